@@ -1,0 +1,1 @@
+//! A compiler for LLVM IR that shows its work.

@@ -1,0 +1,1 @@
+//! The x86-64 target. Internal to passlens: its API is not stable.
