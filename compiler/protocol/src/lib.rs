@@ -1,1 +1,10 @@
 //! What the page and its workers exchange, and the link codec. Internal to passlens: its API is not stable.
+
+mod link;
+
+pub use link::{Link, LinkError, Settings, View};
+
+/// The most IR that is read, in bytes, whether pasted, dropped or inflated from a link.
+pub const MAX_IR_BYTES: usize = 32 << 20;
+/// The largest log of LLVM's passes that is read, in bytes.
+pub const MAX_LOG_BYTES: usize = 256 << 20;

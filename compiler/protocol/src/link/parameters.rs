@@ -1,0 +1,138 @@
+//! The `key=value&…` spelling of everything in a link but the IR.
+
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
+
+use super::{Link, LinkError, Settings, View};
+
+const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b',');
+const RIVAL_PREFIX: &str = "vs-";
+
+impl Link {
+    /// Everything but the IR, as the keys and values of a plain link. Defaults are left out.
+    pub fn pairs(&self) -> Vec<(String, String)> {
+        let mut pairs = Vec::new();
+        let mut add = |prefix: &str, (key, value): (&str, Option<String>)| {
+            pairs.extend(value.map(|value| (format!("{prefix}{key}"), value)));
+        };
+        self.settings.pairs().into_iter().chain(self.view.pairs()).for_each(|pair| add("", pair));
+        if let Some(rival) = &self.rival {
+            add("", ("vs", flag(true)));
+            rival.pairs().into_iter().for_each(|pair| add(RIVAL_PREFIX, pair));
+        }
+        pairs
+    }
+
+    /// [`Link::pairs`], percent-encoded and joined.
+    pub fn parameters(&self) -> String {
+        let encode = |(key, value): &(String, String)| format!("{key}={}", utf8_percent_encode(value, ESCAPED));
+        self.pairs().iter().map(encode).collect::<Vec<_>>().join("&")
+    }
+
+    /// The reverse of [`Link::parameters`].
+    pub fn from_parameters(parameters: &str, ir: String) -> Result<Link, LinkError> {
+        let mut link = Link { ir, ..Link::default() };
+        for (key, value) in split(parameters).filter(|&(key, _)| key != "ir") {
+            let value = unescape(value)?;
+            if let Some(key) = key.strip_prefix(RIVAL_PREFIX).or((key == "vs").then_some("")) {
+                link.rival.get_or_insert_default().set(key, &value);
+            } else {
+                link.settings.set(key, &value);
+                link.view.set(key, &value);
+            }
+        }
+        Ok(link)
+    }
+}
+
+impl Settings {
+    fn pairs(&self) -> [(&'static str, Option<String>); 7] {
+        [
+            ("target", self.target.clone()),
+            ("cpu", self.cpu.clone()),
+            ("passes", self.passes.clone()),
+            ("ignore-optnone", flag(self.ignore_optnone)),
+            ("disable", list(&self.disabled_passes)),
+            ("disable-rules", list(&self.disabled_rules)),
+            ("intel", flag(self.intel_syntax)),
+        ]
+    }
+
+    fn set(&mut self, key: &str, value: &str) {
+        match key {
+            "target" => self.target = read_name(value),
+            "cpu" => self.cpu = read_name(value),
+            "passes" => self.passes = read_name(value),
+            "ignore-optnone" => self.ignore_optnone = read_flag(value),
+            "disable" => self.disabled_passes = read_list(value),
+            "disable-rules" => self.disabled_rules = read_list(value),
+            "intel" => self.intel_syntax = read_flag(value),
+            _ => {}
+        }
+    }
+}
+
+impl View {
+    fn pairs(&self) -> [(&'static str, Option<String>); 9] {
+        [
+            ("fn", self.function.clone()),
+            ("step", self.step.clone()),
+            ("from", self.from.clone()),
+            ("rewrite", self.rewrite.map(|rewrite| rewrite.to_string())),
+            ("panes", list(&self.panes)),
+            ("graph", flag(self.graph)),
+            ("all-steps", flag(self.all_steps)),
+            ("metadata", flag(self.metadata)),
+            ("changes-only", flag(self.changes_only)),
+        ]
+    }
+
+    fn set(&mut self, key: &str, value: &str) {
+        match key {
+            "fn" => self.function = read_name(value),
+            "step" => self.step = read_name(value),
+            "from" => self.from = read_name(value),
+            "rewrite" => self.rewrite = value.parse().ok().filter(|&rewrite| rewrite > 0),
+            "panes" => self.panes = read_list(value),
+            "graph" => self.graph = read_flag(value),
+            "all-steps" => self.all_steps = read_flag(value),
+            "metadata" => self.metadata = read_flag(value),
+            "changes-only" => self.changes_only = read_flag(value),
+            _ => {}
+        }
+    }
+}
+
+/// The IR of a plain link.
+pub(super) fn plain_ir(fragment: &str) -> Result<String, LinkError> {
+    let (_, value) = split(fragment).find(|&(key, _)| key == "ir").ok_or(LinkError::NoInput)?;
+    // All IR has spaces, so a link with none came from a form encoder, which writes them as `+`.
+    if value.contains("%20") || value.contains(' ') { unescape(value) } else { unescape(&value.replace('+', " ")) }
+}
+
+fn split(parameters: &str) -> impl Iterator<Item = (&str, &str)> {
+    parameters.split('&').map(|pair| pair.split_once('=').unwrap_or((pair, "")))
+}
+
+fn unescape(value: &str) -> Result<String, LinkError> {
+    percent_decode_str(value).decode_utf8().map(String::from).map_err(|_| LinkError::BadEscape)
+}
+
+fn flag(on: bool) -> Option<String> {
+    on.then(|| "1".to_owned())
+}
+
+fn list(items: &[String]) -> Option<String> {
+    (!items.is_empty()).then(|| items.join(","))
+}
+
+fn read_flag(value: &str) -> bool {
+    !matches!(value, "0" | "false")
+}
+
+fn read_name(value: &str) -> Option<String> {
+    (!value.is_empty()).then(|| value.to_owned())
+}
+
+fn read_list(value: &str) -> Vec<String> {
+    value.split(',').map(str::trim).filter_map(read_name).collect()
+}

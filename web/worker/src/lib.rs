@@ -1,0 +1,1 @@
+//! The compiler as the page sees it.
