@@ -1,0 +1,56 @@
+//! Which lines of the input an instruction was made from.
+
+use smallvec::{SmallVec, smallvec};
+
+use crate::Context;
+
+/// A few input lines, the main one first. A single line is stored in place, and more are interned.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Origin(u32);
+
+/// Merging stops here, so that a value with thousands of ancestors still costs a constant.
+const MAX_LINES: usize = 8;
+const MERGED: u32 = 1 << 31;
+
+pub type OriginLines = SmallVec<[u32; MAX_LINES]>;
+
+impl Origin {
+    pub const NONE: Self = Self(0);
+
+    /// Lines count from 1.
+    pub fn from_line(line: u32) -> Self {
+        Self(line & !MERGED)
+    }
+}
+
+impl Context {
+    pub fn origin_lines(&self, origin: Origin) -> OriginLines {
+        match origin.0 {
+            0 => SmallVec::new(),
+            line if line & MERGED == 0 => smallvec![line],
+            index => self.origins.get((index & !MERGED) as usize).clone(),
+        }
+    }
+
+    /// The main line, or 0 if there is none.
+    pub fn origin_line(&self, origin: Origin) -> u32 {
+        self.origin_lines(origin).first().copied().unwrap_or(0)
+    }
+
+    pub fn merge_origins(&self, main: Origin, other: Origin) -> Origin {
+        if main == other || other == Origin::NONE {
+            return main;
+        }
+        if main == Origin::NONE {
+            return other;
+        }
+        let mut lines = self.origin_lines(main);
+        let known = lines.len();
+        for line in self.origin_lines(other) {
+            if lines.len() < MAX_LINES && !lines.contains(&line) {
+                lines.push(line);
+            }
+        }
+        if lines.len() == known { main } else { Origin(MERGED | self.origins.index_of(&lines) as u32) }
+    }
+}

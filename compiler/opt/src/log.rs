@@ -1,0 +1,72 @@
+//! What passes say about their work: the rules that fired, and what they declined to do.
+
+use passlens_ir::Origin;
+
+/// A named rewrite.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Rule {
+    /// In lower case with hyphens, and unique within its pass.
+    pub name: &'static str,
+    /// One line that says why the rewrite is right.
+    pub identity: &'static str,
+}
+
+impl Rule {
+    pub const fn new(name: &'static str, identity: &'static str) -> Self {
+        Self { name, identity }
+    }
+
+    /// A rule that is wrong on purpose, to teach with. It is off unless a pass parameter names it.
+    pub fn is_unsound(&self) -> bool {
+        self.name.starts_with("unsound-")
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Event {
+    Fired { rule: Rule, origin: Origin },
+    Declined { reason: String, origin: Origin },
+}
+
+/// One step's log. Ask [`Log::allows`] before each rewrite, and call [`Log::fired`] once it is made: that is how a
+/// replay stops after any single rewrite, and how a user switches a rule off.
+#[derive(Debug, Default)]
+pub struct Log {
+    /// Whether events are kept.
+    pub recording: bool,
+    pub events: Vec<Event>,
+    /// How many more rewrites may happen, if there is a limit.
+    pub fuel: Option<usize>,
+    pub disabled_rules: std::rc::Rc<[String]>,
+}
+
+impl Log {
+    #[inline]
+    pub fn allows(&self, rule: &Rule) -> bool {
+        self.fuel != Some(0) && !self.disabled_rules.iter().any(|name| name == rule.name)
+    }
+
+    pub fn fired(&mut self, rule: &Rule, origin: Origin) {
+        self.fuel = self.fuel.map(|fuel| fuel.saturating_sub(1));
+        if self.recording {
+            self.events.push(Event::Fired { rule: *rule, origin });
+        }
+    }
+
+    /// Both at once, for a rewrite whose conditions have all been met: make it if this returns true.
+    #[must_use]
+    pub fn fire(&mut self, rule: &Rule, origin: Origin) -> bool {
+        let allowed = self.allows(rule);
+        if allowed {
+            self.fired(rule, origin);
+        }
+        allowed
+    }
+
+    /// For something that a user would expect to happen. The reason is a whole sentence.
+    pub fn declined(&mut self, origin: Origin, reason: impl FnOnce() -> String) {
+        if self.recording {
+            self.events.push(Event::Declined { reason: reason(), origin });
+        }
+    }
+}

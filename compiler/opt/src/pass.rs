@@ -1,0 +1,99 @@
+//! What a pass is, and what it is given. The driver sees for itself whether a pass changed anything.
+
+use passlens_ir::{Attr, Body, Context, DataLayout, Function, GlobalId, Module};
+
+use crate::analysis::Analyses;
+use crate::{CostModel, Log, Rule};
+
+pub struct Pass {
+    /// LLVM's name for the pass that does the same job.
+    pub name: &'static str,
+    /// A few words, with no full stop.
+    pub summary: &'static str,
+    /// Two or three sentences for a learner.
+    pub explanation: &'static str,
+    pub run: Run,
+    /// Every rule that the pass can log.
+    pub rules: fn() -> Vec<Rule>,
+}
+
+#[derive(Clone, Copy)]
+pub enum Run {
+    /// On each defined function that is not `optnone`. A loop pass is one of these, and visits the loops itself.
+    Function(fn(&mut Body, &mut PassContext)),
+    /// On each cycle of the call graph, callees first. It may write only the functions that it is given.
+    Scc(fn(&mut Module, &[GlobalId], &mut ModuleContext)),
+    Module(fn(&mut Module, &mut ModuleContext)),
+}
+
+/// What a pipeline asks of one run of a pass.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Settings {
+    pub level: OptLevel,
+    /// The `a` and `b` of `pass<a;b>`. A pass ignores those that it does not know.
+    pub parameters: Vec<String>,
+}
+
+impl Settings {
+    pub fn has(&self, parameter: &str) -> bool {
+        self.parameters.iter().any(|given| given == parameter)
+    }
+}
+
+passlens_ir::keywords! {
+    #[derive(Default)]
+    pub enum OptLevel { O0 = "O0", O1 = "O1", #[default] O2 = "O2", O3 = "O3", Os = "Os", }
+}
+
+pub struct PassContext<'a> {
+    /// The body that is being changed is empty in here.
+    pub module: &'a Module,
+    pub ctx: &'a Context,
+    pub layout: &'a DataLayout,
+    pub function_id: GlobalId,
+    pub function: &'a Function,
+    pub analyses: &'a Analyses,
+    pub costs: &'a dyn CostModel,
+    pub settings: &'a Settings,
+    pub log: &'a mut Log,
+}
+
+impl PassContext<'_> {
+    pub fn optimizes_for_size(&self) -> bool {
+        let attrs = &self.function.attrs.function;
+        self.settings.level == OptLevel::Os || attrs.has(Attr::OptSize) || attrs.has(Attr::MinSize)
+    }
+}
+
+pub struct ModuleContext<'a> {
+    pub costs: &'a dyn CostModel,
+    pub settings: &'a Settings,
+    pub log: &'a mut Log,
+}
+
+impl ModuleContext<'_> {
+    /// The context of a function pass. `analyses` must only ever have seen this function's body.
+    pub fn for_function<'a>(&'a mut self, module: &'a Module, id: GlobalId, analyses: &'a Analyses) -> PassContext<'a> {
+        PassContext {
+            module,
+            ctx: &module.ctx,
+            layout: &module.layout,
+            function_id: id,
+            function: module.function(id),
+            analyses,
+            costs: self.costs,
+            settings: self.settings,
+            log: self.log,
+        }
+    }
+
+    /// Changes one function as a function pass would.
+    pub fn edit<R>(
+        &mut self,
+        module: &mut Module,
+        id: GlobalId,
+        edit: impl FnOnce(&mut Body, &mut PassContext) -> R,
+    ) -> R {
+        module.edit_body(id, |body, module| edit(body, &mut self.for_function(module, id, &Analyses::default())))
+    }
+}
