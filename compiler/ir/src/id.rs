@@ -37,6 +37,13 @@ macro_rules! define_id {
 pub struct IdVec<K, V>(Vec<V>, PhantomData<K>);
 
 impl<K: Id, V> IdVec<K, V> {
+    pub fn filled(len: usize, value: V) -> Self
+    where
+        V: Clone,
+    {
+        Self(vec![value; len], PhantomData)
+    }
+
     pub fn push(&mut self, value: V) -> K {
         self.0.push(value);
         K::new(self.0.len() - 1)

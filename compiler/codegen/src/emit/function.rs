@@ -1,0 +1,146 @@
+//! One function's assembly, with its constant pool and jump tables.
+
+use passlens_ir::{Diagnostic, IdSet, Listing, Origin};
+
+use super::exceptions::CallSite;
+use super::sections::Section;
+use super::{Writer, Written};
+use crate::mir::{BlockId, Generic, Inst, MachineFunction, Operand, Properties, SymbolKind};
+use crate::pipeline::Context;
+
+pub fn function_assembly(func: &MachineFunction, cx: &Context) -> Result<Listing, Diagnostic> {
+    let mut out = Writer::new(cx.module, cx.target, cx.options);
+    out.function_number = func.global.0;
+    let fail = |cause| cx.error(Origin::NONE, cause);
+    let has_cfi = out.syntax.has_dwarf_unwinding && cx.needs_unwind_info();
+    let has_handlers = has_cfi && out.needs_exception_table(func);
+    out.push("\n");
+    out.function_start(func, cx).map_err(fail)?;
+    if has_cfi {
+        out.push("\t.cfi_startproc\n");
+    }
+    if has_handlers {
+        out.name_exception_table(func);
+    }
+    let sites = out.blocks(func, cx)?;
+    let (name, end) = (out.name(func.global), format!(".Lfunc_end{}", out.function_number));
+    writeln!(out, "{end}:\n\t.size {name}, {end}-{name}");
+    if has_cfi {
+        out.push("\t.cfi_endproc\n");
+    }
+    out.printer.function_footer(&mut out, func).map_err(fail)?;
+    if out.syntax.has_tables_in_rodata {
+        out.tables(func);
+    }
+    if has_handlers {
+        out.exception_table(func, &sites);
+    }
+    Ok(out.listing)
+}
+
+impl Writer<'_> {
+    fn function_start(&mut self, func: &MachineFunction, cx: &Context) -> Written {
+        let (global, function) = (&self.module[func.global], self.module.function(func.global));
+        let (least, preferred) = self.syntax.function_align_log2;
+        let usual = if cx.optimizes_for_size() { least } else { preferred };
+        self.section_of(func.global);
+        self.declare(func.global, "function");
+        self.align(global.align.map_or(0, |align| align.log2()).max(usual.into()));
+        function.prefix.into_iter().try_for_each(|data| self.constant(data, 0))?;
+        self.printer.function_header(self, func);
+        self.listing.mark(global.origin);
+        let name = self.name(func.global);
+        writeln!(self, "{name}:");
+        // A block whose address is taken needs its label even if it was found to be unreachable.
+        let (body, placed) =
+            (self.module.body(func.global), func.layout.iter().filter_map(|&block| func[block].address_of));
+        let placed: IdSet<_> = placed.collect();
+        for block in body.blocks().filter(|&block| body.is_address_taken(block) && !placed.contains(block)) {
+            self.label(&SymbolKind::BlockAddress(func.global, block));
+        }
+        function.prologue.into_iter().try_for_each(|data| self.constant(data, 0))
+    }
+
+    pub fn label(&mut self, symbol: &SymbolKind) {
+        let name = self.symbol_name(symbol);
+        writeln!(self, "{name}:");
+    }
+
+    fn blocks(&mut self, func: &MachineFunction, cx: &Context) -> Result<Vec<CallSite>, Diagnostic> {
+        let jumps = func.insts().filter(|inst| !inst.has(Properties::META));
+        let targets: IdSet<BlockId> = jumps.flat_map(|inst| func.destinations(inst)).collect();
+        let mut sites = Vec::new();
+        for &block in &func.layout {
+            self.block_start(func, block, targets.contains(block));
+            for (position, inst) in func[block].insts.iter().enumerate() {
+                let site = self.call_site(inst, &mut sites);
+                let unique = format!("{}_{}_{position}", self.function_number, block.0);
+                self.inst(func, inst, &unique).map_err(|cause| cx.error(inst.origin, cause))?;
+                site.into_iter().for_each(|end| writeln!(self, "{end}:"));
+            }
+        }
+        Ok(sites)
+    }
+
+    fn block_start(&mut self, func: &MachineFunction, id: BlockId, is_target: bool) {
+        let block = &func[id];
+        self.align(block.align_log2.into());
+        if let Some(source) = block.address_of {
+            self.label(&SymbolKind::BlockAddress(func.global, source));
+        }
+        if is_target {
+            let (label, comment) = (self.block_label(id) + ":", self.syntax.comment);
+            match block.name.as_str() {
+                "" => writeln!(self, "{label}"),
+                name => writeln!(self, "{label:<39} {comment} %{}", name.escape_debug()),
+            }
+        }
+    }
+
+    fn inst(&mut self, func: &MachineFunction, inst: &Inst, unique: &str) -> Written {
+        match (Generic::of(inst.opcode), inst.operands.first()) {
+            (Some(Generic::Directive), Some(Operand::Text(asm))) => writeln!(self, "\t{}", asm.text),
+            (Some(Generic::Label), Some(&Operand::Imm(number))) => self.label(&SymbolKind::Label(number as u32)),
+            (Some(Generic::InlineAsm | Generic::InlineAsmBranch), Some(Operand::Text(asm))) => {
+                self.inline_asm(inst, asm, unique)?;
+            }
+            _ if inst.has(Properties::META) && inst.opcode.template.is_empty() => {}
+            _ => {
+                self.listing.mark(inst.origin);
+                self.printer.inst(self, func, inst)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Writes the constants and jump tables that are still in use.
+    fn tables(&mut self, func: &MachineFunction) {
+        let (mut constants, mut tables) = (IdSet::default(), IdSet::default());
+        for symbol in func.insts().flat_map(|inst| &inst.operands).filter_map(Operand::symbol) {
+            match symbol.kind {
+                SymbolKind::Constant(constant) => constants.extend([constant]),
+                SymbolKind::JumpTable(table) => tables.extend([table]),
+                _ => {}
+            }
+        }
+        for id in constants.iter() {
+            let (constant, size) = (&func.constants[id], func.constants[id].bytes.len());
+            if matches!(size, 4 | 8 | 16 | 32) && constant.align <= size as u64 {
+                self.mergeable_section(&format!("cst{size}"), "aM", size);
+            } else {
+                self.section_beside(Section::READ_ONLY, None);
+            }
+            self.align(constant.align.max(1).trailing_zeros());
+            self.label(&SymbolKind::Constant(id));
+            self.bytes(&constant.bytes);
+        }
+        for id in tables.iter() {
+            let name = self.symbol_name(&SymbolKind::JumpTable(id));
+            self.section_beside(Section::READ_ONLY, Some(func.global));
+            writeln!(self, "\t.p2align 2\n{name}:");
+            for &block in &func.jump_tables[id] {
+                self.integer(4, &format!("{}-{name}", self.block_label(block)));
+            }
+        }
+    }
+}

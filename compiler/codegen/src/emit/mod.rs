@@ -1,0 +1,96 @@
+//! Prints assembly for ELF. Sections, symbols and data are the same on every target; a [`Printer`] adds the operands.
+//!
+//! A module's assembly is its header, its functions in any order, and its footer. Each part sets its own section and
+//! numbers its labels by its own function, so no part depends on another having been printed.
+
+mod data;
+mod exceptions;
+mod function;
+mod inline_asm;
+mod module;
+mod sections;
+mod writer;
+
+pub(crate) use function::function_assembly;
+pub use module::{functions_to_compile, module_footer, module_header};
+pub use sections::Section;
+pub use writer::Writer;
+
+use crate::mir::{Inst, MachineFunction, Operand, OperandDesc};
+
+/// Success, or a sentence on what cannot be written in assembly.
+pub type Written = Result<(), String>;
+
+/// The few ways in which ELF assemblers differ.
+pub struct Syntax {
+    pub comment: &'static str,
+    /// What comes before `function` and `progbits`: `@`, or `%` where `@` starts a comment.
+    pub type_prefix: char,
+    /// The directives for integers of 1, 2, 4 and 8 bytes.
+    pub integers: [&'static str; 4],
+    /// Every `SymbolRef::relocation` that the target uses.
+    pub relocations: &'static [&'static str],
+    /// The alignment of functions, as a minimum and when optimising for speed.
+    pub function_align_log2: (u8, u8),
+    /// Whether unwinding is described by `.cfi` directives and `.gcc_except_table`.
+    pub has_dwarf_unwinding: bool,
+    /// Whether constant pools and jump tables go in read-only sections. If not, the target prints them itself.
+    /// A jump table's entries are 32-bit distances from the table.
+    pub has_tables_in_rodata: bool,
+    /// Whether to tell the linker that the stack need not be executable.
+    pub has_stack_note: bool,
+}
+
+impl Syntax {
+    pub const ELF: Self = Self {
+        comment: "#",
+        type_prefix: '@',
+        integers: [".byte", ".short", ".long", ".quad"],
+        relocations: &[],
+        function_align_log2: (0, 0),
+        has_dwarf_unwinding: false,
+        has_tables_in_rodata: true,
+        has_stack_note: false,
+    };
+}
+
+pub trait Printer {
+    fn syntax(&self) -> &'static Syntax;
+
+    /// Writes one `{name:modifier}` of a template. Blocks and named choices never get here.
+    fn operand(&self, out: &mut Writer, operand: &Operand, desc: &OperandDesc, modifier: &str) -> Written;
+
+    /// Writes one `${0:modifier}` of inline assembly; `bytes` is the size of the operand's type.
+    fn asm_operand(&self, out: &mut Writer, operand: &Operand, _bytes: u8, modifier: &str) -> Written {
+        self.operand(out, operand, &OperandDesc::default(), modifier)
+    }
+
+    /// Writes an instruction's lines. Override it for what a template cannot say.
+    fn inst(&self, out: &mut Writer, _func: &MachineFunction, inst: &Inst) -> Written {
+        out.template(inst)
+    }
+
+    /// The directive that switches the assembler to the first dialect or the other one.
+    fn dialect_directive(&self, _other_dialect: bool) -> Option<&'static str> {
+        None
+    }
+
+    fn module_header(&self, _out: &mut Writer) {}
+
+    fn module_footer(&self, _out: &mut Writer) -> Written {
+        Ok(())
+    }
+
+    /// Directives just before the function's label.
+    fn function_header(&self, _out: &mut Writer, _func: &MachineFunction) {}
+
+    /// Whatever follows the function's `.size`.
+    fn function_footer(&self, _out: &mut Writer, _func: &MachineFunction) -> Written {
+        Ok(())
+    }
+
+    /// Writes a variable that is no ordinary data, and says whether this was one.
+    fn special_variable(&self, _out: &mut Writer, _variable: passlens_ir::GlobalId) -> bool {
+        false
+    }
+}

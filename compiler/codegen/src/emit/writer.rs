@@ -1,0 +1,144 @@
+//! The output, with what is needed to spell symbols, labels and instructions.
+
+use passlens_ir::{GlobalId, Linkage, Listing, Module, Name};
+
+use super::{Printer, Syntax, Written};
+use crate::mir::{BlockId, Inst, Operand, Piece, SymbolKind, SymbolRef};
+use crate::pipeline::Options;
+use crate::target::Target;
+
+pub struct Writer<'a> {
+    pub module: &'a Module,
+    pub printer: &'a dyn Printer,
+    pub syntax: &'static Syntax,
+    pub other_dialect: bool,
+    pub listing: Listing,
+    /// Tells this function's labels from those of the others.
+    pub function_number: u32,
+}
+
+impl<'a> Writer<'a> {
+    pub(super) fn new(module: &'a Module, target: &'a dyn Target, options: &Options) -> Self {
+        let printer = target.printer();
+        let other_dialect = options.other_dialect && printer.dialect_directive(true).is_some();
+        Self {
+            module,
+            printer,
+            syntax: printer.syntax(),
+            other_dialect,
+            listing: Listing::default(),
+            function_number: 0,
+        }
+    }
+
+    pub fn push(&mut self, text: &str) {
+        self.listing.text.push_str(text);
+    }
+
+    /// Lets `write!` and `writeln!` be used with no result to handle.
+    pub fn write_fmt(&mut self, arguments: std::fmt::Arguments) {
+        self.listing.write_fmt(arguments);
+    }
+
+    /// The global's name in the object file.
+    pub fn raw_name(&self, global: GlobalId) -> Vec<u8> {
+        let prefix: &[u8] = if self.module[global].linkage == Linkage::Private { b".L" } else { b"" };
+        match self.module[global].name {
+            // A leading 1 asks for the rest of the name exactly as it is.
+            Name::Text(name) => match self.module.ctx.bytes(name) {
+                [1, exact @ ..] => exact.to_vec(),
+                name => [prefix, name].concat(),
+            },
+            _ => [prefix, format!("__unnamed_{}", global.0).as_bytes()].concat(),
+        }
+    }
+
+    /// The global's name as the assembler reads it.
+    pub fn name(&self, global: GlobalId) -> String {
+        quoted_if_needed(&self.raw_name(global))
+    }
+
+    /// A label that is private to this function, such as `.LBB0_3`.
+    pub fn local_label(&self, kind: &str, number: u32) -> String {
+        format!(".L{kind}{}_{number}", self.function_number)
+    }
+
+    pub fn block_label(&self, block: BlockId) -> String {
+        self.local_label("BB", block.0)
+    }
+
+    pub fn symbol_name(&self, kind: &SymbolKind) -> String {
+        match *kind {
+            SymbolKind::Global(global) => self.name(global),
+            SymbolKind::External(ref name) => quoted_if_needed(name.as_bytes()),
+            SymbolKind::Constant(constant) => self.local_label("CPI", constant.0),
+            SymbolKind::JumpTable(table) => self.local_label("JTI", table.0),
+            SymbolKind::Label(number) => self.local_label("tmp", number),
+            SymbolKind::BlockAddress(function, block) => match self.module[function].body() {
+                Some(body) if body.contains_block(block) => format!(".Laddress{}_{}", function.0, block.0),
+                // Nothing can jump to a block that was deleted, so any address that is not null will do.
+                _ => self.name(function),
+            },
+        }
+    }
+
+    /// Writes a symbol with its relocation, and its offset plus `extra`.
+    pub fn symbol(&mut self, symbol: &SymbolRef, extra: i64) {
+        let name = self.symbol_name(&symbol.kind);
+        let parts =
+            if symbol.relocation.ends_with(':') { [symbol.relocation, &name] } else { [&name, symbol.relocation] };
+        self.listing.text.extend(parts);
+        let offset = symbol.offset.wrapping_add(extra);
+        if offset != 0 {
+            write!(self, "{offset:+}");
+        }
+    }
+
+    /// Writes `inst` by its row's template.
+    pub fn template(&mut self, inst: &Inst) -> Written {
+        if inst.opcode.template.is_empty() {
+            return Err(format!("`{}` has no assembly form", inst.opcode.name));
+        }
+        self.push("\t");
+        for piece in &inst.opcode.template {
+            match piece {
+                Piece::Text(text) => self.push(text),
+                Piece::Operand { index, modifier } => self.template_operand(inst, *index, modifier)?,
+            }
+        }
+        self.push("\n");
+        Ok(())
+    }
+
+    pub fn template_operand(&mut self, inst: &Inst, index: usize, modifier: &str) -> Written {
+        let desc = &inst.opcode.operands[index];
+        match *inst.operands.get(index).ok_or_else(|| format!("`{}` lacks an operand", inst.opcode.name))? {
+            Operand::Block(block) => self.push(&self.block_label(block)),
+            Operand::Imm(choice) if !desc.choices.is_empty() => {
+                self.push(desc.choices.get(choice as usize).ok_or("an operand is none of its choices")?);
+            }
+            ref operand => self.printer.operand(self, operand, desc, modifier)?,
+        }
+        Ok(())
+    }
+}
+
+pub(super) fn quoted_if_needed(name: &[u8]) -> String {
+    let is_plain = |byte: &u8| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'.' | b'$');
+    let starts_well = name.first().is_some_and(|&first| !first.is_ascii_digit() && first != b'$') && name != b".";
+    if starts_well && name.iter().all(is_plain) {
+        return String::from_utf8_lossy(name).into_owned();
+    }
+    // Assemblers disagree on escapes in names, so the few bytes that need one are spelled out instead.
+    let mut quoted = String::from('"');
+    for chunk in name.utf8_chunks() {
+        for character in chunk.valid().chars() {
+            match character {
+                '"' | '\\' | '\0'..' ' => quoted += &format!("${:02x}", u32::from(character)),
+                _ => quoted.push(character),
+            }
+        }
+        quoted.extend(chunk.invalid().iter().map(|byte| format!("${byte:02x}")));
+    }
+    quoted + "\""
+}

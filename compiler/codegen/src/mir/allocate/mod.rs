@@ -1,0 +1,4 @@
+//! Register allocation.
+
+pub mod coalesce;
+mod rematerialize;

@@ -1,0 +1,17 @@
+//! Machine IR: one representation for every target, from instruction selection to assembly.
+
+pub mod allocate;
+pub mod analysis;
+mod function;
+mod inst;
+mod operand;
+pub mod passes;
+mod register;
+pub mod table;
+pub mod text;
+
+pub use function::*;
+pub use inst::*;
+pub use operand::*;
+pub use register::*;
+pub use table::{Generic, InstDesc, Opcode, OperandDesc, Piece, Properties};

@@ -1,0 +1,4 @@
+//! The machine passes that all targets share.
+
+pub mod phi_elimination;
+pub mod two_address;

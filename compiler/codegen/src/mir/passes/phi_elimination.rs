@@ -1,0 +1,89 @@
+//! Replaces phis by copies. Each phi gets a fresh register that every predecessor writes and the phi's block reads,
+//! which is right even when phis feed one another; the coalescer then removes most of the copies.
+
+use passlens_ir::{IdSet, IdVec};
+
+use crate::inst;
+use crate::mir::analysis::{Cfg, Flow};
+use crate::mir::{Block, BlockId, Form, Generic, Inst, MachineFunction, Properties, VReg};
+use crate::pipeline::{Context, Outcome};
+
+pub fn run(func: &mut MachineFunction, cx: &mut Context) -> Outcome {
+    func.form = Form::Virtual;
+    if func.layout.iter().all(|&block| func[block].phis().next().is_none()) {
+        return Ok(false);
+    }
+    split_edges(func, cx);
+    let undefined = func.insts().filter(|inst| inst.is(Generic::ImplicitDef)).flat_map(Inst::defined_vregs);
+    let undefined: IdSet<VReg> = undefined.collect();
+    let mut outgoing: IdVec<BlockId, Vec<(Inst, BlockId)>> = IdVec::filled(func.blocks.len(), Vec::new());
+    for block in func.layout.clone() {
+        let start = func[block].body_start();
+        let (phis, mut top): (Vec<_>, Vec<_>) = func[block].insts.drain(..start).partition(Inst::is_phi);
+        for phi in phis {
+            let Some(result) = phi.operands[0].vreg() else { continue };
+            let carrier = func.new_vreg(func.vregs[result]);
+            top.push(Inst::copy(result, carrier, phi.origin));
+            for (value, from) in phi.incoming() {
+                let write = match value.vreg() {
+                    Some(value) if undefined.contains(value) => inst!(phi.origin, Generic::ImplicitDef, carrier),
+                    _ => Inst::copy(carrier, value, phi.origin),
+                };
+                outgoing[from].push((write, block));
+            }
+        }
+        func[block].insts.splice(..0, top);
+    }
+    for block in func.layout.clone() {
+        place_copies(func, block, std::mem::take(&mut outgoing[block]));
+    }
+    Ok(true)
+}
+
+/// Puts the copies for each successor just before control can leave for it.
+fn place_copies(func: &mut MachineFunction, block: BlockId, copies: Vec<(Inst, BlockId)>) {
+    let (for_pad, ordinary): (Vec<_>, Vec<_>) = copies.into_iter().partition(|&(_, to)| func[to].is_landing_pad());
+    let block = &mut func[block];
+    let (end, call) = (block.body_end(), block.unwinding_call());
+    block.insts.splice(end..end, ordinary.into_iter().map(|(copy, _)| copy));
+    let call = call.unwrap_or(end);
+    block.insts.splice(call..call, for_pad.into_iter().map(|(copy, _)| copy));
+}
+
+/// Gives copies a block of their own where the predecessor has other successors, which should not pay for them.
+fn split_edges(func: &mut MachineFunction, cx: &Context) {
+    let flow = Flow::new(func);
+    let mut before: IdVec<BlockId, Vec<BlockId>> = IdVec::filled(func.blocks.len(), Vec::new());
+    for &to in flow.order() {
+        if func[to].phis().next().is_none() || func[to].is_landing_pad() {
+            continue;
+        }
+        let is_latch = |from: BlockId| flow.dominates(to, from);
+        let has_one_latch = flow.cfg.predecessors[to].iter().filter(|&&from| is_latch(from)).count() == 1;
+        for &from in &flow.cfg.predecessors[to] {
+            let is_worthwhile = cx.options.optimizes() && !(has_one_latch && is_latch(from));
+            // No copy can follow a terminator that computes a value, except in another block.
+            let is_needed = func[from].terminators().iter().any(|inst| inst.defined_vregs().next().is_some());
+            if is_needed || (is_worthwhile && can_split(func, &flow.cfg, from)) {
+                before[to].push(split_edge(func, cx, from, to));
+            }
+        }
+    }
+    let layout = std::mem::take(&mut func.layout);
+    func.layout = layout.iter().flat_map(|&block| before[block].iter().copied().chain([block])).collect();
+}
+
+fn can_split(func: &MachineFunction, cfg: &Cfg, from: BlockId) -> bool {
+    let is_plain = |inst: &Inst| inst.has(Properties::BRANCH) || inst.blocks().next().is_none();
+    let ordinary = cfg.successors[from].iter().filter(|&&to| !func[to].is_landing_pad());
+    ordinary.count() > 1 && func[from].terminators().iter().all(is_plain)
+}
+
+/// Puts a new block on an edge. The caller adds it to the layout.
+pub fn split_edge(func: &mut MachineFunction, cx: &Context, from: BlockId, to: BlockId) -> BlockId {
+    let origin = func[from].insts.last().map_or(func.origin, |inst| inst.origin);
+    let middle = func.blocks.push(Block { insts: vec![cx.machine().jump(to, origin)], ..Block::default() });
+    func.redirect(from, |successor| if successor == to { middle } else { successor });
+    func[to].replace_predecessor(from, middle);
+    middle
+}

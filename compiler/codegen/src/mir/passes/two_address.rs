@@ -1,0 +1,140 @@
+//! Gives tied operands one register: `d = op a, b` becomes `d = Copy a; d = op d, b`. Tuples are likewise built by
+//! copies into their parts.
+
+use passlens_ir::{IdSet, IdVec};
+use passlens_opt::Rule;
+
+use crate::inst;
+use crate::mir::analysis::{Cfg, Liveness, Numbering, middle};
+use crate::mir::{Generic, Inst, MachineFunction, Reg, RegOperand, SubReg, VReg};
+use crate::pipeline::{Context, Outcome};
+
+static COMMUTE: Rule = Rule {
+    name: "commute-to-save-copy",
+    identity: "a op b = b op a, so the input that is needed no more is overwritten",
+};
+
+pub fn run(func: &mut MachineFunction, cx: &mut Context) -> Outcome {
+    if cx.options.optimizes() {
+        commute_where_cheaper(func, cx);
+    }
+    let mut changed = false;
+    func.rewrite_insts(|func, mut inst, out| {
+        let before = out.len();
+        if inst.is(Generic::RegSequence) {
+            build_tuple(func, &inst, out);
+            changed = true;
+        } else {
+            untie(&mut inst, out);
+            changed |= out.len() > before;
+            out.push(inst);
+        }
+    });
+    Ok(changed)
+}
+
+fn untie(inst: &mut Inst, out: &mut Vec<Inst>) {
+    for position in 0..inst.operands.len() {
+        let Some(&input) = inst.operands[position].as_reg() else { continue };
+        let Some(&output) = input.tied_to.and_then(|def| inst.operands[usize::from(def)].as_reg()) else { continue };
+        if input.plain() != output.plain() {
+            out.push(Inst::copy(output.plain(), input.plain(), inst.origin));
+            inst.operands[position] = RegOperand { reg: output.reg, sub: output.sub, ..input }.into();
+        }
+    }
+}
+
+fn build_tuple(func: &MachineFunction, sequence: &Inst, out: &mut Vec<Inst>) {
+    let Some(tuple) = sequence.operands[0].vreg() else { return };
+    let mut missing = vec![true; func.vregs[tuple].width.into()];
+    for pair in sequence.operands[1..].chunks_exact(2) {
+        let (Some(&part), Some(offset)) = (pair[0].as_reg(), pair[1].as_imm()) else { continue };
+        let width = match part.reg {
+            Reg::Virtual(vreg) => part.sub.lanes(func.vregs[vreg]).len() as u8,
+            Reg::Physical(reg) => reg.width,
+        };
+        missing.iter_mut().skip(offset as usize).take(width.into()).for_each(|lane| *lane = false);
+        out.push(Inst::copy(RegOperand::part(tuple, SubReg::new(offset as u8, width)), part, sequence.origin));
+    }
+    for lane in (0..missing.len()).filter(|&lane| missing[lane]) {
+        out.push(inst!(sequence.origin, Generic::ImplicitDef, RegOperand::part(tuple, SubReg::new(lane as u8, 1))));
+    }
+}
+
+/// The output, the tied input and the other input of an instruction whose inputs may trade places.
+fn commutable_operands(inst: &Inst) -> Option<[RegOperand; 3]> {
+    let (first, second) = inst.opcode.commutable?;
+    let (tied, other) = (*inst.operands[first].as_reg()?, *inst.operands[second].as_reg()?);
+    Some([*inst.operands[usize::from(tied.tied_to?)].as_reg()?, tied, other])
+}
+
+fn commute_where_cheaper(func: &mut MachineFunction, cx: &mut Context) {
+    let inputs = func.insts().filter_map(commutable_operands).flat_map(|[_, tied, other]| [tied.vreg(), other.vreg()]);
+    let inputs: IdSet<VReg> = inputs.flatten().collect();
+    if inputs.is_empty() {
+        return;
+    }
+    let numbering = Numbering::new(func);
+    let liveness = Liveness::of_some(func, &Cfg::new(func), &numbering, |vreg| inputs.contains(vreg));
+    let mut flow = ValueFlow::new(func);
+    for block in func.layout.clone() {
+        for position in 0..func[block].insts.len() {
+            let Some([output, tied, other]) = commutable_operands(&func[block].insts[position]) else { continue };
+            let survives = |reg| liveness.is_live(func, reg, middle(numbering.index(block, position)));
+            let is_cheaper = !survives(&other)
+                && (survives(&tied) || (flow.meets(other.reg, output.reg) && !flow.meets(tied.reg, output.reg)));
+            let inst = &mut func[block].insts[position];
+            if is_cheaper && cx.log.fire(&COMMUTE, inst.origin) && inst.commute() {
+                flow.connect(other.reg, output.reg);
+            }
+        }
+    }
+}
+
+/// Which registers would like to be the same one, because of a copy or a tie.
+struct ValueFlow {
+    source: IdVec<VReg, Option<Reg>>,
+    destination: IdVec<VReg, Option<Reg>>,
+}
+
+impl ValueFlow {
+    const REACH: usize = 8;
+
+    fn new(func: &MachineFunction) -> Self {
+        let none = IdVec::filled(func.vregs.len(), None);
+        let mut flow = Self { source: none.clone(), destination: none };
+        for inst in func.insts() {
+            if let Some((to, from)) = inst.as_copy() {
+                flow.connect(from.reg, to.reg);
+            } else if let Some([output, tied, other]) = commutable_operands(inst) {
+                flow.connect(other.reg, output.reg);
+                flow.connect(tied.reg, output.reg);
+            } else if let Some((input, output)) = inst.uses().find(|reg| reg.tied_to.is_some()).zip(inst.defs().next())
+            {
+                flow.connect(input.reg, output.reg);
+            }
+        }
+        flow
+    }
+
+    fn connect(&mut self, from: Reg, to: Reg) {
+        if let Reg::Virtual(to) = to {
+            self.source[to] = Some(from);
+        }
+        if let Reg::Virtual(from) = from {
+            self.destination[from] = Some(to);
+        }
+    }
+
+    /// Whether `input` comes from where `output` is going, as a running total does in a loop.
+    fn meets(&self, input: Reg, output: Reg) -> bool {
+        fn chain(start: Reg, links: &IdVec<VReg, Option<Reg>>) -> impl Iterator<Item = Reg> {
+            let chain = std::iter::successors(Some(start), |reg| links[reg.as_virtual()?]);
+            chain.take(ValueFlow::REACH).map(|reg| reg.as_physical().map_or(reg, |reg| reg.with_bytes(0).into()))
+        }
+        // Around a loop the chain leads on into the inputs themselves, which says nothing.
+        let sources = || chain(input, &self.source).take_while(|&reg| reg != output);
+        let first_shared = chain(output, &self.destination).skip(1).find(|&reg| sources().any(|source| source == reg));
+        first_shared.is_some_and(|reg| reg != input)
+    }
+}

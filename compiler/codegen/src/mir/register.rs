@@ -1,0 +1,356 @@
+//! Registers. The hardware's registers are numbered *units*; a physical register is a run of units, so two registers
+//! overlap exactly when they share a unit. That one rule covers `eax` in `rax`, `s0` in `d0` in `q0`, and `v[4:7]`.
+
+use std::ops::{BitAnd, BitOr, BitOrAssign, Range, Sub};
+
+use passlens_ir::define_id;
+
+define_id! {
+    /// A virtual register.
+    pub struct VReg;
+}
+
+/// The smallest piece of the register file that can be written without touching the rest.
+pub type Unit = u16;
+
+const SET_WORDS: usize = 8;
+
+/// A set of register units.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct UnitSet([u64; SET_WORDS]);
+
+impl UnitSet {
+    pub const EMPTY: Self = Self([0; SET_WORDS]);
+    /// A target has at most this many units.
+    pub const CAPACITY: usize = SET_WORDS * 64;
+
+    pub const fn of(units: &[Unit]) -> Self {
+        let (mut set, mut index) = (Self::EMPTY, 0);
+        while index < units.len() {
+            set.insert(units[index]);
+            index += 1;
+        }
+        set
+    }
+
+    /// This set and `units`.
+    pub const fn and_range(mut self, units: Range<Unit>) -> Self {
+        let mut unit = units.start;
+        while unit < units.end {
+            self.insert(unit);
+            unit += 1;
+        }
+        self
+    }
+
+    pub const fn insert(&mut self, unit: Unit) {
+        self.0[unit as usize / 64] |= 1 << (unit % 64);
+    }
+
+    pub const fn remove(&mut self, unit: Unit) {
+        self.0[unit as usize / 64] &= !(1 << (unit % 64));
+    }
+
+    pub const fn contains(&self, unit: Unit) -> bool {
+        self.0[unit as usize / 64] >> (unit % 64) & 1 != 0
+    }
+
+    pub fn insert_reg(&mut self, reg: PhysReg) {
+        reg.units().for_each(|unit| self.insert(unit));
+    }
+
+    pub fn remove_reg(&mut self, reg: PhysReg) {
+        reg.units().for_each(|unit| self.remove(unit));
+    }
+
+    /// Whether any part of `reg` is in the set.
+    pub fn overlaps(&self, reg: PhysReg) -> bool {
+        reg.units().any(|unit| self.contains(unit))
+    }
+
+    pub fn is_empty(&self) -> bool {
+        *self == Self::EMPTY
+    }
+
+    pub fn count(&self) -> u32 {
+        self.0.iter().map(|word| word.count_ones()).sum()
+    }
+
+    /// The units in ascending order.
+    pub fn iter(&self) -> impl Iterator<Item = Unit> + use<> {
+        let (mut words, mut index) = (self.0, 0);
+        std::iter::from_fn(move || {
+            while *words.get(index)? == 0 {
+                index += 1;
+            }
+            let bit = words[index].trailing_zeros();
+            words[index] &= words[index] - 1;
+            Some(index as Unit * 64 + bit as Unit)
+        })
+    }
+
+    fn zip(mut self, other: Self, combine: impl Fn(u64, u64) -> u64) -> Self {
+        for index in 0..SET_WORDS {
+            self.0[index] = combine(self.0[index], other.0[index]);
+        }
+        self
+    }
+}
+
+impl BitOr for UnitSet {
+    type Output = Self;
+    fn bitor(self, other: Self) -> Self {
+        self.zip(other, |a, b| a | b)
+    }
+}
+
+impl BitOrAssign for UnitSet {
+    fn bitor_assign(&mut self, other: Self) {
+        *self = *self | other;
+    }
+}
+
+impl BitAnd for UnitSet {
+    type Output = Self;
+    fn bitand(self, other: Self) -> Self {
+        self.zip(other, |a, b| a & b)
+    }
+}
+
+impl Sub for UnitSet {
+    type Output = Self;
+    fn sub(self, other: Self) -> Self {
+        self.zip(other, |a, b| a & !b)
+    }
+}
+
+/// A physical register: `width` units from `unit` on, of which the low `bytes` bytes matter.
+///
+/// `eax` and `rax` are the same unit with different `bytes`. Writing either counts as writing the whole unit.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct PhysReg {
+    pub unit: Unit,
+    pub width: u8,
+    pub bytes: u8,
+}
+
+impl PhysReg {
+    /// A register of one unit.
+    pub const fn new(unit: Unit, bytes: u8) -> Self {
+        Self { unit, width: 1, bytes }
+    }
+
+    /// The same units under the name that covers `bytes` bytes.
+    pub const fn with_bytes(self, bytes: u8) -> Self {
+        Self { bytes, ..self }
+    }
+
+    pub fn units(self) -> Range<Unit> {
+        self.unit..self.unit + Unit::from(self.width)
+    }
+
+    pub fn overlaps(self, other: Self) -> bool {
+        self.unit < other.units().end && other.unit < self.units().end
+    }
+
+    /// Whether both are the same units, under whichever name.
+    pub fn same_units(self, other: Self) -> bool {
+        self.unit == other.unit && self.width == other.width
+    }
+
+    pub fn part(self, sub: SubReg) -> Self {
+        if sub.is_whole() {
+            return self;
+        }
+        Self { unit: self.unit + Unit::from(sub.offset), width: sub.width, bytes: self.bytes / self.width * sub.width }
+    }
+}
+
+/// A part of a register that spans several units: `width` of them, from `offset` on.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct SubReg {
+    pub offset: u8,
+    pub width: u8,
+}
+
+impl SubReg {
+    pub const WHOLE: Self = Self { offset: 0, width: 0 };
+
+    pub const fn new(offset: u8, width: u8) -> Self {
+        Self { offset, width }
+    }
+
+    pub fn is_whole(self) -> bool {
+        self.width == 0
+    }
+
+    /// The part `inner` of this part.
+    pub fn then(self, inner: Self) -> Self {
+        if inner.is_whole() { self } else { Self::new(self.offset + inner.offset, inner.width) }
+    }
+
+    /// The units that this part covers, counted from the start of a register of class `class`.
+    pub fn lanes(self, class: Class) -> Range<u8> {
+        if self.is_whole() { 0..class.width } else { self.offset..self.offset + self.width }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Reg {
+    Virtual(VReg),
+    Physical(PhysReg),
+}
+
+impl Reg {
+    pub fn as_virtual(self) -> Option<VReg> {
+        match self {
+            Self::Virtual(vreg) => Some(vreg),
+            Self::Physical(_) => None,
+        }
+    }
+
+    pub fn as_physical(self) -> Option<PhysReg> {
+        match self {
+            Self::Physical(reg) => Some(reg),
+            Self::Virtual(_) => None,
+        }
+    }
+}
+
+impl From<VReg> for Reg {
+    fn from(vreg: VReg) -> Self {
+        Self::Virtual(vreg)
+    }
+}
+
+impl From<PhysReg> for Reg {
+    fn from(reg: PhysReg) -> Self {
+        Self::Physical(reg)
+    }
+}
+
+/// The registers that a value may live in. Targets declare their classes as statics.
+#[derive(Debug)]
+pub struct RegClass {
+    pub name: &'static str,
+    /// How many units one register spans.
+    pub width: u8,
+    /// The size of the value, and so of its spill slot.
+    pub bytes: u8,
+    /// The first unit of each register.
+    pub starts: UnitSet,
+    /// The order in which the allocator tries `starts`; ascending if empty.
+    order: &'static [Unit],
+    /// Writes reach only the lanes that are enabled, so a spill must happen right after the write and a reload right
+    /// before the read, under the same execution mask.
+    pub is_masked: bool,
+}
+
+pub type Class = &'static RegClass;
+
+impl RegClass {
+    /// Registers that start at the listed units, the cheapest first.
+    pub const fn new(name: &'static str, order: &'static [Unit], bytes: u8) -> Self {
+        Self { name, width: 1, bytes, starts: UnitSet::of(order), order, is_masked: false }
+    }
+
+    /// One register for each of `units`.
+    pub const fn over(name: &'static str, units: Range<Unit>, bytes: u8) -> Self {
+        Self { name, width: 1, bytes, starts: UnitSet::EMPTY.and_range(units), order: &[], is_masked: false }
+    }
+
+    /// Turns a class of single units into one of runs of `width` of them, which start at a multiple of `align`.
+    pub const fn tuples(mut self, width: u8, align: Unit) -> Self {
+        let singles = self.starts;
+        let mut unit = 0;
+        while (unit as usize) < UnitSet::CAPACITY {
+            let mut lane = 0;
+            while lane < width as Unit && singles.contains(unit) && singles.contains(unit + lane) {
+                lane += 1;
+            }
+            if lane < width as Unit || unit % align != 0 {
+                self.starts.remove(unit);
+            }
+            unit += 1;
+        }
+        self.width = width;
+        self
+    }
+
+    pub const fn masked(mut self) -> Self {
+        self.is_masked = true;
+        self
+    }
+
+    /// The register of this class that starts at `unit`.
+    pub const fn at(&self, unit: Unit) -> PhysReg {
+        PhysReg { unit, width: self.width, bytes: self.bytes }
+    }
+
+    pub fn contains(&self, reg: PhysReg) -> bool {
+        reg.width == self.width && self.starts.contains(reg.unit)
+    }
+
+    /// The registers in allocation order.
+    pub fn registers(&self) -> impl Iterator<Item = PhysReg> {
+        let listed = self.order.iter().copied().filter(|&unit| self.starts.contains(unit));
+        let ascending = self.order.is_empty().then(|| self.starts.iter()).into_iter().flatten();
+        listed.chain(ascending).map(|unit| self.at(unit))
+    }
+
+    /// Whether the part `sub` of each register of this class is a register of `other`, whatever their sizes in bytes.
+    pub fn fits(&self, sub: SubReg, other: &RegClass) -> bool {
+        if sub.is_whole() {
+            return self.width == other.width && (self == other || (self.starts - other.starts).is_empty());
+        }
+        sub.width == other.width && self.starts.iter().all(|unit| other.starts.contains(unit + Unit::from(sub.offset)))
+    }
+}
+
+impl PartialEq for RegClass {
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::eq(self, other) || self.name == other.name
+    }
+}
+
+impl Eq for RegClass {}
+
+/// The units that a call overwrites.
+#[derive(Debug, PartialEq, Eq, Hash)]
+pub struct RegMask {
+    pub name: &'static str,
+    pub clobbered: UnitSet,
+}
+
+/// A target's registers.
+#[derive(Debug)]
+pub struct RegisterFile {
+    pub unit_count: Unit,
+    pub classes: &'static [Class],
+    /// Registers that belong to no class, such as the stack pointer and the flags.
+    pub special: &'static [PhysReg],
+    pub masks: &'static [&'static RegMask],
+    /// Appends a register's name, without any prefix that the assembler wants.
+    pub write_name: fn(PhysReg, &mut String),
+}
+
+impl RegisterFile {
+    pub fn name(&self, reg: PhysReg) -> String {
+        let mut name = String::new();
+        (self.write_name)(reg, &mut name);
+        name
+    }
+
+    /// Every register that has a name, some more than once.
+    pub fn all(&self) -> impl Iterator<Item = PhysReg> {
+        self.classes.iter().flat_map(|class| class.registers()).chain(self.special.iter().copied())
+    }
+
+    /// The largest class that can stand for `outer` while its part `sub` stands for `inner`.
+    pub fn common_class(&self, outer: Class, sub: SubReg, inner: Class) -> Option<Class> {
+        let bytes = outer.bytes.max(if sub.is_whole() { inner.bytes } else { 0 });
+        let serves = |class: &Class| class.bytes == bytes && class.fits(SubReg::WHOLE, outer) && class.fits(sub, inner);
+        let largest = || self.classes.iter().copied().filter(serves).max_by_key(|class| class.starts.count());
+        [outer, inner].into_iter().find(serves).or_else(largest)
+    }
+}

@@ -1,0 +1,66 @@
+//! What shared code may ask a target. A target is its tables, a lowering, a cost model, a printer and its own stages.
+
+use passlens_ir::{Diagnostic, Origin};
+use passlens_opt::CostModel;
+
+use crate::dag::Lowering;
+use crate::emit::Printer;
+use crate::mir::{BlockId, Inst, InstDesc, MachineFunction, PhysReg, RegisterFile, SlotId, UnitSet};
+use crate::pipeline::{Context, Hook, Stage};
+
+/// A machine to compile for: an architecture with one CPU's features.
+pub trait Target {
+    fn triple(&self) -> &str;
+    fn cpu(&self) -> &str;
+    /// As IR's `target datalayout` spells it.
+    fn data_layout(&self) -> &'static str;
+    fn cost_model(&self) -> &dyn CostModel;
+    fn lowering(&self) -> &dyn Lowering;
+    fn machine(&self) -> &dyn Machine;
+    fn printer(&self) -> &dyn Printer;
+
+    /// The target's own stages at one point of the pipeline.
+    fn stages(&self, _hook: Hook) -> &'static [Stage] {
+        &[]
+    }
+}
+
+/// The target's registers and instructions, and the few instructions that shared passes need to write.
+pub trait Machine {
+    fn registers(&self) -> &'static RegisterFile;
+    /// Every table but the generic one.
+    fn instruction_tables(&self) -> Vec<&'static [InstDesc]>;
+
+    /// The units that the allocator must leave alone in this function, such as the stack pointer. They count as live
+    /// everywhere. The answer must not change when spill slots are added.
+    fn reserved_units(&self, func: &MachineFunction) -> UnitSet;
+    /// The registers that the function must hand back as it found them, in the order they are saved.
+    fn callee_saved(&self, func: &MachineFunction, cx: &Context) -> &'static [PhysReg];
+    /// The alignment of the stack pointer at calls. Spill slots ask for no more than this.
+    fn stack_align(&self) -> u64;
+
+    fn jump(&self, to: BlockId, origin: Origin) -> Inst;
+    /// Makes a conditional branch test the opposite condition, if there is such a branch.
+    fn invert_branch(&self, branch: &mut Inst) -> bool;
+
+    /// The real instructions for a `Copy`. They change no other register that could be live, flags included; nor do
+    /// those of `spill` and `reload`.
+    fn copy(&self, to: PhysReg, from: PhysReg, origin: Origin, out: &mut Vec<Inst>);
+    fn spill(&self, reg: PhysReg, slot: SlotId, origin: Origin, out: &mut Vec<Inst>);
+    fn reload(&self, reg: PhysReg, slot: SlotId, origin: Origin, out: &mut Vec<Inst>);
+
+    /// For an instruction whose operand 0 is tied to operand 1: one that does the same in place on the `bytes` bytes
+    /// of `slot`, if there is one.
+    fn update_in_slot(&self, _inst: &Inst, _slot: SlotId, _bytes: u8) -> Option<Inst> {
+        None
+    }
+
+    /// Once shared code has filled in `func.frame`: adds the prologue and the epilogues, and replaces every mention
+    /// of a stack slot by a real address.
+    fn lower_frame(&self, func: &mut MachineFunction, cx: &mut Context) -> Result<(), Diagnostic>;
+
+    /// The alignment of the first block of a hot loop.
+    fn loop_align_log2(&self) -> u8 {
+        0
+    }
+}

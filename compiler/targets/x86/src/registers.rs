@@ -1,0 +1,99 @@
+//! The x86-64 register file. Each general and each vector register is one unit: `al`, `ax`, `eax` and `rax` are names
+//! for more or less of it, so the classes of different sizes are interchangeable and there are no subregisters.
+
+use passlens_codegen::mir::{PhysReg, RegClass, RegMask, RegisterFile, Unit, UnitSet};
+
+const fn general(unit: Unit) -> PhysReg {
+    PhysReg::new(unit, 8)
+}
+
+pub const RAX: PhysReg = general(0);
+pub const RCX: PhysReg = general(1);
+pub const RDX: PhysReg = general(2);
+pub const RBX: PhysReg = general(3);
+pub const RSP: PhysReg = general(4);
+pub const RBP: PhysReg = general(5);
+pub const RSI: PhysReg = general(6);
+pub const RDI: PhysReg = general(7);
+pub const R8: PhysReg = general(8);
+pub const R9: PhysReg = general(9);
+pub const R10: PhysReg = general(10);
+pub const R11: PhysReg = general(11);
+pub const R12: PhysReg = general(12);
+pub const R13: PhysReg = general(13);
+pub const R14: PhysReg = general(14);
+pub const R15: PhysReg = general(15);
+
+const FIRST_VECTOR: Unit = 16;
+
+pub const fn xmm(number: Unit) -> PhysReg {
+    PhysReg::new(FIRST_VECTOR + number, 16)
+}
+
+pub const FLAGS: PhysReg = PhysReg::new(32, 4);
+/// The x87 register stack as a whole. Values pass through it but never stay there.
+pub const X87: PhysReg = PhysReg::new(33, 10);
+
+/// `Address::segment` for `%fs:` and `%gs:`.
+pub const FS: u8 = 1;
+pub const GS: u8 = 2;
+
+/// Caller-saved registers first, and among them those with the shorter encodings.
+const GENERAL: &[Unit] = &[0, 1, 2, 6, 7, 8, 9, 10, 11, 3, 14, 15, 12, 13, 5];
+
+pub static GR8: RegClass = RegClass::new("gr8", GENERAL, 1);
+pub static GR16: RegClass = RegClass::new("gr16", GENERAL, 2);
+pub static GR32: RegClass = RegClass::new("gr32", GENERAL, 4);
+pub static GR64: RegClass = RegClass::new("gr64", GENERAL, 8);
+/// The registers that an epilogue leaves alone, for the destination of a tail call.
+pub static GR64_TAIL: RegClass = RegClass::new("gr64_tail", GENERAL.split_at(9).0, 8);
+/// The registers that have a high byte, for inline assembly's `Q`.
+pub static GR64_ABCD: RegClass = RegClass::new("gr64_abcd", &[0, 1, 2, 3], 8);
+
+pub static FR32: RegClass = RegClass::over("fr32", FIRST_VECTOR..32, 4);
+pub static FR64: RegClass = RegClass::over("fr64", FIRST_VECTOR..32, 8);
+pub static VR128: RegClass = RegClass::over("vr128", FIRST_VECTOR..32, 16);
+pub static VR256: RegClass = RegClass::over("vr256", FIRST_VECTOR..32, 32);
+
+/// What a System V call overwrites.
+pub static SYSV_CLOBBERS: RegMask =
+    RegMask { name: "sysv", clobbered: UnitSet::of(GENERAL.split_at(9).0).and_range(FIRST_VECTOR..34) };
+
+pub const CALLEE_SAVED: &[PhysReg] = &[RBP, R15, R14, R13, R12, RBX];
+
+pub static REGISTERS: RegisterFile = RegisterFile {
+    unit_count: 34,
+    classes: &[&GR8, &GR16, &GR32, &GR64, &GR64_TAIL, &GR64_ABCD, &FR32, &FR64, &VR128, &VR256],
+    special: &[RSP, FLAGS, X87],
+    masks: &[&SYSV_CLOBBERS],
+    write_name,
+};
+
+pub fn is_general(reg: PhysReg) -> bool {
+    reg.unit < FIRST_VECTOR
+}
+
+pub fn is_vector(reg: PhysReg) -> bool {
+    (FIRST_VECTOR..FLAGS.unit).contains(&reg.unit)
+}
+
+fn write_name(reg: PhysReg, out: &mut String) {
+    const NUMBERS: [&str; 16] = ["0", "1", "2", "3", "4", "5", "6", "7", "8", "9", "10", "11", "12", "13", "14", "15"];
+    const WORDS: [&str; 8] = ["ax", "cx", "dx", "bx", "sp", "bp", "si", "di"];
+    const BYTES: [&str; 8] = ["al", "cl", "dl", "bl", "spl", "bpl", "sil", "dil"];
+    let unit = usize::from(reg.unit);
+    out.extend(match (unit, reg.bytes) {
+        (0..8, 1) => ["", BYTES[unit], ""],
+        (0..8, 2) => ["", WORDS[unit], ""],
+        (0..8, 4) => ["e", WORDS[unit], ""],
+        (0..8, _) => ["r", WORDS[unit], ""],
+        (8..16, 1) => ["r", NUMBERS[unit], "b"],
+        (8..16, 2) => ["r", NUMBERS[unit], "w"],
+        (8..16, 4) => ["r", NUMBERS[unit], "d"],
+        (8..16, _) => ["r", NUMBERS[unit], ""],
+        (16..32, 32) => ["ymm", NUMBERS[unit - 16], ""],
+        (16..32, _) => ["xmm", NUMBERS[unit - 16], ""],
+        (32, _) => ["eflags", "", ""],
+        _ => ["st", "", ""],
+    });
+}
