@@ -1,3 +1,7 @@
 //! Edits that several passes make.
 
+pub mod cfg;
 pub mod dead;
+pub mod merge;
+pub mod ssa;
+pub mod weights;

@@ -1,0 +1,269 @@
+//! Alias analysis: whether two accesses can touch the same byte, and what an instruction may do to a location.
+//!
+//! A value that both sides mention is taken to be the same on both, so an answer holds within one iteration of a
+//! loop. It holds across iterations if one location is invariant, or if both have the size [`Size::Anywhere`].
+
+mod address;
+mod capture;
+mod location;
+mod objects;
+pub mod tbaa;
+
+use std::cell::{Cell, RefCell};
+
+pub use address::*;
+pub use capture::*;
+pub use location::*;
+pub use objects::*;
+use passlens_ir::{
+    AtomicOrdering, Attr, Block, Body, CaptureParts, ConstData, Flags, Function, HashMap, IdSet, Inst, InstData,
+    Intrinsic, MdNode, MemoryKind, ModRef, Module, Op, Value,
+};
+
+use super::effects::memory_access;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Alias {
+    No,
+    May,
+    /// They start at the same address.
+    Must,
+}
+
+/// Where an object's address has got out.
+struct Escapes {
+    cfg_revision: u64,
+    sites: Vec<Inst>,
+    /// The blocks that can start after a site has run. `None` stands for all.
+    later_blocks: Option<IdSet<Block>>,
+}
+
+/// Make one for each run of a pass. It stays right while the body is edited, so long as no edit lets a pointer escape.
+pub struct AliasAnalysis<'a> {
+    pub module: &'a Module,
+    pub function: &'a Function,
+    escapes: RefCell<HashMap<Value, Escapes>>,
+    type_answers: RefCell<HashMap<(MdNode, MdNode), bool>>,
+    /// How many more blocks may be walked to learn what follows an escape.
+    walk_budget: Cell<usize>,
+}
+
+impl<'a> AliasAnalysis<'a> {
+    pub fn new(module: &'a Module, function: &'a Function) -> Self {
+        let walk_budget = Cell::new(200_000);
+        Self { module, function, escapes: RefCell::default(), type_answers: RefCell::default(), walk_budget }
+    }
+
+    pub fn alias(&self, body: &Body, a: &Location, b: &Location) -> Alias {
+        self.region_alias(body, &a.region(self.module, body), &b.region(self.module, body))
+    }
+
+    /// What `inst` may do to `location`. An atomic operation that orders other accesses does both.
+    pub fn mod_ref(&self, body: &Body, inst: Inst, location: &Location) -> ModRef {
+        self.region_mod_ref(body, inst, &location.region(self.module, body))
+    }
+
+    pub fn region_alias(&self, body: &Body, a: &Region, b: &Region) -> Alias {
+        if a.size.limit() == Some(0) || b.size.limit() == Some(0) {
+            return Alias::No;
+        }
+        let apart = if a.address.base != b.address.base {
+            self.tags_exclude(a.tags, b.tags) || self.in_different_objects(body, a, b)
+        } else if a.size == Size::Anywhere || b.size == Size::Anywhere {
+            self.tags_exclude(a.tags, b.tags)
+        } else {
+            // A sure overlap outranks the types, as programs that pun through a union expect.
+            match a.address.distance_from(&b.address) {
+                Some(0) => return Alias::Must,
+                Some(gap) => if gap > 0 { b } else { a }.size.limit().is_some_and(|size| size <= gap.unsigned_abs()),
+                None => {
+                    a.address.stays_clear_of(a.size.limit(), &b.address, b.size.limit())
+                        || self.tags_exclude(a.tags, b.tags)
+                }
+            }
+        };
+        if apart { Alias::No } else { Alias::May }
+    }
+
+    pub fn region_mod_ref(&self, body: &Body, inst: Inst, region: &Region) -> ModRef {
+        let data = &body[inst];
+        let mut effect = match data.op {
+            Op::Call | Op::Invoke | Op::CallBr => self.call_mod_ref(body, inst, region),
+            Op::Fence if self.is_hidden_at(body, region, inst) => ModRef::empty(),
+            _ => match Location::of(self.module, body, data) {
+                Some(accessed) => self.access_mod_ref(body, inst, &accessed, region),
+                None => memory_access(self.module, data),
+            },
+        };
+        if effect.contains(ModRef::WRITE) && self.is_constant_memory(body, region.address.base) {
+            effect.remove(ModRef::WRITE);
+        }
+        effect
+    }
+
+    /// Whether `writer` may change anything that the call `reader` reads.
+    pub fn may_affect_call(&self, body: &Body, writer: Inst, reader: Inst) -> bool {
+        let (module, call) = (self.module, &body[reader]);
+        if body[writer].op == Op::Store && body[writer].is_simple_access() {
+            let written = Location::of(module, body, &body[writer]).expect("a store");
+            return self.mod_ref(body, reader, &written).contains(ModRef::READ);
+        }
+        if !memory_access(module, &body[writer]).contains(ModRef::WRITE) || only_pretends_to_write(&body[writer]) {
+            return false;
+        }
+        !module.call_memory(call).with(MemoryKind::Argument, ModRef::empty()).overall().is_empty()
+            || self.pointer_arguments(body, call).any(|index| {
+                self.mod_ref(body, writer, &Location::of_argument(module, body, call, index)).contains(ModRef::WRITE)
+            })
+    }
+
+    /// Whether nothing can write the memory while the function runs.
+    pub fn is_constant_memory(&self, body: &Body, pointer: Value) -> bool {
+        match underlying_object(self.module, body, pointer) {
+            Value::Arg(index) => {
+                let attrs = self.function.attrs.param(index as usize);
+                attrs.has(Attr::NoAlias) && attrs.has(Attr::ReadOnly)
+            }
+            object => {
+                self.module.ctx.as_global(object).and_then(|id| self.module[id].variable()).is_some_and(|v| v.constant)
+            }
+        }
+    }
+
+    /// Whether only pointers derived from `object` can reach its memory, up to and including `at`.
+    pub fn is_private_at(&self, body: &Body, object: Value, at: Inst) -> bool {
+        if !is_function_local(self.module, self.function, body, object) {
+            return false;
+        }
+        let mut known = self.escapes.borrow_mut();
+        let is_current = |escapes: &Escapes| {
+            escapes.later_blocks.is_none()
+                || escapes.cfg_revision == body.cfg_revision() && escapes.sites.iter().all(|&site| body.contains(site))
+        };
+        if !known.get(&object).is_some_and(is_current) {
+            known.insert(object, self.find_escapes(body, object));
+        }
+        let (escapes, block) = (&known[&object], body.block_of(at));
+        escapes.later_blocks.as_ref().is_some_and(|later| !later.contains(block))
+            && escapes.sites.iter().all(|&site| body.block_of(site) != block || body.comes_before(at, site))
+    }
+
+    fn find_escapes(&self, body: &Body, object: Value) -> Escapes {
+        let cfg_revision = body.cfg_revision();
+        let everywhere = Escapes { cfg_revision, sites: Vec::new(), later_blocks: None };
+        let Some(captures) = capture_sites(self.module, body, object) else { return everywhere };
+        let leaks = captures.into_iter().filter(|(_, parts)| parts.intersects(CaptureParts::PROVENANCE));
+        let sites: Vec<Inst> = leaks.map(|(site, _)| site).collect();
+        let mut work: Vec<Block> = sites.iter().map(|&site| body.block_of(site)).collect();
+        let mut later = IdSet::default();
+        while let Some(block) = work.pop() {
+            let Some(left) = self.walk_budget.get().checked_sub(1) else { return everywhere };
+            self.walk_budget.set(left);
+            work.extend(body.successors(block).iter().filter(|&&next| later.insert(next)));
+        }
+        Escapes { cfg_revision, sites, later_blocks: Some(later) }
+    }
+
+    fn is_hidden_at(&self, body: &Body, region: &Region, at: Inst) -> bool {
+        let objects = underlying_objects(self.module, body, region.address.base);
+        objects.into_iter().all(|object| self.is_private_at(body, object, at))
+    }
+
+    fn tags_exclude(&self, a: Tags, b: Tags) -> bool {
+        let ctx = &self.module.ctx;
+        let types_differ = a.tbaa.zip(b.tbaa).is_some_and(|(a, b)| {
+            a != b && !*self.type_answers.borrow_mut().entry((a, b)).or_insert_with(|| tbaa::types_may_alias(ctx, a, b))
+        });
+        types_differ
+            || tbaa::scopes_exclude(ctx, a.scopes, b.excluded_scopes)
+            || tbaa::scopes_exclude(ctx, b.scopes, a.excluded_scopes)
+    }
+
+    fn in_different_objects(&self, body: &Body, a: &Region, b: &Region) -> bool {
+        let [left, right] = [a, b].map(|region| underlying_objects(self.module, body, region.address.base));
+        let differ = |x, y| x != y && (self.excludes(body, x, y, b.size) || self.excludes(body, y, x, a.size));
+        left.iter().all(|&x| right.iter().all(|&y| differ(x, y)))
+    }
+
+    /// Whether an access of `size` through `other` cannot be to `object`.
+    fn excludes(&self, body: &Body, object: Value, other: Value, size: Size) -> bool {
+        let (module, function) = (self.module, self.function);
+        if module.ctx.as_const_data(object) == Some(&ConstData::Zero) {
+            return body.type_of(object) == passlens_ir::Type::PTR
+                && !function.attrs.function.has(Attr::NullPointerIsValid);
+        }
+        if !is_identified(module, function, body, object) {
+            return false;
+        }
+        let unrelated = match other {
+            _ if is_identified(module, function, body, other) => true,
+            Value::Arg(_) | Value::Const(_) => !object.is_const(),
+            Value::Inst(source) => {
+                matches!(body[source].op, Op::Load | Op::Call | Op::Invoke | Op::IntToPtr | Op::ExtractValue)
+                    && derived_from(module, body, other).is_none()
+                    && self.is_private_at(body, object, source)
+            }
+        };
+        let too_small = |bytes| object_size(module, function, body, object).is_some_and(|whole| whole < bytes);
+        unrelated || size.exact().is_some_and(too_small)
+    }
+
+    fn access_mod_ref(&self, body: &Body, inst: Inst, accessed: &Location, region: &Region) -> ModRef {
+        let data = &body[inst];
+        let strongest = data.access().map(|access| access.ordering.max(access.failure_ordering)).unwrap_or_default();
+        if strongest > AtomicOrdering::Monotonic && !self.is_hidden_at(body, region, inst) {
+            return ModRef::all();
+        }
+        match self.region_alias(body, &accessed.region(self.module, body), region) {
+            Alias::No => ModRef::empty(),
+            _ => memory_access(self.module, data),
+        }
+    }
+
+    fn pointer_arguments<'b>(&'b self, body: &'b Body, call: &'b InstData) -> impl Iterator<Item = usize> {
+        let ctx = &body.ctx;
+        (0..call.args().len()).filter(move |&index| ctx.is_ptr(ctx.scalar_type(body.type_of(call.operand(index)))))
+    }
+
+    fn call_mod_ref(&self, body: &Body, inst: Inst, region: &Region) -> ModRef {
+        let (module, call) = (self.module, &body[inst]);
+        if module.call_has(call, Attr::ReturnsTwice) || call.intrinsic() == Some(Intrinsic::StackRestore) {
+            return ModRef::all();
+        }
+        if self.tags_exclude(Tags::of(call), region.tags) {
+            return ModRef::empty();
+        }
+        let memory = module.call_memory(call);
+        let object = body.def(underlying_object(module, body, region.address.base));
+        let on_stack = object.is_some_and(|object| object.op == Op::Alloca);
+        let out_of_reach = on_stack && call.flags.intersects(Flags::TAIL | Flags::MUST_TAIL);
+        let mut effect = memory.on(MemoryKind::Other);
+        if !on_stack {
+            effect |= memory.on(MemoryKind::Errno);
+        }
+        if !effect.is_empty() && (out_of_reach || self.is_hidden_at(body, region, inst)) {
+            effect = ModRef::empty();
+        }
+        for index in self.pointer_arguments(body, call) {
+            let has = |attr| module.call_param_attr(call, index, attr).is_some();
+            let through = match memory.on(MemoryKind::Argument) {
+                _ if has(Attr::ByVal) => ModRef::READ,
+                _ if has(Attr::ReadNone) || out_of_reach => ModRef::empty(),
+                access if has(Attr::ReadOnly) || only_pretends_to_write(call) => access & ModRef::READ,
+                access if has(Attr::WriteOnly) => access & ModRef::WRITE,
+                access => access,
+            };
+            let argument = || Location::of_argument(module, body, call, index).region(module, body);
+            if !effect.contains(through) && self.region_alias(body, &argument(), region) != Alias::No {
+                effect |= through;
+            }
+        }
+        effect
+    }
+}
+
+/// A hint that is declared to write memory only so that it keeps its place.
+pub fn only_pretends_to_write(inst: &InstData) -> bool {
+    use Intrinsic::*;
+    matches!(inst.intrinsic(), Some(Assume | NoAliasScopeDecl | SideEffect | InvariantStart | LaunderInvariantGroup))
+}
