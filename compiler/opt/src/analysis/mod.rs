@@ -2,8 +2,19 @@
 
 pub mod alias;
 mod cache;
+mod conditions;
 pub mod dereferenceable;
 pub mod effects;
+pub mod float_class;
+pub mod fold;
 pub mod gep;
+pub mod implied;
+pub mod known_bits;
+mod non_zero;
+pub mod poison;
+mod query;
+pub mod range;
+pub mod simplify;
 
 pub use cache::*;
+pub use query::*;
