@@ -1,0 +1,203 @@
+//! Runs IR by the letter of the LangRef, and stops at the first undefined behaviour with its line and its reason.
+//!
+//! Poison is tracked for each lane and `undef` for each bit, in registers and in memory. A pointer carries the object
+//! that it was derived from. Calls use a stack of our own, never the host's.
+
+mod access;
+mod attributes;
+mod calls;
+mod constants;
+mod float;
+mod format;
+mod integer;
+mod intrinsics;
+mod lanes;
+mod libc;
+mod machine;
+mod memory;
+mod operations;
+mod promises;
+mod text;
+mod unwind;
+mod value;
+mod varargs;
+
+use std::fmt;
+
+pub use machine::Machine;
+pub use memory::{Byte, Memory, ObjectKind, Provenance};
+use passlens_ir::{Diagnostic, GlobalId, Inst, Module, Type};
+pub use text::show;
+pub use value::{Scalar, State, Val};
+
+#[derive(Clone, Copy, Debug)]
+pub struct Limits {
+    /// Instructions, where copying or printing 16 bytes counts as one.
+    pub steps: u64,
+    /// Bytes of the program's memory, stack and output.
+    pub memory: u64,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self { steps: 200_000_000, memory: 128 << 20 }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum StopKind {
+    Undefined,
+    /// Something that the interpreter has no model of.
+    Unsupported,
+    Limit,
+    /// `abort`, a trap or a failed assertion.
+    Aborted,
+    /// An exception that nothing caught.
+    Unwound,
+    Exited(u8),
+}
+
+/// Why a call did not return.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Stop {
+    pub kind: StopKind,
+    pub reason: String,
+    /// In the input, or 0.
+    pub line: u32,
+    pub function: String,
+}
+
+pub type Result<T> = std::result::Result<T, Box<Stop>>;
+
+/// The machine adds the place.
+pub fn stop<T>(kind: StopKind, reason: impl Into<String>) -> Result<T> {
+    Err(Box::new(Stop { kind, reason: reason.into(), line: 0, function: String::new() }))
+}
+
+fn undefined<T>(reason: impl Into<String>) -> Result<T> {
+    stop(StopKind::Undefined, reason)
+}
+
+fn unsupported<T>(what: impl fmt::Display) -> Result<T> {
+    stop(StopKind::Unsupported, format!("the interpreter cannot run {what}"))
+}
+
+impl Stop {
+    /// What happened, without the line.
+    pub fn message(&self) -> String {
+        let place = if self.function.is_empty() { String::new() } else { format!(" in @{}", self.function) };
+        let what = if self.kind == StopKind::Undefined { "undefined behaviour" } else { "stopped" };
+        format!("{what}{place}: {}", self.reason)
+    }
+
+    pub fn to_diagnostic(&self) -> Diagnostic {
+        Diagnostic::error(self.message()).at(self.line, 0, 0)
+    }
+}
+
+impl fmt::Display for Stop {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.line != 0 {
+            write!(f, "line {}: ", self.line)?;
+        }
+        f.write_str(&self.message())
+    }
+}
+
+impl std::error::Error for Stop {}
+
+/// What lies outside the program.
+pub trait Environment {
+    /// Picks the result of an instruction that may give several, such as `freeze poison`.
+    fn choose(&mut self, _inst: Inst, _usual: &Val) -> Option<Val> {
+        None
+    }
+
+    /// Stands in for the callee, or leaves the call to the interpreter. Intrinsics are not offered.
+    fn call(&mut self, _inst: Inst, _args: &[Val], _memory: &mut Memory) -> Option<Result<Val>> {
+        None
+    }
+
+    /// Sees each value that the outermost function computes.
+    fn observe(&mut self, _inst: Inst, _value: &Val) {}
+}
+
+#[derive(Clone, Debug)]
+pub struct Outcome {
+    pub result: Result<Val>,
+    pub result_type: Type,
+    pub stdout: Vec<u8>,
+    pub stderr: Vec<u8>,
+    pub steps: u64,
+    /// The run was one of several that the program allows, so a correct rewrite of it may behave otherwise.
+    pub made_choices: bool,
+}
+
+impl Outcome {
+    /// The status of a process that ends like this, or why it has none.
+    pub fn exit_status(&self) -> std::result::Result<u8, &Stop> {
+        match &self.result {
+            Ok(Val::Scalar(status)) => Ok(status.bits.low_u64() as u8),
+            Ok(_) => Ok(0),
+            Err(stop) => match stop.kind {
+                StopKind::Exited(status) => Ok(status),
+                _ => Err(stop),
+            },
+        }
+    }
+
+    /// The returned value as IR writes it, or why there is none.
+    pub fn describe(&self, module: &Module) -> String {
+        match &self.result {
+            Ok(value) => show(&module.ctx, self.result_type, value),
+            Err(stop) => stop.to_string(),
+        }
+    }
+
+    /// Whether a program that ran like `source` may be turned into one that runs like this. `None` when these two runs
+    /// cannot tell: one of them hit a limit, or they differ after `source` took one of several paths open to it.
+    pub fn refines(&self, source: &Self, module: &Module) -> Option<bool> {
+        let inconclusive = |stop: &Stop| matches!(stop.kind, StopKind::Limit | StopKind::Unsupported);
+        let same_ending = match (&source.result, &self.result) {
+            (Err(stop), _) if stop.kind == StopKind::Undefined => return Some(true),
+            (Err(stop), _) | (_, Err(stop)) if inconclusive(stop) => return None,
+            (Ok(before), Ok(after)) => after.refines(before, &module.ctx, source.result_type),
+            (Err(before), Err(after)) => before.kind == after.kind,
+            _ => false,
+        };
+        let same = same_ending && self.stdout == source.stdout && self.stderr == source.stderr;
+        (same || !source.made_choices).then_some(same)
+    }
+}
+
+/// Runs the module as a program: its constructors, `main`, and what it registered to run at exit.
+pub fn run_main(module: &Module, limits: Limits) -> Outcome {
+    let mut machine = Machine::new(module, limits);
+    let result = machine.run_program();
+    machine.finish(result, Type::I32)
+}
+
+/// Calls one function of a module whose globals have their initial values.
+pub fn run_function(module: &Module, function: GlobalId, args: &[Val], limits: Limits) -> Outcome {
+    let mut machine = Machine::new(module, limits);
+    let result = machine.call(function, args);
+    machine.finish(result, return_type(module, function))
+}
+
+/// Like [`run_function`], with arguments as a person types them: `-3`, `0xff`, `true`, `1.5`, `poison`, `undef`,
+/// `<1, 2>` or `{1, 2}`; for a pointer `null`, `@global`, a `"string"` or an array such as `[i32 1, 2, 3]`.
+pub fn run_with_text(
+    module: &Module,
+    function: GlobalId,
+    args: &[impl AsRef<str>],
+    limits: Limits,
+) -> std::result::Result<Outcome, Diagnostic> {
+    let mut machine = Machine::new(module, limits);
+    let args = machine.parse_arguments(function, args)?;
+    let result = machine.call(function, &args);
+    Ok(machine.finish(result, return_type(module, function)))
+}
+
+fn return_type(module: &Module, function: GlobalId) -> Type {
+    module.ctx.signature(module[function].value_type).map_or(Type::VOID, |signature| signature.ret)
+}
