@@ -19,6 +19,11 @@ pub trait Target {
     fn machine(&self) -> &dyn Machine;
     fn printer(&self) -> &dyn Printer;
 
+    /// What to tell a user who asked for `triple`, if the code differs from what that would lead them to expect.
+    fn notice_for_triple(&self, _triple: &str) -> Option<String> {
+        None
+    }
+
     /// The target's own stages at one point of the pipeline.
     fn stages(&self, _hook: Hook) -> &'static [Stage] {
         &[]
@@ -55,8 +60,8 @@ pub trait Machine {
         None
     }
 
-    /// Once shared code has filled in `func.frame`: adds the prologue and the epilogues, and replaces every mention
-    /// of a stack slot by a real address.
+    /// Once shared code has filled in `func.frame`: replaces each `Prologue` and `Epilogue` by its code, and every
+    /// mention of a stack slot by a real address.
     fn lower_frame(&self, func: &mut MachineFunction, cx: &mut Context) -> Result<(), Diagnostic>;
 
     /// The alignment of the first block of a hot loop.

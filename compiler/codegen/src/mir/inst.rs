@@ -155,6 +155,11 @@ impl Inst {
         }
     }
 
+    /// A `Copy` of a physical register to itself.
+    pub fn is_idle_copy(&self) -> bool {
+        self.as_copy().and_then(|(to, from)| to.phys().zip(from.phys())).is_some_and(|(to, from)| to.same_units(from))
+    }
+
     /// Where a direct branch or jump goes.
     pub fn branch_target(&self) -> Option<BlockId> {
         self.has(Properties::BRANCH).then(|| self.blocks().next())?

@@ -424,6 +424,10 @@ instructions! {
     Label = pseudo([imm("number", 0..=u32::MAX.into())]).side_effects().with(Properties::META);
     /// An assembler directive, such as one that tells unwinders where a register was saved.
     Directive = pseudo([any("text")]).side_effects().with(Properties::META);
+    /// Where the target sets up the stack frame and saves registers.
+    Prologue = pseudo([]).side_effects().with(Properties::META);
+    /// Where the target restores registers and takes the stack frame down.
+    Epilogue = pseudo([]).side_effects().with(Properties::META);
     /// Control never gets here.
     Unreachable = pseudo([]).ends_block().with(Properties::META);
     /// Control continues in the next block, with no jump.

@@ -9,7 +9,7 @@ use crate::mir::analysis::{Cfg, Liveness, Numbering, middle};
 use crate::mir::{Generic, Inst, MachineFunction, Reg, RegOperand, SubReg, VReg};
 use crate::pipeline::{Context, Outcome};
 
-static COMMUTE: Rule = Rule {
+pub const COMMUTE: Rule = Rule {
     name: "commute-to-save-copy",
     identity: "a op b = b op a, so the input that is needed no more is overwritten",
 };

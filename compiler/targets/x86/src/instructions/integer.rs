@@ -7,6 +7,7 @@ use passlens_codegen::mir::table::{asm, choice, def, imm, label, mem, pseudo, re
 use passlens_codegen::mir::{Class, InstDesc, OperandDesc};
 
 use super::Condition;
+use super::flags::SUFFIXED;
 use crate::registers::{FLAGS, GR8, GR16, GR32, GR64, GR64_TAIL, RAX, RBP, RCX, RDI, RDX, RSI, RSP};
 
 /// An operand size.
@@ -23,7 +24,7 @@ static Q: Size = Size { suffix: 'q', class: &GR64 };
 
 impl Size {
     fn asm<const N: usize>(self, name: &str, order: &str, operands: [OperandDesc; N]) -> InstDesc {
-        asm(format!("{name}{} {order}", self.suffix), operands)
+        asm(format!("{name}{} {order}", self.suffix), operands).flagged(SUFFIXED)
     }
 
     fn d(self) -> OperandDesc {
@@ -79,7 +80,7 @@ impl Size {
         self.asm(name, "{n}, {d}", [self.d(), self.a(), count()]).writes(&[FLAGS])
     }
 
-    fn from_one(self, name: &str) -> InstDesc {
+    fn bit_count(self, name: &str) -> InstDesc {
         self.asm(name, "{a}, {d}", [self.d(), self.rm("a")]).writes(&[FLAGS]).latency(3)
     }
 
@@ -199,15 +200,15 @@ instructions! {
     Cltd("cltd"), Cqto("cqto") for name = asm(name, []).reads(&[RAX]).writes(&[RDX]);
 
     /// d = the position of the lowest one in a; undefined if a is zero.
-    Bsf32(L), Bsf64(Q) for size = size.from_one("bsf");
+    Bsf32(L), Bsf64(Q) for size = size.bit_count("bsf");
     /// d = the position of the highest one in a; undefined if a is zero.
-    Bsr32(L), Bsr64(Q) for size = size.from_one("bsr");
+    Bsr32(L), Bsr64(Q) for size = size.bit_count("bsr");
     /// d = the number of zeros below the lowest one in a.
-    Tzcnt32(L), Tzcnt64(Q) for size = size.from_one("tzcnt");
+    Tzcnt32(L), Tzcnt64(Q) for size = size.bit_count("tzcnt");
     /// d = the number of zeros above the highest one in a.
-    Lzcnt32(L), Lzcnt64(Q) for size = size.from_one("lzcnt");
+    Lzcnt32(L), Lzcnt64(Q) for size = size.bit_count("lzcnt");
     /// d = the number of ones in a.
-    Popcnt32(L), Popcnt64(Q) for size = size.from_one("popcnt");
+    Popcnt32(L), Popcnt64(Q) for size = size.bit_count("popcnt");
     /// d = the bytes of a in reverse order.
     Bswap32(L), Bswap64(Q) for size = size.unary("bswap");
 

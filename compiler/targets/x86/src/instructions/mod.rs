@@ -4,14 +4,31 @@
 //! so one row covers all three forms. A register is printed under the name of its operand's class.
 
 mod integer;
-mod moves;
+mod vector;
+mod vex;
 
 pub use integer::Op;
-pub use moves::Move;
 use passlens_codegen::mir::InstDesc;
+pub use vector::Sse;
 
 pub fn tables() -> Vec<&'static [InstDesc]> {
-    vec![Op::table(), Move::table()]
+    vec![Op::table(), Sse::table(), vex::table()]
+}
+
+/// The bits of `InstDesc::target_flags`.
+pub mod flags {
+    /// The mnemonic ends in a size suffix, which Intel syntax leaves out.
+    pub const SUFFIXED: u32 = 1;
+    /// Keeps the upper lanes of its destination, and so waits for whatever wrote them.
+    pub const MERGES: u32 = 1 << 1;
+    /// The row is already in its AVX form.
+    pub const AVX_ONLY: u32 = 1 << 2;
+    /// There is no form for ymm registers.
+    pub const NEVER_WIDE: u32 = 1 << 3;
+    /// In the ymm form, the input is still an xmm register.
+    pub const WIDENS: u32 = 1 << 4;
+    /// In the ymm form, the output is still an xmm register.
+    pub const NARROWS: u32 = 1 << 5;
 }
 
 /// A condition on the flags, numbered as the hardware does: the lowest bit negates.

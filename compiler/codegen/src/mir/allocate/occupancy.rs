@@ -1,0 +1,107 @@
+//! Who holds each register unit, and when.
+
+use std::collections::BTreeMap;
+
+use super::pieces::PieceId;
+use crate::mir::analysis::{Cfg, LiveUnits, Numbering, Point, Span, Spans, def_point, middle};
+use crate::mir::{MachineFunction, PhysReg, RegOperand, Unit, UnitSet};
+
+#[derive(Clone, Default)]
+struct Timeline {
+    /// When the code itself needs the unit: for arguments, results, clobbers and the like.
+    fixed: Spans,
+    /// Keyed by the end of a span, with its start and its owner.
+    pieces: BTreeMap<Point, (Point, PieceId)>,
+}
+
+impl Timeline {
+    fn pieces_in(&self, span: Span) -> impl Iterator<Item = (Span, PieceId)> {
+        let later = self.pieces.range(span.start + 1..).map(|(&end, &(start, piece))| (Span { start, end }, piece));
+        later.take_while(move |(held, _)| held.start < span.end)
+    }
+}
+
+pub struct Occupancy(Vec<Timeline>);
+
+impl Occupancy {
+    pub fn new(func: &MachineFunction, cfg: &Cfg, numbering: &Numbering, unit_count: Unit, usable: UnitSet) -> Self {
+        let live = LiveUnits::new(func, cfg);
+        let mut this = Self(vec![Timeline::default(); unit_count.into()]);
+        // For each unit, the span that is still growing.
+        let mut open = vec![Span { start: 0, end: 0 }; unit_count.into()];
+        for &block in &func.layout {
+            let whole = numbering.span(block);
+            let mut begin = |open: &mut [Span], unit: Unit, span: Span| {
+                let finished = std::mem::replace(&mut open[usize::from(unit)], span);
+                this.0[usize::from(unit)].fixed.insert(finished);
+            };
+            for unit in (live.live_in[block] & usable).iter() {
+                begin(&mut open, unit, Span { start: whole.start, end: whole.start + 1 });
+            }
+            for (index, inst) in (numbering.index(block, 0)..).zip(&func[block].insts) {
+                let units =
+                    |reg: &RegOperand| reg.phys().map_or(0..0, PhysReg::units).filter(|&unit| usable.contains(unit));
+                inst.uses().flat_map(units).for_each(|unit| open[usize::from(unit)].end = middle(index));
+                let written = Span { start: middle(index), end: middle(index) + 1 };
+                if let Some(mask) = inst.clobber_mask() {
+                    (mask.clobbered & usable).iter().for_each(|unit| begin(&mut open, unit, written));
+                }
+                for def in inst.defs() {
+                    units(def)
+                        .for_each(|unit| begin(&mut open, unit, Span { start: def_point(index, def), ..written }));
+                }
+            }
+            (live.live_out[block] & usable).iter().for_each(|unit| open[usize::from(unit)].end = whole.end);
+        }
+        this.0.iter_mut().zip(open).for_each(|(timeline, span)| timeline.fixed.insert(span));
+        this
+    }
+
+    fn timelines(&self, reg: PhysReg) -> &[Timeline] {
+        &self.0[usize::from(reg.unit)..][..reg.width.into()]
+    }
+
+    pub fn is_fixed(&self, reg: PhysReg, spans: &Spans) -> bool {
+        self.timelines(reg).iter().any(|timeline| timeline.fixed.overlaps(spans))
+    }
+
+    /// The pieces that hold any of `reg` during `spans`, with repeats.
+    pub fn holders(&self, reg: PhysReg, spans: &Spans) -> impl Iterator<Item = PieceId> {
+        let in_timeline = |timeline| spans.iter().flat_map(move |&span| Timeline::pieces_in(timeline, span));
+        self.timelines(reg).iter().flat_map(in_timeline).map(|(_, piece)| piece)
+    }
+
+    pub fn is_free(&self, reg: PhysReg, spans: &Spans) -> bool {
+        !self.is_fixed(reg, spans) && self.holders(reg, spans).next().is_none()
+    }
+
+    /// The first point of `span` at which `reg` is taken.
+    pub fn first_conflict(&self, reg: PhysReg, span: Span) -> Option<Point> {
+        let firsts = self.timelines(reg).iter().flat_map(|timeline| {
+            [timeline.fixed.within(span).next(), timeline.pieces_in(span).next().map(|(held, _)| held)]
+        });
+        firsts.flatten().map(|held| held.start.max(span.start)).min()
+    }
+
+    /// The point after the last one of `span` at which `reg` is taken.
+    pub fn last_conflict(&self, reg: PhysReg, span: Span) -> Option<Point> {
+        let lasts = self.timelines(reg).iter().flat_map(|timeline| {
+            let across_end = timeline.pieces_in(Span { start: span.end - 1, ..span }).next().map(|_| span.end);
+            let inside = || timeline.pieces.range(span.start + 1..=span.end).next_back().map(|(&end, _)| end);
+            [timeline.fixed.within(span).next_back().map(|held| held.end), across_end.or_else(inside)]
+        });
+        lasts.flatten().max()
+    }
+
+    pub fn take(&mut self, reg: PhysReg, spans: &Spans, piece: PieceId) {
+        for unit in reg.units() {
+            self.0[usize::from(unit)].pieces.extend(spans.iter().map(|span| (span.end, (span.start, piece))));
+        }
+    }
+
+    pub fn release(&mut self, reg: PhysReg, spans: &Spans) {
+        for unit in reg.units() {
+            spans.iter().for_each(|span| _ = self.0[usize::from(unit)].pieces.remove(&span.end));
+        }
+    }
+}

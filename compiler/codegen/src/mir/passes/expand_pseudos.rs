@@ -1,0 +1,26 @@
+//! Replaces copies, spills and reloads by the target's instructions.
+
+use crate::mir::{Generic, MachineFunction, MemoryAccess, Operand};
+use crate::pipeline::{Context, Outcome};
+
+pub fn run(func: &mut MachineFunction, cx: &mut Context) -> Outcome {
+    let machine = cx.machine();
+    let mut changed = false;
+    func.rewrite_insts(|_, inst, out| {
+        let (start, origin) = (out.len(), inst.origin);
+        let operand = |position: usize| inst.operands.get(position);
+        let (reg, slot) = (operand(0).and_then(Operand::phys), operand(1).and_then(Operand::slot));
+        match (Generic::of(inst.opcode), reg, operand(1).and_then(Operand::phys), slot) {
+            _ if inst.is_idle_copy() => {}
+            (Some(Generic::Copy), Some(to), Some(from), _) => machine.copy(to, from, origin, out),
+            (Some(Generic::Spill), Some(reg), _, Some(slot)) => machine.spill(reg, slot, origin, out),
+            (Some(Generic::Reload), Some(reg), _, Some(slot)) => machine.reload(reg, slot, origin, out),
+            _ => return out.push(inst),
+        }
+        for access in out[start..].iter_mut().filter(|inst| inst.may_load() || inst.may_store()) {
+            access.memory.get_or_insert(MemoryAccess::PLAIN);
+        }
+        changed = true;
+    });
+    Ok(changed)
+}

@@ -1,0 +1,110 @@
+//! The instructions that shared machine passes need to write.
+
+use passlens_codegen::mir::{
+    Address, BlockId, Inst, InstDesc, MachineFunction, Operand, PhysReg, RegisterFile, SlotId, UnitSet,
+};
+use passlens_codegen::pipeline::Context;
+use passlens_codegen::{Machine, inst};
+use passlens_ir::{Diagnostic, Origin};
+
+use crate::instructions::{self, Condition, Op, Sse};
+use crate::registers::{CALLEE_SAVED, REGISTERS, is_general};
+use crate::{X86, frame};
+
+/// Each family that works on a register, with the one that works in memory.
+const IN_MEMORY: [(Op, Op); 7] = [
+    (Op::Add8, Op::AddMem8),
+    (Op::Sub8, Op::SubMem8),
+    (Op::And8, Op::AndMem8),
+    (Op::Or8, Op::OrMem8),
+    (Op::Xor8, Op::XorMem8),
+    (Op::Neg8, Op::NegMem8),
+    (Op::Not8, Op::NotMem8),
+];
+
+impl Machine for X86 {
+    fn registers(&self) -> &'static RegisterFile {
+        &REGISTERS
+    }
+
+    fn instruction_tables(&self) -> Vec<&'static [InstDesc]> {
+        instructions::tables()
+    }
+
+    fn reserved_units(&self, func: &MachineFunction) -> UnitSet {
+        frame::reserved_units(func)
+    }
+
+    fn callee_saved(&self, _: &MachineFunction, _: &Context) -> &'static [PhysReg] {
+        CALLEE_SAVED
+    }
+
+    fn stack_align(&self) -> u64 {
+        frame::STACK_ALIGN
+    }
+
+    fn jump(&self, to: BlockId, origin: Origin) -> Inst {
+        inst!(origin, Op::Jmp, to)
+    }
+
+    fn invert_branch(&self, branch: &mut Inst) -> bool {
+        let Some(code) = branch.is(Op::Jcc).then(|| branch.operands[1].as_imm()).flatten() else { return false };
+        branch.operands[1] = Condition::from_code(code).opposite().into();
+        true
+    }
+
+    fn copy(&self, to: PhysReg, from: PhysReg, origin: Origin, out: &mut Vec<Inst>) {
+        let bytes = to.bytes.min(from.bytes);
+        // Writing fewer than 32 bits would wait for the register's old value.
+        let scalar = bytes.clamp(4, 8);
+        let sized = |reg: PhysReg| reg.with_bytes(if is_general(reg) { scalar } else { bytes.max(16) });
+        let opcode = match (is_general(to), is_general(from)) {
+            (true, true) => Op::Mov8.sized(scalar).into(),
+            (true, false) => self.sse(if scalar == 8 { Sse::MovqFromVector } else { Sse::MovdFromVector }, scalar),
+            (false, true) => self.sse(if scalar == 8 { Sse::MovqToVector } else { Sse::MovdToVector }, scalar),
+            (false, false) => self.sse(Sse::Movaps, bytes),
+        };
+        out.push(inst!(origin, opcode, sized(to), sized(from)));
+    }
+
+    fn spill(&self, reg: PhysReg, slot: SlotId, origin: Origin, out: &mut Vec<Inst>) {
+        let opcode = match reg.bytes {
+            bytes if is_general(reg) => Op::Store8.sized(bytes).into(),
+            4 => self.sse(Sse::MovssStore, 4),
+            8 => self.sse(Sse::MovsdStore, 8),
+            16 => self.sse(Sse::MovapsStore, 16),
+            bytes => self.sse(Sse::MovupsStore, bytes),
+        };
+        out.push(inst!(origin, opcode, Address::slot(slot, 0), reg));
+    }
+
+    fn reload(&self, reg: PhysReg, slot: SlotId, origin: Origin, out: &mut Vec<Inst>) {
+        let opcode = match reg.bytes {
+            1 => Op::Movzx8.into(),
+            2 => Op::Movzx16.into(),
+            bytes if is_general(reg) => Op::Mov8.sized(bytes).into(),
+            4 => self.sse(Sse::MovssLoad, 4),
+            8 => self.sse(Sse::MovsdLoad, 8),
+            16 => self.sse(Sse::MovapsLoad, 16),
+            bytes => self.sse(Sse::MovupsLoad, bytes),
+        };
+        out.push(inst!(origin, opcode, reg.with_bytes(reg.bytes.max(4)), Address::slot(slot, 0)));
+    }
+
+    fn update_in_slot(&self, inst: &Inst, slot: SlotId, bytes: u8) -> Option<Inst> {
+        let op = Op::of(inst.opcode)?;
+        // A 32-bit operation on a wider register also clears the upper half, which it would not do in memory.
+        let (_, in_memory) = IN_MEMORY.iter().find(|(first, _)| op.size_in(*first) == Some(bytes))?;
+        let others = inst.operands[2..inst.opcode.operands.len()].iter().cloned();
+        let operands = std::iter::once(Operand::from(Address::slot(slot, 0))).chain(others);
+        Some(Inst::new(in_memory.sized(bytes), operands, inst.origin))
+    }
+
+    fn lower_frame(&self, func: &mut MachineFunction, cx: &mut Context) -> Result<(), Diagnostic> {
+        frame::lower(func, cx)
+    }
+
+    fn loop_align_log2(&self) -> u8 {
+        4
+    }
+}
