@@ -20,8 +20,12 @@ mod listing;
 mod metadata;
 mod module;
 mod origin;
+mod parse;
 mod predicate;
+pub mod print;
+mod syntax;
 mod types;
+mod verify;
 
 pub use attributes::*;
 pub use body::*;
@@ -39,8 +43,10 @@ pub use listing::*;
 pub use metadata::*;
 pub use module::*;
 pub use origin::*;
+pub use parse::*;
 pub use predicate::*;
 pub use types::*;
+pub use verify::{verify, verify_function};
 
 pub use rustc_hash::{FxHashMap as HashMap, FxHashSet as HashSet};
 

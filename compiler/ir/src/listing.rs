@@ -35,6 +35,13 @@ impl Listing {
         self.text.push_str(&other.text);
     }
 
+    pub(crate) fn remove_leading_newline(&mut self) {
+        if self.text.starts_with('\n') {
+            self.text.remove(0);
+            self.marks.iter_mut().for_each(|(offset, _)| *offset = offset.saturating_sub(1));
+        }
+    }
+
     pub fn lines(&self) -> impl Iterator<Item = (&str, Origin)> {
         let mut marks = self.marks.iter().peekable();
         let mut end = 0;

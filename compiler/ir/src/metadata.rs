@@ -70,6 +70,10 @@ impl Context {
         self.nodes[node.index()].set(data).is_ok()
     }
 
+    pub(crate) fn node_ids(&self) -> impl Iterator<Item = MdNode> + use<> {
+        (0..self.nodes.len()).map(MdNode::new)
+    }
+
     pub fn is_node_defined(&self, node: MdNode) -> bool {
         self.nodes[node.index()].get().is_some()
     }

@@ -211,6 +211,16 @@ impl Global {
     }
 }
 
+/// The numbers that the input gave to what has no name, which the printer can keep. Each bound is above them all.
+#[derive(Default)]
+pub struct InputNumbers {
+    pub(crate) groups: HashMap<AttrSet, u32>,
+    pub(crate) group_bound: u64,
+    pub(crate) nodes: crate::IdMap<MdNode, Option<u32>>,
+    pub(crate) node_bound: u64,
+    pub(crate) global_bound: u32,
+}
+
 #[derive(Clone)]
 pub struct Module {
     pub ctx: Rc<Context>,
@@ -223,6 +233,7 @@ pub struct Module {
     pub named_metadata: Rc<IndexMap<Symbol, Vec<MdNode>>>,
     /// The order in which the input gave its globals, since one can be used before it is defined.
     pub input_order: Rc<Vec<GlobalId>>,
+    pub input_numbers: Rc<InputNumbers>,
     /// Grows through `&self`, so that a function pass can declare what it calls.
     globals: FrozenVec<Rc<Global>>,
     by_name: RefCell<Rc<HashMap<Symbol, GlobalId>>>,
@@ -249,6 +260,7 @@ impl Module {
             comdats: Rc::default(),
             named_metadata: Rc::default(),
             input_order: Rc::default(),
+            input_numbers: Rc::default(),
             globals: FrozenVec::new(),
             by_name: RefCell::default(),
             revision: Cell::new(0),
@@ -269,6 +281,11 @@ impl Module {
     pub fn global_ids(&self) -> impl Iterator<Item = GlobalId> {
         let added = (self.input_order.len()..self.globals.len()).map(GlobalId::new);
         self.input_order.iter().copied().chain(added).filter(|&id| !self[id].removed)
+    }
+
+    /// In the order of their making, removed ones included.
+    pub(crate) fn every_global_id(&self) -> impl Iterator<Item = GlobalId> + use<> {
+        (0..self.globals.len()).map(GlobalId::new)
     }
 
     pub fn globals(&self) -> impl Iterator<Item = (GlobalId, &Global)> {
