@@ -1,1 +1,51 @@
-fn main() {}
+//! Builds, serves and tests the project: `cargo xtask COMMAND`.
+
+mod bench;
+mod campaigns;
+mod checks;
+mod flags;
+mod setup;
+
+use std::process::Command;
+
+use anyhow::{Result, bail, ensure};
+use flags::Flags;
+
+const USAGE: &str = "\
+cargo xtask COMMAND
+
+  test                      installs what the tests need, and runs them all
+  lint                      rustfmt, clippy, ESLint and tsc
+  files [--bless] [FILTER]  runs the file tests, or refreshes their expectations
+  csmith [--first=SEED] [--count=N] [--routes=A,B] [--cpu=CPU]
+                            checks the checksums of random C programs
+  programs [NAME...] [--routes=A,B] [--cpu=CPU]
+                            builds and checks real programs
+  bench [NAME...] [--routes=A,B]
+                            times the real programs' code against the last route's
+  ir NAME [--routes=A]      prints the folder with a real program's IR
+
+The last five use $PASSLENS if it is set, and otherwise build the command, with --profile=NAME if given.";
+
+fn main() -> Result<()> {
+    let mut args = std::env::args().skip(1);
+    let command = args.next().unwrap_or_default();
+    let args: Vec<String> = args.collect();
+    match command.as_str() {
+        "test" => checks::test(),
+        "lint" => checks::lint(),
+        "files" => campaigns::files(&Flags::new(&args, &["bless", "profile"])?),
+        "csmith" => campaigns::csmith(&Flags::new(&args, &["first", "count", "routes", "cpu", "profile"])?),
+        "programs" => campaigns::programs(&Flags::new(&args, &["routes", "cpu", "profile"])?),
+        "bench" => bench::run(&Flags::new(&args, &["routes", "profile"])?),
+        "ir" => campaigns::print_ir_folder(&Flags::new(&args, &["routes", "cpu"])?),
+        _ => bail!("{USAGE}"),
+    }
+}
+
+/// Runs a command line in the checkout, with its output going to ours.
+fn shell(line: &str) -> Result<()> {
+    let status = Command::new("sh").args(["-c", line]).current_dir(passlens_harness::root()).status()?;
+    ensure!(status.success(), "`{line}` failed");
+    Ok(())
+}

@@ -1,1 +1,43 @@
 //! A compiler for LLVM IR that shows its work.
+//!
+//! [`optimize`] and [`compile`] go straight to the result. A [`Compilation`] does both and keeps a trace, in which
+//! any step of any function can be looked at.
+//!
+//! ```
+//! use passlens::{Compilation, Options};
+//!
+//! let ir = "define i32 @twice(i32 %x) {\n  %r = mul i32 %x, 2\n  ret i32 %r\n}";
+//! let mut options = Options::default();
+//! options.passes = Some("instcombine".into());
+//!
+//! let mut compilation = Compilation::new(ir, &options).expect("valid IR");
+//! compilation.finish();
+//! let step = compilation.steps("twice").iter().position(|step| step.pass == "instcombine").expect("the step");
+//! let view = compilation.view("twice", step, None).expect("a step that exists");
+//! assert!(view.after.text.contains("shl i32 %x, 1"));
+//! ```
+
+mod backend;
+mod compilation;
+mod direct;
+mod optimizer;
+mod options;
+mod pipeline;
+mod program;
+mod results;
+mod retarget;
+mod targets;
+mod trace;
+
+pub use compilation::Compilation;
+pub use direct::*;
+pub use options::Options;
+pub use passlens_ir::{Diagnostic, Severity};
+pub use pipeline::{PassInfo, passes};
+pub use results::*;
+pub use targets::{TargetInfo, targets};
+
+/// The text of a file: UTF-8, or UTF-16 where a byte order mark says so.
+pub fn decode(bytes: &[u8]) -> String {
+    encoding_rs::UTF_8.decode(bytes).0.into_owned()
+}

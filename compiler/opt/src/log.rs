@@ -1,6 +1,6 @@
 //! What passes say about their work: the rules that fired, and what they declined to do.
 
-use passlens_ir::Origin;
+use passlens_ir::{GlobalId, Origin};
 
 /// A named rewrite.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -23,9 +23,17 @@ impl Rule {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Event {
-    Fired { rule: Rule, origin: Origin },
-    Declined { reason: String, origin: Origin },
+pub enum Outcome {
+    Fired(Rule),
+    Declined(String),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Event {
+    pub outcome: Outcome,
+    pub origin: Origin,
+    /// The function that it is about, where a step works on several.
+    pub subject: Option<GlobalId>,
 }
 
 /// One step's log. Ask [`Log::allows`] before each rewrite, and call [`Log::fired`] once it is made: that is how a
@@ -35,9 +43,13 @@ pub struct Log {
     /// Whether events are kept.
     pub recording: bool,
     pub events: Vec<Event>,
+    /// Kept even when events are not.
+    pub fired_unsound: bool,
     /// How many more rewrites may happen, if there is a limit.
     pub fuel: Option<usize>,
     pub disabled_rules: std::rc::Rc<[String]>,
+    /// The subject of the events that follow.
+    pub subject: Option<GlobalId>,
 }
 
 impl Log {
@@ -48,8 +60,9 @@ impl Log {
 
     pub fn fired(&mut self, rule: &Rule, origin: Origin) {
         self.fuel = self.fuel.map(|fuel| fuel.saturating_sub(1));
+        self.fired_unsound |= rule.is_unsound();
         if self.recording {
-            self.events.push(Event::Fired { rule: *rule, origin });
+            self.events.push(Event { outcome: Outcome::Fired(*rule), origin, subject: self.subject });
         }
     }
 
@@ -66,7 +79,7 @@ impl Log {
     /// For something that a user would expect to happen. The reason is a whole sentence.
     pub fn declined(&mut self, origin: Origin, reason: impl FnOnce() -> String) {
         if self.recording {
-            self.events.push(Event::Declined { reason: reason(), origin });
+            self.events.push(Event { outcome: Outcome::Declined(reason()), origin, subject: self.subject });
         }
     }
 }

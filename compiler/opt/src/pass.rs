@@ -74,6 +74,7 @@ pub struct ModuleContext<'a> {
 impl ModuleContext<'_> {
     /// The context of a function pass. `analyses` must only ever have seen this function's body.
     pub fn for_function<'a>(&'a mut self, module: &'a Module, id: GlobalId, analyses: &'a Analyses) -> PassContext<'a> {
+        self.log.subject = Some(id);
         PassContext {
             module,
             ctx: &module.ctx,

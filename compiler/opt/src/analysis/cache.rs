@@ -7,7 +7,7 @@ use passlens_ir::Body;
 use passlens_ir::graph::{DomTree, LoopForest};
 
 /// An answer describes the body as it was when it was asked for. Asking after every edit of the CFG is quadratic.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Analyses {
     dominators: Cached<DomTree>,
     loops: Cached<LoopForest>,
@@ -23,6 +23,7 @@ impl Analyses {
     }
 }
 
+#[derive(Clone)]
 struct Cached<T>(RefCell<Option<(u64, Rc<T>)>>);
 
 impl<T> Default for Cached<T> {

@@ -4,6 +4,7 @@ pub mod alias;
 mod cache;
 mod conditions;
 pub mod dereferenceable;
+pub mod call_graph;
 pub mod effects;
 pub mod float_class;
 pub mod fold;

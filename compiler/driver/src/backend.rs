@@ -1,0 +1,96 @@
+//! The code generator, as the driver uses it.
+
+use passlens_codegen::emit;
+use passlens_codegen::pipeline::{self, FunctionCompiler};
+use passlens_ir::{Diagnostic, GlobalId, IndexMap, Intrinsic, Listing, Module};
+use passlens_opt::{Log, OptLevel};
+
+use crate::targets::{self, Choice};
+use crate::{Level, Options, PassInfo};
+
+/// An optimised module, and how to generate code for it.
+#[derive(Clone, Copy)]
+pub struct Backend<'a> {
+    pub module: &'a Module,
+    pub choice: &'a Choice,
+    pub options: &'a Options,
+}
+
+impl Backend<'_> {
+    pub fn settings(&self) -> pipeline::Options {
+        pipeline::Options {
+            level: if self.options.plain_code { OptLevel::O0 } else { OptLevel::O2 },
+            verify: self.options.verifies(),
+            other_dialect: self.options.intel_syntax,
+        }
+    }
+
+    pub fn start(&self, function: GlobalId) -> Result<FunctionCompiler, Diagnostic> {
+        let body = self.module.body(function);
+        let starts_list = |&inst: &_| matches!(body[inst].intrinsic(), Some(Intrinsic::VaStart | Intrinsic::VaCopy));
+        if !self.choice.is_native
+            && let Some(inst) = body.all_insts().find(starts_list)
+        {
+            let message = format!("`@{}` walks the `va_list` of another machine's ABI", self.module.name_of(function));
+            let help = format!("make the IR for this one, with `clang --target={}`", self.choice.target.triple());
+            return Err(Diagnostic::error(message).at_origin(&self.module.ctx, body[inst].origin).with_help(help));
+        }
+        Ok(FunctionCompiler::new(self.module, function, &*self.choice.target, &self.settings()))
+    }
+
+    /// Runs one stage, and says whether it changed anything.
+    pub fn advance(&self, compiler: &mut FunctionCompiler, log: &mut Log) -> Result<bool, Diagnostic> {
+        compiler.advance(self.module, &*self.choice.target, log)
+    }
+
+    pub fn listing(&self, compiler: &FunctionCompiler, function: GlobalId) -> Listing {
+        match compiler.level() {
+            pipeline::Level::Ir => passlens_ir::print::function(&compiler.current_module(self.module), function),
+            _ => compiler.listing(self.module, &*self.choice.target),
+        }
+    }
+
+    pub fn function_assembly(&self, function: GlobalId) -> Result<Listing, Diagnostic> {
+        let (mut compiler, mut log) = (self.start(function)?, self.options.new_log());
+        while compiler.next_stage().is_some() {
+            self.advance(&mut compiler, &mut log)?;
+        }
+        Ok(self.listing(&compiler, function))
+    }
+
+    /// The whole file, or an error for each function that cannot be compiled.
+    pub fn module_assembly(&self) -> Result<String, Vec<Diagnostic>> {
+        let (target, settings) = (&*self.choice.target, self.settings());
+        let mut text = emit::module_header(self.module, target, &settings).text;
+        let mut errors = Vec::new();
+        let functions = emit::functions_to_compile(self.module).map(|function| self.function_assembly(function));
+        for part in functions.chain(std::iter::once_with(|| emit::module_footer(self.module, target, &settings))) {
+            match part {
+                Ok(listing) => text += &listing.text,
+                Err(error) => errors.push(error),
+            }
+        }
+        if errors.is_empty() { Ok(text) } else { Err(errors) }
+    }
+}
+
+pub fn level_of(compiler: &FunctionCompiler) -> Level {
+    match compiler.level() {
+        pipeline::Level::Ir => Level::Ir,
+        pipeline::Level::Dag => Level::Dag,
+        pipeline::Level::Machine => Level::Machine,
+        pipeline::Level::Assembly => Level::Assembly,
+    }
+}
+
+/// The stages of all the targets, each once.
+pub fn stages() -> impl Iterator<Item = PassInfo> {
+    let all = targets::all().flat_map(|target| pipeline::stages(&*target));
+    let by_name: IndexMap<_, _> = all.map(|stage| (stage.name, stage)).collect();
+    by_name.into_values().filter(|stage| passlens_opt::passes::find(stage.name).is_none()).map(|stage| PassInfo {
+        name: stage.name,
+        summary: stage.summary,
+        explanation: stage.explanation,
+        optional: false,
+    })
+}

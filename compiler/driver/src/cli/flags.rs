@@ -1,0 +1,155 @@
+//! The flags that commands share, spelt as LLVM's tools spell them.
+
+use std::ffi::OsString;
+use std::io::{ErrorKind, Write};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::Args;
+use passlens::{Diagnostic, Options};
+
+use crate::Failed;
+use crate::input::{Input, fail};
+
+/// Gives long flags their second dash, and turns the old `-instcombine` into `--passes=instcombine`.
+pub fn normalise(args: impl Iterator<Item = OsString>) -> impl Iterator<Item = OsString> {
+    args.map(|arg| {
+        let Some(flag) = arg.to_str().filter(|text| text.starts_with('-')).map(|text| text.trim_start_matches('-')) else {
+            return arg;
+        };
+        let key = flag.split('=').next().unwrap_or(flag);
+        if passlens_opt::passes::find(flag).is_some() {
+            format!("--passes={flag}").into()
+        } else if key.len() == 2 && key.starts_with('O') {
+            format!("-{flag}").into()
+        } else if key.len() > 1 {
+            format!("--{flag}").into()
+        } else {
+            arg
+        }
+    })
+}
+
+pub fn pass_list() -> String {
+    let line = |pass: &&passlens_opt::Pass| format!("\n  {:24}{}", pass.name, pass.summary);
+    format!("Passes:{}", passlens_opt::passes::ALL.iter().map(line).collect::<String>())
+}
+
+#[derive(Args)]
+pub struct InputFlags {
+    /// LLVM IR as text
+    file: Option<PathBuf>,
+}
+
+impl InputFlags {
+    pub fn read(&self) -> Result<Input, Failed> {
+        Input::read(self.file.as_deref())
+    }
+}
+
+#[derive(Args)]
+pub struct OutputFlags {
+    /// Write here, not to standard output
+    #[arg(short = 'o', value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// Write text, as is always done
+    #[arg(short = 'S')]
+    text: bool,
+    /// Write nothing
+    #[arg(long)]
+    disable_output: bool,
+}
+
+impl OutputFlags {
+    pub fn write(&self, text: &str) -> Result<ExitCode, Failed> {
+        let (name, written) = match self.output.as_ref().filter(|path| path.as_os_str() != "-") {
+            _ if self.disable_output => return Ok(ExitCode::SUCCESS),
+            Some(path) => (path.display().to_string(), std::fs::write(path, text)),
+            None => ("standard output".to_owned(), std::io::stdout().write_all(text.as_bytes())),
+        };
+        match written {
+            Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(fail(Diagnostic::error(format!("cannot write {name}: {error}")))),
+            _ => Ok(ExitCode::SUCCESS),
+        }
+    }
+}
+
+#[derive(Args)]
+pub struct TargetFlags {
+    /// How hard to optimise
+    #[arg(short = 'O', value_parser = ["0", "1", "2", "3", "s", "z"])]
+    pub level: Option<String>,
+    /// A triple or a target's name. By default, the input's own triple
+    #[arg(long, value_name = "TRIPLE", alias = "march", alias = "target")]
+    mtriple: Option<String>,
+    /// One of the target's CPUs
+    #[arg(long, value_name = "CPU")]
+    mcpu: Option<String>,
+    /// Features to switch on or off, as in +avx2,-fma
+    #[arg(long, value_name = "FEATURES")]
+    mattr: Vec<String>,
+    /// Optimise functions marked optnone too
+    #[arg(long)]
+    ignore_optnone: bool,
+    /// Keep these rules from firing
+    #[arg(long, value_name = "RULES", value_delimiter = ',')]
+    disable_rule: Vec<String>,
+    /// Verify the code after every step
+    #[arg(long, alias = "verify-machineinstrs")]
+    verify_each: bool,
+}
+
+impl TargetFlags {
+    pub fn options(&self) -> Options {
+        let mut options = Options::default();
+        options.target.clone_from(&self.mtriple);
+        options.cpu.clone_from(&self.mcpu);
+        options.features = (!self.mattr.is_empty()).then(|| self.mattr.join(","));
+        options.plain_code = self.level.as_deref() == Some("0");
+        options.ignore_optnone = self.ignore_optnone;
+        options.disabled_rules.clone_from(&self.disable_rule);
+        options.verify_each = self.verify_each;
+        options
+    }
+}
+
+#[derive(Args)]
+pub struct PassFlags {
+    /// A pipeline, as in sroa,instcombine or function(loop(indvars)) or default<O2>
+    #[arg(long, short = 'p', value_name = "PIPELINE")]
+    passes: Vec<String>,
+    /// Skip these passes
+    #[arg(long, value_name = "PASSES", value_delimiter = ',')]
+    disable_pass: Vec<String>,
+}
+
+impl PassFlags {
+    pub fn is_empty(&self) -> bool {
+        self.passes.is_empty()
+    }
+
+    /// The level's passes run first.
+    pub fn apply(&self, options: &mut Options, level: Option<&str>) {
+        let parts: Vec<String> = level.map(|level| format!("O{level}")).into_iter().chain(self.passes.clone()).collect();
+        options.passes = Some(if parts.is_empty() { "none".into() } else { parts.join(",") });
+        options.disabled_passes.clone_from(&self.disable_pass);
+    }
+}
+
+#[derive(Args)]
+pub struct CodeFlags {
+    /// The syntax of x86 assembly
+    #[arg(long, value_name = "SYNTAX", value_parser = ["att", "intel"])]
+    x86_asm_syntax: Option<String>,
+    /// Accepted for scripts' sake: code is always position-independent
+    #[arg(long, value_name = "MODEL", hide = true)]
+    relocation_model: Option<String>,
+    #[arg(long, value_parser = ["asm"], hide = true)]
+    filetype: Option<String>,
+}
+
+impl CodeFlags {
+    pub fn apply(&self, options: &mut Options) {
+        options.intel_syntax = self.x86_asm_syntax.as_deref() == Some("intel");
+    }
+}

@@ -1,0 +1,74 @@
+//! `passlens trace`: each step that changed something, with its reasons and its result.
+
+use passlens::{Compilation, Options, Severity, Step, View};
+use serde_json::json;
+
+use crate::Failed;
+use crate::input::Input;
+
+pub struct Rendered {
+    pub text: String,
+    /// Some function could not be compiled. Its steps up to there are in the text.
+    pub has_errors: bool,
+}
+
+pub fn render(input: &Input, options: &Options, function: Option<&str>, as_json: bool) -> Result<Rendered, Failed> {
+    let mut compilation = Compilation::new(&input.text, options).map_err(|errors| input.fail(&errors))?;
+    let functions = match function {
+        Some(name) => vec![input.find_function(&compilation, name)?],
+        None => compilation.functions().map(str::to_owned).collect(),
+    };
+    let mut text = String::new();
+    for function in &functions {
+        compilation.prefer(function);
+        while !compilation.is_finished(function) && compilation.advance() {}
+        for (index, step) in compilation.steps(function).iter().enumerate() {
+            // A step that changed nothing may still have a reason to give.
+            let Some(view) = compilation.view(function, index, None).filter(|view| step.changed || !view.declined.is_empty()) else {
+                continue;
+            };
+            text += &if as_json { json_line(function, step, &view) } else { plain(function, step, &view) };
+        }
+    }
+    input.report(compilation.diagnostics());
+    Ok(Rendered { text, has_errors: compilation.diagnostics().iter().any(|found| found.severity == Severity::Error) })
+}
+
+fn plain(function: &str, step: &Step, view: &View) -> String {
+    let at = |lines: &[u32]| lines.first().map_or(String::new(), |line| format!(" at line {line}"));
+    let size = if step.changed { format!("{} -> {}", step.size_before, step.size_after) } else { "no change".into() };
+    let mut text = format!("; *** {} on @{} ({}, {size})\n", step.name(), function.escape_debug(), step.level.name());
+    for rewrite in &view.rewrites {
+        let label = if rewrite.unsound { "UNSOUND rule" } else { "rule" };
+        text += &format!("; {label} {}{}: {}\n", rewrite.rule, at(&rewrite.lines), rewrite.identity);
+    }
+    for declined in &view.declined {
+        text += &format!("; declined{}: {}\n", at(&declined.lines), declined.reason);
+    }
+    if step.changed {
+        text += if view.after.text.is_empty() { "; the function is removed\n" } else { view.after.text.trim_start_matches('\n') };
+    }
+    text + "\n"
+}
+
+fn json_line(function: &str, step: &Step, view: &View) -> String {
+    let rules = view.rewrites.iter().map(|rewrite| {
+        json!({ "name": rewrite.rule, "identity": rewrite.identity, "unsound": rewrite.unsound, "lines": rewrite.lines })
+    });
+    let declined = view.declined.iter().map(|declined| json!({ "reason": declined.reason, "lines": declined.lines }));
+    let object = json!({
+        "function": function,
+        "step": step.name(),
+        "pass": step.pass,
+        "level": step.level.name(),
+        "changed": step.changed,
+        "sizeBefore": step.size_before,
+        "sizeAfter": step.size_after,
+        "rules": rules.collect::<Vec<_>>(),
+        "declined": declined.collect::<Vec<_>>(),
+        "before": view.before.text,
+        "after": view.after.text,
+        "origins": view.after.origins,
+    });
+    format!("{object}\n")
+}

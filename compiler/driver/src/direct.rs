@@ -1,0 +1,43 @@
+//! From text to text, with no trace.
+
+use passlens_ir::Diagnostic;
+
+use crate::Options;
+use crate::backend::Backend;
+use crate::program::{Goal, Program};
+
+/// IR or assembly, and what there is to say about the input.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Output {
+    pub text: String,
+    /// Warnings and notices.
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+/// Runs the passes and prints the IR. Its triple and layout stay as they are unless the options name a target.
+pub fn optimize(ir: &str, options: &Options) -> Result<Output, Vec<Diagnostic>> {
+    translate(ir, options, Goal::Ir, |backend| Ok(passlens_ir::print::module(backend.module).text))
+}
+
+/// Runs the passes and prints assembly.
+pub fn compile(ir: &str, options: &Options) -> Result<Output, Vec<Diagnostic>> {
+    translate(ir, options, Goal::Assembly, |backend| backend.module_assembly())
+}
+
+fn translate(
+    ir: &str,
+    options: &Options,
+    goal: Goal,
+    print: impl FnOnce(Backend) -> Result<String, Vec<Diagnostic>>,
+) -> Result<Output, Vec<Diagnostic>> {
+    let mut program = Program::read(ir, options, goal).map_err(|error| vec![error])?;
+    let printed = match program.optimize(options) {
+        Ok(_) => print(Backend { module: &program.optimizer.module, choice: &program.choice, options }),
+        Err(error) => Err(vec![error]),
+    };
+    match printed {
+        Ok(text) => Ok(Output { text, diagnostics: program.remarks }),
+        Err(errors) => Err([program.remarks, errors].concat()),
+    }
+}

@@ -1,0 +1,37 @@
+//! How to compile.
+
+/// Start from `Options::default()`, which leaves every choice to the input and optimises at `O2`.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Options {
+    /// A target's short name, such as `x86-64`, or a triple.
+    pub target: Option<String>,
+    /// One of the target's CPUs. It overrides the input's `target-cpu`.
+    pub cpu: Option<String>,
+    /// Features to switch on or off, as in `+avx2,-fma`.
+    pub features: Option<String>,
+    /// A level such as `O2`, a pipeline in LLVM's syntax, or `none`.
+    pub passes: Option<String>,
+    /// Leaves out the code generator's own optimisations, as `llc -O0` does.
+    pub plain_code: bool,
+    /// Optimises the functions that `clang -O0` marked `optnone` too.
+    pub ignore_optnone: bool,
+    /// Passes to skip, by name.
+    pub disabled_passes: Vec<String>,
+    /// Rules that must not fire, by name.
+    pub disabled_rules: Vec<String>,
+    /// Prints x86 assembly in Intel's syntax, not AT&T's.
+    pub intel_syntax: bool,
+    /// Runs the verifiers after every step, as builds with debug assertions always do.
+    pub verify_each: bool,
+}
+
+impl Options {
+    pub(crate) fn verifies(&self) -> bool {
+        self.verify_each || cfg!(debug_assertions)
+    }
+
+    pub(crate) fn new_log(&self) -> passlens_opt::Log {
+        passlens_opt::Log { disabled_rules: self.disabled_rules.as_slice().into(), ..Default::default() }
+    }
+}

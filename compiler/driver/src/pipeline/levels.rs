@@ -1,0 +1,47 @@
+//! The standard pipelines, in the syntax that a user would type.
+
+use passlens_opt::OptLevel;
+
+/// Cheap clean-up first, so that the inliner sees each function's true size.
+const EARLY: &str = "lower-expect,simplifycfg,sroa,early-cse,ipsccp,globalopt,mem2reg,instcombine,simplifycfg";
+
+/// Constants that have become known show up only after loops are unrolled and loads are forwarded, hence the repeats.
+const SIMPLIFY_FULLY: &str = "sroa,early-cse,jump-threading,correlated-propagation,simplifycfg,instcombine,\
+    tailcallelim,reassociate,loop-simplify,lcssa,licm,loop-rotate,licm,simplifycfg,instcombine,\
+    loop-idiom,indvars,loop-deletion,loop-unroll-full,sroa,gvn,sccp,instcombine,jump-threading,\
+    correlated-propagation,adce,memcpyopt,dse,licm,simplifycfg,instcombine";
+
+const SIMPLIFY_QUICKLY: &str = "sroa,early-cse,simplifycfg,instcombine,reassociate,loop-simplify,lcssa,loop-rotate,\
+    licm,loop-idiom,indvars,loop-deletion,loop-unroll-full,sroa,memcpyopt,sccp,instcombine,adce,simplifycfg";
+
+/// What would hide structure from the inliner and the loop passes waits until they are done.
+const LATE_CFG: &str = "simplifycfg<switch-to-lookup;hoist-common-insts;sink-common-insts>";
+
+pub fn pipeline(level: OptLevel) -> String {
+    let (simplify, unroll) = match level {
+        OptLevel::O0 => return "always-inline".into(),
+        OptLevel::O1 => (SIMPLIFY_QUICKLY, ""),
+        OptLevel::Os => (SIMPLIFY_FULLY, ""),
+        OptLevel::O2 | OptLevel::O3 => (SIMPLIFY_FULLY, "loop-unroll,"),
+    };
+    format!(
+        "{EARLY},cgscc(inline,function({simplify}),function-attrs),globalopt,globaldce,\
+         loop-rotate,loop-deletion,{LATE_CFG},{unroll}instcombine,licm,instsimplify,simplifycfg,tailcallelim,globaldce"
+    )
+}
+
+/// Passes of LLVM's that we lack, so that asking for one is not mistaken for a typing error.
+#[rustfmt::skip]
+pub const ONLY_IN_LLVM: &[&str] = &[
+    "aggressive-instcombine", "alignment-from-assumptions", "argpromotion", "attributor", "bdce", "break-crit-edges",
+    "called-value-propagation", "callsite-splitting", "consthoist", "constmerge", "constraint-elimination",
+    "coro-cleanup", "coro-early", "coro-elide", "coro-split", "deadargelim", "dfa-jump-threading", "div-rem-pairs",
+    "elim-avail-extern", "float2int", "gvn-hoist", "gvn-sink", "hotcoldsplit", "inferattrs", "instnamer",
+    "internalize", "irce", "libcalls-shrinkwrap", "load-store-vectorizer", "loop-distribute", "loop-flatten",
+    "loop-fusion", "loop-instsimplify", "loop-interchange", "loop-load-elim", "loop-predication", "loop-reduce",
+    "loop-simplifycfg", "loop-sink", "loop-unroll-and-jam", "loop-vectorize", "loop-versioning",
+    "lower-constant-intrinsics", "lower-switch", "mergefunc", "mergeicmps", "mergereturn", "mldst-motion",
+    "nary-reassociate", "newgvn", "partial-inliner", "reg2mem", "rpo-function-attrs", "scalarizer",
+    "simple-loop-unswitch", "sink", "slp-vectorizer", "slsr", "speculative-execution", "strip",
+    "strip-dead-prototypes", "vector-combine",
+];

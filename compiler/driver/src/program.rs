@@ -1,0 +1,91 @@
+//! An input that has been read, with the target and the pipeline that it will go through.
+
+use std::rc::Rc;
+
+use passlens_ir::{Attr, Diagnostic, GlobalId, Module};
+use passlens_opt::{ModuleContext, Pass, Run, Settings};
+
+use crate::optimizer::Optimizer;
+use crate::pipeline::Pipeline;
+use crate::targets::{self, Choice};
+use crate::{Options, retarget};
+
+/// How far the input is to go.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Goal {
+    /// The triple and the layout stay as they are, unless the options name a target.
+    Ir,
+    Assembly,
+}
+
+pub struct Program {
+    pub optimizer: Optimizer,
+    pub choice: Choice,
+    /// Warnings and notices.
+    pub remarks: Vec<Diagnostic>,
+}
+
+impl Program {
+    pub fn read(text: &str, options: &Options, goal: Goal) -> Result<Self, Diagnostic> {
+        let passlens_ir::Parsed { module, warnings: mut remarks } = passlens_ir::parse(text)?;
+        let mut choice = targets::choose(&module, options)?;
+        let mut pipeline = Pipeline::default();
+        if goal == Goal::Assembly || options.target.is_some() {
+            remarks.append(&mut choice.notices);
+            pipeline.push(&retarget::PASS, retarget::settings(&choice), false);
+        }
+        if options.ignore_optnone {
+            pipeline.push(&IGNORE_OPTNONE, Settings::default(), false);
+        }
+        let preparing = pipeline.entries.len();
+        pipeline.skipped.clone_from(&options.disabled_passes);
+        pipeline.append(options.passes.as_deref().unwrap_or("O2"))?;
+        if !options.ignore_optnone && pipeline.entries[preparing..].iter().any(|entry| entry.pass.name != "always-inline") {
+            remarks.extend(optnone_notice(&module));
+        }
+        Ok(Self { optimizer: Optimizer::new(module, Rc::new(pipeline)), choice, remarks })
+    }
+
+    /// Runs the whole pipeline, and records nothing.
+    pub fn optimize(&mut self, options: &Options) -> Result<&Module, Diagnostic> {
+        let mut log = options.new_log();
+        while self.optimizer.upcoming().is_some() {
+            self.optimizer.advance(self.choice.target.cost_model(), &mut log, options.verifies())?;
+        }
+        Ok(&self.optimizer.module)
+    }
+}
+
+fn marked_optnone(module: &Module) -> Vec<GlobalId> {
+    module.definitions().filter(|&id| module.function(id).attrs.function.has(Attr::OptNone)).collect()
+}
+
+fn optnone_notice(module: &Module) -> Option<Diagnostic> {
+    let marked = marked_optnone(module);
+    let first = *marked.first()?;
+    let subject = match marked.len() {
+        1 => format!("`@{}` is", module.name_of(first)),
+        count => format!("{count} functions are"),
+    };
+    let notice = Diagnostic::notice(format!("{subject} marked `optnone`, as `clang -O0` marks all, so the optimiser changes nothing there"));
+    let help = "ignore the attribute (`--ignore-optnone`), or make the IR with `clang -O2 -Xclang -disable-llvm-passes`";
+    Some(notice.at_origin(&module.ctx, module[first].origin).with_help(help).with_code("optnone"))
+}
+
+pub const IGNORE_OPTNONE: Pass = Pass {
+    name: "ignore-optnone",
+    summary: "Lets the optimiser into functions marked optnone",
+    explanation: "clang -O0 marks every function optnone and noinline, and passes skip such functions. This step \
+                  removes both attributes from them, because you asked for that.",
+    run: Run::Module(remove_optnone),
+    rules: Vec::new,
+};
+
+fn remove_optnone(module: &mut Module, _: &mut ModuleContext) {
+    for id in marked_optnone(module) {
+        if let Some(function) = module.global_mut(id).function_mut() {
+            function.attrs.function.remove(Attr::OptNone);
+            function.attrs.function.remove(Attr::NoInline);
+        }
+    }
+}

@@ -1,0 +1,98 @@
+//! What a trace tells. Lines of the input count from 1.
+
+use passlens_ir::Context;
+
+/// The form that a function has after a step.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Level {
+    Ir,
+    Dag,
+    Machine,
+    Assembly,
+}
+
+impl Level {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Ir => "ir",
+            Self::Dag => "dag",
+            Self::Machine => "machine",
+            Self::Assembly => "assembly",
+        }
+    }
+}
+
+/// One run of one pass, as one function saw it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Step {
+    pub pass: &'static str,
+    /// 1 for the pass's first run on this function.
+    pub run: u32,
+    pub level: Level,
+    pub changed: bool,
+    /// In instructions or nodes.
+    pub size_before: usize,
+    pub size_after: usize,
+    /// A rule that is wrong on purpose fired.
+    pub unsound: bool,
+}
+
+impl Step {
+    /// As links spell it: `instcombine`, then `instcombine.2`.
+    pub fn name(&self) -> String {
+        if self.run == 1 { self.pass.to_owned() } else { format!("{}.{}", self.pass, self.run) }
+    }
+}
+
+/// The two sides of a step.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Side {
+    Before,
+    After,
+}
+
+/// What a step did, and why.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct View {
+    pub before: Listing,
+    pub after: Listing,
+    /// In the order in which they fired.
+    pub rewrites: Vec<Rewrite>,
+    pub declined: Vec<Declined>,
+}
+
+/// One firing of a rule.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Rewrite {
+    pub rule: &'static str,
+    pub identity: &'static str,
+    pub unsound: bool,
+    pub lines: Vec<u32>,
+}
+
+/// Something that a pass thought of doing, and did not do.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Declined {
+    pub reason: String,
+    pub lines: Vec<u32>,
+}
+
+/// Code as text.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Listing {
+    pub text: String,
+    /// For each line of the text, the lines of the input that it was made from, the main one first.
+    pub origins: Vec<Vec<u32>>,
+}
+
+impl Listing {
+    pub(crate) fn new(ctx: &Context, listing: passlens_ir::Listing) -> Self {
+        let origins = listing.lines().map(|(_, origin)| ctx.origin_lines(origin).to_vec()).collect();
+        Self { text: listing.text, origins }
+    }
+}

@@ -1,0 +1,38 @@
+//! x86-64 Linux, which the tests themselves run on.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+
+use super::Machine;
+use crate::process::{Outcome, Run, limited, tool};
+
+pub struct Host {
+    cpu: &'static str,
+}
+
+pub const HOST: Host = Host { cpu: "x86-64" };
+pub const HOST_V2: Host = Host { cpu: "x86-64-v2" };
+pub const HOST_V3: Host = Host { cpu: "x86-64-v3" };
+
+impl Machine for Host {
+    fn triple(&self) -> &'static str {
+        "x86_64-unknown-linux-gnu"
+    }
+
+    fn cpu(&self) -> &'static str {
+        self.cpu
+    }
+
+    fn clang_flags(&self) -> Vec<String> {
+        vec![format!("-march={}", self.cpu)]
+    }
+
+    fn link(&self, inputs: &[PathBuf], program: &Path) -> Result<()> {
+        tool("gcc").arg("-pie").args(inputs).args(["-lm", "-lstdc++", "-latomic", "-o"]).arg(program).succeed().map(drop)
+    }
+
+    fn run(&self, program: &Path, args: &[&str]) -> Result<Outcome> {
+        limited(60, program).args(args).outcome()
+    }
+}

@@ -1,0 +1,48 @@
+//! The machines on which tests run what the compiler emits.
+
+mod host;
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+pub use host::HOST;
+
+use crate::process::{Outcome, Run, tool};
+
+/// A machine that runs whole programs, with a C library.
+pub trait Machine: Sync {
+    fn triple(&self) -> &'static str;
+    /// As `-mcpu` takes it. It also names the machine.
+    fn cpu(&self) -> &'static str;
+    /// What clang needs to compile C for it.
+    fn clang_flags(&self) -> Vec<String>;
+    /// `inputs` are object files and libraries.
+    fn link(&self, inputs: &[PathBuf], program: &Path) -> Result<()>;
+    fn run(&self, program: &Path, args: &[&str]) -> Result<Outcome>;
+
+    /// The flags that choose it, for `passlens` and for LLVM's tools.
+    fn flags(&self) -> [String; 2] {
+        [format!("-mtriple={}", self.triple()), format!("-mcpu={}", self.cpu())]
+    }
+
+    /// Writes the object file beside the assembly.
+    fn assemble(&self, assembly: &Path) -> Result<PathBuf> {
+        let object = assembly.with_extension("o");
+        let flags = [format!("-triple={}", self.triple()), format!("-mcpu={}", self.cpu())];
+        tool("llvm-mc-22").args(flags).arg("-filetype=obj").arg(assembly).arg("-o").arg(&object).succeed()?;
+        Ok(object)
+    }
+
+    /// Assembles, links and runs one file.
+    fn execute(&self, assembly: &Path) -> Result<Outcome> {
+        let program = assembly.with_extension("elf");
+        self.link(&[self.assemble(assembly)?], &program)?;
+        self.run(&program, &[])
+    }
+}
+
+pub const ALL: &[&dyn Machine] = &[&HOST, &host::HOST_V2, &host::HOST_V3];
+
+pub fn with_cpu(cpu: &str) -> Result<&'static dyn Machine> {
+    ALL.iter().copied().find(|machine| machine.cpu() == cpu).with_context(|| format!("no machine runs code for {cpu}"))
+}

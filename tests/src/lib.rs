@@ -1,0 +1,1 @@
+//! Generators of programs, for the test suite and for long campaigns.

@@ -1,0 +1,9 @@
+//! The tests that need the whole compiler, in one binary so that it is linked once.
+
+mod csmith;
+mod programs;
+
+#[test]
+fn file_tests() -> anyhow::Result<()> {
+    passlens_harness::files::check("", false).map(drop)
+}

@@ -1,0 +1,58 @@
+//! The arguments of a command: `--key`, `--key=value` and plain words.
+
+use anyhow::{Result, ensure};
+use passlens_harness::machine::{self, Machine};
+use passlens_harness::programs::{self, Program};
+use passlens_harness::route::{self, Route};
+
+pub struct Flags<'a> {
+    pub words: Vec<&'a str>,
+    options: Vec<(&'a str, &'a str)>,
+}
+
+impl<'a> Flags<'a> {
+    pub fn new(args: &'a [String], known: &[&str]) -> Result<Self> {
+        let mut flags = Self { words: Vec::new(), options: Vec::new() };
+        for arg in args {
+            match arg.strip_prefix("--").map(|option| option.split_once('=').unwrap_or((option, ""))) {
+                Some((key, value)) => {
+                    ensure!(known.contains(&key), "no option --{key}: this command takes --{}", known.join(", --"));
+                    flags.options.push((key, value));
+                }
+                None => flags.words.push(arg),
+            }
+        }
+        Ok(flags)
+    }
+
+    pub fn get(&self, key: &str) -> Option<&'a str> {
+        self.options.iter().find(|option| option.0 == key).map(|option| option.1)
+    }
+
+    pub fn machine(&self) -> Result<&'static dyn Machine> {
+        machine::with_cpu(self.get("cpu").unwrap_or("x86-64"))
+    }
+
+    pub fn routes(&self, default: &str) -> Result<Vec<&'static Route>> {
+        self.get("routes").unwrap_or(default).split(',').map(route::named).collect()
+    }
+
+    /// Those that the words name, or all of them.
+    pub fn programs(&self) -> Result<Vec<&'static Program>> {
+        if self.words.is_empty() {
+            return Ok(programs::ALL.iter().collect());
+        }
+        self.words.iter().map(|name| programs::named(name)).collect()
+    }
+
+    /// Builds the `passlens` command, unless one is given, and makes the harness use it.
+    pub fn build_compiler(&self, default_profile: &str) -> Result<()> {
+        if std::env::var_os("PASSLENS").is_none() {
+            let profile = self.get("profile").unwrap_or(default_profile);
+            crate::shell(&format!("cargo build --quiet --profile {profile}"))?;
+            let folder = if profile == "dev" { "debug" } else { profile };
+            passlens_harness::use_passlens(passlens_harness::root().join("target").join(folder).join("passlens"));
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,27 @@
+//! Installs what the tests need besides Rust and Node.
+
+use anyhow::{Context, Result};
+use passlens_harness::process::{Run, tool};
+
+use crate::shell;
+
+/// Debian 12's names.
+#[rustfmt::skip]
+const PACKAGES: &[&str] = &[
+    "llvm-22", "clang-22", "lld-22", "gcc", "g++", "csmith", "libcsmith-dev",
+    "chromium",
+];
+
+pub fn install_system_packages() -> Result<()> {
+    let is_installed = |package: &str| {
+        tool("dpkg-query").args(["-W", "-f=${db:Status-Status}", package]).succeed().is_ok_and(|status| status == "installed")
+    };
+    let missing: Vec<&str> = PACKAGES.iter().copied().filter(|package| !is_installed(package)).collect();
+    if missing.is_empty() {
+        return Ok(());
+    }
+    let sudo = if tool("id").arg("-u").succeed()?.trim() == "0" { "" } else { "sudo" };
+    let (apt, missing) = (format!("{sudo} env DEBIAN_FRONTEND=noninteractive apt-get -qq"), missing.join(" "));
+    shell(&format!("{apt} update && {apt} install -y --no-install-recommends {missing}"))
+        .with_context(|| format!("the tests need these Debian packages: {missing}"))
+}
