@@ -2,8 +2,9 @@
 
 use std::rc::Rc;
 
-use passlens_ir::{Attr, Diagnostic, GlobalId, Module};
-use passlens_opt::analysis::{Analyses, call_graph};
+use passlens_ir::{Attr, Diagnostic, GlobalId, IdSet, Module};
+use passlens_opt::analysis::Analyses;
+use passlens_opt::analysis::call_graph::{self, Cycle};
 use passlens_opt::{CostModel, Log, ModuleContext, Run};
 
 use crate::pipeline::{Entry, Pipeline, Scope};
@@ -23,6 +24,7 @@ pub struct Optimizer {
     /// What the current phase is repeated for.
     groups: Rc<[Vec<GlobalId>]>,
     next_group: usize,
+    called_once: Rc<IdSet<GlobalId>>,
     /// Those of the current group.
     jobs: Rc<[Job]>,
     next_job: usize,
@@ -33,9 +35,9 @@ pub struct Optimizer {
 
 impl Optimizer {
     pub fn new(module: Module, pipeline: Rc<Pipeline>) -> Self {
-        let (groups, jobs) = (Rc::default(), Rc::default());
+        let (groups, called_once, jobs) = Default::default();
         let mut optimizer =
-            Self { module, pipeline, next_phase: 0, groups, next_group: 0, jobs, next_job: 0, clock: 0, analyses: None };
+            Self { module, pipeline, next_phase: 0, groups, next_group: 0, called_once, jobs, next_job: 0, clock: 0, analyses: None };
         optimizer.find_job();
         optimizer
     }
@@ -71,7 +73,7 @@ impl Optimizer {
                 self.analyses = Some((id, analyses));
             }
             (Run::Function(_), _) => {}
-            (Run::Scc(run), _) => run(&mut self.module, group, &mut cx),
+            (Run::Scc(run), _) => run(&mut self.module, &Cycle { functions: group, called_once: &self.called_once }, &mut cx),
             (Run::Module(run), _) => run(&mut self.module, &mut cx),
         }
         if verify && self.module.revision() != revision {
@@ -108,7 +110,10 @@ impl Optimizer {
             self.groups = match scope {
                 Scope::Module => [self.module.definitions().collect()].into(),
                 Scope::EachFunction => self.module.definitions().map(|id| vec![id]).collect(),
-                Scope::EachCycle => call_graph::bottom_up(&self.module).into(),
+                Scope::EachCycle => {
+                    self.called_once = Rc::new(call_graph::called_once(&self.module));
+                    call_graph::bottom_up(&self.module).into()
+                }
             };
             self.next_phase += 1;
             self.next_group = 0;

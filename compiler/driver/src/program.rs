@@ -27,7 +27,7 @@ pub struct Program {
 
 impl Program {
     pub fn read(text: &str, options: &Options, goal: Goal) -> Result<Self, Diagnostic> {
-        let passlens_ir::Parsed { module, warnings: mut remarks } = passlens_ir::parse(text)?;
+        let passlens_ir::Parsed { module, warnings: mut remarks } = passlens_ir::parse_for(text, options.target.as_deref())?;
         let mut choice = targets::choose(&module, options)?;
         let mut pipeline = Pipeline::default();
         if goal == Goal::Assembly || options.target.is_some() {

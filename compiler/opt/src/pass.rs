@@ -3,6 +3,7 @@
 use passlens_ir::{Attr, Body, Context, DataLayout, Function, GlobalId, Module};
 
 use crate::analysis::Analyses;
+use crate::analysis::call_graph::Cycle;
 use crate::{CostModel, Log, Rule};
 
 pub struct Pass {
@@ -22,7 +23,7 @@ pub enum Run {
     /// On each defined function that is not `optnone`. A loop pass is one of these, and visits the loops itself.
     Function(fn(&mut Body, &mut PassContext)),
     /// On each cycle of the call graph, callees first. It may write only the functions that it is given.
-    Scc(fn(&mut Module, &[GlobalId], &mut ModuleContext)),
+    Scc(fn(&mut Module, &Cycle, &mut ModuleContext)),
     Module(fn(&mut Module, &mut ModuleContext)),
 }
 

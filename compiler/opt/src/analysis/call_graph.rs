@@ -1,6 +1,6 @@
 //! Who calls whom, and how each global is used.
 
-use passlens_ir::{GlobalId, IdMap, Inst, Module, Value};
+use passlens_ir::{GlobalId, IdMap, IdSet, Inst, Module, Value};
 
 /// The defined functions that `caller` calls directly, once for each call.
 pub fn callees(module: &Module, caller: GlobalId) -> impl Iterator<Item = GlobalId> {
@@ -96,4 +96,16 @@ impl GlobalUses {
         (module[id].linkage.is_local() && !used.held_by_global && used.mentions.iter().all(is_call))
             .then_some(&used.mentions)
     }
+}
+
+/// What a pass over one cycle of the call graph is given.
+pub struct Cycle<'a> {
+    pub functions: &'a [GlobalId],
+    /// The local functions that had one call and no other use when the walk over the call graph began.
+    pub called_once: &'a IdSet<GlobalId>,
+}
+
+pub fn called_once(module: &Module) -> IdSet<GlobalId> {
+    let uses = GlobalUses::new(module);
+    module.definitions().filter(|&id| uses.all_calls(module, id).is_some_and(|calls| calls.len() == 1)).collect()
 }

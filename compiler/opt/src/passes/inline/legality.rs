@@ -1,0 +1,88 @@
+//! When a body cannot stand in for a call, and what its caller takes over when it does.
+
+use passlens_ir::{Attr, Body, Const, Flags, GlobalId, Inst, Intrinsic, Module, Op};
+
+use crate::{PassContext, Permission};
+
+/// They change how a whole function is compiled, so both sides must agree.
+#[rustfmt::skip]
+const MUST_AGREE: &[Attr] = &[
+    Attr::SanitizeAddress, Attr::SanitizeHwAddress, Attr::SanitizeMemTag, Attr::SanitizeMemory, Attr::SanitizeThread,
+    Attr::SafeStack, Attr::ShadowCallStack, Attr::StrictFp, Attr::NullPointerIsValid,
+];
+
+fn require(condition: bool, reason: &'static str) -> Permission {
+    if condition { Ok(()) } else { Err(reason) }
+}
+
+/// `personality` is the caller's, or the one that it is about to take over.
+pub fn check(body: &Body, cx: &PassContext, call: Inst, callee: GlobalId, personality: Option<Const>) -> Permission {
+    let (module, call, function) = (cx.module, &body[call], cx.module.function(callee));
+    let (ours, theirs) = (&cx.function.attrs.function, &function.attrs.function);
+    require(!module[callee].linkage.is_interposable(), "the linker may replace its definition")?;
+    require(call.call().is_some_and(|info| info.conv == function.conv), "the call uses another calling convention")?;
+    require(call.op != Op::CallBr && !call.flags.contains(Flags::MUST_TAIL), "the call must stay a jump")?;
+    require(call.bundles().next().is_none(), "the call has operand bundles")?;
+    require(!theirs.has(Attr::Naked) && !theirs.has(Attr::PresplitCoroutine), "its body is not an ordinary one")?;
+    require(!module.call_has(call, Attr::ReturnsTwice), "it can return twice")?;
+    require(MUST_AGREE.iter().all(|&attr| ours.has(attr) == theirs.has(attr)), "its attributes do not fit the caller's")?;
+    require(function.gc.is_none() || function.gc == cx.function.gc, "it has another garbage collector")?;
+    let same_personality = function.personality.zip(personality).is_none_or(|(theirs, ours)| theirs == ours);
+    require(same_personality, "it has another personality function")?;
+
+    let list = |attrs: &passlens_ir::AttrSet| attrs.string(cx.ctx, "target-features").unwrap_or_default().split(|&byte| byte == b',');
+    let offered = |feature: &[u8]| !feature.starts_with(b"+") || list(ours).any(|own| own == feature);
+    require(list(theirs).all(offered), "it needs CPU features that the caller does not have")?;
+
+    for index in 0..call.args().len() {
+        let has = |attr| module.call_param_attr(call, index, attr).is_some();
+        require(![Attr::InAlloca, Attr::Preallocated, Attr::SwiftError].into_iter().any(has), "an argument is passed in place")?;
+        let space = cx.ctx.address_space(body.type_of(call.operand(index)));
+        require(!has(Attr::ByVal) || space == Some(cx.layout.alloca_space), "a byval argument is not on the stack")?;
+    }
+    if call.op == Op::Invoke {
+        let pad = body.first_non_phi(call.blocks()[1]);
+        require(pad.is_some_and(|pad| body[pad].op == Op::LandingPad), "the call unwinds to a funclet")?;
+    }
+    check_body(module, module.body(callee))
+}
+
+fn check_body(module: &Module, body: &Body) -> Permission {
+    require(!body.blocks().any(|block| body.is_address_taken(block)), "the address of one of its blocks is taken")?;
+    for inst in body.all_insts().map(|inst| &body[inst]) {
+        require(!matches!(inst.op, Op::IndirectBr | Op::CallBr), "it has an indirect branch")?;
+        require(!inst.op.is_pad() || inst.op == Op::LandingPad, "it has funclets")?;
+        if !inst.op.is_call() {
+            continue;
+        }
+        require(!module.call_has(inst, Attr::ReturnsTwice), "it calls a function that can return twice, such as setjmp")?;
+        require(!module.call_has(inst, Attr::NoDuplicate), "it has a call that must not be duplicated")?;
+        require(!inst.flags.contains(Flags::MUST_TAIL), "it has a musttail call")?;
+        require(inst.intrinsic() != Some(Intrinsic::VaStart), "it reads variable arguments")?;
+        if let (Some(Intrinsic::Other), Some(id)) = (inst.intrinsic(), module.direct_callee(inst)) {
+            let name = module.name_of(id);
+            let tied = ["llvm.localescape", "llvm.icall.", "llvm.experimental.deoptimize", "llvm.experimental.convergence", "llvm.coro."];
+            require(!tied.iter().any(|start| name.starts_with(start)), "it has an intrinsic that is tied to its own frame")?;
+        }
+    }
+    Ok(())
+}
+
+/// Gives `caller` what the code that came from `callee` needs, and takes away what that code does not promise.
+pub fn adopt_attributes(module: &mut Module, caller: GlobalId, callee: GlobalId) {
+    let (old, theirs) = (module.function(caller), module.function(callee));
+    let (mut attrs, personality) = (old.attrs.function.clone(), old.personality.or(theirs.personality));
+    if !theirs.attrs.function.has(Attr::MustProgress) && !theirs.attrs.function.has(Attr::WillReturn) {
+        attrs.remove(Attr::MustProgress);
+    }
+    let protections = [Attr::SspReq, Attr::SspStrong, Attr::Ssp];
+    if let Some(own) = protections.into_iter().find(|&attr| attrs.has(attr))
+        && let Some(strongest) = protections.into_iter().find(|&attr| attr == own || theirs.attrs.function.has(attr))
+    {
+        attrs.remove(own);
+        attrs.add(strongest);
+    }
+    if let Some(function) = module.global_mut(caller).function_mut() {
+        (function.attrs.function, function.personality) = (attrs, personality);
+    }
+}

@@ -1,0 +1,70 @@
+//! The source locations of inlined code, which also say where it was inlined.
+
+use passlens_ir::{Context, HashMap, InstData, MdNode, MdNodeData, Metadata, Symbol};
+
+use crate::PassContext;
+
+pub struct Locations<'a> {
+    ctx: &'a Context,
+    /// With none, the caller has no debug info, and the copy loses its own.
+    call: Option<MdNode>,
+    moved: HashMap<MdNode, MdNode>,
+}
+
+impl<'a> Locations<'a> {
+    pub fn new(cx: &PassContext<'a>, call: &InstData) -> Self {
+        let ctx = cx.ctx;
+        let in_function = || {
+            let scope = cx.module[cx.function_id].metadata.get(Symbol::DBG)?;
+            let fields = [("line", Metadata::Word(ctx.symbol("0"))), ("scope", Metadata::Node(scope))];
+            let fields = fields.map(|(name, value)| (Some(ctx.symbol(name)), value)).into();
+            Some(MdNodeData { kind: Some(ctx.symbol("DILocation")), distinct: true, fields })
+        };
+        // Distinct, so that two calls on one line stay two.
+        let own = call.metadata.get(Symbol::DBG).map(|node| MdNodeData { distinct: true, ..ctx.node(node).clone() });
+        Self { ctx, call: own.or_else(in_function).map(|data| ctx.new_node(data)), moved: HashMap::default() }
+    }
+
+    pub fn move_inst(&mut self, inst: &mut InstData) {
+        let own = inst.metadata.get(Symbol::DBG);
+        match own.map_or(self.call.filter(|_| inst.op.is_call()), |location| self.moved(location)) {
+            Some(location) => inst.metadata.set(Symbol::DBG, location),
+            None => inst.metadata.remove(Symbol::DBG),
+        }
+        if let Some(hints) = inst.metadata.get(Symbol::LOOP) {
+            inst.metadata.set(Symbol::LOOP, self.moved_loop(hints));
+        }
+    }
+
+    pub fn moved(&mut self, location: MdNode) -> Option<MdNode> {
+        const MAX_CHAIN: usize = 256;
+        let (ctx, mut outer) = (self.ctx, self.call?);
+        let key = Some(ctx.symbol("inlinedAt"));
+        let chain = std::iter::successors(Some(location), |&node| ctx.node_field(node, "inlinedAt")?.as_node());
+        for node in chain.take(MAX_CHAIN).collect::<Vec<_>>().into_iter().rev() {
+            outer = *self.moved.entry(node).or_insert_with(|| {
+                let mut data = ctx.node(node).clone();
+                data.fields.retain(|&(name, _)| name != key);
+                data.fields.push((key, Metadata::Node(outer)));
+                ctx.new_node(data)
+            });
+        }
+        Some(outer)
+    }
+
+    /// A loop's node names itself, and may hold the locations where the loop starts and ends.
+    fn moved_loop(&mut self, hints: MdNode) -> MdNode {
+        if let Some(&moved) = self.moved.get(&hints) {
+            return moved;
+        }
+        let (ctx, copy) = (self.ctx, self.ctx.reserve_node());
+        let items = ctx.node(hints).items().filter_map(|item| match item.as_node() {
+            Some(node) if node == hints => Some(Metadata::Node(copy)),
+            Some(node) if ctx.node(node).kind.is_some() => self.moved(node).map(Metadata::Node),
+            _ => Some(item),
+        });
+        ctx.define_node(copy, MdNodeData { distinct: true, ..MdNodeData::tuple(items) });
+        self.moved.insert(hints, copy);
+        copy
+    }
+}
