@@ -3,7 +3,7 @@
 use passlens_opt::OptLevel;
 
 /// Cheap clean-up first, so that the inliner sees each function's true size.
-const EARLY: &str = "lower-expect,simplifycfg,sroa,early-cse,ipsccp,globalopt,mem2reg,instcombine,simplifycfg";
+const EARLY: &str = "inferattrs,lower-expect,simplifycfg,sroa,early-cse,ipsccp,globalopt,mem2reg,instcombine,simplifycfg";
 
 /// Constants that have become known show up only after loops are unrolled and loads are forwarded, hence the repeats.
 const SIMPLIFY_FULLY: &str = "sroa,early-cse,jump-threading,correlated-propagation,simplifycfg,instcombine,\
@@ -36,7 +36,7 @@ pub const ONLY_IN_LLVM: &[&str] = &[
     "aggressive-instcombine", "alignment-from-assumptions", "argpromotion", "attributor", "bdce", "break-crit-edges",
     "called-value-propagation", "callsite-splitting", "consthoist", "constmerge", "constraint-elimination",
     "coro-cleanup", "coro-early", "coro-elide", "coro-split", "deadargelim", "dfa-jump-threading", "div-rem-pairs",
-    "elim-avail-extern", "float2int", "gvn-hoist", "gvn-sink", "hotcoldsplit", "inferattrs", "instnamer",
+    "elim-avail-extern", "float2int", "gvn-hoist", "gvn-sink", "hotcoldsplit", "instnamer",
     "internalize", "irce", "libcalls-shrinkwrap", "load-store-vectorizer", "loop-distribute", "loop-flatten",
     "loop-fusion", "loop-instsimplify", "loop-interchange", "loop-load-elim", "loop-predication", "loop-reduce",
     "loop-simplifycfg", "loop-sink", "loop-unroll-and-jam", "loop-vectorize", "loop-versioning",
