@@ -12,5 +12,7 @@ fn from_unoptimised_ir() -> Result<()> {
 #[test]
 fn from_vectorised_ir() -> Result<()> {
     // clang takes a minute to optimise SQLite, so that one is left to `cargo xtask programs`.
-    check_all(programs::ALL.iter().filter(|program| program.name != "sqlite"), |program| program.check(&HOST, &route::BACK_END))
+    check_all(programs::ALL.iter().filter(|program| program.name != "sqlite"), |program| {
+        program.check(&HOST, &route::BACK_END)
+    })
 }

@@ -14,7 +14,10 @@ const PACKAGES: &[&str] = &[
 
 pub fn install_system_packages() -> Result<()> {
     let is_installed = |package: &str| {
-        tool("dpkg-query").args(["-W", "-f=${db:Status-Status}", package]).succeed().is_ok_and(|status| status == "installed")
+        tool("dpkg-query")
+            .args(["-W", "-f=${db:Status-Status}", package])
+            .succeed()
+            .is_ok_and(|status| status == "installed")
     };
     let missing: Vec<&str> = PACKAGES.iter().copied().filter(|package| !is_installed(package)).collect();
     if missing.is_empty() {

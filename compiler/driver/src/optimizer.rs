@@ -36,8 +36,18 @@ pub struct Optimizer {
 impl Optimizer {
     pub fn new(module: Module, pipeline: Rc<Pipeline>) -> Self {
         let (groups, called_once, jobs) = Default::default();
-        let mut optimizer =
-            Self { module, pipeline, next_phase: 0, groups, next_group: 0, called_once, jobs, next_job: 0, clock: 0, analyses: None };
+        let mut optimizer = Self {
+            module,
+            pipeline,
+            next_phase: 0,
+            groups,
+            next_group: 0,
+            called_once,
+            jobs,
+            next_job: 0,
+            clock: 0,
+            analyses: None,
+        };
         optimizer.find_job();
         optimizer
     }
@@ -45,7 +55,8 @@ impl Optimizer {
     /// The pass that runs next, and the functions that it may change. `None` once the pipeline is done.
     pub fn upcoming(&self) -> Option<(&Entry, &[GlobalId])> {
         let job = self.jobs.get(self.next_job)?;
-        let functions = if job.function.is_some() { job.function.as_slice() } else { &self.groups[self.next_group - 1] };
+        let functions =
+            if job.function.is_some() { job.function.as_slice() } else { &self.groups[self.next_group - 1] };
         Some((&self.pipeline.entries[job.entry], functions))
     }
 
@@ -68,12 +79,15 @@ impl Optimizer {
         let cached = self.analyses.take();
         match (pass.run, job.function) {
             (Run::Function(run), Some(id)) if !self.module.function(id).attrs.function.has(Attr::OptNone) => {
-                let analyses = cached.filter(|&(owner, _)| owner == id).map(|(_, analyses)| analyses).unwrap_or_default();
+                let analyses =
+                    cached.filter(|&(owner, _)| owner == id).map(|(_, analyses)| analyses).unwrap_or_default();
                 self.module.edit_body(id, |body, module| run(body, &mut cx.for_function(module, id, &analyses)));
                 self.analyses = Some((id, analyses));
             }
             (Run::Function(_), _) => {}
-            (Run::Scc(run), _) => run(&mut self.module, &Cycle { functions: group, called_once: &self.called_once }, &mut cx),
+            (Run::Scc(run), _) => {
+                run(&mut self.module, &Cycle { functions: group, called_once: &self.called_once }, &mut cx)
+            }
             (Run::Module(run), _) => run(&mut self.module, &mut cx),
         }
         if verify && self.module.revision() != revision {
@@ -127,7 +141,9 @@ impl Optimizer {
         let mut jobs = Vec::new();
         for run in entries.chunk_by(|a, b| on_functions(a) && on_functions(b)) {
             if on_functions(&run[0]) {
-                jobs.extend(group.iter().flat_map(|&id| run.iter().map(move |&entry| Job { entry, function: Some(id) })));
+                jobs.extend(
+                    group.iter().flat_map(|&id| run.iter().map(move |&entry| Job { entry, function: Some(id) })),
+                );
             } else {
                 jobs.push(Job { entry: run[0], function: None });
             }

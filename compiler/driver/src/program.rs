@@ -27,7 +27,8 @@ pub struct Program {
 
 impl Program {
     pub fn read(text: &str, options: &Options, goal: Goal) -> Result<Self, Diagnostic> {
-        let passlens_ir::Parsed { module, warnings: mut remarks } = passlens_ir::parse_for(text, options.target.as_deref())?;
+        let passlens_ir::Parsed { module, warnings: mut remarks } =
+            passlens_ir::parse_for(text, options.target.as_deref())?;
         let mut choice = targets::choose(&module, options)?;
         let mut pipeline = Pipeline::default();
         if goal == Goal::Assembly || options.target.is_some() {
@@ -40,7 +41,9 @@ impl Program {
         let preparing = pipeline.entries.len();
         pipeline.skipped.clone_from(&options.disabled_passes);
         pipeline.append(options.passes.as_deref().unwrap_or("O2"))?;
-        if !options.ignore_optnone && pipeline.entries[preparing..].iter().any(|entry| entry.pass.name != "always-inline") {
+        if !options.ignore_optnone
+            && pipeline.entries[preparing..].iter().any(|entry| entry.pass.name != "always-inline")
+        {
             remarks.extend(optnone_notice(&module));
         }
         Ok(Self { optimizer: Optimizer::new(module, Rc::new(pipeline)), choice, remarks })
@@ -67,8 +70,11 @@ fn optnone_notice(module: &Module) -> Option<Diagnostic> {
         1 => format!("`@{}` is", module.name_of(first)),
         count => format!("{count} functions are"),
     };
-    let notice = Diagnostic::notice(format!("{subject} marked `optnone`, as `clang -O0` marks all, so the optimiser changes nothing there"));
-    let help = "ignore the attribute (`--ignore-optnone`), or make the IR with `clang -O2 -Xclang -disable-llvm-passes`";
+    let notice = Diagnostic::notice(format!(
+        "{subject} marked `optnone`, as `clang -O0` marks all, so the optimiser changes nothing there"
+    ));
+    let help =
+        "ignore the attribute (`--ignore-optnone`), or make the IR with `clang -O2 -Xclang -disable-llvm-passes`";
     Some(notice.at_origin(&module.ctx, module[first].origin).with_help(help).with_code("optnone"))
 }
 

@@ -37,7 +37,8 @@ fn run(module: &mut Module, cx: &mut ModuleContext) {
             drop_cpu(module, id);
         }
         let (body, space) = (module.body(id), module.layout.alloca_space);
-        let misplaced = |&inst: &Inst| body[inst].op == Op::Alloca && module.ctx.address_space(body[inst].ty) != Some(space);
+        let misplaced =
+            |&inst: &Inst| body[inst].op == Op::Alloca && module.ctx.address_space(body[inst].ty) != Some(space);
         let allocas: Vec<Inst> = body.all_insts().filter(misplaced).collect();
         if !allocas.is_empty() {
             cx.edit(module, id, |body, cx| {

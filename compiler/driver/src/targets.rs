@@ -78,7 +78,12 @@ pub(crate) fn choose(module: &Module, options: &Options) -> Result<Choice, Diagn
         None => {
             let by_cpu = |family: &&Family| asked_cpu.as_deref().is_some_and(|cpu| family.cpus.contains(&cpu));
             let by_width = |family: &&Family| family.pointer_bits(module) == Some(input_pointer_bits(module));
-            FAMILIES.iter().find(by_cpu).or(own_family).or_else(|| FAMILIES.iter().find(by_width)).unwrap_or(&FAMILIES[0])
+            FAMILIES
+                .iter()
+                .find(by_cpu)
+                .or(own_family)
+                .or_else(|| FAMILIES.iter().find(by_width))
+                .unwrap_or(&FAMILIES[0])
         }
     };
     let same_family = own_family.is_some_and(|own| own.name == family.name);
@@ -99,7 +104,8 @@ pub(crate) fn choose(module: &Module, options: &Options) -> Result<Choice, Diagn
     if !module.triple.is_empty() && (!same_family || is_other_system(&module.triple)) {
         notices.push(foreign_notice(module, family, &*target));
     } else if is_other_system(triple) {
-        notices.push(Diagnostic::notice(format!("there is no target for {triple}, so this is for {}", target.triple())));
+        notices
+            .push(Diagnostic::notice(format!("there is no target for {triple}, so this is for {}", target.triple())));
     }
     notices.extend(target.notice_for_triple(triple).map(Diagnostic::notice));
     let is_native = module.triple.is_empty() || same_family && !module.triple.contains("windows");
@@ -108,7 +114,8 @@ pub(crate) fn choose(module: &Module, options: &Options) -> Result<Choice, Diagn
 
 fn unknown_target(name: &str) -> Diagnostic {
     let names: Vec<_> = FAMILIES.iter().map(|family| family.name).collect();
-    Diagnostic::error(format!("passlens has no target for `{name}`")).with_help(format!("the targets are {}", names.join(", ")))
+    Diagnostic::error(format!("passlens has no target for `{name}`"))
+        .with_help(format!("the targets are {}", names.join(", ")))
 }
 
 /// Our targets all write ELF.
@@ -129,7 +136,8 @@ fn shared_attribute(module: &Module, key: &str) -> Option<String> {
 }
 
 fn foreign_notice(module: &Module, family: &Family, target: &dyn Target) -> Diagnostic {
-    let notice = Diagnostic::notice(format!("this IR was made for {}, and is compiled for {}", module.triple, target.triple()));
+    let notice =
+        Diagnostic::notice(format!("this IR was made for {}, and is compiled for {}", module.triple, target.triple()));
     let runs = family.pointer_bits(module) == Some(input_pointer_bits(module)) && !module.layout.big_endian;
     let help = if runs {
         "its front end chose sizes, calling conventions and library names for the other machine, and they stay"

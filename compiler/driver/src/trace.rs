@@ -78,7 +78,8 @@ impl Trace {
 
     /// The optimiser as it was before the job at `clock`.
     pub fn rewind(&mut self, clock: usize, costs: &dyn CostModel, options: &Options) -> Optimizer {
-        let checkpoint = &self.checkpoints[self.checkpoints.partition_point(|checkpoint| checkpoint.clock <= clock) - 1];
+        let checkpoint =
+            &self.checkpoints[self.checkpoints.partition_point(|checkpoint| checkpoint.clock <= clock) - 1];
         let bookmark = self.bookmark.take().filter(|bookmark| (checkpoint.clock..=clock).contains(&bookmark.clock));
         let mut optimizer = bookmark.unwrap_or_else(|| checkpoint.clone());
         while optimizer.clock < clock {

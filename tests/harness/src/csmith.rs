@@ -48,7 +48,8 @@ pub fn check(first: u32, count: usize, machine: &dyn Machine, routes: &[&Route])
         let expected = expected?;
         routes.iter().try_for_each(|route| {
             let ir = ir(seed, machine, route)?;
-            check_one(&ir, machine, route, &expected).with_context(|| format!("{} by route {}", ir.display(), route.name))
+            check_one(&ir, machine, route, &expected)
+                .with_context(|| format!("{} by route {}", ir.display(), route.name))
         })
     })
 }

@@ -61,7 +61,10 @@ fn check_file(path: &Path, bless: bool) -> Result<()> {
     if bless {
         return Ok(fs::write(expectation, actual)?);
     }
-    expect_same_text(&actual, &fs::read_to_string(expectation).context("no expectation: see `cargo xtask files --bless`")?)
+    expect_same_text(
+        &actual,
+        &fs::read_to_string(expectation).context("no expectation: see `cargo xtask files --bless`")?,
+    )
 }
 
 /// Runs in the file's folder, so that messages hold no path of this machine.
@@ -72,7 +75,12 @@ fn run_passlens(args: &[impl AsRef<std::ffi::OsStr>], path: &Path) -> Result<Out
 
 fn execute(args: &[String], input: &Path, compiled: &Outcome, status: i32) -> Result<()> {
     let expect = |when: &str, outcome: &Outcome| {
-        ensure!(outcome.status == status, "{when}, main exits with {}, not {status}\n{}", outcome.status, outcome.stderr);
+        ensure!(
+            outcome.status == status,
+            "{when}, main exits with {}, not {status}\n{}",
+            outcome.status,
+            outcome.stderr
+        );
         Ok(())
     };
     let command = args.first().map_or("", String::as_str);

@@ -47,7 +47,10 @@ pub fn cached(name: impl AsRef<Path>, make: impl FnOnce(&Path) -> Result<()>) ->
 }
 
 /// Checks every item, on all cores, and reports all the failures.
-pub fn check_all<T: Send>(items: impl IntoIterator<Item = T, IntoIter: Send>, check: impl Fn(T) -> Result<()> + Sync) -> Result<()> {
+pub fn check_all<T: Send>(
+    items: impl IntoIterator<Item = T, IntoIter: Send>,
+    check: impl Fn(T) -> Result<()> + Sync,
+) -> Result<()> {
     let (items, failures) = (Mutex::new(items.into_iter()), Mutex::new(Vec::new()));
     let next = || items.lock().expect("no panic under the lock").next();
     std::thread::scope(|scope| {

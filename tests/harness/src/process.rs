@@ -58,6 +58,12 @@ impl Run for Command {
 pub fn expect_same_text(actual: &str, expected: &str) -> Result<()> {
     let same = actual.lines().zip(expected.lines()).take_while(|(a, b)| a == b).count();
     let line = |text: &str| text.lines().nth(same).unwrap_or("(the end)").to_owned();
-    ensure!(actual == expected, "line {} differs\n  expected: {}\n  actual:   {}", same + 1, line(expected), line(actual));
+    ensure!(
+        actual == expected,
+        "line {} differs\n  expected: {}\n  actual:   {}",
+        same + 1,
+        line(expected),
+        line(actual)
+    );
     Ok(())
 }

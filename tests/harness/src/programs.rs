@@ -56,7 +56,8 @@ impl Library {
         let metadata: serde_json::Value =
             serde_json::from_str(&cargo.arg(root().join("tests/programs/sources/Cargo.toml")).succeed()?)?;
         let package = metadata["packages"].as_array().into_iter().flatten().find(|entry| entry["name"] == self.package);
-        let manifest = package.and_then(|entry| entry["manifest_path"].as_str()).context("the crate with the sources")?;
+        let manifest =
+            package.and_then(|entry| entry["manifest_path"].as_str()).context("the crate with the sources")?;
         let start = Path::new(manifest).with_file_name(self.folder);
         let siblings = sorted_entries(start.parent().context("a folder in the crate")?)?;
         let starts_right = |path: &PathBuf| path.to_string_lossy().starts_with(&*start.to_string_lossy());
@@ -96,7 +97,9 @@ impl Program {
                     }
                 }
             }
-            check_all(sources, |(source, ir)| self.front_end(route, &flags).arg(source).arg("-o").arg(ir).succeed().map(drop))
+            check_all(sources, |(source, ir)| {
+                self.front_end(route, &flags).arg(source).arg("-o").arg(ir).succeed().map(drop)
+            })
         })?;
         sorted_entries(&folder)
     }
@@ -108,7 +111,13 @@ impl Program {
     fn front_end(&self, route: &Route, clang_flags: &[String]) -> std::process::Command {
         let mut command = tool(if self.is_rust() { "rustc" } else { "clang-22" });
         if self.is_rust() {
-            command.args(["--edition=2024", "--emit=llvm-ir", "-Copt-level=2", "-Ccodegen-units=1", "-Cprefer-dynamic"]);
+            command.args([
+                "--edition=2024",
+                "--emit=llvm-ir",
+                "-Copt-level=2",
+                "-Ccodegen-units=1",
+                "-Cprefer-dynamic",
+            ]);
             command.args((!route.preoptimised).then_some("-Cno-prepopulate-passes"));
         } else {
             command.args(route.clang_flags()).args(clang_flags);
@@ -143,7 +152,9 @@ impl Program {
             return Ok(Vec::new());
         }
         let folder = tool("rustc").arg("--print=target-libdir").succeed()?;
-        let is_std = |path: &PathBuf| path.extension().is_some_and(|end| end == "so") && path.to_string_lossy().contains("libstd-");
+        let is_std = |path: &PathBuf| {
+            path.extension().is_some_and(|end| end == "so") && path.to_string_lossy().contains("libstd-")
+        };
         let library = sorted_entries(Path::new(folder.trim()))?.into_iter().find(is_std).context("Rust's libstd")?;
         Ok(vec![library, format!("-Wl,-rpath,{}", folder.trim()).into()])
     }

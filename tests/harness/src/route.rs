@@ -20,9 +20,11 @@ pub struct Route {
 const OUR_LLC: &str = "passlens llc -O2";
 const LLC: &str = "llc-22 -O2 -relocation-model=pic";
 
-pub const O0: Route = Route { name: "O0", preoptimised: false, optimiser: Some("passlens opt -O0"), generator: "passlens llc -O0" };
+pub const O0: Route =
+    Route { name: "O0", preoptimised: false, optimiser: Some("passlens opt -O0"), generator: "passlens llc -O0" };
 pub const O1: Route = Route { name: "O1", optimiser: Some("passlens opt -O1"), ..O2 };
-pub const O2: Route = Route { name: "O2", preoptimised: false, optimiser: Some("passlens opt -O2"), generator: OUR_LLC };
+pub const O2: Route =
+    Route { name: "O2", preoptimised: false, optimiser: Some("passlens opt -O2"), generator: OUR_LLC };
 pub const O3: Route = Route { name: "O3", optimiser: Some("passlens opt -O3"), ..O2 };
 pub const OS: Route = Route { name: "Os", optimiser: Some("passlens opt -Os"), ..O2 };
 /// Our optimiser alone.
@@ -30,7 +32,8 @@ pub const OPT: Route = Route { name: "opt", generator: LLC, ..O2 };
 /// Our code generator alone.
 pub const BACK_END: Route = Route { name: "llc", preoptimised: true, optimiser: None, generator: OUR_LLC };
 /// The peers.
-pub const LLVM_O0: Route = Route { name: "llvm-O0", optimiser: Some("opt-22 -S -O0"), generator: "llc-22 -O0 -relocation-model=pic", ..O0 };
+pub const LLVM_O0: Route =
+    Route { name: "llvm-O0", optimiser: Some("opt-22 -S -O0"), generator: "llc-22 -O0 -relocation-model=pic", ..O0 };
 pub const LLVM_O2: Route = Route { name: "llvm-O2", generator: LLC, ..BACK_END };
 pub const LLVM_SCALAR: Route =
     Route { name: "llvm-scalar", optimiser: Some("opt-22 -S -O2 -vectorize-loops=false -vectorize-slp=false"), ..OPT };

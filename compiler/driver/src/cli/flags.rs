@@ -14,7 +14,8 @@ use crate::input::{Input, fail};
 /// Gives long flags their second dash, and turns the old `-instcombine` into `--passes=instcombine`.
 pub fn normalise(args: impl Iterator<Item = OsString>) -> impl Iterator<Item = OsString> {
     args.map(|arg| {
-        let Some(flag) = arg.to_str().filter(|text| text.starts_with('-')).map(|text| text.trim_start_matches('-')) else {
+        let Some(flag) = arg.to_str().filter(|text| text.starts_with('-')).map(|text| text.trim_start_matches('-'))
+        else {
             return arg;
         };
         let key = flag.split('=').next().unwrap_or(flag);
@@ -68,7 +69,9 @@ impl OutputFlags {
             None => ("standard output".to_owned(), std::io::stdout().write_all(text.as_bytes())),
         };
         match written {
-            Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(fail(Diagnostic::error(format!("cannot write {name}: {error}")))),
+            Err(error) if error.kind() != ErrorKind::BrokenPipe => {
+                Err(fail(Diagnostic::error(format!("cannot write {name}: {error}"))))
+            }
             _ => Ok(ExitCode::SUCCESS),
         }
     }
@@ -130,7 +133,8 @@ impl PassFlags {
 
     /// The level's passes run first.
     pub fn apply(&self, options: &mut Options, level: Option<&str>) {
-        let parts: Vec<String> = level.map(|level| format!("O{level}")).into_iter().chain(self.passes.clone()).collect();
+        let parts: Vec<String> =
+            level.map(|level| format!("O{level}")).into_iter().chain(self.passes.clone()).collect();
         options.passes = Some(if parts.is_empty() { "none".into() } else { parts.join(",") });
         options.disabled_passes.clone_from(&self.disable_pass);
     }

@@ -64,9 +64,11 @@ impl Input {
             Severity::Notice => Level::NOTE,
         };
         let mut group = Group::with_title(level.primary_title(&diagnostic.message));
-        if let Some(line) = (diagnostic.line as usize).checked_sub(1).and_then(|index| self.text.split('\n').nth(index)) {
+        if let Some(line) = (diagnostic.line as usize).checked_sub(1).and_then(|index| self.text.split('\n').nth(index))
+        {
             let line = line.trim_end();
-            let offset = |characters: u32| line.char_indices().nth(characters as usize).map_or(line.len(), |(at, _)| at);
+            let offset =
+                |characters: u32| line.char_indices().nth(characters as usize).map_or(line.len(), |(at, _)| at);
             let span = match diagnostic.column.checked_sub(1) {
                 Some(start) => offset(start)..offset(start + diagnostic.length.max(1)),
                 None => line.len() - line.trim_start().len()..line.len(),

@@ -14,7 +14,11 @@ use passlens_protocol::{Link, Settings, View};
 
 /// A compiler for LLVM IR that shows its work. It is its own compiler, and does not run LLVM.
 #[derive(Parser)]
-#[command(name = "passlens", version, after_help = "Long flags take one dash or two. A FILE of -, or none, is standard input.")]
+#[command(
+    name = "passlens",
+    version,
+    after_help = "Long flags take one dash or two. A FILE of -, or none, is standard input."
+)]
 struct Arguments {
     #[command(subcommand)]
     command: Command,

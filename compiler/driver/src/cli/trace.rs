@@ -24,7 +24,9 @@ pub fn render(input: &Input, options: &Options, function: Option<&str>, as_json:
         while !compilation.is_finished(function) && compilation.advance() {}
         for (index, step) in compilation.steps(function).iter().enumerate() {
             // A step that changed nothing may still have a reason to give.
-            let Some(view) = compilation.view(function, index, None).filter(|view| step.changed || !view.declined.is_empty()) else {
+            let Some(view) =
+                compilation.view(function, index, None).filter(|view| step.changed || !view.declined.is_empty())
+            else {
                 continue;
             };
             text += &if as_json { json_line(function, step, &view) } else { plain(function, step, &view) };
@@ -46,7 +48,11 @@ fn plain(function: &str, step: &Step, view: &View) -> String {
         text += &format!("; declined{}: {}\n", at(&declined.lines), declined.reason);
     }
     if step.changed {
-        text += if view.after.text.is_empty() { "; the function is removed\n" } else { view.after.text.trim_start_matches('\n') };
+        text += if view.after.text.is_empty() {
+            "; the function is removed\n"
+        } else {
+            view.after.text.trim_start_matches('\n')
+        };
     }
     text + "\n"
 }

@@ -33,7 +33,8 @@ pub struct Compilation {
 impl Compilation {
     /// Reads and verifies the input, and chooses the target.
     pub fn new(ir: &str, options: &Options) -> Result<Self, Vec<Diagnostic>> {
-        let Program { optimizer, choice, mut remarks } = Program::read(ir, options, Goal::Assembly).map_err(|error| vec![error])?;
+        let Program { optimizer, choice, mut remarks } =
+            Program::read(ir, options, Goal::Assembly).map_err(|error| vec![error])?;
         let module = &optimizer.module;
         let functions: IndexMap<_, _> = module.definitions().map(|id| (module.name_of(id).into_owned(), id)).collect();
         if functions.is_empty() && !remarks.iter().any(|remark| remark.code == Some("no-functions")) {
@@ -157,7 +158,15 @@ impl Compilation {
         let size_before = compiler.size() as u32;
         let changed = self.backend().advance(&mut compiler, &mut self.options.new_log())?;
         let (level, size_after, when) = (level_of(&compiler), compiler.size() as u32, Moment::Stage(done));
-        self.trace.records[id].push(Record { pass: stage.name, level, when, changed, unsound: false, size_before, size_after });
+        self.trace.records[id].push(Record {
+            pass: stage.name,
+            level,
+            when,
+            changed,
+            unsound: false,
+            size_before,
+            size_after,
+        });
         self.underway.insert(id, (compiler, done + 1));
         Ok(None)
     }
@@ -184,7 +193,8 @@ impl Compilation {
 
     /// `None` until the function is finished, and for one that was removed or could not be compiled.
     pub fn assembly(&self, function: &str) -> Option<Listing> {
-        let listing = self.assembly[*self.functions.get(function)?].as_ref().filter(|listing| !listing.text.is_empty())?;
+        let listing =
+            self.assembly[*self.functions.get(function)?].as_ref().filter(|listing| !listing.text.is_empty())?;
         Some(Listing::new(&self.trace.input().ctx, listing.clone()))
     }
 }

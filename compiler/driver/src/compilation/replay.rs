@@ -37,7 +37,12 @@ impl Compilation {
             let lines = self.trace.input().ctx.origin_lines(origin).to_vec();
             match outcome {
                 Outcome::Fired(rule) => {
-                    view.rewrites.push(Rewrite { rule: rule.name, identity: rule.identity, unsound: rule.is_unsound(), lines });
+                    view.rewrites.push(Rewrite {
+                        rule: rule.name,
+                        identity: rule.identity,
+                        unsound: rule.is_unsound(),
+                        lines,
+                    });
                 }
                 Outcome::Declined(reason) => view.declined.push(Declined { reason, lines }),
             }

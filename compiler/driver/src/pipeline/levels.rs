@@ -3,7 +3,8 @@
 use passlens_opt::OptLevel;
 
 /// Cheap clean-up first, so that the inliner sees each function's true size.
-const EARLY: &str = "inferattrs,lower-expect,simplifycfg,sroa,early-cse,ipsccp,globalopt,mem2reg,instcombine,simplifycfg";
+const EARLY: &str =
+    "inferattrs,lower-expect,simplifycfg,sroa,early-cse,ipsccp,globalopt,mem2reg,instcombine,simplifycfg";
 
 /// Constants that have become known show up only after loops are unrolled and loads are forwarded, hence the repeats.
 const SIMPLIFY_FULLY: &str = "sroa,early-cse,jump-threading,correlated-propagation,simplifycfg,instcombine,\

@@ -16,7 +16,8 @@ const MAX_PASSES: usize = 4096;
 /// Wrappers that say what their passes run on. Each pass knows that itself, so only `cgscc` changes the order.
 const ADAPTORS: &[&str] = &["module", "function", "loop", "loop-mssa"];
 /// They manage analyses or check the IR, which the driver does unasked.
-const BOOKKEEPING: &[&str] = &["require", "invalidate", "verify", "no-op-module", "no-op-function", "no-op-loop", "none"];
+const BOOKKEEPING: &[&str] =
+    &["require", "invalidate", "verify", "no-op-module", "no-op-function", "no-op-loop", "none"];
 
 pub struct Entry {
     pub pass: &'static Pass,
@@ -75,7 +76,12 @@ impl Pipeline {
                 (name, None) if find_level(name).is_some() => self.append_level(name)?,
                 (name, None) => {
                     let parameters = element.parameters.iter().map(|&parameter| parameter.to_owned()).collect();
-                    if passlens_opt::passes::find(name).is_none() && elements.len() > 2 && !levels::ONLY_IN_LLVM.contains(&name) { continue; } // UNTIL-ALL-PASSES
+                    if passlens_opt::passes::find(name).is_none()
+                        && elements.len() > 2
+                        && !levels::ONLY_IN_LLVM.contains(&name)
+                    {
+                        continue;
+                    } // UNTIL-ALL-PASSES
                     self.push(find_pass(name)?, Settings { level, parameters }, in_cgscc);
                 }
             }
@@ -122,7 +128,12 @@ pub struct PassInfo {
 
 /// Everything that can appear as a step.
 pub fn passes() -> Vec<PassInfo> {
-    let info = |pass: &Pass, optional| PassInfo { name: pass.name, summary: pass.summary, explanation: pass.explanation, optional };
+    let info = |pass: &Pass, optional| PassInfo {
+        name: pass.name,
+        summary: pass.summary,
+        explanation: pass.explanation,
+        optional,
+    };
     let optional = passlens_opt::passes::ALL.iter().map(|pass| info(pass, true));
     let preparing = [&retarget::PASS, &crate::program::IGNORE_OPTNONE].map(|pass| info(pass, false));
     optional.chain(preparing).chain(backend::stages()).collect()

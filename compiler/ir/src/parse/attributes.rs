@@ -274,7 +274,8 @@ impl Parser<'_> {
                     last_end = Some(end);
                 }
                 _ => {
-                    return self.fail(token, "`initializes` takes ascending ranges that are not empty and do not touch");
+                    return self
+                        .fail(token, "`initializes` takes ascending ranges that are not empty and do not touch");
                 }
             }
         }

@@ -2,9 +2,9 @@
 
 pub mod alias;
 mod cache;
+pub mod call_graph;
 mod conditions;
 pub mod dereferenceable;
-pub mod call_graph;
 pub mod effects;
 pub mod float_class;
 pub mod fold;

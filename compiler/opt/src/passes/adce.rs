@@ -52,14 +52,18 @@ fn mark(body: &Body, cx: &PassContext, order: &DomTree, post_dominators: &DomTre
         let (terminator, successors) = (body.terminator(block), body.successors(block));
         // A loop may never end, and that is an effect.
         let may_hang = |&next: &Block| order.rank(next) <= order.rank(block) || !post_dominators.is_reachable(next);
-        if !matches!(body[terminator].op, Op::Br | Op::Switch) || successors.iter().any(may_hang) || !order.is_reachable(block) {
+        if !matches!(body[terminator].op, Op::Br | Op::Switch)
+            || successors.iter().any(may_hang)
+            || !order.is_reachable(block)
+        {
             work.push(terminator);
         }
         work.extend(body.insts(block).filter(|&inst| inst != terminator && !is_removable(cx.module, &body[inst])));
         let join = post_dominators.immediate_dominator(block);
         for &next in successors.iter().filter(|_| successors.len() > 1) {
             let mut dependent = Some(next);
-            while let Some(node) = dependent.filter(|&node| Some(node) != join && deciders[node].last() != Some(&block)) {
+            while let Some(node) = dependent.filter(|&node| Some(node) != join && deciders[node].last() != Some(&block))
+            {
                 deciders[node].push(block);
                 dependent = post_dominators.immediate_dominator(node);
             }

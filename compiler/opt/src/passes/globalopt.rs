@@ -18,7 +18,8 @@ pub const PASS: Pass = Pass {
     rules: || vec![NEVER_CHANGED, NEVER_READ],
 };
 
-const NEVER_CHANGED: Rule = Rule::new("never-changed", "a variable that only ever holds its initial value is a constant");
+const NEVER_CHANGED: Rule =
+    Rule::new("never-changed", "a variable that only ever holds its initial value is a constant");
 const NEVER_READ: Rule = Rule::new("never-read", "a store to a variable that nothing reads does nothing");
 
 #[derive(Default)]
@@ -76,11 +77,16 @@ fn find_accesses(module: &Module, id: GlobalId, mentions: &[Mention]) -> Option<
             _ if is_volatile(data) => return None,
             (Op::Load, _) if data.is_simple_access() => accesses.is_read = true,
             (Op::Store, 1) if data.is_simple_access() => {
-                accesses.is_changed |= data.operand(1) != address || data.operand(0).as_const() != module[id].definitive_init();
+                accesses.is_changed |=
+                    data.operand(1) != address || data.operand(0).as_const() != module[id].definitive_init();
                 accesses.writes.push((function, inst));
             }
             (Op::GetElementPtr, 0) => {
-                work.extend(body.uses(inst).iter().map(|used| Mention { function, inst: used.user, index: used.index as usize }));
+                work.extend(body.uses(inst).iter().map(|used| Mention {
+                    function,
+                    inst: used.user,
+                    index: used.index as usize,
+                }));
             }
             (Op::ICmp, _) => {}
             (Op::Call, 0) if is_memset(data) || is_transfer(data) => {

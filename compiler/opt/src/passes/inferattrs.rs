@@ -93,7 +93,9 @@ fn described(module: &Module, mut attrs: Attributes, shape: &str, kind: Kind) ->
             _ => continue,
         };
         on_arguments |= access;
-        if let Some(attr) = attr.filter(|_| ![Attr::ReadNone, Attr::ReadOnly, Attr::WriteOnly].iter().any(|&old| param.has(old))) {
+        if let Some(attr) =
+            attr.filter(|_| ![Attr::ReadNone, Attr::ReadOnly, Attr::WriteOnly].iter().any(|&old| param.has(old)))
+        {
             param.add(attr);
         }
         if letter.is_lowercase() {

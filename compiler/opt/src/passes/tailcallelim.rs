@@ -50,7 +50,8 @@ fn frame_is_exposed(body: &Body, cx: &PassContext) -> bool {
     let mut work = Vec::new();
     for inst in body.all_insts() {
         let data = &body[inst];
-        let reads_frame = matches!(data.intrinsic(), Some(Intrinsic::VaStart | Intrinsic::FrameAddress | Intrinsic::StackSave));
+        let reads_frame =
+            matches!(data.intrinsic(), Some(Intrinsic::VaStart | Intrinsic::FrameAddress | Intrinsic::StackSave));
         if reads_frame || data.op.is_call() && cx.module.call_has(data, Attr::ReturnsTwice) {
             return true;
         }
@@ -112,14 +113,18 @@ fn remove_recursion(body: &mut Body, cx: &mut PassContext) {
     let operation = found.iter().find_map(|recursion| recursion.combine).map(|inst| (body[inst].op, body[inst].ty));
     found.retain(|recursion| recursion.combine.is_none_or(|inst| Some(body[inst].op) == operation.map(|(op, _)| op)));
     let entry = body.entry();
-    let is_dynamic = |inst| body[inst].op == Op::Alloca && (body.block_of(inst) != entry || !body[inst].operand(0).is_const());
+    let is_dynamic =
+        |inst| body[inst].op == Op::Alloca && (body.block_of(inst) != entry || !body[inst].operand(0).is_const());
     let must_stay = |inst| is_dynamic(inst) || body[inst].flags.contains(Flags::MUST_TAIL);
-    let Some(first) = found.first().map(|recursion| recursion.call).filter(|_| !body.all_insts().any(must_stay)) else { return };
+    let Some(first) = found.first().map(|recursion| recursion.call).filter(|_| !body.all_insts().any(must_stay)) else {
+        return;
+    };
     if !cx.log.fire(&RECURSION_TO_LOOP, body[first].origin) {
         return;
     }
 
-    let header = body.split_block(body.first_inst(entry).expect("a terminator"), Name::Text(cx.ctx.symbol("tailrecurse")));
+    let header =
+        body.split_block(body.first_inst(entry).expect("a terminator"), Name::Text(cx.ctx.symbol("tailrecurse")));
     for alloca in body.insts(header).filter(|&inst| body[inst].op == Op::Alloca).collect::<Vec<_>>() {
         body.move_inst(alloca, body.end_of(entry));
     }

@@ -29,7 +29,13 @@ impl Machine for Host {
     }
 
     fn link(&self, inputs: &[PathBuf], program: &Path) -> Result<()> {
-        tool("gcc").arg("-pie").args(inputs).args(["-lm", "-lstdc++", "-latomic", "-o"]).arg(program).succeed().map(drop)
+        tool("gcc")
+            .arg("-pie")
+            .args(inputs)
+            .args(["-lm", "-lstdc++", "-latomic", "-o"])
+            .arg(program)
+            .succeed()
+            .map(drop)
     }
 
     fn run(&self, program: &Path, args: &[&str]) -> Result<Outcome> {

@@ -10,7 +10,8 @@ use crate::analysis::alias::capture_sites;
 
 pub const RULES: &[Rule] = &[CAPTURES, ACCESS];
 const CAPTURES: Rule = Rule::new("captures", "a function keeps no more of a pointer than its uses give away");
-const ACCESS: Rule = Rule::new("argument-access", "a pointer that does not escape is read and written only by its own uses");
+const ACCESS: Rule =
+    Rule::new("argument-access", "a pointer that does not escape is read and written only by its own uses");
 
 const ACCESS_ATTRIBUTES: [(Attr, ModRef); 3] =
     [(Attr::ReadNone, ModRef::empty()), (Attr::ReadOnly, ModRef::READ), (Attr::WriteOnly, ModRef::WRITE)];
@@ -20,13 +21,16 @@ pub fn deduce(module: &mut Module, group: &mut Group) {
         for index in 0..module.body(id).params().len() {
             let (body, arg) = (module.body(id), Value::Arg(index as u32));
             let declared = module.function(id).attrs.param(index);
-            if !module.ctx.is_ptr(body.type_of(arg)) || declared.has(Attr::InAlloca) || declared.has(Attr::Preallocated) {
+            if !module.ctx.is_ptr(body.type_of(arg)) || declared.has(Attr::InAlloca) || declared.has(Attr::Preallocated)
+            {
                 continue;
             }
             let Some(captures) = captures(module, body, arg) else { continue };
             let access = (!captures.other.intersects(CaptureParts::PROVENANCE)).then(|| access(module, body, arg));
             if captures != Captures::ALL && !declared.has(Attr::Captures) {
-                group.declare(module, id, &CAPTURES, |attrs| attrs.params[index].set(Attr::Captures, AttrValue::Captures(captures)));
+                group.declare(module, id, &CAPTURES, |attrs| {
+                    attrs.params[index].set(Attr::Captures, AttrValue::Captures(captures))
+                });
             }
             if let Some(access) = access {
                 group.declare(module, id, &ACCESS, |attrs| narrow_access(&mut attrs.params[index], access));
@@ -59,8 +63,11 @@ fn access(module: &Module, body: &Body, pointer: Value) -> ModRef {
                 Op::Load => access |= ModRef::READ,
                 Op::Store => access |= ModRef::WRITE,
                 Op::ICmp | Op::Ret => {}
-                Op::Call | Op::Invoke if index < data.args().len() && !data.intrinsic().is_some_and(|_| module.ctx.is_ptr(data.ty)) => {
-                    access |= access_through_argument(module, data, index, module.call_memory(data).on(MemoryKind::Argument));
+                Op::Call | Op::Invoke
+                    if index < data.args().len() && !data.intrinsic().is_some_and(|_| module.ctx.is_ptr(data.ty)) =>
+                {
+                    access |=
+                        access_through_argument(module, data, index, module.call_memory(data).on(MemoryKind::Argument));
                 }
                 _ => return ModRef::all(),
             }
@@ -79,7 +86,10 @@ pub fn access_through_argument(module: &Module, call: &InstData, index: usize, m
 }
 
 fn narrow_access(attrs: &mut AttrSet, found: ModRef) {
-    let access = ACCESS_ATTRIBUTES.iter().filter(|&&(attr, _)| attrs.has(attr)).fold(found, |access, &(_, allowed)| access & allowed);
+    let access = ACCESS_ATTRIBUTES
+        .iter()
+        .filter(|&&(attr, _)| attrs.has(attr))
+        .fold(found, |access, &(_, allowed)| access & allowed);
     for (attr, allowed) in ACCESS_ATTRIBUTES {
         if allowed == access { attrs.add(attr) } else { attrs.remove(attr) }
     }

@@ -1,6 +1,8 @@
 //! The `memory` attribute.
 
-use passlens_ir::{AtomicOrdering, Attr, AttrValue, GlobalId, InstData, MemoryEffects, MemoryKind, ModRef, Module, Op, Value};
+use passlens_ir::{
+    AtomicOrdering, Attr, AttrValue, GlobalId, InstData, MemoryEffects, MemoryKind, ModRef, Module, Op, Value,
+};
 
 use super::Group;
 use super::arguments::access_through_argument;
@@ -8,7 +10,8 @@ use crate::Rule;
 use crate::analysis::alias::{is_identified, is_volatile, underlying_objects};
 use crate::analysis::effects::memory_access;
 
-pub const RULE: Rule = Rule::new("memory", "a function touches only the memory that its instructions and callees touch");
+pub const RULE: Rule =
+    Rule::new("memory", "a function touches only the memory that its instructions and callees touch");
 
 pub fn deduce(module: &mut Module, group: &mut Group) {
     let mut effects = MemoryEffects::NONE;
@@ -27,7 +30,8 @@ pub fn deduce(module: &mut Module, group: &mut Group) {
         }
     }
     group.declare_all(module, &RULE, |attrs| {
-        let is_caller_memory = |param: &passlens_ir::AttrSet| param.has(Attr::InAlloca) || param.has(Attr::Preallocated);
+        let is_caller_memory =
+            |param: &passlens_ir::AttrSet| param.has(Attr::InAlloca) || param.has(Attr::Preallocated);
         let narrowed = effects.intersection(attrs.function.memory());
         if narrowed != attrs.function.memory() && !attrs.params.iter().any(is_caller_memory) {
             attrs.function.set(Attr::Memory, AttrValue::Memory(narrowed));
@@ -45,9 +49,12 @@ fn effects_of(module: &Module, id: GlobalId, inst: &InstData) -> MemoryEffects {
         _ if inst.op.is_call() => {
             let of_callee = module.call_memory(inst);
             // Any other memory may be that of an argument of ours that has escaped.
-            of_callee
-                .with(MemoryKind::Argument, of_callee.on(MemoryKind::Other))
-                .union(effects_on_arguments(module, id, inst, of_callee.on(MemoryKind::Argument)))
+            of_callee.with(MemoryKind::Argument, of_callee.on(MemoryKind::Other)).union(effects_on_arguments(
+                module,
+                id,
+                inst,
+                of_callee.on(MemoryKind::Argument),
+            ))
         }
         Some(pointer) if !is_ordered => effects_through(module, id, pointer, access),
         _ if inst.op == Op::VaArg => MemoryEffects::UNKNOWN,
@@ -66,7 +73,8 @@ fn effects_on_arguments(module: &Module, id: GlobalId, call: &InstData, most: Mo
 
 fn effects_through(module: &Module, id: GlobalId, pointer: Value, access: ModRef) -> MemoryEffects {
     let (function, body) = (module.function(id), module.body(id));
-    let is_constant = |object| module.ctx.as_global(object).and_then(|id| module[id].variable()).is_some_and(|it| it.constant);
+    let is_constant =
+        |object| module.ctx.as_global(object).and_then(|id| module[id].variable()).is_some_and(|it| it.constant);
     let elsewhere = MemoryEffects::only(MemoryKind::Other, access).with(MemoryKind::Errno, access);
     let of = |object: Value| match object {
         _ if body.def_if(object, Op::Alloca).is_some() || is_constant(object) => MemoryEffects::NONE,

@@ -36,12 +36,18 @@ pub fn inline(body: &mut Body, cx: &PassContext, call: Inst, callee_id: GlobalId
     });
 
     let returns_at_once = callee[callee.terminator(callee.entry())].op == Op::Ret && body[call].op == Op::Call;
-    let (result, end) =
-        if returns_at_once { (copier.copy_in_line(body, call), Position::Before(call)) } else { copier.copy_blocks(body, call) };
+    let (result, end) = if returns_at_once {
+        (copier.copy_in_line(body, call), Position::Before(call))
+    } else {
+        copier.copy_blocks(body, call)
+    };
     // Outside the copy its stack slots are dead, and may share their space.
     for slot in copier.stack_slots {
         if !body.users(slot).any(|user| body[user].intrinsic().is_some_and(Intrinsic::is_lifetime_marker))
-            && let Some(&first) = copier.copies.first().filter(|&&first| body.contains(first) && Some(body.block_of(first)) == copier.blocks[callee.entry()])
+            && let Some(&first) = copier
+                .copies
+                .first()
+                .filter(|&&first| body.contains(first) && Some(body.block_of(first)) == copier.blocks[callee.entry()])
         {
             let start = Position::Before(first);
             body.build_at(start, call).intrinsic(cx.module, Intrinsic::LifetimeStart, Type::VOID, &[slot.into()]);
@@ -77,10 +83,22 @@ impl Copier<'_> {
     fn argument(&mut self, body: &mut Body, call: Inst, callee: GlobalId, index: usize) -> Value {
         let (cx, arg) = (self.cx, body[call].operand(index));
         let Some(&AttrValue::Type(ty)) = cx.module.call_param_attr(&body[call], index, Attr::ByVal) else { return arg };
-        let align = cx.module.function(callee).attrs.param(index).align().unwrap_or_default().max(cx.layout.preferred_align(ty));
+        let align = cx
+            .module
+            .function(callee)
+            .attrs
+            .param(index)
+            .align()
+            .unwrap_or_default()
+            .max(cx.layout.preferred_align(ty));
         let slot = body.build_at(body.start_of(body.entry()), call).alloca(ty, align, cx.layout.alloca_space);
         let size = cx.ctx.int(Type::I64, cx.layout.store_size(ty) as i64);
-        body.build_before(call).intrinsic(cx.module, Intrinsic::MemCpy, Type::VOID, &[slot.into(), arg, size.into(), Value::FALSE]);
+        body.build_before(call).intrinsic(
+            cx.module,
+            Intrinsic::MemCpy,
+            Type::VOID,
+            &[slot.into(), arg, size.into(), Value::FALSE],
+        );
         self.keeps_tail_marks = false;
         slot.into()
     }
@@ -94,7 +112,9 @@ impl Copier<'_> {
     fn value(&self, value: Value) -> Value {
         match value {
             Value::Arg(index) => self.args[index as usize],
-            Value::Inst(inst) => self.insts[inst].map_or_else(|| self.cx.ctx.poison(self.callee[inst].ty).into(), Value::Inst),
+            Value::Inst(inst) => {
+                self.insts[inst].map_or_else(|| self.cx.ctx.poison(self.callee[inst].ty).into(), Value::Inst)
+            }
             Value::Const(_) => value,
         }
     }
@@ -108,7 +128,9 @@ impl Copier<'_> {
     fn copy_inst(&mut self, body: &mut Body, inst: Inst, position: Position) {
         let source = &self.callee[inst];
         // Scopes speak of one call of the callee. Two copies would claim that their accesses are apart.
-        let Some(copy) = self.insts[inst].filter(|_| source.intrinsic() != Some(Intrinsic::NoAliasScopeDecl)) else { return };
+        let Some(copy) = self.insts[inst].filter(|_| source.intrinsic() != Some(Intrinsic::NoAliasScopeDecl)) else {
+            return;
+        };
         let mut data = source.mapped(|value| self.value(value), |block| self.blocks[block].unwrap_or(block));
         if source.op == Op::Phi {
             let pairs = source.incoming().filter_map(|(from, value)| Some((self.blocks[from]?, self.value(value))));
@@ -138,7 +160,11 @@ impl Copier<'_> {
         let (&DebugOperand::Node(location), operands) = record.operands.split_last()? else { return None };
         let value = |&value: &Value| self.value(self.callee.current_value(value).unwrap_or(value));
         // An assignment's id belongs to one function, so only its value is kept.
-        let (kind, operands) = if record.kind == DebugKind::Assign { (DebugKind::Value, operands.get(..3)?) } else { (record.kind, operands) };
+        let (kind, operands) = if record.kind == DebugKind::Assign {
+            (DebugKind::Value, operands.get(..3)?)
+        } else {
+            (record.kind, operands)
+        };
         let mut operands: Vec<_> = operands
             .iter()
             .map(|operand| match operand {
@@ -173,7 +199,11 @@ impl Copier<'_> {
         let order = reverse_postorder(callee);
         for &block in &order {
             self.reserve(body, block);
-            self.blocks[block] = Some(if block == callee.entry() { head } else { body.reserve_block(body.derived_name(callee.block_name(block), ".i")) });
+            self.blocks[block] = Some(if block == callee.entry() {
+                head
+            } else {
+                body.reserve_block(body.derived_name(callee.block_name(block), ".i"))
+            });
         }
         let mut results = Vec::new();
         for block in callee.blocks() {

@@ -98,7 +98,8 @@ impl Walk<'_> {
         let data = &self.callee[inst];
         if data.op.is_terminator() {
             let choice = data.operands().first().filter(|_| matches!(data.op, Op::Br | Op::Switch));
-            if let Some(target) = choice.and_then(|&value| target_for(self.callee, inst, self.constant(value)?.into())) {
+            if let Some(target) = choice.and_then(|&value| target_for(self.callee, inst, self.constant(value)?.into()))
+            {
                 live.insert(target);
                 return 0;
             }
@@ -112,7 +113,11 @@ impl Walk<'_> {
             Op::Ret | Op::Unreachable | Op::Alloca => 0,
             Op::Br => data.operands().len() as Cost,
             Op::Switch => data.cases().count().min(3 + data.cases().count() / 2) as Cost * 2,
-            Op::Load | Op::Store if data.is_simple_access() && data.pointer().is_some_and(|at| self.promotable.contains(&at)) => 0,
+            Op::Load | Op::Store
+                if data.is_simple_access() && data.pointer().is_some_and(|at| self.promotable.contains(&at)) =>
+            {
+                0
+            }
             Op::GetElementPtr if data.operands()[1..].iter().all(|&index| self.constant(index).is_some()) => {
                 if self.promotable.contains(&data.operand(0)) {
                     self.promotable.insert(inst.into());
@@ -128,7 +133,8 @@ impl Walk<'_> {
         if matches!(data.op, Op::Phi | Op::Store | Op::Alloca) || self.constants.is_empty() {
             return None;
         }
-        let operands: Option<smallvec::SmallVec<[Const; 4]>> = data.operands().iter().map(|&value| self.constant(value)).collect();
+        let operands: Option<smallvec::SmallVec<[Const; 4]>> =
+            data.operands().iter().map(|&value| self.constant(value)).collect();
         fold_inst(self.cx.module, data, &operands?)
     }
 }

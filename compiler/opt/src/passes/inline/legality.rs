@@ -25,18 +25,26 @@ pub fn check(body: &Body, cx: &PassContext, call: Inst, callee: GlobalId, person
     require(call.bundles().next().is_none(), "the call has operand bundles")?;
     require(!theirs.has(Attr::Naked) && !theirs.has(Attr::PresplitCoroutine), "its body is not an ordinary one")?;
     require(!module.call_has(call, Attr::ReturnsTwice), "it can return twice")?;
-    require(MUST_AGREE.iter().all(|&attr| ours.has(attr) == theirs.has(attr)), "its attributes do not fit the caller's")?;
+    require(
+        MUST_AGREE.iter().all(|&attr| ours.has(attr) == theirs.has(attr)),
+        "its attributes do not fit the caller's",
+    )?;
     require(function.gc.is_none() || function.gc == cx.function.gc, "it has another garbage collector")?;
     let same_personality = function.personality.zip(personality).is_none_or(|(theirs, ours)| theirs == ours);
     require(same_personality, "it has another personality function")?;
 
-    let list = |attrs: &passlens_ir::AttrSet| attrs.string(cx.ctx, "target-features").unwrap_or_default().split(|&byte| byte == b',');
+    let list = |attrs: &passlens_ir::AttrSet| {
+        attrs.string(cx.ctx, "target-features").unwrap_or_default().split(|&byte| byte == b',')
+    };
     let offered = |feature: &[u8]| !feature.starts_with(b"+") || list(ours).any(|own| own == feature);
     require(list(theirs).all(offered), "it needs CPU features that the caller does not have")?;
 
     for index in 0..call.args().len() {
         let has = |attr| module.call_param_attr(call, index, attr).is_some();
-        require(![Attr::InAlloca, Attr::Preallocated, Attr::SwiftError].into_iter().any(has), "an argument is passed in place")?;
+        require(
+            ![Attr::InAlloca, Attr::Preallocated, Attr::SwiftError].into_iter().any(has),
+            "an argument is passed in place",
+        )?;
         let space = cx.ctx.address_space(body.type_of(call.operand(index)));
         require(!has(Attr::ByVal) || space == Some(cx.layout.alloca_space), "a byval argument is not on the stack")?;
     }
@@ -55,14 +63,26 @@ fn check_body(module: &Module, body: &Body) -> Permission {
         if !inst.op.is_call() {
             continue;
         }
-        require(!module.call_has(inst, Attr::ReturnsTwice), "it calls a function that can return twice, such as setjmp")?;
+        require(
+            !module.call_has(inst, Attr::ReturnsTwice),
+            "it calls a function that can return twice, such as setjmp",
+        )?;
         require(!module.call_has(inst, Attr::NoDuplicate), "it has a call that must not be duplicated")?;
         require(!inst.flags.contains(Flags::MUST_TAIL), "it has a musttail call")?;
         require(inst.intrinsic() != Some(Intrinsic::VaStart), "it reads variable arguments")?;
         if let (Some(Intrinsic::Other), Some(id)) = (inst.intrinsic(), module.direct_callee(inst)) {
             let name = module.name_of(id);
-            let tied = ["llvm.localescape", "llvm.icall.", "llvm.experimental.deoptimize", "llvm.experimental.convergence", "llvm.coro."];
-            require(!tied.iter().any(|start| name.starts_with(start)), "it has an intrinsic that is tied to its own frame")?;
+            let tied = [
+                "llvm.localescape",
+                "llvm.icall.",
+                "llvm.experimental.deoptimize",
+                "llvm.experimental.convergence",
+                "llvm.coro.",
+            ];
+            require(
+                !tied.iter().any(|start| name.starts_with(start)),
+                "it has an intrinsic that is tied to its own frame",
+            )?;
         }
     }
     Ok(())

@@ -65,7 +65,8 @@ fn inline_calls(body: &mut Body, cx: &mut PassContext, cycle: &Cycle, only_force
     let mut personality = cx.function.personality;
     let mut inlined = Vec::new();
     while let Some(site) = sites.pop() {
-        let Some(callee) = cx.module.direct_callee(&body[site.call]).filter(|&id| cx.module[id].body().is_some()) else {
+        let Some(callee) = cx.module.direct_callee(&body[site.call]).filter(|&id| cx.module[id].body().is_some())
+        else {
             continue;
         };
         let forced = cx.module.call_has(&body[site.call], Attr::AlwaysInline);
@@ -84,7 +85,9 @@ fn inline_calls(body: &mut Body, cx: &mut PassContext, cycle: &Cycle, only_force
                 inlined.push(callee);
             }
             Ok(_) => {}
-            Err(reason) => cx.log.declined(origin, || format!("@{} is not inlined: {reason}.", cx.module.name_of(callee))),
+            Err(reason) => {
+                cx.log.declined(origin, || format!("@{} is not inlined: {reason}.", cx.module.name_of(callee)))
+            }
         }
     }
     inlined
@@ -120,7 +123,9 @@ fn decide(
     let threshold = cost::threshold(body, cx, site.call, callee, only_call);
     match cost::estimate(body, cx, site.call, callee, threshold) {
         cost::Estimate::Fits => Ok(if only_call { &ONLY_CALL } else { &CHEAP }),
-        cost::Estimate::TooLarge => Err(format!("it would add more than {threshold} instructions, the limit for this call").into()),
+        cost::Estimate::TooLarge => {
+            Err(format!("it would add more than {threshold} instructions, the limit for this call").into())
+        }
         cost::Estimate::Unwise(reason) => Err(reason.into()),
     }
 }

@@ -14,7 +14,10 @@ pub fn redirect(module: &Module, body: &mut Body, invoke: Inst, copies: &[Inst])
         match body[inst].op {
             Op::Call if can_throw(module, &body[inst]) => {
                 let block = body.block_of(inst);
-                let rest = body.split_block(body.next(inst).expect("a terminator"), body.derived_name(body.block_name(block), ".next"));
+                let rest = body.split_block(
+                    body.next(inst).expect("a terminator"),
+                    body.derived_name(body.block_name(block), ".next"),
+                );
                 body.erase(body.terminator(block));
                 let mut data = body[inst].clone().with_blocks(&[rest, pad_block]);
                 data.op = Op::Invoke;
@@ -34,7 +37,8 @@ pub fn redirect(module: &Module, body: &mut Body, invoke: Inst, copies: &[Inst])
                 let (handler, joined) = &*handler.get_or_insert_with(|| split_handler(body, pad));
                 let block = body.block_of(inst);
                 for &(phi, original) in joined {
-                    let value = if original == pad { Some(body[inst].operand(0)) } else { body[original].incoming_from(from) };
+                    let value =
+                        if original == pad { Some(body[inst].operand(0)) } else { body[original].incoming_from(from) };
                     body.add_pair(phi, value.expect("an edge from the invoke"), block);
                 }
                 body.build_before(inst).jump(*handler);
@@ -54,7 +58,8 @@ fn can_throw(module: &Module, call: &InstData) -> bool {
 /// phi or pad that it stands for.
 fn split_handler(body: &mut Body, pad: Inst) -> (Block, Vec<(Inst, Inst)>) {
     let block = body.block_of(pad);
-    let handler = body.split_block(body.next(pad).expect("a terminator"), body.derived_name(body.block_name(block), ".body"));
+    let handler =
+        body.split_block(body.next(pad).expect("a terminator"), body.derived_name(body.block_name(block), ".body"));
     let originals: Vec<Inst> = body.phis(block).chain([pad]).collect();
     let joined = originals.into_iter().map(|original| {
         let ty = body[original].ty;

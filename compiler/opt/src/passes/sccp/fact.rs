@@ -50,14 +50,16 @@ impl Fact {
     /// The strongest belief that allows both.
     pub fn join(&self, other: &Self, ctx: &Context) -> Self {
         use Fact::*;
-        let is = |fact: &Self, data: ConstData| matches!(fact, Constant(constant) if *ctx.const_data(*constant) == data);
+        let is =
+            |fact: &Self, data: ConstData| matches!(fact, Constant(constant) if *ctx.const_data(*constant) == data);
         for (a, b) in [(self, other), (other, self)] {
             if a == b || *a == Unreached || is(a, ConstData::Poison) && *b != Unreached {
                 return b.clone();
             }
         }
         for (a, b) in [(self, other), (other, self)] {
-            let may_be_undef = is(a, ConstData::Undef) || matches!(a, ConstantOrUndef(_)) && a.constant() == b.constant();
+            let may_be_undef =
+                is(a, ConstData::Undef) || matches!(a, ConstantOrUndef(_)) && a.constant() == b.constant();
             if let Some(constant) = b.constant().filter(|_| may_be_undef) {
                 return ConstantOrUndef(constant);
             }

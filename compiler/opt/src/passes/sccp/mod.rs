@@ -32,7 +32,8 @@ pub const MODULE_PASS: Pass = Pass {
     rules: || vec![CONSTANT, DEAD_EDGE, DEAD_BLOCKS, RANGE],
 };
 
-const CONSTANT: Rule = Rule::new("always-constant", "a value that is the same constant on every path that can run is that constant");
+const CONSTANT: Rule =
+    Rule::new("always-constant", "a value that is the same constant on every path that can run is that constant");
 const DEAD_EDGE: Rule = Rule::new("edge-never-taken", "a branch need not name a target that its operand never picks");
 const DEAD_BLOCKS: Rule = Rule::new("unreachable-blocks", "blocks that no path reaches do nothing");
 const RANGE: Rule = Rule::new("known-range", "a range that holds at every call or return may be declared");
@@ -45,7 +46,11 @@ fn run_on_function(body: &mut Body, cx: &mut PassContext) {
 
 fn run_on_module(module: &mut Module, cx: &mut ModuleContext) {
     let uses = GlobalUses::new(module);
-    let is_open = |id| ![Attr::OptNone, Attr::Naked, Attr::PresplitCoroutine].iter().any(|&attr| module.function(id).attrs.function.has(attr));
+    let is_open = |id| {
+        ![Attr::OptNone, Attr::Naked, Attr::PresplitCoroutine]
+            .iter()
+            .any(|&attr| module.function(id).attrs.function.has(attr))
+    };
     let subject = |id| Subject {
         id,
         body: module.body(id),

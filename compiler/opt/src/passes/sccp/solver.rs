@@ -1,7 +1,8 @@
 //! Finds which blocks can run and what each value can be, starting from the belief that nothing runs.
 
 use passlens_ir::{
-    Attr, Block, Body, Const, Context, GlobalId, HashMap, HashSet, IdMap, IdSet, Inst, InstData, Module, Op, Type, Value,
+    Attr, Block, Body, Const, Context, GlobalId, HashMap, HashSet, IdMap, IdSet, Inst, InstData, Module, Op, Type,
+    Value,
 };
 use smallvec::SmallVec;
 
@@ -69,7 +70,10 @@ pub struct Subject<'a> {
 }
 
 pub fn solve(module: &Module, subjects: &[Subject]) -> Vec<Findings> {
-    let findings = |subject: &Subject| Findings { args: vec![Cell::default(); subject.body.params().len()], ..Findings::default() };
+    let findings = |subject: &Subject| Findings {
+        args: vec![Cell::default(); subject.body.params().len()],
+        ..Findings::default()
+    };
     let mut solver = Solver {
         module,
         ctx: &module.ctx,
@@ -204,7 +208,8 @@ impl Solver<'_> {
             }
             (Op::Br | Op::Switch, Fact::Unreached) => return,
             (Op::Switch, Fact::Range(range)) => {
-                let can_match = |&(case, _): &(Value, Block)| self.ctx.as_int(case).is_none_or(|case| range.contains(case));
+                let can_match =
+                    |&(case, _): &(Value, Block)| self.ctx.as_int(case).is_none_or(|case| range.contains(case));
                 let mut targets: SmallVec<_> = data.cases().filter(can_match).map(|(_, target)| target).collect();
                 let covers_range = range.span().to_u64().is_some_and(|span| span < targets.len() as u64);
                 targets.extend((!covers_range).then_some(data.blocks()[0]));
