@@ -1,8 +1,15 @@
 //! What the page and its workers exchange, and the link codec. Internal to passlens: its API is not stable.
 
+mod checks;
 mod link;
+mod messages;
+mod results;
+pub mod words;
 
+pub use checks::*;
 pub use link::{Link, LinkError, Settings, View};
+pub use messages::*;
+pub use results::*;
 
 /// The most IR that is read, in bytes, whether pasted, dropped or inflated from a link.
 pub const MAX_IR_BYTES: usize = 32 << 20;

@@ -1,0 +1,115 @@
+//! The conversation between a page or embed and its session in the compiler's worker.
+//!
+//! The page says what it wants to see, and the worker sends whatever differs from what it sent before. A newer request
+//! replaces an older one that has not been served. Questions stand apart: each gets exactly one answer.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Catalogue, FunctionTrace, History, Program, Settings, StepView, View};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Request {
+    /// Replaces the input.
+    Text(String),
+    /// Compiles the input, unless it and the settings are as before, and shows `view` of it.
+    Show { settings: Settings, rival: Option<Settings>, view: View },
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Update {
+    Program(Program),
+    /// From 0 to 1, until the chosen function is ready.
+    Progress(f64),
+    Function(FunctionTrace),
+    Step(StepView),
+    /// The worker died while it served this session. The connection says so; the worker cannot.
+    Crashed(String),
+    /// The worker was replaced for another session's sake, and has forgotten the input.
+    Restarted,
+}
+
+/// Questions are about the function on show. Each says what type its answer has.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Question {
+    /// A [`Catalogue`].
+    Catalogue,
+    /// The [`History`] of what was made from these input lines.
+    History(Vec<u32>),
+    /// A `String`: the input, cut down to the function and what it needs.
+    Extract,
+    /// A `String`: the whole module on one side of a step.
+    Module { function: String, step: String, side: Side },
+    /// A [`Change`]: a step, or one of its rewrites, as the checker needs it.
+    Change { function: String, step: String, rewrite: Option<u32> },
+    /// A `Vec<(String, String)>`: each step that changed the IR of any function, in order, after its function.
+    Timeline,
+    /// A [`Recording`].
+    Recording,
+    /// A `Vec<String>`: what is known about a word of a line.
+    Explain { step: String, side: Side, word: Word },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Side {
+    Before,
+    After,
+}
+
+/// A word of a listing.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Word {
+    pub text: String,
+    /// Counted from 0. Only a listing of IR, where it does not matter, has lines folded away.
+    pub line: u32,
+}
+
+/// The whole module on both sides of a step.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Change {
+    pub before: String,
+    pub after: String,
+    /// The rule of each of the step's rewrites.
+    pub rules: Vec<String>,
+}
+
+/// What a dropped file turned out to be.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Opened {
+    Text(String),
+    /// A log too large to edit. It stays in the worker, as the session's input.
+    Log,
+}
+
+/// The steps that changed a function, for a file that is read without the compiler.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Recording {
+    pub function: String,
+    pub steps: Vec<RecordedStep>,
+    pub assembly: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct RecordedStep {
+    pub name: String,
+    pub rules: Vec<String>,
+    /// The changed lines with some context, each after a `+`, a `-` or a space.
+    pub patch: Vec<String>,
+}
+
+/// An answer is sent bare, since the asker knows its type.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[serde(untagged)]
+pub enum Answer {
+    Catalogue(Catalogue),
+    History(History),
+    Text(String),
+    Change(Change),
+    Timeline(Vec<(String, String)>),
+    Recording(Recording),
+    Lines(Vec<String>),
+}

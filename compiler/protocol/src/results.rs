@@ -1,0 +1,251 @@
+//! What the worker found, in the shape in which the page draws it. Input lines count from 1.
+
+use serde::{Deserialize, Serialize};
+
+use crate::Settings;
+
+/// What this build of the compiler offers.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Catalogue {
+    pub targets: Vec<TargetInfo>,
+    pub passes: Vec<PassInfo>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct TargetInfo {
+    pub name: String,
+    pub cpus: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct PassInfo {
+    pub name: String,
+    pub summary: String,
+    pub explanation: String,
+    /// Whether a pipeline can name it.
+    pub optional: bool,
+}
+
+/// The input as a whole.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Program {
+    pub diagnostics: Vec<Diagnostic>,
+    /// `None` when the input was refused; what was shown before stays.
+    pub contents: Option<Contents>,
+    pub run_lines: Vec<RunLine>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Contents {
+    /// The user's own functions come first.
+    pub functions: Vec<FunctionInfo>,
+    pub target: String,
+    pub cpu: String,
+    /// The IR passes that ran, in order.
+    pub pipeline: Vec<String>,
+    /// The flags with which `passlens trace` does the same.
+    pub flags: Vec<String>,
+    /// The steps are LLVM's, read from a log.
+    pub is_log: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct FunctionInfo {
+    pub name: String,
+    pub demangled: Option<String>,
+    /// It comes from a standard library or the compiler, not from the user.
+    pub library: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Diagnostic {
+    pub severity: Severity,
+    /// 0 when it is about no line in particular.
+    pub line: u32,
+    pub column: u32,
+    pub length: u32,
+    pub message: String,
+    pub help: Option<String>,
+    pub code: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Severity {
+    Error,
+    Warning,
+    Note,
+}
+
+/// A `RUN:` line of a pasted LLVM test.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct RunLine {
+    pub line: u32,
+    /// The tool and the flags that are understood.
+    pub command: String,
+    pub settings: Settings,
+    pub ignored: Vec<String>,
+}
+
+/// Everything that happened to one function.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct FunctionTrace {
+    pub function: String,
+    pub steps: Vec<Step>,
+    pub assembly: Listing,
+    /// The first step after which the rival configuration has different code.
+    pub parting: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Step {
+    /// The pass, and for its later runs their number: `instcombine.2`.
+    pub name: String,
+    pub pass: String,
+    pub level: Level,
+    pub changed: bool,
+    pub size_before: u32,
+    pub size_after: u32,
+    /// A rule that is wrong on purpose fired.
+    pub unsound: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Level {
+    #[default]
+    Ir,
+    Dag,
+    Machine,
+    Assembly,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Listing {
+    pub level: Level,
+    pub text: String,
+    /// For each line of the text, the input lines that it came from. It may end early.
+    pub origins: Vec<Vec<u32>>,
+}
+
+/// The two sides of one step.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct StepView {
+    pub step: String,
+    pub before: Listing,
+    pub after: Listing,
+    pub chunks: Vec<Chunk>,
+    pub reasons: Reasons,
+    pub graphs: Option<(Graph, Graph)>,
+}
+
+/// The next rows of two aligned listings.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Chunk {
+    Same(u32),
+    Removed(u32),
+    Added(u32),
+    /// One line on each side, with the byte ranges of the words that differ.
+    Changed(Vec<(u32, u32)>, Vec<(u32, u32)>),
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Reasons {
+    pub fired: Vec<Firing>,
+    pub declined: Vec<Declined>,
+    /// What to know about how the step is shown.
+    pub note: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Firing {
+    pub rule: String,
+    pub identity: String,
+    pub lines: Vec<u32>,
+    pub unsound: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Declined {
+    pub reason: String,
+    pub lines: Vec<u32>,
+}
+
+/// A listing's blocks, or its DAG nodes.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Graph {
+    pub nodes: Vec<Node>,
+    pub edges: Vec<Edge>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Node {
+    /// Its lines in the listing, counted from 0.
+    pub lines: std::ops::Range<u32>,
+    pub changed: bool,
+    pub loop_depth: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Edge {
+    pub from: u32,
+    pub to: u32,
+    pub kind: EdgeKind,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum EdgeKind {
+    Plain,
+    /// From the end of a loop to its header.
+    Back,
+    /// Orders two DAG nodes, and carries no value.
+    Chain,
+}
+
+/// What became of some lines of the input.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct History {
+    /// The followed lines: their number, their text, and their source position if they have debug info.
+    pub sources: Vec<(u32, String, Option<String>)>,
+    pub events: Vec<Event>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Event {
+    pub step: String,
+    pub level: Level,
+    /// `created`, `changed`, `moved`, `merged`, `lowered` or `deleted`.
+    pub what: String,
+    pub lines: Vec<String>,
+}
+
+impl Listing {
+    pub fn origins_of(&self, line: usize) -> &[u32] {
+        self.origins.get(line).map_or(&[], Vec::as_slice)
+    }
+}
+
+impl Diagnostic {
+    /// A diagnostic about the input as a whole.
+    pub fn general(severity: Severity, message: String) -> Self {
+        Self { severity, line: 0, column: 0, length: 0, message, help: None, code: None }
+    }
+}
+
+impl Chunk {
+    /// How many lines it covers before, and after.
+    pub fn lines(&self) -> (usize, usize) {
+        match *self {
+            Chunk::Same(count) => (count as usize, count as usize),
+            Chunk::Removed(count) => (count as usize, 0),
+            Chunk::Added(count) => (0, count as usize),
+            Chunk::Changed(..) => (1, 1),
+        }
+    }
+}

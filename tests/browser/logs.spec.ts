@@ -1,0 +1,76 @@
+// LLVM's own logs, from the real tools.
+import { writeFileSync } from "node:fs";
+import { expect, SCALE, test } from "./support/test";
+import { run } from "./support/tools";
+
+const HOISTABLE = `define void @fill(i32 %x, i1 %again) {
+entry:
+  br label %loop
+loop:
+  %big = mul i32 %x, 5
+  call void @use(i32 %big)
+  br i1 %again, label %loop, label %done
+done:
+  ret void
+}
+declare void @use(i32)
+`;
+
+const optLog = (ir: string, passes: string, ...flags: string[]) =>
+  run("opt-22", [`-passes=${passes}`, "-disable-output", ...flags], ir).stderr;
+
+for (const flag of ["-print-after-all", "-print-before-all", "-print-changed"]) {
+  test(`opt ${flag} is browsed as LLVM's`, async ({ lens, page }) => {
+    await lens.open();
+    await lens.paste(optLog(SCALE, "dce,sroa,instcombine<no-verify-fixpoint>,adce", flag));
+    await expect(page.getByRole("contentinfo")).toContainText("These steps are LLVM's");
+    await lens.pick("InstCombinePass");
+    await expect(lens.line(lens.before, "= mul").locator("mark").first()).toHaveText("mul");
+    await expect(lens.after).toContainText("shl i32 %x, 3");
+    await expect(lens.assembly).toHaveCount(0);
+  });
+}
+
+test("a loop's dump is spliced into its function, drawn, and opened as input", async ({ lens }) => {
+  await lens.open(optLog(HOISTABLE, "dce,loop-mssa(licm)", "-print-after-all"), "step=LICMPass");
+  await expect(lens.after).toContainText(/define void @fill.*entry:\s+%big = mul.*ret void/s);
+  await lens.button("Graph").click();
+  await expect(lens.after.locator(".node.loop")).toHaveCount(1);
+  await lens.button("Open as input").click();
+  await expect(lens.assembly).toContainText("fill:");
+});
+
+test("logs of llc, clang and rustc open", async ({ lens }) => {
+  await lens.open(run("llc-22", ["-print-after-all", "-o", "/dev/null"], SCALE).stderr, "step=x86-isel");
+  await expect(lens.after).toContainText("XOR32rr");
+
+  for (const clang of ["clang-14", "clang-22"]) {
+    const flags = ["-x", "c", "-O2", "-S", "-o", "/dev/null", "-mllvm", "-print-after-all", "-"];
+    await lens.paste(run(clang, flags, `int by_${clang.slice(-2)}(int x) { return x * 8; }`).stderr);
+    await expect(lens.combobox("Function")).toHaveValue(`by_${clang.slice(-2)}`);
+    await lens.pick("SROAPass");
+    await expect(lens.before).toContainText("alloca");
+    await expect(lens.after).not.toContainText("alloca");
+  }
+
+  const flags = ["-O", "--crate-type=lib", "--crate-name=demo", "--emit=asm=-", "-Cllvm-args=-print-changed", "-"];
+  await lens.paste(run("rustc", flags, "#[inline(never)] pub fn eight(x: u32) -> u32 { x.wrapping_mul(8) }").stderr);
+  await expect(lens.combobox("Function")).toHaveValue("demo::eight");
+  await lens.pick("InstCombinePass");
+  await expect(lens.after).toContainText("shl i32");
+});
+
+test("a 100 MB log opens in the worker, and never reaches the editor", async ({ lens, page }) => {
+  const one = run("opt-22", ["-O2", "-disable-output", "-print-after-all"], SCALE).stderr;
+  const copies = Math.ceil(100e6 / one.length);
+  const path = test.info().outputPath("huge.log");
+  writeFileSync(path, Array.from({ length: copies }, (_, index) => one.replaceAll("scale", `scale${index}`).replaceAll("other", `other${index}`)).join(""));
+  await lens.open();
+  await page.getByLabel("Open…").setInputFiles(path);
+  await expect(page.getByText("huge.log is open")).toBeVisible({ timeout: 240_000 });
+  await expect(lens.input).toHaveCount(0);
+  await expect(lens.combobox("Function")).toHaveValue("scale0");
+  await lens.chooseFunction(`scale${copies - 1}`);
+  await lens.pick("InstCombinePass");
+  await expect(lens.after).toContainText(`@scale${copies - 1}(`);
+});

@@ -1,0 +1,44 @@
+//! Every step that touched the followed line.
+
+use passlens_protocol::{Event, History, Question};
+use yew::prelude::*;
+
+use super::note;
+use crate::store::{Store, use_store, use_task};
+
+#[component]
+pub fn HistoryView() -> Html {
+    let store = use_store();
+    let channel = store.channel.clone();
+    let history = use_task((store.followed.clone(), store.trace.clone()), async move |(lines, _): (Vec<u32>, _)| {
+        if lines.is_empty() { Ok(History::default()) } else { channel.ask(Question::History(lines)).await }
+    });
+    match history.as_deref() {
+        _ if store.contents.is_log => note("LLVM's logs do not say where an instruction came from."),
+        _ if store.followed.is_empty() => note("Click a line in any pane to follow it from the input to the assembly."),
+        None => note("Following it through the steps…"),
+        Some(Err(message)) => note(message),
+        Some(Ok(history)) => html! {
+            <>
+                for (number, text, position) in &history.sources {
+                    <p class="source">
+                        <b>{format!("Line {number}")}</b>{" "}<code>{text}</code>
+                        if let Some(position) = position { {" "}<span class="badge info">{position}</span> }
+                    </p>
+                }
+                if history.events.is_empty() { {note("No step of this function touched it.")} }
+                <ol class="entries">for event in &history.events { {entry(&store, event)} }</ol>
+            </>
+        },
+    }
+}
+
+fn entry(store: &Store, event: &Event) -> Html {
+    html! {
+        <li>
+            <button class="entry event" aria-pressed={(store.step.step == event.step).to_string()} onclick={store.select_step(&event.step)}>
+                <b>{&event.step}</b>{" "}<span class="muted">{&event.what}</span>{" "}<code>{event.lines.join("\n")}</code>
+            </button>
+        </li>
+    }
+}

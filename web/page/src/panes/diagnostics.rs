@@ -1,0 +1,74 @@
+//! What is wrong or odd about the input, with a fix at one click where there is one.
+
+use passlens_protocol::{Diagnostic, RunLine, Settings, Severity};
+use yew::prelude::*;
+
+use crate::state::Action;
+use crate::store::{Store, use_store};
+
+const MAX_SHOWN: usize = 50;
+
+#[component]
+pub fn Diagnostics() -> Html {
+    let store = use_store();
+    let embedded = store.shell.embedded();
+    let crash = store.crash.clone().map(|message| Diagnostic::general(Severity::Error, message));
+    // A reader of someone's page cannot act on a note.
+    let matters = |diagnostic: &&Diagnostic| !embedded || diagnostic.severity != Severity::Note;
+    let diagnostics: Vec<_> = crash.iter().chain(&store.program.diagnostics).filter(matters).take(MAX_SHOWN).collect();
+    let offers: Vec<_> =
+        store.program.run_lines.iter().filter(|run| !embedded && with_run_line(&store.settings, run) != store.settings).collect();
+    let is_empty = diagnostics.is_empty() && offers.is_empty();
+    html! {
+        <section class={classes!("diagnostics", is_empty.then_some("none"))} aria-label="Diagnostics" aria-live="polite"
+            tabindex={(!is_empty).then_some("0")}>
+            for diagnostic in diagnostics { {entry(&store, diagnostic)} }
+            for run in offers { {offer(&store, run)} }
+        </section>
+    }
+}
+
+fn entry(store: &Store, diagnostic: &Diagnostic) -> Html {
+    let severity = match diagnostic.severity {
+        Severity::Error => "error",
+        Severity::Warning => "warning",
+        Severity::Note => "note",
+    };
+    html! {
+        <div class={classes!("diagnostic", severity)}>
+            <p><b>{severity}</b>{" "}{place(store, diagnostic.line, diagnostic.column)}{&diagnostic.message}</p>
+            if diagnostic.code.as_deref() == Some("optnone") {
+                <button onclick={store.configure(|settings| settings.ignore_optnone = true)}>{"Ignore optnone"}</button>
+            } else if let Some(help) = &diagnostic.help {
+                <p class="help">{help}</p>
+            }
+        </div>
+    }
+}
+
+fn place(store: &Store, line: u32, column: u32) -> Html {
+    html! {
+        if line > 0 {
+            <button class="link" title="Go to this place" onclick={store.on(move |_| Action::GoTo(line, column))}>
+                {format!("{line}:{}", column.max(1))}
+            </button>
+            {" "}
+        }
+    }
+}
+
+fn offer(store: &Store, run: &RunLine) -> Html {
+    let settings = with_run_line(&store.settings, run);
+    html! {
+        <div class="diagnostic note">
+            <p><b>{"RUN"}</b>{" "}{place(store, run.line, 1)}<code>{&run.command}</code></p>
+            if !run.ignored.is_empty() { <p class="help">{format!("Without {}, which passlens lacks.", run.ignored.join(" "))}</p> }
+            <button onclick={store.configure(move |old| *old = settings.clone())}>{"Use this RUN line"}</button>
+        </div>
+    }
+}
+
+fn with_run_line(settings: &Settings, run: &RunLine) -> Settings {
+    let Settings { target, cpu, passes, .. } = run.settings.clone();
+    Settings { target, cpu, passes, ..settings.clone() }
+}

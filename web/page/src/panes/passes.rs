@@ -1,0 +1,153 @@
+//! The list of steps: IR passes, then the DAG's stages, then machine passes.
+
+use passlens_protocol::{Level, Step};
+use web_sys::Element;
+use yew::prelude::*;
+
+use super::heading;
+use crate::state::{Action, Pane};
+use crate::store::{Store, use_store};
+use crate::widgets::{moved_by_key, toggle, use_viewport, value_of};
+
+/// In pixels, as `--list-row` in the style sheet.
+const ROW_HEIGHT: usize = 24;
+
+enum Item<'a> {
+    Divider(Level),
+    Step(&'a Step),
+}
+
+#[component]
+pub fn Passes() -> Html {
+    let store = use_store();
+    let search = use_state(String::new);
+    let steps: Vec<&Step> = match search.trim().to_lowercase().as_str() {
+        "" => store.listed_steps().collect(),
+        words => store.trace.steps.iter().filter(|step| step.name.to_lowercase().contains(words)).collect(),
+    };
+    let items = with_dividers(&steps);
+    let selected = store.selected().map(|step| step.name.as_str());
+    let selected_row = items.iter().position(|item| matches!(item, Item::Step(step) if Some(step.name.as_str()) == selected));
+    let node = use_node_ref();
+    let viewport = use_viewport(node, items.len(), ROW_HEIGHT);
+    let revealing = viewport.clone();
+    use_effect_with(selected_row, move |row| _ = row.inspect(|&row| revealing.reveal(row)));
+
+    let names: Vec<String> = steps.iter().map(|step| step.name.clone()).collect();
+    let position = names.iter().position(|name| Some(name.as_str()) == selected);
+    let onkeydown = store.handler(move |store, event: KeyboardEvent| {
+        let is_typing = event.target_unchecked_into::<Element>().tag_name() == "INPUT";
+        if let Some(index) = moved_by_key(&event.key(), position, names.len())
+            && (!is_typing || event.key().starts_with("Arrow"))
+        {
+            event.prevent_default();
+            store.dispatch(Action::Select(names[index].clone()));
+        }
+    });
+    let onclick = store.handler(|store, event: MouseEvent| {
+        let option = event.target_unchecked_into::<Element>().closest("[data-step]").ok().flatten();
+        match option.and_then(|option| option.get_attribute("data-step")) {
+            Some(step) if event.shift_key() => compare_with(store, step),
+            Some(step) => {
+                store.dispatch(Action::Select(step));
+                store.dispatch(Action::Tab(Pane::After));
+            }
+            None => {}
+        }
+    });
+    let changed = store.trace.steps.iter().filter(|step| step.changed).count();
+    let title = html! {
+        <>
+            {if store.contents.is_log { "LLVM's passes" } else { "Passes" }}
+            <small title="Steps that changed the function, and all steps">{format!("{changed}/{}", store.trace.steps.len())}</small>
+        </>
+    };
+    let all = toggle("All", "Also list the steps that changed nothing", store.view.all_steps, store.look(|view| view.all_steps ^= true));
+    let row = |index: usize| match items[index] {
+        Item::Divider(level) => html! { <div key={index} class="divider" role="presentation" data-level={level_name(level)} /> },
+        Item::Step(step) => html! {
+            <StepOption key={index} {index} step={step.clone()} selected={Some(index) == selected_row} tag={tag(&store, step)} />
+        },
+    };
+    let setter = search.setter();
+    html! {
+        <>
+            {heading(&store, Pane::Passes, title, all)}
+            if !store.shell.embedded() {
+                <input class="search" type="search" aria-label="Find a pass" placeholder="Find a pass" onkeydown={&onkeydown}
+                    oninput={move |event: InputEvent| setter.set(value_of(&event))} />
+            }
+            <div ref={&viewport.node} class="steps scroller" role="listbox" aria-label="Passes" tabindex="0"
+                aria-activedescendant={selected_row.filter(|row| viewport.rows.contains(row)).map(|row| format!("step-{row}"))}
+                onscroll={viewport.onscroll()} {onkeydown} {onclick}>
+                <div class="rows" role="presentation">{for viewport.rows.clone().map(row)}</div>
+            </div>
+        </>
+    }
+}
+
+/// Shows the difference between the selected step's result and another's, the earlier one on the left.
+fn compare_with(store: &Store, other: String) {
+    let Some(selected) = store.selected().map(|step| step.name.clone()) else { return };
+    let position = |name: &String| store.trace.steps.iter().position(|step| step.name == *name);
+    let (from, step) = if position(&other) < position(&selected) { (other, selected) } else { (selected, other) };
+    store.dispatch(Action::Look(Box::new(|view| (view.from, view.step, view.rewrite) = (Some(from), Some(step), None))));
+}
+
+fn with_dividers<'a>(steps: &[&'a Step]) -> Vec<Item<'a>> {
+    let group = |steps: &[&'a Step]| -> Vec<_> {
+        std::iter::once(Item::Divider(steps[0].level)).chain(steps.iter().map(|step| Item::Step(step))).collect()
+    };
+    steps.chunk_by(|step, next| step.level == next.level).flat_map(group).collect()
+}
+
+pub(super) fn level_name(level: Level) -> &'static str {
+    match level {
+        Level::Ir => "IR",
+        Level::Dag => "Selection DAG",
+        Level::Machine => "Machine IR",
+        Level::Assembly => "Assembly",
+    }
+}
+
+/// A word that singles the step out, and its style.
+fn tag(store: &Store, step: &Step) -> Option<(&'static str, &'static str)> {
+    let is = |name: &Option<String>| name.as_ref() == Some(&step.name);
+    if let Some(checked) = store.checked(&step.name) {
+        Some(checked.badge())
+    } else if step.unsound {
+        Some(("unsound", "bad"))
+    } else if is(&store.trace.parting) {
+        Some(("they part", "warn"))
+    } else {
+        is(&store.view.from).then_some(("from", "info"))
+    }
+}
+
+#[derive(PartialEq, Properties)]
+struct StepOptionProps {
+    index: usize,
+    step: Step,
+    selected: bool,
+    tag: Option<(&'static str, &'static str)>,
+}
+
+#[component]
+fn StepOption(StepOptionProps { index, step, selected, tag }: &StepOptionProps) -> Html {
+    let (delta, trend) = match i64::from(step.size_after) - i64::from(step.size_before) {
+        _ if !step.changed => (String::new(), ""),
+        0 => ("±0".to_owned(), ""),
+        grown @ 1.. => (format!("+{grown}"), "grew"),
+        shrunk => (format!("−{}", -shrunk), "shrank"),
+    };
+    html! {
+        <div id={format!("step-{index}")} class={classes!("option", (!step.changed).then_some("idle"))} role="option"
+            aria-selected={selected.to_string()} data-step={step.name.clone()}
+            title={format!("{}: size {} to {}", step.name, step.size_before, step.size_after)}>
+            <span class="name">{&step.pass}<small>{&step.name[step.pass.len()..]}</small></span>
+            {" "}
+            if let Some((word, style)) = tag { <span class={classes!("badge", *style)}>{*word}</span>{" "} }
+            <span class={classes!("delta", trend)}>{delta}</span>
+        </div>
+    }
+}

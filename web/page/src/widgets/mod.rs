@@ -1,0 +1,96 @@
+//! Controls that know nothing of compilers.
+
+mod icon;
+mod popover;
+mod splitter;
+mod viewport;
+
+pub use icon::{Icon, icon, icon_button};
+pub use popover::Popover;
+pub use splitter::{Resizes, Splitter};
+pub use viewport::{Viewport, use_viewport};
+use wasm_bindgen::JsCast;
+use web_sys::{Element, HtmlElement, HtmlInputElement, HtmlSelectElement};
+use yew::prelude::*;
+
+use crate::host;
+
+/// Sets a style through the object model, since a strict content policy forbids `style` attributes.
+pub fn set_style(element: &Element, property: &str, value: &str) {
+    _ = element.unchecked_ref::<HtmlElement>().style().set_property(property, value);
+}
+
+/// What the text field or `<select>` that fired an event holds.
+pub fn value_of(event: &Event) -> String {
+    let field = event.target_dyn_into::<HtmlInputElement>().map(|field| field.value());
+    field.or_else(|| event.target_dyn_into::<HtmlSelectElement>().map(|select| select.value())).unwrap_or_default()
+}
+
+/// Where a key moves in a list of `count` items.
+pub fn moved_by_key(key: &str, current: Option<usize>, count: usize) -> Option<usize> {
+    const PAGE: usize = 10;
+    let last = count.checked_sub(1)?;
+    let target = match (key, current) {
+        ("ArrowDown" | "ArrowUp" | "PageDown" | "PageUp", None) | ("Home", _) => 0,
+        ("ArrowDown", Some(current)) => current + 1,
+        ("ArrowUp", Some(current)) => current.saturating_sub(1),
+        ("PageDown", Some(current)) => current + PAGE,
+        ("PageUp", Some(current)) => current.saturating_sub(PAGE),
+        ("End", _) => last,
+        _ => return None,
+    };
+    Some(target.min(last))
+}
+
+pub fn toggle(label: &'static str, title: &'static str, on: bool, onclick: Callback<MouseEvent>) -> Html {
+    html! { <button class="toggle" {title} aria-pressed={on.to_string()} {onclick}>{label}</button> }
+}
+
+pub fn checkbox(label: &str, checked: bool, onchange: Callback<Event>) -> Html {
+    html! { <label class="check"><input type="checkbox" {checked} {onchange} />{label}</label> }
+}
+
+#[derive(PartialEq, Properties)]
+pub struct SelectProps {
+    pub label: AttrValue,
+    /// Values and their captions.
+    pub options: Vec<(String, String)>,
+    pub value: AttrValue,
+    pub onchange: Callback<String>,
+}
+
+#[component]
+pub fn Select(props: &SelectProps) -> Html {
+    let node = use_node_ref();
+    let (select, value) = (node.clone(), props.value.clone());
+    // Once the user has picked an option, the `selected` attribute no longer counts.
+    use_effect(move || _ = select.cast::<HtmlSelectElement>().map(|select| select.set_value(&value)));
+    html! {
+        <select ref={node} aria-label={&props.label} title={&props.label}
+            onchange={props.onchange.reform(|event: Event| value_of(&event))}>
+            for (value, caption) in &props.options { <option value={value.clone()}>{caption}</option> }
+        </select>
+    }
+}
+
+#[derive(PartialEq, Properties)]
+pub struct CopyProps {
+    pub label: &'static str,
+    pub text: Callback<(), String>,
+}
+
+#[component]
+pub fn CopyButton(props: &CopyProps) -> Html {
+    const CONFIRMATION_MILLISECONDS: u32 = 1200;
+    let copied = use_state(|| false);
+    let (text, setter) = (props.text.clone(), copied.setter());
+    let onclick = Callback::from(move |_| {
+        let (copying, setter) = (host::copy_text(&text.emit(())), setter.clone());
+        wasm_bindgen_futures::spawn_local(async move {
+            setter.set(host::settle(copying).await == Ok(true));
+            _ = host::settle::<()>(host::delay(CONFIRMATION_MILLISECONDS)).await;
+            setter.set(false);
+        });
+    });
+    icon_button(if *copied { Icon::Tick } else { Icon::Copy }, props.label, onclick)
+}

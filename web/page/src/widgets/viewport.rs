@@ -1,0 +1,89 @@
+//! Draws only the visible rows of a long list whose rows have one height.
+
+use std::ops::Range;
+
+use wasm_bindgen::prelude::*;
+use web_sys::Element;
+use yew::prelude::*;
+
+use super::set_style;
+use crate::host;
+
+/// A list this short is drawn whole, so that the browser can search and select all of it.
+const ALWAYS_DRAWN: usize = 160;
+/// Rows are drawn in batches of this many, with one spare batch on each side.
+const BATCH: usize = 16;
+
+#[derive(Clone)]
+pub struct Viewport {
+    /// The scrolling element. Its style sheet sizes and shifts the content by `--rows` and `--first`.
+    pub node: NodeRef,
+    pub rows: Range<usize>,
+    row_height: usize,
+    batches: UseStateSetter<Range<usize>>,
+}
+
+#[hook]
+pub fn use_viewport(node: NodeRef, count: usize, row_height: usize) -> Viewport {
+    let batches = use_state_eq(|| 0..4);
+    let wanted = if count <= ALWAYS_DRAWN { 0..count } else { batches.start * BATCH..batches.end * BATCH };
+    let rows = wanted.start.min(count.saturating_sub(wanted.len()))..wanted.end.min(count);
+    let viewport = Viewport { node, rows, row_height, batches: batches.setter() };
+
+    let placed = viewport.clone();
+    use_effect_with((viewport.rows.start, count), move |(first, count)| {
+        if let Some(element) = placed.node.cast::<Element>() {
+            set_style(&element, "--rows", &count.to_string());
+            set_style(&element, "--first", &first.to_string());
+        }
+    });
+    let observed = viewport.clone();
+    use_effect_with((), move |()| {
+        let element = observed.node.cast::<Element>();
+        let on_resize = Closure::<dyn Fn()>::new(move || observed.measure());
+        let stop = element.map(|element| host::observe_size(&element, on_resize.as_ref().unchecked_ref()));
+        move || {
+            _ = stop.map(|stop| stop.call0(&JsValue::NULL));
+            drop(on_resize);
+        }
+    });
+    viewport
+}
+
+impl Viewport {
+    pub fn onscroll(&self) -> Callback<Event> {
+        let viewport = self.clone();
+        Callback::from(move |_| viewport.measure())
+    }
+
+    pub fn measure(&self) {
+        let visible = self.visible();
+        self.batches.set((visible.start / BATCH).saturating_sub(1)..visible.end / BATCH + 2);
+    }
+
+    /// The rows that are wholly in sight.
+    pub fn visible(&self) -> Range<usize> {
+        self.node.cast::<Element>().map_or(0..0, |element| {
+            let top = element.scroll_top().max(0) as usize;
+            top.div_ceil(self.row_height)..(top + element.client_height() as usize) / self.row_height
+        })
+    }
+
+    /// Scrolls the list, and never the page around it.
+    pub fn scroll_to(&self, row: usize) {
+        if let Some(element) = self.node.cast::<Element>() {
+            element.set_scroll_top((row * self.row_height) as i32);
+            self.measure();
+        }
+    }
+
+    /// Scrolls as little as it takes to show a row and its neighbour.
+    pub fn reveal(&self, row: usize) {
+        let visible = self.visible();
+        if row <= visible.start {
+            self.scroll_to(row.saturating_sub(1));
+        } else if row + 1 >= visible.end && !visible.is_empty() {
+            self.scroll_to((row + 2).saturating_sub(visible.len()));
+        }
+    }
+}

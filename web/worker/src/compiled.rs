@@ -1,0 +1,201 @@
+//! Our own compiler's trace, in the protocol's terms.
+
+use passlens::{Compilation, Options};
+use passlens_protocol::{
+    Catalogue, Contents, Declined, Diagnostic, Firing, Level, Listing, PassInfo, Reasons, Settings, Severity, Side,
+    Step, TargetInfo, Word,
+};
+
+use crate::names;
+use crate::trace::Trace;
+
+pub fn catalogue() -> Catalogue {
+    let target = |target: passlens::TargetInfo| TargetInfo {
+        name: target.name.to_owned(),
+        cpus: target.cpus.iter().map(|&cpu| cpu.to_owned()).collect(),
+    };
+    let pass = |pass: passlens::PassInfo| PassInfo {
+        name: pass.name.to_owned(),
+        summary: pass.summary.to_owned(),
+        explanation: pass.explanation.to_owned(),
+        optional: pass.optional,
+    };
+    Catalogue {
+        targets: passlens::targets().into_iter().map(target).collect(),
+        passes: passlens::passes().into_iter().map(pass).collect(),
+    }
+}
+
+pub fn open(ir: &str, settings: &Settings) -> Result<Box<dyn Trace>, Vec<Diagnostic>> {
+    let compilation = Compilation::new(ir, &options(settings)).map_err(|errors| diagnostics(&errors))?;
+    Ok(Box::new(Compiled { compilation, flags: flags(settings), last_view: None }))
+}
+
+fn options(settings: &Settings) -> Options {
+    let Settings { target, cpu, passes, ignore_optnone, disabled_passes, disabled_rules, intel_syntax } =
+        settings.clone();
+    let mut options = Options::default();
+    options.plain_code = level_of(settings) == Some("O0");
+    (options.target, options.cpu, options.passes) = (target, cpu, passes);
+    (options.disabled_passes, options.disabled_rules) = (disabled_passes, disabled_rules);
+    (options.ignore_optnone, options.intel_syntax) = (ignore_optnone, intel_syntax);
+    options
+}
+
+/// The level, unless the settings spell out a pipeline.
+fn level_of(settings: &Settings) -> Option<&str> {
+    let passes = settings.passes.as_deref().map_or("O2", |passes| passes.trim_start_matches('-'));
+    ["O0", "O1", "O2", "O3", "Os"].contains(&passes).then_some(passes)
+}
+
+fn flags(settings: &Settings) -> Vec<String> {
+    let valued = |flag: &str, value: Option<String>| Some(format!("{flag}={}", value.filter(|it| !it.is_empty())?));
+    let flags = [
+        level_of(settings).map(|level| format!("-{level}")).or(valued("-passes", settings.passes.clone())),
+        valued("-mtriple", settings.target.clone()),
+        valued("-mcpu", settings.cpu.clone()),
+        settings.ignore_optnone.then(|| "--ignore-optnone".to_owned()),
+        valued("--disable-pass", Some(settings.disabled_passes.join(","))),
+        valued("--disable-rule", Some(settings.disabled_rules.join(","))),
+        settings.intel_syntax.then(|| "-x86-asm-syntax=intel".to_owned()),
+    ];
+    flags.into_iter().flatten().collect()
+}
+
+struct Compiled {
+    compilation: Compilation,
+    flags: Vec<String>,
+    /// A step's sides and its reasons are asked for one after the other, and come from one replay.
+    last_view: Option<((String, usize), Reasons)>,
+}
+
+impl Trace for Compiled {
+    fn advance(&mut self) -> bool {
+        self.compilation.advance()
+    }
+
+    fn next_pass(&self) -> Option<&str> {
+        self.compilation.next_pass()
+    }
+
+    fn hurry(&mut self, function: &str) -> bool {
+        self.compilation.prefer(function);
+        self.compilation.is_finished(function)
+    }
+
+    fn progress(&self) -> f64 {
+        self.compilation.progress()
+    }
+
+    fn contents(&self) -> Contents {
+        Contents {
+            functions: names::describe(self.compilation.functions()),
+            target: self.compilation.target().to_owned(),
+            cpu: self.compilation.cpu().to_owned(),
+            pipeline: self.compilation.pipeline(),
+            flags: self.flags.clone(),
+            is_log: false,
+        }
+    }
+
+    fn diagnostics(&self) -> Vec<Diagnostic> {
+        diagnostics(self.compilation.diagnostics())
+    }
+
+    fn steps(&mut self, function: &str) -> Vec<Step> {
+        let step = |step: passlens::Step| Step {
+            name: step.name(),
+            pass: step.pass.to_owned(),
+            level: level(step.level),
+            changed: step.changed,
+            size_before: step.size_before as u32,
+            size_after: step.size_after as u32,
+            unsound: step.unsound,
+        };
+        self.compilation.steps(function).into_iter().map(step).collect()
+    }
+
+    fn sides(&mut self, function: &str, step: usize, rewrite: Option<u32>) -> (Listing, Listing) {
+        let rewritten = rewrite.and_then(|rewrite| self.compilation.view(function, step, Some(rewrite as usize)));
+        let Some(view) = rewritten.or_else(|| self.compilation.view(function, step, None)) else {
+            return Default::default();
+        };
+        self.last_view = Some(((function.to_owned(), step), reasons(&view)));
+        let steps = self.compilation.steps(function);
+        let before = step.checked_sub(1).map_or(Level::Ir, |previous| level(steps[previous].level));
+        (listing(view.before, before), listing(view.after, level(steps[step].level)))
+    }
+
+    fn reasons(&mut self, function: &str, step: usize) -> Reasons {
+        match self.last_view.take() {
+            Some((key, reasons)) if key == (function.to_owned(), step) => reasons,
+            _ => self.compilation.view(function, step, None).as_ref().map(reasons).unwrap_or_default(),
+        }
+    }
+
+    fn assembly(&mut self, function: &str) -> Listing {
+        listing(self.compilation.assembly(function).unwrap_or_default(), Level::Assembly)
+    }
+
+    fn module(&mut self, function: &str, step: usize, rewrite: Option<u32>, which: Side) -> Result<String, String> {
+        let text = self.compilation.module_text(function, step, rewrite.map(|rewrite| rewrite as usize), side(which));
+        text.ok_or_else(|| "The function is no longer IR at this step.".to_owned())
+    }
+
+    fn timeline(&mut self, _function: &str) -> Vec<(String, usize)> {
+        self.compilation.timeline().into_iter().map(|(function, step)| (function.to_owned(), step)).collect()
+    }
+
+    fn facts(&mut self, function: &str, step: usize, which: Side, word: &Word) -> Vec<String> {
+        self.compilation.facts(function, step, side(which), word.line as usize, &word.text)
+    }
+}
+
+fn reasons(view: &passlens::View) -> Reasons {
+    let firing = |rewrite: &passlens::Rewrite| Firing {
+        rule: rewrite.rule.to_owned(),
+        identity: rewrite.identity.to_owned(),
+        lines: rewrite.lines.clone(),
+        unsound: rewrite.unsound,
+    };
+    let declined = |it: &passlens::Declined| Declined { reason: it.reason.clone(), lines: it.lines.clone() };
+    Reasons {
+        fired: view.rewrites.iter().map(firing).collect(),
+        declined: view.declined.iter().map(declined).collect(),
+        note: view.after.text.is_empty().then(|| "Nothing uses this function any more, so it is removed.".to_owned()),
+    }
+}
+
+fn diagnostics(found: &[passlens::Diagnostic]) -> Vec<Diagnostic> {
+    let convert = |found: &passlens::Diagnostic| Diagnostic {
+        severity: match found.severity {
+            passlens::Severity::Error => Severity::Error,
+            passlens::Severity::Warning => Severity::Warning,
+            passlens::Severity::Notice => Severity::Note,
+        },
+        line: found.line,
+        column: found.column,
+        length: found.length,
+        message: found.message.clone(),
+        help: found.help.clone(),
+        code: found.code.map(String::from),
+    };
+    found.iter().map(convert).collect()
+}
+
+fn listing(listing: passlens::Listing, level: Level) -> Listing {
+    Listing { level, text: listing.text, origins: listing.origins }
+}
+
+fn level(level: passlens::Level) -> Level {
+    match level {
+        passlens::Level::Ir => Level::Ir,
+        passlens::Level::Dag => Level::Dag,
+        passlens::Level::Machine => Level::Machine,
+        passlens::Level::Assembly => Level::Assembly,
+    }
+}
+
+fn side(side: Side) -> passlens::Side {
+    if side == Side::Before { passlens::Side::Before } else { passlens::Side::After }
+}

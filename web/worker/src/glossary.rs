@@ -1,0 +1,9 @@
+//! One line on each opcode, flag and common attribute of the IR.
+
+/// Lines of `word[ word…]: meaning`.
+const GLOSSARY: &str = include_str!("glossary.txt");
+
+pub fn explain(word: &str) -> Option<&'static str> {
+    let mut entries = GLOSSARY.lines().filter_map(|line| line.split_once(": "));
+    entries.find(|(words, _)| words.split(' ').any(|known| known == word)).map(|(_, meaning)| meaning)
+}

@@ -1,0 +1,2 @@
+// `passlens.js`: all that a host page loads until an embed is scrolled near.
+import "./pass-lens";

@@ -1,0 +1,41 @@
+// The wasm bindings that `cargo xtask build` writes, declared here so that checking types needs no build.
+
+declare module "#wasm/page.js" {
+  export default function init(options: { module_or_path: string }): Promise<unknown>;
+  /** Throws an error that says why the link does not open. */
+  export function decodeLink(fragment: string): [ir: string, parameters: string];
+  export class Explorer {
+    constructor(parent: Element, shell: import("./host").Shell, ir: string, parameters: string);
+    open(ir: string, parameters: string): void;
+    notify(message: string): void;
+    destroy(): void;
+  }
+}
+
+declare module "#wasm/worker.js" {
+  export default function init(options: { module_or_path: string | Uint8Array }): Promise<unknown>;
+  export class Engine {
+    constructor(onPanic: (message: string) => void);
+    static maxFileBytes(): number;
+    request(session: number, request: unknown): void;
+    ask(session: number, question: unknown): unknown;
+    open(session: number, bytes: Uint8Array): unknown;
+    close(session: number): void;
+    busiest(): number | undefined;
+    activity(session: number): string;
+    work(session: number): void;
+    isAwaited(session: number): boolean;
+    updates(session: number): unknown[];
+  }
+}
+
+declare module "#wasm/checker.js" {
+  export default function init(options: { module_or_path: string }): Promise<unknown>;
+  /** Throws a string when the task cannot be done. `keepGoing` is asked now and then. */
+  export function perform(task: unknown, keepGoing: () => boolean): unknown;
+}
+
+declare module "rison" {
+  const rison: { decode(text: string): unknown };
+  export default rison;
+}

@@ -1,0 +1,132 @@
+// The JavaScript API, for browsers and Node. It compiles on the calling thread.
+import init, { Engine } from "#wasm/worker.js";
+import wasmUrl from "#wasm/worker_bg.wasm?url";
+
+export interface Options {
+  /** `x86-64`, `arm`, `amdgpu`, `bpf` or a triple. By default, the input's triple decides. */
+  target?: string;
+  cpu?: string;
+  /** A level such as `O2` (the default), a pipeline such as `sroa,instcombine`, or `none`. */
+  passes?: string;
+  ignoreOptnone?: boolean;
+  disabledPasses?: string[];
+  disabledRules?: string[];
+  intelSyntax?: boolean;
+}
+
+export interface Diagnostic {
+  severity: "error" | "warning" | "note";
+  /** Lines and columns count from 1. The line is 0 for a diagnostic about the whole input. */
+  line: number;
+  column: number;
+  length: number;
+  message: string;
+  help: string | null;
+}
+
+export interface Step {
+  /** The pass, and for its later runs their number: `instcombine.2`. */
+  name: string;
+  pass: string;
+  level: "ir" | "dag" | "machine" | "assembly";
+  changed: boolean;
+  sizeBefore: number;
+  sizeAfter: number;
+}
+
+export interface Listing {
+  text: string;
+  /** For each line of the text, the lines of the input that it came from. */
+  origins: number[][];
+}
+
+export interface StepView {
+  before: Listing;
+  after: Listing;
+  fired: { rule: string; identity: string; lines: number[] }[];
+  declined: { reason: string; lines: number[] }[];
+}
+
+export interface Compilation {
+  /** The user's own functions come first. */
+  readonly functions: string[];
+  /** Warnings and notes, and an error for each function that the back end cannot compile. */
+  readonly diagnostics: Diagnostic[];
+  steps(functionName: string): Step[];
+  view(functionName: string, step: string): StepView;
+  assembly(functionName: string): string;
+  /** Frees the compilation's memory now, without waiting for the garbage collector. */
+  close(): void;
+}
+
+/** The input was refused. */
+export class CompileError extends Error {
+  constructor(readonly diagnostics: Diagnostic[]) {
+    super(diagnostics.map(({ line, column, message }) => (line ? `${line}:${column}: ${message}` : message)).join("\n"));
+    this.name = "CompileError";
+  }
+}
+
+/** The latest update of each kind. */
+interface Updates {
+  program: { diagnostics: Diagnostic[]; contents: { functions: { name: string }[] } | null };
+  function: { steps: Step[]; assembly: Listing };
+  step: { before: Listing; after: Listing; reasons: Pick<StepView, "fired" | "declined"> };
+}
+
+let loading: Promise<Engine> | undefined;
+let sessionCount = 0;
+const abandoned = new FinalizationRegistry<number>((session) => void loading?.then((engine) => engine.close(session)));
+
+/** Compiles LLVM IR, recording every step. Rejects with a {@link CompileError} if the input is refused. */
+export async function compile(ir: string, options: Options = {}): Promise<Compilation> {
+  const engine = await (loading ??= load());
+  const session = ++sessionCount;
+  const settings = structuredClone(options);
+  const latest = {} as Updates;
+  const show = (view: object) => {
+    engine.request(session, { show: { settings, view: { ...view, metadata: true } } });
+    while (engine.busiest() === session) engine.work(session);
+    Object.assign(latest, ...engine.updates(session));
+    return latest;
+  };
+  engine.request(session, { text: ir });
+  const { diagnostics, contents } = show({}).program;
+  if (!contents) {
+    engine.close(session);
+    throw new CompileError(diagnostics);
+  }
+  const functions = contents.functions.map(({ name }) => name);
+  let isClosed = false;
+  const showFunction = (name: string, step?: string) => {
+    if (isClosed) throw new Error("the compilation is closed");
+    if (!functions.includes(name)) throw new RangeError(`there is no function @${name}`);
+    return show({ function: name, step });
+  };
+  const compilation: Compilation = {
+    functions,
+    diagnostics,
+    steps: (name) => showFunction(name).function.steps,
+    assembly: (name) => showFunction(name).function.assembly.text,
+    view(name, step) {
+      const shown = showFunction(name, step);
+      if (!shown.function.steps.some((known) => known.name === step)) throw new RangeError(`there is no step ${step}`);
+      const { before, after, reasons } = shown.step;
+      return { before, after, fired: reasons.fired, declined: reasons.declined };
+    },
+    close() {
+      isClosed = true;
+      engine.close(session);
+    },
+  };
+  // Every method holds this closure, so it lives as long as any of them can be called.
+  abandoned.register(showFunction, session);
+  return compilation;
+}
+
+async function load(): Promise<Engine> {
+  // Node cannot fetch a file.
+  const isFile = wasmUrl.startsWith("file:");
+  await init({ module_or_path: isFile ? process.getBuiltinModule("node:fs").readFileSync(new URL(wasmUrl)) : wasmUrl });
+  return new Engine(() => undefined);
+}

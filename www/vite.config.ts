@@ -1,0 +1,73 @@
+// Bundles the site into dist/. `cargo xtask build` runs it, after it has put the wasm in target/site/.
+import { createHash } from "node:crypto";
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { join, relative, sep } from "node:path";
+import { defineConfig, type Plugin } from "vite";
+
+const root = join(import.meta.dirname, "..");
+const dist = join(root, "dist");
+const source = (path: string) => join(root, "www/src", path);
+
+/** Other sites, static pages and the npm package name these files, so their names hold no hash. */
+const stableEntries = {
+  passlens: source("embed/element.ts"),
+  fences: source("embed/fences.ts"),
+  frame: source("embed/frame.ts"),
+  api: source("package/api.ts"),
+  "service-worker": source("site/service-worker.ts"),
+};
+
+/** Tells the service worker which files make up this version of the site. */
+const listFiles: Plugin = {
+  name: "list-files",
+  closeBundle() {
+    const worker = join(dist, "service-worker.js");
+    const entries = readdirSync(dist, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile());
+    const paths = entries.map((entry) => join(entry.parentPath, entry.name)).filter((path) => path !== worker);
+    const hash = createHash("sha256");
+    for (const path of paths.sort()) hash.update(readFileSync(path));
+    const files = paths.map((path) => relative(dist, path).replaceAll(sep, "/"));
+    const release = JSON.stringify({ version: hash.digest("hex").slice(0, 16), files });
+    writeFileSync(worker, `const RELEASE = ${release};\n${readFileSync(worker, "utf8")}`);
+  },
+};
+
+const notices: Plugin = {
+  name: "notices",
+  writeBundle() {
+    const rust = readFileSync(join(root, "target/site/licences.txt"), "utf8");
+    const bundled = readFileSync(join(dist, "licences.txt"), "utf8");
+    // Fonts and the workers' libraries are not among the modules that Vite lists.
+    const others = ["@fontsource-variable/inter", "@fontsource/jetbrains-mono", "@dagrejs/dagre"].map(
+      (name) => `## ${name}\n\n${readFileSync(join(root, "node_modules", name, "LICENSE"), "utf8")}`,
+    );
+    writeFileSync(join(dist, "licences.txt"), [rust, bundled, ...others].join("\n\n"));
+  },
+};
+
+export default defineConfig({
+  root,
+  base: "./",
+  publicDir: "www/public",
+  plugins: [notices, listFiles],
+  resolve: {
+    alias: [
+      { find: "#host", replacement: source("host.ts") },
+      { find: /^#wasm\//, replacement: `${join(root, "target/site")}/` },
+    ],
+  },
+  worker: { format: "es" },
+  build: {
+    target: ["chrome123", "firefox128", "safari17.5"],
+    assetsInlineLimit: 0,
+    chunkSizeWarningLimit: 1000,
+    license: { fileName: "licences.txt" },
+    modulePreload: false,
+    reportCompressedSize: false,
+    rolldownOptions: {
+      input: { index: join(root, "index.html"), ...stableEntries },
+      preserveEntrySignatures: "allow-extension",
+      output: { entryFileNames: ({ name }) => (name in stableEntries ? "[name].js" : "assets/[name]-[hash].js") },
+    },
+  },
+});

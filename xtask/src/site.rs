@@ -1,0 +1,76 @@
+//! Builds the site into `dist/`, and the npm package's files into `www/`.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use passlens_harness::process::{Run, tool};
+use passlens_harness::root;
+
+use crate::flags::Flags;
+use crate::shell;
+
+const WASM: &str = "wasm32-unknown-unknown";
+/// Each is the crate `passlens-NAME`, and a download of its own.
+const BINARIES: [&str; 3] = ["page", "worker", "checker"];
+
+pub fn build(flags: &Flags) -> Result<()> {
+    if !root().join("node_modules/.package-lock.json").exists() {
+        shell("npm ci")?;
+    }
+    if !Path::new(tool("rustc").args(["--print=target-libdir", "--target", WASM]).succeed()?.trim()).exists() {
+        shell(&format!("rustup target add {WASM}"))?;
+    }
+    let (profile, folder) = if flags.get("dev").is_some() { ("dev", "debug") } else { ("wasm", "wasm") };
+    let packages = BINARIES.map(|name| format!("--package passlens-{name}")).join(" ");
+    shell(&format!("cargo build --target {WASM} --profile {profile} {packages}"))?;
+    shell("cargo build --package xtask-bindgen")?;
+    for name in BINARIES {
+        shell(&format!("target/debug/xtask-bindgen target/{WASM}/{folder}/passlens_{name}.wasm target/site {name}"))?;
+    }
+    fs::write(root().join("target/site/licences.txt"), licences(&packages)?)?;
+    shell("npm run --silent bundle")
+}
+
+pub fn serve(flags: &Flags) -> Result<()> {
+    build(flags)?;
+    let port: u16 = flags.get("port").unwrap_or("8080").parse().context("--port takes a number")?;
+    shell(&format!("node www/lib/serve.js --port {port} dist"))
+}
+
+/// The notices of the crates that end up in the downloads. Crates with the same text share one copy of it.
+fn licences(packages: &str) -> Result<String> {
+    let cargo = |line: &str| tool("cargo").current_dir(root()).args(line.split(' ')).succeed();
+    let tree = cargo(&format!("tree --target {WASM} --edges normal,no-proc-macro --prefix none {packages}"))?;
+    let linked: BTreeSet<_> = tree.lines().map(|line| line.split(' ').take(2).collect::<Vec<_>>().join(" ")).collect();
+    let metadata: serde_json::Value =
+        serde_json::from_str(&cargo(&format!("metadata --format-version=1 --filter-platform {WASM}"))?)?;
+
+    let mut users_by_text: BTreeMap<String, Vec<String>> = BTreeMap::new();
+    for package in metadata["packages"].as_array().context("a list of packages")? {
+        let field = |key: &str| package[key].as_str().unwrap_or_default();
+        let name = format!("{} v{}", field("name"), field("version"));
+        if package["source"].is_null() || !linked.contains(&name) {
+            continue;
+        }
+        let mut texts = notices_in(&Path::new(field("manifest_path")).with_file_name(""))?;
+        texts.extend(texts.is_empty().then(|| format!("Under {}.", field("license"))));
+        texts.into_iter().for_each(|text| users_by_text.entry(text).or_default().push(name.clone()));
+    }
+    let own = notices_in(root())?.into_iter().map(|text| (text, vec!["passlens".to_owned()]));
+    Ok(own.chain(users_by_text).map(|(text, users)| format!("## {}\n\n{text}\n\n", users.join(", "))).collect())
+}
+
+fn notices_in(folder: &Path) -> Result<Vec<String>> {
+    let mut texts = Vec::new();
+    for entry in fs::read_dir(folder)? {
+        let path = entry?.path();
+        let name = path.file_name().unwrap_or_default().to_string_lossy().to_uppercase();
+        if path.is_file() && ["LICEN", "COPYING", "NOTICE"].iter().any(|start| name.starts_with(start)) {
+            texts.push(String::from_utf8_lossy(&fs::read(path)?).trim().to_owned());
+        }
+    }
+    texts.sort();
+    Ok(texts)
+}
