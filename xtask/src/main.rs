@@ -5,6 +5,7 @@ mod campaigns;
 mod checks;
 mod flags;
 mod setup;
+mod site;
 
 use std::process::Command;
 
@@ -14,6 +15,8 @@ use flags::Flags;
 const USAGE: &str = "\
 cargo xtask COMMAND
 
+  build [--dev]             writes the site to dist/; with --dev quickly, and unoptimised
+  serve [--dev] [--port=N]  builds the site and serves it, at port 8080 by default
   test                      installs what the tests need, and runs them all
   lint                      rustfmt, clippy, ESLint and tsc
   files [--bless] [FILTER]  runs the file tests, or refreshes their expectations
@@ -32,6 +35,8 @@ fn main() -> Result<()> {
     let command = args.next().unwrap_or_default();
     let args: Vec<String> = args.collect();
     match command.as_str() {
+        "build" => site::build(&Flags::new(&args, &["dev"])?),
+        "serve" => site::serve(&Flags::new(&args, &["dev", "port"])?),
         "test" => checks::test(),
         "lint" => checks::lint(),
         "files" => campaigns::files(&Flags::new(&args, &["bless", "profile"])?),

@@ -9,7 +9,7 @@ use crate::shell;
 #[rustfmt::skip]
 const PACKAGES: &[&str] = &[
     "llvm-22", "clang-22", "lld-22", "gcc", "g++", "csmith", "libcsmith-dev",
-    "chromium",
+    "chromium", "firefox-esr", "mkdocs", "clang-14",
 ];
 
 pub fn install_system_packages() -> Result<()> {

@@ -20,6 +20,7 @@
 mod backend;
 mod compilation;
 mod direct;
+mod facts;
 mod optimizer;
 mod options;
 mod pipeline;

@@ -18,7 +18,8 @@ pub fn of_sides(before: &Listing, after: &Listing, chunks: &[Chunk]) -> (Graph, 
 
 fn of_listing(listing: &Listing, changed: &[bool]) -> Graph {
     let lines: Vec<&str> = listing.text.lines().collect();
-    let mut graph = if listing.level == Level::Dag { selection_dag(&lines) } else { control_flow(&lines, listing.level) };
+    let mut graph =
+        if listing.level == Level::Dag { selection_dag(&lines) } else { control_flow(&lines, listing.level) };
     for node in &mut graph.nodes {
         node.changed = node.lines.clone().any(|line| changed[line as usize]);
     }
@@ -38,7 +39,8 @@ fn selection_dag(lines: &[&str]) -> Graph {
             graph.nodes.push(Node { lines: *index..index + 1, ..Node::default() });
             for range in words::ranges(operation) {
                 let Some(&(from, types)) = by_name.get(&operation[range.clone()]) else { continue };
-                let result = operation[range.end..].strip_prefix(':').and_then(|it| words::split(it).next()?.parse().ok());
+                let result =
+                    operation[range.end..].strip_prefix(':').and_then(|it| words::split(it).next()?.parse().ok());
                 let is_chain = types.split(',').nth(result.unwrap_or(0)).is_some_and(|ty| ty.trim() == "ch");
                 graph.edges.push(Edge { from, to, kind: if is_chain { EdgeKind::Chain } else { EdgeKind::Plain } });
             }
@@ -74,7 +76,9 @@ fn control_flow(lines: &[&str], level: Level) -> Graph {
         .zip(&graph.nodes)
         .map(|(id, node)| {
             let block = &lines[node.lines.start as usize..node.lines.end as usize];
-            let named = block.iter().flat_map(|line| targets(line, level));
+            let tables = block.iter().filter_map(|line| words::split(line.split_once("via ")?.1).next());
+            let tables = tables.filter_map(|table| lines.iter().find(|line| words::split(line).next() == Some(table)));
+            let named = block.iter().chain(tables).flat_map(|line| targets(line, level));
             let mut found: Vec<u32> = named.filter_map(|name| by_name.get(block_key(name)).copied()).collect();
             found.extend((level == Level::Assembly && id + 1 < count && falls_through(block)).then_some(id + 1));
             found.sort_unstable();
@@ -98,15 +102,21 @@ fn targets(line: &str, level: Level) -> Vec<&str> {
     let words: Vec<&str> = words::split(line).collect();
     match level {
         Level::Ir => words.windows(2).filter(|pair| pair[0] == "label").map(|pair| pair[1]).collect(),
+        // LLVM lists a block's successors. In our machine IR they are whatever its instructions name.
         Level::Machine if words.first() == Some(&"successors") => words,
+        Level::Machine if text::label(line).is_none() && !words.contains(&"Phi") => {
+            words.into_iter().filter(|word| word.starts_with("bb.")).collect()
+        }
         Level::Assembly if text::label(line).is_none() => words,
         _ => Vec::new(),
     }
 }
 
 fn falls_through(block: &[&str]) -> bool {
-    const NEVER_RETURN: &[&str] = &["jmp", "jmpq", "ret", "retq", "ud2", "b", "b.w", "bx", "goto", "exit", "s_branch", "s_endpgm"];
-    let last = block.iter().rev().filter_map(|line| words::split(line).next()).find(|word| !word.starts_with(['.', '#']));
+    const NEVER_RETURN: &[&str] =
+        &["jmp", "jmpq", "ret", "retq", "ud2", "b", "b.w", "bx", "goto", "exit", "s_branch", "s_endpgm"];
+    let last =
+        block.iter().rev().filter_map(|line| words::split(line).next()).find(|word| !word.starts_with(['.', '#']));
     !last.is_some_and(|mnemonic| NEVER_RETURN.contains(&mnemonic))
 }
 
@@ -172,6 +182,9 @@ mod tests {
     #[test]
     fn chains_differ_from_values() {
         let lines = ["bb.0:", "  t0: ch = EntryToken", "  t1: i8,ch = load t0", "  t2: ch = store t1:1, t1"];
-        assert_eq!(edges(&selection_dag(&lines)), [(0, 1, EdgeKind::Chain), (1, 2, EdgeKind::Chain), (1, 2, EdgeKind::Plain)]);
+        assert_eq!(
+            edges(&selection_dag(&lines)),
+            [(0, 1, EdgeKind::Chain), (1, 2, EdgeKind::Chain), (1, 2, EdgeKind::Plain)]
+        );
     }
 }

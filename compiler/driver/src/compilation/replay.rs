@@ -1,5 +1,7 @@
 //! Looking at a step, by running it again.
 
+use std::collections::BTreeMap;
+
 use passlens_codegen::pipeline::FunctionCompiler;
 use passlens_ir::{GlobalId, Module, print};
 use passlens_opt::{Event, Log, Outcome};
@@ -7,7 +9,7 @@ use passlens_opt::{Event, Log, Outcome};
 use super::Compilation;
 use crate::backend::level_of;
 use crate::trace::{Moment, replay};
-use crate::{Declined, Level, Listing, Rewrite, Side, View};
+use crate::{Declined, Level, Listing, Rewrite, Side, View, facts};
 
 /// The code at one moment.
 enum State {
@@ -20,20 +22,9 @@ impl Compilation {
     /// are those of that rewrite alone. `None` if there is no such function, step or rewrite.
     pub fn view(&mut self, function: &str, step: usize, rewrite: Option<usize>) -> Option<View> {
         let (id, when) = self.find_step(function, step)?;
-        let mut log = Log { recording: true, ..self.options.new_log() };
-        let (mut before, mut after) = (self.state(id, when, None)?, self.state(id, when, Some(&mut log))?);
-
-        let concerns_function = |event: &Event| event.subject.is_none_or(|subject| subject == id);
-        if let Some(rewrite) = rewrite {
-            let firings = log.events.iter().filter(|event| matches!(event.outcome, Outcome::Fired(_))).enumerate();
-            let (earlier, _) = firings.filter(|(_, event)| concerns_function(event)).nth(rewrite.checked_sub(1)?)?;
-            let limited = |fuel| Log { fuel: Some(fuel), ..self.options.new_log() };
-            let (mut first, mut second) = (limited(earlier), limited(earlier + 1));
-            (before, after) = (self.state(id, when, Some(&mut first))?, self.state(id, when, Some(&mut second))?);
-        }
-
+        let (before, after, events) = self.sides(id, when, rewrite)?;
         let mut view = View { before: self.listing(&before, id), after: self.listing(&after, id), ..View::default() };
-        for Event { outcome, origin, .. } in log.events.into_iter().filter(concerns_function) {
+        for Event { outcome, origin, .. } in events {
             let lines = self.trace.input().ctx.origin_lines(origin).to_vec();
             match outcome {
                 Outcome::Fired(rule) => {
@@ -51,19 +42,74 @@ impl Compilation {
         Some(view)
     }
 
-    /// The whole module on one side of a step, as IR that can be read back. `None` once the function is no longer IR.
-    pub fn module_text(&mut self, function: &str, step: usize, side: Side) -> Option<String> {
-        Some(print::module_stable(&self.module_at(function, step, side)?).text)
+    /// The whole module on one side of a step or of one of its rewrites, as IR that can be read back. `None` once the
+    /// function is no longer IR.
+    pub fn module_text(&mut self, function: &str, step: usize, rewrite: Option<usize>, side: Side) -> Option<String> {
+        let state = self.side(function, step, rewrite, side)?;
+        Some(print::module_stable(&self.module_of(state).ok()?).text)
     }
 
-    pub(super) fn module_at(&mut self, function: &str, step: usize, side: Side) -> Option<Module> {
-        let (id, when) = self.find_step(function, step)?;
-        let mut log = self.options.new_log();
-        match self.state(id, when, (side == Side::After).then_some(&mut log))? {
-            State::Optimizing(module) => Some(module),
-            State::Generating(compiler) => {
-                (level_of(&compiler) == Level::Ir).then(|| compiler.current_module(&self.trace.optimizer.module))
+    /// What the compiler knew about a word on one side of a step: a value's bits and range, a loop's trip count, an
+    /// opcode's meaning, the live registers. `line` counts from 0, and matters only in machine IR and assembly.
+    pub fn facts(&mut self, function: &str, step: usize, side: Side, line: usize, word: &str) -> Vec<String> {
+        let Some(state) = self.side(function, step, None, side) else { return Vec::new() };
+        let (id, machine) = (self.functions[function], self.choice.target.machine());
+        let compiler = match self.module_of(state) {
+            Ok(module) => return facts::ir::about(&module, id, word),
+            Err(compiler) => compiler,
+        };
+        let text = self.backend().listing(&compiler, id).text;
+        if level_of(&compiler) == Level::Assembly {
+            return facts::machine::about_assembly(machine, text.lines().nth(line).unwrap_or_default());
+        }
+        let live = compiler.machine_function().and_then(|func| facts::machine::live_after(machine, func, &text, line));
+        facts::machine::about_opcode(machine, word).into_iter().chain(live).collect()
+    }
+
+    /// Each step of the optimiser that changed anything, in the order in which they ran, as a function and a step of it.
+    pub fn timeline(&self) -> Vec<(&str, usize)> {
+        let mut by_clock = BTreeMap::new();
+        for (name, &id) in &self.functions {
+            for (step, record) in self.trace.records[id].iter().enumerate().filter(|(_, record)| record.changed) {
+                if let Moment::Job(clock) = record.when {
+                    by_clock.entry(clock).or_insert((name.as_str(), step));
+                }
             }
+        }
+        by_clock.into_values().collect()
+    }
+
+    /// Also gives the whole step's events that concern the function.
+    fn sides(&mut self, id: GlobalId, when: Moment, rewrite: Option<usize>) -> Option<(State, State, Vec<Event>)> {
+        let mut log = Log { recording: true, ..self.options.new_log() };
+        let (mut before, mut after) = (self.state(id, when, None)?, self.state(id, when, Some(&mut log))?);
+        let concerns_function = |event: &Event| event.subject.is_none_or(|subject| subject == id);
+        if let Some(rewrite) = rewrite {
+            let firings = log.events.iter().filter(|event| matches!(event.outcome, Outcome::Fired(_))).enumerate();
+            let (earlier, _) = firings.filter(|(_, event)| concerns_function(event)).nth(rewrite.checked_sub(1)?)?;
+            let limited = |fuel| Log { fuel: Some(fuel), ..self.options.new_log() };
+            let (mut first, mut second) = (limited(earlier), limited(earlier + 1));
+            (before, after) = (self.state(id, when, Some(&mut first))?, self.state(id, when, Some(&mut second))?);
+        }
+        log.events.retain(concerns_function);
+        Some((before, after, log.events))
+    }
+
+    fn side(&mut self, function: &str, step: usize, rewrite: Option<usize>, side: Side) -> Option<State> {
+        let (id, when) = self.find_step(function, step)?;
+        if rewrite.is_none() {
+            let mut log = self.options.new_log();
+            return self.state(id, when, (side == Side::After).then_some(&mut log));
+        }
+        self.sides(id, when, rewrite).map(|(before, after, _)| if side == Side::Before { before } else { after })
+    }
+
+    /// The module, or the code generator if the function is past being IR.
+    fn module_of(&self, state: State) -> Result<Module, Box<FunctionCompiler>> {
+        match state {
+            State::Optimizing(module) => Ok(module),
+            State::Generating(compiler) if level_of(&compiler) != Level::Ir => Err(Box::new(compiler)),
+            State::Generating(compiler) => Ok(compiler.current_module(&self.trace.optimizer.module)),
         }
     }
 

@@ -1,0 +1,4 @@
+//! What the compiler knows about a word of a listing, as sentences.
+
+pub mod ir;
+pub mod machine;
