@@ -5,7 +5,7 @@ use passlens_opt::CostModel;
 
 use crate::dag::Lowering;
 use crate::emit::Printer;
-use crate::mir::{BlockId, Inst, InstDesc, MachineFunction, PhysReg, RegisterFile, SlotId, UnitSet};
+use crate::mir::{BlockId, Class, Inst, InstDesc, MachineFunction, PhysReg, RegisterFile, SlotId, UnitSet};
 use crate::pipeline::{Context, Hook, Stage};
 
 /// A machine to compile for: an architecture with one CPU's features.
@@ -22,6 +22,11 @@ pub trait Target {
     /// What to tell a user who asked for `triple`, if the code differs from what that would lead them to expect.
     fn notice_for_triple(&self, _triple: &str) -> Option<String> {
         None
+    }
+
+    /// Whether to leave out the shared stage with this name.
+    fn omits(&self, _stage: &str) -> bool {
+        false
     }
 
     /// The target's own stages at one point of the pipeline.
@@ -63,6 +68,17 @@ pub trait Machine {
     /// Once shared code has filled in `func.frame`: replaces each `Prologue` and `Epilogue` by its code, and every
     /// mention of a stack slot by a real address.
     fn lower_frame(&self, func: &mut MachineFunction, cx: &mut Context) -> Result<(), Diagnostic>;
+
+    /// Whether `Prologue` and `Epilogue` may stand elsewhere than at the entry and the returns. Their code must then
+    /// leave every register of a class as it was, apart from the saved ones.
+    fn can_shrink_wrap(&self) -> bool {
+        false
+    }
+
+    /// The registers that may stand anywhere in any address, if there are such.
+    fn address_class(&self) -> Option<Class> {
+        None
+    }
 
     /// The alignment of the first block of a hot loop.
     fn loop_align_log2(&self) -> u8 {

@@ -83,6 +83,14 @@ impl Block {
         self.insts.iter().rposition(Inst::is_call).filter(|&index| self.insts[index].landing_pad().is_some())
     }
 
+    /// Removes the instructions at `positions`, which ascend.
+    pub fn remove_positions(&mut self, positions: impl IntoIterator<Item = usize>) {
+        let (mut doomed, mut all) = (positions.into_iter().peekable(), 0..);
+        if doomed.peek().is_some() {
+            self.insts.retain(|_| all.next().is_none_or(|position| doomed.next_if_eq(&position).is_none()));
+        }
+    }
+
     /// Tells the phis that control now comes from `new` instead of `old`.
     pub fn replace_predecessor(&mut self, old: BlockId, new: BlockId) {
         let operands = self.phis_mut().flat_map(|phi| &mut phi.operands);

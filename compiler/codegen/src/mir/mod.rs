@@ -2,6 +2,7 @@
 
 pub mod allocate;
 pub mod analysis;
+pub mod facts;
 mod function;
 mod inst;
 mod operand;
@@ -9,9 +10,11 @@ pub mod passes;
 mod register;
 pub mod table;
 pub mod text;
+mod verify;
 
 pub use function::*;
 pub use inst::*;
 pub use operand::*;
 pub use register::*;
 pub use table::{Generic, InstDesc, Opcode, OperandDesc, Piece, Properties};
+pub use verify::verify;

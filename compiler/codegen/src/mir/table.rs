@@ -55,6 +55,8 @@ pub struct OperandDesc {
     pub choices: &'static [&'static str],
     pub allows_symbol: bool,
     pub allows_block: bool,
+    /// A physical register that selection puts here is the only one that will do.
+    pub is_fixed: bool,
     /// Anything may stand here.
     pub is_any: bool,
 }
@@ -122,6 +124,10 @@ impl OperandDesc {
 
     pub fn step(self, step: u8) -> Self {
         Self { step, ..self }
+    }
+
+    pub fn fixed(self) -> Self {
+        Self { is_fixed: true, ..self }
     }
 
     /// The output is written before all inputs are read.

@@ -9,7 +9,7 @@ use passlens_opt::{Log, ModuleContext, OptLevel, PassContext, Settings};
 
 use super::{Context, Level, Options, Outcome, Run, Stage, stages};
 use crate::dag::FunctionDag;
-use crate::mir::{MachineFunction, Properties, text};
+use crate::mir::{MachineFunction, Properties, text, verify};
 use crate::{Target, emit};
 
 enum Code {
@@ -115,6 +115,12 @@ impl FunctionCompiler {
             }
             _ => return Err(Diagnostic::error(format!("`{}` cannot run on the code in this form", stage.name))),
         };
+        if let Code::Machine(func) = &self.code
+            && changed
+            && self.options.verify
+        {
+            verify(func, &cx, &format!("after `{}`", stage.name))?;
+        }
         Ok(changed)
     }
 

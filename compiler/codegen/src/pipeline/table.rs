@@ -12,11 +12,14 @@ pub fn stages(target: &dyn Target) -> Vec<&'static Stage> {
         hook(Hook::EarlyIr),
         hook(Hook::BeforeSelection),
         dag::STAGES,
+        &[REACHABILITY],
         hook(Hook::AfterSelection),
+        IN_SSA,
         hook(Hook::BeforePhiElimination),
         LEAVING_SSA,
         hook(Hook::BeforeAllocation),
         ALLOCATION,
+        AFTER_ALLOCATION,
         hook(Hook::AfterAllocation),
         FRAME,
         hook(Hook::AfterFrame),
@@ -24,8 +27,60 @@ pub fn stages(target: &dyn Target) -> Vec<&'static Stage> {
         hook(Hook::BeforePrinting),
         &[PRINTING],
     ];
-    groups.into_iter().flatten().collect()
+    groups.into_iter().flatten().filter(|stage| !target.omits(stage.name)).collect()
 }
+
+const REACHABILITY: Stage = Stage::new(
+    "unreachable-mbb-elimination",
+    "Drops blocks that nothing reaches",
+    "Lowering can find that a branch always goes one way. The later passes expect every block to be reachable.",
+    Run::Machine(|func, _| Ok(dead_code::remove_unreachable_blocks(func))),
+);
+
+const IN_SSA: &[Stage] = &[
+    Stage::new(
+        "stack-coloring",
+        "Shares stack space between locals",
+        "Lifetime markers say when each local variable is in use. Variables that are never in use together get the \
+         same stack slot, and the markers then go.",
+        Run::Machine(stack_slots::share_locals),
+    )
+    .optional()
+    .with_rules(|| vec![stack_slots::SHARE]),
+    Stage::new(
+        "dead-mi-elimination",
+        "Drops unused instructions",
+        "Selection works on one block at a time, so it can leave results that no other block turns out to need.",
+        Run::Machine(dead_code::run),
+    )
+    .optional(),
+    Stage::new(
+        "machinelicm",
+        "Moves invariant instructions out of loops",
+        "Selection adds instructions that the IR did not have, such as those that make constants and addresses. The \
+         ones that give the same result in every iteration now run once, before the loop.",
+        Run::Machine(licm::run),
+    )
+    .optional()
+    .with_rules(|| vec![licm::HOIST]),
+    Stage::new(
+        "machine-cse",
+        "Reuses equal results",
+        "An instruction goes if an equal one has run on every path to it. A constant is reused only nearby, since \
+         making it again is cheaper than holding a register for long.",
+        Run::Machine(cse::run),
+    )
+    .optional()
+    .with_rules(|| vec![cse::REUSE, cse::FORWARD]),
+    Stage::new(
+        "machine-sink",
+        "Moves instructions to where they are needed",
+        "If only one side of a branch uses a result, it is computed on that side, and the other does not pay for it.",
+        Run::Machine(sink::run),
+    )
+    .optional()
+    .with_rules(|| vec![sink::SINK]),
+];
 
 const LEAVING_SSA: &[Stage] = &[
     Stage::new(
@@ -65,7 +120,37 @@ const ALLOCATION: &[Stage] = &[
     .with_rules(allocate::rules),
 ];
 
+const AFTER_ALLOCATION: &[Stage] = &[
+    Stage::new(
+        "machine-cp",
+        "Drops needless copies and reloads",
+        "An instruction that reads a copy can read the original instead, after which the copy is often unused. A \
+         copy, reload, constant or comparison goes if its result is still in place from last time.",
+        Run::Machine(copy_propagation::run),
+    )
+    .optional()
+    .with_rules(|| copy_propagation::RULES.to_vec()),
+    Stage::new(
+        "stack-slot-coloring",
+        "Shares stack space between spills",
+        "The allocator gives each spilled value a slot of its own. Values that are never on the stack together can \
+         share one, which keeps the frame small.",
+        Run::Machine(stack_slots::share_spills),
+    )
+    .optional()
+    .with_rules(|| vec![stack_slots::SHARE, stack_slots::DEAD_SPILL]),
+];
+
 const FRAME: &[Stage] = &[
+    Stage::new(
+        "shrink-wrap",
+        "Keeps the prologue off the quick paths",
+        "Many functions test something and return at once. If that path needs no stack and no saved register, the \
+         prologue moves past the test.",
+        Run::Machine(shrink_wrap::run),
+    )
+    .optional()
+    .with_rules(|| shrink_wrap::RULES.to_vec()),
     Stage::new(
         "post-ra-pseudos",
         "Turns copies and spills into real instructions",
@@ -82,7 +167,34 @@ const FRAME: &[Stage] = &[
     ),
 ];
 
-const LAYOUT: &[Stage] = &[Stage::new(
+const LAYOUT: &[Stage] = &[
+    Stage::new(
+        "branch-folder",
+        "Tidies branches",
+        "Once copies are gone, many blocks hold nothing but a jump, and are skipped. Blocks that end in the same \
+         instructions share them.",
+        Run::Machine(branch_folding::run),
+    )
+    .optional()
+    .with_rules(|| branch_folding::RULES.to_vec()),
+    Stage::new(
+        "block-placement",
+        "Orders the blocks",
+        "A branch is cheapest when it is not taken, so each block is followed by its likeliest successor. Loops are \
+         kept together with their test at the bottom, and error paths go last.",
+        Run::Machine(block_placement::run),
+    )
+    .optional(),
+    Stage::new(
+        "tailduplication",
+        "Copies short blocks in place of jumps",
+        "A jump to a return, or to a block hardly longer than the jump, is replaced by that block. An interpreter's \
+         computed jump is copied too, so that the processor can predict each copy by itself.",
+        Run::Machine(tail_duplication::run),
+    )
+    .optional()
+    .with_rules(|| vec![tail_duplication::DUPLICATE]),
+    Stage::new(
     "fall-through",
     "Drops jumps to the next block",
     "Until now every block ended in a jump, so that blocks could be moved freely. A jump to the block that follows \

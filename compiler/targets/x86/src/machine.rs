@@ -1,14 +1,14 @@
 //! The instructions that shared machine passes need to write.
 
 use passlens_codegen::mir::{
-    Address, BlockId, Inst, InstDesc, MachineFunction, Operand, PhysReg, RegisterFile, SlotId, UnitSet,
+    Address, BlockId, Class, Inst, InstDesc, MachineFunction, Operand, PhysReg, RegisterFile, SlotId, UnitSet,
 };
 use passlens_codegen::pipeline::Context;
 use passlens_codegen::{Machine, inst};
 use passlens_ir::{Diagnostic, Origin};
 
 use crate::instructions::{self, Condition, Op, Sse};
-use crate::registers::{CALLEE_SAVED, REGISTERS, is_general};
+use crate::registers::{CALLEE_SAVED, GR64, REGISTERS, is_general};
 use crate::{X86, frame};
 
 /// Each family that works on a register, with the one that works in memory.
@@ -102,6 +102,14 @@ impl Machine for X86 {
 
     fn lower_frame(&self, func: &mut MachineFunction, cx: &mut Context) -> Result<(), Diagnostic> {
         frame::lower(func, cx)
+    }
+
+    fn can_shrink_wrap(&self) -> bool {
+        true
+    }
+
+    fn address_class(&self) -> Option<Class> {
+        Some(&GR64)
     }
 
     fn loop_align_log2(&self) -> u8 {

@@ -1,6 +1,6 @@
 //! Estimates of how often blocks and edges run, for one call of the function.
 
-use passlens_ir::IdVec;
+use passlens_ir::{IdSet, IdVec};
 use smallvec::SmallVec;
 
 use super::{Cfg, Flow};
@@ -17,6 +17,8 @@ pub struct Frequencies {
     pub blocks: IdVec<BlockId, f32>,
     /// The chance of each edge, in the order of `Cfg::successors`.
     pub chances: IdVec<BlockId, SmallVec<[f32; 2]>>,
+    /// The blocks that run only on the way to an error, or after one.
+    pub cold: IdSet<BlockId>,
 }
 
 impl Frequencies {
@@ -25,12 +27,12 @@ impl Frequencies {
         let mut chances = IdVec::filled(func.blocks.len(), SmallVec::new());
         for &block in flow.order() {
             chances[block] = edge_chances(func, cfg, block, |to| match () {
-                () if cold[to] => COLD,
+                () if cold.contains(to) => COLD,
                 () if flow.leaves_loop(block, to) => LOOP_EXIT,
                 () => 1.0,
             });
         }
-        let mut this = Self { blocks: IdVec::filled(func.blocks.len(), RAREST), chances };
+        let mut this = Self { blocks: IdVec::filled(func.blocks.len(), RAREST), chances, cold };
         // The chance of getting back to a header says how often its loop turns; inner loops come first.
         let mut turns = IdVec::filled(func.blocks.len(), 1.0);
         for found in flow.loops.ids().map(|id| &flow.loops[id]) {
@@ -66,13 +68,25 @@ impl Frequencies {
     }
 }
 
-/// Landing pads, blocks marked cold, and blocks from which every path ends in one of those or never returns.
-fn cold_blocks(func: &MachineFunction, flow: &Flow) -> IdVec<BlockId, bool> {
-    let mut cold = IdVec::filled(func.blocks.len(), false);
+/// Landing pads, blocks marked cold, blocks from which every path ends in one of those or never returns, and blocks
+/// that only cold ones lead to.
+fn cold_blocks(func: &MachineFunction, flow: &Flow) -> IdSet<BlockId> {
+    let mut cold = IdSet::default();
     for &block in flow.order().iter().rev() {
         let returns = func[block].terminators().iter().any(Inst::is_return);
-        let doomed = !returns && flow.cfg.successors[block].iter().all(|&to| cold[to]);
-        cold[block] = doomed || func[block].is_cold || func[block].is_landing_pad();
+        let doomed = !returns && flow.cfg.successors[block].iter().all(|&to| cold.contains(to));
+        if doomed || func[block].is_cold || func[block].is_landing_pad() {
+            cold.insert(block);
+        }
+    }
+    // In a function that never returns, only the landing pads stand out.
+    if cold.contains(func.entry()) {
+        cold = flow.order().iter().copied().filter(|&block| func[block].is_landing_pad()).collect();
+    }
+    for &block in &flow.order()[1..] {
+        if flow.cfg.predecessors[block].iter().all(|&from| cold.contains(from) || flow.dominates(block, from)) {
+            cold.insert(block);
+        }
     }
     cold
 }

@@ -50,6 +50,23 @@ impl LiveUnits {
         inst.uses().filter_map(RegOperand::phys).for_each(|reg| live.insert_reg(reg));
     }
 
+    /// For each instruction in layout order, whether it writes a physical register that is live or reserved.
+    pub fn live_writes(&self, func: &MachineFunction, reserved: UnitSet) -> Vec<bool> {
+        let mut answers = Vec::new();
+        func.layout.iter().for_each(|&block| self.add_live_writes(func, block, reserved, &mut answers));
+        answers
+    }
+
+    /// Appends the part of [`Self::live_writes`] for one block.
+    pub fn add_live_writes(&self, func: &MachineFunction, block: BlockId, reserved: UnitSet, answers: &mut Vec<bool>) {
+        let (start, mut live) = (answers.len(), self.live_out[block]);
+        for inst in func[block].insts.iter().rev() {
+            answers.push(inst.defs().filter_map(RegOperand::phys).any(|reg| live.overlaps(reg) || reserved.overlaps(reg)));
+            Self::step_back(&mut live, inst);
+        }
+        answers[start..].reverse();
+    }
+
     /// What is live before each instruction of `block`, and last what is live at its end.
     pub fn through(&self, func: &MachineFunction, block: BlockId) -> Vec<UnitSet> {
         let mut sets = vec![self.live_out[block]; func[block].insts.len() + 1];

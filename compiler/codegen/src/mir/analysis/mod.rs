@@ -4,6 +4,7 @@ mod frequency;
 mod live_units;
 mod liveness;
 mod ranges;
+mod reaching;
 
 pub use frequency::*;
 pub use live_units::*;
@@ -11,6 +12,7 @@ pub use liveness::*;
 use passlens_ir::IdVec;
 use passlens_ir::graph::{DomTree, Graph, LoopForest};
 pub use ranges::*;
+pub use reaching::*;
 use smallvec::SmallVec;
 
 use super::{BlockId, MachineFunction};

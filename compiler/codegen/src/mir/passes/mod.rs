@@ -1,7 +1,17 @@
 //! The machine passes that all targets share.
 
+pub mod block_placement;
+pub mod branch_folding;
+pub mod copy_propagation;
+pub mod cse;
+pub mod dead_code;
 pub mod expand_pseudos;
 pub mod fall_through;
 pub mod frame;
+pub mod licm;
 pub mod phi_elimination;
+pub mod shrink_wrap;
+pub mod sink;
+pub mod stack_slots;
+pub mod tail_duplication;
 pub mod two_address;

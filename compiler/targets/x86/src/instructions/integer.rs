@@ -95,7 +95,7 @@ impl Size {
 
 /// A shift count: an immediate, or the physical register `cl`.
 fn count() -> OperandDesc {
-    read("n", &GR8).or_imm(0..=255)
+    read("n", &GR8).or_imm(0..=255).fixed()
 }
 
 fn condition() -> OperandDesc {

@@ -226,7 +226,7 @@ instructions! {
     Pblendw("pblendw"), Blendps("blendps"), Blendpd("blendpd") for name = with_byte(name, V, V, 16);
     /// d = b in the lanes where c is negative, and a in the others. Without AVX, c must be xmm0.
     Pblendvb("pblendvb"), Blendvps("blendvps"), Blendvpd("blendvpd") for name =
-        asm(format!("{name} {{c}}, {{b}}, {{d}}"), [def("d", V), tied("a", V), rm("b", V), read("c", V)]).latency(2);
+        asm(format!("{name} {{c}}, {{b}}, {{d}}"), [def("d", V), tied("a", V), rm("b", V), read("c", V).fixed()]).latency(2);
     /// d = a with lane n replaced by the low bits of b.
     Pinsrb("pinsrb", &GR32, 1), Pinsrw("pinsrw", &GR32, 2), Pinsrd("pinsrd", &GR32, 4), Pinsrq("pinsrq", &GR64, 8)
         for (name, source, bytes) = with_byte(name, V, source, bytes).flagged(NEVER_WIDE).latency(2);

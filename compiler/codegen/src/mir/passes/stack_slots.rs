@@ -1,0 +1,142 @@
+//! Lets stack slots that are never in use at the same time be one. A local is in use from its `LifetimeStart` to its
+//! `LifetimeEnd`, and a spill slot from a store to the loads that can see it.
+//!
+//! Nothing is shared in a function that calls `setjmp`, since control can return to where a slot was still in use.
+
+use std::cmp::Reverse;
+
+use passlens_ir::{IdSet, IdVec};
+use passlens_opt::Rule;
+use smallvec::SmallVec;
+
+use crate::mir::analysis::{Cfg, Event, Index, Numbering, Span, SpanFinder, Spans, before, middle};
+use crate::mir::{BlockId, Generic, MachineFunction, Operand, SlotId, SlotKind};
+use crate::pipeline::{Context, Outcome};
+
+pub const SHARE: Rule = Rule::new("share-slot", "two stack slots that are never in use together are one");
+pub const DEAD_SPILL: Rule = Rule::new("dead-spill", "a spill that no reload can see goes");
+
+/// How many of the slots made so far a further one is tried against.
+const MOST_TRIES: usize = 64;
+/// How many blocks, for each instruction, the lifetimes of locals may be followed through.
+const WORK_PER_INST: usize = 64;
+
+pub fn share_locals(func: &mut MachineFunction, cx: &mut Context) -> Outcome {
+    if !func.insts().any(|inst| inst.is(Generic::LifetimeStart)) {
+        return Ok(false);
+    }
+    if may_share(func, cx) {
+        let lifetimes = local_lifetimes(func);
+        share(func, lifetimes, cx);
+    }
+    Ok(func.retain_insts(|inst| !inst.is(Generic::LifetimeStart) && !inst.is(Generic::LifetimeEnd)))
+}
+
+pub fn share_spills(func: &mut MachineFunction, cx: &mut Context) -> Outcome {
+    let is_spill = |func: &MachineFunction, slot: SlotId| func.frame.slots[slot].kind == SlotKind::Spill;
+    if !func.frame.slots.ids().any(|slot| is_spill(func, slot)) || !may_share(func, cx) {
+        return Ok(false);
+    }
+    let (cfg, numbering) = (Cfg::new(func), Numbering::new(func));
+    let mut events: IdVec<SlotId, SmallVec<[Event; 4]>> = IdVec::filled(func.frame.slots.len(), SmallVec::new());
+    for (index, inst) in numbering.insts(func) {
+        for slot in inst.operands.iter().filter_map(Operand::slot).filter(|&slot| is_spill(func, slot)) {
+            events[slot].push(if inst.is(Generic::Spill) { Event::write(middle(index)) } else { Event::read(index) });
+        }
+    }
+    let mut finder = SpanFinder::new(&cfg, &numbering);
+    let lifetimes: IdVec<SlotId, Spans> = events.values().map(|events| finder.spans(events)).collect();
+    let mut indices = numbering.insts(func).map(|(index, _)| index).collect::<Vec<_>>().into_iter();
+    let changed = func.retain_insts(|inst| {
+        let after = indices.next().map_or(0, |index| middle(index) + 1);
+        let slot = inst.is(Generic::Spill).then(|| inst.operands[1].slot()).flatten();
+        slot.is_none_or(|slot| events[slot].is_empty() || lifetimes[slot].contains(after) || !cx.log.fire(&DEAD_SPILL, inst.origin))
+    });
+    Ok(share(func, lifetimes, cx) | changed)
+}
+
+fn may_share(func: &MachineFunction, cx: &mut Context) -> bool {
+    if func.calls_returns_twice {
+        cx.log.declined(func.origin, || "No stack slot is shared, because this function calls one that returns twice.".into());
+    }
+    !func.calls_returns_twice
+}
+
+/// Slots with no spans are left alone.
+fn share(func: &mut MachineFunction, lifetimes: IdVec<SlotId, Spans>, cx: &mut Context) -> bool {
+    let slots = &mut func.frame.slots;
+    let mut order: Vec<SlotId> = slots.ids().filter(|&slot| !lifetimes[slot].is_empty()).collect();
+    order.sort_by_key(|&slot| (Reverse(slots[slot].size), lifetimes[slot][0].start));
+    let mut hosts: Vec<(SlotId, Spans)> = Vec::new();
+    let mut replacements: IdVec<SlotId, SlotId> = slots.ids().collect();
+    let (mut changed, mut next_try) = (false, 0);
+    for slot in order {
+        // With many hosts, the search goes on from where it stopped, which finds the one that was taken longest ago.
+        let first = if hosts.len() > MOST_TRIES { next_try } else { 0 };
+        let mut tries = (first..first + hosts.len().min(MOST_TRIES)).map(|position| position % hosts.len());
+        let free = tries.find(|&position| !hosts[position].1.overlaps(&lifetimes[slot]));
+        next_try = free.map_or(first + MOST_TRIES, |position| position + 1);
+        match free.filter(|_| cx.log.fire(&SHARE, func.origin)).map(|position| &mut hosts[position]) {
+            Some((host, spans)) => {
+                lifetimes[slot].iter().for_each(|&span| spans.insert(span));
+                slots[*host].align = slots[*host].align.max(slots[slot].align);
+                (replacements[slot], changed) = (*host, true);
+            }
+            None => hosts.push((slot, lifetimes[slot].clone())),
+        }
+    }
+    let mentions = func.insts_mut().flat_map(|inst| &mut inst.operands).filter_map(Operand::slot_mut);
+    mentions.for_each(|slot| *slot = replacements[*slot]);
+    changed
+}
+
+/// A `LifetimeStart` if the flag is set, otherwise a `LifetimeEnd`.
+type Marker = (Index, bool);
+
+fn local_lifetimes(func: &MachineFunction) -> IdVec<SlotId, Spans> {
+    let (cfg, numbering) = (Cfg::new(func), Numbering::new(func));
+    let mut markers: IdVec<SlotId, Vec<Marker>> = IdVec::filled(func.frame.slots.len(), Vec::new());
+    let mut accesses = Vec::new();
+    for (index, inst) in numbering.insts(func) {
+        for slot in inst.operands.iter().filter_map(Operand::slot) {
+            match Generic::of(inst.opcode) {
+                Some(Generic::LifetimeStart) => markers[slot].push((index, true)),
+                Some(Generic::LifetimeEnd) => markers[slot].push((index, false)),
+                _ if inst.may_store() => accesses.push((slot, index)),
+                _ => {}
+            }
+        }
+    }
+    let mut budget = WORK_PER_INST * numbering.count();
+    let lifetime = |(slot, markers): (SlotId, &Vec<Marker>)| match func.frame.slots[slot].kind {
+        SlotKind::Local => follow(func, &cfg, &numbering, markers, &mut budget).unwrap_or_default(),
+        _ => Spans::default(),
+    };
+    let mut lifetimes: IdVec<SlotId, Spans> = markers.iter().map(lifetime).collect();
+    // A store outside the markers means that they cannot be trusted.
+    for (slot, index) in accesses {
+        if !lifetimes[slot].contains(middle(index)) {
+            lifetimes[slot] = Spans::default();
+        }
+    }
+    lifetimes
+}
+
+/// The points that a start reaches without passing an end.
+fn follow(func: &MachineFunction, cfg: &Cfg, numbering: &Numbering, markers: &[Marker], budget: &mut usize) -> Option<Spans> {
+    let starts = markers.iter().filter(|(_, is_start)| *is_start);
+    let mut work: Vec<(BlockId, u32)> = starts.map(|&(index, _)| (numbering.block(index), before(index))).collect();
+    let (mut entered, mut found) = (IdSet::default(), Vec::new());
+    while let Some((block, start)) = work.pop() {
+        *budget = budget.checked_sub(1)?;
+        let whole = numbering.span(block);
+        let later = &markers[markers.partition_point(|&(index, _)| before(index) <= start)..];
+        let end = later.iter().take_while(|&&(index, _)| before(index) < whole.end).find(|(_, is_start)| !is_start);
+        found.push(Span { start, end: end.map_or(whole.end, |&(index, _)| before(index)) });
+        // The unwinder may leave the block before the end.
+        let reached = cfg.successors[block].iter().filter(|&&to| end.is_none() || func[to].is_landing_pad());
+        work.extend(reached.filter(|&&to| entered.insert(to)).map(|&to| (to, numbering.span(to).start)));
+    }
+    found.sort_unstable();
+    Some(found.into_iter().collect())
+}
