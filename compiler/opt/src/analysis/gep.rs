@@ -1,6 +1,6 @@
 //! A `getelementptr` as arithmetic on bytes.
 
-use passlens_ir::{Body, ConstData, Extra, Flags, Module, Op, Type, Value};
+use passlens_ir::{Body, ConstData, Extra, Flags, InstData, Module, Op, Type, Value};
 use smallvec::SmallVec;
 
 /// `base + offset + Σ index × scale`, with each index extended by its sign or truncated to the index width.
@@ -17,13 +17,14 @@ impl Gep {
     /// Takes apart an instruction or a constant expression. `None` if it steps over a type with no fixed size.
     pub fn of(module: &Module, body: &Body, pointer: Value) -> Option<Self> {
         match pointer {
-            Value::Inst(inst) => {
-                let data = &body[inst];
-                Self::new(module, data.ty, data.flags, data.gep_source()?, data.operands().iter().copied())
-            }
+            Value::Inst(inst) => Self::of_data(module, &body[inst]),
             Value::Const(constant) => Self::of_const(module, constant),
             Value::Arg(_) => None,
         }
+    }
+
+    pub fn of_data(module: &Module, data: &InstData) -> Option<Self> {
+        Self::new(module, data.ty, data.flags, data.gep_source()?, data.operands().iter().copied())
     }
 
     pub fn of_const(module: &Module, constant: passlens_ir::Const) -> Option<Self> {

@@ -2,12 +2,16 @@
 
 mod adce;
 mod dce;
+mod early_cse;
 mod function_attrs;
 mod globaldce;
 mod globalopt;
 mod inferattrs;
 mod inline;
+mod mem2reg;
 mod sccp;
+mod simplifycfg;
+mod sroa;
 mod tailcallelim;
 
 use crate::Pass;
@@ -19,8 +23,12 @@ pub const ALL: &[&Pass] = &[
     &adce::PASS,
 
     // Memory.
+    &mem2reg::PASS,
+    &sroa::PASS,
+    &early_cse::PASS,
 
     // Control flow and the values along it.
+    &simplifycfg::PASS,
     &sccp::PASS,
     &tailcallelim::PASS,
 

@@ -1,7 +1,12 @@
 //! Edits that several passes make.
 
+pub mod bytes;
 pub mod cfg;
 pub mod dead;
 pub mod merge;
+pub mod promote;
+pub mod redundancy;
+pub mod settle;
 pub mod ssa;
+pub mod variables;
 pub mod weights;

@@ -1,0 +1,117 @@
+//! Moves what all sides of a branch do alike to before the branch, or to where they meet again.
+
+use passlens_ir::{Attr, Block, Body, ConstData, Flags, Inst, InstData, Module, Op, Position, Type, Value};
+
+use super::Simplifier;
+use super::edit::{Insts, incoming};
+use crate::Rule;
+use crate::analysis::alias::underlying_object;
+use crate::transform::cfg::merge_values;
+use crate::transform::merge::{Placement, merge_promises, same_operation};
+
+pub const RULES: &[Rule] = &[HOIST, SINK];
+
+const HOIST: Rule = Rule::new("hoist-common", "if (c) { A; B } else { A; C } = A; if (c) B else C");
+const SINK: Rule = Rule::new("sink-common", "if (c) f(a) else f(b) = f(c ? a : b)");
+
+const MAX_SIDES: usize = 32;
+
+fn can_merge(module: &Module, data: &InstData) -> bool {
+    let is_pinned = data.op.is_terminator() || data.op.is_pad() || matches!(data.op, Op::Phi | Op::Alloca);
+    let is_asm = || matches!(data.callee().and_then(|f| module.ctx.as_const_data(f)), Some(ConstData::InlineAsm(_)));
+    !(is_pinned || data.ty == Type::TOKEN || data.flags.contains(Flags::MUST_TAIL) || is_asm())
+        && !module.call_has(data, Attr::NoMerge)
+        && !module.call_has(data, Attr::Convergent)
+}
+
+/// Whether the instructions, one from each side, are the same operation.
+fn are_alike(s: &Simplifier, group: &[Inst]) -> bool {
+    let first = &s.body[group[0]];
+    group.iter().all(|&inst| same_operation(first, &s.body[inst]) && can_merge(s.cx.module, &s.body[inst]))
+}
+
+/// Puts the first of the group at `position`, to do the work of all.
+fn unite(body: &mut Body, group: &[Inst], position: Position) {
+    for &other in &group[1..] {
+        merge_promises(body, group[0], other, Placement::Moves);
+        body.replace(other, group[0]);
+    }
+    body.move_inst(group[0], position);
+}
+
+pub fn hoist(s: &mut Simplifier, block: Block) -> Option<()> {
+    s.cx.settings.has("hoist-common-insts").then_some(())?;
+    let (body, sides) = (&*s.body, s.body.successors(block));
+    let leader = |&side: &Block| body.single_predecessor(side).filter(|_| side != block).and(body.first_inst(side));
+    let group: Insts = sides.iter().map(leader).collect::<Option<_>>().filter(|_| sides.len() > 1)?;
+    let same_operands = group.iter().all(|&inst| body[inst].operands() == body[group[0]].operands());
+    (same_operands && are_alike(s, &group)).then_some(())?;
+    s.fire(&HOIST, group[0])?;
+    unite(s.body, &group, s.body.end_of(block));
+    Some(())
+}
+
+pub fn sink(s: &mut Simplifier, join: Block) -> Option<()> {
+    let (body, sides) = (&*s.body, s.body.predecessors(join));
+    let is_join = (2..=MAX_SIDES).contains(&sides.len()) && !s.loop_headers.contains(join);
+    (is_join && s.cx.settings.has("sink-common-insts")).then_some(())?;
+    let last = |&side: &Block| {
+        let exit = body.terminator(side);
+        body[exit].as_jump().filter(|_| side != join).and(body.previous(exit))
+    };
+    let group: Insts = sides.iter().map(last).collect::<Option<_>>()?;
+    are_alike(s, &group).then_some(())?;
+    let (first, result) = (&body[group[0]], body.users(group[0]).next());
+    let feeds_result = |&inst: &Inst| match result {
+        None => body.is_unused(inst),
+        Some(phi) => body.has_one_use(inst) && incoming(body, phi, body.block_of(inst)) == inst.into(),
+    };
+    result.is_none_or(|phi| body[phi].op == Op::Phi && body.block_of(phi) == join).then_some(())?;
+    let is_from_join = |value: &Value| value.as_inst().is_some_and(|inst| body.block_of(inst) == join);
+    (group.iter().all(feeds_result) && !first.operands().iter().any(is_from_join)).then_some(())?;
+    let column = |index: usize| group.iter().map(move |&inst| body[inst].operand(index));
+    let mut differing = (0..first.operands().len()).filter(|&index| column(index).any(|v| v != first.operand(index)));
+    let varying = differing.next();
+    differing.next().is_none().then_some(())?;
+    if let Some(index) = varying {
+        column(index).all(|value| can_vary(s, first, index, value)).then_some(())?;
+        let address = if first.op == Op::GetElementPtr { 0 } else { index };
+        let is_address = s.cx.ctx.is_ptr(body.type_of(first.operand(address)));
+        let permission =
+            column(address).filter(|_| is_address).try_for_each(|p| s.cx.costs.may_reshape_access(body, p));
+        s.require(permission, group[0])?;
+    }
+    s.fire(&SINK, group[0])?;
+
+    if let Some(index) = varying {
+        let values: Vec<_> = group.iter().map(|&inst| (s.body.block_of(inst), s.body[inst].operand(index))).collect();
+        let merged = merge_values(s.body, join, &values, group[0]);
+        s.body.set_operand(group[0], index, merged);
+    }
+    unite(s.body, &group, s.body.after_phis(join).expect("a block that jumps lead to"));
+    result.into_iter().for_each(|phi| s.body.replace(phi, group[0]));
+    Some(())
+}
+
+/// Whether a phi may take the place of this operand, and leave the code no worse.
+fn can_vary(s: &Simplifier, data: &InstData, index: usize, value: Value) -> bool {
+    let (module, body) = (s.cx.module, &*s.body);
+    let ty = body.type_of(value);
+    let slot = body.def_if(underlying_object(module, body, value), Op::Alloca);
+    let is_special = matches!(ty, Type::TOKEN | Type::METADATA) || ty != body.type_of(data.operand(index));
+    match data.op {
+        _ if is_special || slot.is_some_and(|slot| slot.flags.contains(Flags::SWIFT_ERROR)) => false,
+        Op::Call if data.intrinsic().is_some() => !value.is_const() && slot.is_none() && index < data.args().len(),
+        Op::Call => index < data.args().len() && module.call_param_attr(data, index, Attr::SwiftError).is_none(),
+        Op::Load | Op::Store => slot.is_none() || data.pointer() != Some(data.operand(index)),
+        Op::GetElementPtr => {
+            if index == 0 {
+                slot.is_none()
+            } else {
+                !value.is_const()
+            }
+        }
+        Op::ExtractElement | Op::InsertElement => !value.is_const(),
+        op => !(op.is_int_division() && value.is_const()),
+    }
+}
