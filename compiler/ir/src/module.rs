@@ -217,6 +217,7 @@ pub struct InputNumbers {
     pub(crate) groups: HashMap<AttrSet, u32>,
     pub(crate) group_bound: u64,
     pub(crate) nodes: crate::IdMap<MdNode, Option<u32>>,
+    pub(crate) node_origins: crate::IdMap<MdNode, Origin>,
     pub(crate) node_bound: u64,
     pub(crate) global_bound: u32,
 }

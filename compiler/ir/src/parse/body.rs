@@ -103,6 +103,12 @@ impl Parser<'_> {
             }
             _ => self.instruction()?,
         };
+        if matches!(statement, Statement::Debug(_)) {
+            self.debug_styles[usize::from(start.kind != Kind::Record)] = true;
+            if self.debug_styles == [true; 2] {
+                return self.fail(start, "a module has either `#dbg_` records or calls of `@llvm.dbg.`, not both");
+            }
+        }
         match statement {
             Statement::Inst(data) => _ = self.append(start, block, data)?,
             Statement::Call { data, groups, is_intrinsic } => {

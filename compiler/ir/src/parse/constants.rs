@@ -1,6 +1,5 @@
 //! Constants and constant expressions.
 
-use super::instructions::allowed_flags;
 use super::lexer::{Kind, Token};
 use super::{Parser, Result};
 use crate::verify::typing;
@@ -12,7 +11,21 @@ impl Parser<'_> {
         self.constant(ty)
     }
 
+    /// One that must stay a constant.
     pub(super) fn constant(&mut self, ty: Type) -> Result<Const> {
+        let constant = self.operand_constant(ty)?;
+        let Some(&token) = self.retired.get(&constant) else { return Ok(constant) };
+        let help = "compute the value with instructions, in a function";
+        self.fail_with_help(token, format!("LLVM no longer has {} as a constant expression", self.quote(token)), help)
+    }
+
+    fn typed_operand_constant(&mut self) -> Result<Const> {
+        let ty = self.ty()?;
+        self.operand_constant(ty)
+    }
+
+    /// One that may turn into instructions.
+    pub(super) fn operand_constant(&mut self, ty: Type) -> Result<Const> {
         let start = self.token;
         let constant = match start.kind {
             Kind::Int => return self.int_constant(ty),
@@ -137,12 +150,12 @@ impl Parser<'_> {
     pub(super) fn expression(&mut self) -> Result<Const> {
         let start = self.token;
         let op = self.expect_keyword("a value", Op::from_name)?;
-        let flags = self.flags(allowed_flags(op));
+        let flags = self.flags(typing::value_flags(op));
         let mut expr = ConstExpr { op, flags, operands: Vec::new(), extra: self.predicate(op)?, in_range: None };
         let ty = match op {
             Op::GetElementPtr => self.address_expression(start, &mut expr)?,
             _ if op.is_cast() => self.in_parentheses(|parser| {
-                expr.operands.push(parser.typed_constant()?);
+                expr.operands.push(parser.typed_operand_constant()?);
                 parser.expect_word("to")?;
                 parser.ty()
             })?,
@@ -152,7 +165,12 @@ impl Parser<'_> {
         let types: Vec<Type> = expr.operands.iter().map(|&operand| self.ctx.const_type(operand)).collect();
         let data = InstData::new(op, ty, &operands).with_flags(flags).with_extra(expr.extra.clone());
         typing::check_computation(&self.module, &data, &types).map_err(|message| self.error(start, message))?;
-        Ok(self.simplified(ty, expr))
+        let inner = expr.operands.iter().find_map(|operand| self.retired.get(operand)).copied();
+        let constant = self.simplified(ty, expr);
+        if let Some(token) = inner.or(super::retired::is_retired(op).then_some(start)) {
+            self.retired.insert(constant, token);
+        }
+        Ok(constant)
     }
 
     fn address_expression(&mut self, start: Token, expr: &mut ConstExpr) -> Result<Type> {
@@ -169,16 +187,16 @@ impl Parser<'_> {
         expr.operands = self.list(b')', |parser| {
             // Before LLVM 19 this marked an index. It is only a promise, so it can go.
             parser.eat_word("inrange");
-            parser.typed_constant()
+            parser.typed_operand_constant()
         })?;
         let operands: Vec<_> = expr.operands.iter().map(|&part| (self.ctx.const_type(part), part.into())).collect();
         self.address_type(start, source, &operands)
     }
 
-    /// Most of these have left LLVM. They are folded, or become instructions, once the module has been read.
+    /// Most of these have left LLVM. They become instructions once the module has been read.
     fn arithmetic_expression(&mut self, start: Token, expr: &mut ConstExpr) -> Result<Type> {
         self.expect(b'(')?;
-        expr.operands = self.list(b')', Self::typed_constant)?;
+        expr.operands = self.list(b')', Self::typed_operand_constant)?;
         let types: Vec<Type> = expr.operands.iter().map(|&operand| self.ctx.const_type(operand)).collect();
         match (expr.op, &types[..]) {
             (op, &[ty, _]) if op.is_binary() => Ok(ty),
@@ -208,10 +226,27 @@ impl Parser<'_> {
         if is_identity && self.ctx.const_type(first) == ty {
             return first;
         }
+        if let Some(folded) = self.folded(ty, &expr) {
+            return folded;
+        }
         if expr.op == Op::Trunc {
             expr.flags = Flags::empty();
         }
         self.ctx.intern_const(ty, ConstData::Expr(Box::new(expr)))
+    }
+
+    /// The value of an operation on plain integers.
+    fn folded(&self, ty: Type, expr: &ConstExpr) -> Option<Const> {
+        let int = |index: usize| self.ctx.as_int(*expr.operands.get(index)?);
+        let value = match expr.op {
+            Op::Add => int(0)?.add(int(1)?),
+            Op::Sub => int(0)?.sub(int(1)?),
+            Op::Xor => int(0)?.xor(int(1)?),
+            Op::Trunc => int(0)?.zext_or_trunc(self.ctx.int_bits(ty)?),
+            Op::IntToPtr | Op::PtrToInt if self.ctx.is_zero(expr.operands[0]) => return Some(self.ctx.zero(ty)),
+            _ => return None,
+        };
+        Some(self.ctx.big_int(ty, value))
     }
 
     /// The type of a shuffle of vectors of type `source`, and its mask.

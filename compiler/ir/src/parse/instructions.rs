@@ -11,16 +11,6 @@ use crate::{
     Access, Align, AtomicOrdering, Extra, Flags, FloatPredicate, InstData, IntPredicate, Op, RmwOp, Type, Value,
 };
 
-/// The flags that may follow an opcode.
-pub(super) fn allowed_flags(op: Op) -> Flags {
-    match op {
-        Op::Alloca => Flags::INALLOCA | Flags::SWIFT_ERROR,
-        Op::Load | Op::Store | Op::AtomicRmw => Flags::VOLATILE,
-        Op::CmpXchg => Flags::WEAK | Flags::VOLATILE,
-        _ => typing::value_flags(op),
-    }
-}
-
 impl Parser<'_> {
     pub(super) fn flags(&mut self, allowed: Flags) -> Flags {
         let mut flags = Flags::empty();
@@ -60,7 +50,7 @@ impl Parser<'_> {
             return self.call(start, op, Flags::empty());
         }
         let is_atomic = matches!(op, Op::Load | Op::Store) && self.eat_word("atomic");
-        let flags = self.flags(allowed_flags(op));
+        let flags = self.flags(typing::possible_flags(op));
         let mut data = match op {
             _ if op.is_terminator() => self.terminator(op)?,
             Op::Alloca => self.alloca(start)?,

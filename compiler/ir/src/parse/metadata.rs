@@ -7,6 +7,9 @@ use super::{Entry, Parser, Result};
 use crate::syntax::BARE_LIST;
 use crate::{Attachments, DebugKind, DebugOperand, DebugRecord, MdNode, MdNodeData, Metadata, Origin, Symbol, Type};
 
+/// On one instruction. They are searched one by one.
+const MAX_ATTACHMENTS: usize = 256;
+
 impl Parser<'_> {
     /// Takes `!name`.
     fn metadata_name(&mut self) -> Result<Symbol> {
@@ -35,8 +38,31 @@ impl Parser<'_> {
         }
         let distinct = self.eat_word("distinct");
         let data = self.node_contents(distinct)?;
+        let data = self.first_definition_of_type(node, data);
         self.ctx.define_node(node, data);
+        self.node_origins[node] = Origin::from_line(start.line);
         Ok(())
+    }
+
+    /// Types with one `identifier` are the same type, and the first complete description of it holds.
+    fn first_definition_of_type(&mut self, node: MdNode, data: MdNodeData) -> MdNodeData {
+        let ctx = self.ctx;
+        let field = |data: &MdNodeData, name: &str| {
+            data.fields
+                .iter()
+                .find(|(key, _)| key.is_some_and(|key| ctx.bytes(key) == name.as_bytes()))
+                .map(|&(_, value)| value)
+        };
+        if data.kind.is_none_or(|kind| ctx.bytes(kind) != b"DICompositeType") {
+            return data;
+        }
+        let is_declaration =
+            matches!(field(&data, "flags"), Some(Metadata::Word(flags)) if ctx.text(flags).contains("FwdDecl"));
+        let Some(Metadata::String(identifier)) = field(&data, "identifier").filter(|_| !is_declaration) else {
+            return data;
+        };
+        let first = ctx.node(*self.identified_types.entry(identifier).or_insert(node));
+        if first.kind.is_some() && field(first, "tag") == field(&data, "tag") { first.clone() } else { data }
     }
 
     /// `!name = !{…}`
@@ -70,9 +96,12 @@ impl Parser<'_> {
                 if !parser.slice(parser.token)[1..].bytes().all(|byte| byte.is_ascii_alphanumeric()) {
                     return parser.expected("a metadata node");
                 }
-                let kind = Some(parser.metadata_name()?);
+                let (start, kind) = (parser.token, Some(parser.metadata_name()?));
                 parser.expect(b'(')?;
-                return Ok(MdNodeData { kind, distinct, fields: parser.list(b')', Self::field)? });
+                let data = MdNodeData { kind, distinct, fields: parser.list(b')', Self::field)? };
+                crate::verify::debug_info::check_fields(parser.ctx, &data)
+                    .map_err(|message| parser.error(start, message))?;
+                return Ok(data);
             }
             if !parser.eat(b'!') {
                 return parser.expected("a metadata node");
@@ -150,6 +179,9 @@ impl Parser<'_> {
             let pair = self.attachment()?;
             pairs.retain(|(kind, _)| *kind != pair.0);
             pairs.push(pair);
+            if pairs.len() > MAX_ATTACHMENTS {
+                return self.fail(self.previous, format!("this is past the limit of {MAX_ATTACHMENTS} attachments"));
+            }
         }
         Ok(pairs.into_iter().collect())
     }

@@ -63,6 +63,9 @@ impl Parser<'_> {
                 self.module.remove_global(id);
                 continue;
             }
+            if name.starts_with("llvm.") {
+                return self.fail(token, format!("{} is an intrinsic, and can only be called", self.quote(token)));
+            }
             uses.push(token);
             if let Some(&(signature, conv)) = call {
                 let mut attrs = Attributes::empty(self.ctx.signature(signature).map_or(0, |found| found.params.len()));

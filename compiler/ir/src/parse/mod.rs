@@ -17,6 +17,7 @@ mod metadata;
 mod missing;
 mod numbers;
 mod pasted;
+mod retired;
 mod scope;
 mod top_level;
 mod types;
@@ -27,8 +28,8 @@ use std::rc::Rc;
 use self::lexer::{Kind, Lexer, Token};
 use self::scope::Scope;
 use crate::{
-    AttrSet, Body, CallConv, Context, DataLayout, Diagnostic, GlobalId, HashMap, IndexMap, Inst, MdNode, MdNodeData,
-    Module, Name, Symbol, Type,
+    AttrSet, Body, CallConv, Const, Context, DataLayout, Diagnostic, GlobalId, HashMap, IdMap, IndexMap, Inst, MdNode,
+    MdNodeData, Module, Name, Origin, Symbol, Type,
 };
 
 /// The most text that is read, in bytes.
@@ -116,7 +117,14 @@ struct Parser<'a> {
     group_uses: Vec<(GlobalId, u32)>,
 
     nodes: IndexMap<u32, Entry<MdNode>>,
+    node_origins: IdMap<MdNode, Origin>,
+    identified_types: HashMap<Symbol, MdNode>,
     inline_nodes: HashMap<MdNodeData, MdNode>,
+
+    /// The constant expressions that LLVM no longer has, or that hold one, each with the opcode at fault.
+    retired: HashMap<Const, Token>,
+    /// Whether there has been a debug record, and a call of an intrinsic that records replaced.
+    debug_styles: [bool; 2],
 
     scope: Scope,
     definitions: IndexMap<GlobalId, Definition>,
@@ -152,7 +160,11 @@ impl<'a> Parser<'a> {
             groups: IndexMap::default(),
             group_uses: Vec::new(),
             nodes: IndexMap::default(),
+            node_origins: IdMap::default(),
+            identified_types: HashMap::default(),
             inline_nodes: HashMap::default(),
+            retired: HashMap::default(),
+            debug_styles: [false; 2],
             scope: Scope::outside(ctx.clone()),
             definitions: IndexMap::default(),
             awaited_blocks: IndexMap::default(),

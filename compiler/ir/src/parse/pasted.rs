@@ -166,6 +166,15 @@ impl Parser<'_> {
         self.fail_with_help(token, "this is the syntax of LLVM 3.6 or older", help)
     }
 
+    pub(super) fn report_no_functions(&mut self) {
+        if self.definitions.is_empty() {
+            let help = "compilers leave out what nothing uses: in Rust, mark a `pub fn` with `#[unsafe(no_mangle)]`; \
+                        in C or C++, do not make the function `static` or `inline`";
+            let warning = Diagnostic::warning("this module defines no functions");
+            self.warnings.push(warning.with_help(help).with_code("no-functions"));
+        }
+    }
+
     pub(super) fn report_oddities(&mut self, entities: usize) -> Result<()> {
         if let Some(&line) = self.ignored_lines.first() {
             if entities == 0 {

@@ -66,7 +66,7 @@ impl Parser<'_> {
             return Ok(self.ctx.intern_const(ty, ConstData::Metadata(metadata)).into());
         }
         if self.token.kind != Kind::Local || self.scope.function.is_none() {
-            return self.constant(ty).map(Value::Const);
+            return self.operand_constant(ty).map(Value::Const);
         }
         let token = self.advance();
         if ty == Type::LABEL || self.ctx.signature(ty).is_some() {

@@ -22,6 +22,9 @@ impl Parser<'_> {
         let missing_groups = self.apply_groups();
         self.assume_missing(&missing_groups)?;
         self.upgrade_intrinsics()?;
+        self.expand_retired_expressions();
+        self.upgrade_constructor_lists();
+        self.report_no_functions();
         self.assemble();
         Ok(())
     }
@@ -183,6 +186,7 @@ impl Parser<'_> {
             groups: self.groups.iter().rev().map(|(&number, set)| (set.clone(), number)).collect(),
             group_bound: self.groups.keys().map(|&number| u64::from(number) + 1).max().unwrap_or(0),
             nodes,
+            node_origins: std::mem::take(&mut self.node_origins),
             node_bound: self.nodes.keys().map(|&number| u64::from(number) + 1).max().unwrap_or(0),
             global_bound: self.globals.keys().map(bound).max().unwrap_or(0),
         });

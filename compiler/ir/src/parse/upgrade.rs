@@ -89,6 +89,13 @@ impl Declarations {
         })
     }
 
+    /// LLVM 22 leaves this unused declaration in place of a marker that took a size. We do too, so that it reads our
+    /// output as the same module as the input.
+    fn sized_lifetime_marker(&mut self, module: &Module, marker: Intrinsic, origin: Origin) {
+        let ty = module.ctx.function_type(Type::VOID, &[Type::I64], false);
+        self.get(module, format!("llvm.{}.i64", marker.name()), Intrinsic::Other, ty, origin);
+    }
+
     fn known(&mut self, module: &Module, intrinsic: Intrinsic, signature: Signature, origin: Origin) -> GlobalId {
         let name = intrinsic.full_name(&module.ctx, signature.ret, &signature.params);
         self.get(module, name, intrinsic, module.ctx.intern_type(TypeData::Function(signature)), origin)
@@ -102,7 +109,11 @@ impl Parser<'_> {
         let replaced: Vec<_> =
             self.global_order.clone().into_iter().filter_map(|id| self.settle_declaration(id)).collect();
         for (intrinsic, signature, origin) in replaced {
-            declarations.known(&self.module, intrinsic, signature, origin);
+            if intrinsic.is_lifetime_marker() && signature.params.len() == 2 {
+                declarations.sized_lifetime_marker(&self.module, intrinsic, origin);
+            } else {
+                declarations.known(&self.module, intrinsic, signature, origin);
+            }
         }
         for definition in self.definitions.values_mut() {
             for &inst in &definition.intrinsic_calls {
@@ -136,7 +147,7 @@ impl Parser<'_> {
             return None;
         }
         self.module.remove_global(id);
-        Some((intrinsic, new, self.module[id].origin))
+        Some((intrinsic, if intrinsic.is_lifetime_marker() { old.clone() } else { new }, self.module[id].origin))
     }
 
     /// A missing global whose address is asked for by thread is thread-local.
@@ -178,6 +189,7 @@ fn upgrade_call(module: &Module, declarations: &mut Declarations, body: &mut Bod
         }
         let change = change_for(intrinsic, old.params.len());
         if change == Change::DropSize {
+            declarations.sized_lifetime_marker(module, intrinsic, data.origin);
             // Only a whole stack slot has a lifetime now.
             let Some(slot) = stack_slot(body, data.args()[1]) else {
                 body.erase(inst);
@@ -243,6 +255,8 @@ fn upgrade_arguments(
     change.apply(&mut call.attrs.params, AttrSet::default, |_| AttrSet::default());
     change.apply(&mut args, || Value::FALSE, |&text| ctx.zero(body.type_of(text)).into());
     data.operands = args.into_iter().chain(data.operands[count..].iter().copied()).collect();
-    data.flags &= crate::Flags::FAST;
+    if !is_masked {
+        data.flags &= crate::Flags::FAST;
+    }
     Ok(())
 }

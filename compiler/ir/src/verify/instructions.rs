@@ -18,11 +18,23 @@ impl Verifier<'_> {
             require!(ty != Type::VOID, "an operand has no value");
             require!(ty != Type::METADATA || data.op.is_call(), "only an intrinsic can take metadata");
             types.push(ty);
-            if let Some(constant) = value.as_const() {
-                self.constant(constant)?;
+            // The callee, or a bundle that names what is to be called later.
+            let can_be_called = data.op.is_call() && index as usize >= data.args().len();
+            match value.as_const() {
+                Some(constant) if can_be_called && self.is_only_callable(constant) => {}
+                Some(constant) => self.constant(constant)?,
+                None if ty == Type::PTR => self.swift_error_use(scope, data, index as usize)?,
+                None => {}
             }
         }
         self.flags(data)?;
+        self.instruction_attachments(data)?;
+        if data.op.is_terminator() {
+            self.edges(scope, data)?;
+        }
+        if data.op.is_pad() || matches!(data.op, Op::Resume | Op::CatchRet | Op::CleanupRet) {
+            self.exception_handling(scope, inst)?;
+        }
         match (data.op, &data.extra) {
             (op, Extra::Call(call)) if op.is_call() => self.call(scope, inst, call, &types),
             (op, _) if op.is_terminator() => self.terminator(scope, data, &types),
@@ -30,6 +42,12 @@ impl Verifier<'_> {
             (Op::Alloca, &Extra::Alloca { ty, .. }) => {
                 require!(is_sized(self.module, ty), "the size of {} is not known", self.show(ty));
                 require!(matches!(*types, [count] if self.ctx.is_int(count)), "the count of an `alloca` is an integer");
+                let is_one_pointer =
+                    || self.ctx.is_ptr(ty) && self.ctx.as_int(data.operand(0)).is_some_and(|count| count.is_one());
+                require!(
+                    !data.flags.contains(Flags::SWIFT_ERROR) || is_one_pointer(),
+                    "a `swifterror` slot holds one pointer"
+                );
                 require!(self.ctx.is_ptr(data.ty), "an `alloca` gives a pointer");
                 Ok(())
             }
@@ -57,6 +75,17 @@ impl Verifier<'_> {
         Ok(())
     }
 
+    /// An intrinsic, or inline assembly.
+    fn is_only_callable(&self, constant: Const) -> bool {
+        match *self.ctx.const_data(constant) {
+            ConstData::Global(id) => {
+                let global = &self.module[id];
+                !global.is_removed() && global.function().is_some_and(|function| function.intrinsic.is_some())
+            }
+            ref data => matches!(data, ConstData::InlineAsm(_)),
+        }
+    }
+
     /// The parser checks types, so this is about what the constant mentions.
     pub(super) fn constant(&mut self, constant: Const) -> Check {
         let data = self.ctx.const_data(constant);
@@ -65,8 +94,12 @@ impl Verifier<'_> {
         }
         match *data {
             ConstData::Global(id) | ConstData::DsoLocalEquivalent(id) | ConstData::NoCfi(id) => {
-                require!(!self.module[id].is_removed(), "`@{}` cannot be used: it is gone", self.module.name_of(id));
+                require!(!self.module[id].is_removed(), "`@{}` is not there to be used", self.module.name_of(id));
+                let name = || self.module.name_of(id);
+                require!(!self.is_only_callable(constant), "`@{}` is an intrinsic, and can only be called", name());
+                require!(!self.is_list_for_linker(id), "`@{}` is for the linker, and cannot be used", name());
             }
+            ConstData::InlineAsm(_) => fail!("inline assembly can only be called"),
             ConstData::BlockAddress(function, block) => {
                 let is_entry = self.module[function].body().is_some_and(|body| body.blocks().next() == Some(block));
                 require!(!is_entry, "the entry block has no address");

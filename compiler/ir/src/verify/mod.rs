@@ -13,32 +13,45 @@ macro_rules! fail {
 }
 
 macro_rules! require {
-    ($condition:expr, $($message:tt)*) => {
+    ($condition:expr, $($message:tt)*) => {{
         let holds: bool = $condition;
         if !holds {
             fail!($($message)*);
         }
-    };
+    }};
 }
 
 pub(crate) mod assembly;
+mod attachments;
+mod attributes;
 mod calls;
 mod control;
+pub(crate) mod debug_info;
+mod exceptions;
+mod globals;
 mod instructions;
+mod intrinsics;
+mod named_metadata;
 mod signatures;
 pub(crate) mod typing;
 
 use crate::graph::DomTree;
 use crate::{
-    Block, Body, Const, Context, Diagnostic, GlobalId, IdMap, IdSet, Inst, Module, Origin, Type, Value, print,
+    Block, Body, Const, Context, Diagnostic, GlobalId, HashSet, IdMap, IdSet, Inst, MdNode, Module, Op, Origin, Symbol,
+    Type, Value, print,
 };
 
 /// The cause of a failure. The caller knows the place.
 type Check = Result<(), String>;
+/// The same, with the node that is at fault.
+type NodeCheck = Result<(), (MdNode, String)>;
 
 pub fn verify(module: &Module) -> Result<(), Diagnostic> {
     let mut verifier = Verifier::new(module);
-    module.global_ids().try_for_each(|id| verifier.global(id))
+    module.global_ids().try_for_each(|id| verifier.global(id))?;
+    verifier
+        .named_metadata()
+        .map_err(|(node, message)| verifier.error(module.input_numbers.node_origins[node], message))
 }
 
 /// Checks one function, or any other global, and trusts the rest of the module.
@@ -49,8 +62,10 @@ pub fn verify_function(module: &Module, id: GlobalId) -> Result<(), Diagnostic> 
 struct Verifier<'a> {
     module: &'a Module,
     ctx: &'a Context,
-    /// Those that have been checked.
+    // What has been checked already.
     constants: IdSet<Const>,
+    tbaa_nodes: IdSet<MdNode>,
+    string_attributes: HashSet<(Symbol, Symbol)>,
 }
 
 /// The function that is being checked.
@@ -60,11 +75,20 @@ struct Scope<'a> {
     dominators: DomTree,
     /// For the phi that is being checked: how many edges from each block it has yet to name, and its value for them.
     edges: IdMap<Block, (u32, Option<Value>)>,
+    pads: IdMap<Block, Option<Op>>,
+    exception_type: Option<Type>,
+    has_escaped_locals: bool,
 }
 
 impl<'a> Verifier<'a> {
     fn new(module: &'a Module) -> Self {
-        Self { module, ctx: &module.ctx, constants: IdSet::default() }
+        Self {
+            module,
+            ctx: &module.ctx,
+            constants: IdSet::default(),
+            tbaa_nodes: IdSet::default(),
+            string_attributes: HashSet::default(),
+        }
     }
 
     fn show(&self, ty: Type) -> String {
@@ -81,10 +105,21 @@ impl<'a> Verifier<'a> {
 
     fn global(&mut self, id: GlobalId) -> Result<(), Diagnostic> {
         let global = &self.module[id];
+        self.global_header(id).map_err(|message| {
+            self.error(global.origin, message).with_help(format!("in `@{}`", self.module.name_of(id)))
+        })?;
         let Some(body) = global.body() else { return Ok(()) };
         self.block_structure(body)
             .map_err(|(inst, message)| self.error(inst.map_or(global.origin, |inst| body[inst].origin), message))?;
-        let mut scope = Scope { id, body, dominators: DomTree::new(body), edges: IdMap::default() };
+        let mut scope = Scope {
+            id,
+            body,
+            dominators: DomTree::new(body),
+            edges: IdMap::default(),
+            pads: exceptions::pads(body),
+            exception_type: None,
+            has_escaped_locals: false,
+        };
         for inst in body.all_insts() {
             self.instruction(&mut scope, inst).map_err(|message| self.instruction_error(&scope, inst, message))?;
         }

@@ -23,7 +23,7 @@ pub(crate) fn value_flags(op: Op) -> Flags {
 }
 
 /// All the flags that an operation can have.
-pub(super) fn possible_flags(op: Op) -> Flags {
+pub(crate) fn possible_flags(op: Op) -> Flags {
     match op {
         Op::Alloca => Flags::INALLOCA | Flags::SWIFT_ERROR,
         Op::Load | Op::Store | Op::AtomicRmw => Flags::VOLATILE,
@@ -43,13 +43,19 @@ pub(crate) fn is_storable(ctx: &Context, ty: Type) -> bool {
 /// Whether it has a size, which may be a multiple of `vscale`.
 pub(super) fn is_sized(module: &Module, ty: Type) -> bool {
     let ctx = &*module.ctx;
-    let is_scalable = |&ty: &Type| matches!(ctx.type_data(ty), TypeData::Vector { .. } | TypeData::Target { .. });
+    // The target types that LLVM gives a layout.
+    let is_opaque_value = |&ty: &Type| match ctx.type_data(ty) {
+        TypeData::Target { name, .. } => ["spirv.", "aarch64.", "riscv.", "dx.", "amdgcn.", "llvm."]
+            .iter()
+            .any(|prefix| ctx.text(*name).starts_with(prefix)),
+        _ => false,
+    };
+    let is_scalable = |ty: &Type| ctx.is_vector(*ty) || is_opaque_value(ty);
     module.layout.has_fixed_size(ty)
         || is_scalable(&ty)
         || match *ctx.type_data(ty) {
             TypeData::Array { element, .. } => is_sized(module, element),
             _ => ctx.struct_body(ty).is_some_and(|body| {
-                let is_opaque_value = |&field: &Type| matches!(ctx.type_data(field), TypeData::Target { .. });
                 body.fields.iter().all(|field| *field == body.fields[0] && is_scalable(field))
                     || body.fields.iter().all(|field| is_opaque_value(field) || module.layout.has_fixed_size(*field))
             }),
@@ -166,7 +172,7 @@ pub(crate) fn check_computation(module: &Module, data: &InstData, types: &[Type]
         }
         (Op::Freeze, &[ty], _) => ty,
         (Op::GetElementPtr, _, &Extra::Gep(source)) => {
-            require!(is_sized(module, source), "the size of {} is not known", show(source));
+            require!(types.len() < 2 || is_sized(module, source), "the size of {} is not known", show(source));
             let is_scalable_struct = ctx.struct_body(source).is_some_and(|body| {
                 body.fields.first().is_some_and(|&field| matches!(shape(ctx, field), Some((_, true))))
             });
