@@ -25,7 +25,7 @@ pub fn compile(ir: &str, options: &Options) -> Result<Output, Vec<Diagnostic>> {
     translate(ir, options, Goal::Assembly, |backend| backend.module_assembly())
 }
 
-fn translate(
+pub(crate) fn translate(
     ir: &str,
     options: &Options,
     goal: Goal,

@@ -2,7 +2,6 @@
 
 pub mod allocate;
 pub mod analysis;
-pub mod facts;
 mod function;
 mod inst;
 mod operand;

@@ -52,6 +52,11 @@ impl FunctionCompiler {
         }
     }
 
+    /// Leaves out the last stages, which are `stages` less any that this function skips anyway.
+    pub fn skip_stages(&mut self, stages: &[&Stage]) {
+        self.remaining.drain(..stages.iter().filter(|stage| self.options.optimizes() || !stage.is_optional).count());
+    }
+
     /// The stage that `advance` would run. `None` when the function is finished, or has failed.
     pub fn next_stage(&self) -> Option<&'static Stage> {
         self.remaining.last().copied()
@@ -107,6 +112,10 @@ impl FunctionCompiler {
                     self.code = Code::Machine(Box::new(func));
                 }
                 changed
+            }
+            (Code::Machine(func), _) if stage.form.is_some_and(|form| form != func.form) => {
+                let message = format!("`{}` cannot run on machine IR in `{}` form", stage.name, func.form.name());
+                return Err(cx.error(func.origin, message));
             }
             (Code::Machine(func), Run::Machine(run)) => run(func, &mut cx)?,
             (Code::Machine(func), Run::Print) => {

@@ -4,7 +4,7 @@ use passlens_ir::{Attr, AttrSet, Body, Diagnostic, GlobalId, Module, Origin};
 use passlens_opt::{Log, OptLevel, Pass, PassContext, Rule};
 
 use crate::dag::FunctionDag;
-use crate::mir::MachineFunction;
+use crate::mir::{Form, MachineFunction};
 use crate::target::{Machine, Target};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -93,13 +93,15 @@ pub struct Stage {
     pub run: Run,
     /// Skipped at `-O0`.
     pub is_optional: bool,
+    /// The form of machine IR that the stage needs, if it needs one.
+    pub form: Option<Form>,
     /// Every rule that the stage can log.
     pub rules: fn() -> Vec<Rule>,
 }
 
 impl Stage {
     pub const fn new(name: &'static str, summary: &'static str, explanation: &'static str, run: Run) -> Self {
-        Self { name, summary, explanation, run, is_optional: false, rules: Vec::new }
+        Self { name, summary, explanation, run, is_optional: false, form: None, rules: Vec::new }
     }
 
     pub const fn of_pass(pass: &'static Pass) -> Self {
@@ -108,6 +110,10 @@ impl Stage {
 
     pub const fn optional(self) -> Self {
         Self { is_optional: true, ..self }
+    }
+
+    pub const fn on(self, form: Form) -> Self {
+        Self { form: Some(form), ..self }
     }
 
     pub const fn with_rules(self, rules: fn() -> Vec<Rule>) -> Self {

@@ -1,6 +1,7 @@
 //! The order of the stages, with what each is for.
 
-use super::{Hook, Run, Stage};
+use super::{Hook, Level, Run, Stage};
+use crate::mir::Form;
 use crate::mir::allocate::{self, coalesce};
 use crate::mir::passes::*;
 use crate::{Target, dag};
@@ -28,6 +29,17 @@ pub fn stages(target: &dyn Target) -> Vec<&'static Stage> {
         &[PRINTING],
     ];
     groups.into_iter().flatten().filter(|stage| !target.omits(stage.name)).collect()
+}
+
+/// The stages from the first one that takes machine IR in `form`.
+pub fn stages_for(target: &dyn Target, form: Form) -> Vec<&'static Stage> {
+    let mut all = stages(target);
+    let producer = match form {
+        Form::Ssa => all.iter().rposition(|stage| stage.level() < Level::Machine),
+        Form::Virtual => all.iter().position(|stage| stage.name == LEAVING_SSA[0].name),
+        Form::Allocated => all.iter().position(|stage| stage.name == ALLOCATION[1].name),
+    };
+    all.split_off(producer.map_or(0, |position| position + 1))
 }
 
 const REACHABILITY: Stage = Stage::new(
@@ -61,6 +73,7 @@ const IN_SSA: &[Stage] = &[
          ones that give the same result in every iteration now run once, before the loop.",
         Run::Machine(licm::run),
     )
+    .on(Form::Ssa)
     .optional()
     .with_rules(|| vec![licm::HOIST]),
     Stage::new(
@@ -70,6 +83,7 @@ const IN_SSA: &[Stage] = &[
          making it again is cheaper than holding a register for long.",
         Run::Machine(cse::run),
     )
+    .on(Form::Ssa)
     .optional()
     .with_rules(|| vec![cse::REUSE, cse::FORWARD]),
     Stage::new(
@@ -78,6 +92,7 @@ const IN_SSA: &[Stage] = &[
         "If only one side of a branch uses a result, it is computed on that side, and the other does not pay for it.",
         Run::Machine(sink::run),
     )
+    .on(Form::Ssa)
     .optional()
     .with_rules(|| vec![sink::SINK]),
 ];
@@ -89,7 +104,8 @@ const LEAVING_SSA: &[Stage] = &[
         "No machine has a phi instruction. Each predecessor copies its value into a shared register instead, so from \
          here on a register may be written more than once.",
         Run::Machine(phi_elimination::run),
-    ),
+    )
+    .on(Form::Ssa),
     Stage::new(
         "two-address-instruction",
         "Gives tied operands one register",
@@ -97,6 +113,7 @@ const LEAVING_SSA: &[Stage] = &[
          where the inputs may trade places, the one that is needed no more is chosen.",
         Run::Machine(two_address::run),
     )
+    .on(Form::Virtual)
     .with_rules(|| vec![two_address::COMMUTE]),
 ];
 
@@ -108,6 +125,7 @@ const ALLOCATION: &[Stage] = &[
          copies that run most often are tried first.",
         Run::Machine(coalesce::run),
     )
+    .on(Form::Virtual)
     .with_rules(|| vec![coalesce::MERGE, coalesce::REPEAT]),
     Stage::new(
         "greedy",
@@ -117,6 +135,7 @@ const ALLOCATION: &[Stage] = &[
          computed again rather than stored.",
         Run::Machine(allocate::run),
     )
+    .on(Form::Virtual)
     .with_rules(allocate::rules),
 ];
 
@@ -128,6 +147,7 @@ const AFTER_ALLOCATION: &[Stage] = &[
          copy, reload, constant or comparison goes if its result is still in place from last time.",
         Run::Machine(copy_propagation::run),
     )
+    .on(Form::Allocated)
     .optional()
     .with_rules(|| copy_propagation::RULES.to_vec()),
     Stage::new(
@@ -137,6 +157,7 @@ const AFTER_ALLOCATION: &[Stage] = &[
          share one, which keeps the frame small.",
         Run::Machine(stack_slots::share_spills),
     )
+    .on(Form::Allocated)
     .optional()
     .with_rules(|| vec![stack_slots::SHARE, stack_slots::DEAD_SPILL]),
 ];
@@ -149,6 +170,7 @@ const FRAME: &[Stage] = &[
          prologue moves past the test.",
         Run::Machine(shrink_wrap::run),
     )
+    .on(Form::Allocated)
     .optional()
     .with_rules(|| shrink_wrap::RULES.to_vec()),
     Stage::new(
@@ -157,14 +179,16 @@ const FRAME: &[Stage] = &[
         "Which instruction moves a value depends on the kinds of register that it moves between, and those are known \
          only now.",
         Run::Machine(expand_pseudos::run),
-    ),
+    )
+    .on(Form::Allocated),
     Stage::new(
         "prologepilog",
         "Lays out the stack frame",
         "Each stack slot gets an offset. The prologue makes room for them and saves the registers that the caller \
          expects to find unchanged, and each epilogue undoes that.",
         Run::Machine(frame::run),
-    ),
+    )
+    .on(Form::Allocated),
 ];
 
 const LAYOUT: &[Stage] = &[
@@ -175,6 +199,7 @@ const LAYOUT: &[Stage] = &[
          instructions share them.",
         Run::Machine(branch_folding::run),
     )
+    .on(Form::Allocated)
     .optional()
     .with_rules(|| branch_folding::RULES.to_vec()),
     Stage::new(
@@ -192,15 +217,18 @@ const LAYOUT: &[Stage] = &[
          computed jump is copied too, so that the processor can predict each copy by itself.",
         Run::Machine(tail_duplication::run),
     )
+    .on(Form::Allocated)
     .optional()
     .with_rules(|| vec![tail_duplication::DUPLICATE]),
     Stage::new(
-    "fall-through",
-    "Drops jumps to the next block",
-    "Until now every block ended in a jump, so that blocks could be moved freely. A jump to the block that follows \
+        "fall-through",
+        "Drops jumps to the next block",
+        "Until now every block ended in a jump, so that blocks could be moved freely. A jump to the block that follows \
      needs no instruction, and a branch to it is turned round.",
-    Run::Machine(fall_through::run),
-)];
+        Run::Machine(fall_through::run),
+    )
+    .on(Form::Allocated),
+];
 
 const PRINTING: Stage = Stage::new(
     "asm-printer",

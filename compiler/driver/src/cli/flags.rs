@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::Args;
-use passlens::{Diagnostic, Options};
+use passlens::{Diagnostic, Options, Stages};
 
 use crate::Failed;
 use crate::input::{Input, fail};
@@ -155,5 +155,26 @@ pub struct CodeFlags {
 impl CodeFlags {
     pub fn apply(&self, options: &mut Options) {
         options.intel_syntax = self.x86_asm_syntax.as_deref() == Some("intel");
+    }
+}
+
+#[derive(Args)]
+pub struct StageFlags {
+    /// Print the code as it is after this stage. Machine IR can be read back
+    #[arg(long, value_name = "STAGE")]
+    stop_after: Option<String>,
+    /// Given machine IR, go on from after this stage
+    #[arg(long, value_name = "STAGE")]
+    start_after: Option<String>,
+    /// Given machine IR, run only these stages
+    #[arg(long, value_name = "STAGES", value_delimiter = ',', conflicts_with_all = ["stop_after", "start_after"])]
+    run_pass: Vec<String>,
+}
+
+impl StageFlags {
+    pub fn stages(self) -> Stages {
+        let mut stages = Stages::default();
+        (stages.start_after, stages.stop_after, stages.only) = (self.start_after, self.stop_after, self.run_pass);
+        stages
     }
 }

@@ -7,7 +7,7 @@ mod trace;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
-use flags::{CodeFlags, InputFlags, OutputFlags, PassFlags, TargetFlags};
+use flags::{CodeFlags, InputFlags, OutputFlags, PassFlags, StageFlags, TargetFlags};
 use input::Input;
 use passlens::{Diagnostic, Options, Output};
 use passlens_protocol::{Link, Settings, View};
@@ -41,6 +41,8 @@ enum Command {
         common: Common,
         #[command(flatten)]
         code: CodeFlags,
+        #[command(flatten)]
+        stages: StageFlags,
     },
     /// Both, printing each step that changed something
     Trace {
@@ -113,11 +115,11 @@ fn run(command: Command) -> Result<ExitCode, Failed> {
             passes.apply(&mut options, common.target.level.as_deref());
             translate(&common, |ir| passlens::optimize(ir, &options))
         }
-        Command::Llc { common, code } => {
+        Command::Llc { common, code, stages } => {
             let mut options = common.target.options();
             options.passes = Some("none".into());
             code.apply(&mut options);
-            translate(&common, |ir| passlens::compile(ir, &options))
+            translate(&common, |ir| passlens::compile_stages(ir, &options, &stages.stages()))
         }
         Command::Trace { both, json } => {
             let input = both.common.input.read()?;

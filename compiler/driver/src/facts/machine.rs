@@ -89,7 +89,7 @@ fn live_virtual(original: &MachineFunction, block: BlockId, position: usize) -> 
         func[from].insts.push(Inst::directive("", Origin::NONE).with_use(reg.reg));
     }
     let numbering = Numbering::new(&func);
-    let liveness = Liveness::new(&func, &Cfg::new(&func), &numbering);
+    let liveness = Liveness::new(&func, &Cfg::new(original), &numbering);
     let point = before(numbering.index(block, position));
     let live = func.vregs.iter().filter(|&(vreg, _)| liveness.spans(&func, vreg).contains(point));
     live.map(|(vreg, _)| format!("%{}", vreg.0)).collect()

@@ -11,10 +11,14 @@ const LARGEST_NUMBER: u32 = 1 << 20;
 const OPENING: &str = "machine @";
 
 /// The IR in a file of machine IR, on the lines where it stands. A function that has only machine IR gets a stand-in.
-pub fn ir_part(text: &str) -> String {
+/// `None` if there is no machine IR.
+pub fn ir_part(text: &str) -> Option<String> {
+    text.lines().find(|line| line.starts_with(OPENING))?;
     let (mut ir, mut names, mut is_inside) = (String::new(), Vec::new(), false);
     for line in text.lines() {
-        if let Some((name, _)) = line.strip_prefix(OPENING).and_then(|rest| rest.trim_end_matches([' ', '{']).rsplit_once(' ')) {
+        if let Some((name, _)) =
+            line.strip_prefix(OPENING).and_then(|rest| rest.trim_end_matches([' ', '{']).rsplit_once(' '))
+        {
             names.push(name);
             is_inside = true;
         }
@@ -26,7 +30,7 @@ pub fn ir_part(text: &str) -> String {
     for name in names.into_iter().filter(|name| !defined.contains(name)) {
         ir += &format!("define void @{name}() nounwind {{ unreachable }}\n");
     }
-    ir
+    Some(ir)
 }
 
 /// The machine functions in `text`, whose [`ir_part`] is `module`. An instruction's origin is its line.
@@ -51,7 +55,10 @@ pub fn parse(text: &str, module: &Module, target: &dyn Target) -> Parsed<Vec<Mac
             let mut func = MachineFunction::new(global, Origin::from_line(header.line));
             func.form = header.lookup("`ssa`, `virtual` or `allocated`", Form::from_name)?;
             header.expect("{")?;
-            functions.push(Parser { names: &names, func, classed: IdSet::default(), mentions: Vec::new() }.body(header, &mut lines)?);
+            functions.push(
+                Parser { names: &names, func, classed: IdSet::default(), mentions: Vec::new() }
+                    .body(header, &mut lines)?,
+            );
         }
     }
     Ok(functions)
@@ -147,7 +154,8 @@ impl<'a> Parser<'a> {
         } else if defines(at, "table.", func.jump_tables.len())? {
             func.jump_tables.push(prefixed_list(at, "bb.")?.into_iter().map(BlockId).collect());
         } else if defines(at, "type.", func.caught_types.len() + 1)? {
-            let descriptor = if at.eat_word("any") { None } else { Some(at.expect("@").and_then(|()| self.names.global(at))?) };
+            let descriptor =
+                if at.eat_word("any") { None } else { Some(at.expect("@").and_then(|()| self.names.global(at))?) };
             func.caught_types.push(descriptor);
         } else {
             return Err(at.error("expected a block such as `bb.0:`, or a declaration"));
@@ -227,8 +235,14 @@ impl<'a> Parser<'a> {
                 at.expect("/65535")?;
                 continue;
             }
-            let kinds = [("plain", MemoryAccess::PLAIN), ("constant", MemoryAccess::CONSTANT), ("ordered", MemoryAccess::ORDERED)];
-            let (_, kind) = at.lookup("`plain`, `constant`, `ordered` or `taken`", |word| kinds.into_iter().find(|kind| kind.0 == word))?;
+            let kinds = [
+                ("plain", MemoryAccess::PLAIN),
+                ("constant", MemoryAccess::CONSTANT),
+                ("ordered", MemoryAccess::ORDERED),
+            ];
+            let (_, kind) = at.lookup("`plain`, `constant`, `ordered` or `taken`", |word| {
+                kinds.into_iter().find(|kind| kind.0 == word)
+            })?;
             let address_space = at.keyed("space")?.unwrap_or(0);
             let align_log2 = at.alignment("align")?.map_or(0, |align| align.ilog2() as u8);
             inst.memory = Some(MemoryAccess { address_space, align_log2, ..kind });
@@ -238,7 +252,9 @@ impl<'a> Parser<'a> {
 
     fn operand(&mut self, at: &mut Cursor<'a>, desc: Option<&OperandDesc>) -> Parsed<Operand> {
         let word = at.peek_word();
-        if let Some(choice) = desc.and_then(|desc| desc.choices.iter().position(|&name| name == word && word.starts_with(char::is_alphabetic))) {
+        if let Some(choice) = desc.and_then(|desc| {
+            desc.choices.iter().position(|&name| name == word && word.starts_with(char::is_alphabetic))
+        }) {
             at.eat(word);
             return Ok(Operand::Imm(choice as i64));
         }
@@ -292,12 +308,14 @@ impl<'a> Parser<'a> {
         if at.eat("[") {
             let first: u8 = at.number()?;
             at.expect(":")?;
-            let width = at.lookup("the part's last unit", |word| word.parse::<u8>().ok()?.checked_add(1)?.checked_sub(first))?;
+            let width =
+                at.lookup("the part's last unit", |word| word.parse::<u8>().ok()?.checked_add(1)?.checked_sub(first))?;
             at.expect("]")?;
             sub = SubReg::new(first, width);
         }
         if !at.rest().starts_with("::") && at.eat(":") {
-            self.func.vregs[vreg] = at.lookup("a register class", |word| classes.iter().copied().find(|class| class.name == word))?;
+            self.func.vregs[vreg] =
+                at.lookup("a register class", |word| classes.iter().copied().find(|class| class.name == word))?;
             self.classed.insert(vreg);
         } else if !self.classed.contains(vreg) {
             self.mentions.push((vreg, start));

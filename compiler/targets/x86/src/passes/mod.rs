@@ -6,6 +6,7 @@ mod unwind;
 mod zero_extension;
 
 use passlens_codegen::Stage;
+use passlens_codegen::mir::Form;
 use passlens_codegen::pipeline::{Hook, Run};
 
 pub fn stages(hook: Hook) -> &'static [Stage] {
@@ -24,6 +25,7 @@ const IN_SSA: &[Stage] = &[Stage::new(
      become a 64-bit value.",
     Run::Machine(zero_extension::run),
 )
+.on(Form::Ssa)
 .optional()
 .with_rules(|| vec![zero_extension::IMPLIED])];
 
@@ -35,6 +37,7 @@ const AFTER_FRAME: &[Stage] = &[
          become one `lea`, a test goes if arithmetic has set the same flags, and `xor` makes a zero.",
         Run::Machine(peephole::run),
     )
+    .on(Form::Allocated)
     .optional()
     .with_rules(|| peephole::RULES.to_vec()),
     Stage::new(
@@ -44,6 +47,7 @@ const AFTER_FRAME: &[Stage] = &[
          last. Clearing the register first costs next to nothing and ends the wait.",
         Run::Machine(stalls::break_false_dependencies),
     )
+    .on(Form::Allocated)
     .optional()
     .with_rules(|| vec![stalls::CLEAR_FIRST]),
     Stage::new(
@@ -52,7 +56,8 @@ const AFTER_FRAME: &[Stage] = &[
         "Code that was built without AVX runs slowly while the upper halves of the ymm registers hold data, so they \
          are cleared before calls and returns.",
         Run::Machine(stalls::clear_upper_halves),
-    ),
+    )
+    .on(Form::Allocated),
 ];
 
 const BEFORE_PRINTING: &[Stage] = &[Stage::new(
@@ -61,4 +66,4 @@ const BEFORE_PRINTING: &[Stage] = &[Stage::new(
     "To throw an exception or print a backtrace, the runtime must find the caller's frame from any instruction. A \
      directive after each push and each change to the stack pointer says where that is, and where registers were saved.",
     Run::Machine(unwind::run),
-)];
+).on(Form::Allocated)];
