@@ -1,7 +1,7 @@
 // LLVM's own logs, from the real tools.
 import { writeFileSync } from "node:fs";
 import { expect, SCALE, test } from "./support/test";
-import { run } from "./support/tools";
+import { hugeLog, run } from "./support/tools";
 
 const HOISTABLE = `define void @fill(i32 %x, i1 %again) {
 entry:
@@ -61,16 +61,14 @@ test("logs of llc, clang and rustc open", async ({ lens }) => {
 });
 
 test("a 100 MB log opens in the worker, and never reaches the editor", async ({ lens, page }) => {
-  const one = run("opt-22", ["-O2", "-disable-output", "-print-after-all"], SCALE).stderr;
-  const copies = Math.ceil(100e6 / one.length);
-  const path = test.info().outputPath("huge.log");
-  writeFileSync(path, Array.from({ length: copies }, (_, index) => one.replaceAll("scale", `scale${index}`).replaceAll("other", `other${index}`)).join(""));
+  const [{ text, last }, path] = [hugeLog(), test.info().outputPath("huge.log")];
+  writeFileSync(path, text);
   await lens.open();
   await page.getByLabel("Open…").setInputFiles(path);
   await expect(page.getByText("huge.log is open")).toBeVisible({ timeout: 240_000 });
   await expect(lens.input).toHaveCount(0);
-  await expect(lens.combobox("Function")).toHaveValue("scale0");
-  await lens.chooseFunction(`scale${copies - 1}`);
+  await expect(lens.combobox("Function")).toHaveValue(/^[fg]0$/);
+  await lens.chooseFunction(last);
   await lens.pick("InstCombinePass");
-  await expect(lens.after).toContainText(`@scale${copies - 1}(`);
+  await expect(lens.after).toContainText(`@${last}(`);
 });

@@ -17,6 +17,7 @@ cargo xtask COMMAND
 
   build [--dev]             writes the site to dist/; with --dev quickly, and unoptimised
   serve [--dev] [--port=N]  builds the site and serves it, at port 8080 by default
+  bench-page                builds the site and measures it in Chromium
   test                      installs what the tests need, and runs them all
   lint                      rustfmt, clippy, ESLint and tsc
   files [--bless] [FILTER]  runs the file tests, or refreshes their expectations
@@ -37,6 +38,7 @@ fn main() -> Result<()> {
     match command.as_str() {
         "build" => site::build(&Flags::new(&args, &["dev"])?),
         "serve" => site::serve(&Flags::new(&args, &["dev", "port"])?),
+        "bench-page" => site::build(&Flags::new(&args, &[])?).and_then(|()| shell("npm run --silent bench")),
         "test" => checks::test(),
         "lint" => checks::lint(),
         "files" => campaigns::files(&Flags::new(&args, &["bless", "profile"])?),

@@ -37,3 +37,10 @@ export function irFolder(program: string): string {
 export function example(name: string): string {
   return readFileSync(join(root, "www/public/examples", `${name}.ll`), "utf8");
 }
+
+/** 100 MB of what opt prints for one function, under the names `f0` to `last`. */
+export function hugeLog(): { text: string; last: string } {
+  const one = run("opt-22", ["-O2", "-disable-output", "-print-after-all"], example("sum-of-squares")).stderr;
+  const copies = Array.from({ length: Math.ceil(100e6 / one.length) }, (_, index) => one.replaceAll("sum_of_squares", `f${index}`).replaceAll("square", `g${index}`));
+  return { text: copies.join(""), last: `f${copies.length - 1}` };
+}

@@ -199,7 +199,8 @@ impl Shown {
 
     pub fn step_view(&mut self, view: &View) -> Option<StepView> {
         let named = |name: &Option<String>| find_step(&self.steps, name.as_ref()?);
-        let first_change = || self.steps.iter().position(|step| step.changed);
+        // Every input goes through `retarget`, so it tells little about this one.
+        let first_change = || self.steps.iter().position(|step| step.changed && step.pass != "retarget");
         let index = named(&view.step).or_else(first_change).or(self.steps.len().checked_sub(1))?;
         let (mut before, mut after) = self.trace.sides(&self.function, index, view.rewrite);
         if let Some(rival) = &mut self.rival {

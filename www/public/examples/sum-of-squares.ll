@@ -1,14 +1,18 @@
-; What clang makes of this C, before any pass has run.
-; Edit it, or paste your own IR.
+; Edit this, or paste your own IR.
+; It is what clang makes of:
 ;
-;   static int square(int x) { return x * x; }
+;  static int square(int x) {
+;    return x * x;
+;  }
 ;
-;   int sum_of_squares(const int *values, int count, int scale) {
-;     int sum = 0;
-;     for (int i = 0; i < count; i++)
-;       sum += square(values[i]) * (scale * 8);
-;     return sum;
-;   }
+;  int sum_of_squares(int *values,
+;      int count, int scale) {
+;    int sum = 0;
+;    for (int i = 0; i < count; i++)
+;      sum += square(values[i])
+;           * (scale * 8);
+;    return sum;
+;  }
 
 define i32 @sum_of_squares(ptr noundef %values, i32 noundef %count, i32 noundef %scale) {
 entry:

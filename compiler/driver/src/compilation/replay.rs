@@ -9,7 +9,7 @@ use passlens_opt::{Event, Log, Outcome};
 use super::Compilation;
 use crate::backend::level_of;
 use crate::trace::{Moment, replay};
-use crate::{Declined, Level, Listing, Rewrite, Side, View, facts};
+use crate::{Declined, Level, Listing, Rewrite, Side, View, facts, retarget};
 
 /// The code at one moment.
 enum State {
@@ -23,7 +23,9 @@ impl Compilation {
     pub fn view(&mut self, function: &str, step: usize, rewrite: Option<usize>) -> Option<View> {
         let (id, when) = self.find_step(function, step)?;
         let (before, after, events) = self.sides(id, when, rewrite)?;
-        let mut view = View { before: self.listing(&before, id), after: self.listing(&after, id), ..View::default() };
+        let with_target = self.trace.records[id][step].pass == retarget::PASS.name;
+        let [before, after] = [before, after].map(|state| self.listing(&state, id, with_target));
+        let mut view = View { before, after, ..View::default() };
         for Event { outcome, origin, .. } in events {
             let lines = self.trace.input().ctx.origin_lines(origin).to_vec();
             match outcome {
@@ -143,12 +145,19 @@ impl Compilation {
         }
     }
 
-    fn listing(&self, state: &State, id: GlobalId) -> Listing {
-        let listing = match state {
+    fn listing(&self, state: &State, id: GlobalId, with_target: bool) -> Listing {
+        let mut listing = passlens_ir::Listing::default();
+        if let (State::Optimizing(module), true) = (state, with_target) {
+            let lines = [("datalayout", module.layout.text.as_str()), ("triple", module.triple.as_str())];
+            for (key, value) in lines.into_iter().filter(|(_, value)| !value.is_empty()) {
+                writeln!(listing, "target {key} = {value:?}");
+            }
+        }
+        listing.append(&match state {
             State::Optimizing(module) if module[id].is_removed() => passlens_ir::Listing::default(),
             State::Optimizing(module) => print::function(module, id),
             State::Generating(compiler) => self.backend().listing(compiler, id),
-        };
+        });
         Listing::new(&self.trace.input().ctx, listing)
     }
 }

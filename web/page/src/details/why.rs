@@ -5,7 +5,7 @@ use yew::prelude::*;
 
 use crate::state::Action;
 use crate::store::{Store, use_store};
-use crate::widgets::{Icon, icon_button};
+use crate::widgets::{Icon, icon_button, with_code};
 
 /// How many rewrites are listed at once. The list moves along with the selected one.
 const PAGE: usize = 40;
@@ -18,7 +18,7 @@ pub fn Why() -> Html {
     let first = store.view.rewrite.map_or(0, |rewrite| (rewrite as usize - 1) / PAGE * PAGE);
     html! {
         <>
-            if let Some(pass) = store.pass(&step.pass) { <p class="prose">{&pass.explanation}</p> }
+            if let Some(pass) = store.pass(&step.pass) { <p class="prose">{with_code(&pass.explanation)}</p> }
             if let Some(note) = &reasons.note { <p class="prose">{note}</p> }
             if !step.changed { <p class="prose muted">{"It changed nothing in this function."}</p> }
             if !reasons.fired.is_empty() {
@@ -32,7 +32,7 @@ pub fn Why() -> Html {
                 <ul class="entries">
                     for declined in reasons.declined.iter().take(PAGE) {
                         <li onmouseenter={hover(&store, &declined.lines)} onmouseleave={hover(&store, &[])}>
-                            <span class="entry">{&declined.reason}{quoted_input(&store, &declined.lines)}</span>
+                            <span class="entry">{with_code(&declined.reason)}{quoted_input(&store, &declined.lines)}</span>
                         </li>
                     }
                 </ul>

@@ -5,6 +5,7 @@ use yew::prelude::*;
 
 use crate::state::Action;
 use crate::store::{Store, use_store};
+use crate::widgets::with_code;
 
 const MAX_SHOWN: usize = 50;
 
@@ -36,11 +37,11 @@ fn entry(store: &Store, diagnostic: &Diagnostic) -> Html {
     };
     html! {
         <div class={classes!("diagnostic", severity)}>
-            <p><b>{severity}</b>{" "}{place(store, diagnostic.line, diagnostic.column)}{&diagnostic.message}</p>
+            <p><b>{severity}</b>{" "}{place(store, diagnostic.line, diagnostic.column)}{with_code(&diagnostic.message)}</p>
             if diagnostic.code.as_deref() == Some("optnone") {
                 <button onclick={store.configure(|settings| settings.ignore_optnone = true)}>{"Ignore optnone"}</button>
             } else if let Some(help) = &diagnostic.help {
-                <p class="help">{help}</p>
+                <p class="help">{with_code(help)}</p>
             }
         </div>
     }

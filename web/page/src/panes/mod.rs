@@ -111,6 +111,9 @@ fn Assembly() -> Html {
         <>
             {heading(&store, Pane::Assembly, title, copy)}
             <Code label="Assembly" sheet={store.assembly.clone()} step={last_step} side={Side::After} {node} />
+            if store.assembly.rows.is_empty() && !store.trace.steps.is_empty() {
+                <p class="empty">{"This function was removed, or could not be compiled."}</p>
+            }
         </>
     }
 }

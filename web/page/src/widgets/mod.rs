@@ -42,6 +42,15 @@ pub fn moved_by_key(key: &str, current: Option<usize>, count: usize) -> Option<u
     Some(target.min(last))
 }
 
+/// Prose in which `backticks` mark code.
+pub fn with_code(text: &str) -> Html {
+    if text.matches('`').count() % 2 == 1 {
+        return text.into();
+    }
+    let part = |(index, part): (usize, &str)| if index % 2 == 0 { part.into() } else { html! { <code>{part}</code> } };
+    text.split('`').enumerate().map(part).collect()
+}
+
 pub fn toggle(label: &'static str, title: &'static str, on: bool, onclick: Callback<MouseEvent>) -> Html {
     html! { <button class="toggle" {title} aria-pressed={on.to_string()} {onclick}>{label}</button> }
 }
