@@ -24,7 +24,7 @@ pub fn programs(flags: &Flags) -> Result<()> {
     flags.build_compiler("checked")?;
     let (machine, routes) = (flags.machine()?, flags.routes("O2,llc,opt")?);
     let mut failures = 0;
-    for program in flags.programs()? {
+    for program in flags.programs(&[])? {
         for route in &routes {
             match program.check(machine, route) {
                 Ok(()) => println!("{} by route {}: right", program.name, route.name),
@@ -40,7 +40,7 @@ pub fn programs(flags: &Flags) -> Result<()> {
 }
 
 pub fn print_ir_folder(flags: &Flags) -> Result<()> {
-    for program in flags.programs()? {
+    for program in flags.programs(&[])? {
         let files = program.ir(flags.machine()?, flags.routes("O2")?[0])?;
         println!("{}", files[0].parent().unwrap_or(&files[0]).display());
     }

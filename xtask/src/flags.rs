@@ -37,12 +37,13 @@ impl<'a> Flags<'a> {
         self.get("routes").unwrap_or(default).split(',').map(route::named).collect()
     }
 
-    /// Those that the words name, or all of them.
-    pub fn programs(&self) -> Result<Vec<&'static Program>> {
-        if self.words.is_empty() {
+    /// Those that the words name, or else the usual ones, or else all.
+    pub fn programs(&self, usual: &[&str]) -> Result<Vec<&'static Program>> {
+        let names = if self.words.is_empty() { usual } else { &self.words };
+        if names.is_empty() {
             return Ok(programs::ALL.iter().collect());
         }
-        self.words.iter().map(|name| programs::named(name)).collect()
+        names.iter().map(|name| programs::named(name)).collect()
     }
 
     /// Builds the `passlens` command, unless one is given, and makes the harness use it.

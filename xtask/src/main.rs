@@ -25,8 +25,8 @@ cargo xtask COMMAND
                             checks the checksums of random C programs
   programs [NAME...] [--routes=A,B] [--cpu=CPU]
                             builds and checks real programs
-  bench [NAME...] [--routes=A,B]
-                            times the real programs' code against the last route's
+  bench [NAME...] [--table=compile|code|scale] [--routes=A,B]
+                            times the compiler beside LLVM, its code beside the last route's, and growing inputs
   ir NAME [--routes=A]      prints the folder with a real program's IR
 
 The last five use $PASSLENS if it is set, and otherwise build the command, with --profile=NAME if given.";
@@ -44,7 +44,7 @@ fn main() -> Result<()> {
         "files" => campaigns::files(&Flags::new(&args, &["bless", "profile"])?),
         "csmith" => campaigns::csmith(&Flags::new(&args, &["first", "count", "routes", "cpu", "profile"])?),
         "programs" => campaigns::programs(&Flags::new(&args, &["routes", "cpu", "profile"])?),
-        "bench" => bench::run(&Flags::new(&args, &["routes", "profile"])?),
+        "bench" => bench::run(&Flags::new(&args, &["table", "routes", "profile"])?),
         "ir" => campaigns::print_ir_folder(&Flags::new(&args, &["routes", "cpu"])?),
         _ => bail!("{USAGE}"),
     }

@@ -8,7 +8,7 @@ use crate::shell;
 /// Debian 12's names.
 #[rustfmt::skip]
 const PACKAGES: &[&str] = &[
-    "llvm-22", "clang-22", "lld-22", "gcc", "g++", "csmith", "libcsmith-dev",
+    "llvm-22", "clang-22", "lld-22", "gcc", "g++", "csmith", "libcsmith-dev", "time",
     "chromium", "firefox-esr", "mkdocs", "clang-14",
 ];
 

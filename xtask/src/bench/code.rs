@@ -13,8 +13,7 @@ use crate::flags::Flags;
 const REPEATS: usize = 5;
 
 pub fn run(flags: &Flags) -> Result<()> {
-    flags.build_compiler("release")?;
-    let (programs, routes) = (flags.programs()?, flags.routes("O2,llvm-O2")?);
+    let (programs, routes) = (flags.programs(&["lua", "zlib", "lz4", "sqlite"])?, flags.routes("O2,llvm-O2")?);
     let mut log_ratios = vec![0.0; routes.len()];
     for program in &programs {
         let executables = routes.iter().map(|route| program.build(&HOST, route)).collect::<Result<Vec<_>>>()?;
