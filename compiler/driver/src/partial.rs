@@ -1,6 +1,6 @@
 //! Part of the code generator alone: it can start from machine IR, and stop at any stage.
 
-use passlens_codegen::mir::{MachineFunction, text, verify};
+use passlens_codegen::mir::{Form, MachineFunction, text, verify};
 use passlens_codegen::pipeline::{self, Context, FunctionCompiler, Level};
 use passlens_codegen::{Stage, emit};
 use passlens_ir::{Diagnostic, Listing};
@@ -77,10 +77,11 @@ fn from_machine_ir(backend: Backend, input: &str, stages: &Stages) -> Result<Str
 }
 
 fn choose(backend: Backend, func: &MachineFunction, stages: &Stages) -> Result<Vec<&'static Stage>, Diagnostic> {
-    let all = pipeline::stages_for(&*backend.choice.target, func.form);
     if !stages.only.is_empty() {
+        let all = pipeline::stages_for(&*backend.choice.target, Form::Ssa);
         return stages.only.iter().map(|name| Ok(all[position(&all, name)?])).collect();
     }
+    let all = pipeline::stages_for(&*backend.choice.target, func.form);
     let everything = pipeline::stages(&*backend.choice.target);
     let skipped =
         stages.start_after.as_deref().map_or(Ok(0), |name| position(&everything, name).map(|last| last + 1))?;

@@ -25,7 +25,7 @@ pub fn run(func: &mut MachineFunction, cx: &mut Context) -> Outcome {
             build_tuple(func, &inst, out);
             changed = true;
         } else {
-            untie(&mut inst, out);
+            untie(func, &mut inst, out);
             changed |= out.len() > before;
             out.push(inst);
         }
@@ -33,11 +33,19 @@ pub fn run(func: &mut MachineFunction, cx: &mut Context) -> Outcome {
     Ok(changed)
 }
 
-fn untie(inst: &mut Inst, out: &mut Vec<Inst>) {
+fn untie(func: &mut MachineFunction, inst: &mut Inst, out: &mut Vec<Inst>) {
     for position in 0..inst.operands.len() {
         let Some(&input) = inst.operands[position].as_reg() else { continue };
         let Some(&output) = input.tied_to.and_then(|def| inst.operands[usize::from(def)].as_reg()) else { continue };
         if input.plain() != output.plain() {
+            // Outside SSA form the output may be another input too, whose value the copy would destroy.
+            if let Some(vreg) = output.vreg().filter(|&vreg| inst.used_vregs().any(|used| used == vreg)) {
+                let saved = func.new_vreg(func.vregs[vreg]);
+                out.push(Inst::copy(saved, vreg, inst.origin));
+                inst.for_each_reg_mut(|reg| {
+                    reg.reg = if reg.is_use() && reg.reg == output.reg { saved.into() } else { reg.reg }
+                });
+            }
             out.push(Inst::copy(output.plain(), input.plain(), inst.origin));
             inst.operands[position] = RegOperand { reg: output.reg, sub: output.sub, ..input }.into();
         }
@@ -81,7 +89,8 @@ fn commute_where_cheaper(func: &mut MachineFunction, cx: &mut Context) {
         for position in 0..func[block].insts.len() {
             let Some([output, tied, other]) = commutable_operands(&func[block].insts[position]) else { continue };
             let survives = |reg| liveness.is_live(func, reg, middle(numbering.index(block, position)));
-            let is_cheaper = !survives(&other)
+            let is_cheaper = tied.reg != output.reg
+                && !survives(&other)
                 && (survives(&tied) || (flow.meets(other.reg, output.reg) && !flow.meets(tied.reg, output.reg)));
             let inst = &mut func[block].insts[position];
             if is_cheaper && cx.log.fire(&COMMUTE, inst.origin) && inst.commute() {
