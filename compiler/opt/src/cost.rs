@@ -46,6 +46,11 @@ pub trait CostModel {
         (0, "")
     }
 
+    /// How large a loop may grow by being unrolled in part. Zero where that gains nothing.
+    fn partial_unroll_budget(&self) -> Cost {
+        0
+    }
+
     /// May comparisons of a value be replaced by one of a shifted or narrowed copy of it?
     fn may_compare_copy(&self, _body: &Body, _value: Value) -> Permission {
         Ok(())

@@ -12,10 +12,12 @@ pub mod fold;
 pub mod gep;
 pub mod implied;
 pub mod known_bits;
+pub mod loop_shape;
 mod non_zero;
 pub mod poison;
 mod query;
 pub mod range;
+pub mod scev;
 pub mod simplify;
 
 pub use cache::*;

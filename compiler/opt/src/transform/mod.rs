@@ -2,7 +2,9 @@
 
 pub mod bytes;
 pub mod cfg;
+pub mod copy;
 pub mod dead;
+pub mod loop_form;
 pub mod merge;
 pub mod promote;
 pub mod redundancy;

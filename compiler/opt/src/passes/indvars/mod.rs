@@ -1,0 +1,81 @@
+//! Simplifies the counters of loops, and what is computed from them, with scalar evolution.
+
+mod exit_test;
+mod exit_values;
+mod users;
+mod widen;
+
+use passlens_ir::{Body, Inst};
+
+use crate::analysis::loop_shape::LoopShape;
+use crate::analysis::scev::ScalarEvolution;
+use crate::transform::cfg::{constant_target, replace_with_jump};
+use crate::transform::dead::{erase_dead, erase_unreachable_blocks};
+use crate::transform::loop_form::{erase_dead_counters, simplify_loops, with_form_rules};
+use crate::{Cost, Pass, PassContext, Rule, Run};
+
+pub const PASS: Pass = Pass {
+    name: "indvars",
+    summary: "Simplifies loop counters",
+    explanation: "Scalar evolution writes each counter as a start and a step, and works out how often the loop runs. \
+                  That settles comparisons, gives formulas for the values that the loop leaves behind, and lets a \
+                  32-bit counter that is extended in every iteration count in 64 bits. The exit test becomes `!=` if \
+                  the target finds that cheap.",
+    run: Run::Function(run),
+    rules: || {
+        let of_loops = [exit_values::RULE, widen::RULE, exit_test::RULE, DEAD_BRANCH];
+        with_form_rules(&[users::RULES, &of_loops].concat())
+    },
+};
+
+const DEAD_BRANCH: Rule = Rule::new("constant-branch", "a branch on a constant goes one way");
+
+/// What new code outside a loop may cost, when all that it buys is a simpler loop.
+const CHEAP: Cost = 4;
+/// The result of an inner loop can complete the formula for that of the loop around it.
+const MAX_EXIT_VALUE_ROUNDS: usize = 3;
+
+/// Works on one loop. It erases nothing, but lists what may have died.
+type Step = fn(&mut Body, &mut PassContext, &ScalarEvolution, LoopShape, &mut Vec<Inst>);
+
+fn run(body: &mut Body, cx: &mut PassContext) {
+    let loops = simplify_loops(body, cx);
+    let shapes = LoopShape::all(body, &loops);
+    if shapes.is_empty() {
+        return;
+    }
+    shapes.iter().for_each(|&shape| users::merge_twins(body, cx, shape));
+    let mut evolution = cx.evolution(body);
+    let mut apply = |step: Step| {
+        let (revision, mut dead) = (body.revision(), Vec::new());
+        shapes.iter().for_each(|&shape| step(body, cx, &evolution, shape, &mut dead));
+        let changed = body.revision() != revision;
+        if changed {
+            erase_dead(cx.module, body, dead);
+            shapes.iter().for_each(|shape| erase_dead_counters(body, cx, shape.header));
+            evolution = cx.evolution(body);
+        }
+        changed
+    };
+    apply(users::simplify);
+    for _ in 0..MAX_EXIT_VALUE_ROUNDS {
+        if !apply(exit_values::rewrite) {
+            break;
+        }
+    }
+    apply(widen::widen_counters);
+    apply(exit_test::rewrite);
+
+    let revision = body.cfg_revision();
+    for block in body.blocks().filter(|&block| loops.innermost(block).is_some()).collect::<Vec<_>>() {
+        let branch = body.terminator(block);
+        if let Some(target) = constant_target(body, branch)
+            && cx.log.fire(&DEAD_BRANCH, body[branch].origin)
+        {
+            replace_with_jump(cx.module, body, branch, target);
+        }
+    }
+    if body.cfg_revision() != revision {
+        erase_unreachable_blocks(body);
+    }
+}

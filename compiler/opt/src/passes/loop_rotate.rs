@@ -1,0 +1,109 @@
+//! Turns `while (test) body` into `if (test) do body while (test)`.
+
+use passlens_ir::graph::LoopForest;
+use passlens_ir::{Attr, Block, Body, Inst, Op, Position, Use};
+
+use crate::analysis::effects::is_duplicable;
+use crate::analysis::loop_shape::{LoopShape, dedicated_exits};
+use crate::transform::cfg::{fold_constant_terminator, fold_single_entry_phis, merge_into_predecessor};
+use crate::transform::copy::Copier;
+use crate::transform::dead::erase_unreachable_blocks;
+use crate::transform::loop_form::{close_value, move_loop_metadata, simplify_loops, with_form_rules};
+use crate::transform::settle::settle;
+use crate::{Cost, Pass, PassContext, Rule, Run};
+
+pub const PASS: Pass = Pass {
+    name: "loop-rotate",
+    summary: "Moves a loop's test to its end",
+    explanation: "A loop that tests first and jumps back last becomes one that tests last, behind a copy of the test \
+                  that guards the first iteration. That saves a jump in every iteration. It also makes the body sure \
+                  to run once the loop is entered, which lets licm move loads out of it.",
+    run: Run::Function(run),
+    rules: || with_form_rules(&[ROTATE]),
+};
+
+const ROTATE: Rule = Rule::new("rotate", "while (c) body = if (c) do body while (c)");
+
+const MAX_HEADER_COST: Cost = 16;
+
+fn run(body: &mut Body, cx: &mut PassContext) {
+    let loops = simplify_loops(body, cx);
+    let bound = body.inst_id_bound();
+    // Rotating adds and removes no block, so the forest still says which blocks each remaining loop has.
+    let mut rotated = Vec::new();
+    for shape in LoopShape::all(body, &loops) {
+        let Some(first) = block_after_test(body, &loops, shape) else { continue };
+        let Some(exits) = dedicated_exits(body, &loops, shape.id) else { continue };
+        let origin = body[body.terminator(shape.header)].origin;
+        if let Some(obstacle) = obstacle(body, cx, shape.header) {
+            cx.log.declined(origin, || format!("The loop is not rotated, because {obstacle}."));
+        } else if cx.log.fire(&ROTATE, origin) {
+            rotate(body, &loops, shape, first, &exits);
+            rotated.push(shape);
+        }
+    }
+    if rotated.is_empty() {
+        return;
+    }
+    rotated.iter().for_each(|shape| fold_single_entry_phis(body, shape.header));
+    settle(body, cx, bound);
+    for shape in &rotated {
+        fold_constant_terminator(cx.module, body, shape.preheader);
+    }
+    for shape in &rotated {
+        merge_into_predecessor(body, shape.header);
+    }
+    erase_unreachable_blocks(body);
+    simplify_loops(body, cx);
+}
+
+/// Where the loop goes on from its header, if it tests there and not at its end.
+fn block_after_test(body: &Body, loops: &LoopForest, shape: LoopShape) -> Option<Block> {
+    let leaves = |block| body.successors(block).iter().any(|&to| !loops.contains(shape.id, to));
+    let is_empty = body.first_inst(shape.latch) == Some(body.terminator(shape.latch));
+    let last = body.single_predecessor(shape.latch).filter(|_| is_empty).unwrap_or(shape.latch);
+    let (_, if_true, if_false) = body[body.terminator(shape.header)].as_conditional_branch()?;
+    let first = if loops.contains(shape.id, if_true) { if_true } else { if_false };
+    (leaves(shape.header) && !leaves(shape.latch) && !leaves(last) && body.single_predecessor(first).is_some()).then_some(first)
+}
+
+fn obstacle(body: &Body, cx: &PassContext, header: Block) -> Option<String> {
+    let cost: Cost = body.insts(header).map(|inst| cx.costs.inst_cost(cx.module, body, inst)).sum();
+    if !body.insts(header).all(|inst| is_duplicable(cx.module, &body[inst])) {
+        Some("its test has a call that must not be copied".into())
+    } else if cx.function.attrs.function.has(Attr::MinSize) {
+        Some("that copies its test, and the function is marked minsize".into())
+    } else {
+        (cost > MAX_HEADER_COST).then(|| format!("copying its test would cost {cost}, and the limit is {MAX_HEADER_COST}"))
+    }
+}
+
+fn rotate(body: &mut Body, loops: &LoopForest, shape: LoopShape, first: Block, exits: &[Block]) {
+    let LoopShape { id, preheader, header, latch } = shape;
+    let insts: Vec<Inst> = body.insts(header).collect();
+    insts.iter().for_each(|&inst| close_value(body, loops, id, exits, inst));
+
+    let mut copier = Copier::new(".first");
+    copier.enter_from(body, header, preheader);
+    body.erase(body.terminator(preheader));
+    body.remove_phi_edge(header, preheader);
+    copier.copy_straight(body, header, preheader);
+    let guard = body[body.terminator(header)].mapped(|value| copier.value(value), |block| block);
+    body.insert(Position::End(preheader), guard);
+    for successor in body.successors(header).to_vec() {
+        copier.add_phi_edge(body, successor, header, preheader);
+    }
+
+    for inst in insts {
+        let later: Vec<Use> = body.uses(inst).iter().copied().filter(|&used| body.use_block(used) != header).collect();
+        if !later.is_empty() {
+            let incoming = [(preheader, copier.value(inst.into())), (header, inst.into())];
+            let (ty, start) = (body[inst].ty, body.start_of(first));
+            let phi = body.build_at(start, inst).phi(ty, &incoming);
+            let suffix = if body[inst].op == Op::Phi { "" } else { ".now" };
+            body.inst_mut(phi).name = body.derived_name(body[inst].name, suffix);
+            later.into_iter().for_each(|used| body.set_operand(used.user, used.index as usize, phi));
+        }
+    }
+    move_loop_metadata(body, latch, header);
+}
