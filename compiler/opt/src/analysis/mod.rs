@@ -14,6 +14,7 @@ pub mod implied;
 pub mod known_bits;
 pub mod loop_shape;
 mod non_zero;
+pub mod path_ranges;
 pub mod poison;
 mod query;
 pub mod range;

@@ -1,13 +1,23 @@
 //! The table of IR passes. It feeds the driver, the command line's help, the page and the docs.
 
 mod adce;
+mod correlated_propagation;
 mod dce;
 mod early_cse;
 mod function_attrs;
 mod globaldce;
 mod globalopt;
+mod indvars;
 mod inferattrs;
 mod inline;
+mod jump_threading;
+mod lcssa;
+mod licm;
+mod loop_deletion;
+mod loop_idiom;
+mod loop_rotate;
+mod loop_simplify;
+mod loop_unroll;
 mod mem2reg;
 mod sccp;
 mod simplifycfg;
@@ -29,10 +39,21 @@ pub const ALL: &[&Pass] = &[
 
     // Control flow and the values along it.
     &simplifycfg::PASS,
+    &jump_threading::PASS,
+    &correlated_propagation::PASS,
     &sccp::PASS,
     &tailcallelim::PASS,
 
     // Loops.
+    &loop_simplify::PASS,
+    &lcssa::PASS,
+    &loop_rotate::PASS,
+    &licm::PASS,
+    &indvars::PASS,
+    &loop_idiom::PASS,
+    &loop_deletion::PASS,
+    &loop_unroll::FULL_PASS,
+    &loop_unroll::PASS,
 
     // Across functions.
     &inferattrs::PASS,

@@ -9,7 +9,10 @@ use passlens_ir::{Block, Body, IdSet, IndexMap, Inst, Op, Position, Use};
 use predict::{predict, predict_on_edge};
 
 use crate::analysis::effects::is_duplicable;
-use crate::transform::cfg::{can_redirect_from, constant_target, merge_into_predecessor, mergeable_predecessor, replace_with_jump, split_predecessors, target_for};
+use crate::transform::cfg::{
+    can_redirect_from, constant_target, merge_into_predecessor, mergeable_predecessor, replace_with_jump,
+    split_predecessors, target_for,
+};
 use crate::transform::copy::Copier;
 use crate::transform::dead::{erase_dead, erase_unreachable_blocks};
 use crate::transform::ssa::SsaUpdater;
@@ -88,7 +91,8 @@ impl Threader<'_, '_> {
             return self.work.push_front(from);
         }
         let (query, condition) = (self.cx.query(body), body[branch].operand(0));
-        let settled = constant_target(body, branch).or_else(|| target_for(body, branch, predict(query, condition, block)?));
+        let settled =
+            constant_target(body, branch).or_else(|| target_for(body, branch, predict(query, condition, block)?));
         if let Some(target) = settled {
             return self.decide(body, block, target);
         }
@@ -98,7 +102,9 @@ impl Threader<'_, '_> {
         }
         let mut groups: IndexMap<Block, Vec<Block>> = IndexMap::default();
         for &from in predecessors {
-            if let Some(target) = predict_on_edge(query, condition, from, block).and_then(|value| target_for(body, branch, value)) {
+            if let Some(target) =
+                predict_on_edge(query, condition, from, block).and_then(|value| target_for(body, branch, value))
+            {
                 groups.entry(target).or_default().push(from);
             }
         }
@@ -126,9 +132,24 @@ impl Threader<'_, '_> {
         if body.insts(block).nth(MAX_INSTS).is_some() {
             return Some("its block is too long to copy".into());
         }
-        let is_copied = |&inst: &Inst| !body.users(inst).chain([inst]).all(|user| user == branch || user == inst && !body.is_unused(inst));
-        let cost: Cost = body.insts(block).filter(|&inst| inst != branch).filter(is_copied).map(|inst| cx.costs.inst_cost(cx.module, body, inst)).sum();
-        let limit = if cx.optimizes_for_size() { MAX_COST / 2 } else if body[branch].op == Op::Switch { 2 * MAX_COST } else { MAX_COST };
+        let mut inputs = body.phis(block).flat_map(|phi| body[phi].operands()).filter_map(|input| input.as_inst());
+        if inputs.any(|input| body.block_of(input) == block) {
+            return Some("its block starts a loop".into());
+        }
+        let is_copied = |&inst: &Inst| !(body.has_one_use(inst) && body[branch].operand(0) == inst.into());
+        let cost: Cost = body
+            .insts(block)
+            .filter(|&inst| inst != branch)
+            .filter(is_copied)
+            .map(|inst| cx.costs.inst_cost(cx.module, body, inst))
+            .sum();
+        let limit = if cx.optimizes_for_size() {
+            MAX_COST / 2
+        } else if body[branch].op == Op::Switch {
+            2 * MAX_COST
+        } else {
+            MAX_COST
+        };
         (cost > limit).then(|| format!("copying its block would cost {cost}, and the limit is {limit}"))
     }
 
