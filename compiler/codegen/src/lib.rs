@@ -7,4 +7,4 @@ pub mod pipeline;
 mod target;
 
 pub use pipeline::{FunctionCompiler, Level, Options, Stage};
-pub use target::{Machine, Target};
+pub use target::{Machine, StackGuard, Target};

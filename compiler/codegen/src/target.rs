@@ -80,8 +80,22 @@ pub trait Machine {
         None
     }
 
+    fn stack_guard(&self) -> Option<&dyn StackGuard> {
+        None
+    }
+
     /// The alignment of the first block of a hot loop.
     fn loop_align_log2(&self) -> u8 {
         0
     }
+}
+
+/// The instructions of a stack protector, in SSA form.
+pub trait StackGuard {
+    /// Stores the secret in `slot`.
+    fn set(&self, func: &mut MachineFunction, slot: SlotId) -> Vec<Inst>;
+    /// Branches to `failure` unless `slot` still holds the secret.
+    fn check(&self, func: &mut MachineFunction, slot: SlotId, failure: BlockId) -> Vec<Inst>;
+    /// The call that ends the program.
+    fn fail(&self, origin: Origin) -> Inst;
 }

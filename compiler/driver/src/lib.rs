@@ -38,6 +38,8 @@ pub use partial::{Stages, compile_stages};
 pub use passlens_ir::{Diagnostic, Severity};
 pub use pipeline::{PassInfo, passes};
 pub use results::*;
+#[doc(hidden)]
+pub use targets::all as machines;
 pub use targets::{TargetInfo, targets};
 
 /// The text of a file: UTF-8, or UTF-16 where a byte order mark says so.

@@ -40,7 +40,8 @@ pub fn targets() -> Vec<TargetInfo> {
 }
 
 /// Each target with each of its CPUs.
-pub(crate) fn all() -> impl Iterator<Item = Box<dyn Target>> {
+#[doc(hidden)]
+pub fn all() -> impl Iterator<Item = Box<dyn Target>> {
     FAMILIES.iter().flat_map(|family| family.cpus.iter().filter_map(|cpu| (family.create)(cpu, "", "")))
 }
 

@@ -51,6 +51,14 @@ const REACHABILITY: Stage = Stage::new(
 
 const IN_SSA: &[Stage] = &[
     Stage::new(
+        "stack-protector",
+        "Guards the return address",
+        "In a function that asks for it, a secret is stored above the local arrays and checked before each return. A \
+         write that runs off the end of an array changes the secret first, and the program stops.",
+        Run::Machine(stack_protector::run),
+    )
+    .on(Form::Ssa),
+    Stage::new(
         "stack-coloring",
         "Shares stack space between locals",
         "Lifetime markers say when each local variable is in use. Variables that are never in use together get the \

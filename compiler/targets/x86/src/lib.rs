@@ -8,6 +8,7 @@ mod machine;
 mod passes;
 mod printer;
 pub mod registers;
+mod stack_guard;
 
 use passlens_codegen::dag::Lowering;
 use passlens_codegen::emit::Printer;

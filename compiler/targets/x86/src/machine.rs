@@ -4,7 +4,7 @@ use passlens_codegen::mir::{
     Address, BlockId, Class, Inst, InstDesc, MachineFunction, Operand, PhysReg, RegisterFile, SlotId, UnitSet,
 };
 use passlens_codegen::pipeline::Context;
-use passlens_codegen::{Machine, inst};
+use passlens_codegen::{Machine, StackGuard, inst};
 use passlens_ir::{Diagnostic, Origin};
 
 use crate::instructions::{self, Condition, Op, Sse};
@@ -110,6 +110,10 @@ impl Machine for X86 {
 
     fn address_class(&self) -> Option<Class> {
         Some(&GR64)
+    }
+
+    fn stack_guard(&self) -> Option<&dyn StackGuard> {
+        Some(self)
     }
 
     fn loop_align_log2(&self) -> u8 {

@@ -12,6 +12,7 @@ pub mod licm;
 pub mod phi_elimination;
 pub mod shrink_wrap;
 pub mod sink;
+pub mod stack_protector;
 pub mod stack_slots;
 pub mod tail_duplication;
 pub mod two_address;
