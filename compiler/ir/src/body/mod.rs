@@ -144,6 +144,11 @@ impl Body {
         self.def(value).filter(|data| data.op == op)
     }
 
+    /// What a load reads, or a store writes.
+    pub fn accessed_value(&self, access: Inst) -> Value {
+        if self[access].op == Op::Store { self[access].operand(0) } else { access.into() }
+    }
+
     /// In no useful order. Constants have no use list.
     #[inline]
     pub fn uses(&self, value: impl Into<Value>) -> &[Use] {

@@ -84,11 +84,6 @@ fn may_yield_to(access: &InstData, other: &InstData) -> bool {
         && (!is_atomic(access) || is_atomic(other))
 }
 
-/// What a load reads or a store writes.
-fn accessed_value(body: &Body, inst: Inst) -> Value {
-    if body[inst].op == Op::Load { inst.into() } else { body[inst].operand(0) }
-}
-
 /// The last of `seen` that has run on every path to `block`. Those after it are of no more use.
 fn latest(seen: &mut Vec<Seen>, body: &Body, dominators: &DomTree, block: Block) -> Option<Seen> {
     let applies = |last: &Seen| body.contains(last.inst) && dominators.dominates(body.block_of(last.inst), block);
@@ -110,7 +105,7 @@ impl Memory<'_> {
         let access = if only_pretends_to_write(data) { ModRef::empty() } else { memory_access(cx.module, data) };
         let is_plain = matches!(data.op, Op::Load | Op::Store);
         let key =
-            data.pointer().filter(|_| is_plain).map(|pointer| (pointer, body.type_of(accessed_value(body, inst))));
+            data.pointer().filter(|_| is_plain).map(|pointer| (pointer, body.type_of(body.accessed_value(inst))));
         if let Some(key) = key {
             let earlier = self.accesses.get_mut(&key).and_then(|seen| latest(seen, body, self.dominators, block));
             if earlier.is_some_and(|earlier| self.remove_repeat(body, cx, inst, earlier)) {
@@ -142,7 +137,7 @@ impl Memory<'_> {
     }
 
     fn remove_repeat(&mut self, body: &mut Body, cx: &mut PassContext, inst: Inst, earlier: Seen) -> bool {
-        let (data, first, value) = (&body[inst], &body[earlier.inst], accessed_value(body, earlier.inst));
+        let (data, first, value) = (&body[inst], &body[earlier.inst], body.accessed_value(earlier.inst));
         let rule = match (data.op, first.op) {
             _ if !may_yield_to(data, first) => return false,
             (Op::Load, Op::Load) => &REUSE_LOAD,

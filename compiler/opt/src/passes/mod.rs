@@ -3,6 +3,9 @@
 mod adce;
 mod correlated_propagation;
 mod dce;
+mod gvn;
+mod dse;
+mod memcpyopt;
 mod early_cse;
 mod function_attrs;
 mod globaldce;
@@ -33,6 +36,9 @@ pub const ALL: &[&Pass] = &[
     &adce::PASS,
 
     // Memory.
+    &gvn::PASS,
+    &dse::PASS,
+    &memcpyopt::PASS,
     &mem2reg::PASS,
     &sroa::PASS,
     &early_cse::PASS,

@@ -216,3 +216,19 @@ fn can_stand_for(body: &Body, dominators: &DomTree, earlier: Inst, later: Inst, 
         && dominators.dominates(body.block_of(earlier), block)
         && (body[earlier].op != Op::Call || same_operation(&body[earlier], &body[later]))
 }
+
+/// Each phi of `block` that repeats an earlier one, with that one.
+pub fn equal_phis(body: &Body, block: Block) -> Vec<(Inst, Inst)> {
+    if body.phis(block).nth(1).is_none() {
+        return Vec::new();
+    }
+    let mut seen = HashMap::default();
+    let with_first = body.phis(block).map(|phi| {
+        // Two phis that each keep their own value around a loop stay equal.
+        let pairs = body[phi].incoming().map(|(from, value)| (from, Some(value).filter(|&value| value != phi.into())));
+        let mut pairs: SmallVec<[_; 4]> = pairs.collect();
+        pairs.sort_by_key(|&(from, _)| from);
+        (phi, *seen.entry((body[phi].ty, pairs)).or_insert(phi))
+    });
+    with_first.filter(|(phi, first)| phi != first).collect()
+}

@@ -55,6 +55,10 @@ impl Address {
         address
     }
 
+    pub fn advance(&mut self, bytes: i64) {
+        self.add_constant(bytes, 1);
+    }
+
     pub fn values(&self) -> impl Iterator<Item = Value> {
         self.terms.iter().map(|term| term.value).chain([self.base])
     }

@@ -1,7 +1,6 @@
 //! Removes, joins and bypasses whole blocks.
 
-use passlens_ir::{Block, Body, Flags, HashMap, IdSet, IndexSet, Inst, Name, Op, Position, Symbol, Value};
-use smallvec::SmallVec;
+use passlens_ir::{Block, Body, Flags, IdSet, IndexSet, Inst, Name, Op, Position, Symbol, Value};
 
 use super::Simplifier;
 use super::edit::{Copies, Insts, incoming, is_local, jump, short_contents};
@@ -10,6 +9,7 @@ use crate::analysis::effects::has_side_effects;
 use crate::transform::cfg::{can_redirect_from, merge_into_predecessor, merge_values, mergeable_predecessor};
 use crate::transform::dead::erase_dead;
 use crate::transform::merge::replace_with_equal;
+use crate::transform::redundancy::equal_phis;
 
 pub const RULES: &[Rule] = &[UNREACHABLE, MERGE, SKIP_EMPTY, NEEDLESS_PHI, EQUAL_PHIS, SHARE_RETURNS];
 
@@ -54,27 +54,19 @@ pub fn merge_successor(s: &mut Simplifier, block: Block) -> Option<()> {
 }
 
 pub fn simplify_phis(s: &mut Simplifier, block: Block) -> Option<()> {
-    let phis: Insts = s.body.phis(block).collect();
+    s.body.phis(block).next()?;
     let before = s.body.revision();
-    let mut seen = HashMap::default();
-    for &phi in &phis {
-        if !s.body.contains(phi) {
-            continue;
+    for (phi, first) in equal_phis(s.body, block) {
+        if s.fire(&EQUAL_PHIS, phi).is_some() {
+            replace_with_equal(s.body, phi, first);
         }
+    }
+    for phi in s.body.phis(block).collect::<Insts>() {
         let mut others = s.body[phi].operands().iter().copied().filter(|&value| value != phi.into());
         let only = others.next().filter(|&first| others.all(|other| other == first));
-        if only.is_some() || s.body.is_unused(phi) {
-            if s.fire(&NEEDLESS_PHI, phi).is_some() {
-                only.into_iter().for_each(|only| s.body.replace_all_uses(phi, only));
-                erase_dead(s.cx.module, s.body, [phi]);
-            }
-        } else if phis.len() > 1 {
-            let mut pairs: SmallVec<[(Block, Value); 4]> = s.body[phi].incoming().collect();
-            pairs.sort_by_key(|&(from, _)| from);
-            let first = *seen.entry(pairs).or_insert(phi);
-            if first != phi && s.body.contains(first) && s.fire(&EQUAL_PHIS, phi).is_some() {
-                replace_with_equal(s.body, phi, first);
-            }
+        if s.body.contains(phi) && (only.is_some() || s.body.is_unused(phi)) && s.fire(&NEEDLESS_PHI, phi).is_some() {
+            only.into_iter().for_each(|only| s.body.replace_all_uses(phi, only));
+            erase_dead(s.cx.module, s.body, [phi]);
         }
     }
     (s.body.revision() != before).then_some(())

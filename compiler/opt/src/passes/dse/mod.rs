@@ -1,0 +1,160 @@
+//! Dead store elimination. It leaves the control flow as it is.
+
+mod future;
+
+use passlens_ir::{ApInt, Attr, AttrValue, Body, Inst, InstData, MemoryKind, ModRef, Op, Value};
+
+use self::future::{Fate, fate};
+use crate::analysis::alias::{Location, Region, is_memset, is_transfer, is_volatile};
+use crate::analysis::dependence::{Contents, Cursor, Dependences, Source};
+use crate::analysis::effects::always_continues;
+use crate::transform::dead::{erase_dead, erase_with_operands};
+use crate::{Pass, PassContext, Rule, Run};
+
+pub const PASS: Pass = Pass {
+    name: "dse",
+    summary: "Removes stores that nobody reads",
+    explanation: "A store is dead if, on every path, its bytes are overwritten or their object ends before anything \
+                  can read them. A store of what the memory already holds goes too, and a memset or memcpy that is \
+                  partly overwritten gets shorter.",
+    run: Run::Function(run),
+    rules: || vec![OVERWRITTEN, NEVER_READ, SAME_VALUE, SHORTEN, MERGE],
+};
+
+const OVERWRITTEN: Rule = Rule::new("overwritten", "*p = x; *p = y is *p = y, if nothing can read in between");
+const NEVER_READ: Rule = Rule::new("never-read", "a write to an object that ends before it is read has no effect");
+const SAME_VALUE: Rule = Rule::new("store-same-value", "storing what memory already holds changes nothing");
+const SHORTEN: Rule = Rule::new("shorten", "a memset or memcpy need not write the ends that are overwritten unread");
+const MERGE: Rule = Rule::new("merge-constants", "a constant stored into part of another is one store of the mix");
+
+/// Stores of what is there already are rare, and found close by.
+const SAME_VALUE_BUDGET: usize = 24;
+
+fn run(body: &mut Body, cx: &mut PassContext) {
+    let dominators = &*cx.analyses.dominators(body);
+    let mut memory = Dependences::new(cx.module, cx.function, body, dominators);
+    let reachable = dominators.reverse_postorder().iter().flat_map(|&block| body.insts(block));
+    let writes: Vec<Inst> = reachable.filter(|&inst| matches!(body[inst].op, Op::Store | Op::Call)).collect();
+    for &write in &writes {
+        if body.contains(write) && repeats_contents(body, cx, &mut memory, write) && cx.log.fire(&SAME_VALUE, body[write].origin) {
+            erase_with_operands(cx.module, body, write);
+        }
+    }
+    // Last first, because a write that goes can take with it a load that kept an earlier one alive.
+    for &write in writes.iter().rev() {
+        let Some(region) = body.contains(write).then(|| removable_write(body, cx, write)).flatten() else { continue };
+        let origin = body[write].origin;
+        match fate(body, &mut memory, write, &region) {
+            Fate::Overwritten if cx.log.fire(&OVERWRITTEN, origin) => erase_with_operands(cx.module, body, write),
+            Fate::NeverRead if cx.log.fire(&NEVER_READ, origin) => erase_with_operands(cx.module, body, write),
+            Fate::Needed(_) if body[write].op == Op::Store => while merge_next(body, cx, &mut memory, write, &region).is_some() {},
+            Fate::Needed(Some(bytes)) => _ = shorten(body, cx, write, bytes),
+            _ => {}
+        }
+    }
+}
+
+/// The memory that an instruction writes, if that is all it does.
+fn removable_write(body: &Body, cx: &PassContext, inst: Inst) -> Option<Region> {
+    let (module, data) = (cx.module, &body[inst]);
+    let location = if data.op == Op::Store {
+        let is_unordered = data.access()?.ordering <= passlens_ir::AtomicOrdering::Unordered;
+        Location::of(module, body, data).filter(|_| is_unordered)?
+    } else {
+        Location::of_argument(module, body, data, only_written_argument(body, cx, inst)?)
+    };
+    (!is_volatile(data)).then(|| location.region(module, body))
+}
+
+fn only_written_argument(body: &Body, cx: &PassContext, call: Inst) -> Option<usize> {
+    let (module, data) = (cx.module, &body[call]);
+    let effects = module.call_memory(data);
+    let writes_elsewhere = effects.with(MemoryKind::Argument, ModRef::empty()).overall().contains(ModRef::WRITE);
+    let is_pinned = data.intrinsic().is_some_and(|which| which.is_hint()) || data.flags.contains(passlens_ir::Flags::MUST_TAIL);
+    let is_candidate = effects.overall().contains(ModRef::WRITE) && !writes_elsewhere && !is_pinned;
+    (is_candidate && body.is_unused(call) && always_continues(module, data)).then_some(())?;
+    let mut written = (0..data.args().len()).filter(|&index| {
+        let has = |attr| module.call_param_attr(data, index, attr).is_some();
+        cx.ctx.is_ptr(cx.ctx.scalar_type(body.type_of(data.operand(index)))) && !has(Attr::ReadOnly) && !has(Attr::ReadNone)
+    });
+    written.next().filter(|&index| written.next().is_none() && cx.ctx.is_ptr(body.type_of(data.operand(index))))
+}
+
+fn repeats_contents(body: &Body, cx: &PassContext, memory: &mut Dependences, write: Inst) -> bool {
+    let (module, data) = (cx.module, &body[write]);
+    if data.op != Op::Store {
+        return is_memset(data) && !is_volatile(data) && repeats_fill(body, cx, memory, write).is_some();
+    }
+    let stored = data.operand(0);
+    let is_same = |source: Source| match source {
+        Source::Access(access, _) => body.accessed_value(access) == stored,
+        Source::Fill(fill) => module.ctx.is_zero(stored) && module.ctx.is_zero(body[fill].operand(1)),
+        Source::Constant(constant) => stored == constant.into(),
+    };
+    match memory.contents(body, write, SAME_VALUE_BUDGET) {
+        Contents::Known(source) => is_same(source),
+        Contents::Incoming(paths) => {
+            let is_other = |source| source != Source::Access(write, 0);
+            paths.unknown.is_empty() && paths.known.iter().all(|&(_, source)| is_other(source) && is_same(source))
+        }
+        Contents::Unknown(_) => false,
+    }
+}
+
+fn repeats_fill(body: &Body, cx: &PassContext, memory: &mut Dependences, fill: Inst) -> Option<()> {
+    use crate::analysis::alias::{FreshMemory, fresh_memory};
+    let target = |data: &InstData| Location::of_argument(cx.module, body, data, 0).region(cx.module, body);
+    let (region, byte) = (target(&body[fill]), body[fill].operand(1));
+    let earlier = memory.last_write(body, fill, &region)?;
+    let data = &body[earlier];
+    let is_zeroed = region.address.base == earlier.into() && fresh_memory(cx.module, data) == Some(FreshMemory::Zeroed);
+    let is_filled = is_memset(data) && data.operand(1) == byte && target(data).offset_of(&region).is_some();
+    (is_zeroed && cx.ctx.is_zero(byte) || is_filled).then_some(())
+}
+
+/// Cuts a `memset` or `memcpy` down to the `needed` bytes, as far as that keeps its alignment.
+fn shorten(body: &mut Body, cx: &mut PassContext, call: Inst, needed: std::ops::Range<u64>) -> Option<()> {
+    let data = &body[call];
+    let length = (is_memset(data) || is_transfer(data)).then(|| cx.ctx.as_int(data.operand(2))?.to_u64())??;
+    let align_of = |index| data.call().and_then(|info| info.attrs.param(index).align()).unwrap_or_default();
+    let aligns = [align_of(0), align_of(1)];
+    let (start, end) = (needed.start - needed.start % aligns[0].bytes(), aligns[0].round_up(needed.end).min(length));
+    let pointers = if is_memset(data) { 1 } else { 2 };
+    (end - start < length && cx.log.fire(&SHORTEN, data.origin)).then_some(())?;
+    for (index, align) in aligns.into_iter().enumerate().take(pointers) {
+        let pointer = body[call].operand(index);
+        let offset = cx.ctx.int(cx.layout.index_type(body.type_of(pointer)), start as i64);
+        let moved = body.build_before(call).ptr_add(passlens_ir::Flags::INBOUNDS, pointer, offset);
+        body.set_operand(call, index, moved);
+        let attrs = &mut body.inst_mut(call).call_mut()?.attrs.params[index];
+        *attrs = Default::default();
+        attrs.set(Attr::Align, AttrValue::Int(align.at_offset(start).bytes()));
+    }
+    body.inst_mut(call).metadata.remove(passlens_ir::Symbol::TBAA_STRUCT);
+    body.set_operand(call, 2, cx.ctx.int(body.type_of(body[call].operand(2)), (end - start) as i64));
+    Some(())
+}
+
+/// Folds the very next access into `store`, if it stores a constant within it.
+fn merge_next(body: &mut Body, cx: &mut PassContext, memory: &mut Dependences, store: Inst, region: &Region) -> Option<()> {
+    let next = memory.order.next(body, Cursor::At(store)).filter(|&next| body[next].op == Op::Store)?;
+    let number = |inst: Inst| {
+        let number = cx.ctx.as_int(body[inst].operand(0));
+        number.filter(|number| body[inst].is_simple_access() && number.bits().is_multiple_of(8))
+    };
+    let (whole, part) = (number(store)?, number(next)?);
+    let offset = region.offset_of(&Location::of(cx.module, body, &body[next])?.region(cx.module, body))? as u32 * 8;
+    let shift = if cx.layout.big_endian { whole.bits() - part.bits() - offset } else { offset };
+    cx.costs.may_reshape_access(body, body[store].operand(1)).ok()?;
+    cx.log.fire(&MERGE, body[next].origin).then_some(())?;
+    let mask = ApInt::low_mask(whole.bits(), part.bits()).shl(shift);
+    let mixed = whole.and(&mask.not()).or(&part.zext_or_trunc(whole.bits()).shl(shift));
+    body.set_operand(store, 0, Value::from(cx.ctx.big_int(body.type_of(body[store].operand(0)), mixed)));
+    body.merge_origin(store, body[next].origin);
+    // It now stands for accesses of two types.
+    body.inst_mut(store).metadata.retain(|kind, _| kind == passlens_ir::Symbol::DBG);
+    let address = body[next].operand(1).as_inst();
+    body.erase(next);
+    erase_dead(cx.module, body, address);
+    Some(())
+}
