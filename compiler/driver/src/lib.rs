@@ -18,6 +18,7 @@
 //! ```
 
 mod backend;
+mod changes;
 mod compilation;
 mod direct;
 mod facts;
@@ -31,6 +32,8 @@ mod retarget;
 mod targets;
 mod trace;
 
+#[doc(hidden)]
+pub use changes::{Change, each_change};
 pub use compilation::Compilation;
 pub use direct::*;
 pub use options::Options;

@@ -198,6 +198,15 @@ pub fn run_with_text(
     Ok(machine.finish(result, return_type(module, function)))
 }
 
+/// Like [`run_with_text`], for a whole call such as `f(1, <2, 3>)`.
+pub fn run_call(module: &Module, call: &str, limits: Limits) -> std::result::Result<Outcome, Diagnostic> {
+    let (name, rest) = call.split_once('(').unwrap_or((call, ")"));
+    let name = name.trim().trim_start_matches('@');
+    let function = module.find(name).ok_or_else(|| Diagnostic::error(format!("there is no function @{name}")))?;
+    let args = rest.trim_end().strip_suffix(')').ok_or_else(|| Diagnostic::error(format!("`{call}` lacks its `)`")))?;
+    run_with_text(module, function, &text::split_list(args), limits)
+}
+
 fn return_type(module: &Module, function: GlobalId) -> Type {
     module.ctx.signature(module[function].value_type).map_or(Type::VOID, |signature| signature.ret)
 }

@@ -46,13 +46,20 @@ fn hexadecimal(bits: &ApInt) -> String {
 
 /// The members between a pair of brackets.
 fn split_members(text: &str) -> Option<Vec<&str>> {
-    let inner = text.strip_prefix(['<', '[', '{'])?.strip_suffix(['>', ']', '}'])?;
-    let mut depth = 0;
+    Some(split_list(text.strip_prefix(['<', '[', '{'])?.strip_suffix(['>', ']', '}'])?))
+}
+
+/// Splits at the commas outside brackets and strings.
+pub(super) fn split_list(text: &str) -> Vec<&str> {
+    let (mut depth, mut is_quoted) = (0, false);
     let is_separator = |c: char| {
-        depth += i32::from(matches!(c, '<' | '[' | '{')) - i32::from(matches!(c, '>' | ']' | '}'));
-        c == ',' && depth == 0
+        is_quoted ^= c == '"';
+        if !is_quoted {
+            depth += i32::from(matches!(c, '<' | '[' | '{')) - i32::from(matches!(c, '>' | ']' | '}'));
+        }
+        c == ',' && depth == 0 && !is_quoted
     };
-    Some(inner.split(is_separator).map(str::trim).filter(|member| !member.is_empty()).collect())
+    text.split(is_separator).map(str::trim).filter(|member| !member.is_empty()).collect()
 }
 
 impl Machine<'_> {

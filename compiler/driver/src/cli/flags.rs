@@ -140,6 +140,24 @@ impl PassFlags {
     }
 }
 
+/// The passes to judge, for the commands that can.
+#[derive(Args)]
+pub struct PipelineFlags {
+    #[command(flatten)]
+    target: TargetFlags,
+    #[command(flatten)]
+    passes: PassFlags,
+}
+
+impl PipelineFlags {
+    /// `None` if no pass is asked for.
+    pub fn options(&self) -> Option<Options> {
+        let mut options = self.target.options();
+        self.passes.apply(&mut options, self.target.level.as_deref());
+        (self.target.level.is_some() || !self.passes.is_empty()).then_some(options)
+    }
+}
+
 #[derive(Args)]
 pub struct CodeFlags {
     /// The syntax of x86 assembly

@@ -36,6 +36,12 @@ impl Input {
         Ok(Self { name, text: passlens::decode(&bytes) })
     }
 
+    pub fn parse(&self) -> Result<passlens_ir::Module, Failed> {
+        let parsed = passlens_ir::parse(&self.text).map_err(|error| self.fail(&[error]))?;
+        self.report(&parsed.warnings);
+        Ok(parsed.module)
+    }
+
     /// The name of a function of this input, given with or without its `@`.
     pub fn find_function(&self, compilation: &Compilation, name: &str) -> Result<String, Failed> {
         let name = name.strip_prefix('@').unwrap_or(name);

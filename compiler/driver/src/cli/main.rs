@@ -2,6 +2,7 @@
 
 mod flags;
 mod input;
+mod interpret;
 mod trace;
 
 use std::process::ExitCode;
@@ -60,6 +61,8 @@ enum Command {
         #[arg(long, value_name = "URL", default_value = "index.html")]
         base: String,
     },
+    /// Interpret main. With passes, also name the first that changes what it does
+    Run(interpret::RunFlags),
 }
 
 #[derive(clap::Args)]
@@ -127,6 +130,7 @@ fn run(command: Command) -> Result<ExitCode, Failed> {
             both.common.output.write(&text.text)?;
             Ok(ExitCode::from(u8::from(text.has_errors)))
         }
+        Command::Run(flags) => Ok(flags.run()),
         Command::Link { both, base } => {
             let link = link(both.common.input.read()?, both.options(), both.function)?;
             both.common.output.write(&format!("{}\n", link.url(&base)))
