@@ -3,6 +3,7 @@
 mod csmith;
 mod machine;
 mod programs;
+mod reading;
 
 #[test]
 fn file_tests() -> anyhow::Result<()> {

@@ -187,6 +187,9 @@ impl Intrinsic {
                 param.add(if access == read { Attr::ReadOnly } else { Attr::WriteOnly });
             }
         }
+        for &index in self.immediates().iter().filter(|&&index| index < param_count) {
+            attrs.params[index].add(Attr::ImmArg);
+        }
         Some(attrs)
     }
 }

@@ -50,7 +50,8 @@ pub(super) fn refuse_binary(text: &str) -> std::result::Result<(), Diagnostic> {
 /// Blanks everything outside the Markdown fences that hold IR, so that lines keep their numbers.
 pub(super) fn inside_fences<'a>(text: &'a str, warnings: &mut Vec<Diagnostic>) -> Cow<'a, str> {
     let is_fence = |line: &str| starts_with_any(trimmed(line), &["```", "~~~"]);
-    if !text.contains("```") && !text.contains("~~~") {
+    let has = |mark: char| text.match_indices(mark).any(|(at, _)| text[at..].chars().take(3).eq([mark; 3]));
+    if !has('`') && !has('~') {
         return Cow::Borrowed(text);
     }
     let lines: Vec<&str> = text.split('\n').collect();

@@ -257,6 +257,7 @@ fn upgrade_arguments(
     data.operands = args.into_iter().chain(data.operands[count..].iter().copied()).collect();
     if !is_masked {
         data.flags &= crate::Flags::FAST;
+        data.metadata = crate::Attachments::default();
     }
     Ok(())
 }

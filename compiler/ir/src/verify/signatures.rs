@@ -130,7 +130,7 @@ impl Intrinsic {
     }
 
     /// The arguments that must be plain numbers.
-    pub(super) fn immediates(self) -> &'static [usize] {
+    pub(crate) fn immediates(self) -> &'static [usize] {
         use Intrinsic::*;
         match self {
             InvariantStart | FrameAddress | ReturnAddress | UbsanTrap => &[0],

@@ -1,0 +1,2 @@
+; test: opt
+source_filename = "small.rs"
