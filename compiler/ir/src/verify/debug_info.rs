@@ -48,6 +48,8 @@ pub(crate) fn check_fields(ctx: &Context, node: &MdNodeData) -> Check {
         let Some(&(_, value)) = found else { fail!("`!{kind}` needs the field `{name}`") };
         require!(value != Metadata::Null || name == *field, "the `{name}` of `!{kind}` cannot be `null`");
     }
+    let has_language = || node.fields.iter().flat_map(|&(key, _)| key).any(|key| matches!(ctx.bytes(key), b"language" | b"sourceLanguageName"));
+    require!(kind != "DICompileUnit" || has_language(), "`!{kind}` needs the field `language`");
     require!(kind != "DIArgList", "`!DIArgList` can only stand in a debug record");
     require!(node.distinct || kind != "DIAssignID", "`!{kind}` must be `distinct`");
     for (index, &(key, value)) in node.fields.iter().enumerate() {
@@ -164,6 +166,9 @@ impl Verifier<'_> {
             b"templateParams" => is_list_of(b"DITemplate"),
             b"elements" => is_list_of(b""),
             b"baseType" => kind.ends_with(b"Type"),
+            b"retainedNodes" | b"thrownTypes" | b"enums" | b"globals" | b"imports" | b"macros" => is_list_of(b"DI"),
+            b"unit" => kind == b"DICompileUnit",
+            b"inlinedAt" => kind == b"DILocation",
             b"file" => kind == b"DIFile",
             b"scope" => kind.starts_with(b"DI"),
             _ => true,

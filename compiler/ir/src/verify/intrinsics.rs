@@ -2,7 +2,7 @@
 
 use super::typing::{is_sized, shape};
 use super::{Check, Scope, Verifier};
-use crate::{Attr, ConstData, GlobalId, Inst, InstData, Intrinsic, Metadata, Op, Type, Value};
+use crate::{Attr, ConstData, GlobalId, Inst, InstData, Intrinsic, Metadata, Op, Value};
 
 /// The beginnings of the names of those that can throw, or be invoked for other reasons.
 const INVOKABLE: &[&str] =
@@ -121,6 +121,10 @@ impl Verifier<'_> {
         let (ctx, body, data) = (self.ctx, scope.body, &scope.body[inst]);
         let arg = |index: usize| data.args().get(index).copied();
         let is = |prefix: &str| name.strip_prefix(prefix).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'));
+        let text = |value: Value| match ctx.as_const_data(value) {
+            Some(ConstData::Metadata(metadata)) => metadata.as_text(ctx).unwrap_or_default(),
+            _ => &[],
+        };
         let has_element_type = |index| data.call().is_some_and(|call| call.attrs.param(index).has(Attr::ElementType));
         if ["gcroot", "gcread", "gcwrite", "experimental.gc.statepoint"].into_iter().any(is) {
             require!(self.module.function(scope.id).gc.is_some(), "a function with a `gc`");
@@ -171,9 +175,13 @@ impl Verifier<'_> {
         } else if is("get.dynamic.area.offset") {
             let ty = self.module.layout.index_type(ctx.ptr_type(self.module.layout.alloca_space));
             require!(data.ty == ty, "to return {}", self.show(ty));
+        } else if is("fptrunc.round") {
+            require!(arg(1).is_some_and(|mode| text(mode).starts_with(b"round.") && text(mode) != b"round.dynamic"), "a fixed rounding mode");
+        } else if is("experimental.get.vector.length") {
+            require!(arg(1).and_then(|lanes| ctx.as_int(lanes)?.to_i64()) > Some(0), "a positive number of lanes");
         } else if name.starts_with("experimental.constrained.") {
-            let is_text = |&last: &Value| body.type_of(last) == Type::METADATA;
-            require!(data.args().last().is_some_and(is_text), "its exception behaviour as the last argument");
+            let is_behaviour = |&last: &Value| matches!(text(last), b"fpexcept.ignore" | b"fpexcept.maytrap" | b"fpexcept.strict");
+            require!(data.args().last().is_some_and(is_behaviour), "its exception behaviour as the last argument");
         }
         Ok(())
     }
