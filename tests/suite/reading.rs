@@ -48,7 +48,8 @@ fn pasted_text_is_read() {
         ("windows-powershell-utf16", true, &[]),
     ];
     for &(name, runs, expected) in cases {
-        let parsed = parse(&input(&format!("reading/pasted/{name}.ll"))).unwrap_or_else(|error| panic!("{name}: {error}"));
+        let parsed =
+            parse(&input(&format!("reading/pasted/{name}.ll"))).unwrap_or_else(|error| panic!("{name}: {error}"));
         let warnings = &parsed.warnings;
         let as_expected = warnings.iter().zip(expected).all(|(warning, part)| warning.message.contains(part));
         assert!(as_expected && warnings.len() == expected.len(), "{name}: {warnings:?}");
@@ -85,7 +86,10 @@ fn limits_are_named() {
         |depth| format!("@g = external global {}i8{}", "[1 x ".repeat(depth), "]".repeat(depth)),
         |depth| format!("@g = global ptr {}@g{}", "getelementptr (i8, ptr ".repeat(depth), ", i8 1)".repeat(depth)),
         |depth| format!("!0 = {}{}", "!{".repeat(depth), "}".repeat(depth)),
-        |depth| (0..depth).map(|n| format!("%t{n} = type {{ %t{} }}\n", n + 1)).collect::<String>() + &format!("%t{depth} = type opaque"),
+        |depth| {
+            (0..depth).map(|n| format!("%t{n} = type {{ %t{} }}\n", n + 1)).collect::<String>()
+                + &format!("%t{depth} = type opaque")
+        },
     ];
     for nested in nestings {
         let deepest = parse(&nested(MAX_NESTING as usize)).unwrap().module;
@@ -115,10 +119,16 @@ fn stable_listings_keep_numbers_and_origins() {
 /// Mutated text is refused, or gives a module that prints as text that reads back the same.
 #[test]
 fn mutated_text_never_panics() {
-    let names = ["reading/syntax.ll", "files/read/old-intrinsics.ll", "files/read/old-constant-expressions.ll", "files/read/cut-out.ll"];
+    let names = [
+        "reading/syntax.ll",
+        "files/read/old-intrinsics.ll",
+        "files/read/old-constant-expressions.ll",
+        "files/read/cut-out.ll",
+    ];
     let mut samples = names.map(input).to_vec();
     samples.extend(input("reading/invalid.ll").split("\n\n").map(str::to_owned));
-    let pieces: Vec<Vec<&str>> = samples.iter().map(|text| text.split_inclusive([' ', '\n', '(', ')', ',']).collect()).collect();
+    let pieces: Vec<Vec<&str>> =
+        samples.iter().map(|text| text.split_inclusive([' ', '\n', '(', ')', ',']).collect()).collect();
     let everything = pieces.concat();
     let mut state = 1u64;
     let mut below = |bound: usize| {
@@ -136,7 +146,10 @@ fn mutated_text_never_panics() {
                 1 => mutant[at] = mutant[other],
                 2 => mutant[at] = everything[below(everything.len())],
                 3 => mutant.insert(at, everything[below(everything.len())]),
-                _ => mutant[at] = ["0 ", "-1 ", "4294967296 ", "\"", "é", "i1 ", "ptr ", "poison,", "{} ", "token "][below(10)],
+                _ => {
+                    mutant[at] =
+                        ["0 ", "-1 ", "4294967296 ", "\"", "é", "i1 ", "ptr ", "poison,", "{} ", "token "][below(10)]
+                }
             }
         }
         let text = mutant.concat();

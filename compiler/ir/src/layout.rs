@@ -245,6 +245,9 @@ impl DataLayout {
                 (if packed { Align::ONE } else { fields.max(self.aggregate.abi) }, fields.max(self.aggregate.preferred))
             }
             TypeData::X86Amx => (Align::new(64), Align::new(64)),
+            TypeData::Target { name, .. } if self.ctx.bytes(name) == b"aarch64.svcount" => {
+                (Align::new(2), Align::new(2))
+            }
             TypeData::Target { .. } => both(&self.pointer(0).spec),
             _ => (Align::ONE, Align::ONE),
         }

@@ -41,7 +41,9 @@ impl Verifier<'_> {
                     let is_group = |node: &MdNodeData| node.distinct && node.fields.is_empty();
                     (true, is_group(node) || self.children(node).all(|child| child.is_some_and(is_group)))
                 }
-                b"callee_type" => (data.op.is_call(), self.children(node).all(|ty| ty.is_some_and(|ty| ty.fields.len() == 2))),
+                b"callee_type" => {
+                    (data.op.is_call(), self.children(node).all(|ty| ty.is_some_and(|ty| ty.fields.len() == 2)))
+                }
                 b"mmra" => (touches_memory || data.op == Op::Fence, true),
                 b"callsite" => (data.op.is_call(), self.is_call_stack(node)),
                 b"memprof" => {

@@ -48,7 +48,12 @@ pub(crate) fn check_fields(ctx: &Context, node: &MdNodeData) -> Check {
         let Some(&(_, value)) = found else { fail!("`!{kind}` needs the field `{name}`") };
         require!(value != Metadata::Null || name == *field, "the `{name}` of `!{kind}` cannot be `null`");
     }
-    let has_language = || node.fields.iter().flat_map(|&(key, _)| key).any(|key| matches!(ctx.bytes(key), b"language" | b"sourceLanguageName"));
+    let has_language = || {
+        node.fields
+            .iter()
+            .flat_map(|&(key, _)| key)
+            .any(|key| matches!(ctx.bytes(key), b"language" | b"sourceLanguageName"))
+    };
     require!(kind != "DICompileUnit" || has_language(), "`!{kind}` needs the field `language`");
     require!(kind != "DIArgList", "`!DIArgList` can only stand in a debug record");
     require!(node.distinct || kind != "DIAssignID", "`!{kind}` must be `distinct`");

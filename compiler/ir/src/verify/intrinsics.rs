@@ -176,11 +176,15 @@ impl Verifier<'_> {
             let ty = self.module.layout.index_type(ctx.ptr_type(self.module.layout.alloca_space));
             require!(data.ty == ty, "to return {}", self.show(ty));
         } else if is("fptrunc.round") {
-            require!(arg(1).is_some_and(|mode| text(mode).starts_with(b"round.") && text(mode) != b"round.dynamic"), "a fixed rounding mode");
+            require!(
+                arg(1).is_some_and(|mode| text(mode).starts_with(b"round.") && text(mode) != b"round.dynamic"),
+                "a fixed rounding mode"
+            );
         } else if is("experimental.get.vector.length") {
             require!(arg(1).and_then(|lanes| ctx.as_int(lanes)?.to_i64()) > Some(0), "a positive number of lanes");
         } else if name.starts_with("experimental.constrained.") {
-            let is_behaviour = |&last: &Value| matches!(text(last), b"fpexcept.ignore" | b"fpexcept.maytrap" | b"fpexcept.strict");
+            let is_behaviour =
+                |&last: &Value| matches!(text(last), b"fpexcept.ignore" | b"fpexcept.maytrap" | b"fpexcept.strict");
             require!(data.args().last().is_some_and(is_behaviour), "its exception behaviour as the last argument");
         }
         Ok(())
