@@ -34,15 +34,15 @@ other:
   ret i32 7
 }
 
-define i1 @undef_becomes_the_constant(i1 %c) {
+define i8 @undef_becomes_the_constant(i1 %c) {
 entry:
   br i1 %c, label %left, label %join
 left:
   br label %join
 join:
   %v = phi i8 [ undef, %entry ], [ 4, %left ]
-  %r = icmp ult i8 %v, 9
-  ret i1 %r
+  %r = add i8 %v, 1
+  ret i8 %r
 }
 
 ; Nothing replaces this phi, so its undef can still be any number.
