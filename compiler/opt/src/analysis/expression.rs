@@ -49,7 +49,7 @@ impl Expression {
                 let has = |attr| q.module.call_has(data, attr);
                 let is_special = has(Attr::Convergent) || has(Attr::StrictFp) || has(Attr::NoMerge);
                 let is_coroutine = q.function.attrs.function.has(Attr::PresplitCoroutine);
-                let is_value = !matches!(data.ty, Type::VOID | Type::TOKEN) && !data.flags.contains(Flags::MUST_TAIL);
+                let is_value = data.ty != Type::TOKEN && !data.flags.contains(Flags::MUST_TAIL);
                 (is_value && !may_write(q.module, data) && !is_special && !is_coroutine).then_some(())?;
             }
             op if op.is_terminator() || op.is_pad() || data.access().is_some() => return None,

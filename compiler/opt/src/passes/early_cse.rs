@@ -6,7 +6,7 @@ use passlens_ir::{
 };
 
 use crate::analysis::alias::{AliasAnalysis, Location, only_pretends_to_write};
-use crate::analysis::effects::{always_continues, memory_access};
+use crate::analysis::effects::{may_unwind, memory_access};
 use crate::analysis::expression::Expression;
 use crate::transform::dead::{erase_dead, erase_with_operands};
 use crate::transform::merge::{replace_with_equal, same_operation};
@@ -114,7 +114,7 @@ impl Memory<'_> {
         } else if access == ModRef::READ && self.remove_repeated_call(body, cx, inst) {
             return;
         }
-        if access.contains(ModRef::READ) || !always_continues(cx.module, &body[inst]) {
+        if access.contains(ModRef::READ) || may_unwind(cx.module, &body[inst]) {
             self.unread_store = None;
         }
         if body[inst].op == Op::Store {

@@ -193,7 +193,7 @@ impl<'a> AliasAnalysis<'a> {
                 && !function.attrs.function.has(Attr::NullPointerIsValid);
         }
         if !is_identified(module, function, body, object) {
-            return false;
+            return module.ctx.is_undef_or_poison(object);
         }
         let unrelated = match other {
             _ if is_identified(module, function, body, other) => true,

@@ -120,7 +120,12 @@ pub enum FreshMemory {
 pub fn fresh_memory(module: &Module, inst: &InstData) -> Option<FreshMemory> {
     match inst.op {
         Op::Alloca => Some(FreshMemory::Undefined),
-        _ if !has_alloc_kind(module, inst, "alloc") => None,
+        _ if !inst.op.is_call() => None,
+        _ if !has_alloc_kind(module, inst, "alloc") => match (library_function(module, inst)?, inst.args().len()) {
+            (b"malloc" | b"_Znwm" | b"_Znam", 1) => Some(FreshMemory::Undefined),
+            (b"calloc", 2) => Some(FreshMemory::Zeroed),
+            _ => None,
+        },
         _ if has_alloc_kind(module, inst, "zeroed") => Some(FreshMemory::Zeroed),
         _ => has_alloc_kind(module, inst, "uninitialized").then_some(FreshMemory::Undefined),
     }
@@ -132,6 +137,6 @@ pub fn freed_pointer(module: &Module, call: &InstData) -> Option<Value> {
         let is_freed = |&index: &usize| module.call_param_attr(call, index, Attr::AllocPtr).is_some();
         return (0..call.args().len()).find(is_freed).map(|index| call.operand(index));
     }
-    let deletes = matches!(library_function(module, call)?, b"_ZdlPv" | b"_ZdaPv" | b"_ZdlPvm" | b"_ZdaPvm");
+    let deletes = matches!(library_function(module, call)?, b"free" | b"_ZdlPv" | b"_ZdaPv" | b"_ZdlPvm" | b"_ZdaPvm");
     call.args().first().copied().filter(|_| deletes)
 }

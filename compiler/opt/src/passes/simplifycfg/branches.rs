@@ -1,6 +1,6 @@
 //! Branches whose outcome is known, or that can be decided together with the one before.
 
-use passlens_ir::{Block, Body, IdSet, Inst, Op, Position, Symbol, Value};
+use passlens_ir::{Block, Body, IdSet, Inst, InstData, Op, Position, Symbol, Type, Value};
 
 use super::Simplifier;
 use super::blocks::MAX_EDGES_SEARCHED;
@@ -27,8 +27,8 @@ const COMMON_DESTINATION: Rule = Rule::new("common-destination", "if (a) { if (b
 pub fn fold_constant(s: &mut Simplifier, block: Block) -> Option<()> {
     let terminator = s.body.terminator(block);
     let condition = s.body[terminator].operand(0);
-    let folded = || s.query().simplify_inst(condition.as_inst()?);
-    let is_constant = |data: &passlens_ir::InstData| data.operands().iter().all(|operand| operand.is_const());
+    let folded = || s.query().simplify_inst(condition.as_inst()?).filter(|&value| s.cx.ctx.as_int(value).is_some());
+    let is_constant = |data: &InstData| data.operands().iter().all(|operand| operand.is_const());
     let condition = s.body.def(condition).filter(|&data| is_constant(data)).and_then(|_| folded()).unwrap_or(condition);
     if let Some(target) = constant_target(s.body, terminator).or_else(|| target_for(s.body, terminator, condition)) {
         s.fire(&CONSTANT, terminator)?;
@@ -190,13 +190,14 @@ fn join_conditions(s: &mut Simplifier, &Nested { outer, inner, shared, beyond, r
     }
     // The second condition may be poison where the first decides, and only a select hides that.
     let needs_select = !s.query().is_never_poison(b) && !s.query().poison_implies(b, a);
-    let builder = &mut s.body.build_at(Position::Before(first), second);
-    let mut joint = match (b_shares, needs_select) {
-        (true, true) => branch(builder.select(a, Value::TRUE, b), shared, beyond),
-        (true, false) => branch(builder.binary(Op::Or, a, b), shared, beyond),
-        (false, true) => branch(builder.select(a, b, Value::FALSE), beyond, shared),
-        (false, false) => branch(builder.binary(Op::And, a, b), beyond, shared),
+    let data = match (b_shares, needs_select) {
+        (true, true) => InstData::new(Op::Select, Type::I1, &[a, Value::TRUE, b]),
+        (false, true) => InstData::new(Op::Select, Type::I1, &[a, b, Value::FALSE]),
+        (_, false) => InstData::new(if b_shares { Op::Or } else { Op::And }, Type::I1, &[a, b]),
     };
+    let simpler = s.query().simplify(&data);
+    let both = simpler.unwrap_or_else(|| s.body.build_at(Position::Before(first), second).insert(data).into());
+    let mut joint = if b_shares { branch(both, shared, beyond) } else { branch(both, beyond, shared) };
     joint.origin = s.body[second].origin;
     joint.metadata = s.body[second].metadata.iter().filter(|&(kind, _)| kind == Symbol::LOOP).collect();
     s.replace_terminator(outer, joint);
@@ -206,6 +207,7 @@ fn join_conditions(s: &mut Simplifier, &Nested { outer, inner, shared, beyond, r
     if is_moved {
         s.body.erase_block(inner);
     }
+    erase_dead(s.cx.module, s.body, [a, b].into_iter().filter_map(Value::as_inst));
 }
 
 /// The weights of reaching `shared` by either branch, and of passing both.

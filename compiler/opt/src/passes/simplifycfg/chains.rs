@@ -1,11 +1,12 @@
 //! Comparisons of one value with several constants, which are a switch in disguise.
 
-use passlens_ir::{Block, Body, HashMap, IdSet, IndexMap, IndexSet, Inst, IntPredicate, Op, Position, Value};
+use passlens_ir::{ApInt, Block, Body, HashMap, IdSet, IndexMap, IndexSet, Inst, IntPredicate, Op, Position, Value};
 
 use super::Simplifier;
-use super::edit::{branch, jump, switch};
+use super::edit::{branch, is_local, jump, switch};
 use crate::Rule;
-use crate::analysis::Query;
+use crate::analysis::fold::bool_const;
+use crate::analysis::{Compare, Query};
 use crate::analysis::range::Range;
 use crate::transform::weights::{branch_weights, set_branch_weights};
 
@@ -145,6 +146,28 @@ pub fn absorb_comparisons(s: &mut Simplifier, block: Block) -> Option<()> {
     Some(())
 }
 
+/// The last test of `x == 1 || x == 2 || x == 3` has no branch of its own when the result is used as a value.
+pub fn absorb_default_test(s: &mut Simplifier, block: Block) -> Option<()> {
+    let (body, terminator) = (&*s.body, s.body.terminator(block));
+    let default = body.successors(block)[0];
+    let test = body.first_inst(default).filter(|_| body.single_predecessor(default).is_some())?;
+    let compare = Compare::of(&body[test]).filter(|compare| compare.lhs == body[terminator].operand(0))?;
+    let join = body[body.next(test)?].as_jump()?;
+    let is_new = body.ctx.as_int(compare.rhs).is_some() && !body[terminator].operands().contains(&compare.rhs);
+    let only_feeds_phis = body.users(test).all(|user| body[user].op == Op::Phi) && is_local(body, test);
+    (compare.predicate.is_equality() && is_new && only_feeds_phis).then_some(())?;
+    s.fire(&ABSORB, test)?;
+    let [in_case, otherwise] = [compare.predicate, compare.predicate.inverse()].map(|p| bool_const(p == IntPredicate::Eq));
+    let edge = s.entrance(default, join);
+    for phi in s.body.users(test).collect::<Vec<_>>() {
+        s.set_incoming(phi, edge, in_case.into());
+    }
+    s.body.replace(test, otherwise);
+    s.body.add_pair(terminator, compare.rhs, edge);
+    set_branch_weights(s.body, terminator, None);
+    Some(())
+}
+
 /// A tree of `||` that holds for a few constants, or of `&&` that fails for them.
 #[derive(Default)]
 struct Membership {
@@ -173,17 +196,33 @@ impl Membership {
     fn add_test(&mut self, q: Query, leaf: Value, outcome: bool) -> Option<()> {
         const MAX_SPAN: u32 = 8;
         let compare = q.as_compare(leaf)?.with_outcome(outcome);
+        if let Some((value, pair)) = masked_pair(q, compare).filter(|_| self.value != Some(compare.lhs)) {
+            return self.add_constants(q, value, pair);
+        }
         let direct = Range::satisfying(compare.predicate, q.ctx.as_int(compare.rhs)?);
         let (value, range) =
             if self.value == Some(compare.lhs) { (compare.lhs, direct) } else { q.as_range_test(compare)? };
         let count =
             range.last().sub(range.first()).below(MAX_SPAN).filter(|_| !range.is_empty() && !range.is_full())?;
+        self.add_constants(q, value, (0..=count).map(|step| range.first().add_i64(step.into())))
+    }
+
+    fn add_constants(&mut self, q: Query, value: Value, numbers: impl IntoIterator<Item = ApInt>) -> Option<()> {
         (q.ctx.is_int(q.ty(value)) && *self.value.get_or_insert(value) == value).then_some(())?;
-        let constant = |step: u32| Value::from(q.ctx.big_int(q.ty(value), range.first().add_i64(step.into())));
-        self.constants.extend((0..=count).map(constant));
+        self.constants.extend(numbers.into_iter().map(|number| Value::from(q.ctx.big_int(q.ty(value), number))));
         self.tests += 1;
         Some(())
     }
+}
+
+/// The two values for which a test of all bits but one holds, such as `(x | 32) == 'a'`.
+fn masked_pair(q: Query, compare: Compare) -> Option<(Value, [ApInt; 2])> {
+    let number = q.ctx.as_int(compare.rhs).filter(|_| compare.predicate == IntPredicate::Eq)?;
+    let (value, bit, is_set) = match q.with_int(compare.lhs, Op::And) {
+        Some((value, mask)) => (value, mask.not(), false),
+        None => q.with_int(compare.lhs, Op::Or).map(|(value, bit)| (value, bit.clone(), true))?,
+    };
+    (bit.is_power_of_two() && number.intersects(&bit) == is_set).then(|| (value, [number.clone(), number.xor(&bit)]))
 }
 
 pub fn condition_to_switch(s: &mut Simplifier, block: Block) -> Option<()> {

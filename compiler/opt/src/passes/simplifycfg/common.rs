@@ -3,7 +3,7 @@
 use passlens_ir::{Attr, Block, Body, ConstData, Flags, Inst, InstData, Module, Op, Position, Type, Value};
 
 use super::Simplifier;
-use super::edit::{Insts, incoming};
+use super::edit::{Insts, incoming, short_contents};
 use crate::Rule;
 use crate::analysis::alias::underlying_object;
 use crate::transform::cfg::merge_values;
@@ -40,15 +40,28 @@ fn unite(body: &mut Body, group: &[Inst], position: Position) {
 }
 
 pub fn hoist(s: &mut Simplifier, block: Block) -> Option<()> {
-    s.cx.settings.has("hoist-common-insts").then_some(())?;
     let (body, sides) = (&*s.body, s.body.successors(block));
     let leader = |&side: &Block| body.single_predecessor(side).filter(|_| side != block).and(body.first_inst(side));
     let group: Insts = sides.iter().map(leader).collect::<Option<_>>().filter(|_| sides.len() > 1)?;
     let same_operands = group.iter().all(|&inst| body[inst].operands() == body[group[0]].operands());
     (same_operands && are_alike(s, &group)).then_some(())?;
+    (s.cx.settings.has("hoist-common-insts") || are_twins(s, sides)).then_some(())?;
     s.fire(&HOIST, group[0])?;
     unite(s.body, &group, s.body.end_of(block));
     Some(())
+}
+
+/// Whether two short blocks do the same throughout, so that hoisting ends with the branch gone.
+fn are_twins(s: &Simplifier, sides: &[Block]) -> bool {
+    let body = &*s.body;
+    let &[left, right] = sides else { return false };
+    let Some((ours, theirs)) = short_contents(body, left, 8).zip(short_contents(body, right, 8)) else { return false };
+    let twin = |value: Value| ours.iter().position(|&inst| value == inst.into()).map_or(value, |at| theirs[at].into());
+    let is_same = |(&a, &b): (&Inst, &Inst)| {
+        are_alike(s, &[a, b]) && body[a].operands().iter().map(|&value| twin(value)).eq(body[b].operands().iter().copied())
+    };
+    let exits = [left, right].map(|side| (body[body.terminator(side)].op, body.successors(side)));
+    ours.len() == theirs.len() && exits[0] == exits[1] && exits[0].1.len() < 2 && ours.iter().zip(&theirs).all(is_same)
 }
 
 pub fn sink(s: &mut Simplifier, join: Block) -> Option<()> {

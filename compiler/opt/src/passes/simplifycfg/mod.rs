@@ -65,6 +65,7 @@ const ON_SWITCH: &[Rewrite] = &[
     switches::remove_needless_cases,
     switches::share_arms,
     chains::absorb_comparisons,
+    chains::absorb_default_test,
     branches::thread_known_condition,
     common::hoist,
     switches::to_branch,
@@ -97,16 +98,15 @@ struct Simplifier<'a, 'b> {
 fn run(body: &mut Body, cx: &mut PassContext) {
     let (loop_headers, queue, queued, explained) = Default::default();
     let mut simplifier = Simplifier { body, cx, loop_headers, queue, queued, explained };
-    undefined::cut_dead_ends(&mut simplifier);
-    blocks::share_returns(&mut simplifier);
     for _ in 0..MAX_ROUNDS {
+        undefined::cut_dead_ends(&mut simplifier);
+        blocks::share_returns(&mut simplifier);
         simplifier.start_round();
         let before = simplifier.body.revision();
         simplifier.drain_queue();
         if simplifier.body.revision() == before {
             break;
         }
-        undefined::cut_dead_ends(&mut simplifier);
     }
 }
 

@@ -1,10 +1,10 @@
 //! Replaces a branch around a little work by selects.
 
-use passlens_ir::{Block, Body, Inst, Intrinsic, Op, Position, Value};
+use passlens_ir::{Attr, Block, Body, Inst, Intrinsic, Op, Position, Value};
 
 use super::Simplifier;
 use super::edit::{Insts, has_phis, incoming, jump, likely_successor, short_contents};
-use crate::analysis::alias::{may_escape, underlying_object};
+use crate::analysis::alias::{fresh_memory, may_escape, underlying_object};
 use crate::analysis::effects::{always_continues, may_write};
 use crate::transform::dead::erase_with_operands;
 use crate::transform::merge::drop_guarantees;
@@ -103,7 +103,7 @@ fn overwritten_value(s: &Simplifier, store: Inst, branch: Inst) -> Option<Value>
         if earlier.pointer() == Some(pointer) && earlier.is_simple_access() && earlier.access()?.align >= align {
             // Another thread may be reading what this one has only loaded, unless it cannot know the address.
             let object = underlying_object(module, body, pointer);
-            let is_private = || body.def_if(object, Op::Alloca).is_some() && !may_escape(module, body, object);
+            let is_private = || is_writable_local(s, object) && !may_escape(module, body, object);
             if earlier.op == Op::Store {
                 return Some(earlier.operand(0)).filter(|&value| body.type_of(value) == ty);
             } else if earlier.ty == ty && !crate::analysis::poison::has_poisoning_annotations(earlier) && is_private() {
@@ -115,4 +115,14 @@ fn overwritten_value(s: &Simplifier, store: Inst, branch: Inst) -> Option<Value>
         }
     }
     None
+}
+
+fn is_writable_local(s: &Simplifier, object: Value) -> bool {
+    match object {
+        Value::Arg(index) => {
+            let attrs = s.cx.function.attrs.param(index as usize);
+            attrs.has(Attr::ByVal) || attrs.has(Attr::Writable) && attrs.has(Attr::NoAlias)
+        }
+        _ => s.body.def(object).is_some_and(|data| fresh_memory(s.cx.module, data).is_some()),
+    }
 }
