@@ -1,1 +1,3 @@
 //! Generators of programs, for the test suite and for long campaigns.
+
+pub mod flow;
