@@ -95,7 +95,7 @@ impl DataLayout {
             stack_align: None,
             native_int_bits: Vec::new(),
             non_integral_spaces: Vec::new(),
-            ints: vec![spec(1, 1, 1), spec(8, 1, 1), spec(16, 2, 2), spec(32, 4, 4), spec(64, 4, 8)],
+            ints: vec![spec(8, 1, 1), spec(16, 2, 2), spec(32, 4, 4), spec(64, 4, 8)],
             floats: Vec::new(),
             vectors: Vec::new(),
             aggregate: spec(0, 1, 8),

@@ -49,7 +49,8 @@ impl Parser<'_> {
         self.check_all_defined()?;
         let scope = std::mem::replace(&mut self.scope, Scope::outside(self.module.ctx.clone()));
         let Scope { body, group_uses, intrinsic_calls, .. } = scope;
-        self.definitions.insert(id, Definition { body, group_uses, intrinsic_calls });
+        self.definitions
+            .insert(id, Definition { body, group_uses, intrinsic_calls, blocks_by_name: Default::default() });
         Ok(())
     }
 

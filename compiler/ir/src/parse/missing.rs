@@ -5,8 +5,8 @@ use std::rc::Rc;
 use super::lexer::Token;
 use super::{Parser, Result};
 use crate::{
-    Attr, Attributes, Body, ComdatKind, Context, DebugOperand, Diagnostic, Function, GlobalId, GlobalKind, IndexSet,
-    Inst, MdNode, Position,
+    Attr, Attributes, Body, ComdatKind, ConstData, Context, DebugOperand, Diagnostic, Function, GlobalId, GlobalKind,
+    IndexSet, Inst, MdNode, Metadata, Op, Position, Type,
 };
 
 /// Compilers know these by name, since forgetting that they return twice breaks their callers.
@@ -138,11 +138,9 @@ fn drop_from_instruction(ctx: &Context, body: &mut Body, inst: Inst, is_whole: &
         }
     }
     // A hint about scopes that are gone says nothing.
-    let is_broken = |&arg: &crate::Value| matches!(ctx.as_const_data(arg), Some(&crate::ConstData::Metadata(crate::Metadata::Node(node))) if !is_whole(node));
-    if body[inst].op == crate::Op::Call
-        && body[inst].ty == crate::Type::VOID
-        && body[inst].args().iter().all(is_broken)
-        && body[inst].args().len() == 1
+    if let (Op::Call, Type::VOID, &[only]) = (body[inst].op, body[inst].ty, body[inst].args())
+        && let Some(&ConstData::Metadata(Metadata::Node(node))) = ctx.as_const_data(only)
+        && !is_whole(node)
     {
         body.erase(inst);
     }

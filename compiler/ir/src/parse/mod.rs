@@ -23,13 +23,14 @@ mod top_level;
 mod types;
 mod upgrade;
 
+use std::cell::OnceCell;
 use std::rc::Rc;
 
 use self::lexer::{Kind, Lexer, Token};
 use self::scope::Scope;
 use crate::{
-    AttrSet, Body, CallConv, Const, Context, DataLayout, Diagnostic, GlobalId, HashMap, IdMap, IndexMap, Inst, MdNode,
-    MdNodeData, Module, Name, Origin, Symbol, Type,
+    AttrSet, Block, Body, CallConv, Const, Context, DataLayout, Diagnostic, GlobalId, HashMap, IdMap, IndexMap, Inst,
+    MdNode, MdNodeData, Module, Name, Origin, Symbol, Type,
 };
 
 /// The most text that is read, in bytes.
@@ -58,7 +59,7 @@ pub fn parse_for(text: &str, triple: Option<&str>) -> std::result::Result<Parsed
     let code = pasted::inside_fences(text, &mut warnings);
     let ctx = Rc::new(Context::default());
     let mut parser = Parser::new(&code, &ctx, triple, warnings);
-    parser.read_module().map_err(|error| pasted::explain(&code, *error))?;
+    parser.read_module().map_err(|error| pasted::underline(&code, pasted::explain(&code, *error)))?;
     let Parser { module, warnings, .. } = parser;
     crate::verify(&module).map_err(|error| pasted::underline(&code, error))?;
     Ok(Parsed { module, warnings })
@@ -81,6 +82,8 @@ struct Definition {
     /// Each `#N` of a call.
     group_uses: Vec<(Inst, u32)>,
     intrinsic_calls: Vec<Inst>,
+    /// Filled when a `blockaddress` further down first asks.
+    blocks_by_name: OnceCell<HashMap<Name, Block>>,
 }
 
 struct Parser<'a> {

@@ -78,6 +78,9 @@ pub(super) fn inside_fences<'a>(text: &'a str, warnings: &mut Vec<Diagnostic>) -
 
 /// Gives a message about a whole line the columns of that line's text.
 pub(super) fn underline(text: &str, error: Diagnostic) -> Diagnostic {
+    if error.column != 0 {
+        return error;
+    }
     let line = error.line;
     let Some(text) = line.checked_sub(1).and_then(|index| text.split('\n').nth(index as usize)) else { return error };
     let indent = text.chars().take_while(|&c| is_blank(c)).count();

@@ -156,8 +156,10 @@ impl Parser<'_> {
     /// A block of a function that has been read.
     pub(super) fn finished_block(&self, function: GlobalId, label: Token) -> Result<Block> {
         let name = self.name_of(label)?;
-        let body = self.definitions.get(&function).map(|definition| &definition.body);
-        let block = body.and_then(|body| body.blocks().find(|&block| body.block_name(block) == name));
+        let block = self.definitions.get(&function).and_then(|super::Definition { body, blocks_by_name, .. }| {
+            let index = || body.blocks().map(|block| (body.block_name(block), block)).collect();
+            blocks_by_name.get_or_init(index).get(&name).copied()
+        });
         block.ok_or_else(|| self.no_such_block(function, label))
     }
 

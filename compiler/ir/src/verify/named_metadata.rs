@@ -88,6 +88,7 @@ impl Verifier<'_> {
             Metadata::Const(function) => self.ctx.is_ptr(self.ctx.const_type(function)),
             _ => item == Metadata::Null,
         };
-        matches!(edge.fields[..], [(_, from), (_, to), (_, count)] if is_function(from) && is_function(to) && count.as_int(self.ctx).is_some())
+        let [(_, from), (_, to), (_, count)] = edge.fields[..] else { return false };
+        is_function(from) && is_function(to) && count.as_int(self.ctx).is_some()
     }
 }
