@@ -22,21 +22,50 @@ impl<N: Id> DomTree<N> {
         let order = reverse_postorder(graph);
         let mut rank = IdMap::with_default(UNREACHABLE);
         (0..).zip(&order).for_each(|(index, &node)| rank[node] = index);
-        let parent = immediate_dominators(graph, &order, &rank);
+        let mut parent = vec![UNREACHABLE; order.len()];
+        parent[0] = 0;
+        let mut tree = Self { preorder: order.clone(), order, rank, parent, start: Vec::new(), size: Vec::new() };
+        tree.improve(graph);
+        tree.number();
+        // The first round sees only forward edges. Those that go back to a dominator would change nothing.
+        let closes_loop = |from, to| tree.rank[to] > tree.rank[from] || tree.dominates(to, from);
+        if !tree.order.iter().all(|&from| graph.successors(from).iter().all(|&to| closes_loop(from, to))) {
+            while tree.improve(graph) {}
+            tree.number();
+        }
+        tree
+    }
 
-        let mut size = vec![1; order.len()];
-        for node in (1..order.len()).rev() {
-            size[parent[node] as usize] += size[node];
+    /// One round of the iteration. Says whether it changed anything.
+    fn improve(&mut self, graph: &impl Graph<Node = N>) -> bool {
+        let (mut known, mut changed) = (Vec::new(), false);
+        for (index, &node) in self.order.iter().enumerate().skip(1) {
+            known.clear();
+            known.extend(graph.predecessors(node).iter().map(|&from| self.rank[from]));
+            known.retain(|&from| from != UNREACHABLE && self.parent[from as usize] != UNREACHABLE);
+            // Deepest first, so that a chain of tests that all share an exit is climbed once.
+            known.sort_unstable();
+            let dominator = known.iter().rev().copied().reduce(|a, b| meet(&self.parent, a, b)).unwrap_or(0);
+            changed |= std::mem::replace(&mut self.parent[index], dominator) != dominator;
         }
-        let (mut start, mut free) = (vec![0; order.len()], vec![1; order.len()]);
-        let mut preorder = order.clone();
-        for node in 1..order.len() {
-            start[node] = free[parent[node] as usize];
-            free[parent[node] as usize] += size[node];
-            free[node] = start[node] + 1;
-            preorder[start[node] as usize] = order[node];
+        changed
+    }
+
+    /// Lays the tree out in preorder.
+    fn number(&mut self) {
+        let count = self.order.len();
+        (self.size, self.start) = (vec![1; count], vec![0; count]);
+        for node in (1..count).rev() {
+            self.size[self.parent[node] as usize] += self.size[node];
         }
-        Self { order, rank, parent, preorder, start, size }
+        let mut free = vec![1; count];
+        for node in 1..count {
+            let parent = self.parent[node] as usize;
+            self.start[node] = free[parent];
+            free[parent] += self.size[node];
+            free[node] = self.start[node] + 1;
+            self.preorder[self.start[node] as usize] = self.order[node];
+        }
     }
 
     pub fn reverse_postorder(&self) -> &[N] {
@@ -85,25 +114,6 @@ impl<N: Id> DomTree<N> {
     pub fn common_dominator(&self, first: N, second: N) -> N {
         self.order[meet(&self.parent, self.rank[first], self.rank[second]) as usize]
     }
-}
-
-fn immediate_dominators<G: Graph>(graph: &G, order: &[G::Node], rank: &IdMap<G::Node, u32>) -> Vec<u32> {
-    let mut parent = vec![UNREACHABLE; order.len()];
-    parent[0] = 0;
-    let mut known = Vec::new();
-    let mut changed = true;
-    while std::mem::take(&mut changed) {
-        for (index, &node) in order.iter().enumerate().skip(1) {
-            known.clear();
-            known.extend(graph.predecessors(node).iter().map(|&from| rank[from]));
-            known.retain(|&from| from != UNREACHABLE && parent[from as usize] != UNREACHABLE);
-            // Deepest first, so that a chain of tests that all share an exit is climbed once.
-            known.sort_unstable();
-            let dominator = known.iter().rev().copied().reduce(|a, b| meet(&parent, a, b)).unwrap_or(0);
-            changed |= std::mem::replace(&mut parent[index], dominator) != dominator;
-        }
-    }
-    parent
 }
 
 fn meet(parent: &[u32], mut a: u32, mut b: u32) -> u32 {
