@@ -1,3 +1,4 @@
 //! Generators of programs, for the test suite and for long campaigns.
 
 pub mod flow;
+pub mod loops;

@@ -2,6 +2,7 @@
 
 mod csmith;
 mod flow;
+mod loops;
 mod machine;
 mod programs;
 mod reading;

@@ -11,6 +11,7 @@ pub fn stages(target: &dyn Target) -> Vec<&'static Stage> {
     let hook = |hook| target.stages(hook);
     let groups: [&'static [Stage]; _] = [
         hook(Hook::EarlyIr),
+        &[STRENGTH_REDUCTION],
         hook(Hook::BeforeSelection),
         dag::STAGES,
         &[REACHABILITY],
@@ -41,6 +42,8 @@ pub fn stages_for(target: &dyn Target, form: Form) -> Vec<&'static Stage> {
     };
     all.split_off(producer.map_or(0, |position| position + 1))
 }
+
+const STRENGTH_REDUCTION: Stage = Stage::of_pass(&passlens_opt::passes::LOOP_REDUCE).optional();
 
 const REACHABILITY: Stage = Stage::new(
     "unreachable-mbb-elimination",

@@ -8,8 +8,8 @@ const EARLY: &str =
 
 /// Constants that have become known show up only after loops are unrolled and loads are forwarded, hence the repeats.
 const SIMPLIFY_FULLY: &str = "sroa,early-cse,jump-threading,correlated-propagation,simplifycfg,instcombine,\
-    tailcallelim,reassociate,loop-simplify,lcssa,licm,loop-rotate,licm,simplifycfg,instcombine,\
-    loop-idiom,indvars,loop-deletion,loop-unroll-full,sroa,gvn,sccp,instcombine,jump-threading,\
+    tailcallelim,reassociate,loop-simplify,lcssa,licm,loop-rotate,licm,simple-loop-unswitch,simplifycfg,\
+    instcombine,loop-idiom,indvars,loop-deletion,loop-unroll-full,sroa,gvn,sccp,instcombine,jump-threading,\
     correlated-propagation,adce,memcpyopt,dse,licm,simplifycfg,instcombine";
 
 const SIMPLIFY_QUICKLY: &str = "sroa,early-cse,simplifycfg,instcombine,reassociate,loop-simplify,lcssa,loop-rotate,\
@@ -39,10 +39,10 @@ pub const ONLY_IN_LLVM: &[&str] = &[
     "coro-cleanup", "coro-early", "coro-elide", "coro-split", "deadargelim", "dfa-jump-threading", "div-rem-pairs",
     "elim-avail-extern", "float2int", "gvn-hoist", "gvn-sink", "hotcoldsplit", "instnamer",
     "internalize", "irce", "libcalls-shrinkwrap", "load-store-vectorizer", "loop-distribute", "loop-flatten",
-    "loop-fusion", "loop-instsimplify", "loop-interchange", "loop-load-elim", "loop-predication", "loop-reduce",
+    "loop-fusion", "loop-instsimplify", "loop-interchange", "loop-load-elim", "loop-predication",
     "loop-simplifycfg", "loop-sink", "loop-unroll-and-jam", "loop-vectorize", "loop-versioning",
     "lower-constant-intrinsics", "lower-switch", "mergefunc", "mergeicmps", "mergereturn", "mldst-motion",
     "nary-reassociate", "newgvn", "partial-inliner", "reg2mem", "rpo-function-attrs", "scalarizer",
-    "simple-loop-unswitch", "sink", "slp-vectorizer", "slsr", "speculative-execution", "strip",
+    "sink", "slp-vectorizer", "slsr", "speculative-execution", "strip",
     "strip-dead-prototypes", "vector-combine",
 ];

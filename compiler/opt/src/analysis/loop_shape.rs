@@ -41,6 +41,13 @@ impl LoopShape {
         data.incoming_from(self.preheader).zip(data.incoming_from(self.latch))
     }
 
+    /// The comparison that the latch branches on, if it is of this header phi or of its next value.
+    pub fn tests(&self, body: &Body, phi: Inst) -> Option<Inst> {
+        let (condition, ..) = body[body.terminator(self.latch)].as_conditional_branch()?;
+        let (test, (_, next)) = (body.def_if(condition, Op::ICmp)?, self.start_and_next(body, phi)?);
+        condition.as_inst().filter(|_| test.operands().iter().any(|&operand| operand == next || operand == phi.into()))
+    }
+
     /// The jump into the loop.
     pub fn entrance(&self, body: &Body) -> Inst {
         body.terminator(self.preheader)
@@ -89,7 +96,8 @@ pub fn shallow_loops(loops: &LoopForest) -> impl Iterator<Item = LoopId> {
 /// The blocks that a loop leaves to, each once, if nothing else leads to them.
 pub fn dedicated_exits(body: &Body, loops: &LoopForest, id: LoopId) -> Option<Vec<Block>> {
     let mut seen = IdSet::default();
-    let exits: Vec<Block> = loops.exit_edges(body, id).into_iter().map(|(_, to)| to).filter(|&to| seen.insert(to)).collect();
+    let exits: Vec<Block> =
+        loops.exit_edges(body, id).into_iter().map(|(_, to)| to).filter(|&to| seen.insert(to)).collect();
     exits.iter().flat_map(|&exit| body.predecessors(exit)).all(|&from| loops.contains(id, from)).then_some(exits)
 }
 

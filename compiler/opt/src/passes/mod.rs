@@ -3,13 +3,12 @@
 mod adce;
 mod correlated_propagation;
 mod dce;
-mod gvn;
 mod dse;
-mod memcpyopt;
 mod early_cse;
 mod function_attrs;
 mod globaldce;
 mod globalopt;
+mod gvn;
 mod indvars;
 mod inferattrs;
 mod inline;
@@ -18,14 +17,20 @@ mod lcssa;
 mod licm;
 mod loop_deletion;
 mod loop_idiom;
+mod loop_reduce;
 mod loop_rotate;
 mod loop_simplify;
+mod loop_steps;
 mod loop_unroll;
+mod loop_unswitch;
 mod mem2reg;
+mod memcpyopt;
 mod sccp;
 mod simplifycfg;
 mod sroa;
 mod tailcallelim;
+
+pub use loop_reduce::PASS as LOOP_REDUCE;
 
 use crate::Pass;
 
@@ -55,11 +60,13 @@ pub const ALL: &[&Pass] = &[
     &lcssa::PASS,
     &loop_rotate::PASS,
     &licm::PASS,
+    &loop_unswitch::PASS,
     &indvars::PASS,
     &loop_idiom::PASS,
     &loop_deletion::PASS,
     &loop_unroll::FULL_PASS,
     &loop_unroll::PASS,
+    &loop_reduce::PASS,
 
     // Across functions.
     &inferattrs::PASS,

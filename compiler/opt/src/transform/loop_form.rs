@@ -7,6 +7,7 @@ use passlens_ir::{Block, Body, HashSet, IndexMap, Inst, MdNode, MdNodeData, Meta
 
 use super::cfg::{change_to_unreachable, replace_with_jump, split_predecessors};
 use super::ssa::SsaUpdater;
+use crate::analysis::loop_shape::loop_insts;
 use crate::{PassContext, Rule};
 
 const PREHEADER: Rule = Rule::new("add-preheader", "the edges into a loop may pass through one empty block");
@@ -48,6 +49,7 @@ fn add_preheader_and_latch(body: &mut Body, cx: &mut PassContext, header: Block,
     if back.len() > 1
         && let Some(latch) = split(body, cx, &LATCH, header, &back, ".backedge")
     {
+        body.place_block(latch, latches.last().and_then(|&last| body.next_block(last)));
         for &old in latches {
             move_loop_metadata(body, old, latch);
         }
@@ -75,7 +77,14 @@ fn dedicate_exit(body: &mut Body, cx: &mut PassContext, loops: &LoopForest, bloc
     }
 }
 
-fn split(body: &mut Body, cx: &mut PassContext, rule: &Rule, block: Block, edges: &[Block], suffix: &str) -> Option<Block> {
+fn split(
+    body: &mut Body,
+    cx: &mut PassContext,
+    rule: &Rule,
+    block: Block,
+    edges: &[Block],
+    suffix: &str,
+) -> Option<Block> {
     let new = cx.log.allows(rule).then(|| split_predecessors(body, block, edges, suffix))??;
     cx.log.fired(rule, body[body.terminator(new)].origin);
     Some(new)
@@ -167,31 +176,7 @@ pub fn close_value(body: &mut Body, loops: &LoopForest, id: LoopId, exits: &[Blo
 
 /// [`close_value`] for everything in the loop.
 pub fn close_loop(body: &mut Body, loops: &LoopForest, id: LoopId, exits: &[Block]) {
-    for inst in crate::analysis::loop_shape::loop_insts(body, loops, id).collect::<Vec<_>>() {
+    for inst in loop_insts(body, loops, id).collect::<Vec<_>>() {
         close_value(body, loops, id, exits, inst);
-    }
-}
-
-/// Erases the header phis that only feed themselves, through at most a few instructions each.
-pub fn erase_dead_counters(body: &mut Body, cx: &PassContext, header: Block) {
-    const MAX_CYCLE: usize = 8;
-    for phi in body.phis(header).collect::<Vec<_>>() {
-        let (mut cycle, mut next) = (vec![phi], 0);
-        while let Some(&inst) = cycle.get(next).filter(|_| cycle.len() <= MAX_CYCLE) {
-            for user in body.users(inst).take(2 * MAX_CYCLE) {
-                if !cycle.contains(&user) {
-                    cycle.push(user);
-                }
-            }
-            next += 1;
-        }
-        let is_idle = |&inst: &Inst| {
-            body.contains(inst)
-                && body.uses(inst).len() <= 2 * MAX_CYCLE
-                && crate::analysis::effects::is_removable(cx.module, &body[inst])
-        };
-        if next == cycle.len() && cycle.iter().all(is_idle) {
-            cycle.into_iter().for_each(|inst| super::dead::erase_with_operands(cx.module, body, inst));
-        }
     }
 }

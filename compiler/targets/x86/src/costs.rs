@@ -6,6 +6,11 @@ use passlens_opt::{Cost, CostModel};
 use crate::X86;
 
 impl CostModel for X86 {
+    /// A loop of this size still fits the buffer of decoded instructions of every CPU that we know.
+    fn partial_unroll_budget(&self) -> Cost {
+        28
+    }
+
     fn arithmetic_cost(&self, op: Op, _: Type) -> Cost {
         match op {
             // There is no instruction, so it calls `fmod`.

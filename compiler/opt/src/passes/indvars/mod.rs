@@ -5,13 +5,13 @@ mod exit_values;
 mod users;
 mod widen;
 
-use passlens_ir::{Body, Inst};
+use passlens_ir::Body;
 
+use super::loop_steps::{LoopStep, LoopStepper};
 use crate::analysis::loop_shape::LoopShape;
-use crate::analysis::scev::ScalarEvolution;
 use crate::transform::cfg::{constant_target, replace_with_jump};
-use crate::transform::dead::{erase_dead, erase_unreachable_blocks};
-use crate::transform::loop_form::{erase_dead_counters, simplify_loops, with_form_rules};
+use crate::transform::dead::erase_unreachable_blocks;
+use crate::transform::loop_form::{simplify_loops, with_form_rules};
 use crate::{Cost, Pass, PassContext, Rule, Run};
 
 pub const PASS: Pass = Pass {
@@ -35,9 +35,6 @@ const CHEAP: Cost = 4;
 /// The result of an inner loop can complete the formula for that of the loop around it.
 const MAX_EXIT_VALUE_ROUNDS: usize = 3;
 
-/// Works on one loop. It erases nothing, but lists what may have died.
-type Step = fn(&mut Body, &mut PassContext, &ScalarEvolution, LoopShape, &mut Vec<Inst>);
-
 fn run(body: &mut Body, cx: &mut PassContext) {
     let loops = simplify_loops(body, cx);
     let shapes = LoopShape::all(body, &loops);
@@ -45,18 +42,8 @@ fn run(body: &mut Body, cx: &mut PassContext) {
         return;
     }
     shapes.iter().for_each(|&shape| users::merge_twins(body, cx, shape));
-    let mut evolution = cx.evolution(body);
-    let mut apply = |step: Step| {
-        let (revision, mut dead) = (body.revision(), Vec::new());
-        shapes.iter().for_each(|&shape| step(body, cx, &evolution, shape, &mut dead));
-        let changed = body.revision() != revision;
-        if changed {
-            erase_dead(cx.module, body, dead);
-            shapes.iter().for_each(|shape| erase_dead_counters(body, cx, shape.header));
-            evolution = cx.evolution(body);
-        }
-        changed
-    };
+    let mut stepper = LoopStepper::new(body, cx, &shapes);
+    let mut apply = |step: LoopStep| stepper.apply(body, cx, step);
     apply(users::simplify);
     for _ in 0..MAX_EXIT_VALUE_ROUNDS {
         if !apply(exit_values::rewrite) {

@@ -8,6 +8,7 @@ use crate::PassContext;
 use crate::analysis::loop_shape::LoopShape;
 use crate::transform::cfg::replace_with_jump;
 use crate::transform::copy::Copier;
+use crate::transform::dead::erase_dead;
 use crate::transform::loop_form::{close_loop, cut_back_edge, set_loop_property, take_loop_metadata};
 
 struct Unroller<'a> {
@@ -41,7 +42,14 @@ impl Unroller<'_> {
 
     /// Makes copies that lead into each other, the first with `values` for its phis and the last leading to `end`.
     /// Returns the first header, the last latch, and the values that the phis would have next.
-    fn chain(&mut self, body: &mut Body, numbers: std::ops::Range<u64>, mut values: Vec<Value>, before: Option<Block>, end: Block) -> (Block, Block, Vec<Value>) {
+    fn chain(
+        &mut self,
+        body: &mut Body,
+        numbers: std::ops::Range<u64>,
+        mut values: Vec<Value>,
+        before: Option<Block>,
+        end: Block,
+    ) -> (Block, Block, Vec<Value>) {
         let LoopShape { header, latch, .. } = self.shape;
         let nexts = self.inputs(body, latch);
         for number in numbers {
@@ -81,14 +89,17 @@ impl Unroller<'_> {
 
     fn in_place(&mut self, body: &mut Body, copies: u64, divides_evenly: bool) {
         let LoopShape { header, latch, .. } = self.shape;
-        let (first, last, values) = self.chain(body, 1..copies, self.inputs(body, latch), body.next_block(latch), header);
+        let (first, last, values) =
+            self.chain(body, 1..copies, self.inputs(body, latch), body.next_block(latch), header);
         body.remove_phi_edge(header, latch);
         self.phis.iter().zip(values).for_each(|(&phi, value)| body.add_pair(phi, value, last));
         let exit = self.latch_exit(body);
         body.replace_block(body.terminator(latch), header, first);
         if let Some(exit) = exit.filter(|_| divides_evenly) {
+            let test = body[body.terminator(latch)].operand(0).as_inst();
             let latches = self.copies.iter().map(|copy| copy.block(latch)).chain([latch]);
             latches.filter(|&from| from != last).for_each(|from| self.skip_exit(body, from, exit));
+            erase_dead(self.cx.module, body, test);
         }
         self.mark_unrolled(body, last);
     }
@@ -113,7 +124,8 @@ impl Unroller<'_> {
             self.phis.iter().zip(&starts).map(add_phi).collect()
         };
         let (running, resumed) = (add_phis(body, top, ".0"), add_phis(body, rest, ".rest"));
-        let (first, last, values) = self.chain(body, 0..copies, running.iter().map(|&phi| phi.into()).collect(), Some(rest), top);
+        let (first, last, values) =
+            self.chain(body, 0..copies, running.iter().map(|&phi| phi.into()).collect(), Some(rest), top);
         let exit = self.latch_exit(body).expect("a loop that ends at its latch");
         self.copies.iter().for_each(|copy| self.skip_exit(body, copy.block(latch), exit));
 
@@ -147,7 +159,7 @@ impl Unroller<'_> {
         body.successors(self.shape.latch).iter().copied().find(|&to| to != self.shape.header)
     }
 
-    /// Leaves the condition, which a later copy's phis may not have claimed yet, to be tidied.
+    /// The condition stays for now: what it is computed from may be about to get other users.
     fn skip_exit(&self, body: &mut Body, from: Block, exit: Block) {
         let branch = body.terminator(from);
         let stay = body[branch].blocks().iter().copied().find(|&to| to != exit).expect("a way on");
