@@ -1,5 +1,6 @@
 //! The tests that need the whole compiler, in one binary so that it is linked once.
 
+mod allocator;
 mod csmith;
 mod flow;
 mod loops;

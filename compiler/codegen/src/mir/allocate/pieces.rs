@@ -11,7 +11,7 @@ use super::region::Bundles;
 use super::rematerialize::recipes;
 use crate::Machine;
 use crate::mir::analysis::{Flow, Index, Liveness, Numbering, Point, Span, Spans, before, def_point, index_at, middle};
-use crate::mir::{BlockId, Class, Inst, MachineFunction, PhysReg, UnitSet, VReg};
+use crate::mir::{BlockId, Class, Inst, MachineFunction, PhysReg, Unit, UnitSet, VReg};
 use crate::pipeline::Context;
 
 define_id! { pub struct PieceId; }
@@ -102,6 +102,8 @@ const REGION_SPLITS: u8 = 4;
 const LENGTH_BIAS: f32 = 25.0;
 /// The weight of a piece that splitting would barely shorten.
 const TIGHT: f32 = 1e30;
+/// Far above that, the scale of the weights of pieces that cannot be split at all.
+const MINIMAL: f32 = 1e35;
 
 impl<'a> Allocator<'a> {
     pub fn new(
@@ -193,7 +195,13 @@ impl<'a> Allocator<'a> {
     pub fn add_piece(&mut self, vreg: VReg, spans: Spans, uses: SmallVec<[u32; 4]>, extent: Extent) -> PieceId {
         let piece = Piece { vreg, spans, uses, extent, weight: 0.0, reg: None, evictions: 0, is_deferred: false };
         let weight = match (extent, &piece.spans[..]) {
-            (Extent::Minimal, _) => f32::INFINITY,
+            // Among the operands of one instruction, those confined to fewer units, and then the wider, push the
+            // others aside.
+            (Extent::Minimal, _) => {
+                let class = self.values[vreg].class;
+                let reach = class.starts.iter().last().unwrap_or(0) - class.starts.iter().next().unwrap_or(0);
+                MINIMAL * (1.0 + f32::from(class.width) / 256.0) / f32::from(reach + Unit::from(class.width))
+            }
             (Extent::Local, [span]) if index_at(span.end) <= index_at(span.start) + 1 => TIGHT,
             _ => self.spill_cost(&piece) / (piece.spans.size() as f32 / 4.0 + LENGTH_BIAS),
         };

@@ -86,11 +86,15 @@ impl Allocator<'_> {
                 .get(writes.partition_point(|&index| index < index_at(span.start)))
                 .is_some_and(|&index| before(index) < span.end)
         };
-        let exits = piece.spans.iter().filter(|span| {
-            !self.numbering.is_boundary(span.end)
-                && value.spans.contains(span.end)
-                && (!self.starts_with_load(span) || is_written(span))
-        });
+        // Past the top of a block, control may have come from a write elsewhere.
+        let is_clean = |span: &Span| {
+            let block = |point| self.numbering.block(index_at(point));
+            self.starts_with_load(span) && block(span.start) == block(span.end) && !is_written(span)
+        };
+        let exits = piece
+            .spans
+            .iter()
+            .filter(|span| !self.numbering.is_boundary(span.end) && value.spans.contains(span.end) && !is_clean(span));
         // The instruction that reads a piece last may overwrite its register, so the store goes before that one.
         let exit_store = |span: &Span| {
             let (last, is_read) = (index_at(span.end), span.end % 4 == 2);
