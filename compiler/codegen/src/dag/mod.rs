@@ -1,30 +1,190 @@
-//! The selection DAG.
+//! The selection DAG: from IR to machine instructions, one block at a time.
+//!
+//! A block becomes a graph in which each node depends only on what it needs, with chains to order memory. The graph is
+//! simplified, rewritten into the target's types and operations, covered with instructions, and put in a line again.
 
-use passlens_ir::{GlobalId, Listing, Module};
+mod block_memory;
+mod build;
+mod builder;
+mod call;
+mod combine;
+mod facts;
+mod fold;
+mod graph;
+mod legalize;
+mod lowering;
+mod node;
+mod op;
+mod prepare;
+mod print;
+mod select;
+mod types;
 
-use crate::mir::MachineFunction;
-use crate::{Stage, Target};
+use std::cell::RefCell;
 
-pub trait Lowering {}
+pub use block_memory::Transfer;
+pub use build::IntrinsicCall;
+use builder::FunctionState;
+pub use builder::{Builder, Environment, Legality};
+pub use call::{Assignment, CallData, CallRequest, Location, Parameter, Part, Signature, Tail};
+pub use combine::{Combine, replacement};
+pub use graph::{Dag, Source};
+pub use lowering::{Action, Lowering};
+pub use node::{Branch, Data, Memory, Node, NodeId, Val, Values};
+pub use op::Op;
+use passlens_ir::{GlobalId, IdSet, Listing, Module, Origin};
+use select::Selected;
+pub use select::{Input, Selector};
+pub use types::{TypeAction, Vt};
 
-pub const STAGES: &[Stage] = &[];
+use crate::mir::{BlockId, Inst, MachineFunction};
+use crate::pipeline::{Context, Outcome, Run, Stage};
+use crate::target::Target;
 
-pub struct FunctionDag;
+pub const STAGES: &[Stage] = &[
+    Stage::new(
+        "dag-build",
+        "Turns each block into a graph",
+        "Each instruction becomes nodes that point at the values they need. Loads, stores and calls also take a chain, \
+         which is all that keeps them in order. Arguments, calls and returns are laid out as the calling convention says.",
+        Run::Dag(build::run),
+    ),
+    Stage::new(
+        "dag-combine",
+        "Simplifies the graph",
+        "Small patterns are replaced by cheaper ones until none is left. Memory operations that cannot overlap are \
+         freed from each other's chains, which lets neighbouring stores merge and overwritten ones go.",
+        Run::Dag(combine::run),
+    )
+    .optional()
+    .with_rules(combine::rules),
+    Stage::new(
+        "legalize-types",
+        "Rewrites types that fit no register",
+        "A narrow integer moves into a wider register and a wide one is cut in halves. A vector is padded, split or \
+         taken lane by lane, and a float that the hardware lacks is carried as its bits.",
+        Run::Dag(|function, cx| legalize::run(function, cx, Legality::Types)),
+    ),
+    Stage::new(
+        "legalize-ops",
+        "Rewrites operations that the target lacks",
+        "An operation with no instruction is done in a wider type, made of simpler operations, or handed to a library \
+         routine. The target rewrites some into its own instructions here.",
+        Run::Dag(|function, cx| legalize::run(function, cx, Legality::Operations)),
+    ),
+    Stage::new(
+        "dag-combine-legal",
+        "Simplifies the graph again",
+        "Legalising leaves extensions, masks and pieces that a wider view shows to be needless. The same rules run \
+         again, now making only what the target has.",
+        Run::Dag(combine::run),
+    )
+    .optional()
+    .with_rules(combine::rules),
+    Stage::new(
+        "isel",
+        "Chooses instructions",
+        "Each node that is needed becomes the target's instructions. One instruction often covers several nodes, such \
+         as an addition with the load that feeds it and the arithmetic of that load's address.",
+        Run::Dag(select_instructions),
+    ),
+    Stage::new(
+        "schedule",
+        "Puts the instructions in a line",
+        "The graph becomes a list again, in which each instruction follows those that it depends on. Beyond that the \
+         order of the source is kept, and a constant is made just before its first use. Values are now virtual registers.",
+        Run::Dag(schedule),
+    ),
+];
+
+pub use prepare::STAGE as PREPARE;
+
+#[derive(Clone, Debug)]
+struct BlockDag {
+    block: BlockId,
+    dag: Dag,
+    selected: Option<Vec<Selected>>,
+}
+
+/// One function on its way through [`STAGES`].
+#[derive(Clone, Debug)]
+pub struct FunctionDag {
+    state: FunctionState,
+    blocks: Vec<BlockDag>,
+    legality: Legality,
+    is_scheduled: bool,
+}
 
 impl FunctionDag {
-    pub fn new(_function: GlobalId) -> Self {
-        Self
+    pub fn new(global: GlobalId) -> Self {
+        let func = RefCell::new(MachineFunction::new(global, Origin::NONE));
+        let state = FunctionState { func, live_ins: RefCell::default(), error: RefCell::default() };
+        Self { state, blocks: Vec::new(), legality: Legality::Nothing, is_scheduled: false }
     }
 
+    /// How many nodes do some work.
     pub fn size(&self) -> usize {
-        0
+        let size = |block: &BlockDag| match &block.selected {
+            Some(runs) => runs.len(),
+            None => block.dag.ids().into_iter().filter(|&id| !block.dag.op(id).is_leaf()).count(),
+        };
+        self.blocks.iter().map(size).sum()
     }
 
-    pub fn listing(&self, _module: &Module, _target: &dyn Target) -> Listing {
-        Listing::default()
+    pub fn listing(&self, module: &Module, target: &dyn Target) -> Listing {
+        let (func, mut out) = (self.state.func.borrow(), Listing::default());
+        let registers = target.machine().registers();
+        for BlockDag { block, dag, selected } in &self.blocks {
+            let name = &func[*block].name;
+            writeln!(out, "bb.{}:{}{}", block.0, if name.is_empty() { "" } else { "  ; " }, name.escape_debug());
+            for (reg, vreg) in self.state.live_ins.borrow().iter().filter(|_| *block == func.entry()) {
+                writeln!(out, "  ; %{} = ${}", vreg.0, registers.name(*reg));
+            }
+            for phi in func[*block].phis() {
+                let name = |reg: Option<crate::mir::VReg>| reg.map_or(String::new(), |reg| format!("%{}", reg.0));
+                let incoming: Vec<_> = phi.incoming().map(|(reg, from)| format!("[{}, bb.{}]", name(reg.vreg()), from.0)).collect();
+                out.mark(phi.origin);
+                writeln!(out, "  ; {} = phi {}", name(phi.defined_vregs().next()), incoming.join(", "));
+            }
+            let printer = print::Printer { dag, module, registers };
+            match selected {
+                Some(runs) => printer.selected(runs, &mut out),
+                None => printer.nodes(&mut out),
+            }
+        }
+        out
     }
 
+    /// The machine function, once it has been scheduled.
     pub fn take_machine_function(&mut self) -> Option<MachineFunction> {
-        None
+        let func = self.state.func.get_mut();
+        std::mem::take(&mut self.is_scheduled).then(|| std::mem::replace(func, MachineFunction::new(func.global, func.origin)))
     }
+
+    /// Ends a stage.
+    fn outcome(&self, changed: bool) -> Outcome {
+        self.state.error.take().map_or(Ok(changed), Err)
+    }
+}
+
+fn select_instructions(function: &mut FunctionDag, cx: &mut Context) -> Outcome {
+    let env = Environment::new(cx, &function.state);
+    for block in &mut function.blocks {
+        block.selected = Some(select::select_block(&block.dag, env));
+    }
+    function.outcome(true)
+}
+
+/// Lays the selected runs out in the order of [`Dag::in_order`], which selection relied on when it folded loads.
+fn schedule(function: &mut FunctionDag, _: &mut Context) -> Outcome {
+    let func = function.state.func.get_mut();
+    for block in std::mem::take(&mut function.blocks) {
+        func[block.block].insts.extend(block.selected.into_iter().flatten().flat_map(|run| run.insts));
+    }
+    let used: IdSet<_> = func.insts().flat_map(Inst::used_vregs).collect();
+    let live_ins = function.state.live_ins.get_mut().iter().filter(|&&(_, vreg)| used.contains(vreg));
+    let (entry, origin) = (func.entry(), func.origin);
+    func[entry].insts.splice(..0, live_ins.map(|&(reg, vreg)| Inst::copy(vreg, reg, origin)));
+    function.is_scheduled = true;
+    Ok(true)
 }

@@ -1,0 +1,106 @@
+//! Loads, stores, atomics and stack allocations.
+
+use passlens_ir::{self as ir, Access, Align, Flags, InstData, IntPredicate, Module, Value};
+use passlens_opt::analysis::alias::{is_identified, underlying_object};
+use smallvec::smallvec;
+
+use super::BlockBuilder;
+use crate::dag::{Dag, Data, Memory, Node, Op, Val, Values, Vt};
+
+/// The size and alignment of an `alloca` with a constant count.
+pub(super) fn fixed_allocation(module: &Module, alloca: &InstData) -> Option<(u64, Align)> {
+    let (ty, align) = alloca.allocated().filter(|&(ty, _)| module.layout.has_fixed_size(ty))?;
+    let count = module.ctx.as_int(alloca.operand(0))?.to_u64()?;
+    Some((module.layout.alloc_size(ty).saturating_mul(count), align))
+}
+
+impl BlockBuilder<'_, '_> {
+    /// The address that `pointer` holds, and what is known of an access through it.
+    pub(super) fn access(&mut self, pointer: Value, access: Access, is_volatile: bool) -> (Val, Memory) {
+        let (env, ctx) = (self.b.env, &self.body.ctx);
+        let space = ctx.address_space(ctx.scalar_type(self.body.type_of(pointer))).unwrap_or(0);
+        let mut memory = Memory { access, is_volatile, ..Memory::new(Vt::I8, access.align, space) };
+        if env.optimizes {
+            let object = underlying_object(env.module, self.body, pointer);
+            memory.object = is_identified(env.module, env.module.function(env.function), self.body, object).then_some(object);
+            let variable = ctx.as_global(object).and_then(|global| env.module[global].variable());
+            memory.is_constant = memory.is_simple() && variable.is_some_and(|variable| variable.constant);
+        }
+        (self.value(pointer), memory)
+    }
+
+    fn access_of(&mut self, data: &InstData) -> Option<(Val, Memory)> {
+        Some(self.access(data.pointer()?, data.access()?, data.flags.contains(Flags::VOLATILE)))
+    }
+
+    pub(super) fn load(&mut self, data: &InstData) -> Option<Values> {
+        let (address, memory) = self.access_of(data)?;
+        let chain = match () {
+            _ if !memory.is_simple() => self.ordered_chain(),
+            _ if memory.is_constant => Dag::ENTRY,
+            _ => self.chain,
+        };
+        let mut values = Values::new();
+        for (ty, offset) in self.b.members(data.ty) {
+            let (value, loaded) = self.b.load(ty, chain, self.b.offset(address, offset), memory.piece(ty, offset));
+            values.push(value);
+            self.loads.extend((!memory.is_constant).then_some(loaded));
+        }
+        if !memory.is_simple() {
+            self.ordered_chain();
+        }
+        Some(values)
+    }
+
+    pub(super) fn store(&mut self, data: &InstData) -> Option<Values> {
+        let (values, (address, memory)) = (self.all_of(data.operand(0)), self.access_of(data)?);
+        let (chain, b) = (self.ordered_chain(), &self.b);
+        let members = b.members(self.body.type_of(data.operand(0)));
+        let store = |(value, (ty, offset))| b.store(chain, value, b.offset(address, offset), memory.piece(ty, offset));
+        let stores: Values = values.into_iter().zip(members).map(store).collect();
+        if !stores.is_empty() {
+            self.chain = b.token_factor(&stores);
+        }
+        Some(Values::new())
+    }
+
+    pub(super) fn atomic(&mut self, data: &InstData) -> Option<Values> {
+        let mut operands: Values = smallvec![self.ordered_chain()];
+        operands.extend(data.operands().iter().map(|&operand| self.value(operand)));
+        if data.op == ir::Op::Fence {
+            let memory = Memory { access: data.access()?, ..Memory::new(Vt::I8, Align::ONE, 0) };
+            self.chain = self.b.value_with(Op::Fence, Vt::CHAIN, &operands, Data::Memory(memory));
+            return Some(Values::new());
+        }
+        let (ty, (_, memory)) = (operands[2].ty, self.access_of(data)?);
+        let node = Node::new(Op::from_name(data.op.name())?, &[ty, Vt::CHAIN], &operands);
+        let results = self.b.make(node.with_data(Data::Memory(memory.piece(ty, 0))));
+        let mut results = self.take_chain(results);
+        if data.op == ir::Op::CmpXchg {
+            results.push(self.b.icmp(IntPredicate::Eq, results[0], operands[2]));
+        }
+        Some(results)
+    }
+
+    pub(super) fn alloca(&mut self, inst: ir::Inst) -> Option<Val> {
+        let (data, layout) = (&self.body[inst], &self.b.env.module.layout);
+        let pointer = self.b.value_type(data.ty);
+        if self.body.ctx.address_space(data.ty) != Some(layout.alloca_space) {
+            let message = format!("an `alloca` must be in address space {} on this target", layout.alloca_space);
+            return Some(self.b.fail_with(&[pointer], message)[0]);
+        }
+        if self.body.is_unused(inst) {
+            return Some(self.b.undef(pointer));
+        }
+        if self.shared.slots.contains_key(&inst.into()) {
+            return Some(self.value(inst.into()));
+        }
+        let (ty, align) = data.allocated().filter(|&(ty, _)| layout.has_fixed_size(ty))?;
+        let (count, chain) = (self.value(data.operand(0)), self.ordered_chain());
+        let size = self.b.with(Op::Mul, self.b.resize(Op::ZExt, count, pointer), layout.alloc_size(ty) as i64);
+        self.b.env.func().frame.is_dynamic = true;
+        let node = Node::new(Op::DynamicAlloca, &[pointer, Vt::CHAIN], &[chain, size]);
+        let results = self.b.make(node.with_data(Data::Bits(u32::try_from(align.bytes()).ok()?)));
+        Some(self.take_chain(results)[0])
+    }
+}

@@ -1,0 +1,166 @@
+//! From IR to one DAG for each block. A value that another block uses travels in virtual registers.
+
+mod calls;
+mod control;
+mod float_intrinsics;
+mod instructions;
+mod intrinsics;
+mod memory;
+mod values;
+
+pub use intrinsics::IntrinsicCall;
+use passlens_ir::{self as ir, Attr, Body, HashMap, HashSet, IdMap, Name, Origin, Value};
+use smallvec::SmallVec;
+
+use super::{BlockDag, Builder, Dag, Environment, FunctionDag, Legality, Source, Val, Values};
+use crate::mir::{BlockId, SlotId, VReg};
+use crate::pipeline::{Context, Outcome};
+
+/// What the blocks of a function share while they are built.
+struct Shared<'a> {
+    body: &'a Body,
+    /// `None` for a block that cannot be reached.
+    blocks: IdMap<ir::Block, Option<BlockId>>,
+    /// The registers of each value that leaves its block.
+    registers: HashMap<Value, SmallVec<[VReg; 2]>>,
+    /// The `alloca`s and `byval` parameters that have a fixed place in the frame.
+    slots: HashMap<Value, SlotId>,
+    divergent: HashSet<Value>,
+    /// What each block hands to the phis of its successors.
+    phi_inputs: IdMap<ir::Block, Vec<(ir::Inst, Value)>>,
+    /// The position of each phi's first machine phi in its block.
+    phi_positions: IdMap<ir::Inst, usize>,
+    /// Where the function writes its result, if that is returned in memory.
+    result_address: Option<VReg>,
+}
+
+/// Builds the DAG of one block.
+struct BlockBuilder<'a, 's> {
+    b: Builder<'a>,
+    body: &'a Body,
+    shared: &'a mut Shared<'s>,
+    block: ir::Block,
+    /// The scalars and vectors that make up each IR value.
+    values: HashMap<Value, Values>,
+    /// The last effect.
+    chain: Val,
+    /// The loads since then, which the next effect waits for.
+    loads: Vec<Val>,
+    /// A tail call has ended the block early.
+    has_ended: bool,
+}
+
+pub(super) fn run(function: &mut FunctionDag, cx: &mut Context) -> Outcome {
+    let (env, body) = (Environment::new(cx, &function.state), cx.body);
+    let mut shared = Shared::new(env, body);
+    // In this order a value's block is built before the blocks that use it.
+    for block in ir::graph::reverse_postorder(body) {
+        let dag = Dag::default();
+        let b = Builder::new(&dag, env, Legality::Nothing, Source { origin: cx.module[cx.function].origin, order: 0 });
+        let (values, loads) = (HashMap::default(), Vec::new());
+        let mut builder = BlockBuilder { b, body, shared: &mut shared, block, values, chain: Dag::ENTRY, loads, has_ended: false };
+        builder.build();
+        if env.has_failed() {
+            break;
+        }
+        dag.remove_unused();
+        function.blocks.push(BlockDag { block: shared.block(block), dag, selected: None });
+    }
+    function.blocks.sort_by_key(|block| block.block);
+    function.outcome(true)
+}
+
+impl<'s> Shared<'s> {
+    fn new(env: Environment, body: &'s Body) -> Self {
+        let mut shared = Self {
+            body,
+            blocks: IdMap::default(),
+            registers: HashMap::default(),
+            slots: HashMap::default(),
+            divergent: env.lowering.divergent_values(env.module, env.function, body).unwrap_or_default(),
+            phi_inputs: IdMap::default(),
+            phi_positions: IdMap::default(),
+            result_address: None,
+        };
+        let mut func = env.func();
+        func.origin = env.module[env.function].origin;
+        let frame_pointer = env.module.function(env.function).attrs.function.string(&body.ctx, "frame-pointer");
+        let calls = || body.all_insts().map(|inst| &body[inst]).filter(|data| data.op.is_call() && data.intrinsic().is_none());
+        func.frame.wants_frame_pointer = frame_pointer == Some(b"all") || frame_pointer == Some(b"non-leaf") && calls().next().is_some();
+        let reachable: ir::IdSet<_> = ir::graph::reverse_postorder(body).into_iter().collect();
+        for block in body.blocks().filter(|&block| reachable.contains(block)) {
+            let id = func.add_block();
+            shared.blocks[block] = Some(id);
+            func[id].address_of = body.is_address_taken(block).then_some(block);
+            if let Name::Text(name) = body.block_name(block) {
+                func[id].name = body.ctx.text(name).into();
+            }
+            for phi in body.phis(block) {
+                body[phi].incoming().for_each(|(from, value)| shared.phi_inputs[from].push((phi, value)));
+            }
+            for call in body.insts(block).map(|inst| &body[inst]).filter(|data| data.op.is_call()) {
+                func[id].is_cold |= env.module.call_has(call, Attr::Cold);
+                func.calls_returns_twice |= env.module.call_has(call, Attr::ReturnsTwice);
+            }
+        }
+        for inst in body.insts(body.entry()) {
+            if let Some((size, align)) = memory::fixed_allocation(env.module, &body[inst]).filter(|_| !body.is_unused(inst)) {
+                shared.slots.insert(inst.into(), func.frame.add_local(size.max(1), align.bytes()));
+            }
+        }
+        shared
+    }
+
+    fn block(&self, block: ir::Block) -> BlockId {
+        self.blocks[block].expect("the successors of a reachable block are reachable")
+    }
+
+    /// Whether a value of `block` is needed in a register after it.
+    fn leaves(&self, value: Value, block: ir::Block) -> bool {
+        let is_elsewhere = |user| self.body.block_of(user) != block || self.body[user].op == ir::Op::Phi;
+        self.body.users(value).any(is_elsewhere) && !self.slots.contains_key(&value)
+    }
+}
+
+impl BlockBuilder<'_, '_> {
+    fn build(&mut self) {
+        let body = self.body;
+        if self.block == body.entry() {
+            self.receive_parameters();
+        }
+        self.create_phis(self.block);
+        for (order, inst) in (1..).zip(body.insts(self.block)).filter(|&(_, inst)| body[inst].op != ir::Op::Phi) {
+            let origin = if body[inst].origin == Origin::NONE { self.b.source.get().origin } else { body[inst].origin };
+            self.b.source.set(Source { origin, order });
+            if body[inst].op.is_terminator() {
+                self.terminator(inst);
+            } else if let Some(results) = self.instruction(inst) {
+                self.define(inst.into(), results);
+            } else {
+                self.b.fail(format!("`{}` on these types is not supported by the code generator", body[inst].op.name()));
+            }
+            if self.has_ended || self.b.env.has_failed() {
+                break;
+            }
+        }
+    }
+
+    /// The chain for an effect, which follows everything so far.
+    fn ordered_chain(&mut self) -> Val {
+        if !self.loads.is_empty() {
+            self.loads.push(self.chain);
+            self.chain = self.b.token_factor(&self.loads);
+            self.loads.clear();
+        }
+        self.chain
+    }
+
+    /// Takes the chain off the end of a node's results, if there is one, and makes it the last effect.
+    fn take_chain(&mut self, mut results: Values) -> Values {
+        if let Some(&chain) = results.last().filter(|last| last.ty.is_chain()) {
+            self.chain = chain;
+            results.pop();
+        }
+        results
+    }
+}

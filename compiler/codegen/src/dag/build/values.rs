@@ -1,0 +1,177 @@
+//! IR's types and values as the DAG has them, and how they get from one block to another.
+
+use passlens_ir::{self as ir, Const, ConstData, FloatKind, InstData, Type, TypeData, Value};
+use smallvec::{SmallVec, smallvec};
+
+use super::BlockBuilder;
+use crate::dag::{Builder, Data, Node, Op, Val, Values, Vt};
+use crate::mir::{SymbolKind, SymbolRef, VReg};
+
+const MAX_INTEGER_BITS: u32 = 1 << 13;
+const MAX_LANES: u32 = 1 << 12;
+const MAX_VECTOR_BITS: u64 = 1 << 17;
+const MAX_MEMBERS: u64 = 1 << 14;
+
+/// The scalars and vectors in a type, each with its offset.
+pub type Members = SmallVec<[(Vt, u64); 2]>;
+
+impl Builder<'_> {
+    /// The DAG's type for an IR scalar or vector. For any other the function fails.
+    pub fn value_type(&self, ty: Type) -> Vt {
+        let ctx = &self.env.module.ctx;
+        let problem = match *ctx.type_data(ty) {
+            TypeData::Int(bits) if bits <= MAX_INTEGER_BITS => return Vt::int(bits),
+            TypeData::Int(_) => format!("integers of more than {MAX_INTEGER_BITS} bits are"),
+            TypeData::Float(FloatKind::PpcFp128) => "`ppc_fp128` is".into(),
+            TypeData::Float(kind) => return Vt::float(kind),
+            TypeData::Ptr(space) => return self.env.pointer_type(space),
+            TypeData::Vector { scalable: true, .. } => "scalable vectors are".into(),
+            TypeData::Vector { element, len, .. } => {
+                let lane = self.value_type(element);
+                if len <= MAX_LANES && u64::from(len) * u64::from(lane.bits()) <= MAX_VECTOR_BITS {
+                    return lane.vector(len);
+                }
+                format!("vectors of more than {MAX_LANES} lanes or {MAX_VECTOR_BITS} bits are")
+            }
+            _ => "values of this type are".into(),
+        };
+        self.fail(format!("{problem} not supported by the code generator"));
+        Vt::I32
+    }
+
+    pub fn members(&self, ty: Type) -> Members {
+        let (ctx, layout) = (&self.env.module.ctx, &self.env.module.layout);
+        let (mut members, mut visited) = (Members::new(), 0);
+        let mut work: SmallVec<[_; 4]> = smallvec![(ty, 0u64)];
+        while let Some((ty, offset)) = work.pop() {
+            if !ctx.is_aggregate(ty) {
+                members.extend((!matches!(ty, Type::VOID | Type::TOKEN | Type::METADATA)).then(|| (self.value_type(ty), offset)));
+                continue;
+            }
+            let count = ctx.member_count(ty).unwrap_or(0);
+            visited = count.saturating_add(visited);
+            if visited > MAX_MEMBERS || !layout.has_fixed_size(ty) {
+                self.fail(format!("an aggregate value needs a fixed size and at most {MAX_MEMBERS} members"));
+                break;
+            }
+            let member = |index| Some((ctx.member_type(ty, index)?, offset + layout.member_offset(ty, index)));
+            work.extend((0..count).rev().filter_map(member));
+        }
+        members
+    }
+}
+
+/// How a value that is narrower than its register fills it between blocks. Conditions are kept ready for use.
+fn extension_between_blocks(ty: Vt) -> Op {
+    match ty.bits() {
+        1 if ty.is_vector() => Op::SExt,
+        1 => Op::ZExt,
+        _ => Op::AnyExt,
+    }
+}
+
+impl BlockBuilder<'_, '_> {
+    /// A scalar or vector.
+    pub(super) fn value(&mut self, value: Value) -> Val {
+        match self.values.get(&value).and_then(|known| known.first()) {
+            Some(&known) => known,
+            None => self.all_of(value).first().copied().unwrap_or_else(|| self.b.undef(Vt::I32)),
+        }
+    }
+
+    /// The members of any value.
+    pub(super) fn all_of(&mut self, value: Value) -> Values {
+        if let Some(known) = self.values.get(&value) {
+            return known.clone();
+        }
+        let values = match (value, self.shared.slots.get(&value)) {
+            (_, Some(&slot)) => smallvec![self.b.frame_index(slot)],
+            (Value::Const(constant), _) => self.constant(constant),
+            _ => self.import(value),
+        };
+        self.values.insert(value, values.clone());
+        values
+    }
+
+    pub(super) fn define(&mut self, value: Value, members: Values) {
+        if self.shared.leaves(value, self.block) && !self.has_ended {
+            let registers = self.registers_of(value);
+            self.export(&members, &registers, self.shared.divergent.contains(&value));
+        }
+        self.values.insert(value, members);
+    }
+
+    pub(super) fn new_registers(&self, ty: Type, is_divergent: bool) -> SmallVec<[VReg; 2]> {
+        let mut registers = SmallVec::new();
+        for (member, _) in self.b.members(ty) {
+            let (part, count) = self.b.register_parts(member);
+            let class = self.b.env.lowering.register_class(part, is_divergent);
+            registers.extend((0..count).map(|_| self.b.env.func().new_vreg(class)));
+        }
+        registers
+    }
+
+    pub(super) fn registers_of(&mut self, value: Value) -> SmallVec<[VReg; 2]> {
+        if let Some(registers) = self.shared.registers.get(&value) {
+            return registers.clone();
+        }
+        let registers = self.new_registers(self.body.type_of(value), self.shared.divergent.contains(&value));
+        self.shared.registers.insert(value, registers.clone());
+        registers
+    }
+
+    pub(super) fn export(&self, members: &[Val], registers: &[VReg], is_divergent: bool) {
+        let mut parts = Vec::new();
+        members.iter().for_each(|&member| self.b.to_registers(member, extension_between_blocks(member.ty), &mut parts));
+        for (part, &register) in parts.into_iter().zip(registers) {
+            self.b.keep(Node::new(Op::CopyToReg, &[], &[part]).with_data(Data::Reg(register, is_divergent)));
+        }
+    }
+
+    fn import(&mut self, value: Value) -> Values {
+        let mut registers = self.registers_of(value).into_iter();
+        let (b, is_divergent) = (&self.b, self.shared.divergent.contains(&value));
+        let member = |(ty, _): (Vt, u64)| {
+            let (part, count) = b.register_parts(ty);
+            let parts: Values = registers.by_ref().take(count as usize).map(|vreg| b.register(part, vreg, is_divergent)).collect();
+            b.from_registers(ty, extension_between_blocks(ty), &parts)
+        };
+        b.members(self.body.type_of(value)).into_iter().map(member).collect()
+    }
+
+    fn constant(&mut self, constant: Const) -> Values {
+        let ctx = &*self.body.ctx;
+        let (ty, data) = (ctx.const_type(constant), ctx.const_data(constant));
+        let members = self.b.members(ty);
+        let Some(&(vt, _)) = members.first().filter(|_| !self.b.env.has_failed()) else { return Values::new() };
+        let each_member = |this: &mut Self| -> Values {
+            let constants = (0..ctx.member_count(ty).unwrap_or(0)).filter_map(|index| ctx.member(constant, index));
+            constants.flat_map(|member| this.all_of(member.into())).collect()
+        };
+        let value = match data {
+            ConstData::Int(int) => self.b.big_int(vt, int.clone()),
+            ConstData::Float(float) => self.b.float(vt, *float),
+            ConstData::Zero => return members.iter().map(|&(ty, _)| self.b.int(ty, 0)).collect(),
+            ConstData::Undef | ConstData::Poison => return members.iter().map(|&(ty, _)| self.b.undef(ty)).collect(),
+            ConstData::Global(global) | ConstData::DsoLocalEquivalent(global) | ConstData::NoCfi(global) => {
+                self.b.symbol(vt, SymbolRef::global(*global))
+            }
+            ConstData::BlockAddress(function, block) => self.b.symbol(vt, SymbolRef::new(SymbolKind::BlockAddress(*function, *block))),
+            ConstData::Expr(expr) => {
+                let operands: Vec<Value> = expr.operands.iter().map(|&operand| operand.into()).collect();
+                let data = InstData::new(expr.op, ty, &operands).with_extra(expr.extra.clone());
+                let value = if expr.op == ir::Op::GetElementPtr { self.address(constant.into()) } else { self.compute(&data) };
+                value.unwrap_or_else(|| self.b.fail_with(&[vt], "this constant expression is not supported")[0])
+            }
+            ConstData::Splat(_) | ConstData::Aggregate(_) | ConstData::Bytes(_) => {
+                let members = each_member(self);
+                if !ctx.is_vector(ty) || self.b.env.has_failed() {
+                    return members;
+                }
+                self.b.build_vector(vt, &members)
+            }
+            _ => return self.b.fail_with(&[vt], "this kind of constant is not supported by the code generator"),
+        };
+        smallvec![value]
+    }
+}

@@ -1,0 +1,185 @@
+//! What the DAG asks of a target: its types, its operations, its calling convention, and its instructions.
+
+use passlens_ir::{self as ir, Body, CallConv, GlobalId, HashSet, Module, RmwOp};
+
+use super::{
+    Assignment, Builder, Combine, IntrinsicCall, Memory, Node, NodeId, Op, Part, Selector, Signature, TypeAction, Val, Values, Vt,
+};
+use crate::mir::{Address, Class, Opcode, PhysReg};
+
+/// What becomes of an operation on legal types.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Action {
+    /// `Lowering::select` takes it as it is.
+    Legal,
+    /// `Lowering::lower` rewrites it.
+    Custom,
+    /// Done in this wider type.
+    Promote(Vt),
+    /// Shared code makes it of simpler operations, does it lane by lane, or calls a library.
+    Expand,
+}
+
+pub trait Lowering {
+    // Types.
+
+    /// The types that fit a register. At least one is a scalar integer.
+    fn legal_types(&self) -> &[Vt];
+
+    /// Where a value of a legal type lives.
+    fn register_class(&self, ty: Vt, is_divergent: bool) -> Class;
+
+    fn type_action(&self, ty: Vt) -> TypeAction {
+        TypeAction::towards(self.legal_types(), ty, false)
+    }
+
+    /// The type in which a comparison of two `ty` naturally gives its result. A target with predicate registers
+    /// answers with lanes of `i1`.
+    fn mask_type(&self, ty: Vt) -> Vt {
+        if ty.is_vector() { ty.as_int() } else { Vt::I1 }
+    }
+
+    // Operations.
+
+    /// `ty` is the first result, and `input` the first operand that is no chain; either is a chain if there is none.
+    /// Structural operations and vectors of constants are always legal, and are not asked about.
+    fn action(&self, op: Op, ty: Vt, input: Vt) -> Action;
+
+    /// Whether one instruction can load or store a legal `ty` like this: extending or truncating if `memory.ty` is
+    /// narrower, and at this alignment. Other accesses are taken apart.
+    fn allows_access(&self, ty: Vt, memory: &Memory) -> bool;
+
+    /// Rewrites a node whose action is `Custom`, giving one value for each result. `None` has it expanded, and
+    /// `Builder::keep` leaves it for selection. Whatever is built here is legalised in turn.
+    fn lower(&self, _b: &Builder, _node: &Node) -> Option<Values> {
+        None
+    }
+
+    /// A first chance at a node that has an illegal type. `Builder::parts` takes such an operand apart.
+    fn lower_illegal_types(&self, _b: &Builder, _node: &Node) -> Option<Values> {
+        None
+    }
+
+    /// Lowers an intrinsic that shared code does not know, such as `llvm.va_start` or one of the target's own. Gives
+    /// the results, followed by a chain if it has effects.
+    fn lower_intrinsic(&self, _b: &Builder, _call: &IntrinsicCall) -> Option<Values> {
+        None
+    }
+
+    /// The target's own rules, which are tried after the shared ones.
+    fn combines(&self) -> &'static [Combine] {
+        &[]
+    }
+
+    /// The name and convention of the routine that libgcc or the C library calls `name`, if there is one.
+    fn library_routine(&self, name: &str) -> Option<(String, CallConv)> {
+        Some((name.into(), CallConv::C))
+    }
+
+    /// The widest division that instructions or library routines do. Wider ones become loops.
+    fn widest_division(&self) -> u32 {
+        64
+    }
+
+    /// The widest atomic access. Wider ones call the library.
+    fn widest_atomic(&self) -> u32 {
+        64
+    }
+
+    /// Whether an `atomicrmw` can be selected. If not, it becomes a loop around `cmpxchg`.
+    fn has_atomic_rmw(&self, _op: RmwOp, _ty: Vt, _space: u32, _is_result_used: bool) -> bool {
+        true
+    }
+
+    /// How many stores a `memcpy` or `memset` may take before a call is better.
+    fn inline_store_limit(&self, for_size: bool) -> usize {
+        if for_size { 4 } else { 8 }
+    }
+
+    /// Whether a value that is computed in each block that uses it is cheaper than one that is kept in a register.
+    /// It is on targets whose comparisons set flags.
+    fn sinks_comparisons(&self) -> bool {
+        true
+    }
+
+    /// Whether a branch on `a && b` should be two branches.
+    fn splits_branch_conditions(&self) -> bool {
+        true
+    }
+
+    // Divergence.
+
+    /// The values that may differ between threads that run together.
+    fn divergent_values(&self, _module: &Module, _function: GlobalId, _body: &Body) -> Option<HashSet<ir::Value>> {
+        None
+    }
+
+    /// Whether a node's results differ between threads, where that does not just follow from its operands.
+    fn divergence(&self, _node: &Node) -> Option<bool> {
+        None
+    }
+
+    // Calls.
+
+    /// The type that the convention passes a `ty` as: a bit cast, or an extension if it is wider.
+    fn passed_as(&self, ty: Vt, _signature: &Signature) -> Vt {
+        ty
+    }
+
+    /// A place for each part of the arguments, or why there is none.
+    fn assign_arguments(&self, signature: &Signature, parts: &[Part]) -> Result<Assignment, String>;
+
+    /// A register for each part of the result. `None` has it returned through a hidden `sret` pointer.
+    fn assign_results(&self, signature: &Signature, parts: &[Part]) -> Option<Vec<PhysReg>>;
+
+    /// Where a function hands its `sret` pointer back, if it does.
+    fn sret_register(&self) -> Option<PhysReg> {
+        None
+    }
+
+    /// The function's parameters, if they arrive in some way that no call could pass them, as a GPU kernel's do. One
+    /// value for each scalar or vector in them.
+    fn special_parameters(&self, _b: &Builder) -> Option<Vec<Val>> {
+        None
+    }
+
+    /// Saves what `va_start` will need, at the entry of a function that calls it. Gives the new chain.
+    fn save_variadic_registers(&self, _b: &Builder, chain: Val, _fixed: &Assignment) -> Val {
+        chain
+    }
+
+    /// The `va_arg` instruction: the value and the new chain.
+    fn lower_va_arg(&self, _b: &Builder, _chain: Val, _list: Val, _ty: Vt) -> Option<(Val, Val)> {
+        None
+    }
+
+    /// Whether a call that needs no stack arguments may become a jump.
+    fn allows_tail_call(&self, _caller: &Signature, _callee: &Signature) -> bool {
+        false
+    }
+
+    /// Where a landing pad finds the exception and its selector.
+    fn exception_registers(&self) -> Option<[PhysReg; 2]> {
+        None
+    }
+
+    // Selection.
+
+    /// Emits the instructions for one node, which must define each of its results that is used. Users are selected
+    /// before their operands, so an operand that is folded away and never asked for gets no code. `None` if the target
+    /// has no way to do it.
+    fn select(&self, s: &Selector, id: NodeId, node: &Node) -> Option<()>;
+
+    /// The addressing mode that `opcode` should use for `pointer`.
+    fn select_address(&self, s: &Selector, pointer: Val, opcode: Opcode) -> Address;
+
+    /// Whether a cast needs no instruction, because its operand's register serves for its result.
+    fn is_free_cast(&self, _op: Op, _to: Vt, _from: Vt) -> bool {
+        false
+    }
+
+    /// Whether an operand of `opcode` that may be in memory can be this access.
+    fn may_fold_load(&self, _opcode: Opcode, _memory: &Memory) -> bool {
+        true
+    }
+}

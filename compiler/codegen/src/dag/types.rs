@@ -1,0 +1,204 @@
+//! The types of values in the DAG, and how a type that the target lacks is made from those it has.
+
+use std::fmt;
+
+use passlens_ir::{Align, FloatKind};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+enum Kind {
+    Chain,
+    Int,
+    Float(FloatKind),
+}
+
+/// A value type: an integer, a float, a vector of either, or a chain. Pointers are integers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Vt {
+    kind: Kind,
+    /// Zero for a scalar.
+    lanes: u16,
+    bits: u32,
+}
+
+impl Vt {
+    /// Carries no data: it only orders side effects.
+    pub const CHAIN: Self = Self { kind: Kind::Chain, lanes: 0, bits: 0 };
+    pub const I1: Self = Self::int(1);
+    pub const I8: Self = Self::int(8);
+    pub const I16: Self = Self::int(16);
+    pub const I32: Self = Self::int(32);
+    pub const I64: Self = Self::int(64);
+    pub const I128: Self = Self::int(128);
+    pub const F16: Self = Self::float_of(FloatKind::Half, 16);
+    pub const BF16: Self = Self::float_of(FloatKind::BFloat, 16);
+    pub const F32: Self = Self::float_of(FloatKind::Float, 32);
+    pub const F64: Self = Self::float_of(FloatKind::Double, 64);
+    pub const F80: Self = Self::float_of(FloatKind::X86Fp80, 80);
+    pub const F128: Self = Self::float_of(FloatKind::Fp128, 128);
+
+    pub const fn int(bits: u32) -> Self {
+        Self { kind: Kind::Int, lanes: 0, bits }
+    }
+
+    const fn float_of(kind: FloatKind, bits: u32) -> Self {
+        Self { kind: Kind::Float(kind), lanes: 0, bits }
+    }
+
+    pub fn float(kind: FloatKind) -> Self {
+        Self::float_of(kind, kind.bits())
+    }
+
+    /// A vector of `lanes` of this type's scalar.
+    pub const fn vector(self, lanes: u32) -> Self {
+        Self { lanes: lanes as u16, ..self }
+    }
+
+    /// A vector of this type's scalar that is `bits` wide in all.
+    pub fn filling(self, bits: u32) -> Self {
+        self.vector(bits / self.bits)
+    }
+
+    pub const fn scalar(self) -> Self {
+        Self { lanes: 0, ..self }
+    }
+
+    /// This shape, with another scalar.
+    pub fn with_scalar(self, scalar: Self) -> Self {
+        Self { lanes: self.lanes, ..scalar }
+    }
+
+    /// This shape, with integers of `bits` bits.
+    pub fn with_bits(self, bits: u32) -> Self {
+        self.with_scalar(Self::int(bits))
+    }
+
+    /// This shape, with integers of the same size.
+    pub fn as_int(self) -> Self {
+        self.with_bits(self.bits)
+    }
+
+    /// The width of the scalar, or of one lane.
+    pub const fn bits(self) -> u32 {
+        self.bits
+    }
+
+    /// One for a scalar.
+    pub fn lanes(self) -> u32 {
+        self.lanes.max(1).into()
+    }
+
+    pub fn total_bits(self) -> u32 {
+        self.bits * self.lanes()
+    }
+
+    /// How many bytes a store writes.
+    pub fn bytes(self) -> u64 {
+        self.total_bits().div_ceil(8).into()
+    }
+
+    pub fn natural_align(self) -> Align {
+        Align::new(self.bytes().next_power_of_two())
+    }
+
+    pub fn is_chain(self) -> bool {
+        matches!(self.kind, Kind::Chain)
+    }
+
+    pub fn is_vector(self) -> bool {
+        self.lanes != 0
+    }
+
+    /// An integer, or a vector of them.
+    pub fn is_int(self) -> bool {
+        matches!(self.kind, Kind::Int)
+    }
+
+    pub fn is_scalar_int(self) -> bool {
+        self.is_int() && !self.is_vector()
+    }
+
+    /// A float, or a vector of them.
+    pub fn is_float(self) -> bool {
+        self.float_kind().is_some()
+    }
+
+    pub fn float_kind(self) -> Option<FloatKind> {
+        if let Kind::Float(kind) = self.kind { Some(kind) } else { None }
+    }
+}
+
+impl fmt::Display for Vt {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        if self.is_vector() {
+            write!(f, "v{}", self.lanes)?;
+        }
+        match self.kind {
+            Kind::Chain => f.write_str("ch"),
+            Kind::Int => write!(f, "i{}", self.bits),
+            Kind::Float(FloatKind::BFloat) => f.write_str("bf16"),
+            Kind::Float(_) => write!(f, "f{}", self.bits),
+        }
+    }
+}
+
+/// One step towards a legal type. The type that it names may need further steps.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum TypeAction {
+    Legal,
+    /// Held in a wider integer, or in wider lanes, whose upper bits are unspecified.
+    Promote(Vt),
+    /// An integer held as two halves, the low one first.
+    Expand(Vt),
+    /// A float held as its bits.
+    Soften(Vt),
+    /// A vector held as two halves.
+    Split(Vt),
+    /// A vector held in the low lanes of a longer one.
+    Widen(Vt),
+    /// A vector held as its lanes.
+    Scalarize(Vt),
+}
+
+impl TypeAction {
+    /// The usual step for a target with these types. A short vector is widened, unless `promotes_lanes` asks for wider
+    /// lanes instead, which suits targets with extending vector loads.
+    pub fn towards(legal: &[Vt], ty: Vt, promotes_lanes: bool) -> Self {
+        let smallest = |fits: &dyn Fn(Vt) -> bool| legal.iter().copied().filter(|&to| fits(to)).min_by_key(|to| to.total_bits());
+        if ty.is_chain() || legal.contains(&ty) {
+            return Self::Legal;
+        }
+        let wider = smallest(&|to| ty.is_int() && to.is_int() && to.lanes == ty.lanes && to.bits > ty.bits);
+        if !ty.is_vector() {
+            return match wider {
+                _ if ty.is_float() => Self::Soften(ty.as_int()),
+                Some(wider) => Self::Promote(wider),
+                None if ty.bits.is_power_of_two() => Self::Expand(Vt::int(ty.bits / 2)),
+                None => Self::Promote(Vt::int(ty.bits.next_power_of_two())),
+            };
+        }
+        let has_lanes = |scalar: Vt| smallest(&|to| to.is_vector() && to.scalar() == scalar).is_some();
+        let has_wider_lanes = ty.is_int() && smallest(&|to| to.is_vector() && to.is_int() && to.bits > ty.bits).is_some();
+        if ty.lanes == 1 || !(has_lanes(ty.scalar()) || has_wider_lanes) {
+            return Self::Scalarize(ty.scalar());
+        }
+        if !ty.lanes.is_power_of_two() {
+            return Self::Widen(ty.vector(ty.lanes().next_power_of_two()));
+        }
+        match (wider, smallest(&|to| to.scalar() == ty.scalar() && to.lanes > ty.lanes)) {
+            (Some(wider), _) if promotes_lanes && ty.bits > 1 => Self::Promote(wider),
+            (_, Some(longer)) => Self::Widen(longer),
+            (Some(wider), None) if !has_lanes(ty.scalar()) => Self::Promote(wider),
+            _ => Self::Split(ty.vector(ty.lanes() / 2)),
+        }
+    }
+
+    /// The type of the parts of a `ty`, and how many there are.
+    pub fn parts(self, ty: Vt) -> (Vt, u32) {
+        match self {
+            Self::Legal => (ty, 1),
+            Self::Promote(part) | Self::Soften(part) | Self::Widen(part) => (part, 1),
+            Self::Expand(half) | Self::Split(half) => (half, 2),
+            Self::Scalarize(lane) => (lane, ty.lanes()),
+        }
+    }
+}
