@@ -37,12 +37,12 @@ impl Builder<'_> {
             let stores = values.iter().zip(&pieces).map(|(&value, &(offset, _))| write(loaded, value, offset));
             return self.token_factor(&stores.chain([loaded]).collect::<Vec<_>>());
         }
-        let mut chains = vec![chain];
+        let mut chains = Vec::new();
         for piece in &pieces {
             let (value, loaded) = read(piece);
-            chains.extend([loaded, write(chain, value, piece.0)]);
+            chains.push(write(loaded, value, piece.0));
         }
-        self.token_factor(&chains)
+        if chains.is_empty() { chain } else { self.token_factor(&chains) }
     }
 
     /// Gives the new chain.

@@ -7,7 +7,7 @@ use std::ops::Deref;
 use passlens_ir::{Align, ApFloat, ApInt, Diagnostic, Flags, FloatPredicate, GlobalId, IntPredicate, Module};
 use smallvec::smallvec;
 
-use super::{Action, Dag, Data, Lowering, Memory, Node, Op, Source, TypeAction, Val, Values, Vt};
+use super::{Action, Dag, Data, Lowering, Memory, Node, NodeId, Op, Source, TypeAction, Val, Values, Vt};
 use crate::mir::{MachineFunction, Opcode, PhysReg, SlotId, SymbolRef, VReg};
 use crate::pipeline::Context;
 
@@ -89,6 +89,8 @@ pub struct Builder<'a> {
     pub(super) source: Cell<Source>,
     /// How many legalisations are under way, one inside the other.
     pub(super) depth: Cell<u32>,
+    /// What the combiner's current rule replaces besides its own node.
+    pub(super) also_replaced: RefCell<Vec<(NodeId, Values)>>,
 }
 
 impl Deref for Builder<'_> {
@@ -101,7 +103,7 @@ impl Deref for Builder<'_> {
 
 impl<'a> Builder<'a> {
     pub(super) fn new(dag: &'a Dag, env: Environment<'a>, legality: Legality, source: Source) -> Self {
-        Self { dag, env, legality, source: Cell::new(source), depth: Cell::new(0) }
+        Self { dag, env, legality, source: Cell::new(source), depth: Cell::new(0), also_replaced: RefCell::default() }
     }
 
     pub fn make(&self, mut node: Node) -> Values {

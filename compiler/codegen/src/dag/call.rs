@@ -23,11 +23,13 @@ pub struct Parameter {
     pub is_fixed: bool,
     /// Its position among the members of its aggregate, and how many those are.
     pub member: (u32, u32),
+    /// How wide `zeroext` and `signext` make a narrower integer.
+    pub extended_bits: u32,
 }
 
 impl Parameter {
     pub fn new(ty: Vt, attrs: AttrSet) -> Self {
-        Self { ty, attrs, is_fixed: true, member: (0, 1) }
+        Self { ty, attrs, is_fixed: true, member: (0, 1), extended_bits: 32 }
     }
 
     fn extension(&self) -> Op {
@@ -165,7 +167,7 @@ impl Builder<'_> {
     }
 
     /// The `ty` that `wide` is known to be an extension of.
-    pub(super) fn narrow_extended(&self, wide: Val, extension: Op, ty: Vt) -> Val {
+    pub fn narrow_extended(&self, wide: Val, extension: Op, ty: Vt) -> Val {
         let asserted = match extension {
             Op::ZExt => self.value_with(Op::AssertZext, wide.ty, &[wide], Data::Bits(ty.bits())),
             Op::SExt => self.value_with(Op::AssertSext, wide.ty, &[wide], Data::Bits(ty.bits())),
@@ -176,8 +178,8 @@ impl Builder<'_> {
 
     fn passed_type(&self, parameter: &Parameter, signature: &Signature) -> Vt {
         let ty = self.env.lowering.passed_as(parameter.ty, signature);
-        // C's small integers are extended to an `int`.
-        if ty.is_scalar_int() && ty.bits() < 32 && parameter.extension() != Op::AnyExt { Vt::I32 } else { ty }
+        let is_extended = ty.is_scalar_int() && ty.bits() < parameter.extended_bits && parameter.extension() != Op::AnyExt;
+        if is_extended { Vt::int(parameter.extended_bits) } else { ty }
     }
 
     pub(super) fn parts_of(&self, parameters: &[Parameter], signature: &Signature) -> Vec<Part> {

@@ -21,6 +21,13 @@ impl Builder<'_> {
             Op::InsertElement => self.constant(node.operands[2])?.below(ty.lanes()).is_none().then(|| self.undef(ty)),
             Op::Shuffle => self.fold_shuffle(node),
             Op::AssertZext | Op::AssertSext | Op::SExtInReg if node.bits() >= ty.bits() => Some(node.operands[0]),
+            Op::Add | Op::Sub | Op::Mul if ty.bits() == 1 => {
+                Some(self.value(if node.op == Op::Mul { Op::And } else { Op::Xor }, ty, &node.operands))
+            }
+            Op::RotL | Op::RotR | Op::FShl | Op::FShr if ty.bits() == 1 => Some(node.operands[usize::from(node.op == Op::FShr)]),
+            Op::FShl | Op::FShr => self.fold_funnel_shift(node),
+            Op::Freeze if self.is_undef(node.operands[0]) => Some(self.int(ty, 0)),
+            Op::Freeze if matches!(self.op(node.operands[0]), Op::ICmp | Op::FCmp | Op::Freeze | Op::Load) => Some(node.operands[0]),
             op if op.is_lanewise() => {
                 self.put_constant_last(node);
                 self.fold_constants(node).or_else(|| match *node.operands {
@@ -91,6 +98,18 @@ impl Builder<'_> {
             Sub => Some(self.with_big(Add, a, constant.neg())),
             _ => None,
         }
+    }
+
+    fn fold_funnel_shift(&self, node: &Node) -> Option<Val> {
+        let &[high, low, amount] = node.operands.as_slice() else { return None };
+        let bits = high.ty.bits();
+        let amount = self.splat_constant(amount)?.urem(&ApInt::new(bits, bits.into())).below(bits)?;
+        let left = if node.op == Op::FShl { amount } else { bits - amount };
+        if left % bits == 0 {
+            return Some(if left == 0 { high } else { low });
+        }
+        let is_plain = self.is_constant(high) || self.is_constant(low) || self.is_undef(high) || self.is_undef(low);
+        is_plain.then(|| self.join(self.shift(Op::Shl, high, left), self.shift(Op::LShr, low, bits - left)))
     }
 
     fn fold_conversion(&self, op: Op, ty: Vt, a: Val) -> Option<Val> {

@@ -186,7 +186,7 @@ impl Dag {
     }
 
     /// Sends the operands of `id` through `map`. Returns another node if that makes the two equal.
-    pub(super) fn map_operands(&self, id: NodeId, map: impl Fn(Val) -> Val) -> Option<NodeId> {
+    pub(super) fn map_operands(&self, id: NodeId, mut map: impl FnMut(Val) -> Val) -> Option<NodeId> {
         let mut changed = false;
         for (index, &old) in self.node(id).operands.clone().iter().enumerate() {
             let new = map(old);
@@ -205,6 +205,12 @@ impl Dag {
             self.by_hash.borrow_mut().insert(hash, id);
         }
         twin
+    }
+
+    /// Gives node `id` the operands of `node`. Returns another node if that makes the two equal.
+    pub(super) fn rewrite(&self, id: NodeId, node: Node) -> Option<NodeId> {
+        let mut operands = node.operands.into_iter();
+        self.map_operands(id, |old| operands.next().unwrap_or(old))
     }
 
     /// Makes the users of `old`'s results use `new` instead, and calls `touched` for each of them. Nodes from `spare`

@@ -60,8 +60,8 @@ pub trait Lowering {
         None
     }
 
-    /// Lowers an intrinsic that shared code does not know, such as `llvm.va_start` or one of the target's own. Gives
-    /// the results, followed by a chain if it has effects.
+    /// A first chance at each intrinsic, and the only one for `llvm.va_start` and the target's own. Gives the
+    /// results, followed by a chain if it has effects.
     fn lower_intrinsic(&self, _b: &Builder, _call: &IntrinsicCall) -> Option<Values> {
         None
     }
@@ -107,7 +107,22 @@ pub trait Lowering {
         true
     }
 
+    /// Whether `BrTable` can be selected.
+    fn has_jump_tables(&self) -> bool {
+        true
+    }
+
+    /// Whether a division by a constant should become a multiplication.
+    fn divides_by_multiplying(&self) -> bool {
+        true
+    }
+
     // Divergence.
+
+    /// Whether the parameters that a call passes may differ between threads.
+    fn has_divergent_parameters(&self) -> bool {
+        false
+    }
 
     /// The values that may differ between threads that run together.
     fn divergent_values(&self, _module: &Module, _function: GlobalId, _body: &Body) -> Option<HashSet<ir::Value>> {
@@ -124,6 +139,11 @@ pub trait Lowering {
     /// The type that the convention passes a `ty` as: a bit cast, or an extension if it is wider.
     fn passed_as(&self, ty: Vt, _signature: &Signature) -> Vt {
         ty
+    }
+
+    /// How wide `zeroext` and `signext` make a narrower result.
+    fn extended_result_bits(&self) -> u32 {
+        32
     }
 
     /// A place for each part of the arguments, or why there is none.

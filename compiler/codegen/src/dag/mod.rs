@@ -32,6 +32,7 @@ pub use graph::{Dag, Source};
 pub use lowering::{Action, Lowering};
 pub use node::{Branch, Data, Memory, Node, NodeId, Val, Values};
 pub use op::Op;
+pub use prepare::PREPARATION;
 use passlens_ir::{GlobalId, IdSet, Listing, Module, Origin};
 use select::Selected;
 pub use select::{Input, Selector};
@@ -96,8 +97,6 @@ pub const STAGES: &[Stage] = &[
         Run::Dag(schedule),
     ),
 ];
-
-pub use prepare::STAGE as PREPARE;
 
 #[derive(Clone, Debug)]
 struct BlockDag {

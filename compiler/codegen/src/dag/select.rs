@@ -75,6 +75,7 @@ pub struct Selector<'a> {
     origin: Cell<Origin>,
     /// The access that the next instruction with an address makes.
     access: Cell<Option<MemoryAccess>>,
+    space: Cell<u32>,
 }
 
 impl Deref for Selector<'_> {
@@ -97,7 +98,7 @@ pub(super) fn select_block(dag: &Dag, env: Environment) -> Vec<Selected> {
             s.origin.set(dag.source(id).origin);
             s.access.set(None);
             if let Data::Memory(memory) | Data::MemoryOpcode(_, memory) = &node.data {
-                s.access.set(Some(memory.for_machine()));
+                s.set_memory(memory);
             }
             if env.lowering.select(&s, id, &node).or_else(|| s.select_shared(id, &node)).is_none() {
                 let on = if node.ty().is_chain() { node.input_type() } else { node.ty() };
@@ -146,6 +147,7 @@ impl<'a> Selector<'a> {
             current: RefCell::new(Selected { node: Dag::ENTRY.node, insts: Vec::new(), inputs: Vec::new() }),
             origin: Cell::default(),
             access: Cell::default(),
+            space: Cell::default(),
         }
     }
 
@@ -280,6 +282,16 @@ impl Selector<'_> {
         self.access.set(Some(access));
     }
 
+    /// The address space of that access.
+    pub fn address_space(&self) -> u32 {
+        self.space.get()
+    }
+
+    pub fn set_memory(&self, memory: &Memory) {
+        self.set_access(memory.for_machine());
+        self.space.set(memory.space);
+    }
+
     /// The address of a constant in the function's pool.
     pub fn pool_symbol(&self, value: Val) -> Option<SymbolRef> {
         let mut bytes = self.constant_bits(value)?.to_le_bytes();
@@ -346,7 +358,7 @@ impl Selector<'_> {
         }
         if may_load && let Some(load) = self.load_for(value, opcode, desc) {
             self.absorb(value);
-            self.set_access(load.memory().for_machine());
+            self.set_memory(load.memory());
             return self.env.lowering.select_address(self, load.address(), opcode).into();
         }
         if may_load && self.is_pooled(value, desc) && let Some(symbol) = self.pool_symbol(value) {

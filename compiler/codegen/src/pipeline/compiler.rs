@@ -72,6 +72,10 @@ impl FunctionCompiler {
                 }
                 Ok(())
             }),
+            Run::Prepare(run) => self.edit_ir(module, target, log, |body, cx| {
+                run(body, cx, target.lowering());
+                Ok(())
+            }),
             Run::Ir(run) => self.edit_ir(module, target, log, run),
             _ => self.run_below_ir(stage, module, target, log),
         };

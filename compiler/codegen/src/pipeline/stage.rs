@@ -3,7 +3,7 @@
 use passlens_ir::{Attr, AttrSet, Body, Diagnostic, GlobalId, Module, Origin};
 use passlens_opt::{Log, OptLevel, Pass, PassContext, Rule};
 
-use crate::dag::FunctionDag;
+use crate::dag::{FunctionDag, Lowering};
 use crate::mir::{Form, MachineFunction};
 use crate::target::{Machine, Target};
 
@@ -68,6 +68,8 @@ pub enum Run {
     /// A function pass of the optimiser.
     Pass(&'static Pass),
     Ir(fn(&mut Body, &mut PassContext) -> Result<(), Diagnostic>),
+    /// On IR, with questions for the target's lowering.
+    Prepare(fn(&mut Body, &mut PassContext, &dyn Lowering)),
     Dag(fn(&mut FunctionDag, &mut Context) -> Outcome),
     Machine(fn(&mut MachineFunction, &mut Context) -> Outcome),
     Print,
@@ -122,7 +124,7 @@ impl Stage {
 
     pub fn level(&self) -> Level {
         match self.run {
-            Run::Pass(_) | Run::Ir(_) => Level::Ir,
+            Run::Pass(_) | Run::Ir(_) | Run::Prepare(_) => Level::Ir,
             Run::Dag(_) => Level::Dag,
             Run::Machine(_) => Level::Machine,
             Run::Print => Level::Assembly,

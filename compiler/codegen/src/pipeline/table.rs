@@ -12,6 +12,7 @@ pub fn stages(target: &dyn Target) -> Vec<&'static Stage> {
     let groups: [&'static [Stage]; _] = [
         hook(Hook::EarlyIr),
         &[STRENGTH_REDUCTION],
+        dag::PREPARATION,
         hook(Hook::BeforeSelection),
         dag::STAGES,
         &[REACHABILITY],

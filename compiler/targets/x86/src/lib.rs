@@ -4,10 +4,12 @@ mod costs;
 pub mod features;
 mod frame;
 pub mod instructions;
+mod lower;
 mod machine;
 mod passes;
 mod printer;
 pub mod registers;
+mod select;
 mod stack_guard;
 
 use passlens_codegen::dag::Lowering;
@@ -37,8 +39,6 @@ impl X86 {
         op.encoded(self.features.avx, bytes)
     }
 }
-
-impl Lowering for X86 {}
 
 impl Target for X86 {
     fn triple(&self) -> &str {

@@ -13,13 +13,18 @@ impl BlockBuilder<'_, '_> {
         let env = self.b.env;
         let (function, ty) = (env.module.function(env.function), self.body.ctx.signature(env.module[env.function].value_type));
         let signature = Signature { conv: function.conv, is_variadic: ty.is_some_and(|ty| ty.variadic) };
-        (signature, self.parameters(ty.map_or(Type::VOID, |ty| ty.ret), &function.attrs.ret, true))
+        (signature, self.results(ty.map_or(Type::VOID, |ty| ty.ret), &function.attrs.ret))
     }
 
     fn parameters(&self, ty: Type, attrs: &AttrSet, is_fixed: bool) -> Vec<Parameter> {
         let members = self.b.members(ty);
         let count = members.len() as u32;
-        (0..).zip(members).map(|(index, (ty, _))| Parameter { ty, attrs: attrs.clone(), is_fixed, member: (index, count) }).collect()
+        (0..).zip(members).map(|(index, (ty, _))| Parameter { is_fixed, member: (index, count), ..Parameter::new(ty, attrs.clone()) }).collect()
+    }
+
+    fn results(&self, ty: Type, attrs: &AttrSet) -> Vec<Parameter> {
+        let extended_bits = self.b.env.lowering.extended_result_bits();
+        self.parameters(ty, attrs, true).into_iter().map(|result| Parameter { extended_bits, ..result }).collect()
     }
 
     pub(super) fn receive_parameters(&mut self) {
@@ -168,7 +173,7 @@ impl BlockBuilder<'_, '_> {
             callee: self.value(callee),
             chain: self.ordered_chain(),
             tail: self.tail_kind(inst, &signature, &result_attrs),
-            results: self.parameters(data.ty, &result_attrs, true),
+            results: self.results(data.ty, &result_attrs),
             signature,
             arguments,
             landing_pad,

@@ -1,0 +1,47 @@
+//! What is done to IR before its DAGs are built: whatever needs new blocks, or a view of more than one.
+
+mod branches;
+mod division;
+mod sink;
+mod switch;
+
+use passlens_ir::Body;
+use passlens_opt::PassContext;
+
+use super::Lowering;
+use crate::pipeline::{Run, Stage};
+
+pub const PREPARATION: &[Stage] = &[
+    Stage::new(
+        "expand-large-div-rem",
+        "Turns very wide divisions into loops",
+        "No instruction or library routine divides integers this wide. A loop does long division instead, finding one \
+         bit of the quotient each time round.",
+        Run::Prepare(division::run),
+    ),
+    Stage::new(
+        "lower-switch",
+        "Turns switches into tables and trees",
+        "Cases that lie close together become a jump table behind a range check, or a test of one bit in a constant. \
+         The rest are found by binary search. Each switch that is left stands for a table.",
+        Run::Prepare(switch::run),
+    )
+    .with_rules(|| switch::RULES.to_vec()),
+    Stage::new(
+        "codegenprepare",
+        "Moves instructions next to their users",
+        "Instructions are chosen one block at a time, so a comparison is repeated beside each branch on it, and address \
+         arithmetic beside each load and store. A branch on two conditions becomes two branches.",
+        Run::Prepare(prepare),
+    )
+    .optional()
+    .with_rules(|| [branches::RULES, sink::RULES].concat()),
+];
+
+fn prepare(body: &mut Body, cx: &mut PassContext, lowering: &dyn Lowering) {
+    branches::copy_returns(body, cx);
+    if lowering.splits_branch_conditions() {
+        branches::split_conditions(body, cx);
+    }
+    sink::run(body, cx, lowering);
+}

@@ -1,0 +1,116 @@
+//! Conversions of vectors, masks and halves.
+
+use passlens_codegen::dag::{Builder, Data, Node, Op, TypeAction, Val, Vt};
+use passlens_ir::IntPredicate;
+
+use super::elements::in_first_lane;
+use super::{by_width, keep, with_lanes};
+use crate::X86;
+use crate::instructions::Sse::*;
+
+/// The low halves of the lanes of `low` and then of `high`, as far as `lanes` lanes need them.
+fn pack(b: &Builder, low: Val, high: Val, lanes: u32) -> Val {
+    let (bits, available) = (low.ty.bits() / 2, if b.is_undef(high) { low.ty.lanes() } else { 2 * low.ty.lanes() });
+    let mask: Vec<_> = (0..lanes).map(|lane| if lane < available { 2 * lane as i32 } else { -1 }).collect();
+    let packed = b.shuffle(with_lanes(b, low, bits), with_lanes(b, high, bits), &mask);
+    let is_mask = b.is_boolean(low) && (b.is_undef(high) || b.is_boolean(high));
+    if is_mask && available >= lanes { b.value_with(Op::AssertSext, packed.ty, &[packed], Data::Bits(1)) } else { packed }
+}
+
+impl X86 {
+    pub(super) fn lower_conversion(&self, b: &Builder, node: &Node) -> Option<Val> {
+        let (op, x, ty) = (node.op, node.operands[0], node.ty());
+        let doublewords = |float: Vt| Vt::I32.vector(float.lanes().max(4));
+        Some(match (op, x.ty.bits(), ty.bits()) {
+            (Op::ZExt | Op::SExt | Op::AnyExt, ..) if self.features.sse41 => keep(b, node),
+            (Op::ZExt | Op::SExt | Op::AnyExt, ..) => self.extend_by_unpacking(b, op, x, ty),
+            (Op::Trunc, from, to) => {
+                let packed = pack(b, x, b.undef(x.ty), 256 / from);
+                if from == 2 * to { packed } else { b.cast(Op::Trunc, packed, ty) }
+            }
+            (Op::FpExt, ..) => self.machine_node(b, Cvtps2pd, ty, &[x]),
+            (Op::FpTrunc, ..) => self.machine_node(b, Cvtpd2ps, ty, &[x]),
+            (Op::SiToFp, 8 | 16, _) => b.cast(op, b.cast(Op::SExt, x, doublewords(ty)), ty),
+            (Op::UiToFp, 8 | 16, _) => b.cast(Op::SiToFp, b.cast(Op::ZExt, x, doublewords(ty)), ty),
+            (Op::SiToFp, 32, to) => self.machine_node(b, if to == 32 { Cvtdq2ps } else { Cvtdq2pd }, ty, &[x]),
+            (Op::UiToFp, 32, _) if b.leading_zeros(x) > 0 => b.cast(Op::SiToFp, x, ty),
+            // Both halves convert exactly, so only their sum is rounded.
+            (Op::UiToFp, 32, _) => {
+                let (high, low) = (b.cast(Op::SiToFp, b.shift(Op::LShr, x, 16), ty), b.cast(Op::SiToFp, b.with(Op::And, x, 0xffff), ty));
+                b.binary(Op::FAdd, b.binary(Op::FMul, high, b.real(ty, 65536.0)), low)
+            }
+            (Op::FpToSi | Op::FpToUi, _, 8 | 16) => b.cast(Op::Trunc, b.cast(Op::FpToSi, x, doublewords(x.ty)), ty),
+            (Op::FpToSi, from, 32) => self.machine_node(b, if from == 32 { Cvttps2dq } else { Cvttpd2dq }, ty, &[x]),
+            // A float that is too big for a signed lane gives just the top bit.
+            (Op::FpToUi, _, 32) => {
+                let (small, rest) = (b.cast(Op::FpToSi, x, ty), b.cast(Op::FpToSi, b.binary(Op::FSub, x, b.real(x.ty, 2_147_483_648.0)), ty));
+                b.or(small, b.and(rest, b.sign_mask(small)))
+            }
+            _ => return None,
+        })
+    }
+
+    fn extend_by_unpacking(&self, b: &Builder, op: Op, x: Val, ty: Vt) -> Val {
+        let unpack = |low: Val, high| {
+            let lanes = low.ty.lanes() as i32;
+            let mask: Vec<_> = (0..lanes).map(|lane| lane / 2 + lane % 2 * lanes).collect();
+            with_lanes(b, b.shuffle(low, high, &mask), 2 * low.ty.bits())
+        };
+        let widen = |to: u32, fill: &dyn Fn(Val) -> Val| (x.ty.bits().ilog2()..to.ilog2()).fold(x, |value, _| unpack(value, fill(value)));
+        let asserting = |op, value, bits| b.value_with(op, ty, &[value], Data::Bits(bits));
+        match op {
+            Op::ZExt => asserting(Op::AssertZext, widen(ty.bits(), &|value| b.int(value.ty, 0)), x.ty.bits()),
+            _ if b.is_boolean(x) => asserting(Op::AssertSext, widen(ty.bits(), &|value| value), 1),
+            Op::AnyExt => widen(ty.bits(), &|value| value),
+            _ => {
+                let bits = ty.bits().min(32);
+                let extended = b.shift(Op::AShr, widen(bits, &|value| value), bits - x.ty.bits());
+                if ty.bits() == bits { extended } else { asserting(Op::AssertSext, unpack(extended, b.sign_mask(extended)), x.ty.bits()) }
+            }
+        }
+    }
+
+    pub(super) fn convert_illegal_types(&self, b: &Builder, node: &Node) -> Option<Val> {
+        let (x, ty) = (*node.operands.first()?, node.ty());
+        let is_mask = |ty: Vt| ty.is_vector() && ty.bits() == 1 && ty.lanes() > 1 && ty.lanes().is_power_of_two();
+        match node.op {
+            Op::Trunc if b.is_legal_type(ty) && x.ty.bits() == 2 * ty.bits() && b.register_parts(x.ty).0.is_vector() => {
+                let TypeAction::Split(_) = b.type_action(x.ty) else { return None };
+                let halves = b.parts(x);
+                Some(pack(b, halves[0], halves[1], ty.lanes()))
+            }
+            Op::BitCast if is_mask(x.ty) && ty.is_scalar_int() => Some(self.gather_signs(b, x)),
+            Op::BitCast if is_mask(ty) && x.ty.is_scalar_int() && ty.lanes() <= 16 => {
+                let wide = Vt::int(b.register_parts(ty).0.bits().max(ty.lanes())).vector(ty.lanes());
+                let bits = b.vector_of(wide, |lane| b.int(wide.scalar(), 1 << lane));
+                let spread = b.splat(wide, b.resize(Op::AnyExt, x, wide.scalar()));
+                Some(b.cast(Op::Trunc, b.icmp(IntPredicate::Eq, b.and(spread, bits), bits), ty))
+            }
+            Op::FpExt if self.features.f16c && x.ty == Vt::F16 && ty == Vt::F32 => {
+                let bits = in_first_lane(b, Vt::I16.vector(8), b.to_bits(x));
+                Some(b.lane(self.machine_node(b, Cvtph2ps, Vt::F32.vector(4), &[bits]), 0))
+            }
+            Op::FpTrunc if self.features.f16c && x.ty == Vt::F32 && ty == Vt::F16 => {
+                let halves = self.machine_node(b, Cvtps2ph, Vt::I16.vector(8), &[x, b.immediate(4)]);
+                Some(b.bitcast(b.lane(halves, 0), ty))
+            }
+            _ => None,
+        }
+    }
+
+    /// The integer whose bits are the lanes of `mask`.
+    fn gather_signs(&self, b: &Builder, mask: Val) -> Val {
+        let (lanes, result) = (mask.ty.lanes(), Vt::int(mask.ty.lanes()));
+        let TypeAction::Promote(wide) = b.type_action(mask.ty) else {
+            let [low, high] = [0, 1].map(|half| b.cast(Op::ZExt, self.gather_signs(b, b.parts(mask)[half]), result));
+            return b.join(low, b.shift(Op::Shl, high, lanes / 2));
+        };
+        let held = b.parts(mask)[0];
+        let mut signs = if b.is_boolean(held) { held } else { b.shift(Op::Shl, held, wide.bits() - 1) };
+        if wide.bits() == 16 {
+            signs = self.apply(b, Packsswb, &[signs, b.int(wide, 0)]);
+        }
+        let bits = self.machine_node(b, by_width(wide, [Pmovmskb, Pmovmskb, Movmskps, Movmskpd]), Vt::I32, &[signs]);
+        b.narrow_extended(bits, Op::ZExt, result)
+    }
+}

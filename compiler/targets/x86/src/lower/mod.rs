@@ -1,0 +1,195 @@
+//! What x86-64 has, and how the rest is made of it.
+
+mod convention;
+mod conversions;
+mod elements;
+mod floats;
+mod shuffles;
+mod vectors;
+
+use passlens_codegen::dag::{
+    Action, Assignment, Builder, IntrinsicCall, Lowering, Memory, Node, NodeId, Op, Part, Selector, Signature, Val, Values, Vt,
+};
+use passlens_codegen::mir::{Address, Class, Opcode, PhysReg};
+use passlens_ir::Intrinsic;
+use smallvec::smallvec;
+
+pub(crate) use self::floats::comparison_code;
+pub(crate) use self::vectors::shift_instruction;
+use crate::X86;
+use crate::instructions::Sse;
+use crate::registers::{FR32, FR64, GR8, GR16, GR32, GR64, RAX, RDX, VR128, VR256};
+
+/// The 256-bit vectors come last. They are legal with AVX2.
+const TYPES: [Vt; 18] = {
+    let [b, w, d, q, s, f] = [Vt::I8, Vt::I16, Vt::I32, Vt::I64, Vt::F32, Vt::F64];
+    [
+        q, d, b, w, s, f, b.vector(16), w.vector(8), d.vector(4), q.vector(2), s.vector(4), f.vector(2), b.vector(32),
+        w.vector(16), d.vector(8), q.vector(4), s.vector(8), f.vector(4),
+    ]
+};
+
+impl Lowering for X86 {
+    fn legal_types(&self) -> &[Vt] {
+        if self.features.avx2 { &TYPES } else { &TYPES[..12] }
+    }
+
+    fn register_class(&self, ty: Vt, _: bool) -> Class {
+        match (ty.is_scalar_int(), ty.bytes()) {
+            (true, 1) => &GR8,
+            (true, 2) => &GR16,
+            (true, 4) => &GR32,
+            (true, _) => &GR64,
+            (false, 4) => &FR32,
+            (false, 8) => &FR64,
+            (false, 16) => &VR128,
+            (false, _) => &VR256,
+        }
+    }
+
+    fn action(&self, op: Op, ty: Vt, input: Vt) -> Action {
+        use Op::*;
+        match op {
+            BrCond | BrTable | BrIndirect | Load | Store | AtomicRmw | CmpXchg | Fence | Trap | DebugTrap => Action::Legal,
+            DynamicAlloca | StackSave | StackRestore | BitCast | Freeze => Action::Legal,
+            MaskedLoad | MaskedStore | Gather | Scatter | Reduce | ActiveLaneMask | AddrSpaceCast => Action::Expand,
+            BuildVector | ExtractElement | InsertElement | Shuffle => Action::Custom,
+            _ if self.direct(op, ty).is_some() => Action::Legal,
+            _ if ty.is_vector() => self.vector_action(op, ty),
+            _ if ty.is_float() || input.is_float() => self.float_action(op, ty, input),
+            _ => self.integer_action(op, ty),
+        }
+    }
+
+    fn allows_access(&self, ty: Vt, memory: &Memory) -> bool {
+        ty == memory.ty || ty.is_scalar_int()
+    }
+
+    fn lower(&self, b: &Builder, node: &Node) -> Option<Values> {
+        let value = match node.op {
+            Op::SExtInReg => matches!(node.bits(), 8 | 16 | 32).then(|| keep(b, node))?,
+            Op::BuildVector => self.lower_build_vector(b, node),
+            Op::ExtractElement => self.lower_extract(b, node)?,
+            Op::InsertElement => self.lower_insert(b, node)?,
+            Op::Shuffle => self.lower_shuffle(b, node)?,
+            Op::Select => self.lower_select(b, node)?,
+            op if op.is_conversion() => self.lower_conversion(b, node)?,
+            _ if node.input_type().is_float() => self.lower_float(b, node)?,
+            _ => self.lower_vector(b, node)?,
+        };
+        Some(smallvec![value])
+    }
+
+    fn lower_illegal_types(&self, b: &Builder, node: &Node) -> Option<Values> {
+        self.convert_illegal_types(b, node).map(|value| smallvec![value])
+    }
+
+    fn lower_intrinsic(&self, b: &Builder, call: &IntrinsicCall) -> Option<Values> {
+        match (call.intrinsic, call.arguments) {
+            (Intrinsic::VaCopy, &[to, from]) => {
+                let (memory, size) = (Memory::new(Vt::I8, Vt::I64.natural_align(), 0), b.int(Vt::I64, 24));
+                Some(smallvec![b.copy_memory(passlens_codegen::dag::Transfer::Copy, call.chain, (to, memory), (from, memory), size)])
+            }
+            _ => None,
+        }
+    }
+
+    fn widest_division(&self) -> u32 {
+        128
+    }
+
+    fn extended_result_bits(&self) -> u32 {
+        8
+    }
+
+    fn passed_as(&self, ty: Vt, _: &Signature) -> Vt {
+        convention::passed_as(ty)
+    }
+
+    fn assign_arguments(&self, signature: &Signature, parts: &[Part]) -> Result<Assignment, String> {
+        convention::assign_arguments(signature, parts)
+    }
+
+    fn assign_results(&self, _: &Signature, parts: &[Part]) -> Option<Vec<PhysReg>> {
+        convention::assign_results(parts)
+    }
+
+    fn sret_register(&self) -> Option<PhysReg> {
+        Some(RAX)
+    }
+
+    fn allows_tail_call(&self, _: &Signature, _: &Signature) -> bool {
+        true
+    }
+
+    fn exception_registers(&self) -> Option<[PhysReg; 2]> {
+        Some([RAX, RDX])
+    }
+
+    fn select(&self, s: &Selector, id: NodeId, node: &Node) -> Option<()> {
+        self.select_node(s, id, node)
+    }
+
+    fn select_address(&self, s: &Selector, pointer: Val, _: Opcode) -> Address {
+        crate::select::address(s, pointer)
+    }
+
+    fn is_free_cast(&self, op: Op, to: Vt, from: Vt) -> bool {
+        if op == Op::BitCast { to.is_scalar_int() == from.is_scalar_int() } else { to.is_scalar_int() }
+    }
+
+    /// Without AVX, a whole vector in memory has to be aligned.
+    fn may_fold_load(&self, opcode: Opcode, memory: &Memory) -> bool {
+        self.features.avx || memory.align().bytes() >= 16 || opcode.operands.iter().all(|operand| operand.memory_bytes != Some(16))
+    }
+}
+
+impl X86 {
+    fn integer_action(&self, op: Op, ty: Vt) -> Action {
+        use Op::*;
+        let legal_from = |bits| if ty.bits() >= bits { Action::Legal } else { Action::Promote(Vt::I32) };
+        match op {
+            Add | Sub | And | Or | Xor | Shl | LShr | AShr | RotL | RotR | ICmp | Select | Trunc | ZExt | SExt | AnyExt => Action::Legal,
+            AddParts | SubParts | ICmpParts | SAddO | UAddO | SSubO | USubO => Action::Legal,
+            SExtInReg => Action::Custom,
+            SMulO => legal_from(16),
+            Mul | UMulO | Abs | CtlzNonZero | CttzNonZero => legal_from(32),
+            UMulLoHi | SMulLoHi | UDivRem | SDivRem | FShl | FShr | BSwap if ty.bits() >= 32 => Action::Legal,
+            CtPop if self.features.popcnt => legal_from(32),
+            Ctlz if self.features.lzcnt => legal_from(32),
+            Cttz if self.features.bmi => legal_from(32),
+            UDiv | SDiv | URem | SRem | MulHiU | MulHiS | CtPop | Ctlz | Cttz if ty.bits() < 32 => Action::Promote(Vt::I32),
+            _ => Action::Expand,
+        }
+    }
+
+    /// The instruction `op`, in the form that suits the widest of its result and its first operand.
+    fn machine_node(&self, b: &Builder, op: Sse, ty: Vt, operands: &[Val]) -> Val {
+        b.machine(self.sse(op, ty.bytes().max(operands[0].ty.bytes()) as u8), ty, operands)
+    }
+
+    /// The same, with a result like its first operand.
+    fn apply(&self, b: &Builder, op: Sse, operands: &[Val]) -> Val {
+        self.machine_node(b, op, operands[0].ty, operands)
+    }
+}
+
+/// Leaves a node for selection.
+fn keep(b: &Builder, node: &Node) -> Val {
+    b.keep(node.clone())[0]
+}
+
+/// The bits of a vector, as lanes of `bits`-bit integers.
+fn with_lanes(b: &Builder, vector: Val, bits: u32) -> Val {
+    b.bitcast(vector, Vt::int(bits).filling(vector.ty.total_bits()))
+}
+
+/// The member for lanes of 8, 16, 32 or 64 bits.
+pub(crate) fn by_width<T: Copy>(ty: Vt, members: [T; 4]) -> T {
+    members[ty.bits().ilog2() as usize - 3]
+}
+
+/// The member for a float, a double, a vector of floats or a vector of doubles.
+pub(crate) fn by_format<T: Copy>(ty: Vt, members: [T; 4]) -> T {
+    members[2 * usize::from(ty.is_vector()) + usize::from(ty.bits() == 64)]
+}

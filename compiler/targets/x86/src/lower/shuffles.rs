@@ -1,0 +1,312 @@
+//! Shuffles, as the cheapest of SSE's fixed permutations that fits, or as one for each input and a blend.
+
+use passlens_codegen::dag::{Builder, Node, Op, Val, Vt};
+
+use super::{by_width, keep, with_lanes};
+use crate::X86;
+use crate::instructions::Sse::{self, *};
+
+/// Whether each defined lane of `mask` is `expected(its index)`.
+fn fits(mask: &[i32], expected: impl Fn(i32) -> i32) -> bool {
+    (0..).zip(mask).all(|(index, &lane)| lane < 0 || lane == expected(index))
+}
+
+/// The same shuffle on lanes of twice the width, if it moves only whole pairs.
+fn in_pairs(mask: &[i32]) -> Option<Vec<i32>> {
+    let pair = |pair: &[i32]| match *pair {
+        [low, high] if low >= 0 => (low % 2 == 0 && (high < 0 || high == low + 1)).then_some(low / 2),
+        [_, high] if high >= 0 => (high % 2 == 1).then_some(high / 2),
+        _ => Some(-1),
+    };
+    mask.chunks(2).map(pair).collect()
+}
+
+/// The mask that both 128-bit halves of a 256-bit shuffle follow, if no lane crosses between them.
+fn in_each_half(mask: &[i32]) -> Option<Vec<i32>> {
+    let half = mask.len() as i32 / 2;
+    let local = |lane: i32, side| (lane < 0 || lane / half % 2 == side).then_some(if lane < 0 { -1 } else { lane % half + lane / (2 * half) * half });
+    let (low, high) = mask.split_at(half as usize);
+    let both = |(&low, &high)| Some((local(low, 0)?, local(high, 1)?)).filter(|&(a, b)| a < 0 || b < 0 || a == b).map(|(a, b)| a.max(b));
+    low.iter().zip(high).map(both).collect()
+}
+
+/// Four lanes as an immediate of two bits each.
+fn selectors(lanes: &[i32]) -> i64 {
+    (0..).zip(lanes).map(|(index, &lane)| i64::from(if lane < 0 { index } else { lane % 4 }) << (2 * index)).sum()
+}
+
+/// A shuffle of two vectors of one type. An unused `second` is undefined.
+#[derive(Clone, Copy)]
+struct Shuffler<'a, 'b> {
+    x86: &'a X86,
+    b: &'a Builder<'b>,
+    first: Val,
+    second: Val,
+    /// Whether the values are floats, for which the float instructions avoid a delay.
+    is_float: bool,
+}
+
+impl X86 {
+    pub(super) fn lower_shuffle(&self, b: &Builder, node: &Node) -> Option<Val> {
+        if node.ty() != node.input_type() {
+            return Some(keep(b, node));
+        }
+        let (first, second) = (b.to_bits(node.operands[0]), b.to_bits(node.operands[1]));
+        let shuffled = Shuffler { x86: self, b, first, second, is_float: node.ty().is_float() }.shuffle(node.mask())?;
+        Some(b.bitcast(shuffled, node.ty()))
+    }
+}
+
+impl Shuffler<'_, '_> {
+    fn ty(&self) -> Vt {
+        self.first.ty
+    }
+
+    fn is_unary(&self) -> bool {
+        self.b.is_undef(self.second)
+    }
+
+    fn apply(&self, op: Sse, operands: &[Val]) -> Val {
+        self.x86.machine_node(self.b, op, self.ty(), operands)
+    }
+
+    fn with_immediate(&self, op: Sse, operands: &[Val], immediate: i64) -> Val {
+        self.apply(op, &[operands, &[self.b.immediate(immediate)]].concat())
+    }
+
+    fn with_bits(&self, bits: u32) -> Self {
+        Self { first: with_lanes(self.b, self.first, bits), second: with_lanes(self.b, self.second, bits), ..*self }
+    }
+
+    /// Tries `attempt` with the inputs in either order. `mask` counts `lanes` lanes in each.
+    fn either_way(&self, mask: &[i32], attempt: impl Fn(&Self, &[i32]) -> Option<Val>) -> Option<Val> {
+        let lanes = mask.len() as i32;
+        let swapped = || mask.iter().map(|&lane| if lane < 0 { lane } else { (lane + lanes) % (2 * lanes) }).collect::<Vec<_>>();
+        attempt(self, mask).or_else(|| (!self.is_unary()).then(|| attempt(&Self { first: self.second, second: self.first, ..*self }, &swapped()))?)
+    }
+
+    /// Gives a vector of the right size and any type.
+    fn shuffle(&self, mask: &[i32]) -> Option<Val> {
+        let (b, ty, lanes) = (self.b, self.ty(), mask.len() as i32);
+        if self.x86.features.avx2 && fits(mask, |_| 0) {
+            return Some(self.apply(by_width(ty, [Pbroadcastb, Pbroadcastw, Pbroadcastd, Pbroadcastq]), &[self.first]));
+        }
+        if let Some(pairs) = in_pairs(mask).filter(|_| ty.bits() < 64) {
+            return self.with_bits(2 * ty.bits()).shuffle(&pairs);
+        }
+        if fits(mask, |index| index) {
+            return Some(self.first);
+        }
+        // A lane that comes from zeros may as well come from its own position.
+        let is_zero = |lane: i32| lane >= 0 && b.is_zero(if lane < lanes { self.first } else { self.second });
+        if (0..).zip(mask).all(|(index, &lane)| lane < 0 || lane % lanes == index || is_zero(lane)) {
+            return Some(self.blend(self.first, self.second, mask));
+        }
+        let simple = if ty.total_bits() == 128 { self.within_128_bits(mask) } else { self.across_halves(mask) };
+        if simple.is_some() || self.is_unary() {
+            return simple;
+        }
+        let from = |input, start: i32| {
+            let own: Vec<_> = mask.iter().map(|&lane| if (start..start + lanes).contains(&lane) { lane - start } else { -1 }).collect();
+            b.shuffle(input, b.undef(ty), &own)
+        };
+        (ty.bits() >= 16 || self.x86.features.ssse3).then(|| self.blend(from(self.first, 0), from(self.second, lanes), mask))
+    }
+
+    /// Each lane from the same position of `first` or `second`, whichever `mask` takes it from.
+    fn blend(&self, first: Val, second: Val, mask: &[i32]) -> Val {
+        let (b, ty, lanes) = (self.b, self.ty(), mask.len() as i32);
+        let bits: i64 = (0..).zip(mask).map(|(index, &lane)| i64::from(lane >= lanes) << index).sum();
+        let has_zeros = b.is_zero(first) || b.is_zero(second);
+        match (ty.bits(), lanes, bits) {
+            (64, 2, 2) if b.is_zero(second) => self.apply(MovqLow, &[first]),
+            (64, ..) if self.x86.features.sse41 => self.with_immediate(Blendpd, &[first, second], bits),
+            (32, ..) if self.x86.features.sse41 => self.with_immediate(Blendps, &[first, second], bits),
+            (16, 8, _) if self.x86.features.sse41 => self.with_immediate(Pblendw, &[first, second], bits),
+            (64, _, 1) if !has_zeros => self.apply(Movsd, &[first, second]),
+            (64, _, 2) if !has_zeros => self.apply(Movsd, &[second, first]),
+            (32, _, 1) if !has_zeros => self.apply(Movss, &[first, second]),
+            (32, _, 14) if !has_zeros => self.apply(Movss, &[second, first]),
+            _ => b.select(b.vector_of(ty, |index| b.int(ty.scalar(), -(bits >> index & 1))), second, first),
+        }
+    }
+
+    fn across_halves(&self, mask: &[i32]) -> Option<Val> {
+        let (b, ty) = (self.b, self.ty());
+        if let Some(shuffled) = in_each_half(mask).and_then(|mask| self.within_128_bits(&mask)) {
+            return Some(shuffled);
+        }
+        match ty.bits() {
+            64 if self.is_unary() => Some(self.with_immediate(Permq, &[self.first], selectors(mask))),
+            64 => in_pairs(mask).map(|halves| self.with_immediate(Perm2f128, &[self.first, self.second], (halves[0].max(0) | halves[1].max(0) << 4).into())),
+            32 => self.is_unary().then(|| self.apply(Permd, &[b.vector_of(ty, |index| b.int(Vt::I32, mask[index as usize].max(0).into())), self.first])),
+            _ => {
+                let (low, high) = mask.split_at(mask.len() / 2);
+                Some(b.concat(b.shuffle(self.first, self.second, low), b.shuffle(self.first, self.second, high)))
+            }
+        }
+    }
+
+    /// `mask` describes 128 bits, and holds for each half of a longer vector.
+    fn within_128_bits(&self, mask: &[i32]) -> Option<Val> {
+        let is_unary = self.is_unary();
+        match self.ty().bits() {
+            64 if is_unary => {
+                let halves: Vec<_> = mask.iter().flat_map(|&lane| [2 * lane.max(0), 2 * lane.max(0) + 1]).collect();
+                Some(self.permute_doublewords(self.first, &halves))
+            }
+            32 if is_unary => Some(self.permute_doublewords(self.first, mask)),
+            bits => self.either_way(mask, Self::unpack).or_else(|| self.either_way(mask, Self::slide)).or_else(|| match bits {
+                64 => self.either_way(mask, Self::one_from_each),
+                32 => self.either_way(mask, Self::with_shufps),
+                _ => self.either_way(mask, Self::pack).or_else(|| is_unary.then(|| self.permute_small_lanes(mask))?),
+            }),
+        }
+    }
+
+    fn permute_doublewords(&self, input: Val, mask: &[i32]) -> Val {
+        match self.is_float && self.x86.features.avx {
+            true => self.with_immediate(Shufps, &[input, input], selectors(mask)),
+            false => self.with_immediate(Pshufd, &[input], selectors(mask)),
+        }
+    }
+
+    fn unpack(&self, mask: &[i32]) -> Option<Val> {
+        let lanes = mask.len() as i32;
+        let (other, step) = if self.is_unary() { (self.first, 0) } else { (self.second, lanes) };
+        let members = match self.is_float {
+            true => [[Punpcklbw, Punpcklwd, Unpcklps, Unpcklpd], [Punpckhbw, Punpckhwd, Unpckhps, Unpckhpd]],
+            false => [[Punpcklbw, Punpcklwd, Punpckldq, Punpcklqdq], [Punpckhbw, Punpckhwd, Punpckhdq, Punpckhqdq]],
+        };
+        let is_zeros = self.b.is_zero(other);
+        let normalized: Vec<_> = (0..).zip(mask).map(|(index, &lane)| if is_zeros && lane >= lanes && index % 2 == 1 { -1 } else { lane }).collect();
+        let half = (0..2).find(|half| fits(&normalized, |index| half * lanes / 2 + index / 2 + index % 2 * step))?;
+        Some(self.apply(by_width(self.ty(), members[half as usize]), &[self.first, other]))
+    }
+
+    /// Consecutive lanes that start in `first`, and go on in `second`.
+    fn slide(&self, mask: &[i32]) -> Option<Val> {
+        let (lanes, size) = (mask.len() as i32, i64::from(self.ty().bits() / 8));
+        let find = |wrap: i32| (1..lanes).find(|start| fits(mask, |index| (start + index) % wrap));
+        let down = |start: i32| self.with_immediate(Psrldq, &[self.first], i64::from(start) * size);
+        let up = |input, start: i32| self.with_immediate(Pslldq, &[input], i64::from(lanes - start) * size);
+        let (start, other) = match find(2 * lanes) {
+            Some(start) if self.is_unary() || self.b.is_zero(self.second) => return Some(down(start)),
+            Some(start) if self.b.is_zero(self.first) => return Some(up(self.second, start)),
+            Some(start) => (start, self.second),
+            None => (find(lanes)?, self.first),
+        };
+        match self.x86.features.ssse3 {
+            true => Some(self.with_immediate(Palignr, &[other, self.first], i64::from(start) * size)),
+            false => (size < 4).then(|| self.b.or(down(start), up(other, start))),
+        }
+    }
+
+    fn one_from_each(&self, mask: &[i32]) -> Option<Val> {
+        let bits = i64::from(mask[0].max(0) & 1 | (mask[1].max(0) & 1) << 1);
+        let immediate = if self.ty().total_bits() > 128 { bits | bits << 2 } else { bits };
+        (mask[0] < 2 && !(0..2).contains(&mask[1])).then(|| self.with_immediate(Shufpd, &[self.first, self.second], immediate))
+    }
+
+    /// `shufps` takes the low half of its result from one input and the high half from the other.
+    fn with_shufps(&self, mask: &[i32]) -> Option<Val> {
+        let shufps = |low, high, lanes: &[i32]| self.with_immediate(Shufps, &[low, high], selectors(lanes));
+        let is_sorted = |near: &[i32], far: &[i32]| near.iter().all(|&lane| lane < 4) && far.iter().all(|lane| !(0..4).contains(lane));
+        if is_sorted(&mask[..2], &mask[2..]) {
+            return Some(shufps(self.first, self.second, mask));
+        }
+        let own: Vec<_> = mask.iter().copied().filter(|lane| (0..4).contains(lane)).collect();
+        let foreign: Vec<_> = mask.iter().copied().filter(|&lane| lane >= 4).collect();
+        match (&own[..], &foreign[..]) {
+            _ if is_sorted(&mask[2..], &mask[..2]) => None,
+            (&[a, ..], &[c, ..]) if own.len() <= 2 && foreign.len() <= 2 => {
+                let gathered = [a, own[own.len() - 1], c, foreign[foreign.len() - 1]];
+                let position = |&lane: &i32| gathered.iter().position(|&known| known == lane).map_or(-1, |position| position as i32);
+                Some(self.permute_doublewords(shufps(self.first, self.second, &gathered), &mask.iter().map(position).collect::<Vec<_>>()))
+            }
+            (_, &[single]) => {
+                let at = mask.iter().position(|&lane| lane == single)?;
+                let mixed = shufps(self.second, self.first, &[single, -1, mask[at ^ 1], -1]);
+                let mut lanes = mask.to_vec();
+                (lanes[at], lanes[at ^ 1]) = (0, 2);
+                Some(if at < 2 { shufps(mixed, self.first, &lanes) } else { shufps(self.first, mixed, &lanes) })
+            }
+            _ => None,
+        }
+    }
+
+    /// The even or the odd lanes of both inputs, brought into range so that packing does not clamp them.
+    fn pack(&self, mask: &[i32]) -> Option<Val> {
+        let (b, bits) = (self.b, self.ty().bits());
+        let is_odd = (0..2).find(|odd| fits(mask, |index| 2 * index + odd))? == 1;
+        let wide = self.with_bits(2 * bits);
+        let inputs = [wide.first, if self.is_unary() { wide.first } else { wide.second }];
+        let is_signed = !is_odd && inputs.iter().all(|&input| b.sign_bits(input) > bits);
+        if self.is_unary() && self.x86.features.ssse3 && !is_signed {
+            return None;
+        }
+        let (op, extension, shift) = match bits {
+            16 => (Packssdw, Op::SExt, Op::AShr),
+            _ if is_signed => (Packsswb, Op::SExt, Op::AShr),
+            _ => (Packuswb, Op::ZExt, Op::LShr),
+        };
+        Some(self.apply(op, &inputs.map(|input| if is_odd { b.shift(shift, input, bits) } else { b.extend_in_place(extension, input, bits) })))
+    }
+
+    fn permute_small_lanes(&self, mask: &[i32]) -> Option<Val> {
+        let (b, ty) = (self.b, self.ty());
+        if let Some(words) = (ty.bits() == 16).then(|| self.permute_words(mask)).flatten() {
+            return Some(words);
+        }
+        if self.x86.features.ssse3 {
+            let size = ty.bits() / 8;
+            let byte = |index: u32| match mask[(index % 16 / size) as usize] {
+                ..0 => b.undef(Vt::I8),
+                lane => b.int(Vt::I8, (lane as u32 * size + index % size).into()),
+            };
+            return Some(self.apply(Pshufb, &[self.first, b.vector_of(Vt::I8.filling(ty.total_bits()), byte)]));
+        }
+        if ty.bits() == 16 {
+            return None;
+        }
+        // Bytes are shuffled as words: doubled if pairs of them are alike, and otherwise with zeros above.
+        let unpacked = |fill| [Punpcklbw, Punpckhbw].map(|op| with_lanes(b, self.apply(op, &[self.first, fill]), 16));
+        if mask.chunks(2).all(|pair| pair[0] < 0 || pair[1] < 0 || pair[0] == pair[1]) {
+            let [low, high] = unpacked(self.first);
+            return Some(b.shuffle(low, high, &mask.chunks(2).map(|pair| pair[0].max(pair[1])).collect::<Vec<_>>()));
+        }
+        let [low, high] = unpacked(b.int(ty, 0));
+        let half = |lanes: &[i32]| if lanes.iter().all(|&lane| lane < 0) { low } else { b.shuffle(low, high, lanes) };
+        Some(self.apply(Packuswb, &[half(&mask[..8]), half(&mask[8..])]))
+    }
+
+    /// Up to three steps, if each half of the result needs at most two of the doublewords.
+    fn permute_words(&self, mask: &[i32]) -> Option<Val> {
+        let in_halves = |input: Val, mask: &[i32]| {
+            let step = |value, (op, start): (Sse, i32)| {
+                let half = &mask[start as usize..][..4];
+                if fits(half, |index| start + index) { value } else { self.with_immediate(op, &[value], selectors(half)) }
+            };
+            [(Pshuflw, 0), (Pshufhw, 4)].into_iter().fold(input, step)
+        };
+        if (0..).zip(mask).all(|(index, &lane)| lane < 0 || lane / 4 == index / 4) {
+            return Some(in_halves(self.first, mask));
+        }
+        let first = mask.iter().copied().max()?;
+        if fits(mask, |_| first) {
+            let half: Vec<_> = (0..8).map(|index| if index / 4 == first / 4 { first } else { -1 }).collect();
+            return Some(self.permute_doublewords(in_halves(self.first, &half), &[first / 4 * 2; 4]));
+        }
+        let (mut sources, mut moved) = (Vec::new(), Vec::new());
+        for half in mask.chunks(4).filter(|_| !self.x86.features.ssse3) {
+            let mut needed: Vec<_> = half.iter().filter(|&&lane| lane >= 0).map(|lane| lane / 2).collect();
+            needed.sort_unstable();
+            needed.dedup();
+            let place = |&lane: &i32| needed.iter().position(|&word| lane >= 0 && word == lane / 2).map_or(-1, |at| 2 * (sources.len() + at) as i32 + lane % 2);
+            moved.extend(half.iter().map(place));
+            (needed.len() <= 2).then(|| needed.resize(2, -1))?;
+            sources.extend(needed);
+        }
+        (!sources.is_empty()).then(|| in_halves(self.permute_doublewords(self.first, &sources), &moved))
+    }
+}

@@ -1,0 +1,199 @@
+//! Arithmetic in the general registers.
+
+use passlens_codegen::dag::{Input, Node, NodeId, Op, Selector, Val};
+use passlens_codegen::emit;
+use passlens_codegen::mir::PhysReg;
+
+use super::address::Mode;
+use super::{either, flags, sized};
+use crate::X86;
+use crate::instructions::{Condition, Op as I};
+use crate::registers::{RAX, RCX, RDX};
+
+pub(super) fn sign_extension(from_bits: u32, result: Val) -> I {
+    match from_bits {
+        8 => either(result, I::Movsx8To32, I::Movsx8To64),
+        16 => either(result, I::Movsx16To32, I::Movsx16To64),
+        _ => I::Movsx32To64,
+    }
+}
+
+fn zero_extension(from_bits: u32) -> I {
+    match from_bits {
+        8 => I::Movzx8,
+        16 => I::Movzx16,
+        _ => I::Movzx32,
+    }
+}
+
+/// A shift count without the masks and extensions that make no difference modulo `modulus`.
+pub(super) fn bare_count(s: &Selector, mut count: Val, modulus: u32) -> Val {
+    loop {
+        count = match s.op(count) {
+            Op::And if s.constant(s.operand(count, 1)).is_some_and(|mask| mask.trailing_ones() >= modulus.ilog2()) => s.operand(count, 0),
+            Op::ZExt | Op::SExt | Op::AnyExt | Op::Trunc => s.operand(count, 0),
+            _ => return count,
+        };
+    }
+}
+
+/// An immediate, or `cl` with the count moved there.
+fn count_operand(s: &Selector, count: Val, modulus: u32) -> Input {
+    if let Some(constant) = s.constant(count) {
+        return ((constant.low_u64() % u64::from(modulus)) as i64).into();
+    }
+    s.copy(RCX.with_bytes(1), bare_count(s, count, modulus));
+    RCX.with_bytes(1).into()
+}
+
+fn like(reg: PhysReg, value: Val) -> PhysReg {
+    reg.with_bytes(value.ty.bytes() as u8)
+}
+
+impl X86 {
+    pub(super) fn select_integer(&self, s: &Selector, id: NodeId, node: &Node) -> Option<()> {
+        let result = s.results(id).first().copied()?;
+        let Some(&a) = node.operands.first() else { return constant(s, result) };
+        let (b, bits) = (node.operands.get(1).copied().unwrap_or(a), result.ty.bits());
+        match node.op {
+            Op::ICmp | Op::ICmpParts => flags::materialize(self, s, result, node),
+            Op::Select => flags::conditional_move(self, s, result, node),
+            Op::Add | Op::Or | Op::Mul if load_address(s, result, a, b).is_some() => {}
+            Op::Add if s.small_constant(b) == Some(1 << 31) => emit!(s, I::Sub64, result, a, -1i64 << 31),
+            Op::Add => emit!(s, sized(I::Add8, a), result, a, b),
+            Op::Sub if s.is_zero(a) => emit!(s, sized(I::Neg8, a), result, b),
+            Op::Sub => emit!(s, sized(I::Sub8, a), result, a, b),
+            Op::And => self.and(s, result, a, b),
+            Op::Or => emit!(s, sized(I::Or8, a), result, a, b),
+            Op::Xor if s.is_all_ones(b) => emit!(s, sized(I::Not8, a), result, a),
+            Op::Xor => emit!(s, sized(I::Xor8, a), result, a, b),
+            Op::Mul => multiply(s, result, a, b),
+            Op::Shl if s.small_constant(b) == Some(1) => emit!(s, sized(I::Add8, a), result, s.reg(a), s.reg(a)),
+            Op::Shl | Op::LShr | Op::AShr => self.shift(s, node.op, result, a, b),
+            Op::RotL => emit!(s, sized(I::Rol8, a), result, a, count_operand(s, b, bits)),
+            Op::RotR => emit!(s, sized(I::Ror8, a), result, a, count_operand(s, b, bits)),
+            Op::FShl => emit!(s, either(a, I::Shld32, I::Shld64), result, a, b, count_operand(s, node.operands[2], bits)),
+            Op::FShr => emit!(s, either(a, I::Shrd32, I::Shrd64), result, b, a, count_operand(s, node.operands[2], bits)),
+            Op::ZExt => emit!(s, zero_extension(a.ty.bits()), result, a),
+            Op::SExt => emit!(s, sign_extension(a.ty.bits(), result), result, a),
+            Op::SExtInReg => emit!(s, sign_extension(node.bits(), result), result, a),
+            Op::BSwap => emit!(s, either(a, I::Bswap32, I::Bswap64), result, a),
+            Op::CtPop => emit!(s, either(a, I::Popcnt32, I::Popcnt64), result, a),
+            Op::Cttz | Op::CttzNonZero if self.features.bmi => emit!(s, either(a, I::Tzcnt32, I::Tzcnt64), result, a),
+            Op::Ctlz | Op::CtlzNonZero if self.features.lzcnt => emit!(s, either(a, I::Lzcnt32, I::Lzcnt64), result, a),
+            Op::CttzNonZero => emit!(s, either(a, I::Bsf32, I::Bsf64), result, a),
+            Op::CtlzNonZero => {
+                let position = s.temporary(s.class_of(a));
+                emit!(s, either(a, I::Bsr32, I::Bsr64), position, a);
+                emit!(s, sized(I::Xor8, a), result, position, i64::from(bits - 1));
+            }
+            Op::Abs => {
+                let negated = s.temporary(s.class_of(a));
+                emit!(s, sized(I::Neg8, a), negated, s.reg(a));
+                emit!(s, either(a, I::Cmov32, I::Cmov64), result, negated, s.reg(a), Condition::Sign);
+            }
+            Op::UMulLoHi | Op::SMulLoHi | Op::UDivRem | Op::SDivRem => {
+                in_accumulator(s, node.op, a, b);
+                s.copy_result(result, like(RAX, a));
+                s.copy_result(s.result(id, 1), like(RDX, a));
+            }
+            Op::AddParts | Op::SubParts => {
+                let (first, rest) = if node.op == Op::AddParts { (I::Add64, I::Adc64) } else { (I::Sub64, I::Sbb64) };
+                for (index, limb) in s.results(id).into_iter().enumerate() {
+                    emit!(s, if index == 0 { first } else { rest }, limb, node.operands[index], node.operands[node.types.len() + index]);
+                }
+            }
+            op if op.reports_overflow() => overflowing(s, id, node),
+            _ => return None,
+        }
+        Some(())
+    }
+
+    fn and(&self, s: &Selector, result: Val, a: Val, b: Val) {
+        let inverted = |(x, y): (Val, Val)| s.as_not(x).filter(|_| self.features.bmi && s.has_one_use(x) && !s.is_constant(y)).map(|x| (x, y));
+        match s.constant(b).and_then(|mask| mask.to_u64()) {
+            Some(mask @ (0xff | 0xffff | 0xffff_ffff)) => emit!(s, zero_extension(mask.count_ones()), result, a),
+            // Only 32 bits of an immediate can be given, and writing 32 bits clears the rest.
+            Some(mask @ 0x8000_0000..=0xffff_ffff) => emit!(s, I::And32, result, a, mask as i64),
+            _ if let Some((x, y)) = inverted((a, b)).or_else(|| inverted((b, a))) => emit!(s, either(a, I::Andn32, I::Andn64), result, x, y),
+            _ => emit!(s, sized(I::And8, a), result, a, b),
+        }
+    }
+
+    fn shift(&self, s: &Selector, op: Op, result: Val, a: Val, count: Val) {
+        let (classic, narrow, wide) = match op {
+            Op::Shl => (I::Shl8, I::Shlx32, I::Shlx64),
+            Op::LShr => (I::Shr8, I::Shrx32, I::Shrx64),
+            _ => (I::Sar8, I::Sarx32, I::Sarx64),
+        };
+        let modulus = a.ty.bits().max(32);
+        if self.features.bmi2 && a.ty.bits() >= 32 && !s.is_constant(count) {
+            return emit!(s, either(a, narrow, wide), result, a, bare_count(s, count, modulus));
+        }
+        emit!(s, sized(classic, a), result, a, count_operand(s, count, modulus));
+    }
+}
+
+fn constant(s: &Selector, result: Val) -> Option<()> {
+    let value = s.small_constant(result)?;
+    let op = match () {
+        _ if result.ty.bits() <= 32 || u32::try_from(value).is_ok() => I::Mov32,
+        _ if i32::try_from(value).is_ok() => I::Mov64,
+        _ => I::MovAbs,
+    };
+    emit!(s, op, result, value);
+    Some(())
+}
+
+/// `lea`, if it does the work of more than one other instruction.
+fn load_address(s: &Selector, result: Val, a: Val, b: Val) -> Option<()> {
+    let mode = (result.ty.bits() >= 32 && s.env.optimizes).then(|| Mode::of(s, result, false))?;
+    let folds_load = s.op(result) != Op::Mul && s.foldable_load(a).or_else(|| s.foldable_load(b)).is_some() && !s.is_constant(b);
+    let is_scaled = |value| s.op(value) == Op::Shl;
+    let is_better = mode.is_worth_lea(s) && (!folds_load || is_scaled(a) || is_scaled(b));
+    is_better.then(|| emit!(s, either(result, I::Lea32, I::Lea64), result, mode.into_address(s)))
+}
+
+fn multiply(s: &Selector, result: Val, a: Val, b: Val) {
+    let pick = |members: [I; 3]| members[a.ty.bits().ilog2() as usize - 4];
+    match s.small_constant(b).filter(|&factor| i32::try_from(factor).is_ok()) {
+        Some(factor) => emit!(s, pick([I::ImulImm16, I::ImulImm32, I::ImulImm64]), result, a, factor),
+        None => emit!(s, pick([I::Imul16, I::Imul32, I::Imul64]), result, a, b),
+    }
+}
+
+/// A multiplication or division that leaves its results in `rax` and `rdx`.
+fn in_accumulator(s: &Selector, op: Op, a: Val, b: Val) {
+    let (a, b) = if op.is_commutative() && (s.is_constant(b) || s.foldable_load(a).is_some()) { (b, a) } else { (a, b) };
+    s.copy(like(RAX, a), a);
+    let op = match op {
+        Op::SMulLoHi => sized(I::ImulWide8, a),
+        Op::UDivRem => {
+            emit!(s, I::Mov32, like(RDX, a), 0);
+            either(a, I::Div32, I::Div64)
+        }
+        Op::SDivRem => {
+            emit!(s, either(a, I::Cltd, I::Cqto));
+            either(a, I::Idiv32, I::Idiv64)
+        }
+        _ => sized(I::MulWide8, a),
+    };
+    emit!(s, op, b);
+}
+
+fn overflowing(s: &Selector, id: NodeId, node: &Node) {
+    let (result, overflow, a, b) = (s.result(id, 0), s.result(id, 1), node.operands[0], node.operands[1]);
+    match node.op {
+        Op::SAddO | Op::UAddO => emit!(s, sized(I::Add8, a), result, a, b),
+        Op::SSubO | Op::USubO if !s.is_wanted(result) => emit!(s, sized(I::Cmp8, a), a, b),
+        Op::SSubO | Op::USubO => emit!(s, sized(I::Sub8, a), result, a, b),
+        Op::SMulO => multiply(s, result, a, b),
+        _ => {
+            in_accumulator(s, node.op, a, b);
+            s.copy_result(result, like(RAX, a));
+        }
+    }
+    if s.is_wanted(overflow) {
+        flags::widen_boolean(s, overflow, |byte| emit!(s, I::Setcc, byte, flags::overflow_condition(node.op)));
+    }
+}

@@ -1,0 +1,136 @@
+//! Instruction selection: control flow, calls and memory here, and arithmetic in the modules below.
+
+mod address;
+mod flags;
+mod integer;
+mod sse;
+
+pub(crate) use address::address;
+use passlens_codegen::dag::{Node, NodeId, Op, Selector, Val};
+use passlens_codegen::emit;
+use passlens_codegen::mir::{Address, Inst, MemoryAccess, Operand, SymbolKind, SymbolRef};
+use passlens_ir::AtomicOrdering;
+
+use crate::X86;
+use crate::instructions::Op as I;
+use crate::registers::{GR64, GR64_TAIL, RAX, RSP, SYSV_CLOBBERS, is_vector};
+
+/// The member of the family that starts at `first` for operands like `value`.
+fn sized(first: I, value: Val) -> I {
+    first.sized(value.ty.bytes() as u8)
+}
+
+/// The 64-bit instruction for a 64-bit value, and the 32-bit one for any other.
+fn either(value: Val, narrow: I, wide: I) -> I {
+    if value.ty.bits() == 64 { wide } else { narrow }
+}
+
+impl X86 {
+    pub(crate) fn select_node(&self, s: &Selector, id: NodeId, node: &Node) -> Option<()> {
+        let inputs = node.inputs();
+        match node.op {
+            Op::Br => emit!(s, I::Jmp, node.blocks()[0]),
+            Op::BrCond => flags::branch(self, s, node),
+            Op::BrTable => {
+                let [table, distance, target] = [(); 3].map(|()| s.temporary(&GR64));
+                emit!(s, I::Lea64, table, Address::pc_relative(SymbolRef::new(SymbolKind::JumpTable(node.table()))));
+                s.set_access(MemoryAccess::PLAIN);
+                emit!(s, I::Movsx32To64, distance, Address::reg(table, 0).indexed(s.reg(inputs[0]), 4));
+                emit!(s, I::Add64, target, distance, table);
+                emit!(s, I::JmpIndirect, target, node.table());
+            }
+            Op::BrIndirect => {
+                let jump = s.inst(I::JmpIndirect.into(), &mut [inputs[0].into()]);
+                s.push(node.blocks().iter().copied().fold(jump, Inst::with));
+            }
+            Op::Return => s.emit_reading(s.inst(I::Ret.into(), &mut []), node.registers(), inputs),
+            Op::Call => call(s, id, node),
+            Op::Trap => emit!(s, I::Ud2),
+            Op::DebugTrap => emit!(s, I::Int3),
+            Op::Symbol | Op::FrameIndex | Op::OutgoingArguments => address::materialize(s, s.result(id, 0)),
+            Op::DynamicAlloca => emit!(s, I::DynamicAlloca, s.result(id, 0), inputs[0], i64::from(node.bits())),
+            Op::StackSave => emit!(s, I::Mov64, s.result(id, 0), RSP),
+            Op::StackRestore => emit!(s, I::Mov64, RSP, inputs[0]),
+            Op::Load if node.ty().is_scalar_int() => load(s, s.result(id, 0), node),
+            Op::Store if inputs[0].ty.is_scalar_int() => self.store(s, node),
+            Op::Machine | Op::Undef | Op::Freeze | Op::CopyToReg => return None,
+            _ if node.types.iter().copied().chain(inputs.iter().map(|input| input.ty)).all(|ty| ty.is_scalar_int()) => {
+                return self.select_integer(s, id, node);
+            }
+            _ => return self.select_sse(s, id, node),
+        }
+        Some(())
+    }
+
+    fn store(&self, s: &Selector, node: &Node) {
+        let (value, memory) = (node.operands[1], node.memory());
+        let bytes = memory.ty.bytes() as u8;
+        if memory.access.ordering == AtomicOrdering::SeqCst {
+            return emit!(s, I::Xchg8.sized(bytes), s.temporary(s.class_of(value)), value, node.address());
+        }
+        if update_in_memory(s, node).or_else(|| self.store_first_lane(s, node)).is_none() {
+            emit!(s, I::Store8.sized(bytes), node.address(), value);
+        }
+    }
+}
+
+fn load(s: &Selector, result: Val, node: &Node) {
+    let is_signed = node.memory().extension == Op::SExt && result.ty != node.memory().ty;
+    let op = match (node.memory().ty.bits(), is_signed) {
+        (bits, true) => integer::sign_extension(bits, result),
+        (8, _) => I::Movzx8,
+        (16, _) => I::Movzx16,
+        (32, _) => either(result, I::Mov32, I::Movzx32),
+        _ => I::Mov64,
+    };
+    emit!(s, op, result, address(s, node.address()));
+}
+
+/// A store of what one operation made of the value that was there.
+fn update_in_memory(s: &Selector, store: &Node) -> Option<()> {
+    let (value, memory) = (store.operands[1], store.memory());
+    let operation = s.node(value);
+    let op = match operation.op {
+        _ if !s.has_one_use(value) || !memory.is_simple() => return None,
+        Op::Add => I::AddMem8,
+        Op::Sub => I::SubMem8,
+        Op::And => I::AndMem8,
+        Op::Or => I::OrMem8,
+        Op::Xor => I::XorMem8,
+        _ => return None,
+    };
+    let is_old = |value| s.foldable_load(value).is_some_and(|load| load.address() == store.address() && load.memory().ty == memory.ty);
+    let (a, b, bytes) = (operation.operands[0], operation.operands[1], memory.ty.bytes() as u8);
+    let (old, other) = [(a, b), (b, a)].into_iter().find(|&(old, other)| is_old(old) && (old == a || op != I::SubMem8 || s.is_zero(other)))?;
+    s.absorb(value);
+    s.absorb(old);
+    match op {
+        I::SubMem8 if old == b => emit!(s, I::NegMem8.sized(bytes), store.address()),
+        I::XorMem8 if s.is_all_ones(other) => emit!(s, I::NotMem8.sized(bytes), store.address()),
+        _ => emit!(s, op.sized(bytes), store.address(), other),
+    }
+    Some(())
+}
+
+fn call(s: &Selector, id: NodeId, node: &Node) {
+    let (call, last) = (node.call(), node.operands[node.operands.len() - 1]);
+    let callee = match &call.callee {
+        Some(symbol) if address::is_near(s, symbol) => Operand::from(symbol.clone()).into(),
+        Some(symbol) => Operand::from(symbol.clone().with_relocation("@PLT")).into(),
+        None if node.is_root() => {
+            let target = s.temporary(&GR64_TAIL);
+            s.copy(target, last);
+            target.into()
+        }
+        None => last.into(),
+    };
+    let mut inst = s.inst(if node.is_root() { I::TailCall } else { I::Call }.into(), &mut [callee]);
+    if !node.is_root() {
+        inst = inst.with_clobbers(&SYSV_CLOBBERS);
+    }
+    if call.signature.is_variadic {
+        emit!(s, I::Mov32, RAX.with_bytes(4), call.arguments.iter().filter(|&&reg| is_vector(reg)).count() as i64);
+        inst = inst.with_use(RAX);
+    }
+    s.emit_call(id, node, inst);
+}
