@@ -96,7 +96,9 @@ fn compare_with_zero(s: &Selector, predicate: IntPredicate, a: Val, may_fold: bo
         }
         match s.constant(y).and_then(|mask| mask.to_u64()).filter(|_| predicate.is_equality()) {
             Some(mask @ ..=0xff) => emit!(s, I::Test8, operand(s, x, may_fold), mask as i64),
-            Some(mask @ ..=0xffff_ffff) if a.ty.bits() == 64 => emit!(s, I::Test32, operand(s, x, may_fold), mask as i64),
+            Some(mask @ ..=0xffff_ffff) if a.ty.bits() == 64 => {
+                emit!(s, I::Test32, operand(s, x, may_fold), mask as i64)
+            }
             _ => emit!(s, sized(I::Test8, a), operand(s, x, may_fold), y),
         }
     } else if may_fold && s.foldable_load(a).is_some_and(|load| load.memory().ty.bits() >= a.ty.bits()) {
@@ -116,7 +118,9 @@ fn test_bit(s: &Selector, x: Val, y: Val) -> Option<()> {
     let op = either(x, I::Bt32, I::Bt64);
     let (value, position) = match (s.constant(y), s.as_binary(x, Op::LShr), s.as_binary(y, Op::Shl)) {
         (Some(mask), Some(shifted), _) if mask.is_one() && s.has_one_use(x) && !s.is_constant(shifted.1) => shifted,
-        (Some(mask), ..) => return mask.exact_log2().filter(|&bit| bit >= 32).map(|bit| emit!(s, op, s.reg(x), i64::from(bit))),
+        (Some(mask), ..) => {
+            return mask.exact_log2().filter(|&bit| bit >= 32).map(|bit| emit!(s, op, s.reg(x), i64::from(bit)));
+        }
         (_, _, Some((one, position))) if s.small_constant(one) == Some(1) && s.has_one_use(y) => (x, position),
         _ => return None,
     };
@@ -127,9 +131,15 @@ fn test_bit(s: &Selector, x: Val, y: Val) -> Option<()> {
 fn compare_floats(x86: &X86, s: &Selector, predicate: FloatPredicate, a: Val, b: Val, may_fold: bool) -> Test {
     use FloatPredicate::*;
     // A NaN sets the carry flag, so only "above" can exclude it.
-    let (predicate, a, b) = if matches!(predicate, Olt | Ole | Ugt | Uge) { (predicate.swapped(), b, a) } else { (predicate, a, b) };
+    let (predicate, a, b) =
+        if matches!(predicate, Olt | Ole | Ugt | Uge) { (predicate.swapped(), b, a) } else { (predicate, a, b) };
     let b = if matches!(predicate, Ord | Uno) && s.is_zero(b) { a } else { b };
-    emit!(s, x86.sse(if a.ty.bits() == 32 { Sse::Ucomiss } else { Sse::Ucomisd }, 16), s.reg(a), operand(s, b, may_fold && a != b));
+    emit!(
+        s,
+        x86.sse(if a.ty.bits() == 32 { Sse::Ucomiss } else { Sse::Ucomisd }, 16),
+        s.reg(a),
+        operand(s, b, may_fold && a != b)
+    );
     Test::One(match predicate {
         Oeq => return Test::Both(Equal, NoParity),
         Une => return Test::Either(NotEqual, Parity),
@@ -172,7 +182,7 @@ pub(super) fn widen_boolean(s: &Selector, result: Val, set: impl FnOnce(VReg)) {
 }
 
 pub(super) fn materialize(x86: &X86, s: &Selector, result: Val, node: &Node) {
-    let combine = |byte, op, conditions: [Condition; 2]| {
+    let combine = |byte: VReg, op: I, conditions: [Condition; 2]| {
         let halves = conditions.map(|condition| {
             let half = s.temporary(&GR8);
             emit!(s, I::Setcc, half, condition);
@@ -197,7 +207,9 @@ pub(super) fn conditional_move(x86: &X86, s: &Selector, result: Val, node: &Node
     // The value that is overwritten should be one that is needed no more, and the other may come from memory.
     let is_spare = |value| s.has_one_use(value) && s.foldable_load(value).is_none();
     match test(x86, s, node.operands[0]) {
-        Test::One(condition) if is_spare(if_true) && !is_spare(if_false) => emit!(s, op, result, if_true, if_false, condition.opposite()),
+        Test::One(condition) if is_spare(if_true) && !is_spare(if_false) => {
+            emit!(s, op, result, if_true, if_false, condition.opposite())
+        }
         Test::One(condition) => emit!(s, op, result, if_false, if_true, condition),
         Test::Either(first, second) => twice(if_false, if_true, first, second),
         Test::Both(first, second) => twice(if_true, if_false, first.opposite(), second.opposite()),
