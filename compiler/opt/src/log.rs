@@ -76,6 +76,11 @@ impl Log {
         allowed
     }
 
+    /// `Some` if the target permits a rewrite. Otherwise its reason is logged.
+    pub fn permitted(&mut self, permission: crate::Permission, origin: Origin) -> Option<()> {
+        permission.map_err(|reason| self.declined(origin, || reason.into())).ok()
+    }
+
     /// For something that a user would expect to happen. The reason is a whole sentence.
     pub fn declined(&mut self, origin: Origin, reason: impl FnOnce() -> String) {
         if self.recording {

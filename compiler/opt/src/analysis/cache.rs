@@ -6,16 +6,23 @@ use std::rc::Rc;
 use passlens_ir::Body;
 use passlens_ir::graph::{DomTree, LoopForest};
 
+use super::frontiers::Frontiers;
+
 /// An answer describes the body as it was when it was asked for. Asking after every edit of the CFG is quadratic.
 #[derive(Clone, Default)]
 pub struct Analyses {
     dominators: Cached<DomTree>,
     loops: Cached<LoopForest>,
+    frontiers: Cached<Frontiers>,
 }
 
 impl Analyses {
     pub fn dominators(&self, body: &Body) -> Rc<DomTree> {
         self.dominators.get(body, || DomTree::new(body))
+    }
+
+    pub fn frontiers(&self, body: &Body) -> Rc<Frontiers> {
+        self.frontiers.get(body, || Frontiers::new(body, &self.dominators(body)))
     }
 
     pub fn loops(&self, body: &Body) -> Rc<LoopForest> {

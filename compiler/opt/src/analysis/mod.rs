@@ -6,6 +6,7 @@ pub mod call_graph;
 mod conditions;
 pub mod dereferenceable;
 pub mod effects;
+pub mod frontiers;
 pub mod dependence;
 pub mod expression;
 pub mod float_class;

@@ -31,7 +31,7 @@ fn run(body: &mut Body, cx: &mut PassContext) {
             if let Some(ty) = promoted_type(body, slot)
                 && cx.log.fire(&PROMOTE, body[slot].origin)
             {
-                promote(body, &cx.analyses.dominators(body), &variables, slot, ty);
+                promote(body, cx.analyses, &variables, slot, ty);
                 changed = true;
             }
         }

@@ -1,10 +1,10 @@
 //! Turns a stack slot that is only loaded and stored, as a whole, into SSA values.
 
-use passlens_ir::graph::DomTree;
 use passlens_ir::{Block, Body, Flags, Inst, Intrinsic, Op, Position, Type, Value};
 
 use super::ssa::SsaUpdater;
 use super::variables::Variables;
+use crate::analysis::Analyses;
 
 /// The slots that are allocated once, when the function starts.
 pub fn static_allocas(body: &Body) -> Vec<Inst> {
@@ -33,12 +33,12 @@ pub fn promoted_type(body: &Body, slot: Inst) -> Option<Type> {
 }
 
 /// Replaces the loads of a slot of this [`promoted_type`], and erases it with its stores. Phis may be left unused.
-pub fn promote(body: &mut Body, dominators: &DomTree, variables: &Variables, slot: Inst, ty: Type) {
+pub fn promote(body: &mut Body, analyses: &Analyses, variables: &Variables, slot: Inst, ty: Type) {
     let mut accesses: Vec<Inst> = body.users(slot).collect();
     let (loads, stores): (Vec<Inst>, Vec<Inst>) =
         accesses.iter().filter(|&&inst| body[inst].op != Op::Call).partition(|&&inst| body[inst].op == Op::Load);
     if let [store] = stores[..]
-        && loads.iter().all(|&load| dominators.is_available(body, store.into(), load))
+        && loads.iter().all(|&load| analyses.dominators(body).is_available(body, store.into(), load))
     {
         loads.iter().for_each(|&load| body.replace_all_uses(load, body[store].operand(0)));
     } else {
@@ -46,7 +46,7 @@ pub fn promote(body: &mut Body, dominators: &DomTree, variables: &Variables, slo
             let order = || body.comes_before(b, a).cmp(&body.comes_before(a, b));
             body.block_of(a).cmp(&body.block_of(b)).then_with(order)
         });
-        connect_loads(body, variables, slot, ty, &accesses);
+        connect_loads(body, analyses, variables, slot, ty, &accesses);
     }
     for inst in accesses {
         if body[inst].op == Op::Store {
@@ -58,7 +58,7 @@ pub fn promote(body: &mut Body, dominators: &DomTree, variables: &Variables, slo
 }
 
 /// `accesses` are grouped by block, and in order within each.
-fn connect_loads(body: &mut Body, variables: &Variables, slot: Inst, ty: Type, accesses: &[Inst]) {
+fn connect_loads(body: &mut Body, analyses: &Analyses, variables: &Variables, slot: Inst, ty: Type, accesses: &[Inst]) {
     let undefined = Value::from(body.ctx.undef(ty));
     let written = |body: &Body, inst: Inst| if body[inst].op == Op::Store { body[inst].operand(0) } else { undefined };
     let mut last_writes: Vec<(Block, Inst)> = Vec::new();
@@ -75,7 +75,9 @@ fn connect_loads(body: &mut Body, variables: &Variables, slot: Inst, ty: Type, a
     let mut updater = SsaUpdater::new(undefined, ty, body[slot].name, body[slot].origin);
     last_writes.into_iter().for_each(|(block, write)| updater.define(block, written(body, write)));
     let blocks: Vec<Block> = exposed.iter().map(|&load| body.block_of(load)).collect();
-    updater.prepare(body, blocks);
+    if !blocks.is_empty() {
+        updater.prepare_from_afar(body, analyses, &blocks);
+    }
     for load in exposed {
         // A stored value may itself be one of the loads, and have been replaced by now.
         let value = updater.value_at_start(body, body.block_of(load));

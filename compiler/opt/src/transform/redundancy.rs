@@ -4,10 +4,10 @@
 //! the latest for its key, so the tables need no scopes.
 
 use passlens_ir::graph::DomTree;
-use passlens_ir::{Block, Body, FloatPredicate, HashMap, IdMap, Inst, IntPredicate, Intrinsic, Op, Value};
+use passlens_ir::{Block, Body, FloatPredicate, HashMap, IdMap, Inst, InstData, IntPredicate, Intrinsic, Op, Value};
 use smallvec::{SmallVec, smallvec};
 
-use super::dead::erase_with_operands;
+use super::dead::{erase_dead, erase_with_operands};
 use super::merge::{replace_with_equal, same_operation};
 use crate::analysis::Query;
 use crate::analysis::effects::{is_dead, is_removable, may_read};
@@ -97,7 +97,7 @@ impl<'a> Redundancy<'a> {
         {
             let operands: SmallVec<[Value; 3]> = body[inst].operands().into();
             replace_with_equal(body, inst, earlier);
-            super::dead::erase_dead(cx.module, body, operands.iter().filter_map(|operand| operand.as_inst()));
+            erase_dead(cx.module, body, operands.iter().filter_map(|operand| operand.as_inst()));
             return false;
         }
         copies.push(inst);
@@ -188,7 +188,7 @@ impl<'a> Redundancy<'a> {
     }
 
     /// The replacement that a comparison with this outcome allows.
-    fn equality_from(&self, q: Query, compare: &passlens_ir::InstData, holds: bool) -> Option<Equality> {
+    fn equality_from(&self, q: Query, compare: &InstData, holds: bool) -> Option<Equality> {
         let (a, b) = (compare.operand(0), compare.operand(1));
         let is_older = match (a, b) {
             (_, Value::Const(_)) => false,

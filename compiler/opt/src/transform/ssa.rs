@@ -4,6 +4,8 @@ use passlens_ir::graph::{DomTree, Graph};
 use passlens_ir::{Block, Body, HashMap, IdVec, Inst, InstData, Name, Op, Origin, Type, Use, Value, define_id};
 use smallvec::SmallVec;
 
+use crate::analysis::Analyses;
+
 /// Give it every definition first, then ask. A question costs as much as the blocks between it and the
 /// definitions, and answers are remembered, so the control flow must not change between questions.
 pub struct SsaUpdater {
@@ -56,15 +58,36 @@ impl SsaUpdater {
 
     /// Works out the value at the start of many blocks in one go, which is faster than one by one.
     pub fn prepare(&mut self, body: &mut Body, blocks: impl IntoIterator<Item = Block>) {
+        let mut flow = self.questions(blocks);
+        if !flow.nodes.is_empty() {
+            self.trace_to_definitions(body, &mut flow, usize::MAX, &|_| None);
+            self.answer(body, &flow);
+        }
+    }
+
+    /// The same as a first question, in a time that does not grow with the distance to the definitions.
+    pub fn prepare_from_afar(&mut self, body: &mut Body, analyses: &Analyses, blocks: &[Block]) {
+        const SHORT_WALK: usize = 24;
+        let mut flow = self.questions(blocks.iter().copied());
+        if !self.trace_to_definitions(body, &mut flow, SHORT_WALK + 2 * blocks.len(), &|_| None) {
+            let (dominators, frontiers) = (analyses.dominators(body), analyses.frontiers(body));
+            let landmarks = frontiers.landmarks(&dominators, self.at_end.keys().copied());
+            flow = self.questions(blocks.iter().copied());
+            self.trace_to_definitions(body, &mut flow, usize::MAX, &|block| landmarks.source_of(block));
+        }
+        self.answer(body, &flow);
+    }
+
+    fn questions(&self, blocks: impl IntoIterator<Item = Block>) -> Flow {
         let mut flow = Flow::default();
         for block in blocks.into_iter().filter(|block| !self.at_start.contains_key(block)) {
             flow.node(Source::Start(block));
         }
-        if flow.nodes.is_empty() {
-            return;
-        }
-        self.trace_to_definitions(body, &mut flow);
-        let phis = self.choose_values(body, &flow);
+        flow
+    }
+
+    fn answer(&mut self, body: &mut Body, flow: &Flow) {
+        let phis = self.choose_values(body, flow);
         for (phi, block) in phis {
             let from = body.predecessors(block).to_vec();
             let leaving = |block| self.at_end.get(block).or(self.at_start.get(block)).copied().unwrap_or(self.initial);
@@ -77,12 +100,16 @@ impl SsaUpdater {
         }
     }
 
-    fn trace_to_definitions(&self, body: &Body, flow: &mut Flow) {
+    /// Returns false if that takes more than `limit` nodes. A block with a `shortcut` inherits the value of that one.
+    fn trace_to_definitions(&self, body: &Body, flow: &mut Flow, limit: usize, shortcut: &dyn Fn(Block) -> Option<Block>) -> bool {
         let root = flow.node(Source::Root);
         let mut next = 0;
         while let Some(source) = flow.nodes.get(Node(next)).map(|node| node.source) {
             let node = Node(next);
             next += 1;
+            if flow.nodes.len() > limit {
+                return false;
+            }
             match source {
                 Source::Root => {}
                 Source::Known(_) => flow.link(root, node),
@@ -91,7 +118,8 @@ impl SsaUpdater {
                     flow.link(initial, node);
                 }
                 Source::Start(block) => {
-                    for from in body.predecessors(block) {
+                    let far = shortcut(block);
+                    for from in if far.is_some() { far.as_slice() } else { body.predecessors(block) } {
                         let known = self.at_end.get(from).or(self.at_start.get(from));
                         let from = flow.node(known.map_or(Source::Start(*from), |&value| Source::Known(value)));
                         flow.link(from, node);
@@ -99,6 +127,7 @@ impl SsaUpdater {
                 }
             }
         }
+        true
     }
 
     /// A block needs a phi exactly when no definition and no other block dominates it in the flow of the value.

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use passlens_ir::{AtomicOrdering, Attr, Block, Body, HashSet, Inst, Intrinsic, ModRef, Op, Value};
+use passlens_ir::{AtomicOrdering, Attr, Block, Body, HashSet, Inst, InstData, Intrinsic, ModRef, Op, Value};
 use smallvec::SmallVec;
 
 use crate::analysis::alias::{
@@ -177,7 +177,7 @@ impl Search<'_, '_> {
     /// Whether two writes of an unknown size write as much as each other.
     fn has_same_length(&self, other: Inst) -> bool {
         let (a, b) = (&self.body[self.write], &self.body[other]);
-        let length = |data: &passlens_ir::InstData| (is_memset(data) || is_transfer(data)).then(|| data.operand(2));
+        let length = |data: &InstData| (is_memset(data) || is_transfer(data)).then(|| data.operand(2));
         match (a.op, b.op) {
             (Op::Store, Op::Store) => self.body.type_of(a.operand(0)) == self.body.type_of(b.operand(0)),
             _ => {

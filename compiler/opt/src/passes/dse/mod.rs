@@ -2,10 +2,10 @@
 
 mod future;
 
-use passlens_ir::{ApInt, Attr, AttrValue, Body, Inst, InstData, MemoryKind, ModRef, Op, Value};
+use passlens_ir::{ApInt, AtomicOrdering, Attr, AttrValue, Body, Flags, Inst, InstData, MemoryKind, ModRef, Op, Symbol, Value};
 
 use self::future::{Fate, fate};
-use crate::analysis::alias::{Location, Region, is_memset, is_transfer, is_volatile};
+use crate::analysis::alias::{FreshMemory, Location, Region, fresh_memory, is_memset, is_transfer, is_volatile};
 use crate::analysis::dependence::{Contents, Cursor, Dependences, Source};
 use crate::analysis::effects::always_continues;
 use crate::transform::dead::{erase_dead, erase_with_operands};
@@ -58,7 +58,7 @@ fn run(body: &mut Body, cx: &mut PassContext) {
 fn removable_write(body: &Body, cx: &PassContext, inst: Inst) -> Option<Region> {
     let (module, data) = (cx.module, &body[inst]);
     let location = if data.op == Op::Store {
-        let is_unordered = data.access()?.ordering <= passlens_ir::AtomicOrdering::Unordered;
+        let is_unordered = data.access()?.ordering <= AtomicOrdering::Unordered;
         Location::of(module, body, data).filter(|_| is_unordered)?
     } else {
         Location::of_argument(module, body, data, only_written_argument(body, cx, inst)?)
@@ -70,7 +70,7 @@ fn only_written_argument(body: &Body, cx: &PassContext, call: Inst) -> Option<us
     let (module, data) = (cx.module, &body[call]);
     let effects = module.call_memory(data);
     let writes_elsewhere = effects.with(MemoryKind::Argument, ModRef::empty()).overall().contains(ModRef::WRITE);
-    let is_pinned = data.intrinsic().is_some_and(|which| which.is_hint()) || data.flags.contains(passlens_ir::Flags::MUST_TAIL);
+    let is_pinned = data.intrinsic().is_some_and(|which| which.is_hint()) || data.flags.contains(Flags::MUST_TAIL);
     let is_candidate = effects.overall().contains(ModRef::WRITE) && !writes_elsewhere && !is_pinned;
     (is_candidate && body.is_unused(call) && always_continues(module, data)).then_some(())?;
     let mut written = (0..data.args().len()).filter(|&index| {
@@ -102,7 +102,6 @@ fn repeats_contents(body: &Body, cx: &PassContext, memory: &mut Dependences, wri
 }
 
 fn repeats_fill(body: &Body, cx: &PassContext, memory: &mut Dependences, fill: Inst) -> Option<()> {
-    use crate::analysis::alias::{FreshMemory, fresh_memory};
     let target = |data: &InstData| Location::of_argument(cx.module, body, data, 0).region(cx.module, body);
     let (region, byte) = (target(&body[fill]), body[fill].operand(1));
     let earlier = memory.last_write(body, fill, &region)?;
@@ -124,13 +123,13 @@ fn shorten(body: &mut Body, cx: &mut PassContext, call: Inst, needed: std::ops::
     for (index, align) in aligns.into_iter().enumerate().take(pointers) {
         let pointer = body[call].operand(index);
         let offset = cx.ctx.int(cx.layout.index_type(body.type_of(pointer)), start as i64);
-        let moved = body.build_before(call).ptr_add(passlens_ir::Flags::INBOUNDS, pointer, offset);
+        let moved = body.build_before(call).ptr_add(Flags::INBOUNDS, pointer, offset);
         body.set_operand(call, index, moved);
         let attrs = &mut body.inst_mut(call).call_mut()?.attrs.params[index];
         *attrs = Default::default();
         attrs.set(Attr::Align, AttrValue::Int(align.at_offset(start).bytes()));
     }
-    body.inst_mut(call).metadata.remove(passlens_ir::Symbol::TBAA_STRUCT);
+    body.inst_mut(call).metadata.remove(Symbol::TBAA_STRUCT);
     body.set_operand(call, 2, cx.ctx.int(body.type_of(body[call].operand(2)), (end - start) as i64));
     Some(())
 }
@@ -145,14 +144,14 @@ fn merge_next(body: &mut Body, cx: &mut PassContext, memory: &mut Dependences, s
     let (whole, part) = (number(store)?, number(next)?);
     let offset = region.offset_of(&Location::of(cx.module, body, &body[next])?.region(cx.module, body))? as u32 * 8;
     let shift = if cx.layout.big_endian { whole.bits() - part.bits() - offset } else { offset };
-    cx.costs.may_reshape_access(body, body[store].operand(1)).ok()?;
+    cx.log.permitted(cx.costs.may_reshape_access(body, body[store].operand(1)), body[next].origin)?;
     cx.log.fire(&MERGE, body[next].origin).then_some(())?;
     let mask = ApInt::low_mask(whole.bits(), part.bits()).shl(shift);
     let mixed = whole.and(&mask.not()).or(&part.zext_or_trunc(whole.bits()).shl(shift));
     body.set_operand(store, 0, Value::from(cx.ctx.big_int(body.type_of(body[store].operand(0)), mixed)));
     body.merge_origin(store, body[next].origin);
     // It now stands for accesses of two types.
-    body.inst_mut(store).metadata.retain(|kind, _| kind == passlens_ir::Symbol::DBG);
+    body.inst_mut(store).metadata.retain(|kind, _| kind == Symbol::DBG);
     let address = body[next].operand(1).as_inst();
     body.erase(next);
     erase_dead(cx.module, body, address);

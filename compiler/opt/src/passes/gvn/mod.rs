@@ -3,10 +3,11 @@
 mod loads;
 mod partial;
 
+use passlens_ir::graph::reverse_postorder;
 use passlens_ir::{Block, Body, HashMap, Inst, Op};
 
 use crate::analysis::dependence::Dependences;
-use crate::analysis::effects::may_read;
+use crate::analysis::effects::{always_continues, may_read};
 use crate::analysis::expression::Expression;
 use crate::transform::cfg::{constant_target, merge_into_predecessor, mergeable_predecessor, replace_with_jump};
 use crate::transform::dead::erase_unreachable_blocks;
@@ -67,7 +68,7 @@ fn run(body: &mut Body, cx: &mut PassContext) {
 }
 
 fn merge_blocks(body: &mut Body, cx: &mut PassContext) {
-    for block in passlens_ir::graph::reverse_postorder(body) {
+    for block in reverse_postorder(body) {
         if mergeable_predecessor(body, block).is_some_and(|from| cx.log.fire(&MERGE, body[body.terminator(from)].origin)) {
             merge_into_predecessor(body, block);
         }
@@ -105,7 +106,7 @@ impl Numbering<'_> {
                 continue;
             }
             let feeds_back = body.users(inst).take(8).any(|user| self.is_behind(body, user, block));
-            let continues = crate::analysis::effects::always_continues(cx.module, &body[inst]);
+            let continues = always_continues(cx.module, &body[inst]);
             if self.values.visit(body, cx, inst) {
                 match body[inst].op {
                     Op::Load => self.visit_load(body, cx, inst, is_certain),

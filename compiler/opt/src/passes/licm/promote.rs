@@ -127,7 +127,7 @@ impl Cell {
         if let Some(tag) = tag {
             made.into_iter().for_each(|inst| body.inst_mut(inst).metadata.set(Symbol::TBAA, tag));
         }
-        promote(body, &cx.analyses.dominators(body), &Variables::default(), slot, self.ty);
+        promote(body, cx.analyses, &Variables::default(), slot, self.ty);
         if body.is_unused(first) {
             body.erase(first);
         }

@@ -8,6 +8,7 @@ use crate::Rule;
 use crate::analysis::alias::{Alias, FreshMemory, Region, Tags, fresh_memory, is_memset, is_transfer, is_volatile};
 use crate::analysis::dependence::starts_lifetime;
 use crate::analysis::fold::constant_memory;
+use crate::analysis::dereferenceable::known_alignment;
 
 pub const RULES: &[Rule] = &[NO_EFFECT, NO_OVERLAP, UNDEFINED, OF_FILL, OF_COPY, BY_VALUE];
 
@@ -72,8 +73,9 @@ impl Copier<'_, '_, '_> {
             let original = self.unchanged_original(writer, copy, offset, &from)?;
             let kind = if self.are_apart(self.region(copy, 0), original) { Intrinsic::MemCpy } else { Intrinsic::MemMove };
             let source = self.place(writer, 1);
-            let is_allowed = kind == Intrinsic::MemCpy || self.cx.costs.may_call_library().is_ok();
-            (is_allowed && self.cx.costs.may_reshape_access(self.body, source.pointer).is_ok()).then_some(())?;
+            let callable = if kind == Intrinsic::MemCpy { Ok(()) } else { self.cx.costs.may_call_library() };
+            let permission = callable.and(self.cx.costs.may_reshape_access(self.body, source.pointer));
+            self.cx.log.permitted(permission, self.body[copy].origin)?;
             self.fire(&OF_COPY, copy)?;
             let step = self.cx.ctx.int(self.cx.layout.index_type(self.body.type_of(source.pointer)), offset as i64);
             let pointer = self.body.build_before(copy).ptr_add(Flags::INBOUNDS, source.pointer, step);
@@ -108,7 +110,7 @@ impl Copier<'_, '_, '_> {
         let copy = self.memory.last_write(self.body, call, &passed)?;
         (is_transfer(&self.body[copy]) && !is_volatile(&self.body[copy])).then_some(())?;
         let source = self.place(copy, 1);
-        let known = crate::analysis::dereferenceable::known_alignment(module, self.cx.function, self.body, source.pointer);
+        let known = known_alignment(module, self.cx.function, self.body, source.pointer);
         let fits = source.align.max(known) >= align && self.body.type_of(source.pointer) == self.body.type_of(argument);
         (fits && self.region(copy, 0).offset_of(&passed) == Some(0)).then_some(())?;
         let original = self.unchanged_original(copy, call, 0, &passed)?;

@@ -4,7 +4,7 @@ use passlens_ir::{Align, Attr, Block, Extra, Flags, IdSet, Inst, Intrinsic, Op, 
 
 use super::Copier;
 use crate::Rule;
-use crate::analysis::alias::{capture_sites, object_size, underlying_object};
+use crate::analysis::alias::{AliasAnalysis, Region, capture_sites, object_size, underlying_object};
 use crate::analysis::dependence::SEARCH_BUDGET;
 use crate::analysis::dereferenceable::{is_dereferenceable, known_alignment};
 use crate::analysis::effects::always_continues;
@@ -58,7 +58,7 @@ impl Copier<'_, '_, '_> {
 
         let aliases = &self.memory.aliases;
         let span = || std::iter::successors(Some(call), |&inst| body.next(inst)).take_while(|&inst| inst != copy);
-        let untagged = crate::analysis::alias::Region { tags: Default::default(), ..to };
+        let untagged = Region { tags: Default::default(), ..to };
         let leaves_alone = |inst| aliases.region_mod_ref(body, inst, &untagged).is_empty();
         (span().nth(SEARCH_BUDGET).is_none() && span().all(leaves_alone)).then_some(())?;
         // If the copy may not be reached, nobody must be able to see that the destination was written early.
@@ -131,7 +131,7 @@ impl Copier<'_, '_, '_> {
         self.raise_alignment(first, self.body[old].allocated()?.1.max(align));
         self.body.replace(second, first);
         // What was known about the two objects is void.
-        self.memory.aliases = crate::analysis::alias::AliasAnalysis::new(self.memory.aliases.module, self.memory.aliases.function);
+        self.memory.aliases = AliasAnalysis::new(self.memory.aliases.module, self.memory.aliases.function);
         Some(())
     }
 }

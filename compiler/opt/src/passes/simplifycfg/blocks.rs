@@ -92,7 +92,9 @@ pub fn skip_empty(s: &mut Simplifier, block: Block) -> Option<()> {
             s.fire(&SKIP_EMPTY, exit)?;
         }
         let terminator = s.body.terminator(from);
-        values.iter().for_each(|&(phi, value)| s.set_incoming(phi, from, value));
+        if s.body.successors(from).contains(&target) {
+            values.iter().for_each(|&(phi, value)| s.set_incoming(phi, from, value));
+        }
         while let Some(index) = s.body.successors(from).iter().position(|&to| to == block) {
             s.redirect(terminator, index, target);
             values.iter().for_each(|&(phi, value)| s.body.add_pair(phi, value, from));

@@ -1,6 +1,6 @@
 //! Questions and edits that the rewrites share.
 
-use passlens_ir::{Block, Body, IndexMap, Inst, InstData, IntPredicate, Intrinsic, Op, Position, Symbol, Type, Value};
+use passlens_ir::{Block, Body, Extra, IndexMap, Inst, InstData, IntPredicate, Intrinsic, Op, Position, Symbol, Type, Value};
 use smallvec::SmallVec;
 
 use super::Simplifier;
@@ -168,8 +168,8 @@ impl Simplifier<'_, '_> {
             return self.body.build_before(user).not(condition);
         };
         match &mut self.body.inst_mut(compare).extra {
-            passlens_ir::Extra::ICmp(predicate) => *predicate = predicate.inverse(),
-            passlens_ir::Extra::FCmp(predicate) => *predicate = predicate.inverse(),
+            Extra::ICmp(predicate) => *predicate = predicate.inverse(),
+            Extra::FCmp(predicate) => *predicate = predicate.inverse(),
             _ => {}
         }
         condition

@@ -9,6 +9,7 @@ use crate::analysis::effects::{always_continues, may_write};
 use crate::transform::dead::erase_with_operands;
 use crate::transform::merge::drop_guarantees;
 use crate::{Cost, Rule};
+use crate::analysis::poison::has_poisoning_annotations;
 
 pub const RULES: &[Rule] = &[SPECULATE, SPECULATE_STORE];
 
@@ -106,7 +107,7 @@ fn overwritten_value(s: &Simplifier, store: Inst, branch: Inst) -> Option<Value>
             let is_private = || is_writable_local(s, object) && !may_escape(module, body, object);
             if earlier.op == Op::Store {
                 return Some(earlier.operand(0)).filter(|&value| body.type_of(value) == ty);
-            } else if earlier.ty == ty && !crate::analysis::poison::has_poisoning_annotations(earlier) && is_private() {
+            } else if earlier.ty == ty && !has_poisoning_annotations(earlier) && is_private() {
                 return Some(inst.into());
             }
         }

@@ -1,9 +1,6 @@
 //! Turns a switch that picks constants into arithmetic, or a load from a table.
 
-use passlens_ir::{
-    ApInt, Block, Const, ConstData, Flags, Global, GlobalKind, Inst, IntPredicate, Linkage, Module, Name, Op, Position,
-    Type, UnnamedAddr, Value, Variable,
-};
+use passlens_ir::{ApInt, Block, Builder, Const, ConstData, Flags, Global, GlobalKind, Inst, IntPredicate, Linkage, Module, Name, Op, Position, Type, UnnamedAddr, Value, Variable};
 
 use super::Simplifier;
 use super::edit::{branch, jump};
@@ -125,7 +122,7 @@ fn choose_lookup(s: &Simplifier, ty: Type, entries: Vec<Option<Value>>) -> Optio
 fn build_lookup(s: &mut Simplifier, at: Inst, lookup: Lookup, index: Value, ty: Type) -> Value {
     let (module, ctx) = (s.cx.module, s.cx.ctx);
     let b = &mut s.body.build_before(at);
-    let scaled = |b: &mut passlens_ir::Builder, ty, step: ApInt| {
+    let scaled = |b: &mut Builder, ty, step: ApInt| {
         let index = b.resize(index, ty, false);
         if step.is_one() { index } else { b.binary(Op::Mul, index, ctx.big_int(ty, step)) }
     };

@@ -1,6 +1,6 @@
 //! Removes exception edges and landing pads that make no difference.
 
-use passlens_ir::{Attr, Block, Body, Flags, Inst, Intrinsic, Module, Op, Value};
+use passlens_ir::{Attr, Block, Body, Const, Flags, Inst, Intrinsic, Module, Op, Value};
 
 use super::Simplifier;
 use super::blocks::MAX_EDGES_SEARCHED;
@@ -16,7 +16,7 @@ const EMPTY_CLEANUP: Rule = Rule::new("empty-cleanup", "catching an exception on
 const EQUAL_PADS: Rule = Rule::new("equal-pads", "landing pads that catch alike and jump to one place are one pad");
 
 /// Under Windows' structured exceptions a fault unwinds too, whatever the callee promises.
-fn catches_faults(module: &Module, personality: Option<passlens_ir::Const>) -> bool {
+fn catches_faults(module: &Module, personality: Option<Const>) -> bool {
     let name = personality.and_then(|constant| module.ctx.as_global(constant)).map(|id| module.name_of(id));
     name.is_some_and(|name| name.starts_with("_except_handler") || name == "__C_specific_handler")
 }

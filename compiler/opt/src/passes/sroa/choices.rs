@@ -1,14 +1,15 @@
 //! Turns an access through a phi or select of addresses into a choice between accesses.
 
-use passlens_ir::{Block, Body, Extra, Flags, Inst, InstData, Op, Position, Value};
+use passlens_ir::{Block, Body, Extra, Flags, HashMap, Inst, InstData, Op, Position, Type, Value};
 
-use crate::analysis::dereferenceable::can_load_before;
+use crate::analysis::dereferenceable::{can_load_before, known_alignment};
 use crate::analysis::effects::{always_continues, may_write};
 use crate::analysis::gep::Gep;
 use crate::transform::cfg::merge_values;
 use crate::transform::dead::erase_dead;
 use crate::transform::merge::drop_guarantees;
 use crate::{PassContext, Rule};
+use crate::analysis::alias::Size;
 
 pub const RULES: &[Rule] = &[NO_CHOICE, SPLIT_INDEX, LOAD_BOTH, BRANCH, LOAD_IN_PREDECESSORS];
 
@@ -90,7 +91,7 @@ fn split_index(body: &mut Body, cx: &mut PassContext, gep: Inst) {
     } else {
         // The addresses are constant offsets from a slot, so they can stand right after it.
         let slot = body[gep].operand(0).as_inst().expect("a slot");
-        let mut made = passlens_ir::HashMap::default();
+        let mut made = HashMap::default();
         let mut address = |option| *made.entry(option).or_insert_with(|| with_index(body, body.after(slot), option));
         let incoming: Vec<_> = choice.incoming().map(|(from, option)| (from, address(option))).collect();
         merge_values(body, body.block_of(index.as_inst().expect("a phi")), &incoming, gep)
@@ -134,14 +135,14 @@ fn copy_access(body: &mut Body, cx: &PassContext, access: Inst, at: Position, po
 /// Whether the bytes that `load` would read at `pointer + offset` are there, aligned or not.
 fn can_load(body: &Body, cx: &PassContext, load: Inst, (pointer, offset): (Value, i64), at: Inst) -> bool {
     let Some(end) = u64::try_from(offset).ok().filter(|_| body[load].op == Op::Load) else { return false };
-    let Some(bytes) = crate::analysis::alias::Size::of_type(cx.module, body[load].ty).exact() else { return false };
-    let extent = cx.ctx.array_type(passlens_ir::Type::I8, end.saturating_add(bytes));
+    let Some(bytes) = Size::of_type(cx.module, body[load].ty).exact() else { return false };
+    let extent = cx.ctx.array_type(Type::I8, end.saturating_add(bytes));
     can_load_before(cx.module, cx.function, body, (extent, pointer, Default::default()), at)
 }
 
 /// Keeps a load that may now run in vain from being undefined.
 fn weaken(body: &mut Body, cx: &PassContext, load: Inst) {
-    let known = crate::analysis::dereferenceable::known_alignment(cx.module, cx.function, body, body[load].operand(0));
+    let known = known_alignment(cx.module, cx.function, body, body[load].operand(0));
     drop_guarantees(body, load);
     if let Extra::Access(access) = &mut body.inst_mut(load).extra {
         access.align = access.align.min(known);
@@ -180,7 +181,7 @@ fn branch_to_access(body: &mut Body, cx: &PassContext, access: Inst, condition: 
         body.append_jump(block, tail, body[access].origin);
         (block, Value::from(copy))
     });
-    let branch = InstData::new(Op::Br, passlens_ir::Type::VOID, &[condition]);
+    let branch = InstData::new(Op::Br, Type::VOID, &[condition]);
     body.rewrite(body.terminator(head), branch.with_blocks(&[incoming[1].0, incoming[0].0]));
     if body[access].op == Op::Load {
         let merged = merge_values(body, tail, &incoming, access);
@@ -207,7 +208,7 @@ fn can_load_in_predecessors(body: &Body, cx: &PassContext, phi: Inst, load: Inst
 }
 
 fn load_in_predecessors(body: &mut Body, cx: &PassContext, phi: Inst, load: Inst, offset: i64) {
-    let mut loads = passlens_ir::HashMap::default();
+    let mut loads = HashMap::default();
     let mut incoming: Vec<(Block, Value)> = body[phi].incoming().collect();
     for (from, value) in &mut incoming {
         *value = *loads.entry(*from).or_insert_with(|| {

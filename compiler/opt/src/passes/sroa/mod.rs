@@ -9,7 +9,7 @@ mod parts;
 mod rewrite;
 mod slices;
 
-use passlens_ir::{Body, Inst, Op, Value};
+use passlens_ir::{Body, Builder, Flags, Inst, Module, Op, Value};
 
 use self::slices::{Kind, Slices};
 use super::mem2reg::{MAX_ROUNDS, PROMOTE};
@@ -66,7 +66,7 @@ fn promote_scalars(body: &mut Body, cx: &mut PassContext, variables: &Variables)
         if let Some(ty) = promoted_type(body, slot).filter(is_whole)
             && cx.log.fire(&PROMOTE, body[slot].origin)
         {
-            promote(body, &cx.analyses.dominators(body), variables, slot, ty);
+            promote(body, cx.analyses, variables, slot, ty);
         }
     }
 }
@@ -113,7 +113,7 @@ fn explain(body: &Body, cx: &mut PassContext, slot: Inst) {
 }
 
 /// `pointer` plus a number of bytes that stays within its object.
-fn offset_pointer(b: &mut passlens_ir::Builder, module: &passlens_ir::Module, pointer: Value, offset: i64) -> Value {
+fn offset_pointer(b: &mut Builder, module: &Module, pointer: Value, offset: i64) -> Value {
     let index = module.ctx.int(module.layout.index_type(b.body.type_of(pointer)), offset);
-    b.ptr_add(passlens_ir::Flags::INBOUNDS, pointer, index)
+    b.ptr_add(Flags::INBOUNDS, pointer, index)
 }
