@@ -1,5 +1,6 @@
 //! Runs the `passlens` command, and the code that it emits. It links none of the compiler, so it is built once.
 
+pub mod bpf;
 pub mod csmith;
 pub mod files;
 pub mod machine;

@@ -65,7 +65,7 @@ impl Library {
     }
 }
 
-pub(crate) fn sorted_entries(folder: &Path) -> Result<Vec<PathBuf>> {
+pub fn sorted_entries(folder: &Path) -> Result<Vec<PathBuf>> {
     let mut paths = fs::read_dir(folder)?.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>>>()?;
     paths.sort();
     Ok(paths)
