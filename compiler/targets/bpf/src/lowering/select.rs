@@ -1,0 +1,156 @@
+//! Instruction selection for arithmetic and control.
+
+use passlens_codegen::dag::{Input, Node, NodeId, Op, Selector, Val};
+use passlens_codegen::emit;
+use passlens_codegen::mir::{Opcode, Operand, SymbolRef, VReg};
+use passlens_ir::{Flags, IntPredicate};
+
+use super::memory;
+use crate::Bpf;
+use crate::instructions::{CONDITIONS, Op as I};
+use crate::registers::{CALL_CLOBBERS, GPR, RESULT};
+
+pub fn node(bpf: &Bpf, s: &Selector, id: NodeId, node: &Node) -> Option<()> {
+    match node.op {
+        Op::Br => emit!(s, I::Goto, node.blocks()[0]),
+        Op::BrCond => {
+            let (bits, [a, condition, b]) = comparison(s, node.operands[1]);
+            let branch = s.inst(I::If32.of_bits(bits), &mut [a, condition, b, node.branch().if_true.into()]);
+            s.emit_branch(node, branch, I::Goto);
+        }
+        Op::Return => s.emit_reading(s.inst(I::Exit.into(), &mut []), node.registers(), node.inputs()),
+        // The verifier wants every path to end, and in a result that it may read.
+        Op::Unreachable => {
+            emit!(s, I::Mov64, RESULT, 0);
+            s.push(s.inst(I::Exit.into(), &mut []).with_use(RESULT));
+        }
+        Op::Call => call(s, id, node),
+        Op::Trap | Op::DebugTrap => {
+            s.push(s.inst(I::Call.into(), &mut [SymbolRef::external("__bpf_trap").into()]).with_clobbers(&CALL_CLOBBERS));
+        }
+        Op::Load | Op::Store | Op::AtomicRmw | Op::CmpXchg | Op::Fence => memory::access(bpf, s, id, node),
+        _ if node.types.len() == 1 && !node.has_chain_result() => value(bpf, s, s.result(id, 0), node)?,
+        _ => return None,
+    }
+    Some(())
+}
+
+fn value(bpf: &Bpf, s: &Selector, result: Val, node: &Node) -> Option<()> {
+    let bits = result.ty.bits();
+    let family = match node.op {
+        Op::Constant => return Some(constant(s, s.def(result), s.small_constant(result)?, bits)),
+        // The verifier lets no register be read before it is written.
+        Op::Undef => return Some(constant(s, s.def(result), 0, bits)),
+        Op::Symbol => return Some(symbol(s, result, node.symbol())),
+        Op::FrameIndex | Op::Add | Op::Or if let Some(address) = memory::in_frame(s, result) => {
+            return Some(emit!(s, I::FrameAddress, result, address));
+        }
+        Op::ZExt => return Some(emit!(s, I::Mov32, result, s.reg(node.operands[0]))),
+        Op::SExt => return Some(extend_sign(bpf, s, result, node.operands[0], 32)),
+        Op::SExtInReg => return Some(extend_sign(bpf, s, result, node.operands[0], node.bits())),
+        Op::BSwap => return Some(swap(bpf, s, result, node.operands[0], bits)),
+        Op::LShr if let Some((whole, 16)) = s.as_shift(result, Op::LShr).filter(|_| bits == 32)
+            && let Some(half) = s.as_unary(whole, Op::BSwap) =>
+        {
+            s.absorb(whole);
+            return Some(swap(bpf, s, result, half, 16));
+        }
+        Op::ICmp => return Some(choose(s, result, result, [1.into(), 0.into()])),
+        Op::Select => return Some(choose(s, result, node.operands[0], [1, 2].map(|arm| choice(s, node.operands[arm])))),
+        Op::Sub if s.is_zero(node.operands[0]) => return Some(emit!(s, I::Neg32.of_bits(bits), result, node.operands[1])),
+        Op::SDiv | Op::SRem if !bpf.has_v4 => {
+            return Some(s.fail("BPF has signed division only from v4 on: choose that CPU, or divide unsigned numbers"));
+        }
+        // It may be moving a pointer, which the verifier lets only an addition do.
+        Op::Or if node.flags.contains(Flags::DISJOINT) && bits == 64 => I::Add32,
+        Op::Add => I::Add32,
+        Op::Sub => I::Sub32,
+        Op::Mul => I::Mul32,
+        Op::UDiv => I::UDiv32,
+        Op::URem => I::URem32,
+        Op::SDiv => I::SDiv32,
+        Op::SRem => I::SRem32,
+        Op::And if bits == 64 && s.small_constant(node.operands[1]) == Some(u32::MAX.into()) => {
+            return Some(emit!(s, I::Mov32, result, s.reg(node.operands[0])));
+        }
+        Op::And => I::And32,
+        Op::Or => I::Or32,
+        Op::Xor => I::Xor32,
+        Op::Shl => I::Shl32,
+        Op::LShr => I::LShr32,
+        Op::AShr => I::AShr32,
+        _ => return None,
+    };
+    s.emit_node(family.of_bits(bits), result.node, node);
+    Some(())
+}
+
+fn constant(s: &Selector, to: VReg, number: i64, bits: u32) {
+    let (opcode, number) = match (i32::try_from(number), u32::try_from(number)) {
+        (Ok(_), _) => (I::Mov32.of_bits(bits), number),
+        (_, Ok(low)) => (I::Mov32.into(), (low as i32).into()),
+        _ => (I::MovWide.into(), number),
+    };
+    emit!(s, opcode, to, number);
+}
+
+/// The loader takes an address only for the start of a symbol.
+fn symbol(s: &Selector, result: Val, symbol: &SymbolRef) {
+    if symbol.offset == 0 {
+        return emit!(s, I::MovWide, result, symbol.clone());
+    }
+    let start = memory::start_of(s, symbol);
+    if i32::try_from(symbol.offset).is_ok() {
+        return emit!(s, I::Add64, result, start, symbol.offset);
+    }
+    let offset = s.temporary(&GPR);
+    constant(s, offset, symbol.offset, 64);
+    emit!(s, I::Add64, result, start, offset);
+}
+
+fn extend_sign(bpf: &Bpf, s: &Selector, result: Val, value: Val, from: u32) {
+    let bits = result.ty.bits();
+    match from {
+        8 if bpf.has_v4 => emit!(s, I::Sext8To32.of_bits(bits), result, value),
+        16 if bpf.has_v4 => emit!(s, I::Sext16To32.of_bits(bits), result, value),
+        32 if bpf.has_v4 && bits == 64 => emit!(s, I::Sext32To64, result, value),
+        _ => {
+            let (raised, amount) = (s.temporary(&GPR), i64::from(bits - from));
+            emit!(s, I::Shl32.of_bits(bits), raised, value, amount);
+            emit!(s, I::AShr32.of_bits(bits), result, raised, amount);
+        }
+    }
+}
+
+fn swap(bpf: &Bpf, s: &Selector, result: Val, value: Val, bits: u32) {
+    emit!(s, if bpf.has_v4 { I::Swap16 } else { I::Be16 }.wider(bits.ilog2() - 4), result, value);
+}
+
+/// The width and the operands of the comparison that tests `condition`.
+fn comparison(s: &Selector, condition: Val) -> (u32, [Input; 3]) {
+    let code = |predicate| Input::from(CONDITIONS.iter().take_while(|&&other| other != predicate).count() as i64);
+    let Some(compare) = s.node_if(condition, Op::ICmp) else {
+        return (condition.ty.bits(), [condition.into(), code(IntPredicate::Ne), 0.into()]);
+    };
+    s.absorb(condition);
+    (compare.input_type().bits(), [compare.operands[0].into(), code(compare.int_predicate()), compare.operands[1].into()])
+}
+
+/// A small number is put in a register only on the path that needs it.
+fn choice(s: &Selector, arm: Val) -> Operand {
+    s.small_constant(arm).filter(|&number| i32::try_from(number).is_ok()).map_or_else(|| s.reg(arm).into(), Operand::Imm)
+}
+
+fn choose(s: &Selector, result: Val, condition: Val, [if_true, if_false]: [Operand; 2]) {
+    let (bits, [a, code, b]) = comparison(s, condition);
+    s.emit(I::Select32.of_bits(bits), &mut [result.into(), if_true.into(), if_false.into(), a, code, b]);
+}
+
+fn call(s: &Selector, id: NodeId, node: &Node) {
+    let (opcode, callee): (Opcode, Input) = match (&node.call().callee, node.operands.last()) {
+        (Some(symbol), _) => (I::Call.into(), symbol.clone().into()),
+        (None, Some(&helper)) if let Some(number @ 0..=0x7fff_ffff) = s.small_constant(helper) => (I::Call.into(), number.into()),
+        (None, pointer) => (I::CallIndirect.into(), pointer.map_or(0.into(), |&pointer| pointer.into())),
+    };
+    s.emit_call(id, node, s.inst(opcode, &mut [callee]).with_clobbers(&CALL_CLOBBERS));
+}
