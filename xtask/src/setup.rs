@@ -9,6 +9,7 @@ use crate::shell;
 #[rustfmt::skip]
 const PACKAGES: &[&str] = &[
     "llvm-22", "clang-22", "lld-22", "gcc", "g++", "csmith", "libcsmith-dev", "time",
+    "qemu-system-x86", "cpio", "libbpf-dev", "libelf-dev", "zlib1g-dev",
     "chromium", "firefox-esr", "mkdocs", "clang-14",
 ];
 

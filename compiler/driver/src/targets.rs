@@ -24,6 +24,12 @@ const FAMILIES: &[Family] = &[Family {
     cpus: passlens_x86::features::CPUS,
     cpu_for_triple: |_| "x86-64",
     create: |cpu, features, _| Some(Box::new(passlens_x86::X86::new(cpu, features)?)),
+}, Family {
+    name: "bpf",
+    architectures: &["bpf"],
+    cpus: passlens_bpf::CPUS,
+    cpu_for_triple: |_| "v3",
+    create: |cpu, _, _| Some(Box::new(passlens_bpf::Bpf::new(cpu)?)),
 }];
 
 /// A target that [`Options::target`] can name.

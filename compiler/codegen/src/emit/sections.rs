@@ -58,6 +58,12 @@ impl Writer<'_> {
         }
     }
 
+    /// The section that `id` is in, leaving comdats and mergeable strings aside.
+    pub fn section_name(&self, id: GlobalId) -> String {
+        let named = self.module[id].section.map(|name| self.module.ctx.text(name)).filter(|name| !name.is_empty());
+        named.unwrap_or_else(|| self.natural_section(&self.module[id]).0.into()).into_owned()
+    }
+
     /// Switches to the section of `id` itself.
     pub fn section_of(&mut self, id: GlobalId) {
         let global = &self.module[id];

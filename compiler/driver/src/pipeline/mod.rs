@@ -103,13 +103,12 @@ fn find_level(name: &str) -> Option<OptLevel> {
 
 fn find_pass(name: &str) -> Result<&'static Pass, Diagnostic> {
     passlens_opt::passes::find(name).ok_or_else(|| {
-        let message = if levels::ONLY_IN_LLVM.contains(&name) {
-            format!("`{name}` is a pass of LLVM's that passlens does not have")
-        } else {
-            format!("passlens has no pass named `{name}`")
-        };
+        if levels::ONLY_IN_LLVM.contains(&name) {
+            let error = Diagnostic::error(format!("`{name}` is a pass of LLVM's that passlens does not have"));
+            return error.with_help("leave it out, or run it with LLVM's `opt -print-after-all` and open that log in the page");
+        }
         let names: Vec<_> = passlens_opt::passes::ALL.iter().map(|pass| pass.name).collect();
-        Diagnostic::error(message).with_help(format!("the passes are {}", names.join(", ")))
+        Diagnostic::error(format!("passlens has no pass named `{name}`")).with_help(format!("the passes are {}", names.join(", ")))
     })
 }
 

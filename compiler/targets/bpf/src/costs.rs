@@ -14,29 +14,29 @@ impl CostModel for Bpf {
     }
 
     fn exit_test_rewrite_cost(&self) -> (Cost, &'static str) {
-        (100, "BPF's verifier learns a counter's bound from `<`, and none from `!=`")
+        (100, "BPF's verifier learns a counter's bound from `<`, and none from `!=`.")
     }
 
     fn may_compare_copy(&self, body: &Body, value: Value) -> Permission {
         if body.uses(value).len() > MAX_VISITS || body.users(value).any(|user| body[user].op != Op::ICmp) {
-            return Err("BPF's verifier learns bounds only for the register that is compared, and not for a copy with an offset");
+            return Err("BPF's verifier learns bounds only for the register that is compared, and not for a copy with an offset.");
         }
         Ok(())
     }
 
     fn may_reshape_access(&self, body: &Body, pointer: Value) -> Permission {
         if may_be_context(body, pointer) {
-            return Err("BPF's verifier lets a context field be accessed only whole, at a constant offset from the pointer that it gave");
+            return Err("BPF's verifier lets a context field be accessed only whole, at a constant offset from the pointer that it gave.");
         }
         Ok(())
     }
 
     fn may_use_lookup_table(&self) -> Permission {
-        Err("BPF's verifier knows nothing of a value that was loaded from a table")
+        Err("BPF's verifier knows nothing of a value that was loaded from a table.")
     }
 
     fn may_call_library(&self) -> Permission {
-        Err("a BPF program has no C library to call")
+        Err("A BPF program has no C library to call.")
     }
 }
 

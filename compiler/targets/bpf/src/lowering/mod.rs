@@ -43,6 +43,15 @@ impl Lowering for Bpf {
         None
     }
 
+    fn has_jump_tables(&self) -> bool {
+        false
+    }
+
+    /// Division takes a constant, and no instruction gives the high half of a product.
+    fn divides_by_multiplying(&self) -> bool {
+        false
+    }
+
     fn has_atomic_rmw(&self, op: RmwOp, _: Vt, _: u32, _: bool) -> bool {
         matches!(op, RmwOp::Xchg | RmwOp::Add | RmwOp::Sub | RmwOp::And | RmwOp::Or | RmwOp::Xor)
     }
