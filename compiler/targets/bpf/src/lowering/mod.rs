@@ -36,7 +36,9 @@ impl Lowering for Bpf {
     /// The verifier rewrites some loads, and cannot when they extend the sign. Those are the volatile ones here.
     fn allows_access(&self, _: Vt, memory: &Memory) -> bool {
         let has_extension = memory.extension != Op::SExt || self.has_v4 && memory.is_simple();
-        matches!(memory.ty.total_bits(), 8 | 16 | 32 | 64) && memory.align().bytes() >= memory.ty.bytes() && has_extension
+        matches!(memory.ty.total_bits(), 8 | 16 | 32 | 64)
+            && memory.align().bytes() >= memory.ty.bytes()
+            && has_extension
     }
 
     fn library_routine(&self, _: &str) -> Option<(String, CallConv)> {
@@ -61,15 +63,17 @@ impl Lowering for Bpf {
         512
     }
 
-    fn assign_arguments(&self, signature: &Signature, parts: &[Part]) -> Result<Assignment, String> {
+    fn assign_arguments(&self, _: &Signature, parts: &[Part]) -> Result<Assignment, String> {
         if parts.iter().any(|part| part.by_value.is_some()) {
             return Err("BPF cannot pass a `byval` argument, since a callee cannot see its caller's stack unless it is given a pointer".into());
         }
         if parts.len() > ARGUMENTS.len() {
-            let kind = if signature.is_variadic { "a variadic function" } else { "a function" };
-            return Err(format!("the arguments take {} registers, and BPF has 5 for {kind}, and no stack arguments", parts.len()));
+            return Err(format!("the arguments take {} registers, and BPF has 5, and no stack arguments", parts.len()));
         }
-        Ok(Assignment { locations: ARGUMENTS[..parts.len()].iter().copied().map(Location::Reg).collect(), ..Assignment::default() })
+        Ok(Assignment {
+            locations: ARGUMENTS[..parts.len()].iter().copied().map(Location::Reg).collect(),
+            ..Assignment::default()
+        })
     }
 
     fn assign_results(&self, _: &Signature, parts: &[Part]) -> Option<Vec<PhysReg>> {
