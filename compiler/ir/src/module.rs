@@ -311,6 +311,13 @@ impl Module {
         }
     }
 
+    /// Whether `llvm.module.flags` has an entry with this key.
+    pub fn has_flag(&self, key: &str) -> bool {
+        let lists = self.named_metadata.iter().filter(|&(&name, _)| self.ctx.bytes(name) == b"llvm.module.flags");
+        let mut keys = lists.flat_map(|(_, flags)| flags).filter_map(|&flag| self.ctx.node(flag).item(1));
+        keys.any(|found| found.as_text(&self.ctx) == Some(key.as_bytes()))
+    }
+
     /// Adds a global, with a numbered suffix if its name is taken.
     pub fn add_global(&self, mut global: Global) -> GlobalId {
         let id = GlobalId::new(self.globals.len());

@@ -8,6 +8,7 @@ use passlens_ir::{Align, ApFloat, ApInt, Diagnostic, Flags, FloatPredicate, Glob
 use smallvec::smallvec;
 
 use super::{Action, Dag, Data, Lowering, Memory, Node, NodeId, Op, Source, TypeAction, Val, Values, Vt};
+use crate::Machine;
 use crate::mir::{MachineFunction, Opcode, PhysReg, SlotId, SymbolRef, VReg};
 use crate::pipeline::Context;
 
@@ -35,6 +36,7 @@ pub struct Environment<'a> {
     pub module: &'a Module,
     pub function: GlobalId,
     pub lowering: &'a dyn Lowering,
+    pub machine: &'a dyn Machine,
     pub optimizes: bool,
     pub optimizes_for_size: bool,
     pub(super) state: &'a FunctionState,
@@ -46,6 +48,7 @@ impl<'a> Environment<'a> {
             module: cx.module,
             function: cx.function,
             lowering: cx.target.lowering(),
+            machine: cx.machine(),
             optimizes: cx.options.optimizes(),
             optimizes_for_size: cx.optimizes_for_size(),
             state,
@@ -74,7 +77,10 @@ impl<'a> Environment<'a> {
 
     pub(super) fn report(&self, source: Source, message: String) {
         let origin = self.module.ctx.merge_origins(source.origin, self.module[self.function].origin);
-        self.state.error.borrow_mut().get_or_insert_with(|| Diagnostic::error(message).at_origin(&self.module.ctx, origin));
+        self.state
+            .error
+            .borrow_mut()
+            .get_or_insert_with(|| Diagnostic::error(message).at_origin(&self.module.ctx, origin));
     }
 
     pub(super) fn has_failed(&self) -> bool {
@@ -417,7 +423,8 @@ impl Builder<'_> {
     /// The value and the new chain.
     pub fn load(&self, ty: Vt, chain: Val, address: Val, memory: Memory) -> (Val, Val) {
         let memory = if ty == memory.ty { memory.extending(Op::AnyExt) } else { memory };
-        let results = self.make(Node::new(Op::Load, &[ty, Vt::CHAIN], &[chain, address]).with_data(Data::Memory(memory)));
+        let results =
+            self.make(Node::new(Op::Load, &[ty, Vt::CHAIN], &[chain, address]).with_data(Data::Memory(memory)));
         (results[0], results[1])
     }
 

@@ -3,7 +3,8 @@
 use passlens_ir::{self as ir, Body, CallConv, GlobalId, HashSet, Module, RmwOp};
 
 use super::{
-    Assignment, Builder, Combine, IntrinsicCall, Memory, Node, NodeId, Op, Part, Selector, Signature, TypeAction, Val, Values, Vt,
+    AsmPlace, Assignment, Builder, Combine, IntrinsicCall, Memory, Node, NodeId, Op, Part, Selector, Signature,
+    TypeAction, Val, Values, Vt,
 };
 use crate::mir::{Address, Class, Opcode, PhysReg};
 
@@ -180,6 +181,23 @@ pub trait Lowering {
 
     /// Where a landing pad finds the exception and its selector.
     fn exception_registers(&self) -> Option<[PhysReg; 2]> {
+        None
+    }
+
+    // Inline assembly.
+
+    /// What a code of a constraint, such as `r` or `{ax}`, means for a legal type. `m`, `i`, `n` and ties are shared.
+    fn asm_place(&self, _code: &str, _ty: Vt) -> Option<AsmPlace> {
+        None
+    }
+
+    /// The register that a clobber names, if a value could be in it.
+    fn asm_register(&self, _name: &str) -> Option<PhysReg> {
+        None
+    }
+
+    /// Sets `result` from the flags, for an [`AsmPlace::Condition`].
+    fn select_asm_condition(&self, _s: &Selector, _code: i64, _result: Val) -> Option<()> {
         None
     }
 

@@ -11,6 +11,7 @@ mod combine;
 mod facts;
 mod fold;
 mod graph;
+mod inline_asm;
 mod legalize;
 mod lowering;
 mod node;
@@ -29,11 +30,12 @@ pub use builder::{Builder, Environment, Legality};
 pub use call::{Assignment, CallData, CallRequest, Location, Parameter, Part, Signature, Tail};
 pub use combine::{Combine, replacement};
 pub use graph::{Dag, Source};
+pub use inline_asm::AsmPlace;
 pub use lowering::{Action, Lowering};
 pub use node::{Branch, Data, Memory, Node, NodeId, Val, Values};
 pub use op::Op;
-pub use prepare::PREPARATION;
 use passlens_ir::{GlobalId, IdSet, Listing, Module, Origin};
+pub use prepare::PREPARATION;
 use select::Selected;
 pub use select::{Input, Selector};
 pub use types::{TypeAction, Vt};
@@ -141,7 +143,8 @@ impl FunctionDag {
             }
             for phi in func[*block].phis() {
                 let name = |reg: Option<crate::mir::VReg>| reg.map_or(String::new(), |reg| format!("%{}", reg.0));
-                let incoming: Vec<_> = phi.incoming().map(|(reg, from)| format!("[{}, bb.{}]", name(reg.vreg()), from.0)).collect();
+                let incoming: Vec<_> =
+                    phi.incoming().map(|(reg, from)| format!("[{}, bb.{}]", name(reg.vreg()), from.0)).collect();
                 out.mark(phi.origin);
                 writeln!(out, "  ; {} = phi {}", name(phi.defined_vregs().next()), incoming.join(", "));
             }
@@ -157,7 +160,8 @@ impl FunctionDag {
     /// The machine function, once it has been scheduled.
     pub fn take_machine_function(&mut self) -> Option<MachineFunction> {
         let func = self.state.func.get_mut();
-        std::mem::take(&mut self.is_scheduled).then(|| std::mem::replace(func, MachineFunction::new(func.global, func.origin)))
+        std::mem::take(&mut self.is_scheduled)
+            .then(|| std::mem::replace(func, MachineFunction::new(func.global, func.origin)))
     }
 
     /// Ends a stage.

@@ -2,9 +2,12 @@
 
 use std::rc::Rc;
 
-use passlens_ir::{self as ir, Access, Align, ApFloat, ApInt, AtomicOrdering, Flags, FloatPredicate, IntPredicate, define_id};
+use passlens_ir::{
+    self as ir, Access, Align, ApFloat, ApInt, AtomicOrdering, Flags, FloatPredicate, IntPredicate, define_id,
+};
 use smallvec::SmallVec;
 
+use super::inline_asm::AsmCall;
 use super::{CallData, Op, Vt};
 use crate::mir::{BlockId, JumpTableId, MemoryAccess, Opcode, PhysReg, Probability, SlotId, SymbolRef, VReg};
 
@@ -113,6 +116,7 @@ pub enum Data {
     /// An instruction whose address operand is accessed like this.
     MemoryOpcode(Opcode, Memory),
     Call(Rc<CallData>),
+    Asm(Rc<AsmCall>),
     /// Where a `Return` puts its values.
     Registers(Rc<[PhysReg]>),
     Blocks(Rc<[BlockId]>),
@@ -226,6 +230,7 @@ data_accessors! {
     reduction -> Op: Data::Op(op) => *op;
     mask -> &[i32]: Data::Mask(mask) => mask;
     opcode -> Opcode: Data::Opcode(opcode) | Data::MemoryOpcode(opcode, _) => *opcode;
+    asm -> &AsmCall: Data::Asm(asm) => asm;
     call -> &CallData: Data::Call(call) => call;
     registers -> &[PhysReg]: Data::Registers(registers) => registers;
     blocks -> &[BlockId]: Data::Blocks(blocks) => blocks;

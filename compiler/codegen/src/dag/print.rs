@@ -41,12 +41,15 @@ impl Printer<'_> {
             }
             let node = self.dag.node(run.node);
             let real = run.insts.iter().filter(|inst| inst.as_copy().is_none());
-            let operation = Some(joined(real.map(|inst| inst.opcode.name.to_string()), "+")).filter(|names| !names.is_empty());
+            let operation =
+                Some(joined(real.map(|inst| inst.opcode.name.to_string()), "+")).filter(|names| !names.is_empty());
             let mut operands: Vec<_> = run.inputs.iter().map(|&input| name_of(input)).collect();
             for operand in run.insts.iter().flat_map(|inst| &inst.operands) {
                 operands.extend(operand.slot().map(|slot| format!("FrameIndex<{}>", slot.0)));
                 operands.extend(operand.symbol().map(|symbol| self.symbol(symbol)));
-                operands.extend(operand.as_imm().or(operand.as_address().map(|at| at.offset)).map(|number| number.to_string()));
+                operands.extend(
+                    operand.as_imm().or(operand.as_address().map(|at| at.offset)).map(|number| number.to_string()),
+                );
                 operands.extend(operand.as_block().map(block_name));
             }
             self.line(out, run.node, &operation.unwrap_or_else(|| self.operation(&node)), operands);
@@ -79,7 +82,8 @@ impl Printer<'_> {
     }
 
     fn data(&self, node: &Node) -> String {
-        let registers = |registers: &[_]| joined(registers.iter().map(|&reg| format!("${}", self.registers.name(reg))), " ");
+        let registers =
+            |registers: &[_]| joined(registers.iter().map(|&reg| format!("${}", self.registers.name(reg))), " ");
         match &node.data {
             Data::None | Data::Opcode(_) | Data::MemoryOpcode(..) => String::new(),
             Data::Int(int) => int.to_string(),
@@ -92,7 +96,9 @@ impl Printer<'_> {
             Data::ICmp(predicate) => predicate.name().into(),
             Data::FCmp(predicate) => predicate.name().into(),
             Data::Op(op) => op.name().into(),
-            Data::Mask(mask) => joined(mask.iter().map(|&lane| if lane < 0 { "u".into() } else { lane.to_string() }), ","),
+            Data::Mask(mask) => {
+                joined(mask.iter().map(|&lane| if lane < 0 { "u".into() } else { lane.to_string() }), ",")
+            }
             Data::Spaces(from, to) => format!("{from} to {to}"),
             Data::Memory(memory) => describe_memory(node, memory),
             Data::Call(call) => {
@@ -100,6 +106,7 @@ impl Printer<'_> {
                 let pad = call.landing_pad.map_or(String::new(), |pad| format!(" unwind {}", block_name(pad)));
                 format!("{}{callee}({}){pad}", if node.is_root() { "tail " } else { "" }, registers(&call.arguments))
             }
+            Data::Asm(asm) => format!("{:?}", asm.text.text),
             Data::Registers(returned) => registers(returned),
             Data::Blocks(blocks) => joined(blocks.iter().copied().map(block_name), " "),
             Data::Branch(branch) => format!("{} else {}", block_name(branch.if_true), block_name(branch.if_false)),

@@ -175,6 +175,7 @@ impl<'a> Selector<'a> {
                 }
             }
             Op::Machine => self.emit_node(node.opcode(), id, node),
+            Op::InlineAsm => self.select_inline_asm(id, node, node.asm())?,
             Op::LifetimeStart => emit!(self, Generic::LifetimeStart, self.node(node.operands[1]).slot()),
             Op::LifetimeEnd => emit!(self, Generic::LifetimeEnd, self.node(node.operands[1]).slot()),
             Op::Unreachable => emit!(self, Generic::Unreachable),
@@ -215,7 +216,9 @@ impl Selector<'_> {
     fn looks_through(&self, value: Val) -> Option<Val> {
         let is_free = match self.op(value) {
             Op::AssertZext | Op::AssertSext => true,
-            op @ (Op::Trunc | Op::AnyExt | Op::BitCast) => self.env.lowering.is_free_cast(op, value.ty, self.operand(value, 0).ty),
+            op @ (Op::Trunc | Op::AnyExt | Op::BitCast) => {
+                self.env.lowering.is_free_cast(op, value.ty, self.operand(value, 0).ty)
+            }
             _ => false,
         };
         is_free.then(|| self.operand(value, 0))
@@ -307,8 +310,10 @@ impl Selector<'_> {
         const MAX_DISTANCE: usize = 16;
         let gap = &self.order[self.positions[value.node] as usize + 1..self.position() as usize];
         let is_harmless = |&id: &NodeId| {
-            matches!(self.op(id), Op::Constant | Op::CopyFromReg | Op::EntryToken | Op::TokenFactor | Op::CopyToReg | Op::Undef)
-                || between.iter().any(|&folded| folded.node == id && self.has_one_use(folded))
+            matches!(
+                self.op(id),
+                Op::Constant | Op::CopyFromReg | Op::EntryToken | Op::TokenFactor | Op::CopyToReg | Op::Undef
+            ) || between.iter().any(|&folded| folded.node == id && self.has_one_use(folded))
                 || self.node(id).types.len() == 1 && self.looks_through(self.result(id, 0)).is_some()
         };
         gap.len() <= MAX_DISTANCE && gap.iter().all(is_harmless)
@@ -343,7 +348,11 @@ impl Selector<'_> {
     /// Whether `value` is a float or vector constant that is better read from the pool than built in a register.
     fn is_pooled(&self, value: Val, desc: &OperandDesc) -> bool {
         let covers = desc.memory_bytes.is_some_and(|bytes| value.ty.bytes() >= bytes.into());
-        covers && !value.ty.is_scalar_int() && self.has_one_use(value) && self.is_constant(value) && !self.is_zero(value)
+        covers
+            && !value.ty.is_scalar_int()
+            && self.has_one_use(value)
+            && self.is_constant(value)
+            && !self.is_zero(value)
     }
 
     fn operand_for(&self, value: Val, opcode: Opcode, desc: &OperandDesc, may_load: bool) -> Operand {
@@ -361,7 +370,10 @@ impl Selector<'_> {
             self.set_memory(load.memory());
             return self.env.lowering.select_address(self, load.address(), opcode).into();
         }
-        if may_load && self.is_pooled(value, desc) && let Some(symbol) = self.pool_symbol(value) {
+        if may_load
+            && self.is_pooled(value, desc)
+            && let Some(symbol) = self.pool_symbol(value)
+        {
             return Address::pc_relative(symbol).into();
         }
         match (self.op(value), &self.node(value).data) {
@@ -387,7 +399,9 @@ impl Selector<'_> {
         {
             let desc = &opcode.operands[second];
             let folds = |&value: &Val| {
-                self.immediate_for(value, desc).is_some() || self.load_for(value, opcode, desc).is_some() || self.is_pooled(value, desc)
+                self.immediate_for(value, desc).is_some()
+                    || self.load_for(value, opcode, desc).is_some()
+                    || self.is_pooled(value, desc)
             };
             let outlives = |&value: &Val| !self.has_one_use(value);
             if !folds(b) && (folds(a) || opcode.operands[first].is_tied && outlives(a) && !outlives(b)) {
@@ -434,13 +448,18 @@ impl Selector<'_> {
     }
 
     /// Emits a `Call` node around the target's call instruction, which already names the callee and its clobbers.
-    pub fn emit_call(&self, id: NodeId, node: &Node, mut inst: Inst) {
+    pub fn emit_call(&self, id: NodeId, node: &Node, inst: Inst) {
+        self.emit_call_taking(id, node, inst, |value, register| self.copy_result(value, register));
+    }
+
+    /// The same, where `take` gets each result out of its register.
+    pub fn emit_call_taking(&self, id: NodeId, node: &Node, mut inst: Inst, take: impl Fn(Val, PhysReg)) {
         let call = node.call();
         let results = if node.is_root() { &[][..] } else { &call.results };
         inst = results.iter().fold(inst, |inst, &register| inst.with_def(register));
         inst = call.landing_pad.into_iter().fold(inst, Inst::unwinds_to);
         self.emit_reading(inst, &call.arguments, node.inputs());
-        results.iter().zip(self.results(id)).for_each(|(&register, value)| self.copy_result(value, register));
+        results.iter().zip(self.results(id)).for_each(|(&register, value)| take(value, register));
     }
 
     /// Emits a `BrCond` node, given the target's conditional branch to `if_true` and its jump.

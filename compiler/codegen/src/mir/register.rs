@@ -315,6 +315,12 @@ impl PartialEq for RegClass {
 
 impl Eq for RegClass {}
 
+impl std::hash::Hash for RegClass {
+    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+        self.name.hash(state);
+    }
+}
+
 /// The units that a call overwrites.
 #[derive(Debug, PartialEq, Eq, Hash)]
 pub struct RegMask {

@@ -3,15 +3,14 @@
 use passlens_ir::{self as ir, Align, Attr, AttrSet, ConstData, Flags, InstData, Intrinsic, Type, Value};
 
 use super::BlockBuilder;
-use crate::dag::{
-    CallRequest, Dag, Data, Location, Memory, Op, Parameter, Part, Signature, Tail, Val, Values, Vt,
-};
+use crate::dag::{CallRequest, Dag, Data, Location, Memory, Op, Parameter, Part, Signature, Tail, Val, Values, Vt};
 use crate::mir::BlockId;
 
 impl BlockBuilder<'_, '_> {
     fn own_signature(&self) -> (Signature, Vec<Parameter>) {
         let env = self.b.env;
-        let (function, ty) = (env.module.function(env.function), self.body.ctx.signature(env.module[env.function].value_type));
+        let (function, ty) =
+            (env.module.function(env.function), self.body.ctx.signature(env.module[env.function].value_type));
         let signature = Signature { conv: function.conv, is_variadic: ty.is_some_and(|ty| ty.variadic) };
         (signature, self.results(ty.map_or(Type::VOID, |ty| ty.ret), &function.attrs.ret))
     }
@@ -19,7 +18,10 @@ impl BlockBuilder<'_, '_> {
     fn parameters(&self, ty: Type, attrs: &AttrSet, is_fixed: bool) -> Vec<Parameter> {
         let members = self.b.members(ty);
         let count = members.len() as u32;
-        (0..).zip(members).map(|(index, (ty, _))| Parameter { is_fixed, member: (index, count), ..Parameter::new(ty, attrs.clone()) }).collect()
+        (0..)
+            .zip(members)
+            .map(|(index, (ty, _))| Parameter { is_fixed, member: (index, count), ..Parameter::new(ty, attrs.clone()) })
+            .collect()
     }
 
     fn results(&self, ty: Type, attrs: &AttrSet) -> Vec<Parameter> {
@@ -30,8 +32,10 @@ impl BlockBuilder<'_, '_> {
     pub(super) fn receive_parameters(&mut self) {
         let attrs = &self.b.env.module.function(self.b.env.function).attrs;
         let declared = self.body.params().iter().enumerate();
-        let groups: Vec<_> = declared.map(|(index, param)| self.parameters(param.ty, attrs.param(index), true)).collect();
-        let values = self.b.env.lowering.special_parameters(&self.b).or_else(|| self.passed_parameters(groups.concat()));
+        let groups: Vec<_> =
+            declared.map(|(index, param)| self.parameters(param.ty, attrs.param(index), true)).collect();
+        let values =
+            self.b.env.lowering.special_parameters(&self.b).or_else(|| self.passed_parameters(groups.concat()));
         let mut values = values.unwrap_or_default().into_iter();
         for (index, group) in (0..).zip(&groups) {
             let members: Values = values.by_ref().take(group.len()).collect();
@@ -50,21 +54,28 @@ impl BlockBuilder<'_, '_> {
         let (b, env) = (&self.b, self.b.env);
         let returns_in_memory = env.lowering.assign_results(&signature, &b.parts_of(&results, &signature)).is_none();
         if returns_in_memory {
-            parameters.insert(0, Parameter::new(env.pointer_type(env.module.layout.alloca_space), AttrSet::of(&[Attr::SRet])));
+            parameters.insert(
+                0,
+                Parameter::new(env.pointer_type(env.module.layout.alloca_space), AttrSet::of(&[Attr::SRet])),
+            );
         }
         let parts = b.parts_of(&parameters, &signature);
         let assignment = env.lowering.assign_arguments(&signature, &parts).map_err(|message| b.fail(message)).ok()?;
-        let received: Vec<_> = parts.iter().zip(&assignment.locations).map(|(part, location)| self.receive(part, location)).collect();
+        let received: Vec<_> =
+            parts.iter().zip(&assignment.locations).map(|(part, location)| self.receive(part, location)).collect();
         let b = &self.b;
         let mut values = b.unpack(&parameters, &signature, &received);
-        let is_returned = |parameter: &Parameter| parameter.attrs.has(Attr::SRet) && env.lowering.sret_register().is_some();
+        let is_returned =
+            |parameter: &Parameter| parameter.attrs.has(Attr::SRet) && env.lowering.sret_register().is_some();
         if let Some(index) = if returns_in_memory { Some(0) } else { parameters.iter().position(is_returned) } {
             let is_divergent = env.lowering.has_divergent_parameters();
             let vreg = env.func().new_vreg(env.lowering.register_class(values[index].ty, is_divergent));
             self.export(&[values[index]], &[vreg], is_divergent);
             self.shared.result_address = Some(vreg);
         }
-        if signature.is_variadic && self.body.all_insts().any(|inst| self.body[inst].intrinsic() == Some(Intrinsic::VaStart)) {
+        if signature.is_variadic
+            && self.body.all_insts().any(|inst| self.body[inst].intrinsic() == Some(Intrinsic::VaStart))
+        {
             self.chain = env.lowering.save_variadic_registers(b, self.chain, &assignment);
         }
         values.drain(..usize::from(returns_in_memory));
@@ -82,7 +93,13 @@ impl BlockBuilder<'_, '_> {
             (Location::Reg(reg), _) => b.live_in(part.ty, *reg, is_divergent),
             (Location::Stack(offset), Some((size, _))) => incoming(size, *offset as i64),
             (Location::Stack(offset), None) => {
-                let align = env.module.layout.stack_align.unwrap_or(Align::new(4)).at_offset(*offset).min(part.ty.natural_align());
+                let align = env
+                    .module
+                    .layout
+                    .stack_align
+                    .unwrap_or(Align::new(4))
+                    .at_offset(*offset)
+                    .min(part.ty.natural_align());
                 // Only a `musttail` call ever overwrites the arguments.
                 let is_constant = !self.body.all_insts().any(|inst| self.body[inst].flags.contains(Flags::MUST_TAIL));
                 let memory = Memory { is_constant, ..Memory::new(part.ty, align, space) };
@@ -100,7 +117,8 @@ impl BlockBuilder<'_, '_> {
                 }
                 let rest = size.saturating_sub(in_registers);
                 let (to, from) = ((b.offset(copy, in_registers), memory), (incoming(rest, *offset as i64), memory));
-                self.chain = b.copy_memory(crate::dag::Transfer::Copy, self.chain, to, from, b.int(copy.ty, rest as i64));
+                self.chain =
+                    b.copy_memory(crate::dag::Transfer::Copy, self.chain, to, from, b.int(copy.ty, rest as i64));
                 copy
             }
         }
@@ -114,16 +132,19 @@ impl BlockBuilder<'_, '_> {
             return;
         }
         let pointer = env.pointer_type(env.module.layout.alloca_space);
-        let address = self.shared.result_address.map(|vreg| b.register(pointer, vreg, env.lowering.has_divergent_parameters()));
+        let address =
+            self.shared.result_address.map(|vreg| b.register(pointer, vreg, env.lowering.has_divergent_parameters()));
         let mut parts = Vec::new();
-        let mut registers = match (env.lowering.assign_results(&signature, &b.parts_of(&results, &signature)), address) {
+        let mut registers = match (env.lowering.assign_results(&signature, &b.parts_of(&results, &signature)), address)
+        {
             (Some(registers), _) => {
                 values.iter().zip(&results).for_each(|(&value, result)| b.pack(value, result, &signature, &mut parts));
                 registers
             }
             (None, Some(address)) => {
                 let stores = values.iter().zip(b.lay_out_results(&results).0);
-                let stores: Values = stores.map(|(&value, (at, memory))| b.store(chain, value, b.offset(address, at), memory)).collect();
+                let stores: Values =
+                    stores.map(|(&value, (at, memory))| b.store(chain, value, b.offset(address, at), memory)).collect();
                 self.chain = b.token_factor(&stores);
                 Vec::new()
             }
@@ -143,12 +164,14 @@ impl BlockBuilder<'_, '_> {
         if let Some(intrinsic) = info.intrinsic {
             return self.intrinsic(intrinsic, data);
         }
-        if let Some(ConstData::InlineAsm(_)) = module.ctx.as_const_data(callee) {
-            self.b.fail("inline assembly is not supported by this target");
-            return None;
+        if let Some(ConstData::InlineAsm(asm)) = module.ctx.as_const_data(callee) {
+            return self.inline_asm(data, asm, &[]);
         }
-        if let Some((tag, _)) = data.bundles().find(|&(tag, _)| !matches!(module.ctx.bytes(tag), b"kcfi" | b"convergencectrl")) {
-            self.b.fail(format!("the operand bundle `{}` is not supported by the code generator", module.ctx.text(tag)));
+        if let Some((tag, _)) =
+            data.bundles().find(|&(tag, _)| !matches!(module.ctx.bytes(tag), b"kcfi" | b"convergencectrl"))
+        {
+            self.b
+                .fail(format!("the operand bundle `{}` is not supported by the code generator", module.ctx.text(tag)));
             return None;
         }
         let ty = module.ctx.signature(info.signature)?;
@@ -156,8 +179,12 @@ impl BlockBuilder<'_, '_> {
         let merged = |own: &AttrSet, declared: Option<&AttrSet>| {
             let mut attrs = own.clone();
             let missing = |&attr: &Attr| !own.has(attr) && declared.is_some_and(|declared| declared.has(attr));
-            for attr in [Attr::ZeroExt, Attr::SignExt, Attr::ByVal, Attr::SRet, Attr::Nest].into_iter().filter(missing) {
-                declared.and_then(|declared| declared.get(attr)).into_iter().for_each(|value| attrs.set(attr, value.clone()));
+            for attr in [Attr::ZeroExt, Attr::SignExt, Attr::ByVal, Attr::SRet, Attr::Nest].into_iter().filter(missing)
+            {
+                declared
+                    .and_then(|declared| declared.get(attr))
+                    .into_iter()
+                    .for_each(|value| attrs.set(attr, value.clone()));
             }
             attrs
         };
@@ -203,16 +230,22 @@ impl BlockBuilder<'_, '_> {
             }
             return Tail::Must;
         }
-        let is_hint = |&inst: &ir::Inst| body[inst].intrinsic().is_some_and(Intrinsic::is_hint) && body[inst].ty == Type::VOID;
+        let is_hint =
+            |&inst: &ir::Inst| body[inst].intrinsic().is_some_and(Intrinsic::is_hint) && body[inst].ty == Type::VOID;
         let next = std::iter::successors(body.next(call), |&inst| body.next(inst)).find(|inst| !is_hint(inst));
         let returns_it = next.map(|next| &body[next]).filter(|next| next.op == ir::Op::Ret).is_some_and(|ret| {
-            let extends_alike = [Attr::ZeroExt, Attr::SignExt].iter().all(|&attr| !attrs.ret.has(attr) || result_attrs.has(attr));
+            let extends_alike =
+                [Attr::ZeroExt, Attr::SignExt].iter().all(|&attr| !attrs.ret.has(attr) || result_attrs.has(attr));
             // An ignored result on the x87 stack would still have to be popped.
             let is_ignorable = || self.b.members(body[call].ty).iter().all(|&(ty, _)| ty.scalar() != Vt::F80);
             ret.operands().first().map_or_else(is_ignorable, |&value| value == call.into() && extends_alike)
         });
         let is_disabled = attrs.function.string(&body.ctx, "disable-tail-calls") == Some(b"true");
         let has_duties = self.shared.result_address.is_some() || env.func().calls_returns_twice;
-        if env.optimizes && is_allowed && returns_it && !is_disabled && !has_duties { Tail::IfPossible } else { Tail::No }
+        if env.optimizes && is_allowed && returns_it && !is_disabled && !has_duties {
+            Tail::IfPossible
+        } else {
+            Tail::No
+        }
     }
 }

@@ -37,8 +37,13 @@ impl BlockBuilder<'_, '_> {
             ir::Op::Br if targets.iter().all(|&target| target == targets[0]) => self.jump(targets[0]),
             ir::Op::Br => {
                 let condition = self.value(data.operand(0));
-                let taken = branch_weights(self.body, inst).map(|weights| Probability::from_weights(weights[0], weights[1]));
-                self.finish(Op::BrCond, &[condition], Data::Branch(Branch { if_true: targets[0], if_false: targets[1], taken }));
+                let taken =
+                    branch_weights(self.body, inst).map(|weights| Probability::from_weights(weights[0], weights[1]));
+                self.finish(
+                    Op::BrCond,
+                    &[condition],
+                    Data::Branch(Branch { if_true: targets[0], if_false: targets[1], taken }),
+                );
             }
             // `lower-switch` leaves only the switches that are tables, with cases from zero up and an index in range.
             ir::Op::Switch => {
@@ -60,6 +65,10 @@ impl BlockBuilder<'_, '_> {
                 let results = self.call(inst, Some(targets[1]))?;
                 self.define(inst.into(), results);
                 self.jump(targets[0]);
+            }
+            ir::Op::CallBr => {
+                let ConstData::InlineAsm(asm) = self.body.ctx.as_const_data(data.callee()?)? else { return None };
+                self.inline_asm(data, asm, &targets)?;
             }
             ir::Op::Resume => {
                 let (exception, chain) = (self.value(data.operand(0)), self.ordered_chain());
@@ -112,8 +121,12 @@ impl BlockBuilder<'_, '_> {
         let (registers, pointer, ctx) = (env.lowering.exception_registers()?, env.pointer_type(0), &self.body.ctx);
         let clause = |&clause: &Value| {
             let constant = clause.as_const()?;
-            let Some(count) = ctx.member_count(ctx.const_type(constant)) else { return Some(Clause::Catch(self.type_id(clause))) };
-            Some(Clause::Filter((0..count).filter_map(|index| Some(self.type_id(ctx.member(constant, index)?.into()))).collect()))
+            let Some(count) = ctx.member_count(ctx.const_type(constant)) else {
+                return Some(Clause::Catch(self.type_id(clause)));
+            };
+            Some(Clause::Filter(
+                (0..count).filter_map(|index| Some(self.type_id(ctx.member(constant, index)?.into()))).collect(),
+            ))
         };
         let mut clauses: Vec<_> = data.operands().iter().map(clause).collect::<Option<_>>()?;
         if data.flags.contains(ir::Flags::CLEANUP) || clauses.is_empty() {
@@ -123,12 +136,15 @@ impl BlockBuilder<'_, '_> {
         {
             let block = &mut env.func().blocks[id];
             block.clauses = clauses;
-            block.insts.push(registers.into_iter().fold(Inst::new(Generic::LandingPad, [], data.origin), Inst::with_def));
+            block
+                .insts
+                .push(registers.into_iter().fold(Inst::new(Generic::LandingPad, [], data.origin), Inst::with_def));
             block.insts.extend(vregs.into_iter().zip(registers).map(|(vreg, reg)| Inst::copy(vreg, reg, data.origin)));
         }
         let members = self.b.members(data.ty);
         let is_usual = members.len() <= 2 && members.iter().all(|(ty, _)| ty.is_scalar_int());
-        let member = |((ty, _), vreg): ((Vt, u64), VReg)| self.b.resize(Op::ZExt, self.b.register(pointer, vreg, false), ty);
+        let member =
+            |((ty, _), vreg): ((Vt, u64), VReg)| self.b.resize(Op::ZExt, self.b.register(pointer, vreg, false), ty);
         is_usual.then(|| members.into_iter().zip(vregs).map(member).collect())
     }
 

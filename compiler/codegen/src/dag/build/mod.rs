@@ -3,6 +3,7 @@
 mod calls;
 mod control;
 mod float_intrinsics;
+mod inline_asm;
 mod instructions;
 mod intrinsics;
 mod memory;
@@ -58,7 +59,8 @@ pub(super) fn run(function: &mut FunctionDag, cx: &mut Context) -> Outcome {
         let dag = Dag::default();
         let b = Builder::new(&dag, env, Legality::Nothing, Source { origin: cx.module[cx.function].origin, order: 0 });
         let (values, loads) = (HashMap::default(), Vec::new());
-        let mut builder = BlockBuilder { b, body, shared: &mut shared, block, values, chain: Dag::ENTRY, loads, has_ended: false };
+        let mut builder =
+            BlockBuilder { b, body, shared: &mut shared, block, values, chain: Dag::ENTRY, loads, has_ended: false };
         builder.build();
         if env.has_failed() {
             break;
@@ -85,8 +87,10 @@ impl<'s> Shared<'s> {
         let mut func = env.func();
         func.origin = env.module[env.function].origin;
         let frame_pointer = env.module.function(env.function).attrs.function.string(&body.ctx, "frame-pointer");
-        let calls = || body.all_insts().map(|inst| &body[inst]).filter(|data| data.op.is_call() && data.intrinsic().is_none());
-        func.frame.wants_frame_pointer = frame_pointer == Some(b"all") || frame_pointer == Some(b"non-leaf") && calls().next().is_some();
+        let calls =
+            || body.all_insts().map(|inst| &body[inst]).filter(|data| data.op.is_call() && data.intrinsic().is_none());
+        func.frame.wants_frame_pointer =
+            frame_pointer == Some(b"all") || frame_pointer == Some(b"non-leaf") && calls().next().is_some();
         let reachable: ir::IdSet<_> = ir::graph::reverse_postorder(body).into_iter().collect();
         for block in body.blocks().filter(|&block| reachable.contains(block)) {
             let id = func.add_block();
@@ -104,7 +108,9 @@ impl<'s> Shared<'s> {
             }
         }
         for inst in body.insts(body.entry()) {
-            if let Some((size, align)) = memory::fixed_allocation(env.module, &body[inst]).filter(|_| !body.is_unused(inst)) {
+            if let Some((size, align)) =
+                memory::fixed_allocation(env.module, &body[inst]).filter(|_| !body.is_unused(inst))
+            {
                 shared.slots.insert(inst.into(), func.frame.add_local(size.max(1), align.bytes()));
             }
         }
@@ -137,7 +143,8 @@ impl BlockBuilder<'_, '_> {
             } else if let Some(results) = self.instruction(inst) {
                 self.define(inst.into(), results);
             } else {
-                self.b.fail(format!("`{}` on these types is not supported by the code generator", body[inst].op.name()));
+                self.b
+                    .fail(format!("`{}` on these types is not supported by the code generator", body[inst].op.name()));
             }
             if self.has_ended || self.b.env.has_failed() {
                 break;

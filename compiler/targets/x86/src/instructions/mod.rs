@@ -6,13 +6,15 @@
 mod integer;
 mod vector;
 mod vex;
+mod x87;
 
 pub use integer::Op;
 use passlens_codegen::mir::InstDesc;
 pub use vector::Sse;
+pub use x87::Fpu;
 
 pub fn tables() -> Vec<&'static [InstDesc]> {
-    vec![Op::table(), Sse::table(), vex::table()]
+    vec![Op::table(), Sse::table(), vex::table(), Fpu::table()]
 }
 
 /// The bits of `InstDesc::target_flags`.

@@ -4,7 +4,7 @@ use passlens_codegen::dag::{Assignment, Location, Part, Signature, Vt};
 use passlens_codegen::mir::PhysReg;
 use passlens_ir::{Align, Attr, CallConv};
 
-use crate::registers::{R8, R9, R10, RAX, RCX, RDI, RDX, RSI, xmm};
+use crate::registers::{R8, R9, R10, RAX, RCX, RDI, RDX, RSI, X87, xmm};
 
 pub const INTEGER_ARGUMENTS: [PhysReg; 6] = [RDI, RSI, RDX, RCX, R8, R9];
 pub const VECTOR_ARGUMENTS: u16 = 8;
@@ -24,24 +24,30 @@ fn sized(reg: PhysReg, ty: Vt) -> PhysReg {
 }
 
 pub fn assign_arguments(signature: &Signature, parts: &[Part]) -> Result<Assignment, String> {
-    if !matches!(signature.conv, CallConv::C | CallConv::FAST | CallConv::COLD | CallConv::TAIL | CallConv::X86_64_SYSV) {
-        return Err(format!("calling convention {} is not supported on x86-64, where calls follow System V", signature.conv.0));
+    if !matches!(signature.conv, CallConv::C | CallConv::FAST | CallConv::COLD | CallConv::TAIL | CallConv::X86_64_SYSV)
+    {
+        return Err(format!(
+            "calling convention {} is not supported on x86-64, where calls follow System V",
+            signature.conv.0
+        ));
     }
     let mut assignment = Assignment { stack_align: 16, ..Assignment::default() };
     let (mut integers, mut vectors) = (&INTEGER_ARGUMENTS[..], 0..VECTOR_ARGUMENTS);
     let mut is_pair_on_stack = false;
     for part in parts {
         let (whole, attrs) = (part.parameter.ty, &part.parameter.attrs);
-        if let Some(attr) = [Attr::InAlloca, Attr::Preallocated, Attr::SwiftError].into_iter().find(|&attr| attrs.has(attr)) {
+        if let Some(attr) =
+            [Attr::InAlloca, Attr::Preallocated, Attr::SwiftError].into_iter().find(|&attr| attrs.has(attr))
+        {
             return Err(format!("`{}` parameters are not supported on x86-64", attr.name()));
         }
         // The halves of an `i128` go together, and a `long double` is always in memory.
         let is_pair = part.count == 2 && !whole.is_vector();
         if part.index == 0 {
-            is_pair_on_stack = is_pair && (whole == Vt::F80 || integers.len() < 2);
+            is_pair_on_stack = is_pair && integers.len() < 2;
         }
         let register = match () {
-            _ if part.by_value.is_some() || is_pair_on_stack => None,
+            _ if part.by_value.is_some() || is_pair_on_stack || part.ty == Vt::F80 => None,
             _ if attrs.has(Attr::Nest) => Some(R10),
             _ if part.ty.is_scalar_int() => integers.split_off_first().copied(),
             _ if part.ty.bytes() > 16 && signature.is_variadic => None,
@@ -61,7 +67,11 @@ pub fn assign_arguments(signature: &Signature, parts: &[Part]) -> Result<Assignm
 
 pub fn assign_results(parts: &[Part]) -> Option<Vec<PhysReg>> {
     let (mut integers, mut vectors) = ([RAX, RDX, RCX].into_iter(), 0..4);
+    let mut on_x87_stack = [X87; 2].into_iter();
     let register = |part: &Part| {
+        if part.ty == Vt::F80 {
+            return on_x87_stack.next();
+        }
         let register = match part.ty.is_scalar_int() {
             true => integers.next()?,
             false => xmm(vectors.next().filter(|&number| part.ty.is_vector() || number < 2)?),

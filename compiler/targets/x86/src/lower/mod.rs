@@ -1,37 +1,59 @@
 //! What x86-64 has, and how the rest is made of it.
 
+mod asm;
 mod convention;
 mod conversions;
 mod elements;
 mod floats;
 mod shuffles;
+mod variadic;
 mod vectors;
+mod x87;
 
 use passlens_codegen::dag::{
-    Action, Assignment, Builder, IntrinsicCall, Lowering, Memory, Node, NodeId, Op, Part, Selector, Signature, Val, Values, Vt,
+    Action, AsmPlace, Assignment, Builder, IntrinsicCall, Lowering, Memory, Node, NodeId, Op, Part, Selector,
+    Signature, Val, Values, Vt,
 };
+use passlens_codegen::emit;
 use passlens_codegen::mir::{Address, Class, Opcode, PhysReg};
-use passlens_ir::Intrinsic;
+use passlens_ir::RmwOp;
 use smallvec::smallvec;
 
 pub(crate) use self::floats::comparison_code;
 pub(crate) use self::vectors::shift_instruction;
 use crate::X86;
-use crate::instructions::Sse;
+use crate::instructions::{Op as I, Sse};
 use crate::registers::{FR32, FR64, GR8, GR16, GR32, GR64, RAX, RDX, VR128, VR256};
 
 /// The 256-bit vectors come last. They are legal with AVX2.
-const TYPES: [Vt; 18] = {
+const TYPES: [Vt; 19] = {
     let [b, w, d, q, s, f] = [Vt::I8, Vt::I16, Vt::I32, Vt::I64, Vt::F32, Vt::F64];
     [
-        q, d, b, w, s, f, b.vector(16), w.vector(8), d.vector(4), q.vector(2), s.vector(4), f.vector(2), b.vector(32),
-        w.vector(16), d.vector(8), q.vector(4), s.vector(8), f.vector(4),
+        q,
+        d,
+        b,
+        w,
+        s,
+        f,
+        Vt::F80,
+        b.vector(16),
+        w.vector(8),
+        d.vector(4),
+        q.vector(2),
+        s.vector(4),
+        f.vector(2),
+        b.vector(32),
+        w.vector(16),
+        d.vector(8),
+        q.vector(4),
+        s.vector(8),
+        f.vector(4),
     ]
 };
 
 impl Lowering for X86 {
     fn legal_types(&self) -> &[Vt] {
-        if self.features.avx2 { &TYPES } else { &TYPES[..12] }
+        if self.features.avx2 { &TYPES } else { &TYPES[..13] }
     }
 
     fn register_class(&self, ty: Vt, _: bool) -> Class {
@@ -42,7 +64,7 @@ impl Lowering for X86 {
             (true, _) => &GR64,
             (false, 4) => &FR32,
             (false, 8) => &FR64,
-            (false, 16) => &VR128,
+            (false, 10 | 16) => &VR128,
             (false, _) => &VR256,
         }
     }
@@ -50,7 +72,10 @@ impl Lowering for X86 {
     fn action(&self, op: Op, ty: Vt, input: Vt) -> Action {
         use Op::*;
         match op {
-            BrCond | BrTable | BrIndirect | Load | Store | AtomicRmw | CmpXchg | Fence | Trap | DebugTrap => Action::Legal,
+            _ if ty == Vt::F80 || input == Vt::F80 => x87::action(op, ty, input),
+            BrCond | BrTable | BrIndirect | Load | Store | AtomicRmw | CmpXchg | Fence | Trap | DebugTrap => {
+                Action::Legal
+            }
             DynamicAlloca | StackSave | StackRestore | BitCast | Freeze => Action::Legal,
             MaskedLoad | MaskedStore | Gather | Scatter | Reduce | ActiveLaneMask | AddrSpaceCast => Action::Expand,
             BuildVector | ExtractElement | InsertElement | Shuffle => Action::Custom,
@@ -67,6 +92,7 @@ impl Lowering for X86 {
 
     fn lower(&self, b: &Builder, node: &Node) -> Option<Values> {
         let value = match node.op {
+            _ if node.ty() == Vt::F80 || node.input_type() == Vt::F80 => return x87::lower(b, node),
             Op::SExtInReg => matches!(node.bits(), 8 | 16 | 32).then(|| keep(b, node))?,
             Op::BuildVector => self.lower_build_vector(b, node),
             Op::ExtractElement => self.lower_extract(b, node)?,
@@ -85,13 +111,34 @@ impl Lowering for X86 {
     }
 
     fn lower_intrinsic(&self, b: &Builder, call: &IntrinsicCall) -> Option<Values> {
-        match (call.intrinsic, call.arguments) {
-            (Intrinsic::VaCopy, &[to, from]) => {
-                let (memory, size) = (Memory::new(Vt::I8, Vt::I64.natural_align(), 0), b.int(Vt::I64, 24));
-                Some(smallvec![b.copy_memory(passlens_codegen::dag::Transfer::Copy, call.chain, (to, memory), (from, memory), size)])
-            }
-            _ => None,
-        }
+        variadic::intrinsic(b, call)
+    }
+
+    fn save_variadic_registers(&self, b: &Builder, chain: Val, fixed: &Assignment) -> Val {
+        variadic::save_registers(b, chain, fixed)
+    }
+
+    fn lower_va_arg(&self, b: &Builder, chain: Val, list: Val, ty: Vt) -> Option<(Val, Val)> {
+        variadic::next_argument(b, chain, list, ty)
+    }
+
+    fn has_atomic_rmw(&self, op: RmwOp, ty: Vt, _: u32, is_result_used: bool) -> bool {
+        crate::select::atomics::has_update(op, ty, is_result_used)
+    }
+
+    fn asm_place(&self, code: &str, ty: Vt) -> Option<AsmPlace> {
+        asm::place(code, ty)
+    }
+
+    fn asm_register(&self, name: &str) -> Option<PhysReg> {
+        asm::register(name)
+    }
+
+    fn select_asm_condition(&self, s: &Selector, code: i64, result: Val) -> Option<()> {
+        let flag = s.temporary(&GR8);
+        emit!(s, I::Setcc, flag, code);
+        emit!(s, I::Movzx8, s.def(result), flag);
+        Some(())
     }
 
     fn widest_division(&self) -> u32 {
@@ -140,7 +187,9 @@ impl Lowering for X86 {
 
     /// Without AVX, a whole vector in memory has to be aligned.
     fn may_fold_load(&self, opcode: Opcode, memory: &Memory) -> bool {
-        self.features.avx || memory.align().bytes() >= 16 || opcode.operands.iter().all(|operand| operand.memory_bytes != Some(16))
+        self.features.avx
+            || memory.align().bytes() >= 16
+            || opcode.operands.iter().all(|operand| operand.memory_bytes != Some(16))
     }
 }
 
@@ -149,7 +198,8 @@ impl X86 {
         use Op::*;
         let legal_from = |bits| if ty.bits() >= bits { Action::Legal } else { Action::Promote(Vt::I32) };
         match op {
-            Add | Sub | And | Or | Xor | Shl | LShr | AShr | RotL | RotR | ICmp | Select | Trunc | ZExt | SExt | AnyExt => Action::Legal,
+            Add | Sub | And | Or | Xor | Shl | LShr | AShr | RotL | RotR | ICmp | Select | Trunc | ZExt | SExt
+            | AnyExt => Action::Legal,
             AddParts | SubParts | ICmpParts | SAddO | UAddO | SSubO | USubO => Action::Legal,
             SExtInReg => Action::Custom,
             SMulO => legal_from(16),
@@ -158,7 +208,9 @@ impl X86 {
             CtPop if self.features.popcnt => legal_from(32),
             Ctlz if self.features.lzcnt => legal_from(32),
             Cttz if self.features.bmi => legal_from(32),
-            UDiv | SDiv | URem | SRem | MulHiU | MulHiS | CtPop | Ctlz | Cttz if ty.bits() < 32 => Action::Promote(Vt::I32),
+            UDiv | SDiv | URem | SRem | MulHiU | MulHiS | CtPop | Ctlz | Cttz if ty.bits() < 32 => {
+                Action::Promote(Vt::I32)
+            }
             _ => Action::Expand,
         }
     }

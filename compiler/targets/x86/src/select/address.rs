@@ -26,7 +26,9 @@ pub(super) struct Mode {
 /// Whether the linker knows how far away `symbol` is.
 pub(super) fn is_near(s: &Selector, symbol: &SymbolRef) -> bool {
     match symbol.kind {
-        SymbolKind::Global(global) => s.env.module[global].is_dso_local() && s.env.module[global].linkage != Linkage::ExternWeak,
+        SymbolKind::Global(global) => {
+            s.env.module[global].is_dso_local() && s.env.module[global].linkage != Linkage::ExternWeak
+        }
         SymbolKind::External(_) => false,
         _ => true,
     }
@@ -50,7 +52,8 @@ impl Mode {
         if let Some(sum) = s.small_constant(value).and_then(|constant| self.plus_offset(constant)) {
             return Some(sum);
         }
-        let is_fixed = || matches!(s.op(s.base_and_offset(value).0), Op::FrameIndex | Op::Symbol | Op::OutgoingArguments);
+        let is_fixed =
+            || matches!(s.op(s.base_and_offset(value).0), Op::FrameIndex | Op::Symbol | Op::OutgoingArguments);
         let may_open = match is_access {
             true => !s.is_wanted(value) || is_fixed() || s.op(value) == Op::Shl,
             false => depth == 0 || s.has_one_use(value),
@@ -69,11 +72,15 @@ impl Mode {
             _ => s.as_with_constant(value, Op::Mul).and_then(|(x, factor)| Some((x, factor.below(10)? as u8)))?,
         };
         let inner = s.as_sum(x).filter(|_| s.has_one_use(x));
-        let moved = inner.and_then(|(y, step)| Some((y, self.plus_offset(s.small_constant(step)?.checked_mul(factor.into())?)?.covering(x))));
+        let moved = inner.and_then(|(y, step)| {
+            Some((y, self.plus_offset(s.small_constant(step)?.checked_mul(factor.into())?)?.covering(x)))
+        });
         let (x, mode) = moved.unwrap_or((x, self.clone()));
         match factor {
             2 | 4 | 8 if self.index.is_none() => Some(Self { index: Some((x, factor)), ..mode }),
-            3 | 5 | 9 if self.index.is_none() && self.base.is_none() => Some(Self { base: Some(x), index: Some((x, factor - 1)), ..mode }),
+            3 | 5 | 9 if self.index.is_none() && self.base.is_none() => {
+                Some(Self { base: Some(x), index: Some((x, factor - 1)), ..mode })
+            }
             _ => None,
         }
     }
@@ -101,11 +108,13 @@ impl Mode {
     /// Whether `lea` does more here than one `add` or shift could.
     pub fn is_worth_lea(&self, s: &Selector) -> bool {
         let is_special = |base| is_stack_address(s, base) || self.near_symbol(s).is_some();
-        self.covered.len() > 1 || self.base.is_some_and(|base| is_special(base) || self.index.is_some_and(|(_, scale)| scale > 1))
+        self.covered.len() > 1
+            || self.base.is_some_and(|base| is_special(base) || self.index.is_some_and(|(_, scale)| scale > 1))
     }
 
     fn near_symbol(&self, s: &Selector) -> Option<SymbolRef> {
-        let symbol = s.node_if(self.base.filter(|_| self.index.is_none() && self.offset.abs() < 1 << 24)?, Op::Symbol)?;
+        let symbol =
+            s.node_if(self.base.filter(|_| self.index.is_none() && self.offset.abs() < 1 << 24)?, Op::Symbol)?;
         Some(symbol.symbol().clone()).filter(|symbol| is_near(s, symbol) && !is_thread_local(s, symbol))
     }
 
@@ -143,7 +152,9 @@ pub(crate) fn address(s: &Selector, pointer: Val) -> Address {
 /// Puts the address of a symbol or of something on the stack in a register.
 pub(super) fn materialize(s: &Selector, value: Val) {
     match s.node_if(value, Op::Symbol).map(|node| node.symbol().clone()) {
-        Some(symbol) if is_thread_local(s, &symbol) => s.fail("thread-local variables are not supported on this target"),
+        Some(symbol @ SymbolRef { kind: SymbolKind::Global(global), .. }) if is_thread_local(s, &symbol) => {
+            super::thread_locals::materialize(s, value, &s.env.module[global], symbol);
+        }
         Some(symbol) if !is_near(s, &symbol) => {
             s.set_access(MemoryAccess::CONSTANT);
             emit!(s, I::Mov64, value, Address::pc_relative(symbol.with_relocation("@GOTPCREL")));

@@ -1,9 +1,12 @@
 //! Instruction selection: control flow, calls and memory here, and arithmetic in the modules below.
 
 mod address;
+pub(crate) mod atomics;
 mod flags;
 mod integer;
 mod sse;
+mod thread_locals;
+mod x87;
 
 pub(crate) use address::address;
 use passlens_codegen::dag::{Node, NodeId, Op, Selector, Val};
@@ -13,7 +16,7 @@ use passlens_ir::AtomicOrdering;
 
 use crate::X86;
 use crate::instructions::Op as I;
-use crate::registers::{GR64, GR64_TAIL, RAX, RSP, SYSV_CLOBBERS, is_vector};
+use crate::registers::{GR64, GR64_TAIL, RAX, RSP, SYSV_CLOBBERS, X87, is_vector};
 
 /// The member of the family that starts at `first` for operands like `value`.
 fn sized(first: I, value: Val) -> I {
@@ -27,7 +30,10 @@ fn either(value: Val, narrow: I, wide: I) -> I {
 
 impl X86 {
     pub(crate) fn select_node(&self, s: &Selector, id: NodeId, node: &Node) -> Option<()> {
-        let inputs = node.inputs();
+        let (inputs, stack) = (node.inputs(), x87::Stack { s, features: self.features });
+        if stack.select(id, node).is_some() {
+            return Some(());
+        }
         match node.op {
             Op::Br => emit!(s, I::Jmp, node.blocks()[0]),
             Op::BrCond => flags::branch(self, s, node),
@@ -44,7 +50,8 @@ impl X86 {
                 s.push(node.blocks().iter().copied().fold(jump, Inst::with));
             }
             Op::Return => s.emit_reading(s.inst(I::Ret.into(), &mut []), node.registers(), inputs),
-            Op::Call => call(s, id, node),
+            Op::Call => call(&stack, id, node),
+            Op::AtomicRmw | Op::CmpXchg | Op::Fence => return atomics::select(s, id, node),
             Op::Trap => emit!(s, I::Ud2),
             Op::DebugTrap => emit!(s, I::Int3),
             Op::Symbol | Op::FrameIndex | Op::OutgoingArguments => address::materialize(s, s.result(id, 0)),
@@ -53,7 +60,7 @@ impl X86 {
             Op::StackRestore => emit!(s, I::Mov64, RSP, inputs[0]),
             Op::Load if node.ty().is_scalar_int() => load(s, s.result(id, 0), node),
             Op::Store if inputs[0].ty.is_scalar_int() => self.store(s, node),
-            Op::Machine | Op::Undef | Op::Freeze | Op::CopyToReg => return None,
+            Op::Machine | Op::Undef | Op::Freeze | Op::CopyToReg | Op::InlineAsm => return None,
             _ if node.types.iter().copied().chain(inputs.iter().map(|input| input.ty)).all(|ty| ty.is_scalar_int()) => {
                 return self.select_integer(s, id, node);
             }
@@ -99,9 +106,13 @@ fn update_in_memory(s: &Selector, store: &Node) -> Option<()> {
         Op::Xor => I::XorMem8,
         _ => return None,
     };
-    let is_old = |value| s.foldable_load(value).is_some_and(|load| load.address() == store.address() && load.memory().ty == memory.ty);
+    let is_old = |value| {
+        s.foldable_load(value).is_some_and(|load| load.address() == store.address() && load.memory().ty == memory.ty)
+    };
     let (a, b, bytes) = (operation.operands[0], operation.operands[1], memory.ty.bytes() as u8);
-    let (old, other) = [(a, b), (b, a)].into_iter().find(|&(old, other)| is_old(old) && (old == a || op != I::SubMem8 || s.is_zero(other)))?;
+    let (old, other) = [(a, b), (b, a)]
+        .into_iter()
+        .find(|&(old, other)| is_old(old) && (old == a || op != I::SubMem8 || s.is_zero(other)))?;
     s.absorb(value);
     s.absorb(old);
     match op {
@@ -112,7 +123,8 @@ fn update_in_memory(s: &Selector, store: &Node) -> Option<()> {
     Some(())
 }
 
-fn call(s: &Selector, id: NodeId, node: &Node) {
+fn call(stack: &x87::Stack, id: NodeId, node: &Node) {
+    let s = stack.s;
     let (call, last) = (node.call(), node.operands[node.operands.len() - 1]);
     let callee = match &call.callee {
         Some(symbol) if address::is_near(s, symbol) => Operand::from(symbol.clone()).into(),
@@ -132,5 +144,10 @@ fn call(s: &Selector, id: NodeId, node: &Node) {
         emit!(s, I::Mov32, RAX.with_bytes(4), call.arguments.iter().filter(|&&reg| is_vector(reg)).count() as i64);
         inst = inst.with_use(RAX);
     }
-    s.emit_call(id, node, inst);
+    s.emit_call_taking(
+        id,
+        node,
+        inst,
+        |value, register| if register == X87 { stack.pop(value) } else { s.copy_result(value, register) },
+    );
 }
