@@ -5,6 +5,7 @@ mod cost;
 mod log;
 mod pass;
 pub mod passes;
+pub mod rewrite;
 pub mod transform;
 
 pub use cost::*;

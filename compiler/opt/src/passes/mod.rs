@@ -5,6 +5,8 @@ mod correlated_propagation;
 mod dce;
 mod dse;
 mod early_cse;
+pub mod instcombine;
+mod instsimplify;
 mod function_attrs;
 mod globaldce;
 mod globalopt;
@@ -38,6 +40,8 @@ use crate::Pass;
 pub const ALL: &[&Pass] = &[
     // Within an instruction or a few.
     &dce::PASS,
+    &instsimplify::PASS,
+    &instcombine::PASS,
     &adce::PASS,
 
     // Memory.

@@ -28,13 +28,25 @@ impl Query<'_> {
 
     /// [`Self::range`], narrowed by the known bits, for a signed or an unsigned question.
     pub fn tight_range(self, value: Value, signed: bool) -> Range {
+        let [as_unsigned, as_signed] = self.ranges(value);
+        if signed { as_signed } else { as_unsigned }
+    }
+
+    /// Both tight ranges: the unsigned one, then the signed one.
+    pub fn ranges(self, value: Value) -> [Range; 2] {
         let range = self.range(value);
         if range.as_single().is_some() {
-            return range;
+            return [range.clone(), range];
         }
-        let by_bits = Range::of_known_bits(&self.known_bits(value), signed);
-        let both = range.intersection(&by_bits);
-        if both.is_empty() || both.wraps(signed) && !by_bits.is_full() { by_bits } else { both }
+        let known = self.known_bits(value);
+        [false, true].map(|signed| {
+            if known.is_unknown() {
+                return range.clone();
+            }
+            let by_bits = Range::of_known_bits(&known, signed);
+            let both = range.intersection(&by_bits);
+            if both.is_empty() || both.wraps(signed) && !by_bits.is_full() { by_bits } else { both }
+        })
     }
 
     fn range_of_const(self, value: Value, bits: u32) -> Range {

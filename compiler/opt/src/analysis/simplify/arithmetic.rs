@@ -1,0 +1,108 @@
+//! Sums, products, quotients and shifts that are already at hand.
+
+use passlens_ir::{Flags, IntPredicate, Op, Value};
+
+use crate::analysis::Compare;
+use crate::analysis::known_bits::KnownBits;
+use crate::rewrite::{Plan, rules};
+
+rules! {
+    "add-zero": "x {+,-} 0 => x", "?";
+    "add-undef": "{x + undef,x - undef,undef - x} => undef", "?";
+    "add-negation": "{x + -x,(x - y) + (y - x)} => 0", "?";
+    "add-complement": "x + ~x => -1", "?";
+    "add-undoes-sub": "(x - y) + y => x", "?";
+    "add-undoes-sign-flip": "(x ^ MIN) + MIN => x", "?";
+    "add-to-all-ones": "x +nuw -1 => -1", "?";
+    "add-bool-twice": "p + p => false", "?";
+    "add-regrouped": "(x + y) + z => x + (y + z)", "i8, y = 3, z = -3";
+    "sub-self": "x - x => 0", "?";
+    "sub-undoes-add": "(x + y) - y => x", "?";
+    "sub-undoes-sub": "x - (x - y) => y", "?";
+    "sub-regrouped": "{(x + y) - z,x - (y + z),z - (x - y)} => {x + (y - z),(x - y) - z,(z - x) + y}", "?";
+    "sub-of-truncs": "trunc(x) - trunc(y) => trunc(x - y)", "i8, x = y + 3";
+    "negate-unsigned": "-nuw x => 0", "?";
+    "negate-sign-bit": "-{nsw,} x => {0,x} if within(x, MIN)", "i8, x = a << 7";
+    "sub-from-mask-undoes-xor": "C -nuw (x ^ C) => x if lowmask(C)", "?";
+
+    "mul-zero": "x * {0,undef} => 0", "?";
+    "mul-one": "x * 1 => x", "?";
+    "mul-undoes-exact-div": "(x {u/,s/}exact y) * y => x", "?";
+    "mul-bools": "{p *nsw q,p * q} => {false,p & q}", "?";
+
+    "divide-by-zero": "x / y => poison if y is zero or undef in any lane", "x u/ 0", "udiv sdiv urem srem" => divide_by_zero;
+    "divide-zero": "{0,undef} [u/,s/,u%,s%] x => 0", "?";
+    "divide-by-one": "x {u/,s/} y => x if within(y, 1)", "i8, y = 1";
+    "divide-bool": "p {u/,s/,u%,s%} q => {p,p,false,false}", "?";
+    "divide-self": "x {u/,s/} x => 1", "?";
+    "divide-by-negation": "{x s/ -nsw x,-nsw x s/ x,(x -nsw y) s/ (y -nsw x)} => -1", "?";
+    "divide-undoes-mul": "{(x *nuw y) u/ y,(x *nsw y) s/ y} => x", "?";
+    "divide-whole-multiple": "((x {u/,s/} y) * y) {u/,s/} y => x {u/,s/} y", "?";
+    "divide-remainder": "(x {u%,s%} y) {u/,s/} y => 0", "?";
+    "divide-quotient-to-zero": "(x u/ C) u/ D => 0 if !ok(C *nuw D)", "?";
+    "divide-inexact": "x {u/,s/}exact C => poison if !within(ones(x) & ~C & (C - 1), 0)", "i8, C = 4, x = a | 1";
+    "remainder-by-one": "x {u%,s%} y => 0 if within(y, 1)", "i8, y = 1";
+    "remainder-by-minus-one": "x s% {-1,sext(p)} => 0", "?";
+    "remainder-self": "{x u% x,x s% x,x s% -x,-x s% x,(x - y) s% (y - x)} => 0", "?";
+    "remainder-twice": "(x {u%,s%} y) {u%,s%} y => x {u%,s%} y", "?";
+    "remainder-of-multiple": "{(x *nuw y) u% y,(x *nsw y) s% y,(y <<nuw x) u% y,(y <<nsw x) s% y} => 0", "?";
+    "remainder-of-scaled": "(x *{nuw,nsw} C) {u%,s%} D => 0 if (C {u%,s%} D) == 0", "?";
+    "remainder-of-whole-multiple": "((x {u/,s/} y) * y) {u%,s%} y => 0", "?";
+    "divide-smaller": "x / y => 0, and x % y => x, if |x| < |y|", "(x & 7) u/ 8", "udiv sdiv urem srem" => divide_smaller;
+
+    "shift-zero": "{0,undef} [<<,u>>,s>>] x => 0", "?";
+    "shift-by-zero": "x {<<,u>>,s>>} 0 => x", "?";
+    "shift-by-undef": "x {<<,u>>,s>>} undef => poison", "?";
+    "shift-by-sign-mask": "x {<<,u>>,s>>} sext(p) => x", "?";
+    "shift-right-by-self": "x {u>>,s>>} x => 0", "?";
+    "shift-back": "{(x u>>exact y) << y,(x s>>exact y) << y,(x <<nuw y) u>> y,(x <<nsw y) s>> y} => x", "?";
+    "shift-back-ones": "(-1 << x) s>> x => -1", "?";
+    "shift-out-low-field": "((x <<nuw C) | y) u>> C => x if within(y, ~(-1 << C))", "i8, C = 4, y = a & 15";
+    "shift-only-by-zero": "x <<nuw y => x if x s< 0", "i8, x = -3";
+    "shift-into-sign": "x <<nuw nsw (N - 1) => 0", "?";
+    "shift-by-known-bits": "a shift is poison, its operand or a constant, where the known bits say so", "(x & 7) u>> 3",
+        "shl lshr ashr" => shift_by_known_bits;
+}
+
+fn divide_by_zero(plan: &mut Plan) -> Option<Value> {
+    let (ctx, divisor) = (plan.q.ctx, plan.operand(1).as_const()?);
+    let is_fatal = |lane| ctx.is_zero(lane) || ctx.is_undef_or_poison(lane);
+    let has_lanes = ctx.is_vector(plan.root.ty);
+    (is_fatal(divisor) || has_lanes && ctx.const_operands(divisor).iter().any(|&lane| is_fatal(lane))).then(|| plan.poison())
+}
+
+fn divide_smaller(plan: &mut Plan) -> Option<Value> {
+    let (q, x, y) = (plan.q, plan.operand(0), plan.operand(1));
+    let is_smaller = match plan.root.op {
+        Op::UDiv | Op::URem => q.decide(Compare::new(IntPredicate::Ult, x, y)) == Some(true),
+        _ => {
+            let least = Some(q.tight_range(y, true).abs().umin()).filter(|least| !least.is_zero())?;
+            q.tight_range(x, true).abs().umax().ult(&least)
+        }
+    };
+    is_smaller.then(|| if matches!(plan.root.op, Op::UDiv | Op::SDiv) { plan.number(plan.root.ty, 0) } else { x })
+}
+
+fn shift_by_known_bits(plan: &mut Plan) -> Option<Value> {
+    let (q, root, x) = (plan.q, plan.root, plan.operand(0));
+    let amount = q.known_bits(plan.operand(1));
+    let bits = amount.bits();
+    let lanes = plan.operand(1).as_const().map_or(&[][..], |constant| q.ctx.const_operands(constant));
+    let is_too_far = |&lane| q.ctx.is_undef_or_poison(lane) || q.ctx.as_int(lane).is_some_and(|by| by.below(bits).is_none());
+    if amount.umin().below(bits).is_none() || q.ctx.is_vector(root.ty) && !lanes.is_empty() && lanes.iter().all(is_too_far) {
+        return Some(plan.poison());
+    }
+    if amount.trailing_zeros() >= bits.next_power_of_two().ilog2() || root.op == Op::AShr && q.sign_bits(x) == bits {
+        return Some(x);
+    }
+    let known = q.known_bits(x);
+    if root.flags.contains(Flags::EXACT) && known.one.bit(0) {
+        return Some(x);
+    }
+    let result = KnownBits::binary(root.op, Flags::empty(), &known, &amount);
+    let flips_sign = known.is_negative() && result.is_non_negative() || known.is_non_negative() && result.is_negative();
+    if root.flags.contains(Flags::NSW) && flips_sign {
+        return Some(plan.poison());
+    }
+    result.as_constant().map(|value| plan.int(root.ty, value.clone()))
+}

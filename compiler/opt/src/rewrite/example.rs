@@ -1,0 +1,1 @@
+//! Turns the example of a rule into IR.

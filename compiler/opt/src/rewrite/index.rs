@@ -1,0 +1,169 @@
+//! Finds the few rules that could match an instruction, by its opcode and those of its operands.
+
+use passlens_ir::{Intrinsic, Op, Value};
+
+use super::matcher::{Match, Pattern};
+use super::syntax::{Kind, operation_named, variants};
+use super::{Apply, Plan, Row};
+use crate::Rule;
+use crate::analysis::Query;
+
+pub struct RuleSet {
+    /// By [`root_key`]. The rules keep the order of their tables.
+    buckets: Vec<Vec<Group>>,
+}
+
+/// Up to 64 rules, with one bit for each in every mask.
+struct Group {
+    entries: Vec<(&'static Row, Action)>,
+    /// For each of the first operands and each class that it can be in: the rules that accept it.
+    accepts: [[u64; 64]; 3],
+    commuting: u64,
+}
+
+enum Action {
+    Pattern(Pattern),
+    Code(Apply),
+}
+
+const CONSTANT: usize = 56;
+
+fn root_key(op: Op, intrinsic: Option<Intrinsic>) -> usize {
+    intrinsic.map_or(op as usize, |intrinsic| Op::ALL.len() + intrinsic as usize)
+}
+
+fn key_of(kind: Kind) -> Option<usize> {
+    match kind {
+        Kind::Op(op) | Kind::Logic(op) => Some(root_key(op, None)),
+        Kind::Intrinsic(intrinsic) => Some(root_key(Op::Call, Some(intrinsic))),
+        Kind::Compare(predicate) => Some(root_key(predicate.op(), None)),
+        Kind::Field(_) => Some(root_key(Op::ExtractValue, None)),
+        _ => None,
+    }
+}
+
+/// Terminators share a class with arguments, and intrinsics share the last few.
+fn class_of_key(key: usize) -> usize {
+    if key < Op::ALL.len() { key.saturating_sub(Op::Unreachable as usize) } else { CONSTANT + 1 + key % 7 }
+}
+
+fn class_of(q: Query, value: Option<&Value>) -> usize {
+    match value {
+        Some(&Value::Inst(inst)) => class_of_key(root_key(q.body[inst].op, q.body[inst].intrinsic())),
+        Some(Value::Const(_)) => CONSTANT,
+        _ => 0,
+    }
+}
+
+/// The classes that an operand of the pattern's root can be in.
+fn accepted_classes(pattern: &Pattern, operand: usize) -> u64 {
+    let Some(node) = pattern.nodes[pattern.root].args.get(operand).map(|&id| &pattern.nodes[id]) else { return !0 };
+    let look_alike = match node.kind {
+        _ if node.is_constant => return 1 << CONSTANT,
+        Kind::Op(Op::Add) => Some(Op::Or),
+        Kind::Op(Op::Mul) => Some(Op::Shl),
+        Kind::Op(Op::SExt) => Some(Op::ZExt),
+        Kind::Op(Op::And | Op::Or) | Kind::Logic(_) => Some(Op::Select),
+        _ => None,
+    };
+    let Some(key) = key_of(node.kind) else { return !0 };
+    1 << class_of_key(key) | look_alike.map_or(0, |op| 1 << class_of_key(op as usize))
+}
+
+impl RuleSet {
+    /// Panics on a row that is written wrongly, which the tests find.
+    pub fn new(rows: impl Iterator<Item = &'static Row>) -> Self {
+        let buckets = std::iter::repeat_with(Vec::new).take(Op::ALL.len() + Intrinsic::ALL.len()).collect();
+        let mut set = Self { buckets };
+        let mistakes: Vec<String> =
+            rows.filter_map(|row| set.add(row).err().map(|why| format!("{}: {why}", row.rule.name))).collect();
+        assert!(mistakes.is_empty(), "{}", mistakes.join("\n"));
+        set
+    }
+
+    fn add(&mut self, row: &'static Row) -> Result<(), String> {
+        if let Some(("any", apply)) = row.code {
+            (0..self.buckets.len()).for_each(|key| self.push(key, row, Action::Code(apply), [!0; 3], false));
+            return Ok(());
+        }
+        if let Some((roots, apply)) = row.code {
+            for root in roots.split(' ') {
+                let key = operation_named(root).and_then(key_of).ok_or_else(|| format!("`{root}` is no operation"))?;
+                self.push(key, row, Action::Code(apply), [!0; 3], false);
+            }
+            return Ok(());
+        }
+        for identity in variants(row.rule.identity) {
+            let pattern = Pattern::parse(identity)?;
+            let kind = pattern.nodes[pattern.root].kind;
+            let mut classes = [0, 1, 2].map(|operand| accepted_classes(&pattern, operand));
+            if kind == Kind::Op(Op::Select) {
+                let either_arm = classes[1] | classes[2];
+                classes = [classes[0], either_arm, either_arm];
+            }
+            let commutes = match kind {
+                Kind::Op(op) => op.is_commutative(),
+                Kind::Intrinsic(intrinsic) => intrinsic.is_commutative(),
+                _ => true,
+            };
+            self.push(key_of(kind).ok_or("the pattern is no operation")?, row, Action::Pattern(pattern), classes, commutes);
+        }
+        Ok(())
+    }
+
+    fn push(&mut self, key: usize, row: &'static Row, action: Action, classes: [u64; 3], commutes: bool) {
+        let bucket = &mut self.buckets[key];
+        if bucket.last().is_none_or(|group| group.entries.len() == 64) {
+            bucket.push(Group { entries: Vec::new(), accepts: [[0; 64]; 3], commuting: 0 });
+        }
+        let Some(group) = bucket.last_mut() else { return };
+        let bit = group.entries.len();
+        for (masks, classes) in group.accepts.iter_mut().zip(classes) {
+            masks.iter_mut().enumerate().for_each(|(class, mask)| *mask |= (classes >> class & 1) << bit);
+        }
+        group.commuting |= u64::from(commutes) << bit;
+        group.entries.push((row, action));
+    }
+
+    /// The first allowed rule that applies to the plan's root, and its result.
+    pub fn apply(&'static self, plan: &mut Plan, allows: &dyn Fn(&Rule) -> bool) -> Option<(Rule, Value)> {
+        let root = plan.root;
+        let intrinsic = root.intrinsic().filter(|_| root.op == Op::Call);
+        if root.op == Op::Select
+            && let Some((op, a, b)) = plan.q.logic_of(root)
+            && let Some(found) = self.try_bucket(plan, root_key(op, None), &[a, b], false, allows)
+        {
+            return Some(found);
+        }
+        self.try_bucket(plan, root_key(root.op, intrinsic), root.operands(), true, allows)
+    }
+
+    fn try_bucket(
+        &'static self,
+        plan: &mut Plan,
+        key: usize,
+        operands: &[Value],
+        with_code: bool,
+        allows: &dyn Fn(&Rule) -> bool,
+    ) -> Option<(Rule, Value)> {
+        let [a, b, c] = [0, 1, 2].map(|index| class_of(plan.q, operands.get(index)));
+        for group in &self.buckets[key] {
+            let [first, second, third] = &group.accepts;
+            let mut candidates = (first[a] & second[b] | first[b] & second[a] & group.commuting) & third[c];
+            while candidates != 0 {
+                let (row, action) = &group.entries[candidates.trailing_zeros() as usize];
+                candidates &= candidates - 1;
+                let (identity, result) = match action {
+                    Action::Pattern(pattern) => (pattern.identity.as_str(), Match::run(pattern, plan)),
+                    Action::Code(apply) if with_code => (row.rule.identity, apply(plan)),
+                    Action::Code(_) => continue,
+                };
+                if let Some(value) = result.filter(|&value| plan.admits(value) && allows(&row.rule)) {
+                    return Some((Rule::new(row.rule.name, identity), value));
+                }
+                plan.clear();
+            }
+        }
+        None
+    }
+}
