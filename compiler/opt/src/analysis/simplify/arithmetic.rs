@@ -40,7 +40,7 @@ rules! {
     "divide-whole-multiple": "((x {u/,s/} y) * y) {u/,s/} y => x {u/,s/} y", "?";
     "divide-remainder": "(x {u%,s%} y) {u/,s/} y => 0", "?";
     "divide-quotient-to-zero": "(x u/ C) u/ D => 0 if !ok(C *nuw D)", "?";
-    "divide-inexact": "x {u/,s/}exact C => poison if !within(ones(x) & ~C & (C - 1), 0)", "i8, C = 4, x = a | 1";
+    "divide-inexact": "x {u/,s/}exact C => poison if cttz(ones(x)) u< cttz(C)", "i8, C = 4, x = a | 1";
     "remainder-by-one": "x {u%,s%} y => 0 if within(y, 1)", "i8, y = 1";
     "remainder-by-minus-one": "x s% {-1,sext(p)} => 0", "?";
     "remainder-self": "{x u% x,x s% x,x s% -x,-x s% x,(x - y) s% (y - x)} => 0", "?";
@@ -68,7 +68,8 @@ fn divide_by_zero(plan: &mut Plan) -> Option<Value> {
     let (ctx, divisor) = (plan.q.ctx, plan.operand(1).as_const()?);
     let is_fatal = |lane| ctx.is_zero(lane) || ctx.is_undef_or_poison(lane);
     let has_lanes = ctx.is_vector(plan.root.ty);
-    (is_fatal(divisor) || has_lanes && ctx.const_operands(divisor).iter().any(|&lane| is_fatal(lane))).then(|| plan.poison())
+    (is_fatal(divisor) || has_lanes && ctx.const_operands(divisor).iter().any(|&lane| is_fatal(lane)))
+        .then(|| plan.poison())
 }
 
 fn divide_smaller(plan: &mut Plan) -> Option<Value> {
@@ -88,8 +89,11 @@ fn shift_by_known_bits(plan: &mut Plan) -> Option<Value> {
     let amount = q.known_bits(plan.operand(1));
     let bits = amount.bits();
     let lanes = plan.operand(1).as_const().map_or(&[][..], |constant| q.ctx.const_operands(constant));
-    let is_too_far = |&lane| q.ctx.is_undef_or_poison(lane) || q.ctx.as_int(lane).is_some_and(|by| by.below(bits).is_none());
-    if amount.umin().below(bits).is_none() || q.ctx.is_vector(root.ty) && !lanes.is_empty() && lanes.iter().all(is_too_far) {
+    let is_too_far =
+        |&lane| q.ctx.is_undef_or_poison(lane) || q.ctx.as_int(lane).is_some_and(|by| by.below(bits).is_none());
+    if amount.umin().below(bits).is_none()
+        || q.ctx.is_vector(root.ty) && !lanes.is_empty() && lanes.iter().all(is_too_far)
+    {
         return Some(plan.poison());
     }
     if amount.trailing_zeros() >= bits.next_power_of_two().ilog2() || root.op == Op::AShr && q.sign_bits(x) == bits {

@@ -21,9 +21,12 @@ type Outcome = ControlFlow<Option<Value>, KnownBits>;
 fn demanded_bits(plan: &mut Plan) -> Option<Value> {
     let all = ApInt::all_ones(plan.q.ctx.scalar_int_bits(plan.root.ty)?);
     let inst = plan.inst();
-    match Walk { q: plan.q, plan }.instruction(inst, &all) {
+    let outcome = Walk { q: plan.q, plan }.instruction(inst, &all);
+    match outcome {
         Break(replacement) => Some(replacement.unwrap_or(inst.into())),
-        Continue(known) => known.as_constant().filter(|_| !known.has_conflict()).map(|value| plan.int(plan.root.ty, value.clone())),
+        Continue(known) => {
+            known.as_constant().filter(|_| !known.has_conflict()).map(|value| plan.int(plan.root.ty, value.clone()))
+        }
     }
 }
 
@@ -34,7 +37,8 @@ fn demanded_by_comparison(plan: &mut Plan) -> Option<Value> {
         IntPredicate::Ugt | IntPredicate::Sgt => bound.trailing_ones(),
         _ => 0,
     };
-    let demanded = (ignored > 0).then(|| ApInt::high_mask(bound.bits(), bound.bits().saturating_sub(ignored).max(1)))?;
+    let demanded =
+        (ignored > 0).then(|| ApInt::high_mask(bound.bits(), bound.bits().saturating_sub(ignored).max(1)))?;
     Walk { q: plan.q, plan }.operand(inst, 0, &demanded).is_break().then_some(inst.into())
 }
 
@@ -48,7 +52,9 @@ impl Walk<'_, '_> {
         let (q, value) = (self.q, self.q.body[user].operand(index));
         let outcome = match (value, q.deeper()) {
             (Value::Const(_), _) => return Continue(q.known_bits(value)),
-            (Value::Inst(inst), Some(deeper)) if q.body.has_one_use(inst) => Walk { q: deeper, plan: self.plan }.instruction(inst, demanded),
+            (Value::Inst(inst), Some(deeper)) if q.body.has_one_use(inst) => {
+                Walk { q: deeper, plan: self.plan }.instruction(inst, demanded)
+            }
             (Value::Inst(inst), Some(deeper)) => shared(deeper, inst, demanded),
             _ => Continue(Query { depth: q.depth + 1, ..q }.known_bits(value)),
         };
@@ -74,7 +80,9 @@ impl Walk<'_, '_> {
     /// Clears the bits of a constant operand that are not demanded.
     fn shrink_constant(&mut self, user: Inst, index: usize, demanded: &ApInt) -> ControlFlow<Option<Value>> {
         let value = self.q.body[user].operand(index);
-        let Some(constant) = self.q.int(value).filter(|constant| !constant.is_subset_of(demanded)) else { return Continue(()) };
+        let Some(constant) = self.q.int(value).filter(|constant| !constant.is_subset_of(demanded)) else {
+            return Continue(());
+        };
         let smaller = self.plan.int(self.q.ty(value), constant.and(demanded));
         self.change(user, index, Some(smaller), demanded).map_continue(drop)
     }
@@ -136,7 +144,9 @@ impl Walk<'_, '_> {
         }
         let constant = self.q.int(data.operand(1)).filter(|constant| !constant.is_all_ones());
         match (data.op, constant) {
-            (Op::Xor, Some(_)) if demanded.is_subset_of(&a.zero.or(&b.zero)) => return self.replace(inst, Op::Or, data.operands()),
+            (Op::Xor, Some(_)) if demanded.is_subset_of(&a.zero.or(&b.zero)) => {
+                return self.replace(inst, Op::Or, data.operands());
+            }
             (Op::Xor, Some(flipped)) if flipped.and(demanded).is_subset_of(&a.one) => {
                 let mask = self.plan.int(data.ty, flipped.not().and(demanded));
                 return self.replace(inst, Op::And, &[data.operand(0), mask]);
@@ -174,7 +184,8 @@ impl Walk<'_, '_> {
     fn shift(&mut self, inst: Inst, amount: u32, demanded: &ApInt) -> Outcome {
         let (q, data, bits) = (self.q, &self.q.body[inst], demanded.bits());
         let (source, filled) = (data.operand(0), ApInt::high_mask(bits, amount));
-        let undone = |op| q.with_int(source, op).filter(|(_, by)| by.to_u64() == Some(amount.into())).map(|pair| pair.0);
+        let undone =
+            |op| q.with_int(source, op).filter(|(_, by)| by.to_u64() == Some(amount.into())).map(|pair| pair.0);
         let needed = match data.op {
             Op::Shl => {
                 let original = undone(Op::LShr).or_else(|| undone(Op::AShr));
@@ -207,7 +218,8 @@ impl Walk<'_, '_> {
             Some(which @ (Intrinsic::FShl | Intrinsic::FShr)) if !demanded.is_all_ones() => {
                 if let Some(amount) = q.int(data.operand(2)).and_then(|by| by.below(bits)).filter(|&by| by > 0) {
                     let left = if which == Intrinsic::FShl { amount } else { bits - amount };
-                    let (by, back) = (self.plan.number(data.ty, left.into()), self.plan.number(data.ty, (bits - left).into()));
+                    let (by, back) =
+                        (self.plan.number(data.ty, left.into()), self.plan.number(data.ty, (bits - left).into()));
                     if demanded.trailing_zeros() >= left {
                         return self.replace(inst, Op::Shl, &[first, by]);
                     }
@@ -217,7 +229,9 @@ impl Walk<'_, '_> {
                 }
             }
             Some(which @ (Intrinsic::UMax | Intrinsic::UMin)) => {
-                let threshold = q.int(data.operand(1)).map(|bound| if which == Intrinsic::UMax { bound.clone() } else { bound.not() });
+                let threshold = q
+                    .int(data.operand(1))
+                    .map(|bound| if which == Intrinsic::UMax { bound.clone() } else { bound.not() });
                 if threshold.is_some_and(|threshold| demanded.trailing_zeros() >= threshold.active_bits()) {
                     return Break(Some(first));
                 }
@@ -242,16 +256,21 @@ fn sufficient_operand(op: Op, a: &KnownBits, b: &KnownBits, demanded: &ApInt) ->
 /// An instruction that others use too stays as it is, but this user may go round it.
 fn shared(q: Query, inst: Inst, demanded: &ApInt) -> Outcome {
     let data = &q.body[inst];
-    if let Some(constant) = data.operands().get(1).and_then(|&operand| q.int(operand)).filter(|_| !demanded.is_all_ones()) {
+    if let Some(constant) =
+        data.operands().get(1).and_then(|&operand| q.int(operand)).filter(|_| !demanded.is_all_ones())
+    {
         let unknown = KnownBits::unknown(demanded.bits());
         let is_idle = match data.op {
-            op if op.is_bitwise() => sufficient_operand(op, &unknown, &KnownBits::constant(constant), demanded) == Some(0),
+            op if op.is_bitwise() => {
+                sufficient_operand(op, &unknown, &KnownBits::constant(constant), demanded) == Some(0)
+            }
             op => op == Op::Add && constant.trailing_zeros() >= demanded.active_bits(),
         };
         if is_idle {
             return Break(Some(data.operand(0)));
         }
-        let extended = q.binary(data.operand(0), Op::Shl).filter(|&(_, by)| data.op == Op::AShr && by == data.operand(1));
+        let extended =
+            q.binary(data.operand(0), Op::Shl).filter(|&(_, by)| data.op == Op::AShr && by == data.operand(1));
         if extended.is_some() && constant.below(demanded.leading_zeros() + 1).is_some() {
             return Break(extended.map(|pair| pair.0));
         }
