@@ -1,5 +1,9 @@
-//! An interpreter for LLVM IR. Internal to passlens: its API is not stable.
+//! An interpreter and a refinement checker for LLVM IR. Internal to passlens: its API is not stable.
 //!
-//! It judges the optimiser, so it shares no folding code with it: it depends on the IR alone.
+//! They judge the optimiser, so they share no folding code with it: they depend on the IR alone.
 
 pub mod interpret;
+#[cfg(feature = "refine")]
+pub mod refine;
+#[cfg(feature = "refine")]
+mod solver;

@@ -157,6 +157,7 @@ impl<'m> Machine<'m> {
 
     pub(super) fn pop_frame(&mut self) {
         let Some(frame) = self.frames.pop() else { return };
+        self.last_inst = Some(frame.at);
         self.memory.refund(FRAME_BYTES + REGISTER_BYTES * (self.registers.len() - frame.base) as u64);
         self.memory.pop_stack_to(frame.stack_depth);
         self.promises.release_to(frame.promises);

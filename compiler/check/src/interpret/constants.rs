@@ -15,6 +15,12 @@ impl Machine<'_> {
         self.globals[id] = Some(pointer);
     }
 
+    /// Fills an object that the caller has made.
+    pub fn initialise(&mut self, pointer: Scalar, init: Const) -> Result<()> {
+        self.uninitialised.push((pointer, init));
+        self.initialise_globals()
+    }
+
     /// Globals are made when they are first mentioned, and filled afterwards, since they can mention each other.
     pub(super) fn initialise_globals(&mut self) -> Result<()> {
         while let Some((pointer, init)) = self.uninitialised.pop() {

@@ -30,6 +30,8 @@ pub(super) struct Frame<'m> {
 pub struct Machine<'m> {
     pub memory: Memory,
     pub environment: Option<&'m mut dyn Environment>,
+    /// Where the outermost function of the last call was when it ended.
+    pub last_inst: Option<Inst>,
     pub(super) module: &'m Module,
     pub(super) ctx: &'m Context,
     pub(super) layout: &'m DataLayout,
@@ -58,6 +60,7 @@ impl<'m> Machine<'m> {
         Self {
             memory: Memory::new(limits.memory),
             environment: None,
+            last_inst: None,
             module,
             ctx: &module.ctx,
             layout: &module.layout,

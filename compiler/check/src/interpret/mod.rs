@@ -29,6 +29,8 @@ pub use memory::{Byte, Memory, ObjectKind, Provenance};
 use passlens_ir::{Diagnostic, GlobalId, Inst, Module, Type};
 pub use text::show;
 pub use value::{Scalar, State, Val};
+#[cfg(feature = "refine")]
+pub(crate) use {attributes::metadata_demands, integer::arithmetic_of, value::member_types};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Limits {

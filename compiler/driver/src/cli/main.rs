@@ -1,5 +1,6 @@
 //! The `passlens` command.
 
+mod check;
 mod flags;
 mod input;
 mod interpret;
@@ -63,6 +64,8 @@ enum Command {
     },
     /// Interpret main. With passes, also name the first that changes what it does
     Run(interpret::RunFlags),
+    /// Decide whether @tgt refines @src. With passes, check each of their steps
+    Check(check::CheckFlags),
 }
 
 #[derive(clap::Args)]
@@ -130,6 +133,7 @@ fn run(command: Command) -> Result<ExitCode, Failed> {
             both.common.output.write(&text.text)?;
             Ok(ExitCode::from(u8::from(text.has_errors)))
         }
+        Command::Check(flags) => flags.run(),
         Command::Run(flags) => Ok(flags.run()),
         Command::Link { both, base } => {
             let link = link(both.common.input.read()?, both.options(), both.function)?;

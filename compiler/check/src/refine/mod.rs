@@ -1,0 +1,235 @@
+//! Decides whether one function refines another: whether all that the target may do, the source may do too.
+//!
+//! Both are run on symbolic inputs, and the solver looks for inputs and choices of the target that no choices of the
+//! source can match. Where the model is not exact it errs in a known direction: a cut or a reservation forbids a proof,
+//! and a doubt forbids a refutation. A refutation must also happen again in the interpreter.
+
+mod access;
+mod attributes;
+mod calls;
+mod compare;
+mod constants;
+mod execute;
+mod float;
+mod integer;
+mod intrinsics;
+mod library;
+mod memory;
+mod operations;
+mod replay;
+mod softfloat;
+mod value;
+mod world;
+
+use std::rc::Rc;
+
+use compare::Comparison;
+use execute::{Caveat, Run};
+use passlens_ir::{GlobalId, Inst, Module, print};
+use world::World;
+
+use crate::solver::{Budget, Exhausted, Model, Term, Terms, find_for_all_choices};
+
+/// How often a run may take a back edge, in the first try and in later ones.
+const LOOP_BOUNDS: [u32; 4] = [2, 6, 17, 65];
+const WORK_PER_TERM: usize = 20;
+
+/// A defined function.
+#[derive(Clone, Copy)]
+pub struct Side<'m> {
+    pub module: &'m Module,
+    pub function: GlobalId,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Options {
+    /// How much work may be done. The same budget gives the same verdict on every machine.
+    pub budget: u64,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self { budget: 40_000_000 }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Verdict {
+    Proved,
+    Refuted(Box<Counterexample>),
+    Unknown(String),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Counterexample {
+    pub reason: String,
+    /// The arguments, and the memory that matters, each as `name = value`.
+    pub inputs: Vec<String>,
+    pub source: Vec<Observation>,
+    pub target: Vec<Observation>,
+}
+
+/// What one instruction did when the interpreter ran it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Observation {
+    pub inst: Inst,
+    /// In the input, or 0.
+    pub line: u32,
+    /// As in `%r = poison`.
+    pub text: String,
+    /// Poison, undefined behaviour, or the place where the two sides part.
+    pub is_alarming: bool,
+}
+
+impl Verdict {
+    pub fn word(&self) -> &'static str {
+        match self {
+            Self::Proved => "proved",
+            Self::Refuted(_) => "refuted",
+            Self::Unknown(_) => "unknown",
+        }
+    }
+}
+
+impl std::fmt::Display for Verdict {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(self.word())?;
+        match self {
+            Self::Proved => Ok(()),
+            Self::Unknown(reason) => write!(f, ": {reason}"),
+            Self::Refuted(example) => {
+                write!(f, ": {}", example.reason)?;
+                let texts = |seen: &[Observation]| seen.iter().map(|it| it.text.clone()).collect();
+                let (source, target) = (texts(&example.source), texts(&example.target));
+                for (title, lines) in [("inputs", &example.inputs), ("source", &source), ("target", &target)] {
+                    if !lines.is_empty() {
+                        write!(f, "\n{title}:\n  {}", lines.join("\n  "))?;
+                    }
+                }
+                Ok(())
+            }
+        }
+    }
+}
+
+/// The functions named `@src` and `@tgt`, or `@src_x` and `@tgt_x` for any ending.
+pub fn pairs(module: &Module) -> Vec<(GlobalId, GlobalId)> {
+    let target = |source| module.find(format!("tgt{}", module.name_of(source).strip_prefix("src")?));
+    let pairs = module.definitions().filter_map(|source| Some((source, target(source)?)));
+    pairs.filter(|&(_, target)| module[target].body().is_some()).collect()
+}
+
+impl Side<'_> {
+    /// Its type, as text, since the two sides need not share a context.
+    pub fn signature(&self) -> String {
+        print::type_name(&self.module.ctx, self.module[self.function].value_type)
+    }
+}
+
+/// `progress` is told the share of the budget that is spent, and answers whether to go on.
+pub fn check(source: Side, target: Side, options: &Options, progress: &mut dyn FnMut(f64) -> bool) -> Verdict {
+    if source.signature() != target.signature() {
+        return Verdict::Unknown("the two functions have different types".into());
+    }
+    if source.module.layout.text != target.module.layout.text {
+        return Verdict::Unknown("the two modules have different data layouts".into());
+    }
+    let mut budget = Budget::new(options.budget, progress);
+    let verdict = decide([source, target], &mut budget);
+    if budget.cancelled { Verdict::Unknown("the check was cancelled".into()) } else { verdict }
+}
+
+fn decide(sides: [Side; 2], budget: &mut Budget) -> Verdict {
+    let mut checked = None;
+    for bound in LOOP_BOUNDS {
+        let percent = if checked.is_some() { 50 } else { 100 };
+        match budget.share(percent, |budget| attempt(sides, Scope { bound, undef_arguments: false }, budget)) {
+            Finding::BeyondBound => checked = Some(bound),
+            Finding::Verdict(Verdict::Unknown(_)) if checked.is_some() => break,
+            Finding::Verdict(Verdict::Proved) if world::takes_undef(sides[0]) => {
+                return match attempt(sides, Scope { bound, undef_arguments: true }, budget) {
+                    Finding::Verdict(Verdict::Unknown(reason)) => {
+                        Verdict::Unknown(format!("it holds unless an argument is undef; for undef, {reason}"))
+                    }
+                    Finding::Verdict(verdict) => verdict,
+                    Finding::BeyondBound => Verdict::Unknown("it holds unless an argument is undef".into()),
+                };
+            }
+            Finding::Verdict(verdict) => return verdict,
+        }
+    }
+    Verdict::Unknown(format!("no run that repeats loops at most {} times refutes it", checked.unwrap_or(0)))
+}
+
+#[derive(Clone, Copy)]
+struct Scope {
+    bound: u32,
+    /// Most refutations need no `undef`, and are far cheaper and clearer without.
+    undef_arguments: bool,
+}
+
+enum Finding {
+    Verdict(Verdict),
+    /// Nothing is wrong within the bound on loops, but a run can go past it.
+    BeyondBound,
+}
+
+fn attempt(sides: [Side; 2], scope: Scope, budget: &mut Budget) -> Finding {
+    let terms = Terms::default();
+    let unknown = |reason: &str| Finding::Verdict(Verdict::Unknown(reason.into()));
+    let world = match World::new(&terms, sides, scope) {
+        Ok(world) => Rc::new(world),
+        Err(unsupported) => return unknown(&unsupported.reason()),
+    };
+    let comparison = match Comparison::new([true, false].map(|is_source| Run::new(world.clone(), is_source))) {
+        Ok(comparison) => comparison,
+        Err(unsupported) => return unknown(&unsupported.reason()),
+    };
+    let finding = budget.spend(WORK_PER_TERM * terms.count()).and_then(|()| search(&comparison, budget));
+    finding.unwrap_or_else(|Exhausted| unknown("the solver reached its limit of work"))
+}
+
+fn search<'t>(comparison: &Comparison<'t>, budget: &mut Budget) -> Result<Finding, Exhausted> {
+    let find = |formula: Term<'t>, budget: &mut Budget| find_for_all_choices(formula, &comparison.hints, budget);
+    let Some(mut suspect) = find(comparison.may_fail, budget)? else { return Ok(Finding::Verdict(Verdict::Proved)) };
+    let caveat = |model: &mut Model| {
+        let mut caveats = comparison.runs.iter().flat_map(|run| &run.caveats);
+        caveats.find(|caveat| model.holds(caveat.condition)).map(|it| (it.caveat, it.reason.clone()))
+    };
+    let is_settled = comparison.may_fail == comparison.fails;
+    let failure = if is_settled { Some(suspect.clone()) } else { find(comparison.fails, budget)? };
+    let Some(failure) = failure else {
+        return Ok(match caveat(&mut suspect) {
+            Some((Caveat::LoopBound, _)) => Finding::BeyondBound,
+            Some((_, reason)) => Finding::Verdict(Verdict::Unknown(reason)),
+            None => Finding::Verdict(Verdict::Unknown("a difference rests on what is not modelled exactly".into())),
+        });
+    };
+    // The plainest counterexample that the interpreter confirms.
+    for wish in comparison.wishes() {
+        let model = match failure.clone().holds(wish) {
+            true => Some(failure.clone()),
+            false => budget.share(30, |budget| find(comparison.fails & wish, budget)).ok().flatten(),
+        };
+        if let Some(example) = model.and_then(|model| replay::confirm(&comparison.runs, model)) {
+            return Ok(Finding::Verdict(Verdict::Refuted(Box::new(example))));
+        }
+    }
+    Ok(Finding::Verdict(Verdict::Unknown("the solver found a difference that the interpreter cannot show".into())))
+}
+
+/// What the checker has no model of.
+#[derive(Clone, Debug)]
+struct Unsupported(String);
+
+impl Unsupported {
+    fn reason(&self) -> String {
+        format!("the checker does not model {}", self.0)
+    }
+}
+
+type Modelled<T> = Result<T, Unsupported>;
+
+fn unsupported<T>(what: impl ToString) -> Modelled<T> {
+    Err(Unsupported(what.to_string()))
+}
