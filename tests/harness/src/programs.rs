@@ -42,6 +42,7 @@ pub const ALL: &[Program] = &[
               library: library("libsqlite3-sys", "sqlite3", |file| file == "sqlite3.c") },
     Program { name: "containers", main: "containers.cpp", benchmark_rounds: 100, library: None },
     Program { name: "panics", main: "panics.rs", benchmark_rounds: 100, library: None },
+    Program { name: "system", main: "system.c", benchmark_rounds: 1, library: None },
 ];
 
 pub fn named(name: &str) -> Result<&'static Program> {

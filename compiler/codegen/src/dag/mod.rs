@@ -3,6 +3,7 @@
 //! A block becomes a graph in which each node depends only on what it needs, with chains to order memory. The graph is
 //! simplified, rewritten into the target's types and operations, covered with instructions, and put in a line again.
 
+mod atomic_calls;
 mod block_memory;
 mod build;
 mod builder;

@@ -152,7 +152,7 @@ fn allocate(frame: &Frame, inst: &Inst, out: &mut Vec<Inst>) {
     let outgoing = frame.outgoing_bytes.next_multiple_of(least) as i64;
     out.extend([
         inst!(origin, Op::Neg64, reg, reg),
-        inst!(origin, Op::Lea64, reg, Address::reg(RSP, outgoing).indexed(reg, 1)),
+        inst!(origin, Op::Lea64, reg, Address::reg(RSP, frame.outgoing_bytes as i64).indexed(reg, 1)),
         inst!(origin, Op::And64, reg, reg, -align.clamp(least as i64, 1 << 31)),
         match outgoing {
             0 => inst!(origin, Op::Mov64, RSP, reg),

@@ -22,7 +22,8 @@ impl BlockBuilder<'_, '_> {
         let mut memory = Memory { access, is_volatile, ..Memory::new(Vt::I8, access.align, space) };
         if env.optimizes {
             let object = underlying_object(env.module, self.body, pointer);
-            memory.object = is_identified(env.module, env.module.function(env.function), self.body, object).then_some(object);
+            memory.object =
+                is_identified(env.module, env.module.function(env.function), self.body, object).then_some(object);
             let variable = ctx.as_global(object).and_then(|global| env.module[global].variable());
             memory.is_constant = memory.is_simple() && variable.is_some_and(|variable| variable.constant);
         }
@@ -33,8 +34,21 @@ impl BlockBuilder<'_, '_> {
         Some(self.access(data.pointer()?, data.access()?, data.flags.contains(Flags::VOLATILE)))
     }
 
+    /// The value that was there, if the access reads. `None` unless it is an atomic one that the hardware cannot do.
+    fn by_library(&mut self, op: Op, address: Val, values: &[Val], memory: Memory) -> Option<Values> {
+        let chain = self.b.needs_atomic_call(&memory).then(|| self.ordered_chain())?;
+        let (old, chain) = self.b.atomic_call(op, chain, address, values, memory);
+        self.chain = chain;
+        Some(old.into_iter().collect())
+    }
+
     pub(super) fn load(&mut self, data: &InstData) -> Option<Values> {
         let (address, memory) = self.access_of(data)?;
+        if memory.is_atomic()
+            && let Some(values) = self.by_library(Op::Load, address, &[], memory.piece(self.b.value_type(data.ty), 0))
+        {
+            return Some(values);
+        }
         let chain = match () {
             _ if !memory.is_simple() => self.ordered_chain(),
             _ if memory.is_constant => Dag::ENTRY,
@@ -54,6 +68,11 @@ impl BlockBuilder<'_, '_> {
 
     pub(super) fn store(&mut self, data: &InstData) -> Option<Values> {
         let (values, (address, memory)) = (self.all_of(data.operand(0)), self.access_of(data)?);
+        if let Some(done) =
+            values.first().and_then(|first| self.by_library(Op::Store, address, &values, memory.piece(first.ty, 0)))
+        {
+            return Some(done);
+        }
         let (chain, b) = (self.ordered_chain(), &self.b);
         let members = b.members(self.body.type_of(data.operand(0)));
         let store = |(value, (ty, offset))| b.store(chain, value, b.offset(address, offset), memory.piece(ty, offset));
@@ -73,9 +92,11 @@ impl BlockBuilder<'_, '_> {
             return Some(Values::new());
         }
         let (ty, (_, memory)) = (operands[2].ty, self.access_of(data)?);
-        let node = Node::new(Op::from_name(data.op.name())?, &[ty, Vt::CHAIN], &operands);
-        let results = self.b.make(node.with_data(Data::Memory(memory.piece(ty, 0))));
-        let mut results = self.take_chain(results);
+        let (op, memory) = (Op::from_name(data.op.name())?, memory.piece(ty, 0));
+        let mut results = self.by_library(op, operands[1], &operands[2..], memory).unwrap_or_else(|| {
+            let results = self.b.make(Node::new(op, &[ty, Vt::CHAIN], &operands).with_data(Data::Memory(memory)));
+            self.take_chain(results)
+        });
         if data.op == ir::Op::CmpXchg {
             results.push(self.b.icmp(IntPredicate::Eq, results[0], operands[2]));
         }

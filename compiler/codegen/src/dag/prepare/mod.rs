@@ -1,5 +1,6 @@
 //! What is done to IR before its DAGs are built: whatever needs new blocks, or a view of more than one.
 
+mod atomics;
 mod branches;
 mod division;
 mod sink;
@@ -12,6 +13,13 @@ use super::Lowering;
 use crate::pipeline::{Run, Stage};
 
 pub const PREPARATION: &[Stage] = &[
+    Stage::new(
+        "atomic-expand",
+        "Turns atomic updates into loops",
+        "Where no instruction does an update, the new value is computed from the old one and stored with a \
+         compare-and-exchange, again and again until no other thread has come between.",
+        Run::Prepare(atomics::run),
+    ),
     Stage::new(
         "expand-large-div-rem",
         "Turns very wide divisions into loops",
