@@ -24,10 +24,12 @@ impl Builder<'_> {
             Op::Add | Op::Sub | Op::Mul if ty.bits() == 1 => {
                 Some(self.value(if node.op == Op::Mul { Op::And } else { Op::Xor }, ty, &node.operands))
             }
-            Op::RotL | Op::RotR | Op::FShl | Op::FShr if ty.bits() == 1 => Some(node.operands[usize::from(node.op == Op::FShr)]),
+            Op::RotL | Op::RotR | Op::FShl | Op::FShr if ty.bits() == 1 => {
+                Some(node.operands[usize::from(node.op == Op::FShr)])
+            }
             Op::FShl | Op::FShr => self.fold_funnel_shift(node),
             Op::Freeze if self.is_undef(node.operands[0]) => Some(self.int(ty, 0)),
-            Op::Freeze if matches!(self.op(node.operands[0]), Op::ICmp | Op::FCmp | Op::Freeze | Op::Load) => Some(node.operands[0]),
+            Op::Freeze if self.is_settled(node.operands[0], 0) => Some(node.operands[0]),
             op if op.is_lanewise() => {
                 self.put_constant_last(node);
                 self.fold_constants(node).or_else(|| match *node.operands {
@@ -100,6 +102,19 @@ impl Builder<'_> {
         }
     }
 
+    /// Whether the instructions for `value` give one definite result that its known bits describe, even for poison.
+    fn is_settled(&self, value: Val, depth: u32) -> bool {
+        let node = self.node(value);
+        match node.op {
+            Op::ICmp | Op::FCmp | Op::Freeze | Op::Constant | Op::CopyFromReg => true,
+            Op::Load => node.memory().ty.bits() % 8 == 0,
+            Op::And | Op::Or | Op::Xor | Op::Add | Op::Sub => {
+                depth < 3 && node.operands.iter().all(|&operand| self.is_settled(operand, depth + 1))
+            }
+            _ => false,
+        }
+    }
+
     fn fold_funnel_shift(&self, node: &Node) -> Option<Val> {
         let &[high, low, amount] = node.operands.as_slice() else { return None };
         let bits = high.ty.bits();
@@ -119,7 +134,11 @@ impl Builder<'_> {
         }
         let inner = self.node(a);
         if inner.op == Undef {
-            return Some(if matches!(op, Trunc | AnyExt) { self.undef(ty) } else { self.big_int(ty, ApInt::zero(ty.bits())) });
+            return Some(if matches!(op, Trunc | AnyExt) {
+                self.undef(ty)
+            } else {
+                self.big_int(ty, ApInt::zero(ty.bits()))
+            });
         }
         if ty.lanes() != a.ty.lanes() {
             return None;
@@ -140,7 +159,9 @@ impl Builder<'_> {
             (Trunc | AnyExt, Trunc) => Some(self.resize(AnyExt, source, ty)),
             (Trunc, ZExt | SExt | AnyExt) => Some(self.resize(inner.op, source, ty)),
             _ if self.legality == Legality::Operations => None,
-            (AnyExt, ZExt | SExt | AnyExt) | (ZExt | SExt, ZExt) | (SExt, SExt) => Some(self.cast(inner.op, source, ty)),
+            (AnyExt, ZExt | SExt | AnyExt) | (ZExt | SExt, ZExt) | (SExt, SExt) => {
+                Some(self.cast(inner.op, source, ty))
+            }
             _ => None,
         }
     }
@@ -276,10 +297,12 @@ fn fold_token_factor(node: &mut Node) -> Option<Val> {
 fn evaluate(node: &Node, operands: &[ApInt]) -> Option<ApInt> {
     use Op::*;
     let (ty, input) = (node.ty(), node.input_type());
-    let boolean = |holds: bool| ApInt::from_i64(ty.bits(), if ty.is_vector() { -i64::from(holds) } else { holds.into() });
+    let boolean =
+        |holds: bool| ApInt::from_i64(ty.bits(), if ty.is_vector() { -i64::from(holds) } else { holds.into() });
     let float = |bits: &ApInt| Some(ApFloat::from_bits(input.float_kind()?, bits));
     let count = |count: u32| ApInt::new(ty.bits(), count.into());
-    let pick = |predicate: IntPredicate, a: &ApInt, b: &ApInt| if predicate.holds(a, b) { a.clone() } else { b.clone() };
+    let pick =
+        |predicate: IntPredicate, a: &ApInt, b: &ApInt| if predicate.holds(a, b) { a.clone() } else { b.clone() };
     Some(match (node.op, operands) {
         (Trunc | ZExt | AnyExt | Freeze, [a]) => a.zext_or_trunc(ty.bits()),
         (SExt, [a]) => a.sext_or_trunc(ty.bits()),

@@ -50,6 +50,11 @@ pub trait Lowering {
     /// narrower, and at this alignment. Other accesses are taken apart.
     fn allows_access(&self, ty: Vt, memory: &Memory) -> bool;
 
+    /// Whether an access may be made narrower, or merged with its neighbours.
+    fn may_reshape_access(&self, _memory: &Memory) -> bool {
+        true
+    }
+
     /// Rewrites a node whose action is `Custom`, giving one value for each result. `None` has it expanded, and
     /// `Builder::keep` leaves it for selection. Whatever is built here is legalised in turn.
     fn lower(&self, _b: &Builder, _node: &Node) -> Option<Values> {

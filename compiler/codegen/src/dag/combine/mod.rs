@@ -2,7 +2,14 @@
 //!
 //! A rule looks at one node and gives the values that replace its results. It builds nothing until its conditions hold.
 
+mod arithmetic;
+mod chains;
+mod conditions;
+mod demanded;
 mod division;
+mod loads;
+mod stores;
+mod vectors;
 
 use std::sync::LazyLock;
 
@@ -36,9 +43,19 @@ pub fn replacement(value: Val) -> Option<Values> {
     Some(smallvec![value])
 }
 
-const GROUPS: &[&[Combine]] = &[division::RULES];
+const GROUPS: &[&[Combine]] = &[
+    chains::RULES,
+    loads::RULES,
+    stores::RULES,
+    division::RULES,
+    arithmetic::RULES,
+    conditions::RULES,
+    demanded::RULES,
+    vectors::RULES,
+];
 
-const FOLD: Combine = Combine::new("fold", "an operation on constants, or one that changes nothing = its result", Op::ALL, refold);
+const FOLD: Combine =
+    Combine::new("fold", "an operation on constants, or one that changes nothing = its result", Op::ALL, refold);
 
 static BY_ROOT: LazyLock<Vec<Vec<&Combine>>> = LazyLock::new(|| {
     let all = || [&FOLD].into_iter().chain(GROUPS.iter().copied().flatten());
@@ -123,7 +140,11 @@ impl Combiner<'_> {
     fn commit(&mut self, b: &Builder, replacements: impl Iterator<Item = (NodeId, Values)>, first_new: usize) {
         let mut replaced = Vec::new();
         for (old, new) in replacements.filter(|(old, new)| new.is_empty() || *new != b.results(*old)) {
-            debug_assert!(new.iter().map(|value| &value.ty).eq(&b.node(old).types) || b.env.has_failed(), "{:?}", b.node(old));
+            debug_assert!(
+                new.iter().map(|value| &value.ty).eq(&b.node(old).types) || b.env.has_failed(),
+                "{:?}",
+                b.node(old)
+            );
             // A user is revisited when a TokenFactor under it changes, so the stores behind that get their turn.
             b.replace_uses(old, &new, first_new, &mut |user| self.revisit(user));
             if let Some(heir) = new.first().filter(|heir| !heir.ty.is_chain() || b.op(**heir) == Op::Store) {
@@ -141,7 +162,10 @@ impl Combiner<'_> {
         let mut survivors = Vec::new();
         b.remove(id, &mut |survivor| survivors.push(survivor));
         // Many rules ask for a value with one use, or for a result with none.
-        for value in survivors.into_iter().filter(|&value| b.is_alive(value.node) && !b.op(value).is_leaf() && b.use_count(value) <= 1) {
+        for value in survivors
+            .into_iter()
+            .filter(|&value| b.is_alive(value.node) && !b.op(value).is_leaf() && b.use_count(value) <= 1)
+        {
             self.revisit(value.node);
             if b.results(value).iter().all(|&result| b.use_count(result) <= 2) {
                 b.users(value).into_iter().for_each(|user| self.revisit(user));
