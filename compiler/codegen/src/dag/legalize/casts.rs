@@ -3,6 +3,11 @@
 use crate::dag::TypeAction::*;
 use crate::dag::{Builder, Dag, Node, Op, Val, Vt};
 
+/// Whether there is a usual width of lane between these two.
+fn are_far_apart(wide: Vt, narrow: Vt) -> bool {
+    wide.bits().is_power_of_two() && wide.bits() > 2 * narrow.bits() && narrow.bits() >= 8
+}
+
 impl Builder<'_> {
     pub(super) fn legalize_conversion(&self, node: &Node) -> Option<Val> {
         let (op, a, ty) = (node.op, node.operands[0], node.ty());
@@ -12,7 +17,9 @@ impl Builder<'_> {
         Some(match (to, from) {
             (Scalarize(_), _) | (_, Scalarize(_)) => self.unroll(node)[0],
             _ if !ty.lanes().is_power_of_two() => self.in_longer_vectors(node, ty.lanes().next_power_of_two())[0],
-            (_, Promote(_)) if resizes => self.resize(extension, self.extend_in_place(extension, self.parts(a)[0], a.ty.bits()), ty),
+            (_, Promote(_)) if resizes => {
+                self.resize(extension, self.extend_in_place(extension, self.parts(a)[0], a.ty.bits()), ty)
+            }
             (Promote(wide), _) if resizes => self.assemble(ty, &[self.resize(extension, a, wide)]),
             (Promote(wide), _) | (_, Promote(wide)) => self.convert_through(node, wide),
             (_, Expand(_)) if op == Op::Trunc => self.cast(op, self.halves(a).0, ty),
@@ -27,10 +34,10 @@ impl Builder<'_> {
             }
             _ if !ty.is_vector() => self.expand_conversion(node)?,
             // Lanes double in width one step at a time, so that the halves share the early steps.
-            (Split(_), Legal | Widen(_)) if op.is_extension() && ty.bits() > 2 * a.ty.bits() && a.ty.bits() >= 8 => {
+            (Split(_), Legal | Widen(_)) if op.is_extension() && are_far_apart(ty, a.ty) => {
                 self.cast(op, self.cast(op, a, ty.with_bits(ty.bits() / 2)), ty)
             }
-            (Legal | Widen(_), Split(_)) if op == Op::Trunc && a.ty.bits() > 2 * ty.bits() && ty.bits() >= 8 => {
+            (Legal | Widen(_), Split(_)) if op == Op::Trunc && are_far_apart(a.ty, ty) => {
                 self.cast(op, self.cast(op, a, ty.with_bits(a.ty.bits() / 2)), ty)
             }
             (Split(_), _) | (_, Split(_)) => self.in_halves(node)[0],
@@ -58,14 +65,18 @@ impl Builder<'_> {
         // The legal vector whose first lane is a value of type `lane`, and which is as long as `long`.
         let holding = |lane: Vt, long: Vt| {
             let lane = if lane.is_vector() { Vt::int(total) } else { lane };
-            (long.total_bits() % total == 0).then(|| lane.filling(long.total_bits())).filter(|&vector| self.is_legal_type(vector))
+            (long.total_bits() % total == 0)
+                .then(|| lane.filling(long.total_bits()))
+                .filter(|&vector| self.is_legal_type(vector))
         };
         match (to, from) {
             (Soften(bits), _) => self.assemble(ty, &[self.bitcast(a, bits)]),
             (_, Soften(_)) => self.bitcast(self.parts(a)[0], ty),
             (Scalarize(lane), _) if ty.lanes() == 1 => self.assemble(ty, &[self.bitcast(a, lane)]),
             (_, Scalarize(_)) if a.ty.lanes() == 1 => self.bitcast(self.parts(a)[0], ty),
-            (Scalarize(lane), _) if ty.lanes() == a.ty.lanes() => self.vector_of(ty, |index| self.bitcast(self.lane(a, index), lane)),
+            (Scalarize(lane), _) if ty.lanes() == a.ty.lanes() => {
+                self.vector_of(ty, |index| self.bitcast(self.lane(a, index), lane))
+            }
             (Split(half) | Expand(half), Split(_) | Expand(_)) => {
                 let (low, high) = self.halves(a);
                 self.assemble(ty, &[self.bitcast(low, half), self.bitcast(high, half)])
@@ -73,11 +84,19 @@ impl Builder<'_> {
             (Widen(long), Widen(other)) if long.total_bits() == other.total_bits() => {
                 self.assemble(ty, &[self.bitcast(self.parts(a)[0], long)])
             }
-            (Widen(long), _) if !a.ty.is_vector() && let Some(vector) = holding(a.ty, long) => {
+            (Widen(long), _)
+                if !a.ty.is_vector()
+                    && let Some(vector) = holding(a.ty, long) =>
+            {
                 let first = self.vector_of(vector, |index| if index == 0 { a } else { self.undef(a.ty) });
                 self.assemble(ty, &[self.bitcast(first, long)])
             }
-            (_, Widen(long)) if !ty.is_vector() && let Some(vector) = holding(ty, long) => self.lane(self.bitcast(self.parts(a)[0], vector), 0),
+            (_, Widen(long))
+                if !ty.is_vector()
+                    && let Some(vector) = holding(ty, long) =>
+            {
+                self.lane(self.bitcast(self.parts(a)[0], vector), 0)
+            }
             _ => self.bitcast_by_lanes(a, ty),
         }
     }
@@ -86,7 +105,9 @@ impl Builder<'_> {
     fn bitcast_by_lanes(&self, a: Val, ty: Vt) -> Val {
         let (total, word) = (ty.total_bits(), self.word_type());
         let (whole, words) = (Vt::int(total), word.filling(total));
-        let prefers_words = |vector: Vt| vector != words && words.total_bits() == total && self.is_legal_type(words) && self.is_legal_type(vector);
+        let prefers_words = |vector: Vt| {
+            vector != words && words.total_bits() == total && self.is_legal_type(words) && self.is_legal_type(vector)
+        };
         match (a.ty.is_vector(), ty.is_vector()) {
             (false, false) => self.cast_through_memory(a, ty),
             (true, false) if ty == whole => {
@@ -101,7 +122,8 @@ impl Builder<'_> {
             }
             // Folding would join the two casts again, unless the first is taken apart here and now.
             _ => {
-                let middle = if a.ty.is_vector() { self.bitcast_by_lanes(a, whole) } else { self.legalize_whole(a, whole) };
+                let middle =
+                    if a.ty.is_vector() { self.bitcast_by_lanes(a, whole) } else { self.legalize_whole(a, whole) };
                 if ty.is_vector() { self.bitcast_by_lanes(middle, ty) } else { self.legalize_whole(middle, ty) }
             }
         }
@@ -129,7 +151,11 @@ impl Builder<'_> {
         }
         let low = count.next_power_of_two() / 2 * lane.bits();
         self.cut_into_lanes(self.cast(Op::Trunc, whole, Vt::int(low)), lane, out);
-        self.cut_into_lanes(self.cast(Op::Trunc, self.shift(Op::LShr, whole, low), Vt::int(whole.ty.bits() - low)), lane, out);
+        self.cut_into_lanes(
+            self.cast(Op::Trunc, self.shift(Op::LShr, whole, low), Vt::int(whole.ty.bits() - low)),
+            lane,
+            out,
+        );
     }
 
     pub(super) fn cast_through_memory(&self, a: Val, ty: Vt) -> Val {
