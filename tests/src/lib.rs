@@ -2,3 +2,5 @@
 
 pub mod flow;
 pub mod loops;
+pub mod proofs;
+pub mod random;

@@ -7,6 +7,7 @@ mod flow;
 mod loops;
 mod machine;
 mod programs;
+mod random;
 mod reading;
 
 #[test]

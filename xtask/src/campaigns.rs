@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 use passlens_harness::{csmith, files};
+use passlens_tests::{proofs, random};
 
 use crate::flags::Flags;
 
@@ -18,6 +19,43 @@ pub fn csmith(flags: &Flags) -> Result<()> {
     csmith::check(first, count, flags.machine()?, &flags.routes("O0,O2,opt")?)?;
     println!("{count} passed, 0 failed");
     Ok(())
+}
+
+pub fn random(flags: &Flags) -> Result<()> {
+    flags.build_compiler("checked")?;
+    let (first, count): (u64, u64) =
+        (flags.get("first").unwrap_or("0").parse()?, flags.get("count").unwrap_or("1000").parse()?);
+    let (seeds, machine) = (first..first + count, flags.machine()?);
+    match flags.words[..] {
+        [kind @ ("passes" | "proofs")] => random::functions::check(seeds, kind == "proofs")?,
+        ["programs"] => random::programs::check(
+            seeds,
+            random::Features::of(machine.triple()),
+            machine,
+            &flags.routes("O0,llc,O2")?,
+        )?,
+        ["signatures"] => random::signatures::check(
+            seeds,
+            random::signatures::Features::of(machine.triple()),
+            machine,
+            &flags.routes("O0,llc")?,
+        )?,
+        _ => anyhow::bail!("name one of passes, proofs, programs and signatures"),
+    }
+    println!("{count} passed, 0 failed");
+    Ok(())
+}
+
+pub fn prove(flags: &Flags) -> Result<()> {
+    let [folder] = flags.words[..] else { anyhow::bail!("name one folder of IR") };
+    flags.build_compiler("checked")?;
+    let (budget, every) = (
+        flags.get("budget").unwrap_or("1").parse()?,
+        flags.get("every").unwrap_or("1").parse::<std::num::NonZero<usize>>()?,
+    );
+    let (tally, result) = proofs::check_folder(folder.as_ref(), flags.get("passes"), budget, every.get())?;
+    println!("{tally}");
+    result
 }
 
 pub fn programs(flags: &Flags) -> Result<()> {

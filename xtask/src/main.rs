@@ -23,13 +23,18 @@ cargo xtask COMMAND
   files [--bless] [FILTER]  runs the file tests, or refreshes their expectations
   csmith [--first=SEED] [--count=N] [--routes=A,B] [--cpu=CPU]
                             checks the checksums of random C programs
+  random passes|proofs|programs|signatures [--first=SEED] [--count=N] [--routes=A,B] [--cpu=CPU]
+                            checks the passes on random functions, by running or also by proving; compiled
+                            random IR against the interpreter; or random signatures against LLVM's code
+  prove FOLDER [--passes=A,B] [--budget=N] [--every=N]
+                            checks each step of the function passes on the IR in a folder
   programs [NAME...] [--routes=A,B] [--cpu=CPU]
                             builds and checks real programs
   bench [NAME...] [--table=compile|code|scale] [--routes=A,B]
                             times the compiler beside LLVM, its code beside the last route's, and growing inputs
   ir NAME [--routes=A]      prints the folder with a real program's IR
 
-The last five use $PASSLENS if it is set, and otherwise build the command, with --profile=NAME if given.";
+Those from `files` on use $PASSLENS if it is set, and otherwise build the command, with --profile=NAME if given.";
 
 fn main() -> Result<()> {
     let mut args = std::env::args().skip(1);
@@ -43,6 +48,8 @@ fn main() -> Result<()> {
         "lint" => checks::lint(),
         "files" => campaigns::files(&Flags::new(&args, &["bless", "profile"])?),
         "csmith" => campaigns::csmith(&Flags::new(&args, &["first", "count", "routes", "cpu", "profile"])?),
+        "random" => campaigns::random(&Flags::new(&args, &["first", "count", "routes", "cpu", "profile"])?),
+        "prove" => campaigns::prove(&Flags::new(&args, &["passes", "budget", "every", "profile"])?),
         "programs" => campaigns::programs(&Flags::new(&args, &["routes", "cpu", "profile"])?),
         "bench" => bench::run(&Flags::new(&args, &["table", "routes", "profile"])?),
         "ir" => campaigns::print_ir_folder(&Flags::new(&args, &["routes", "cpu"])?),

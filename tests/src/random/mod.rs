@@ -1,0 +1,77 @@
+//! Random IR over odd widths, vectors and floats, and random C signatures. A seed always gives the same text.
+
+mod builder;
+pub mod functions;
+mod operations;
+pub mod programs;
+pub mod signatures;
+
+/// What the generated code may use, so that each target takes what it can run.
+#[derive(Clone, Copy)]
+pub struct Features {
+    pub max_bits: u32,
+    pub max_lanes: u32,
+    /// As IR names them.
+    pub floats: &'static [&'static str],
+    /// Division and remainder are left out above this width.
+    pub max_division_bits: u32,
+    /// Operations that may need the C library, such as `frem` and `llvm.fma`.
+    pub library: bool,
+    /// Values of any type pass through calls.
+    pub calls: bool,
+    pub allocas: bool,
+    pub loops: bool,
+    /// Flags, `undef`, poison and operations that may be undefined.
+    pub poison: bool,
+}
+
+impl Features {
+    /// Well-defined code of every kind that is not one target's own.
+    pub const PORTABLE: Self = Self {
+        max_bits: 1024,
+        max_lanes: 33,
+        floats: &["float", "double", "float", "double", "half"],
+        max_division_bits: 1024,
+        library: true,
+        calls: true,
+        allocas: true,
+        loops: true,
+        poison: false,
+    };
+    pub const X86_64: Self = Self {
+        floats: &["float", "double", "float", "double", "float", "double", "half", "x86_fp80", "fp128"],
+        ..Self::PORTABLE
+    };
+    pub const INTEGERS: Self = Self {
+        max_bits: 256,
+        max_lanes: 8,
+        floats: &[],
+        max_division_bits: 64,
+        library: false,
+        calls: false,
+        ..Self::PORTABLE
+    };
+    /// For testing the optimiser.
+    pub const POISONOUS: Self = Self {
+        max_bits: 65,
+        max_lanes: 4,
+        floats: &["float"],
+        library: false,
+        calls: false,
+        poison: true,
+        ..Self::PORTABLE
+    };
+
+    /// All that code for this triple can do.
+    pub fn of(triple: &str) -> Self {
+        if triple.starts_with("x86_64") { Self::X86_64 } else { Self::PORTABLE }
+    }
+}
+
+/// Saves an input that has failed, and gives its path.
+fn keep(name: &str, text: &str) -> anyhow::Result<String> {
+    let folder = passlens_harness::root().join("target/failures");
+    std::fs::create_dir_all(&folder)?;
+    std::fs::write(folder.join(name), text)?;
+    Ok(folder.join(name).display().to_string())
+}
