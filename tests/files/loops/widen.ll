@@ -62,3 +62,22 @@ define i32 @main() {
   %s2 = add i32 %s1, %r2
   ret i32 %s2
 }
+
+; The two counters become one, which is too small for the remainder or the sign to matter.
+define void @twins(ptr %p) {
+entry:
+  br label %loop
+loop:
+  %i = phi i64 [ 0, %entry ], [ %next, %loop ]
+  %j = phi i64 [ 0, %entry ], [ %j.next, %loop ]
+  %wrapped = urem i64 %j, 100
+  %third = sdiv i64 %j, 3
+  store volatile i64 %wrapped, ptr %p
+  store volatile i64 %third, ptr %p
+  %j.next = add i64 %j, 1
+  %next = add nsw i64 %i, 1
+  %more = icmp ne i64 %next, 100
+  br i1 %more, label %loop, label %end
+end:
+  ret void
+}

@@ -38,6 +38,11 @@ impl SsaUpdater {
         &self.phis
     }
 
+    /// A measure of the work that has been done.
+    pub fn blocks_searched(&self) -> usize {
+        self.at_start.len()
+    }
+
     pub fn value_at_end(&mut self, body: &mut Body, block: Block) -> Value {
         self.at_end.get(&block).copied().unwrap_or_else(|| self.value_at_start(body, block))
     }
@@ -101,7 +106,13 @@ impl SsaUpdater {
     }
 
     /// Returns false if that takes more than `limit` nodes. A block with a `shortcut` inherits the value of that one.
-    fn trace_to_definitions(&self, body: &Body, flow: &mut Flow, limit: usize, shortcut: &dyn Fn(Block) -> Option<Block>) -> bool {
+    fn trace_to_definitions(
+        &self,
+        body: &Body,
+        flow: &mut Flow,
+        limit: usize,
+        shortcut: &dyn Fn(Block) -> Option<Block>,
+    ) -> bool {
         let root = flow.node(Source::Root);
         let mut next = 0;
         while let Some(source) = flow.nodes.get(Node(next)).map(|node| node.source) {

@@ -1,8 +1,9 @@
 //! The least and greatest value of an expression, read as signed and as unsigned.
 
 use passlens_ir::{ApInt, Block, IntPredicate, Op, Value};
+use smallvec::SmallVec;
 
-use super::facts::Fact;
+use super::facts::{Fact, MAX_RELEVANT_FACTS};
 use super::{Expr, Kind, Scev};
 use crate::analysis::Query;
 use crate::analysis::range::Range;
@@ -180,14 +181,14 @@ impl Scev<'_> {
     /// Applies the facts that are about `expr`, or about something a constant away from it.
     pub(super) fn narrow(self, expr: Expr, mut bounds: Bounds, facts: &[Fact], of: &dyn Fn(Expr) -> Bounds) -> Bounds {
         let (core, offset) = self.split_offset(expr);
+        let both_ways = facts.iter().flat_map(|fact| [*fact, fact.swapped()]);
+        let relevant = both_ways.filter(|fact| self.split_offset(fact.lhs).0 == core);
+        let nearest: SmallVec<[Fact; MAX_RELEVANT_FACTS]> = relevant.take(MAX_RELEVANT_FACTS).collect();
         // The farthest come first: `x != 0` only helps once `x >= 0` is known.
-        for fact in facts.iter().rev().flat_map(|fact| [*fact, fact.swapped()]) {
-            let (fact_core, fact_offset) = self.split_offset(fact.lhs);
-            if fact_core == core {
-                let distance = i128::from(fact_offset) - i128::from(offset);
-                let narrowed = bounds.shifted(distance).satisfying(fact.predicate, of(fact.rhs));
-                bounds = bounds.intersection(narrowed.shifted(-distance));
-            }
+        for fact in nearest.iter().rev() {
+            let distance = i128::from(self.split_offset(fact.lhs).1) - i128::from(offset);
+            let narrowed = bounds.shifted(distance).satisfying(fact.predicate, of(fact.rhs));
+            bounds = bounds.intersection(narrowed.shifted(-distance));
         }
         bounds
     }

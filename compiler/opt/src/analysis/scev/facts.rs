@@ -20,7 +20,9 @@ impl Fact {
     }
 }
 
-const MAX_FACTS: usize = 16;
+const MAX_FACTS: usize = 12;
+/// How many of them one step of a proof uses.
+pub(super) const MAX_RELEVANT_FACTS: usize = 4;
 const MAX_DOMINATORS: usize = 48;
 /// How far back from the end of a block an `llvm.assume` is looked for.
 const MAX_ASSUME_DISTANCE: usize = 16;

@@ -5,7 +5,7 @@
 
 use passlens_ir::{Block, IntPredicate, Op};
 
-use super::facts::Fact;
+use super::facts::{Fact, MAX_RELEVANT_FACTS};
 use super::{Expr, Interval, Kind, Scev};
 
 /// An expression read as a whole number.
@@ -55,7 +55,8 @@ impl Scev<'_> {
             predicate if predicate.is_greater() => self.prove(goal.swapped(), facts, effort),
             _ => {
                 self.by_differences(goal, facts)
-                    || effort > 0 && (self.by_cases(goal, facts, effort - 1) || self.by_induction(goal, facts, effort - 1))
+                    || effort > 0
+                        && (self.by_cases(goal, facts, effort - 1) || self.by_induction(goal, facts, effort - 1))
             }
         }
     }
@@ -74,7 +75,8 @@ impl Scev<'_> {
     fn by_differences(self, goal: Fact, facts: &[Fact]) -> bool {
         let signed = goal.predicate.is_signed();
         let gap = i128::from(!goal.predicate.holds_when_equal());
-        let (lhs, rhs) = (self.bounds_given(goal.lhs, facts).read(signed), self.bounds_given(goal.rhs, facts).read(signed));
+        let (lhs, rhs) =
+            (self.bounds_given(goal.lhs, facts).read(signed), self.bounds_given(goal.rhs, facts).read(signed));
         if lhs.high + gap <= rhs.low || lhs.low + gap > rhs.high {
             return lhs.high + gap <= rhs.low;
         }
@@ -94,6 +96,9 @@ impl Scev<'_> {
         let ends = [self.root(lesser.expr), self.root(greater.expr)];
         let mut known = Vec::new();
         for &fact in facts {
+            if known.len() >= MAX_RELEVANT_FACTS {
+                break;
+            }
             let is_symbolic = self.as_const(fact.lhs).is_none() && self.as_const(fact.rhs).is_none();
             if !is_symbolic || !(ends.contains(&self.root(fact.lhs)) || ends.contains(&self.root(fact.rhs))) {
                 continue;

@@ -38,12 +38,16 @@ const MAX_COST: Cost = 6;
 const MAX_INSTS: usize = 64;
 const MAX_PREDECESSORS: usize = 256;
 const MAX_VISITS_PER_BLOCK: usize = 8;
+/// Repairing SSA form searches the blocks between a copied value and its uses, which can be most of the function.
+const SEARCH_PER_BLOCK: usize = 32;
+const MIN_SEARCH: usize = 4096;
 
 struct Threader<'a, 'b> {
     cx: &'a mut PassContext<'b>,
     /// Threading through one of these, or to it, would give its loop a second entry or peel it for ever.
     headers: IdSet<Block>,
     work: VecDeque<Block>,
+    search_budget: usize,
 }
 
 fn run(body: &mut Body, cx: &mut PassContext) {
@@ -58,7 +62,8 @@ fn run(body: &mut Body, cx: &mut PassContext) {
         headers.extend(body.successors(block).iter().copied().filter(|&to| seen.contains(to)));
     }
     let (revision, visits) = (body.cfg_revision(), order.len() * MAX_VISITS_PER_BLOCK);
-    let mut threader = Threader { cx, headers, work: order.into() };
+    let search_budget = MIN_SEARCH + order.len() * SEARCH_PER_BLOCK;
+    let mut threader = Threader { cx, headers, work: order.into(), search_budget };
     for _ in 0..visits {
         let Some(block) = threader.work.pop_front() else { break };
         if body.contains_block(block) {
@@ -132,6 +137,10 @@ impl Threader<'_, '_> {
         if body.insts(block).nth(MAX_INSTS).is_some() {
             return Some("its block is too long to copy".into());
         }
+        let mut uses = body.insts(block).flat_map(|inst| body.uses(inst));
+        if self.search_budget == 0 && uses.any(|&used| body.use_block(used) != block) {
+            return Some("this function has had its share of new phis".into());
+        }
         let mut inputs = body.phis(block).flat_map(|phi| body[phi].operands()).filter_map(|input| input.as_inst());
         if inputs.any(|input| body.block_of(input) == block) {
             return Some("its block starts a loop".into());
@@ -169,7 +178,7 @@ impl Threader<'_, '_> {
             }
         }
         if !copies.is_empty() {
-            repair_uses(body, block, &copies);
+            self.search_budget = self.search_budget.saturating_sub(repair_uses(body, block, &copies));
             for (copy, _) in copies {
                 self.tidy(body, copy);
             }
@@ -229,7 +238,9 @@ fn thread(body: &mut Body, block: Block, edges: &[Block], target: Block) -> (Blo
     (copy, copier)
 }
 
-fn repair_uses(body: &mut Body, block: Block, copies: &[(Block, Copier)]) {
+/// Returns how many blocks that searched.
+fn repair_uses(body: &mut Body, block: Block, copies: &[(Block, Copier)]) -> usize {
+    let mut searched = 0;
     let later_uses = |inst: Inst| {
         let uses = body.uses(inst).iter().copied().filter(|&used| body.use_block(used) != block);
         (inst, uses.collect::<Vec<Use>>())
@@ -239,5 +250,7 @@ fn repair_uses(body: &mut Body, block: Block, copies: &[(Block, Copier)]) {
         updater.define(block, inst);
         copies.iter().for_each(|(copy, copier)| updater.define(*copy, copier.value(inst.into())));
         uses.into_iter().for_each(|used| updater.rewrite_use(body, used));
+        searched += updater.blocks_searched();
     }
+    searched
 }
