@@ -34,7 +34,8 @@ impl<'a> PathRanges<'a> {
     /// At the end of a block that has been walked, or at the present point of the one that is being walked.
     pub fn at(&self, query: Query, value: Value, block: Block) -> Option<Range> {
         let bits = tracked_width(query, value)?;
-        let latest = self.learned.get(&value).into_iter().flat_map(|all| all.iter().rev().take(MAX_SEARCH).chain(all.first()));
+        let latest =
+            self.learned.get(&value).into_iter().flat_map(|all| all.iter().rev().take(MAX_SEARCH).chain(all.first()));
         let known = latest.into_iter().find(|(from, _)| self.dominators.dominates(*from, block));
         Some(match (known, value) {
             (Some((_, range)), _) => range.clone(),
@@ -131,7 +132,8 @@ impl<'a> PathRanges<'a> {
             }
             Op::Phi if data.blocks().iter().all(|&from| self.is_forward(from, block)) => {
                 let mut ranges = data.incoming().map(|(from, value)| self.on_edge(query, value, from, block));
-                ranges.try_fold(Range::empty(bits), |all, range| Some(all.union(&range?)).filter(|all| !all.is_full()))?
+                ranges
+                    .try_fold(Range::empty(bits), |all, range| Some(all.union(&range?)).filter(|all| !all.is_full()))?
             }
             Op::Call if data.intrinsic().is_some_and(|intrinsic| intrinsic <= Intrinsic::UShlSat) => {
                 let args: Option<SmallVec<[Range; 3]>> = (0..data.args().len()).map(operand).collect();
@@ -157,10 +159,20 @@ impl<'a> PathRanges<'a> {
         lessons
     }
 
-    fn add_lessons(&self, query: Query, lessons: &mut Lessons, condition: Value, holds: bool, block: Block, depth: u32) {
+    fn add_lessons(
+        &self,
+        query: Query,
+        lessons: &mut Lessons,
+        condition: Value,
+        holds: bool,
+        block: Block,
+        depth: u32,
+    ) {
         lessons.push((condition, Range::single(ApInt::from_bool(holds))));
         if let Some(compare) = query.as_compare(condition) {
-            for Compare { predicate, lhs, rhs } in [compare, compare.swapped()].map(|compare| compare.with_outcome(holds)) {
+            for Compare { predicate, lhs, rhs } in
+                [compare, compare.swapped()].map(|compare| compare.with_outcome(holds))
+            {
                 if let Some(other) = self.at(query, rhs, block).filter(|_| !lhs.is_const()) {
                     add_lesson(query, lessons, lhs, Range::allowed(predicate, &other));
                 }

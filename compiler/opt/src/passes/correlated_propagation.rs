@@ -28,8 +28,10 @@ const SELECT_ARM: Rule = Rule::new("select-on-edge", "on an edge where c is know
 const UNSIGNED: Rule = Rule::new("unsigned", "a signed operation on numbers that are not negative is the unsigned one");
 const NO_WRAP: Rule = Rule::new("no-wrap", "arithmetic whose operands are in range does not wrap");
 const NO_OVERFLOW: Rule = Rule::new("no-overflow", "checked arithmetic whose operands are in range never overflows");
-const UNCHANGED: Rule = Rule::new("within-range", "a mask, remainder, minimum or maximum leaves a value in range alone");
-const NARROW: Rule = Rule::new("narrow-division", "x udiv y = zext(trunc x udiv trunc y) when both fit, and so for urem");
+const UNCHANGED: Rule =
+    Rule::new("within-range", "a mask, remainder, minimum or maximum leaves a value in range alone");
+const NARROW: Rule =
+    Rule::new("narrow-division", "x udiv y = zext(trunc x udiv trunc y) when both fit, and so for urem");
 const DEAD_CASE: Rule = Rule::new("dead-case", "a case outside the range of the value is never taken");
 const BRANCH: Rule = Rule::new("constant-branch", "a branch on a constant goes one way");
 
@@ -86,8 +88,11 @@ fn run(body: &mut Body, cx: &mut PassContext) {
 }
 
 fn find_dead_cases(body: &Body, cx: &PassContext, ranges: &PathRanges, switch: Inst) -> Vec<(Inst, usize)> {
-    let Some(range) = ranges.at(cx.query(body), body[switch].operand(0), body.block_of(switch)) else { return Vec::new() };
-    let is_dead = |&index: &usize| body.ctx.as_int(body[switch].operand(index)).is_some_and(|case| !range.contains(case));
+    let Some(range) = ranges.at(cx.query(body), body[switch].operand(0), body.block_of(switch)) else {
+        return Vec::new();
+    };
+    let is_dead =
+        |&index: &usize| body.ctx.as_int(body[switch].operand(index)).is_some_and(|case| !range.contains(case));
     (1..body[switch].operands().len()).filter(is_dead).map(|index| (switch, index)).collect()
 }
 
@@ -105,7 +110,8 @@ fn simplify_inputs(body: &mut Body, cx: &mut PassContext, ranges: &PathRanges, p
             let [condition, if_true, if_false] = query.as_select(value)?;
             Some((SELECT_ARM, if known(condition)? == Value::TRUE { if_true } else { if_false }))
         };
-        changes.extend(known(value).map(|constant| (CONSTANT, constant)).or_else(arm).map(|change| (index, from, change)));
+        changes
+            .extend(known(value).map(|constant| (CONSTANT, constant)).or_else(arm).map(|change| (index, from, change)));
     }
     // Several edges from one block must bring the same value, so they change together.
     let mut decided = passlens_ir::HashMap::default();
@@ -117,11 +123,20 @@ fn simplify_inputs(body: &mut Body, cx: &mut PassContext, ranges: &PathRanges, p
     }
 }
 
-fn find_change(body: &Body, cx: &PassContext, ranges: &PathRanges, dominators: &DomTree, inst: Inst) -> Option<(Rule, Change)> {
+fn find_change(
+    body: &Body,
+    cx: &PassContext,
+    ranges: &PathRanges,
+    dominators: &DomTree,
+    inst: Inst,
+) -> Option<(Rule, Change)> {
     let (query, data, block) = (cx.query(body), &body[inst], body.block_of(inst));
     let range = |index| ranges.at(query, data.operand(index), block);
-    let are_non_negative = || data.operands().iter().enumerate().all(|(index, _)| range(index).is_some_and(|range| range.is_non_negative()));
-    let unsigned = |op, flags| Some((UNSIGNED, Change::Become(InstData::new(op, data.ty, data.operands()).with_flags(flags))));
+    let are_non_negative = || {
+        data.operands().iter().enumerate().all(|(index, _)| range(index).is_some_and(|range| range.is_non_negative()))
+    };
+    let unsigned =
+        |op, flags| Some((UNSIGNED, Change::Become(InstData::new(op, data.ty, data.operands()).with_flags(flags))));
     let first = || Some((UNCHANGED, Change::Replace(data.operand(0))));
     match data.op {
         Op::ICmp => {
@@ -139,7 +154,9 @@ fn find_change(body: &Body, cx: &PassContext, ranges: &PathRanges, dominators: &
             Some((CONSTANT, Change::Replace(data.operand(if holds { 1 } else { 2 }))))
         }
         Op::Br | Op::Switch | Op::Ret if data.operands().first().is_some_and(|value| !value.is_const()) => {
-            let is_tail_result = body.def(data.operand(0)).is_some_and(|call| call.flags.contains(Flags::MUST_TAIL) || call.op == Op::BitCast);
+            let is_tail_result = body
+                .def(data.operand(0))
+                .is_some_and(|call| call.flags.contains(Flags::MUST_TAIL) || call.op == Op::BitCast);
             let constant = only_value(body, query.ty(data.operand(0)), &range(0)?).filter(|_| !is_tail_result)?;
             Some((CONSTANT, Change::Replace(constant)))
         }
@@ -148,8 +165,12 @@ fn find_change(body: &Body, cx: &PassContext, ranges: &PathRanges, dominators: &
         Op::AShr if range(0)?.is_non_negative() => unsigned(Op::LShr, data.flags),
         Op::SExt if are_non_negative() => unsigned(Op::ZExt, Flags::NNEG),
         Op::SiToFp if are_non_negative() => unsigned(Op::UiToFp, Flags::NNEG),
-        Op::ZExt if !data.flags.contains(Flags::NNEG) && are_non_negative() => Some((UNSIGNED, Change::AddFlags(Flags::NNEG))),
-        Op::And if range(0)?.umax().is_subset_of(query.int(data.operand(1)).filter(|mask| mask.is_low_mask())?) => first(),
+        Op::ZExt if !data.flags.contains(Flags::NNEG) && are_non_negative() => {
+            Some((UNSIGNED, Change::AddFlags(Flags::NNEG)))
+        }
+        Op::And if range(0)?.umax().is_subset_of(query.int(data.operand(1)).filter(|mask| mask.is_low_mask())?) => {
+            first()
+        }
         Op::URem if range(0)?.compare(IntPredicate::Ult, &range(1)?) == Some(true) => first(),
         Op::UDiv | Op::URem => {
             let (lhs, rhs) = (range(0)?, range(1)?);
@@ -166,7 +187,9 @@ fn find_change(body: &Body, cx: &PassContext, ranges: &PathRanges, dominators: &
                 let is_first = lhs.compare(predicate.non_strict(), &rhs).or(lhs.compare(predicate.strict(), &rhs))?;
                 Some((UNCHANGED, Change::Replace(data.operand(usize::from(!is_first)))))
             }
-            (_, Some((op, flag))) => proven_flags(op, &range(0)?, &range(1)?).contains(flag).then_some((NO_OVERFLOW, Change::Unchecked(op, flag))),
+            (_, Some((op, flag))) => proven_flags(op, &range(0)?, &range(1)?)
+                .contains(flag)
+                .then_some((NO_OVERFLOW, Change::Unchecked(op, flag))),
             _ => None,
         },
         _ => None,
@@ -189,8 +212,12 @@ fn apply(body: &mut Body, inst: Inst, change: Change) {
         Change::Unchecked(op, flag) => {
             let [a, b] = pair(body);
             let result = body.build_before(inst).binary_with(op, flag, a, b);
-            let empty = ctx.aggregate(ty, vec![ctx.poison(body.type_of(a)), ctx.big_int(passlens_ir::Type::I1, ApInt::zero(1))]);
-            body.rewrite(inst, InstData::new(Op::InsertValue, ty, &[empty.into(), result]).with_extra(Extra::Indices([0].into())));
+            let empty = ctx
+                .aggregate(ty, vec![ctx.poison(body.type_of(a)), ctx.big_int(passlens_ir::Type::I1, ApInt::zero(1))]);
+            body.rewrite(
+                inst,
+                InstData::new(Op::InsertValue, ty, &[empty.into(), result]).with_extra(Extra::Indices([0].into())),
+            );
         }
         Change::Narrow(bits) => {
             let (operands, flags) = (pair(body), body[inst].flags);

@@ -4,7 +4,9 @@ use passlens_ir::graph::LoopId;
 use passlens_ir::{Attr, Block, Body, IdSet, Inst, Intrinsic, Op, Value};
 
 use crate::analysis::effects::has_side_effects;
-use crate::analysis::loop_shape::{LoopShape, closes_irreducible_cycle, dedicated_exits, is_defined_outside, loop_insts};
+use crate::analysis::loop_shape::{
+    LoopShape, closes_irreducible_cycle, dedicated_exits, is_defined_outside, loop_insts,
+};
 use crate::analysis::scev::Scev;
 use crate::transform::cfg::fold_single_entry_phis;
 use crate::transform::dead::{erase_dead, erase_unreachable_blocks};
@@ -56,7 +58,8 @@ fn run(body: &mut Body, cx: &mut PassContext) {
             return;
         }
         let insts = idle.iter().flat_map(|(shape, _)| loop_insts(body, &loops, shape.id));
-        let inputs: Vec<Inst> = insts.flat_map(|inst| body[inst].operands()).filter_map(|value| value.as_inst()).collect();
+        let inputs: Vec<Inst> =
+            insts.flat_map(|inst| body[inst].operands()).filter_map(|value| value.as_inst()).collect();
         for (shape, exit) in idle {
             for phi in body.phis(exit).collect::<Vec<_>>() {
                 body.replace(phi, body[phi].operand(0));
@@ -87,7 +90,8 @@ fn exit_if_idle(scev: Scev, cx: &mut PassContext, shape: LoopShape) -> Option<Bl
         return None;
     }
     let [exit] = dedicated_exits(body, loops, id)?[..] else { return None };
-    let is_settled = |values: &[Value]| values.iter().all(|&value| value == values[0] && is_defined_outside(body, loops, id, value));
+    let is_settled =
+        |values: &[Value]| values.iter().all(|&value| value == values[0] && is_defined_outside(body, loops, id, value));
     if !body.phis(exit).all(|phi| is_settled(body[phi].operands())) {
         return None;
     }
@@ -100,6 +104,7 @@ fn exit_if_idle(scev: Scev, cx: &mut PassContext, shape: LoopShape) -> Option<Bl
 }
 
 fn nest_ends(scev: Scev, cx: &PassContext, id: LoopId) -> bool {
-    LoopShape::with_any_entry(scev.body, &scev.loops, id).is_some_and(|shape| shape.must_progress(scev.body, cx.function))
+    LoopShape::with_any_entry(scev.body, &scev.loops, id)
+        .is_some_and(|shape| shape.must_progress(scev.body, cx.function))
         || scev.counts(id).max.is_some() && scev.loops[id].children.iter().all(|&child| nest_ends(scev, cx, child))
 }

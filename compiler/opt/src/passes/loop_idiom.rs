@@ -79,7 +79,10 @@ fn recognize(scev: Scev, cx: &PassContext, shape: LoopShape, store: Inst) -> Opt
     let target = sweep(scev, cx, shape, store, body.type_of(value))?;
     let source = match byte {
         Some(byte) => Source::Byte(byte),
-        None => Source::Memory(sweep(scev, cx, shape, load?, body.type_of(value)).filter(|from| from.stride == target.stride && scev.bits(from.bytes) == scev.bits(target.bytes))?),
+        None => Source::Memory(
+            sweep(scev, cx, shape, load?, body.type_of(value))
+                .filter(|from| from.stride == target.stride && scev.bits(from.bytes) == scev.bits(target.bytes))?,
+        ),
     };
     let runs_through = loop_insts(body, loops, shape.id).all(|inst| always_continues(cx.module, &body[inst]))
         && !loops[shape.id].blocks.iter().any(|&block| closes_irreducible_cycle(body, &scev.dominators, block));
@@ -104,15 +107,21 @@ fn repeated_byte(body: &Body, value: Value) -> Option<Value> {
 
 fn sweep(scev: Scev, cx: &PassContext, shape: LoopShape, access: Inst, ty: Type) -> Option<Sweep> {
     let (body, data, block) = (scev.body, &scev.body[access], scev.body.block_of(access));
-    let size = Size::of_type(cx.module, ty).exact().filter(|&size| cx.layout.size_in_bits(ty) == size.wrapping_mul(8))?;
-    let is_opaque = cx.ctx.address_space(cx.ctx.scalar_type(ty)).is_some_and(|space| cx.layout.non_integral_spaces.contains(&space));
+    let size =
+        Size::of_type(cx.module, ty).exact().filter(|&size| cx.layout.size_in_bits(ty) == size.wrapping_mul(8))?;
+    let is_opaque = cx
+        .ctx
+        .address_space(cx.ctx.scalar_type(ty))
+        .is_some_and(|space| cx.layout.non_integral_spaces.contains(&space));
     if !data.is_simple_access() || is_opaque || !shape.runs_every_iteration(&scev.loops, &scev.dominators, block) {
         return None;
     }
     let rec = scev.as_affine(scev.seen_from(data.pointer()?, block)?, shape.id)?;
     let stride = scev.as_const(rec.step).filter(|stride| stride.unsigned_abs() == size)?;
     let counts = scev.counts(shape.id);
-    let count = counts.exact.filter(|&count| scev.dominators.dominates(block, counts.exits[0].from) && scev.as_const(count) != Some(0))?;
+    let count = counts
+        .exact
+        .filter(|&count| scev.dominators.dominates(block, counts.exits[0].from) && scev.as_const(count) != Some(0))?;
     let count = scev.resize(count, scev.bits(rec.start), false);
     let lowest = if stride > 0 { rec.start } else { scev.add(rec.start, scev.scale(count, stride)) };
     let bytes = scev.scale(scev.add_const(count, 1), size as i64);
@@ -121,7 +130,14 @@ fn sweep(scev: Scev, cx: &PassContext, shape: LoopShape, access: Inst, ty: Type)
     Some(Sweep { base: scev.pointer_base(rec.start)?, lowest, bytes, stride, align: data.access()?.align })
 }
 
-fn check(body: &Body, cx: &PassContext, aliases: &AliasAnalysis, accesses: &[Inst], store: Inst, source: Source) -> Result<(), &'static str> {
+fn check(
+    body: &Body,
+    cx: &PassContext,
+    aliases: &AliasAnalysis,
+    accesses: &[Inst],
+    store: Inst,
+    source: Source,
+) -> Result<(), &'static str> {
     cx.costs.may_call_library()?;
     let has = |key| cx.function.attrs.function.string(cx.ctx, key).is_some();
     let is_library = matches!(&*cx.module.name_of(cx.function_id), "memset" | "memcpy" | "memmove");
@@ -137,12 +153,21 @@ fn check(body: &Body, cx: &PassContext, aliases: &AliasAnalysis, accesses: &[Ins
         return Err("Something else in the loop may read or write the memory that it writes.");
     }
     match (source, body[store].operand(0)) {
-        (Source::Memory(_), Value::Inst(load)) if is_touched(load, ModRef::WRITE, None) => Err("The loop may write the memory that is copied."),
+        (Source::Memory(_), Value::Inst(load)) if is_touched(load, ModRef::WRITE, None) => {
+            Err("The loop may write the memory that is copied.")
+        }
         _ => Ok(()),
     }
 }
 
-fn build_call(body: &mut Body, evolution: &ScalarEvolution, shape: LoopShape, store: Inst, target: Sweep, source: Source) {
+fn build_call(
+    body: &mut Body,
+    evolution: &ScalarEvolution,
+    shape: LoopShape,
+    store: Inst,
+    target: Sweep,
+    source: Source,
+) {
     let (mut expander, entrance) = (Expander::new(evolution), shape.entrance(body));
     let mut start = |sweep: Sweep| expander.expand_pointer(body, sweep.base, sweep.lowest, entrance);
     let to = start(target);

@@ -64,7 +64,8 @@ fn block_after_test(body: &Body, loops: &LoopForest, shape: LoopShape) -> Option
     let last = body.single_predecessor(shape.latch).filter(|_| is_empty).unwrap_or(shape.latch);
     let (_, if_true, if_false) = body[body.terminator(shape.header)].as_conditional_branch()?;
     let first = if loops.contains(shape.id, if_true) { if_true } else { if_false };
-    (leaves(shape.header) && !leaves(shape.latch) && !leaves(last) && body.single_predecessor(first).is_some()).then_some(first)
+    (leaves(shape.header) && !leaves(shape.latch) && !leaves(last) && body.single_predecessor(first).is_some())
+        .then_some(first)
 }
 
 fn obstacle(body: &Body, cx: &PassContext, header: Block) -> Option<String> {
@@ -74,7 +75,8 @@ fn obstacle(body: &Body, cx: &PassContext, header: Block) -> Option<String> {
     } else if cx.function.attrs.function.has(Attr::MinSize) {
         Some("that copies its test, and the function is marked minsize".into())
     } else {
-        (cost > MAX_HEADER_COST).then(|| format!("copying its test would cost {cost}, and the limit is {MAX_HEADER_COST}"))
+        (cost > MAX_HEADER_COST)
+            .then(|| format!("copying its test would cost {cost}, and the limit is {MAX_HEADER_COST}"))
     }
 }
 

@@ -49,7 +49,8 @@ impl Scev<'_> {
         self.remember(&self.tables.counts, id, Rc::default, || {
             let shape = self.shape(id)?;
             let edges = self.loops.exit_edges(self.body, id);
-            let solver = ExitSolver { scev: self, shape, guards: self.facts_on_entry(shape), has_one_exit: edges.len() == 1 };
+            let solver =
+                ExitSolver { scev: self, shape, guards: self.facts_on_entry(shape), has_one_exit: edges.len() == 1 };
             let exits: Vec<ExitCount> = edges.into_iter().filter_map(|(from, to)| solver.exit(from, to)).collect();
             let exact = exits.first().filter(|_| solver.has_one_exit).and_then(|exit| exit.exact);
             Some(Rc::new(LoopCounts { exact, max: exits.iter().filter_map(|exit| exit.max).min(), exits }))
@@ -100,7 +101,8 @@ impl ExitSolver<'_> {
         // Then a counter that cannot wrap must meet its limit, because nothing else ends the loop in time.
         let must_end_here = || is_whole_test && self.has_one_exit && self.runs_to_its_exit();
         if predicate == IntPredicate::Ne {
-            let must_hit = || scev.is_invariant(limit.1, id) && (cannot_wrap(false) || cannot_wrap(true)) && must_end_here();
+            let must_hit =
+                || scev.is_invariant(limit.1, id) && (cannot_wrap(false) || cannot_wrap(true)) && must_end_here();
             return Some((Some(self.until_zero(scev.sub(counter.1, limit.1), &must_hit)?), None));
         }
         let rec = scev.as_affine(counter.1, id).filter(|_| scev.is_invariant(limit.1, id))?;
@@ -128,16 +130,20 @@ impl ExitSolver<'_> {
         // After rotation the guard is about the value one step before the first that the exit test sees.
         let before = scev.add_const(rec.start, -step);
         let is_increment = scev.body.def(counter.0).is_some_and(|data| {
-            cannot_wrap(signed) && data.op != Op::Phi && scev.of(data.operand(0)) == Some(scev.add_const(counter.1, -step))
+            cannot_wrap(signed)
+                && data.op != Op::Phi
+                && scev.of(data.operand(0)) == Some(scev.add_const(counter.1, -step))
         });
-        let is_guarded = (is_increment || has_room(before, step)) && scev.follows(predicate, before, limit.1, &self.guards);
+        let is_guarded =
+            (is_increment || has_room(before, step)) && scev.follows(predicate, before, limit.1, &self.guards);
         Some(self.until_past(predicate.strict(), rec.start, step, bound, is_guarded))
     }
 
     fn runs_to_its_exit(&self) -> bool {
         let scev = self.scev;
         scev.loops[self.shape.id].children.is_empty()
-            && loop_insts(scev.body, &scev.loops, self.shape.id).all(|inst| always_continues(scev.module, &scev.body[inst]))
+            && loop_insts(scev.body, &scev.loops, self.shape.id)
+                .all(|inst| always_continues(scev.module, &scev.body[inst]))
     }
 
     /// The first iteration in which `gap` is zero.
@@ -164,8 +170,10 @@ impl ExitSolver<'_> {
             round_up(distance_to(bound))
         } else {
             let starts_inside = scev.follows(strict.non_strict(), start, bound, &self.guards);
-            let distance = distance_to(if starts_inside { bound } else { scev.extreme(strict.swapped(), start, bound) });
-            let padded = scev.bounds_given(distance, &self.guards).unsigned.plus(Interval::point(i128::from(stride) - 1));
+            let distance =
+                distance_to(if starts_inside { bound } else { scev.extreme(strict.swapped(), start, bound) });
+            let padded =
+                scev.bounds_given(distance, &self.guards).unsigned.plus(Interval::point(i128::from(stride) - 1));
             if padded.fits(bits, false) {
                 round_up(distance)
             } else {
@@ -190,7 +198,9 @@ impl ExitSolver<'_> {
             if self.evaluate(condition, &mut known, MAX_EVALUATION_DEPTH)?.is_one() != stays_if {
                 return Some(iteration);
             }
-            let advance = |&(phi, _, next): &(Inst, Value, Value)| Some((phi, self.evaluate(next, &mut known, MAX_EVALUATION_DEPTH)?));
+            let advance = |&(phi, _, next): &(Inst, Value, Value)| {
+                Some((phi, self.evaluate(next, &mut known, MAX_EVALUATION_DEPTH)?))
+            };
             known = phis.iter().filter_map(advance).collect();
         }
         None

@@ -61,7 +61,11 @@ impl<'a> Expander<'a> {
         let scev = self.evolution.on(body);
         let base_expr = scev.unknown(base, scev.bits(expr));
         let offset = scev.sub(expr, base_expr);
-        let before = if scev.mentions(expr, &|kind| *kind == Kind::Unknown(base)) { self.hoisted(body, expr, before) } else { before };
+        let before = if scev.mentions(expr, &|kind| *kind == Kind::Unknown(base)) {
+            self.hoisted(body, expr, before)
+        } else {
+            before
+        };
         let offset = self.expand(body, offset, before);
         body.build_before(before).ptr_add(Flags::empty(), base, offset)
     }
@@ -149,7 +153,8 @@ impl<'a> Expander<'a> {
             let (wanted, step) = (scev.as_const(rec.step)?, scev.as_const(counter.step)?);
             let is_plain = increment.operand(0) == phi.into()
                 && increment.operand(1).is_const()
-                && (body.ctx.as_int(start).is_some() || counter.start == rec.start && scev.unknown(start, scev.bits(expr)) == rec.start)
+                && (body.ctx.as_int(start).is_some()
+                    || counter.start == rec.start && scev.unknown(start, scev.bits(expr)) == rec.start)
                 && scev.wrap_flags(expr).contains(increment.flags);
             (is_plain && wanted.checked_rem(step) == Some(0)).then(|| (phi, counter.start, wanted / step))
         })

@@ -123,7 +123,8 @@ impl Scev<'_> {
             (Op::Sub, &[base, offset]) => (flagged && is_invariant(offset) && is_non_negative(offset)).then_some(base),
             (Op::GetElementPtr, &[base, _]) if !signed => {
                 let gep = Gep::of(self.module, self.body, inst.into())?;
-                (gep.scaled.is_empty() && (data.flags.contains(Flags::NUSW) || flagged && gep.offset >= 0)).then_some(base)
+                (gep.scaled.is_empty() && (data.flags.contains(Flags::NUSW) || flagged && gep.offset >= 0))
+                    .then_some(base)
             }
             _ => None,
         };
@@ -144,12 +145,18 @@ impl Scev<'_> {
                 return self.resize(inner, bits, signed);
             }
             Kind::Rec(rec) if self.is_invariant(rec.step, rec.id) && self.never_wraps(expr, signed) => {
-                return self.recurrence(self.resize(rec.start, bits, signed), self.resize(rec.step, bits, true), rec.id);
+                return self.recurrence(
+                    self.resize(rec.start, bits, signed),
+                    self.resize(rec.step, bits, true),
+                    rec.id,
+                );
             }
             Kind::Sum(offset, ref terms) => {
-                let of_term = |&(term, times): &(Expr, i64)| self.bounds(term).read(signed).times(Interval::point(times.into()));
+                let of_term =
+                    |&(term, times): &(Expr, i64)| self.bounds(term).read(signed).times(Interval::point(times.into()));
                 if terms.iter().map(of_term).fold(Interval::point(offset.into()), Interval::plus).fits(narrow, signed) {
-                    let wide: Vec<_> = terms.iter().map(|&(term, times)| (self.resize(term, bits, signed), times)).collect();
+                    let wide: Vec<_> =
+                        terms.iter().map(|&(term, times)| (self.resize(term, bits, signed), times)).collect();
                     return self.sum(bits, offset, &wide);
                 }
             }

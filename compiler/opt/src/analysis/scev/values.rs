@@ -204,7 +204,14 @@ impl Scev<'_> {
     }
 
     /// Collects the additions that lead from `phi` to `value`, each with the operand that the way goes through.
-    fn find_chain(self, phi: Inst, value: Value, shape: LoopShape, chain: &mut Vec<(Inst, usize)>, fuel: &mut usize) -> bool {
+    fn find_chain(
+        self,
+        phi: Inst,
+        value: Value,
+        shape: LoopShape,
+        chain: &mut Vec<(Inst, usize)>,
+        fuel: &mut usize,
+    ) -> bool {
         if value == phi.into() {
             return true;
         }

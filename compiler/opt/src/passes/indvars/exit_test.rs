@@ -7,9 +7,16 @@ use crate::analysis::loop_shape::LoopShape;
 use crate::analysis::scev::{Expander, Expr, ScalarEvolution, Scev};
 use crate::{PassContext, Rule};
 
-pub const RULE: Rule = Rule::new("exit-test", "a counter that steps by one leaves its range by reaching the first value outside");
+pub const RULE: Rule =
+    Rule::new("exit-test", "a counter that steps by one leaves its range by reaching the first value outside");
 
-pub fn rewrite(body: &mut Body, cx: &mut PassContext, evolution: &ScalarEvolution, shape: LoopShape, dead: &mut Vec<Inst>) {
+pub fn rewrite(
+    body: &mut Body,
+    cx: &mut PassContext,
+    evolution: &ScalarEvolution,
+    shape: LoopShape,
+    dead: &mut Vec<Inst>,
+) {
     let Some((condition, if_true, _)) = body[body.terminator(shape.latch)].as_conditional_branch() else { return };
     let is_ordering = |&test: &Inst| body[test].int_predicate().is_some_and(|predicate| !predicate.is_equality());
     let Some(test) = condition.as_inst().filter(is_ordering).filter(|&test| body.has_one_use(test)) else { return };
@@ -22,7 +29,10 @@ pub fn rewrite(body: &mut Body, cx: &mut PassContext, evolution: &ScalarEvolutio
     let total = cost.saturating_add(surcharge);
     if total > CHEAP {
         return cx.log.declined(body[test].origin, || {
-            let verdict = format!("The exit test stays: `!= {}` would cost {total}, and cheap is {CHEAP} at most.", scev.display(limit));
+            let verdict = format!(
+                "The exit test stays: `!= {}` would cost {total}, and cheap is {CHEAP} at most.",
+                scev.display(limit)
+            );
             if reason.is_empty() { verdict } else { format!("{verdict} {reason}") }
         });
     }

@@ -13,16 +13,25 @@ pub const RULE: Rule = Rule::new("exit-value", "after n iterations, {start,+,ste
 /// What a formula may cost if the loop can then be deleted.
 const WORTH_A_LOOP: Cost = 40;
 
-pub fn rewrite(body: &mut Body, cx: &mut PassContext, evolution: &ScalarEvolution, shape: LoopShape, dead: &mut Vec<Inst>) {
+pub fn rewrite(
+    body: &mut Body,
+    cx: &mut PassContext,
+    evolution: &ScalarEvolution,
+    shape: LoopShape,
+    dead: &mut Vec<Inst>,
+) {
     let (scev, loops) = (evolution.on(body), &*evolution.loops);
     let is_outside = |user| !loops.contains(shape.id, scev.body.block_of(user));
-    let results: Vec<Inst> = loop_insts(body, loops, shape.id).filter(|&inst| body.users(inst).any(is_outside)).collect();
+    let results: Vec<Inst> =
+        loop_insts(body, loops, shape.id).filter(|&inst| body.users(inst).any(is_outside)).collect();
     if results.is_empty() {
         return;
     }
     let counts = scev.counts(shape.id);
     let Some((count, exit)) = counts.exact.map(|count| (count, counts.exits[0].to)) else { return };
-    let (Some(_), Some(Position::Before(start))) = (body.single_predecessor(exit), body.after_phis(exit)) else { return };
+    let (Some(_), Some(Position::Before(start))) = (body.single_predecessor(exit), body.after_phis(exit)) else {
+        return;
+    };
     let mut expander = Expander::new(evolution);
     let formula = |&inst: &Inst| {
         let last = last_value(scev, shape, inst, count)?;
@@ -34,7 +43,13 @@ pub fn rewrite(body: &mut Body, cx: &mut PassContext, evolution: &ScalarEvolutio
     let frees_loop = formulas.len() == results.len() && loop_insts(body, loops, shape.id).all(is_idle);
     for (inst, last, base, cost) in formulas {
         // A counter that the loop needs anyway has its last value for free.
-        let limit = if frees_loop { WORTH_A_LOOP } else if is_only_a_result(body, inst, exit) { CHEAP } else { 0 };
+        let limit = if frees_loop {
+            WORTH_A_LOOP
+        } else if is_only_a_result(body, inst, exit) {
+            CHEAP
+        } else {
+            0
+        };
         if cost > limit {
             cx.log.declined(body[inst].origin, || {
                 let formula = evolution.on(body).display(last);
@@ -66,7 +81,9 @@ fn last_value(scev: Scev, shape: LoopShape, inst: Inst, count: Expr) -> Option<E
 
 /// Whether all that the value does in the loop is to feed its own next value.
 fn is_only_a_result(body: &Body, inst: Inst, exit: passlens_ir::Block) -> bool {
-    let in_loop = |value: Value| body.users(value).filter(move |&user| body[user].op == Op::Phi && body.block_of(user) != exit);
-    let is_tested = body.users(inst).any(|user| body[user].op == Op::ICmp && body.block_of(user) == body.block_of(inst));
+    let in_loop =
+        |value: Value| body.users(value).filter(move |&user| body[user].op == Op::Phi && body.block_of(user) != exit);
+    let is_tested =
+        body.users(inst).any(|user| body[user].op == Op::ICmp && body.block_of(user) == body.block_of(inst));
     !is_tested && in_loop(inst.into()).all(|phi| body.has_one_use(phi))
 }

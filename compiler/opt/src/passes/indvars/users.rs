@@ -22,7 +22,13 @@ enum Change {
     AddFlags(Flags),
 }
 
-pub fn simplify(body: &mut Body, cx: &mut PassContext, evolution: &ScalarEvolution, shape: LoopShape, dead: &mut Vec<Inst>) {
+pub fn simplify(
+    body: &mut Body,
+    cx: &mut PassContext,
+    evolution: &ScalarEvolution,
+    shape: LoopShape,
+    dead: &mut Vec<Inst>,
+) {
     let loops = &evolution.loops;
     let blocks = loops[shape.id].blocks.iter().filter(|&&block| loops.innermost(block) == Some(shape.id));
     let insts = blocks.flat_map(|&block| body.insts(block));
@@ -43,7 +49,9 @@ pub fn simplify(body: &mut Body, cx: &mut PassContext, evolution: &ScalarEvoluti
 
 fn find_change(scev: Scev, inst: Inst) -> Option<Change> {
     let (data, block) = (&scev.body[inst], scev.body.block_of(inst));
-    if !matches!(data.op, Op::ICmp | Op::SDiv | Op::SRem | Op::URem | Op::Add | Op::Sub | Op::Mul) || data.flags.contains(Flags::NO_WRAP) {
+    if !matches!(data.op, Op::ICmp | Op::SDiv | Op::SRem | Op::URem | Op::Add | Op::Sub | Op::Mul)
+        || data.flags.contains(Flags::NO_WRAP)
+    {
         return None;
     }
     let (lhs, rhs) = (scev.operand(inst, 0)?, scev.operand(inst, 1)?);
@@ -53,7 +61,9 @@ fn find_change(scev: Scev, inst: Inst) -> Option<Change> {
     }
     let is_non_negative = |expr| scev.bounds_at(expr, block).is_non_negative();
     match data.op {
-        Op::ICmp => Some(Change::Replace(DECIDE, bool_const(scev.decide(data.int_predicate()?, lhs, rhs, block)?).into())),
+        Op::ICmp => {
+            Some(Change::Replace(DECIDE, bool_const(scev.decide(data.int_predicate()?, lhs, rhs, block)?).into()))
+        }
         Op::SDiv | Op::SRem => {
             let op = if data.op == Op::SDiv { Op::UDiv } else { Op::URem };
             (is_non_negative(lhs) && is_non_negative(rhs)).then_some(Change::Unsigned(op))
@@ -74,7 +84,8 @@ fn proven_flags(scev: Scev, inst: Inst, data: &InstData, lhs: Expr, rhs: Expr) -
         };
         result.fits(scev.bits(lhs), signed)
     };
-    let proven: Flags = [(Flags::NUW, false), (Flags::NSW, true)].into_iter().filter(fits).map(|(flag, _)| flag).collect();
+    let proven: Flags =
+        [(Flags::NUW, false), (Flags::NSW, true)].into_iter().filter(fits).map(|(flag, _)| flag).collect();
     proven.difference(data.flags)
 }
 

@@ -28,13 +28,21 @@ struct Plan {
     extensions: Vec<Inst>,
 }
 
-pub fn widen_counters(body: &mut Body, cx: &mut PassContext, evolution: &ScalarEvolution, shape: LoopShape, dead: &mut Vec<Inst>) {
+pub fn widen_counters(
+    body: &mut Body,
+    cx: &mut PassContext,
+    evolution: &ScalarEvolution,
+    shape: LoopShape,
+    dead: &mut Vec<Inst>,
+) {
     for phi in body.phis(shape.header).collect::<Vec<_>>() {
         if body.ctx.int_bits(body[phi].ty).is_none_or(|bits| bits >= cx.costs.register_bits()) {
             continue;
         }
         let scev = evolution.on(body);
-        let Some(plan) = [true, false].into_iter().find_map(|signed| Plan::new(scev, shape, phi, signed)) else { continue };
+        let Some(plan) = [true, false].into_iter().find_map(|signed| Plan::new(scev, shape, phi, signed)) else {
+            continue;
+        };
         let types = plan.extensions.iter().map(|&extension| body[extension].ty);
         let fitting = types.filter(|&ty| body.ctx.int_bits(ty) <= Some(cx.costs.register_bits()));
         if let Some(wide) = fitting.max_by_key(|&ty| body.ctx.int_bits(ty))
@@ -51,7 +59,8 @@ impl Plan {
         let next = shape.start_and_next(scev.body, phi)?.1.as_inst()?;
         let mut plan = Self { signed, family: IndexMap::default(), next, extensions: Vec::new() };
         plan.widened(scev, shape, next, phi)?;
-        let root = Widened { other_is_signed: signed, flags: Flags::empty(), is_non_negative: is_non_negative(scev, phi) };
+        let root =
+            Widened { other_is_signed: signed, flags: Flags::empty(), is_non_negative: is_non_negative(scev, phi) };
         plan.grow(scev, shape, phi, root, MAX_DEPTH);
         (!plan.extensions.is_empty()).then_some(plan)
     }
@@ -63,7 +72,8 @@ impl Plan {
         for user in scev.body.users(inst) {
             let data = &scev.body[user];
             if matches!(data.op, Op::SExt | Op::ZExt) {
-                let agrees = (data.op == Op::SExt) == self.signed || how.is_non_negative || data.flags.contains(Flags::NNEG);
+                let agrees =
+                    (data.op == Op::SExt) == self.signed || how.is_non_negative || data.flags.contains(Flags::NNEG);
                 self.extensions.extend(agrees.then_some(user));
             } else if depth > 0
                 && !self.family.contains_key(&user)
@@ -83,7 +93,12 @@ impl Plan {
         let is_sum = data.op == Op::Add || data.flags.contains(Flags::DISJOINT);
         let other = match *data.operands() {
             _ if !is_sum && !matches!(data.op, Op::Sub | Op::Mul | Op::Shl) => return None,
-            [a, b] if a == source.into() && (data.op != Op::Shl || body.ctx.as_int(b)?.below(body.ctx.int_bits(data.ty)?).is_some()) => b,
+            [a, b]
+                if a == source.into()
+                    && (data.op != Op::Shl || body.ctx.as_int(b)?.below(body.ctx.int_bits(data.ty)?).is_some()) =>
+            {
+                b
+            }
             [a, b] if b == source.into() && data.op != Op::Shl => a,
             _ => return None,
         };
@@ -100,7 +115,11 @@ impl Plan {
             // Such as an unsigned counter that adds -1 and stops at zero.
             let step = Interval::point(body.ctx.as_int(other).filter(|_| is_sum)?.to_i64()?.into());
             let before = scev.of(source.into())?;
-            scev.bounds_at(before, block).read(self.signed).plus(step).fits(scev.bits(before), self.signed).then_some((true, Flags::NSW))?
+            scev.bounds_at(before, block)
+                .read(self.signed)
+                .plus(step)
+                .fits(scev.bits(before), self.signed)
+                .then_some((true, Flags::NSW))?
         };
         Some(Widened { other_is_signed, flags, is_non_negative: is_non_negative(scev, inst) })
     }
@@ -163,7 +182,8 @@ impl Widener<'_> {
         let Some(predicate) = body[test].int_predicate() else { return };
         let Some(side) = body[test].operands().iter().position(|&operand| operand == narrow.into()) else { return };
         let (other, loops) = (body[test].operand(1 - side), &self.evolution.loops);
-        let signed = if how.is_non_negative && !predicate.is_equality() { predicate.is_signed() } else { self.plan.signed };
+        let signed =
+            if how.is_non_negative && !predicate.is_equality() { predicate.is_signed() } else { self.plan.signed };
         if (signed || !predicate.is_signed())
             && is_defined_outside(body, loops, self.shape.id, other)
             && loops.contains(self.shape.id, body.block_of(test))
@@ -179,10 +199,13 @@ impl Widener<'_> {
         let (ctx, loops) = (&self.evolution.module.ctx, &*self.evolution.loops);
         if let Some(int) = ctx.as_int(value) {
             let bits = ctx.int_bits(self.wide).expect("an integer type");
-            return ctx.big_int(self.wide, if signed { int.sext_or_trunc(bits) } else { int.zext_or_trunc(bits) }).into();
+            return ctx
+                .big_int(self.wide, if signed { int.sext_or_trunc(bits) } else { int.zext_or_trunc(bits) })
+                .into();
         }
         let left = loops.enclosing(self.shape.preheader).take_while(|&id| is_defined_outside(body, loops, id, value));
-        let outermost: Block = left.filter_map(|id| LoopShape::of(body, loops, id)).last().unwrap_or(self.shape).preheader;
+        let outermost: Block =
+            left.filter_map(|id| LoopShape::of(body, loops, id)).last().unwrap_or(self.shape).preheader;
         body.build_before(body.terminator(outermost)).resize(value, self.wide, signed)
     }
 }

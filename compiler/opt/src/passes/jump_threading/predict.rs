@@ -84,20 +84,24 @@ impl Path<'_> {
             // A freeze is left out: its copy could pick another value than the one that is predicted.
             return None;
         }
-        let operands: SmallVec<[Const; 3]> = data.operands().iter().map(|&value| operand(value)).collect::<Option<_>>()?;
+        let operands: SmallVec<[Const; 3]> =
+            data.operands().iter().map(|&value| operand(value)).collect::<Option<_>>()?;
         fold_inst(query.module, data, &operands)
     }
 
     /// The last edges of the path, latest first, back to where one of `values` is computed.
     fn edges(&self, values: [Value; 2]) -> impl Iterator<Item = (Block, Block)> {
         let body = self.query.body;
-        let defines = move |block| values.iter().any(|value| value.as_inst().is_some_and(|inst| body.block_of(inst) == block));
-        let earlier = move |&(from, _): &(Block, Block)| Some((body.single_predecessor(from).filter(|_| !defines(from))?, from));
+        let defines =
+            move |block| values.iter().any(|value| value.as_inst().is_some_and(|inst| body.block_of(inst) == block));
+        let earlier =
+            move |&(from, _): &(Block, Block)| Some((body.single_predecessor(from).filter(|_| !defines(from))?, from));
         std::iter::successors(Some((self.from, self.block)), earlier).take(MAX_EDGES)
     }
 
     fn branch_on_edge(&self, from: Block, to: Block) -> Option<(Value, bool)> {
-        let (condition, if_true, if_false) = self.query.body[self.query.body.terminator(from)].as_conditional_branch()?;
+        let (condition, if_true, if_false) =
+            self.query.body[self.query.body.terminator(from)].as_conditional_branch()?;
         (if_true != if_false).then_some((condition, to == if_true))
     }
 
@@ -108,16 +112,22 @@ impl Path<'_> {
             return None;
         }
         let is_default = switch.blocks()[0] == to;
-        Some((is_default, switch.cases().filter(|&(_, target)| (target == to) != is_default).map(|(case, _)| case).collect()))
+        Some((
+            is_default,
+            switch.cases().filter(|&(_, target)| (target == to) != is_default).map(|(case, _)| case).collect(),
+        ))
     }
 
     fn tested_constant(&self, value: Value) -> Option<Const> {
         let query = self.query;
         self.edges([value; 2]).find_map(|(from, to)| match self.branch_on_edge(from, to) {
-            Some((condition, holds)) if query.ty(value) == Type::I1 => query.implies(condition, holds, value).map(bool_const),
+            Some((condition, holds)) if query.ty(value) == Type::I1 => {
+                query.implies(condition, holds, value).map(bool_const)
+            }
             Some((condition, holds)) => {
                 let compare = query.as_compare(condition)?.with_outcome(holds).about(value)?;
-                (compare.predicate == passlens_ir::IntPredicate::Eq).then(|| query.int(compare.rhs).and(compare.rhs.as_const()))?
+                (compare.predicate == passlens_ir::IntPredicate::Eq)
+                    .then(|| query.int(compare.rhs).and(compare.rhs.as_const()))?
             }
             None => match self.cases_on_edge(value, from, to)? {
                 (false, cases) if cases.len() == 1 => cases[0].as_const(),
@@ -134,7 +144,9 @@ impl Path<'_> {
                 let (is_default, cases) = self.cases_on_edge(compare.lhs, from, to)?;
                 let wanted = Range::satisfying(compare.predicate, query.int(compare.rhs)?);
                 if is_default {
-                    let is_case = |range: Range| range.as_single().is_some_and(|only| cases.iter().any(|&case| query.int(case) == Some(only)));
+                    let is_case = |range: Range| {
+                        range.as_single().is_some_and(|only| cases.iter().any(|&case| query.int(case) == Some(only)))
+                    };
                     return if is_case(wanted.inverse()) { Some(true) } else { is_case(wanted).then_some(false) };
                 }
                 let mut outcomes = cases.iter().map(|&case| query.int(case).map(|case| wanted.contains(case)));
@@ -142,7 +154,12 @@ impl Path<'_> {
             }
         };
         // What the operands are by themselves is only news where a phi has chosen them.
-        let is_chosen = self.query.body.phis(self.block).take(MAX_CASES).any(|phi| query.body[phi].incoming_from(self.from) == Some(compare.lhs));
+        let is_chosen = self
+            .query
+            .body
+            .phis(self.block)
+            .take(MAX_CASES)
+            .any(|phi| query.body[phi].incoming_from(self.from) == Some(compare.lhs));
         let by_nature = || (is_chosen || self.chosen.is_some()).then(|| query.decide(compare))?;
         self.edges([compare.lhs, compare.rhs]).find_map(by_edge).or_else(by_nature)
     }

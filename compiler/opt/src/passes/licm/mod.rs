@@ -55,17 +55,25 @@ fn run(body: &mut Body, cx: &mut PassContext) {
 fn hoist_all(body: &mut Body, cx: &mut PassContext, survey: &Survey) {
     for inst in survey.own_insts(body) {
         let data = &body[inst];
-        let is_invariant = data.operands().iter().all(|&value| is_defined_outside(body, survey.loops, survey.id, value));
+        let is_invariant =
+            data.operands().iter().all(|&value| is_defined_outside(body, survey.loops, survey.id, value));
         if !is_invariant || !is_movable(body, cx, inst) {
             continue;
         }
         let (origin, rule) = (data.origin, if may_read(cx.module, data) { &HOIST_READ } else { &HOIST });
         match obstacle(body, cx, survey, inst) {
             Some(Obstacle::Writer(writer)) => cx.log.declined(origin, || {
-                format!("The {} stays in the loop, because {} may write what it reads.", data.op.name(), survey.name(body, writer))
+                format!(
+                    "The {} stays in the loop, because {} may write what it reads.",
+                    data.op.name(),
+                    survey.name(body, writer)
+                )
             }),
             Some(Obstacle::MayNotRun) => cx.log.declined(origin, || {
-                format!("The {} stays in the loop, because it may not run there and is not safe to run early.", data.op.name())
+                format!(
+                    "The {} stays in the loop, because it may not run there and is not safe to run early.",
+                    data.op.name()
+                )
             }),
             None if cx.log.fire(rule, origin) => {
                 if !survey.is_certain(inst) {

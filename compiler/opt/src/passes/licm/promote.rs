@@ -60,7 +60,8 @@ impl Cell {
     fn plan(&self, body: &Body, cx: &mut PassContext, survey: &Survey, exits: &[Block]) -> Option<(Align, bool)> {
         let origin = body[self.with_op(body, Op::Store).next()?].origin;
         let regions: IndexSet<Region> = self.accesses.iter().filter_map(|&inst| survey.region(body, inst)).collect();
-        let check = |ways| regions.iter().try_for_each(|region| survey.check_untouched(body, region, ways, &self.accesses));
+        let check =
+            |ways| regions.iter().try_for_each(|region| survey.check_untouched(body, region, ways, &self.accesses));
         let mut decline = |reason: &dyn Fn() -> String| {
             cx.log.declined(origin, || format!("The store stays in the loop, because {}.", reason()));
         };
@@ -81,11 +82,15 @@ impl Cell {
             return None;
         }
         let dominators = cx.analyses.dominators(body);
-        let is_stored_before = |&exit: &Block| self.with_op(body, Op::Store).any(|store| dominators.dominates(body.block_of(store), exit));
+        let is_stored_before =
+            |&exit: &Block| self.with_op(body, Op::Store).any(|store| dominators.dominates(body.block_of(store), exit));
         let moves_stores = if let Err(culprit) = check(ModRef::READ) {
             decline(&|| format!("{} may read the same memory", survey.name(body, culprit)));
             false
-        } else if survey.may_unwind && !is_local || exits.is_empty() || exits.iter().any(|&exit| body.after_phis(exit).is_none()) {
+        } else if survey.may_unwind && !is_local
+            || exits.is_empty()
+            || exits.iter().any(|&exit| body.after_phis(exit).is_none())
+        {
             decline(&|| "the loop can end in a way that leaves no place for it".into());
             false
         } else if !(exits.iter().all(is_stored_before) || is_local && !may_escape(module, body, object)) {
@@ -95,7 +100,8 @@ impl Cell {
             true
         };
         let is_useful = moves_stores || self.with_op(body, Op::Load).next().is_some();
-        (is_useful && cx.log.fire(if moves_stores { &PROMOTE } else { &FORWARD }, origin)).then_some((align, moves_stores))
+        (is_useful && cx.log.fire(if moves_stores { &PROMOTE } else { &FORWARD }, origin))
+            .then_some((align, moves_stores))
     }
 
     /// Sends the accesses to a new stack slot, and promotes that.

@@ -28,7 +28,13 @@ pub struct Survey<'a> {
 }
 
 impl<'a> Survey<'a> {
-    pub fn new(body: &Body, cx: &PassContext, aliases: &'a AliasAnalysis<'a>, loops: &'a LoopForest, id: LoopId) -> Option<Self> {
+    pub fn new(
+        body: &Body,
+        cx: &PassContext,
+        aliases: &'a AliasAnalysis<'a>,
+        loops: &'a LoopForest,
+        id: LoopId,
+    ) -> Option<Self> {
         let preheader = loops.preheader(body, id).filter(|&block| body[body.terminator(block)].as_jump().is_some())?;
         let (mut accesses, mut writers, mut unwinds, mut declares_scopes) = (Vec::new(), Vec::new(), false, false);
         for inst in loop_insts(body, loops, id) {
@@ -80,9 +86,17 @@ impl<'a> Survey<'a> {
     }
 
     /// The error is an instruction, other than those of `own`, that may access the region in one of these ways.
-    pub fn check_untouched(&self, body: &Body, region: &Region, ways: ModRef, own: &[Inst]) -> Result<(), Option<Inst>> {
+    pub fn check_untouched(
+        &self,
+        body: &Body,
+        region: &Region,
+        ways: ModRef,
+        own: &[Inst],
+    ) -> Result<(), Option<Inst>> {
         let suspects = if ways == ModRef::WRITE { &self.writers } else { &self.accesses };
-        check_none(body, suspects, |inst| !own.contains(&inst) && self.aliases.region_mod_ref(body, inst, region).intersects(ways))
+        check_none(body, suspects, |inst| {
+            !own.contains(&inst) && self.aliases.region_mod_ref(body, inst, region).intersects(ways)
+        })
     }
 
     /// Words for the error of a check.

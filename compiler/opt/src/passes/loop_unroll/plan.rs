@@ -54,7 +54,9 @@ impl<'a> Planner<'a> {
             let full = fully(self.evolution.on(body), cx, shape);
             full.or_else(|reason| self.partly.then(|| self.in_part(body, cx, shape)).flatten().ok_or(reason))
         });
-        let (copies, way) = choice.map_err(|reason| cx.log.declined(origin, || format!("The loop is not unrolled, because {reason}."))).ok()?;
+        let (copies, way) = choice
+            .map_err(|reason| cx.log.declined(origin, || format!("The loop is not unrolled, because {reason}.")))
+            .ok()?;
         let rule = match way {
             Way::Fully(_) => FULLY,
             Way::InPlace { .. } => IN_PLACE,
@@ -85,7 +87,8 @@ impl<'a> Planner<'a> {
             && !cx.costs.has_divergent_branches()
             && counts.max.is_some_and(|max| max >= 2 * copies)
             && insts().all(|inst| is_duplicable(cx.module, &body[inst]));
-        let is_cheap = |&count: &_| self.expander.cost(body, cx.costs, count).is_some_and(|cost| cost <= MAX_COUNT_COST);
+        let is_cheap =
+            |&count: &_| self.expander.cost(body, cx.costs, count).is_some_and(|cost| cost <= MAX_COUNT_COST);
         let Some(count) = count.filter(|_| allows_remainder).filter(is_cheap) else {
             return asked.map(|_| (copies, Way::InPlace { divides_evenly: false }));
         };
@@ -110,7 +113,9 @@ fn is_requested(body: &Body, shape: LoopShape) -> bool {
 
 fn check_copyable(scev: Scev, cx: &PassContext, shape: LoopShape) -> Result<(), String> {
     let body = scev.body;
-    let is_off = shape.property(body, "llvm.loop.disable_nonforced").is_some() && !is_requested(body, shape) && requested_count(body, shape).is_none();
+    let is_off = shape.property(body, "llvm.loop.disable_nonforced").is_some()
+        && !is_requested(body, shape)
+        && requested_count(body, shape).is_none();
     if is_off || has_pragma(body, shape, "disable") || requested_count(body, shape) == Some(1) {
         return Err("its metadata forbids that".into());
     }
@@ -118,7 +123,10 @@ fn check_copyable(scev: Scev, cx: &PassContext, shape: LoopShape) -> Result<(), 
     let can_repeat = |inst: Inst| {
         let data = &body[inst];
         is_duplicable(cx.module, data)
-            || data.op == Op::Call && data.ty != passlens_ir::Type::TOKEN && data.bundles().next().is_none() && !cx.module.call_has(data, Attr::NoDuplicate)
+            || data.op == Op::Call
+                && data.ty != passlens_ir::Type::TOKEN
+                && data.bundles().next().is_none()
+                && !cx.module.call_has(data, Attr::NoDuplicate)
     };
     let ends_in_branch = body[body.terminator(shape.latch)].op == Op::Br;
     match loop_insts(body, &scev.loops, shape.id).all(can_repeat) {
@@ -148,7 +156,10 @@ fn fully(scev: Scev, cx: &PassContext, shape: LoopShape) -> Result<(u64, Way), S
     // What folds away is still copied first.
     let work = trips.saturating_mul(loop_insts(body, &scev.loops, shape.id).count() as u64);
     if cost > limit || work > 8 * limit.max(FULL_LIMIT) {
-        return Err(format!("{trips} copies would cost {}, and the limit is {limit}", if cost > limit { cost } else { work }));
+        return Err(format!(
+            "{trips} copies would cost {}, and the limit is {limit}",
+            if cost > limit { cost } else { work }
+        ));
     }
     Ok((trips, Way::Fully(known)))
 }
