@@ -96,7 +96,7 @@ impl Writer {
             self.line(format!("call void @llvm.memset(ptr %s{index}, i8 {index}, i32 16, i1 false)"));
         }
         self.line("br label %b0".into());
-        let count = rng.u32(2..16);
+        let count = if rng.u32(..8) == 0 { rng.u32(30..70) } else { rng.u32(2..16) };
         for block in 0..count {
             self.text += &format!("b{block}:\n");
             for _ in 0..rng.choice([0, 0, 0, 1, 1, 2, 4]).unwrap_or(0) {

@@ -7,9 +7,16 @@ use passlens_tests::flow::program;
 
 const LATE_CFG: &str = "simplifycfg<switch-to-lookup;hoist-common-insts;sink-common-insts>";
 
+/// A user can switch these off, so no other rule may count on them.
+const TIDYING_RULES: &[&str] =
+    &["remove-unreachable", "merge-blocks", "needless-phi", "fold-branch", "skip-empty-block", "needless-cases", "unused"];
+
 fn check(seed: u64, passes: &str) -> Result<()> {
     let mut options = Options::default();
     (options.passes, options.verify_each) = (Some(passes.into()), true);
+    if let Some(&rule) = TIDYING_RULES.get(seed as usize % 20) {
+        options.disabled_rules.push(rule.into());
+    }
     let (mut expected, mut verdict) = (None, Ok(()));
     let finished = passlens::each_change(&program(seed), &options, |change| {
         let before = expected.get_or_insert_with(|| run_main(change.before, Limits::default()));

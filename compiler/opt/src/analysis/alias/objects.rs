@@ -133,9 +133,9 @@ pub fn fresh_memory(module: &Module, inst: &InstData) -> Option<FreshMemory> {
 
 /// The pointer that a call frees.
 pub fn freed_pointer(module: &Module, call: &InstData) -> Option<Value> {
-    if has_alloc_kind(module, call, "free") {
-        let is_freed = |&index: &usize| module.call_param_attr(call, index, Attr::AllocPtr).is_some();
-        return (0..call.args().len()).find(is_freed).map(|index| call.operand(index));
+    let is_freed = |&index: &usize| module.call_param_attr(call, index, Attr::AllocPtr).is_some();
+    if let Some(index) = (0..call.args().len()).find(is_freed) {
+        return has_alloc_kind(module, call, "free").then(|| call.operand(index));
     }
     let deletes = matches!(library_function(module, call)?, b"free" | b"_ZdlPv" | b"_ZdaPv" | b"_ZdlPvm" | b"_ZdaPvm");
     call.args().first().copied().filter(|_| deletes)
