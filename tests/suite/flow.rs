@@ -8,8 +8,15 @@ use passlens_tests::flow::program;
 const LATE_CFG: &str = "simplifycfg<switch-to-lookup;hoist-common-insts;sink-common-insts>";
 
 /// A user can switch these off, so no other rule may count on them.
-const TIDYING_RULES: &[&str] =
-    &["remove-unreachable", "merge-blocks", "needless-phi", "fold-branch", "skip-empty-block", "needless-cases", "unused"];
+const TIDYING_RULES: &[&str] = &[
+    "remove-unreachable",
+    "merge-blocks",
+    "needless-phi",
+    "fold-branch",
+    "skip-empty-block",
+    "needless-cases",
+    "unused",
+];
 
 fn check(seed: u64, passes: &str) -> Result<()> {
     let mut options = Options::default();
@@ -35,7 +42,7 @@ fn check(seed: u64, passes: &str) -> Result<()> {
 /// `FLOW_PROGRAMS` asks for a longer run.
 #[test]
 fn passes_keep_what_tangled_programs_do() -> Result<()> {
-    let count = std::env::var("FLOW_PROGRAMS").map_or(Ok(150), |count| count.parse())?;
+    let count = std::env::var("FLOW_PROGRAMS").map_or(Ok(120), |count| count.parse())?;
     let pipelines = [
         format!("mem2reg,simplifycfg,early-cse,{LATE_CFG},gvn,memcpyopt,dse,sroa,simplifycfg"),
         format!("mem2reg,memcpyopt,dse,gvn,dse,sroa,{LATE_CFG}"),

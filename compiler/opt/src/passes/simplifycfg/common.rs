@@ -19,9 +19,8 @@ const MAX_SIDES: usize = 32;
 fn can_merge(module: &Module, data: &InstData) -> bool {
     let is_pinned = data.op.is_terminator() || data.op.is_pad() || matches!(data.op, Op::Phi | Op::Alloca);
     let is_asm = || matches!(data.callee().and_then(|f| module.ctx.as_const_data(f)), Some(ConstData::InlineAsm(_)));
-    !(is_pinned || data.ty == Type::TOKEN || data.flags.contains(Flags::MUST_TAIL) || is_asm())
-        && !module.call_has(data, Attr::NoMerge)
-        && !module.call_has(data, Attr::Convergent)
+    let is_unique = [Attr::NoMerge, Attr::Convergent].into_iter().any(|attr| module.call_has(data, attr));
+    !(is_pinned || is_unique || data.ty == Type::TOKEN || data.flags.contains(Flags::MUST_TAIL) || is_asm())
 }
 
 /// Whether the instructions, one from each side, are the same operation.
@@ -58,7 +57,8 @@ fn are_twins(s: &Simplifier, sides: &[Block]) -> bool {
     let Some((ours, theirs)) = short_contents(body, left, 8).zip(short_contents(body, right, 8)) else { return false };
     let twin = |value: Value| ours.iter().position(|&inst| value == inst.into()).map_or(value, |at| theirs[at].into());
     let is_same = |(&a, &b): (&Inst, &Inst)| {
-        are_alike(s, &[a, b]) && body[a].operands().iter().map(|&value| twin(value)).eq(body[b].operands().iter().copied())
+        are_alike(s, &[a, b])
+            && body[a].operands().iter().map(|&value| twin(value)).eq(body[b].operands().iter().copied())
     };
     let exits = [left, right].map(|side| (body[body.terminator(side)].op, body.successors(side)));
     ours.len() == theirs.len() && exits[0] == exits[1] && exits[0].1.len() < 2 && ours.iter().zip(&theirs).all(is_same)

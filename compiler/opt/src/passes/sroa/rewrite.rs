@@ -37,7 +37,8 @@ pub fn rewrite(
         };
         let pieces: Vec<Piece> = overlapping(&parts, &slice.bytes).map(piece).collect();
         rewrite_access(body, module, slice, &pieces);
-        if !matches!(slice.kind, Kind::Fixed(_)) && !(slices.has_readers && slice.kind.writes()) {
+        let stays = matches!(slice.kind, Kind::Fixed(_)) || slices.has_readers && slice.kind.writes();
+        if !stays {
             orphans.extend(body[slice.inst].operands().iter().filter_map(|operand| operand.as_inst()));
             body.erase(slice.inst);
         }
