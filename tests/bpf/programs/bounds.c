@@ -33,8 +33,10 @@ SEC("tc") int fill_up_to_length(struct __sk_buff *skb) {
 
 SEC("tc") int load_a_varying_length(struct __sk_buff *skb) {
   __u8 buffer[32] = {};
-  __u32 length = skb->len % 37;
-  if (length < 1 || length > sizeof buffer) return -1;
+  __u64 length = skb->len % 37;
+  if (length > sizeof buffer) return -1;
+  HIDE_FROM_CLANG(length);
+  if (length < 1) return -1;
   if (bpf_skb_load_bytes(skb, 2, buffer, length)) return -2;
   return buffer[0] + buffer[7] + buffer[20];
 }

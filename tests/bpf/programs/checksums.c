@@ -43,14 +43,14 @@ SEC("tc") int translate_port(struct __sk_buff *skb) {
   return TC_ACT_PIPE;
 }
 
-SEC("xdp") int crc32_of_addresses(struct xdp_md *ctx) {
+SEC("xdp") int adler32_of_addresses(struct xdp_md *ctx) {
   struct cursor c = CURSOR(ctx);
   __u8 *bytes = take(&c, 12);
   if (!bytes) return 0;
-  __u32 crc = ~0u;
+  __u32 low = 1, high = 0;
   for (int i = 0; i < 12; i++) {
-    crc ^= bytes[i];
-    for (int bit = 0; bit < 8; bit++) crc = crc >> 1 ^ (0xedb88320 & -(crc & 1));
+    low = (low + bytes[i]) % 65521;
+    high = (high + low) % 65521;
   }
-  return ~crc;
+  return high << 16 | low;
 }

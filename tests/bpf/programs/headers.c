@@ -61,7 +61,10 @@ SEC("xdp") int pop_vlan(struct xdp_md *ctx) {
 }
 
 SEC("tc") int pick_a_field(struct __sk_buff *skb) {
-  return skb->len & 1 ? skb->protocol : skb->pkt_type;
+  if (skb->len & 1) return skb->protocol;
+  __u32 type = skb->pkt_type;
+  HIDE_FROM_CLANG(type);
+  return type;
 }
 
 SEC("tc") int low_byte_of_length(struct __sk_buff *skb) {

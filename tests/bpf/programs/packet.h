@@ -13,6 +13,13 @@
 
 char LICENSE[] SEC("license") = "Dual MIT/GPL";
 
+// Where clang's own build is rejected unless the optimiser is kept from seeing through a value. Ours gets no such help.
+#ifdef FOR_CLANG
+#define HIDE_FROM_CLANG(value) asm volatile("" : "+r"(value))
+#else
+#define HIDE_FROM_CLANG(value)
+#endif
+
 struct cursor {
   void *at, *end;
 };

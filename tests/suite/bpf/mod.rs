@@ -35,7 +35,7 @@ fn c_programs_are_accepted_and_do_what_clangs_builds_do() -> Result<()> {
             clang.succeed().map(|_| output)
         };
         let ir = clang(&["-S", "-emit-llvm", "-Xclang", "-disable-llvm-passes"], stem("ours").with_extension("ll"))?;
-        pairs.push([build(&ir, "bpfel", "-O2", cpu, &stem("ours"))?, clang(&["-c"], stem("clang").with_extension("o"))?]);
+        pairs.push([build(&ir, "bpfel", "-O2", cpu, &stem("ours"))?, clang(&["-c", "-DFOR_CLANG"], stem("clang").with_extension("o"))?]);
     }
     let reports = bpf::run(pairs.as_flattened(), &packets::all())?;
     let report = |object: &Path| reports[&file_name(object)].join("\n");

@@ -59,6 +59,11 @@ impl Target for Bpf {
         self
     }
 
+    /// A pointer that runs beside the counter has none of the bounds that the verifier learns for the counter.
+    fn omits(&self, stage: &str) -> bool {
+        stage == "loop-reduce"
+    }
+
     fn stages(&self, hook: Hook) -> &'static [Stage] {
         passes::stages(hook)
     }
