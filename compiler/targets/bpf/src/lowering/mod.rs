@@ -4,13 +4,13 @@ mod memory;
 mod select;
 
 use passlens_codegen::dag::{
-    Action, Assignment, Location, Lowering, Memory, Node, NodeId, Op, Part, Selector, Signature, Val, Vt,
+    Action, AsmPlace, Assignment, Location, Lowering, Memory, Node, NodeId, Op, Part, Selector, Signature, Val, Vt,
 };
 use passlens_codegen::mir::{Address, Class, Opcode, PhysReg};
 use passlens_ir::{CallConv, RmwOp};
 
 use crate::Bpf;
-use crate::registers::{ARGUMENTS, GPR, RESULT};
+use crate::registers::{ARGUMENTS, GPR, RESULT, r};
 
 impl Lowering for Bpf {
     fn legal_types(&self) -> &[Vt] {
@@ -78,6 +78,17 @@ impl Lowering for Bpf {
 
     fn assign_results(&self, _: &Signature, parts: &[Part]) -> Option<Vec<PhysReg>> {
         (parts.len() <= 1).then(|| vec![RESULT; parts.len()])
+    }
+
+    fn asm_place(&self, code: &str, _: Vt) -> Option<AsmPlace> {
+        match code.strip_prefix('{').and_then(|name| name.strip_suffix('}')) {
+            Some(name) => self.asm_register(name).map(AsmPlace::Fixed),
+            None => (code == "r").then_some(AsmPlace::Class(&GPR)),
+        }
+    }
+
+    fn asm_register(&self, name: &str) -> Option<PhysReg> {
+        name.strip_prefix(['r', 'w'])?.parse().ok().map(r).filter(|&reg| GPR.contains(reg))
     }
 
     fn select(&self, s: &Selector, id: NodeId, node: &Node) -> Option<()> {
