@@ -34,13 +34,18 @@ pub fn random(flags: &Flags) -> Result<()> {
             machine,
             &flags.routes("O0,llc,O2")?,
         )?,
+        ["bpf"] => {
+            for route in flags.routes("O2")? {
+                println!("{} functions by route {}", random::bpf::check(seeds.clone(), route)?, route.name);
+            }
+        }
         ["signatures"] => random::signatures::check(
             seeds,
             random::signatures::Features::of(machine.triple()),
             machine,
             &flags.routes("O0,llc")?,
         )?,
-        _ => anyhow::bail!("name one of passes, proofs, programs and signatures"),
+        _ => anyhow::bail!("name one of passes, proofs, programs, signatures and bpf"),
     }
     println!("{count} passed, 0 failed");
     Ok(())

@@ -23,7 +23,7 @@ cargo xtask COMMAND
   files [--bless] [FILTER]  runs the file tests, or refreshes their expectations
   csmith [--first=SEED] [--count=N] [--routes=A,B] [--cpu=CPU]
                             checks the checksums of random C programs
-  random passes|proofs|programs|signatures [--first=SEED] [--count=N] [--routes=A,B] [--cpu=CPU]
+  random passes|proofs|programs|signatures|bpf [--first=SEED] [--count=N] [--routes=A,B] [--cpu=CPU]
                             checks the passes on random functions, by running or also by proving; compiled
                             random IR against the interpreter; or random signatures against LLVM's code
   prove FOLDER [--passes=A,B] [--budget=N] [--every=N]

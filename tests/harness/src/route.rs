@@ -59,16 +59,21 @@ impl Route {
 
     /// Leaves the optimised IR, the assembly and the object file in `folder`.
     pub fn compile(&self, machine: &dyn Machine, ir: &Path, folder: &Path) -> Result<PathBuf> {
+        machine.assemble(&self.translate(&machine.flags(), ir, folder)?)
+    }
+
+    /// The same as far as the assembly, for the target that `target_flags` choose.
+    pub fn translate(&self, target_flags: &[String], ir: &Path, folder: &Path) -> Result<PathBuf> {
         let stem = folder.join(ir.file_name().context("a file of IR")?);
         let mut input = ir.to_owned();
         for (command, extension) in [(self.optimiser, "opt.ll"), (Some(self.generator), "s")] {
             let Some((program, flags)) = command.and_then(|command| command.split_once(' ')) else { continue };
             let program = if program == "passlens" { passlens() } else { Path::new(program) };
             let output = stem.with_extension(extension);
-            tool(program).args(flags.split(' ')).args(machine.flags()).arg(&input).arg("-o").arg(&output).succeed()?;
+            tool(program).args(flags.split(' ')).args(target_flags).arg(&input).arg("-o").arg(&output).succeed()?;
             input = output;
         }
-        machine.assemble(&input)
+        Ok(input)
     }
 
     /// Whether it uses none of our code, so that what it builds can be kept.

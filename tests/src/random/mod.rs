@@ -1,5 +1,6 @@
 //! Random IR over odd widths, vectors and floats, and random C signatures. A seed always gives the same text.
 
+pub mod bpf;
 mod builder;
 pub mod functions;
 mod operations;

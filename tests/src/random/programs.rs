@@ -55,6 +55,11 @@ impl Case {
         Self { name, text: builder.finish("void", "ptr %in, ptr %out"), helpers: builder.helpers, outputs }
     }
 
+    /// As a module.
+    pub fn alone(&self) -> String {
+        module([(&self.text, &self.helpers)].into_iter())
+    }
+
     /// How many bytes `%out` needs. They start as zeros.
     pub fn output_bytes(&self) -> usize {
         self.outputs.last().map_or(0, |(_, range)| range.end.next_multiple_of(ALIGNMENT as usize))
@@ -166,7 +171,7 @@ impl Program {
     }
 }
 
-fn decode(output: &str) -> Vec<Vec<u8>> {
+pub(super) fn decode(output: &str) -> Vec<Vec<u8>> {
     let byte = |digits: &[u8]| u8::from_str_radix(std::str::from_utf8(digits).ok()?, 16).ok();
     output.lines().map(|line| line.as_bytes().chunks(2).filter_map(byte).collect()).collect()
 }

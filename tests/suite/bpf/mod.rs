@@ -35,7 +35,10 @@ fn c_programs_are_accepted_and_do_what_clangs_builds_do() -> Result<()> {
             clang.succeed().map(|_| output)
         };
         let ir = clang(&["-S", "-emit-llvm", "-Xclang", "-disable-llvm-passes"], stem("ours").with_extension("ll"))?;
-        pairs.push([build(&ir, "bpfel", "-O2", cpu, &stem("ours"))?, clang(&["-c", "-DFOR_CLANG"], stem("clang").with_extension("o"))?]);
+        pairs.push([
+            build(&ir, "bpfel", "-O2", cpu, &stem("ours"))?,
+            clang(&["-c", "-DFOR_CLANG"], stem("clang").with_extension("o"))?,
+        ]);
     }
     let reports = bpf::run(pairs.as_flattened(), &packets::all())?;
     let report = |object: &Path| reports[&file_name(object)].join("\n");
@@ -48,9 +51,17 @@ fn c_programs_are_accepted_and_do_what_clangs_builds_do() -> Result<()> {
 #[test]
 fn the_exit_test_is_accepted_only_with_bpfs_cost_model() -> Result<()> {
     let (folder, ir) = (tempdir()?, root().join("tests/files/bpf/exit-test.ll"));
-    let objects = ["bpfel", "x86_64"].map(|costs| build(&ir, costs, "-passes=indvars", "v3", &folder.path().join(costs)));
+    let objects =
+        ["bpfel", "x86_64"].map(|costs| build(&ir, costs, "-passes=indvars", "v3", &folder.path().join(costs)));
     let reports = bpf::run(&objects.into_iter().collect::<Result<Vec<_>>>()?, &packets::all()[..1])?;
     assert_eq!(reports["bpfel.o"], ["accepted", "ran prog on 1-syn.packet: 2"]);
     assert!(reports["x86_64.o"][0].starts_with("rejected"), "{:?}", reports["x86_64.o"]);
+    Ok(())
+}
+
+#[test]
+fn generated_functions_agree_with_the_interpreter() -> Result<()> {
+    let ran = passlens_tests::random::bpf::check(0..5, &passlens_harness::route::O2)?;
+    ensure!(ran >= 45, "only {ran} of 50 fit the stack");
     Ok(())
 }
