@@ -46,10 +46,10 @@ fn legalize_block(b: &Builder) -> bool {
         if node.operands.iter().any(|&operand| replacement(operand).is_some()) {
             let mut mapped = Node::clone(&node);
             mapped.operands.iter_mut().for_each(|operand| *operand = replacement(*operand).unwrap_or(*operand));
-            new = b.fold(&mut mapped).map(|folded| smallvec![folded]).or_else(|| b.legalize(&mapped));
-            if new.is_none() {
-                new = b.rewrite(id, mapped).map(|twin| b.results(twin));
-            }
+            let mut folded = mapped.clone();
+            new = b.fold(&mut folded).map(|value| smallvec![value]).or_else(|| b.legalize(&folded));
+            // A node whose operands are all that changed keeps its id, so that the step's diff stays small.
+            new = new.or_else(|| if folded == mapped { b.rewrite(id, mapped).map(|twin| b.results(twin)) } else { Some(b.keep(folded)) });
         } else {
             new = new.or_else(|| b.legalize(&node));
         }
