@@ -26,11 +26,14 @@ impl Builder<'_> {
             let arguments = [self.generic_pointer(to), self.generic_pointer(from), self.size_argument(size)];
             return self.call_library_in_order(name, chain, &[], &arguments)[0];
         };
-        let read = |&(offset, ty): &(u64, Vt)| match self.constant_at(source, offset, ty).filter(|_| reading.is_simple()) {
-            Some(constant) => (constant, chain),
-            None => self.load(ty, chain, self.offset(source, offset), reading.piece(ty, offset)),
+        let read =
+            |&(offset, ty): &(u64, Vt)| match self.constant_at(source, offset, ty).filter(|_| reading.is_simple()) {
+                Some(constant) => (constant, chain),
+                None => self.load(ty, chain, self.offset(source, offset), reading.piece(ty, offset)),
+            };
+        let write = |chain, value: Val, offset| {
+            self.store(chain, value, self.offset(target, offset), writing.piece(value.ty, offset))
         };
-        let write = |chain, value: Val, offset| self.store(chain, value, self.offset(target, offset), writing.piece(value.ty, offset));
         if kind == Transfer::Move {
             let (values, loads): (Vec<_>, Vec<_>) = pieces.iter().map(read).unzip();
             let loaded = self.token_factor(&[&loads[..], &[chain]].concat());
@@ -72,7 +75,11 @@ impl Builder<'_> {
 
     pub fn cast_address_space(&self, pointer: Val, from: u32, to: u32) -> Val {
         let ty = pointer.ty.with_scalar(self.env.pointer_type(to));
-        if from == to { pointer } else { self.value_with(Op::AddrSpaceCast, ty, &[pointer], super::Data::Spaces(from, to)) }
+        if from == to {
+            pointer
+        } else {
+            self.value_with(Op::AddrSpaceCast, ty, &[pointer], super::Data::Spaces(from, to))
+        }
     }
 
     /// The integer or vector of `bytes` bytes that one instruction can access like `memory`, if there is one.
@@ -86,15 +93,25 @@ impl Builder<'_> {
         let fits = |ty: &Vt| ty.is_vector() && ty.is_int() && ty.bits() == 32 && ty.bytes() == bytes;
         let attrs = &self.env.module.function(self.env.function).attrs.function;
         let vectors = lowering.legal_types().iter().copied().filter(fits);
-        vectors.filter(|_| allows_vectors && !attrs.has(passlens_ir::Attr::NoImplicitFloat)).find(|&ty| lowering.allows_access(ty, &memory.piece(ty, 0)))
+        vectors
+            .filter(|_| allows_vectors && !attrs.has(passlens_ir::Attr::NoImplicitFloat))
+            .find(|&ty| lowering.allows_access(ty, &memory.piece(ty, 0)))
     }
 
     /// The offsets and types of the accesses that cover `size` bytes, if they are few enough.
-    fn cut_into_pieces(&self, size: Val, sides: &[Memory], is_inline: bool, allows_vectors: bool) -> Option<Vec<(u64, Vt)>> {
+    pub(super) fn cut_into_pieces(
+        &self,
+        size: Val,
+        sides: &[Memory],
+        is_inline: bool,
+        allows_vectors: bool,
+    ) -> Option<Vec<(u64, Vt)>> {
         let size = self.constant(size)?.to_u64()?;
-        let limit = if is_inline { MAX_STORES } else { self.env.lowering.inline_store_limit(self.env.optimizes_for_size) };
+        let limit =
+            if is_inline { MAX_STORES } else { self.env.lowering.inline_store_limit(self.env.optimizes_for_size) };
         let type_at = |offset: u64, bytes: u64| {
-            let mut types = sides.iter().map(|side| self.access_type(bytes, &side.piece(Vt::I8, offset), allows_vectors));
+            let mut types =
+                sides.iter().map(|side| self.access_type(bytes, &side.piece(Vt::I8, offset), allows_vectors));
             types.try_fold(Vt::I8, |_, ty| ty)
         };
         let (mut pieces, mut offset) = (Vec::new(), 0);
@@ -126,7 +143,9 @@ impl Builder<'_> {
         match self.env.module.ctx.const_data(init) {
             ConstData::Zero => Some(self.int(ty, 0)),
             ConstData::Bytes(bytes) if !ty.is_vector() => {
-                let bytes = bytes.get(usize::try_from(start.checked_add_unsigned(offset)?).ok()?..)?.get(..ty.bytes() as usize)?;
+                let bytes = bytes
+                    .get(usize::try_from(start.checked_add_unsigned(offset)?).ok()?..)?
+                    .get(..ty.bytes() as usize)?;
                 Some(self.big_int(ty, ApInt::from_le_bytes(ty.bits(), bytes)))
             }
             _ => None,

@@ -7,7 +7,7 @@ use std::ops::Deref;
 use passlens_ir::{Align, ApFloat, ApInt, Diagnostic, Flags, FloatPredicate, GlobalId, IntPredicate, Module};
 use smallvec::smallvec;
 
-use super::{Action, Dag, Data, Lowering, Memory, Node, NodeId, Op, Source, TypeAction, Val, Values, Vt};
+use super::{Action, Dag, Data, Lowering, Memory, Node, NodeId, Op, Signature, Source, TypeAction, Val, Values, Vt};
 use crate::Machine;
 use crate::mir::{MachineFunction, Opcode, PhysReg, SlotId, SymbolRef, VReg};
 use crate::pipeline::Context;
@@ -58,6 +58,21 @@ impl<'a> Environment<'a> {
     /// The machine function, for its frame, constants and notes. Let go of it before making a node.
     pub fn func(&self) -> RefMut<'a, MachineFunction> {
         self.state.func.borrow_mut()
+    }
+
+    /// The function's own.
+    pub fn signature(&self) -> Signature {
+        let is_variadic =
+            self.module.ctx.signature(self.module[self.function].value_type).is_some_and(|ty| ty.variadic);
+        Signature { conv: self.module.function(self.function).conv, is_variadic }
+    }
+
+    /// Whether the function's frame may go before its last call.
+    pub(super) fn may_make_tail_calls(&self) -> bool {
+        let is_disabled =
+            self.module.function(self.function).attrs.function.string(&self.module.ctx, "disable-tail-calls")
+                == Some(b"true");
+        self.optimizes && !is_disabled && !self.func().calls_returns_twice
     }
 
     pub fn pointer_type(&self, space: u32) -> Vt {

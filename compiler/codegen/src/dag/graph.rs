@@ -126,10 +126,21 @@ impl Dag {
     /// The nodes, each after its operands and otherwise in the order of the IR. A leaf comes just before its first
     /// user, and the terminator comes last.
     pub fn in_order(&self) -> Vec<NodeId> {
+        self.after_operands(self.in_source_order())
+    }
+
+    /// The nodes that are no leaves, with the terminator last.
+    pub(super) fn in_source_order(&self) -> Vec<NodeId> {
         let slots = self.slots.borrow();
         let mut starts = self.ids();
         starts.retain(|&id| !slots[id].node.op.is_leaf());
         starts.sort_by_key(|&id| (slots[id].node.is_terminator(), slots[id].source.order));
+        starts
+    }
+
+    /// `starts` in their order, with whatever each needs put before it.
+    pub(super) fn after_operands(&self, starts: Vec<NodeId>) -> Vec<NodeId> {
+        let slots = self.slots.borrow();
         let (mut order, mut seen, mut stack) = (Vec::with_capacity(starts.len()), IdSet::default(), Vec::new());
         for start in starts {
             if seen.insert(start) {
@@ -219,7 +230,8 @@ impl Dag {
         let mut work: SmallVec<[_; 2]> = smallvec![(old, Values::from_slice(new), spare)];
         while let Some((old, new, spare)) = work.pop() {
             for user in self.users(old).into_iter().filter(|user| (user.0 as usize) < spare) {
-                let twin = self.map_operands(user, |used| if used.node == old { new[used.index as usize] } else { used });
+                let twin =
+                    self.map_operands(user, |used| if used.node == old { new[used.index as usize] } else { used });
                 work.extend(twin.map(|twin| (user, self.results(twin), usize::MAX)));
                 touched(user);
             }

@@ -19,6 +19,7 @@ mod node;
 mod op;
 mod prepare;
 mod print;
+mod schedule;
 mod select;
 mod types;
 
@@ -35,13 +36,13 @@ pub use inline_asm::AsmPlace;
 pub use lowering::{Action, Lowering};
 pub use node::{Branch, Data, Memory, Node, NodeId, Val, Values};
 pub use op::Op;
-use passlens_ir::{GlobalId, IdSet, Listing, Module, Origin};
+use passlens_ir::{GlobalId, Listing, Module, Origin};
 pub use prepare::PREPARATION;
 use select::Selected;
 pub use select::{Input, Selector};
 pub use types::{TypeAction, Vt};
 
-use crate::mir::{BlockId, Inst, MachineFunction};
+use crate::mir::{BlockId, MachineFunction};
 use crate::pipeline::{Context, Outcome, Run, Stage};
 use crate::target::Target;
 
@@ -97,7 +98,7 @@ pub const STAGES: &[Stage] = &[
         "Puts the instructions in a line",
         "The graph becomes a list again, in which each instruction follows those that it depends on. Beyond that the \
          order of the source is kept, and a constant is made just before its first use. Values are now virtual registers.",
-        Run::Dag(schedule),
+        Run::Dag(schedule::run),
     ),
 ];
 
@@ -177,18 +178,4 @@ fn select_instructions(function: &mut FunctionDag, cx: &mut Context) -> Outcome 
         block.selected = Some(select::select_block(&block.dag, env));
     }
     function.outcome(true)
-}
-
-/// Lays the selected runs out in the order of [`Dag::in_order`], which selection relied on when it folded loads.
-fn schedule(function: &mut FunctionDag, _: &mut Context) -> Outcome {
-    let func = function.state.func.get_mut();
-    for block in std::mem::take(&mut function.blocks) {
-        func[block.block].insts.extend(block.selected.into_iter().flatten().flat_map(|run| run.insts));
-    }
-    let used: IdSet<_> = func.insts().flat_map(Inst::used_vregs).collect();
-    let live_ins = function.state.live_ins.get_mut().iter().filter(|&&(_, vreg)| used.contains(vreg));
-    let (entry, origin) = (func.entry(), func.origin);
-    func[entry].insts.splice(..0, live_ins.map(|&(reg, vreg)| Inst::copy(vreg, reg, origin)));
-    function.is_scheduled = true;
-    Ok(true)
 }

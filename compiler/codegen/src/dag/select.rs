@@ -113,7 +113,7 @@ pub(super) fn select_block(dag: &Dag, env: Environment) -> Vec<Selected> {
 
 impl<'a> Selector<'a> {
     fn new(dag: &'a Dag, env: Environment<'a>) -> Self {
-        let order = dag.in_order();
+        let order = super::schedule::order(dag);
         let (mut positions, mut divergent) = (IdMap::default(), IdSet::default());
         for (position, &id) in (0..).zip(&order) {
             positions[id] = position;

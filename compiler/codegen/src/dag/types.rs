@@ -149,7 +149,7 @@ pub enum TypeAction {
     Promote(Vt),
     /// An integer held as two halves, the low one first.
     Expand(Vt),
-    /// A float held as its bits.
+    /// A float, or a vector of them, held as its bits.
     Soften(Vt),
     /// A vector held as two halves.
     Split(Vt),
@@ -163,7 +163,8 @@ impl TypeAction {
     /// The usual step for a target with these types. A short vector is widened, unless `promotes_lanes` asks for wider
     /// lanes instead, which suits targets with extending vector loads.
     pub fn towards(legal: &[Vt], ty: Vt, promotes_lanes: bool) -> Self {
-        let smallest = |fits: &dyn Fn(Vt) -> bool| legal.iter().copied().filter(|&to| fits(to)).min_by_key(|to| to.total_bits());
+        let smallest =
+            |fits: &dyn Fn(Vt) -> bool| legal.iter().copied().filter(|&to| fits(to)).min_by_key(|to| to.total_bits());
         if ty.is_chain() || legal.contains(&ty) {
             return Self::Legal;
         }
@@ -177,7 +178,11 @@ impl TypeAction {
             };
         }
         let has_lanes = |scalar: Vt| smallest(&|to| to.is_vector() && to.scalar() == scalar).is_some();
-        let has_wider_lanes = ty.is_int() && smallest(&|to| to.is_vector() && to.is_int() && to.bits > ty.bits).is_some();
+        let has_wider_lanes =
+            ty.is_int() && smallest(&|to| to.is_vector() && to.is_int() && to.bits > ty.bits).is_some();
+        if ty.is_float() && ty.lanes > 1 && !has_lanes(ty.scalar()) && has_lanes(ty.scalar().as_int()) {
+            return Self::Soften(ty.as_int());
+        }
         if ty.lanes == 1 || !(has_lanes(ty.scalar()) || has_wider_lanes) {
             return Self::Scalarize(ty.scalar());
         }

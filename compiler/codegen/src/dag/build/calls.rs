@@ -11,8 +11,7 @@ impl BlockBuilder<'_, '_> {
         let env = self.b.env;
         let (function, ty) =
             (env.module.function(env.function), self.body.ctx.signature(env.module[env.function].value_type));
-        let signature = Signature { conv: function.conv, is_variadic: ty.is_some_and(|ty| ty.variadic) };
-        (signature, self.results(ty.map_or(Type::VOID, |ty| ty.ret), &function.attrs.ret))
+        (env.signature(), self.results(ty.map_or(Type::VOID, |ty| ty.ret), &function.attrs.ret))
     }
 
     fn parameters(&self, ty: Type, attrs: &AttrSet, is_fixed: bool) -> Vec<Parameter> {
@@ -173,6 +172,9 @@ impl BlockBuilder<'_, '_> {
             self.b
                 .fail(format!("the operand bundle `{}` is not supported by the code generator", module.ctx.text(tag)));
             return None;
+        }
+        if let Some(value) = landing_pad.is_none().then(|| self.inline_library_call(inst)).flatten() {
+            return Some(Values::from_slice(&[value]));
         }
         let ty = module.ctx.signature(info.signature)?;
         let declared = module.direct_callee(data).map(|callee| &module.function(callee).attrs);

@@ -6,6 +6,7 @@ mod float_intrinsics;
 mod inline_asm;
 mod instructions;
 mod intrinsics;
+mod library;
 mod memory;
 mod values;
 

@@ -8,7 +8,12 @@ use crate::dag::{Builder, Legality, Node, NodeId, Op, Val, Values};
 
 pub(super) const RULES: &[Combine] = &[
     Combine::new("divide-non-negative", "x / y = x u/ y, if neither is negative", &[SDiv, SRem], unsigned),
-    Combine::new("divide-by-constant", "x / c = the high half of x * (2^k / c, rounded up), shifted right", &[UDiv, SDiv], quotient),
+    Combine::new(
+        "divide-by-constant",
+        "x / c = the high half of x * (2^k / c, rounded up), shifted right",
+        &[UDiv, SDiv],
+        quotient,
+    ),
     Combine::new("remainder-by-constant", "x % c = x - x / c * c", &[URem, SRem], remainder),
 ];
 
@@ -55,8 +60,13 @@ fn multiplies_well(b: &Builder, x: Val) -> bool {
     let (register, count) = b.register_parts(x.ty.scalar());
     let divides = b.supports(UDiv, register) || b.supports(UDivRem, register);
     let is_smaller = divides && count == 1 && b.env.module.function(b.env.function).attrs.function.has(Attr::MinSize);
-    let has_high_half = b.supports(MulHiU, register) || b.supports(UMulLoHi, register) || b.supports(Mul, register.with_bits(2 * register.bits()));
-    count <= 2 && !is_smaller && b.env.lowering.divides_by_multiplying() && (has_high_half || !divides || register.bits() < 32)
+    let has_high_half = b.supports(MulHiU, register)
+        || b.supports(UMulLoHi, register)
+        || b.supports(Mul, register.with_bits(2 * register.bits()));
+    count <= 2
+        && !is_smaller
+        && b.env.lowering.divides_by_multiplying()
+        && (has_high_half || !divides || register.bits() < 32)
 }
 
 /// The smallest shift `s`, with `m = 2^(bits + s) / divisor` rounded up, for which `x * m >> (bits + s)` is
@@ -64,11 +74,14 @@ fn multiplies_well(b: &Builder, x: Val) -> bool {
 fn reciprocal(divisor: &ApInt, significant: u32) -> (ApInt, u32) {
     let bits = divisor.bits();
     let wide = divisor.zext_or_trunc(2 * bits + 2);
+    // The error grows with `x`, and matters most just below a multiple of the divisor.
+    let limit = ApInt::one_bit(wide.bits(), significant).add_i64(1);
+    let worst = limit.sub(&limit.urem(&wide)).umax(&wide).add_i64(-1);
     let candidate = |shift: u32| {
         let power = ApInt::one_bit(wide.bits(), bits + shift);
         let multiplier = power.udiv(&wide).add_i64(1);
         let error = multiplier.mul(&wide).sub(&power);
-        error.ule(&power.lshr(significant)).then_some((multiplier, shift))
+        error.mul(&worst).ult(&power).then_some((multiplier, shift))
     };
     (0..=bits).find_map(candidate).expect("a shift of log2(divisor) always serves")
 }
@@ -82,7 +95,11 @@ fn high_product(b: &Builder, op: Op, x: Val, multiplier: &ApInt, shift: u32) -> 
         return b.shift(right, b.binary(op, x, multiplier), shift);
     }
     let wide = b.register_parts(x.ty.with_bits((2 * bits).max(32))).0;
-    b.cast(Trunc, b.shift(right, b.mul(b.cast(extension, x, wide), b.cast(extension, multiplier, wide)), bits + shift), x.ty)
+    b.cast(
+        Trunc,
+        b.shift(right, b.mul(b.cast(extension, x, wide), b.cast(extension, multiplier, wide)), bits + shift),
+        x.ty,
+    )
 }
 
 fn unsigned_by_reciprocal(b: &Builder, x: Val, divisor: &ApInt) -> Val {

@@ -3,6 +3,7 @@
 //! A rule looks at one node and gives the values that replace its results. It builds nothing until its conditions hold.
 
 mod arithmetic;
+mod calls;
 mod chains;
 mod conditions;
 mod demanded;
@@ -44,6 +45,7 @@ pub fn replacement(value: Val) -> Option<Values> {
 }
 
 const GROUPS: &[&[Combine]] = &[
+    calls::RULES,
     chains::RULES,
     loads::RULES,
     stores::RULES,

@@ -25,10 +25,15 @@ impl Builder<'_> {
                 self.bitcast(self.select(a, self.to_bits(b), self.to_bits(node.operands[2])), ty)
             }
             Select => {
-                let mask = if ty.is_vector() { self.resize_boolean(a, ty.as_int()) } else { self.neg(self.resize_boolean(a, ty)) };
+                let mask = if ty.is_vector() {
+                    self.resize_boolean(a, ty.as_int())
+                } else {
+                    self.neg(self.resize_boolean(a, ty))
+                };
                 let (if_true, if_false) = (self.to_bits(b), self.to_bits(node.operands[2]));
                 self.bitcast(self.or(self.and(mask, if_true), self.and(self.not(mask), if_false)), ty)
             }
+            SExtInReg if node.bits() == 1 && !ty.is_vector() => self.neg(self.extend_in_place(ZExt, a, 1)),
             SExtInReg => self.shift(AShr, self.shift(Shl, a, bits - node.bits()), bits - node.bits()),
             SMin => self.select(self.icmp(Slt, a, b), a, b),
             SMax => self.select(self.icmp(Sgt, a, b), a, b),
@@ -47,7 +52,12 @@ impl Builder<'_> {
             BitReverse => self.swap_groups(a, bits / 2, 1),
             UAddSat | USubSat | SAddSat | SSubSat => self.saturate(node.op, a, b),
             MulHiU | MulHiS => self.multiply_high(node, a, b)?,
-            UMulLoHi | SMulLoHi => return Some(smallvec![self.mul(a, b), self.binary(if node.op == UMulLoHi { MulHiU } else { MulHiS }, a, b)]),
+            UMulLoHi | SMulLoHi => {
+                return Some(smallvec![
+                    self.mul(a, b),
+                    self.binary(if node.op == UMulLoHi { MulHiU } else { MulHiS }, a, b)
+                ]);
+            }
             UDivRem => return Some(smallvec![self.binary(UDiv, a, b), self.binary(URem, a, b)]),
             SDivRem => return Some(smallvec![self.binary(SDiv, a, b), self.binary(SRem, a, b)]),
             op if op.is_division() && !ty.is_vector() => self.divide(op, a, b)?,
@@ -65,7 +75,8 @@ impl Builder<'_> {
     fn funnel_shift(&self, is_left: bool, high: Val, low: Val, amount: Val) -> Val {
         let bits = high.ty.bits();
         let width = ApInt::new(bits, bits.into());
-        let (towards, away, kept, other) = if is_left { (Op::Shl, Op::LShr, high, low) } else { (Op::LShr, Op::Shl, low, high) };
+        let (towards, away, kept, other) =
+            if is_left { (Op::Shl, Op::LShr, high, low) } else { (Op::LShr, Op::Shl, low, high) };
         let reduce = |amount| match bits.is_power_of_two() {
             true => self.with(Op::And, amount, i64::from(bits) - 1),
             false => self.with_big(Op::URem, amount, width.clone()),
@@ -77,7 +88,9 @@ impl Builder<'_> {
             None if high == low && bits.is_power_of_two() => self.binary(away, other, reduce(self.neg(amount))),
             // In two steps, since a shift by the whole width is undefined.
             None if bits.is_power_of_two() => self.binary(away, self.shift(away, other, 1), reduce(self.not(amount))),
-            None => self.binary(away, self.shift(away, other, 1), self.sub(self.int(high.ty, i64::from(bits) - 1), reduced)),
+            None => {
+                self.binary(away, self.shift(away, other, 1), self.sub(self.int(high.ty, i64::from(bits) - 1), reduced))
+            }
         };
         self.or(self.binary(towards, kept, reduced), incoming)
     }
@@ -91,11 +104,20 @@ impl Builder<'_> {
             CttzNonZero => self.unary(Cttz, a),
             Ctlz if self.is_native(CtlzNonZero, node) => or_width(CtlzNonZero),
             Cttz if self.is_native(CttzNonZero, node) => or_width(CttzNonZero),
-            Ctlz => self.unary(CtPop, self.not((0..bits.ilog2()).fold(a, |a, step| self.or(a, self.shift(LShr, a, 1 << step))))),
-            Cttz if self.is_native(Ctlz, node) && self.is_native(BitReverse, node) => self.unary(Ctlz, self.unary(BitReverse, a)),
+            Ctlz => self.unary(
+                CtPop,
+                self.not((0..bits.ilog2()).fold(a, |a, step| self.or(a, self.shift(LShr, a, 1 << step)))),
+            ),
+            Cttz if self.is_native(Ctlz, node) && self.is_native(BitReverse, node) => {
+                self.unary(Ctlz, self.unary(BitReverse, a))
+            }
             Cttz => {
                 let below = self.and(self.not(a), self.with(Add, a, -1));
-                if self.is_native(Ctlz, node) { self.sub(self.int(a.ty, bits.into()), self.unary(Ctlz, below)) } else { self.unary(CtPop, below) }
+                if self.is_native(Ctlz, node) {
+                    self.sub(self.int(a.ty, bits.into()), self.unary(Ctlz, below))
+                } else {
+                    self.unary(CtPop, below)
+                }
             }
             _ => {
                 let masked = |value, group| self.with_big(And, value, alternate_groups(bits, group));
@@ -114,7 +136,8 @@ impl Builder<'_> {
 
     /// Exchanges neighbouring groups of `largest` bits, then of half as many, down to `smallest`.
     fn swap_groups(&self, a: Val, largest: u32, smallest: u32) -> Val {
-        let groups = std::iter::successors(Some(largest), |group| Some(group / 2)).take_while(|&group| group >= smallest);
+        let groups =
+            std::iter::successors(Some(largest), |group| Some(group / 2)).take_while(|&group| group >= smallest);
         groups.fold(a, |a, group| {
             if 2 * group == a.ty.bits() {
                 return self.with(Op::RotL, a, group.into());
@@ -145,7 +168,9 @@ impl Builder<'_> {
         let (result, overflows) = match op {
             Op::UAddO => (self.add(a, b), self.icmp(Ult, self.add(a, b), a)),
             Op::USubO => (self.sub(a, b), self.icmp(Ult, a, b)),
-            Op::SAddO => (self.add(a, b), is_negative(self.and(self.xor(self.add(a, b), a), self.xor(self.add(a, b), b)))),
+            Op::SAddO => {
+                (self.add(a, b), is_negative(self.and(self.xor(self.add(a, b), a), self.xor(self.add(a, b), b))))
+            }
             Op::SSubO => (self.sub(a, b), is_negative(self.and(self.xor(a, b), self.xor(self.sub(a, b), a)))),
             _ => {
                 let (low, high) = self.pair(if op == Op::UMulO { Op::UMulLoHi } else { Op::SMulLoHi }, a, b);
@@ -158,11 +183,14 @@ impl Builder<'_> {
     fn multiply_high(&self, node: &Node, a: Val, b: Val) -> Option<Val> {
         use Op::*;
         let (ty, is_signed) = (a.ty, node.op == MulHiS);
-        let (both, double, half) = (if is_signed { SMulLoHi } else { UMulLoHi }, ty.with_bits(2 * ty.bits()), ty.bits() / 2);
+        let (both, double, half) =
+            (if is_signed { SMulLoHi } else { UMulLoHi }, ty.with_bits(2 * ty.bits()), ty.bits() / 2);
         if self.supports(both, ty) {
             return Some(self.pair(both, a, b).1);
         }
-        if self.supports(Mul, double) || ty.is_vector() && self.is_legal_type(ty) && self.supports(Mul, double.filling(ty.total_bits())) {
+        if self.supports(Mul, double)
+            || ty.is_vector() && self.is_legal_type(ty) && self.supports(Mul, double.filling(ty.total_bits()))
+        {
             return Some(self.promote(node, double)?[0]);
         }
         if is_signed {
@@ -172,7 +200,10 @@ impl Builder<'_> {
         if ty.is_vector() {
             return None;
         }
-        let (low, high) = (|value| self.with_big(And, value, ApInt::low_mask(ty.bits(), half)), |value| self.shift(LShr, value, half));
+        let (low, high) = (
+            |value| self.with_big(And, value, ApInt::low_mask(ty.bits(), half)),
+            |value| self.shift(LShr, value, half),
+        );
         let first = self.add(self.mul(high(a), low(b)), high(self.mul(low(a), low(b))));
         let second = self.add(self.mul(low(a), high(b)), low(first));
         Some(self.add(self.add(self.mul(high(a), high(b)), high(first)), high(second)))
@@ -223,5 +254,7 @@ impl Builder<'_> {
 
 /// `group` ones, then as many zeros, and so on from the bottom up.
 fn alternate_groups(bits: u32, group: u32) -> ApInt {
-    (0..bits).step_by(2 * group as usize).fold(ApInt::zero(bits), |mask, at| mask.or(&ApInt::low_mask(bits, group).shl(at)))
+    (0..bits)
+        .step_by(2 * group as usize)
+        .fold(ApInt::zero(bits), |mask, at| mask.or(&ApInt::low_mask(bits, group).shl(at)))
 }

@@ -15,8 +15,9 @@ impl Builder<'_> {
         let resizes = op == Op::Trunc || op.is_extension();
         let extension = if op == Op::Trunc { Op::AnyExt } else { op };
         Some(match (to, from) {
-            (Scalarize(_), _) | (_, Scalarize(_)) => self.unroll(node)[0],
+            (Scalarize(_) | Soften(_), _) | (_, Scalarize(_) | Soften(_)) if ty.is_vector() => self.unroll(node)[0],
             _ if !ty.lanes().is_power_of_two() => self.in_longer_vectors(node, ty.lanes().next_power_of_two())[0],
+            (_, Promote(_)) if op == Op::SExt && a.ty == Vt::I1 => self.neg(self.cast(Op::ZExt, a, ty)),
             (_, Promote(_)) if resizes => {
                 self.resize(extension, self.extend_in_place(extension, self.parts(a)[0], a.ty.bits()), ty)
             }

@@ -13,10 +13,14 @@ impl Builder<'_> {
         let is_mixed = matches!(node.op, Op::PowI | Op::LdExp | Op::LRound | Op::LRint | Op::AddrSpaceCast);
         // Padding lanes must not trap, and are not worth a library call each.
         let minds_padding = node.op.is_division()
-            || node.op.is_float_arithmetic() && node.op > Op::Maximum && !self.supports(node.op, self.register_parts(ty).0);
+            || node.op.is_float_arithmetic()
+                && node.op > Op::Maximum
+                && !self.supports(node.op, self.register_parts(ty).0);
         Some(match self.type_action(ty) {
             _ if is_mixed => self.unroll(node),
-            Scalarize(_) => self.unroll(node),
+            Soften(_) if matches!(node.op, Op::FNeg | Op::FAbs | Op::CopySign) => self.expand_float(node)?,
+            Soften(_) if node.op == Op::Select => self.expand_arithmetic(node)?,
+            Scalarize(_) | Soften(_) => self.unroll(node),
             Widen(_) | Promote(_) if minds_padding && !ty.lanes().is_power_of_two() => self.unroll(node),
             Widen(_) if minds_padding => self.unroll(node),
             Widen(long) => self.in_longer_vectors(node, long.lanes()),
@@ -31,8 +35,14 @@ impl Builder<'_> {
 
     /// Does `node` on each lane by itself.
     pub fn unroll(&self, node: &Node) -> Values {
-        let is_boolean = |index: usize| matches!(node.op, Op::ICmp | Op::FCmp) || node.op.reports_overflow() && index == 1;
-        let types: Vec<_> = node.types.iter().enumerate().map(|(index, ty)| if is_boolean(index) { Vt::I1 } else { ty.scalar() }).collect();
+        let is_boolean =
+            |index: usize| matches!(node.op, Op::ICmp | Op::FCmp) || node.op.reports_overflow() && index == 1;
+        let types: Vec<_> = node
+            .types
+            .iter()
+            .enumerate()
+            .map(|(index, ty)| if is_boolean(index) { Vt::I1 } else { ty.scalar() })
+            .collect();
         let lane = |index| {
             let mut operands: Values = node.operands.iter().map(|&operand| self.lane(operand, index)).collect();
             if node.op == Op::Select {
@@ -40,10 +50,12 @@ impl Builder<'_> {
             }
             self.make(node.like(&types, &operands))
         };
-        let count = if node.op.is_conversion() { node.ty().lanes().min(node.input_type().lanes()) } else { node.ty().lanes() };
+        let count =
+            if node.op.is_conversion() { node.ty().lanes().min(node.input_type().lanes()) } else { node.ty().lanes() };
         let lanes: Vec<_> = (0..count).map(lane).collect();
         let gather = |(result, &ty): (usize, &Vt)| {
-            let lane = |index: u32| lanes.get(index as usize).map(|lane| self.cast(Op::SExt, lane[result], ty.scalar()));
+            let lane =
+                |index: u32| lanes.get(index as usize).map(|lane| self.cast(Op::SExt, lane[result], ty.scalar()));
             self.vector_of(ty, |index| lane(index).unwrap_or_else(|| self.undef(ty.scalar())))
         };
         node.types.iter().enumerate().map(gather).collect()
@@ -62,7 +74,11 @@ impl Builder<'_> {
     /// Does `node` on the low and the high half of its vectors.
     pub fn in_halves(&self, node: &Node) -> Values {
         let half = node.ty().lanes() / 2;
-        self.on_lanes(node, 0, half).into_iter().zip(self.on_lanes(node, half, half)).map(|(low, high)| self.concat(low, high)).collect()
+        self.on_lanes(node, 0, half)
+            .into_iter()
+            .zip(self.on_lanes(node, half, half))
+            .map(|(low, high)| self.concat(low, high))
+            .collect()
     }
 }
 
@@ -83,11 +99,15 @@ impl Builder<'_> {
         let exact = |&lane: &Val| self.resize(Op::AnyExt, lane, ty.scalar());
         match self.type_action(ty) {
             Split(half) => lanes.chunks(lanes.len() / 2).map(|lanes| self.build_vector(half, lanes)).collect(),
-            Widen(long) => smallvec![self.vector_of(long, |index| lanes.get(index as usize).copied().unwrap_or_else(|| self.undef(lanes[0].ty)))],
+            Widen(long) => smallvec![self.vector_of(long, |index| {
+                lanes.get(index as usize).copied().unwrap_or_else(|| self.undef(lanes[0].ty))
+            })],
             Promote(wide) => {
-                let extend = |lane| self.cast(if self.is_constant(lane) { Op::SExt } else { Op::AnyExt }, lane, wide.scalar());
+                let extend =
+                    |lane| self.cast(if self.is_constant(lane) { Op::SExt } else { Op::AnyExt }, lane, wide.scalar());
                 smallvec![self.vector_of(wide, |index| extend(exact(&lanes[index as usize])))]
             }
+            Soften(bits) => smallvec![self.vector_of(bits, |index| self.to_bits(lanes[index as usize]))],
             _ => lanes.iter().map(exact).collect(),
         }
     }
@@ -112,6 +132,7 @@ impl Builder<'_> {
         let extract = |vector: Val, index| self.value(Op::ExtractElement, vector.ty.scalar(), &[vector, index]);
         let lane = match (self.type_action(vector.ty), self.constant_index(index)) {
             (Widen(_) | Promote(_), _) => extract(self.parts(vector)[0], index),
+            (Soften(_), _) => self.bitcast(extract(self.parts(vector)[0], index), ty),
             (Split(half), Some(at)) => self.lane(self.parts(vector)[(at / half.lanes()) as usize], at % half.lanes()),
             (Scalarize(_), _) if vector.ty.lanes() == 1 => self.parts(vector)[0],
             (Scalarize(_), Some(at)) if self.op(vector) == Op::Parts => self.operand(vector, at as usize),
@@ -119,7 +140,8 @@ impl Builder<'_> {
                 Promote(wide) => self.value(Op::ExtractElement, wide, &[vector, index]),
                 Soften(_) => self.bitcast(extract(self.to_bits(vector), index), ty),
                 Expand(half) => {
-                    let (halves, low) = (self.bitcast(vector, half.filling(vector.ty.total_bits())), self.shift(Op::Shl, index, 1));
+                    let (halves, low) =
+                        (self.bitcast(vector, half.filling(vector.ty.total_bits())), self.shift(Op::Shl, index, 1));
                     self.assemble(ty, &[extract(halves, low), extract(halves, self.offset(low, 1))])
                 }
                 _ => return None,
@@ -133,20 +155,24 @@ impl Builder<'_> {
         let insert = |vector: Val, lane, index| self.value(Op::InsertElement, vector.ty, &[vector, lane, index]);
         let (ty, mut parts) = (vector.ty, self.parts(vector));
         match (self.type_action(ty), self.constant_index(index)) {
+            (Soften(_), _) => parts[0] = insert(parts[0], self.to_bits(lane), index),
             (Widen(_), _) => parts[0] = insert(parts[0], lane, index),
             (Promote(wide), _) => parts[0] = insert(parts[0], self.resize(Op::AnyExt, lane, wide.scalar()), index),
             (Split(half), Some(at)) => {
                 let part = &mut parts[(at / half.lanes()) as usize];
                 *part = self.insert_lane(*part, lane, at % half.lanes());
             }
-            (Scalarize(scalar), at) if at.is_some() || ty.lanes() == 1 => parts[at.unwrap_or(0) as usize] = self.resize(Op::AnyExt, lane, scalar),
+            (Scalarize(scalar), at) if at.is_some() || ty.lanes() == 1 => {
+                parts[at.unwrap_or(0) as usize] = self.resize(Op::AnyExt, lane, scalar)
+            }
             (Legal, _) => {
                 let pieces = self.parts(lane);
                 return Some(match self.type_action(lane.ty) {
                     Promote(_) => insert(vector, pieces[0], index),
                     Soften(_) => self.bitcast(insert(self.to_bits(vector), pieces[0], index), ty),
                     Expand(half) => {
-                        let (halves, low) = (self.bitcast(vector, half.filling(ty.total_bits())), self.shift(Op::Shl, index, 1));
+                        let (halves, low) =
+                            (self.bitcast(vector, half.filling(ty.total_bits())), self.shift(Op::Shl, index, 1));
                         self.bitcast(insert(insert(halves, pieces[0], low), pieces[1], self.offset(low, 1)), ty)
                     }
                     _ => return None,
@@ -169,7 +195,11 @@ impl Builder<'_> {
         let last = i64::from(ty.lanes()) - 1;
         let inside = self.with(if ty.lanes().is_power_of_two() { Op::And } else { Op::UMin }, index, last);
         let (inside, size) = (self.resize(Op::ZExt, inside, slot.ty), ty.scalar().bytes());
-        let offset = if size.is_power_of_two() { self.shift(Op::Shl, inside, size.ilog2()) } else { self.with(Op::Mul, inside, size as i64) };
+        let offset = if size.is_power_of_two() {
+            self.shift(Op::Shl, inside, size.ilog2())
+        } else {
+            self.with(Op::Mul, inside, size as i64)
+        };
         let stored = self.store(Dag::ENTRY, self.cast(Op::AnyExt, vector, ty), slot, memory);
         (stored, (slot, memory), (self.add(slot, offset), memory.piece(ty.scalar(), size)))
     }
@@ -188,7 +218,14 @@ impl Builder<'_> {
     pub(super) fn build_through_memory(&self, ty: Vt, lanes: &[Val]) -> Val {
         let (slot, memory) = self.temporary(Self::addressable(ty));
         let scalar = memory.ty.scalar();
-        let store = |(at, &lane): (u64, &Val)| self.store(Dag::ENTRY, self.resize(Op::AnyExt, lane, scalar), self.offset(slot, at), memory.piece(scalar, at));
+        let store = |(at, &lane): (u64, &Val)| {
+            self.store(
+                Dag::ENTRY,
+                self.resize(Op::AnyExt, lane, scalar),
+                self.offset(slot, at),
+                memory.piece(scalar, at),
+            )
+        };
         let defined = (0..).step_by(scalar.bytes() as usize).zip(lanes).filter(|&(_, &lane)| !self.is_undef(lane));
         self.cast(Op::Trunc, self.reload(memory.ty, &defined.map(store).collect::<Vec<_>>(), slot, memory), ty)
     }
@@ -207,7 +244,7 @@ impl Builder<'_> {
                 let (low, high) = self.halves(vector);
                 self.reduce(op, self.binary(op, low, high))
             }
-            (Scalarize(_), _) => self.expand_reduction(node),
+            (Scalarize(_) | Soften(_), _) => self.expand_reduction(node),
             _ if vector.ty.bits() == 1 => {
                 let bits = self.bitcast(vector, Vt::int(vector.ty.lanes()));
                 match op {
@@ -234,12 +271,18 @@ impl Builder<'_> {
         let (op, mut vector) = (node.reduction(), node.operands[0]);
         let (ty, mut live) = (vector.ty, vector.ty.lanes());
         let register = self.register_parts(ty).0;
-        while live % 2 == 0 && register.is_vector() && (self.supports(op, register) || ty.is_int() && live > 2) {
+        while live % 2 == 0
+            && register.is_vector()
+            && register.is_int() == ty.is_int()
+            && (self.supports(op, register) || ty.is_int() && live > 2)
+        {
             live /= 2;
-            let upper: Vec<_> = (0..ty.lanes()).map(|lane| if lane < live { (lane + live) as i32 } else { -1 }).collect();
+            let upper: Vec<_> =
+                (0..ty.lanes()).map(|lane| if lane < live { (lane + live) as i32 } else { -1 }).collect();
             vector = self.binary(op, vector, self.shuffle(vector, self.undef(ty), &upper));
         }
-        let total = (1..live).fold(self.lane(vector, 0), |total, index| self.binary(op, total, self.lane(vector, index)));
+        let total =
+            (1..live).fold(self.lane(vector, 0), |total, index| self.binary(op, total, self.lane(vector, index)));
         self.resize(Op::AnyExt, total, node.ty())
     }
 
@@ -248,7 +291,12 @@ impl Builder<'_> {
         let left = self.binary(Op::USubSat, node.operands[1], node.operands[0]);
         let counter = Vt::int(self.register_parts(node.ty()).0.bits().max(if lanes < 128 { 8 } else { 16 }));
         let left = self.resize(Op::ZExt, left, Vt::int(left.ty.bits().max(counter.bits())));
-        let active = self.cast(Op::Trunc, self.with_big(Op::UMin, left, ApInt::new(left.ty.bits(), lanes.into())), counter);
-        self.icmp(IntPredicate::Slt, self.lane_numbers(counter.vector(lanes)), self.splat(counter.vector(lanes), active))
+        let active =
+            self.cast(Op::Trunc, self.with_big(Op::UMin, left, ApInt::new(left.ty.bits(), lanes.into())), counter);
+        self.icmp(
+            IntPredicate::Slt,
+            self.lane_numbers(counter.vector(lanes)),
+            self.splat(counter.vector(lanes), active),
+        )
     }
 }

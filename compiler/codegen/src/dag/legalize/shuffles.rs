@@ -27,12 +27,16 @@ impl Builder<'_> {
         let (ty, first, second, mask) = (node.ty(), node.operands[0], node.operands[1], node.mask());
         match (self.type_action(ty), self.type_action(first.ty)) {
             (Scalarize(_), _) | (_, Scalarize(_)) => self.shuffle_lane_by_lane(node),
+            (Soften(_), _) | (_, Soften(_)) => {
+                self.bitcast(self.shuffle(self.to_bits(first), self.to_bits(second), mask), ty)
+            }
             (Split(_), _) => {
                 let (low, high) = mask.split_at(mask.len() / 2);
                 self.assemble(ty, &[self.shuffle(first, second, low), self.shuffle(first, second, high)])
             }
             (Widen(long), _) => {
-                let padded: Vec<_> = mask.iter().copied().chain(std::iter::repeat(-1)).take(long.lanes() as usize).collect();
+                let padded: Vec<_> =
+                    mask.iter().copied().chain(std::iter::repeat(-1)).take(long.lanes() as usize).collect();
                 self.assemble(ty, &[self.shuffle(first, second, &padded)])
             }
             (_, Split(_)) => self.shuffle_of_four(&[self.parts(first).as_slice(), &self.parts(second)].concat(), mask),
@@ -42,7 +46,9 @@ impl Builder<'_> {
                 self.shuffle(self.parts(first)[0], self.parts(second)[0], &moved)
             }
             (Legal, Promote(_)) if ty.bits() > 1 => self.shuffle_lane_by_lane(node),
-            (_, Promote(_)) => self.cast(Op::Trunc, self.shuffle(self.parts(first)[0], self.parts(second)[0], mask), ty),
+            (_, Promote(_)) => {
+                self.cast(Op::Trunc, self.shuffle(self.parts(first)[0], self.parts(second)[0], mask), ty)
+            }
             _ => self.shuffle_lane_by_lane(node),
         }
     }
@@ -54,10 +60,12 @@ impl Builder<'_> {
     /// A shuffle whose mask counts through four vectors.
     fn shuffle_of_four(&self, inputs: &[Val], mask: &[i32]) -> Val {
         let lanes = inputs[0].ty.lanes() as i32;
-        let used: Vec<_> = (0..4).filter(|&input| mask.iter().any(|&lane| lane >= 0 && lane / lanes == input)).collect();
+        let used: Vec<_> =
+            (0..4).filter(|&input| mask.iter().any(|&lane| lane >= 0 && lane / lanes == input)).collect();
         let from = |pair: &[i32]| {
             let position = |lane: i32| pair.iter().position(|&input| lane >= 0 && lane / lanes == input);
-            let picks: Vec<_> = mask.iter().map(|&lane| position(lane).map_or(-1, |side| side as i32 * lanes + lane % lanes)).collect();
+            let picks: Vec<_> =
+                mask.iter().map(|&lane| position(lane).map_or(-1, |side| side as i32 * lanes + lane % lanes)).collect();
             let second = pair.get(1).map_or_else(|| self.undef(inputs[0].ty), |&input| inputs[input as usize]);
             self.shuffle(inputs[pair[0] as usize], second, &picks)
         };
@@ -74,14 +82,19 @@ impl Builder<'_> {
 
     /// Leaves only taking a part and joining two among the shuffles that change a legal vector's length.
     pub(super) fn resize_shuffle(&self, node: &Node) -> Option<Val> {
-        if node.op != Op::Shuffle || node.ty() == node.input_type() || node.is_concatenation() || node.extracted_part().is_some() {
+        if node.op != Op::Shuffle
+            || node.ty() == node.input_type()
+            || node.is_concatenation()
+            || node.extracted_part().is_some()
+        {
             return None;
         }
         let (ty, first, second) = (node.ty(), node.operands[0], node.operands[1]);
         Some(if ty.lanes() == 2 * first.ty.lanes() {
             self.shuffle(self.concat(first, second), self.undef(ty), node.mask())
         } else if 2 * ty.lanes() == first.ty.lanes() {
-            let halves = [first, second].map(|whole| [0, ty.lanes()].map(|start| self.subvector(whole, start, ty.lanes())));
+            let halves =
+                [first, second].map(|whole| [0, ty.lanes()].map(|start| self.subvector(whole, start, ty.lanes())));
             self.shuffle_of_four(halves.as_flattened(), node.mask())
         } else {
             self.shuffle_lane_by_lane(node)

@@ -28,14 +28,6 @@ pub const PREPARATION: &[Stage] = &[
         Run::Prepare(division::run),
     ),
     Stage::new(
-        "lower-switch",
-        "Turns switches into tables and trees",
-        "Cases that lie close together become a jump table behind a range check, or a test of one bit in a constant. \
-         The rest are found by binary search. Each switch that is left stands for a table.",
-        Run::Prepare(switch::run),
-    )
-    .with_rules(|| switch::RULES.to_vec()),
-    Stage::new(
         "codegenprepare",
         "Moves instructions next to their users",
         "Instructions are chosen one block at a time, so a comparison is repeated beside each branch on it, and address \
@@ -44,9 +36,19 @@ pub const PREPARATION: &[Stage] = &[
     )
     .optional()
     .with_rules(|| [branches::RULES, sink::RULES].concat()),
+    Stage::new(
+        "lower-switch",
+        "Turns switches into tables and trees",
+        "Cases that lie close together become a jump table behind a range check, or a test of one bit in a constant. \
+         The rest are found by binary search. Each switch that is left stands for a table.",
+        Run::Prepare(switch::run),
+    )
+    .with_rules(|| switch::RULES.to_vec()),
 ];
 
 fn prepare(body: &mut Body, cx: &mut PassContext, lowering: &dyn Lowering) {
+    branches::tidy(body, cx);
+    branches::inline_square_roots(body, cx, lowering);
     branches::copy_returns(body, cx);
     if lowering.splits_branch_conditions() {
         branches::split_conditions(body, cx);

@@ -8,10 +8,12 @@ use passlens_opt::{PassContext, Rule};
 use crate::dag::Lowering;
 
 const COMPARISON: Rule = Rule::new("sink-comparison", "a comparison gives the same result in each block that uses it");
-const ADDRESS: Rule = Rule::new("sink-address", "an address is the same when it is computed beside its access, where it is free");
+const ADDRESS: Rule =
+    Rule::new("sink-address", "an address is the same when it is computed beside its access, where it is free");
 const CAST: Rule = Rule::new("sink-cast", "a cast that takes no instruction is the same in each block that uses it");
 const EXTENSION: Rule = Rule::new("hoist-extension", "a loaded value can be extended at once, by the load itself");
-pub(super) const RULES: &[Rule] = &[COMPARISON, ADDRESS, CAST, EXTENSION];
+const SPLAT: Rule = Rule::new("sink-splat", "lanes that all shift by one amount need not have it spread over a vector");
+pub(super) const RULES: &[Rule] = &[SPLAT, COMPARISON, ADDRESS, CAST, EXTENSION];
 
 pub(super) fn run(body: &mut Body, cx: &mut PassContext, lowering: &dyn Lowering) {
     if body.next_block(body.entry()).is_none() {
@@ -33,28 +35,52 @@ pub(super) fn run(body: &mut Body, cx: &mut PassContext, lowering: &dyn Lowering
 }
 
 /// The uses of `inst` that are better off with a copy in their own block.
-fn uses_to_serve(body: &Body, cx: &PassContext, lowering: &dyn Lowering, inst: Inst, loops: &LoopForest) -> Option<(&'static Rule, Vec<Use>)> {
+fn uses_to_serve(
+    body: &Body,
+    cx: &PassContext,
+    lowering: &dyn Lowering,
+    inst: Inst,
+    loops: &LoopForest,
+) -> Option<(&'static Rule, Vec<Use>)> {
     let (data, home) = (&body[inst], body.block_of(inst));
-    let elsewhere = body.uses(inst).iter().copied().filter(|used| body.block_of(used.user) != home && body[used.user].op != Op::Phi);
+    let elsewhere = body
+        .uses(inst)
+        .iter()
+        .copied()
+        .filter(|used| body.block_of(used.user) != home && body[used.user].op != Op::Phi);
     let is_no_hotter = |used: &Use| loops.depth(body.block_of(used.user)) <= loops.depth(home);
     let all_users = |is_wanted: &dyn Fn(Use) -> bool| body.uses(inst).iter().all(|&used| is_wanted(used));
     let is_test = |used: Use| body[used.user].op == Op::ICmp && cx.ctx.is_zero(body[used.user].operand(1));
     match data.op {
+        Op::ShuffleVector | Op::InsertElement if is_shift_amount(body, inst, 0) => Some((&SPLAT, elsewhere.collect())),
         _ if cx.ctx.is_vector(data.ty) => None,
         Op::ICmp | Op::FCmp if lowering.sinks_comparisons() => {
-            let is_cheap = cx.layout.size_in_bits(body.type_of(data.operand(0))) <= cx.costs.register_bits().into() && data.op == Op::ICmp;
-            Some((&COMPARISON, elsewhere.filter(|used| is_cheap || body.has_one_use(inst) && is_no_hotter(used)).collect()))
+            let is_cheap = cx.layout.size_in_bits(body.type_of(data.operand(0))) <= cx.costs.register_bits().into()
+                && data.op == Op::ICmp;
+            Some((
+                &COMPARISON,
+                elsewhere.filter(|used| is_cheap || body.has_one_use(inst) && is_no_hotter(used)).collect(),
+            ))
         }
-        Op::And if lowering.sinks_comparisons() && data.operand(1).is_const() && all_users(&is_test) => Some((&COMPARISON, elsewhere.collect())),
-        Op::PtrToInt | Op::IntToPtr if cx.layout.size_in_bits(data.ty) == cx.layout.size_in_bits(body.type_of(data.operand(0))) => {
+        Op::And if lowering.sinks_comparisons() && data.operand(1).is_const() && all_users(&is_test) => {
+            Some((&COMPARISON, elsewhere.collect()))
+        }
+        Op::PtrToInt | Op::IntToPtr
+            if cx.layout.size_in_bits(data.ty) == cx.layout.size_in_bits(body.type_of(data.operand(0))) =>
+        {
             Some((&CAST, elsewhere.collect()))
         }
         Op::GetElementPtr => {
             let (gep, space) = (Gep::of(cx.module, body, inst.into())?, cx.ctx.address_space(data.ty)?);
-            let folds = |used: Use, scale| accessed(body, used, 0).is_some_and(|ty| cx.costs.is_legal_address(ty, space, gep.offset, scale));
+            let folds = |used: Use, scale| {
+                accessed(body, used, 0).is_some_and(|ty| cx.costs.is_legal_address(ty, space, gep.offset, scale))
+            };
             let uses = match *gep.scaled {
                 [] => elsewhere.filter(|&used| folds(used, 0) || body.def_if(gep.base, Op::Alloca).is_some()).collect(),
-                [(index, scale)] if body.type_of(index) == cx.layout.index_type(data.ty) && all_users(&|used| folds(used, scale)) => {
+                [(index, scale)]
+                    if body.type_of(index) == cx.layout.index_type(data.ty)
+                        && all_users(&|used| folds(used, scale)) =>
+                {
                     elsewhere.filter(is_no_hotter).collect()
                 }
                 _ => return None,
@@ -62,6 +88,19 @@ fn uses_to_serve(body: &Body, cx: &PassContext, lowering: &dyn Lowering, inst: I
             Some((&ADDRESS, uses))
         }
         _ => None,
+    }
+}
+
+/// Whether `inst` is a step in filling a vector with one scalar, which is then used only to shift by.
+fn is_shift_amount(body: &Body, inst: Inst, depth: u32) -> bool {
+    match body[inst].op {
+        Op::InsertElement => depth == 0 && body.users(inst).all(|user| is_shift_amount(body, user, 1)),
+        Op::ShuffleVector => {
+            let is_splat = body[inst].mask().iter().all(|&lane| lane <= 0)
+                && body.def_if(body[inst].operand(0), Op::InsertElement).is_some();
+            is_splat && body.uses(inst).iter().all(|used| body[used.user].op.is_shift() && used.index == 1)
+        }
+        _ => false,
     }
 }
 
@@ -92,7 +131,8 @@ fn copy_to_users(body: &mut Body, cx: &mut PassContext, rule: &Rule, inst: Inst,
     let mut copies: HashMap<Block, Inst> = HashMap::default();
     for used in uses {
         let block = body.block_of(used.user);
-        let copy = *copies.entry(block).or_insert_with(|| body.insert(Position::Before(firsts[&block]), body[inst].clone()));
+        let copy =
+            *copies.entry(block).or_insert_with(|| body.insert(Position::Before(firsts[&block]), body[inst].clone()));
         body.set_operand(used.user, used.index as usize, copy);
     }
     if body.is_unused(inst) {
@@ -103,7 +143,8 @@ fn copy_to_users(body: &mut Body, cx: &mut PassContext, rule: &Rule, inst: Inst,
 fn hoist_extension(body: &mut Body, cx: &mut PassContext, extension: Inst, loops: &LoopForest) {
     let Value::Inst(load) = body[extension].operand(0) else { return };
     let (from, to) = (body.block_of(extension), body.block_of(load));
-    let is_worth = body[load].op == Op::Load && from != to && loops.depth(to) <= loops.depth(from) && cx.ctx.is_int(body[load].ty);
+    let is_worth =
+        body[load].op == Op::Load && from != to && loops.depth(to) <= loops.depth(from) && cx.ctx.is_int(body[load].ty);
     let fits = cx.ctx.int_bits(body[extension].ty).is_some_and(|bits| bits <= cx.costs.register_bits());
     if is_worth && fits && body.has_one_use(load) && cx.log.fire(&EXTENSION, body[extension].origin) {
         body.move_inst(extension, body.after(load));

@@ -199,8 +199,8 @@ instructions! {
     /// Fills rdx with the sign bit of rax, ready for a signed division.
     Cltd("cltd"), Cqto("cqto") for name = asm(name, []).reads(&[RAX]).writes(&[RDX]);
 
-    /// d = the position of the lowest one in a; undefined if a is zero.
-    Bsf32(L), Bsf64(Q) for size = size.bit_count("bsf");
+    /// d = the position of the lowest one in a; undefined if a is zero. With the prefix, newer CPUs run the faster tzcnt.
+    Bsf32(L), Bsf64(Q) for size = size.bit_count("rep bsf");
     /// d = the position of the highest one in a; undefined if a is zero.
     Bsr32(L), Bsr64(Q) for size = size.bit_count("bsr");
     /// d = the number of zeros below the lowest one in a.
@@ -276,6 +276,15 @@ instructions! {
     LockOr8("or", B), LockOr16("or", W), LockOr32("or", L), LockOr64("or", Q),
     LockXor8("xor", B), LockXor16("xor", W), LockXor32("xor", L), LockXor64("xor", Q) for (name, size) =
         size.binary_in_memory(&format!("lock {name}")).side_effects();
+    /// Finishes all earlier loads, or all earlier stores, before any later one.
+    Lfence("lfence"), Sfence("sfence") for name = asm(name, []).loads().stores().side_effects();
+    /// Waits a moment, as a spin lock should.
+    Pause = asm("pause", []).side_effects();
+    /// Starts to bring the memory at m into a cache.
+    Prefetch0("t0"), Prefetch1("t1"), Prefetch2("t2"), PrefetchNta("nta") for level =
+        asm(format!("prefetch{level} {{m}}"), [mem("m", 1)]).loads().side_effects();
+    /// edx:eax = the time-stamp counter.
+    Rdtsc = asm("rdtsc", []).writes(&[RAX, RDX]).side_effects();
     /// Finishes all earlier loads and stores before any later one starts.
     Mfence = asm("mfence", []).loads().stores().side_effects();
 }

@@ -14,7 +14,11 @@ fn pack(b: &Builder, low: Val, high: Val, lanes: u32) -> Val {
     let mask: Vec<_> = (0..lanes).map(|lane| if lane < available { 2 * lane as i32 } else { -1 }).collect();
     let packed = b.shuffle(with_lanes(b, low, bits), with_lanes(b, high, bits), &mask);
     let is_mask = b.is_boolean(low) && (b.is_undef(high) || b.is_boolean(high));
-    if is_mask && available >= lanes { b.value_with(Op::AssertSext, packed.ty, &[packed], Data::Bits(1)) } else { packed }
+    if is_mask && available >= lanes {
+        b.value_with(Op::AssertSext, packed.ty, &[packed], Data::Bits(1))
+    } else {
+        packed
+    }
 }
 
 impl X86 {
@@ -36,14 +40,20 @@ impl X86 {
             (Op::UiToFp, 32, _) if b.leading_zeros(x) > 0 => b.cast(Op::SiToFp, x, ty),
             // Both halves convert exactly, so only their sum is rounded.
             (Op::UiToFp, 32, _) => {
-                let (high, low) = (b.cast(Op::SiToFp, b.shift(Op::LShr, x, 16), ty), b.cast(Op::SiToFp, b.with(Op::And, x, 0xffff), ty));
+                let (high, low) = (
+                    b.cast(Op::SiToFp, b.shift(Op::LShr, x, 16), ty),
+                    b.cast(Op::SiToFp, b.with(Op::And, x, 0xffff), ty),
+                );
                 b.binary(Op::FAdd, b.binary(Op::FMul, high, b.real(ty, 65536.0)), low)
             }
             (Op::FpToSi | Op::FpToUi, _, 8 | 16) => b.cast(Op::Trunc, b.cast(Op::FpToSi, x, doublewords(x.ty)), ty),
             (Op::FpToSi, from, 32) => self.machine_node(b, if from == 32 { Cvttps2dq } else { Cvttpd2dq }, ty, &[x]),
             // A float that is too big for a signed lane gives just the top bit.
             (Op::FpToUi, _, 32) => {
-                let (small, rest) = (b.cast(Op::FpToSi, x, ty), b.cast(Op::FpToSi, b.binary(Op::FSub, x, b.real(x.ty, 2_147_483_648.0)), ty));
+                let (small, rest) = (
+                    b.cast(Op::FpToSi, x, ty),
+                    b.cast(Op::FpToSi, b.binary(Op::FSub, x, b.real(x.ty, 2_147_483_648.0)), ty),
+                );
                 b.or(small, b.and(rest, b.sign_mask(small)))
             }
             _ => return None,
@@ -56,7 +66,9 @@ impl X86 {
             let mask: Vec<_> = (0..lanes).map(|lane| lane / 2 + lane % 2 * lanes).collect();
             with_lanes(b, b.shuffle(low, high, &mask), 2 * low.ty.bits())
         };
-        let widen = |to: u32, fill: &dyn Fn(Val) -> Val| (x.ty.bits().ilog2()..to.ilog2()).fold(x, |value, _| unpack(value, fill(value)));
+        let widen = |to: u32, fill: &dyn Fn(Val) -> Val| {
+            (x.ty.bits().ilog2()..to.ilog2()).fold(x, |value, _| unpack(value, fill(value)))
+        };
         let asserting = |op, value, bits| b.value_with(op, ty, &[value], Data::Bits(bits));
         match op {
             Op::ZExt => asserting(Op::AssertZext, widen(ty.bits(), &|value| b.int(value.ty, 0)), x.ty.bits()),
@@ -65,7 +77,11 @@ impl X86 {
             _ => {
                 let bits = ty.bits().min(32);
                 let extended = b.shift(Op::AShr, widen(bits, &|value| value), bits - x.ty.bits());
-                if ty.bits() == bits { extended } else { asserting(Op::AssertSext, unpack(extended, b.sign_mask(extended)), x.ty.bits()) }
+                if ty.bits() == bits {
+                    extended
+                } else {
+                    asserting(Op::AssertSext, unpack(extended, b.sign_mask(extended)), x.ty.bits())
+                }
             }
         }
     }
@@ -74,7 +90,9 @@ impl X86 {
         let (x, ty) = (*node.operands.first()?, node.ty());
         let is_mask = |ty: Vt| ty.is_vector() && ty.bits() == 1 && ty.lanes() > 1 && ty.lanes().is_power_of_two();
         match node.op {
-            Op::Trunc if b.is_legal_type(ty) && x.ty.bits() == 2 * ty.bits() && b.register_parts(x.ty).0.is_vector() => {
+            Op::Trunc
+                if b.is_legal_type(ty) && x.ty.bits() == 2 * ty.bits() && b.register_parts(x.ty).0.is_vector() =>
+            {
                 let TypeAction::Split(_) = b.type_action(x.ty) else { return None };
                 let halves = b.parts(x);
                 Some(pack(b, halves[0], halves[1], ty.lanes()))
@@ -85,6 +103,13 @@ impl X86 {
                 let bits = b.vector_of(wide, |lane| b.int(wide.scalar(), 1 << lane));
                 let spread = b.splat(wide, b.resize(Op::AnyExt, x, wide.scalar()));
                 Some(b.cast(Op::Trunc, b.icmp(IntPredicate::Eq, b.and(spread, bits), bits), ty))
+            }
+            Op::BitCast if is_mask(ty) && x.ty.is_scalar_int() => {
+                let half = ty.lanes() / 2;
+                let [low, high] = [0, half].map(|start| {
+                    b.bitcast(b.cast(Op::Trunc, b.shift(Op::LShr, x, start), Vt::int(half)), ty.vector(half))
+                });
+                Some(b.concat(low, high))
             }
             Op::FpExt if self.features.f16c && x.ty == Vt::F16 && ty == Vt::F32 => {
                 let bits = in_first_lane(b, Vt::I16.vector(8), b.to_bits(x));

@@ -21,30 +21,37 @@ impl X86 {
             return keep(b, node);
         }
         if defined.iter().all(|&(_, lane)| lane == first) {
-            return b.shuffle(in_first_lane(b, ty, first), b.undef(ty), &vec![0; lanes.len()]);
+            return keep(b, node);
         }
         if ty.total_bits() > 128 {
             let (low, high) = lanes.split_at(lanes.len() / 2);
-            return b.concat(b.build_vector(ty.vector(ty.lanes() / 2), low), b.build_vector(ty.vector(ty.lanes() / 2), high));
+            return b.concat(
+                b.build_vector(ty.vector(ty.lanes() / 2), low),
+                b.build_vector(ty.vector(ty.lanes() / 2), high),
+            );
         }
         if ty.bits() == 8 && !self.features.sse41 {
             let word = |pair: &[Val]| match pair.iter().all(|&byte| b.is_undef(byte)) {
                 true => b.undef(Vt::I16),
                 false => {
-                    let [low, high] = [0, 1].map(|index| b.cast(Op::ZExt, b.cast(Op::Trunc, pair[index], Vt::I8), Vt::I32));
+                    let [low, high] =
+                        [0, 1].map(|index| b.cast(Op::ZExt, b.cast(Op::Trunc, pair[index], Vt::I8), Vt::I32));
                     b.cast(Op::Trunc, b.join(low, b.shift(Op::Shl, high, 8)), Vt::I16)
                 }
             };
             return b.bitcast(b.build_vector(Vt::I16.vector(8), &lanes.chunks(2).map(word).collect::<Vec<_>>()), ty);
         }
         if variable.len() == 1 || self.has_insert(ty) {
-            let constants = b.vector_of(ty, |index| Some(lanes[index as usize]).filter(|&lane| b.is_constant(lane)).unwrap_or(b.undef(first.ty)));
+            let constants = b.vector_of(ty, |index| {
+                Some(lanes[index as usize]).filter(|&lane| b.is_constant(lane)).unwrap_or(b.undef(first.ty))
+            });
             return variable.into_iter().fold(constants, |vector, (index, lane)| match index {
                 0 if b.is_undef(vector) => in_first_lane(b, ty, lane),
                 _ => b.insert_lane(vector, lane, index),
             });
         }
-        let (mut vectors, count): (Vec<_>, _) = (lanes.iter().map(|&lane| in_first_lane(b, ty, lane)).collect(), lanes.len() as i32);
+        let (mut vectors, count): (Vec<_>, _) =
+            (lanes.iter().map(|&lane| in_first_lane(b, ty, lane)).collect(), lanes.len() as i32);
         for filled in (0..lanes.len().ilog2()).map(|step| 1 << step) {
             let pick = |lane: i32| [lane, count + lane - filled].get((lane / filled) as usize).copied().unwrap_or(-1);
             let mask: Vec<_> = (0..count).map(pick).collect();
@@ -83,7 +90,8 @@ impl X86 {
         let (ty, vector, scalar) = (node.ty(), node.operands[0], node.operands[1]);
         let (index, lanes) = (b.constant(node.operands[2])?.below(ty.lanes())?, ty.lanes());
         let blend = |source, from| {
-            let mask: Vec<_> = (0..lanes).map(|lane| (if lane == index { lanes + from } else { lane }) as i32).collect();
+            let mask: Vec<_> =
+                (0..lanes).map(|lane| (if lane == index { lanes + from } else { lane }) as i32).collect();
             b.shuffle(vector, source, &mask)
         };
         Some(match () {
@@ -97,12 +105,16 @@ impl X86 {
             _ if index == 0 && ty.bits() >= 32 && b.is_zero(vector) && ty.is_int() => {
                 self.machine_node(b, if ty.bits() == 32 { Sse::MovdToVector } else { Sse::MovqToVector }, ty, &[scalar])
             }
-            _ if self.has_insert(ty) && ty.is_float() => self.apply(b, Sse::Insertps, &[vector, scalar, b.immediate(i64::from(index) << 4)]),
+            _ if self.has_insert(ty) && ty.is_float() => {
+                self.apply(b, Sse::Insertps, &[vector, scalar, b.immediate(i64::from(index) << 4)])
+            }
             _ if self.has_insert(ty) => {
                 let op = super::by_width(ty, [Sse::Pinsrb, Sse::Pinsrw, Sse::Pinsrd, Sse::Pinsrq]);
                 self.apply(b, op, &[vector, scalar, b.immediate(index.into())])
             }
-            _ if ty.bits() == 8 => blend(self.apply(b, Sse::Pslldq, &[in_first_lane(b, ty, scalar), b.immediate(index.into())]), index),
+            _ if ty.bits() == 8 => {
+                blend(self.apply(b, Sse::Pslldq, &[in_first_lane(b, ty, scalar), b.immediate(index.into())]), index)
+            }
             _ => blend(in_first_lane(b, ty, scalar), 0),
         })
     }

@@ -1,17 +1,19 @@
 //! What x86-64 has, and how the rest is made of it.
 
 mod asm;
+mod combines;
 mod convention;
 mod conversions;
 mod elements;
 mod floats;
+mod intrinsics;
 mod shuffles;
 mod variadic;
 mod vectors;
 mod x87;
 
 use passlens_codegen::dag::{
-    Action, AsmPlace, Assignment, Builder, IntrinsicCall, Lowering, Memory, Node, NodeId, Op, Part, Selector,
+    Action, AsmPlace, Assignment, Builder, Combine, IntrinsicCall, Lowering, Memory, Node, NodeId, Op, Part, Selector,
     Signature, Val, Values, Vt,
 };
 use passlens_codegen::emit;
@@ -111,7 +113,11 @@ impl Lowering for X86 {
     }
 
     fn lower_intrinsic(&self, b: &Builder, call: &IntrinsicCall) -> Option<Values> {
-        variadic::intrinsic(b, call)
+        variadic::intrinsic(b, call).or_else(|| self.intrinsic(b, call))
+    }
+
+    fn combines(&self) -> &'static [Combine] {
+        combines::RULES
     }
 
     fn save_variadic_registers(&self, b: &Builder, chain: Val, fixed: &Assignment) -> Val {

@@ -16,7 +16,7 @@ use passlens_ir::AtomicOrdering;
 
 use crate::X86;
 use crate::instructions::Op as I;
-use crate::registers::{GR64, GR64_TAIL, RAX, RSP, SYSV_CLOBBERS, X87, is_vector};
+use crate::registers::{GR64, GR64_TAIL, RAX, RDX, RSP, SYSV_CLOBBERS, X87, is_vector};
 
 /// The member of the family that starts at `first` for operands like `value`.
 fn sized(first: I, value: Val) -> I {
@@ -60,6 +60,13 @@ impl X86 {
             Op::StackRestore => emit!(s, I::Mov64, RSP, inputs[0]),
             Op::Load if node.ty().is_scalar_int() => load(s, s.result(id, 0), node),
             Op::Store if inputs[0].ty.is_scalar_int() => self.store(s, node),
+            Op::Machine if node.opcode() == I::Rdtsc.into() => {
+                let [low, high, shifted] = [(); 3].map(|()| s.temporary(&GR64));
+                emit!(s, I::Rdtsc);
+                [(low, RAX), (high, RDX)].into_iter().for_each(|(half, reg)| s.push(Inst::copy(half, reg, s.origin())));
+                emit!(s, I::Shl64, shifted, high, 32);
+                emit!(s, I::Or64, s.result(id, 0), shifted, low);
+            }
             Op::Machine | Op::Undef | Op::Freeze | Op::CopyToReg | Op::InlineAsm => return None,
             _ if node.types.iter().copied().chain(inputs.iter().map(|input| input.ty)).all(|ty| ty.is_scalar_int()) => {
                 return self.select_integer(s, id, node);

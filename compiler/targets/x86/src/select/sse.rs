@@ -9,6 +9,7 @@ use super::{address, flags};
 use crate::X86;
 use crate::instructions::Sse::{self, *};
 use crate::lower::{by_format, by_width, comparison_code, shift_instruction};
+use crate::registers::VR128;
 
 impl X86 {
     fn form(&self, op: Sse, value: Val) -> Opcode {
@@ -20,7 +21,12 @@ impl X86 {
         if node.op == Op::Store {
             let value = node.operands[1];
             let whole = if is_aligned(value.ty) { MovapsStore } else { MovupsStore };
-            emit!(s, self.form(by_format(value.ty, [MovssStore, MovsdStore, whole, whole]), value), node.address(), value);
+            emit!(
+                s,
+                self.form(by_format(value.ty, [MovssStore, MovsdStore, whole, whole]), value),
+                node.address(),
+                value
+            );
             return Some(());
         }
         let result = s.results(id).first().copied().filter(|result| !result.ty.is_chain())?;
@@ -30,13 +36,19 @@ impl X86 {
         let (ty, a) = (result.ty, *node.inputs().first()?);
         let b = node.inputs().get(1).copied().unwrap_or(a);
         let form = |op| self.form(op, result);
-        let by_sizes = |float: Val, int: Val, members: [Sse; 4]| form(members[usize::from(float.ty.bits() == 64) + 2 * usize::from(int.ty.bits() == 64)]);
+        let by_sizes = |float: Val, int: Val, members: [Sse; 4]| {
+            form(members[usize::from(float.ty.bits() == 64) + 2 * usize::from(int.ty.bits() == 64)])
+        };
         let inverted = |(x, y): (Val, Val)| s.as_not(x).map(|x| (x, y));
         match node.op {
             Op::Load => emit!(s, self.load_form(result, is_aligned(ty)), result, a),
-            Op::And if let Some((x, y)) = inverted((a, b)).or_else(|| inverted((b, a))) => emit!(s, form(Pandn), result, x, y),
+            Op::And if let Some((x, y)) = inverted((a, b)).or_else(|| inverted((b, a))) => {
+                emit!(s, form(Pandn), result, x, y)
+            }
             op if let Some(direct) = self.direct(op, ty) => s.emit_node(form(direct), id, node),
-            Op::Shl | Op::LShr | Op::AShr => emit!(s, form(shift_instruction(node.op, ty)?), result, a, i64::from(s.shift_amount(b)?)),
+            Op::Shl | Op::LShr | Op::AShr => {
+                emit!(s, form(shift_instruction(node.op, ty)?), result, a, i64::from(s.shift_amount(b)?))
+            }
             Op::FCmp if !ty.is_vector() => flags::materialize(self, s, result, node),
             Op::FCmp => {
                 let (code, is_swapped) = comparison_code(node.float_predicate())?;
@@ -53,10 +65,15 @@ impl X86 {
             Op::FpExt => emit!(s, form(Cvtss2sd), result, a),
             Op::FpTrunc => emit!(s, form(Cvtsd2ss), result, a),
             Op::SiToFp => emit!(s, by_sizes(result, a, [Cvtsi2ss32, Cvtsi2sd32, Cvtsi2ss64, Cvtsi2sd64]), result, a),
-            Op::FpToSi => emit!(s, by_sizes(a, result, [Cvttss2si32, Cvttsd2si32, Cvttss2si64, Cvttsd2si64]), result, a),
+            Op::FpToSi => {
+                emit!(s, by_sizes(a, result, [Cvttss2si32, Cvttsd2si32, Cvttss2si64, Cvttsd2si64]), result, a)
+            }
             Op::ZExt | Op::SExt | Op::AnyExt => {
                 let opcode = form(extension(node.op, a.ty, ty));
                 emit!(s, opcode, result, low_bytes(s, a, opcode));
+            }
+            Op::BuildVector if node.operands[1..].iter().any(|&lane| !s.is_undef(lane)) => {
+                self.broadcast(s, result, s.splat_value(result)?)
             }
             Op::BitCast | Op::BuildVector if a.ty.is_scalar_int() => {
                 emit!(s, self.sse(if a.ty.bits() == 64 { MovqToVector } else { MovdToVector }, 16), result, a);
@@ -66,11 +83,39 @@ impl X86 {
                 index => emit!(s, form(by_width(a.ty, [Pextrb, Pextrw, Pextrd, Pextrq])), result, a, index),
             },
             Op::Shuffle if node.is_concatenation() && !s.is_undef(b) => emit!(s, form(Insertf128), result, a, b, 1),
-            Op::Shuffle if node.extracted_part().is_some_and(|start| start > 0) => emit!(s, form(Extractf128), result, a, 1),
+            Op::Shuffle if node.extracted_part().is_some_and(|start| start > 0) => {
+                emit!(s, form(Extractf128), result, a, 1)
+            }
             Op::BuildVector | Op::ExtractElement | Op::Shuffle => s.copy(s.def(result), a),
             _ => return None,
         }
         Some(())
+    }
+
+    fn broadcast(&self, s: &Selector, result: Val, scalar: Val) {
+        let (ty, step) = (result.ty, || s.temporary(&VR128));
+        let mut source = s.reg(scalar);
+        if scalar.ty.is_int() {
+            source = step();
+            emit!(s, self.sse(if ty.bits() == 64 { MovqToVector } else { MovdToVector }, 16), source, scalar);
+        }
+        if self.features.avx2 {
+            return emit!(
+                s,
+                self.form(by_width(ty, [Pbroadcastb, Pbroadcastw, Pbroadcastd, Pbroadcastq]), result),
+                result,
+                source
+            );
+        }
+        if ty.bits() == 8 {
+            let byte = std::mem::replace(&mut source, step());
+            emit!(s, self.sse(Punpcklbw, 16), source, byte, byte);
+        }
+        if ty.bits() <= 16 {
+            let word = std::mem::replace(&mut source, step());
+            emit!(s, self.sse(Pshuflw, 16), source, word, 0);
+        }
+        emit!(s, self.sse(Pshufd, 16), result, source, if ty.bits() == 64 { 0x44 } else { 0 });
     }
 
     fn load_form(&self, result: Val, is_aligned: bool) -> Opcode {
@@ -110,7 +155,11 @@ fn extension(op: Op, from: Vt, to: Vt) -> Sse {
 fn low_bytes(s: &Selector, vector: Val, opcode: Opcode) -> Input {
     let holder = s.holder(vector);
     let scalar = s.as_unary(holder, Op::BuildVector).filter(|_| s.has_one_use(vector) && s.has_one_use(holder));
-    let covers = |load: &std::rc::Rc<Node>| opcode.operands[1].memory_bytes.is_some_and(|bytes| holder.ty.scalar().bytes().min(load.memory().ty.bytes()) >= bytes.into());
+    let covers = |load: &std::rc::Rc<Node>| {
+        opcode.operands[1]
+            .memory_bytes
+            .is_some_and(|bytes| holder.ty.scalar().bytes().min(load.memory().ty.bytes()) >= bytes.into())
+    };
     let Some(load) = scalar.and_then(|scalar| s.foldable_load(scalar)).filter(covers) else { return vector.into() };
     s.set_memory(load.memory());
     address(s, load.address()).into()

@@ -1,0 +1,26 @@
+//! Calls that the legaliser made.
+
+use super::Combine;
+use crate::dag::{Builder, Dag, Node, NodeId, Op, Values};
+
+pub(super) const RULES: &[Combine] = &[Combine::new(
+    "tail-library-call",
+    "returning what a library routine computes = jumping to it",
+    &[Op::Return],
+    jump_to_routine,
+)];
+
+fn jump_to_routine(b: &Builder, _: NodeId, node: &Node) -> Option<Values> {
+    let result = *node.inputs().first()?;
+    let call = b
+        .node_if(result, Op::Call)
+        .filter(|call| call.operands[0] == Dag::ENTRY && call.call().results == node.registers())?;
+    let (results, own) = (b.results(result), b.env.signature());
+    let (chain, values) = results.split_last()?;
+    // A routine whose chain nothing waits for only computes, and so has no use for our frame.
+    let is_only_returned =
+        node.inputs() == values && values.iter().all(|&value| b.has_one_use(value)) && b.use_count(*chain) == 0;
+    let is_allowed = b.env.may_make_tail_calls() && b.env.lowering.allows_tail_call(&own, &call.call().signature);
+    b.source.set(b.source(result));
+    (is_only_returned && is_allowed).then(|| b.keep(call.like(&[], &[&node.operands[..1], call.inputs()].concat())))
+}

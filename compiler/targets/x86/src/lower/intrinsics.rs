@@ -1,0 +1,95 @@
+//! The `llvm.x86.*` intrinsics that are one instruction, and the generic ones that look at the machine.
+
+use passlens_codegen::dag::{Builder, Dag, Data, IntrinsicCall, Memory, Node, Op, Values, Vt};
+use passlens_codegen::mir::Opcode;
+use passlens_ir::{Align, Intrinsic};
+use smallvec::smallvec;
+
+use crate::X86;
+use crate::instructions::Op as I;
+use crate::instructions::Sse::{self, *};
+
+/// Those whose intrinsic has the instruction's name and operands, apart from dots and a size.
+const NAMESAKES: &[Sse] = &[
+    Pmovmskb, Movmskps, Movmskpd, Packsswb, Packssdw, Packuswb, Packusdw, Pmaddwd, Psadbw, Pavgb, Pavgw, Pmulhw,
+    Pmulhuw, Pshufb, Minps, Minpd, Maxps, Maxpd, Psllw, Pslld, Psllq, Psrlw, Psrld, Psrlq, Psraw, Psrad, Psllvd,
+    Psllvq, Psrlvd, Psrlvq, Psravd, Cvttps2dq, Cvttpd2dq, Cvtpd2ps,
+];
+
+impl X86 {
+    pub(super) fn intrinsic(&self, b: &Builder, call: &IntrinsicCall) -> Option<Values> {
+        let effect =
+            |op: I| b.make(Node::new(Op::Machine, &[Vt::CHAIN], &[call.chain]).with_data(Data::Opcode(op.into())));
+        let word = Memory::new(Vt::I64, Align::new(8), 0);
+        // The return address lies just below the arguments, and the caller's frame pointer below that.
+        let below_arguments = |offset| {
+            let slot = b.env.func().frame.add_incoming(8, offset);
+            b.frame_index(slot)
+        };
+        let frame = |levels| {
+            b.env.func().frame.wants_frame_pointer = true;
+            (0..levels).fold(below_arguments(-16), |frame, _| b.load(Vt::I64, Dag::ENTRY, frame, word).0)
+        };
+        Some(match (call.intrinsic, call.arguments) {
+            (Intrinsic::FrameAddress, &[level]) => smallvec![frame(b.constant(level)?.below(256)?)],
+            (Intrinsic::ReturnAddress, &[level]) => {
+                let levels = b.constant(level)?.below(256)?;
+                let address = if levels == 0 { below_arguments(-8) } else { b.offset(frame(levels), 8) };
+                smallvec![b.load(Vt::I64, Dag::ENTRY, address, word).0]
+            }
+            (Intrinsic::Prefetch, &[address, _, locality, is_data]) if !b.is_zero(is_data) => {
+                let op = [I::PrefetchNta, I::Prefetch2, I::Prefetch1, I::Prefetch0]
+                    [b.constant(locality)?.below(4)? as usize];
+                let data = Data::MemoryOpcode(op.into(), word.piece(Vt::I8, 1));
+                smallvec![b.value_with(Op::Machine, Vt::CHAIN, &[call.chain, address], data)]
+            }
+            (Intrinsic::ReadCycleCounter, []) => read_time_stamp(b, call),
+            (Intrinsic::Other, _) => match call.name.strip_prefix("llvm.x86.")? {
+                "rdtsc" => read_time_stamp(b, call),
+                "sse2.pause" => effect(I::Pause),
+                "sse2.mfence" => effect(I::Mfence),
+                "sse2.lfence" => effect(I::Lfence),
+                "sse.sfence" => effect(I::Sfence),
+                name => self.vector_intrinsic(b, call, name)?,
+            },
+            _ => return None,
+        })
+    }
+
+    fn vector_intrinsic(&self, b: &Builder, call: &IntrinsicCall, name: &str) -> Option<Values> {
+        let (extension, rest) = name.split_once('.')?;
+        let features = self.features;
+        let has = [
+            ("sse", true),
+            ("sse2", true),
+            ("ssse3", features.ssse3),
+            ("sse41", features.sse41),
+            ("avx", features.avx2),
+            ("avx2", features.avx2),
+        ];
+        let is_available = has.into_iter().find(|&(known, _)| known == extension)?.1;
+        let mnemonic = rest.trim_end_matches(".128").trim_end_matches(".256").replace("i.", "").replace('.', "");
+        let op = NAMESAKES.iter().copied().find(|&op| Opcode::from(op).name.eq_ignore_ascii_case(&mnemonic))?;
+        if !is_available {
+            return Some(b.fail_with(call.results, format!("`{}` needs a later CPU, such as x86-64-v3", call.name)));
+        }
+        let (&ty, mut operands) = (call.results.first()?, Values::from_slice(call.arguments));
+        let has_shape =
+            operands.len() + 1 == Opcode::from(op).operands.len() && operands[0].ty.is_vector() && b.is_legal_type(ty);
+        if !has_shape || !operands.iter().all(|operand| b.is_legal_type(operand.ty)) {
+            return None;
+        }
+        // A shift by a scalar takes it as an immediate or in a vector register.
+        if let Some(count) = operands.last_mut().filter(|count| count.ty == Vt::I32) {
+            *count = match b.constant(*count) {
+                Some(constant) => b.immediate(constant.below(255).unwrap_or(255).into()),
+                None => self.machine_node(b, MovdToVector, Vt::I32.vector(4), &[*count]),
+            };
+        }
+        Some(smallvec![self.machine_node(b, op, ty, &operands)])
+    }
+}
+
+fn read_time_stamp(b: &Builder, call: &IntrinsicCall) -> Values {
+    b.make(Node::new(Op::Machine, &[Vt::I64, Vt::CHAIN], &[call.chain]).with_data(Data::Opcode(I::Rdtsc.into())))
+}
