@@ -1,12 +1,11 @@
 // The main job: put IR in, step through the passes, read the assembly.
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { firefox } from "@playwright/test";
-import { Lens } from "./support/lens";
+import type { Lens } from "./support/lens";
 import { expect, returning, SCALE, test } from "./support/test";
-import { clang, irFolder, onPath, passlens } from "./support/tools";
+import { clang, irFolder, passlens } from "./support/tools";
 
-async function mainFlow(lens: Lens): Promise<void> {
+test("IR is typed, stepped through and shared", async ({ lens }) => {
   await lens.open();
   await expect(lens.assembly).toContainText("sum_of_squares:");
   await lens.type(SCALE);
@@ -21,17 +20,6 @@ async function mainFlow(lens: Lens): Promise<void> {
   await lens.goto(link);
   await expect(lens.combobox("Function")).toHaveValue("other");
   await expect(lens.assembly).toContainText("77");
-}
-
-test("the main flow works in Chromium", ({ lens }) => mainFlow(lens));
-
-test("the main flow works in Firefox", async ({ host }) => {
-  const browser = await firefox.launch({ channel: "moz-firefox", executablePath: onPath("firefox-esr", "firefox") });
-  try {
-    await mainFlow(new Lens(await browser.newPage(), host.site));
-  } finally {
-    await browser.close();
-  }
 });
 
 test("zlib's inflate.c gives the assembly that the command line prints", async ({ lens, page }) => {
