@@ -66,6 +66,7 @@ export default defineConfig({
     reportCompressedSize: false,
     rolldownOptions: {
       input: { index: join(root, "index.html"), ...stableEntries },
+      checks: { bundlerTimings: false },
       preserveEntrySignatures: "allow-extension",
       output: { entryFileNames: ({ name }) => (name in stableEntries ? "[name].js" : "assets/[name]-[hash].js") },
     },

@@ -21,5 +21,5 @@ export default defineConfig({
   publicDir: false,
   plugins: [copySite],
   ssr: { noExternal: true },
-  build: { ssr: "src/package/serve.ts", outDir: "lib", license: { fileName: "licences.txt" } },
+  build: { ssr: "src/package/serve.ts", outDir: "lib", license: { fileName: "licences.txt" }, rolldownOptions: { checks: { bundlerTimings: false } } },
 });

@@ -101,9 +101,9 @@ test("resting on a word tells what the compiler knew", async ({ lens, page }) =>
     await expect(page.getByRole("tooltip")).toContainText(tip);
   };
   await lens.open(LOOP, "passes=dce&step=dce");
-  await expectTip(lens.after, "%low", /0{28}\?{4}.*\[0, 16\).*never poison/);
+  await expectTip(lens.after, "%low", /(0{8} ){3}0000\?{4}.*\[0, 15\].*never poison/);
   await expectTip(lens.after, "%i", /\{0,\+,1\}/);
-  await expectTip(lens.after, "loop", /runs 100 times/);
+  await expectTip(lens.after, "loop", /back edge is taken 99 times/);
   await expectTip(lens.after, "nuw", /unsigned/);
   await expectTip(lens.assembly, "andl", /&/);
   await lens.pick("greedy");

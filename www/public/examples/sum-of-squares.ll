@@ -1,5 +1,5 @@
 ; Edit this, or paste your own IR.
-; It is what clang makes of:
+; It is this C, before any pass:
 ;
 ;  static int square(int x) {
 ;    return x * x;
@@ -47,9 +47,6 @@ for.body:
   %6 = load i32, ptr %sum
   %add = add nsw i32 %6, %mul1
   store i32 %add, ptr %sum
-  br label %for.inc
-
-for.inc:
   %7 = load i32, ptr %i
   %inc = add nsw i32 %7, 1
   store i32 %inc, ptr %i

@@ -2,6 +2,7 @@
 
 use passlens_ir::{Body, GlobalId, Module, Value, print};
 use passlens_opt::analysis::known_bits::KnownBits;
+use passlens_opt::analysis::scev::ScalarEvolution;
 use passlens_opt::analysis::{Analyses, Query};
 
 /// A wider value's bits would not fit on a line.
@@ -13,10 +14,15 @@ pub fn about(module: &Module, function: GlobalId, word: &str) -> Vec<String> {
     let analyses = Analyses::default();
     let dominators = analyses.dominators(body);
     let query = Query::new(module, module.function(function), body).with_dominators(&dominators);
+    let tables = ScalarEvolution::new(module, query.function, body, &analyses);
     if let Some(value) = find_value(module, body, word) {
-        return about_value(query, value);
+        let recurrence = tables.on(body).describe(value).map(|formula| format!("Recurrence: {formula}"));
+        return recurrence.into_iter().chain(about_value(query, value)).collect();
     }
-    Vec::new()
+    let is_named = |&block: &_| print::block(module, body, block).trim_start_matches('%') == word.trim_start_matches('%');
+    let header = body.blocks().find(is_named).filter(|&block| tables.loops.is_header(block));
+    let Some(id) = header.and_then(|header| tables.loops.innermost(header)) else { return Vec::new() };
+    vec![format!("The header of a loop at depth {}.", tables.loops[id].depth), tables.on(body).describe_loop(id)]
 }
 
 fn find_value(module: &Module, body: &Body, word: &str) -> Option<Value> {

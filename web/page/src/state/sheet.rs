@@ -5,7 +5,8 @@ use std::ops::Range;
 use passlens_protocol::{Chunk, Listing, Remark, words};
 
 const CONTEXT_ROWS: usize = 3;
-pub const TAB_WIDTH: usize = 8;
+/// As `tab-size` in the style sheet.
+const TAB_WIDTH: usize = 2;
 
 #[derive(Debug, Default)]
 pub struct Sheet {
@@ -51,7 +52,8 @@ impl Sheet {
 
     pub fn plain(listing: Listing) -> Sheet {
         let sheet = Sheet::without_rows(listing);
-        Sheet { rows: (0..sheet.lines.len()).map(Row::Same).collect(), ..sheet }
+        let lines = (0..sheet.lines.len()).skip_while(|&line| sheet.text_of(line).is_empty());
+        Sheet { rows: lines.map(Row::Same).collect(), ..sheet }
     }
 
     pub fn aligned((before, after): (Listing, Listing), chunks: &[Chunk], changes_only: bool) -> (Sheet, Sheet) {

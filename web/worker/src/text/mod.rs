@@ -19,7 +19,7 @@ pub fn defined_function(line: &str) -> Option<&str> {
     Some(name.trim_matches('"'))
 }
 
-/// Drops what mostly distracts: attachments, debug records, and the definitions of metadata.
+/// Drops what mostly distracts: attachments, debug records, the definitions of metadata and lists of predecessors.
 pub fn without_metadata(listing: Listing) -> Listing {
     if listing.level != Level::Ir {
         return listing;
@@ -27,6 +27,7 @@ pub fn without_metadata(listing: Listing) -> Listing {
     let mut folded = Listing::default();
     for (index, line) in listing.text.lines().enumerate() {
         if !(line.starts_with('!') || words::is_debug_record(line)) {
+            let line = line.rsplit_once("; preds = ").filter(|_| label(line).is_some()).map_or(line, |it| it.0.trim_end());
             push_without_attachments(line, &mut folded.text);
             folded.origins.push(listing.origins_of(index).to_vec());
         }
