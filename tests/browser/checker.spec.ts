@@ -63,7 +63,7 @@ test("pasted pairs are each checked", async ({ lens }) => {
 
 test("a hard check is cancelled", async ({ lens }) => {
   const rest = "%q = udiv i64 %x, %y\n  %p = mul i64 %q, %y\n  %m = urem i64 %x, %y\n  %r = add i64 %p, %m";
-  await lens.open(pair("", rest, "%r = add i64 %x, 0", "i64"));
+  await lens.open(Array.from({ length: 100 }, (_, index) => pair(`_${index}`, rest, "%r = add i64 %x, 0", "i64")).join(""), "passes=none");
   await lens.button("Cancel").click();
   await expect(lens.button("Cancel")).toHaveCount(0);
   await lens.paste(pair("", "%r = add i8 %x, %y", "%r = add i8 %y, %x"));

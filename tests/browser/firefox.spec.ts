@@ -1,7 +1,9 @@
 // The main flow in the system's Firefox. Playwright drives only its own build of that, so this test uses Puppeteer.
 import puppeteer from "puppeteer-core";
-import { SCALE, test } from "./support/test";
+import { test } from "./support/test";
 import { onPath } from "./support/tools";
+
+const IR = "define i8 @scale(i8 %x) { %y = mul i8 %x, 8 ret i8 %y } define void @other() { ret void }";
 
 test("the main flow works in Firefox", async ({ host }) => {
   const browser = await puppeteer.launch({ browser: "firefox", executablePath: onPath("firefox-esr", "firefox"), timeout: 0 });
@@ -25,7 +27,7 @@ test("the main flow works in Firefox", async ({ host }) => {
     await page.setViewport({ width: 1440, height: 900 });
     await page.goto(host.site);
     await expectText("Assembly", /sum_of_squares:/);
-    await replaceText("Input IR", SCALE.replaceAll("\n", " "));
+    await replaceText("Input IR", IR);
     await expectText("Assembly", /scale:/);
     await page.locator('[data-step="instcombine"]').click();
     await expectText("Before", /= mul/);

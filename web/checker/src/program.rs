@@ -13,12 +13,18 @@ pub struct Program<'a> {
 impl<'a> Program<'a> {
     pub fn read(text: &'a str) -> Result<Self, String> {
         let parsed = passlens_ir::parse(text).map_err(|error| format!("The IR cannot be read: {error}"))?;
-        Ok(Self { module: parsed.module, is_incomplete: !parsed.warnings.is_empty(), lines: text.lines().collect() })
+        Ok(Self {
+            module: parsed.module,
+            is_incomplete: parsed.warnings.iter().any(|warning| warning.code == Some("incomplete")),
+            lines: text.lines().collect(),
+        })
     }
 
     pub fn function(&self, name: &str) -> Result<GlobalId, String> {
         let mut definitions = self.module.definitions();
-        definitions.find(|&id| self.module.name_of(id) == name).ok_or_else(|| format!("There is no @{name} at this step."))
+        definitions
+            .find(|&id| self.module.name_of(id) == name)
+            .ok_or_else(|| format!("There is no @{name} at this step."))
     }
 
     /// `line` counts from 1.

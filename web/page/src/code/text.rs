@@ -78,12 +78,14 @@ pub fn Code(props: &CodeProps) -> Html {
     let remarks = use_memo((sheet.clone(), props.remarks.clone()), |(sheet, remarks)| sheet.place(remarks));
     let row = |index: usize| match &sheet.rows[index] {
         Row::Gap => html! { <div key={index} class="row gap" /> },
-        Row::Fold(count) => html! { <div key={index} class="row fold" data-note={format!("{count} unchanged lines")} /> },
+        Row::Fold(count) => {
+            html! { <div key={index} class="row fold" data-note={format!("{count} unchanged lines")} /> }
+        }
         row @ (Row::Same(line) | Row::Changed(line, _)) => html! {
             <Line key={index} line={*line} text={sheet.text_of(*line).to_owned()} level={sheet.listing.level}
                 marks={if let Row::Changed(_, marks) = row { Some(marks.clone()) } else { None }}
                 lit={sheet.comes_from(*line, store.lit_lines())}
-                remark={remarks.iter().find(|(place, _)| place == line).map(|(_, remark)| remark.clone())} />
+                remark={remarks.iter().rfind(|(place, _)| place == line).map(|(_, remark)| remark.clone())} />
         },
     };
     html! {
@@ -173,7 +175,11 @@ fn Line(props: &LineProps) -> Html {
     }
     push(position, text.len(), "");
     // It sticks to the pane's right edge, so that a long line cannot push it out of sight.
-    pieces.extend(remark.iter().map(|it| html! { <span class={classes!("remark", it.alarming.then_some("bad"))}>{&it.note}</span> }));
+    pieces.extend(
+        remark
+            .iter()
+            .map(|it| html! { <span class={classes!("remark", it.alarming.then_some("bad"))}>{&it.note}</span> }),
+    );
     let class = classes!("row", marks.map(|_| "changed"), lit.then_some("lit"));
     html! { <div {class} data-line={line.to_string()}>{for pieces}{"\n"}</div> }
 }
