@@ -24,7 +24,7 @@ use super::analysis::{Flow, Liveness, Numbering};
 use super::{Form, MachineFunction};
 use crate::pipeline::{Context, Outcome};
 
-pub use rematerialize::is_repeatable;
+pub use rematerialize::{is_repeatable, recipes, repeat};
 
 pub fn run(func: &mut MachineFunction, cx: &mut Context) -> Outcome {
     let flow = Flow::new(func);

@@ -83,14 +83,21 @@ impl Occupancy {
         firsts.flatten().map(|held| held.start.max(span.start)).min()
     }
 
-    /// The point after the last one of `span` at which `reg` is taken.
-    pub fn last_conflict(&self, reg: PhysReg, span: Span) -> Option<Point> {
-        let lasts = self.timelines(reg).iter().flat_map(|timeline| {
-            let across_end = timeline.pieces_in(Span { start: span.end - 1, ..span }).next().map(|_| span.end);
-            let inside = || timeline.pieces.range(span.start + 1..=span.end).next_back().map(|(&end, _)| end);
-            [timeline.fixed.within(span).next_back().map(|held| held.end), across_end.or_else(inside)]
-        });
-        lasts.flatten().max()
+    /// Visits the parts of `spans` during which `reg` is taken, in several ascending runs.
+    pub fn for_each_conflict(&self, reg: PhysReg, spans: &Spans, mut visit: impl FnMut(Span)) {
+        let Some((first, last)) = spans.first().zip(spans.last()) else { return };
+        let whole = Span { start: first.start, end: last.end };
+        // One walk beats a search for each span, unless the spans are far apart.
+        let is_dense = spans.size() > (whole.end - whole.start) / 8;
+        for timeline in self.timelines(reg) {
+            if is_dense {
+                spans.for_each_overlap(timeline.fixed.touching(whole).iter().copied(), &mut visit);
+                spans.for_each_overlap(timeline.pieces_in(whole).map(|(held, _)| held), &mut visit);
+            } else {
+                spans.iter().flat_map(|&span| timeline.fixed.within(span)).for_each(&mut visit);
+                spans.iter().for_each(|&span| timeline.pieces_in(span).for_each(|(held, _)| visit(held.clipped(span))));
+            }
+        }
     }
 
     pub fn take(&mut self, reg: PhysReg, spans: &Spans, piece: PieceId) {

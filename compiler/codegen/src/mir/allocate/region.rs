@@ -7,6 +7,7 @@
 use std::ops::Range;
 
 use passlens_ir::{HashMap, IdVec};
+use smallvec::SmallVec;
 
 use super::pieces::{Allocator, Extent, Use};
 use super::split::Leftover;
@@ -58,6 +59,8 @@ const NOWHERE: usize = 0;
 /// A block that the value is live in.
 struct Visit {
     block: BlockId,
+    whole: Span,
+    frequency: f32,
     /// The nodes for the bundles through which the value comes and goes.
     entry: usize,
     exit: usize,
@@ -69,13 +72,14 @@ struct Problem {
     visits: Vec<Visit>,
     uses: Vec<Use>,
     /// For each node, the visits that touch it.
-    neighbours: Vec<Vec<usize>>,
+    neighbours: Vec<SmallVec<[usize; 4]>>,
     /// The cost of a store, and of one that is needed only if the value has changed since it was last stored.
     store: f32,
     write_back: f32,
 }
 
 /// The choice of a register, as it looks from each visit, and the nodes that are in the region.
+#[derive(Clone)]
 struct Solution {
     conflicts: Vec<Option<Span>>,
     /// By whether the entry and the exit are in the region.
@@ -88,19 +92,26 @@ impl Allocator<'_> {
     /// Takes the most profitable region out of `rest`, if there is one. It may itself be split `splits` more times.
     pub fn split_off_region(&mut self, rest: &mut Leftover, splits: u8) -> bool {
         let Some(problem) = self.pose(rest) else { return false };
+        let unhindered = self.unhindered(&problem, rest);
+        // No register can save more than all that the value costs in memory.
+        let most: f32 = unhindered.costs.iter().map(|costs| costs[0][0]).sum();
         let mut best: Option<(f32, PhysReg, Solution)> = None;
         let registers = self.values[rest.vreg].class.registers().filter(|&reg| !self.reserved.overlaps(reg));
         for reg in registers.take(MOST_CANDIDATES) {
-            let mut solution = self.with_conflicts(&problem, rest, Some(reg));
-            solution.relax(&problem);
             let save = if self.untouched.overlaps(reg) { 2.0 } else { 0.0 };
+            if most - save <= best.as_ref().map_or(0.0, |best| best.0 * 1.001) {
+                continue;
+            }
+            let mut solution = unhindered.clone();
+            self.add_conflicts(&mut solution, &problem, rest, reg);
+            solution.relax(&problem);
             let gain = solution.keep_profitable(&problem) - save;
             if gain > best.as_ref().map_or(0.0, |best| best.0 * 1.001) {
                 best = Some((gain, reg, solution));
             }
         }
         // The registers may all be held by lighter values. A piece for the hottest loop alone can evict one of them.
-        let (reg, solution) = match (best, self.hottest_loop(&problem, rest)) {
+        let (reg, solution) = match (best, self.hottest_loop(&problem, rest, unhindered)) {
             (best, Some((gain, solution))) if gain > 2.0 * best.as_ref().map_or(0.0, |best| best.0) => (None, solution),
             (Some((_, reg, solution)), _) => (Some(reg), solution),
             (None, _) => return false,
@@ -129,7 +140,7 @@ impl Allocator<'_> {
             0 | 1 => (1.0, 0.05),
             _ => (1.0, 0.7),
         };
-        let mut problem = Problem { visits: Vec::new(), uses, neighbours: vec![Vec::new()], store, write_back };
+        let mut problem = Problem { visits: Vec::new(), uses, neighbours: vec![SmallVec::new()], store, write_back };
         let bundles = self.bundles.get_or_insert_with(|| Bundles::new(&self.flow.cfg));
         let mut nodes = HashMap::default();
         let mut point = 0;
@@ -142,14 +153,15 @@ impl Allocator<'_> {
                 }
                 let count = nodes.len();
                 let node = *nodes.entry(bundles.0[block][side]).or_insert(count + 1);
-                problem.neighbours.resize(nodes.len() + 1, Vec::new());
+                problem.neighbours.resize(nodes.len() + 1, SmallVec::new());
                 if problem.neighbours[node].last() != Some(&problem.visits.len()) {
                     problem.neighbours[node].push(problem.visits.len());
                 }
                 node
             });
             let first_from = |point| problem.uses.partition_point(|used| used.span.start < point);
-            problem.visits.push(Visit { block, entry, exit, uses: first_from(whole.start)..first_from(whole.end) });
+            let uses = first_from(whole.start)..first_from(whole.end);
+            problem.visits.push(Visit { block, whole, frequency: self.frequencies[block], entry, exit, uses });
             point = whole.end;
         }
         let work = problem.visits.len() * (value.class.starts.count() as usize).min(MOST_CANDIDATES);
@@ -157,41 +169,66 @@ impl Allocator<'_> {
         Some(problem)
     }
 
-    /// The costs of keeping the value in `reg`, or in a register that nothing else wants, with every node inside that
-    /// can be.
-    fn with_conflicts(&self, problem: &Problem, rest: &Leftover, reg: Option<PhysReg>) -> Solution {
+    /// The costs of keeping the value in a register that nothing else wants, with every node inside that can be.
+    fn unhindered(&self, problem: &Problem, rest: &Leftover) -> Solution {
         let mut is_barred = vec![false; problem.neighbours.len()];
         is_barred[NOWHERE] = true;
-        let (mut conflicts, mut costs) = (Vec::new(), Vec::new());
         for visit in &problem.visits {
-            let (whole, load_point) = (self.numbering.span(visit.block), self.load_points[visit.block]);
-            let conflict = reg.and_then(|reg| {
-                let start = rest.spans.within(whole).find_map(|span| self.occupancy.first_conflict(reg, span))?;
-                let end = rest.spans.within(whole).rev().find_map(|span| self.occupancy.last_conflict(reg, span))?;
-                Some(Span { start, end })
-            });
             // The unwinder leaves a block at its call, past whatever is loaded at the end.
             is_barred[visit.entry] |= self.func[visit.block].is_landing_pad();
-            is_barred[visit.entry] |= conflict.is_some_and(|conflict| conflict.start == whole.start);
-            is_barred[visit.exit] |= conflict.is_some_and(|conflict| conflict.end > load_point);
-            is_barred[visit.exit] |= rest.spans.within(whole).next_back().is_some_and(|last| last.start > load_point);
-            let cost = |enters, leaves| problem.cost(visit, conflict, enters, leaves) * self.frequencies[visit.block];
-            costs.push([false, true].map(|enters| [false, true].map(|leaves| cost(enters, leaves))));
-            conflicts.push(conflict);
+            let last = rest.spans.within(visit.whole).next_back();
+            is_barred[visit.exit] |= last.is_some_and(|last| last.start > self.load_points[visit.block]);
         }
-        Solution { conflicts, costs, is_inside: is_barred.iter().map(|is_barred| !is_barred).collect(), is_barred }
+        Solution {
+            conflicts: vec![None; problem.visits.len()],
+            costs: problem.visits.iter().map(|visit| problem.costs(visit, None)).collect(),
+            is_inside: is_barred.iter().map(|is_barred| !is_barred).collect(),
+            is_barred,
+        }
+    }
+
+    /// Turns an unhindered solution into the one for `reg`.
+    fn add_conflicts(&self, solution: &mut Solution, problem: &Problem, rest: &Leftover, reg: PhysReg) {
+        let (visits, mut next) = (&problem.visits, 0);
+        self.occupancy.for_each_conflict(reg, &rest.spans, |span| {
+            if span.start < visits[next].whole.start {
+                next = 0;
+            }
+            while visits[next].whole.end <= span.start {
+                next += 1;
+            }
+            let touched = visits[next..].iter().take_while(|visit| visit.whole.start < span.end);
+            for (visit, conflict) in touched.zip(&mut solution.conflicts[next..]) {
+                let part = span.clipped(visit.whole);
+                *conflict =
+                    Some(conflict.map_or(part, |known| Span {
+                        start: known.start.min(part.start),
+                        end: known.end.max(part.end),
+                    }));
+            }
+        });
+        for ((visit, &conflict), costs) in visits.iter().zip(&solution.conflicts).zip(&mut solution.costs) {
+            let Some(Span { start, end }) = conflict else { continue };
+            solution.is_barred[visit.entry] |= start == visit.whole.start;
+            solution.is_barred[visit.exit] |= end > self.load_points[visit.block];
+            *costs = problem.costs(visit, conflict);
+        }
+        solution
+            .is_inside
+            .iter_mut()
+            .zip(&solution.is_barred)
+            .for_each(|(is_inside, is_barred)| *is_inside = !is_barred);
     }
 
     /// The region that is the innermost loop around the hottest use, if that is much less than all of `rest`.
-    fn hottest_loop(&self, problem: &Problem, rest: &Leftover) -> Option<(f32, Solution)> {
+    fn hottest_loop(&self, problem: &Problem, rest: &Leftover, mut solution: Solution) -> Option<(f32, Solution)> {
         let hottest = problem.uses.iter().max_by(|a, b| self.frequency(a).total_cmp(&self.frequency(b)))?;
         let id = self.flow.loops.innermost(self.numbering.block(hottest.index))?;
-        let mut solution = self.with_conflicts(problem, rest, None);
         solution.is_inside.fill(false);
         let mut size = 0;
         for visit in problem.visits.iter().filter(|visit| self.flow.loops.contains(id, visit.block)) {
             solution.is_inside[visit.entry] = !solution.is_barred[visit.entry];
-            size += rest.spans.within(self.numbering.span(visit.block)).map(|span| span.end - span.start).sum::<u32>();
+            size += rest.spans.within(visit.whole).map(|span| span.end - span.start).sum::<u32>();
         }
         (size < rest.spans.size() / 4 * 3).then(|| (solution.keep_profitable(problem), solution))
     }
@@ -199,7 +236,7 @@ impl Allocator<'_> {
     fn region_spans(&self, problem: &Problem, solution: &Solution, rest: &Leftover) -> Spans {
         let mut spans = Spans::default();
         for (visit, &conflict) in problem.visits.iter().zip(&solution.conflicts) {
-            let (whole, uses) = (self.numbering.span(visit.block), &problem.uses[visit.uses.clone()]);
+            let (whole, uses) = (visit.whole, &problem.uses[visit.uses.clone()]);
             let (enters, leaves) = (solution.is_inside[visit.entry], solution.is_inside[visit.exit]);
             let mut cover = |start, end| rest.spans.within(Span { start, end }).for_each(|span| spans.insert(span));
             if enters && leaves && conflict.is_none() {
@@ -221,20 +258,17 @@ impl Allocator<'_> {
 }
 
 impl Problem {
-    /// The loads and stores in one run of a block, if the value enters and leaves it in the register or not.
-    fn cost(&self, visit: &Visit, conflict: Option<Span>, enters: bool, leaves: bool) -> f32 {
-        let uses = &self.uses[visit.uses.clone()];
-        let serves_first =
-            enters && uses.first().is_some_and(|first| conflict.is_none_or(|at| first.span.end <= at.start));
-        let serves_last = leaves && uses.last().is_some_and(|last| conflict.is_none_or(|at| last.span.start >= at.end));
-        let (passes_through, lives_on) = (enters && leaves && conflict.is_none(), visit.exit != NOWHERE);
-        let parts = [
-            (!serves_first && uses.first().is_some_and(|first| first.reads), 1.0),
-            (leaves && !serves_last && !passes_through, 1.0),
-            (lives_on && !serves_last && uses.iter().any(|used| used.writes), self.store),
-            (enters && !passes_through && (lives_on || conflict.is_some()), self.write_back),
-        ];
-        parts.iter().filter(|(applies, _)| *applies).map(|(_, cost)| cost).sum()
+    /// The loads and stores in a block, by whether the value enters it and leaves it in the register.
+    fn costs(&self, visit: &Visit, conflict: Option<Span>) -> [[f32; 2]; 2] {
+        let (uses, lives_on) = (&self.uses[visit.uses.clone()], visit.exit != NOWHERE);
+        let when = |applies: bool, cost: f32| if applies { cost * visit.frequency } else { 0.0 };
+        let reaches_first = uses.first().is_some_and(|first| conflict.is_none_or(|at| first.span.end <= at.start));
+        let reaches_last = uses.last().is_some_and(|last| conflict.is_none_or(|at| last.span.start >= at.end));
+        let load = when(uses.first().is_some_and(|first| first.reads), 1.0);
+        let store = when(lives_on && uses.iter().any(|used| used.writes), self.store);
+        let entering = when(lives_on || conflict.is_some(), self.write_back) + if reaches_first { 0.0 } else { load };
+        let leaving = if reaches_last { 0.0 } else { visit.frequency + store };
+        [[load + store, load + leaving], [entering + store, if conflict.is_some() { entering + leaving } else { 0.0 }]]
     }
 }
 

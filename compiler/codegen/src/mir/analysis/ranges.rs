@@ -154,6 +154,17 @@ impl Spans {
         })
     }
 
+    /// Visits what the set shares with `others`, which ascend.
+    pub fn for_each_overlap(&self, others: impl Iterator<Item = Span>, visit: &mut impl FnMut(Span)) {
+        let mut rest = &self[..];
+        for other in others {
+            while rest.first().is_some_and(|span| span.end <= other.start) {
+                rest = &rest[1..];
+            }
+            rest.iter().take_while(|span| span.start < other.end).for_each(|span| visit(span.clipped(other)));
+        }
+    }
+
     pub fn without(&self, other: &Self) -> Self {
         let mut rest = Self::default();
         for &span in self.iter() {

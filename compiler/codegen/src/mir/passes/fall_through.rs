@@ -1,18 +1,24 @@
 //! Drops the jumps that lead to the next block, turning branches round where that helps.
 
+use passlens_ir::IdSet;
+
 use crate::mir::{BlockId, Generic, Inst, MachineFunction, Probability, Properties};
 use crate::pipeline::{Context, Outcome};
 use crate::{Machine, inst};
 
 pub fn run(func: &mut MachineFunction, cx: &mut Context) -> Outcome {
-    let mut changed = false;
-    for position in 1..func.layout.len() {
-        let (block, next) = (func.layout[position - 1], func.layout[position]);
+    let (mut changed, mut above) = (false, IdSet::default());
+    for position in 0..func.layout.len() {
+        let (block, next) = (func.layout[position], func.layout.get(position + 1).copied());
+        above.insert(block);
+        // Where both have to stay, the way back into a loop should be the one that takes a single instruction.
         if let [.., branch, jump] = &mut func[block].insts[..]
-            && branch.branch_target() == Some(next)
+            && let Some((taken, other)) = branch.branch_target().zip(jump.jump_target())
+            && (Some(taken) == next || (above.contains(other) && !above.contains(taken)))
         {
-            swap_destinations(branch, jump, cx.machine());
+            changed |= swap_destinations(branch, jump, cx.machine());
         }
+        let Some(next) = next else { break };
         if let Some(jump) =
             func[block].insts.last_mut().filter(|last| is_plain_jump(last) && last.jump_target() == Some(next))
         {

@@ -4,8 +4,9 @@
 use passlens_ir::{IdSet, IdVec};
 
 use crate::inst;
+use crate::mir::allocate::{recipes, repeat};
 use crate::mir::analysis::{Cfg, Flow};
-use crate::mir::{Block, BlockId, Form, Generic, Inst, MachineFunction, Properties, VReg};
+use crate::mir::{Block, BlockId, Form, Generic, Inst, MachineFunction, Properties, RegOperand, VReg};
 use crate::pipeline::{Context, Outcome};
 
 pub fn run(func: &mut MachineFunction, cx: &mut Context) -> Outcome {
@@ -13,7 +14,8 @@ pub fn run(func: &mut MachineFunction, cx: &mut Context) -> Outcome {
     if func.layout.iter().all(|&block| func[block].phis().next().is_none()) {
         return Ok(false);
     }
-    split_edges(func, cx);
+    let exits = split_edges(func, cx);
+    let recipes = if exits.is_empty() { IdVec::default() } else { recipes(func) };
     let undefined = func.insts().filter(|inst| inst.is(Generic::ImplicitDef)).flat_map(Inst::defined_vregs);
     let undefined: IdSet<VReg> = undefined.collect();
     let mut outgoing: IdVec<BlockId, Vec<(Inst, BlockId)>> = IdVec::filled(func.blocks.len(), Vec::new());
@@ -27,6 +29,14 @@ pub fn run(func: &mut MachineFunction, cx: &mut Context) -> Outcome {
             for (value, from) in phi.incoming() {
                 let write = match value.vreg() {
                     Some(value) if undefined.contains(value) => inst!(phi.origin, Generic::ImplicitDef, carrier),
+                    // A constant that is needed only after a loop is made there, not in every iteration.
+                    Some(value)
+                        if exits.contains(from)
+                            && func.vregs[value] == func.vregs[carrier]
+                            && let Some(recipe) = &recipes[value] =>
+                    {
+                        repeat(recipe, RegOperand::def(carrier))
+                    }
                     _ => Inst::copy(carrier, value, phi.origin),
                 };
                 outgoing[from].push((write, block));
@@ -51,9 +61,15 @@ fn place_copies(func: &mut MachineFunction, block: BlockId, copies: Vec<(Inst, B
 }
 
 /// Gives copies a block of their own where the predecessor has other successors, which should not pay for them.
-fn split_edges(func: &mut MachineFunction, cx: &Context) {
+/// Returns those of the new blocks that are on the way out of a loop.
+fn split_edges(func: &mut MachineFunction, cx: &Context) -> IdSet<BlockId> {
     let flow = Flow::new(func);
+    let can_split: IdSet<BlockId> =
+        flow.order().iter().copied().filter(|&from| can_split(func, &flow.cfg, from)).collect();
+    // The new blocks in front of each old one, and after each with where they lead.
     let mut before: IdVec<BlockId, Vec<BlockId>> = IdVec::filled(func.blocks.len(), Vec::new());
+    let mut after: IdVec<BlockId, Vec<(BlockId, BlockId)>> = IdVec::filled(func.blocks.len(), Vec::new());
+    let (mut stand_ins, mut exits): (IdVec<BlockId, BlockId>, _) = (func.blocks.ids().collect(), IdSet::default());
     for &to in flow.order() {
         if func[to].phis().next().is_none() || func[to].is_landing_pad() {
             continue;
@@ -64,26 +80,33 @@ fn split_edges(func: &mut MachineFunction, cx: &Context) {
             let is_worthwhile = cx.options.optimizes() && !(has_one_latch && is_latch(from));
             // No copy can follow a terminator that computes a value, except in another block.
             let is_needed = func[from].terminators().iter().any(|inst| inst.defined_vregs().next().is_some());
-            if is_needed || (is_worthwhile && can_split(func, &flow.cfg, from)) {
-                before[to].push(split_edge(func, cx, from, to));
+            stand_ins[from] = from;
+            if is_needed || (is_worthwhile && can_split.contains(from)) {
+                let jump = cx.machine().jump(to, func[from].insts.last().map_or(func.origin, |inst| inst.origin));
+                stand_ins[from] = func.blocks.push(Block { insts: vec![jump], ..Block::default() });
+                before[to].push(stand_ins[from]);
+                after[from].push((to, stand_ins[from]));
+                exits.extend(flow.leaves_loop(from, to).then_some(stand_ins[from]));
             }
+        }
+        for operand in func[to].phis_mut().flat_map(|phi| &mut phi.operands) {
+            operand.as_block().into_iter().for_each(|from| *operand = stand_ins[from].into());
+        }
+    }
+    for from in after.ids() {
+        let edges = &mut after[from];
+        edges.sort_unstable();
+        if !edges.is_empty() {
+            func.redirect(from, |to| edges.binary_search_by_key(&to, |edge| edge.0).map_or(to, |found| edges[found].1));
         }
     }
     let layout = std::mem::take(&mut func.layout);
     func.layout = layout.iter().flat_map(|&block| before[block].iter().copied().chain([block])).collect();
+    exits
 }
 
 fn can_split(func: &MachineFunction, cfg: &Cfg, from: BlockId) -> bool {
     let is_plain = |inst: &Inst| inst.has(Properties::BRANCH) || inst.blocks().next().is_none();
     let ordinary = cfg.successors[from].iter().filter(|&&to| !func[to].is_landing_pad());
     ordinary.count() > 1 && func[from].terminators().iter().all(is_plain)
-}
-
-/// Puts a new block on an edge. The caller adds it to the layout.
-pub fn split_edge(func: &mut MachineFunction, cx: &Context, from: BlockId, to: BlockId) -> BlockId {
-    let origin = func[from].insts.last().map_or(func.origin, |inst| inst.origin);
-    let middle = func.blocks.push(Block { insts: vec![cx.machine().jump(to, origin)], ..Block::default() });
-    func.redirect(from, |successor| if successor == to { middle } else { successor });
-    func[to].replace_predecessor(from, middle);
-    middle
 }

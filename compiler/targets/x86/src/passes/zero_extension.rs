@@ -1,20 +1,20 @@
-//! Turns `Movzx32` into a copy where the upper half is zero already. Expects SSA.
+//! Turns a zero extension into a copy where the upper bits of the register are zero already. Expects SSA.
 //!
-//! The source, and whatever it is copied from, become 64-bit registers, so that copies and spills keep the zeros.
+//! The source, and whatever it is copied from, become as wide as the result, so that copies and spills keep the zeros.
 
-use passlens_codegen::mir::{Inst, MachineFunction, VReg};
+use passlens_codegen::mir::{Class, Inst, MachineFunction, VReg};
 use passlens_codegen::pipeline::{Context, Outcome};
-use passlens_ir::{IdSet, IdVec};
+use passlens_ir::IdVec;
 use passlens_opt::Rule;
 use smallvec::SmallVec;
 
 use crate::instructions::Op;
-use crate::registers::{GR32, GR64};
+use crate::registers::{GR8, GR16, GR32, GR64};
 
-pub const IMPLIED: Rule = Rule::new("implied-zext", "a = a 32-bit operation; d = Movzx32 a  =>  d = Copy a");
+pub const IMPLIED: Rule =
+    Rule::new("implied-zext", "d = Movzx a  =>  d = Copy a, if what wrote a cleared the rest of its register");
 
 pub fn run(func: &mut MachineFunction, cx: &mut Context) -> Outcome {
-    let extended = |inst: &Inst| inst.is(Op::Movzx32).then(|| inst.operands[1].vreg()).flatten();
     if !func.insts().any(|inst| extended(inst).is_some()) {
         return Ok(false);
     }
@@ -24,36 +24,74 @@ pub fn run(func: &mut MachineFunction, cx: &mut Context) -> Outcome {
     for inst in func.insts() {
         let is_forwarding = (inst.is_phi() || inst.as_copy().is_some()) && inst.uses().all(|reg| reg.vreg().is_some());
         for vreg in inst.defined_vregs() {
-            if func.vregs[vreg] != &GR32 || !(is_forwarding || clears_upper_half(inst)) {
-                work.push(vreg);
-            } else if is_forwarding {
-                inputs[vreg].extend(inst.used_vregs());
-                inst.used_vregs().for_each(|input| outputs[input].push(vreg));
+            match [&GR8, &GR16, &GR32, &GR64].contains(&func.vregs[vreg]) {
+                true if is_forwarding => {
+                    inputs[vreg].extend(inst.used_vregs());
+                    inst.used_vregs().for_each(|input| outputs[input].push(vreg));
+                }
+                true => work.push((vreg, bytes_left_set(inst))),
+                false => work.push((vreg, 8)),
             }
         }
     }
-    let mut unknown = IdSet::default();
-    while let Some(vreg) = work.pop() {
-        if unknown.insert(vreg) {
-            work.extend(&outputs[vreg]);
+    let mut set_bytes = IdVec::filled(func.vregs.len(), 0);
+    while let Some((vreg, bytes)) = work.pop() {
+        if set_bytes[vreg] < bytes {
+            set_bytes[vreg] = bytes;
+            work.extend(outputs[vreg].iter().map(|&output| (output, bytes)));
         }
     }
-    for inst in func.insts_mut() {
-        if let Some(source) = extended(inst).filter(|&source| !unknown.contains(source) && cx.log.fire(&IMPLIED, inst.origin)) {
-            *inst = Inst::copy(inst.operands[0].clone(), source, inst.origin);
-            work.push(source);
+    let mut widened: Vec<(VReg, Class)> = Vec::new();
+    for inst in func.blocks.values_mut().flat_map(|block| &mut block.insts) {
+        if let Some((to, from, bytes)) = extended(inst)
+            && set_bytes[from] <= bytes
+            && cx.log.fire(&IMPLIED, inst.origin)
+        {
+            *inst = Inst::copy(to, from, inst.origin);
+            // Another extension may rely on this one's result.
+            inputs[to].push(from);
+            widened.push((from, if bytes == 4 || func.vregs[to].bytes == 8 { &GR64 } else { &GR32 }));
         }
     }
-    let changed = !work.is_empty();
-    while let Some(vreg) = work.pop() {
-        func.vregs[vreg] = &GR64;
-        work.extend(std::mem::take(&mut inputs[vreg]));
+    let (changed, mut kept_bytes) = (!widened.is_empty(), IdVec::filled(func.vregs.len(), 0));
+    while let Some((vreg, class)) = widened.pop() {
+        if kept_bytes[vreg] < class.bytes {
+            kept_bytes[vreg] = class.bytes;
+            func.vregs[vreg] = if func.vregs[vreg].bytes < class.bytes { class } else { func.vregs[vreg] };
+            widened.extend(inputs[vreg].iter().map(|&input| (input, class)));
+        }
     }
     Ok(changed)
 }
 
-fn clears_upper_half(inst: &Inst) -> bool {
-    // A bit scan of zero may leave the whole register as it was.
-    let is_scan = matches!(Op::of(inst.opcode), Some(Op::Bsf32 | Op::Bsr32));
-    !is_scan && !inst.opcode.template.is_empty() && inst.opcode.operands.first().is_some_and(|d| d.is_def() && d.class == Some(&GR32))
+/// The result and the source of an extension, and how many bytes it keeps.
+fn extended(inst: &Inst) -> Option<(VReg, VReg, u8)> {
+    let bytes = match Op::of(inst.opcode)? {
+        Op::Movzx8 => 1,
+        Op::Movzx16 => 2,
+        Op::Movzx32 => 4,
+        _ => return None,
+    };
+    Some((inst.operands[0].vreg()?, inst.operands[1].vreg()?, bytes))
+}
+
+/// How many low bytes of its result's register may be other than zero after `inst`.
+fn bytes_left_set(inst: &Inst) -> u8 {
+    let writes_32_bits = inst.opcode.operands.first().is_some_and(|d| d.is_def() && d.class == Some(&GR32));
+    let bound = |position: usize| match inst.operands[position].as_imm() {
+        Some(0..=0xff) => 1,
+        Some(0..=0xffff) => 2,
+        _ => 4,
+    };
+    match Op::of(inst.opcode) {
+        Some(Op::Movzx8) => 1,
+        Some(Op::Movzx16) => 2,
+        Some(Op::Movzx32) => 4,
+        Some(Op::Mov32) => bound(1),
+        Some(Op::And32) => bound(2),
+        // A bit scan of zero may leave the whole register as it was.
+        Some(Op::Bsf32 | Op::Bsr32) => 8,
+        _ if writes_32_bits && !inst.opcode.template.is_empty() => 4,
+        _ => 8,
+    }
 }
