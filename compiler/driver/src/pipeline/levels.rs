@@ -27,7 +27,7 @@ pub fn pipeline(level: OptLevel) -> String {
     };
     format!(
         "{EARLY},cgscc(inline,function({simplify}),function-attrs),globalopt,globaldce,\
-         loop-rotate,loop-deletion,{LATE_CFG},{unroll}instcombine,licm,instsimplify,simplifycfg,tailcallelim,globaldce"
+         lower-constant-intrinsics,loop-rotate,loop-deletion,{LATE_CFG},{unroll}instcombine,licm,instsimplify,simplifycfg,tailcallelim,globaldce"
     )
 }
 
@@ -41,7 +41,7 @@ pub const ONLY_IN_LLVM: &[&str] = &[
     "internalize", "irce", "libcalls-shrinkwrap", "load-store-vectorizer", "loop-distribute", "loop-flatten",
     "loop-fusion", "loop-instsimplify", "loop-interchange", "loop-load-elim", "loop-predication",
     "loop-simplifycfg", "loop-sink", "loop-unroll-and-jam", "loop-vectorize", "loop-versioning",
-    "lower-constant-intrinsics", "lower-switch", "mergefunc", "mergeicmps", "mergereturn", "mldst-motion",
+    "lower-switch", "mergefunc", "mergeicmps", "mergereturn", "mldst-motion",
     "nary-reassociate", "newgvn", "partial-inliner", "reg2mem", "rpo-function-attrs", "scalarizer",
     "sink", "slp-vectorizer", "slsr", "speculative-execution", "strip",
     "strip-dead-prototypes", "vector-combine",

@@ -80,16 +80,17 @@ impl Query<'_> {
             return None;
         }
         let [known, asked] =
-            [known, asked].map(|compare| if compare.lhs.is_const() { compare.swapped() } else { compare });
+            [known, asked].map(|compare| self.plainest(compare));
         if let Some(known) = known.about(asked.lhs).filter(|known| known.rhs == asked.rhs) {
             return agreement(orderings_of(known.predicate), orderings_of(asked.predicate));
         }
-        if let (Some((value, known)), Some((other, asked))) = (self.as_range_test(known), self.as_range_test(asked))
+        if let (Some((value, given)), Some((other, wanted))) = (self.as_range_test(known), self.as_range_test(asked))
             && value == other
         {
-            return [(&asked, true), (&asked.inverse(), false)]
+            let possible = [known.lhs, asked.lhs].into_iter().fold(given, |range, sum| self.without_wrapping(range, sum));
+            return [(&wanted, true), (&wanted.inverse(), false)]
                 .iter()
-                .find(|(all, _)| known.is_subset_of(all))
+                .find(|(all, _)| possible.is_subset_of(all))
                 .map(|&(_, outcome)| outcome);
         }
         if let (Some(known), Some(bound)) = (known.about(asked.lhs), self.int(asked.rhs)) {
@@ -98,6 +99,30 @@ impl Query<'_> {
             return values.compare(asked.predicate, &Range::single(bound.clone()));
         }
         [true, false].into_iter().find(|&outcome| self.order_implies(known, asked.with_outcome(outcome)))
+    }
+
+    /// With any constant on the right, and with `x - y == 0` as `x == y`.
+    pub(crate) fn plainest(self, compare: Compare) -> Compare {
+        let compare = if compare.lhs.is_const() { compare.swapped() } else { compare };
+        let difference = self.binary(compare.lhs, Op::Sub).or_else(|| self.binary(compare.lhs, Op::Xor));
+        match difference.filter(|(a, _)| !a.is_const() && compare.predicate.is_equality() && self.is_zero(compare.rhs)) {
+            Some((a, b)) => Compare::new(compare.predicate, a, b),
+            None => compare,
+        }
+    }
+
+    /// If `sum` adds a constant to a value in `range`: the part of the range where its flags do not make it poison.
+    fn without_wrapping(self, range: Range, sum: Value) -> Range {
+        let (Some((_, offset)), Some(data)) = (self.with_int(sum, Op::Add), self.body.def(sum)) else { return range };
+        let bits = offset.bits();
+        let signed = match offset.is_negative() {
+            true => (IntPredicate::Sge, passlens_ir::ApInt::signed_min(bits).sub(offset)),
+            false => (IntPredicate::Sle, passlens_ir::ApInt::signed_max(bits).sub(offset)),
+        };
+        let limits = [(Flags::NUW, (IntPredicate::Ule, offset.not())), (Flags::NSW, signed)];
+        limits.into_iter().filter(|(flag, _)| data.flags.contains(*flag)).fold(range, |range, (_, (predicate, bound))| {
+            range.exact_intersection(&Range::satisfying(predicate, &bound)).unwrap_or(range)
+        })
     }
 
     /// A comparison with a constant as a value and the range that it is tested for, looking through an added constant.
@@ -146,8 +171,9 @@ impl Query<'_> {
         let Some(q) = self.deeper().and_then(Self::deeper) else { return false };
         let no_wrap = if signed { Flags::NSW } else { Flags::NUW };
         let offset = |value: Value| {
-            self.with_int(value, Op::Add)
-                .filter(|_| self.body.def(value).is_some_and(|add| add.flags.contains(no_wrap)))
+            let data = self.body.def(value)?;
+            let is_sum = data.op == Op::Add && data.flags.contains(no_wrap) || data.flags.contains(Flags::DISJOINT);
+            is_sum.then(|| self.with_int(value, data.op))?
         };
         if let (Some((a, from_a)), Some((b, from_b))) = (offset(low), offset(high))
             && a == b

@@ -17,6 +17,7 @@ pub mod known_bits;
 pub mod loop_shape;
 mod non_zero;
 pub mod path_ranges;
+pub mod object_size;
 pub mod poison;
 mod query;
 pub mod range;

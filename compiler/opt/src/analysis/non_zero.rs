@@ -180,10 +180,8 @@ impl Query<'_> {
     fn private_extent(self, base: Value) -> Option<u64> {
         let ty = match base {
             Value::Inst(inst) if self.body.block_of(inst) == self.body.entry() => {
-                self.body[inst]
-                    .allocated()
-                    .filter(|_| self.int(self.body[inst].operand(0)).is_some_and(|count| !count.is_zero()))?
-                    .0
+                self.body[inst].allocated()?;
+                return super::alias::object_size(self.module, self.function, self.body, base);
             }
             Value::Arg(index) => self.function.attrs.param(index as usize).ty(Attr::ByVal)?,
             _ => {

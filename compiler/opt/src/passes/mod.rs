@@ -7,6 +7,8 @@ mod dse;
 mod early_cse;
 pub mod instcombine;
 mod instsimplify;
+mod lower_expect;
+mod reassociate;
 mod function_attrs;
 mod globaldce;
 mod globalopt;
@@ -42,6 +44,9 @@ pub const ALL: &[&Pass] = &[
     &dce::PASS,
     &instsimplify::PASS,
     &instcombine::PASS,
+    &reassociate::PASS,
+    &lower_expect::PASS,
+    &lower_expect::CONSTANT_INTRINSICS,
     &adce::PASS,
 
     // Memory.

@@ -14,7 +14,7 @@ impl Match<'_> {
         let (q, node) = (plan.q, &self.pattern.nodes[id]);
         let args = &node.args[..];
         Some(match node.kind {
-            Kind::Word(Word::Shrinks | Word::Grows) => true,
+            Kind::Word(Word::True | Word::Shrinks | Word::Grows) => true,
             Kind::Word(Word::Ieee) => !q.flushes_subnormals(),
             Kind::Word(Word::Alone) => self.pattern.order[1..].iter().all(|&inner| {
                 let node = &self.pattern.nodes[inner];

@@ -1,16 +1,19 @@
 //! Finds the few rules that could match an instruction, by its opcode and those of its operands.
 
-use passlens_ir::{Intrinsic, Op, Value};
+use passlens_ir::{Flags, HashMap, Intrinsic, Op, Value};
 
 use super::matcher::{Match, Pattern};
 use super::syntax::{Kind, operation_named, variants};
 use super::{Apply, Plan, Row};
 use crate::Rule;
 use crate::analysis::Query;
+use crate::analysis::alias::library_function;
 
 pub struct RuleSet {
     /// By [`root_key`]. The rules keep the order of their tables.
     buckets: Vec<Vec<Group>>,
+    /// The further buckets, of the functions of the C library.
+    library: HashMap<&'static [u8], usize>,
 }
 
 /// Up to 64 rules, with one bit for each in every mask.
@@ -74,7 +77,7 @@ impl RuleSet {
     /// Panics on a row that is written wrongly, which the tests find.
     pub fn new(rows: impl Iterator<Item = &'static Row>) -> Self {
         let buckets = std::iter::repeat_with(Vec::new).take(Op::ALL.len() + Intrinsic::ALL.len()).collect();
-        let mut set = Self { buckets };
+        let mut set = Self { buckets, library: HashMap::default() };
         let mistakes: Vec<String> =
             rows.filter_map(|row| set.add(row).err().map(|why| format!("{}: {why}", row.rule.name))).collect();
         assert!(mistakes.is_empty(), "{}", mistakes.join("\n"));
@@ -87,8 +90,14 @@ impl RuleSet {
             return Ok(());
         }
         if let Some((roots, apply)) = row.code {
-            for root in roots.split(' ') {
-                let key = operation_named(root).and_then(key_of).ok_or_else(|| format!("`{root}` is no operation"))?;
+            for root in roots.split_ascii_whitespace() {
+                let key = match root.strip_prefix('@') {
+                    Some(name) => *self.library.entry(name.as_bytes()).or_insert_with(|| {
+                        self.buckets.push(Vec::new());
+                        self.buckets.len() - 1
+                    }),
+                    None => operation_named(root).and_then(key_of).ok_or_else(|| format!("`{root}` is no operation"))?,
+                };
                 self.push(key, row, Action::Code(apply), [!0; 3], false);
             }
             return Ok(());
@@ -135,6 +144,14 @@ impl RuleSet {
         {
             return Some(found);
         }
+        if root.op == Op::Call
+            && intrinsic.is_none()
+            && !root.flags.contains(Flags::MUST_TAIL)
+            && let Some(&key) = library_function(plan.q.module, root).and_then(|name| self.library.get(name))
+            && let Some(found) = self.try_bucket(plan, key, &[], true, allows)
+        {
+            return Some(found);
+        }
         self.try_bucket(plan, root_key(root.op, intrinsic), root.operands(), true, allows)
     }
 
@@ -158,7 +175,7 @@ impl RuleSet {
                     Action::Code(apply) if with_code => (row.rule.identity, apply(plan)),
                     Action::Code(_) => continue,
                 };
-                if let Some(value) = result.filter(|&value| plan.admits(value) && allows(&row.rule)) {
+                if let Some(value) = result.filter(|&value| plan.admits(value) && allows(&row.rule) && plan.keeps_tests_on_values(value)) {
                     return Some((Rule::new(row.rule.name, identity), value));
                 }
                 plan.clear();

@@ -227,7 +227,9 @@ impl<'p> Match<'p> {
         self.flags[id] = flags;
         let has_more = (flags | data.flags).intersects(Flags::POISONING - node.flags)
             || data.op == Op::Call && has_poisoning_annotations(data);
-        set_bit(&mut self.impure, id, has_more);
+        let hides_less = matches!(node.kind, Kind::Logic(_)) && !is_select_for_logic
+ || is_select_for_logic && q.ctx.is_vector(data.ty);
+        set_bit(&mut self.impure, id, has_more || hides_less);
         set_bit(&mut self.logical, id, is_select_for_logic);
         set_bit(&mut self.unshielded, id, is_select_for_logic && commutes);
         match node.kind {

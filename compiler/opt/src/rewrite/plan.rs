@@ -126,7 +126,8 @@ impl<'a> Plan<'a> {
     }
 
     pub(super) fn admits(&self, value: Value) -> bool {
-        self.may_build() || !self.is_new(value)
+        let is_root = || self.q.point == value.as_inst() && self.steps.edits.is_empty();
+        if self.may_build() { !is_root() } else { !self.is_new(value) }
     }
 
     pub fn ty(&self, value: Value) -> Type {
@@ -186,6 +187,20 @@ impl<'a> Plan<'a> {
     pub fn may_compare_copy(&mut self, value: Value) -> bool {
         let body = self.q.body;
         self.permits(|costs| costs.may_compare_copy(body, value))
+    }
+
+    /// Asks the target about each new test of bounds that is not of an existing value, but of a new copy of one.
+    pub(super) fn keeps_tests_on_values(&mut self, result: Value) -> bool {
+        let steps = &self.steps;
+        let live = steps.planned.iter().zip(steps.live(result)).filter(|&(_, is_live)| is_live);
+        let tests = live.filter(|(planned, _)| planned.data.int_predicate().is_some_and(|it| !it.is_equality()));
+        let copies = tests.flat_map(|(test, _)| test.data.operands()).filter_map(|&side| steps.index_of(side));
+        let originals: SmallVec<[Value; 2]> = (copies.map(|index| &steps.planned[index].data))
+            .filter(|copy| matches!(copy.op, Op::Add | Op::Sub | Op::Trunc | Op::Or | Op::Xor))
+            .flat_map(|copy| copy.operands().iter().copied())
+            .filter(|&original| !original.is_const() && !self.is_new(original))
+            .collect();
+        originals.into_iter().all(|original| self.may_compare_copy(original))
     }
 
     pub fn may_reshape_access(&mut self, pointer: Value) -> bool {

@@ -75,7 +75,7 @@ impl Match<'_> {
             let chosen = args.iter().filter(|&&arg| self.pattern.nodes[arg].is_constant == constants);
             chosen.copied().find_map(|arg| self.type_of(plan, arg))
         };
-        among(false).or(expected).or_else(|| among(true))
+        expected.or_else(|| among(false)).or_else(|| among(true))
     }
 
     /// The matched instruction that `node` repeats, if it computes exactly that.
@@ -90,7 +90,9 @@ impl Match<'_> {
 
     pub(super) fn build(&self, plan: &mut Plan, id: NodeId, expected: Option<Type>) -> Option<Value> {
         let (ctx, node) = (plan.q.ctx, &self.pattern.nodes[id]);
-        let value = match self.reusable(node) {
+        // A cast that is written alike can still be to another type.
+        let fits = |&value: &Value| node.args.is_empty() || expected.is_none_or(|ty| ty == plan.ty(value));
+        let value = match self.reusable(node).filter(fits) {
             Some(value) if node.is_constant => match expected.filter(|&ty| ty != plan.ty(value)) {
                 Some(ty) => {
                     let bits = ctx.scalar_int_bits(ty)?;
@@ -124,12 +126,20 @@ impl Match<'_> {
         })
     }
 
+    /// Then `&&` and `||` in the result need not hide poison either.
+    fn matched_only_plain_logic(&self) -> bool {
+        let has = |wanted: fn(Kind) -> bool| self.pattern.order.iter().any(|&id| wanted(self.pattern.nodes[id].kind));
+        self.logical == 0 && has(|kind| matches!(kind, Kind::Logic(_))) && !has(|kind| kind == Kind::Op(Op::Select))
+    }
+
     /// The flags of a new instruction. A float operation gets those that all the matched ones have.
     fn flags_for(&self, node: &Node) -> Flags {
         let mut inherited = node.inherited | possible_flags(node.kind) & Flags::FAST;
         let mut offered = Flags::empty();
         for &id in self.pattern.order.iter().filter(|&&id| !self.pattern.nodes[id].is_constant) {
-            let possible = possible_flags(self.pattern.nodes[id].kind);
+            let kind = self.pattern.nodes[id].kind;
+            let is_sign_change = kind == Kind::Op(Op::FNeg) || kind == Kind::Intrinsic(Intrinsic::FAbs);
+            let possible = if is_sign_change && id != self.pattern.root { Flags::empty() } else { possible_flags(kind) };
             inherited -= possible - self.flags[id];
             offered |= possible;
         }
@@ -156,7 +166,8 @@ impl Match<'_> {
                 plan.select(condition, arms[0], arms[1])
             }
             Kind::Compare(predicate) => {
-                let ty = self.common_type(plan, args, None).unwrap_or(Type::I64);
+                let literal_type = || ctx.with_scalar(expected.unwrap_or(Type::I1), Type::I64);
+                let ty = self.common_type(plan, args, None).unwrap_or_else(literal_type);
                 let sides = all(plan, args, ty)?;
                 match (self.resolve(predicate)?, ctx.scalar_float_kind(ty)) {
                     (Predicate::Int(predicate), None) => plan.icmp(predicate, sides[0], sides[1]),
@@ -170,7 +181,8 @@ impl Match<'_> {
             }
             Kind::Intrinsic(intrinsic) => {
                 let is_three_way = matches!(intrinsic, Intrinsic::SCmp | Intrinsic::UCmp);
-                let ty = self.common_type(plan, args, expected.filter(|_| !is_three_way))?;
+                let keeps_type = !is_three_way && checked_operation(intrinsic).is_none();
+let ty = self.common_type(plan, args, expected.filter(|_| keeps_type))?;
                 let mut values = all(plan, args, ty)?;
                 if has_flag_argument(intrinsic) {
                     values.push(if flags.contains(Flags::NSW) { Value::TRUE } else { Value::FALSE });
@@ -183,7 +195,7 @@ impl Match<'_> {
                 match op {
                     _ if op.is_int_binary() && ctx.scalar_int_bits(ty).is_none() => return None,
                     _ if possible_flags(node.kind) == Flags::FAST && ctx.scalar_float_kind(ty).is_none() => return None,
-                    _ if node.kind == Kind::Logic(op) && self.logical != 0 => plan.logic(op, values[0], values[1]),
+                    _ if node.kind == Kind::Logic(op) && !self.matched_only_plain_logic() => plan.logic(op, values[0], values[1]),
                     Op::Xor if self.pattern.nodes[args[1]].kind == Kind::Int(-1) => plan.not(values[0]),
                     _ => plan.add(InstData::new(op, ty, &values).with_flags(flags)),
                 }

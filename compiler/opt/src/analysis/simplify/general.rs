@@ -21,8 +21,8 @@ rules! {
     "freeze-of-defined": "freeze(x) => x if x is never undef or poison",
         "declare noundef i8 @g(); (); %x = call i8 @g(); %r = freeze i8 %x; ret i8 %r",
         "freeze" => |plan| plan.q.is_never_undef_or_poison(plan.operand(0)).then(|| plan.operand(0));
-    "trunc-of-extension": "trunc({zext,sext}(x)) => x", "?";
-    "extension-of-exact-trunc": "{zext,sext}(trunc {nuw,nsw}(x)) => x", "?";
+    "trunc-of-extension": "trunc({zext,sext}(x)) => x", "i8";
+    "extension-of-exact-trunc": "{zext,sext}(trunc {nuw,nsw}(x)) => x", "i8";
     "cast-round-trip": "a cast to the same type, or back from a type that holds every value, gives the value",
         "(i32 %x); %f = bitcast i32 %x to float; %r = bitcast float %f to i32; ret i32 %r",
         "bitcast ptrtoint ptrtoaddr inttoptr fptrunc addrspacecast" => cast_round_trip;

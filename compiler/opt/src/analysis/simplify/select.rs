@@ -9,30 +9,33 @@ use crate::analysis::poison::can_create_poison;
 use crate::rewrite::{Plan, rules};
 
 rules! {
-    "select-constant-condition": "{true,false,undef} ? x : y => {x,y,y}", "?";
-    "select-same-arms": "p ? x : x => x", "?";
+    "select-constant-condition": "{true,false,undef} ? x : y => {x,y,y}", "i8";
+    "select-same-arms": "p ? x : x => x", "i8";
     "select-undefined-arm": "p ? x : poison => x, and the same for undef if x is no more poisonous than p",
         "p ? x : poison", "select" => undefined_arm;
-    "select-is-condition": "p ? {true,p,true} : {false,false,p} => p", "?";
-    "select-is-constant": "p ? {p,false} : {true,p} => {true,false}", "?";
+    "select-is-condition": "p ? {true,p,true} : {false,false,p} => p", "i8";
+    "select-is-constant": "p ? {p,false} : {true,p} => {true,false}", "i8";
     "select-known-condition": "p ? x : y => x if a branch or an assumption has shown p",
         "(i1 %p, i8 %x); call void @llvm.assume(i1 %p); %r = select i1 %p, i8 %x, i8 0; ret i8 %r",
         "select" => |plan| plan.q.outcome_of(plan.operand(0)).map(|holds| plan.operand(if holds { 1 } else { 2 }));
     "logical-implied": "p && q => p if p implies q, or false if p excludes q; and the same for or",
         "(x u< 4) && (x u< 8)", "select" => logical_implied;
-    "logical-repeats": "{p && (p && q),(p && q) && p,(p && q) && q,p || (p || q),(p || q) || p,(p || q) || q} => p {&&,&&,&&,||,||,||} q", "?";
-    "select-nested-same": "{p ? (p ? x : y) : x,p ? y : (p ? x : y)} => {x,y}", "?";
-    "select-nested-itself": "{p ? (p ? x : y) : y,p ? x : (p ? x : y)} => p ? x : y", "?";
-    "select-bit-already-clear": "(x & C) == 0 ? {x & ~C,x} : {x,x & ~C} => {x,x & ~C}", "?";
-    "select-bit-already-set": "(x & C) == 0 ? {x | C,x} : {x,x | C} => {x,x | C} if pow2(C)", "?";
-    "select-sign-already-clear": "x s< 0 ? {x,x & MAX} : {x & MAX,x} => {x,x & MAX}", "?";
-    "select-sign-already-set": "x s< 0 ? {x,x | MIN} : {x | MIN,x} => {x | MIN,x}", "?";
-    "select-extreme-already": "x [{s>,s<,u>,u<},{s>=,s<=,u>=,u<=}] y ? x : {smax,smin,umax,umin}(x, y) => {smax,smin,umax,umin}(x, y)", "?";
-    "select-extreme-is-operand": "x [{s<,s>,u<,u>},{s<=,s>=,u<=,u>=}] y ? x : {smax,smin,umax,umin}(x, y) => x", "?";
-    "select-rotate-by-zero": "y == 0 ? x : {fshl,fshr}(x, x, y) => {fshl,fshr}(x, x, y)", "?";
-    "select-abs-of-zero": "x == 0 ? {abs(x),-abs(x)} : {-abs(x),abs(x)} => {-abs(x),abs(x)}", "?";
-    "select-equal-floats": "x oeq C ? {C,x} : {x,C} => {x,C} if nozero(C)", "?";
-    "select-equal-floats-any-zero": "x oeq y ?nsz x : y => y", "?";
+    "logical-repeats": "{p && (p && q),(p && q) && p,(p && q) && q,p || (p || q),(p || q) || p,(p || q) || q} => p {&&,&&,&&,||,||,||} q", "i8";
+    "select-nested-same": "{p ? (p ? x : y) : x,p ? y : (p ? x : y)} => {x,y}", "i8";
+    "select-nested-itself": "{p ? (p ? x : y) : y,p ? x : (p ? x : y)} => p ? x : y", "i8";
+    "select-bit-already-clear": "(x & C) == 0 ? {x & ~C,x} : {x,x & ~C} => {x,x & ~C}", "i8, C = -4";
+    "select-at-the-limit": "x {s>,s<,u>,u<} {MIN,MAX,0,-1} ? x : {MIN,MAX,0,-1} => x", "i8";
+    "select-parts-of-uniform": "(x {|,&} y) == {0,-1} ? [x,x {|,&} y,x,{0,-1},x] : [x {|,&} y,x,{0,-1},x,y] => [x {|,&} y,x,{0,-1},x,y]", "i8";
+    "select-scaled-zero": "x oeq 0.0 ? fmul(x, y) : x => x if positive(y), nonan(y), noinf(y), ieee", "half, y = 4.0";
+    "select-bit-already-set": "(x & C) == 0 ? {x | C,x} : {x,x | C} => {x | C,x} if pow2(C)", "i8, C = 2";
+    "select-sign-already-clear": "x s< 0 ? {x,x & MAX} : {x & MAX,x} => {x,x & MAX}", "i8";
+    "select-sign-already-set": "x s< 0 ? {x,x | MIN} : {x | MIN,x} => {x | MIN,x}", "i8";
+    "select-extreme-already": "x [{s>,s<,u>,u<},{s>=,s<=,u>=,u<=}] y ? x : {smax,smin,umax,umin}(x, y) => {smax,smin,umax,umin}(x, y)", "i8";
+    "select-extreme-is-operand": "x [{s<,s>,u<,u>},{s<=,s>=,u<=,u>=}] y ? x : {smax,smin,umax,umin}(x, y) => x", "i8";
+    "select-rotate-by-zero": "y == 0 ? x : {fshl,fshr}(x, x, y) => {fshl,fshr}(x, x, y)", "i8";
+    "select-abs-of-zero": "x == 0 ? {abs(x),-abs(x)} : {-abs(x),abs(x)} => {-abs(x),abs(x)}", "i8";
+    "select-equal-floats": "x oeq C ? {C,x} : {x,C} => {x,C} if nozero(C)", "half, C = 3.0";
+    "select-equal-floats-any-zero": "x oeq y ?nsz x : y => y", "half";
     "select-under-equality": "x == y ? f(x) : g(x) => g(x) if f and g agree where x is y", "x == 0 ? y : y | x",
         "select" => under_equality;
 }
@@ -87,9 +90,12 @@ impl Query<'_> {
         };
         let mut equalities = Equalities::new();
         for compare in tests.into_iter().filter_map(|test| self.as_compare(test?)) {
-            let (lhs, rhs) = (compare.lhs, compare.rhs);
+            let (lhs, rhs, plain) = (compare.lhs, compare.rhs, self.plainest(compare));
             if compare.with_outcome(holds).predicate == passlens_ir::IntPredicate::Eq {
                 equalities.extend([(lhs, rhs), (rhs, lhs)].into_iter().filter(|pair| !pair.0.is_const()));
+                if ![lhs, rhs].contains(&plain.lhs) {
+                    equalities.extend([(plain.lhs, plain.rhs), (plain.rhs, plain.lhs)]);
+                }
             }
         }
         let (chosen, other) = if holds { (1, 2) } else { (2, 1) };

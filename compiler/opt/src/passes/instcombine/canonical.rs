@@ -10,12 +10,12 @@ rules! {
     "constant-to-the-right": "C op x => x op C, with a comparison mirrored", "3 + x",
         "add mul and or xor fadd fmul icmp fcmp smax smin umax umin uaddo saddo umulo smulo uadd.sat sadd.sat fma fmuladd \
          minnum maxnum minimum maximum" => constant_to_the_right;
-    "bool-arithmetic": "p {+,-,*} q => p {^,^,&} q", "?";
-    "merge-constants-nsw": "(x {+,*}nsw C) {+,*}nsw D => x {+,*}nsw nuw? (C {+,*}nsw D)", "?";
-    "merge-constants": "(x {+,*,&,|,^} C) {+,*,&,|,^} D => x {+,*,&,|,^}nuw? (C {+,*,&,|,^} D)", "?";
+    "bool-arithmetic": "p {+,-,*} q => p {^,^,&} q", "i8";
+    "merge-constants-nsw": "(x {+,*}nsw C) {+,*}nsw D => x {+,*}nsw nuw? (C {+,*}nsw D)", "i8, C = 5, D = 2";
+    "merge-constants": "(x {+,*,&,|,^} C) {+,*,&,|,^} D => x {+,*,&,|,^}nuw? (C {+,*,&,|,^} D)", "i8, C = 5, D = 2";
     "regroup-to-simplify": "(x op y) op z => x op (y op z) if y op z simplifies", "(x & ~y) & (y & z)",
         "add mul and or xor" => regroup_to_simplify;
-    "gather-constants": "(x {+,*,&,|,^} C) {+,*,&,|,^} (y {+,*,&,|,^} D) => (x {+,*,&,|,^} y) {+,*,&,|,^} (C {+,*,&,|,^} D) if shrinks", "?";
+    "gather-constants": "(x {+,*,&,|,^} C) {+,*,&,|,^} (y {+,*,&,|,^} D) => (x {+,*,&,|,^} y) {+,*,&,|,^} (C {+,*,&,|,^} D) if shrinks", "i8, C = 5, D = 2";
     "into-select-arms": "f(p ? x : C) => p ? f(x) : f(C) if f simplifies on an arm", "(p ? x : 3) * 5",
         "add sub mul udiv sdiv urem srem shl lshr ashr and or xor fadd fsub fmul fdiv frem fneg icmp fcmp trunc zext sext \
          fptrunc fpext fptoui fptosi uitofp sitofp ptrtoint inttoptr bitcast abs smax smin umax umin bswap bitreverse ctpop \
@@ -82,10 +82,14 @@ fn into_select_arms(plan: &mut Plan) -> Option<Value> {
     let on_arm = |input: Value, arm: usize| match q.as_select(input) {
         Some(operands) if operands[0] == condition => operands[arm],
         _ if input == condition => plan.number(q.ty(input), i64::from(arm == 1)),
-        _ => match q.body.def(input).filter(|cast| matches!(cast.op, Op::ZExt | Op::SExt) && cast.operand(0) == condition) {
-            Some(cast) => plan.number(cast.ty, if arm == 2 { 0 } else if cast.op == Op::ZExt { 1 } else { -1 }),
-            None => input,
-        },
+        _ => {
+            let extension = q.body.def(input).filter(|cast| matches!(cast.op, Op::ZExt | Op::SExt));
+            let known = extension.and_then(|cast| {
+                let is_same = cast.operand(0) == condition;
+                (is_same || q.as_not(cast.operand(0)) == Some(condition)).then_some((cast.op, is_same == (arm == 1)))
+            });
+            known.map_or(input, |(op, holds)| plan.number(q.ty(input), i64::from(holds) * if op == Op::ZExt { 1 } else { -1 }))
+        }
     };
     let [if_true, if_false] = [1, 2].map(|arm| inputs.iter().map(|&input| on_arm(input, arm)).collect::<SmallVec<[Value; 3]>>());
     let is_uniform = inputs.iter().zip(&if_true).all(|(input, chosen)| input != chosen || input.is_const());

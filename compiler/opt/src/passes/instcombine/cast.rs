@@ -5,34 +5,36 @@ use passlens_ir::{ApInt, Flags, InstData, Op, Position, Type, Value};
 use crate::rewrite::{Plan, rules};
 
 rules! {
-    "extend-twice": "{zext,sext,sext}({zext,sext,zext}(x)) => {zext,sext,zext}(x)", "?";
-    "trunc-twice": "trunc(trunc(x)) => trunc nuw? nsw?(x)", "?";
+    "extend-twice": "{zext,sext,sext}({zext,sext,zext}(x)) => {zext,sext,zext}(x)", "i8";
+    "trunc-twice": "trunc(trunc(x)) => trunc nuw? nsw?(x)", "i8";
     "trunc-of-wider-extension": "trunc({zext,sext}(x)) => {zext,sext}(x)", "i8, x: i4";
     "extend-exact-trunc": "{zext,sext}(trunc {nuw,nsw}(x)) => {zext,sext}(x)", "i8, x: i16";
     "compute-in-narrow-type": "trunc(f(zext x, C)) => f(x, trunc C) if the high bits do not matter to f",
         "trunc(zext(x) * 3), x: i8", "trunc" => compute_in_narrow_type;
-    "compute-in-wide-type": "zext(f(trunc x, C)) => f(x, C) & mask, and the same for sext", "zext(trunc(x) * 3), x: i16, i16",
-        "zext sext" => compute_in_wide_type;
-    "zext-of-trunc": "zext(trunc(x)) => zext(x) & (-1 u>> (N - bits(trunc(x))))", "?";
-    "zext-of-masked-trunc": "zext(trunc(x) & C) => zext(x) & zext(C) if shrinks", "?";
+    "compute-in-wide-type": "zext(f(trunc x, C)) => f(x, C) & mask, and the same for sext", "target datalayout = \"n8:16\"; (i16 %x, i16 %y); %a = trunc i16 %x to i8; %b = trunc i16 %y to i8; \
+         %c = xor i8 %a, %b; %r = zext i8 %c to i16; ret i16 %r", "zext sext" => compute_in_wide_type;
+    "zext-of-trunc": "zext(trunc(x)) => zext(x) & (-1 u>> (N - bits(trunc(x))))", "i8";
+    "zext-of-masked-trunc": "zext(trunc(x) & C) => zext(x) & zext(C) if shrinks", "i8, C = -4";
     "sext-of-sign-filled-trunc": "sext(trunc(x)) => sext(x) if signbits(x) u> (bits(x) - bits(trunc(x)))", "i16, x = a s>> 12";
-    "sext-of-high-part": "sext(trunc(x u>> C)) => sext(x s>> C) if C == (bits(x) - bits(trunc(x u>> C)))", "?";
+    "sext-of-high-part": "sext(trunc(x u>> C)) => sext(x s>> C) if C == (bits(x) - bits(trunc(x u>> C)))", "i4, C = 2";
+    "sext-of-field": "sext((trunc(x) << C) s>> C) => (x << (zext(C, x) + (N - bits(C)))) s>> (zext(C, x) + (N - bits(C)))", "i16, C = 3";
     "sext-of-non-negative": "sext(x) => zext nneg(x) if x s>= 0", "i16, x = a & 15";
-    "sign-as-number": "{zext,sext}(x s< 0) => {zext,sext}(x {u>>,s>>} (bits(x) - 1)) if int(x)", "?";
+    "sign-as-number": "{zext,sext}(x s< 0) => {zext,sext}(x {u>>,s>>} (bits(x) - 1)) if int(x)", "i8";
     "bit-as-number": "zext(x != 0) => zext(x u>>exact log2(~zeros(x)))", "i8, x = a & 4";
     "clear-bit-as-number": "zext(x == 0) => zext(x ^ 1) if within(x, 1)", "i8, x = a & 1";
     "clear-high-bit-as-number": "zext(x == 0) => (x u>>exact log2(~zeros(x))) ^ 1", "i8, x = a & 4";
-    "chosen-bit-as-number": "zext((x & (1 << y)) {!=,==} 0) => ({x,~x} u>> y) & 1 if alone", "?";
+    "chosen-bit-as-number": "zext((x & (1 << y)) {!=,==} 0) => ({x,~x} u>> y) & 1 if alone", "i8";
     "bit-as-mask": "sext(x {==,!=} 0) => {x + -1,-x} if within(x, 1)", "i8, x = a & 1";
     "bool-of-exact-trunc": "trunc {nuw,nsw}(x ^ y) => x != y", "i1, x: i8, y: i8";
     "bool-of-shifted-one": "trunc(C {<<,u>>} x) => x == {0,log2(C)} if {(C & 1) != 0,true}", "i1, x: i8, C = 1";
     "bool-of-shifted": "trunc(x u>> C) => (x & (1 << C)) != 0 if alone", "i1, x: i8, C = 3";
-    "narrow-with-constant": "trunc(x {+,*,&,|,^} C) => trunc(x) {+,*,&,|,^} trunc(C) if alone, desirable(x)", "?";
-    "narrow-from-constant": "trunc(C - x) => trunc(C) - trunc(x) if alone, desirable(x)", "?";
+    "bool-of-sign": "trunc(x {u>>,s>>} C) => x s< 0 if C == (bits(x) - 1)", "i1, x: i8, C = 7";
+    "narrow-with-constant": "trunc(x {+,*,&,|,^} C) => trunc(x) {+,*,&,|,^} trunc(C) if alone, desirable(x)", "i8, C = -4";
+    "narrow-from-constant": "trunc(C - x) => trunc(C) - trunc(x) if alone, desirable(x)", "i8, C = -4";
     "narrow-with-extension": "trunc([zext,sext](x) {+,*,&,|,^,-} y) => x {+,*,&,|,^,-} trunc(y)", "i8, x: i8";
     "narrow-minus-extension": "trunc(y - [zext,sext](x)) => trunc(y) - x", "i8, x: i8";
-    "narrow-shl": "trunc(x << C) => trunc(x) << C if C u< N, alone, desirable(x)", "?";
-    "narrow-shift-of-sext": "trunc(sext(x) {u>>,s>>} C) => sext(x s>> trunc(umin(C, bits(x) - 1), x)) if {C u<= (bits(sext(x)) - umax(N, bits(x))),true}", "?";
+    "narrow-shl": "trunc(x << C) => trunc(x) << C if C u< N, alone, desirable(x)", "i8, C = 5";
+    "narrow-shift-of-sext": "trunc(sext(x) {u>>,s>>} C) => sext(x s>> trunc(umin(C, bits(x) - 1), x)) if {C u<= (bits(sext(x)) - umax(N, bits(x))),true}", "i8, C = 5";
     "infer-trunc-flags": "a trunc gets nuw or nsw where the bits that it drops are known", "trunc(x u>> 9), x: i16",
         "trunc" => infer_trunc_flags;
     "infer-non-negative": "zext and uitofp get nneg where the sign is known to be clear", "zext(x & 3), i16",

@@ -167,7 +167,9 @@ impl Walk<'_, '_> {
         let data = &self.q.body[inst];
         let low = ApInt::low_mask(demanded.bits(), demanded.active_bits());
         let b = self.operand(inst, 1, &low)?;
-        let a = self.operand(inst, 0, &low)?;
+        // No carry comes out of bits where the other term is zero.
+        let idle = if data.op == Op::Mul { 0 } else { b.trailing_zeros().min(demanded.trailing_zeros()) };
+        let a = self.operand(inst, 0, &low.and(&ApInt::low_mask(demanded.bits(), idle).not()))?;
         // A small negative constant is more use than a large positive one.
         if self.q.int(data.operand(1)).is_some_and(|constant| !constant.is_all_ones()) {
             self.shrink_constant(inst, 1, &low)?;

@@ -14,46 +14,47 @@ rules! {
         "and or xor select" => join_ranges;
     "join-bit-tests": "(x & C) == A && (x & D) == B => (x & (C | D)) == (A | B)", "((x & 1) == 0) & ((x & 4) != 0)",
         "and or select" => join_bit_tests;
-    "both-zero": "(x {==,!=} 0) {&,|} (y {==,!=} 0) => (x | y) {==,!=} 0", "?";
-    "both-all-ones": "(x {==,!=} -1) {&,|} (y {==,!=} -1) => (x & y) {==,!=} -1", "?";
-    "both-negative": "(x s< 0) {&,|,^} (y s< 0) => (x {&,|,^} y) s< 0", "?";
-    "both-non-negative": "(x s> -1) {&,|} (y s> -1) => (x {|,&} y) s> -1", "?";
-    "signs-differ": "(x s> -1) ^ (y {s> -1,s< 0}) => (x ^ y) {s< 0,s> -1}", "?";
-    "both-below-power": "(x {u<,u>} C) {&,|} (y {u<,u>} C) => (x | y) {u<,u>} C if {pow2,lowmask}(C), shrinks", "?";
-    "masks-both-clear": "((x & y) {==,!=} 0) {&,|} ((x & z) {==,!=} 0) => (x & (y | z)) {==,!=} 0", "?";
-    "masks-both-set": "((x & y) {==,!=} y) {&,|} ((x & z) {==,!=} z) => (x & (y | z)) {==,!=} (y | z) if defined(y), defined(z)", "?";
-    "masks-both-cover": "((x & y) {==,!=} x) {&,|} ((x & z) {==,!=} x) => (x & (y & z)) {==,!=} x", "?";
+    "both-zero": "(x {==,!=} 0) {&,|} (y {==,!=} 0) => (x | y) {==,!=} 0", "i8";
+    "both-all-ones": "(x {==,!=} -1) {&,|} (y {==,!=} -1) => (x & y) {==,!=} -1", "i8";
+    "both-negative": "(x s< 0) {&,|,^} (y s< 0) => (x {&,|,^} y) s< 0", "i8";
+    "both-non-negative": "(x s> -1) {&,|} (y s> -1) => (x {|,&} y) s> -1", "i8";
+    "signs-differ": "(x s> -1) ^ (y {s> -1,s< 0}) => (x ^ y) {s< 0,s> -1}", "i8";
+    "both-below-power": "(x {u<,u>} C) {&,|} (y {u<,u>} C) => (x | y) {u<,u>} C if {pow2,lowmask}(C), shrinks", "i8, C = 2";
+    "masks-both-clear": "((x & y) {==,!=} 0) {&,|} ((x & z) {==,!=} 0) => (x & (y | z)) {==,!=} 0", "i8";
+    "masks-both-set": "((x & y) {==,!=} y) {&,|} ((x & z) {==,!=} z) => (x & (y | z)) {==,!=} (y | z) if defined(y), defined(z)", "i8";
+    "masks-both-cover": "((x & y) {==,!=} x) {&,|} ((x & z) {==,!=} x) => (x & (y & z)) {==,!=} x", "i8";
     "powers-both-set": "((x & y) {!=,==} 0) {&,|} ((x & z) {!=,==} 0) => (x & (y | z)) {==,!=} (y | z) if pow2(y), pow2(z)", "i8, y = 1 << a, z = 1 << b";
-    "bit-tests-differ": "((x & C) {==,!=} 0) ^ ((y & C) [==,!=] 0) => ((x ^ y) & C) {[!=,==],[==,!=]} 0 if pow2(C)", "?";
+    "bit-tests-differ": "((x & z) {==,!=} 0) ^ ((y & z) [==,!=] 0) => ((x ^ y) & z) {[!=,==],[==,!=]} 0 if pow2z(z), {[true,pow2(z)],[pow2(z),true]}", "i8, z = 4";
     "signed-range-check": "(x {s>,s<} {-1,0}) {&,|} (x [{s<,s>=},{s<=,s>}] y) => x [{u<,u>=},{u<=,u>}] y if y s>= 0", "i8, y = a & 15";
-    "zero-or-above": "(x {==,!=} 0) {|,&} (x {u>,u<=} y) => (x + -1) {u>=,u<} y", "?";
-    "constant-or-above": "(x {==,!=} C) {|,&} ((x + -C) {u>,u<=} y) => (x + ~C) {u>=,u<} y", "?";
-    "zero-or-one-bit": "(x {==,!=} 0) {|,&} (ctpop(x) {==,!=} 1) => ctpop(x) {u<,u>} {2,1}", "?";
-    "non-zero-with-one-bit": "(x {!=,==} 0) {&,|} (ctpop(x) {u<,u>} {2,1}) => ctpop(x) {==,!=} 1", "?";
+    "zero-or-above": "(x {==,!=} 0) {|,&} (x {u>,u<=} y) => (x + -1) {u>=,u<} y", "i8";
+    "constant-or-above": "(x {==,!=} C) {|,&} ((x + -C) {u>,u<=} y) => (x + ~C) {u>=,u<} y", "i8, C = -4";
+    "zero-or-one-bit": "(x {==,!=} 0) {|,&} (ctpop(x) {==,!=} 1) => ctpop(x) {u<,u>} {2,1}", "i8";
+    "non-zero-with-one-bit": "(x {!=,==} 0) {&,|} (ctpop(x) {u<,u>} {2,1}) => ctpop(x) {==,!=} 1", "i8";
     "zero-or-power": "(x {==,!=} 0) {|,&} (x {==,!=} y) => (x & y) {==,!=} x if !const(y), pow2z(y), defined(x)", "i8, y = 1 << a";
-    "difference-non-zero": "((x - y) {!=,==} 0) {&,|} (x {u>=,u<} y) => x {u>,u<=} y", "?";
+    "difference-non-zero": "((x - y) {!=,==} 0) {&,|} (x {u>=,u<} y) => x {u>,u<=} y", "i8";
     "sum-wraps-to-non-zero": "((x + y) {!=,==} 0) {&,|} ((x + y) {u<,u>=} x) => -y {u<,u>=} x if y != 0", "i8, y = a | 1";
-    "equal-to-constant-in-other": "(x {==,!=} C) {&,|} (y P x) => (x {==,!=} C) {&,|} (y P C) if single(y P x), !const(y)", "?";
-    "equal-halves": "(trunc(x) {==,!=} trunc(y)) {&,|} ((x ^ y) {u<,u>} C) => x {==,!=} y if C == ((1 << bits(trunc(x))) - {0,1})", "?";
-    "both-ordered": "(x {ord,uno} 0.0) {&,|} (y {ord,uno} 0.0) => x {ord,uno} y", "?";
-    "float-within-magnitude": "(x {olt,ole,ult,ule} C) & (x {ogt,oge,ugt,uge} fneg(C)) => fabs(x) {olt,ole,ult,ule} C", "?";
-    "float-beyond-magnitude": "(x {ogt,oge,ugt,uge} C) | (x {olt,ole,ult,ule} fneg(C)) => fabs(x) {ogt,oge,ugt,uge} C", "?";
-    "ordered-and-unordered-test": "(x ord 0.0) & ([x,fabs(x)] {ueq,une,ult,ule,ugt,uge} C) => [x,fabs(x)] {oeq,one,olt,ole,ogt,oge} C if nonan(C)", "?";
-    "unordered-or-ordered-test": "(x uno 0.0) | ([x,fabs(x)] {oeq,one,olt,ole,ogt,oge} C) => [x,fabs(x)] {ueq,une,ult,ule,ugt,uge} C if nonan(C)", "?";
-    "overflow-or-non-zero": "overflow(umulo(x, y)) | (value(umulo(x, y)) != 0) => (x != 0) & (y != 0)", "?";
+    "equal-to-constant-in-other": "(x {==,!=} C) {&,|} (y P x) => (x {==,!=} C) {&,|} (y P C) if single(y P x), !const(y)", "i8, C = 5, P = s<=";
+    "equal-halves": "(trunc(x) {==,!=} trunc(y)) {&,|} ((x ^ y) {u<,u>} C) => x {==,!=} y if C == ((1 << bits(trunc(x))) - {0,1})", "i4, C = 16";
+    "both-ordered": "(x {ord,uno} 0.0) {&,|} (y {ord,uno} 0.0) => x {ord,uno} y", "half";
+    "float-within-magnitude": "(x {olt,ole,ult,ule} C) & (x {ogt,oge,ugt,uge} fneg(C)) => fabs(x) {olt,ole,ult,ule} C", "half, C = 3.0";
+    "float-beyond-magnitude": "(x {ogt,oge,ugt,uge} C) | (x {olt,ole,ult,ule} fneg(C)) => fabs(x) {ogt,oge,ugt,uge} C", "half, C = 3.0";
+    "ordered-and-unordered-test": "(x ord 0.0) & ([x,fabs(x)] {ueq,une,ult,ule,ugt,uge} C) => [x,fabs(x)] {oeq,one,olt,ole,ogt,oge} C if nonan(C)", "half, C = 3.0";
+    "unordered-or-ordered-test": "(x uno 0.0) | ([x,fabs(x)] {oeq,one,olt,ole,ogt,oge} C) => [x,fabs(x)] {ueq,une,ult,ule,ugt,uge} C if nonan(C)", "half, C = 3.0";
+    "overflow-or-non-zero": "overflow(umulo(x, y)) | (value(umulo(x, y)) != 0) => (x != 0) & (y != 0)", "i8";
+    "overflow-or-above": "overflow(umulo(x, C)) | (value(umulo(x, C)) u> D) => x u> (D u/ C)", "i8, C = 5, D = 2";
     "regroup-conditions": "(p & q) & r => (p & r) & q where p and r make one test", "((x u> 3) & p) & (x u< 9)",
         "and or select" => regroup_conditions;
     "logical-to-bitwise": "p && q => p & q if q can be poison only where p is", "(x u< 4) && ((x & 9) == 1)",
         "select" => logical_to_bitwise;
-    "logical-de-morgan": "~p {&&,||} ~q => ~(p {||,&&} q) if shrinks", "?";
-    "logical-not-inwards": "~(~p {&&,||} q) => p {||,&&} ~q if shrinks", "?";
-    "logical-absorbs-complement": "p {&&,||} [(~p {||,&&} q),(q {||,&&} ~p)] => p {&&,||} q", "?";
-    "logical-complement-absorbs": "~p {&&,||} [(p {||,&&} q),(q {||,&&} p)] => ~p {&&,||} q", "?";
-    "logical-factor": "(p {&&,||} q) {||,&&} (p {&&,||} r) => p {&&,||} (q {||,&&} r) if shrinks", "?";
-    "logical-factor-mixed": "[(p {&&,||} q),(q {&&,||} p)] {||,&&} [(r {&&,||} p),(p {&&,||} r)] => p {&&,||} (q {||,&&} r) if shrinks, [true,safe(p)]", "?";
-    "logical-factor-last": "(q {&&,||} p) {||,&&} [(r {&&,||} p),(p {&&,||} r)] => (q {||,&&} r) {&&,||} p if shrinks, [true,safe(r)]", "?";
-    "logic-as-select": "[(p && q),(q && p)] || [(~p && r),(~p && r)] => p ? q : r", "?";
-    "logic-as-select-inverted": "(~p && r) || (p && q) => p ? q : r", "?";
+    "logical-de-morgan": "~p {&&,||} ~q => ~(p {||,&&} q) if shrinks", "i8";
+    "logical-not-inwards": "~(~p {&&,||} q) => p {||,&&} ~q if shrinks", "i8";
+    "logical-absorbs-complement": "p {&&,||} [(~p {||,&&} q),(q {||,&&} ~p)] => p {&&,||} q", "i8";
+    "logical-complement-absorbs": "~p {&&,||} [(p {||,&&} q),(q {||,&&} p)] => ~p {&&,||} q", "i8";
+    "logical-factor": "(p {&&,||} q) {||,&&} (p {&&,||} r) => p {&&,||} (q {||,&&} r) if shrinks", "i8";
+    "logical-factor-mixed": "[(p {&&,||} q),(q {&&,||} p)] {||,&&} [(r {&&,||} p),(p {&&,||} r)] => p {&&,||} (q {||,&&} r) if shrinks", "i8";
+    "logical-factor-last": "(q {&&,||} p) {||,&&} (r {&&,||} p) => (q {||,&&} r) {&&,||} p if shrinks", "i8";
+    "logic-as-select": "[(p && q),(q && p)] || [(~p && r),(~p && r)] => p ? q : r", "i8";
+    "logic-as-select-inverted": "(~p && r) || (p && q) => p ? q : r", "i8";
 }
 
 /// The operation and the two conditions, which are booleans.
@@ -130,8 +131,7 @@ fn merge_ranges(plan: &mut Plan, op: Op, a: Value, b: Value) -> Option<Value> {
         _ => Some(first.exact_union(&second)?.exact_intersection(&first.exact_intersection(&second)?.inverse())?),
     };
     if let Some(range) = merged {
-        let tests_copy = range.as_comparison().is_none() && !range.is_empty() && !range.is_full();
-        return (!tests_copy || plan.may_compare_copy(value)).then(|| range_test(plan, value, &range));
+        return Some(range_test(plan, value, &range));
     }
     // Two ranges that differ in one bit are one range once that bit is cleared.
     let (first, second) = if op == Op::And { (first.inverse(), second.inverse()) } else { (first, second) };

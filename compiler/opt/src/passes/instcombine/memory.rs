@@ -3,7 +3,9 @@
 use passlens_ir::{Flags, Inst, InstData, Intrinsic, ModRef, Op, Symbol, Type, Value};
 
 use crate::analysis::alias::{AliasAnalysis, Location, freed_pointer, fresh_memory, is_memset, is_transfer, is_volatile};
-use crate::analysis::dereferenceable::can_load_before;
+use crate::analysis::alias::object_size;
+use crate::analysis::dereferenceable::{can_load_before, is_dereferenceable};
+use crate::analysis::fold::constant_memory;
 use crate::analysis::effects::{always_continues, may_read, may_write};
 use crate::rewrite::{Edit, Plan, rules};
 
@@ -25,6 +27,7 @@ rules! {
         "(ptr %p); store i8 1, ptr %p; store i8 2, ptr %p; ret void", "store" => store_overwritten;
     "memory-never-read": "an allocation that is only written and freed need not exist",
         "(); %p = alloca i8; store i8 1, ptr %p; ret void", "alloca call" => memory_never_read;
+    "slot-is-copy-of-constant": "a stack slot that is only ever a copy of a constant can be that constant", "@g = constant [4 x i8] c\"abcd\"; (i64 %i); %p = alloca [4 x i8]; call void @llvm.memcpy(ptr %p, ptr @g, i64 4, i1 false); %q = getelementptr i8, ptr %p, i64 %i; %r = load i8, ptr %q; ret i8 %r", "alloca" => slot_is_copy_of_constant;
 }
 
 /// How many instructions back a load or store looks. Longer distances are for gvn and dse.
@@ -165,4 +168,32 @@ fn memory_never_read(plan: &mut Plan) -> Option<Value> {
     }
     doomed[1..].iter().rev().for_each(|&inst| plan.edit(Edit::Erase(inst)));
     plan.erase_root()
+}
+
+fn slot_is_copy_of_constant(plan: &mut Plan) -> Option<Value> {
+    const MAX_USES: usize = 256;
+    let (q, slot) = (plan.q, plan.inst());
+    let is_fill = |used: &&passlens_ir::Use| used.index == 0 && is_transfer(&q.body[used.user]) && !is_volatile(&q.body[used.user]);
+    let copy = q.body.uses(slot).iter().take(MAX_USES).find(is_fill)?.user;
+    let source = Some(q.body[copy].operand(1)).filter(|&source| q.ty(source) == plan.root.ty)?;
+    constant_memory(q.module, source.as_const()?)?;
+    let size = object_size(q.module, q.function, q.body, slot.into())?;
+    is_dereferenceable(q.module, q.function, q.body, source, size, plan.root.allocated()?.1).then_some(())?;
+    let (mut pointers, mut seen) = (vec![slot], 0);
+    while let Some(pointer) = pointers.pop() {
+        for used in q.body.uses(pointer).iter().filter(|used| used.user != copy) {
+            let data = &q.body[used.user];
+            seen += 1;
+            match data.op {
+                _ if seen > MAX_USES => return None,
+                Op::GetElementPtr => pointers.push(used.user),
+                Op::Load if data.is_simple_access() => {}
+                Op::Call if is_transfer(data) && used.index == 1 && !is_volatile(data) => {}
+                Op::Call if data.intrinsic().is_some_and(Intrinsic::is_lifetime_marker) => plan.edit(Edit::Erase(used.user)),
+                _ => return None,
+            }
+        }
+    }
+    plan.edit(Edit::Erase(copy));
+    Some(source)
 }

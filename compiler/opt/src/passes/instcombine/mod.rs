@@ -3,6 +3,16 @@
 //! The rules are the tables in this folder, after those of instsimplify.
 
 mod add;
+mod address;
+mod calls;
+mod control;
+mod demanded_lanes;
+mod float;
+mod intrinsics;
+mod library;
+mod permutation;
+mod phi;
+mod vector;
 mod bitwise;
 mod canonical;
 mod cast;
@@ -38,13 +48,13 @@ pub const PASS: Pass = Pass {
 pub fn rows() -> impl Iterator<Item = &'static Row> {
     #[rustfmt::skip]
     let tables = [
-        canonical::RULES,
+        canonical::RULES, demanded_lanes::RULES,
         add::RULES, multiply::RULES, divide::RULES, shift::RULES, logic::RULES, bitwise::RULES, truth_table::RULES,
-        cast::RULES, compare::RULES, compare_pair::RULES, select::RULES,
-        memory::RULES,
-        demanded_bits::RULES,
+        cast::RULES, compare::RULES, compare_pair::RULES, float::RULES, intrinsics::RULES, select::RULES,
+        address::RULES, memory::RULES, calls::RULES, vector::RULES, phi::RULES,
+        demanded_bits::RULES, control::RULES,
     ];
-    tables.into_iter().flatten()
+    tables.into_iter().chain(library::TABLES).flatten()
 }
 
 static RULES: LazyLock<RuleSet> = LazyLock::new(|| RuleSet::new(rows()));

@@ -9,72 +9,76 @@ use crate::analysis::effects::is_speculatable;
 use crate::rewrite::{Edit, Plan, rules};
 
 rules! {
-    "select-as-not": "p ? false : true => ~p", "?";
-    "select-own-condition": "p ? {p,q,~p,q} : {q,p,q,~p} => {p ? true : q,p ? q : false,p ? false : q,p ? q : true}", "?";
-    "select-as-logic": "p ? {false,q} : {q,true} => ~p ? {q,true} : {false,q} if grows, !const(q)", "?";
-    "select-as-xor": "p ? {~q,q} : {q,~q} => {p ^ q,~p ^ q}", "?";
+    "select-as-not": "p ? false : true => ~p", "i8";
+    "select-own-condition": "p ? {p,q,~p,q} : {q,p,q,~p} => {p ? true : q,p ? q : false,p ? false : q,p ? q : true}", "i8";
+    "select-as-logic": "p ? {false,q} : {q,true} => ~p ? {q,true} : {false,q} if grows, !const(q)", "i8";
+    "select-as-xor": "p ? {~q,q} : {q,~q} => {p ^ q,~p ^ q}", "i8";
     "select-on-not": "~p ? x : y => p ? y : x", "~p ? x : y", "select" => select_on_not;
-    "select-as-extension": "p ? {1,-1} : 0 => {zext,sext}(p)", "?";
-    "select-as-inverted-extension": "p ? 0 : {1,-1} => {zext,sext}(~p) if grows", "?";
-    "select-nested-on-same": "{p ? (p ? x : y) : z,p ? x : (p ? y : z)} => p ? x : z", "?";
+    "select-on-inverse": "p ? x : y => ~p ? y : x if the inverse is simpler", "(~p && (x == 0)) ? y : z", "select" => select_on_inverse;
+    "select-as-extension": "p ? {1,-1} : 0 => {zext,sext}(p)", "i8";
+    "select-as-inverted-extension": "p ? 0 : {1,-1} => {zext,sext}(~p) if grows", "i8";
+    "select-nested-on-same": "{p ? (p ? x : y) : z,p ? x : (p ? y : z)} => p ? x : z", "i8";
     "select-implied-inner": "p ? (q ? x : y) : z => p ? x : z if p implies q", "x u< 3 ? (x u< 5 ? y : z) : w", "select" => implied_inner;
 
-    "select-as-extreme": "x [{s>,s<,u>,u<},{s>=,s<=,u>=,u<=}] y ? x : y => {smax,smin,umax,umin}(x, y)", "?";
-    "select-as-extreme-by-sign": "x {s<,s>} {0,-1} ? x : {MAX,MIN} => {umax,umin}(x, {MAX,MIN})", "?";
-    "select-non-zero": "x == {0,-1,MIN,MAX} ? {1,-2,(MIN + 1),(MAX - 1)} : x => {umax,umin,smax,smin}(x, {1,-2,(MIN + 1),(MAX - 1)})", "?";
-    "select-extreme-of-complements": "x {s>,s<,u>,u<} y ? ~x : ~y => ~{smax,smin,umax,umin}(x, y)", "?";
-    "select-extreme-of-complement": "x {s>,s<,u>,u<} C ? ~x : ~C => {smin,smax,umin,umax}(~x, ~C)", "?";
-    "select-extreme-of-extension": "x [{s>,u>},{s<,u<}] C ? {sext,zext}(x) : D => {sext,zext}([{smax,umax},{smin,umin}](x, C)) if D == {sext,zext}(C, D)", "?";
-    "select-extreme-then-operation": "x [s>,s<,u>,u<] C ? x {+,&,|,^,*} D : K => [smax,smin,umax,umin](x, C) {+,&,|,^,*} D if K == (C {+,&,|,^,*} D)", "?";
-    "select-as-clamp": "x {s<,s>,u<,u>} C ? C : {smin,smax,umin,umax}(x, D) => {smax,smin,umax,umin}({smin,smax,umin,umax}(x, D), C) if C {s<,s>,u<,u>} D", "?";
-    "select-as-abs": "x {s<,s<=} 0 ? -[nsw,] x : x => abs [nsw,](x)", "?";
-    "select-as-negated-abs": "x {s<,s<=} 0 ? x : -x => -abs(x)", "?";
-    "select-as-abs-of-negation": "-x {s<,s<=} 0 ? [x,-x] : [-x,x] => [,-]abs(x)", "?";
-    "select-as-distance": "x {s>,s>=} y ? x -nsw y : y -nsw x => abs nsw(x -nsw y)", "?";
-    "select-as-abs-of-difference": "(x - y) {s<,s<=} 0 ? y - x : x - y => abs(x - y)", "?";
-    "select-as-usub-sat": "x {u>,u>=} y ? x - y : 0 => usub.sat(x, y)", "?";
-    "select-as-negated-usub-sat": "x {u>,u>=} y ? y - x : 0 => -usub.sat(x, y)", "?";
-    "select-as-usub-sat-constant": "x {u>,u>=} C ? x + -C : 0 => usub.sat(x, C)", "?";
-    "select-as-decrement-sat": "x == 0 ? 0 : x + -1 => usub.sat(x, 1)", "?";
-    "select-as-uadd-sat": "{(x + y) u< x,~x u< y,~x u<= y} ? -1 : x + y => uadd.sat(x, y)", "?";
-    "select-as-uadd-sat-complement": "x {u<,u<=} y ? -1 : ~x + y => uadd.sat(~x, y)", "?";
-    "select-as-uadd-sat-constant": "x {u>,u>=} C ? -1 : x + ~C => uadd.sat(x, ~C)", "?";
-    "select-as-increment-sat": "x == -1 ? -1 : x + 1 => uadd.sat(x, 1)", "?";
-    "select-on-overflow": "overflow({uaddo,usubo}(x, y)) ? {-1,0} : value({uaddo,usubo}(x, y)) => {uadd.sat,usub.sat}(x, y)", "?";
-    "select-on-signed-overflow": "overflow({saddo,ssubo}(x, y)) ? ([x s< 0 ? MIN : MAX,value({saddo,ssubo}(x, y)) s< 0 ? MAX : MIN,y {s<,s>=} 0 ? MIN : MAX]) : value({saddo,ssubo}(x, y)) => {sadd.sat,ssub.sat}(x, y)", "?";
-    "select-as-three-way": "{x == y ? 0 : (x [s<,u<] y ? -1 : 1),x == y ? 0 : (x [s>,u>] y ? 1 : -1),x [s<,u<] y ? -1 : zext(x != y),x [s<,u<] y ? -1 : zext(x [s>,u>] y),x [s>,u>] y ? 1 : sext(x != y),x [s>,u>] y ? 1 : sext(x [s<,u<] y)} => [scmp,ucmp](x, y)", "?";
-    "select-count-of-zero": "x == 0 ? N : {ctlz,cttz}(x) => {ctlz,cttz}(x)", "?";
-    "select-count-of-all-ones": "x == -1 ? N : {ctlz,cttz}(~x) => {ctlz,cttz}(~x)", "?";
-    "select-resized-count-of-zero": "x == 0 ? C : [zext,trunc]({ctlz,cttz}(x)) => [zext,trunc]({ctlz,cttz}(x)) if C == bits(x)", "?";
-    "select-trailing-by-leading": "x == 0 ? N : ctlz(x & -x) ^ (N - 1) => cttz(x) if pow2(N)", "?";
-    "select-rotate-guard": "y == 0 ? {x,z} : {fshl,fshr}(x, z, y) => {fshl(x, freeze(z), y),fshr(freeze(x), z, y)}", "?";
-    "select-shift-by-sign": "x s> C ? x u>> y : x s>> y => x s>> y if C s>= -1", "?";
-    "select-shift-by-negative": "x s< C ? x s>> y : x u>> y => x s>> y if C s>= 0", "?";
-    "select-product-of-zero": "x == 0 ? 0 : x {*,&} y => x {*,&} freeze(y)", "?";
-    "select-positive-remainder": "(x s% C) s< 0 ? (x s% C) + C : x s% C => x & (C - 1) if pow2(C), C s> 0", "?";
-    "select-round-up": "(x & C) == 0 ? x : {(x + (C + 1)) & ~C,(x & ~C) + (C + 1),(x + C) & ~C} => (x + C) & ~C if lowmask(C)", "?";
-    "select-set-or-clear": "p ? {x & ~C,x | C} : {x | C,x & ~C} => (x & ~C) | (p ? {0,C} : {C,0}) if single(x | C)", "?";
-    "select-toggles-bit": "(x & C) == 0 ? x | C : x & ~C => x ^ C if pow2(C)", "?";
-    "select-flip-known-bit": "(x & C) == 0 ? {x,x ^ C} : {x ^ C,x} => {x & ~C,x | C} if pow2(C)", "?";
-    "select-flip-known-sign": "x s< 0 ? {x,x ^ MIN} : {x ^ MIN,x} => {x | MIN,x & MAX}", "?";
-    "select-any-of-two-bits": "(x & y) == 0 ? {(x u>> C) & 1,x & 1} : 1 => zext((x & (y | {(1 << C),1})) != 0)", "?";
+    "select-as-extreme": "x [{s>,s<,u>,u<},{s>=,s<=,u>=,u<=}] y ? x : y => {smax,smin,umax,umin}(x, y)", "i8";
+    "select-as-extreme-by-sign": "x {s<,s>} {0,-1} ? x : {MAX,MIN} => {umax,umin}(x, {MAX,MIN})", "i8";
+    "select-non-zero": "x == {0,-1,MIN,MAX} ? {1,-2,(MIN + 1),(MAX - 1)} : x => {umax,umin,smax,smin}(x, {1,-2,(MIN + 1),(MAX - 1)})", "i8";
+    "select-extreme-of-complements": "x {s>,s<,u>,u<} y ? ~x : ~y => ~{smax,smin,umax,umin}(x, y)", "i8";
+    "select-extreme-of-complement": "x {s>,s<,u>,u<} C ? ~x : ~C => {smin,smax,umin,umax}(~x, ~C)", "i8, C = -4";
+    "select-extreme-of-extension": "x [{s>,u>},{s<,u<}] C ? {sext,zext}(x) : D => {sext,zext}([{smax,umax},{smin,umin}](x, C)) if D == {sext,zext}(C, D)", "i8, C = -4, D = -4";
+    "select-extreme-then-operation": "x [s>,s<,u>,u<] C ? x {+,&,|,^,*} D : K => [smax,smin,umax,umin](x, C) {+,&,|,^,*} D if K == (C {+,&,|,^,*} D)", "i8, C = 3, D = 5, K = 8";
+    "select-as-clamp": "x [{s<,s>,u<,u>},{s<=,s>=,u<=,u>=}] C ? C : {smin,smax,umin,umax}(x, D) => {smax,smin,umax,umin}({smin,smax,umin,umax}(x, D), C) if C {s<,s>,u<,u>} D", "i8, C = 2, D = 4";
+    "select-extreme-by-sign": "x s> -1 ? umin(x, C) : C => umin(x, C) if C s>= 0", "i8, C = 5";
+    "select-as-abs": "x {s<,s<=} 0 ? -[nsw,] x : x => abs [nsw,](x)", "i8";
+    "select-as-negated-abs": "x {s<,s<=} 0 ? x : -x => -abs(x)", "i8";
+    "select-as-abs-of-negation": "-x {s<,s<=} 0 ? [x,-x] : [-x,x] => [,-]abs(x)", "i8";
+    "select-as-distance": "x {s>,s>=} y ? x -nsw y : y -nsw x => abs nsw(x -nsw y)", "i8";
+    "select-as-abs-of-difference": "(x - y) {s<,s<=} 0 ? y - x : x - y => abs(x - y)", "i8";
+    "select-as-usub-sat": "x {u>,u>=} y ? x - y : 0 => usub.sat(x, y)", "i8";
+    "select-as-negated-usub-sat": "x {u>,u>=} y ? y - x : 0 => -usub.sat(x, y)", "i8";
+    "select-as-usub-sat-constant": "x {u>,u>=} C ? x + -C : 0 => usub.sat(x, C)", "i8, C = -4";
+    "select-as-decrement-sat": "x == 0 ? 0 : x + -1 => usub.sat(x, 1)", "i8";
+    "select-as-uadd-sat": "{(x + y) u< x,~x u< y,~x u<= y} ? -1 : x + y => uadd.sat(x, y)", "i8";
+    "select-as-uadd-sat-complement": "x {u<,u<=} y ? -1 : ~x + y => uadd.sat(~x, y)", "i8";
+    "select-as-uadd-sat-constant": "x {u>,u>=} C ? -1 : x + ~C => uadd.sat(x, ~C)", "i8, C = -4";
+    "select-as-increment-sat": "x == -1 ? -1 : x + 1 => uadd.sat(x, 1)", "i8";
+    "select-on-overflow": "overflow({uaddo,usubo}(x, y)) ? {-1,0} : value({uaddo,usubo}(x, y)) => {uadd.sat,usub.sat}(x, y)", "i8";
+    "select-on-signed-overflow": "overflow({saddo,ssubo}(x, y)) ? ([x s< 0 ? MIN : MAX,value({saddo,ssubo}(x, y)) s< 0 ? MAX : MIN,y {s<,s>=} 0 ? MIN : MAX]) : value({saddo,ssubo}(x, y)) => {sadd.sat,ssub.sat}(x, y)", "i8";
+    "select-as-three-way": "{x == y ? 0 : (x [s<,u<] y ? -1 : 1),x == y ? 0 : (x [s>,u>] y ? 1 : -1),x [s<,u<] y ? -1 : zext(x != y),x [s<,u<] y ? -1 : zext(x [s>,u>] y),x [s>,u>] y ? 1 : sext(x != y),x [s>,u>] y ? 1 : sext(x [s<,u<] y)} => [scmp,ucmp](x, y)", "i8";
+    "select-count-of-zero": "x == 0 ? N : {ctlz,cttz}(x) => {ctlz,cttz}(x)", "i8";
+    "select-count-of-equal": "x == y ? N : {ctlz,cttz}(x ^ y) => {ctlz,cttz}(x ^ y)", "i8";
+    "select-count-of-all-ones": "x == -1 ? N : {ctlz,cttz}(~x) => {ctlz,cttz}(~x)", "i8";
+    "select-resized-count-of-zero": "x == 0 ? C : [zext,trunc]({ctlz,cttz}(x)) => [zext,trunc]({ctlz,cttz}(x)) if C == bits(x)", "i4, C = 2";
+    "select-trailing-by-leading": "x == 0 ? N : ctlz(x & -x) ^ (N - 1) => cttz(x) if pow2(N)", "i8";
+    "select-rotate-guard": "y == 0 ? {x,z} : {fshl,fshr}(x, z, y) => {fshl(x, freeze(z), y),fshr(freeze(x), z, y)}", "i8";
+    "select-shift-by-sign": "x s> C ? x u>> y : x s>> y => x s>> y if C s>= -1", "i8, C = 5";
+    "select-shift-by-negative": "x s< C ? x s>> y : x u>> y => x s>> y if C s>= 0", "i8, C = 5";
+    "select-product-of-zero": "x == 0 ? 0 : x {*,&} y => x {*,&} freeze(y)", "i8";
+    "select-positive-remainder": "(x s% y) s< 0 ? (x s% y) + y : x s% y => x & (y + -1) if pow2z(y)", "i8, y = 4";
+    "select-parity": "(x s% 2) s< 0 ? 1 : x s% 2 => x & 1", "i8";
+    "select-round-up": "(x & C) == 0 ? x : {(x + (C + 1)) & ~C,(x & ~C) + (C + 1),(x + C) & ~C} => (x + C) & ~C if lowmask(C)", "i8, C = 3";
+    "select-set-or-clear": "p ? {x & ~C,x | C} : {x | C,x & ~C} => (x & ~C) | (p ? {0,C} : {C,0}) if single(x | C)", "i4, C = 16";
+    "select-toggles-bit": "(x & C) == 0 ? x | C : x & ~C => x ^ C if pow2(C)", "i8, C = 2";
+    "select-flip-known-bit": "(x & C) == 0 ? {x,x ^ C} : {x ^ C,x} => {x & ~C,x | C} if pow2(C)", "i8, C = 2";
+    "select-flip-known-sign": "x s< 0 ? {x,x ^ MIN} : {x ^ MIN,x} => {x | MIN,x & MAX}", "i8";
+    "select-any-of-two-bits": "(x & y) == 0 ? {(x u>> C) & 1,x & 1} : 1 => zext((x & (y | {(1 << C),1})) != 0)", "i8, C = 5";
     "select-on-bit": "bit ? y | C : y => y | (the bit moved to the place of C), and the like", "(x & 4) == 0 ? y : y | 8",
         "select" => select_on_bit;
 
-    "select-chain-and": "p ? (q ? x : y) : y => (p && q) ? x : y if alone", "?";
-    "select-chain-or": "p ? x : (q ? x : y) => (p || q) ? x : y if alone", "?";
-    "select-symmetric": "p ? (q ? x : y) : (q ? y : x) => (p ^ q) ? y : x", "?";
-    "select-inner-shared": "p ? (q ? {x,z} : {z,x}) : (q ? {y,z} : {z,y}) => q ? {(p ? x : y),z} : {z,(p ? x : y)} if shrinks, safe(q)", "?";
-    "select-on-joined-condition": "{(p && q),(q && p)} ? [(p ? x : y),(~p ? y : x)] : z => {(p && q),(q && p)} ? x : z", "?";
-    "select-on-either-condition": "{(p || q),(q || p)} ? z : [(p ? y : x),(~p ? x : y)] => {(p || q),(q || p)} ? z : x", "?";
-    "select-nested-on-part": "{(p && q) ? x : (p ? y : z),(p || q) ? (p ? z : y) : x} => {p ? (q ? x : y) : z,p ? z : (q ? y : x)} if shrinks", "?";
+    "select-chain-and": "p ? (q ? x : y) : y => (p && q) ? x : y if alone", "i8";
+    "select-chain-or": "p ? x : (q ? x : y) => (p || q) ? x : y if alone", "i8";
+    "select-symmetric": "p ? (q ? x : y) : (q ? y : x) => (p ^ q) ? y : x", "i8";
+    "select-inner-shared": "p ? (q ? {x,z} : {z,x}) : (q ? {y,z} : {z,y}) => q ? {(p ? x : y),z} : {z,(p ? x : y)} if shrinks, safe(q)", "i8";
+    "select-on-joined-condition": "{(p && q),(q && p)} ? [(p ? x : y),(~p ? y : x)] : z => {(p && q),(q && p)} ? x : z", "i8";
+    "select-on-either-condition": "{(p || q),(q || p)} ? z : [(p ? y : x),(~p ? x : y)] => {(p || q),(q || p)} ? z : x", "i8";
+    "select-nested-on-part": "{(p && q) ? x : (p ? y : z),(p || q) ? (p ? z : y) : x} => {p ? (q ? x : y) : z,p ? z : (q ? y : x)} if shrinks", "i8";
     "select-under-known-value": "x == C ? f(x) : y => x == C ? f(C) : y", "x == 3 ? x * 5 : y", "select" => under_known_value;
     "select-without-flags": "x == C ? f(C) : f(x) => f(x) once f has lost the flags that C would break",
         "x == 127 ? -128 : x +nsw 1", "select" => without_flags;
     "select-of-same-operation": "p ? f(x, z) : f(y, z) => f(p ? x : y, z)", "p ? x + z : y + z", "select" => of_same_operation;
     "select-into-operand": "p ? x op y : x => x op (p ? y : identity)", "p ? x + y : x", "select" => into_operand;
-    "select-of-extended-condition": "p ? {[zext,sext](p),x} : {x,[zext,sext](p)} => p ? {[1,-1],x} : {x,0}", "?";
-    "select-narrow-bool": "p ? {[zext,sext](q),C} : {C,[zext,sext](q)} => [zext,sext](p ? {q,trunc(C, q)} : {trunc(C, q),q}) if [zext,sext](trunc(C, q)) == C, alone", "?";
+    "select-of-extended-condition": "p ? {[zext,sext](p),x} : {x,[zext,sext](p)} => p ? {[1,-1],x} : {x,0}", "i8";
+    "select-narrow-bool": "p ? {[zext,sext](q),C} : {C,[zext,sext](q)} => [zext,sext](p ? {q,trunc(C, q)} : {trunc(C, q),q}) if [zext,sext](trunc(C, q)) == C, alone", "i4, C = 16";
     "canonical-condition": "a branch or select prefers == to !=, and < to >=, with its sides exchanged", "x != y ? z : w",
         "select br" => canonical_condition;
 }
@@ -163,7 +167,7 @@ fn of_same_operation(plan: &mut Plan) -> Option<Value> {
     let is_flag = a.op == Op::Call && ty != a.ty && index > 0;
     let fits = [passlens_ir::Type::I1, q.ctx.with_scalar(ty, passlens_ir::Type::I1)].contains(&q.ty(condition));
     // A poison condition would make the divisor poison, which is worse than a poison result.
-    let is_risky = a.op.is_int_division() && !(index == 0 && is_speculatable(q.module, a)) && !q.is_never_poison(condition);
+    let is_risky = a.op.is_int_division() && !(index == 0 && (matches!(a.op, Op::UDiv | Op::URem) || is_speculatable(q.module, a))) && !q.is_never_poison(condition);
     if ty != q.ty(second[index]) || is_flag || !fits || is_risky || a.op == Op::GetElementPtr && !plan.may_reshape_access(first[0]) {
         return None;
     }
@@ -232,4 +236,11 @@ fn select_on_bit(plan: &mut Plan) -> Option<Value> {
     }
     let result = plan.binary(op, bit, base);
     plan.within_budget(result, 0)
+}
+
+fn select_on_inverse(plan: &mut Plan) -> Option<Value> {
+    plan.q.as_logic(plan.operand(0)).filter(|_| may_swap_sides(plan, plan.inst()))?;
+    let inverse = plan.free_not(plan.operand(0))?;
+    let result = plan.select(inverse, plan.operand(2), plan.operand(1));
+    plan.within_budget(result, -1)
 }

@@ -66,7 +66,7 @@ fn table_of(plan: &Plan, value: Value, levels: u8, inputs: &mut Inputs, operatio
         return Some(0xff);
     }
     if let Some(data) = q.body.def(value).filter(|data| data.op.is_bitwise() && levels > 0 && !inputs.contains(&value)) {
-        let known = inputs.len();
+        let (known, counted) = (inputs.len(), *operations);
         let mut operand = |index| table_of(plan, data.operand(index), levels - 1, inputs, operations);
         if let Some((a, b)) = operand(0).zip(operand(1)) {
             *operations += 1;
@@ -77,6 +77,7 @@ fn table_of(plan: &Plan, value: Value, levels: u8, inputs: &mut Inputs, operatio
             });
         }
         inputs.truncate(known);
+        *operations = counted;
     }
     if !inputs.contains(&value) {
         (inputs.len() < INPUTS.len()).then(|| inputs.push(value))?;

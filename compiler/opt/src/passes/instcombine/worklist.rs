@@ -51,7 +51,13 @@ pub fn run(body: &mut Body, cx: &mut PassContext) {
                 let reason = || "The rules did not settle here, so instcombine stopped early.".to_owned();
                 return combiner.cx.log.declined(combiner.body[inst].origin, reason);
             }
-            budget -= usize::from(combiner.visit(inst));
+            let idiom = combiner.select_of_compared(inst);
+            if idiom.is_some_and(|select| combiner.visit(select)) {
+                combiner.revisit.push(inst);
+            } else if !combiner.visit(inst) {
+                continue;
+            }
+            budget -= 1;
         }
         if !std::mem::take(&mut combiner.has_dead_edge) {
             break;
@@ -142,6 +148,13 @@ impl Combiner<'_, '_> {
             }
         }
         None
+    }
+
+    /// The select that chooses what `inst` compares. It goes first, while it still looks like a minimum or an `abs`.
+    fn select_of_compared(&self, inst: Inst) -> Option<Inst> {
+        let (body, &[only]) = (&*self.body, self.body.uses(inst)) else { return None };
+        let (compare, select) = (body.def_if(inst.into(), Op::ICmp)?, body.def_if(only.user.into(), Op::Select)?);
+        (select.operands()[1..].contains(&compare.operand(0)) && self.live.contains(body.block_of(only.user))).then_some(only.user)
     }
 
     /// Whether a rule fired.

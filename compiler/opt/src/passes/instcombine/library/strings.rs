@@ -1,0 +1,198 @@
+//! The functions of `string.h`.
+
+use passlens_ir::{Flags, IntPredicate, Intrinsic, Op, Type, Value};
+
+use crate::analysis::gep::Gep;
+use crate::rewrite::{Plan, rules};
+
+rules! {
+    "length-of-constant": "the length of a constant string is a constant",
+        "@s = constant [3 x i8] c\"ab\\00\"; declare i64 @strlen(ptr); (); %r = call i64 @strlen(ptr @s); ret i64 %r",
+        "@strlen @strnlen" => length_of_constant;
+    "length-is-zero": "strlen(s) == 0 => s[0] == 0",
+        "declare i64 @strlen(ptr); (ptr %s); %n = call i64 @strlen(ptr %s); %r = icmp eq i64 %n, 0; ret i1 %r",
+        "@strlen @strnlen" => length_is_zero;
+    "compare-known-bytes": "a comparison of constants, of one byte, or of a string with itself needs no call",
+        "declare i32 @memcmp(ptr, ptr, i64); (ptr %s); %r = call i32 @memcmp(ptr %s, ptr %s, i64 0); ret i32 %r",
+        "@strcmp @strncmp @memcmp @bcmp" => compare_known_bytes;
+    "find-byte-in-constant": "where a constant holds a constant byte is a constant",
+        "@s = constant [3 x i8] c\"ab\\00\"; declare ptr @strchr(ptr, i32); (); %r = call ptr @strchr(ptr @s, i32 98); ret ptr %r",
+        "@strchr @strrchr @memchr @memrchr" => find_byte;
+    "search-in-constant": "a search of one constant string for another is a constant",
+        "@s = constant [3 x i8] c\"ab\\00\"; declare i64 @strspn(ptr, ptr); (); %r = call i64 @strspn(ptr @s, ptr @s); ret i64 %r",
+        "@strstr @strpbrk @strspn @strcspn" => search;
+    "copy-of-known-length": "copying a string whose length is known is memcpy",
+        "@s = constant [3 x i8] c\"ab\\00\"; declare ptr @strcpy(ptr, ptr); (ptr %d); %r = call ptr @strcpy(ptr %d, ptr @s); ret ptr %r",
+        "@strcpy @stpcpy @strncpy @stpncpy @strcat @strncat" => copy_of_known_length;
+    "memory-function-as-intrinsic": "memcpy, memmove and memset are the intrinsics of the same names",
+        "declare ptr @memcpy(ptr, ptr, i64); (ptr %d, ptr %s); %r = call ptr @memcpy(ptr %d, ptr %s, i64 3); ret ptr %r",
+        "@memcpy @mempcpy @memmove @memset @bcopy @bzero" => as_intrinsic;
+    "check-cannot-fail": "a fortified call whose object is large enough, or of unknown size, is the plain call",
+        "declare ptr @__memcpy_chk(ptr, ptr, i64, i64); (ptr %d, ptr %s); %r = call ptr @__memcpy_chk(ptr %d, ptr %s, i64 3, i64 8); ret ptr %r",
+        "@__memcpy_chk @__mempcpy_chk @__memmove_chk @__memset_chk @__strcpy_chk @__stpcpy_chk @__strncpy_chk @__stpncpy_chk" => check_cannot_fail;
+    "free-of-null": "free(null) does nothing", "declare void @free(ptr); (); call void @free(ptr null); ret void",
+        "@free @_ZdlPv @_ZdaPv" => |plan| plan.args_as("vp").filter(|&[pointer]| plan.q.ctx.is_zero(pointer)).and_then(|_| plan.erase_root());
+}
+
+/// Of a constant, a choice of constants, or the rest of a constant from some index on.
+fn length_of(plan: &mut Plan, string: Value, levels: u8) -> Option<Value> {
+    let q = plan.q;
+    if string.is_const() {
+        return plan.string_at(string).map(|bytes| plan.size(bytes.len()));
+    }
+    let levels = levels.checked_sub(1)?;
+    if let Some([condition, a, b]) = q.as_select(string) {
+        let (a, b) = (length_of(plan, a, levels)?, length_of(plan, b, levels)?);
+        return Some(plan.select(condition, a, b));
+    }
+    let gep = Gep::of(q.module, q.body, string).filter(|gep| gep.offset == 0 && q.ctx.as_global(gep.base).is_some())?;
+    let (&[(index, 1)], length) = (&gep.scaled[..], plan.string_at(gep.base)?.len()) else { return None };
+    let is_before_end = plan.bytes_at(gep.base)?.len() == length + 1 || q.known_bits(index).umax().below(length as u32 + 1).is_some();
+    (is_before_end && q.ty(index) == plan.size_type()).then(|| plan.binary(Op::Sub, plan.size(length), index))
+}
+
+fn length_of_constant(plan: &mut Plan) -> Option<Value> {
+    if plan.callee_name() == "strlen" {
+        return length_of(plan, plan.args_as::<1>("zp")?[0], 2);
+    }
+    let [string, limit] = plan.args_as("zpz")?;
+    if plan.q.ctx.is_zero(limit) {
+        return Some(limit);
+    }
+    let length = plan.bytes_at(string).map(|bytes| plan.size(bytes.iter().take_while(|&&byte| byte != 0).count()));
+    let length = length.or_else(|| plan.q.as_select(string).and_then(|_| length_of(plan, string, 1)))?;
+    Some(plan.call(Intrinsic::UMin, plan.root.ty, &[length, limit]))
+}
+
+fn length_is_zero(plan: &mut Plan) -> Option<Value> {
+    let (string, limit) = match plan.callee_name() {
+        "strlen" => (plan.args_as::<1>("zp")?[0], None),
+        _ => plan.args_as("zpz").map(|[string, limit]| (string, Some(limit)))?,
+    };
+    let is_one = limit.is_some_and(|limit| plan.as_size(limit) == Some(1));
+    (is_one || plan.is_only_tested() && limit.is_none_or(|limit| plan.q.is_non_zero(limit))).then_some(())?;
+    let byte = plan.first_byte(string, Type::I8);
+    let is_some = plan.icmp(IntPredicate::Ne, byte, plan.number(Type::I8, 0));
+    Some(plan.cast(Op::ZExt, is_some, plan.root.ty))
+}
+
+fn compare_known_bytes(plan: &mut Plan) -> Option<Value> {
+    let (name, ty) = (plan.callee_name(), plan.root.ty);
+    let [a, b, limit] = if name == "strcmp" { plan.args_as("ipp").map(|[a, b]| [a, b, plan.size(u32::MAX as usize)])? } else { plan.args_as("ippz")? };
+    let (count, is_text, zero) = (plan.as_size(limit), name.starts_with("str"), plan.number(ty, 0));
+    if a == b || count == Some(0) {
+        return Some(zero);
+    }
+    let (first, second) = (plan.bytes_at(a), plan.bytes_at(b));
+    if let (Some(first), Some(second)) = (&first, &second) {
+        // Reading past the end of either would be undefined, so no such count needs an answer.
+        let Some(place) = first.iter().zip(second).position(|(x, y)| x != y || is_text && *x == 0) else { return Some(zero) };
+        let is_reached = plan.icmp(IntPredicate::Ugt, limit, plan.size(place));
+        return Some(plan.select(is_reached, plan.number(ty, first[place].cmp(&second[place]) as i64), zero));
+    }
+    let is_empty = |bytes: &Option<Vec<u8>>| is_text && bytes.as_ref().is_some_and(|bytes| bytes.first() == Some(&0));
+    (count? == 1 || is_empty(&first) || is_empty(&second)).then(|| {
+        let [a, b] = [a, b].map(|string| plan.first_byte(string, ty));
+        plan.binary_with(Op::Sub, Flags::NSW, a, b)
+    })
+}
+
+fn find_byte(plan: &mut Plan) -> Option<Value> {
+    let (name, null) = (plan.callee_name(), plan.found_at(Value::FALSE, None));
+    let backwards = name.ends_with("rchr") && name != "strchr";
+    let (start, wanted, limit) = match name.starts_with("str") {
+        true => plan.args_as("ppi").map(|[start, wanted]| (start, wanted, None))?,
+        false => plan.args_as("ppiz").map(|[start, wanted, limit]| (start, wanted, Some(limit)))?,
+    };
+    let (count, byte) = (limit.and_then(|limit| plan.as_size(limit)), plan.q.ctx.as_int(wanted).map(|int| int.low_u64() as u8));
+    let bytes = match count {
+        Some(0) => return Some(null),
+        _ if limit.is_none() => plan.string_at(start).map(|string| [string, vec![0]].concat()),
+        _ => plan.bytes_at(start).filter(|bytes| count.is_none_or(|count| count <= bytes.len() || !backwards)),
+    };
+    if let (Some(mut bytes), Some(byte)) = (bytes, byte) {
+        bytes.truncate(count.unwrap_or(usize::MAX));
+        let (first, last) = (bytes.iter().position(|&it| it == byte), bytes.iter().rposition(|&it| it == byte));
+        let found = plan.found_at(start, if backwards { last } else { first });
+        let Some((limit, place)) = limit.filter(|_| count.is_none()).zip(first) else { return Some(found) };
+        let is_reached = (!backwards || first == last).then(|| plan.icmp(IntPredicate::Ugt, limit, plan.size(place)))?;
+        return Some(plan.select(is_reached, found, null));
+    }
+    (count == Some(1)).then(|| {
+        let (first, wanted) = (plan.first_byte(start, Type::I8), plan.resize(wanted, Type::I8, false));
+        let is_it = plan.icmp(IntPredicate::Eq, first, wanted);
+        plan.select(is_it, start, null)
+    })
+}
+
+fn search(plan: &mut Plan) -> Option<Value> {
+    let name = plan.callee_name();
+    let [start, other] = plan.args_as(if name.ends_with("spn") { "zpp" } else { "ppp" })?;
+    let (text, set) = (plan.string_at(start), plan.string_at(other));
+    let is_empty = |string: &Option<Vec<u8>>| string.as_ref().is_some_and(Vec::is_empty);
+    Some(match name {
+        "strstr" if start == other || is_empty(&set) => start,
+        "strpbrk" if is_empty(&text) || is_empty(&set) => plan.found_at(start, None),
+        "strspn" | "strcspn" if is_empty(&text) || name == "strspn" && is_empty(&set) => plan.size(0),
+        "strstr" => set.zip(text).map(|(part, text)| plan.found_at(start, text.windows(part.len()).position(|window| window == part)))?,
+        _ => {
+            let (text, set) = (text?, set?);
+            let place = text.iter().position(|byte| set.contains(byte) != (name == "strspn"));
+            if name == "strpbrk" { plan.found_at(start, place) } else { plan.size(place.unwrap_or(text.len())) }
+        }
+    })
+}
+
+fn copy_of_known_length(plan: &mut Plan) -> Option<Value> {
+    let name = plan.callee_name();
+    let (to, from, limit) = match name.contains('n') {
+        true => plan.args_as("pppz").and_then(|[to, from, limit]| Some((to, from, Some(plan.as_size(limit)?))))?,
+        false => plan.args_as("ppp").map(|[to, from]| (to, from, None))?,
+    };
+    if limit == Some(0) || to == from && name == "strcpy" {
+        return Some(to);
+    }
+    let length = plan.string_at(from)?.len();
+    if name.ends_with("cat") {
+        return (length == 0).then_some(to);
+    }
+    match limit {
+        Some(limit) if length == 0 => plan.transfer(Intrinsic::MemSet, to, plan.number(Type::I8, 0), plan.size(limit)),
+        Some(limit) if limit > length + 1 => return None,
+        _ => plan.transfer(Intrinsic::MemCpy, to, from, plan.size(limit.unwrap_or(length + 1))),
+    }
+    Some(plan.found_at(to, Some(if name.starts_with("stp") { length.min(limit.unwrap_or(length)) } else { 0 })))
+}
+
+fn transfer_for(plan: &mut Plan, name: &str, [to, from, length]: [Value; 3]) -> Value {
+    match name {
+        "memset" => {
+            let byte = plan.resize(from, Type::I8, false);
+            plan.transfer(Intrinsic::MemSet, to, byte, length);
+        }
+        _ => plan.transfer(if name == "memmove" { Intrinsic::MemMove } else { Intrinsic::MemCpy }, to, from, length),
+    }
+    if name == "mempcpy" { plan.ptr_add(Flags::INBOUNDS, to, length) } else { to }
+}
+
+fn as_intrinsic(plan: &mut Plan) -> Option<Value> {
+    let (name, args) = match plan.callee_name() {
+        "bcopy" => ("memmove", plan.args_as("vppz").map(|[from, to, length]| [to, from, length])?),
+        "bzero" => ("memset", plan.args_as("vpz").map(|[to, length]| [to, plan.number(Type::I8, 0), length])?),
+        name => (name, plan.args_as(if name == "memset" { "ppiz" } else { "pppz" })?),
+    };
+    let result = transfer_for(plan, name, args);
+    if plan.root.ty == Type::VOID { plan.erase_root() } else { Some(result) }
+}
+
+fn check_cannot_fail(plan: &mut Plan) -> Option<Value> {
+    let name = plan.callee_name().strip_prefix("__")?.strip_suffix("_chk")?;
+    let is_enough = |plan: &Plan, room: Value, needed: Option<usize>| plan.q.is_all_ones(room) || needed.is_some_and(|needed| Some(needed) <= plan.as_size(room) && needed < u32::MAX as usize);
+    if matches!(name, "strcpy" | "stpcpy") {
+        let [to, from, room] = plan.args_as("pppz")?;
+        return is_enough(plan, room, plan.string_at(from).map(|string| string.len() + 1)).then(|| plan.call_library(name, Type::PTR, &[to, from]))?;
+    }
+    let [to, from, length, room] = plan.args_as(if name == "memset" { "ppizz" } else { "pppzz" })?;
+    (length == room || is_enough(plan, room, plan.as_size(length))).then_some(())?;
+    if name.starts_with("mem") { Some(transfer_for(plan, name, [to, from, length])) } else { plan.call_library(name, Type::PTR, &[to, from, length]) }
+}
