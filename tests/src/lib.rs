@@ -4,3 +4,4 @@ pub mod flow;
 pub mod loops;
 pub mod proofs;
 pub mod random;
+pub mod rules;

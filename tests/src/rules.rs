@@ -42,7 +42,8 @@ impl Trial {
         let settings = Settings { parameters: parameters.into_iter().collect(), ..Settings::default() };
         let Run::Function(run) = instcombine::PASS.run else { return Ok(None) };
         ModuleContext { costs: &GenericCosts, settings: &settings, log: &mut log }.edit(&mut after, function, run);
-        let fired = log.events.iter().any(|event| matches!(event.outcome, Outcome::Fired(rule) if rule.name == self.name));
+        let fired =
+            log.events.iter().any(|event| matches!(event.outcome, Outcome::Fired(rule) if rule.name == self.name));
         Ok(fired.then_some(Rewritten { before, after }))
     }
 }
@@ -74,7 +75,8 @@ const INTEGERS: &[&str] = &[
     "0", "1", "2", "3", "4", "5", "6", "7", "8", "-1", "-2", "-3", "-4", "-8", "MIN", "MAX", "1", "2", "3", "4", "12", "15", "16",
 ];
 const FLOATS: &[&str] = &["0.0", "-0.0", "1.0", "-1.0", "2.0", "-2.0", "0.5", "3.0", "inf", "-inf", "nan"];
-const SOURCES: &[&str] = &["# & 3", "# | 1", "# | MIN", "# & MAX", "1 << #", "-1 u>> #", "# << 2", "~#", "# & 1", "3", "-2"];
+const SOURCES: &[&str] =
+    &["# & 3", "# | 1", "# | MIN", "# & MAX", "1 << #", "-1 u>> #", "# << 2", "~#", "# & 1", "3", "-2"];
 const PREDICATES: &[&str] = &["==", "!=", "u<", "u<=", "u>", "u>=", "s<", "s<=", "s>", "s>="];
 const FLOAT_PREDICATES: &[&str] = &["oeq", "one", "olt", "ole", "ogt", "oge", "ord", "uno", "ueq", "une", "ult", "uge"];
 
@@ -82,9 +84,10 @@ fn pick<'a>(rng: &mut Rng, choices: &[&'a str]) -> &'a str {
     choices[rng.usize(..choices.len())]
 }
 
-/// Values for the letters of `pattern`. Later settings only count where `known` has none.
+/// Values for the letters of `pattern`. `with_sources` also gives some variables known bits.
 pub fn random_settings(rng: &mut Rng, pattern: &str, is_float: bool, with_sources: bool) -> String {
-    let mut letters: Vec<&str> = pattern.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| word.len() == 1).collect();
+    let mut letters: Vec<&str> =
+        pattern.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| word.len() == 1).collect();
     letters.sort_unstable();
     letters.dedup();
     let setting = |letter: &str| {
@@ -115,7 +118,11 @@ pub fn random_relative(rng: &mut Rng, row: &Row, pattern: Option<&str>) -> Optio
             };
             let with_sources = rng.u8(..3) == 0;
             let random = random_settings(rng, pattern, is_float, with_sources);
-            let settings = if rng.u8(..3) == 0 { format!("{ty},{own_settings}{random}") } else { format!("{ty}{random},{own_settings}") };
+            let settings = if rng.u8(..3) == 0 {
+                format!("{ty},{own_settings}{random}")
+            } else {
+                format!("{ty}{random},{own_settings}")
+            };
             instantiate(pattern, &settings).ok()?
         }
         None => row.example_ir().ok()?,

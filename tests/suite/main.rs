@@ -9,6 +9,7 @@ mod machine;
 mod programs;
 mod random;
 mod reading;
+mod rules;
 
 #[test]
 fn file_tests() -> anyhow::Result<()> {
