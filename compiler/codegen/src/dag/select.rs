@@ -167,7 +167,13 @@ impl<'a> Selector<'a> {
         match node.op {
             Op::CallStart => {}
             Op::Undef => emit!(self, Generic::ImplicitDef, self.result(id, 0)),
-            Op::Freeze => self.copy(self.def(self.result(id, 0)), node.operands[0]),
+            Op::Freeze => {
+                // A plain copy of an undefined register could be made afresh for each use.
+                let result = self.result(id, 0);
+                let thawed = self.temporary(self.class_of(result));
+                self.copy(thawed, node.operands[0]);
+                self.push(Inst::new(Generic::Freeze, [self.def(result).into(), thawed.into()], self.origin()));
+            }
             Op::CopyToReg => {
                 let source = self.reg(node.operands[0]);
                 if source != node.vreg() {

@@ -408,6 +408,8 @@ instructions! {
     Phi = pseudo([any_def("d")]).with(Properties::STARTS_BLOCK);
     /// d = whatever it happens to hold.
     ImplicitDef = pseudo([any_def("d")]).rematerializable().with(Properties::META);
+    /// d = a, and every use sees the same value even if a is undefined.
+    Freeze = pseudo([any_def("d"), OperandDesc { is_tied: true, ..any("a") }]).with(Properties::META);
     /// d = a tuple of registers, each followed by the offset in units at which it goes.
     RegSequence = pseudo([any_def("d")]);
     /// Saves a register in a stack slot, because the allocator needs the register for something else.

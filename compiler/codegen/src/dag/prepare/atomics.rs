@@ -6,6 +6,7 @@ use passlens_ir::{
 };
 use passlens_opt::PassContext;
 
+use crate::dag::atomic_calls::{has_sized_routines, update_routine};
 use crate::dag::{Lowering, Vt};
 
 pub(super) fn run(body: &mut Body, cx: &mut PassContext, lowering: &dyn Lowering) {
@@ -15,9 +16,10 @@ pub(super) fn run(body: &mut Body, cx: &mut PassContext, lowering: &dyn Lowering
         let bits = cx.module.layout.size_in_bits(data.ty) as u32;
         let ty = cx.ctx.float_kind(data.ty).map_or(Vt::int(bits), Vt::float);
         let space = cx.ctx.address_space(body.type_of(data.operand(0))).unwrap_or(0);
-        let is_native =
-            bits <= lowering.widest_atomic() && access.align.bytes() >= ty.bytes() && !cx.ctx.is_vector(data.ty);
-        !is_native || !lowering.has_atomic_rmw(op, ty, space, !body.is_unused(inst))
+        if bits > lowering.widest_atomic() || access.align.bytes() < ty.bytes() {
+            return !has_sized_routines(cx.module, ty.bytes(), access.align) || update_routine(op).is_none();
+        }
+        cx.ctx.is_vector(data.ty) || !lowering.has_atomic_rmw(op, ty, space, !body.is_unused(inst))
     };
     for inst in body.all_insts().filter(needs_loop).collect::<Vec<_>>() {
         expand(body, cx, inst);

@@ -21,7 +21,7 @@ use passlens_opt::Rule;
 
 use self::pieces::Allocator;
 use super::analysis::{Flow, Liveness, Numbering};
-use super::{Form, MachineFunction};
+use super::{Form, Generic, MachineFunction};
 use crate::pipeline::{Context, Outcome};
 
 pub use rematerialize::{is_repeatable, recipes, repeat};
@@ -42,7 +42,7 @@ pub fn run(func: &mut MachineFunction, cx: &mut Context) -> Outcome {
             checker::Claim { original: &original, numbering: &numbering, liveness: &liveness, sources: &sources };
         claim.check(func, cx)?;
     }
-    func.retain_insts(|inst| !inst.is_idle_copy());
+    func.retain_insts(|inst| !inst.is_idle_copy() && !inst.is(Generic::Freeze));
     func.form = Form::Allocated;
     Ok(true)
 }
