@@ -50,8 +50,9 @@ fn build(plan: &mut Plan, inputs: &[Value], table: u8, uses: &mut [u8; 3]) -> Va
     if table == 0 || table == 0xff {
         return plan.number(plan.ty(inputs[0]), (table as i8).into());
     }
+    let is_complement = op == Op::Xor && b == 0xff;
     let (a, b) = (build(plan, inputs, a, uses), build(plan, inputs, b, uses));
-    if op == Op::Xor && b.is_const() { plan.not(a) } else { plan.binary(op, a, b) }
+    if is_complement { plan.not(a) } else { plan.binary(op, a, b) }
 }
 
 /// The function of two values whose result for bits `i` and `j` is bit `i + 2 * j` of `table`.
@@ -65,7 +66,8 @@ fn table_of(plan: &Plan, value: Value, levels: u8, inputs: &mut Inputs, operatio
     if q.is_all_ones(value) {
         return Some(0xff);
     }
-    if let Some(data) = q.body.def(value).filter(|data| data.op.is_bitwise() && levels > 0 && !inputs.contains(&value)) {
+    if let Some(data) = q.body.def(value).filter(|data| data.op.is_bitwise() && levels > 0 && !inputs.contains(&value))
+    {
         let (known, counted) = (inputs.len(), *operations);
         let mut operand = |index| table_of(plan, data.operand(index), levels - 1, inputs, operations);
         if let Some((a, b)) = operand(0).zip(operand(1)) {
