@@ -2,6 +2,7 @@
 
 mod allocator;
 mod bpf;
+mod checker;
 mod csmith;
 mod flow;
 mod loops;

@@ -117,6 +117,9 @@ impl Machine<'_> {
                 if self.ctx.struct_body(outer).is_some() {
                     return Stride::Field(self.layout.member_offset(outer, index));
                 }
+                if self.ctx.is_vector(outer) {
+                    return Stride::Scaled(self.layout.store_size(ty));
+                }
             }
             Stride::Scaled(self.layout.alloc_size(ty))
         };

@@ -2,7 +2,7 @@
 
 use passlens_ir::{Align, Attr, Inst, Intrinsic, MemoryKind, ModRef, Type};
 
-use super::execute::{Caveat, Run};
+use super::execute::{Caveat, Family, Run};
 use super::memory::Effect;
 use super::value::{Lanes, Scalar, leaves};
 use super::world::{NO_POINTER, OBJECT_BITS, World};
@@ -87,7 +87,8 @@ impl<'t> Run<'t> {
         let [argument, other] =
             [MemoryKind::Argument, MemoryKind::Other].map(|kind| self.terms.truth(effects.on(kind).contains(mode)));
         let is_allowed = pointer.argument.is_zero().choose(other, argument);
-        let is_exempt = World::is_local(pointer.object) | self.world.is_constant(pointer.object);
+        let is_disputed = self.world.otherwise("reads of constants", !is_allowed & self.terms.truth(!pointer.object.is_number()));
+        let is_exempt = World::is_local(pointer.object) | self.world.is_constant(pointer.object) & !is_disputed;
         let opposite = if mode == ModRef::WRITE { Attr::ReadOnly } else { Attr::WriteOnly };
         !is_allowed & !is_exempt | self.is_based_on(pointer, |attrs| attrs.has(Attr::ReadNone) || attrs.has(opposite))
     }
@@ -278,9 +279,11 @@ impl<'t> Run<'t> {
             bytes.resize_with(size, || self.undef_byte());
             return Ok(bytes);
         }
-        let [mut bits, poison] = self.pack(lanes);
+        let [mut bits, mut poison] = self.pack(lanes);
         if let padding @ 1.. = 8 * size as u32 - bits.width() {
-            bits = self.undef_byte().bits.extract(0, padding).concat(bits);
+            bits = self.undef(padding, Family::Undef as u32).concat(bits);
+            let is_scrambled = self.world.otherwise("types that are not whole bytes", self.terms.truth(self.layout.big_endian));
+            poison = poison | is_scrambled.spread(poison.width());
         }
         let poison = poison.resize(bits.width(), false);
         let template = if self.ctx.is_ptr(ty) { lanes[0] } else { self.plain_byte(bits) };
@@ -297,7 +300,15 @@ impl<'t> Run<'t> {
         let bytes = self.in_memory_order(bytes[..self.layout.store_size(ty) as usize].to_vec());
         let packed = [Term::join(bytes.iter().map(|byte| byte.bits)), Term::join(bytes.iter().map(|byte| byte.poison))];
         let mut lanes = self.unpack(packed, ty);
-        if self.ctx.is_ptr(ty) {
+        if !self.layout.size_in_bits(ty).is_multiple_of(8) && !packed[0].has_undef() && self.is_source {
+            let has_stored = self.writes.iter().any(|write| !matches!(*write.effect, Effect::Call { .. }));
+            self.note(Caveat::Doubt, self.terms.truth(has_stored), "a type that is not whole bytes is read from another");
+        }
+        if !self.ctx.is_ptr(ty) {
+            let is_address = |byte: &Scalar<'t>| !byte.object.is_zero() & !byte.object.equals(byte.object.like(NO_POINTER));
+            let is_punned = self.world.otherwise("reading a pointer as a number", self.terms.any(bytes.iter().map(is_address)));
+            lanes.iter_mut().for_each(|lane| *lane = lane.poison_if(is_punned));
+        } else if !(packed[0].has_undef() && bytes.iter().all(|byte| byte.object.is_true())) {
             let is_number = self.terms.any(bytes.iter().map(|byte| byte.object.equals(byte.object.like(NO_POINTER))));
             let stored = Scalar { object: bytes[0].object, argument: bytes[0].argument, ..lanes[0] };
             lanes[0] = if is_number.is_false() {
@@ -305,9 +316,8 @@ impl<'t> Run<'t> {
             } else {
                 Scalar::choose(is_number, self.pointer_at(lanes[0]), stored)
             };
-            if self.is_source {
-                self.note(Caveat::Doubt, is_number & !lanes[0].bits.is_zero(), "a number is read as a pointer");
-            }
+            let is_punned = (is_number | stored.object.is_zero()) & !stored.bits.is_zero();
+            lanes[0] = lanes[0].poison_if(self.world.otherwise("reading a number as a pointer", is_punned));
         }
         Ok(lanes)
     }

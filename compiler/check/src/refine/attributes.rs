@@ -32,6 +32,9 @@ const UNMODELLED: &[Attr] = &[
     Attr::SwiftError,
 ];
 
+/// These change how a value is passed, so both sides need the same.
+pub const PASSING: [Attr; 4] = [Attr::ByVal, Attr::ZeroExt, Attr::SignExt, Attr::InReg];
+
 /// Each with its position: 0 for the function, 1 for the result, and then the parameters.
 pub fn unmodelled(attrs: &Attributes) -> Vec<(usize, Attr)> {
     let sets = [&attrs.function, &attrs.ret].into_iter().chain(&attrs.params).enumerate();
@@ -55,9 +58,11 @@ impl<'t> Run<'t> {
         if own.function.has(Attr::NullPointerIsValid) {
             return unsupported("`null_pointer_is_valid`");
         }
-        let copies = |attrs: &Attributes| Vec::from_iter(attrs.params.iter().map(|param| param.has(Attr::ByVal)));
-        if copies(source) != copies(own) {
-            return unsupported("a change to `byval`");
+        let passing = |attrs: &Attributes| {
+            Vec::from_iter(attrs.params.iter().chain([&attrs.ret]).map(|set| PASSING.map(|attr| set.has(attr))))
+        };
+        if passing(source) != passing(own) {
+            return unsupported("a change to how values are passed");
         }
         for (position, attr) in unmodelled(own).into_iter().filter(|&it| !matches!(it, (2.., Attr::NoAlias))) {
             if if self.is_source { could_excuse(attr) } else { !unmodelled(source).contains(&(position, attr)) } {
@@ -86,6 +91,11 @@ impl<'t> Run<'t> {
         };
         let lanes = argument.lanes.iter().zip(&argument.is_undef).map(lane).collect();
         let lanes = self.apply_attributes(&[attrs], ty, lanes);
+        if attrs.has(Attr::NoAlias) && self.is_source {
+            let others = world.arguments.iter().enumerate().filter(|&(other, _)| other != index).flat_map(|(_, it)| &it.lanes);
+            let is_shared = self.terms.any(others.map(|other| !other.object.is_zero() & other.object.equals(lanes[0].object)));
+            self.undefined_if(world.otherwise("`noalias`", is_shared));
+        }
         if attrs.has(Attr::Writable) {
             self.undefined_if(world.is_constant(lanes[0].object));
         }

@@ -8,7 +8,7 @@ use passlens_ir::{
     Align, Attr, AttrSet, Attributes, Flags, Inst, InstData, Intrinsic, MemoryEffects, MemoryKind, ModRef, Op, print,
 };
 
-use super::attributes::{could_excuse, unmodelled};
+use super::attributes::{PASSING, could_excuse, unmodelled};
 use super::execute::{Caveat, Run};
 use super::memory::{Effect, MemoryState, Reach, Write};
 use super::value::{Lanes, Scalar, leaves};
@@ -198,6 +198,7 @@ impl<'t> Run<'t> {
         let mut form = format!("{} {}", info.conv.0, print::type_name(self.ctx, info.signature));
         for (index, lanes) in call.args.iter().enumerate() {
             let copied = call.param(index).iter().find_map(|set| set.ty(Attr::ByVal));
+            form.extend(PASSING.iter().filter(|&&attr| call.param_has(index, attr)).map(|attr| attr.name()));
             form += &print::type_name(self.ctx, self.body.type_of(data.args()[index]));
             match copied.map(|ty| self.layout.alloc_size(ty)) {
                 None => operands.extend(lanes),
@@ -239,7 +240,7 @@ impl<'t> Run<'t> {
         let is_allowed = [call.effects, own].iter().all(|effects| effects.on(MemoryKind::Other).contains(mode));
         let (others, escaped) = (self.conduct(key, what, 0, is_allowed), self.state.memory.escaped.clone());
         self.promise_broken_if(is_tail & others & self.terms.any(escaped.any()));
-        Reach { arguments, others, escaped }
+        Reach { arguments, others, is_restricted: self.terms.truth(!is_allowed), escaped }
     }
 
     fn capture_arguments(&mut self, call: &Call<'t>, key: Term<'t>) {

@@ -11,7 +11,7 @@ use crate::solver::{Term, Terms};
 
 /// A longer write is compared at one place, which the solver picks.
 const MAX_COMPARED_BYTES: u64 = 64;
-/// The interpreter is given no larger objects than this, where they can be smaller.
+/// A counterexample has objects of up to the first size where it can, and never above the second.
 pub const SMALL_OBJECT: u64 = 256;
 pub const LARGE_OBJECT: u64 = 1 << 16;
 
@@ -44,7 +44,7 @@ impl<'t> Comparison<'t> {
             [Caveat::Reservation, Caveat::Doubt].map(|kind| noted(0, &[kind]) | noted(1, &[kind]));
         let premise = world.axioms() & !undefined[0];
         it.may_fail = premise & (undefined[1] | differs | cut[0] | cut[1] | reserved);
-        it.fails = premise & (undefined[1] | differs & !cut[1]) & !cut[0] & !doubted;
+        it.fails = premise & (undefined[1] | differs & !cut[1]) & !cut[0] & !doubted & world.reading_for_refutations();
         it.hints.extend([(undefined[0], undefined[1]), (cut[0], cut[1])]);
         it.hints.retain(|(pattern, _)| pattern.has_universal());
         Ok(it)
@@ -98,12 +98,15 @@ impl<'t> Comparison<'t> {
                 let coincide = source.path & target.path & source.number.equals(target.number);
                 let is_alike =
                     source.form == target.form && target.unmodelled.iter().all(|it| source.unmodelled.contains(it));
-                let is_same = self.terms.truth(is_alike) & source.operands[0].object.equals(target.operands[0].object);
-                let callees = [source.operands[0].object, target.operands[0].object];
+                let callees = [source.operands[0], target.operands[0]];
+                // An address alone says which function runs.
+                let are_named = callees.iter().all(|callee| callee.object.is_number());
+                let callees = callees.map(|callee| if are_named { callee.object } else { callee.bits });
+                let is_same = self.terms.truth(is_alike) & callees[0].equals(callees[1]);
                 same_calls = same_calls & coincide.implies(is_same);
                 if !(coincide & is_same).is_false() {
                     self.hints.extend([(source.path, target.path), (callees[0], callees[1])]);
-                    let same_operands = self.refines(&source.operands, &target.operands);
+                    let same_operands = self.refines(&source.operands[1..], &target.operands[1..]);
                     let same_memory =
                         self.memories_agree([&source.memory, &target.memory], &|it| source.reads.includes(it))?;
                     same_inputs = same_inputs & coincide.implies(same_operands & same_memory);
@@ -150,7 +153,8 @@ impl<'t> Comparison<'t> {
                 // The source must not make its choices in the knowledge of where it will be looked at.
                 self.runs[0].note(Caveat::Reservation, terms.truth(true), "a long write depends on a free choice");
             }
-            let exists = !memories[0].dormant.of(object);
+            let is_hidden = world.otherwise("what a call sees of a local", is_seen(object) & World::is_local(object));
+            let exists = !memories[0].dormant.of(object) & !is_hidden;
             agree = agree & (is_seen(object) & exists).implies(self.refines(&[source], &[target]));
         }
         Ok(agree)
@@ -173,7 +177,9 @@ impl<'t> Comparison<'t> {
         let poison = terms.any(arguments.chain(replies).chain(bytes).filter(|poison| !poison.has_universal()));
         let is_undefined = terms.any(self.runs[1].undefined.iter().copied());
         let small = within(SMALL_OBJECT);
-        let wishes = [small & !poison, small, small & is_undefined, within(LARGE_OBJECT)];
+        let pointers = world.arguments.iter().flat_map(|argument| &argument.lanes).filter(|lane| !lane.object.is_false());
+        let has_null = terms.any(pointers.map(|pointer| pointer.bits.is_zero()));
+        let wishes = [small & !poison & !has_null, small, small & is_undefined, terms.truth(true)];
         wishes.into_iter().collect::<IndexSet<_>>().into_iter().collect()
     }
 }

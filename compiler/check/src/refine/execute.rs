@@ -303,6 +303,11 @@ impl<'t> Run<'t> {
         self.terms.variable(width, Role { universal: self.is_source, undef: false }, family as u32)
     }
 
+    /// A choice that is made anew whenever an `undef` in the inputs is.
+    pub fn choice_after(&self, inputs: &[Term<'t>], width: u32, family: Family) -> Term<'t> {
+        if inputs.iter().any(|input| input.has_undef()) { self.undef(width, family as u32) } else { self.choice(width, family) }
+    }
+
     /// The same with new variables for its `undef`, which stay `undef` or are picked once.
     pub fn renew(&self, lanes: &[Scalar<'t>], undef: bool) -> Lanes<'t> {
         let mut done = HashMap::default();

@@ -42,7 +42,7 @@ impl<'t> Run<'t> {
     }
 
     fn with_any_nan(&mut self, [from, to]: [Format; 2], inputs: &[Term<'t>], result: Term<'t>) -> Term<'t> {
-        let (any, usual) = (self.choice(to.width, Family::Nan), to.nan(result));
+        let (any, usual) = (self.choice_after(inputs, to.width, Family::Nan), to.nan(result));
         let (payload, quiet) = (to.payload(any), to.payload(usual));
         let is_inherited = |&input: &Term<'t>| {
             let aligned =
@@ -60,7 +60,7 @@ impl<'t> Run<'t> {
         let format = self.ctx.scalar_float_kind(ty).and_then(Format::of).filter(|_| flags.contains(Flags::NSZ));
         let Some(format) = format else { return lanes.to_vec() };
         let lane = |lane: &Scalar<'t>| {
-            let flips = format.is_zero(lane.bits) & self.choice(1, Family::Looseness);
+            let flips = format.is_zero(lane.bits) & self.choice_after(&[lane.bits], 1, Family::Looseness);
             if !self.is_source {
                 self.note(Caveat::Doubt, flips, "`nsz` allows either sign of zero");
             }
@@ -109,7 +109,7 @@ impl<'t> Run<'t> {
                     .filter_map(|(_, lanes)| Some(lanes.get(index).or(lanes.first())?.bits))
                     .reduce(Term::concat);
                 let other = key.unwrap_or(lane.bits).apply(name, (flags & LOOSE).bits().into(), lane.bits.width());
-                lane.bits = self.choice(1, Family::Looseness).choose(other, lane.bits);
+                lane.bits = self.choice_after(&[other], 1, Family::Looseness).choose(other, lane.bits);
             }
         }
         self.with_either_zero(flags, data.ty, &result)
@@ -203,7 +203,7 @@ impl<'t> Run<'t> {
                 let (fused, product) =
                     (self.float_lane(Fma, format, args, width), self.float_lane(ReduceFMul, format, &[a, b], width));
                 let separate = self.float_lane(ReduceFAdd, format, &[product, args[2]], width);
-                self.choice(1, Family::Looseness).choose(fused, separate)
+                self.choice_after(args, 1, Family::Looseness).choose(fused, separate)
             }
             Canonicalize => {
                 self.note(Caveat::Doubt, format.is_nan(a), "the canonical NaN depends on the target");
@@ -239,7 +239,7 @@ impl<'t> Run<'t> {
             // Releases of LLVM differ on the order of zeros and on signalling NaNs, so either reading is allowed.
             let (zeros, signals) =
                 (format.is_zero(a) & format.is_zero(b), format.is_in_classes(a, 1) | format.is_in_classes(b, 1));
-            let deviates = self.choice(1, Family::Looseness);
+            let deviates = self.choice_after(&[a, b], 1, Family::Looseness);
             self.note(
                 Caveat::Doubt,
                 zeros & !a.equals(b) | signals,

@@ -66,6 +66,8 @@ pub struct Reach<'t> {
     pub arguments: Vec<(Term<'t>, Term<'t>)>,
     /// All that the callee can find by itself.
     pub others: Term<'t>,
+    /// Attributes rule those out.
+    pub is_restricted: Term<'t>,
     pub escaped: Marks<'t>,
 }
 
@@ -116,8 +118,10 @@ impl<'t> Run<'t> {
         Scalar { poison: bits.like(0), object: self.terms.int(OBJECT_BITS, NO_POINTER), ..bits.into() }
     }
 
+    /// Padding, or memory that has not been written.
     pub fn undef_byte(&self) -> Scalar<'t> {
-        self.plain_byte(self.undef(8, Family::Undef as u32))
+        let is_poison = self.world.otherwise("padding and unwritten memory", self.terms.truth(true));
+        self.plain_byte(self.undef(8, Family::Undef as u32)).poison_if(is_poison.spread(8))
     }
 
     /// Its `undef` variables are those that were stored.
@@ -133,7 +137,8 @@ impl<'t> Run<'t> {
                 Effect::Bytes { to, bytes } => covers(*to, self.world.address(bytes.len() as u64)),
                 Effect::Fill { to, size, .. } | Effect::Copy { to, size, .. } => covers(*to, *size),
                 Effect::Call { reach, .. } => {
-                    path & reach.includes(place.object) & !self.world.is_constant(place.object)
+                    let may_write = path & reach.includes(place.object) & !self.world.is_constant(place.object);
+                    may_write & !self.world.otherwise("what a call does to a local", may_write & World::is_local(place.object))
                 }
             };
             let byte = match &*effect {
@@ -169,6 +174,7 @@ impl<'t> Run<'t> {
             let byte = match self.contents(object)?.filter(|contents| !contents.is_empty()) {
                 Some(contents) => pick(&contents, place.bits - self.world.bounds(object)[0]),
                 None if is_fresh.is_true() => self.undef_byte(),
+                None if is_fresh.is_false() => self.provide(Scalar { object, ..place }, None),
                 None => Scalar::choose(is_fresh, self.undef_byte(), self.provide(Scalar { object, ..place }, None)),
             };
             bytes.insert(object, byte);
@@ -197,7 +203,8 @@ impl<'t> Run<'t> {
         let freed_by = |Write { path, effect }: Write<'t>| {
             let Effect::Call { number, reach, frees } = &*effect else { return None };
             let may_free = Some(path & *frees & is_on_heap).filter(|condition| !condition.is_false())?;
-            let condition = may_free & reach.includes(object) & number.concat(object).apply("frees", 0, 1);
+            let is_reached = reach.includes(object) | self.world.otherwise("what a call can free", reach.is_restricted);
+            let condition = may_free & is_reached & number.concat(object).apply("frees", 0, 1);
             self.world.frees.borrow_mut().push([*number, object, condition]);
             Some(condition)
         };

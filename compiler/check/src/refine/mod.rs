@@ -45,11 +45,13 @@ pub struct Side<'m> {
 pub struct Options {
     /// How much work may be done. The same budget gives the same verdict on every machine.
     pub budget: u64,
+    /// Go by the LangRef alone. Otherwise a verdict that Alive2's reading of it would overturn is `unknown`.
+    pub strict: bool,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Self { budget: 40_000_000 }
+        Self { budget: 40_000_000, strict: false }
     }
 }
 
@@ -135,28 +137,30 @@ pub fn check(source: Side, target: Side, options: &Options, progress: &mut dyn F
         return Verdict::Unknown("the two modules have different data layouts".into());
     }
     let mut budget = Budget::new(options.budget, progress);
-    let verdict = decide([source, target], &mut budget);
+    let verdict = decide([source, target], options.strict, &mut budget);
     if budget.cancelled { Verdict::Unknown("the check was cancelled".into()) } else { verdict }
 }
 
-fn decide(sides: [Side; 2], budget: &mut Budget) -> Verdict {
-    let mut checked = None;
+fn decide(sides: [Side; 2], strict: bool, budget: &mut Budget) -> Verdict {
+    let (mut checked, takes_undef) = (None, world::takes_undef(sides[0]));
     for bound in LOOP_BOUNDS {
-        let percent = if checked.is_some() { 50 } else { 100 };
-        match budget.share(percent, |budget| attempt(sides, Scope { bound, undef_arguments: false }, budget)) {
-            Finding::BeyondBound => checked = Some(bound),
-            Finding::Verdict(Verdict::Unknown(_)) if checked.is_some() => break,
-            Finding::Verdict(Verdict::Proved) if world::takes_undef(sides[0]) => {
-                return match attempt(sides, Scope { bound, undef_arguments: true }, budget) {
-                    Finding::Verdict(Verdict::Unknown(reason)) => {
-                        Verdict::Unknown(format!("it holds unless an argument is undef; for undef, {reason}"))
-                    }
-                    Finding::Verdict(verdict) => verdict,
-                    Finding::BeyondBound => Verdict::Unknown("it holds unless an argument is undef".into()),
-                };
+        let scope = Scope { bound, undef_arguments: false, strict };
+        let verdict = match budget.share(if checked.is_some() { 50 } else { 80 }, |budget| attempt(sides, scope, budget)) {
+            Finding::BeyondBound => {
+                checked = Some(bound);
+                continue;
             }
-            Finding::Verdict(verdict) => return verdict,
+            Finding::Verdict(Verdict::Unknown(_)) if checked.is_some() => break,
+            Finding::Verdict(verdict) => verdict,
+        };
+        if !takes_undef || matches!(verdict, Verdict::Refuted(_)) {
+            return verdict;
         }
+        return match (verdict, attempt(sides, Scope { undef_arguments: true, ..scope }, budget)) {
+            (_, Finding::Verdict(verdict @ (Verdict::Proved | Verdict::Refuted(_)))) => verdict,
+            (Verdict::Proved, _) => Verdict::Unknown("it holds unless an argument is undef, and that case is open".into()),
+            (verdict, _) => verdict,
+        };
     }
     Verdict::Unknown(format!("no run that repeats loops at most {} times refutes it", checked.unwrap_or(0)))
 }
@@ -166,6 +170,7 @@ struct Scope {
     bound: u32,
     /// Most refutations need no `undef`, and are far cheaper and clearer without.
     undef_arguments: bool,
+    strict: bool,
 }
 
 enum Finding {
@@ -202,7 +207,7 @@ fn search<'t>(comparison: &Comparison<'t>, budget: &mut Budget) -> Result<Findin
         return Ok(match caveat(&mut suspect) {
             Some((Caveat::LoopBound, _)) => Finding::BeyondBound,
             Some((_, reason)) => Finding::Verdict(Verdict::Unknown(reason)),
-            None => Finding::Verdict(Verdict::Unknown("a difference rests on what is not modelled exactly".into())),
+            None => Finding::Verdict(Verdict::Unknown(comparison.runs[0].world.disputes())),
         });
     };
     // The plainest counterexample that the interpreter confirms.

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, VecDeque};
 use passlens_ir::{ApInt, Attr, HashMap, Inst, Op, Type, print};
 
 use super::calls::Reply;
-use super::compare::LARGE_OBJECT;
+use super::compare::{LARGE_OBJECT, SMALL_OBJECT};
 use super::execute::Run;
 use super::value::{self, leaves};
 use super::world::World;
@@ -46,11 +46,33 @@ struct Replay<'a, 't> {
     is_lost: bool,
 }
 
+/// The least and the greatest address that each object is reached at.
+type Spans = BTreeMap<u64, (u64, u64)>;
+
+fn spans(runs: &[Run; 2], model: &mut Model) -> Spans {
+    let world = &runs[0].world;
+    let mut pointers: Vec<_> = world.arguments.iter().flat_map(|argument| argument.lanes.clone()).collect();
+    pointers.extend(world.provided.borrow().iter().flat_map(|provided| [provided.place, provided.byte]));
+    for (_, path, register) in runs.iter().flat_map(|run| &run.results) {
+        pointers.extend(register.lanes.iter().filter(|lane| !lane.object.is_false() && model.holds(*path)));
+    }
+    let mut spans = Spans::new();
+    for pointer in pointers {
+        let (least, greatest) = spans.entry(model.value(pointer.object).low_u64()).or_insert((u64::MAX, 0));
+        if pointer.bits.width() == world.pointer_bits {
+            let address = model.value(pointer.bits).low_u64();
+            (*least, *greatest) = (address.min(*least), address.max(*greatest));
+        }
+    }
+    spans
+}
+
 pub fn confirm(runs: &[Run; 2], mut model: Model) -> Option<Counterexample> {
-    let (mut source, inputs, source_end) = Replay::start(&runs[0], model.clone())?;
+    let spans = spans(runs, &mut model);
+    let (mut source, inputs, source_end) = Replay::start(&runs[0], model.clone(), &spans)?;
     // Both must see the same value wherever the solver left one open.
     std::mem::swap(&mut model, &mut source.model);
-    let (mut target, _, target_end) = Replay::start(&runs[1], model)?;
+    let (mut target, _, target_end) = Replay::start(&runs[1], model, &spans)?;
     let reason = match (source_end, target_end) {
         (Some(StopKind::Undefined), _) => return None,
         (_, Some(StopKind::Undefined)) => "the target has undefined behaviour where the source has none".into(),
@@ -70,7 +92,7 @@ pub fn confirm(runs: &[Run; 2], mut model: Model) -> Option<Counterexample> {
 
 impl<'a, 't> Replay<'a, 't> {
     /// Also gives the inputs as text, and what stopped the run. `None` if it tells nothing.
-    fn start(run: &'a Run<'t>, model: Model) -> Option<(Self, Vec<String>, Option<StopKind>)> {
+    fn start(run: &'a Run<'t>, model: Model, spans: &Spans) -> Option<(Self, Vec<String>, Option<StopKind>)> {
         let (objects, results, replies, moments, observations) = Default::default();
         let mut it = Self { run, model, objects, results, replies, moments, observations, is_lost: false };
         for (inst, _, register) in run.results.iter().filter(|(_, path, _)| it.model.holds(*path)) {
@@ -80,7 +102,7 @@ impl<'a, 't> Replay<'a, 't> {
             it.replies.entry(reply.inst).or_default().push_back(reply);
         }
         let mut machine = Machine::new(run.module, LIMITS);
-        it.make_objects(&mut machine)?;
+        it.make_objects(&mut machine, spans)?;
         it.provide(None, &mut machine.memory);
         let args = it.arguments()?;
         let inputs = it.describe_inputs(&args);
@@ -118,7 +140,7 @@ impl<'a, 't> Replay<'a, 't> {
     }
 
     /// Makes the globals and the caller's objects where the solver put them.
-    fn make_objects(&mut self, machine: &mut Machine) -> Option<()> {
+    fn make_objects(&mut self, machine: &mut Machine, spans: &Spans) -> Option<()> {
         let (world, module) = (self.run.world.clone(), self.run.module);
         let known: Vec<u64> = world.objects.borrow().keys().copied().collect();
         let unknown: Vec<Term> = world.unknown_objects.borrow().iter().copied().collect();
@@ -129,8 +151,14 @@ impl<'a, 't> Replay<'a, 't> {
             if number == 0 || is_fresh || self.objects.contains_key(&number) {
                 continue;
             }
-            let [start, end] = world.bounds(object).map(|bound| self.number(bound));
+            let [mut start, mut end] = world.bounds(object).map(|bound| self.number(bound));
             let id = self.global_name(number).and_then(|name| module.find(name));
+            if id.is_none() && end.checked_sub(start)? > LARGE_OBJECT {
+                // Only the part that is used is made. That is another input, on which the interpreter has the last word.
+                let (least, greatest) = spans.get(&number).copied().unwrap_or((start, start));
+                start = least.clamp(start, end);
+                end = greatest.saturating_add(SMALL_OBJECT).clamp(start, end);
+            }
             let size = Some(end.checked_sub(start)?).filter(|&size| size <= LARGE_OBJECT || id.is_some())?;
             let kind = match id {
                 Some(id) if module[id].function().is_some() => ObjectKind::Function(id),
@@ -146,6 +174,11 @@ impl<'a, 't> Replay<'a, 't> {
             }
             id.into_iter().for_each(|id| machine.bind_global(id, pointer.clone()));
             self.objects.insert(number, (pointer, size));
+        }
+        for &number in spans.keys().filter(|&&number| number != 0 && World::is_local(world.number(number)).is_false()) {
+            if !self.objects.contains_key(&number) {
+                self.objects.insert(number, (machine.memory.allocate_at(ObjectKind::Outside, 0, 0, world.pointer_bits).ok()?, 0));
+            }
         }
         filled_later.into_iter().try_for_each(|(pointer, init)| machine.initialise(pointer, init)).ok()
     }
@@ -330,7 +363,7 @@ impl<'a, 't> Replay<'a, 't> {
             }
         }
         for (&object, (start, size)) in
-            self.objects.iter().filter(|(it, _)| self.global_name(**it).is_none() || bytes.contains_key(it))
+            self.objects.iter().filter(|(it, (_, size))| *size != 0 && self.global_name(**it).is_none() || bytes.contains_key(it))
         {
             let read =
                 bytes.get(&object).into_iter().flatten().take(SHOWN_BYTES).map(|(at, byte)| format!(", [{at}] {byte}"));

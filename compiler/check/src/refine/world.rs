@@ -67,6 +67,9 @@ pub struct World<'t> {
     /// It matters that objects do not overlap.
     pub compares_addresses: Cell<bool>,
     has_shared_locals: bool,
+    /// Whether the points in `disputed` are read as Alive2 reads them. A proof must hold either way.
+    reads_otherwise: Term<'t>,
+    disputed: RefCell<IndexSet<&'static str>>,
 }
 
 fn may_be_undef(side: Side, index: usize) -> bool {
@@ -172,8 +175,9 @@ impl<'t> World<'t> {
             unknown_objects,
             provided,
             frees,
-            compares_addresses,
-            has_shared_locals,
+            compares_addresses, has_shared_locals,
+            reads_otherwise: if scope.strict { terms.truth(false) } else { terms.input(1) },
+            disputed: RefCell::default(),
         };
         for (index, param) in body.params().iter().enumerate() {
             let mut argument = Argument { lanes: Vec::new(), is_undef: Vec::new() };
@@ -191,6 +195,27 @@ impl<'t> World<'t> {
             world.arguments.push(argument);
         }
         Ok(world)
+    }
+
+    /// Whether `point`, which arises under `condition`, is read the other way.
+    pub fn otherwise(&self, point: &'static str, condition: Term<'t>) -> Term<'t> {
+        let applies = condition & self.reads_otherwise;
+        if !applies.is_false() {
+            self.disputed.borrow_mut().insert(point);
+        }
+        applies
+    }
+
+    /// A refutation is sought under the other reading, and the interpreter then confirms it under the LangRef's.
+    pub fn reading_for_refutations(&self) -> Term<'t> {
+        if self.disputed.borrow().is_empty() { self.terms.truth(true) } else { self.reads_otherwise }
+    }
+
+    pub fn disputes(&self) -> String {
+        match Vec::from_iter(self.disputed.borrow().iter().copied()).join("; ") {
+            points if points.is_empty() => "a difference rests on what is not modelled exactly".into(),
+            points => format!("only a strict check decides this, since Alive2 reads the LangRef otherwise on: {points}"),
+        }
     }
 
     pub fn number(&self, object: u64) -> Term<'t> {

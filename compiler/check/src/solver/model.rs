@@ -31,23 +31,30 @@ pub(super) fn compute<'a>(kind: Kind, width: u32, operand: impl Fn(usize) -> &'a
     }
 }
 
-/// What it has not been told is zero, or a guess if it has a seed.
+/// What it has not been told is zero, or a guess while it is guessing.
 #[derive(Clone, Default)]
 pub struct Model {
     variables: HashMap<u32, ApInt>,
     /// By function and argument.
     pub(super) results: IndexMap<(u32, ApInt), ApInt>,
     known: HashMap<u32, ApInt>,
-    seed: Option<u64>,
+    guesser: Option<Guesser>,
+}
+
+#[derive(Clone)]
+struct Guesser {
+    state: u64,
+    /// The last guess of each width.
+    earlier: HashMap<u32, ApInt>,
 }
 
 impl Model {
     pub(super) fn guessing(seed: u64) -> Self {
-        Self { seed: Some(mix(seed, seed)), ..Self::default() }
+        Self { guesser: Some(Guesser { state: mix(seed, seed), earlier: HashMap::default() }), ..Self::default() }
     }
 
     pub(super) fn stop_guessing(&mut self) {
-        self.seed = None;
+        self.guesser = None;
     }
 
     pub(super) fn set(&mut self, variable: Term, value: ApInt) {
@@ -71,11 +78,11 @@ impl Model {
             let value = match term.kind() {
                 Kind::Number(_) => term.value().expect("a number"),
                 Kind::Variable { .. } => {
-                    self.variables.entry(term.id).or_insert_with(|| guess(&mut self.seed, term.width())).clone()
+                    self.variables.entry(term.id).or_insert_with(|| guess(&mut self.guesser, term.width())).clone()
                 }
                 Kind::Apply(function) => {
                     let key = (function, self.known[&term.operand(0).id].clone());
-                    self.results.entry(key).or_insert_with(|| guess(&mut self.seed, term.width())).clone()
+                    self.results.entry(key).or_insert_with(|| guess(&mut self.guesser, term.width())).clone()
                 }
                 kind => compute(kind, term.width(), |index| &self.known[&term.operand(index).id]),
             };
@@ -86,17 +93,20 @@ impl Model {
 }
 
 /// Mostly small numbers and edges, where mistakes are.
-fn guess(seed: &mut Option<u64>, width: u32) -> ApInt {
-    let Some(state) = seed else { return ApInt::zero(width) };
+fn guess(guesser: &mut Option<Guesser>, width: u32) -> ApInt {
+    let Some(Guesser { state, earlier }) = guesser else { return ApInt::zero(width) };
     let mut next = || {
         *state = mix(*state, 1);
         *state >> 16
     };
-    match next() % 8 {
+    let value = match next() % 9 {
         _ if width == 1 => ApInt::from_bool(next() % 3 == 0),
+        8 if let Some(same) = earlier.get(&width) => same.clone(),
         0..=2 => ApInt::from_i64(width, (next() % 7) as i64 - 2),
         3 => ApInt::signed_min(width).add_i64((next() % 3) as i64 - 1),
         4 => ApInt::one_bit(width, (next() % u64::from(width)) as u32).add_i64(-((next() % 2) as i64)),
         _ => ApInt::from_le_bytes(width, &Vec::from_iter((0..width.div_ceil(8)).map(|_| next() as u8))),
-    }
+    };
+    earlier.insert(width, value.clone());
+    value
 }

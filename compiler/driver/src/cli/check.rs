@@ -22,6 +22,9 @@ pub struct CheckFlags {
     /// How much work each check may do, in millions of the solver's steps
     #[arg(long, value_name = "N", default_value_t = refine::Options::default().budget / MILLION)]
     budget: u64,
+    /// Go by the LangRef alone, also where Alive2 reads it otherwise. Passes are always checked like this
+    #[arg(long)]
+    strict: bool,
     #[command(flatten)]
     pipeline: PipelineFlags,
 }
@@ -62,7 +65,8 @@ impl CheckFlags {
     }
 
     fn check(&self, source: Side, target: Side) -> Verdict {
-        refine::check(source, target, &refine::Options { budget: self.budget.saturating_mul(MILLION) }, &mut |_| true)
+        let (budget, strict) = (self.budget.saturating_mul(MILLION), self.strict || self.pipeline.options().is_some());
+        refine::check(source, target, &refine::Options { budget, strict }, &mut |_| true)
     }
 
     fn check_all(&self, input: &Input, pairs: Vec<(Side, Side)>, if_none: Diagnostic) -> Result<Vec<Finding>, Failed> {

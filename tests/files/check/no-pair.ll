@@ -1,0 +1,5 @@
+; test: check
+
+define void @src() {
+  ret void
+}
