@@ -5,7 +5,7 @@
 //! The callee may do anything, and the behaviour is undefined if that is more than the attributes allow.
 
 use passlens_ir::{
-    Align, Attr, AttrSet, Attributes, Flags, Inst, InstData, Intrinsic, MemoryEffects, MemoryKind, ModRef, Op, print,
+    Align, Attr, AttrSet, Attributes, CaptureParts, Flags, Inst, InstData, Intrinsic, MemoryEffects, MemoryKind, ModRef, Op, print,
 };
 
 use super::attributes::{PASSING, could_excuse, unmodelled};
@@ -245,12 +245,20 @@ impl<'t> Run<'t> {
 
     fn capture_arguments(&mut self, call: &Call<'t>, key: Term<'t>) {
         for (index, pointer) in self.pointers(call) {
-            let is_allowed = call.param(index).iter().all(|set| set.captures() != passlens_ir::Captures::NONE);
-            let captures = self.conduct(key, "captures", index, is_allowed);
-            self.escape_if(pointer, captures);
-            let is_promised = self.is_based_on(pointer, |attrs| attrs.captures() == passlens_ir::Captures::NONE);
-            self.undefined_if(captures & is_promised & !pointer.poison);
-            self.note(Caveat::Doubt, is_promised & self.terms.truth(is_allowed), "a call may capture an argument");
+            for (what, part) in [("keeps address", CaptureParts::ADDRESS), ("keeps pointer", CaptureParts::PROVENANCE)] {
+                let allows = |set: &AttrSet| (set.captures().ret | set.captures().other).intersects(part);
+                let is_allowed = call.param(index).into_iter().all(allows);
+                let captures = self.conduct(key, what, index, is_allowed);
+                if part == CaptureParts::PROVENANCE {
+                    self.escape_if(pointer, captures);
+                }
+                let is_promised = self.is_based_on(pointer, |attrs| !allows(attrs));
+                self.undefined_if(captures & is_promised & !pointer.poison);
+                self.note(Caveat::Doubt, is_promised & self.terms.truth(is_allowed), "a call may capture an argument");
+                let is_partial = call.param(index).iter().any(|set| !set.captures().other.contains(part));
+                let matters = captures & World::is_local(pointer.object) & self.terms.truth(is_partial);
+                self.note(Caveat::Doubt, matters, "a call may capture only a part of an argument");
+            }
         }
     }
 

@@ -53,7 +53,10 @@ impl<'t> Comparison<'t> {
     fn refines_once(&mut self, source: Scalar<'t>, target: Scalar<'t>) -> Term<'t> {
         self.hints.extend([(source.bits, target.bits), (source.poison, target.poison)]);
         let is_free = source.object.is_zero() | source.object.equals(source.object.like(NO_POINTER));
-        let is_entitled = is_free | source.object.equals(target.object);
+        // A pointer that is loaded from the bytes of a number finds its object again.
+        let is_number = target.object.equals(target.object.like(NO_POINTER));
+        let is_restored = is_number & !self.runs[0].world.otherwise("reading a number as a pointer", is_number & !is_free);
+        let is_entitled = is_free | source.object.equals(target.object) | is_restored;
         if source.poison.width() == 1 {
             return source.poison | !target.poison & source.bits.equals(target.bits) & is_entitled;
         }
@@ -114,8 +117,9 @@ impl<'t> Comparison<'t> {
                 self.runs[0].check_size()?;
             }
         }
-        if events[0].len() > 1 && events.iter().flatten().any(|event| event.is_restricted) {
-            self.runs[0].doubt("in which order calls with `memory` attributes may be made");
+        if events.iter().flatten().any(|event| event.is_restricted) {
+            let matters = !same_calls | self.terms.truth(events[0].len() > 1);
+            self.runs[0].note(Caveat::Doubt, matters, "a call with a `memory` attribute is moved or dropped");
         }
         Ok(same_calls & same_inputs)
     }

@@ -328,7 +328,7 @@ impl<'t> Run<'t> {
                 value.object.parts(Kind::Choose).filter(|it| it[0] == flag).map_or(value.object, |[_, _, it]| it);
         }
         let [first, second] = [(); 2].map(|()| self.renew(&[value], false)[0]);
-        self.undefined_if(first.poison | !first.bits.equals(second.bits));
+        self.undefined_if(first.poison | !first.bits.equals(second.bits) | !first.object.equals(second.object));
         Scalar { poison: self.terms.truth(false), ..first }
     }
 

@@ -1,6 +1,6 @@
 //! Floating-point instructions and intrinsics: the NaNs that they may give, and what fast-math flags allow.
 
-use passlens_ir::{Attr, Flags, InstData, Intrinsic, Op, Round, Type};
+use passlens_ir::{ApFloat, Attr, Flags, InstData, Intrinsic, Op, Round, Type};
 
 use super::execute::{Caveat, Family, Run};
 use super::softfloat::Format;
@@ -121,9 +121,7 @@ impl<'t> Run<'t> {
         let target = if matches!(op, Op::FpExt | Op::FpTrunc) { self.format(data.ty)? } else { format };
         let flags = if matches!(op, Op::FCmp | Op::FNeg) { Flags::empty() } else { data.flags };
         let loosened: Vec<_> = args.iter().map(|lanes| self.with_either_zero(flags, from, lanes)).collect();
-        if op == Op::FRem {
-            self.doubt("`frem`");
-        }
+        
         let result = each_lane(&loosened, |lanes| {
             let (a, b, formats) = (lanes[0].bits, lanes[lanes.len() - 1].bits, [format, target]);
             let [plain_a, plain_b] = [a, b].map(|input| *self.plain_floats.get(&input).unwrap_or(&input));
@@ -138,7 +136,18 @@ impl<'t> Run<'t> {
                 }
                 Op::FMul => self.arithmetic("fmul", formats, &[a, b], |it| format.multiply(it[0], it[1], None)),
                 Op::FDiv => self.arithmetic("fdiv", formats, &[a, b], |it| format.divide(it[0], it[1])),
-                Op::FRem => self.with_any_nan(formats, &[a, b], plain_a.concat(plain_b).apply("frem", 0, width)),
+                Op::FRem => {
+                    let known = self.ctx.scalar_float_kind(from).zip(plain_a.value().zip(plain_b.value()));
+                    let result = match known.map(|(kind, (a, b))| ApFloat::from_bits(kind, &a).rem(ApFloat::from_bits(kind, &b))) {
+                        Some(remainder) if remainder.is_nan() => format.nan(a),
+                        Some(remainder) => self.terms.number(remainder.to_bits()),
+                        None => {
+                            self.doubt("`frem`");
+                            plain_a.concat(plain_b).apply("frem", format.fraction.into(), width)
+                        }
+                    };
+                    self.with_any_nan(formats, &[a, b], result)
+                }
                 Op::FpExt | Op::FpTrunc => {
                     self.arithmetic("convert", formats, &[a], |it| format.convert(it[0], target))
                 }

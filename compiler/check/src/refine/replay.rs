@@ -308,7 +308,7 @@ impl<'a, 't> Replay<'a, 't> {
                 (Some(object), Some(other)) if before.poison == 0 && object != other => {
                     self.are_distinct(object, Some(other))
                 }
-                (Some(object), None) if before.poison == 0 => self.are_distinct(object, None),
+                
                 _ => {
                     (((before.value ^ after.value) | after.undef) & !before.undef | after.poison) & !before.poison != 0
                 }
