@@ -18,7 +18,7 @@ use super::{Modelled, Side, Unsupported, unsupported};
 use crate::solver::{Kind, Role, Term, Terms};
 
 const MAX_INSTRUCTIONS: usize = 3000;
-pub const MAX_TERMS: usize = 400_000;
+const MAX_TERMS: usize = 400_000;
 
 /// The parts that a variable of a run can play.
 #[derive(Clone, Copy)]
@@ -182,7 +182,11 @@ impl<'t> Run<'t> {
     }
 
     pub fn check_size(&self) -> Modelled<()> {
-        if self.terms.count() > MAX_TERMS { unsupported("a function that makes so large a formula") } else { Ok(()) }
+        if self.terms.count() > MAX_TERMS || self.terms.requests() > self.world.max_requests {
+            unsupported("a function that makes so large a formula")
+        } else {
+            Ok(())
+        }
     }
 
     fn execute_block(&mut self, block: Block) -> Modelled<()> {
@@ -305,7 +309,11 @@ impl<'t> Run<'t> {
 
     /// A choice that is made anew whenever an `undef` in the inputs is.
     pub fn choice_after(&self, inputs: &[Term<'t>], width: u32, family: Family) -> Term<'t> {
-        if inputs.iter().any(|input| input.has_undef()) { self.undef(width, family as u32) } else { self.choice(width, family) }
+        if inputs.iter().any(|input| input.has_undef()) {
+            self.undef(width, family as u32)
+        } else {
+            self.choice(width, family)
+        }
     }
 
     /// The same with new variables for its `undef`, which stay `undef` or are picked once.

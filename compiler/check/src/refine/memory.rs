@@ -129,6 +129,7 @@ impl<'t> Run<'t> {
         self.check_size()?;
         let mut layers = Vec::new();
         for Write { path, effect } in self.history(memory) {
+            self.check_size()?;
             let covers = |to: Scalar<'t>, size: Term<'t>| {
                 let is_same = path & to.object.equals(place.object);
                 if is_same.is_false() { is_same } else { is_same & (place.bits - to.bits).below(size) }
@@ -138,7 +139,10 @@ impl<'t> Run<'t> {
                 Effect::Fill { to, size, .. } | Effect::Copy { to, size, .. } => covers(*to, *size),
                 Effect::Call { reach, .. } => {
                     let may_write = path & reach.includes(place.object) & !self.world.is_constant(place.object);
-                    may_write & !self.world.otherwise("what a call does to a local", may_write & World::is_local(place.object))
+                    may_write
+                        & !self
+                            .world
+                            .otherwise("what a call does to a local", may_write & World::is_local(place.object))
                 }
             };
             let byte = match &*effect {

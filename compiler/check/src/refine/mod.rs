@@ -32,7 +32,9 @@ use crate::solver::{Budget, Exhausted, Model, Term, Terms, find_for_all_choices}
 
 /// How often a run may take a back edge, in the first try and in later ones.
 const LOOP_BOUNDS: [u32; 4] = [2, 6, 17, 65];
-const WORK_PER_TERM: usize = 20;
+const WORK_PER_REQUEST: u64 = 2;
+/// Building a formula cannot be cancelled, so it has a limit of its own.
+const MAX_REQUESTS: u64 = 5_000_000;
 
 /// A defined function.
 #[derive(Clone, Copy)]
@@ -145,20 +147,23 @@ fn decide(sides: [Side; 2], strict: bool, budget: &mut Budget) -> Verdict {
     let (mut checked, takes_undef) = (None, world::takes_undef(sides[0]));
     for bound in LOOP_BOUNDS {
         let scope = Scope { bound, undef_arguments: false, strict };
-        let verdict = match budget.share(if checked.is_some() { 50 } else { 80 }, |budget| attempt(sides, scope, budget)) {
-            Finding::BeyondBound => {
-                checked = Some(bound);
-                continue;
-            }
-            Finding::Verdict(Verdict::Unknown(_)) if checked.is_some() => break,
-            Finding::Verdict(verdict) => verdict,
-        };
+        let verdict =
+            match budget.share(if checked.is_some() { 50 } else { 80 }, |budget| attempt(sides, scope, budget)) {
+                Finding::BeyondBound => {
+                    checked = Some(bound);
+                    continue;
+                }
+                Finding::Verdict(Verdict::Unknown(_)) if checked.is_some() => break,
+                Finding::Verdict(verdict) => verdict,
+            };
         if !takes_undef || matches!(verdict, Verdict::Refuted(_)) {
             return verdict;
         }
         return match (verdict, attempt(sides, Scope { undef_arguments: true, ..scope }, budget)) {
             (_, Finding::Verdict(verdict @ (Verdict::Proved | Verdict::Refuted(_)))) => verdict,
-            (Verdict::Proved, _) => Verdict::Unknown("it holds unless an argument is undef, and that case is open".into()),
+            (Verdict::Proved, _) => {
+                Verdict::Unknown("it holds unless an argument is undef, and that case is open".into())
+            }
             (verdict, _) => verdict,
         };
     }
@@ -181,8 +186,9 @@ enum Finding {
 
 fn attempt(sides: [Side; 2], scope: Scope, budget: &mut Budget) -> Finding {
     let terms = Terms::default();
+    let requests = MAX_REQUESTS.min(budget.left() / WORK_PER_REQUEST);
     let unknown = |reason: &str| Finding::Verdict(Verdict::Unknown(reason.into()));
-    let world = match World::new(&terms, sides, scope) {
+    let world = match World::new(&terms, sides, scope, requests) {
         Ok(world) => Rc::new(world),
         Err(unsupported) => return unknown(&unsupported.reason()),
     };
@@ -190,7 +196,8 @@ fn attempt(sides: [Side; 2], scope: Scope, budget: &mut Budget) -> Finding {
         Ok(comparison) => comparison,
         Err(unsupported) => return unknown(&unsupported.reason()),
     };
-    let finding = budget.spend(WORK_PER_TERM * terms.count()).and_then(|()| search(&comparison, budget));
+    let finding =
+        budget.spend((WORK_PER_REQUEST * terms.requests()) as usize).and_then(|()| search(&comparison, budget));
     finding.unwrap_or_else(|Exhausted| unknown("the solver reached its limit of work"))
 }
 

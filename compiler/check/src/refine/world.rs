@@ -52,6 +52,8 @@ pub struct World<'t> {
     /// The source, then the target.
     pub sides: [Side<'t>; 2],
     pub scope: Scope,
+    /// Of terms, while the formula is built.
+    pub max_requests: u64,
     pub pointer_bits: u32,
     pub arguments: Vec<Argument<'t>>,
     /// The object of each `alloca` of each side.
@@ -152,7 +154,7 @@ fn pair_locals(sides: [Side; 2]) -> [HashMap<Inst, u64>; 2] {
 }
 
 impl<'t> World<'t> {
-    pub fn new(terms: &'t Terms, sides: [Side<'t>; 2], scope: Scope) -> Modelled<Self> {
+    pub fn new(terms: &'t Terms, sides: [Side<'t>; 2], scope: Scope, max_requests: u64) -> Modelled<Self> {
         let (module, body) = (sides[0].module, sides[0].module.body(sides[0].function));
         let pointer_bits = module.layout.pointer_bits(0);
         if pointer_bits > 64 || pointer_bits != module.layout.index_bits(0) || !pointer_bits.is_multiple_of(8) {
@@ -167,6 +169,7 @@ impl<'t> World<'t> {
             terms,
             sides,
             scope,
+            max_requests,
             pointer_bits,
             arguments,
             locals,
@@ -175,7 +178,8 @@ impl<'t> World<'t> {
             unknown_objects,
             provided,
             frees,
-            compares_addresses, has_shared_locals,
+            compares_addresses,
+            has_shared_locals,
             reads_otherwise: if scope.strict { terms.truth(false) } else { terms.input(1) },
             disputed: RefCell::default(),
         };
@@ -214,7 +218,9 @@ impl<'t> World<'t> {
     pub fn disputes(&self) -> String {
         match Vec::from_iter(self.disputed.borrow().iter().copied()).join("; ") {
             points if points.is_empty() => "a difference rests on what is not modelled exactly".into(),
-            points => format!("only a strict check decides this, since Alive2 reads the LangRef otherwise on: {points}"),
+            points => {
+                format!("only a strict check decides this, since Alive2 reads the LangRef otherwise on: {points}")
+            }
         }
     }
 

@@ -48,7 +48,7 @@ impl<'a> Budget<'a> {
         if self.cancelled || self.spent > self.limit { Err(Exhausted) } else { Ok(()) }
     }
 
-    fn left(&self) -> u64 {
+    pub fn left(&self) -> u64 {
         self.limit.saturating_sub(self.spent)
     }
 

@@ -75,6 +75,7 @@ pub struct Terms {
     numbers: RefCell<IndexSet<ApInt>>,
     functions: RefCell<IndexSet<(&'static str, u64, u32, u32)>>,
     depth: Cell<u32>,
+    requests: Cell<u64>,
 }
 
 #[derive(Clone, Copy)]
@@ -107,6 +108,11 @@ pub(super) fn mix(state: u64, value: u64) -> u64 {
 impl Terms {
     pub fn count(&self) -> usize {
         self.summaries.borrow().len()
+    }
+
+    /// How often a term has been asked for, new or not: a measure of the work of building them.
+    pub fn requests(&self) -> u64 {
+        self.requests.get()
     }
 
     pub fn number(&self, value: ApInt) -> Term<'_> {
@@ -142,6 +148,7 @@ impl Terms {
     }
 
     pub(super) fn node<'t>(&'t self, kind: Kind, width: u32, operands: &[Term<'t>]) -> Term<'t> {
+        self.requests.set(self.requests.get() + 1);
         let ids = std::array::from_fn(|index| operands.get(index).map_or(0, |operand| operand.id));
         let node = Node { kind, width, arity: operands.len() as u8, operands: ids };
         let (id, is_new) = self.nodes.borrow_mut().insert_full(node);
