@@ -7,7 +7,7 @@ const STORIES: Record<string, [title: string, before: RegExp, after?: RegExp]> =
   "sum-of-squares": ["From C", /alloca/, /phi/],
   noundef: ["noundef", /freeze/],
   "select-lanes": ["A fold that is wrong", /select <2 x i1> %splat/, /select <2 x i1> %c/],
-  "implied-condition": ["Implied", /br i1 %in.bounds/, /br i1 true/],
+  "implied-condition": ["Implied", /br i1 %in.bounds/, /br label %store/],
   "exit-test": ["The exit test", /icmp ult i64 %next/, /icmp ne i64 %next/],
   "token-factor": ["TokenFactors", /store.*store/s, /1179403647/],
   "dead-it-block": ["A dead IT", /\bit\b/i, /letp/i],

@@ -74,7 +74,7 @@ test("the control-flow graph shows loops, keeps the selection, pans, zooms and i
 
   const box = async () => (await lens.after.locator(".drawing").boundingBox()) ?? { x: 0, width: 0 };
   const first = await box();
-  await lens.after.getByRole("img").press("ArrowRight");
+  await lens.after.getByRole("img", { name: "Graph" }).press("ArrowRight");
   await expect.poll(async () => (await box()).x).toBeLessThan(first.x);
   await lens.after.getByRole("button", { name: "Zoom in" }).click();
   await expect.poll(async () => (await box()).width).toBeGreaterThan(first.width);

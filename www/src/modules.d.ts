@@ -25,6 +25,7 @@ declare module "#wasm/worker.js" {
     activity(session: number): string;
     work(session: number): void;
     isAwaited(session: number): boolean;
+    isCompiling(session: number): boolean;
     updates(session: number): unknown[];
   }
 }

@@ -3,6 +3,7 @@
 mod checks;
 mod link;
 mod messages;
+mod origins;
 mod results;
 pub mod words;
 

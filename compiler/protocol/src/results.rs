@@ -128,6 +128,7 @@ pub struct Listing {
     pub level: Level,
     pub text: String,
     /// For each line of the text, the input lines that it came from. It may end early.
+    #[serde(with = "crate::origins")]
     pub origins: Vec<Vec<u32>>,
 }
 

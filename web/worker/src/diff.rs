@@ -1,11 +1,12 @@
 //! Aligns two listings line by line, and marks the words that differ.
 
 use std::collections::HashMap;
-use std::hash::Hash;
+use std::hash::{BuildHasher, Hash};
 use std::ops::Range;
 
 use imara_diff::{Algorithm, Diff, Hunk, InternedInput};
 use passlens_protocol::{Chunk, Listing, StepView, words};
+use rustc_hash::FxBuildHasher;
 
 /// Lines that share less than this are a removal and an addition, not one changed line.
 const MIN_SIMILARITY: f32 = 0.5;
@@ -25,22 +26,31 @@ pub fn align(before: &Listing, after: &Listing, renumbered: bool) -> Vec<Chunk> 
         push(&mut chunks, Chunk::Added((new.len() - both) as u32));
         return chunks;
     }
-    let numbers = if renumbered { match_numbers(&old, &new) } else { HashMap::new() };
-    let old: Vec<Line> = old.iter().map(|text| Line::new(text, &numbers)).collect();
-    let new: Vec<Line> = new.iter().map(|text| Line::new(text, &HashMap::new())).collect();
+    let (numbers, unchanged) = (if renumbered { match_numbers(&old, &new) } else { HashMap::new() }, HashMap::new());
+    let found = if renumbered {
+        hunks(split(&old, &numbers).into_iter().map(|line| line.words), split(&new, &unchanged).into_iter().map(|line| line.words))
+    } else {
+        hunks(old.iter(), new.iter())
+    };
     let mut done = 0;
-    for hunk in hunks(old.iter().map(|line| &line.words), new.iter().map(|line| &line.words)) {
+    for hunk in found {
         push(&mut chunks, Chunk::Same(hunk.before.start - done));
-        pair_lines(&old[indices(&hunk.before)], &new[indices(&hunk.after)], &mut chunks);
+        pair_lines(&split(&old[indices(&hunk.before)], &numbers), &split(&new[indices(&hunk.after)], &unchanged), &mut chunks);
         done = hunk.before.end;
     }
     push(&mut chunks, Chunk::Same(old.len() as u32 - done));
     chunks
 }
 
+fn split<'a>(lines: &[&'a str], numbers: &HashMap<&'a str, &'a str>) -> Vec<Line<'a>> {
+    lines.iter().map(|text| Line::new(text, numbers)).collect()
+}
+
 struct Line<'a> {
     text: &'a str,
     words: Vec<&'a str>,
+    /// Hashes of the first few words that are not punctuation.
+    significant: Vec<u64>,
 }
 
 impl<'a> Line<'a> {
@@ -51,20 +61,16 @@ impl<'a> Line<'a> {
         if let Some(number) = crate::text::label(text).and_then(|label| numbers.get(label)) {
             words[0] = &number[1..];
         }
-        Line { text, words }
+        let significant = words.iter().filter(|word| word.bytes().any(|byte| byte.is_ascii_alphanumeric())).take(16);
+        Line { text, significant: significant.map(|word| FxBuildHasher.hash_one(word)).collect(), words }
     }
 
     fn similarity(&self, other: &Line) -> f32 {
         if self.words.get(1) == Some(&"=") && self.words.get(..2) == other.words.get(..2) {
             return 1.0;
         }
-        let shared = self.significant().filter(|word| other.significant().any(|theirs| theirs == *word)).count();
-        shared as f32 / self.significant().count().max(other.significant().count()).max(1) as f32
-    }
-
-    /// The first few words that are not punctuation.
-    fn significant(&self) -> impl Iterator<Item = &'a str> {
-        self.words.iter().copied().filter(|word| word.bytes().any(|byte| byte.is_ascii_alphanumeric())).take(16)
+        let shared = self.significant.iter().filter(|word| other.significant.contains(word)).count();
+        shared as f32 / self.significant.len().max(other.significant.len()).max(1) as f32
     }
 
     /// The byte ranges that these ranges of words cover.

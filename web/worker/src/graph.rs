@@ -1,6 +1,6 @@
 //! The control-flow graph or selection DAG of a listing. It is read from the text, so LLVM's dumps have graphs too.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use passlens_protocol::{Chunk, Edge, EdgeKind, Graph, Level, Listing, Node, words};
 
@@ -12,6 +12,13 @@ pub fn of_sides(before: &Listing, after: &Listing, chunks: &[Chunk]) -> (Graph, 
         let changed = before.level == after.level && !matches!(chunk, Chunk::Same(_));
         old_changed.extend(std::iter::repeat_n(changed, chunk.lines().0));
         new_changed.extend(std::iter::repeat_n(changed, chunk.lines().1));
+    }
+    if (before.level, after.level) == (Level::Dag, Level::Dag) {
+        // The order in which a DAG is printed means nothing.
+        for (changed, own, other) in [(&mut old_changed, before, after), (&mut new_changed, after, before)] {
+            let others: HashSet<&str> = other.text.lines().collect();
+            changed.iter_mut().zip(own.text.lines()).for_each(|(changed, line)| *changed &= !others.contains(line));
+        }
     }
     (of_listing(before, &old_changed), of_listing(after, &new_changed))
 }

@@ -94,6 +94,12 @@ impl Engine {
         self.session(session).is_awaited()
     }
 
+    /// Whether it is awaited, or some function has no assembly yet.
+    #[wasm_bindgen(js_name = isCompiling)]
+    pub fn is_compiling(&mut self, session: u32) -> bool {
+        self.session(session).is_compiling()
+    }
+
     /// The updates since the last call.
     pub fn updates(&mut self, session: u32) -> Result<JsValue, JsValue> {
         to_js(&self.session(session).take_updates())

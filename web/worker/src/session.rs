@@ -12,6 +12,9 @@ use crate::{compiled, diff, graph, log, rival, run_lines, text};
 /// A larger log stays out of the editor, where it would be copied on every change.
 const MAX_EDITABLE_LOG_BYTES: usize = 2 << 20;
 
+/// A step, its two neighbours, and room to turn round.
+const PREPARED_VIEWS: usize = 6;
+
 #[derive(Default)]
 pub struct Session {
     pub input: Rc<String>,
@@ -32,6 +35,8 @@ enum Stage {
     CompileChosen,
     ShowStep,
     CompileRest,
+    /// Prepares the steps beside the one on show, while the user reads it.
+    LookAhead,
     #[default]
     Idle,
 }
@@ -42,6 +47,8 @@ pub struct Shown {
     contents: Contents,
     pub function: String,
     pub steps: Vec<Step>,
+    /// The latest views of this function, the newest last.
+    prepared: Vec<(View, StepView)>,
 }
 
 impl Session {
@@ -82,6 +89,10 @@ impl Session {
         self.stage < Stage::CompileRest
     }
 
+    pub fn is_compiling(&self) -> bool {
+        self.stage < Stage::LookAhead
+    }
+
     pub fn has_work(&self) -> bool {
         self.stage < Stage::Idle
     }
@@ -91,6 +102,7 @@ impl Session {
         match self.stage {
             Stage::Read => "reading the input".to_owned(),
             Stage::CompileChosen | Stage::CompileRest => pass().unwrap_or_else(|| "listing the steps".to_owned()),
+            Stage::LookAhead => "preparing the next step".to_owned(),
             Stage::ShowStep | Stage::Idle => format!("showing {}", self.view.step.as_deref().unwrap_or("a step")),
         }
     }
@@ -115,7 +127,7 @@ impl Session {
                 }
             },
             (Stage::ShowStep, Some(shown)) => {
-                self.updates.push(Update::Step(shown.step_view(&self.view).unwrap_or_default()));
+                self.updates.push(Update::Step(shown.prepare(&self.view).cloned().unwrap_or_default()));
                 Stage::CompileRest
             }
             (Stage::CompileRest, Some(shown)) => {
@@ -123,9 +135,13 @@ impl Session {
                     Stage::CompileRest
                 } else {
                     self.report_diagnostics();
-                    Stage::Idle
+                    Stage::LookAhead
                 }
             }
+            (Stage::LookAhead, Some(shown)) => match shown.unprepared_neighbour(&self.view) {
+                Some(view) if shown.prepare(&view).is_some() => Stage::LookAhead,
+                _ => Stage::Idle,
+            },
         };
     }
 
@@ -157,7 +173,7 @@ impl Session {
             let open = |settings| compiled::open(&self.input, settings);
             (open(&self.settings)?, self.rival_settings.as_ref().map(open).transpose()?)
         };
-        Ok(Shown { contents: trace.contents(), trace, rival, function: String::new(), steps: Vec::new() })
+        Ok(Shown { contents: trace.contents(), trace, rival, function: String::new(), steps: Vec::new(), prepared: Vec::new() })
     }
 
     /// A back end may have refused a function since the input was read.
@@ -187,6 +203,7 @@ impl Shown {
             }
         }
         self.function = chosen.name.clone();
+        self.prepared.clear();
         self.steps = self.trace.steps(&self.function);
         let parting = self.rival.as_mut().and_then(|rival| rival::parting(&mut *self.trace, &mut **rival, &self.function));
         Some(FunctionTrace {
@@ -197,16 +214,38 @@ impl Shown {
         })
     }
 
-    pub fn step_view(&mut self, view: &View) -> Option<StepView> {
-        let named = |name: &Option<String>| find_step(&self.steps, name.as_ref()?);
+    fn prepare(&mut self, view: &View) -> Option<&StepView> {
+        let view = View { step: Some(self.steps[self.selected(view)?].name.clone()), ..view.clone() };
+        let known = self.prepared.iter().position(|(other, _)| *other == view).map(|index| self.prepared.remove(index));
+        let entry = known.or_else(|| Some((view.clone(), self.step_view(&view)?)))?;
+        self.prepared.drain(..self.prepared.len().saturating_sub(PREPARED_VIEWS - 1));
+        self.prepared.push(entry);
+        self.prepared.last().map(|(_, step)| step)
+    }
+
+    /// The view that the down or the up arrow would ask for.
+    fn unprepared_neighbour(&self, view: &View) -> Option<View> {
+        let (earlier, later) = self.steps.split_at(self.selected(view)?);
+        let is_listed = |step: &&Step| step.changed || view.all_steps;
+        let neighbours = [later[1..].iter().find(is_listed), earlier.iter().rfind(is_listed)].into_iter().flatten();
+        let mut views = neighbours.map(|step| View { step: Some(step.name.clone()), rewrite: None, ..view.clone() });
+        views.find(|view| self.prepared.iter().all(|(other, _)| other != view))
+    }
+
+    fn selected(&self, view: &View) -> Option<usize> {
         // Every input goes through `retarget`, so it tells little about this one.
         let first_change = || self.steps.iter().position(|step| step.changed && step.pass != "retarget");
-        let index = named(&view.step).or_else(first_change).or(self.steps.len().checked_sub(1))?;
+        let named = view.step.as_ref().and_then(|name| find_step(&self.steps, name));
+        named.or_else(first_change).or(self.steps.len().checked_sub(1))
+    }
+
+    pub fn step_view(&mut self, view: &View) -> Option<StepView> {
+        let index = self.selected(view)?;
         let (mut before, mut after) = self.trace.sides(&self.function, index, view.rewrite);
         if let Some(rival) = &mut self.rival {
             before = after;
             after = rival::counterpart(&self.steps[..=index], &mut **rival, &self.function);
-        } else if let Some(from) = named(&view.from) {
+        } else if let Some(from) = view.from.as_ref().and_then(|name| find_step(&self.steps, name)) {
             before = self.trace.sides(&self.function, from, None).1;
         }
         if !view.metadata {

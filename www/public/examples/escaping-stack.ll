@@ -1,6 +1,9 @@
-; A stack address is usually folded into the load or store that uses
-; it. Here the address itself is stored, so it must become a number
-; in a vector register, once the frame is laid out.
+; A stack address is usually folded
+; into the load or store that uses it.
+; Here the address itself is stored,
+; so it must become a number in a
+; vector register, once the frame is
+; laid out.
 
 target triple = "amdgcn-amd-amdhsa"
 

@@ -1,6 +1,9 @@
-; For x86-64, indvars turns %next < %count into %next != %count.
-; For BPF it declines: the kernel's verifier learns from "<" that %i
-; stays inside the buffer, and learns nothing from "!=".
+; For x86-64, indvars turns %next <
+; %count into %next != %count. For BPF
+; it declines: the kernel's verifier
+; learns from "<" that %i stays inside
+; the buffer, and learns nothing from
+; "!=".
 
 define void @fill(i64 %length) {
 entry:

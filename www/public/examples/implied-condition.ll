@@ -1,6 +1,8 @@
-; The loop goes on while %next < 64, and starts at 0. So %i <= 63,
-; though no line says that, and the bounds check cannot fail.
-; Change the 64 to 65, and the check has to stay.
+; The loop goes on while %next < 64,
+; and starts at 0. So %i <= 63, though
+; no line says that, and the bounds
+; check cannot fail. Change the 64 to
+; 65, and the check has to stay.
 
 define void @clear(ptr %table) {
 entry:

@@ -1,6 +1,9 @@
-; @bucket freezes the hash, in case it is poison. Once function-attrs
-; has seen that @hash returns none, instcombine drops the freeze.
-; Add nsw to the mul, and the freeze has to stay.
+; @bucket freezes the hash, in case it
+; is poison. Once function-attrs has
+; seen that @hash returns none,
+; instcombine drops the freeze. Add
+; nsw to the mul, and the freeze has
+; to stay.
 
 define i32 @bucket(i32 noundef %key) {
   %hash = call i32 @hash(i32 %key)

@@ -1,5 +1,7 @@
-; Four stores of one byte each. The DAG combiner sees that none needs
-; to wait for another, and then that together they are one of 32 bits.
+; Four stores of one byte each. The
+; DAG combiner sees that none needs to
+; wait for another, and then that
+; together they are one of 32 bits.
 
 define void @write_magic(ptr %header) {
   %p1 = getelementptr inbounds i8, ptr %header, i64 1

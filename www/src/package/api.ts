@@ -67,11 +67,16 @@ export class CompileError extends Error {
   }
 }
 
+interface PackedListing {
+  text: string;
+  origins: string;
+}
+
 /** The latest update of each kind. */
 interface Updates {
   program: { diagnostics: Diagnostic[]; contents: { functions: { name: string }[] } | null };
-  function: { steps: Step[]; assembly: Listing };
-  step: { before: Listing; after: Listing; reasons: Pick<StepView, "fired" | "declined"> };
+  function: { steps: Step[]; assembly: PackedListing };
+  step: { before: PackedListing; after: PackedListing; reasons: Pick<StepView, "fired" | "declined"> };
 }
 
 let loading: Promise<Engine> | undefined;
@@ -86,7 +91,7 @@ export async function compile(ir: string, options: Options = {}): Promise<Compil
   const latest = {} as Updates;
   const show = (view: object) => {
     engine.request(session, { show: { settings, view: { ...view, metadata: true } } });
-    while (engine.busiest() === session) engine.work(session);
+    while (engine.isCompiling(session)) engine.work(session);
     Object.assign(latest, ...engine.updates(session));
     return latest;
   };
@@ -112,7 +117,7 @@ export async function compile(ir: string, options: Options = {}): Promise<Compil
       const shown = showFunction(name, step);
       if (!shown.function.steps.some((known) => known.name === step)) throw new RangeError(`there is no step ${step}`);
       const { before, after, reasons } = shown.step;
-      return { before, after, fired: reasons.fired, declined: reasons.declined };
+      return { before: unpack(before), after: unpack(after), fired: reasons.fired, declined: reasons.declined };
     },
     close() {
       isClosed = true;
@@ -122,6 +127,10 @@ export async function compile(ir: string, options: Options = {}): Promise<Compil
   // Every method holds this closure, so it lives as long as any of them can be called.
   abandoned.register(showFunction, session);
   return compilation;
+}
+
+function unpack({ text, origins }: PackedListing): Listing {
+  return { text, origins: origins.split(";").slice(0, -1).map((lines) => (lines ? lines.split(",").map(Number) : [])) };
 }
 
 async function load(): Promise<Engine> {

@@ -12,6 +12,7 @@ use crate::dag::FunctionDag;
 use crate::mir::{MachineFunction, Properties, text, verify};
 use crate::{Target, emit};
 
+#[derive(Clone)]
 enum Code {
     Ir,
     Dag(Box<FunctionDag>),
@@ -21,6 +22,7 @@ enum Code {
 }
 
 /// Every method takes the module and the target that the compiler was made with.
+#[derive(Clone)]
 pub struct FunctionCompiler {
     function: GlobalId,
     options: Options,

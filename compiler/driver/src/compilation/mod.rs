@@ -27,6 +27,8 @@ pub struct Compilation {
     preferred: Option<GlobalId>,
     /// The functions whose code generation has begun and not ended.
     underway: HashMap<GlobalId, (FunctionCompiler, u32)>,
+    /// The function whose code generation was last looked at, as it was before each stage.
+    replayed: Option<(GlobalId, Vec<FunctionCompiler>)>,
     assembly: IdMap<GlobalId, Option<passlens_ir::Listing>>,
 }
 
@@ -49,6 +51,7 @@ impl Compilation {
             waiting: None,
             preferred: None,
             underway: HashMap::default(),
+            replayed: None,
             assembly: IdMap::default(),
         })
     }
@@ -63,15 +66,9 @@ impl Compilation {
         self.choice.target.cpu()
     }
 
-    /// The IR passes that run, in order, each with its parameters.
+    /// The IR passes in order, disabled ones included, each spelt as a pipeline of its own: `cgscc(licm)`, `sroa<a;b>`.
     pub fn pipeline(&self) -> Vec<String> {
-        let optional = |name| passlens_opt::passes::find(name).is_some();
-        let entries = self.trace.optimizer.pipeline.entries.iter().filter(|entry| optional(entry.pass.name));
-        let spelt = entries.map(|entry| match entry.settings.parameters.join(";") {
-            parameters if parameters.is_empty() => entry.pass.name.to_owned(),
-            parameters => format!("{}<{parameters}>", entry.pass.name),
-        });
-        spelt.collect()
+        self.trace.optimizer.pipeline.spelt.clone()
     }
 
     /// Warnings and notices, and an error for each function that could not be compiled so far.

@@ -132,17 +132,26 @@ impl Compilation {
                 Some(State::Optimizing(optimizer.module))
             }
             Moment::Stage(earlier) => {
-                let backend = self.backend();
-                let mut compiler = backend.start(id).ok()?;
-                for _ in 0..earlier {
-                    backend.advance(&mut compiler, &mut self.options.new_log()).ok()?;
-                }
+                let mut compiler = self.before_stage(id, earlier as usize)?;
                 if let Some(log) = log {
-                    backend.advance(&mut compiler, log).ok()?;
+                    self.backend().advance(&mut compiler, log).ok()?;
                 }
                 Some(State::Generating(compiler))
             }
         }
+    }
+
+    fn before_stage(&mut self, id: GlobalId, stage: usize) -> Option<FunctionCompiler> {
+        let mut states = self.replayed.take().filter(|(owner, _)| *owner == id).map_or(Vec::new(), |(_, states)| states);
+        if states.is_empty() {
+            states.push(self.backend().start(id).ok()?);
+        }
+        while states.len() <= stage {
+            let mut compiler = states.last()?.clone();
+            self.backend().advance(&mut compiler, &mut self.options.new_log()).ok()?;
+            states.push(compiler);
+        }
+        Some(self.replayed.insert((id, states)).1[stage].clone())
     }
 
     fn listing(&self, state: &State, id: GlobalId, with_target: bool) -> Listing {

@@ -38,6 +38,8 @@ pub struct Pipeline {
     pub phases: Vec<(Scope, Range<usize>)>,
     /// The names of passes to leave out.
     pub skipped: Vec<String>,
+    /// Each pass that was asked for, skipped or not, as a user would type it.
+    pub spelt: Vec<String>,
 }
 
 impl Pipeline {
@@ -61,7 +63,7 @@ impl Pipeline {
 
     fn append_elements(&mut self, elements: &[Element], level: OptLevel, in_cgscc: bool) -> Result<(), Diagnostic> {
         for element in elements {
-            if self.entries.len() > MAX_PASSES {
+            if self.spelt.len() > MAX_PASSES {
                 return Err(Diagnostic::error(format!("the pipeline is longer than the limit of {MAX_PASSES} passes")));
             }
             match (element.name, &element.inner) {
@@ -71,7 +73,7 @@ impl Pipeline {
                     return Err(Diagnostic::error(format!("`{name}` cannot hold other passes"))
                         .with_help("`module`, `cgscc`, `function` and `loop` can"));
                 }
-                (name, None) if BOOKKEEPING.contains(&name) || self.skipped.iter().any(|skipped| skipped == name) => {}
+                (name, None) if BOOKKEEPING.contains(&name) => {}
                 ("default", None) => self.append_level(element.parameters.first().unwrap_or(&""))?,
                 (name, None) if find_level(name).is_some() => self.append_level(name)?,
                 (name, None) => {
@@ -82,7 +84,10 @@ impl Pipeline {
                     {
                         continue;
                     } // UNTIL-ALL-PASSES
-                    self.push(find_pass(name)?, Settings { level, parameters }, in_cgscc);
+                    self.spelt.push(element.spelling(in_cgscc));
+                    if !self.skipped.iter().any(|skipped| skipped == name) {
+                        self.push(find_pass(name)?, Settings { level, parameters }, in_cgscc);
+                    }
                 }
             }
         }

@@ -12,6 +12,14 @@ pub struct Element<'a> {
     pub inner: Option<Vec<Element<'a>>>,
 }
 
+impl Element<'_> {
+    /// Of a pass, which holds no others.
+    pub fn spelling(&self, in_cgscc: bool) -> String {
+        let parameters = if self.parameters.is_empty() { String::new() } else { format!("<{}>", self.parameters.join(";")) };
+        if in_cgscc { format!("cgscc({}{parameters})", self.name) } else { format!("{}{parameters}", self.name) }
+    }
+}
+
 pub fn parse(text: &str) -> Result<Vec<Element<'_>>, Diagnostic> {
     let mut rest = text;
     let elements = list(&mut rest, 0)?;

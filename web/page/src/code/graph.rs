@@ -135,7 +135,7 @@ fn Drawing(props: &DrawingProps) -> Html {
                 {onpointermove} {onwheel} {onkeydown}
                 onmouseover={store.on(move |event| Action::Hover(hovered(&event).unwrap_or_default()))}
                 onclick={store.handler(move |store, event| _ = clicked(&event).map(|lines| follow(store, &lines)))}>
-                <svg x="50%" y="50%" overflow="visible">
+                <svg x="50%" y="50%" overflow="visible" role="presentation">
                     <g transform={format!("scale({}) translate({} {})", camera.scale, -camera.x, -camera.y)}>
                         {Html::clone(&content)}
                     </g>
@@ -183,17 +183,38 @@ fn key_motion(key: &str) -> Option<(f64, f64, f64)> {
 
 /// The lines that a node shows, cut to size, with their numbers in the listing.
 fn lines(props: &GraphProps, node: &Node) -> Vec<(usize, String)> {
+    if props.sheet.listing.level == Level::Dag {
+        let line = node.lines.start as usize;
+        return dag_label(props.sheet.text_of(line)).into_iter().map(|text| (line, cut(text))).collect();
+    }
     let limit = if props.graph.nodes.len() > MAX_DETAILED_NODES { 1 } else { MAX_LINES };
     let shorten = |line: u32| {
         let text = props.sheet.text_of(line as usize).split("  ;").next().unwrap_or_default().trim().replace('\t', " ");
-        let cut = text.floor_char_boundary(MAX_COLUMNS);
-        (line as usize, if cut < text.len() { format!("{}…", &text[..cut]) } else { text })
+        (line as usize, cut(text))
     };
     let mut lines: Vec<_> = node.lines.clone().take(limit).map(shorten).collect();
     if limit > 1 && node.lines.len() > limit {
         lines.push((usize::MAX, format!("; {} more lines", node.lines.len() - limit)));
     }
     lines
+}
+
+fn cut(text: String) -> String {
+    let end = text.floor_char_boundary(MAX_COLUMNS);
+    if end < text.len() { format!("{}…", &text[..end]) } else { text }
+}
+
+/// A DAG node stands upright: its name and types, its operation, and its operands.
+fn dag_label(line: &str) -> Vec<String> {
+    let (head, rest) = line.trim().split_once(" = ").unwrap_or((line, ""));
+    let mut depth = 0;
+    let ends_operation = |character| {
+        depth += i32::from(character == '<') - i32::from(character == '>');
+        character == ' ' && depth == 0
+    };
+    let (operation, operands) = rest.split_once(ends_operation).unwrap_or((rest, ""));
+    let operands = operands.replace("TargetConstant:", "").replace("Constant:", "");
+    [head, operation, &operands].into_iter().filter(|part| !part.is_empty()).map(String::from).collect()
 }
 
 fn size(lines: &[(usize, String)]) -> (f64, f64) {

@@ -93,7 +93,9 @@ fn adder(store: &Store) -> Html {
 }
 
 fn pipeline_row(store: &Store, index: usize) -> Html {
-    let name = store.contents.pipeline[index].clone();
+    let spelt = &store.contents.pipeline[index];
+    let nested = spelt.strip_prefix("cgscc(");
+    let name = nested.unwrap_or(spelt).split(['<', ')']).next().unwrap_or_default().to_owned();
     let is_on = !store.settings.disabled_passes.contains(&name);
     let flipped = name.clone();
     let flip = store.configure(move |settings: &mut Settings| {
@@ -105,7 +107,7 @@ fn pipeline_row(store: &Store, index: usize) -> Html {
     };
     let remove = store.handler(move |store, _| edit_pipeline(store, |passes| _ = passes.remove(index)));
     html! {
-        <li>
+        <li class={classes!(nested.map(|_| "nested"))} title={spelt.clone()}>
             {checkbox(&name, is_on, flip)}
             {icon_button(Icon::Up, format!("Run {name} earlier"), swap(index.saturating_sub(1)))}
             {icon_button(Icon::Down, format!("Run {name} later"), swap(index + 1))}
