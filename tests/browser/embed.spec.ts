@@ -32,7 +32,7 @@ test("an embed works from another origin under the documented policy", async ({ 
   await embed.button("Check").click();
   await embed.button("Check this step").click();
   await expect(embed.selected).toContainText("proved");
-  await embed.type(returning(4242));
+  await embed.paste(returning(4242));
   await expect(embed.assembly).toContainText("4242");
   await expect(embed.input).toHaveCSS("white-space", "pre");
 

@@ -26,7 +26,8 @@ test("zlib's inflate.c gives the assembly that the command line prints", async (
   const ir = readFileSync(join(irFolder("zlib"), "inflate.ll"), "utf8");
   await lens.open();
   await lens.paste(ir);
-  await expect(lens.combobox("Function")).not.toHaveValue("sum_of_squares");
+  await expect(lens.combobox("Function")).toHaveValue(/^inflate/, { timeout: 240_000 });
+  await lens.settled();
   await lens.chooseFunction("inflate");
   await lens.pick("sroa");
   expect(await lens.after.locator(".row").count()).toBeLessThan(200);

@@ -119,6 +119,7 @@ test("the pipeline is edited, and the command line does the same", async ({ lens
   await lens.button("Run sroa earlier").click();
   await expect(page.locator(".pipeline li")).toHaveText(["sroa", "instcombine"]);
   await lens.combobox("Add a pass").selectOption("dce");
+  await expect(page.locator(".pipeline li")).toHaveCount(3);
   await page.getByRole("checkbox", { name: "instcombine" }).uncheck();
   await expect(lens.step("instcombine")).toHaveCount(0);
   await lens.settled();

@@ -107,7 +107,7 @@ fn pipeline_row(store: &Store, index: usize) -> Html {
     };
     let remove = store.handler(move |store, _| edit_pipeline(store, |passes| _ = passes.remove(index)));
     html! {
-        <li class={classes!(nested.map(|_| "nested"))} title={spelt.clone()}>
+        <li key={index} class={classes!(nested.map(|_| "nested"))} title={spelt.clone()}>
             {checkbox(&name, is_on, flip)}
             {icon_button(Icon::Up, format!("Run {name} earlier"), swap(index.saturating_sub(1)))}
             {icon_button(Icon::Down, format!("Run {name} later"), swap(index + 1))}

@@ -162,7 +162,9 @@ impl Combiner<'_, '_> {
         let (cx, data) = (&mut *self.cx, &self.body[inst]);
         let origin = data.origin;
         let q = cx.query(self.body).with_dominators(self.dominators);
-        let allows = |rule: &Rule| cx.log.allows(rule) && (!rule.is_unsound() || cx.settings.has(rule.name));
+        // The wrong fold takes the place of the right one, which would otherwise repair its result.
+        let is_displaced = |rule: &Rule| rule.name == "blend-after-select" && cx.settings.has("unsound-select-lanes");
+        let allows = |rule: &Rule| cx.log.allows(rule) && !is_displaced(rule) && (!rule.is_unsound() || cx.settings.has(rule.name));
         self.has_dead_edge |= matches!(data.op, Op::Br | Op::Switch) && data.operands().first().is_some_and(|on| on.is_const());
         if !self.body.is_unused(inst)
             && let Some((rule, value)) = q.simplify_by_rule(inst, &allows)
