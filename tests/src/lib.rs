@@ -1,5 +1,6 @@
 //! Generators of programs, for the test suite and for long campaigns.
 
+pub mod accesses;
 pub mod flow;
 pub mod loops;
 pub mod proofs;

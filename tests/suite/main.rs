@@ -4,6 +4,7 @@ mod allocator;
 mod bpf;
 mod checker;
 mod csmith;
+mod dag;
 mod flow;
 mod loops;
 mod machine;

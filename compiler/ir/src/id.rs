@@ -37,6 +37,10 @@ macro_rules! define_id {
 pub struct IdVec<K, V>(Vec<V>, PhantomData<K>);
 
 impl<K: Id, V> IdVec<K, V> {
+    pub fn with_capacity(capacity: usize) -> Self {
+        Self(Vec::with_capacity(capacity), PhantomData)
+    }
+
     pub fn filled(len: usize, value: V) -> Self
     where
         V: Clone,

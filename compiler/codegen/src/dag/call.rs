@@ -132,7 +132,7 @@ impl Builder<'_> {
     }
 
     /// Cuts `value` into values of legal types. An integer is extended by `extension`.
-    pub fn to_registers(&self, value: Val, extension: Op, out: &mut Vec<Val>) {
+    pub fn to_registers(&self, value: Val, extension: Op, out: &mut Values) {
         let parts = match self.type_action(value.ty) {
             TypeAction::Legal => return out.push(value),
             TypeAction::Promote(wide) => vec![self.cast(extension, value, wide)],
@@ -194,7 +194,7 @@ impl Builder<'_> {
         parts
     }
 
-    pub(super) fn pack(&self, value: Val, parameter: &Parameter, signature: &Signature, out: &mut Vec<Val>) {
+    pub(super) fn pack(&self, value: Val, parameter: &Parameter, signature: &Signature, out: &mut Values) {
         let passed = self.passed_type(parameter, signature);
         let value = match value.ty {
             ty if ty.total_bits() == passed.total_bits() => self.bitcast(value, passed),
@@ -239,7 +239,7 @@ impl Builder<'_> {
         if request.tail == Tail::IfPossible && (assignment.stack_bytes != 0 || parts.iter().any(|part| part.by_value.is_some())) {
             request.tail = Tail::No;
         }
-        let mut values = Vec::new();
+        let mut values = Values::new();
         request.arguments.iter().for_each(|(value, parameter)| self.pack(*value, parameter, &signature, &mut values));
         let mut operands = self.place_arguments(&request, &parts, &values, &assignment);
         let callee = self.node_if(request.callee, Op::Symbol).map(|symbol| symbol.symbol().clone());

@@ -191,6 +191,9 @@ impl Dag {
             Op::BuildVector if node.operands.len() <= MAX_LANES => {
                 (0..node.operands.len()).map(|lane| resized(of(lane))).reduce(|a, b| a.common(&b))?
             }
+            Op::Shuffle if node.mask().iter().all(|&lane| lane >= 0) => {
+                if self.is_undef(node.operands[1]) { of(0) } else { of(0).common(&of(1)) }
+            }
             Op::Select => of(1).common(&of(2)),
             Op::UMin => fits(bits - of(0).leading_zeros().max(of(1).leading_zeros())),
             Op::UMax | Op::SMin | Op::SMax => of(0).common(&of(1)),

@@ -3,6 +3,8 @@
 
 use passlens_ir::{ApFloat, ApInt, FloatPredicate, IntPredicate};
 
+use smallvec::SmallVec;
+
 use super::{Builder, Dag, Data, Legality, Node, Op, Val, Values, Vt};
 
 impl Builder<'_> {
@@ -64,9 +66,9 @@ impl Builder<'_> {
         }
         let lane = |index| {
             let bits = |&operand: &Val| self.constant_lane(operand, index).unwrap_or(ApInt::zero(operand.ty.bits()));
-            evaluate(node, &node.operands.iter().map(bits).collect::<Vec<_>>())
+            evaluate(node, &node.operands.iter().map(bits).collect::<SmallVec<[_; 3]>>())
         };
-        let lanes: Vec<_> = (0..ty.lanes()).map(lane).collect::<Option<_>>()?;
+        let lanes: SmallVec<[_; 4]> = (0..ty.lanes()).map(lane).collect::<Option<_>>()?;
         let lanes: Values = lanes.into_iter().map(|bits| self.big_int(ty.scalar(), bits)).collect();
         Some(if ty.is_vector() { self.build_vector(ty, &lanes) } else { lanes[0] })
     }

@@ -36,9 +36,11 @@ pub struct Dag {
     by_hash: RefCell<HashMap<u64, NodeId>>,
 }
 
-impl Default for Dag {
-    fn default() -> Self {
-        let dag = Self { slots: RefCell::default(), by_hash: RefCell::default() };
+impl Dag {
+    /// An empty graph with room for about `nodes` nodes.
+    pub(super) fn with_capacity(nodes: usize) -> Self {
+        let by_hash = HashMap::with_capacity_and_hasher(nodes, Default::default());
+        let dag = Self { slots: RefCell::new(IdVec::with_capacity(nodes)), by_hash: RefCell::new(by_hash) };
         dag.intern(Node::new(Op::EntryToken, &[Vt::CHAIN], &[]), Source::default());
         dag
     }
@@ -120,7 +122,9 @@ impl Dag {
 
     /// The nodes that exist, oldest first.
     pub fn ids(&self) -> Vec<NodeId> {
-        self.slots.borrow().iter().filter(|(_, slot)| slot.is_alive).map(|(id, _)| id).collect()
+        let mut ids = Vec::with_capacity(self.id_bound());
+        ids.extend(self.slots.borrow().iter().filter(|(_, slot)| slot.is_alive).map(|(id, _)| id));
+        ids
     }
 
     /// The nodes, each after its operands and otherwise in the order of the IR. A leaf comes just before its first
@@ -134,14 +138,15 @@ impl Dag {
         let slots = self.slots.borrow();
         let mut starts = self.ids();
         starts.retain(|&id| !slots[id].node.op.is_leaf());
-        starts.sort_by_key(|&id| (slots[id].node.is_terminator(), slots[id].source.order));
+        starts.sort_unstable_by_key(|&id| (slots[id].node.is_terminator(), slots[id].source.order, id));
         starts
     }
 
     /// `starts` in their order, with whatever each needs put before it.
     pub(super) fn after_operands(&self, starts: Vec<NodeId>) -> Vec<NodeId> {
         let slots = self.slots.borrow();
-        let (mut order, mut seen, mut stack) = (Vec::with_capacity(starts.len()), IdSet::default(), Vec::new());
+        let (mut order, mut seen) = (Vec::with_capacity(slots.len()), IdSet::default());
+        let mut stack: SmallVec<[(NodeId, usize); 16]> = SmallVec::new();
         for start in starts {
             if seen.insert(start) {
                 stack.push((start, 0));
@@ -254,8 +259,8 @@ impl Dag {
 
     /// Removes every node that no root needs.
     pub(super) fn remove_unused(&self) {
-        for id in self.ids() {
-            if self.is_unused(id) {
+        for id in (0..self.id_bound() as u32).map(NodeId) {
+            if self.is_alive(id) && self.is_unused(id) {
                 self.remove(id, &mut |_| {});
             }
         }

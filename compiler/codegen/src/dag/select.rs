@@ -10,7 +10,7 @@ use std::rc::Rc;
 use passlens_ir::{HashMap, IdMap, IdSet, Origin};
 use smallvec::SmallVec;
 
-use super::{Dag, Data, Environment, Memory, Node, NodeId, Op, Val, Vt};
+use super::{Dag, Data, Environment, Memory, Node, NodeId, Op, Val, Values, Vt};
 use crate::mir::{
     Address, BlockId, Class, Generic, Inst, JumpTableId, MemoryAccess, Opcode, Operand, OperandDesc, PhysReg, RegFlags,
     RegOperand, SlotId, SymbolKind, SymbolRef, VReg,
@@ -20,9 +20,9 @@ use crate::mir::{
 #[derive(Clone, Debug)]
 pub(super) struct Selected {
     pub node: NodeId,
-    pub insts: Vec<Inst>,
+    pub insts: SmallVec<[Inst; 1]>,
     /// The values that they read.
-    pub inputs: Vec<Val>,
+    pub inputs: Values,
 }
 
 /// An operand of [`Selector::emit`]: a machine operand, or a value that becomes whatever suits the row.
@@ -90,7 +90,7 @@ impl Deref for Selector<'_> {
 pub(super) fn select_block(dag: &Dag, env: Environment) -> Vec<Selected> {
     let s = Selector::new(dag, env);
     s.define_exports_in_place();
-    let mut runs = Vec::new();
+    let mut runs = Vec::with_capacity(s.order.len());
     for &id in s.order.iter().rev() {
         let node = dag.node(id);
         if node.has_effects() || s.needed.borrow().contains(id) {
@@ -104,7 +104,7 @@ pub(super) fn select_block(dag: &Dag, env: Environment) -> Vec<Selected> {
                 let on = if node.ty().is_chain() { node.input_type() } else { node.ty() };
                 s.fail(format!("the target has no instruction for `{}` on {on}", node.op.name()));
             }
-            runs.push(s.current.replace(Selected { node: id, insts: Vec::new(), inputs: Vec::new() }));
+            runs.push(s.current.replace(Selected { node: id, insts: SmallVec::new(), inputs: Values::new() }));
         }
     }
     runs.reverse();
@@ -144,7 +144,7 @@ impl<'a> Selector<'a> {
             vregs: RefCell::default(),
             needed: RefCell::default(),
             flag_sources: RefCell::default(),
-            current: RefCell::new(Selected { node: Dag::ENTRY.node, insts: Vec::new(), inputs: Vec::new() }),
+            current: RefCell::new(Selected { node: Dag::ENTRY.node, insts: SmallVec::new(), inputs: Values::new() }),
             origin: Cell::default(),
             access: Cell::default(),
             space: Cell::default(),

@@ -100,7 +100,7 @@ impl BlockBuilder<'_, '_> {
                     .at_offset(*offset)
                     .min(part.ty.natural_align());
                 // Only a `musttail` call ever overwrites the arguments.
-                let is_constant = !self.body.all_insts().any(|inst| self.body[inst].flags.contains(Flags::MUST_TAIL));
+                let is_constant = !self.shared.has_must_tail;
                 let memory = Memory { is_constant, ..Memory::new(part.ty, align, space) };
                 let (value, chain) = b.load(part.ty, Dag::ENTRY, incoming(part.ty.bytes(), *offset as i64), memory);
                 self.loads.extend((!is_constant).then_some(chain));
@@ -133,7 +133,7 @@ impl BlockBuilder<'_, '_> {
         let pointer = env.pointer_type(env.module.layout.alloca_space);
         let address =
             self.shared.result_address.map(|vreg| b.register(pointer, vreg, env.lowering.has_divergent_parameters()));
-        let mut parts = Vec::new();
+        let mut parts = Values::new();
         let mut registers = match (env.lowering.assign_results(&signature, &b.parts_of(&results, &signature)), address)
         {
             (Some(registers), _) => {

@@ -61,7 +61,7 @@ impl<'a> Constraint<'a> {
 struct Assembly {
     operands: Vec<AsmOperand>,
     sizes: Vec<u8>,
-    inputs: Vec<Val>,
+    inputs: Values,
     /// The type of each output, and where it is stored if it is not returned.
     outputs: Vec<(Vt, Option<(Val, Memory)>)>,
 }

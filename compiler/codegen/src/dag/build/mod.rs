@@ -14,7 +14,7 @@ pub use intrinsics::IntrinsicCall;
 use passlens_ir::{self as ir, Attr, Body, HashMap, HashSet, IdMap, Name, Origin, Value};
 use smallvec::SmallVec;
 
-use super::{BlockDag, Builder, Dag, Environment, FunctionDag, Legality, Source, Val, Values};
+use super::{BlockDag, Builder, Dag, Environment, FunctionDag, Legality, Op, Source, Val, Values};
 use crate::mir::{BlockId, SlotId, VReg};
 use crate::pipeline::{Context, Outcome};
 
@@ -25,6 +25,8 @@ struct Shared<'a> {
     blocks: IdMap<ir::Block, Option<BlockId>>,
     /// The registers of each value that leaves its block.
     registers: HashMap<Value, SmallVec<[VReg; 2]>>,
+    /// The narrow integers that are known to fill their registers in this way.
+    extensions: HashMap<Value, Op>,
     /// The `alloca`s and `byval` parameters that have a fixed place in the frame.
     slots: HashMap<Value, SlotId>,
     divergent: HashSet<Value>,
@@ -34,6 +36,7 @@ struct Shared<'a> {
     phi_positions: IdMap<ir::Inst, usize>,
     /// Where the function writes its result, if that is returned in memory.
     result_address: Option<VReg>,
+    has_must_tail: bool,
 }
 
 /// Builds the DAG of one block.
@@ -43,7 +46,7 @@ struct BlockBuilder<'a, 's> {
     shared: &'a mut Shared<'s>,
     block: ir::Block,
     /// The scalars and vectors that make up each IR value.
-    values: HashMap<Value, Values>,
+    values: &'a mut HashMap<Value, Values>,
     /// The last effect.
     chain: Val,
     /// The loads since then, which the next effect waits for.
@@ -55,13 +58,16 @@ struct BlockBuilder<'a, 's> {
 pub(super) fn run(function: &mut FunctionDag, cx: &mut Context) -> Outcome {
     let (env, body) = (Environment::new(cx, &function.state), cx.body);
     let mut shared = Shared::new(env, body);
+    let mut values = HashMap::default();
     // In this order a value's block is built before the blocks that use it.
     for block in ir::graph::reverse_postorder(body) {
-        let dag = Dag::default();
+        let dag = Dag::with_capacity(4 * body.insts(block).count() + 4);
         let b = Builder::new(&dag, env, Legality::Nothing, Source { origin: cx.module[cx.function].origin, order: 0 });
-        let (values, loads) = (HashMap::default(), Vec::new());
+        let loads = Vec::new();
+        values.clear();
+        values.shrink_to(64);
         let mut builder =
-            BlockBuilder { b, body, shared: &mut shared, block, values, chain: Dag::ENTRY, loads, has_ended: false };
+            BlockBuilder { b, body, shared: &mut shared, block, values: &mut values, chain: Dag::ENTRY, loads, has_ended: false };
         builder.build();
         if env.has_failed() {
             break;
@@ -79,11 +85,13 @@ impl<'s> Shared<'s> {
             body,
             blocks: IdMap::default(),
             registers: HashMap::default(),
+            extensions: HashMap::default(),
             slots: HashMap::default(),
             divergent: env.lowering.divergent_values(env.module, env.function, body).unwrap_or_default(),
             phi_inputs: IdMap::default(),
             phi_positions: IdMap::default(),
             result_address: None,
+            has_must_tail: false,
         };
         let mut func = env.func();
         func.origin = env.module[env.function].origin;
@@ -105,6 +113,7 @@ impl<'s> Shared<'s> {
             }
             for call in body.insts(block).map(|inst| &body[inst]).filter(|data| data.op.is_call()) {
                 func[id].is_cold |= env.module.call_has(call, Attr::Cold);
+                shared.has_must_tail |= call.flags.contains(ir::Flags::MUST_TAIL);
                 func.calls_returns_twice |= env.module.call_has(call, Attr::ReturnsTwice);
             }
         }

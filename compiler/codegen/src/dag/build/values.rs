@@ -4,7 +4,7 @@ use passlens_ir::{self as ir, Const, ConstData, FloatKind, InstData, Type, TypeD
 use smallvec::{SmallVec, smallvec};
 
 use super::BlockBuilder;
-use crate::dag::{Builder, Data, Node, Op, Val, Values, Vt};
+use crate::dag::{Builder, Data, Node, Op, TypeAction, Val, Values, Vt};
 use crate::mir::{SymbolKind, SymbolRef, VReg};
 
 const MAX_INTEGER_BITS: u32 = 1 << 13;
@@ -95,10 +95,30 @@ impl BlockBuilder<'_, '_> {
 
     pub(super) fn define(&mut self, value: Value, members: Values) {
         if self.shared.leaves(value, self.block) && !self.has_ended {
-            let registers = self.registers_of(value);
-            self.export(&members, &registers, self.shared.divergent.contains(&value));
+            let (registers, is_divergent) = (self.registers_of(value), self.shared.divergent.contains(&value));
+            match self.free_extension(&members) {
+                Some((extension, wide)) => {
+                    self.shared.extensions.insert(value, extension);
+                    self.export(&[wide], &registers, is_divergent);
+                }
+                None => self.export(&members, &registers, is_divergent),
+            }
         }
         self.values.insert(value, members);
+    }
+
+    /// An extension that a narrow integer has for nothing, which other blocks then need not repeat, and its result.
+    fn free_extension(&self, members: &[Val]) -> Option<(Op, Val)> {
+        let (b, &[narrow]) = (&self.b, members) else { return None };
+        let TypeAction::Promote(wide) = b.type_action(narrow.ty) else { return None };
+        let extension = match b.op(b.as_unary(narrow, Op::Trunc).unwrap_or(narrow)) {
+            _ if narrow.ty.is_vector() || narrow.ty == Vt::I1 || !b.is_legal_type(wide) || !b.env.optimizes => return None,
+            Op::AssertZext => Op::ZExt,
+            Op::AssertSext => Op::SExt,
+            _ if b.op(narrow) == Op::Load => Op::ZExt,
+            _ => return None,
+        };
+        Some((extension, b.cast(extension, narrow, wide)))
     }
 
     pub(super) fn new_registers(&self, ty: Type, is_divergent: bool) -> SmallVec<[VReg; 2]> {
@@ -121,7 +141,7 @@ impl BlockBuilder<'_, '_> {
     }
 
     pub(super) fn export(&self, members: &[Val], registers: &[VReg], is_divergent: bool) {
-        let mut parts = Vec::new();
+        let mut parts = Values::new();
         members.iter().for_each(|&member| self.b.to_registers(member, extension_between_blocks(member.ty), &mut parts));
         for (part, &register) in parts.into_iter().zip(registers) {
             self.b.keep(Node::new(Op::CopyToReg, &[], &[part]).with_data(Data::Reg(register, is_divergent)));
@@ -134,7 +154,7 @@ impl BlockBuilder<'_, '_> {
         let member = |(ty, _): (Vt, u64)| {
             let (part, count) = b.register_parts(ty);
             let parts: Values = registers.by_ref().take(count as usize).map(|vreg| b.register(part, vreg, is_divergent)).collect();
-            b.from_registers(ty, extension_between_blocks(ty), &parts)
+            b.from_registers(ty, self.shared.extensions.get(&value).copied().unwrap_or(extension_between_blocks(ty)), &parts)
         };
         b.members(self.body.type_of(value)).into_iter().map(member).collect()
     }

@@ -17,6 +17,7 @@ pub(super) const RULES: &[Combine] = &[
     Combine::new("rotate", "x << n | y >> (width - n) = a rotation, or a funnel shift", &[Or], rotate),
     Combine::new("extend-truncated", "extend (trunc x) = x, extended in place from the narrow width", &[ZExt, SExt], extend_truncated),
     Combine::new("extend-non-negative", "sext x = zext x, if x is not negative", &[SExt], extend_non_negative),
+    Combine::new("high-product", "trunc (extend x * extend y >> width) = the high half of x * y", &[Trunc], high_product),
     Combine::new("narrow-operation", "trunc (extend x op y) = x op trunc y", &[Trunc], narrow_operation),
     Combine::new(
         "one-result",
@@ -112,6 +113,15 @@ fn extend_truncated(b: &Builder, _: NodeId, node: &Node) -> Option<Values> {
 
 fn extend_non_negative(b: &Builder, _: NodeId, node: &Node) -> Option<Values> {
     replacement((b.legality == Legality::Nothing && b.leading_zeros(node.operands[0]) > 0).then(|| b.cast(ZExt, node.operands[0], node.ty()))?)
+}
+
+fn high_product(b: &Builder, _: NodeId, node: &Node) -> Option<Values> {
+    let (ty, shifted) = (node.ty(), node.operands[0]);
+    let (product, _) = b.as_shift(shifted, LShr).or_else(|| b.as_shift(shifted, AShr)).filter(|&(_, amount)| amount == ty.bits())?;
+    let (x, y) = b.as_binary(product, Mul).filter(|_| b.has_one_use(product) && product.ty.bits() >= 2 * ty.bits() && b.legality == Legality::Nothing)?;
+    let narrow = |wide, extension| b.as_unary(wide, extension).filter(|narrow| narrow.ty == ty);
+    let high = |(extension, op)| narrow(x, extension).zip(narrow(y, extension)).filter(|_| b.may_use(op, ty)).map(|(x, y)| b.binary(op, x, y));
+    replacement([(SExt, MulHiS), (ZExt, MulHiU)].into_iter().find_map(high)?)
 }
 
 fn narrow_operation(b: &Builder, _: NodeId, node: &Node) -> Option<Values> {

@@ -16,7 +16,7 @@ use std::sync::LazyLock;
 
 use passlens_ir::IdSet;
 use passlens_opt::{Log, Rule};
-use smallvec::smallvec;
+use smallvec::{SmallVec, smallvec};
 
 use super::{Builder, Environment, FunctionDag, Legality, Node, NodeId, Op, Source, Val, Values, Vt};
 use crate::pipeline::{Context, Outcome};
@@ -140,7 +140,7 @@ impl Combiner<'_> {
     }
 
     fn commit(&mut self, b: &Builder, replacements: impl Iterator<Item = (NodeId, Values)>, first_new: usize) {
-        let mut replaced = Vec::new();
+        let mut replaced: SmallVec<[_; 4]> = SmallVec::new();
         for (old, new) in replacements.filter(|(old, new)| new.is_empty() || *new != b.results(*old)) {
             debug_assert!(
                 new.iter().map(|value| &value.ty).eq(&b.node(old).types) || b.env.has_failed(),
@@ -161,7 +161,7 @@ impl Combiner<'_> {
     }
 
     fn remove(&mut self, b: &Builder, id: NodeId) {
-        let mut survivors = Vec::new();
+        let mut survivors: SmallVec<[_; 8]> = SmallVec::new();
         b.remove(id, &mut |survivor| survivors.push(survivor));
         // Many rules ask for a value with one use, or for a result with none.
         for value in survivors

@@ -19,13 +19,18 @@ pub fn passed_as(ty: Vt) -> Vt {
     }
 }
 
+/// Conventions that belong to 32-bit x86, ARM or a GPU mean nothing here, and count as the C one.
+fn follows_system_v(conv: CallConv) -> bool {
+    let is_foreign = matches!(conv.0, 64..=72 | 75 | 76 | 97) || conv == CallConv::AMDGPU_KERNEL;
+    is_foreign || matches!(conv, CallConv::C | CallConv::FAST | CallConv::COLD | CallConv::TAIL | CallConv::X86_64_SYSV)
+}
+
 fn sized(reg: PhysReg, ty: Vt) -> PhysReg {
     reg.with_bytes(ty.bytes() as u8)
 }
 
 pub fn assign_arguments(signature: &Signature, parts: &[Part]) -> Result<Assignment, String> {
-    if !matches!(signature.conv, CallConv::C | CallConv::FAST | CallConv::COLD | CallConv::TAIL | CallConv::X86_64_SYSV)
-    {
+    if !follows_system_v(signature.conv) {
         return Err(format!(
             "calling convention {} is not supported on x86-64, where calls follow System V",
             signature.conv.0

@@ -21,15 +21,38 @@ fn pack(b: &Builder, low: Val, high: Val, lanes: u32) -> Val {
     }
 }
 
+/// Extends the lanes of `x` from `start` on, by interleaving them with what goes above them.
+fn extend_by_unpacking(b: &Builder, op: Op, x: Val, start: u32, ty: Vt) -> Val {
+    let unpack = |low: Val, high| {
+        let (lanes, first) = (low.ty.lanes() as i32, if low.ty == x.ty { start as i32 } else { 0 });
+        let mask: Vec<_> = (0..lanes).map(|lane| first + lane / 2 + lane % 2 * lanes).collect();
+        with_lanes(b, b.shuffle(low, high, &mask), 2 * low.ty.bits())
+    };
+    let widen = |to: u32, fill: &dyn Fn(Val) -> Val| (x.ty.bits().ilog2()..to.ilog2()).fold(x, |value, _| unpack(value, fill(value)));
+    let asserting = |op, value, bits| b.value_with(op, ty, &[value], Data::Bits(bits));
+    match op {
+        Op::ZExt => asserting(Op::AssertZext, widen(ty.bits(), &|value| b.int(value.ty, 0)), x.ty.bits()),
+        _ if b.is_boolean(x) => asserting(Op::AssertSext, widen(ty.bits(), &|value| value), 1),
+        Op::AnyExt => widen(ty.bits(), &|value| value),
+        _ => {
+            let bits = ty.bits().min(32);
+            let extended = b.shift(Op::AShr, widen(bits, &|value| value), bits - x.ty.bits());
+            if ty.bits() == bits { extended } else { asserting(Op::AssertSext, unpack(extended, b.sign_mask(extended)), x.ty.bits()) }
+        }
+    }
+}
+
 impl X86 {
     pub(super) fn lower_conversion(&self, b: &Builder, node: &Node) -> Option<Val> {
         let (op, x, ty) = (node.op, node.operands[0], node.ty());
         let doublewords = |float: Vt| Vt::I32.vector(float.lanes().max(4));
         Some(match (op, x.ty.bits(), ty.bits()) {
             (Op::ZExt | Op::SExt | Op::AnyExt, ..) if self.features.sse41 => keep(b, node),
-            (Op::ZExt | Op::SExt | Op::AnyExt, ..) => self.extend_by_unpacking(b, op, x, ty),
+            (Op::ZExt | Op::SExt | Op::AnyExt, ..) => extend_by_unpacking(b, op, x, 0, ty),
             (Op::Trunc, from, to) => {
-                let packed = pack(b, x, b.undef(x.ty), 256 / from);
+                let half = 128 / from;
+                let high = if x.ty.lanes() > half { b.subvector(x, half, half) } else { b.undef(x.ty) };
+                let packed = pack(b, b.subvector(x, 0, half), high, 2 * half);
                 if from == 2 * to { packed } else { b.cast(Op::Trunc, packed, ty) }
             }
             (Op::FpExt, ..) => self.machine_node(b, Cvtps2pd, ty, &[x]),
@@ -60,32 +83,6 @@ impl X86 {
         })
     }
 
-    fn extend_by_unpacking(&self, b: &Builder, op: Op, x: Val, ty: Vt) -> Val {
-        let unpack = |low: Val, high| {
-            let lanes = low.ty.lanes() as i32;
-            let mask: Vec<_> = (0..lanes).map(|lane| lane / 2 + lane % 2 * lanes).collect();
-            with_lanes(b, b.shuffle(low, high, &mask), 2 * low.ty.bits())
-        };
-        let widen = |to: u32, fill: &dyn Fn(Val) -> Val| {
-            (x.ty.bits().ilog2()..to.ilog2()).fold(x, |value, _| unpack(value, fill(value)))
-        };
-        let asserting = |op, value, bits| b.value_with(op, ty, &[value], Data::Bits(bits));
-        match op {
-            Op::ZExt => asserting(Op::AssertZext, widen(ty.bits(), &|value| b.int(value.ty, 0)), x.ty.bits()),
-            _ if b.is_boolean(x) => asserting(Op::AssertSext, widen(ty.bits(), &|value| value), 1),
-            Op::AnyExt => widen(ty.bits(), &|value| value),
-            _ => {
-                let bits = ty.bits().min(32);
-                let extended = b.shift(Op::AShr, widen(bits, &|value| value), bits - x.ty.bits());
-                if ty.bits() == bits {
-                    extended
-                } else {
-                    asserting(Op::AssertSext, unpack(extended, b.sign_mask(extended)), x.ty.bits())
-                }
-            }
-        }
-    }
-
     pub(super) fn convert_illegal_types(&self, b: &Builder, node: &Node) -> Option<Val> {
         let (x, ty) = (*node.operands.first()?, node.ty());
         let is_mask = |ty: Vt| ty.is_vector() && ty.bits() == 1 && ty.lanes() > 1 && ty.lanes().is_power_of_two();
@@ -95,7 +92,11 @@ impl X86 {
             {
                 let TypeAction::Split(_) = b.type_action(x.ty) else { return None };
                 let halves = b.parts(x);
-                Some(pack(b, halves[0], halves[1], ty.lanes()))
+                (ty.total_bits() == 128).then(|| pack(b, halves[0], halves[1], ty.lanes()))
+            }
+            op if op.is_extension() && !self.features.sse41 && x.ty.is_vector() && b.is_legal_type(x.ty) && ty.bits() == 2 * x.ty.bits() => {
+                let half = ty.vector(ty.lanes() / 2);
+                (ty.lanes() == x.ty.lanes()).then(|| b.assemble(ty, &[0, half.lanes()].map(|start| extend_by_unpacking(b, op, x, start, half))))
             }
             Op::BitCast if is_mask(x.ty) && ty.is_scalar_int() => Some(self.gather_signs(b, x)),
             Op::BitCast if is_mask(ty) && x.ty.is_scalar_int() && ty.lanes() <= 16 => {

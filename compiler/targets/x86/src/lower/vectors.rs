@@ -121,6 +121,7 @@ impl X86 {
                 b.bitcast(b.or(b.with(Op::And, b.mul(x, y), 0xff), odd), ty)
             }
             32 if b.leading_zeros(x) > 16 && b.leading_zeros(y) > 16 => self.apply(b, Pmaddwd, &[x, y]),
+            32 if !self.features.sse41 && b.sign_bits(x) > 16 && b.sign_bits(y) > 16 => self.apply(b, Pmaddwd, &[x, b.with(Op::And, y, 0xffff)]),
             32 => self.multiply_doublewords(b, Pmuludq, x, y, 0),
             _ if self.features.sse41 && b.sign_bits(x) > 32 && b.sign_bits(y) > 32 => self.apply(b, Pmuldq, &[x, y]),
             _ => {

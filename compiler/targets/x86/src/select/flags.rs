@@ -197,6 +197,21 @@ pub(super) fn materialize(x86: &X86, s: &Selector, result: Val, node: &Node) {
     });
 }
 
+/// Adds or subtracts `bit` as the carry flag, if it is an unsigned comparison that nothing else uses.
+pub(super) fn with_carry(s: &Selector, op: I, result: Val, value: Val, bit: Val) -> Option<()> {
+    let condition = s.as_unary(bit, Op::ZExt).filter(|&condition| s.has_one_use(bit) && s.has_one_use(condition))?;
+    let compare = s.node_if(condition, Op::ICmp)?;
+    let (a, b) = match compare.int_predicate() {
+        IntPredicate::Ult => (compare.operands[0], compare.operands[1]),
+        IntPredicate::Ugt if !s.is_constant(compare.operands[1]) => (compare.operands[1], compare.operands[0]),
+        _ => return None,
+    };
+    s.absorb(condition);
+    emit!(s, sized(I::Cmp8, a), a, b);
+    emit!(s, sized(op, result), result, value, 0);
+    Some(())
+}
+
 pub(super) fn conditional_move(x86: &X86, s: &Selector, result: Val, node: &Node) {
     let (op, if_true, if_false) = (either(result, I::Cmov32, I::Cmov64), node.operands[1], node.operands[2]);
     let twice = |kept: Val, moved: Val, first: Condition, second: Condition| {

@@ -58,6 +58,8 @@ impl X86 {
         match node.op {
             Op::ICmp | Op::ICmpParts => flags::materialize(self, s, result, node),
             Op::Select => flags::conditional_move(self, s, result, node),
+            Op::Add if flags::with_carry(s, I::Adc8, result, a, b).or_else(|| flags::with_carry(s, I::Adc8, result, b, a)).is_some() => {}
+            Op::Sub if flags::with_carry(s, I::Sbb8, result, a, b).is_some() => {}
             Op::Add | Op::Or | Op::Mul if load_address(s, result, a, b).is_some() => {}
             Op::Add if s.small_constant(b) == Some(1 << 31) => emit!(s, I::Sub64, result, a, -1i64 << 31),
             Op::Add => emit!(s, sized(I::Add8, a), result, a, b),
