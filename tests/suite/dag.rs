@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use passlens_harness::machine::{HOST, Machine};
 use passlens_harness::process::{Run, expect_same_text, tool};
 use passlens_harness::{check_all, passlens, tempdir};
@@ -16,7 +16,7 @@ fn merged_and_reordered_accesses_agree_with_the_interpreter() -> Result<()> {
         fs::write(&input, program(seed))?;
         tool(passlens()).arg("llc").arg(&input).arg("-o").arg(&output).succeed()?;
         let expected = tool(passlens()).arg("run").arg(&input).succeed()?;
-        expect_same_text(&HOST.execute(&output)?.stdout, &expected).map_err(|error| error.context(format!("seed {seed}")))
+        expect_same_text(&HOST.execute(&output)?.stdout, &expected).with_context(|| format!("seed {seed}"))
     })
 }
 

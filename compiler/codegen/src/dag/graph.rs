@@ -24,6 +24,8 @@ struct Slot {
     node: Rc<Node>,
     source: Source,
     is_alive: bool,
+    /// The combiner has seen it as it is now.
+    is_combined: bool,
     /// For each result.
     use_counts: SmallVec<[u32; 2]>,
     /// Every user, among others that once were: dropping a use must not cost a search.
@@ -188,13 +190,21 @@ impl Dag {
         }
         let slots = &mut *self.slots.borrow_mut();
         let (node, use_counts) = (Rc::new(node), SmallVec::new());
-        let id = slots.push(Slot { node: node.clone(), source, is_alive: true, use_counts, users: SmallVec::new() });
+        let id = slots.push(Slot { node: node.clone(), source, is_alive: true, is_combined: false, use_counts, users: SmallVec::new() });
         slots[id].use_counts.resize(node.types.len(), 0);
         node.operands.iter().for_each(|&operand| add_use(slots, operand, id));
         if let Some(hash) = hash {
             self.by_hash.borrow_mut().insert(hash, id);
         }
         id
+    }
+
+    pub(super) fn is_combined(&self, id: NodeId) -> bool {
+        self.slots.borrow()[id].is_combined
+    }
+
+    pub(super) fn mark_all_combined(&self) {
+        self.slots.borrow_mut().values_mut().for_each(|slot| slot.is_combined = true);
     }
 
     pub(super) fn set_source(&self, id: NodeId, source: Source) {
@@ -209,6 +219,7 @@ impl Dag {
             if new != old {
                 let slots = &mut *self.slots.borrow_mut();
                 Rc::make_mut(&mut slots[id].node).operands[index] = new;
+                slots[id].is_combined = false;
                 slots[old.node].use_counts[old.index as usize] -= 1;
                 add_use(slots, new, id);
                 changed = true;

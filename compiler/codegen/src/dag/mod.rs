@@ -34,7 +34,7 @@ pub use combine::{Combine, replacement};
 pub use graph::{Dag, Source};
 pub use inline_asm::AsmPlace;
 pub use lowering::{Action, Lowering};
-pub use node::{Branch, Data, Memory, Node, NodeId, Val, Values};
+pub use node::{Branch, Data, Memory, Node, NodeId, Object, Val, Values};
 pub use op::Op;
 use passlens_ir::{GlobalId, Listing, Module, Origin};
 pub use prepare::PREPARATION;

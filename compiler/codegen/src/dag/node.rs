@@ -44,8 +44,23 @@ pub struct Memory {
     pub is_volatile: bool,
     /// Nothing ever writes it.
     pub is_constant: bool,
-    /// The allocation that the address lies in, if that is known to be apart from every other one named here.
-    pub object: Option<ir::Value>,
+    pub object: Option<Object>,
+}
+
+/// What an address is based on in the IR.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Object {
+    /// An `alloca`, fresh memory or a `noalias` parameter, which nothing else named here can point into.
+    Local(ir::Value),
+    Global(ir::Value),
+    /// Any other parameter.
+    Parameter,
+}
+
+impl Object {
+    pub fn may_overlap(self, other: Self) -> bool {
+        self == other || matches!((self, other), (Self::Global(_), Self::Parameter) | (Self::Parameter, Self::Global(_)))
+    }
 }
 
 impl Memory {

@@ -1,10 +1,10 @@
 //! The DAG as text: one node a line, as in `t5: i32,ch = load t0, t2`, with constants and symbols written in place.
 
-use passlens_ir::{Listing, Module};
+use passlens_ir::{IdSet, Listing, Module};
 
 use super::select::Selected;
 use super::{Dag, Data, Memory, Node, NodeId, Op, Val};
-use crate::mir::{BlockId, RegisterFile, SymbolKind, SymbolRef};
+use crate::mir::{BlockId, Inst, Operand, Reg, RegOperand, RegisterFile, SymbolKind, SymbolRef};
 
 pub(super) struct Printer<'a> {
     pub dag: &'a Dag,
@@ -31,29 +31,64 @@ impl Printer<'_> {
         }
     }
 
-    /// After selection: each node by the instructions that it became, with the values that those read.
+    /// After selection: each node by the instructions that it became, which still name values rather than registers.
     pub fn selected(&self, runs: &[Selected], out: &mut Listing) {
-        let has_run: passlens_ir::IdSet<_> = runs.iter().map(|run| run.node).collect();
-        let mut printed = passlens_ir::IdSet::default();
+        let mut printed: IdSet<_> = runs.iter().map(|run| run.node).collect();
         for run in runs {
-            for input in run.inputs.iter().filter(|input| !has_run.contains(input.node) && printed.insert(input.node)) {
-                self.line(out, input.node, &self.operation(&self.dag.node(*input)), Vec::new());
+            for &(input, _) in run.inputs.iter().filter(|(input, _)| printed.insert(input.node)) {
+                self.line(out, input.node, &self.operation(&self.dag.node(input)), Vec::new());
             }
-            let node = self.dag.node(run.node);
-            let real = run.insts.iter().filter(|inst| inst.as_copy().is_none());
-            let operation =
-                Some(joined(real.map(|inst| inst.opcode.name.to_string()), "+")).filter(|names| !names.is_empty());
-            let mut operands: Vec<_> = run.inputs.iter().map(|&input| name_of(input)).collect();
-            for operand in run.insts.iter().flat_map(|inst| &inst.operands) {
-                operands.extend(operand.slot().map(|slot| format!("FrameIndex<{}>", slot.0)));
-                operands.extend(operand.symbol().map(|symbol| self.symbol(symbol)));
-                operands.extend(
-                    operand.as_imm().or(operand.as_address().map(|at| at.offset)).map(|number| number.to_string()),
-                );
-                operands.extend(operand.as_block().map(block_name));
+            let operands = |inst: &Inst, are_outputs: bool| {
+                let is_wanted = |operand: &&Operand| operand.as_reg().map_or(!are_outputs, |reg| !reg.is_implicit() && reg.is_def() == are_outputs);
+                let text = |(index, operand): (usize, &Operand)| {
+                    let choice = || inst.opcode.operands.get(index)?.choices.get(usize::try_from(operand.as_imm()?).ok()?);
+                    choice().map(ToString::to_string).or_else(|| self.machine_operand(run, operand))
+                };
+                inst.operands.iter().enumerate().filter(|(_, operand)| is_wanted(operand)).filter_map(text).collect::<Vec<_>>()
+            };
+            match run.insts.as_slice() {
+                [] => self.line(out, run.node, &self.operation(&self.dag.node(run.node)), run.inputs.iter().map(|&(input, _)| name_of(input)).collect()),
+                [only] if !self.dag.node(run.node).is_root() || only.is_terminator() => self.line(out, run.node, only.opcode.name, operands(only, false)),
+                several => {
+                    self.line(out, run.node, "{", Vec::new());
+                    for inst in several {
+                        let outputs = Some(operands(inst, true).join(", ") + " = ").filter(|text| text != " = ");
+                        let text = format!("{}{} {}", outputs.unwrap_or_default(), inst.opcode.name, operands(inst, false).join(", "));
+                        out.mark(inst.origin);
+                        writeln!(out, "    {}", text.trim_end());
+                    }
+                    writeln!(out, "  }}");
+                }
             }
-            self.line(out, run.node, &operation.unwrap_or_else(|| self.operation(&node)), operands);
         }
+    }
+
+    fn machine_operand(&self, run: &Selected, operand: &Operand) -> Option<String> {
+        let register = |reg: &RegOperand| match reg.reg {
+            Reg::Physical(reg) => format!("${}", self.registers.name(reg)),
+            Reg::Virtual(vreg) => {
+                let value = run.inputs.iter().chain(&run.outputs).find(|&&(_, holder)| holder == vreg);
+                value.map_or_else(|| format!("%{}", vreg.0), |&(value, _)| name_of(value))
+            }
+        };
+        Some(match operand {
+            Operand::Reg(reg) => register(reg),
+            Operand::Imm(number) => number.to_string(),
+            Operand::Symbol(symbol) => self.symbol(symbol),
+            Operand::Slot(slot) => format!("FrameIndex<{}>", slot.0),
+            Operand::Block(block) => block_name(*block),
+            Operand::Address(address) => {
+                let terms = [
+                    address.base_reg().map(register),
+                    address.base_slot().map(|slot| format!("FrameIndex<{}>", slot.0)),
+                    address.index.as_ref().map(|index| format!("{} * {}", register(index), address.scale)),
+                    address.symbol.as_ref().map(|symbol| self.symbol(symbol)),
+                    (address.offset != 0).then(|| address.offset.to_string()),
+                ];
+                format!("[{}]", joined(terms.into_iter().flatten(), " + "))
+            }
+            _ => return None,
+        })
     }
 
     fn line(&self, out: &mut Listing, id: NodeId, operation: &str, operands: Vec<String>) {

@@ -10,7 +10,7 @@ use std::rc::Rc;
 use passlens_ir::{HashMap, IdMap, IdSet, Origin};
 use smallvec::SmallVec;
 
-use super::{Dag, Data, Environment, Memory, Node, NodeId, Op, Val, Values, Vt};
+use super::{Dag, Data, Environment, Memory, Node, NodeId, Op, Val, Vt};
 use crate::mir::{
     Address, BlockId, Class, Generic, Inst, JumpTableId, MemoryAccess, Opcode, Operand, OperandDesc, PhysReg, RegFlags,
     RegOperand, SlotId, SymbolKind, SymbolRef, VReg,
@@ -21,8 +21,16 @@ use crate::mir::{
 pub(super) struct Selected {
     pub node: NodeId,
     pub insts: SmallVec<[Inst; 1]>,
-    /// The values that they read.
-    pub inputs: Values,
+    /// The registers of the node's results.
+    pub outputs: SmallVec<[(Val, VReg); 1]>,
+    /// The values that they read, and the registers that those are in.
+    pub inputs: SmallVec<[(Val, VReg); 3]>,
+}
+
+impl Selected {
+    fn new(node: NodeId) -> Self {
+        Self { node, insts: SmallVec::new(), outputs: SmallVec::new(), inputs: SmallVec::new() }
+    }
 }
 
 /// An operand of [`Selector::emit`]: a machine operand, or a value that becomes whatever suits the row.
@@ -104,7 +112,9 @@ pub(super) fn select_block(dag: &Dag, env: Environment) -> Vec<Selected> {
                 let on = if node.ty().is_chain() { node.input_type() } else { node.ty() };
                 s.fail(format!("the target has no instruction for `{}` on {on}", node.op.name()));
             }
-            runs.push(s.current.replace(Selected { node: id, insts: SmallVec::new(), inputs: Values::new() }));
+            let outputs = dag.results(id).into_iter().filter_map(|result| Some((result, *s.vregs.borrow().get(&result)?)));
+            s.current.borrow_mut().outputs.extend(outputs);
+            runs.push(s.current.replace(Selected::new(id)));
         }
     }
     runs.reverse();
@@ -144,7 +154,7 @@ impl<'a> Selector<'a> {
             vregs: RefCell::default(),
             needed: RefCell::default(),
             flag_sources: RefCell::default(),
-            current: RefCell::new(Selected { node: Dag::ENTRY.node, insts: SmallVec::new(), inputs: Values::new() }),
+            current: RefCell::new(Selected::new(Dag::ENTRY.node)),
             origin: Cell::default(),
             access: Cell::default(),
             space: Cell::default(),
@@ -248,12 +258,12 @@ impl Selector<'_> {
     /// The register that holds `value`, which is thereby needed.
     pub fn reg(&self, value: Val) -> VReg {
         let value = self.holder(value);
-        self.current.borrow_mut().inputs.push(value);
-        if let Some(node) = self.node_if(value, Op::CopyFromReg) {
-            return node.vreg();
-        }
-        self.needed.borrow_mut().insert(value.node);
-        self.def(value)
+        let vreg = self.node_if(value, Op::CopyFromReg).map_or_else(|| {
+            self.needed.borrow_mut().insert(value.node);
+            self.def(value)
+        }, |node| node.vreg());
+        self.current.borrow_mut().inputs.push((value, vreg));
+        vreg
     }
 
     pub fn copy(&self, to: impl Into<Operand>, value: Val) {
@@ -327,7 +337,6 @@ impl Selector<'_> {
 
     /// Has `value`'s node selected so that it sets the flags, even if nothing wants its results.
     pub fn use_flags_of(&self, value: Val) {
-        self.current.borrow_mut().inputs.push(value);
         self.needed.borrow_mut().insert(value.node);
         self.flag_sources.borrow_mut().insert(value.node);
     }

@@ -103,6 +103,7 @@ impl BlockBuilder<'_, '_> {
             (VaEnd | FakeUse | Prefetch, _) => Values::new(),
             (hint, _) if hint.is_hint() => call.results.iter().map(|&ty| self.b.undef(ty)).collect(),
             (Other, _) if call.name.starts_with("llvm.dbg.") || call.name == "llvm.pseudoprobe" => Values::new(),
+            (Other, _) if let Some(values) = self.b.named_intrinsic(call) => values,
             (Other, _) if call.name.starts_with("llvm.allow.") => smallvec![self.b.boolean(Vt::I1, true)],
             (Other, &[value]) if call.name.starts_with("llvm.ssa.copy") => smallvec![value],
             _ => return None,
@@ -163,6 +164,31 @@ impl Builder<'_> {
             (PtrMask, &[pointer, mask]) => self.and(pointer, self.not(self.resize(Op::ZExt, self.not(mask), ty))),
             (float, _) if (FAbs..ArithmeticFence).contains(&float) => return self.float_intrinsic(call),
             (same, operands) if same.is_pure() => return Some(self.make(Node::new(Op::from_name(same.name())?, call.results, operands))),
+            _ => return None,
+        };
+        Some(smallvec![value])
+    }
+
+    /// The generic intrinsics that no pass needs to tell apart.
+    fn named_intrinsic(&self, call: &IntrinsicCall) -> Option<Values> {
+        let (ty, is) = (*call.results.first()?, |name: &str| call.name.strip_prefix("llvm.").is_some_and(|rest| rest.starts_with(name)));
+        let shuffle = |a: Val, b: Val, lane: &dyn Fn(u32) -> u32| {
+            let mask: Vec<_> = (0..ty.lanes()).map(|index| lane(index) as i32).collect();
+            let fits = a.ty == b.ty && a.ty.is_vector() && ty == a.ty.vector(ty.lanes()) && mask.iter().all(|&lane| lane < 2 * a.ty.lanes() as i32);
+            fits.then(|| self.shuffle(a, b, &mask))
+        };
+        let value = match *call.arguments {
+            [a, b] if is("vector.interleave2.") => shuffle(a, b, &|index| index / 2 + index % 2 * a.ty.lanes())?,
+            [a] if is("vector.deinterleave2.") && call.results == [ty, ty] => {
+                return [0, 1].into_iter().map(|first| shuffle(a, self.undef(a.ty), &|index| 2 * index + first)).collect();
+            }
+            [a, b, offset] if is("vector.splice.v") => {
+                let start = self.small_constant(offset)?.rem_euclid(ty.lanes().into()) as u32;
+                shuffle(a, b, &|index| start + index)?
+            }
+            [mask, _] if is("experimental.cttz.elts.") && mask.ty.bits() == 1 && ty.is_scalar_int() => {
+                self.resize(Op::ZExt, self.unary(Op::Cttz, self.bitcast(mask, Vt::int(mask.ty.lanes()))), ty)
+            }
             _ => return None,
         };
         Some(smallvec![value])

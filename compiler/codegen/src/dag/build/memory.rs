@@ -5,7 +5,7 @@ use passlens_opt::analysis::alias::{is_identified, underlying_object};
 use smallvec::smallvec;
 
 use super::BlockBuilder;
-use crate::dag::{Dag, Data, Memory, Node, Op, Val, Values, Vt};
+use crate::dag::{Dag, Data, Memory, Node, Object, Op, Val, Values, Vt};
 
 /// The size and alignment of an `alloca` with a constant count.
 pub(super) fn fixed_allocation(module: &Module, alloca: &InstData) -> Option<(u64, Align)> {
@@ -22,8 +22,12 @@ impl BlockBuilder<'_, '_> {
         let mut memory = Memory { access, is_volatile, ..Memory::new(Vt::I8, access.align, space) };
         if env.optimizes {
             let object = underlying_object(env.module, self.body, pointer);
-            memory.object =
-                is_identified(env.module, env.module.function(env.function), self.body, object).then_some(object);
+            memory.object = match (object, is_identified(env.module, env.module.function(env.function), self.body, object)) {
+                (Value::Const(_), true) => Some(Object::Global(object)),
+                (_, true) => Some(Object::Local(object)),
+                (Value::Arg(_), false) => Some(Object::Parameter),
+                _ => None,
+            };
             let variable = ctx.as_global(object).and_then(|global| env.module[global].variable());
             memory.is_constant = memory.is_simple() && variable.is_some_and(|variable| variable.constant);
         }

@@ -17,10 +17,10 @@ fn jump_to_routine(b: &Builder, _: NodeId, node: &Node) -> Option<Values> {
         .filter(|call| call.operands[0] == Dag::ENTRY && call.call().results == node.registers())?;
     let (results, own) = (b.results(result), b.env.signature());
     let (chain, values) = results.split_last()?;
-    // A routine whose chain nothing waits for only computes, and so has no use for our frame.
+    let needs_frame = call.inputs().iter().any(|&argument| b.op(argument) == Op::FrameIndex);
     let is_only_returned =
         node.inputs() == values && values.iter().all(|&value| b.has_one_use(value)) && b.use_count(*chain) == 0;
     let is_allowed = b.env.may_make_tail_calls() && b.env.lowering.allows_tail_call(&own, &call.call().signature);
     b.source.set(b.source(result));
-    (is_only_returned && is_allowed).then(|| b.keep(call.like(&[], &[&node.operands[..1], call.inputs()].concat())))
+    (is_only_returned && is_allowed && !needs_frame).then(|| b.keep(call.like(&[], &[&node.operands[..1], call.inputs()].concat())))
 }

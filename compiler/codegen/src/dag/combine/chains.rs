@@ -80,7 +80,7 @@ fn conflicts(b: &Builder, access: &Node, extent: &Extent, other: &Node) -> bool 
     }
     let kind = |base| b.node_if(base, Op::FrameIndex).map(|slot| b.env.func().frame.slots[slot.slot()].kind);
     let are_other_slots = kind(extent.base).zip(kind(others.base)).is_some_and(|kinds| kinds != (SlotKind::Incoming, SlotKind::Incoming));
-    !are_other_slots && own.object.zip(theirs.object).is_none_or(|(a, b)| a == b)
+    !are_other_slots && own.object.zip(theirs.object).is_none_or(|(a, b)| a.may_overlap(b))
 }
 
 fn loosen(b: &Builder, _: NodeId, node: &Node) -> Option<Values> {

@@ -99,8 +99,16 @@ impl Combiner<'_> {
     fn combine_block(&mut self, b: &Builder) {
         self.work.clear();
         self.is_queued.clear();
-        b.in_order().into_iter().rev().for_each(|id| self.revisit(id));
-        for _ in 0..VISITS_PER_NODE * (self.work.len() + 8) {
+        // A second run looks only at what has changed and at what follows from that, or has a rule that waited for it.
+        let has_late_rule = |op| op == Op::Return || b.env.lowering.combines().iter().any(|combine| combine.roots.contains(&op));
+        for id in b.in_order().into_iter().filter(|&id| !b.op(id).is_leaf()) {
+            let follows_change = || b.node(id).operands.iter().any(|used| !used.ty.is_chain() && self.is_queued.contains(used.node));
+            if !b.is_combined(id) || has_late_rule(b.op(id)) || follows_change() {
+                self.revisit(id);
+            }
+        }
+        self.work.reverse();
+        for _ in 0..VISITS_PER_NODE * b.id_bound() {
             let Some(id) = self.work.pop() else { break };
             self.is_queued.remove(id);
             if b.is_alive(id) && b.is_unused(id) {
@@ -110,6 +118,7 @@ impl Combiner<'_> {
             }
         }
         b.remove_unused();
+        b.mark_all_combined();
     }
 
     fn revisit(&mut self, id: NodeId) {

@@ -170,7 +170,8 @@ impl Builder<'_> {
                     access.store(self.shift(Op::LShr, value, low.bits()), high, low.bytes());
                     return Some(access.finish(None));
                 }
-                let (bottom, top) = (access.load(ty, low, 0, Op::ZExt), access.load(ty, high, low.bytes(), memory.extension));
+                let extension = if memory.extension == Op::SExt { Op::SExt } else { Op::ZExt };
+                let (bottom, top) = (access.load(ty, low, 0, Op::ZExt), access.load(ty, high, low.bytes(), extension));
                 Some(self.join(bottom, self.shift(Op::Shl, top, low.bits())))
             }
         };

@@ -182,6 +182,14 @@ impl X86 {
                 let power = b.with(Op::Add, b.shift(Op::Shl, amount, 23), 0x3f80_0000);
                 b.mul(x, self.apply(b, Cvttps2dq, &[power]))
             }
+            (None, Some(whole)) if bits == 32 => {
+                let by = |lane: u32| match b.constant_lane(amount, lane).filter(|_| b.is_constant(amount)) {
+                    Some(count) => b.shift(op, x, count.below(32).unwrap_or(0)),
+                    None => self.apply(b, whole, &[x, b.shuffle(amount, b.int(ty, 0), &[lane as i32, 5, -1, -1])]),
+                };
+                let (low, high) = (b.shuffle(by(0), by(1), &[0, 1, 4, 5]), b.shuffle(by(2), by(3), &[2, 3, 6, 7]));
+                b.shuffle(low, high, &[0, 3, 4, 7])
+            }
             (None, Some(whole)) if bits == 64 => {
                 let by = |amount| self.apply(b, whole, &[x, amount]);
                 b.shuffle(by(amount), by(b.shuffle(amount, amount, &[1, -1])), &[0, 3])
