@@ -5,4 +5,3 @@ pub mod flow;
 pub mod loops;
 pub mod proofs;
 pub mod random;
-pub mod rules;

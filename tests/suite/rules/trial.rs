@@ -53,7 +53,7 @@ impl Rewritten {
         passlens_ir::verify(&self.after).map_err(|error| anyhow!("{}\n{self}", error.message))?;
         let function = self.before.find("f").ok_or_else(|| anyhow!("there is no @f"))?;
         let [source, target] = [&self.before, &self.after].map(|module| Side { module, function });
-        Ok(refine::check(source, target, &refine::Options { budget }, &mut |_| true))
+        Ok(refine::check(source, target, &refine::Options { budget, strict: true }, &mut |_| true))
     }
 }
 

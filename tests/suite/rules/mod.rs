@@ -1,9 +1,11 @@
 //! The rules of instsimplify and instcombine: each fires on its example, and the checker agrees with what it does.
 
+mod trial;
+
 use anyhow::{Context, Result, bail, ensure};
 use fastrand::Rng;
 use passlens_check::refine::Verdict;
-use passlens_tests::rules::{Trial, random_relative, rows, with_defined_arguments};
+use trial::{Trial, random_relative, rows, with_defined_arguments};
 
 #[test]
 fn names_are_unique() {
