@@ -149,7 +149,12 @@ impl<'t> Run<'t> {
                     self.terms.any([p, q].map(|it| self.is_based_on(it, |attrs| attrs.has(Attr::NoAlias))));
                 let overlap =
                     p.object.equals(q.object) & ((p.bits - q.bits).below(b.size) | (q.bits - p.bits).below(a.size));
-                self.undefined_if(a.path & b.path & is_exclusive & !p.argument.equals(q.argument) & overlap);
+                let conflicts = a.path & b.path & is_exclusive & !p.argument.equals(q.argument) & overlap;
+                self.undefined_if(conflicts);
+                if !(self.is_source || a.writes && b.writes) {
+                    // Compilers speculate loads of dereferenceable memory, as if such a read only gave poison.
+                    self.note(Caveat::Doubt, conflicts, "a load in the target may read what a `noalias` argument writes");
+                }
             }
         }
     }
