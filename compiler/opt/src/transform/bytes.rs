@@ -28,13 +28,25 @@ pub fn lanes_at(module: &Module, ty: Type, offset: u64, bytes: u64) -> Option<(u
     Some(((offset / lane) as u32, (bytes / lane) as u32))
 }
 
+/// The lane that holds all of the bytes, and where in it they start.
+fn lane_around(module: &Module, ty: Type, offset: u64, bytes: u64) -> Option<(u64, u64)> {
+    lane_bytes(module, ty).filter(|lane| offset % lane + bytes <= *lane).map(|lane| (offset / lane, offset % lane))
+}
+
+/// A vector is cut up as bytes, since one poison lane would make all of an integer poison.
+fn byte_vector(module: &Module, ty: Type, bytes: u64) -> Option<Type> {
+    let is_whole_bytes = module.ctx.is_vector(ty) && module.layout.size_in_bits(ty).is_multiple_of(8);
+    (is_whole_bytes && bytes > 1).then(|| module.ctx.vector_type(Type::I8, bytes as u32))
+}
+
 /// The natural type for some of the bytes of a `ty`.
 pub fn part_type(module: &Module, ty: Type, offset: u64, bytes: u64) -> Type {
     match lanes_at(module, ty, offset, bytes) {
         _ if bytes == module.layout.store_size(ty) => ty,
         Some((_, 1)) => module.ctx.scalar_type(ty),
         Some((_, count)) => module.ctx.vector_type(module.ctx.scalar_type(ty), count),
-        None => int_of_bytes(module, bytes),
+        None if lane_around(module, ty, offset, bytes).is_some() => int_of_bytes(module, bytes),
+        None => byte_vector(module, ty, bytes).unwrap_or_else(|| int_of_bytes(module, bytes)),
     }
 }
 
@@ -75,6 +87,14 @@ pub fn extract(b: &mut Builder, module: &Module, value: Value, offset: u64, ty: 
         Some((lane, 1)) => b.extract_element(value, ctx.int(Type::I32, lane.into())),
         Some((first, count)) => {
             b.shuffle(value, ctx.poison(from), &(first as i32..(first + count) as i32).collect::<Vec<_>>())
+        }
+        None if let Some((lane, within)) = lane_around(module, from, offset, bytes) => {
+            let lane = b.extract_element(value, ctx.int(Type::I32, lane as i64));
+            return extract(b, module, lane, within, ty);
+        }
+        None if let Some(as_bytes) = byte_vector(module, from, whole) => {
+            let value = reinterpret(b, module, value, as_bytes);
+            return extract(b, module, value, offset, ty);
         }
         None => {
             let int = int_of_bytes(module, whole);
@@ -118,6 +138,10 @@ pub fn assemble(b: &mut Builder, module: &Module, ty: Type, parts: &[(u64, Value
         return parts
             .iter()
             .fold(ctx.undef(ty).into(), |sum, &(offset, part)| insert_lanes(b, module, sum, offset, part));
+    }
+    if let Some(as_bytes) = byte_vector(module, ty, whole) {
+        let bytes = assemble(b, module, as_bytes, parts);
+        return reinterpret(b, module, bytes, ty);
     }
     let int = int_of_bytes(module, whole);
     let mut sum = None;
