@@ -34,7 +34,7 @@ fn lane_around(module: &Module, ty: Type, offset: u64, bytes: u64) -> Option<(u6
 }
 
 /// A vector is cut up as bytes, since one poison lane would make all of an integer poison.
-fn byte_vector(module: &Module, ty: Type, bytes: u64) -> Option<Type> {
+pub fn byte_vector(module: &Module, ty: Type, bytes: u64) -> Option<Type> {
     let is_whole_bytes = module.ctx.is_vector(ty) && module.layout.size_in_bits(ty).is_multiple_of(8);
     (is_whole_bytes && bytes > 1).then(|| module.ctx.vector_type(Type::I8, bytes as u32))
 }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use passlens_ir::{Body, Inst, Module, Type};
 
 use super::slices::{Kind, Slice, Slices};
-use crate::transform::bytes::{int_of_bytes, is_plain, lane_bytes, lanes_at, part_type};
+use crate::transform::bytes::{byte_vector, int_of_bytes, is_plain, lane_bytes, lanes_at, part_type};
 
 /// How many pieces the accesses of one slot may be cut into, beyond one each.
 const MAX_EXTRA_PIECES: usize = 4096;
@@ -118,10 +118,13 @@ fn value_type(module: &Module, allocated: Type, part: &Part, accesses: &[&Slice]
         let lanes = lane_bytes(module, ty).and(ctx.lanes(ty)).unwrap_or(0);
         (lanes, ctx.is_ptr(ctx.scalar_type(ty)), is_exact, module.layout.size_in_bits(ty), ctx.is_int(ty))
     };
+    // A copy keeps each byte's poison apart, which wider lanes would not.
+    let is_copied_through = [Kind::CopyIn, Kind::CopyOut].iter().all(|kind| accesses.iter().any(|slice| slice.kind == *kind));
     match candidates.max_by_key(rank) {
         Some((_, ty)) => Some(ty),
         None if accesses.iter().any(|slice| slice.kind.value_type().is_some()) => None,
         None => member_at(module, allocated, part.bytes.start as u64, part.size())
+            .map(|ty| if is_copied_through && !module.ctx.is_ptr(module.ctx.scalar_type(ty)) { byte_vector(module, ty, part.size()).unwrap_or(ty) } else { ty })
             .or_else(|| matches!(part.size(), 1 | 2 | 4 | 8).then(|| int_of_bytes(module, part.size()))),
     }
 }
