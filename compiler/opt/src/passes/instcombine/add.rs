@@ -16,6 +16,7 @@ rules! {
     "add-to-flipped-sign": "(x ^ MIN) + C => x + (C ^ MIN)", "i8, C = -4";
     "add-to-flipped-mask": "(x ^ C) + D => (C + D) - x if lowmask(C), within(x, C)", "i8, x = a & 15, C = 15, D = 3";
     "add-to-disjoint": "(x + C) + D => x + (C + D)", "i8, x = a & 7, C = 8, D = 3";
+    "add-past-term": "((x + C) + y) + D => (x + y) + (C + D) if shrinks", "i8, C = 3, D = 4";
     "add-undoes-or": "(x | C) + -C => (x | C) ^ C", "i8, C = -4";
     "decrement-difference": "(x - y) + -1 => x + ~y if alone", "i8";
     "add-to-bool": "{zext,sext}(p) + C => p ? C {+,-} 1 : C", "i8, C = -4";

@@ -18,6 +18,8 @@ rules! {
     "index-undoes-division": "p + (x /exact size) elements => p + x bytes",
         "(ptr %p, i64 %x); %i = ashr exact i64 %x, 2; %r = getelementptr i32, ptr %p, i64 %i; ret ptr %r",
         "getelementptr" => index_undoes_division;
+    "constant-out-of-index": "p + (i + C) elements => (p + i elements) + C elements, which an address can absorb", "(ptr %p, i64 %i); %j = add i64 %i, 1; %r = getelementptr i32, ptr %p, i64 %j; ret ptr %r", "getelementptr" => constant_out_of_index;
+    "constant-offsets-meet": "((p + C) + x) + D => (p + x) + (C + D)", "(ptr %p, i64 %x); %a = getelementptr i8, ptr %p, i64 3; %b = getelementptr i8, ptr %a, i64 %x; %r = getelementptr i8, ptr %b, i64 4; ret ptr %r", "getelementptr" => constant_offsets_meet;
     "pointer-difference": "(p + x) - (p + y) => x - y",
         "(ptr %p, i64 %x); %q = getelementptr i8, ptr %p, i64 %x; %a = ptrtoint ptr %q to i64; %b = ptrtoint ptr %p to i64; \
          %r = sub i64 %a, %b; ret i64 %r", "sub" => pointer_difference;
@@ -162,4 +164,35 @@ fn compare_bases(plan: &mut Plan) -> Option<Value> {
     }
     let b = q.body.def_if(rhs, Op::GetElementPtr).filter(|b| b.extra == a.extra && b.operands()[1..] == a.operands()[1..])?;
     (q.ty(b.operand(0)) == a.ty).then(|| plan.icmp(predicate, a.operand(0), b.operand(0)))
+}
+
+fn constant_out_of_index(plan: &mut Plan) -> Option<Value> {
+    let (q, root, &[base, index]) = (plan.q, plan.root, plan.root.operands()) else { return None };
+    let sum = q.unary(index, Op::SExt).unwrap_or(index);
+    let (term, constant) = q.with_int(sum, Op::Add).filter(|_| q.ctx.is_ptr(root.ty))?;
+    let is_exact = q.body.def(sum)?.flags.contains(Flags::NSW);
+    let (ty, size) = (q.module.layout.index_type(root.ty), scalar_gep(plan, plan.inst().into())?.scaled.first()?.1);
+    if q.ty(index) != ty || sum != index && !is_exact || !plan.may_compare_copy(sum) {
+        return None;
+    }
+    // Only a step that lies between the base and the result is sure to stay inside the object.
+    let flags = if is_exact && !constant.is_negative() && q.is_non_negative(term) { root.flags } else { Flags::empty() };
+    let wide = plan.resize(term, ty, true);
+    let near = plan.add(plan.copy_of(root, root.ty, &[base, wide]).with_flags(flags));
+    let result = plan.ptr_add(flags, near, plan.number(ty, constant.to_i64()?.wrapping_mul(size)));
+    plan.within_budget(result, 0)
+}
+
+fn constant_offsets_meet(plan: &mut Plan) -> Option<Value> {
+    let (q, root) = (plan.q, plan.root);
+    let middle = q.body.def_if(root.operand(0), Op::GetElementPtr).filter(|middle| middle.ty == root.ty)?;
+    let first = q.body.def_if(middle.operand(0), Op::GetElementPtr).filter(|first| first.ty == root.ty)?;
+    let bytes = |gep: &InstData| q.ctx.as_int(gep.operand(1)).filter(|_| gep.gep_source() == Some(Type::I8))?.to_i64();
+    let total = plan.number(q.module.layout.index_type(root.ty), bytes(first)?.wrapping_add(bytes(root)?));
+    let shared = root.flags & middle.flags & first.flags;
+    let flags = if shared.contains(Flags::NUW) { shared } else { Flags::empty() };
+    let operands = [&first.operands()[..1], &middle.operands()[1..]].concat();
+    let near = q.ctx.is_ptr(root.ty).then(|| plan.add(plan.copy_of(middle, root.ty, &operands).with_flags(flags)))?;
+    let result = plan.ptr_add(flags, near, total);
+    plan.within_budget(result, -1)
 }

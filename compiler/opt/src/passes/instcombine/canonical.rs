@@ -142,7 +142,10 @@ fn into_phi(plan: &mut Plan) -> Option<Value> {
             return None;
         }
         let value = plan.add_before(exit, data);
-        copies += usize::from(plan.is_new(value));
+        // A comparison of an extension will take the place of the extension.
+        let extended = q.body[phi].operand(index);
+        let is_absorbed = root.op == Op::ICmp && q.unary(extended, Op::ZExt).is_some() && q.body.has_one_use(extended);
+        copies += usize::from(plan.is_new(value) && !is_absorbed);
         if plan.is_new(value) && (!is_safe || !has_room || copies > 1) {
             return None;
         }

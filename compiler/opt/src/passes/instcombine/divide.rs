@@ -10,7 +10,7 @@ rules! {
     "divide-twice": "(x {u/,s/} C) {u/,s/} D => x {u/,s/}exact? (C *{nuw,nsw} D)", "i8, C = 5, D = 2";
     "divide-shifted": "(x u>> C) u/ D => x u/exact? (D <<nuw C)", "i8, C = 5, D = 2";
     "divide-product-by-factor": "(x *{nuw,nsw} C) {u/,s/} D => x *{nuw,nsw} (C {u/,s/}exact D)", "i8, C = -4, D = -4";
-    "divide-product-by-multiple": "(x *{nuw,nsw} C) {u/,s/} D => x {u/,s/}exact? (D {u/,s/}exact C)", "i8, C = 2, D = 4";
+    "divide-product-by-multiple": "(x *{nuw,nsw} C) {u/,s/} D => x {u/,s/}exact? (D {u/,s/}exact C) if D != -C", "i8, C = 2, D = 4";
     "divide-sum-of-multiple": "((x *nuw C) +nuw D) u/ C => x +nuw (D u/ C)", "i8, C = 5, D = 2";
     "divide-common-factor": "(x *nuw y) u/ (x *nuw z) => y u/ z", "i4";
     "divide-common-factor-signed": "(x *nsw y) s/ (x *nsw C) => y s/ C if C != -1", "i4, C = 5";

@@ -22,6 +22,7 @@ rules! {
     "phi-of-same-operation": "phi(f(x, z), f(y, z)) => f(phi(x, y), z)",
         "(i1 %c, i8 %x, i8 %y); br i1 %c, label %a, label %b; a:; %v = mul i8 %x, 3; br label %d; b:; %w = mul i8 %y, 3; br label %d; \
          d:; %p = phi i8 [%v, %a], [%w, %b]; ret i8 %p", "phi" => of_same_operation;
+    "narrow-phi": "phi(zext x, zext y, C) => zext(phi(x, y, C))", "(i8 %s, i1 %x, i1 %y); switch i8 %s, label %d [i8 1, label %a i8 2, label %b]; a:; %v = zext i1 %x to i8; br label %d; b:; %w = zext i1 %y to i8; br label %d; d:; %p = phi i8 [0, %0], [%v, %a], [%w, %b]; ret i8 %p", "phi" => narrow;
     "select-as-phi": "a select on the condition of the branch that has just joined is a phi",
         "(i1 %c, i8 %x); br i1 %c, label %a, label %b; a:; br label %b; b:; %r = select i1 %c, i8 %x, i8 7; ret i8 %r", "select" => select_as_phi;
 }
@@ -146,4 +147,20 @@ fn of_same_operation(plan: &mut Plan) -> Option<Value> {
         (merged.flags, merged.origin) = (merged.flags & data.flags, q.ctx.merge_origins(merged.origin, data.origin));
     }
     Some(plan.push(merged, None))
+}
+
+/// With one extension alone, `into-phi` would undo this.
+fn narrow(plan: &mut Plan) -> Option<Value> {
+    let (q, root, phi) = (plan.q, plan.root, plan.inst());
+    let source = |value| q.unary(value, Op::ZExt).filter(|_| q.body.has_one_use(value));
+    let mut computed = root.operands().iter().filter(|value| !value.is_const());
+    let ty = q.ty(source(*computed.next()?).and(source(*computed.next()?))?);
+    let bits = q.ctx.int_bits(ty).filter(|_| q.is_desirable_change(root.ty, ty) && q.body.after_phis(q.body.block_of(phi)).is_some())?;
+    let narrowed = |&value: &Value| match q.ctx.as_int(value) {
+        Some(number) => (number.active_bits() <= bits).then(|| plan.int(ty, number.zext_or_trunc(bits))),
+        None => source(value).filter(|&source| q.ty(source) == ty),
+    };
+    let values: Vec<Value> = root.operands().iter().map(narrowed).collect::<Option<_>>()?;
+    let merged = plan.push(InstData::new(Op::Phi, ty, &values).with_blocks(root.blocks()), Some(Position::Before(phi)));
+    Some(plan.cast(Op::ZExt, merged, root.ty))
 }

@@ -81,6 +81,7 @@ rules! {
     "select-narrow-bool": "p ? {[zext,sext](q),C} : {C,[zext,sext](q)} => [zext,sext](p ? {q,trunc(C, q)} : {trunc(C, q),q}) if [zext,sext](trunc(C, q)) == C, alone", "i4, C = 16";
     "canonical-condition": "a branch or select prefers == to !=, and < to >=, with its sides exchanged", "x != y ? z : w",
         "select br" => canonical_condition;
+    "invert-shared-comparison": "~(x < y) => x >= y, if its other users are branches and selects that can exchange their sides", "zext(~(x u< y)) + (x u< y ? z : w)", "xor" => invert_shared_comparison;
 }
 
 /// Exchanging the arms of `&&` or `||` would hide what it is.
@@ -243,4 +244,16 @@ fn select_on_inverse(plan: &mut Plan) -> Option<Value> {
     let inverse = plan.free_not(plan.operand(0))?;
     let result = plan.select(inverse, plan.operand(2), plan.operand(1));
     plan.within_budget(result, -1)
+}
+
+fn invert_shared_comparison(plan: &mut Plan) -> Option<Value> {
+    let (q, condition) = (plan.q, plan.q.as_not(plan.inst().into())?);
+    let inverse = q.as_compare(condition)?.predicate.inverse();
+    let others = || q.body.uses(condition).iter().filter(|used| used.user != plan.inst());
+    (q.body.uses(condition).len() <= 8 && others().all(|used| used.index == 0 && may_swap_sides(plan, used.user))).then_some(())?;
+    for user in others().map(|used| used.user).collect::<Vec<_>>() {
+        plan.edit(Edit::SwapSides(user));
+    }
+    plan.edit(Edit::SetExtra(condition.as_inst()?, Extra::ICmp(inverse)));
+    Some(condition)
 }

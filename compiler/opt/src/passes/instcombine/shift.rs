@@ -11,7 +11,7 @@ rules! {
     "shift-by-cancelling-amounts": "(x {<<,u>>,s>>} [(C - y),(y + D)]) {<<,u>>,s>>} [(y + D),(C - y)] => x {<<,u>>,s>>} (C + D) if (C + D) u< N, N u> 3", "i8, C = 5, D = 2";
     "shift-constant-first": "(C {<<,u>>,s>>} x) {<<,u>>,s>>} D => (C {<<,u>>,s>>} D) {<<,u>>,s>>} x", "i8, C = 5, D = 2";
     "shift-constant-by-sum": "C {<<,u>>,s>>} (x +nuw D) => (C {<<,u>>,s>>} D) {<<,u>>,s>>} x", "i8, C = 5, D = 2";
-    "shift-constant-by-less": "C {<<nuw,<<nsw,u>>exact,s>>exact} (x + D) => (C {u>>exact,s>>exact,<<nuw,<<nsw} -D) {<<nuw,<<nsw,u>>exact,s>>exact} x if D s< 0", "i16, C = 16, D = -3";
+    "shift-constant-by-less": "C {<<nuw,<<nsw,u>>exact,s>>exact} (x + D) => (C {u>>exact,s>>exact,<<nuw,<<nsw} -D) {<<nuw,<<nsw,u>>exact,s>>exact} x if D s< 0, C != 0", "i16, C = 16, D = -3";
     "shift-one-from-top": "1 << ((N - 1) - x) => MIN u>> x", "i8";
     "shift-by-sext": "x {<<,u>>,s>>} sext(y) => x {<<,u>>,s>>} zext(y) if alone, !(y s>= 0)", "i8";
     "shift-by-remainder": "x {<<,u>>,s>>} (y s% C) => x {<<,u>>,s>>} (y & (C - 1)) if pow2(C), alone", "i8, C = 2";

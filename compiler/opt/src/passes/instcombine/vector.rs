@@ -39,7 +39,8 @@ rules! {
         "select" => select_as_shuffle;
     "blend-after-select": "p ? blend(x, y) : y => blend(p ? x : y, y), since the other lanes are y either way",
         "(<2 x i8> %x, <2 x i8> %y, <2 x i1> %p); %b = shufflevector <2 x i8> %x, <2 x i8> %y, <2 x i32> <i32 0, i32 3>; \
-         %r = select <2 x i1> %p, <2 x i8> %b, <2 x i8> %y; ret <2 x i8> %r", "select" => blend_after_select;
+         %c = shufflevector <2 x i1> %p, <2 x i1> poison, <2 x i32> zeroinitializer; \
+         %r = select <2 x i1> %c, <2 x i8> %b, <2 x i8> %y; ret <2 x i8> %r", "select" => blend_after_select;
     "reduce-bools": "a reduction of booleans is a test of their bits as one integer",
         "(<4 x i1> %v); %r = call i1 @llvm.vector.reduce.or(<4 x i1> %v); ret i1 %r",
         "vector.reduce.or vector.reduce.and vector.reduce.umax vector.reduce.umin vector.reduce.smax vector.reduce.smin vector.reduce.mul" => reduce_bools;
@@ -257,6 +258,8 @@ fn select_as_shuffle(plan: &mut Plan) -> Option<Value> {
 
 fn blend_after_select(plan: &mut Plan) -> Option<Value> {
     let (q, condition) = (plan.q, plan.operand(0));
+    // The gain is that fewer lanes of the condition are demanded.
+    q.body.def(condition).filter(|data| matches!(data.op, Op::ShuffleVector | Op::InsertElement))?;
     [(1, 2), (2, 1)].into_iter().find_map(|(arm, other)| {
         let (blended, plain) = (plan.operand(arm), plan.operand(other));
         let blend = q.body.def_if(blended, Op::ShuffleVector).filter(|&blend| q.body.has_one_use(blended) && lane_count(plan, blend.ty).is_some() && is_blend(plan, blend))?;
