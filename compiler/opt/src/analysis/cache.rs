@@ -13,6 +13,8 @@ use super::frontiers::Frontiers;
 pub struct Analyses {
     dominators: Cached<DomTree>,
     loops: Cached<LoopForest>,
+    /// A fingerprint of each instruction as instcombine last left it.
+    pub(crate) settled: RefCell<Option<Rc<passlens_ir::IdMap<passlens_ir::Inst, u64>>>>,
     frontiers: Cached<Frontiers>,
 }
 

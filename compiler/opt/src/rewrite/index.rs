@@ -1,9 +1,9 @@
 //! Finds the few rules that could match an instruction, by its opcode and those of its operands.
 
-use passlens_ir::{Flags, HashMap, Intrinsic, Op, Value};
+use passlens_ir::{Flags, HashMap, InstData, Intrinsic, Op, Value};
 
 use super::matcher::{Match, Pattern};
-use super::syntax::{Kind, operation_named, variants};
+use super::syntax::{Kind, Predicate, Word, operation_named, variants};
 use super::{Apply, Plan, Row};
 use crate::Rule;
 use crate::analysis::Query;
@@ -19,9 +19,14 @@ pub struct RuleSet {
 /// Up to 64 rules, with one bit for each in every mask.
 struct Group {
     entries: Vec<(&'static Row, Action)>,
-    /// For each of the first operands and each class that it can be in: the rules that accept it.
-    accepts: [[u64; 64]; 3],
+    /// For each of the first three operands, and for the predicate: the rules that accept each class of it.
+    accepts: [Accepted; 4],
     commuting: u64,
+}
+
+struct Accepted {
+    always: u64,
+    by_class: [u64; 64],
 }
 
 enum Action {
@@ -29,7 +34,11 @@ enum Action {
     Code(Apply),
 }
 
-const CONSTANT: usize = 56;
+/// The classes of constants follow those of the opcodes.
+const CONSTANT: usize = Op::ALL.len() - Op::Unreachable as usize;
+const ZERO: usize = CONSTANT + 1;
+const ALL_ONES: usize = CONSTANT + 2;
+const _: () = assert!(ALL_ONES + 5 < 64);
 
 fn root_key(op: Op, intrinsic: Option<Intrinsic>) -> usize {
     intrinsic.map_or(op as usize, |intrinsic| Op::ALL.len() + intrinsic as usize)
@@ -47,22 +56,56 @@ fn key_of(kind: Kind) -> Option<usize> {
 
 /// Terminators share a class with arguments, and intrinsics share the last few.
 fn class_of_key(key: usize) -> usize {
-    if key < Op::ALL.len() { key.saturating_sub(Op::Unreachable as usize) } else { CONSTANT + 1 + key % 7 }
+    if key < Op::ALL.len() { key.saturating_sub(Op::Unreachable as usize) } else { ALL_ONES + 1 + key % 5 }
 }
 
 fn class_of(q: Query, value: Option<&Value>) -> usize {
     match value {
         Some(&Value::Inst(inst)) => class_of_key(root_key(q.body[inst].op, q.body[inst].intrinsic())),
-        Some(Value::Const(_)) => CONSTANT,
+        Some(&constant @ Value::Const(_)) => match q.int(constant) {
+            Some(number) if number.is_all_ones() => ALL_ONES,
+            Some(number) if !number.is_zero() => CONSTANT,
+            _ if q.is_zero(constant) => ZERO,
+            _ => CONSTANT,
+        },
         _ => 0,
+    }
+}
+
+/// Of a comparison, or of the one that a select is on.
+fn predicate_class(q: Query, root: &InstData) -> usize {
+    let compare = if root.op == Op::Select { q.body.def(root.operand(0)) } else { Some(root) };
+    compare.and_then(InstData::int_predicate).map_or(0, |predicate| 1 + predicate as usize)
+}
+
+/// The comparison at the pattern's root, or that its root selects on.
+fn leading_predicate(pattern: &Pattern) -> Option<Predicate> {
+    let root = &pattern.nodes[pattern.root];
+    let node = if root.kind == Kind::Op(Op::Select) { &pattern.nodes[root.args[0]] } else { root };
+    if let Kind::Compare(predicate) = node.kind { Some(predicate) } else { None }
+}
+
+fn accepted_predicates(pattern: &Pattern) -> u64 {
+    let equalities = 0b110;
+    match leading_predicate(pattern) {
+        Some(Predicate::Int(predicate)) if !predicate.is_equality() => 0xff << 3,
+        Some(Predicate::Int(predicate)) if pattern.nodes[pattern.root].kind != Kind::Op(Op::Select) => 2 << predicate as usize,
+        Some(Predicate::Int(_) | Predicate::Letter(b'E', _)) => equalities,
+        _ => !0,
     }
 }
 
 /// The classes that an operand of the pattern's root can be in.
 fn accepted_classes(pattern: &Pattern, operand: usize) -> u64 {
-    let Some(node) = pattern.nodes[pattern.root].args.get(operand).map(|&id| &pattern.nodes[id]) else { return !0 };
+    let root = &pattern.nodes[pattern.root];
+    let Some(node) = root.args.get(operand).map(|&id| &pattern.nodes[id]) else { return !0 };
+    // `x < 0` also matches `x <= -1`.
+    let is_exact = !matches!(root.kind, Kind::Compare(Predicate::Int(predicate)) if !predicate.is_equality());
     let look_alike = match node.kind {
-        _ if node.is_constant => return 1 << CONSTANT,
+        Kind::Int(0) | Kind::Word(Word::False) if is_exact => return 1 << ZERO,
+        Kind::Int(-1) | Kind::Word(Word::True) if is_exact => return 1 << ALL_ONES,
+        Kind::Int(_) | Kind::Word(Word::Undef | Word::Poison) if is_exact => return 1 << CONSTANT,
+        _ if node.is_constant => return 1 << CONSTANT | 1 << ZERO | 1 << ALL_ONES,
         Kind::Op(Op::Add) => Some(Op::Or),
         Kind::Op(Op::Mul) => Some(Op::Shl),
         Kind::Op(Op::SExt) => Some(Op::ZExt),
@@ -86,7 +129,7 @@ impl RuleSet {
 
     fn add(&mut self, row: &'static Row) -> Result<(), String> {
         if let Some(("any", apply)) = row.code {
-            (0..self.buckets.len()).for_each(|key| self.push(key, row, Action::Code(apply), [!0; 3], false));
+            (0..self.buckets.len()).for_each(|key| self.push(key, row, Action::Code(apply), [!0; 4], false));
             return Ok(());
         }
         if let Some((roots, apply)) = row.code {
@@ -98,7 +141,7 @@ impl RuleSet {
                     }),
                     None => operation_named(root).and_then(key_of).ok_or_else(|| format!("`{root}` is no operation"))?,
                 };
-                self.push(key, row, Action::Code(apply), [!0; 3], false);
+                self.push(key, row, Action::Code(apply), [!0; 4], false);
             }
             return Ok(());
         }
@@ -115,20 +158,28 @@ impl RuleSet {
                 Kind::Intrinsic(intrinsic) => intrinsic.is_commutative(),
                 _ => true,
             };
-            self.push(key_of(kind).ok_or("the pattern is no operation")?, row, Action::Pattern(pattern), classes, commutes);
+            let classes = [classes[0], classes[1], classes[2], accepted_predicates(&pattern)];
+self.push(key_of(kind).ok_or("the pattern is no operation")?, row, Action::Pattern(pattern), classes, commutes);
         }
         Ok(())
     }
 
-    fn push(&mut self, key: usize, row: &'static Row, action: Action, classes: [u64; 3], commutes: bool) {
+    fn push(&mut self, key: usize, row: &'static Row, action: Action, classes: [u64; 4], commutes: bool) {
         let bucket = &mut self.buckets[key];
         if bucket.last().is_none_or(|group| group.entries.len() == 64) {
-            bucket.push(Group { entries: Vec::new(), accepts: [[0; 64]; 3], commuting: 0 });
+            bucket.push(Group { entries: Vec::new(), accepts: [const { Accepted { always: 0, by_class: [0; 64] } }; 4], commuting: 0 });
         }
         let Some(group) = bucket.last_mut() else { return };
         let bit = group.entries.len();
-        for (masks, classes) in group.accepts.iter_mut().zip(classes) {
-            masks.iter_mut().enumerate().for_each(|(class, mask)| *mask |= (classes >> class & 1) << bit);
+        for (accepted, mut classes) in group.accepts.iter_mut().zip(classes) {
+            if classes == !0 {
+                accepted.always |= 1 << bit;
+                continue;
+            }
+            while classes != 0 {
+                accepted.by_class[classes.trailing_zeros() as usize] |= 1 << bit;
+                classes &= classes - 1;
+            }
         }
         group.commuting |= u64::from(commutes) << bit;
         group.entries.push((row, action));
@@ -164,9 +215,11 @@ impl RuleSet {
         allows: &dyn Fn(&Rule) -> bool,
     ) -> Option<(Rule, Value)> {
         let [a, b, c] = [0, 1, 2].map(|index| class_of(plan.q, operands.get(index)));
-        for group in &self.buckets[key] {
-            let [first, second, third] = &group.accepts;
-            let mut candidates = (first[a] & second[b] | first[b] & second[a] & group.commuting) & third[c];
+        let predicate = predicate_class(plan.q, plan.root);
+for group in &self.buckets[key] {
+            let accepting = |index: usize, class: usize| group.accepts[index].always | group.accepts[index].by_class[class];
+            let either_way = accepting(0, a) & accepting(1, b) | accepting(0, b) & accepting(1, a) & group.commuting;
+            let mut candidates = either_way & accepting(2, c) & accepting(3, predicate);
             while candidates != 0 {
                 let (row, action) = &group.entries[candidates.trailing_zeros() as usize];
                 candidates &= candidates - 1;

@@ -38,10 +38,17 @@ pub(super) struct Planned {
     pub data: InstData,
     /// Just before the root, unless this says otherwise.
     pub position: Option<Position>,
-    /// The library function that a call goes to. It is declared on commit, as an intrinsic is.
-    pub callee: Option<String>,
+    /// The global that it needs, which is added on commit, as the declaration of an intrinsic is.
+    pub global: Option<NewGlobal>,
     /// It is made even if nothing uses it.
     pub has_effect: bool,
+}
+
+pub(super) enum NewGlobal {
+    /// The library function that a call goes to.
+    Callee(String),
+    /// A constant string, whose address takes the place of the instruction.
+    String(Vec<u8>),
 }
 
 /// A change to an instruction that exists.
@@ -93,9 +100,12 @@ impl<'a> Plan<'a> {
         self.root.op != Op::Select && self.root.operands().contains(&value)
     }
 
+    #[inline]
     pub fn clear(&mut self) {
-        self.steps.planned.clear();
-        self.steps.edits.clear();
+        if !self.steps.planned.is_empty() || !self.steps.edits.is_empty() {
+            self.steps.planned.clear();
+            self.steps.edits.clear();
+        }
     }
 
     pub fn edit(&mut self, edit: Edit) {
@@ -237,7 +247,7 @@ impl Plan<'_> {
     pub fn push(&mut self, data: InstData, position: Option<Position>) -> Value {
         let has_effect = !matches!(data.op, Op::Call | Op::Phi) && !is_removable(self.q.module, &data)
             || data.call().is_some_and(|call| !call.intrinsic.is_some_and(Intrinsic::is_pure));
-        self.steps.planned.push(Planned { data, position, callee: None, has_effect });
+        self.steps.planned.push(Planned { data, position, global: None, has_effect });
         Inst::new(self.steps.first_id + self.steps.planned.len() - 1).into()
     }
 
@@ -373,8 +383,16 @@ impl Plan<'_> {
             return None;
         }
         let call = self.push(data, None);
-        self.steps.planned.last_mut()?.callee = Some(name.to_owned());
+        self.steps.planned.last_mut()?.global = Some(NewGlobal::Callee(name.to_owned()));
         Some(call)
+    }
+
+    /// The address of a new constant that holds `text` and a zero.
+    pub fn string(&mut self, text: &[u8]) -> Option<Value> {
+        (self.q.module.layout.globals_space == 0).then_some(())?;
+        let address = self.push(InstData::new(Op::Freeze, Type::PTR, &[]), None);
+        self.steps.planned.last_mut()?.global = Some(NewGlobal::String([text, &[0]].concat()));
+        Some(address)
     }
 
     pub fn call_data(&self, intrinsic: Option<Intrinsic>, ty: Type, args: &[Value]) -> InstData {

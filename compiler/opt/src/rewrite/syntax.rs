@@ -95,7 +95,7 @@ pub struct Parser<'a> {
 pub type Parsed<T = NodeId> = Result<T, String>;
 
 #[rustfmt::skip]
-const OPERATORS: [(&str, Kind); 25] = {
+static OPERATORS: [(&str, Kind); 25] = {
     use IntPredicate::*;
     const fn compare(predicate: IntPredicate) -> Kind { Kind::Compare(Predicate::Int(predicate)) }
     [
@@ -213,7 +213,7 @@ impl<'a> Parser<'a> {
             [b'u', b'P' | b'Q', ..] => letter(2, Change::Unsigned),
             _ => match FloatPredicate::from_name(self.peek_word()) {
                 Some(predicate) => (predicate.name(), Kind::Compare(Predicate::Float(predicate))),
-                None => OPERATORS.into_iter().find(|(token, _)| self.rest.starts_with(token))?,
+                None => *OPERATORS.iter().find(|(token, _)| token.as_bytes()[0] == self.rest.as_bytes()[0] && self.rest.starts_with(token))?,
             },
         })
     }

@@ -140,7 +140,9 @@ impl Match<'_> {
             let kind = self.pattern.nodes[id].kind;
             let is_sign_change = kind == Kind::Op(Op::FNeg) || kind == Kind::Intrinsic(Intrinsic::FAbs);
             let possible = if is_sign_change && id != self.pattern.root { Flags::empty() } else { possible_flags(kind) };
-            inherited -= possible - self.flags[id];
+            // A flag that a select could hide says nothing about the whole.
+            let is_hidden = self.unshielded != 0 || self.pattern.shielded >> id & 1 == 1;
+            inherited -= possible - if is_hidden { self.flags[id] - Flags::POISONING } else { self.flags[id] };
             offered |= possible;
         }
         if node.is_constant { node.flags } else { node.flags | inherited & offered }

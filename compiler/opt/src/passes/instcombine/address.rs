@@ -89,7 +89,7 @@ fn index_undoes_division(plan: &mut Plan) -> Option<Value> {
     let (by, &[(_, size)]) = (q.int(division.operand(1))?.to_i64()?, &scalar_gep(plan, plan.inst().into())?.scaled[..]) else { return None };
     let divisor = if division.op.is_shift() { 1i64.checked_shl(by.try_into().ok()?)? } else { by };
     let flags = if matches!(division.op, Op::AShr | Op::SDiv) { plan.root.flags - Flags::NUW } else { Flags::empty() };
-    (divisor == size && size > 1).then(|| plan.ptr_add(flags, base, division.operand(0)))
+    (divisor == size && size > 1 && q.ty(index) == q.module.layout.index_type(plan.root.ty)).then(|| plan.ptr_add(flags, base, division.operand(0)))
 }
 
 /// The bytes that a chain of offsets adds.

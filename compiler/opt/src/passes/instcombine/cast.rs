@@ -71,6 +71,8 @@ fn retyped(plan: &mut Plan, value: Value, ty: Type, levels: u8) -> Option<Value>
     }
     let levels = levels.checked_sub(1).filter(|_| q.body.has_one_use(value))?;
     let (old_bits, new_bits) = (q.width(value)?, q.ctx.scalar_int_bits(ty)?);
+    // What is known where the root stands may not have held for an earlier iteration's operands.
+    let q = q.at(value.as_inst()?);
     let fits = |index: usize| q.known_bits(data.operand(index)).umax().active_bits() <= new_bits;
     let is_short_shift = || q.known_bits(data.operand(1)).umax().below(new_bits).is_some();
     let narrows = new_bits < old_bits;

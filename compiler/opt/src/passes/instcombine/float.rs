@@ -99,7 +99,7 @@ rules! {
 
     "select-as-fabs": "x {olt,ole,ult,ule} 0.0 ?nnan nsz [fneg(x),x] : [x,fneg(x)] => [fabs(x),fneg(fabs(x))]", "half";
     "select-as-fabs-by-subtraction": "x ole nnan 0.0 ? fsub(0.0, x) : x => fabs(x)", "half";
-    "select-as-float-extreme": "x [{olt,ogt},{ole,oge},{ult,ugt},{ule,uge}] y ?nnan nsz x : y => {minnum,maxnum}(x, y) if nonan(x) || safe(x)", "half";
+    "select-as-float-extreme": "x [{olt,ogt},{ole,oge},{ult,ugt},{ule,uge}] y ?nnan nsz x : y => {minnum,maxnum}(x, y)", "half";
     "select-extreme-then-fadd": "x [{olt,ult},{ole,ule}] 0.0 ?nnan nsz {fadd(x, C),C} : {C,fadd(x, C)} => fadd({minnum,maxnum}(x, 0.0), C)", "half, C = 2.0";
     "select-scale-by-identity": "x oeq {1.0,-0.0} ?{,nsz} {fmul,fadd}(y, x) : z => x oeq {1.0,-0.0} ? y : z", "half";
 }

@@ -25,6 +25,7 @@ mod divide;
 mod memory;
 mod multiply;
 mod select;
+mod settled;
 mod shift;
 mod worklist;
 

@@ -115,6 +115,10 @@ fn of_same_operation(plan: &mut Plan) -> Option<Value> {
     let model = q.body.def(*root.operands().first()?)?;
     let is_plain = q.is_lanewise(model) && !matches!(model.op, Op::Call | Op::Select) || matches!(model.op, Op::GetElementPtr | Op::InsertValue | Op::ExtractValue);
     (is_plain && q.body.after_phis(q.body.block_of(phi)).is_some() && root.operands().len() <= 4 * MAX_PHIS).then_some(())?;
+    // `into-phi` has put such comparisons here, and they are about to simplify.
+    if model.op == Op::ICmp && root.operands().iter().any(|&test| q.as_compare(test).is_some_and(|it| q.unary(it.lhs, Op::ZExt).is_some())) {
+        return None;
+    }
     let is_alike = |&value: &Value| {
         let data = q.body.def(value).filter(|_| q.body.users(value).all(|user| user == phi))?;
         let same_types = || data.operands().iter().zip(model.operands()).all(|(&a, &b)| q.ty(a) == q.ty(b));

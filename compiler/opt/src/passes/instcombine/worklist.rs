@@ -3,6 +3,7 @@
 use passlens_ir::graph::DomTree;
 use passlens_ir::{Block, Body, IdSet, Inst, Op, Type, Value};
 
+use super::settled::{Fingerprints, depends_only_on_operands, fingerprints};
 use crate::analysis::effects::is_dead;
 use crate::passes::instsimplify::UNUSED;
 use crate::rewrite::{Edit, Plan};
@@ -45,6 +46,7 @@ pub fn run(body: &mut Body, cx: &mut PassContext) {
     };
     combiner.clear_dead_blocks();
     combiner.queue_everything();
+    let before = combiner.skip_settled().map(|prints| (combiner.body.revision(), prints));
     for _ in 0..4 {
         while let Some(inst) = combiner.next() {
             if budget == 0 {
@@ -64,6 +66,9 @@ pub fn run(body: &mut Body, cx: &mut PassContext) {
         }
         combiner.clear_dead_blocks();
     }
+    let unchanged = before.filter(|(revision, _)| *revision == body.revision()).map(|(_, prints)| prints);
+    let prints = unchanged.unwrap_or_else(|| fingerprints(body, &dominators, cx.settings));
+    cx.analyses.settled.replace(Some(prints.into()));
 }
 
 impl Combiner<'_, '_> {
@@ -82,6 +87,15 @@ impl Combiner<'_, '_> {
                 }
             }
         }
+    }
+
+    /// Gives the present fingerprints, if there were earlier ones to compare them with.
+    fn skip_settled(&mut self) -> Option<Fingerprints> {
+        let (earlier, body) = (self.cx.analyses.settled.take()?, &*self.body);
+        let prints = fingerprints(body, self.dominators, self.cx.settings);
+        let is_settled = |inst: Inst| prints[inst] == earlier[inst] && depends_only_on_operands(&body[inst]);
+        self.work.retain(|&inst| !(is_settled(inst) && self.queued.remove(inst)));
+        Some(prints)
     }
 
     /// Finds the blocks that can run, and empties the others. Removing them is left to simplifycfg.

@@ -50,6 +50,10 @@ fn print_plainly(plan: &mut Plan) -> Option<Value> {
         Printed::Text(text, _) if text.len() == 1 => call_instead(plan, "putchar", &[plan.number(ty, text[0].into())]),
         Printed::Character(character) => call_instead(plan, "putchar", &[character]),
         Printed::Line(string) => call_instead(plan, "puts", &[string]),
+        Printed::Text(text, _) => {
+            let line = plan.string(text.strip_suffix(b"\n")?)?;
+            call_instead(plan, "puts", &[line])
+        }
         _ => None,
     }
 }
