@@ -24,3 +24,7 @@ define i32 @with_probability(i1 %c) {
   %r = select i1 %hint, i32 1, i32 2
   ret i32 %r
 }
+
+declare i64 @llvm.expect.i64(i64, i64)
+declare i32 @llvm.expect.i32(i32, i32)
+declare i1 @llvm.expect.with.probability.i1(i1, i1, double)
