@@ -15,14 +15,28 @@ const WASM: &str = "wasm32-unknown-unknown";
 /// Each is the crate `passlens-NAME`, and a download of its own.
 const BINARIES: [&str; 3] = ["page", "worker", "checker"];
 
+#[derive(PartialEq)]
+pub enum Profile {
+    Dev,
+    Shipped,
+}
+
 pub fn build(flags: &Flags) -> Result<()> {
-    if !root().join("node_modules/.package-lock.json").exists() {
-        shell("npm ci")?;
-    }
+    build_with(if flags.get("dev").is_some() { Profile::Dev } else { Profile::Shipped })
+}
+
+/// Unless that was done since the lock file last changed.
+pub fn install_node_packages() -> Result<()> {
+    let modified = |path| fs::metadata(root().join(path)).and_then(|file| file.modified()).ok();
+    if modified("node_modules/.package-lock.json") < modified("package-lock.json") { shell("npm ci") } else { Ok(()) }
+}
+
+pub fn build_with(profile: Profile) -> Result<()> {
+    install_node_packages()?;
     if !Path::new(tool("rustc").args(["--print=target-libdir", "--target", WASM]).succeed()?.trim()).exists() {
         shell(&format!("rustup target add {WASM}"))?;
     }
-    let (profile, folder) = if flags.get("dev").is_some() { ("dev", "debug") } else { ("wasm", "wasm") };
+    let (profile, folder) = if profile == Profile::Dev { ("dev", "debug") } else { ("wasm", "wasm") };
     let packages = BINARIES.map(|name| format!("--package passlens-{name}")).join(" ");
     shell(&format!("cargo build --target {WASM} --profile {profile} {packages}"))?;
     shell("cargo build --package xtask-bindgen")?;
