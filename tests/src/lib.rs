@@ -2,6 +2,7 @@
 
 pub mod accesses;
 pub mod flow;
+pub mod gpu;
 pub mod loops;
 pub mod proofs;
 pub mod random;

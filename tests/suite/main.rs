@@ -1,6 +1,7 @@
 //! The tests that need the whole compiler, in one binary so that it is linked once.
 
 mod allocator;
+mod amdgpu;
 mod bpf;
 mod checker;
 mod csmith;

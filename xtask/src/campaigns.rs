@@ -51,6 +51,25 @@ pub fn random(flags: &Flags) -> Result<()> {
     Ok(())
 }
 
+pub fn gpu(flags: &Flags) -> Result<()> {
+    use passlens_tests::gpu::{check_uniform, divergent, kernels};
+    flags.build_compiler("checked")?;
+    let (first, count): (u64, u64) =
+        (flags.get("first").unwrap_or("0").parse()?, flags.get("count").unwrap_or("1000").parse()?);
+    let (gpus, ours) = (passlens_harness::machine::GPUS, flags.routes("O0,llc,O2")?);
+    match flags.words[..] {
+        ["kernels", ref name @ ..] => {
+            let routes = flags.routes("llvm-O2,O0,llc,O2")?;
+            passlens_harness::check_all(gpus, |gpu| kernels::check(name.first().unwrap_or(&""), gpu, &routes))?;
+        }
+        ["divergent"] => divergent::check(first..first + count.div_ceil(divergent::FUNCTIONS), &gpus, &ours)?,
+        ["uniform"] => gpus.iter().try_for_each(|gpu| check_uniform(first..first + count, gpu, &ours))?,
+        _ => anyhow::bail!("name one of kernels, divergent and uniform"),
+    }
+    println!("all passed");
+    Ok(())
+}
+
 pub fn prove(flags: &Flags) -> Result<()> {
     let [folder] = flags.words[..] else { anyhow::bail!("name one folder of IR") };
     flags.build_compiler("checked")?;

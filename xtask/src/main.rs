@@ -26,6 +26,9 @@ cargo xtask COMMAND
   random passes|proofs|programs|signatures|bpf [--first=SEED] [--count=N] [--routes=A,B] [--cpu=CPU]
                             checks the passes on random functions, by running or also by proving; compiled
                             random IR against the interpreter; or random signatures against LLVM's code
+  gpu kernels|divergent|uniform [NAME] [--first=SEED] [--count=N] [--routes=A,B]
+                            checks both GPUs in the emulator: OpenCL kernels against the host; or against the
+                            interpreter, random functions with divergent branches, or random IR as kernels
   prove FOLDER [--passes=A,B] [--budget=N] [--every=N]
                             checks each step of the function passes on the IR in a folder
   programs [NAME...] [--routes=A,B] [--cpu=CPU]
@@ -49,6 +52,7 @@ fn main() -> Result<()> {
         "files" => campaigns::files(&Flags::new(&args, &["bless", "profile"])?),
         "csmith" => campaigns::csmith(&Flags::new(&args, &["first", "count", "routes", "cpu", "profile"])?),
         "random" => campaigns::random(&Flags::new(&args, &["first", "count", "routes", "cpu", "profile"])?),
+        "gpu" => campaigns::gpu(&Flags::new(&args, &["first", "count", "routes", "profile"])?),
         "prove" => campaigns::prove(&Flags::new(&args, &["passes", "budget", "every", "profile"])?),
         "programs" => campaigns::programs(&Flags::new(&args, &["routes", "cpu", "profile"])?),
         "bench" => bench::run(&Flags::new(&args, &["table", "routes", "profile"])?),

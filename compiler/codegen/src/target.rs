@@ -1,6 +1,6 @@
 //! What shared code may ask a target. A target is its tables, a lowering, a cost model, a printer and its own stages.
 
-use passlens_ir::{Diagnostic, Origin};
+use passlens_ir::{Body, Diagnostic, GlobalId, Module, Origin, Value};
 use passlens_opt::CostModel;
 
 use crate::dag::Lowering;
@@ -27,6 +27,16 @@ pub trait Target {
     /// Whether to leave out the shared stage with this name.
     fn omits(&self, _stage: &str) -> bool {
         false
+    }
+
+    /// What else a reader should know about a value of the IR, in a sentence.
+    fn describe_value(&self, _module: &Module, _function: GlobalId, _body: &Body, _value: Value) -> Option<String> {
+        None
+    }
+
+    /// A line of assembly as the instruction tables spell it, if this CPU spells it otherwise.
+    fn as_in_tables(&self, _line: &str) -> Option<String> {
+        None
     }
 
     /// The target's own stages at one point of the pipeline.

@@ -18,19 +18,29 @@ struct Family {
 }
 
 /// IR for a machine that we lack goes to the first of these with its pointer width.
-const FAMILIES: &[Family] = &[Family {
-    name: "x86-64",
-    architectures: &["x86_64", "x86-64", "amd64"],
-    cpus: passlens_x86::features::CPUS,
-    cpu_for_triple: |_| "x86-64",
-    create: |cpu, features, _| Some(Box::new(passlens_x86::X86::new(cpu, features)?)),
-}, Family {
-    name: "bpf",
-    architectures: &["bpf"],
-    cpus: passlens_bpf::CPUS,
-    cpu_for_triple: |_| "v3",
-    create: |cpu, _, _| Some(Box::new(passlens_bpf::Bpf::new(cpu)?)),
-}];
+const FAMILIES: &[Family] = &[
+    Family {
+        name: "x86-64",
+        architectures: &["x86_64", "x86-64", "amd64"],
+        cpus: passlens_x86::features::CPUS,
+        cpu_for_triple: |_| "x86-64",
+        create: |cpu, features, _| Some(Box::new(passlens_x86::X86::new(cpu, features)?)),
+    },
+    Family {
+        name: "amdgpu",
+        architectures: &["amdgcn", "amdgpu"],
+        cpus: passlens_amdgpu::features::CPUS,
+        cpu_for_triple: |_| "gfx1100",
+        create: |cpu, _, _| Some(Box::new(passlens_amdgpu::Amdgpu::new(cpu)?)),
+    },
+    Family {
+        name: "bpf",
+        architectures: &["bpf"],
+        cpus: passlens_bpf::CPUS,
+        cpu_for_triple: |_| "v3",
+        create: |cpu, _, _| Some(Box::new(passlens_bpf::Bpf::new(cpu)?)),
+    },
+];
 
 /// A target that [`Options::target`] can name.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -257,6 +257,11 @@ impl CallConv {
     pub const X86_64_SYSV: Self = Self(78);
     pub const WIN64: Self = Self(79);
     pub const AMDGPU_KERNEL: Self = Self(91);
+
+    /// The keyword, if it has one.
+    pub fn name(self) -> Option<&'static str> {
+        crate::syntax::spelling(crate::syntax::CONVENTIONS, self.0)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

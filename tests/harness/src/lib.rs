@@ -8,6 +8,7 @@ pub mod process;
 pub mod programs;
 pub mod route;
 
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, OnceLock};
 
@@ -45,6 +46,12 @@ pub fn cached(name: impl AsRef<Path>, make: impl FnOnce(&Path) -> Result<()>) ->
         std::fs::rename(scratch.path().join(file), &path)?;
     }
     Ok(path)
+}
+
+/// The same for a file that is made from `source`, and so must be made again when that changes.
+pub fn cached_for(source: &Path, name: &str, make: impl FnOnce(&Path) -> Result<()>) -> Result<PathBuf> {
+    let hash = BuildHasherDefault::<DefaultHasher>::default().hash_one(std::fs::read(source)?);
+    cached(format!("{}-{hash:x}/{name}", source.file_stem().unwrap_or_default().display()), make)
 }
 
 /// Checks every item, on all cores, and reports all the failures.

@@ -70,7 +70,7 @@ impl Features {
 }
 
 /// Saves an input that has failed, and gives its path.
-fn keep(name: &str, text: &str) -> anyhow::Result<String> {
+pub(crate) fn keep(name: &str, text: &str) -> anyhow::Result<String> {
     let folder = passlens_harness::root().join("target/failures");
     std::fs::create_dir_all(&folder)?;
     std::fs::write(folder.join(name), text)?;

@@ -82,7 +82,8 @@ pub trait Lowering {
         Some((name.into(), CallConv::C))
     }
 
-    /// The widest division that instructions or library routines do. Wider ones become loops.
+    /// The widest division that instructions or library routines do. Wider ones become loops. Conversions to and
+    /// from floats have the same limit.
     fn widest_division(&self) -> u32 {
         64
     }
@@ -133,6 +134,11 @@ pub trait Lowering {
     /// The values that may differ between threads that run together.
     fn divergent_values(&self, _module: &Module, _function: GlobalId, _body: &Body) -> Option<HashSet<ir::Value>> {
         None
+    }
+
+    /// Whether threads may go different ways at a branch.
+    fn is_divergent_branch(&self, _body: &Body, _branch: ir::Inst) -> bool {
+        false
     }
 
     /// Whether a node's results differ between threads, where that does not just follow from its operands.

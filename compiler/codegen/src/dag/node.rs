@@ -106,6 +106,8 @@ pub struct Branch {
     pub if_true: BlockId,
     pub if_false: BlockId,
     pub taken: Option<Probability>,
+    /// Threads that run together may go different ways.
+    pub is_divergent: bool,
 }
 
 /// What a node has besides its operands.

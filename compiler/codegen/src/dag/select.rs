@@ -213,6 +213,11 @@ impl<'a> Selector<'a> {
         self.origin.set(self.env.module.ctx.merge_origins(self.origin(), self.source(value).origin));
     }
 
+    /// Whether `id` is the node that is being selected.
+    pub fn is_selecting(&self, id: impl Into<NodeId>) -> bool {
+        self.current.borrow().node == id.into()
+    }
+
     pub fn is_divergent(&self, id: impl Into<NodeId>) -> bool {
         self.divergent.contains(id.into())
     }

@@ -11,6 +11,7 @@ pub struct Writer<'a> {
     pub module: &'a Module,
     pub printer: &'a dyn Printer,
     pub syntax: &'static Syntax,
+    pub options: Options,
     pub other_dialect: bool,
     pub listing: Listing,
     /// Tells this function's labels from those of the others.
@@ -25,6 +26,7 @@ impl<'a> Writer<'a> {
             module,
             printer,
             syntax: printer.syntax(),
+            options: *options,
             other_dialect,
             listing: Listing::default(),
             function_number: 0,

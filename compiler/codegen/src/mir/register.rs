@@ -52,7 +52,7 @@ impl UnitSet {
     }
 
     pub const fn contains(&self, unit: Unit) -> bool {
-        self.0[unit as usize / 64] >> (unit % 64) & 1 != 0
+        (unit as usize) < Self::CAPACITY && self.0[unit as usize / 64] >> (unit % 64) & 1 != 0
     }
 
     pub fn insert_reg(&mut self, reg: PhysReg) {

@@ -57,12 +57,16 @@ impl Compilation {
         let Some(state) = self.side(function, step, None, side) else { return Vec::new() };
         let (id, machine) = (self.functions[function], self.choice.target.machine());
         let compiler = match self.module_of(state) {
-            Ok(module) => return facts::ir::about(&module, id, word),
+            Ok(module) => return facts::ir::about(&module, &*self.choice.target, id, word),
             Err(compiler) => compiler,
         };
         let text = self.backend().listing(&compiler, id).text;
         if level_of(&compiler) == Level::Assembly {
-            return facts::machine::about_assembly(machine, text.lines().nth(line).unwrap_or_default());
+            let line = text.lines().nth(line).unwrap_or_default();
+            return facts::machine::about_assembly(
+                machine,
+                self.choice.target.as_in_tables(line).as_deref().unwrap_or(line),
+            );
         }
         let live = compiler.machine_function().and_then(|func| facts::machine::live_after(machine, func, &text, line));
         facts::machine::about_opcode(machine, word).into_iter().chain(live).collect()

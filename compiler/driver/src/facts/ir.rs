@@ -1,5 +1,6 @@
 //! What the analyses say about a value or a loop.
 
+use passlens_codegen::Target;
 use passlens_ir::{Body, GlobalId, Module, Value, print};
 use passlens_opt::analysis::known_bits::KnownBits;
 use passlens_opt::analysis::scev::ScalarEvolution;
@@ -9,7 +10,7 @@ use passlens_opt::analysis::{Analyses, Query};
 const MAX_BITS_SHOWN: u32 = 128;
 
 /// `word` is a value's name, or a block's with or without its `%`.
-pub fn about(module: &Module, function: GlobalId, word: &str) -> Vec<String> {
+pub fn about(module: &Module, target: &dyn Target, function: GlobalId, word: &str) -> Vec<String> {
     let Some(body) = module[function].body().filter(|_| !module[function].is_removed()) else { return Vec::new() };
     let analyses = Analyses::default();
     let dominators = analyses.dominators(body);
@@ -17,9 +18,11 @@ pub fn about(module: &Module, function: GlobalId, word: &str) -> Vec<String> {
     let tables = ScalarEvolution::new(module, query.function, body, &analyses);
     if let Some(value) = find_value(module, body, word) {
         let recurrence = tables.on(body).describe(value).map(|formula| format!("Recurrence: {formula}"));
-        return recurrence.into_iter().chain(about_value(query, value)).collect();
+        let placement = target.describe_value(module, function, body, value);
+        return placement.into_iter().chain(recurrence).chain(about_value(query, value)).collect();
     }
-    let is_named = |&block: &_| print::block(module, body, block).trim_start_matches('%') == word.trim_start_matches('%');
+    let is_named =
+        |&block: &_| print::block(module, body, block).trim_start_matches('%') == word.trim_start_matches('%');
     let header = body.blocks().find(is_named).filter(|&block| tables.loops.is_header(block));
     let Some(id) = header.and_then(|header| tables.loops.innermost(header)) else { return Vec::new() };
     vec![format!("The header of a loop at depth {}.", tables.loops[id].depth), tables.on(body).describe_loop(id)]

@@ -1,10 +1,12 @@
 //! The machines on which tests run what the compiler emits.
 
+mod gpu;
 mod host;
 
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+pub use gpu::{GPUS, Gpu};
 pub use host::HOST;
 
 use crate::process::{Outcome, Run, tool};
@@ -41,7 +43,7 @@ pub trait Machine: Sync {
     }
 }
 
-pub const ALL: &[&dyn Machine] = &[&HOST, &host::HOST_V2, &host::HOST_V3];
+pub const ALL: &[&dyn Machine] = &[&HOST, &host::HOST_V2, &host::HOST_V3, &gpu::RDNA3, &gpu::CDNA3];
 
 pub fn with_cpu(cpu: &str) -> Result<&'static dyn Machine> {
     ALL.iter().copied().find(|machine| machine.cpu() == cpu).with_context(|| format!("no machine runs code for {cpu}"))

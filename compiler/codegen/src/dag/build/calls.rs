@@ -84,6 +84,7 @@ impl BlockBuilder<'_, '_> {
     fn receive(&mut self, part: &Part, location: &Location) -> Val {
         let (b, env) = (&self.b, self.b.env);
         let (space, is_divergent) = (env.module.layout.alloca_space, env.lowering.has_divergent_parameters());
+        let is_divergent = is_divergent && !part.parameter.attrs.has(Attr::InReg);
         let incoming = |size, offset| {
             let slot = env.func().frame.add_incoming(size, offset);
             b.frame_index(slot)

@@ -37,12 +37,13 @@ impl BlockBuilder<'_, '_> {
             ir::Op::Br if targets.iter().all(|&target| target == targets[0]) => self.jump(targets[0]),
             ir::Op::Br => {
                 let condition = self.value(data.operand(0));
+                let is_divergent = self.b.env.lowering.is_divergent_branch(self.body, inst);
                 let taken =
                     branch_weights(self.body, inst).map(|weights| Probability::from_weights(weights[0], weights[1]));
                 self.finish(
                     Op::BrCond,
                     &[condition],
-                    Data::Branch(Branch { if_true: targets[0], if_false: targets[1], taken }),
+                    Data::Branch(Branch { if_true: targets[0], if_false: targets[1], taken, is_divergent }),
                 );
             }
             // `lower-switch` leaves only the switches that are tables, with cases from zero up and an index in range.

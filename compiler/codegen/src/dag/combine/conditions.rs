@@ -14,7 +14,12 @@ pub(super) const RULES: &[Combine] = &[
     Combine::new("compare-boolean", "(c != 0) = c, and (c == 0) = !c, if c is 0 or 1", &[ICmp], compare_boolean),
     Combine::new("compare-difference", "(a - b == 0) = (a ^ b == 0) = (a == b)", &[ICmp], compare_difference),
     Combine::new("select-booleans", "c ? x : false = c & x, and c ? true : x = c | x", &[Select], select_booleans),
-    Combine::new("select-constants", "c ? k + 1 : k = zext c + k, and c ? 2^n : 0 = zext c << n", &[Select], select_constants),
+    Combine::new(
+        "select-constants",
+        "c ? k + 1 : k = zext c + k, and c ? 2^n : 0 = zext c << n",
+        &[Select],
+        select_constants,
+    ),
 ];
 
 /// `c`, if `value` is `!c`.
@@ -30,7 +35,9 @@ fn invert(b: &Builder, id: NodeId, _: &Node) -> Option<Values> {
     let compare = b.node(as_inverted(b, result)?);
     // A target that lacks a predicate may have lowered it to just this.
     let data = match compare.data {
-        Data::ICmp(predicate) if b.legality == Legality::Nothing || !result.ty.is_vector() => Data::ICmp(predicate.inverse()),
+        Data::ICmp(predicate) if b.legality == Legality::Nothing || !result.ty.is_vector() => {
+            Data::ICmp(predicate.inverse())
+        }
         Data::FCmp(predicate) if b.legality == Legality::Nothing => Data::FCmp(predicate.inverse()),
         _ => return None,
     };
@@ -42,8 +49,9 @@ fn swap_on_not(b: &Builder, _: NodeId, node: &Node) -> Option<Values> {
     if node.op == Select {
         return Some(b.make(node.like(&node.types, &[condition, node.operands[2], node.operands[1]])));
     }
-    let Branch { if_true, if_false, taken } = node.branch();
-    let swapped = Branch { if_true: if_false, if_false: if_true, taken: taken.map(Probability::opposite) };
+    let Branch { if_true, if_false, taken, is_divergent } = node.branch();
+    let swapped =
+        Branch { if_true: if_false, if_false: if_true, taken: taken.map(Probability::opposite), is_divergent };
     Some(b.make(Node::new(BrCond, &[], &[node.operands[0], condition]).with_data(Data::Branch(swapped))))
 }
 
@@ -57,12 +65,18 @@ fn compare_boolean(b: &Builder, _: NodeId, node: &Node) -> Option<Values> {
     let against = b.constant(node.operands[1])?.below(2)?;
     let condition = Some(b.as_unary(x, ZExt).unwrap_or(x)).filter(|&condition| condition.ty == node.ty())?;
     // Other booleans, such as a masked bit, are best tested as they are.
-    let is_condition = condition.ty == Vt::I1 || matches!(b.op(condition), ICmp | FCmp | ICmpParts) || b.op(condition).reports_overflow() && condition.index == 1;
-    replacement(is_condition.then(|| if (predicate == IntPredicate::Ne) == (against == 0) { condition } else { b.invert(condition) })?)
+    let is_condition = condition.ty == Vt::I1
+        || matches!(b.op(condition), ICmp | FCmp | ICmpParts)
+        || b.op(condition).reports_overflow() && condition.index == 1;
+    replacement(
+        is_condition
+            .then(|| if (predicate == IntPredicate::Ne) == (against == 0) { condition } else { b.invert(condition) })?,
+    )
 }
 
 fn compare_difference(b: &Builder, _: NodeId, node: &Node) -> Option<Values> {
-    let difference = Some(node.operands[0]).filter(|&x| node.int_predicate().is_equality() && b.is_zero(node.operands[1]) && b.has_one_use(x))?;
+    let difference = Some(node.operands[0])
+        .filter(|&x| node.int_predicate().is_equality() && b.is_zero(node.operands[1]) && b.has_one_use(x))?;
     let (x, y) = b.as_binary(difference, Sub).or_else(|| b.as_binary(difference, Xor))?;
     Some(b.make(node.like(&node.types, &[x, y])))
 }
@@ -82,13 +96,16 @@ fn select_booleans(b: &Builder, _: NodeId, node: &Node) -> Option<Values> {
 }
 
 fn select_constants(b: &Builder, _: NodeId, node: &Node) -> Option<Values> {
-    let (condition, if_true, if_false) = (node.operands[0], b.constant(node.operands[1])?, b.constant(node.operands[2])?);
+    let (condition, if_true, if_false) =
+        (node.operands[0], b.constant(node.operands[1])?, b.constant(node.operands[2])?);
     let bit = |condition| b.resize_boolean(condition, node.ty());
     replacement(match () {
         _ if b.legality != Legality::Nothing || b.is_legal_type(Vt::I1) => return None,
         _ if if_true.sub(&if_false).is_one() => b.with_big(Add, bit(condition), if_false),
         _ if if_false.sub(&if_true).is_one() => b.with_big(Add, bit(b.invert(condition)), if_true),
-        _ if if_false.is_zero() => b.shift(Shl, if_true.is_power_of_two().then(|| bit(condition))?, if_true.exact_log2()?),
+        _ if if_false.is_zero() => {
+            b.shift(Shl, if_true.is_power_of_two().then(|| bit(condition))?, if_true.exact_log2()?)
+        }
         _ => return None,
     })
 }

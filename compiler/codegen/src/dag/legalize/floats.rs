@@ -56,7 +56,9 @@ impl Builder<'_> {
             Fma if ty.bits() < 32 => return Some(self.in_wider_float(node, Vt::F64)),
             _ if ty.bits() < 32 => return Some(self.in_wider_float(node, Vt::F32)),
             FCmp => self.compare_by_library(node.float_predicate(), a, b)?,
-            FAdd | FSub | FMul | FDiv => self.call_library(&format!("__{}{}3", &node.op.name()[1..], float_mode(ty)?), ty, &[a, b]),
+            FAdd | FSub | FMul | FDiv => {
+                self.call_library(&format!("__{}{}3", &node.op.name()[1..], float_mode(ty)?), ty, &[a, b])
+            }
             PowI => self.call_library(&format!("__powi{}2", float_mode(ty)?), ty, &[a, self.resize(SExt, b, Vt::I32)]),
             LdExp => {
                 let exponent = self.resize(SExt, if b.ty.bits() > 32 { self.clamp_signed(b, 32) } else { b }, Vt::I32);
@@ -79,13 +81,18 @@ impl Builder<'_> {
 
     /// `minimum` and `maximum`: a NaN wins, and -0 is less than +0.
     fn propagating_extreme(&self, node: &Node, a: Val, b: Val) -> Val {
-        let (predicate, on_ties) = if node.op == Op::Minimum { (FloatPredicate::Olt, Op::Or) } else { (FloatPredicate::Ogt, Op::And) };
+        let (predicate, on_ties) =
+            if node.op == Op::Minimum { (FloatPredicate::Olt, Op::Or) } else { (FloatPredicate::Ogt, Op::And) };
         let mut result = self.select(self.fcmp(predicate, a, b), a, b);
         if !node.flags.contains(Flags::NSZ) {
             let tie = self.bitcast(self.binary(on_ties, self.to_bits(a), self.to_bits(b)), a.ty);
             result = self.select(self.fcmp(FloatPredicate::Oeq, a, b), tie, result);
         }
-        if node.flags.contains(Flags::NNAN) { result } else { self.select(self.fcmp(FloatPredicate::Uno, a, b), self.binary(Op::FAdd, a, b), result) }
+        if node.flags.contains(Flags::NNAN) {
+            result
+        } else {
+            self.select(self.fcmp(FloatPredicate::Uno, a, b), self.binary(Op::FAdd, a, b), result)
+        }
     }
 
     /// Each routine gives a number that compares with zero as `a` does with `b`, and fails its own test for a NaN.
@@ -109,14 +116,22 @@ impl Builder<'_> {
     pub(super) fn expand_conversion(&self, node: &Node) -> Option<Val> {
         use Op::*;
         let (op, a, ty) = (node.op, node.operands[0], node.ty());
-        let has = |op, to, from| self.is_legal_type(to) && self.is_legal_type(from) && self.env.lowering.action(op, to, from) == Action::Legal;
-        let widest = Vt::int(2 * self.word_type().bits());
+        let has = |op, to, from| {
+            self.is_legal_type(to)
+                && self.is_legal_type(from)
+                && self.env.lowering.action(op, to, from) == Action::Legal
+        };
+        let widest = Vt::int(self.env.lowering.widest_division());
         Some(match op {
             ZExt => self.extend_in_place(ZExt, self.cast(AnyExt, a, ty), a.ty.bits()),
             SExt => self.extend_in_place(SExt, self.cast(AnyExt, a, ty), a.ty.bits()),
             Trunc | AnyExt => return None,
-            FpExt if a.ty == Vt::BF16 && ty == Vt::F32 => self.bitcast(self.shift(Shl, self.cast(AnyExt, self.to_bits(a), Vt::I32), 16), ty),
-            FpExt | FpToSi | FpToUi if a.ty.bits() < 32 && ty != Vt::F32 => self.cast(op, self.cast(FpExt, a, Vt::F32), ty),
+            FpExt if a.ty == Vt::BF16 && ty == Vt::F32 => {
+                self.bitcast(self.shift(Shl, self.cast(AnyExt, self.to_bits(a), Vt::I32), 16), ty)
+            }
+            FpExt | FpToSi | FpToUi if a.ty.bits() < 32 && ty != Vt::F32 => {
+                self.cast(op, self.cast(FpExt, a, Vt::F32), ty)
+            }
             FpExt => self.call_library(&format!("__extend{}{}2", float_mode(a.ty)?, float_mode(ty)?), ty, &[a]),
             FpTrunc => self.call_library(&format!("__trunc{}{}2", float_mode(a.ty)?, float_mode(ty)?), ty, &[a]),
             SiToFp | UiToFp if ty == Vt::BF16 && a.ty.bits() > 24 => self.cast(FpTrunc, self.round_to_odd(op, a), ty),
@@ -134,7 +149,8 @@ impl Builder<'_> {
             }
             FpToUi if has(FpToSi, ty, a.ty) => {
                 let top = self.float(a.ty, ApFloat::from_int(a.ty.float_kind()?, &ApInt::signed_min(ty.bits()), false));
-                let large = self.with_big(Xor, self.cast(FpToSi, self.binary(FSub, a, top), ty), ApInt::signed_min(ty.bits()));
+                let large =
+                    self.with_big(Xor, self.cast(FpToSi, self.binary(FSub, a, top), ty), ApInt::signed_min(ty.bits()));
                 self.select(self.fcmp(FloatPredicate::Oge, a, top), large, self.cast(FpToSi, a, ty))
             }
             SiToFp | UiToFp => {
@@ -186,11 +202,20 @@ impl Builder<'_> {
         let stored = precision - u32::from(kind != FloatKind::X86Fp80);
         let exponent_bits = kind.bits() - 1 - stored;
         let fraction = self.with_big(Op::And, bits, ApInt::low_mask(kind.bits(), stored));
-        let digits = self.resize(Op::ZExt, self.with_big(Op::Or, fraction, ApInt::one_bit(kind.bits(), precision - 1)), ty);
-        let biased = self.with(Op::And, self.resize(Op::ZExt, self.shift(Op::LShr, bits, stored), Vt::I32), (1 << exponent_bits) - 1);
+        let digits =
+            self.resize(Op::ZExt, self.with_big(Op::Or, fraction, ApInt::one_bit(kind.bits(), precision - 1)), ty);
+        let biased = self.with(
+            Op::And,
+            self.resize(Op::ZExt, self.shift(Op::LShr, bits, stored), Vt::I32),
+            (1 << exponent_bits) - 1,
+        );
         let left = self.with(Op::Sub, biased, (1 << (exponent_bits - 1)) - 1 + i64::from(precision) - 1);
         let shifted = |op, value, amount| {
-            self.binary(op, value, self.cast(Op::ZExt, self.with(Op::SMin, self.with(Op::SMax, amount, 0), i64::from(ty.bits()) - 1), ty))
+            self.binary(
+                op,
+                value,
+                self.cast(Op::ZExt, self.with(Op::SMin, self.with(Op::SMax, amount, 0), i64::from(ty.bits()) - 1), ty),
+            )
         };
         let magnitude = shifted(Op::Shl, shifted(Op::LShr, digits, self.neg(left)), left);
         Some(self.select(self.compare(IntPredicate::Slt, bits, 0), self.neg(magnitude), magnitude))

@@ -1,0 +1,43 @@
+//! What the optimiser should know about the GPU.
+
+use passlens_ir::{Op, Type};
+use passlens_opt::{Cost, CostModel, Permission};
+
+use crate::{Amdgpu, space};
+
+impl CostModel for Amdgpu {
+    fn arithmetic_cost(&self, op: Op, ty: Type) -> Cost {
+        let words = if ty == Type::I64 || ty == Type::DOUBLE { 2 } else { 1 };
+        match op {
+            _ if op.is_int_division() => 20 * words * words,
+            Op::FDiv | Op::FRem => 10,
+            Op::Mul => words * words,
+            _ => words,
+        }
+    }
+
+    fn register_bits(&self) -> u32 {
+        32
+    }
+
+    fn is_legal_address(&self, _: Type, address_space: u32, offset: i64, scale: i64) -> bool {
+        scale == 0 && offsets(address_space).contains(&offset)
+    }
+
+    fn may_call_library(&self) -> Permission {
+        Err("A GPU has no C library to call.")
+    }
+
+    fn has_divergent_branches(&self) -> bool {
+        true
+    }
+}
+
+/// The offsets that a vector access can add to its address.
+pub fn offsets(address_space: u32) -> std::ops::Range<i64> {
+    match address_space {
+        space::LOCAL => 0..1 << 16,
+        space::FLAT | space::PRIVATE => 0..1 << 12,
+        _ => -(1 << 12)..1 << 12,
+    }
+}

@@ -1,0 +1,81 @@
+//! The two chips, and the numbers in which they differ.
+
+use passlens_codegen::Target;
+use passlens_codegen::mir::{Class, PhysReg};
+
+use crate::instructions::Salu;
+use crate::registers::{EXEC, MASK32, MASK64, VCC};
+
+pub const CPUS: &[&str] = &["gfx1100", "gfx942"];
+
+passlens_ir::keywords! {
+    pub enum Chip { Rdna3 = "gfx1100", Cdna3 = "gfx942", }
+}
+
+/// The most LDS that a workgroup can have.
+pub(crate) const LDS_LIMIT: u64 = 64 << 10;
+
+impl Chip {
+    pub(crate) fn of(target: &dyn Target) -> Self {
+        Self::from_name(target.cpu()).unwrap_or(Self::Rdna3)
+    }
+
+    fn pick<T>(self, rdna: T, cdna: T) -> T {
+        if self == Self::Rdna3 { rdna } else { cdna }
+    }
+
+    pub(crate) fn lanes(self) -> u32 {
+        self.pick(32, 64)
+    }
+
+    /// Where a bit for each lane lives.
+    pub(crate) fn mask_class(self) -> Class {
+        self.pick(&MASK32, &MASK64)
+    }
+
+    pub(crate) fn exec(self) -> PhysReg {
+        self.mask_class().at(EXEC.unit)
+    }
+
+    pub(crate) fn vcc(self) -> PhysReg {
+        self.mask_class().at(VCC.unit)
+    }
+
+    /// The form of a 32-bit instruction that is as wide as a lane mask.
+    pub(crate) fn on_masks(self, narrow: Salu) -> Salu {
+        self.pick(narrow, narrow.widened())
+    }
+
+    /// How many SGPRs and literals one vector instruction may read.
+    pub(crate) fn constant_bus(self) -> usize {
+        self.pick(2, 1)
+    }
+
+    /// Whether the long encoding of a vector instruction has room for a literal, as the short one has.
+    pub(crate) fn has_long_literals(self) -> bool {
+        self == Self::Rdna3
+    }
+
+    pub(crate) fn sgprs(self) -> u32 {
+        self.pick(106, 102)
+    }
+
+    /// The VGPRs of one SIMD, and the multiple in which they are handed out.
+    pub(crate) fn vgpr_file(self) -> (u32, u32) {
+        self.pick((1536, 24), (512, 8))
+    }
+
+    pub(crate) fn most_waves(self) -> u32 {
+        self.pick(16, 8)
+    }
+
+    /// The LDS that four SIMDs share.
+    pub(crate) fn lds_bytes(self) -> u64 {
+        self.pick(128 << 10, 64 << 10)
+    }
+
+    /// The most scratch that one lane can have.
+    pub(crate) fn scratch_limit(self) -> u64 {
+        self.pick(262_136, 131_056)
+    }
+}

@@ -1,0 +1,61 @@
+//! The instruction tables, in RDNA3's spelling. `printer::spelling` has CDNA3's names for the same instructions.
+
+mod memory;
+mod scalar;
+mod vector;
+
+use std::ops::RangeInclusive;
+
+pub use memory::*;
+use passlens_codegen::mir::InstDesc;
+pub use scalar::*;
+pub use vector::*;
+
+/// What `InstDesc::target_flags` says of a row.
+pub mod kind {
+    pub const VALU: u32 = 1;
+    /// Has a 32-bit encoding, whose second input is a VGPR and which has no modifiers.
+    pub const SHORT: u32 = 1 << 1;
+    /// Runs in the unit for reciprocals, roots and logarithms.
+    pub const TRANSCENDENTAL: u32 = 1 << 2;
+    /// Reads only one SGPR or literal, on any chip.
+    pub const NARROW_BUS: u32 = 1 << 3;
+    /// Touches one lane, whatever the execution mask.
+    pub const ONE_LANE: u32 = 1 << 4;
+    pub const SCALAR_MEMORY: u32 = 1 << 5;
+    /// Global memory or scratch. A flat access is both this and `LDS`.
+    pub const VECTOR_MEMORY: u32 = 1 << 6;
+    pub const LDS: u32 = 1 << 7;
+}
+
+pub fn is(row: &InstDesc, kinds: u32) -> bool {
+    row.target_flags & kinds != 0
+}
+
+pub fn tables() -> Vec<&'static [InstDesc]> {
+    vec![Salu::table(), Control::table(), Valu::table(), Mem::table()]
+}
+
+/// An immediate holds the bits of its operand, extended with their sign.
+const WORD: RangeInclusive<i64> = i32::MIN as i64..=i32::MAX as i64;
+const ANY: RangeInclusive<i64> = i64::MIN..=i64::MAX;
+
+/// The floats that cost no literal, with their bits as a half.
+const INLINE_FLOATS: [(f32, u16); 4] = [(0.5, 0x3800), (1.0, 0x3c00), (2.0, 0x4000), (4.0, 0x4400)];
+
+/// The float that an instruction can name in place of an operand of `bits` bits with this value.
+pub fn inline_float(value: i64, bits: u32) -> Option<f32> {
+    let magnitude = value as u64 & (u64::MAX >> (65 - bits));
+    let encoded = |(float, half): (f32, u16)| match bits {
+        16 => half.into(),
+        32 => float.to_bits().into(),
+        _ => f64::from(float).to_bits(),
+    };
+    let (float, _) = INLINE_FLOATS.into_iter().find(|&pair| encoded(pair) == magnitude)?;
+    Some(if value < 0 { -float } else { float })
+}
+
+/// Whether the value is part of the instruction itself. Any other constant is a *literal*, which follows it.
+pub fn is_inline(value: i64, bits: u32) -> bool {
+    (if bits == 16 { 0 } else { -16 }..=64).contains(&value) || inline_float(value, bits).is_some()
+}

@@ -1,0 +1,184 @@
+//! What a kernel is given when it starts: its arguments in memory, and a few values in registers.
+
+use passlens_codegen::mir::{MachineFunction, PhysReg, Unit};
+use passlens_ir::{Align, Attr, CallConv, GlobalId, Module, Symbol, Type};
+
+use crate::features::Chip;
+use crate::registers::{s, v};
+
+pub fn is_kernel(module: &Module, function: GlobalId) -> bool {
+    matches!(module.function(function).conv, CallConv::AMDGPU_KERNEL | CallConv::SPIR_KERNEL)
+}
+
+/// A value that the hardware hands to a kernel, and that calls hand on. They are in the order of their SGPRs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Input {
+    DispatchPointer,
+    QueuePointer,
+    /// In a kernel, the address of its own arguments. In a function, that of the implicit ones after them.
+    Arguments,
+    DispatchId,
+    GroupX,
+    GroupY,
+    GroupZ,
+    /// The three share one VGPR, with ten bits each.
+    ItemX,
+    ItemY,
+    ItemZ,
+}
+
+/// Each input with its intrinsic, and the attribute by which a function promises not to need it.
+pub const INPUTS: [(Input, &str, &str); 10] = [
+    (Input::DispatchPointer, "dispatch.ptr", "amdgpu-no-dispatch-ptr"),
+    (Input::QueuePointer, "queue.ptr", "amdgpu-no-queue-ptr"),
+    (Input::Arguments, "implicitarg.ptr", "amdgpu-no-implicitarg-ptr"),
+    (Input::DispatchId, "dispatch.id", "amdgpu-no-dispatch-id"),
+    (Input::GroupX, "workgroup.id.x", "amdgpu-no-workgroup-id-x"),
+    (Input::GroupY, "workgroup.id.y", "amdgpu-no-workgroup-id-y"),
+    (Input::GroupZ, "workgroup.id.z", "amdgpu-no-workgroup-id-z"),
+    (Input::ItemX, "workitem.id.x", "amdgpu-no-workitem-id-x"),
+    (Input::ItemY, "workitem.id.y", "amdgpu-no-workitem-id-y"),
+    (Input::ItemZ, "workitem.id.z", "amdgpu-no-workitem-id-z"),
+];
+
+impl Input {
+    /// `name` comes after `llvm.amdgcn.`.
+    pub fn of_intrinsic(name: &str) -> Option<Self> {
+        INPUTS.into_iter().find(|row| row.1 == name).map(|row| row.0)
+    }
+
+    pub fn is_per_lane(self) -> bool {
+        self as u8 >= Self::ItemX as u8
+    }
+
+    pub fn words(self) -> u8 {
+        if (self as u8) < Self::GroupX as u8 { 2 } else { 1 }
+    }
+
+    /// Where a function finds it.
+    pub fn in_function(self) -> PhysReg {
+        match self.words() {
+            _ if self.is_per_lane() => v(31),
+            2 => s(4 + 2 * self as Unit, 2),
+            _ => s(8 + self as Unit, 1),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Inputs(pub u16);
+
+impl Inputs {
+    pub fn with(self, input: Input) -> Self {
+        Self(self.0 | 1 << input as u16)
+    }
+
+    pub fn has(self, input: Input) -> bool {
+        self.with(input) == self
+    }
+
+    pub fn iter(self) -> impl Iterator<Item = Input> {
+        INPUTS.into_iter().map(|row| row.0).filter(move |&input| self.has(input))
+    }
+
+    /// Where a kernel that asks for these inputs finds one of them.
+    pub fn in_kernel(self, input: Input) -> PhysReg {
+        let before = self.iter().take_while(|&other| other != input).map(|other| Unit::from(other.words())).sum();
+        if input.is_per_lane() { v(0) } else { s(before, input.words()) }
+    }
+}
+
+pub struct Argument {
+    pub ty: Type,
+    pub offset: u64,
+    /// The parameter is the address of the argument, not its value.
+    pub is_by_reference: bool,
+}
+
+/// How a kernel's arguments lie in memory.
+pub struct Arguments {
+    pub explicit: Vec<Argument>,
+    pub size: u64,
+    pub align: Align,
+}
+
+impl Arguments {
+    pub const IMPLICIT_BYTES: u64 = 256;
+
+    pub fn of(module: &Module, kernel: GlobalId) -> Self {
+        let (layout, mut all) = (&module.layout, Self { explicit: Vec::new(), size: 0, align: Align::new(4) });
+        for (index, param) in module.body(kernel).params().iter().enumerate() {
+            let attrs = module.function(kernel).attrs.param(index);
+            let pointee = attrs.ty(Attr::ByRef);
+            let ty = Some(pointee.unwrap_or(param.ty)).filter(|&ty| layout.has_fixed_size(ty)).unwrap_or(Type::I32);
+            let align = pointee.and(attrs.align()).unwrap_or(layout.abi_align(ty));
+            let offset = align.round_up(all.size);
+            all.explicit.push(Argument { ty, offset, is_by_reference: pointee.is_some() });
+            (all.size, all.align) = (offset.saturating_add(layout.alloc_size(ty)).min(1 << 40), all.align.max(align));
+        }
+        all
+    }
+
+    pub fn implicit_offset(&self) -> u64 {
+        self.size.next_multiple_of(8)
+    }
+}
+
+/// One of the numbers in an attribute such as `"amdgpu-flat-work-group-size"="1,256"`.
+fn attribute(module: &Module, function: GlobalId, key: &str, index: usize) -> Option<u32> {
+    let text = module.function(function).attrs.function.string(&module.ctx, key)?;
+    std::str::from_utf8(text).ok()?.split(',').nth(index)?.trim().parse().ok().filter(|&number| number > 0)
+}
+
+/// The one size that OpenCL's `reqd_work_group_size` allows.
+pub fn required_group_size(module: &Module, function: GlobalId) -> Option<[u32; 3]> {
+    let (ctx, kind): (_, Symbol) = (&module.ctx, module.ctx.symbol("reqd_work_group_size"));
+    let node = ctx.node(module[function].metadata.get(kind)?);
+    let size = |index| node.item(index)?.as_int(ctx)?.below(1025).filter(|&size| size > 0);
+    Some([size(0)?, size(1)?, size(2)?])
+}
+
+pub fn largest_group(module: &Module, function: GlobalId) -> u32 {
+    let required = required_group_size(module, function).map(|sizes| sizes.iter().product());
+    required.or(attribute(module, function, "amdgpu-flat-work-group-size", 1)).unwrap_or(1024).min(1024)
+}
+
+/// How many registers a function may use.
+#[derive(Clone, Copy)]
+pub struct Budget {
+    pub sgprs: Unit,
+    pub vgprs: Unit,
+}
+
+impl Budget {
+    /// With `waves` on each SIMD, or more if a workgroup would not fit on four SIMDs otherwise.
+    pub fn most_vgprs(chip: Chip, waves: u32, group_size: u32) -> u32 {
+        let (file, granule) = chip.vgpr_file();
+        (file / waves.clamp(group_size.div_ceil(4 * chip.lanes()), chip.most_waves()) / granule * granule).min(256)
+    }
+
+    pub fn of(chip: Chip, module: &Module, function: GlobalId) -> Self {
+        let asked = |key| attribute(module, function, key, 0);
+        let vgprs = Self::most_vgprs(chip, asked("amdgpu-waves-per-eu").unwrap_or(1), largest_group(module, function));
+        // Fewer than these might not be enough for one instruction.
+        Self {
+            sgprs: asked("amdgpu-num-sgpr").unwrap_or(u32::MAX).clamp(24, chip.sgprs()) as Unit,
+            vgprs: asked("amdgpu-num-vgpr").unwrap_or(u32::MAX).clamp(16, vgprs) as Unit,
+        }
+    }
+
+    pub fn note(self, func: &mut MachineFunction) {
+        func.set_note("sgprs", self.sgprs.into());
+        func.set_note("vgprs", self.vgprs.into());
+    }
+
+    pub fn noted(func: &MachineFunction, chip: Chip) -> Self {
+        let noted = |name, most: u32| func.note(name).unwrap_or(i64::MAX).clamp(1, most.into()) as Unit;
+        Self { sgprs: noted("sgprs", chip.sgprs()), vgprs: noted("vgprs", 256) }
+    }
+
+    /// Never allocated, and never an argument.
+    pub fn spare_vgpr(self) -> PhysReg {
+        v(self.vgprs.max(33) - 1)
+    }
+}

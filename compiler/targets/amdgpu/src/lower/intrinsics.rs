@@ -1,0 +1,178 @@
+//! `llvm.amdgcn.*`, and the few generic intrinsics that the GPU does in its own way.
+
+use passlens_codegen::dag::{Builder, Data, IntrinsicCall, Memory, Node, Op, Transfer, Val, Values, Vt};
+use passlens_codegen::mir::{Generic, Opcode};
+use passlens_ir::{Align, IntPredicate, Intrinsic};
+use smallvec::smallvec;
+
+use super::calls::variable_arguments;
+use super::memory::aperture;
+use crate::instructions::{Control, Counts, Mem, Valu};
+use crate::kernel::{Arguments, Input, is_kernel, largest_group, required_group_size};
+use crate::registers::RETURN_ADDRESS;
+use crate::uniformity::own_intrinsic;
+use crate::{Amdgpu, space};
+
+pub(super) fn lower(target: &Amdgpu, b: &Builder, call: &IntrinsicCall) -> Option<Values> {
+    let Some(name) = own_intrinsic(b.env.module, call.inst) else { return generic(b, call) };
+    if let Some(input) = Input::of_intrinsic(&name) {
+        return Some(smallvec![read_input(target, b, input)]);
+    }
+    let Some(&ty) = call.results.first() else { return effect(b, &name, call) };
+    let (module, function) = (b.env.module, b.env.function);
+    let value = match (name.as_str(), call.arguments) {
+        ("kernarg.segment.ptr", []) if is_kernel(module, function) => target.input(b, Input::Arguments),
+        ("kernarg.segment.ptr", []) => b.int(ty, 0),
+        ("wavefrontsize", []) => b.int(ty, target.chip.lanes().into()),
+        ("groupstaticsize", []) => b.int(ty, target.program(module).lds_size(function) as i64),
+        ("ballot", &[condition]) if condition.ty == Vt::I1 && ty.is_scalar_int() => {
+            let mask = b.machine(Valu::Ballot, Vt::int(target.chip.lanes()), &[b.resize_boolean(condition, Vt::I32)]);
+            b.resize(Op::ZExt, mask, ty)
+        }
+        ("readfirstlane", &[value]) => by_words(b, value, |word| b.machine(Valu::VReadFirstLane, Vt::I32, &[word])),
+        ("readlane", &[value, lane]) if lane.ty == Vt::I32 => {
+            by_words(b, value, |word| b.machine(Valu::VReadLane, Vt::I32, &[word, lane]))
+        }
+        ("is.shared" | "is.private", &[pointer]) if pointer.ty == Vt::I64 => {
+            let window = aperture(b, if name == "is.shared" { space::LOCAL } else { space::PRIVATE });
+            b.icmp(IntPredicate::Eq, b.cast(Op::Trunc, b.shift(Op::LShr, pointer, 32), Vt::I32), window)
+        }
+        ("class", &[x, classes]) => {
+            let test = instruction(&name, x.ty).filter(|_| classes.ty == Vt::I32)?;
+            b.compare(IntPredicate::Ne, b.machine(test, Vt::I32, &[x, classes]), 0)
+        }
+        (_, arguments) => {
+            let opcode = instruction(&name, arguments.first()?.ty)?;
+            let inputs = opcode.operands.iter().filter(|desc| !desc.is_def() && desc.class.is_some()).count();
+            let fits = arguments.len() == inputs && arguments.iter().all(|argument| argument.ty == arguments[0].ty);
+            let result = if name == "frexp.exp" { Vt::I32 } else { arguments[0].ty };
+            (fits && ty == result).then(|| b.machine(opcode, ty, arguments))?
+        }
+    };
+    (value.ty == ty).then(|| smallvec![value])
+}
+
+/// The one instruction that an intrinsic on `ty` stands for.
+fn instruction(name: &str, ty: Vt) -> Option<Opcode> {
+    use Valu::*;
+    let by_width = |half, single, double| [(Vt::F16, half), (Vt::F32, Some(single)), (Vt::F64, double)];
+    let forms = match name {
+        "rcp" => by_width(Some(VRcpF16), VRcpF32, Some(VRcpF64)),
+        "rsq" => by_width(Some(VRsqF16), VRsqF32, Some(VRsqF64)),
+        "sqrt" => by_width(Some(VSqrtF16), VSqrtF32, Some(VSqrtF64)),
+        "fract" => by_width(None, VFractF32, Some(VFractF64)),
+        "frexp.mant" => by_width(None, VMantissaF32, Some(VMantissaF64)),
+        "frexp.exp" => by_width(None, VExponentF32, Some(VExponentF64)),
+        "div.fixup" => by_width(None, VDivFixupF32, Some(VDivFixupF64)),
+        "class" => by_width(None, VClass32, Some(VClass64)),
+        "exp2" => by_width(None, VExp2, None),
+        "log" => by_width(None, VLog2, None),
+        "sin" => by_width(None, VSin, None),
+        "cos" => by_width(None, VCos, None),
+        "fmed3" => by_width(None, VMedianF32, None),
+        _ if ty != Vt::I32 => return None,
+        "ds.bpermute" => return Some(Mem::LdsGather.into()),
+        "mbcnt.lo" => return Some(VCountBelowLow.into()),
+        "mbcnt.hi" => return Some(VCountBelowHigh.into()),
+        "ubfe" => return Some(VBfeU.into()),
+        "sbfe" => return Some(VBfeS.into()),
+        "perm" => return Some(VPermute.into()),
+        "mul.u24" => return Some(VMulU24.into()),
+        // `mul.i24`, whose ending looks like a type.
+        "mul" => return Some(VMulS24.into()),
+        _ => return None,
+    };
+    forms.into_iter().find(|form| form.0 == ty)?.1.map(Opcode::from)
+}
+
+fn effect(b: &Builder, name: &str, call: &IntrinsicCall) -> Option<Values> {
+    let number = || Some(b.constant(*call.arguments.first()?)?.low_u64() as i64 & 0xffff);
+    let (opcode, operand): (Opcode, _) = match name {
+        "s.barrier" => (Control::WorkgroupBarrier.into(), None),
+        "wave.barrier" | "sched.barrier" | "sched.group.barrier" | "iglp.opt" | "unreachable" => {
+            (Generic::Barrier.into(), None)
+        }
+        "s.sleep" => (Control::Sleep.into(), Some(number()?)),
+        "s.setprio" => (Control::SetPriority.into(), Some(number()?)),
+        "s.waitcnt" => (Control::Wait.into(), Some(Counts::ALL.encode())),
+        _ => return None,
+    };
+    let operands: Values = [call.chain].into_iter().chain(operand.map(|number| b.immediate(number))).collect();
+    Some(b.keep(Node::new(Op::Machine, &[Vt::CHAIN], &operands).with_data(Data::Opcode(opcode))))
+}
+
+/// The access through one of an intrinsic's arguments.
+fn access_through(b: &Builder, call: &IntrinsicCall, index: usize, address_space: u32) -> Option<(Val, Memory)> {
+    let align = call.inst.call()?.attrs.param(index).align().unwrap_or(Align::ONE);
+    let is_volatile = call.arguments.get(3).is_some_and(|&flag| !b.is_zero(flag));
+    Some((call.arguments[index], Memory { is_volatile, ..Memory::new(Vt::I64, align, address_space) }))
+}
+
+fn on_memory(b: &Builder, call: &IntrinsicCall) -> Option<Val> {
+    let ctx = &b.env.module.ctx;
+    let params = &ctx.signature(call.inst.call()?.signature)?.params;
+    let access = |index: usize| access_through(b, call, index, ctx.address_space(*params.get(index)?)?);
+    let (to, memory) = access(0)?;
+    Some(match call.intrinsic {
+        Intrinsic::VaStart => b.store(call.chain, variable_arguments(b)?, to, memory),
+        Intrinsic::VaCopy => b.copy_memory(Transfer::Copy, call.chain, (to, memory), access(1)?, b.int(Vt::I32, 8)),
+        // With all the loads before the stores, both can be joined.
+        Intrinsic::MemCpy | Intrinsic::MemCpyInline => {
+            b.copy_memory(Transfer::Move, call.chain, (to, memory), access(1)?, call.arguments[2])
+        }
+        _ => return None,
+    })
+}
+
+fn generic(b: &Builder, call: &IntrinsicCall) -> Option<Values> {
+    if call.results.is_empty() {
+        return Some(smallvec![on_memory(b, call)?]);
+    }
+    let (ty, x) = (*call.results.first()?, *call.arguments.first()?);
+    Some(match call.intrinsic {
+        Intrinsic::ReturnAddress if b.is_zero(x) && !is_kernel(b.env.module, b.env.function) => {
+            smallvec![b.live_in(ty, RETURN_ADDRESS, false)]
+        }
+        Intrinsic::ReturnAddress | Intrinsic::FrameAddress => smallvec![b.int(ty, 0)],
+        Intrinsic::FrExp if x.ty.bits() <= 64 => {
+            let exponent_type = *call.results.get(1)?;
+            let split = |lane: Val| {
+                let wide = if lane.ty.bits() < 32 { b.cast(Op::FpExt, lane, Vt::F32) } else { lane };
+                let part = |name, ty| Some(b.machine(instruction(name, wide.ty)?, ty, &[wide]));
+                let exponent = b.resize(Op::SExt, part("frexp.exp", Vt::I32)?, exponent_type.scalar());
+                Some((b.cast(Op::FpTrunc, part("frexp.mant", wide.ty)?, lane.ty), exponent))
+            };
+            let (fractions, exponents): (Vec<_>, Vec<_>) = b.lanes(x).into_iter().map(split).collect::<Option<_>>()?;
+            let join = |ty: Vt, lanes: &[Val]| if ty.is_vector() { b.build_vector(ty, lanes) } else { lanes[0] };
+            smallvec![join(ty, &fractions), join(exponent_type, &exponents)]
+        }
+        // The instruction numbers the classes as the intrinsic does.
+        Intrinsic::IsFpClass => {
+            let test = b.machine(instruction("class", x.ty)?, Vt::I32, call.arguments);
+            smallvec![b.compare(IntPredicate::Ne, test, 0)]
+        }
+        _ => return None,
+    })
+}
+
+fn read_input(target: &Amdgpu, b: &Builder, input: Input) -> Val {
+    let (module, function, value) = (b.env.module, b.env.function, target.input(b, input));
+    if input == Input::Arguments && is_kernel(module, function) {
+        return b.offset(value, Arguments::of(module, function).implicit_offset());
+    }
+    let Some(axis) = (input as usize).checked_sub(Input::ItemX as usize) else { return value };
+    let size = required_group_size(module, function).map_or(largest_group(module, function), |sizes| sizes[axis]);
+    b.with(Op::And, b.shift(Op::LShr, value, 10 * axis as u32), i64::from(size.next_power_of_two()) - 1)
+}
+
+/// Applies `each` to every 32 bits of a value of any type.
+fn by_words(b: &Builder, value: Val, each: impl Fn(Val) -> Val) -> Val {
+    let bits = Vt::int(value.ty.total_bits());
+    let whole = b.cast(Op::AnyExt, b.bitcast(value, bits), Vt::int(bits.bits().next_multiple_of(32)));
+    let words = Vt::I32.filling(whole.ty.bits());
+    let result = match words.lanes() {
+        1 => each(whole),
+        _ => b.bitcast(b.vector_of(words, |lane| each(b.lane(b.bitcast(whole, words), lane))), whole.ty),
+    };
+    b.bitcast(b.cast(Op::Trunc, result, bits), value.ty)
+}

@@ -1,0 +1,181 @@
+//! The types and operations that the GPU has.
+//!
+//! To the DAG, "divergent" means "in a VGPR". That is every value that may differ between lanes, and also those that
+//! only a vector instruction can compute, such as any sum of floats. Vectors are taken apart into their lanes, and
+//! neighbouring accesses are joined again after selection. A boolean is a word that is 0 or 1 until it is selected.
+
+mod calls;
+mod floats;
+mod integers;
+mod intrinsics;
+mod memory;
+
+use passlens_codegen::dag::{
+    Action, Assignment, Builder, Combine, Data, IntrinsicCall, Lowering, Memory, Node, NodeId, Op, Part, Selector,
+    Signature, TypeAction, Val, Values, Vt,
+};
+use passlens_codegen::mir::{Address, Class, Opcode, PhysReg};
+use passlens_ir::{self as ir, Body, CallConv, GlobalId, HashSet, Module, RmwOp};
+use smallvec::smallvec;
+
+use crate::instructions::{Valu, is, kind};
+use crate::passes::annotate;
+use crate::registers::{SGPR32, SGPR64, VGPR32, VGPR64};
+use crate::select::Emitter;
+use crate::{Amdgpu, space};
+
+impl Lowering for Amdgpu {
+    fn legal_types(&self) -> &[Vt] {
+        &[Vt::I32, Vt::I64, Vt::F16, Vt::F32, Vt::F64]
+    }
+
+    fn register_class(&self, ty: Vt, is_divergent: bool) -> Class {
+        match (is_divergent, ty.bits() > 32) {
+            (false, false) => &SGPR32,
+            (false, true) => &SGPR64,
+            (true, false) => &VGPR32,
+            (true, true) => &VGPR64,
+        }
+    }
+
+    fn type_action(&self, ty: Vt) -> TypeAction {
+        TypeAction::towards(self.legal_types(), ty, false)
+    }
+
+    fn mask_type(&self, ty: Vt) -> Vt {
+        ty.with_bits(1)
+    }
+
+    fn action(&self, op: Op, ty: Vt, input: Vt) -> Action {
+        use Op::*;
+        match op {
+            BrCond | Load | Store | AtomicRmw | CmpXchg | Fence | Trap | DebugTrap => Action::Legal,
+            DynamicAlloca | StackSave | StackRestore | BuildPair | BitCast | Trunc => Action::Legal,
+            ICmp | FCmp | Select | Freeze => Action::Legal,
+            AddrSpaceCast | ZExt | SExt | AnyExt => Action::Custom,
+            _ if op.is_conversion() || op.is_float_arithmetic() => floats::action(op, ty, input),
+            _ => integers::action(op, ty),
+        }
+    }
+
+    fn allows_access(&self, ty: Vt, memory: &Memory) -> bool {
+        let is_whole = memory.ty == ty || ty == Vt::I32;
+        is_whole && (memory.space != space::LOCAL || memory.align().bytes() >= memory.ty.bytes())
+    }
+
+    fn lower(&self, b: &Builder, node: &Node) -> Option<Values> {
+        Some(match node.op {
+            Op::AddrSpaceCast => smallvec![memory::cast_pointer(b, node)],
+            Op::ZExt | Op::SExt | Op::AnyExt => return integers::lower(b, node),
+            op if op.is_conversion() || op.is_float_arithmetic() => smallvec![floats::lower(b, node)?],
+            _ => return integers::lower(b, node),
+        })
+    }
+
+    fn lower_illegal_types(&self, b: &Builder, node: &Node) -> Option<Values> {
+        match node.op {
+            Op::Load | Op::Store => memory::access_as_words(b, node),
+            Op::ExtractElement | Op::InsertElement => Some(smallvec![memory::index_by_selecting(b, node)?]),
+            Op::AddrSpaceCast if !node.ty().is_vector() => Some(smallvec![memory::cast_pointer(b, node)]),
+            _ => Some(smallvec![floats::lower_illegal_types(b, node)?]),
+        }
+    }
+
+    fn lower_intrinsic(&self, b: &Builder, call: &IntrinsicCall) -> Option<Values> {
+        intrinsics::lower(self, b, call)
+    }
+
+    fn combines(&self) -> &'static [Combine] {
+        integers::COMBINES
+    }
+
+    fn library_routine(&self, _: &str) -> Option<(String, CallConv)> {
+        None
+    }
+
+    fn has_atomic_rmw(&self, op: RmwOp, ty: Vt, address_space: u32, _: bool) -> bool {
+        // In global memory, adding floats is not atomic with respect to the host.
+        let is_sound = op != RmwOp::FAdd || address_space == space::LOCAL && ty == Vt::F32;
+        crate::select::atomic_choice(op).is_some() && is_sound && address_space != space::PRIVATE && ty.bits() >= 32
+    }
+
+    /// Longer transfers have become loops by now.
+    fn inline_store_limit(&self, _: bool) -> usize {
+        usize::MAX
+    }
+
+    fn splits_branch_conditions(&self) -> bool {
+        false
+    }
+
+    fn has_jump_tables(&self) -> bool {
+        false
+    }
+
+    fn has_divergent_parameters(&self) -> bool {
+        true
+    }
+
+    fn divergent_values(&self, module: &Module, function: GlobalId, body: &Body) -> Option<HashSet<ir::Value>> {
+        Some(annotate::values_in_vgprs(module, function, body))
+    }
+
+    fn is_divergent_branch(&self, body: &Body, branch: ir::Inst) -> bool {
+        annotate::is_marked(body, branch)
+    }
+
+    fn divergence(&self, node: &Node) -> Option<bool> {
+        use Op::*;
+        match (node.op, &node.data) {
+            (Machine, Data::Opcode(opcode)) => match Valu::of(*opcode) {
+                Some(Valu::VReadFirstLane | Valu::VReadLane | Valu::Ballot) => Some(false),
+                _ => is(opcode, kind::VALU | kind::LDS).then_some(true),
+            },
+            (Load, Data::Memory(memory)) => (!is_scalar_load(node.ty(), memory)).then_some(true),
+            (ICmp, Data::ICmp(predicate)) => (node.input_type() == Vt::I64 && !predicate.is_equality()).then_some(true),
+            (DynamicAlloca, _) => Some(false),
+            (FNeg | FAbs, _) => None,
+            (Call | AtomicRmw | CmpXchg | FCmp | BSwap, _) => Some(true),
+            (op, _) => (op.is_float_arithmetic() || (FpTrunc..=SiToFp).contains(&op)).then_some(true),
+        }
+    }
+
+    fn passed_as(&self, ty: Vt, _: &Signature) -> Vt {
+        calls::passed_as(ty)
+    }
+
+    fn assign_arguments(&self, signature: &Signature, parts: &[Part]) -> Result<Assignment, String> {
+        calls::assign_arguments(signature, parts)
+    }
+
+    fn assign_results(&self, _: &Signature, parts: &[Part]) -> Option<Vec<PhysReg>> {
+        calls::assign_results(parts)
+    }
+
+    fn special_parameters(&self, b: &Builder) -> Option<Vec<Val>> {
+        calls::enter(self, b)
+    }
+
+    fn save_variadic_registers(&self, b: &Builder, chain: Val, fixed: &Assignment) -> Val {
+        calls::find_variable_arguments(b, fixed);
+        chain
+    }
+
+    fn select(&self, s: &Selector, id: NodeId, node: &Node) -> Option<()> {
+        Emitter::new(self, s).select(id, node)
+    }
+
+    fn select_address(&self, s: &Selector, pointer: Val, _: Opcode) -> Address {
+        Address::reg(s.reg(pointer), 0)
+    }
+
+    fn is_free_cast(&self, op: Op, _: Vt, _: Vt) -> bool {
+        op == Op::BitCast
+    }
+}
+
+/// Whether a load can go through the scalar cache, given an address in SGPRs.
+fn is_scalar_load(ty: Vt, memory: &Memory) -> bool {
+    let is_constant = matches!(memory.space, space::CONSTANT | space::CONSTANT_32);
+    is_constant && memory.ty == ty && ty.bits() >= 32 && memory.align().bytes() >= 4 && !memory.is_atomic()
+}

@@ -1,0 +1,103 @@
+//! The instructions that shared passes need: copies, spills and jumps.
+
+use passlens_codegen::mir::{
+    Address, BlockId, Inst, InstDesc, MachineFunction, PhysReg, RegisterFile, SlotId, SubReg, UnitSet,
+};
+use passlens_codegen::pipeline::Context;
+use passlens_codegen::{Machine, inst};
+use passlens_ir::{Diagnostic, Origin};
+
+use crate::features::Chip;
+use crate::instructions::{self, Control, Mem, Salu, Segment, Valu};
+use crate::kernel::{Budget, is_kernel};
+use crate::registers::*;
+use crate::{Amdgpu, frame};
+
+impl Machine for Amdgpu {
+    fn registers(&self) -> &'static RegisterFile {
+        &REGISTERS
+    }
+
+    fn instruction_tables(&self) -> Vec<&'static [InstDesc]> {
+        instructions::tables()
+    }
+
+    fn reserved_units(&self, func: &MachineFunction) -> UnitSet {
+        let budget = Budget::noted(func, self.chip);
+        // The last VGPR is for SGPRs on their way to the stack.
+        let mut units = UnitSet::EMPTY.and_range(budget.sgprs..SGPRS).and_range(v(budget.vgprs - 1).unit..512);
+        let fixed = [RETURN_ADDRESS, STACK_POINTER, FRAME_POINTER, BASE_POINTER, SPARE, SPARE_PAIR, EXEC];
+        fixed.into_iter().for_each(|reg| units.insert_reg(reg));
+        if self.chip == Chip::Rdna3 {
+            // An instruction that names VCC may be taken to use both halves.
+            units.insert(VCC.unit + 1);
+        }
+        units
+    }
+
+    fn callee_saved(&self, _: &MachineFunction, cx: &Context) -> &'static [PhysReg] {
+        if is_kernel(cx.module, cx.function) { &[] } else { &CALLEE_SAVED }
+    }
+
+    fn stack_align(&self) -> u64 {
+        frame::STACK_ALIGN
+    }
+
+    fn jump(&self, to: BlockId, origin: Origin) -> Inst {
+        inst!(origin, Control::Jump, to)
+    }
+
+    fn invert_branch(&self, branch: &mut Inst) -> bool {
+        use Control::*;
+        branch.opcode = match Control::of(branch.opcode) {
+            Some(BranchScc) => BranchNoScc,
+            Some(BranchNoScc) => BranchScc,
+            Some(BranchVcc) => BranchNoVcc,
+            Some(BranchNoVcc) => BranchVcc,
+            Some(BranchAnyLane) => BranchNoLane,
+            Some(BranchNoLane) => BranchAnyLane,
+            _ => return false,
+        }
+        .into();
+        true
+    }
+
+    fn copy(&self, to: PhysReg, from: PhysReg, origin: Origin, out: &mut Vec<Inst>) {
+        let width = to.width.min(from.width);
+        let moves_pairs = !is_vgpr(to) && !is_vgpr(from) && (to.unit | from.unit | u16::from(width)) % 2 == 0;
+        let (step, start) = (if moves_pairs { 2 } else { 1 }, out.len());
+        for offset in (0..width).step_by(step.into()) {
+            let [to, from] = [to, from].map(|reg| s(reg.unit, reg.width).part(SubReg::new(offset, step)));
+            out.push(match (is_vgpr(to), is_vgpr(from)) {
+                (true, _) => inst!(origin, Valu::VMov, to, from),
+                // Only a value that is the same in all lanes is ever given an SGPR.
+                (false, true) => inst!(origin, Valu::VReadFirstLane, to, from),
+                (false, false) => inst!(origin, if moves_pairs { Salu::SMov64 } else { Salu::SMov32 }, to, from),
+            });
+        }
+        if to.overlaps(from) && to.unit > from.unit {
+            out[start..].reverse();
+        }
+    }
+
+    fn spill(&self, reg: PhysReg, slot: SlotId, origin: Origin, out: &mut Vec<Inst>) {
+        out.push(transfer(true, reg, Address::slot(slot, 0), origin));
+    }
+
+    fn reload(&self, reg: PhysReg, slot: SlotId, origin: Origin, out: &mut Vec<Inst>) {
+        out.push(transfer(false, reg, Address::slot(slot, 0), origin));
+    }
+
+    fn lower_frame(&self, func: &mut MachineFunction, cx: &mut Context) -> Result<(), Diagnostic> {
+        frame::lower(self.chip, func, cx)
+    }
+}
+
+/// Stores or loads a register. Where an SGPR goes is decided with the frame.
+pub fn transfer(is_store: bool, reg: PhysReg, at: Address, origin: Origin) -> Inst {
+    match (is_vgpr(reg), is_store) {
+        (true, _) => inst!(origin, Mem::of_words(is_store, Segment::Scratch, reg.width), reg, at, 0),
+        (false, true) => inst!(origin, Salu::SpillScalar, reg, at),
+        (false, false) => inst!(origin, Salu::ReloadScalar, reg, at),
+    }
+}

@@ -1,0 +1,111 @@
+//! Finds the loads of global memory that cannot see a store of the kernel, and so may use the scalar cache.
+
+use passlens_ir::graph::{DomTree, LoopForest};
+use passlens_ir::{Attr, Body, Diagnostic, Inst, Intrinsic, Op, Value};
+use passlens_opt::analysis::alias::underlying_object;
+use passlens_opt::analysis::effects::may_write;
+use passlens_opt::{PassContext, Rule};
+
+use super::annotate::is_marked;
+use crate::kernel::is_kernel;
+use crate::space::{self, CONSTANT, GLOBAL};
+use crate::uniformity::{is_reducible, own_intrinsic};
+
+pub const SCALAR: Rule =
+    Rule::new("scalar-load", "a uniform load of memory that nothing has written = a load of a constant");
+
+const MOST_OBJECTS: usize = 32;
+
+/// What may have been written so far.
+struct Written {
+    objects: Vec<Value>,
+    is_anything: bool,
+}
+
+pub fn run(body: &mut Body, cx: &mut PassContext) -> Result<(), Diagnostic> {
+    let dominators = DomTree::new(body);
+    let loops = LoopForest::new(body, &dominators);
+    // A function cannot know what its callers wrote.
+    let is_anything = !is_kernel(cx.module, cx.function_id) || !is_reducible(body, &dominators);
+    let (mut written, mut loads) = (Written { objects: Vec::new(), is_anything }, Vec::new());
+    for &block in dominators.reverse_postorder() {
+        if let Some(id) = loops.innermost(block).filter(|&id| loops[id].header == block && loops[id].parent.is_none()) {
+            loops[id].blocks.iter().flat_map(|&block| body.insts(block)).for_each(|inst| written.add(body, cx, inst));
+        }
+        for inst in body.insts(block) {
+            written.add(body, cx, inst);
+            if is_candidate(body, cx, inst) {
+                match written.spares(body, cx, inst) {
+                    true => loads.push(inst),
+                    false => cx.log.declined(body[inst].origin, || {
+                        "This load is uniform, but a store may have come before it.".into()
+                    }),
+                }
+            }
+        }
+    }
+    for load in loads {
+        if cx.log.fire(&SCALAR, body[load].origin) {
+            let pointer = body[load].operand(0);
+            let constant = body.build_before(load).cast(Op::AddrSpaceCast, pointer, cx.ctx.ptr_type(CONSTANT));
+            body.set_operand(load, 0, constant);
+        }
+    }
+    Ok(())
+}
+
+fn is_candidate(body: &Body, cx: &PassContext, inst: Inst) -> bool {
+    let data = &body[inst];
+    data.op == Op::Load
+        && data.is_simple_access()
+        && cx.ctx.address_space(body.type_of(data.operand(0))) == Some(GLOBAL)
+        && data.access().is_some_and(|access| access.align.bytes() >= 4)
+        && cx.layout.store_size(data.ty) >= 4
+        && !is_marked(body, inst)
+}
+
+fn has_attribute(cx: &PassContext, object: Value, attr: Attr) -> bool {
+    matches!(object, Value::Arg(index) if cx.function.attrs.param(index as usize).has(attr))
+}
+
+impl Written {
+    fn add(&mut self, body: &Body, cx: &PassContext, inst: Inst) {
+        let data = &body[inst];
+        if self.is_anything || !may_write(cx.module, data) || data.intrinsic().is_some_and(Intrinsic::is_hint) {
+            return;
+        }
+        let is_memory_intrinsic =
+            data.intrinsic().is_some_and(|it| (Intrinsic::MemCpy..=Intrinsic::MemSetInline).contains(&it));
+        let acquires =
+            data.access().is_some_and(|access| access.ordering as u8 > passlens_ir::AtomicOrdering::Monotonic as u8);
+        match data.pointer().or(is_memory_intrinsic.then(|| data.operand(0))).filter(|_| !acquires) {
+            None => self.is_anything = own_intrinsic(cx.module, data).is_none(),
+            Some(_) if data.op == Op::Load => {}
+            Some(pointer)
+                if matches!(cx.ctx.address_space(body.type_of(pointer)), Some(space::LOCAL | space::PRIVATE)) => {}
+            Some(pointer) => {
+                let object = underlying_object(cx.module, body, pointer);
+                self.objects.extend((!self.objects.contains(&object)).then_some(object));
+                self.is_anything = self.objects.len() > MOST_OBJECTS;
+            }
+        }
+    }
+
+    fn spares(&self, body: &Body, cx: &PassContext, load: Inst) -> bool {
+        let object = underlying_object(cx.module, body, body[load].operand(0));
+        let global = |object: Value| cx.ctx.as_global(object).and_then(|id| cx.module[id].variable());
+        let is_named = |object| matches!(object, Value::Arg(_)) || global(object).is_some();
+        let is_exclusive = |object| has_attribute(cx, object, Attr::NoAlias);
+        let is_apart = |&other: &Value| {
+            let are_distinct =
+                is_exclusive(object) || is_exclusive(other) || global(object).and(global(other)).is_some();
+            other != object && is_named(object) && is_named(other) && are_distinct
+        };
+        let never_changes = body[load].metadata.has(cx.ctx.symbol("invariant.load"))
+            || global(object).is_some_and(|variable| variable.constant)
+            || is_kernel(cx.module, cx.function_id)
+                && is_exclusive(object)
+                && has_attribute(cx, object, Attr::ReadOnly);
+        never_changes || !self.is_anything && self.objects.iter().all(is_apart)
+    }
+}

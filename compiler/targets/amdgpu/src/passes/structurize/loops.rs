@@ -1,0 +1,89 @@
+//! Gives cycles one way in, and those in which lanes part one way round and out.
+
+use passlens_ir::graph::{LoopForest, reverse_postorder};
+use passlens_ir::{Block, Body, IdSet};
+
+use super::hub::{Edge, make_chain, route};
+
+pub fn is_back_edge(loops: &LoopForest, from: Block, to: Block) -> bool {
+    loops.is_header(to) && loops.innermost(to).is_some_and(|id| loops.contains(id, from))
+}
+
+/// Sends all edges to the entries of a cycle through a hub, which is then its only entry.
+pub fn make_reducible(body: &mut Body) {
+    let mut work = vec![reverse_postorder(body)];
+    while let Some(blocks) = work.pop() {
+        for mut cycle in cycles_among(body, &blocks) {
+            let members: IdSet<Block> = cycle.iter().copied().collect();
+            let is_entry = |&block: &Block| body.predecessors(block).iter().any(|&from| !members.contains(from));
+            let entries: Vec<Block> = cycle.iter().copied().filter(is_entry).collect();
+            if let [header] = entries[..] {
+                cycle.retain(|&block| block != header);
+            } else {
+                let edges: Vec<Edge> =
+                    entries.iter().flat_map(|&to| body.predecessors(to).iter().map(move |&from| (from, to))).collect();
+                let hub = route(body, &edges, "irr.guard");
+                make_chain(body, hub);
+                // Every edge to an entry now comes from the hub, so the entries are on no cycle without it.
+                let entries: IdSet<Block> = entries.into_iter().collect();
+                cycle.retain(|&block| !entries.contains(block));
+            }
+            work.push(cycle);
+        }
+    }
+}
+
+/// The strongly connected sets of two or more of `blocks`, by Kosaraju's two searches.
+fn cycles_among(body: &Body, blocks: &[Block]) -> Vec<Vec<Block>> {
+    let all: IdSet<Block> = blocks.iter().copied().collect();
+    let (mut unseen, mut postorder) = (all.clone(), Vec::new());
+    for &root in blocks {
+        let mut stack = Vec::from_iter(unseen.remove(root).then(|| (root, body.successors(root).iter())));
+        while let Some((block, rest)) = stack.last_mut() {
+            if let Some(&next) = rest.find(|&&next| unseen.remove(next)) {
+                stack.push((next, body.successors(next).iter()));
+            } else {
+                postorder.push(*block);
+                stack.pop();
+            }
+        }
+    }
+    let (mut unseen, mut cycles) = (all, Vec::new());
+    for root in postorder.into_iter().rev() {
+        let (mut members, mut next) = (Vec::from_iter(unseen.remove(root).then_some(root)), 0);
+        while let Some(&block) = members.get(next) {
+            members.extend(body.predecessors(block).iter().filter(|&&from| unseen.remove(from)));
+            next += 1;
+        }
+        cycles.extend((members.len() > 1).then_some(members));
+    }
+    cycles
+}
+
+/// Outer loops come first: their new blocks lie outside the inner ones, whose lists of blocks so stay true.
+pub fn give_one_exit(body: &mut Body, loops: &LoopForest, branches: &IdSet<Block>) {
+    let mut outer_first: Vec<_> =
+        loops.ids().filter(|&id| loops[id].blocks.iter().any(|&block| branches.contains(block))).collect();
+    outer_first.sort_by_key(|&id| loops[id].depth);
+    for id in outer_first {
+        let header = loops[id].header;
+        let (repeating, entering): (Vec<Edge>, Vec<Edge>) = body
+            .predecessors(header)
+            .iter()
+            .map(|&from| (from, header))
+            .partition(|&(from, _)| loops.contains(id, from));
+        let exits = loops.exit_edges(body, id);
+        let latch = repeating[0].0;
+        if repeating.len() > 1 || loops.innermost(latch) != Some(id) || exits.iter().any(|&(from, _)| from != latch) {
+            let hub = route(body, &[repeating, exits].concat(), "loop.flow");
+            make_chain(body, hub);
+        } else if branches.contains(latch) {
+            if entering.len() > 1 || body.successors(entering[0].0).len() > 1 {
+                route(body, &entering, "loop.enter");
+            }
+            if exits.iter().any(|&(_, to)| body.predecessors(to).len() > 1) {
+                route(body, &exits, "loop.exit");
+            }
+        }
+    }
+}

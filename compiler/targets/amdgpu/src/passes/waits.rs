@@ -1,0 +1,160 @@
+//! Inserts `s_waitcnt` before the first instruction that touches a register whose load may not have arrived.
+//!
+//! Vector loads arrive in the order they were issued, and so do those from the LDS. It is enough to wait until as many
+//! are under way as were issued after the one that is needed. Scalar and flat loads arrive in any order.
+
+use bitflags::bitflags;
+use passlens_codegen::inst;
+use passlens_codegen::mir::{Inst, MachineFunction, PhysReg, Properties, RegOperand};
+use passlens_codegen::pipeline::{Context, Outcome};
+
+use super::forward::{History, Recent, rewrite};
+use crate::features::Chip;
+use crate::instructions::{Control, Counts, Mem, is, kind};
+use crate::kernel::is_kernel;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Counter {
+    Vector,
+    LdsAndScalar,
+}
+
+bitflags! {
+    /// What may be under way.
+    #[derive(Clone, Copy, PartialEq, Eq)]
+    struct Busy: u8 {
+        const VECTOR = 1;
+        const VECTOR_OUT_OF_ORDER = 1 << 1;
+        const LDS_OR_SCALAR = 1 << 2;
+        const LDS_OUT_OF_ORDER = 1 << 3;
+        /// A scalar load of memory that a store could overtake it to.
+        const SCALAR_OF_MUTABLE = 1 << 4;
+        /// On RDNA, stores have a counter of their own.
+        const STORES = 1 << 5;
+    }
+}
+
+#[derive(Clone)]
+struct Accesses {
+    chip: Chip,
+    busy: Busy,
+    /// Each with the number of accesses that were counted after it.
+    loads: Recent<(PhysReg, Counter)>,
+}
+
+pub fn run(func: &mut MachineFunction, cx: &mut Context) -> Outcome {
+    let mut busy = Busy::empty();
+    if !is_kernel(cx.module, cx.function) {
+        // The caller may have loads under way, into any register.
+        let (entry, origin) = (func.entry(), func.origin);
+        func[entry].insts.insert(0, inst!(origin, Control::Wait, Counts::ALL.encode()));
+        busy = Busy::all();
+    }
+    Ok(rewrite(func, Accesses { chip: Chip::of(cx.target), busy, loads: Recent(Vec::new()) }) || !busy.is_empty())
+}
+
+impl Accesses {
+    /// `counts`, without the parts that have nothing to wait for.
+    fn useful(&self, counts: Counts) -> Counts {
+        let keep = |count, busy| if self.busy.contains(busy) { count } else { u8::MAX };
+        Counts {
+            vector: keep(counts.vector, Busy::VECTOR),
+            lds_and_scalar: keep(counts.lds_and_scalar, Busy::LDS_OR_SCALAR),
+        }
+    }
+
+    fn needed_by(&self, inst: &Inst) -> Counts {
+        if inst.is(Control::Return) {
+            return Counts::ALL;
+        }
+        let overtakes =
+            self.busy.contains(Busy::SCALAR_OF_MUTABLE) && inst.may_store() && is(&inst.opcode, kind::VECTOR_MEMORY);
+        let start = Counts { lds_and_scalar: if overtakes { 0 } else { u8::MAX }, ..Counts::NO_WAIT };
+        let is_touched = |loaded: PhysReg| inst.regs().filter_map(RegOperand::phys).any(|reg| reg.overlaps(loaded));
+        let in_order = |later, disorder| if self.busy.contains(disorder) { 0 } else { later };
+        let touched = self.loads.0.iter().filter(|((reg, _), _)| is_touched(*reg) && !inst.has(Properties::META));
+        touched.fold(start, |counts, &((_, counter), later)| {
+            counts.and(match counter {
+                Counter::Vector => Counts { vector: in_order(later, Busy::VECTOR_OUT_OF_ORDER), ..counts },
+                Counter::LdsAndScalar => Counts { lds_and_scalar: in_order(later, Busy::LDS_OUT_OF_ORDER), ..counts },
+            })
+        })
+    }
+
+    /// A wait for several counts is one instruction.
+    fn wait(&mut self, counts: Counts, inst: &Inst, before: &mut Vec<Inst>) {
+        let counts = self.useful(counts);
+        if counts == Counts::NO_WAIT {
+            return;
+        }
+        let earlier = before.pop_if(|last| last.is(Control::Wait)).and_then(|last| last.operands[0].as_imm());
+        before.push(inst!(
+            inst.origin,
+            Control::Wait,
+            earlier.map_or(counts, |earlier| counts.and(Counts::decode(earlier))).encode()
+        ));
+        self.settle(counts);
+    }
+
+    fn settle(&mut self, counts: Counts) {
+        let limit = |counter| if counter == Counter::Vector { counts.vector } else { counts.lds_and_scalar };
+        self.loads.0.retain(|&((_, counter), later)| later < limit(counter));
+        if counts.vector == 0 {
+            self.busy -= Busy::VECTOR | Busy::VECTOR_OUT_OF_ORDER;
+        }
+        if counts.lds_and_scalar == 0 {
+            self.busy -= Busy::LDS_OR_SCALAR | Busy::LDS_OUT_OF_ORDER | Busy::SCALAR_OF_MUTABLE;
+        }
+    }
+
+    fn issue(&mut self, counter: Counter, result: Option<PhysReg>) {
+        // The largest count that each chip can encode would not wait at all.
+        let most = if counter == Counter::Vector { 62 } else { 14 };
+        let earlier = self.loads.0.iter_mut().filter(|((_, other), _)| *other == counter);
+        earlier.for_each(|(_, later)| *later = most.min(*later + 1));
+        self.loads.0.extend(result.map(|reg| ((reg, counter), 0)));
+    }
+}
+
+impl History for Accesses {
+    fn include(&mut self, other: &Self) -> bool {
+        let is_news = !self.busy.contains(other.busy);
+        self.busy |= other.busy;
+        self.loads.include(&other.loads) | is_news
+    }
+
+    fn step(&mut self, inst: &Inst, before: &mut Vec<Inst>) -> bool {
+        if inst.is(Control::Wait) {
+            self.wait(Counts::decode(inst.operands[0].as_imm().unwrap_or(0)), inst, before);
+            return false;
+        }
+        if inst.is(Control::WaitForStores) {
+            return self.busy.contains(Busy::STORES).then(|| self.busy -= Busy::STORES).is_some();
+        }
+        self.wait(self.needed_by(inst), inst, before);
+        let (row, result) = (&*inst.opcode, inst.defs().find_map(RegOperand::phys));
+        if inst.is_call() {
+            // The callee waits when it starts and before it returns, though not for its stores.
+            self.settle(Counts::ALL);
+            self.busy |= Busy::STORES;
+        }
+        if is(row, kind::VECTOR_MEMORY) || inst.is(Mem::WriteBack) {
+            let has_own_counter = result.is_none() && self.chip == Chip::Rdna3;
+            self.busy |= if has_own_counter { Busy::STORES } else { Busy::VECTOR };
+            if !has_own_counter {
+                self.issue(Counter::Vector, result);
+            }
+        }
+        if is(row, kind::LDS | kind::SCALAR_MEMORY) {
+            self.busy |= Busy::LDS_OR_SCALAR;
+            self.issue(Counter::LdsAndScalar, result);
+        }
+        if is(row, kind::SCALAR_MEMORY) {
+            self.busy |= Busy::LDS_OUT_OF_ORDER
+                | if inst.loads_mutable_memory() { Busy::SCALAR_OF_MUTABLE } else { Busy::empty() };
+        } else if is(row, kind::LDS) && is(row, kind::VECTOR_MEMORY) {
+            self.busy |= Busy::LDS_OUT_OF_ORDER | Busy::VECTOR_OUT_OF_ORDER;
+        }
+        true
+    }
+}

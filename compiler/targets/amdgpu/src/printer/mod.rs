@@ -1,0 +1,151 @@
+//! AMDGPU's assembly syntax.
+
+mod descriptor;
+pub mod spelling;
+
+use passlens_codegen::emit::{Printer, Syntax, Writer, Written, functions_to_compile};
+use passlens_codegen::mir::{Inst, MachineFunction, Operand, OperandDesc, PhysReg, Piece, SubReg};
+use passlens_ir::GlobalId;
+
+use crate::features::Chip;
+use crate::instructions::{ABSOLUTE, Counts, NEGATE, inline_float, source_bits};
+use crate::kernel::{is_kernel, largest_group};
+use crate::registers::{is_vgpr, write_name};
+use crate::resources::Resources;
+use crate::{Amdgpu, TRIPLE, space};
+
+pub const DIRECT: &str = "@rel32";
+pub const THROUGH_TABLE: &str = "@gotpcrel32";
+
+static SYNTAX: Syntax =
+    Syntax { comment: ";", relocations: &[DIRECT, THROUGH_TABLE], function_align_log2: (2, 2), ..Syntax::ELF };
+
+impl Printer for Amdgpu {
+    fn syntax(&self) -> &'static Syntax {
+        &SYNTAX
+    }
+
+    fn operand(&self, out: &mut Writer, operand: &Operand, desc: &OperandDesc, modifier: &str) -> Written {
+        match (operand, operand.phys(), modifier) {
+            (_, Some(reg), "low" | "high") => register(out, reg.part(SubReg::new((modifier == "high").into(), 1))),
+            (_, Some(reg), _) => {
+                register(out, reg);
+                out.push(if modifier == "half" && is_vgpr(reg) && self.chip == Chip::Rdna3 { ".l" } else { "" });
+            }
+            (&Operand::Imm(counts), _, "counts") => {
+                let Counts { vector, lds_and_scalar } = Counts::decode(counts);
+                let waited =
+                    [("vmcnt", vector), ("lgkmcnt", lds_and_scalar)].into_iter().filter(|pair| pair.1 != u8::MAX);
+                out.push(&waited.map(|(name, count)| format!("{name}({count})")).collect::<Vec<_>>().join(" "));
+            }
+            (&Operand::Imm(value), ..) => immediate(out, value, desc.class.map_or(32, |_| source_bits(desc))),
+            // A relocation counts from where it is written, which is 4 or 12 bytes past what `s_getpc` gives.
+            (Operand::Symbol(symbol), ..) => {
+                let (name, (half, distance)) =
+                    (out.symbol_name(&symbol.kind), if modifier == "low" { ("lo", 4) } else { ("hi", 12) });
+                write!(out, "{name}{}@{half}{:+}", symbol.relocation, symbol.offset + distance);
+            }
+            (Operand::Address(at), _, "offset") if at.offset == 0 => {}
+            (Operand::Address(at), _, "offset") => write!(out, " offset:{}", at.offset),
+            (Operand::Address(at), _, "bytes") => write!(out, "{:#x}", at.offset),
+            (Operand::Address(at), ..) => match if modifier == "base" { at.base_reg() } else { at.index.as_ref() } {
+                Some(reg) => register(out, reg.phys().ok_or("an address has a virtual register")?),
+                None => out.push("off"),
+            },
+            _ => return Err("this operand has no assembly form".into()),
+        }
+        Ok(())
+    }
+
+    fn inst(&self, out: &mut Writer, _: &MachineFunction, inst: &Inst) -> Written {
+        let (row, start) = (inst.opcode, out.listing.text.len() + 1);
+        if row.template.is_empty() {
+            return out.template(inst);
+        }
+        let signs = row.operands.iter().position(|desc| desc.name == "signs").and_then(|at| inst.operands[at].as_imm());
+        out.push("\t");
+        for piece in &row.template {
+            let (index, modifier) = match piece {
+                Piece::Operand { index, modifier } => (*index, modifier.as_str()),
+                Piece::Text(text) => {
+                    out.push(text);
+                    continue;
+                }
+            };
+            let input = ["a", "b", "c"].iter().position(|&name| name == row.operands[index].name);
+            let signs = signs.zip(input).map_or(0, |(signs, input)| signs >> input);
+            let bar = if signs & ABSOLUTE != 0 { "|" } else { "" };
+            out.listing.text.extend([if signs & NEGATE != 0 { "-" } else { "" }, bar]);
+            match (inst.operands[index].as_block().map(|block| out.block_label(block)), modifier) {
+                // Each `.` is the start of its own instruction, which is 0 or 8 bytes past what `s_getpc` gives.
+                (Some(label), "low") => write!(out, "({label}-.)&0xffffffff"),
+                (Some(label), "high") => write!(out, "({label}-.+8)>>32"),
+                _ => out.template_operand(inst, index, modifier)?,
+            }
+            out.push(bar);
+        }
+        let text = &mut out.listing.text;
+        let end = text[start..].find(' ').map_or(text.len(), |length| start + length);
+        if let Some(name) = (self.chip == Chip::Cdna3).then(|| spelling::for_cdna(&text[start..end])).flatten() {
+            text.replace_range(start..end, &name);
+        }
+        out.push("\n");
+        Ok(())
+    }
+
+    fn module_header(&self, out: &mut Writer) {
+        writeln!(out, "\t.amdgcn_target \"{TRIPLE}--{}\"\n\t.amdhsa_code_object_version 6", self.chip.name());
+    }
+
+    /// Descriptors come last, since what a kernel takes depends on the code of all that it calls.
+    fn module_footer(&self, out: &mut Writer) -> Written {
+        let module = out.module;
+        descriptor::write_all(self, out, functions_to_compile(module).filter(|&id| is_kernel(module, id)));
+        Ok(())
+    }
+
+    fn function_header(&self, out: &mut Writer, func: &MachineFunction) {
+        if is_kernel(out.module, func.global) {
+            // The descriptor holds the distance to the code, which must be settled before the program is loaded.
+            if !out.module[func.global].linkage.is_local() && out.module[func.global].visibility == Default::default() {
+                let name = out.name(func.global);
+                writeln!(out, "\t.protected {name}");
+            }
+            out.align(8);
+        }
+    }
+
+    fn function_footer(&self, out: &mut Writer, func: &MachineFunction) -> Written {
+        let (module, id, own) = (out.module, func.global, Resources::of(func));
+        self.resources.borrow_mut().insert(id, own);
+        let is_kernel = is_kernel(module, id);
+        let shown = if is_kernel { self.total_resources(module, id, &out.options) } else { own };
+        let more = if shown.has_dynamic_stack { ", and more at run time" } else { "" };
+        writeln!(out, "; SGPRs: {}\n; VGPRs: {}", shown.total_sgprs(self.chip), shown.vgprs);
+        writeln!(out, "; Scratch: {} bytes for each lane{more}", shown.stack);
+        if is_kernel {
+            let lds = self.program(module).lds_size(id);
+            let (waves, limit) = shown.occupancy(self.chip, lds, largest_group(module, id));
+            writeln!(out, "; LDS: {lds} bytes for each workgroup");
+            writeln!(out, "; Occupancy: {waves} of {} waves on each SIMD, limited by {limit}", self.chip.most_waves());
+        }
+        Ok(())
+    }
+
+    /// The LDS is not part of the file.
+    fn special_variable(&self, out: &mut Writer, variable: GlobalId) -> bool {
+        out.module[variable].address_space == space::LOCAL
+    }
+}
+
+fn register(out: &mut Writer, reg: PhysReg) {
+    write_name(reg, true, &mut out.listing.text);
+}
+
+fn immediate(out: &mut Writer, value: i64, bits: u32) {
+    match inline_float(value, bits) {
+        Some(float) => write!(out, "{float:.1}"),
+        None if (-16..=64).contains(&value) && (bits > 16 || value >= 0) => write!(out, "{value}"),
+        None => write!(out, "{:#x}", value as u64 & u64::MAX >> (64 - bits)),
+    }
+}

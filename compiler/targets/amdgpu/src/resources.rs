@@ -1,0 +1,111 @@
+//! What a kernel takes of the machine, and so how many of its waves fit on a SIMD at once.
+
+use passlens_codegen::mir::{Inst, MachineFunction, RegOperand};
+use passlens_codegen::pipeline::{FunctionCompiler, Options};
+use passlens_ir::{GlobalId, HashMap, Module};
+use passlens_opt::Log;
+
+use crate::Amdgpu;
+use crate::features::Chip;
+use crate::kernel::{Budget, is_kernel, largest_group};
+use crate::registers::{FIRST_VGPR, SGPRS, is_vgpr};
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Resources {
+    /// One more than the highest number that is used.
+    pub sgprs: u32,
+    pub vgprs: u32,
+    /// In bytes for each lane.
+    pub stack: u64,
+    /// The stack may grow by an amount that is not known.
+    pub has_dynamic_stack: bool,
+}
+
+impl Resources {
+    pub fn of(func: &MachineFunction) -> Self {
+        let stack = func.note("stack").unwrap_or(0) as u64;
+        let mut own = Self { stack, has_dynamic_stack: func.frame.is_dynamic, ..Self::default() };
+        for reg in func.insts().flat_map(Inst::regs).filter_map(RegOperand::phys) {
+            if is_vgpr(reg) {
+                own.vgprs = own.vgprs.max((reg.units().end - FIRST_VGPR).into());
+            } else if reg.unit < SGPRS {
+                own.sgprs = own.sgprs.max(reg.units().end.into());
+            }
+        }
+        own
+    }
+
+    /// With VCC, and on CDNA the four for scratch and for replaying faults.
+    pub fn total_sgprs(&self, chip: Chip) -> u32 {
+        self.sgprs + if chip == Chip::Cdna3 { 6 } else { 2 }
+    }
+
+    /// The waves that one SIMD can hold, and what keeps that from being more.
+    pub fn occupancy(&self, chip: Chip, lds: u64, group_size: u32) -> (u32, &'static str) {
+        let (file, granule) = chip.vgpr_file();
+        let groups = chip.lds_bytes().checked_div(lds).unwrap_or(1024).min(1024) as u32;
+        let limits = [
+            (chip.most_waves(), "the hardware"),
+            (file / self.vgprs.max(1).next_multiple_of(granule), "VGPRs"),
+            (if chip == Chip::Cdna3 { 800 / self.total_sgprs(chip) } else { u32::MAX }, "SGPRs"),
+            ((groups * group_size.div_ceil(chip.lanes())).div_ceil(4).max(1), "LDS"),
+        ];
+        limits.into_iter().min_by_key(|limit| limit.0).unwrap_or(limits[0])
+    }
+}
+
+impl Amdgpu {
+    /// A function that has not been printed yet is compiled for the purpose.
+    fn own_resources(&self, module: &Module, function: GlobalId, options: &Options) -> Resources {
+        if let Some(&known) = self.resources.borrow().get(&function) {
+            return known;
+        }
+        let mut compiler = FunctionCompiler::new(module, function, self, options);
+        while compiler.next_stage().is_some_and(|stage| stage.level() < passlens_codegen::pipeline::Level::Assembly) {
+            if compiler.advance(module, self, &mut Log::default()).is_err() {
+                break;
+            }
+        }
+        let own = compiler.machine_function().map(Resources::of).unwrap_or_default();
+        self.resources.borrow_mut().insert(function, own);
+        own
+    }
+
+    /// What `function` takes together with everything that it calls.
+    pub(crate) fn total_resources(&self, module: &Module, function: GlobalId, options: &Options) -> Resources {
+        let program = self.program(module);
+        // A function is here without a total while its callees are being visited.
+        let mut totals: HashMap<GlobalId, Option<Resources>> = HashMap::default();
+        let mut work = vec![(function, false)];
+        while let Some((id, is_ready)) = work.pop() {
+            let callees = &program.summary(id).callees;
+            if is_ready {
+                let mut total = self.own_resources(module, id, options);
+                let own_stack = total.stack;
+                for callee in callees {
+                    let callee = totals[callee].unwrap_or(Resources { has_dynamic_stack: true, ..total });
+                    (total.sgprs, total.vgprs) = (total.sgprs.max(callee.sgprs), total.vgprs.max(callee.vgprs));
+                    total.stack = total.stack.max(own_stack + callee.stack);
+                    total.has_dynamic_stack |= callee.has_dynamic_stack;
+                }
+                totals.insert(id, Some(total));
+            } else if !totals.contains_key(&id) {
+                totals.insert(id, None);
+                work.push((id, true));
+                work.extend(callees.iter().map(|&callee| (callee, false)));
+            }
+        }
+        let mut total = totals[&function].unwrap_or_default();
+        if program.summary(function).calls_unknown {
+            total.sgprs = self.chip.sgprs();
+            total.vgprs = total.vgprs.max(Budget::most_vgprs(self.chip, 1, largest_group(module, function)));
+            total.has_dynamic_stack = true;
+        }
+        if is_kernel(module, function) {
+            let inputs = program.kernel_inputs(module, function).iter().filter(|input| !input.is_per_lane());
+            total.sgprs = total.sgprs.max(inputs.map(|input| u32::from(input.words())).sum());
+            total.vgprs = total.vgprs.max(1);
+        }
+        total
+    }
+}

@@ -1,0 +1,145 @@
+//! Calls, returns, the addresses of symbols, and the stack pointer.
+
+use passlens_codegen::dag::{Node, NodeId, Op, Val, Vt};
+use passlens_codegen::inst;
+use passlens_codegen::mir::{
+    Address, Generic, Inst, MemoryAccess, Operand, PhysReg, RegOperand, SubReg, SymbolKind, SymbolRef, VReg,
+};
+
+use super::{Emitter, operands};
+use crate::frame::STACK_ALIGN;
+use crate::instructions::{Control, Mem, Salu, Valu};
+use crate::kernel::{Arguments, Input, is_kernel};
+use crate::printer::{DIRECT, THROUGH_TABLE};
+use crate::registers::{CALL_CLOBBERS, SGPR32, SGPR64, STACK_POINTER};
+use crate::space;
+
+impl Emitter<'_, '_> {
+    pub(super) fn lds_address(&self, symbol: &SymbolRef) -> Option<i64> {
+        let (SymbolKind::Global(id), module) = (&symbol.kind, self.env.module) else { return None };
+        let address = self.target.program(module).lds_address(self.env.function, *id)?;
+        if module[*id].variable()?.init.is_some_and(|init| !module.ctx.is_undef_or_poison(init)) {
+            self.fail(format!("`@{}` has an initial value, but nothing fills the LDS", module.name_of(*id)));
+        }
+        Some(address as i64 + symbol.offset)
+    }
+
+    pub(super) fn symbol(&self, to: VReg, symbol: &SymbolRef) -> Option<()> {
+        if let Some(address) = self.lds_address(symbol) {
+            self.move_to(to.into(), address.into());
+            return Some(());
+        }
+        let global = if let SymbolKind::Global(id) = symbol.kind { Some(&self.env.module[id]) } else { None };
+        if let Some(other) = global
+            .map(|global| global.address_space)
+            .filter(|&it| !matches!(it, space::FLAT | space::GLOBAL | space::CONSTANT))
+        {
+            self.fail(format!("a global in address space {other} is not supported on this target"));
+            return None;
+        }
+        if global.is_some_and(|global| global.thread_local.is_some()) {
+            self.fail("thread-local variables are not supported on this target");
+            return None;
+        }
+        if global.is_none_or(|global| global.is_dso_local() && global.linkage != passlens_ir::Linkage::ExternWeak) {
+            self.plain(Salu::SPcRelative, operands![to, symbol.clone().with_relocation(DIRECT)]);
+            return Some(());
+        }
+        let (entry, start) = (self.temporary(&SGPR64), if symbol.offset == 0 { to } else { self.temporary(&SGPR64) });
+        self.plain(
+            Salu::SPcRelative,
+            operands![entry, SymbolRef { offset: 0, relocation: THROUGH_TABLE, ..symbol.clone() }],
+        );
+        self.push(
+            inst!(self.origin(), Mem::SLoad64, start, Address::reg(entry, 0)).with_memory(MemoryAccess::CONSTANT),
+        );
+        if start != to {
+            self.add_offset(to, start, symbol.offset);
+        }
+        Some(())
+    }
+
+    fn add_offset(&self, to: VReg, from: VReg, offset: i64) {
+        let halves = [(0, Salu::SAddCarryOut), (1, Salu::SAddCarryIn)].map(|(index, opcode)| {
+            let half = self.temporary(&SGPR32);
+            self.salu(opcode, operands![half, RegOperand::part(from, SubReg::new(index, 1)), offset >> (32 * index)]);
+            Some(half.into())
+        });
+        self.join(to, halves);
+    }
+
+    fn pass(&self, mut inst: Inst, registers: &[PhysReg], values: &[Val]) {
+        for (&register, &value) in registers.iter().zip(values).filter(|&(_, &value)| !self.is_undef(value)) {
+            self.assign(register.into(), value);
+            inst = inst.with_use(register);
+        }
+        self.push(inst);
+    }
+
+    pub(super) fn call(&self, id: NodeId, node: &Node) -> Option<()> {
+        let (call, module, caller) = (node.call(), self.env.module, self.env.function);
+        let address = self.temporary(&SGPR64);
+        match &call.callee {
+            Some(symbol) => self.symbol(address, symbol)?,
+            // A pointer that differs between lanes has been given a loop by now.
+            None => self.move_to(address.into(), self.source(*node.operands.last()?)),
+        }
+        let callee = call
+            .callee
+            .as_ref()
+            .and_then(|symbol| if let SymbolKind::Global(id) = symbol.kind { Some(id) } else { None });
+        let mut inst = inst!(self.origin(), Control::Call, address).with_clobbers(&CALL_CLOBBERS);
+        for input in self.target.program(module).inputs_of_call(module, caller, callee).iter() {
+            let register = input.in_function();
+            if !inst.reads(register) {
+                self.plain(Generic::Copy, operands![register, self.handed_on(input)]);
+                inst = inst.with_use(register);
+            }
+        }
+        self.pass(
+            call.results.iter().fold(inst, |inst, &register| inst.with_def(register)),
+            &call.arguments,
+            node.inputs(),
+        );
+        call.results.iter().zip(self.results(id)).for_each(|(&register, value)| self.copy_result(value, register));
+        Some(())
+    }
+
+    /// What a callee should get for `input`.
+    fn handed_on(&self, input: Input) -> VReg {
+        let (env, ty) = (self.env, Vt::int(32 * u32::from(input.words())));
+        let own = env.live_in_register(self.target.place_of(&env, input), ty, input.is_per_lane());
+        if input != Input::Arguments || !is_kernel(env.module, env.function) {
+            return own;
+        }
+        let implicit = self.temporary(&SGPR64);
+        self.add_offset(implicit, own, Arguments::of(env.module, env.function).implicit_offset() as i64);
+        implicit
+    }
+
+    pub(super) fn leave(&self, node: &Node) {
+        let opcode = if is_kernel(self.env.module, self.env.function) { Control::End } else { Control::Return };
+        self.pass(inst!(self.origin(), opcode), node.registers(), node.inputs());
+    }
+
+    /// A size or a stack pointer here is the same in all lanes.
+    pub(super) fn stack(&self, id: NodeId, node: &Node) {
+        let round_up = |value: Operand, align: i64| {
+            let raised = self.word(false, Salu::SAdd, Valu::VAdd, [value, (align - 1).into()]);
+            self.word(false, Salu::SAnd32, Valu::VAnd, [raised, (-align).into()])
+        };
+        if node.op == Op::StackRestore {
+            return self.move_to(STACK_POINTER.into(), self.source(node.operands[1]));
+        }
+        let mut top = Operand::from(self.temporary(&SGPR32));
+        self.plain(Salu::StackTop, [top.clone()]);
+        if node.op == Op::DynamicAlloca {
+            if u64::from(node.bits()) > STACK_ALIGN {
+                top = round_up(top, node.bits().into());
+            }
+            let size = round_up(self.in_sgprs(self.source(node.operands[1])), STACK_ALIGN as i64);
+            self.salu(Salu::SAdd, operands![STACK_POINTER, top.clone(), size]);
+        }
+        self.copy_result(self.result(id, 0), top);
+    }
+}

@@ -1,0 +1,262 @@
+//! Addresses, loads, stores and atomics, with the cache bits, waits and cache flushes that their ordering needs.
+
+use passlens_codegen::dag::{Memory, Node, NodeId, Op, Val, Vt};
+use passlens_codegen::mir::{Address, Base, Generic, Inst, Operand, RegOperand};
+use passlens_ir::{AtomicOrdering, RmwOp};
+
+use super::{Emitter, operands};
+use crate::costs::offsets;
+use crate::features::Chip;
+use crate::instructions::*;
+use crate::registers::{SGPR64, VGPR64, VGPR128};
+use crate::space;
+
+/// An index into `ATOMICS`.
+pub fn atomic_choice(op: RmwOp) -> Option<i64> {
+    use RmwOp::*;
+    let all = [Xchg, Add, Sub, And, Or, Xor, Max, Min, UMax, UMin, UIncWrap, UDecWrap, FAdd];
+    all.iter().position(|&other| other == op).map(|position| position as i64)
+}
+
+/// Who must agree on the order of an atomic access.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Scope {
+    /// The lanes of a wave see each other's accesses in order anyway.
+    Wave,
+    Workgroup,
+    Device,
+    System,
+}
+
+fn register(operand: Operand) -> Option<RegOperand> {
+    operand.as_reg().copied()
+}
+
+/// Addresses.
+impl Emitter<'_, '_> {
+    fn address(&self, pointer: Val, address_space: u32) -> Address {
+        let (mut base, mut offset) = self.base_and_offset(pointer);
+        let mut at = Address { scale: 1, ..Address::default() };
+        match (address_space, self.node_if(base, Op::FrameIndex)) {
+            (space::PRIVATE, Some(slot)) => return Address::slot(slot.slot(), offset),
+            (space::LOCAL, _) => return self.lds_location(pointer),
+            (space::GLOBAL | space::CONSTANT, _) if !self.is_divergent(base) && (0..1 << 31).contains(&offset) => {
+                let far = offset - offset % offsets(address_space).end;
+                at.index = register(self.in_register(far.into(), true, false));
+                return Address { base: self.base(base), offset: offset - far, ..at };
+            }
+            _ => {}
+        }
+        // The hardware checks a flat or private base before it adds the offset, so the base must be valid itself.
+        let is_checked = matches!(address_space, space::FLAT | space::PRIVATE);
+        if !offsets(address_space).contains(&offset) || is_checked && !self.is_accessed(base) {
+            (base, offset) = (pointer, 0);
+        }
+        let is_global = !is_checked;
+        let is_index = |&(start, index): &(Val, Val)| !self.is_divergent(start) && self.leading_zeros(index) >= 32;
+        match self.as_sum(base).filter(|_| is_global).and_then(|(a, b)| [(a, b), (b, a)].into_iter().find(is_index)) {
+            Some((start, index)) => {
+                self.absorb(base);
+                (at.base, at.index) = (self.base(start), register(self.in_register(self.half(index, 0), true, false)));
+            }
+            None if address_space == space::PRIVATE && !self.is_divergent(base) => at.base = self.base(base),
+            None => at.index = register(self.vgpr(base)),
+        }
+        Address { offset, ..at }
+    }
+
+    fn base(&self, value: Val) -> Base {
+        register(self.sgpr(value)).map_or(Base::None, Base::Reg)
+    }
+
+    fn is_accessed(&self, pointer: Val) -> bool {
+        const MOST_USERS: u32 = 256;
+        let accesses = |node: &Node| matches!(node.op, Op::Load | Op::Store) && node.address() == pointer;
+        self.use_count(pointer) <= MOST_USERS && self.users(pointer).into_iter().any(|user| accesses(&self.node(user)))
+    }
+
+    /// A variable's address is a constant, so it joins the offset.
+    fn lds_location(&self, pointer: Val) -> Address {
+        let (base, offset) = self.base_and_offset(pointer);
+        let fixed_part = |(a, b): (Val, Val)| Some((Some(b), self.number(a)?));
+        let split = self.as_sum(base).and_then(|(a, b)| fixed_part((a, b)).or_else(|| fixed_part((b, a))));
+        let (index, start) = self.number(base).map(|start| (None, start)).or(split).unwrap_or((Some(base), 0));
+        let (index, offset) = if offsets(space::LOCAL).contains(&(start + offset)) {
+            (index, start + offset)
+        } else {
+            (Some(pointer), 0)
+        };
+        let index = index.map_or_else(|| self.in_register(0.into(), true, false), |index| self.vgpr(index));
+        Address { index: register(index), scale: 1, offset, ..Address::default() }
+    }
+
+    fn scalar_address(&self, pointer: Val) -> Address {
+        let (base, offset) = Some(self.base_and_offset(pointer))
+            .filter(|&(_, offset)| (0..1 << 20).contains(&offset) && offset % 4 == 0)
+            .unwrap_or((pointer, 0));
+        if pointer.ty == Vt::I64 {
+            return Address { base: self.base(base), offset, ..Address::default() };
+        }
+        let extended = self.temporary(&SGPR64);
+        self.join(extended, [Some(self.source(pointer)), Some(0.into())]);
+        Address::reg(extended, 0)
+    }
+}
+
+/// Accesses.
+impl Emitter<'_, '_> {
+    pub(super) fn access(&self, id: NodeId, node: &Node) -> Option<()> {
+        use AtomicOrdering::*;
+        let memory = node.memory();
+        let (scope, ordering) = (self.scope(memory), memory.access.ordering);
+        let acquires =
+            [ordering, memory.access.failure_ordering].iter().any(|order| matches!(order, Acquire | AcqRel | SeqCst));
+        if matches!(ordering, Release | AcqRel | SeqCst) {
+            self.release(scope, node.op != Op::Load);
+        }
+        match node.op {
+            Op::Fence => self.plain(Generic::Barrier, []),
+            Op::Load if !self.is_divergent(id) => {
+                let load = operands![self.def(self.result(id, 0)), self.scalar_address(node.address())];
+                self.push_access(Mem::scalar_load(memory.ty.bytes() as u8 / 4), load, memory);
+            }
+            _ => self.vector_access(id, node, scope)?,
+        }
+        if acquires && node.op != Op::Store {
+            self.acquire(scope);
+        } else if memory.is_volatile && self.cache_bits(node, scope) != 0 {
+            self.wait_for_memory();
+        }
+        Some(())
+    }
+
+    fn push_access(&self, opcode: Mem, operands: impl IntoIterator<Item = Operand>, memory: &Memory) {
+        self.push(Inst::new(opcode, operands, self.origin()).with_memory(memory.for_machine()));
+    }
+
+    fn vector_access(&self, id: NodeId, node: &Node, scope: Scope) -> Option<()> {
+        let (memory, result, cache) = (node.memory(), self.result(id, 0), self.cache_bits(node, scope));
+        let Some(segment) = Segment::of(memory.space) else {
+            self.fail(format!("this access to address space {} is not supported on this target", memory.space));
+            return None;
+        };
+        let (at, bytes, row) = (self.address(node.address(), memory.space), memory.ty.bytes(), segment as usize);
+        let (opcode, operands) = match (node.op, bytes) {
+            (Op::Load, 1 | 2) => {
+                let first = if bytes == 1 { Mem::GlobalLoadU8 } else { Mem::GlobalLoadU16 };
+                (
+                    first.later(4 * usize::from(memory.extension == Op::SExt) + row),
+                    operands![self.def(result), at, cache],
+                )
+            }
+            (Op::Load, _) => (Mem::of_words(false, segment, bytes as u8 / 4), operands![self.def(result), at, cache]),
+            (Op::Store, _) => {
+                let opcode = Mem::GlobalStore8.later(4 * bytes.ilog2() as usize + row);
+                (opcode, operands![self.vgpr(node.operands[1]), at, cache])
+            }
+            (_, 4 | 8) if segment != Segment::Scratch => return self.atomic(result, node, segment, at, scope),
+            _ => return None,
+        };
+        self.push_access(opcode, operands, memory);
+        Some(())
+    }
+
+    fn atomic(&self, result: Val, node: &Node, segment: Segment, at: Address, scope: Scope) -> Option<()> {
+        let (memory, value, is_wide) = (node.memory(), self.vgpr(node.operands[2]), result.ty.bits() == 64);
+        let returns = self.is_wanted(result) || node.op == Op::CmpXchg;
+        let cache = match (self.chip, returns, scope == Scope::System) {
+            _ if segment == Segment::Lds => 0,
+            (Chip::Rdna3, true, _) => GLC,
+            (Chip::Cdna3, true, false) => SC0,
+            (Chip::Cdna3, false, true) => SC1,
+            (Chip::Cdna3, true, true) => SC0_SC1,
+            _ => 0,
+        };
+        if node.op == Op::AtomicRmw {
+            let row = (segment as usize).min(2) + 3 * usize::from(is_wide) + 6 * usize::from(returns);
+            let inputs = operands![value, at, atomic_choice(memory.access.rmw?)?, cache];
+            self.push_access(
+                Mem::GlobalAtomic32.later(row),
+                returns.then(|| self.def(result).into()).into_iter().chain(inputs),
+                memory,
+            );
+            return Some(());
+        }
+        let (to, new) = (self.def(result), self.vgpr(node.operands[3]));
+        if segment == Segment::Lds {
+            let (a, b) = if self.chip == Chip::Rdna3 { (new, value) } else { (value, new) };
+            self.push_access(Mem::LdsSwap32.later(is_wide.into()), operands![to, a, at, b, cache], memory);
+        } else {
+            let both = self.temporary(if is_wide { &VGPR128 } else { &VGPR64 });
+            self.plain(Generic::RegSequence, operands![both, new, 0, value, 1 + i64::from(is_wide)]);
+            self.push_access(
+                Mem::GlobalSwap32.later(segment as usize + 2 * usize::from(is_wide)),
+                operands![to, both, at, cache],
+                memory,
+            );
+        }
+        Some(())
+    }
+}
+
+/// Ordering.
+impl Emitter<'_, '_> {
+    fn scope(&self, memory: &Memory) -> Scope {
+        let name = memory.access.sync_scope.map(|name| self.env.module.ctx.text(name)).unwrap_or_default();
+        match name.trim_end_matches("-one-as") {
+            _ if !memory.is_atomic() || memory.space == space::PRIVATE => Scope::Wave,
+            "singlethread" | "wavefront" => Scope::Wave,
+            "workgroup" => Scope::Workgroup,
+            "agent" | "cluster" => Scope::Device,
+            _ => Scope::System,
+        }
+    }
+
+    /// What makes a plain load or store pass the caches that its scope does not share.
+    fn cache_bits(&self, node: &Node, scope: Scope) -> i64 {
+        let (memory, is_load) = (node.memory(), node.op == Op::Load);
+        match (self.chip, scope) {
+            _ if !matches!(node.op, Op::Load | Op::Store) || memory.space == space::LOCAL => 0,
+            (Chip::Rdna3, _) if memory.is_volatile => DLC | if is_load { GLC } else { 0 },
+            (Chip::Cdna3, _) if memory.is_volatile => SC0_SC1,
+            (_, Scope::Wave) => 0,
+            (Chip::Rdna3, _) => i64::from(is_load) * GLC,
+            (_, Scope::Workgroup) => SC0,
+            (_, Scope::Device) => SC1,
+            (_, Scope::System) => SC0_SC1,
+        }
+    }
+
+    fn wait_for_memory(&self) {
+        self.plain(Control::Wait, operands![Counts::ALL.encode()]);
+        if self.chip == Chip::Rdna3 {
+            self.plain(Control::WaitForStores, []);
+        }
+    }
+
+    fn release(&self, scope: Scope, publishes: bool) {
+        if self.chip == Chip::Cdna3 && scope >= Scope::Device && publishes {
+            self.plain(Mem::WriteBack, operands![if scope == Scope::System { SC0_SC1 } else { SC1 }]);
+        }
+        if scope > Scope::Wave {
+            self.wait_for_memory();
+        }
+    }
+
+    fn acquire(&self, scope: Scope) {
+        if scope > Scope::Wave {
+            self.wait_for_memory();
+        }
+        match (self.chip, scope) {
+            (_, Scope::Wave) | (Chip::Cdna3, Scope::Workgroup) => {}
+            // The waves of a workgroup may run on two compute units, each with its own L0 cache.
+            (Chip::Rdna3, Scope::Workgroup) => self.plain(Mem::InvalidateL0, []),
+            (Chip::Rdna3, _) => {
+                [Mem::InvalidateL1, Mem::InvalidateL0].into_iter().for_each(|opcode| self.plain(opcode, []))
+            }
+            (Chip::Cdna3, _) => {
+                self.plain(Mem::Invalidate, operands![if scope == Scope::System { SC0_SC1 } else { SC1 }])
+            }
+        }
+    }
+}

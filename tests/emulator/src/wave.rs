@@ -1,0 +1,138 @@
+//! One wave: its registers, its scratch, and the step that runs an instruction.
+
+use anyhow::{Result, bail, ensure};
+
+use crate::arithmetic::Ty;
+use crate::float::encode;
+use crate::image::Descriptor;
+use crate::instruction::{EXEC, FIRST_AGPR, Inst, Operand, Place};
+use crate::memory::GlobalMemory;
+use crate::timing::Timing;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum State {
+    Running,
+    AtBarrier,
+    Ended,
+}
+
+pub struct Wave {
+    pub state: State,
+    /// Of the next instruction.
+    pub pc: u64,
+    pub is_cdna: bool,
+    pub lanes: usize,
+    pub sgprs: [u32; 128],
+    pub scc: bool,
+    pub vgprs: Vec<[u32; 64]>,
+    allocated_vgprs: usize,
+    pub scratch: Vec<Vec<u8>>,
+    pub scratch_bytes: usize,
+    pub timing: Timing,
+    /// While CDNA indexes registers by M0: whether it does so for the result, or else for the first input.
+    pub indexes_result: Option<bool>,
+}
+
+/// What a register holds until it is written.
+fn junk(seed: usize) -> u32 {
+    (seed as u32 + 1).wrapping_mul(0x9e37_79b9)
+}
+
+impl Wave {
+    /// `first` is the number of its first work-item within the group.
+    pub fn new(
+        kernel: &Descriptor,
+        is_cdna: bool,
+        [packet, arguments]: [u64; 2],
+        group: u32,
+        size: [u16; 3],
+        first: u32,
+    ) -> Self {
+        let mut wave = Self {
+            state: State::Running,
+            pc: kernel.entry,
+            is_cdna,
+            lanes: kernel.lanes,
+            sgprs: std::array::from_fn(junk),
+            scc: false,
+            vgprs: (0..2 * FIRST_AGPR).map(|register| std::array::from_fn(|lane| junk(64 * register + lane))).collect(),
+            allocated_vgprs: 8 * kernel.vgpr_blocks,
+            scratch: vec![Vec::new(); kernel.lanes],
+            scratch_bytes: kernel.scratch_bytes,
+            timing: Timing::new(is_cdna),
+            indexes_result: None,
+        };
+        let pointers = (0..).zip([packet, 0, arguments, 0]).filter(|(bit, _)| kernel.user_inputs >> bit & 1 != 0);
+        for (position, (_, pointer)) in pointers.enumerate() {
+            wave.set_scalar(&Operand::of(Place::Scalar(2 * position), 2), pointer);
+        }
+        let ids = (0..).zip([group, 0, 0]).filter(|(axis, _)| kernel.group_ids >> axis & 1 != 0);
+        (kernel.user_sgprs..).zip(ids).for_each(|(register, (_, id))| wave.sgprs[register] = id);
+        let [width, height, depth] = size.map(u32::from);
+        let present = (width * height * depth - first).min(kernel.lanes as u32);
+        for item in first..first + present {
+            let ids = (item % width) | (item / width % height) << 10 | (item / width / height) << 20;
+            wave.vgprs[0][(item - first) as usize] = ids & ((1 << (10 * kernel.item_axes)) - 1);
+        }
+        wave.set_scalar(&Operand::of(Place::Scalar(EXEC), 2), u64::MAX >> (64 - present));
+        wave
+    }
+
+    pub fn step(&mut self, inst: &Inst, memory: &mut GlobalMemory, lds: &mut [u8]) -> Result<()> {
+        for operand in inst.operands.iter().chain(inst.partner.iter().flat_map(|partner| &partner.operands)) {
+            let is_beyond = matches!(operand.place, Place::Vector(first) if first % FIRST_AGPR + operand.words > self.allocated_vgprs);
+            ensure!(!is_beyond, "the kernel asked for only {} VGPRs", self.allocated_vgprs);
+        }
+        self.timing.check(inst)?;
+        self.pc += inst.size;
+        match inst.name.split_once('_').unwrap_or_default() {
+            ("s", rest) if rest.starts_with("load") => self.scalar_load(inst, memory),
+            ("s", _) => self.scalar(inst),
+            ("v", _) => self.vector(inst),
+            ("global" | "flat" | "scratch" | "ds", _) => self.access(inst, memory, lds),
+            ("buffer", "gl0_inv" | "gl1_inv" | "inv" | "wbl2") => Ok(()),
+            _ => bail!("this instruction is not emulated"),
+        }
+    }
+
+    pub fn mask(&self, register: usize) -> u64 {
+        self.raw(&Operand::of(Place::Scalar(register), self.lanes / 32), 0, Ty::U32)
+    }
+
+    pub fn active_lanes(&self) -> impl Iterator<Item = usize> + use<> {
+        let exec = self.mask(EXEC);
+        (0..self.lanes).filter(move |lane| exec >> lane & 1 != 0)
+    }
+
+    /// Up to 64 bits of an operand, without its modifiers. Only a constant depends on `ty`.
+    pub fn raw(&self, operand: &Operand, lane: usize, ty: Ty) -> u64 {
+        let both = |word: &dyn Fn(usize) -> u32| {
+            u64::from(word(0)) | if operand.words > 1 { u64::from(word(1)) << 32 } else { 0 }
+        };
+        match operand.place {
+            Place::Scalar(first) => both(&|index| self.sgprs[first + index]),
+            Place::Vector(first) => both(&|index| self.vgprs[first + index][lane]),
+            Place::Integer(value) => value as u64,
+            Place::Literal(value) if ty.bits == 64 && ty.kind == b'f' && value >> 32 == 0 => value << 32,
+            Place::Literal(value) if ty.bits == 64 && ty.kind == b'i' => Ty::I32.extend(value),
+            Place::Literal(value) => value,
+            Place::Float(value) => {
+                encode(value, if ty.bits == 64 || ty.bits == 16 && ty.kind == b'f' { ty.bits } else { 32 })
+            }
+            Place::Scc => self.scc.into(),
+            Place::Nothing => 0,
+        }
+    }
+
+    pub fn set_scalar(&mut self, operand: &Operand, value: u64) {
+        if let Place::Scalar(first) = operand.place {
+            (0..operand.words).for_each(|index| self.sgprs[first + index] = (value >> (32 * index)) as u32);
+        }
+    }
+
+    pub fn set_vector(&mut self, operand: &Operand, lane: usize, value: u128) {
+        if let Place::Vector(first) = operand.place {
+            (0..operand.words).for_each(|index| self.vgprs[first + index][lane] = (value >> (32 * index)) as u32);
+        }
+    }
+}

@@ -1,0 +1,135 @@
+//! GPU code in the emulator: a seeded few of what `cargo xtask gpu` checks by the thousand, and the emulator itself.
+
+use std::fs;
+
+use anyhow::{Result, ensure};
+use passlens_harness::machine::{GPUS, Gpu, Machine};
+use passlens_harness::route::{BACK_END, LLVM_O2, O0, O2};
+use passlens_harness::{root, tempdir};
+use passlens_tests::gpu::{check_uniform, divergent, expect_same_words, kernels, load, run};
+use passlens_tests::random::{Features, programs};
+
+#[test]
+fn kernels_give_the_results_of_the_host() -> Result<()> {
+    ensure!(kernels::names()?.len() >= 25);
+    kernels::check("", GPUS[0], &[&BACK_END, &O2])?;
+    kernels::check("", GPUS[1], &[&BACK_END, &O0])
+}
+
+#[test]
+fn the_emulator_runs_the_kernels_as_llvm_compiles_them() -> Result<()> {
+    GPUS.iter().try_for_each(|gpu| kernels::check("", gpu, &[&LLVM_O2]))
+}
+
+#[test]
+fn every_lane_of_a_divergent_function_agrees_with_the_interpreter() -> Result<()> {
+    divergent::check(0..3, &GPUS, &[&O0, &BACK_END])
+}
+
+#[test]
+fn both_units_compute_what_the_interpreter_does() -> Result<()> {
+    programs::check(0..2, Features::PORTABLE, GPUS[0], &[&BACK_END])?;
+    check_uniform(2..4, GPUS[1], &[&BACK_END])
+}
+
+/// A file test's IR, without its comments, and with more after it.
+fn file_test(name: &str, more: &str) -> Result<String> {
+    Ok(fs::read_to_string(root().join("tests/files/amdgpu").join(name))? + more)
+}
+
+#[test]
+fn an_escaped_stack_address_is_where_the_value_went() -> Result<()> {
+    let ir = file_test("captured-frame-index.ll", "")?
+        .replace("external addrspace(1) global ptr addrspace(5)", "addrspace(1) global i32 0");
+    for (gpu, route) in GPUS.into_iter().flat_map(|gpu| [(gpu, &O0), (gpu, &BACK_END)]) {
+        let mut device = load(&ir, gpu, route)?;
+        for (kernel, flag, address) in [("escape", 0, 0), ("far_slot", 1, 4 * 5999), ("far_slot", 0, u32::MAX)] {
+            let out = device.allocate(&[0xff; 4]);
+            device.launch(kernel, 1, [3, 1, 1], &[out, flag].map(u64::to_le_bytes).concat())?;
+            ensure!(device.read(out, 4)? == address.to_le_bytes(), "{kernel}({flag}) on {}", gpu.cpu());
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn work_items_know_their_place_in_three_dimensions() -> Result<()> {
+    let ir = "
+        define i32 @depth() noinline {
+          %z = call i32 @llvm.amdgcn.workitem.id.z()
+          %group = call i32 @llvm.amdgcn.workgroup.id.x()
+          %layers = mul i32 %group, 3
+          %depth = add i32 %layers, %z
+          ret i32 %depth
+        }
+        define amdgpu_kernel void @place(ptr addrspace(1) %out, ptr addrspace(1) %in) {
+          %x = call i32 @llvm.amdgcn.workitem.id.x()
+          %y = call i32 @llvm.amdgcn.workitem.id.y()
+          %z = call i32 @depth()
+          %own = getelementptr [4 x [7 x i32]], ptr addrspace(1) %out, i32 %z, i32 %y, i32 %x
+          %old = atomicrmw add ptr addrspace(1) %own, i32 1 monotonic
+          ret void
+        }";
+    GPUS.iter().try_for_each(|gpu| {
+        expect_same_words(&run(&mut load(ir, gpu, &BACK_END)?, "place", 2, [7, 4, 3], &[], 168)?, &[1; 168])
+    })
+}
+
+#[test]
+fn a_branch_reaches_past_a_very_long_block() -> Result<()> {
+    let steps: String = (0..7000).map(|_| "call void @llvm.amdgcn.s.sleep(i32 0)\n").collect();
+    let ir = format!(
+        "define amdgpu_kernel void @far(ptr addrspace(1) %out, ptr addrspace(1) %in) {{
+        entry:
+          br label %test
+        test:
+          %count = phi i32 [ 0, %entry ], [ %next, %long ]
+          %more = icmp ult i32 %count, 3
+          br i1 %more, label %long, label %done
+        long:
+          {steps}
+          %next = add i32 %count, 1
+          br label %test
+        done:
+          store i32 %count, ptr addrspace(1) %out
+          ret void
+        }}"
+    );
+    expect_same_words(&run(&mut load(&ir, GPUS[0], &O0)?, "far", 1, [1; 3], &[], 1)?, &[3])
+}
+
+/// Why the emulator refuses LLVM's code for a kernel, once every `removed` instruction is gone from it.
+fn complaint(gpu: &Gpu, removed: &str) -> Result<String> {
+    let folder = tempdir()?;
+    let (ir, assembly) = (folder.path().join("divide.ll"), folder.path().join("divide.s"));
+    let kernel = "define amdgpu_kernel void @divide(ptr addrspace(1) %out, ptr addrspace(1) %in) {
+          %x = load volatile float, ptr addrspace(1) %in
+          %is_less = fcmp olt float %x, 3.0
+          %y = select i1 %is_less, float 7.0, float %x
+          %quotient = fdiv float 5.0, %y
+          store float %quotient, ptr addrspace(1) %out
+          ret void
+        }";
+    fs::write(&ir, kernel)?;
+    LLVM_O2.compile(gpu, &ir, folder.path())?;
+    let kept: String =
+        fs::read_to_string(&assembly)?.split_inclusive('\n').filter(|line| !line.contains(removed)).collect();
+    fs::write(&assembly, kept)?;
+    let outcome = run(&mut gpu.load(&gpu.assemble(&assembly)?)?, "divide", 1, [1; 3], &[0], 1);
+    Ok(outcome.err().map(|error| format!("{error:#}")).unwrap_or_default())
+}
+
+#[test]
+fn the_emulator_notices_a_missing_wait_or_idle_cycle() -> Result<()> {
+    let [rdna, cdna] = GPUS;
+    for (gpu, removed, reason) in [
+        (rdna, "vmcnt", "before its load"),
+        (cdna, "lgkmcnt", "before its load"),
+        (rdna, "depctr", "after the write"),
+        (cdna, "s_nop", "after the write"),
+    ] {
+        let complaint = complaint(gpu, removed)?;
+        ensure!(complaint.contains(reason), "without {removed}: {complaint}");
+    }
+    Ok(())
+}
