@@ -20,3 +20,10 @@ define void @scalable(ptr %p) {
   store <vscale x 4 x i32> zeroinitializer, ptr %p
   ret void
 }
+
+define void @huge_product(ptr %p) {
+  %x = load i8192, ptr %p
+  %square = mul i8192 %x, %x
+  store i8192 %square, ptr %p
+  ret void
+}

@@ -110,6 +110,8 @@ pub struct Builder<'a> {
     pub(super) source: Cell<Source>,
     /// How many legalisations are under way, one inside the other.
     pub(super) depth: Cell<u32>,
+    /// The first id that the outermost of them could give a node.
+    pub(super) first_legalized: Cell<usize>,
     /// What the combiner's current rule replaces besides its own node.
     pub(super) also_replaced: RefCell<Vec<(NodeId, Values)>>,
 }
@@ -124,7 +126,15 @@ impl Deref for Builder<'_> {
 
 impl<'a> Builder<'a> {
     pub(super) fn new(dag: &'a Dag, env: Environment<'a>, legality: Legality, source: Source) -> Self {
-        Self { dag, env, legality, source: Cell::new(source), depth: Cell::new(0), also_replaced: RefCell::default() }
+        Self {
+            dag,
+            env,
+            legality,
+            source: Cell::new(source),
+            depth: Cell::new(0),
+            first_legalized: Cell::new(0),
+            also_replaced: RefCell::default(),
+        }
     }
 
     pub fn make(&self, mut node: Node) -> Values {

@@ -16,11 +16,16 @@ mod wide;
 use passlens_ir::IdMap;
 use smallvec::smallvec;
 
-use super::{Action, Builder, Dag, Environment, FunctionDag, Legality, Node, NodeId, Op, Source, TypeAction, Val, Values, Vt};
+use super::{
+    Action, Builder, Dag, Environment, FunctionDag, Legality, Node, NodeId, Op, Source, TypeAction, Val, Values, Vt,
+};
 use crate::pipeline::{Context, Outcome};
 
 /// A lowering that nests deeper than this is going round in circles.
 const MAX_DEPTH: u32 = 96;
+
+/// One operation may become this many nodes. A multiplication of 2,048 bits still fits.
+const MAX_NODES: usize = 30_000;
 
 pub(super) fn run(function: &mut FunctionDag, cx: &mut Context, legality: Legality) -> Outcome {
     function.legality = legality;
@@ -49,7 +54,9 @@ fn legalize_block(b: &Builder) -> bool {
             let mut folded = mapped.clone();
             new = b.fold(&mut folded).map(|value| smallvec![value]).or_else(|| b.legalize(&folded));
             // A node whose operands are all that changed keeps its id, so that the step's diff stays small.
-            new = new.or_else(|| if folded == mapped { b.rewrite(id, mapped).map(|twin| b.results(twin)) } else { Some(b.keep(folded)) });
+            new = new.or_else(|| {
+                if folded == mapped { b.rewrite(id, mapped).map(|twin| b.results(twin)) } else { Some(b.keep(folded)) }
+            });
         } else {
             new = new.or_else(|| b.legalize(&node));
         }
@@ -67,12 +74,23 @@ fn legalize_block(b: &Builder) -> bool {
 impl Builder<'_> {
     /// What stands in for `node`, unless that is as legal as the DAG has to be.
     pub(super) fn legalize(&self, node: &Node) -> Option<Values> {
-        if self.legality == Legality::Nothing || node.op == Op::Parts || node.op == Op::BuildVector && self.has_constant_lanes(node) {
+        if self.legality == Legality::Nothing
+            || node.op == Op::Parts
+            || node.op == Op::BuildVector && self.has_constant_lanes(node)
+        {
             return None;
         }
         let has_illegal_type = self.types_in(node).any(|ty| !self.is_legal_type(ty));
-        if !has_illegal_type && self.legality == Legality::Types && !matches!(node.op, Op::Shuffle | Op::ICmp | Op::FCmp) {
+        if !has_illegal_type
+            && self.legality == Legality::Types
+            && !matches!(node.op, Op::Shuffle | Op::ICmp | Op::FCmp)
+        {
             return None;
+        }
+        if self.depth.get() == 0 {
+            self.first_legalized.set(self.id_bound());
+        } else if self.id_bound() - self.first_legalized.get() > MAX_NODES && !self.env.has_failed() {
+            self.fail(format!("this operation is too large to compile: it needs more than {MAX_NODES} nodes"));
         }
         if self.env.has_failed() || self.depth.get() > MAX_DEPTH {
             return Some(self.unsupported(node));
@@ -112,7 +130,9 @@ impl Builder<'_> {
         let (ty, operands) = (node.ty(), &node.operands);
         let value = match node.op {
             Op::Load | Op::Store => return self.legalize_access_types(node),
-            Op::MaskedLoad | Op::MaskedStore | Op::Gather | Op::Scatter => return Some(self.legalize_masked_types(node)),
+            Op::MaskedLoad | Op::MaskedStore | Op::Gather | Op::Scatter => {
+                return Some(self.legalize_masked_types(node));
+            }
             Op::AtomicRmw | Op::CmpXchg => return self.legalize_atomic_types(node),
             Op::BrCond => return Some(self.make(node.like(&[], &[operands[0], self.legal_condition(operands[1])]))),
             Op::AssertZext | Op::AssertSext => operands[0],
@@ -195,7 +215,11 @@ impl Builder<'_> {
             Op::AddrSpaceCast => self.resize(Op::ZExt, operands[0], ty),
             op if op.is_conversion() && !ty.is_vector() => self.expand_conversion(node)?,
             op => {
-                let expanded = if op.is_float_arithmetic() || op == Op::FCmp { self.expand_float(node) } else { self.expand_arithmetic(node) };
+                let expanded = if op.is_float_arithmetic() || op == Op::FCmp {
+                    self.expand_float(node)
+                } else {
+                    self.expand_arithmetic(node)
+                };
                 return expanded.or_else(|| (ty.is_vector() && op.is_lanewise()).then(|| self.unroll(node)));
             }
         };
@@ -215,17 +239,26 @@ impl Builder<'_> {
             (Op::Undef, _) => (0..count).map(|_| self.undef(part)).collect(),
             (Op::BuildVector, _) => self.parts_from_lanes(value.ty, &node.operands),
             _ => match self.constant_bits(value) {
-                Some(bits) if count == 1 && value.ty.bits() > 1 => smallvec![self.big_int(part, bits.sext_or_trunc(part.bits()))],
+                Some(bits) if count == 1 && value.ty.bits() > 1 => {
+                    smallvec![self.big_int(part, bits.sext_or_trunc(part.bits()))]
+                }
                 Some(bits) if count == 1 => smallvec![self.big_int(part, bits.zext_or_trunc(part.bits()))],
-                Some(bits) => (0..count).map(|index| self.big_int(part, bits.extract(index * part.bits(), part.bits()))).collect(),
-                None => self.fail_with(&vec![part; count as usize], format!("this target has no {} addresses", value.ty)),
+                Some(bits) => {
+                    (0..count).map(|index| self.big_int(part, bits.extract(index * part.bits(), part.bits()))).collect()
+                }
+                None => {
+                    self.fail_with(&vec![part; count as usize], format!("this target has no {} addresses", value.ty))
+                }
             },
         }
     }
 
     /// The reverse of `parts`.
     pub fn assemble(&self, ty: Vt, parts: &[Val]) -> Val {
-        debug_assert!(self.env.has_failed() || parts.iter().all(|part| part.ty == self.type_action(ty).parts(ty).0), "{ty}: {parts:?}");
+        debug_assert!(
+            self.env.has_failed() || parts.iter().all(|part| part.ty == self.type_action(ty).parts(ty).0),
+            "{ty}: {parts:?}"
+        );
         if self.is_legal_type(ty) { parts[0] } else { self.keep(Node::new(Op::Parts, &[ty], parts))[0] }
     }
 

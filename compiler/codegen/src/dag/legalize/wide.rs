@@ -20,10 +20,26 @@ impl Builder<'_> {
                 let (low, high) = self.pair(SMulLoHi, a_low, b_low);
                 pair(low, high)
             }
-            Mul if self.is_zero(a_low) || self.is_zero(b_low) => pair(zero, self.add(self.mul(a_low, b_high), self.mul(a_high, b_low))),
+            Mul if self.is_zero(a_low) || self.is_zero(b_low) => {
+                pair(zero, self.add(self.mul(a_low, b_high), self.mul(a_high, b_low)))
+            }
             Mul => {
                 let (low, high) = self.pair(UMulLoHi, a_low, b_low);
                 pair(low, self.add(self.add(high, self.mul(a_low, b_high)), self.mul(a_high, b_low)))
+            }
+            UMulLoHi => {
+                let product = |x, y| match self.is_zero(x) || self.is_zero(y) {
+                    true => self.int(ty, 0),
+                    false => self.assemble(ty, &<[Val; 2]>::from(self.pair(UMulLoHi, x, y))),
+                };
+                let plus = |sum, part| self.add(sum, pair(part, zero));
+                let (lowest, carried) = self.halves(product(a_low, b_low));
+                let (first, first_high) = self.halves(plus(product(a_high, b_low), carried));
+                let (second, second_high) = self.halves(plus(product(a_low, b_high), first));
+                return Some(smallvec![
+                    pair(lowest, second),
+                    plus(plus(product(a_high, b_high), first_high), second_high)
+                ]);
             }
             UDiv | URem if fits_half(a) && fits_half(b) => pair(self.binary(node.op, a_low, b_low), zero),
             Shl | LShr | AShr => self.shift_limbs(node.op, a, b),
@@ -32,7 +48,9 @@ impl Builder<'_> {
                 let (c_low, c_high) = self.halves(node.operands[node.operands.len() - 2]);
                 let is_left = matches!(node.op, RotL | FShl);
                 let is_far = self.compare(IntPredicate::Ne, self.with(And, b_low, half.bits().into()), 0);
-                let pick = |upper, lower| if is_left { self.select(is_far, lower, upper) } else { self.select(is_far, upper, lower) };
+                let pick = |upper, lower| {
+                    if is_left { self.select(is_far, lower, upper) } else { self.select(is_far, upper, lower) }
+                };
                 let (top, middle, bottom) = (pick(a_high, a_low), pick(a_low, c_high), pick(c_high, c_low));
                 let funnel = |high, low| self.value(if is_left { FShl } else { FShr }, half, &[high, low, b_low]);
                 pair(funnel(middle, bottom), funnel(top, middle))
@@ -84,7 +102,8 @@ impl Builder<'_> {
         if start + 1 == sum.len() {
             sum[start] = self.binary(op, sum[start], terms[start]);
         } else if start < sum.len() {
-            let (op, types) = (if op == Op::Add { Op::AddParts } else { Op::SubParts }, vec![sum[0].ty; sum.len() - start]);
+            let (op, types) =
+                (if op == Op::Add { Op::AddParts } else { Op::SubParts }, vec![sum[0].ty; sum.len() - start]);
             let limbs = self.make(Node::new(op, &types, &[&sum[start..], &terms[start..]].concat()));
             sum[start..].copy_from_slice(&limbs);
         }
@@ -106,8 +125,11 @@ impl Builder<'_> {
         };
         limbs = (0..count).map(within).collect();
         for step in (0..count.ilog2()).map(|bit| 1usize << bit) {
-            let moves = self.compare(IntPredicate::Ne, self.with(Op::And, amount, step as i64 * i64::from(word.bits())), 0);
-            limbs = (0..count).map(|index| self.select(moves, limbs.get(index + step).copied().unwrap_or(fill), limbs[index])).collect();
+            let moves =
+                self.compare(IntPredicate::Ne, self.with(Op::And, amount, step as i64 * i64::from(word.bits())), 0);
+            limbs = (0..count)
+                .map(|index| self.select(moves, limbs.get(index + step).copied().unwrap_or(fill), limbs[index]))
+                .collect();
         }
         if op == Op::Shl {
             limbs.reverse();
@@ -124,8 +146,15 @@ impl Builder<'_> {
             Ult | Uge | Slt | Sge if self.is_zero(b_low) => self.icmp(predicate, a_high, b_high),
             Ugt | Ule | Sgt | Sle if self.is_all_ones(b_low) => self.icmp(predicate, a_high, b_high),
             _ if a_high == b_high => self.icmp(predicate.with_signedness(false), a_low, b_low),
-            Ult | Uge | Slt | Sge => self.value_with(Op::ICmpParts, Vt::I1, &[self.limbs(a), self.limbs(b)].concat(), Data::ICmp(predicate)),
-            _ => self.value_with(Op::ICmpParts, Vt::I1, &[self.limbs(b), self.limbs(a)].concat(), Data::ICmp(predicate.swapped())),
+            Ult | Uge | Slt | Sge => {
+                self.value_with(Op::ICmpParts, Vt::I1, &[self.limbs(a), self.limbs(b)].concat(), Data::ICmp(predicate))
+            }
+            _ => self.value_with(
+                Op::ICmpParts,
+                Vt::I1,
+                &[self.limbs(b), self.limbs(a)].concat(),
+                Data::ICmp(predicate.swapped()),
+            ),
         }
     }
 
@@ -149,7 +178,11 @@ impl Builder<'_> {
     /// `ICmpParts`: the highest limbs that differ decide.
     pub(super) fn compare_limb_by_limb(&self, node: &Node) -> Val {
         let ((a, b), predicate) = (node.operands.split_at(node.operands.len() / 2), node.int_predicate());
-        let compare = |index: usize| self.icmp(predicate.with_signedness(predicate.is_signed() && index + 1 == a.len()), a[index], b[index]);
-        (1..a.len()).fold(compare(0), |lower, index| self.select(self.icmp(IntPredicate::Eq, a[index], b[index]), lower, compare(index)))
+        let compare = |index: usize| {
+            self.icmp(predicate.with_signedness(predicate.is_signed() && index + 1 == a.len()), a[index], b[index])
+        };
+        (1..a.len()).fold(compare(0), |lower, index| {
+            self.select(self.icmp(IntPredicate::Eq, a[index], b[index]), lower, compare(index))
+        })
     }
 }
