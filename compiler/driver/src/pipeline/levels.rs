@@ -10,7 +10,7 @@ const EARLY: &str =
 const SIMPLIFY_FULLY: &str = "sroa,early-cse,jump-threading,correlated-propagation,simplifycfg,instcombine,\
     tailcallelim,reassociate,loop-simplify,lcssa,licm,loop-rotate,licm,simple-loop-unswitch,simplifycfg,\
     instcombine,loop-idiom,indvars,loop-deletion,loop-unroll-full,sroa,gvn,sccp,instcombine,jump-threading,\
-    correlated-propagation,adce,memcpyopt,dse,licm,simplifycfg,instcombine";
+    correlated-propagation,adce,memcpyopt,dse,licm,simplifycfg<switch-range-to-icmp>,instcombine";
 
 const SIMPLIFY_QUICKLY: &str = "sroa,early-cse,simplifycfg,instcombine,reassociate,loop-simplify,lcssa,loop-rotate,\
     licm,loop-idiom,indvars,loop-deletion,loop-unroll-full,sroa,memcpyopt,sccp,instcombine,adce,simplifycfg";
@@ -27,7 +27,8 @@ pub fn pipeline(level: OptLevel) -> String {
     };
     format!(
         "{EARLY},cgscc(inline,function({simplify}),function-attrs),globalopt,globaldce,\
-         lower-constant-intrinsics,loop-rotate,loop-deletion,{LATE_CFG},{unroll}instcombine,licm,instsimplify,simplifycfg,tailcallelim,globaldce"
+         lower-constant-intrinsics,loop-rotate,loop-deletion,{LATE_CFG},{unroll}\
+         instcombine,licm,instsimplify,simplifycfg,tailcallelim,globaldce"
     )
 }
 

@@ -78,12 +78,6 @@ impl Pipeline {
                 (name, None) if find_level(name).is_some() => self.append_level(name)?,
                 (name, None) => {
                     let parameters = element.parameters.iter().map(|&parameter| parameter.to_owned()).collect();
-                    if passlens_opt::passes::find(name).is_none()
-                        && elements.len() > 2
-                        && !levels::ONLY_IN_LLVM.contains(&name)
-                    {
-                        continue;
-                    } // UNTIL-ALL-PASSES
                     self.spelt.push(element.spelling(in_cgscc));
                     if !self.skipped.iter().any(|skipped| skipped == name) {
                         self.push(find_pass(name)?, Settings { level, parameters }, in_cgscc);
@@ -110,10 +104,12 @@ fn find_pass(name: &str) -> Result<&'static Pass, Diagnostic> {
     passlens_opt::passes::find(name).ok_or_else(|| {
         if levels::ONLY_IN_LLVM.contains(&name) {
             let error = Diagnostic::error(format!("`{name}` is a pass of LLVM's that passlens does not have"));
-            return error.with_help("leave it out, or run it with LLVM's `opt -print-after-all` and open that log in the page");
+            return error
+                .with_help("leave it out, or run it with LLVM's `opt -print-after-all` and open that log in the page");
         }
         let names: Vec<_> = passlens_opt::passes::ALL.iter().map(|pass| pass.name).collect();
-        Diagnostic::error(format!("passlens has no pass named `{name}`")).with_help(format!("the passes are {}", names.join(", ")))
+        Diagnostic::error(format!("passlens has no pass named `{name}`"))
+            .with_help(format!("the passes are {}", names.join(", ")))
     })
 }
 
