@@ -47,6 +47,9 @@ test("the unsound fold is traced to its step, its rule and its poison lane", asy
   await expect(lens.line(lens.after, "= select").locator(".remark")).toHaveText(/^<-?\d+, poison>$/);
   await expect(lens.line(lens.before, "= select").locator(".remark")).not.toContainText("poison");
 
+  const longest = lens.line(lens.before, "%splat = ");
+  expect((await longest.locator(".remark").boundingBox())?.y).toBe((await longest.boundingBox())?.y);
+
   await lens.open(example("select-lanes"), "passes=instcombine&step=instcombine");
   await expect(lens.passes).not.toContainText("refuted");
   await lens.button("Check this step").click();
