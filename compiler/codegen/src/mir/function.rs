@@ -328,11 +328,13 @@ impl MachineFunction {
 
     /// Rebuilds every block: `rewrite` gets each instruction in turn and pushes what stands in its place.
     pub fn rewrite_insts(&mut self, mut rewrite: impl FnMut(&mut Self, Inst, &mut Vec<Inst>)) {
+        let mut old = Vec::new();
         for position in 0..self.layout.len() {
             let block = self.layout[position];
-            let old = std::mem::take(&mut self[block].insts);
-            let mut new = Vec::with_capacity(old.len());
-            for inst in old {
+            // The block keeps its buffer, so that a pass allocates once and not for each block.
+            let mut new = std::mem::take(&mut self[block].insts);
+            old.append(&mut new);
+            for inst in old.drain(..) {
                 rewrite(self, inst, &mut new);
             }
             self[block].insts = new;

@@ -122,15 +122,16 @@ impl Plan {
     pub fn apply(mut self, func: &mut MachineFunction, numbering: &Numbering, cx: &mut Context) -> Sources {
         let mut sources = IdVec::filled(func.blocks.len(), Vec::new());
         let mut transfers = std::mem::take(&mut self.transfers).into_iter().peekable();
+        let mut old = Vec::new();
         for block in func.layout.clone() {
-            let old = std::mem::take(&mut func[block].insts);
-            let mut new = Vec::with_capacity(old.len());
+            let mut new = std::mem::take(&mut func[block].insts);
+            old.append(&mut new);
             let mut push = |(inst, source)| {
                 new.push(inst);
                 sources[block].extend(cx.options.verify.then_some(source));
             };
             let mut fired = Vec::new();
-            for (index, inst) in (numbering.index(block, 0)..).zip(old) {
+            for (index, inst) in (numbering.index(block, 0)..).zip(old.drain(..)) {
                 while let Some(transfer) = transfers.next_if(|transfer| transfer.index == index) {
                     let (rule, result) = self.transfer(&transfer, inst.origin, func, cx);
                     fired.push((rule, result.0.origin));

@@ -37,12 +37,11 @@ pub fn run(func: &mut MachineFunction, cx: &mut Context) -> Outcome {
     let reserved = machine.reserved_units(func);
     let has_masks = machine.registers().classes.iter().any(|class| class.is_masked);
     let mut inherited: IdVec<BlockId, Option<Box<Facts>>> = IdVec::filled(func.blocks.len(), None);
-    let mut changed = false;
+    let (mut changed, mut old) = (false, Vec::new());
     for block in passlens_ir::graph::reverse_postorder(&cfg) {
         let mut facts = inherited[block].take().map(|facts| *facts).unwrap_or_default();
-        let old = std::mem::take(&mut func[block].insts);
-        func[block].insts.reserve(old.len());
-        for mut inst in old {
+        old.append(&mut func[block].insts);
+        for mut inst in old.drain(..) {
             changed |= forward(&mut inst, &facts, machine, cx);
             if inst.is_idle_copy() || (is_known(&inst, &facts, func) && cx.log.fire(&REPEATED, inst.origin)) {
                 changed = true;

@@ -29,14 +29,13 @@ pub fn run(func: &mut MachineFunction, cx: &mut Context) -> Outcome {
     let mut seen: HashMap<u64, Seen> = HashMap::default();
     // For each unit, how many instructions of the current block had been kept when it was last written.
     let mut written_at = vec![(func.entry(), 0); cx.machine().registers().unit_count.into()];
-    let (mut changed, mut calls, mut needs_physical) = (false, 0, Vec::new());
+    let (mut changed, mut calls, mut needs_physical, mut old) = (false, 0, Vec::new(), Vec::new());
     for &block in flow.dominators.preorder() {
         needs_physical.clear();
         live.add_live_writes(func, block, reserved, &mut needs_physical);
-        let old = std::mem::take(&mut func[block].insts);
-        func[block].insts.reserve(old.len());
+        old.append(&mut func[block].insts);
         let mut has_unwound = false;
-        for (mut inst, &is_pinned) in old.into_iter().zip(&needs_physical) {
+        for (mut inst, &is_pinned) in old.drain(..).zip(&needs_physical) {
             rename(&mut inst, &replacements);
             if let Some((to, from)) = forwarded(&inst, func).filter(|_| cx.log.fire(&FORWARD, inst.origin)) {
                 (replacements[to], changed) = (from, true);
