@@ -148,7 +148,9 @@ fn substitute(q: Query, value: Value, pair: (Value, Value), refinement: Refineme
     if refinement == Refinement::Allowed {
         return q.simplify_nested(&changed).filter(|&result| result != value);
     }
-    let exact = exact_result(q, &changed, pair);
+    // Folding knows what flags promise, but not what the attributes of a call do.
+    let has_attributes = data.op == Op::Call && crate::analysis::poison::has_poisoning_annotations(data);
+    let exact = exact_result(q, &changed, pair).filter(|_| !has_attributes);
     if exact.is_some() || !can_create_poison(q.module, data) {
         return exact;
     }

@@ -88,6 +88,16 @@ rules! {
     "sign-of-minimum": "{smin,smax}(x, y) {s>,s<} 0 => x {s>,s<} 0 if y {s>,s<} 0", "i8, y = (a & 7) | 1";
     "sign-of-decrement-mask": "{((x + -1) & ~x),((x + -1) | x)} [s<,s>] [0,-1] => x {[==,!=],[s<=,s>]} 0", "i8";
     "sign-of-either-negation": "(x | -x) {s<,s>} {0,-1} => x {!=,==} 0", "i8";
+    "sign-of-lowest-bit": "(x & -x) {s<,s>} {0,-1} => x {==,!=} MIN", "?";
+    "sign-of-square": "(x *nsw x) {==,!=,s>,s<} {0,0,0,1} => x {==,!=,!=,==} 0", "?";
+    "sign-of-scaled": "(x *nsw C) [s<,s>,s<,s>] [0,0,1,-1] => x [s>,s<,s>,s<] [0,0,-1,1] if C s< 0", "?";
+    "sign-of-or-with-constant": "(x | C) {s<,s>=} D => x {s<,s>=} 0 if D s>= 0, C s>= D", "?";
+    "or-above-constant": "(x | C) s> D => x s> -1 if D s>= 0, C s> D", "?";
+    "negation-against-constant": "-nsw x P C => -nsw C P x if signed(P)", "?";
+    "high-bits-equal-by-range": "(x & C) {u<,u>} D => x {u<,u>} {D,(D | ~C)} if pow2(-C), {within(D, C),true}", "?";
+    "wide-product-overflows": "(zext(x) * zext(y)) u> C => overflow(umulo(x, y)) if C == ~(-1 << bits(x)), (N u>> 1) u>= bits(x), shrinks", "?";
+    "select-is-zero": "(p ? x : y) {==,!=} 0 => {~p,p} if x != 0, y == 0", "?";
+    "remainder-is-dividend": "(x u% y) {==,!=} x => x {u<,u>=} y", "?";
     "sign-of-exact-difference": "(x -nsw y) {s<,s>,s>,s<} {0,0,-1,1} => x {s<,s>,s>=,s<=} y", "i8";
     "masked-below-power": "(x & C) u< D => (x & (C & -D)) == 0 if pow2(D), alone", "i8, C = 5, D = 2";
     "masked-above-mask": "(x & C) u> D => (x & (C & ~D)) != 0 if lowmask(D), alone", "i8, C = -8, D = 3";

@@ -33,6 +33,10 @@ rules! {
     "abs-of-reversed-difference": "abs(x -nsw y) => y - x if x s<= y", "i8, x = smin(a, y)";
     "narrow-abs": "abs(sext(x)) => zext(abs(x)) if alone", "i8";
     "abs-of-parity": "abs(x s% 2) => x & 1", "i8";
+    "maximum-of-abs-and-self": "smax(abs nsw(x), {x,-x}) => abs nsw(x)", "?";
+    "count-of-power-mask": "cttz((-1 u>> x) + 1) => N - x", "?";
+    "saturated-sum-by-minimum": "umin(x, ~y) + y => uadd.sat(x, y)", "?";
+    "saturated-sum-by-constant": "umin(x, C) + ~C => uadd.sat(x, ~C)", "?";
     "abs-of-product-of-abs": "abs(x * abs(y)) => abs(x * y) if shrinks", "i4";
     "count-of-bool": "{ctlz,cttz}(p) => ~p", "i8";
     "count-of-reversal": "{ctlz,cttz}(bitreverse(x)) => {cttz,ctlz} nz?(x)", "i8";

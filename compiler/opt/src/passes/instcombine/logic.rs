@@ -20,6 +20,11 @@ rules! {
     "both-non-negative": "(x s> -1) {&,|} (y s> -1) => (x {|,&} y) s> -1", "i8";
     "signs-differ": "(x s> -1) ^ (y {s> -1,s< 0}) => (x ^ y) {s< 0,s> -1}", "i8";
     "both-below-power": "(x {u<,u>} C) {&,|} (y {u<,u>} C) => (x | y) {u<,u>} C if {pow2,lowmask}(C), shrinks", "i8, C = 2";
+    "both-high-bits-set": "(x {u>,u<} C) {&,|} (y {u>,u<} C) => (x & y) {u>,u<} C if {pow2(~C),pow2(-C)}, shrinks", "?";
+    "equal-and-zero": "(x {==,!=} y) {&,|} (y {==,!=} 0) => (x | y) {==,!=} 0", "?";
+    "non-negative-and-below": "(x s> -1) & (x u< y) => x u< y if y s>= 0", "?";
+    "signs-agree": "((x s< 0) & (y s< 0)) | ((x | y) s> -1) => (x ^ y) s> -1", "?";
+    "signs-agree-merged": "((x & y) {s<,s>} {0,-1}) {|,&} ((x | y) {s>,s<} {-1,0}) => (x ^ y) {s>,s<} {-1,0}", "?";
     "masks-both-clear": "((x & y) {==,!=} 0) {&,|} ((x & z) {==,!=} 0) => (x & (y | z)) {==,!=} 0", "i8";
     "masks-both-set": "((x & y) {==,!=} y) {&,|} ((x & z) {==,!=} z) => (x & (y | z)) {==,!=} (y | z) if defined(y), defined(z)", "i8";
     "masks-both-cover": "((x & y) {==,!=} x) {&,|} ((x & z) {==,!=} x) => (x & (y & z)) {==,!=} x", "i8";

@@ -59,6 +59,13 @@ rules! {
     "select-round-up": "(x & C) == 0 ? x : {(x + (C + 1)) & ~C,(x & ~C) + (C + 1),(x + C) & ~C} => (x + C) & ~C if lowmask(C)", "i8, C = 3";
     "select-set-or-clear": "p ? {x & ~C,x | C} : {x | C,x & ~C} => (x & ~C) | (p ? {0,C} : {C,0}) if single(x | C)", "i4, C = 16";
     "select-toggles-bit": "(x & C) == 0 ? x | C : x & ~C => x ^ C if pow2(C)", "i8, C = 2";
+    "select-on-equal-operands": "x == y ? {x & y,x | y,0,0} : {x | y,x & y,x ^ y,x - y} => {x | y,x & y,x ^ y,x - y}", "?";
+    "select-on-disjoint": "(x & y) == 0 ? {x ^ y,x + y,x | y,x | y} : {x | y,x | y,x ^ y,x + y} => {x | y,x | y,x ^ y,x + y}", "?";
+    "select-sign-of-constants": "x s< 0 ? -1 : 0 => x s>> (N - 1)", "?";
+    "select-sign-or-value": "x s< 0 ? {-1,0} : {x | (x s>> (N - 1)),x & ~(x s>> (N - 1))} => {smax(x, -1),smax(x, 0)}", "?";
+    "select-negated-by-sign": "(x & 1) == 0 ? 0 : -1 => -(x & 1)", "?";
+    "select-shifted-zero": "(x & C) == 0 ? 0 : x << D => x << D if C == (-1 u>> D)", "?";
+    "select-low-mask-guard": "y == 0 ? -1 : -1 u>> (N - y) => -1 u>> (-y & (N - 1)) if pow2(N), shrinks", "?";
     "select-flip-known-bit": "(x & C) == 0 ? {x,x ^ C} : {x ^ C,x} => {x & ~C,x | C} if pow2(C)", "i8, C = 2";
     "select-flip-known-sign": "x s< 0 ? {x,x ^ MIN} : {x ^ MIN,x} => {x | MIN,x & MAX}", "i8";
     "select-any-of-two-bits": "(x & y) == 0 ? {(x u>> C) & 1,x & 1} : 1 => zext((x & (y | {(1 << C),1})) != 0)", "i8, C = 5";
