@@ -72,6 +72,11 @@ pub trait Lowering {
         None
     }
 
+    /// The address of a global, if the target has already given it one.
+    fn fixed_address(&self, _b: &Builder, _global: GlobalId) -> Option<u64> {
+        None
+    }
+
     /// The target's own rules, which are tried after the shared ones.
     fn combines(&self) -> &'static [Combine] {
         &[]

@@ -4,7 +4,7 @@ use passlens_codegen::Target;
 use passlens_codegen::mir::{Class, PhysReg};
 
 use crate::instructions::Salu;
-use crate::registers::{EXEC, MASK32, MASK64, VCC};
+use crate::registers::{EXEC, MASK32, MASK64, SGPR32, SGPR64, VCC};
 
 pub const CPUS: &[&str] = &["gfx1100", "gfx942"];
 
@@ -31,6 +31,11 @@ impl Chip {
     /// Where a bit for each lane lives.
     pub(crate) fn mask_class(self) -> Class {
         self.pick(&MASK32, &MASK64)
+    }
+
+    /// For a mask that lives long, and so should leave VCC to the comparisons.
+    pub(crate) fn lasting_mask_class(self) -> Class {
+        self.pick(&SGPR32, &SGPR64)
     }
 
     pub(crate) fn exec(self) -> PhysReg {

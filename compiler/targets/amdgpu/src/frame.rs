@@ -228,6 +228,11 @@ impl Writer<'_> {
     /// May overwrite SCC.
     fn add(&mut self, to: PhysReg, base: Option<PhysReg>, offset: i64) {
         let offset = i64::from(offset as i32);
+        if is_vgpr(to) {
+            let sum = base.map(|base| if offset == 0 { base } else { self.frame.spare_word });
+            sum.into_iter().for_each(|sum| self.add(sum, base, offset));
+            return self.out.push(inst!(self.origin, Valu::VMov, to, sum.map_or(Operand::Imm(offset), Operand::from)));
+        }
         self.out.extend(match base {
             None => Some(inst!(self.origin, Salu::SMov32, to, offset)),
             Some(base) if offset == 0 => (base != to).then(|| inst!(self.origin, Salu::SMov32, to, base)),

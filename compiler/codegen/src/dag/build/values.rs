@@ -174,7 +174,10 @@ impl BlockBuilder<'_, '_> {
             ConstData::Zero => return members.iter().map(|&(ty, _)| self.b.int(ty, 0)).collect(),
             ConstData::Undef | ConstData::Poison => return members.iter().map(|&(ty, _)| self.b.undef(ty)).collect(),
             ConstData::Global(global) | ConstData::DsoLocalEquivalent(global) | ConstData::NoCfi(global) => {
-                self.b.symbol(vt, SymbolRef::global(*global))
+                match self.b.env.lowering.fixed_address(&self.b, *global) {
+                    Some(address) => self.b.int(vt, address as i64),
+                    None => self.b.symbol(vt, SymbolRef::global(*global)),
+                }
             }
             ConstData::BlockAddress(function, block) => self.b.symbol(vt, SymbolRef::new(SymbolKind::BlockAddress(*function, *block))),
             ConstData::Expr(expr) => {

@@ -120,7 +120,7 @@ instructions! {
     SharedBase("shared"), PrivateBase("private") for name =
         asm(format!("s_mov_b64 {{d}}, src_{name}_base"), [def("d", &SGPR64)]).rematerializable();
     /// d = the address of a stack slot. It counts as overwriting SCC, since in a function it becomes an addition.
-    FrameAddress = pseudo([def("d", &SGPR32), mem("at", 0)]).writes(&[SCC]);
+    FrameAddress = pseudo([any_def("d"), mem("at", 0)]).writes(&[SCC]);
     /// d = the stack pointer, which is where the stack arguments of a call go.
     StackTop = pseudo([def("d", &SGPR32)]).side_effects();
     /// Saves SGPRs in lanes of a VGPR, or failing that on the stack.

@@ -25,7 +25,7 @@ pub(super) fn cast_pointer(b: &Builder, node: &Node) -> Val {
         (LOCAL | PRIVATE, FLAT) => {
             let flat = b.value(Op::BuildPair, ty, &[pointer, aperture(b, from)]);
             match b.op(b.base_and_offset(pointer).0) {
-                Op::FrameIndex | Op::Symbol => flat,
+                Op::FrameIndex => flat,
                 _ => b.select(b.compare(IntPredicate::Ne, pointer, -1), flat, b.int(ty, 0)),
             }
         }

@@ -63,6 +63,11 @@ impl Lowering for Amdgpu {
         is_whole && (memory.space != space::LOCAL || memory.align().bytes() >= memory.ty.bytes())
     }
 
+    /// A narrower load could not use the scalar cache.
+    fn may_reshape_access(&self, memory: &Memory) -> bool {
+        memory.space != space::CONSTANT
+    }
+
     fn lower(&self, b: &Builder, node: &Node) -> Option<Values> {
         Some(match node.op {
             Op::AddrSpaceCast => smallvec![memory::cast_pointer(b, node)],
@@ -83,6 +88,15 @@ impl Lowering for Amdgpu {
 
     fn lower_intrinsic(&self, b: &Builder, call: &IntrinsicCall) -> Option<Values> {
         intrinsics::lower(self, b, call)
+    }
+
+    fn fixed_address(&self, b: &Builder, global: GlobalId) -> Option<u64> {
+        let module = b.env.module;
+        let address = self.program(module).lds_address(b.env.function, global)?;
+        if module[global].variable()?.init.is_some_and(|init| !module.ctx.is_undef_or_poison(init)) {
+            b.fail(format!("`@{}` has an initial value, but nothing fills the LDS", module.name_of(global)));
+        }
+        Some(address)
     }
 
     fn combines(&self) -> &'static [Combine] {

@@ -49,7 +49,7 @@ pub fn run(func: &mut MachineFunction, cx: &mut Context) -> Outcome {
         let Some(mut parting) = Parting::of(func, &flow, block) else { continue };
         let origin = func[block].insts.pop().map_or(func.origin, |branch| branch.origin);
         let known = running[block].filter(|_| !parting.is_loop);
-        let saved = known.unwrap_or_else(|| func.new_vreg(chip.mask_class()));
+        let saved = known.unwrap_or_else(|| func.new_vreg(chip.lasting_mask_class()));
         if !parting.is_loop && !parting.goes_on_if_set && uses[parting.mask] == 1 {
             parting.goes_on_if_set = negate_comparison(&mut func[block].insts, parting.mask).is_some();
         }
@@ -87,7 +87,7 @@ fn changing_exec(chip: Chip, opcode: Salu, old: VReg, mask: VReg, origin: Origin
 fn restore(chip: Chip, func: &mut MachineFunction, block: BlockId, saved: VReg, origin: Origin) {
     let mut first = inst!(origin, chip.on_masks(Salu::SOr32), chip.exec(), chip.exec(), saved);
     if func[block].insts.iter().any(|inst| inst.is(Salu::ArrivedLanes)) {
-        let arrived = func.new_vreg(chip.mask_class());
+        let arrived = func.new_vreg(chip.lasting_mask_class());
         first = changing_exec(chip, Salu::SOrSaveExec32, arrived, saved, origin);
         for question in func[block].insts.iter_mut().filter(|inst| inst.is(Salu::ArrivedLanes)) {
             *question = Inst::copy(question.operands[0].clone(), arrived, question.origin);

@@ -135,7 +135,7 @@ fn find_booleans(func: &MachineFunction) -> HashMap<VReg, Definition> {
 
 impl Twins<'_> {
     fn new_mask(&mut self) -> VReg {
-        self.func.new_vreg(self.chip.mask_class())
+        self.func.new_vreg(self.chip.lasting_mask_class())
     }
 
     fn truth(&mut self, boolean: VReg) -> Truth {

@@ -9,8 +9,10 @@ mod forward;
 mod hazards;
 mod lane_masks;
 mod merge;
+mod pairs;
 mod peephole;
 mod scalar_loads;
+mod schedule;
 mod structurize;
 mod waits;
 
@@ -71,7 +73,7 @@ const BEFORE_SELECTION: &[Stage] = &[
         Run::Ir(scalar_loads::run),
     )
     .optional()
-    .with_rules(|| vec![scalar_loads::SCALAR]),
+    .with_rules(|| vec![scalar_loads::SCALAR, scalar_loads::WIDEN]),
 ];
 
 const AFTER_SELECTION: &[Stage] = &[Stage::new(
@@ -83,9 +85,21 @@ const AFTER_SELECTION: &[Stage] = &[Stage::new(
 )
 .on(Form::Ssa)
 .optional()
-.with_rules(|| vec![lane_masks::KEEP_MASK])];
+.with_rules(|| vec![lane_masks::KEEP_MASK]),
+Stage::new(
+    "si-fold-operands",
+    "Moves 64-bit arguments as pairs",
+    "The calling convention passes a word at a time. Two words that are one value are copied together, so that the \
+     allocator can leave them where they are.",
+    Run::Machine(pairs::run),
+)
+.on(Form::Ssa)
+.optional()
+.with_rules(|| vec![pairs::PAIR]),
+// Before the loads of a kernel's arguments are sunk into different branches.
+JOIN_ACCESSES];
 
-const BEFORE_PHI_ELIMINATION: &[Stage] = &[Stage::new(
+const JOIN_ACCESSES: Stage = Stage::new(
     "si-load-store-opt",
     "Joins neighbouring loads and stores",
     "Accesses to consecutive words from the same base become one access to a tuple of registers. That brings back \
@@ -94,7 +108,18 @@ const BEFORE_PHI_ELIMINATION: &[Stage] = &[Stage::new(
 )
 .on(Form::Ssa)
 .optional()
-.with_rules(|| vec![merge::JOIN])];
+.with_rules(|| vec![merge::JOIN]);
+
+const BEFORE_PHI_ELIMINATION: &[Stage] = &[JOIN_ACCESSES, Stage::new(
+    "machine-scheduler",
+    "Starts loads early",
+    "A load from memory takes hundreds of cycles. Those that do not depend on each other are started together, before \
+     the arithmetic that needs any of them, so that the wave waits once.",
+    Run::Machine(schedule::run),
+)
+.on(Form::Ssa)
+.optional()
+.with_rules(|| vec![schedule::CLUSTER])];
 
 const BEFORE_ALLOCATION: &[Stage] = &[Stage::new(
     "si-lower-control-flow",

@@ -1,9 +1,10 @@
 //! Finds the loads of global memory that cannot see a store of the kernel, and so may use the scalar cache.
 
 use passlens_ir::graph::{DomTree, LoopForest};
-use passlens_ir::{Attr, Body, Diagnostic, Inst, Intrinsic, Op, Value};
+use passlens_ir::{Align, Attr, Body, Diagnostic, Flags, Inst, Intrinsic, Op, Type, Value};
 use passlens_opt::analysis::alias::underlying_object;
 use passlens_opt::analysis::effects::may_write;
+use passlens_opt::analysis::gep::Gep;
 use passlens_opt::{PassContext, Rule};
 
 use super::annotate::is_marked;
@@ -13,6 +14,8 @@ use crate::uniformity::{is_reducible, own_intrinsic};
 
 pub const SCALAR: Rule =
     Rule::new("scalar-load", "a uniform load of memory that nothing has written = a load of a constant");
+
+pub const WIDEN: Rule = Rule::new("widen-load", "a narrow load of a constant = part of the word around it");
 
 const MOST_OBJECTS: usize = 32;
 
@@ -51,7 +54,32 @@ pub fn run(body: &mut Body, cx: &mut PassContext) -> Result<(), Diagnostic> {
             body.set_operand(load, 0, constant);
         }
     }
+    for load in body.all_insts().filter(|&inst| body[inst].op == Op::Load && !is_marked(body, inst)).collect::<Vec<_>>() {
+        widen(body, cx, load);
+    }
     Ok(())
+}
+
+/// The scalar unit loads only whole words. The one around a narrow constant, such as the size of the workgroup, is on
+/// the same page.
+fn widen(body: &mut Body, cx: &mut PassContext, load: Inst) -> Option<()> {
+    let (ty, pointer, align) = (body[load].ty, body[load].operand(0), body[load].access()?.align);
+    let is_narrow = matches!(ty, Type::I8 | Type::I16) && align.bytes() >= cx.layout.store_size(ty);
+    if !is_narrow || !body[load].is_simple_access() || cx.ctx.address_space(body.type_of(pointer)) != Some(CONSTANT) {
+        return None;
+    }
+    let is_input = |base| body.def(base).and_then(|call| own_intrinsic(cx.module, call)).is_some_and(|name| name.ends_with(".ptr"));
+    let from_input = || Gep::of(cx.module, body, pointer).filter(|gep| gep.scaled.is_empty() && is_input(gep.base));
+    let skipped = if align.bytes() >= 4 { 0 } else { from_input()?.offset & 3 };
+    if cx.log.fire(&WIDEN, body[load].origin) {
+        let mut build = body.build_before(load);
+        let start = build.ptr_add(Flags::empty(), pointer, cx.ctx.int(Type::I64, -skipped));
+        let word = build.load(Type::I32, start, Align::new(4));
+        let lowered = build.binary(Op::LShr, word, cx.ctx.int(Type::I32, 8 * skipped));
+        let narrow = build.cast(Op::Trunc, lowered, ty);
+        body.replace(load, narrow);
+    }
+    Some(())
 }
 
 fn is_candidate(body: &Body, cx: &PassContext, inst: Inst) -> bool {

@@ -15,20 +15,7 @@ use crate::registers::{CALL_CLOBBERS, SGPR32, SGPR64, STACK_POINTER};
 use crate::space;
 
 impl Emitter<'_, '_> {
-    pub(super) fn lds_address(&self, symbol: &SymbolRef) -> Option<i64> {
-        let (SymbolKind::Global(id), module) = (&symbol.kind, self.env.module) else { return None };
-        let address = self.target.program(module).lds_address(self.env.function, *id)?;
-        if module[*id].variable()?.init.is_some_and(|init| !module.ctx.is_undef_or_poison(init)) {
-            self.fail(format!("`@{}` has an initial value, but nothing fills the LDS", module.name_of(*id)));
-        }
-        Some(address as i64 + symbol.offset)
-    }
-
     pub(super) fn symbol(&self, to: VReg, symbol: &SymbolRef) -> Option<()> {
-        if let Some(address) = self.lds_address(symbol) {
-            self.move_to(to.into(), address.into());
-            return Some(());
-        }
         let global = if let SymbolKind::Global(id) = symbol.kind { Some(&self.env.module[id]) } else { None };
         if let Some(other) = global
             .map(|global| global.address_space)

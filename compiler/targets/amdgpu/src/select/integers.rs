@@ -237,7 +237,8 @@ impl Emitter<'_, '_> {
 
     fn funnel(&self, result: Val, high: Val, low: Val, amount: Val) {
         if self.is_divergent(result) {
-            return self.compute(VAlignBit, result, &[high, low, amount]);
+            let amount = self.number(amount).map_or_else(|| self.source(amount), |amount| (amount & 31).into());
+            return self.valu(VAlignBit, operands![self.def(result), self.source(high), self.source(low), amount]);
         }
         let (both, shifted) = (self.temporary(&SGPR64), self.temporary(&SGPR64));
         self.join(both, [low, high].map(|half| Some(self.source(half))));

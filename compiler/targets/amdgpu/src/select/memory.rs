@@ -75,18 +75,13 @@ impl Emitter<'_, '_> {
         self.use_count(pointer) <= MOST_USERS && self.users(pointer).into_iter().any(|user| accesses(&self.node(user)))
     }
 
-    /// A variable's address is a constant, so it joins the offset.
     fn lds_location(&self, pointer: Val) -> Address {
         let (base, offset) = self.base_and_offset(pointer);
-        let fixed_part = |(a, b): (Val, Val)| Some((Some(b), self.number(a)?));
-        let split = self.as_sum(base).and_then(|(a, b)| fixed_part((a, b)).or_else(|| fixed_part((b, a))));
-        let (index, start) = self.number(base).map(|start| (None, start)).or(split).unwrap_or((Some(base), 0));
-        let (index, offset) = if offsets(space::LOCAL).contains(&(start + offset)) {
-            (index, start + offset)
-        } else {
-            (Some(pointer), 0)
+        let (index, offset) = match self.number(pointer) {
+            Some(address) if offsets(space::LOCAL).contains(&address) => (self.in_register(0.into(), true, false), address),
+            _ if offsets(space::LOCAL).contains(&offset) => (self.vgpr(base), offset),
+            _ => (self.vgpr(pointer), 0),
         };
-        let index = index.map_or_else(|| self.in_register(0.into(), true, false), |index| self.vgpr(index));
         Address { index: register(index), scale: 1, offset, ..Address::default() }
     }
 

@@ -2,7 +2,7 @@
 //! and its literal over the *constant bus*, which carries one or two values. Whatever does not fit is moved first.
 
 use passlens_codegen::dag::{Op, Val};
-use passlens_codegen::mir::{Generic, Inst, Opcode, Operand, OperandDesc, Reg, RegOperand, SubReg, VReg};
+use passlens_codegen::mir::{Address, Generic, Inst, Opcode, Operand, OperandDesc, Reg, RegOperand, SubReg, VReg};
 use smallvec::SmallVec;
 
 use super::{Emitter, operands};
@@ -25,12 +25,11 @@ fn half_of(operand: &Operand, index: u8) -> Operand {
 
 /// Values.
 impl Emitter<'_, '_> {
-    /// The bits of a constant, or of an address in the LDS, extended with their sign.
+    /// The bits of a constant, extended with their sign.
     pub(super) fn number(&self, value: Val) -> Option<i64> {
         let value = self.holder(value);
         let bits = match self.op(value) {
             Op::Undef => 0,
-            Op::Symbol => self.lds_address(self.node(value).symbol())?,
             _ => self.constant_bits(value)?.low_u64() as i64,
         };
         Some(sign_extend(bits, value.ty.bits()))
@@ -146,6 +145,12 @@ impl Emitter<'_, '_> {
     }
 
     pub(super) fn vgpr(&self, value: Val) -> Operand {
+        let (base, offset) = self.base_and_offset(value);
+        if let Some(slot) = self.node_if(base, Op::FrameIndex) {
+            let address = self.temporary(&VGPR32);
+            self.plain(Salu::FrameAddress, operands![address, Address::slot(slot.slot(), offset)]);
+            return address.into();
+        }
         if self.is_divergent(value) || value.ty.bits() < 64 {
             return self.in_register(self.source(value), true, value.ty.bits() == 64);
         }
