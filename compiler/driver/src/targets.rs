@@ -27,6 +27,13 @@ const FAMILIES: &[Family] = &[
         create: |cpu, features, _| Some(Box::new(passlens_x86::X86::new(cpu, features)?)),
     },
     Family {
+        name: "arm",
+        architectures: &["arm", "thumb"],
+        cpus: passlens_arm::features::CPUS,
+        cpu_for_triple: passlens_arm::features::cpu_for_triple,
+        create: |cpu, features, triple| Some(Box::new(passlens_arm::Arm::new(cpu, features, triple)?)),
+    },
+    Family {
         name: "amdgpu",
         architectures: &["amdgcn", "amdgpu"],
         cpus: passlens_amdgpu::features::CPUS,

@@ -57,6 +57,10 @@ impl Writer<'_> {
     pub(super) fn name_exception_table(&mut self, func: &MachineFunction) {
         let Some(routine) = self.personality(func.global) else { return };
         let (pointer, number) = (quoted_if_needed(&self.personality_pointer_name(routine)), self.function_number);
+        if self.syntax.has_handler_data {
+            let routine = self.name(routine);
+            return writeln!(self, ".Lfunc_begin{number}:\n\t.personality {routine}");
+        }
         writeln!(self, ".Lfunc_begin{number}:\n\t.cfi_personality {INDIRECT_RELATIVE}, {pointer}");
         writeln!(self, "\t.cfi_lsda {RELATIVE}, .Lexception{number}");
     }
@@ -82,7 +86,11 @@ impl Writer<'_> {
         let mut actions = Actions::default();
         let first_actions: Vec<_> =
             sites.iter().map(|site| site.pad.map_or(0, |pad| actions.add(&func[pad].clauses))).collect();
-        self.section_beside(Section::EXCEPTIONS, Some(func.global));
+        if self.syntax.has_handler_data {
+            self.push("\t.handlerdata\n");
+        } else {
+            self.section_beside(Section::EXCEPTIONS, Some(func.global));
+        }
         writeln!(self, "\t.p2align 2\n.Lexception{number}:\n\t.byte {OMITTED}");
         if actions.records.is_empty() {
             writeln!(self, "\t.byte {OMITTED}");
@@ -112,11 +120,27 @@ impl Writer<'_> {
         }
     }
 
+    /// EHABI leaves it to a relocation how a type is reached, and has filters list types rather than their ids.
+    fn relocated_types(&mut self, func: &MachineFunction, actions: &Actions) {
+        let entry = |out: &mut Self, descriptor: Option<GlobalId>| {
+            out.integer(4, &descriptor.map_or("0".into(), |descriptor| out.name(descriptor) + "(target2)"));
+        };
+        func.caught_types.iter().rev().for_each(|&descriptor| entry(self, descriptor));
+        let number = self.function_number;
+        writeln!(self, ".Ltypes{number}:");
+        for &id in &actions.filters {
+            entry(self, id.checked_sub(1).and_then(|index| func.caught_types[index as usize]));
+        }
+    }
+
     fn caught_types(&mut self, func: &MachineFunction, actions: &Actions) {
         for &(selector, next) in &actions.records {
             writeln!(self, "\t.sleb128 {selector}, {next}");
         }
         self.align(2);
+        if self.syntax.has_handler_data {
+            return self.relocated_types(func, actions);
+        }
         for (index, descriptor) in func.caught_types.iter().enumerate().rev() {
             self.integer(
                 4,

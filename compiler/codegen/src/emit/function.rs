@@ -13,9 +13,10 @@ pub fn function_assembly(func: &MachineFunction, cx: &Context) -> Result<Listing
     out.function_number = func.global.0;
     let fail = |cause| cx.error(Origin::NONE, cause);
     let has_cfi = out.syntax.has_dwarf_unwinding && cx.needs_unwind_info();
-    let has_handlers = has_cfi && out.needs_exception_table(func);
+    let has_handlers = (has_cfi || out.syntax.has_handler_data) && out.needs_exception_table(func);
     out.push("\n");
     out.function_start(func, cx).map_err(fail)?;
+    out.printer.function_opening(&mut out);
     if has_cfi {
         out.push("\t.cfi_startproc\n");
     }
@@ -35,6 +36,7 @@ pub fn function_assembly(func: &MachineFunction, cx: &Context) -> Result<Listing
     if has_handlers {
         out.exception_table(func, &sites);
     }
+    out.printer.function_closing(&mut out);
     Ok(out.listing)
 }
 

@@ -34,6 +34,8 @@ pub struct Syntax {
     pub function_align_log2: (u8, u8),
     /// Whether unwinding is described by `.cfi` directives and `.gcc_except_table`.
     pub has_dwarf_unwinding: bool,
+    /// Whether a function's exception table follows its unwinding directives as `.handlerdata`, as EHABI has it.
+    pub has_handler_data: bool,
     /// Whether constant pools and jump tables go in read-only sections. If not, the target prints them itself.
     /// A jump table's entries are 32-bit distances from the table.
     pub has_tables_in_rodata: bool,
@@ -49,6 +51,7 @@ impl Syntax {
         relocations: &[],
         function_align_log2: (0, 0),
         has_dwarf_unwinding: false,
+        has_handler_data: false,
         has_tables_in_rodata: true,
         has_stack_note: false,
     };
@@ -83,6 +86,12 @@ pub trait Printer {
 
     /// Directives just before the function's label.
     fn function_header(&self, _out: &mut Writer, _func: &MachineFunction) {}
+
+    /// Directives between the function's label and its code.
+    fn function_opening(&self, _out: &mut Writer) {}
+
+    /// Directives after everything that belongs to the function, its tables included.
+    fn function_closing(&self, _out: &mut Writer) {}
 
     /// Whatever follows the function's `.size`.
     fn function_footer(&self, _out: &mut Writer, _func: &MachineFunction) -> Written {

@@ -1,0 +1,102 @@
+//! The instruction tables, and how an instruction says that it is predicated.
+//!
+//! A conditional instruction has its usual opcode, and also reads the flags under the name of its condition, and
+//! whatever it writes. A vector instruction that is predicated reads `p0` after the operands of its row.
+
+mod float;
+mod integer;
+mod vector;
+
+use passlens_codegen::mir::{Inst, Operand, PhysReg, Piece, Properties, RegOperand};
+
+pub use self::float::Vfp;
+pub use self::integer::Op;
+pub use self::vector::{Lanes, Mve};
+use crate::registers::{P0, as_condition, flags_as};
+
+/// A row's `target_flags`.
+pub mod traits {
+    /// It may not stand in an IT block.
+    pub const UNCONDITIONAL: u32 = 1;
+    /// The registers after the row's operands are printed as a list.
+    pub const LIST: u32 = 1 << 1;
+    /// The assembler has a 16-bit form too, so the 32-bit one is written with `.w`.
+    pub const TWO_WIDTHS: u32 = 1 << 2;
+    /// It is always 16 bits long.
+    pub const NARROW: u32 = 1 << 3;
+    /// Each lane of the result depends only on the same lane of the inputs.
+    pub const LANEWISE: u32 = 1 << 4;
+    /// It combines the active lanes into core registers.
+    pub const REDUCES: u32 = 1 << 5;
+}
+
+pub fn has_trait(inst: &Inst, wanted: u32) -> bool {
+    inst.opcode.target_flags & wanted != 0
+}
+
+/// In the hardware's order, where each is next to its opposite.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[rustfmt::skip]
+pub enum Condition { Eq, Ne, Hs, Lo, Mi, Pl, Vs, Vc, Hi, Ls, Ge, Lt, Gt, Le }
+
+impl Condition {
+    pub const ALL: [Self; 14] = {
+        use Condition::*;
+        [Eq, Ne, Hs, Lo, Mi, Pl, Vs, Vc, Hi, Ls, Ge, Lt, Gt, Le]
+    };
+    pub const NAMES: &[&str] = &["eq", "ne", "hs", "lo", "mi", "pl", "vs", "vc", "hi", "ls", "ge", "lt", "gt", "le"];
+
+    pub fn from_code(code: i64) -> Self {
+        Self::ALL[code as usize % Self::ALL.len()]
+    }
+
+    pub fn opposite(self) -> Self {
+        Self::ALL[self as usize ^ 1]
+    }
+
+    pub fn code(self) -> i64 {
+        self as i64
+    }
+
+    /// The operand of `inst` that names a condition, as a branch's does.
+    pub fn named_by(inst: &Inst) -> Option<Self> {
+        let position = inst.opcode.operands.iter().position(|operand| operand.name == "cond")?;
+        inst.operands[position].as_imm().map(Self::from_code)
+    }
+
+    /// The condition under which `inst` runs, unless it always does.
+    pub fn guarding(inst: &Inst) -> Option<Self> {
+        appended(inst).iter().filter_map(Operand::phys).find_map(as_condition)
+    }
+
+    /// `inst`, run only under this condition.
+    pub fn guard(self, inst: Inst) -> Inst {
+        let kept: Vec<PhysReg> = inst.defs().filter_map(RegOperand::phys).filter(|&reg| !inst.reads(reg)).collect();
+        kept.into_iter().fold(inst.with_use(flags_as(self)), Inst::with_use)
+    }
+}
+
+/// The operands that are not the row's own.
+pub fn appended(inst: &Inst) -> &[Operand] {
+    let row = inst.opcode;
+    inst.operands.get(row.operands.len() + row.implicit_defs.len() + row.implicit_uses.len()..).unwrap_or_default()
+}
+
+/// How many instructions the row's template has.
+pub fn line_count(inst: &Inst) -> usize {
+    let breaks = |piece: &Piece| if let Piece::Text(text) = piece { text.matches('\n').count() } else { 0 };
+    usize::from(!inst.opcode.template.is_empty()) + inst.opcode.template.iter().map(breaks).sum::<usize>()
+}
+
+pub fn can_be_conditional(inst: &Inst) -> bool {
+    line_count(inst) == 1
+        && !has_trait(inst, traits::UNCONDITIONAL)
+        && !inst.has(Properties::CALL | Properties::TERMINATOR)
+        && Mve::of(inst.opcode).is_none()
+        && Condition::guarding(inst).is_none()
+}
+
+/// Whether it is a vector instruction that works only on the lanes which `p0` has on.
+pub fn is_lane_predicated(inst: &Inst) -> bool {
+    Mve::of(inst.opcode).is_some() && appended(inst).iter().any(|operand| operand.phys() == Some(P0))
+}

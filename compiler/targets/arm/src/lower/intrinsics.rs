@@ -1,0 +1,116 @@
+//! Variable arguments, and the intrinsics that are ARM's own. A `va_list` is one pointer: a variadic function keeps the
+//! argument registers just below the caller's arguments, so that all of them lie in a row.
+
+use passlens_codegen::dag::{Assignment, Builder, Data, IntrinsicCall, Memory, Node, Op, Val, Values, Vt};
+use passlens_codegen::mir::SlotId;
+use passlens_ir::{Align, Intrinsic};
+use smallvec::smallvec;
+
+use super::masks::first_lanes;
+use crate::Arm;
+use crate::frame::VARIADIC_BYTES;
+use crate::instructions::Op as I;
+use crate::registers::{FRAME_POINTER, LR, r};
+
+pub const START: &str = "llvm.start.loop.iterations.i32";
+pub const DECREMENT: &str = "llvm.loop.decrement.reg.i32";
+/// A subtraction, and the promise that its loop ends in the round where the first operand is at most the second.
+pub const DECREMENT_ELEMENTS: &str = "llvm.passlens.decrement.elements";
+pub const VCTP: &str = "llvm.arm.mve.vctp";
+const FIRST_ARGUMENT: &str = "variadic-slot";
+
+fn word() -> Memory {
+    Memory::new(Vt::I32, Align::new(4), 0)
+}
+
+pub fn save_variadic_registers(b: &Builder, chain: Val, fixed: &Assignment) -> Val {
+    let after_last = fixed.registers().map(|reg| reg.unit + 1).filter(|&next| next <= 4).max().unwrap_or(0);
+    let unused = if fixed.stack_bytes == 0 { after_last..4 } else { 4..4 };
+    let bytes = 4 * unused.len() as u64;
+    let slot = {
+        let mut func = b.env.func();
+        let slot = func.frame.add_incoming(bytes, fixed.stack_bytes as i64 - bytes as i64);
+        func.set_note(VARIADIC_BYTES, bytes as i64);
+        func.set_note(FIRST_ARGUMENT, slot.0.into());
+        slot
+    };
+    let store = |(at, number)| b.store(chain, b.live_in(Vt::I32, r(number), false), b.offset(b.frame_index(slot), at), word());
+    b.token_factor(&(0..).step_by(4).zip(unused).map(store).chain([chain]).collect::<Vec<_>>())
+}
+
+pub fn next_argument(b: &Builder, chain: Val, list: Val, ty: Vt) -> (Val, Val) {
+    let (mut address, chain) = b.load(Vt::I32, chain, list, word());
+    if ty.bytes() > 4 {
+        address = b.with(Op::And, b.with(Op::Add, address, 7), -8);
+    }
+    let chain = b.store(chain, b.offset(address, ty.bytes().next_multiple_of(4)), list, word());
+    b.load(ty, chain, address, word().piece(ty, 0))
+}
+
+/// An instruction with effects. Gives its results, then the new chain.
+fn effect(b: &Builder, op: I, call: &IntrinsicCall, inputs: &[Val]) -> Values {
+    let (types, operands) = ([call.results, &[Vt::CHAIN]].concat(), [&[call.chain], inputs].concat());
+    b.make(Node::new(Op::Machine, &types, &operands).with_data(Data::Opcode(op.into())))
+}
+
+impl Arm {
+    pub(super) fn intrinsic(&self, b: &Builder, call: &IntrinsicCall) -> Option<Values> {
+        let value = match (call.intrinsic, call.arguments) {
+            (Intrinsic::VaStart, &[list]) => {
+                let slot = b.env.func().note(FIRST_ARGUMENT)?;
+                b.store(call.chain, b.frame_index(SlotId(slot as u32)), list, word())
+            }
+            (Intrinsic::VaCopy, &[to, from]) => {
+                let (next, chain) = b.load(Vt::I32, call.chain, from, word());
+                b.store(chain, next, to, word())
+            }
+            (Intrinsic::ReturnAddress, &[depth]) if b.is_zero(depth) => b.live_in(Vt::I32, LR, false),
+            (Intrinsic::FrameAddress | Intrinsic::ReturnAddress, &[depth]) => {
+                b.env.func().frame.wants_frame_pointer = true;
+                let follow = |address| b.load(Vt::I32, call.chain, address, word()).0;
+                let own = b.live_in(Vt::I32, FRAME_POINTER, false);
+                let frame = (0..b.constant(depth)?.below(256)?).fold(own, |frame, _| follow(frame));
+                if call.intrinsic == Intrinsic::FrameAddress { frame } else { follow(b.offset(frame, 4)) }
+            }
+            (Intrinsic::ThreadPointer, _) if self.features.linux => b.machine(I::ReadThreadPointer, Vt::I32, &[]),
+            (Intrinsic::ThreadPointer, _) => b.call_library("__aeabi_read_tp", Vt::I32, &[]),
+            (Intrinsic::ReadCycleCounter, _) => b.int(Vt::I64, 0),
+            (Intrinsic::Prefetch, &[address, _, _, is_data]) if !b.is_zero(is_data) => return Some(effect(b, I::Pld, call, &[address])),
+            (Intrinsic::Other, arguments) => return self.own_intrinsic(b, call, arguments),
+            _ => return None,
+        };
+        Some(smallvec![value])
+    }
+
+    fn own_intrinsic(&self, b: &Builder, call: &IntrinsicCall, arguments: &[Val]) -> Option<Values> {
+        let (&[ty], features) = (call.results, self.features) else { return None };
+        if arguments.iter().any(|argument| argument.ty != Vt::I32) {
+            return None;
+        }
+        let value = match (call.name, arguments) {
+            (name, &[count]) if let Some(bits) = name.strip_prefix(VCTP) => {
+                let lanes = 128u32.checked_div(bits.parse().ok()?)?;
+                (features.mve && lanes >= 2 && ty == Vt::I1.vector(lanes)).then(|| first_lanes(b, ty, count))?
+            }
+            _ if ty != Vt::I32 => return None,
+            (START, &[count]) if features.v8_1m => return Some(effect(b, I::LoopStart, call, &[count])),
+            (DECREMENT, &[left, step]) if features.v8_1m && b.small_constant(step) == Some(1) => {
+                return Some(effect(b, I::LoopDecrement, call, &[left]));
+            }
+            (START, &[count]) => count,
+            (DECREMENT, &[left, step]) => b.sub(left, step),
+            (DECREMENT_ELEMENTS, &[left, step]) if matches!(b.small_constant(step), Some(4 | 8 | 16)) => {
+                b.machine(I::SubElements, ty, &[left, step])
+            }
+            ("llvm.arm.ssat", &[x, bits]) if matches!(b.small_constant(bits), Some(1..=32)) => b.machine(I::Ssat, ty, &[x, bits]),
+            ("llvm.arm.usat", &[x, bits]) if matches!(b.small_constant(bits), Some(0..=31)) => b.machine(I::Usat, ty, &[x, bits]),
+            (name, &[x, y]) if features.dsp => {
+                let all = [I::Qadd, I::Qsub, I::Qadd8, I::Qadd16, I::Qsub8, I::Qsub16, I::Uqadd8, I::Uqadd16, I::Uqsub8, I::Uqsub16];
+                let name = name.strip_prefix("llvm.arm.")?;
+                b.machine(all.into_iter().find(|&op| I::table()[op as usize].name.eq_ignore_ascii_case(name))?, ty, &[x, y])
+            }
+            _ => return None,
+        };
+        Some(smallvec![value])
+    }
+}

@@ -1,0 +1,64 @@
+//! The helper routines of ARM's run-time ABI, which take floats in core registers whatever the program does.
+
+use passlens_codegen::dag::{Builder, Dag, Op, Val, Vt};
+use passlens_ir::{CallConv, FloatPredicate, IntPredicate};
+
+/// libgcc's names and the ABI's, for the letters `s` and `f`, or `d` and `d`.
+const FOR_EACH_FLOAT: [(&str, &str); 12] = [
+    ("add?f3", "?add"),
+    ("sub?f3", "?sub"),
+    ("mul?f3", "?mul"),
+    ("div?f3", "?div"),
+    ("fix?fsi", "?2iz"),
+    ("fixuns?fsi", "?2uiz"),
+    ("fix?fdi", "?2lz"),
+    ("fixuns?fdi", "?2ulz"),
+    ("floatsi?f", "i2?"),
+    ("floatunsi?f", "ui2?"),
+    ("floatdi?f", "l2?"),
+    ("floatundi?f", "ul2?"),
+];
+
+const OTHERS: [(&str, &str); 5] = [
+    ("__extendsfdf2", "__aeabi_f2d"),
+    ("__truncdfsf2", "__aeabi_d2f"),
+    ("__extendhfsf2", "__gnu_h2f_ieee"),
+    ("__truncsfhf2", "__gnu_f2h_ieee"),
+    ("__truncdfhf2", "__gnu_d2h_ieee"),
+];
+
+pub fn routine(name: &str) -> (String, CallConv) {
+    let for_float = |(theirs, ours)| {
+        let row = FOR_EACH_FLOAT.iter().find(|(usual, _)| name.strip_prefix("__") == Some(&usual.replace('?', theirs)))?;
+        Some(format!("__aeabi_{}", row.1.replace('?', ours)))
+    };
+    let helper = [("s", "f"), ("d", "d")].into_iter().find_map(for_float);
+    match helper.or_else(|| OTHERS.iter().find(|(usual, _)| *usual == name).map(|(_, ours)| ours.to_string())) {
+        Some(helper) => (helper, CallConv::ARM_AAPCS),
+        None => (name.into(), if name.starts_with("__aeabi_") { CallConv::ARM_AAPCS } else { CallConv::C }),
+    }
+}
+
+/// Each routine answers one question with 1 or 0.
+pub fn compare(b: &Builder, predicate: FloatPredicate, x: Val, y: Val) -> Val {
+    use FloatPredicate::*;
+    let question = match predicate {
+        Oeq => "eq",
+        Olt => "lt",
+        Ole => "le",
+        Ogt => "gt",
+        Oge => "ge",
+        Uno => "un",
+        Ueq => return b.or(compare(b, Uno, x, y), compare(b, Oeq, x, y)),
+        False | True => return b.boolean(Vt::I1, predicate == True),
+        _ => return b.invert(compare(b, predicate.inverse(), x, y)),
+    };
+    let name = format!("__aeabi_{}cmp{question}", if x.ty == Vt::F32 { 'f' } else { 'd' });
+    b.compare(IntPredicate::Ne, b.call_library(&name, Vt::I32, &[x, y]), 0)
+}
+
+/// One routine gives both the quotient and the remainder.
+pub fn divide(b: &Builder, op: Op, x: Val, y: Val) -> Val {
+    let name = if matches!(op, Op::SDiv | Op::SRem) { "__aeabi_ldivmod" } else { "__aeabi_uldivmod" };
+    b.call_library_in_order(name, Dag::ENTRY, &[Vt::I64; 2], &[x, y])[usize::from(matches!(op, Op::SRem | Op::URem))]
+}

@@ -1,0 +1,98 @@
+//! The instructions that shared machine passes need to write.
+
+use passlens_codegen::mir::{
+    Address, BlockId, Class, Inst, InstDesc, MachineFunction, Opcode, PhysReg, RegisterFile, SlotId, SubReg, UnitSet,
+};
+use passlens_codegen::pipeline::Context;
+use passlens_codegen::{Machine, StackGuard, inst};
+use passlens_ir::{Diagnostic, Origin};
+
+use crate::instructions::{Condition, Mve, Op, Vfp};
+use crate::registers::{CALLEE_SAVED, GPR, P0, REGISTERS, is_core};
+use crate::{Arm, frame};
+
+/// The instructions that load and store `reg`.
+fn transfers(reg: PhysReg) -> [Opcode; 2] {
+    match reg.width {
+        _ if is_core(reg) => [Op::Ldr.into(), Op::Str.into()],
+        _ if reg == P0 => [Mve::VldrPredicate.into(), Mve::VstrPredicate.into()],
+        4 => [Mve::Vldrw.into(), Mve::Vstrw.into()],
+        width => [Vfp::VldrS, Vfp::VstrS].map(|op| op.sized(32 * u32::from(width))),
+    }
+}
+
+/// Copies a float or vector register with scalar moves of `width` units each, which no predicate affects.
+pub fn copy_in_parts(to: PhysReg, from: PhysReg, width: u8, origin: Origin, out: &mut Vec<Inst>) {
+    let parts = (0..to.width).step_by(width.into()).map(|offset| SubReg::new(offset, width));
+    out.extend(parts.map(|part| inst!(origin, Vfp::VmovS.sized(32 * u32::from(width)), to.part(part), from.part(part))));
+}
+
+impl Machine for Arm {
+    fn registers(&self) -> &'static RegisterFile {
+        &REGISTERS
+    }
+
+    fn instruction_tables(&self) -> Vec<&'static [InstDesc]> {
+        vec![Op::table(), Vfp::table(), Mve::table()]
+    }
+
+    fn reserved_units(&self, func: &MachineFunction) -> UnitSet {
+        frame::reserved_units(func)
+    }
+
+    fn callee_saved(&self, _: &MachineFunction, _: &Context) -> &'static [PhysReg] {
+        CALLEE_SAVED
+    }
+
+    fn stack_align(&self) -> u64 {
+        frame::STACK_ALIGN
+    }
+
+    fn jump(&self, to: BlockId, origin: Origin) -> Inst {
+        inst!(origin, Op::B, to)
+    }
+
+    fn invert_branch(&self, branch: &mut Inst) -> bool {
+        let Some(condition) = Condition::named_by(branch).filter(|_| branch.is(Op::Bcc)) else { return false };
+        branch.operands[1] = condition.opposite().code().into();
+        true
+    }
+
+    fn copy(&self, to: PhysReg, from: PhysReg, origin: Origin, out: &mut Vec<Inst>) {
+        let opcode: Opcode = match (is_core(to), is_core(from)) {
+            (true, true) => Op::Mov.into(),
+            (true, false) => Vfp::VmovToCore.into(),
+            (false, true) => Vfp::VmovFromCore.into(),
+            _ if to.width == 4 => Mve::Vmov.into(),
+            _ => return copy_in_parts(to, from, if self.features.double { to.width } else { 1 }, origin, out),
+        };
+        out.push(inst!(origin, opcode, to, from));
+    }
+
+    fn spill(&self, reg: PhysReg, slot: SlotId, origin: Origin, out: &mut Vec<Inst>) {
+        out.push(inst!(origin, transfers(reg)[1], reg, Address::slot(slot, 0)));
+    }
+
+    fn reload(&self, reg: PhysReg, slot: SlotId, origin: Origin, out: &mut Vec<Inst>) {
+        out.push(inst!(origin, transfers(reg)[0], reg, Address::slot(slot, 0)));
+    }
+
+    fn lower_frame(&self, func: &mut MachineFunction, cx: &mut Context) -> Result<(), Diagnostic> {
+        if self.features.linux && cx.attributes().string(&cx.module.ctx, "interrupt").is_some() {
+            return Err(cx.error(func.origin, "interrupt handlers are supported on Cortex-M only"));
+        }
+        frame::lower(func, cx)
+    }
+
+    fn can_shrink_wrap(&self) -> bool {
+        true
+    }
+
+    fn address_class(&self) -> Option<Class> {
+        Some(&GPR)
+    }
+
+    fn stack_guard(&self) -> Option<&dyn StackGuard> {
+        Some(self)
+    }
+}

@@ -1,0 +1,95 @@
+//! Conditional moves, and the instructions that open IT and VPT blocks.
+
+use passlens_codegen::inst;
+use passlens_codegen::mir::{Block, Inst, MachineFunction, Opcode, Operand};
+use passlens_codegen::pipeline::{Context, Outcome};
+use passlens_ir::Origin;
+
+use crate::encoding::constant;
+use crate::instructions::{Condition, Mve, Op, Vfp, is_lane_predicated};
+use crate::registers::{IT_STATE, P0};
+
+const LONGEST_BLOCK: usize = 4;
+
+pub fn expand_selects(func: &mut MachineFunction, cx: &mut Context) -> Outcome {
+    let (mut changed, machine) = (false, cx.machine());
+    func.rewrite_insts(|_, inst, out| {
+        let is_select = inst.is(Op::MovIf) || inst.is(Vfp::VmovIfS) || inst.is(Vfp::VmovIfD);
+        let Some((condition, to)) = is_select.then(|| Condition::named_by(&inst).zip(inst.operands[0].phys())).flatten() else {
+            return out.push(inst);
+        };
+        let mut moves = Vec::new();
+        match (&inst.operands[2], inst.operands[2].phys()) {
+            (&Operand::Imm(value), _) => moves.push(constant(to, value as u32, inst.origin)),
+            (_, Some(from)) if from != to => machine.copy(to, from, inst.origin, &mut moves),
+            _ => {}
+        }
+        out.extend(moves.into_iter().map(|inst| condition.guard(inst)));
+        changed = true;
+    });
+    Ok(changed)
+}
+
+/// The conditions of the instructions at the start of `insts` that one `it` can cover.
+fn it_block(insts: &[Inst]) -> Vec<Condition> {
+    let first = insts.first().and_then(Condition::guarding);
+    let conditions = insts.iter().take(LONGEST_BLOCK).map_while(Condition::guarding);
+    conditions.take_while(|&own| first == Some(own) || first == Some(own.opposite())).collect()
+}
+
+fn it(conditions: &[Condition], origin: Origin) -> Inst {
+    let pattern: String = conditions.iter().map(|&own| if own == conditions[0] { 't' } else { 'e' }).collect();
+    let code = Opcode::from(Op::It).operands[0].choices.iter().position(|name| name[1..] == pattern);
+    inst!(origin, Op::It, code.unwrap_or(0) as i64, conditions[0].code())
+}
+
+pub fn open_it_blocks(func: &mut MachineFunction, _: &mut Context) -> Outcome {
+    let mut changed = false;
+    let is_uncovered = |inst: &Inst| Condition::guarding(inst).is_some() && !inst.reads(IT_STATE);
+    for block in func.blocks.values_mut().filter(|block| block.insts.iter().any(is_uncovered)) {
+        let old = std::mem::take(&mut block.insts);
+        let mut rest = &old[..];
+        while let Some(first) = rest.first() {
+            let conditions = if is_uncovered(first) { it_block(rest) } else { Vec::new() };
+            let (covered, later) = rest.split_at(conditions.len().max(1));
+            if conditions.is_empty() {
+                block.insts.push(first.clone());
+            } else {
+                block.insts.push(it(&conditions, first.origin));
+                block.insts.extend(covered.iter().map(|inst| inst.clone().with_use(IT_STATE)));
+            }
+            rest = later;
+        }
+        changed = true;
+    }
+    Ok(changed)
+}
+
+/// Gives each `it` the mask and the condition of what is left of its block. Returns the origins of those that changed.
+pub fn refresh_it_blocks(block: &mut Block) -> Vec<Origin> {
+    let mut changed = Vec::new();
+    for position in 0..block.insts.len() {
+        let old = &block.insts[position];
+        let conditions = if old.is(Op::It) { it_block(&block.insts[position + 1..]) } else { Vec::new() };
+        if let Some(new) = (!conditions.is_empty()).then(|| it(&conditions, old.origin)).filter(|new| !new.same_as(old)) {
+            changed.push(new.origin);
+            block.insts[position] = new;
+        }
+    }
+    changed
+}
+
+pub fn open_vpt_blocks(func: &mut MachineFunction, _: &mut Context) -> Outcome {
+    let mut changed = false;
+    for block in func.blocks.values_mut().filter(|block| block.insts.iter().any(is_lane_predicated)) {
+        let old = std::mem::take(&mut block.insts);
+        // A block ends with an instruction that changes the predicate.
+        let runs = old.chunk_by(|a, b| is_lane_predicated(a) && is_lane_predicated(b) && !a.writes(P0));
+        for run in runs.flat_map(|run| run.chunks(LONGEST_BLOCK)) {
+            block.insts.extend(is_lane_predicated(&run[0]).then(|| inst!(run[0].origin, Mve::Vpst, run.len() as i64 - 1)));
+            block.insts.extend_from_slice(run);
+        }
+        changed = true;
+    }
+    Ok(changed)
+}

@@ -1,0 +1,134 @@
+//! Fits branches to their distances. The assembler chooses between the two sizes of an ordinary branch; every size here
+//! is an upper bound, so whatever is found to reach does.
+
+use passlens_codegen::inst;
+use passlens_codegen::mir::analysis::{Cfg, LiveUnits};
+use passlens_codegen::mir::{Block, BlockId, Inst, MachineFunction, Operand, PhysReg};
+use passlens_codegen::pipeline::{Context, Outcome};
+use passlens_ir::{HashMap, IdVec};
+use passlens_opt::Rule;
+
+use super::literals::{self, uses_literal};
+use crate::encoding::size;
+use crate::instructions::{Condition, Op, is_lane_predicated};
+use crate::registers::{FLAGS, is_low};
+
+const TEST_AND_BRANCH: Rule = Rule::new("cbz", "cmp r0, #0; beq ahead  =>  cbz r0, ahead, within 126 bytes");
+const BYTE_TABLE: Rule = Rule::new("byte-table", "tbh  =>  tbb, when every case is within 510 bytes");
+pub const RULES: [Rule; 2] = [TEST_AND_BRANCH, BYTE_TABLE];
+
+const CONDITIONAL_REACH: u64 = (1 << 20) - 4;
+const TABLE_REACH: u64 = 2 * 0xffff;
+
+/// Where each block starts and ends.
+pub struct Positions(IdVec<BlockId, (u64, u64)>);
+
+impl Positions {
+    fn new(func: &MachineFunction, size: impl Fn(&Inst) -> u64) -> Self {
+        let (mut positions, mut here) = (IdVec::filled(func.blocks.len(), (0, 0)), 0);
+        for &block in &func.layout {
+            let start = here;
+            here += func[block].insts.iter().map(&size).sum::<u64>();
+            positions[block] = (start, here);
+        }
+        Self(positions)
+    }
+
+    /// With room for what later stages add: `vpst`, the expansion of loop pseudos, literals, and jumps for tables.
+    pub fn with_room(func: &MachineFunction) -> Self {
+        Self::new(func, |inst| match Op::of(inst.opcode) {
+            _ if uses_literal(inst) => 28,
+            Some(Op::Tbh) => 3 * size(func, inst),
+            Some(Op::LoopStart | Op::LoopDecrement | Op::LoopEnd | Op::Bcc) => 8,
+            _ if is_lane_predicated(inst) => 8,
+            _ => size(func, inst),
+        })
+    }
+
+    /// From the end of `from` to `to`, if that lies ahead.
+    pub fn forward(&self, from: BlockId, to: BlockId) -> Option<u64> {
+        self.0[to].0.checked_sub(self.0[from].1)
+    }
+
+    /// From the end of `from` to `to`, if that lies behind.
+    pub fn backward(&self, from: BlockId, to: BlockId) -> Option<u64> {
+        self.0[from].1.checked_sub(self.0[to].0).filter(|&distance| distance > 0)
+    }
+}
+
+/// Whether a distance from [`Positions::with_room`] is within `reach`, even if an earlier pool lands in between.
+pub fn is_within(distance: Option<u64>, reach: u64) -> bool {
+    distance.is_some_and(|distance| distance + literals::REACH + 128 <= reach)
+}
+
+pub fn run(func: &mut MachineFunction, cx: &mut Context) -> Outcome {
+    let mut changed = extend_reach(func) | literals::place_pools(func);
+    let (positions, live) = (Positions::new(func, |inst| size(func, inst)), LiveUnits::new(func, &Cfg::new(func)));
+    for block in func.layout.clone() {
+        let end = func[block].insts.len() - 1;
+        let last = &func[block].insts[end];
+        if last.is(Op::Tbh) {
+            let farthest = func.destinations(last).filter_map(|to| positions.forward(block, to)).max().unwrap_or(0);
+            let entries = func.destinations(last).count() as u64;
+            if farthest + 2 * entries > TABLE_REACH {
+                return Err(cx.error(last.origin, "this switch has more cases than a table branch can reach"));
+            }
+            if farthest + entries < 2 * 0xff && cx.log.fire(&BYTE_TABLE, last.origin) {
+                (func[block].insts[end].opcode, changed) = (Op::Tbb.into(), true);
+            }
+        } else if let Some(short) = test_and_branch(func, &positions, block).filter(|_| !live.live_out[block].overlaps(FLAGS))
+            && cx.options.optimizes()
+            && cx.log.fire(&TEST_AND_BRANCH, short.origin)
+        {
+            func[block].insts.splice(end - 2..end, [short]);
+            changed = true;
+        }
+    }
+    Ok(changed)
+}
+
+/// For a block that ends by testing a register for zero: that register, the branch, and whether zero takes it.
+pub fn zero_test(block: &Block) -> Option<(PhysReg, &Inst, bool)> {
+    let [.., compare, branch, _] = &block.insts[..] else { return None };
+    if !compare.is(Op::Cmp) || compare.operands[1].as_imm() != Some(0) || !branch.is(Op::Bcc) {
+        return None;
+    }
+    let condition = Condition::named_by(branch).filter(|condition| matches!(condition, Condition::Eq | Condition::Ne))?;
+    Some((compare.operands[0].phys()?, branch, condition == Condition::Eq))
+}
+
+fn test_and_branch(func: &MachineFunction, positions: &Positions, block: BlockId) -> Option<Inst> {
+    let (reg, branch, on_zero) = zero_test(&func[block]).filter(|&(reg, ..)| is_low(reg))?;
+    let to = branch.branch_target()?;
+    let distance = positions.forward(block, to)? + size(func, func[block].insts.last()?);
+    (2..=128).contains(&distance).then(|| inst!(branch.origin, if on_zero { Op::Cbz } else { Op::Cbnz }, to, reg))
+}
+
+/// A table branch only goes forward, and not far: its other cases go by way of a jump that follows the table.
+fn extend_reach(func: &mut MachineFunction) -> bool {
+    let (positions, mut changed) = (Positions::with_room(func), false);
+    for block in std::mem::take(&mut func.layout) {
+        func.layout.push(block);
+        let (end, last) = (func[block].body_end(), func[block].insts.len() - 1);
+        for branch in func[block].insts[end..].iter_mut().filter(|inst| inst.is(Op::Bcc)) {
+            let distance = branch.branch_target().and_then(|to| positions.forward(block, to).or(positions.backward(block, to)));
+            if !is_within(distance, CONDITIONAL_REACH) {
+                (branch.opcode, changed) = (Op::BccFar.into(), true);
+            }
+        }
+        let (jump, origin) = (&func[block].insts[last], func[block].insts[last].origin);
+        let Some(&Operand::JumpTable(table)) = jump.operands.get(1).filter(|_| jump.is(Op::Tbh)) else { continue };
+        let (mut cases, mut relays) = (func.jump_tables[table].clone(), HashMap::default());
+        let reach = TABLE_REACH.saturating_sub(6 * cases.len() as u64);
+        for case in cases.iter_mut().filter(|case| !is_within(positions.forward(block, **case), reach)) {
+            *case = *relays.entry(*case).or_insert_with(|| {
+                let relay = func.add_block();
+                func[relay].insts.push(inst!(origin, Op::B, *case));
+                relay
+            });
+            changed = true;
+        }
+        func.jump_tables[table] = cases;
+    }
+    changed
+}

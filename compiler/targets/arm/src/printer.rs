@@ -1,0 +1,163 @@
+//! Unified assembly syntax, with the build attributes and unwinding directives of ARM's ELF ABI.
+
+use passlens_codegen::emit::{Printer, Syntax, Writer, Written};
+use passlens_codegen::mir::{Address, Inst, MachineFunction, Operand, OperandDesc, RegOperand};
+
+use crate::Arm;
+use crate::encoding::{Width, float_constant, width};
+use crate::frame::{Layout, UNWINDS};
+use crate::instructions::traits::{LIST, TWO_WIDTHS};
+use crate::instructions::{Condition, Mve, Op, appended, has_trait, is_lane_predicated};
+use crate::registers::REGISTERS;
+
+static SYNTAX: Syntax = Syntax {
+    comment: "@",
+    type_prefix: '%',
+    relocations: &["(GOT_PREL)", "(GOTTPOFF)", "(TPOFF)"],
+    function_align_log2: (1, 2),
+    has_handler_data: true,
+    has_tables_in_rodata: false,
+    has_stack_note: true,
+    ..Syntax::ELF
+};
+
+fn name(reg: Option<&RegOperand>) -> Result<String, String> {
+    Ok(REGISTERS.name(reg.and_then(RegOperand::phys).ok_or("a register is still virtual")?))
+}
+
+fn address(out: &mut Writer, address: &Address) -> Written {
+    write!(out, "[{}", name(address.base_reg())?);
+    if address.index.is_some() {
+        write!(out, ", {}", name(address.index.as_ref())?);
+        if address.scale > 1 {
+            write!(out, ", lsl #{}", address.scale.ilog2());
+        }
+    } else if address.offset != 0 {
+        write!(out, ", #{}", address.offset);
+    }
+    out.push("]");
+    Ok(())
+}
+
+fn immediate(out: &mut Writer, value: i64, modifier: &str) {
+    match modifier {
+        "bare" | "c" | "P" => write!(out, "{value}"),
+        "data" => write!(out, "{value:#010x}"),
+        "lower" | "L" => write!(out, "#{}", value & 0xffff),
+        "upper" => write!(out, "#{}", value >> 16 & 0xffff),
+        "float" => write!(out, "#{:?}", float_constant(value as u8)),
+        "zr" => out.push("zr"),
+        "optional" if value == 0 => {}
+        "optional" => write!(out, ", #{value}"),
+        "B" => write!(out, "{}", !value),
+        _ if value > 0xffff => write!(out, "#{value:#x}"),
+        _ => write!(out, "#{value}"),
+    }
+}
+
+/// Adds to a line from a template what depends on the instruction: its condition, its width and its register list.
+fn complete(line: &str, inst: &Inst) -> Result<String, String> {
+    let (mnemonic, mut operands) = line.split_once(' ').unwrap_or((line, ""));
+    let (stem, types) = mnemonic.split_at(mnemonic.find('.').unwrap_or(mnemonic.len()));
+    let condition = match Condition::guarding(inst) {
+        Some(condition) => Condition::NAMES[condition as usize],
+        None if is_lane_predicated(inst) => "t",
+        None => "",
+    };
+    let width = width(inst);
+    if width == Width::InPlace {
+        operands = operands.split_once(' ').map_or(operands, |(_, rest)| rest);
+    }
+    let wide = if width == Width::Wide && has_trait(inst, TWO_WIDTHS) { ".w" } else { "" };
+    let mut line = format!("\t{stem}{condition}{types}{wide} {operands}").trim_end().to_owned();
+    if has_trait(inst, LIST) {
+        let listed = appended(inst).iter().filter_map(Operand::as_reg).filter(|reg| !reg.is_implicit());
+        line += &format!(" {{{}}}", listed.map(|reg| name(Some(reg))).collect::<Result<Vec<_>, _>>()?.join(", "));
+    }
+    // Vector comparisons know "higher or same" only by its other name.
+    Ok(if Mve::of(inst.opcode).is_some() { line.replace(" hs,", " cs,") } else { line } + "\n")
+}
+
+/// The entries of a table branch, which count halves from the table's start.
+fn table(out: &mut Writer, func: &MachineFunction, inst: &Inst) {
+    let Some(Operand::JumpTable(id)) = inst.operands.last() else { return };
+    let (start, directive) = (out.local_label("JTI", id.0), if inst.is(Op::Tbb) { ".byte" } else { ".short" });
+    writeln!(out, "{start}:");
+    for block in func.destinations(inst) {
+        let label = out.block_label(block);
+        writeln!(out, "\t{directive} ({label}-{start})/2");
+    }
+    out.align(1);
+}
+
+impl Printer for Arm {
+    fn syntax(&self) -> &'static Syntax {
+        &SYNTAX
+    }
+
+    fn operand(&self, out: &mut Writer, operand: &Operand, _: &OperandDesc, modifier: &str) -> Written {
+        match operand {
+            Operand::Reg(reg) => out.push(&name(Some(reg))?),
+            Operand::Imm(value) => immediate(out, *value, modifier),
+            Operand::Address(at) => address(out, at)?,
+            Operand::Symbol(symbol) if matches!(modifier, "lower" | "upper") => {
+                let (open, close) = if symbol.offset == 0 { ("", "") } else { ("(", ")") };
+                write!(out, ":{modifier}16:{open}");
+                out.symbol(symbol, 0);
+                out.push(close);
+            }
+            Operand::Symbol(symbol) => out.symbol(symbol, 0),
+            _ => return Err("an operand has no assembly form".into()),
+        }
+        Ok(())
+    }
+
+    fn inst(&self, out: &mut Writer, func: &MachineFunction, inst: &Inst) -> Written {
+        let start = out.listing.text.len();
+        out.template(inst)?;
+        let line = complete(out.listing.text.split_off(start).trim(), inst)?;
+        out.push(&line);
+        if inst.is(Op::Tbb) || inst.is(Op::Tbh) {
+            table(out, func, inst);
+        }
+        Ok(())
+    }
+
+    fn module_header(&self, out: &mut Writer) {
+        let features = self.features;
+        writeln!(out, "\t.syntax unified\n\t.cpu {}", self.cpu);
+        match () {
+            _ if !features.vfp => {}
+            _ if features.linux => out.push("\t.fpu neon-vfpv4\n"),
+            _ if features.v8_1m => out.push("\t.fpu fpv5-d16\n\t.arch_extension mve.fp\n"),
+            _ => out.push("\t.fpu fpv4-sp-d16\n"),
+        }
+        if features.hard_float {
+            out.push("\t.eabi_attribute Tag_ABI_VFP_args, 1\n");
+        }
+        // Without a model of numbers, linkers take the file to have no floats and do not check how they are passed.
+        out.push("\t.eabi_attribute Tag_ABI_FP_number_model, 3\n\t.eabi_attribute Tag_ABI_align_needed, 1\n");
+        out.push("\t.eabi_attribute Tag_ABI_align_preserved, 1\n\t.thumb\n");
+    }
+
+    fn function_header(&self, out: &mut Writer, _: &MachineFunction) {
+        out.push("\t.thumb_func\n");
+    }
+
+    fn function_opening(&self, out: &mut Writer) {
+        out.push("\t.fnstart\n");
+    }
+
+    fn function_footer(&self, out: &mut Writer, func: &MachineFunction) -> Written {
+        if func.note(UNWINDS).is_none() {
+            out.push("\t.cantunwind\n");
+        } else {
+            Layout::of(func).unwind_directives(|reg| REGISTERS.name(reg)).iter().for_each(|line| writeln!(out, "\t{line}"));
+        }
+        Ok(())
+    }
+
+    fn function_closing(&self, out: &mut Writer) {
+        out.push("\t.fnend\n");
+    }
+}

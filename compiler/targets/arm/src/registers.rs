@@ -1,0 +1,108 @@
+//! ARM's registers. `q0` is `d0` and `d1`, which are `s0` to `s3`: the units are the 16 core registers, the 32 single
+//! ones, and four of state.
+
+use passlens_codegen::mir::{PhysReg, RegClass, RegMask, RegisterFile, Unit, UnitSet};
+
+use crate::instructions::Condition;
+
+const FLOATS: std::ops::Range<Unit> = 16..48;
+
+pub const fn r(number: Unit) -> PhysReg {
+    PhysReg::new(number, 4)
+}
+
+/// `width` single registers, from `s{first}` on.
+pub const fn float(first: Unit, width: u8) -> PhysReg {
+    PhysReg { unit: FLOATS.start + first, width, bytes: 4 * width }
+}
+
+const fn d(number: Unit) -> PhysReg {
+    float(2 * number, 2)
+}
+
+pub const BASE_POINTER: PhysReg = r(6);
+pub const FRAME_POINTER: PhysReg = r(7);
+pub const SP: PhysReg = r(13);
+pub const LR: PhysReg = r(14);
+pub const PC: PhysReg = r(15);
+pub const FLAGS: PhysReg = PhysReg::new(48, 4);
+pub const FLOAT_FLAGS: PhysReg = PhysReg::new(49, 4);
+/// Written by `it` and read by each instruction of its block.
+pub const IT_STATE: PhysReg = PhysReg::new(50, 4);
+/// MVE's predicate: a bit for each byte of a vector.
+pub const P0: PhysReg = PhysReg::new(51, 4);
+
+/// Each condition is another name for the flags. An instruction that reads `$eq` runs only if they say "equal".
+const FIRST_CONDITION: u8 = 16;
+
+pub const fn flags_as(condition: Condition) -> PhysReg {
+    FLAGS.with_bytes(FIRST_CONDITION + condition as u8)
+}
+
+pub fn as_condition(reg: PhysReg) -> Option<Condition> {
+    let code = reg.bytes.checked_sub(FIRST_CONDITION).filter(|_| reg.unit == FLAGS.unit)?;
+    Some(Condition::from_code(code.into()))
+}
+
+pub fn is_core(reg: PhysReg) -> bool {
+    reg.unit < FLOATS.start
+}
+
+/// Most 16-bit encodings reach only these.
+pub fn is_low(reg: PhysReg) -> bool {
+    reg.unit < 8
+}
+
+pub static GPR: RegClass = RegClass::new("gpr", &[0, 1, 2, 3, 12, 14, 4, 5, 6, 7, 8, 9, 10, 11], 4);
+pub static LOW: RegClass = RegClass::over("low", 0..8, 4);
+pub static EVEN: RegClass = RegClass::new("even", &[0, 2, 12, 14, 4, 6, 8, 10], 4);
+pub static ODD: RegClass = RegClass::new("odd", &[1, 3, 5, 7, 9, 11], 4);
+/// What an epilogue leaves alone.
+pub static TAIL: RegClass = RegClass::new("tail", &[0, 1, 2, 3, 12], 4);
+pub static COUNTER: RegClass = RegClass::new("counter", &[14], 4);
+pub static SPR: RegClass = RegClass::over("spr", FLOATS, 4);
+pub static DPR: RegClass = RegClass::over("dpr", FLOATS, 8).tuples(2, 2);
+pub static QPR: RegClass = RegClass::over("qpr", FLOATS, 16).tuples(4, 4);
+pub static PREDICATE: RegClass = RegClass::new("predicate", &[P0.unit], 4);
+
+#[rustfmt::skip]
+pub const CALLEE_SAVED: &[PhysReg] = &[
+    r(4), r(5), r(6), r(7), r(8), r(9), r(10), r(11), LR, d(8), d(9), d(10), d(11), d(12), d(13), d(14), d(15),
+];
+
+pub static CALL_CLOBBERS: RegMask = RegMask {
+    name: "aapcs",
+    clobbered: UnitSet::of(&[0, 1, 2, 3, 12, 14]).and_range(16..32).and_range(48..52),
+};
+
+const SPECIAL: [PhysReg; 19] = {
+    let mut all = [SP; 19];
+    (all[15], all[16], all[17], all[18]) = (PC, FLAGS, FLOAT_FLAGS, IT_STATE);
+    let mut code = 0;
+    while code < Condition::ALL.len() {
+        all[code] = flags_as(Condition::ALL[code]);
+        code += 1;
+    }
+    all
+};
+
+pub static REGISTERS: RegisterFile = RegisterFile {
+    unit_count: 52,
+    classes: &[&GPR, &LOW, &EVEN, &ODD, &TAIL, &COUNTER, &SPR, &DPR, &QPR, &PREDICATE],
+    special: &SPECIAL,
+    masks: &[&CALL_CLOBBERS],
+    write_name,
+};
+
+fn write_name(reg: PhysReg, out: &mut String) {
+    match reg.unit {
+        _ if let Some(condition) = as_condition(reg) => *out += Condition::NAMES[condition as usize],
+        0..13 => *out += &format!("r{}", reg.unit),
+        13..16 => *out += ["sp", "lr", "pc"][usize::from(reg.unit) - 13],
+        16..48 => {
+            let letter = ["s", "d", "q"][usize::from(reg.width / 2)];
+            *out += &format!("{letter}{}", (reg.unit - FLOATS.start) / Unit::from(reg.width));
+        }
+        unit => *out += ["apsr", "fpscr", "itstate", "p0"][usize::from(unit) - 48],
+    }
+}

@@ -1,0 +1,118 @@
+//! Instruction selection: control flow, calls and memory here, and arithmetic in the modules below.
+
+mod address;
+mod flags;
+mod float;
+mod integer;
+mod vector;
+
+pub(crate) use address::address;
+use passlens_codegen::dag::{Input, Node, NodeId, Op, Selector};
+use passlens_codegen::emit;
+use passlens_codegen::mir::{Generic, Inst};
+use passlens_ir::{AtomicOrdering, RmwOp};
+
+use crate::Arm;
+use crate::instructions::Op as I;
+use crate::registers::{CALL_CLOBBERS, GPR, SP, TAIL};
+
+/// In the order of `AtomicUpdate`'s operations.
+pub(crate) const ATOMIC_UPDATES: [RmwOp; 5] = [RmwOp::Add, RmwOp::Sub, RmwOp::And, RmwOp::Or, RmwOp::Xor];
+
+impl Arm {
+    pub(crate) fn select_node(&self, s: &Selector, id: NodeId, node: &Node) -> Option<()> {
+        let inputs = node.inputs();
+        let mut types = node.types.iter().copied().chain(inputs.iter().map(|input| input.ty)).filter(|ty| !ty.is_chain());
+        match node.op {
+            Op::Br => emit!(s, I::B, node.blocks()[0]),
+            Op::BrCond => flags::branch(s, node),
+            Op::BrTable => emit!(s, I::Tbh, inputs[0], node.table()),
+            Op::BrIndirect => {
+                let jump = s.inst(I::JumpIndirect.into(), &mut [inputs[0].into()]);
+                s.push(node.blocks().iter().copied().fold(jump, Inst::with));
+            }
+            Op::Return => s.emit_reading(s.inst(I::Ret.into(), &mut []), node.registers(), inputs),
+            Op::Call => call(s, id, node),
+            Op::Trap => emit!(s, I::Udf),
+            Op::DebugTrap => emit!(s, I::Bkpt),
+            Op::Symbol | Op::FrameIndex | Op::OutgoingArguments => self.materialize(s, s.result(id, 0)),
+            Op::DynamicAlloca => emit!(s, I::DynamicAlloca, s.result(id, 0), inputs[0], i64::from(node.bits())),
+            Op::StackSave => emit!(s, I::Mov, s.result(id, 0), SP),
+            Op::StackRestore => emit!(s, I::Mov, SP, s.reg(inputs[0])),
+            Op::Fence => self.fence(s, node),
+            Op::Load | Op::Store | Op::AtomicRmw | Op::CmpXchg => return self.access(s, id, node),
+            Op::Machine => return vector::machine(s, id, node),
+            Op::Undef | Op::Freeze | Op::CopyToReg | Op::InlineAsm | Op::CallStart => return None,
+            Op::LifetimeStart | Op::LifetimeEnd | Op::Unreachable => return None,
+            _ if types.clone().any(|ty| ty.is_vector()) => return vector::select(s, id, node),
+            _ if types.any(|ty| ty.is_float()) && node.op != Op::FCmp => return float::select(s, id, node),
+            _ => return self.select_integer(s, id, node),
+        }
+        Some(())
+    }
+
+    fn fence(&self, s: &Selector, node: &Node) {
+        match node.memory().access.sync_scope {
+            Some(scope) if s.env.module.ctx.bytes(scope) == b"singlethread" => emit!(s, Generic::Barrier),
+            _ => emit!(s, I::Dmb, i64::from(self.features.linux)),
+        }
+    }
+
+    /// A release has a barrier before it, and an acquire one after it.
+    fn access(&self, s: &Selector, id: NodeId, node: &Node) -> Option<()> {
+        use AtomicOrdering::*;
+        let access = node.memory().access;
+        if node.op != Op::Load && matches!(access.ordering, Release | AcqRel | SeqCst) {
+            self.fence(s, node);
+        }
+        let ty = if node.op == Op::Load { node.ty() } else { node.operands[1].ty };
+        match node.op {
+            Op::AtomicRmw | Op::CmpXchg => update(s, id, node)?,
+            _ if ty.is_vector() => vector::select(s, id, node)?,
+            _ if ty.is_float() => float::select(s, id, node)?,
+            _ => transfer(s, id, node),
+        }
+        if [access.ordering, access.failure_ordering].iter().any(|ordering| matches!(ordering, Acquire | AcqRel | SeqCst)) {
+            self.fence(s, node);
+        }
+        Some(())
+    }
+}
+
+fn transfer(s: &Selector, id: NodeId, node: &Node) {
+    let size = node.memory().ty.bytes().ilog2() as usize;
+    if node.op == Op::Store {
+        return emit!(s, [I::Strb, I::Strh, I::Str][size], node.operands[1], node.address());
+    }
+    let loads = if node.memory().extension == Op::SExt { [I::Ldrsb, I::Ldrsh, I::Ldr] } else { [I::Ldrb, I::Ldrh, I::Ldr] };
+    emit!(s, loads[size], s.result(id, 0), node.address());
+}
+
+fn update(s: &Selector, id: NodeId, node: &Node) -> Option<()> {
+    let (old, failed, size) = (s.result(id, 0), s.temporary(&GPR), i64::from(node.memory().ty.bytes().ilog2()));
+    match (node.inputs(), node.memory().access.rmw) {
+        (&[at, expected, new], _) => emit!(s, I::AtomicCompareSwap, old, failed, at, expected, new, size),
+        (&[at, value], Some(RmwOp::Xchg)) => emit!(s, I::AtomicSwap, old, failed, at, value, size),
+        (&[at, value], Some(op)) => {
+            let op = ATOMIC_UPDATES.iter().position(|&known| known == op)? as i64;
+            emit!(s, I::AtomicUpdate, old, s.temporary(&GPR), failed, at, value, op, size);
+        }
+        _ => return None,
+    }
+    Some(())
+}
+
+fn call(s: &Selector, id: NodeId, node: &Node) {
+    let (is_tail, last) = (node.is_root(), node.operands[node.operands.len() - 1]);
+    let (op, callee): (I, Input) = match &node.call().callee {
+        Some(symbol) => (if is_tail { I::TailCall } else { I::Bl }, symbol.clone().into()),
+        None if is_tail => {
+            let target = s.temporary(&TAIL);
+            s.copy(target, last);
+            (I::TailCallIndirect, target.into())
+        }
+        None => (I::Blx, last.into()),
+    };
+    let inst = s.inst(op.into(), &mut [callee]);
+    s.emit_call(id, node, if is_tail { inst } else { inst.with_clobbers(&CALL_CLOBBERS) });
+}

@@ -1,0 +1,94 @@
+//! ARM under QEMU: three Cortex-M boards with newlib, which prints by semihosting, and Linux in user mode.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+
+use super::Machine;
+use crate::cached;
+use crate::process::{Outcome, Run, limited, tool};
+
+const SECONDS: u32 = 120;
+
+pub struct Board {
+    triple: &'static str,
+    cpu: &'static str,
+    name: &'static str,
+    /// Where 16 MiB of memory start.
+    memory: u32,
+}
+
+pub const M55: Board = Board { triple: "thumbv8.1m.main-none-eabihf", cpu: "cortex-m55", name: "mps3-an547", memory: 0x6000_0000 };
+pub const M4: Board = Board { triple: "thumbv7em-none-eabihf", cpu: "cortex-m4", name: "mps2-an386", memory: 0x2100_0000 };
+pub const M3: Board = Board { triple: "thumbv7m-none-eabi", cpu: "cortex-m3", name: "mps2-an385", memory: 0x2100_0000 };
+
+impl Machine for Board {
+    fn triple(&self) -> &'static str {
+        self.triple
+    }
+
+    fn cpu(&self) -> &'static str {
+        self.cpu
+    }
+
+    fn clang_flags(&self) -> Vec<String> {
+        vec![format!("--target={}", self.triple), format!("-mcpu={}", self.cpu), "-isystem/usr/include/newlib".into()]
+    }
+
+    fn link(&self, inputs: &[PathBuf], program: &Path) -> Result<()> {
+        let boot = cached(format!("boot/{}.o", self.cpu), |object| {
+            fs::write(object.with_extension("s"), include_str!("boot.s"))?;
+            self.assemble(&object.with_extension("s")).map(drop)
+        })?;
+        let (start, top) = (self.memory, self.memory + (16 << 20));
+        tool("arm-none-eabi-gcc")
+            .args(["-mthumb", &format!("-mcpu={}", self.cpu), "--specs=rdimon.specs"])
+            .args(self.triple.ends_with("hf").then_some("-mfloat-abi=hard"))
+            .arg(format!("-Wl,--section-start=.vectors=0,-Ttext-segment={start:#x},--defsym=STACK_TOP={top:#x}"))
+            .arg("-Wl,-z,noexecstack,--no-enum-size-warning")
+            .arg(boot)
+            .args(inputs)
+            .args(["-lm", "-o"])
+            .arg(program)
+            .succeed()
+            .map(drop)
+    }
+
+    fn run(&self, program: &Path, args: &[&str]) -> Result<Outcome> {
+        let arguments: String = ["program"].iter().chain(args).map(|arg| format!(",arg={arg}")).collect();
+        limited(SECONDS, "qemu-system-arm")
+            .args(["-M", self.name, "-nodefaults", "-nic", "none", "-display", "none", "-semihosting-config"])
+            .arg(format!("enable=on,target=native{arguments}"))
+            .arg("-kernel")
+            .arg(program)
+            .outcome()
+    }
+}
+
+pub struct Linux;
+
+pub const A15: Linux = Linux;
+
+impl Machine for Linux {
+    fn triple(&self) -> &'static str {
+        "thumbv7a-linux-gnueabihf"
+    }
+
+    fn cpu(&self) -> &'static str {
+        "cortex-a15"
+    }
+
+    fn clang_flags(&self) -> Vec<String> {
+        vec![format!("--target={}", self.triple()), format!("-mcpu={}", self.cpu()), "-mthumb".into()]
+    }
+
+    fn link(&self, inputs: &[PathBuf], program: &Path) -> Result<()> {
+        let mut gcc = tool("arm-linux-gnueabihf-gcc");
+        gcc.args(["-pie", "-Wl,-z,text"]).args(inputs).args(["-lm", "-latomic", "-o"]).arg(program).succeed().map(drop)
+    }
+
+    fn run(&self, program: &Path, args: &[&str]) -> Result<Outcome> {
+        limited(SECONDS, "qemu-arm").args(["-cpu", self.cpu(), "-L", "/usr/arm-linux-gnueabihf"]).arg(program).args(args).outcome()
+    }
+}

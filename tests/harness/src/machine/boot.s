@@ -1,0 +1,29 @@
+@ Starts a program on QEMU's Cortex-M boards: switches on the float unit and the loop hardware, then enters newlib.
+@ A fault ends QEMU with status 99.
+	.syntax unified
+	.thumb
+	.section .vectors,"ax"
+	.word STACK_TOP, reset
+	.rept 14
+	.word fault
+	.endr
+
+	.thumb_func
+reset:	ldr r0, =0xE000ED88	@ CPACR: coprocessors 10 and 11
+	ldr r1, =0xF00000
+	str r1, [r0]
+	ldr r0, =0xE000ED14	@ CCR: LOB
+	ldr r1, [r0]
+	orr r1, r1, #0x80000
+	str r1, [r0]
+	dsb
+	isb
+	ldr r0, =_start
+	bx r0
+
+	.thumb_func
+fault:	movs r0, #0x20		@ SYS_EXIT_EXTENDED
+	adr r1, status
+	bkpt 0xab
+	.balign 4
+status:	.word 0x20026, 99
