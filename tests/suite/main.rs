@@ -2,6 +2,7 @@
 
 mod allocator;
 mod amdgpu;
+mod arm;
 mod bpf;
 mod checker;
 mod csmith;

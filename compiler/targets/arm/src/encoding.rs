@@ -153,7 +153,9 @@ fn statement_size(line: &str) -> u64 {
     let mut words = line.split([' ', '\t', ',']).filter(|word| !word.is_empty() && !word.ends_with(':'));
     match words.next() {
         None => 0,
-        Some(".space" | ".skip" | ".zero") => words.next().and_then(|size| size.parse::<u32>().ok()).map_or(4096, u64::from),
+        Some(".space" | ".skip" | ".zero") => {
+            words.next().and_then(|size| size.parse::<u32>().ok()).map_or(4096, u64::from)
+        }
         Some(".rept" | ".irp" | ".fill") => 4096,
         Some(directive) if directive.starts_with('.') => 4 * line.len() as u64,
         Some(_) => 6,

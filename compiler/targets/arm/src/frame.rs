@@ -59,7 +59,8 @@ fn bytes_of(regs: &[PhysReg]) -> i64 {
 
 pub fn lower(func: &mut MachineFunction, cx: &Context) -> Result<(), Diagnostic> {
     let reserved = reserved_units(func);
-    let overwrites = |inst: &&Inst| [FRAME_POINTER, BASE_POINTER].iter().any(|&reg| reserved.overlaps(reg) && inst.writes(reg));
+    let overwrites =
+        |inst: &&Inst| [FRAME_POINTER, BASE_POINTER].iter().any(|&reg| reserved.overlaps(reg) && inst.writes(reg));
     if let Some(inst) = func.insts().find(overwrites).filter(|_| has_moving_stack(&func.frame)) {
         return Err(cx.error(inst.origin, "this overwrites a register that the function needs to find its stack frame"));
     }
@@ -133,7 +134,8 @@ fn finish_return(ret: Inst, out: &mut Vec<Inst>) {
     let Some(pop) = out.pop_if(|last| ret.is(Op::Ret) && last.is(Op::Pop) && last.writes(LR)) else {
         return out.push(ret.with_use(LR));
     };
-    let listed = appended(&pop).iter().filter_map(Operand::phys).map(|reg| RegOperand::def(if reg == LR { PC } else { reg }));
+    let listed =
+        appended(&pop).iter().filter_map(Operand::phys).map(|reg| RegOperand::def(if reg == LR { PC } else { reg }));
     out.push(ret.operands.into_iter().fold(transfer(Op::PopRet, listed, ret.origin), Inst::with));
 }
 
@@ -142,7 +144,8 @@ impl Layout {
         let frame = &func.frame;
         let has_frame_pointer = reserved_units(func).overlaps(FRAME_POINTER);
         // The frame pointer and `lr` have to be neighbours, so the registers between them are pushed apart.
-        let group = |reg: PhysReg| if is_core(reg) { usize::from(has_frame_pointer && !is_low(reg) && reg != LR) } else { 2 };
+        let group =
+            |reg: PhysReg| if is_core(reg) { usize::from(has_frame_pointer && !is_low(reg) && reg != LR) } else { 2 };
         let mut pushes = vec![Vec::new(); 3];
         frame.saved.iter().for_each(|&reg| pushes[group(reg)].push(reg));
         let frame_pointer = pushes[0].iter().position(|&reg| has_frame_pointer && reg == FRAME_POINTER);
@@ -215,7 +218,8 @@ impl Layout {
     /// Replaces a stack slot by its address. One that is out of reach goes through a register of `free`, or through
     /// one that is pushed meanwhile.
     fn resolve(&self, frame: &Frame, mut inst: Inst, free: UnitSet, out: &mut Vec<Inst>) {
-        let place = |(position, operand): (usize, &Operand)| Some((position, self.locate(frame, operand.as_address()?)?));
+        let place =
+            |(position, operand): (usize, &Operand)| Some((position, self.locate(frame, operand.as_address()?)?));
         let Some((position, (mut base, mut offset))) = inst.operands.iter().enumerate().find_map(place) else {
             return out.push(inst);
         };
@@ -224,19 +228,25 @@ impl Layout {
             return add_constant(to, base, offset, origin, out);
         }
         if !reaches(inst.opcode, offset) {
-            let loaded = inst.operands[0].as_reg().filter(|reg| reg.is_def()).and_then(RegOperand::phys).filter(|&reg| is_core(reg));
-            let scratch = loaded.or_else(|| GPR.registers().find(|&reg| free.overlaps(reg))).unwrap_or_else(|| {
-                *borrowed.insert(if inst.reads(r(0)) { r(1) } else { r(0) })
-            });
+            let loaded = inst.operands[0]
+                .as_reg()
+                .filter(|reg| reg.is_def())
+                .and_then(RegOperand::phys)
+                .filter(|&reg| is_core(reg));
+            let scratch = loaded
+                .or_else(|| GPR.registers().find(|&reg| free.overlaps(reg)))
+                .unwrap_or_else(|| *borrowed.insert(if inst.reads(r(0)) { r(1) } else { r(0) }));
             if borrowed.is_some() {
                 out.push(push(&[scratch], origin));
                 offset += if base == SP { 4 } else { 0 };
             }
-            let near = [0xfff, 0x3ff, 0x7f].into_iter().map(|mask| offset & mask).find(|&near| reaches(inst.opcode, near));
+            let near =
+                [0xfff, 0x3ff, 0x7f].into_iter().map(|mask| offset & mask).find(|&near| reaches(inst.opcode, near));
             add_constant(scratch, base, offset - near.unwrap_or(0), origin, out);
             (base, offset) = (scratch, near.unwrap_or(0));
         }
-        inst.operands[position] = Address { base: Base::Reg(RegOperand::read(base)), offset, ..Address::default() }.into();
+        inst.operands[position] =
+            Address { base: Base::Reg(RegOperand::read(base)), offset, ..Address::default() }.into();
         out.push(inst);
         out.extend(borrowed.map(|reg| pop(&[reg], origin)));
     }
@@ -251,7 +261,9 @@ fn align_down(reg: PhysReg, align: u64, origin: Origin) -> Inst {
 
 /// Expands a `DynamicAlloca`. The new object takes the place of the outgoing arguments, which move below it.
 fn allocate(frame: &Frame, inst: &Inst, out: &mut Vec<Inst>) {
-    let (Some(reg), Some(align), origin) = (inst.operands[0].phys(), inst.operands[2].as_imm(), inst.origin) else { return };
+    let (Some(reg), Some(align), origin) = (inst.operands[0].phys(), inst.operands[2].as_imm(), inst.origin) else {
+        return;
+    };
     let outgoing = frame.outgoing_bytes.next_multiple_of(STACK_ALIGN) as i64;
     out.push(inst!(origin, Op::Sub, reg, SP, inst.operands[1].clone()));
     add_constant(reg, reg, frame.outgoing_bytes as i64, origin, out);

@@ -24,7 +24,9 @@ fn transfers(reg: PhysReg) -> [Opcode; 2] {
 /// Copies a float or vector register with scalar moves of `width` units each, which no predicate affects.
 pub fn copy_in_parts(to: PhysReg, from: PhysReg, width: u8, origin: Origin, out: &mut Vec<Inst>) {
     let parts = (0..to.width).step_by(width.into()).map(|offset| SubReg::new(offset, width));
-    out.extend(parts.map(|part| inst!(origin, Vfp::VmovS.sized(32 * u32::from(width)), to.part(part), from.part(part))));
+    out.extend(
+        parts.map(|part| inst!(origin, Vfp::VmovS.sized(32 * u32::from(width)), to.part(part), from.part(part))),
+    );
 }
 
 impl Machine for Arm {

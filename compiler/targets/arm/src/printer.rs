@@ -152,7 +152,10 @@ impl Printer for Arm {
         if func.note(UNWINDS).is_none() {
             out.push("\t.cantunwind\n");
         } else {
-            Layout::of(func).unwind_directives(|reg| REGISTERS.name(reg)).iter().for_each(|line| writeln!(out, "\t{line}"));
+            Layout::of(func)
+                .unwind_directives(|reg| REGISTERS.name(reg))
+                .iter()
+                .for_each(|line| writeln!(out, "\t{line}"));
         }
         Ok(())
     }

@@ -70,10 +70,8 @@ pub const CALLEE_SAVED: &[PhysReg] = &[
     r(4), r(5), r(6), r(7), r(8), r(9), r(10), r(11), LR, d(8), d(9), d(10), d(11), d(12), d(13), d(14), d(15),
 ];
 
-pub static CALL_CLOBBERS: RegMask = RegMask {
-    name: "aapcs",
-    clobbered: UnitSet::of(&[0, 1, 2, 3, 12, 14]).and_range(16..32).and_range(48..52),
-};
+pub static CALL_CLOBBERS: RegMask =
+    RegMask { name: "aapcs", clobbered: UnitSet::of(&[0, 1, 2, 3, 12, 14]).and_range(16..32).and_range(48..52) };
 
 const SPECIAL: [PhysReg; 19] = {
     let mut all = [SP; 19];

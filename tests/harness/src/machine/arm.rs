@@ -19,8 +19,10 @@ pub struct Board {
     memory: u32,
 }
 
-pub const M55: Board = Board { triple: "thumbv8.1m.main-none-eabihf", cpu: "cortex-m55", name: "mps3-an547", memory: 0x6000_0000 };
-pub const M4: Board = Board { triple: "thumbv7em-none-eabihf", cpu: "cortex-m4", name: "mps2-an386", memory: 0x2100_0000 };
+pub const M55: Board =
+    Board { triple: "thumbv8.1m.main-none-eabihf", cpu: "cortex-m55", name: "mps3-an547", memory: 0x6000_0000 };
+pub const M4: Board =
+    Board { triple: "thumbv7em-none-eabihf", cpu: "cortex-m4", name: "mps2-an386", memory: 0x2100_0000 };
 pub const M3: Board = Board { triple: "thumbv7m-none-eabi", cpu: "cortex-m3", name: "mps2-an385", memory: 0x2100_0000 };
 
 impl Machine for Board {
@@ -89,6 +91,10 @@ impl Machine for Linux {
     }
 
     fn run(&self, program: &Path, args: &[&str]) -> Result<Outcome> {
-        limited(SECONDS, "qemu-arm").args(["-cpu", self.cpu(), "-L", "/usr/arm-linux-gnueabihf"]).arg(program).args(args).outcome()
+        limited(SECONDS, "qemu-arm")
+            .args(["-cpu", self.cpu(), "-L", "/usr/arm-linux-gnueabihf"])
+            .arg(program)
+            .args(args)
+            .outcome()
     }
 }

@@ -27,7 +27,10 @@ fn binary(name: &str, bits: u8) -> InstDesc {
 
 fn fused(name: &str, bits: u8) -> InstDesc {
     let class = class(bits);
-    asm(format!("{name}.f{bits} {{d}}, {{a}}, {{b}}"), [def("d", class), tied("c", class), read("a", class), read("b", class)])
+    asm(
+        format!("{name}.f{bits} {{d}}, {{a}}, {{b}}"),
+        [def("d", class), tied("c", class), read("a", class), read("b", class)],
+    )
 }
 
 instructions! {

@@ -18,7 +18,8 @@ pub enum Lanes {
     Bits,
 }
 
-const TYPES: &[&str] = &["i8", "i16", "i32", "s8", "s16", "s32", "u8", "u16", "u32", "f8", "f16", "f32", "8", "16", "32"];
+const TYPES: &[&str] =
+    &["i8", "i16", "i32", "s8", "s16", "s32", "u8", "u16", "u32", "f8", "f16", "f32", "8", "16", "32"];
 
 impl Lanes {
     /// The `type` operand for lanes of `bits` bits.
@@ -52,7 +53,8 @@ fn binary(name: &str, second: Class) -> InstDesc {
 }
 
 fn accumulate(name: &str, second: Class) -> InstDesc {
-    typed(&format!("{name}.{{type}} {{d}}, {{a}}, {{b}}"), [d(), tied("c", &QPR), q("a"), read("b", second)]).flagged(LANEWISE)
+    typed(&format!("{name}.{{type}} {{d}}, {{a}}, {{b}}"), [d(), tied("c", &QPR), q("a"), read("b", second)])
+        .flagged(LANEWISE)
 }
 
 /// An access at `base + offset`, or with `steps` at `base`, which then moves on by `offset`.
@@ -71,7 +73,8 @@ fn access(name: &str, bytes: u8, base: Class, steps: bool) -> InstDesc {
 
 fn sum(name: &str, results: usize, inputs: usize) -> InstDesc {
     let outputs = [def("lo", &EVEN), def("hi", &ODD)].into_iter().take(results);
-    let starts = [tied("low", &EVEN), tied("high", &ODD)].into_iter().take(if name.ends_with('a') { results } else { 0 });
+    let starts =
+        [tied("low", &EVEN), tied("high", &ODD)].into_iter().take(if name.ends_with('a') { results } else { 0 });
     let (to, from) = (["{lo}", "{lo}, {hi}"][results - 1], ["{a}", "{a}, {b}"][inputs - 1]);
     let operands = outputs.chain(starts).chain([q("a"), q("b")].into_iter().take(inputs));
     typed(&format!("{name}.{{type}} {to}, {from}"), operands).flagged(REDUCES)
@@ -192,7 +195,8 @@ impl Mve {
     /// The twin whose last input is a core register.
     pub fn with_scalar(self) -> Option<Self> {
         use Mve::*;
-        let twins = [(Vadd, VaddScalar), (Vsub, VsubScalar), (Vmul, VmulScalar), (Vqadd, VqaddScalar), (Vqsub, VqsubScalar)];
+        let twins =
+            [(Vadd, VaddScalar), (Vsub, VsubScalar), (Vmul, VmulScalar), (Vqadd, VqaddScalar), (Vqsub, VqsubScalar)];
         twins.into_iter().find(|&(plain, _)| plain == self).map(|(_, twin)| twin)
     }
 

@@ -75,7 +75,11 @@ impl Places {
         let registers: Vec<_> = (self.next_core..).take(taken as usize).map(r).collect();
         self.next_core += taken as Unit;
         let offset = self.on_stack(4 * (words - taken), if taken == 0 { align } else { WORD });
-        self.assignment.locations.push(if taken == 0 { Location::Stack(offset) } else { Location::Split(registers, offset) });
+        self.assignment.locations.push(if taken == 0 {
+            Location::Stack(offset)
+        } else {
+            Location::Split(registers, offset)
+        });
     }
 }
 
@@ -121,7 +125,9 @@ impl Arm {
         match part.ty {
             _ if !self.passes_floats(signature) || part.by_value.is_some() => None,
             Vt::F64 if self.passes_vectors() && part.count.is_multiple_of(2) => Some((4, 2)),
-            _ if self.features.mve && [Vt::I64.vector(2), Vt::F32.vector(2)].contains(&passed) => Some((4, part.count as usize)),
+            _ if self.features.mve && [Vt::I64.vector(2), Vt::F32.vector(2)].contains(&passed) => {
+                Some((4, part.count as usize))
+            }
             ty if ty.is_scalar_int() => None,
             ty => Some((ty.bytes() as Unit / 4, 1)),
         }
@@ -130,7 +136,10 @@ impl Arm {
     pub(super) fn place_arguments(&self, signature: &Signature, mut parts: &[Part]) -> Result<Assignment, String> {
         use CallConv as C;
         if !matches!(signature.conv, C::C | C::FAST | C::COLD | C::TAIL | C::ARM_AAPCS | C::ARM_AAPCS_VFP) {
-            return Err(format!("calling convention {} is not supported on ARM, where calls follow AAPCS", signature.conv.0));
+            return Err(format!(
+                "calling convention {} is not supported on ARM, where calls follow AAPCS",
+                signature.conv.0
+            ));
         }
         let mut places = Places::default();
         places.assignment.stack_align = 8;
@@ -142,7 +151,9 @@ impl Arm {
             }
             // An aggregate whose members are all alike is placed as one.
             let members = if parameter.member.0 == 0 { parameter.member.1 as usize } else { 1 };
-            let is_uniform = parts.get(..members * count).is_some_and(|all| all.iter().all(|part| part.parameter.ty == parameter.ty));
+            let is_uniform = parts
+                .get(..members * count)
+                .is_some_and(|all| all.iter().all(|part| part.parameter.ty == parameter.ty));
             let (shape, is_block) = (self.float_shape(first, signature), is_uniform && members > 1);
             let is_block = is_block && shape.is_none_or(|(_, sharing)| members <= 4 && sharing == count);
             let (own, rest) = parts.split_at(if is_block { members * count } else { count });

@@ -52,7 +52,9 @@ impl Arm {
     pub(super) fn lower_illegal_float(&self, b: &Builder, node: &Node) -> Option<Val> {
         let (x, features) = (*node.operands.first()?, self.features);
         Some(match (node.op, node.ty(), x.ty) {
-            (Op::FCmp, _, Vt::F32 | Vt::F64) if !features.vfp => library::compare(b, node.float_predicate(), x, node.operands[1]),
+            (Op::FCmp, _, Vt::F32 | Vt::F64) if !features.vfp => {
+                library::compare(b, node.float_predicate(), x, node.operands[1])
+            }
             _ if !features.vfp => return None,
             (Op::BitCast, Vt::F64, Vt::I64) => {
                 let halves = b.parts(x);

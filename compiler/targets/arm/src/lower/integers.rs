@@ -20,7 +20,9 @@ impl Arm {
     pub(super) fn integer_action(&self, op: Op) -> Action {
         use Op::*;
         match op {
-            Add | Sub | Mul | UDiv | SDiv | And | Or | Xor | Shl | LShr | AShr | RotR | ICmp | Select | SExtInReg => Action::Legal,
+            Add | Sub | Mul | UDiv | SDiv | And | Or | Xor | Shl | LShr | AShr | RotR | ICmp | Select | SExtInReg => {
+                Action::Legal
+            }
             AddParts | SubParts | ICmpParts | SAddO | UAddO | SSubO | USubO | UMulLoHi | SMulLoHi => Action::Legal,
             Ctlz | CtlzNonZero | BSwap | BitReverse | SMin | SMax => Action::Legal,
             SAddSat | SSubSat | MulHiS if self.features.dsp => Action::Legal,
@@ -35,7 +37,9 @@ impl Arm {
         match node.op {
             Op::UDiv | Op::URem if ty == Vt::I64 && is_small(x) && is_small(y) => None,
             op if op.is_division() && ty == Vt::I64 => Some(library::divide(b, op, x, y)),
-            op if op.is_shift() && ty == Vt::I64 && !b.is_constant(b.parts(y)[0]) => Some(shift_pair(b, op, x, b.parts(y)[0])),
+            op if op.is_shift() && ty == Vt::I64 && !b.is_constant(b.parts(y)[0]) => {
+                Some(shift_pair(b, op, x, b.parts(y)[0]))
+            }
             op if self.features.dsp && matches!(ty, Vt::I8 | Vt::I16) => {
                 let forms = match op {
                     Op::SAddSat => [I::Qadd8, I::Qadd16],
@@ -63,6 +67,7 @@ fn shift_pair(b: &Builder, op: Op, value: Val, amount: Val) -> Val {
     }
     let right = if op == Op::AShr { I::Asr } else { I::Lsr };
     let (near, far) = (b.or(shift(I::Lsr, low, amount), shift(I::Lsl, high, back)), shift(right, high, beyond));
-    let low = if op == Op::AShr { b.select(b.compare(IntPredicate::Slt, beyond, 0), near, far) } else { b.or(near, far) };
+    let low =
+        if op == Op::AShr { b.select(b.compare(IntPredicate::Slt, beyond, 0), near, far) } else { b.or(near, far) };
     b.assemble(Vt::I64, &[low, shift(right, high, amount)])
 }

@@ -34,7 +34,8 @@ pub fn save_variadic_registers(b: &Builder, chain: Val, fixed: &Assignment) -> V
         func.set_note(FIRST_ARGUMENT, slot.0.into());
         slot
     };
-    let store = |(at, number)| b.store(chain, b.live_in(Vt::I32, r(number), false), b.offset(b.frame_index(slot), at), word());
+    let store =
+        |(at, number)| b.store(chain, b.live_in(Vt::I32, r(number), false), b.offset(b.frame_index(slot), at), word());
     b.token_factor(&(0..).step_by(4).zip(unused).map(store).chain([chain]).collect::<Vec<_>>())
 }
 
@@ -75,7 +76,9 @@ impl Arm {
             (Intrinsic::ThreadPointer, _) if self.features.linux => b.machine(I::ReadThreadPointer, Vt::I32, &[]),
             (Intrinsic::ThreadPointer, _) => b.call_library("__aeabi_read_tp", Vt::I32, &[]),
             (Intrinsic::ReadCycleCounter, _) => b.int(Vt::I64, 0),
-            (Intrinsic::Prefetch, &[address, _, _, is_data]) if !b.is_zero(is_data) => return Some(effect(b, I::Pld, call, &[address])),
+            (Intrinsic::Prefetch, &[address, _, _, is_data]) if !b.is_zero(is_data) => {
+                return Some(effect(b, I::Pld, call, &[address]));
+            }
             (Intrinsic::Other, arguments) => return self.own_intrinsic(b, call, arguments),
             _ => return None,
         };
@@ -102,12 +105,31 @@ impl Arm {
             (DECREMENT_ELEMENTS, &[left, step]) if matches!(b.small_constant(step), Some(4 | 8 | 16)) => {
                 b.machine(I::SubElements, ty, &[left, step])
             }
-            ("llvm.arm.ssat", &[x, bits]) if matches!(b.small_constant(bits), Some(1..=32)) => b.machine(I::Ssat, ty, &[x, bits]),
-            ("llvm.arm.usat", &[x, bits]) if matches!(b.small_constant(bits), Some(0..=31)) => b.machine(I::Usat, ty, &[x, bits]),
+            ("llvm.arm.ssat", &[x, bits]) if matches!(b.small_constant(bits), Some(1..=32)) => {
+                b.machine(I::Ssat, ty, &[x, bits])
+            }
+            ("llvm.arm.usat", &[x, bits]) if matches!(b.small_constant(bits), Some(0..=31)) => {
+                b.machine(I::Usat, ty, &[x, bits])
+            }
             (name, &[x, y]) if features.dsp => {
-                let all = [I::Qadd, I::Qsub, I::Qadd8, I::Qadd16, I::Qsub8, I::Qsub16, I::Uqadd8, I::Uqadd16, I::Uqsub8, I::Uqsub16];
+                let all = [
+                    I::Qadd,
+                    I::Qsub,
+                    I::Qadd8,
+                    I::Qadd16,
+                    I::Qsub8,
+                    I::Qsub16,
+                    I::Uqadd8,
+                    I::Uqadd16,
+                    I::Uqsub8,
+                    I::Uqsub16,
+                ];
                 let name = name.strip_prefix("llvm.arm.")?;
-                b.machine(all.into_iter().find(|&op| I::table()[op as usize].name.eq_ignore_ascii_case(name))?, ty, &[x, y])
+                b.machine(
+                    all.into_iter().find(|&op| I::table()[op as usize].name.eq_ignore_ascii_case(name))?,
+                    ty,
+                    &[x, y],
+                )
             }
             _ => return None,
         };

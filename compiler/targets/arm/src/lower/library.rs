@@ -29,7 +29,8 @@ const OTHERS: [(&str, &str); 5] = [
 
 pub fn routine(name: &str) -> (String, CallConv) {
     let for_float = |(theirs, ours)| {
-        let row = FOR_EACH_FLOAT.iter().find(|(usual, _)| name.strip_prefix("__") == Some(&usual.replace('?', theirs)))?;
+        let row =
+            FOR_EACH_FLOAT.iter().find(|(usual, _)| name.strip_prefix("__") == Some(&usual.replace('?', theirs)))?;
         Some(format!("__aeabi_{}", row.1.replace('?', ours)))
     };
     let helper = [("s", "f"), ("d", "d")].into_iter().find_map(for_float);

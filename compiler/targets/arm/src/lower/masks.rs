@@ -10,7 +10,9 @@ pub fn action(op: Op) -> Action {
     use Op::*;
     match op {
         And | Or | Xor => Action::Legal,
-        Add | Sub | Mul | Select | Trunc | ZExt | SExt | AnyExt | BuildVector | ExtractElement | ActiveLaneMask => Action::Custom,
+        Add | Sub | Mul | Select | Trunc | ZExt | SExt | AnyExt | BuildVector | ExtractElement | ActiveLaneMask => {
+            Action::Custom
+        }
         _ => Action::Expand,
     }
 }
@@ -43,7 +45,9 @@ pub fn lower(b: &Builder, node: &Node) -> Option<Val> {
         (Op::Select, &[condition, x, y]) if b.is_zero(y) => b.and(condition, x),
         (Op::Select, &[condition, x, y]) => b.or(b.and(condition, x), b.and(b.not(condition), y)),
         (Op::ActiveLaneMask, &[base, count]) => first_lanes(b, ty, b.binary(Op::USubSat, count, base)),
-        (Op::BuildVector, lanes) if lanes.iter().all(|&lane| lane == first) => uniform(b, ty, b.with(Op::And, first, 1)),
+        (Op::BuildVector, lanes) if lanes.iter().all(|&lane| lane == first) => {
+            uniform(b, ty, b.with(Op::And, first, 1))
+        }
         (Op::BuildVector, lanes) => {
             let width = 16 / ty.lanes();
             let place = |(index, &lane): (u32, &Val)| b.shift(Op::Shl, b.with(Op::And, lane, 1), index * width);

@@ -46,7 +46,11 @@ fn machine_pair(b: &Builder, opcode: impl Into<Opcode>, operands: &[Val]) -> Val
 }
 
 /// The inputs of `value`'s node, if it is this instruction.
-pub(crate) fn machine_inputs(dag: &passlens_codegen::dag::Dag, value: Val, opcode: impl Into<Opcode>) -> Option<Values> {
+pub(crate) fn machine_inputs(
+    dag: &passlens_codegen::dag::Dag,
+    value: Val,
+    opcode: impl Into<Opcode>,
+) -> Option<Values> {
     let opcode = opcode.into();
     dag.node_if(value, Op::Machine).filter(|node| node.opcode() == opcode).map(|node| Values::from_slice(node.inputs()))
 }
@@ -83,7 +87,9 @@ impl Lowering for Arm {
     fn action(&self, op: Op, ty: Vt, input: Vt) -> Action {
         use Op::*;
         match op {
-            BrCond | BrTable | BrIndirect | Load | Store | AtomicRmw | CmpXchg | Fence | Trap | DebugTrap => Action::Legal,
+            BrCond | BrTable | BrIndirect | Load | Store | AtomicRmw | CmpXchg | Fence | Trap | DebugTrap => {
+                Action::Legal
+            }
             DynamicAlloca | StackSave | StackRestore | BitCast | Freeze => Action::Legal,
             _ if is_mask(ty) && !matches!(op, ICmp | FCmp) || is_mask(input) && op != Select => masks::action(op),
             _ if ty.is_vector() || input.is_vector() => self.vector_action(op, ty, input),
@@ -97,7 +103,9 @@ impl Lowering for Arm {
         match () {
             _ if is_mask(memory.ty) => false,
             _ if ty.is_vector() && ty == memory.ty => true,
-            _ if ty.is_vector() => ty.is_int() && matches!(memory.ty.bits(), 8 | 16) && align >= memory.ty.scalar().bytes(),
+            _ if ty.is_vector() => {
+                ty.is_int() && matches!(memory.ty.bits(), 8 | 16) && align >= memory.ty.scalar().bytes()
+            }
             _ => ty.is_scalar_int() || ty == memory.ty && align >= 4,
         }
     }
@@ -106,7 +114,9 @@ impl Lowering for Arm {
         let (ty, input) = (node.ty(), node.input_type());
         let value = match node.op {
             Op::MaskedLoad | Op::MaskedStore | Op::Gather | Op::Scatter => return vectors::lower_masked(b, node),
-            op if is_mask(ty) && !matches!(op, Op::ICmp | Op::FCmp) || is_mask(input) && op != Op::Select => masks::lower(b, node)?,
+            op if is_mask(ty) && !matches!(op, Op::ICmp | Op::FCmp) || is_mask(input) && op != Op::Select => {
+                masks::lower(b, node)?
+            }
             _ if ty.is_vector() || input.is_vector() => self.lower_vector(b, node)?,
             _ if ty.is_float() || input.is_float() => self.lower_float(b, node)?,
             _ => integers::lower(b, node)?,

@@ -6,9 +6,19 @@ use super::machine_pair;
 use crate::instructions::{Lanes, Mve};
 
 pub const RULES: &[Combine] = &[
-    Combine::new("sum-across-lanes", "reduce.add(select(m, ext a * ext b, 0)) = vmlav a, b on the lanes of m", &[Op::Reduce], sum),
+    Combine::new(
+        "sum-across-lanes",
+        "reduce.add(select(m, ext a * ext b, 0)) = vmlav a, b on the lanes of m",
+        &[Op::Reduce],
+        sum,
+    ),
     Combine::new("accumulate-across-lanes", "x + vaddv a = vaddva x, a", &[Op::Add], accumulate),
-    Combine::new("widening-masked-load", "ext(masked.load p) = a masked load of p that extends", &[Op::ZExt, Op::SExt], widen_load),
+    Combine::new(
+        "widening-masked-load",
+        "ext(masked.load p) = a masked load of p that extends",
+        &[Op::ZExt, Op::SExt],
+        widen_load,
+    ),
 ];
 
 /// The full vector that `value` extends, and how.
@@ -42,7 +52,9 @@ fn sum(b: &Builder, _: NodeId, node: &Node) -> Option<Values> {
     if node.reduction() != Op::Add || b.legality != Legality::Nothing {
         return None;
     }
-    let select = b.node_if(value, Op::Select).filter(|select| select.operands[0].ty.is_vector() && b.is_zero(select.operands[2]));
+    let select = b
+        .node_if(value, Op::Select)
+        .filter(|select| select.operands[0].ty.is_vector() && b.is_zero(select.operands[2]));
     let mask = select.map(|select| {
         value = select.operands[1];
         select.operands[0]
@@ -92,7 +104,8 @@ fn accumulate(b: &Builder, _: NodeId, node: &Node) -> Option<Values> {
 
 fn widen_load(b: &Builder, _: NodeId, node: &Node) -> Option<Values> {
     let (narrow, ty) = (node.operands[0], node.ty());
-    let load = b.node_if(narrow, Op::MaskedLoad).filter(|load| b.has_one_use(narrow) && load.memory().ty == narrow.ty)?;
+    let load =
+        b.node_if(narrow, Op::MaskedLoad).filter(|load| b.has_one_use(narrow) && load.memory().ty == narrow.ty)?;
     let (memory, other): (Memory, Val) = (load.memory().extending(node.op), load.operands[3]);
     if !b.is_legal_type(ty) || !b.env.lowering.allows_access(ty, &memory) || !(b.is_undef(other) || b.is_zero(other)) {
         return None;

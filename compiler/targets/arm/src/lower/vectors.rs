@@ -30,12 +30,18 @@ impl Arm {
         let is_float = ty.is_float() || input.is_float();
         match op {
             BuildVector => Action::Legal,
-            MaskedLoad | MaskedStore | Gather | Scatter | ExtractElement | InsertElement | Shuffle | Select => Action::Custom,
+            MaskedLoad | MaskedStore | Gather | Scatter | ExtractElement | InsertElement | Shuffle | Select => {
+                Action::Custom
+            }
             _ if is_float && !self.features.mve_float => Action::Expand,
             Reduce | FCmp | SExtInReg => Action::Custom,
-            Add | Sub | Mul | And | Or | Xor | Shl | LShr | AShr | SMin | SMax | UMin | UMax | Abs | ICmp => Action::Legal,
+            Add | Sub | Mul | And | Or | Xor | Shl | LShr | AShr | SMin | SMax | UMin | UMax | Abs | ICmp => {
+                Action::Legal
+            }
             SAddSat | UAddSat | SSubSat | USubSat | MulHiS | MulHiU | Ctlz | CtlzNonZero | BSwap => Action::Legal,
-            FAdd | FSub | FMul | FNeg | FAbs | Fma | MinNum | MaxNum | Floor | Ceil | FTrunc | Round | RoundEven => Action::Legal,
+            FAdd | FSub | FMul | FNeg | FAbs | Fma | MinNum | MaxNum | Floor | Ceil | FTrunc | Round | RoundEven => {
+                Action::Legal
+            }
             SiToFp | UiToFp | FpToSi | FpToUi if ty.lanes() == input.lanes() => Action::Legal,
             _ => Action::Expand,
         }
@@ -45,14 +51,24 @@ impl Arm {
         use FloatPredicate::*;
         let ty = node.ty();
         Some(match (node.op, node.operands.as_slice()) {
-            (Op::Select, &[condition, x, y]) if !condition.ty.is_vector() => b.select(masks::uniform(b, ty.with_bits(1), condition), x, y),
-            (Op::ExtractElement | Op::InsertElement, &[vector, .., index]) => b.constant(index)?.below(vector.ty.lanes()).map(|_| keep(b, node))?,
+            (Op::Select, &[condition, x, y]) if !condition.ty.is_vector() => {
+                b.select(masks::uniform(b, ty.with_bits(1), condition), x, y)
+            }
+            (Op::ExtractElement | Op::InsertElement, &[vector, .., index]) => {
+                b.constant(index)?.below(vector.ty.lanes()).map(|_| keep(b, node))?
+            }
             // Words move between vectors as the float registers that they are.
-            (Op::Shuffle, &[x, y]) if ty == Vt::I32.vector(4) && x.ty == ty && node.mask().windows(2).any(|pair| pair[0] != pair[1]) => {
+            (Op::Shuffle, &[x, y])
+                if ty == Vt::I32.vector(4) && x.ty == ty && node.mask().windows(2).any(|pair| pair[0] != pair[1]) =>
+            {
                 let floats = Vt::F32.vector(4);
                 let sources = [x, y].map(|source| b.bitcast(source, floats));
                 let lane = |index: u32| match u32::try_from(node.mask()[index as usize]) {
-                    Ok(from) => b.keep(Node::new(Op::ExtractElement, &[Vt::F32], &[sources[from as usize / 4], b.lane_index(from % 4)]))[0],
+                    Ok(from) => b.keep(Node::new(
+                        Op::ExtractElement,
+                        &[Vt::F32],
+                        &[sources[from as usize / 4], b.lane_index(from % 4)],
+                    ))[0],
                     Err(_) => b.undef(Vt::F32),
                 };
                 b.bitcast(b.vector_of(floats, lane), ty)

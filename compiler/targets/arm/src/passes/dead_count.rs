@@ -33,7 +33,8 @@ pub fn run(func: &mut MachineFunction, cx: &mut Context) -> Outcome {
 
 fn find_dead(func: &MachineFunction, cx: &Context) -> BTreeSet<Index> {
     let needed = LiveUnits::new(func, &Cfg::new(func)).live_writes(func, cx.machine().reserved_units(func));
-    let reloads: passlens_ir::HashSet<_> = func.insts().filter(|inst| inst.is(Mve::VldrPredicate)).map(stack_slot).collect();
+    let reloads: passlens_ir::HashSet<_> =
+        func.insts().filter(|inst| inst.is(Mve::VldrPredicate)).map(stack_slot).collect();
     let is_unused = |inst: &Inst, is_needed: bool| match inst.is(Mve::VstrPredicate) {
         true => stack_slot(inst).is_some() && !reloads.contains(&None) && !reloads.contains(&stack_slot(inst)),
         false => !is_needed && inst.is_pure() && !inst.has(Properties::META),
@@ -43,7 +44,8 @@ fn find_dead(func: &MachineFunction, cx: &Context) -> BTreeSet<Index> {
         return BTreeSet::new();
     }
     let reaching = ReachingDefs::new(func, cx.machine());
-    let doomed = reaching.numbering.insts(func).zip(unused).filter(|&(_, is_unused)| is_unused).map(|((index, _), _)| index);
+    let doomed =
+        reaching.numbering.insts(func).zip(unused).filter(|&(_, is_unused)| is_unused).map(|((index, _), _)| index);
     reaching.dying_with(&doomed.collect::<Vec<_>>())
 }
 
@@ -52,7 +54,8 @@ fn remove(func: &mut MachineFunction, dead: &BTreeSet<Index>, cx: &mut Context) 
     dead.iter().for_each(|&index| cx.log.fired(&DEAD, numbering.inst(func, index).origin));
     for id in func.layout.clone() {
         let block = &mut func[id];
-        block.remove_positions((0..block.insts.len()).filter(|&position| dead.contains(&numbering.index(id, position))));
+        block
+            .remove_positions((0..block.insts.len()).filter(|&position| dead.contains(&numbering.index(id, position))));
         refresh_it_blocks(block).into_iter().for_each(|origin| cx.log.fired(&MASK, origin));
     }
 }

@@ -1,6 +1,8 @@
 //! Gives each counted innermost loop a counter of rounds that goes down to zero, and one of elements if it has lane masks.
 
-use passlens_ir::{Attr, AttrSet, Attributes, Body, Diagnostic, Flags, Inst, IntPredicate, Intrinsic, Module, Name, Op, Type, Value};
+use passlens_ir::{
+    Attr, AttrSet, Attributes, Body, Diagnostic, Flags, Inst, IntPredicate, Intrinsic, Module, Name, Op, Type, Value,
+};
 use passlens_opt::analysis::loop_shape::{LoopShape, loop_insts};
 use passlens_opt::analysis::scev::{Expander, Expr, ScalarEvolution, Scev};
 use passlens_opt::transform::dead::{erase_dead, erase_with_operands};
@@ -30,7 +32,8 @@ struct Mask {
 pub fn run(body: &mut Body, cx: &mut PassContext) -> Result<(), Diagnostic> {
     let loops = simplify_loops(body, cx);
     let (evolution, mut replaced) = (cx.evolution(body), Vec::new());
-    let shapes: Vec<_> = LoopShape::all(body, &loops).into_iter().filter(|shape| loops[shape.id].children.is_empty()).collect();
+    let shapes: Vec<_> =
+        LoopShape::all(body, &loops).into_iter().filter(|shape| loops[shape.id].children.is_empty()).collect();
     for &shape in &shapes {
         let (insts, origin): (Vec<Inst>, _) = (loop_insts(body, &loops, shape.id).collect(), shape.origin(body));
         if insts.iter().any(|&inst| callee_name(cx.module, body, inst).is_some_and(|name| name == DECREMENT)) {
@@ -64,7 +67,14 @@ fn callee_name(module: &Module, body: &Body, inst: Inst) -> Option<String> {
 }
 
 /// The number of rounds, which is known not to be zero.
-fn rounds(evolution: &ScalarEvolution, cx: &PassContext, body: &Body, shape: LoopShape, insts: &[Inst], counts_elements: bool) -> Result<Expr, &'static str> {
+fn rounds(
+    evolution: &ScalarEvolution,
+    cx: &PassContext,
+    body: &Body,
+    shape: LoopShape,
+    insts: &[Inst],
+    counts_elements: bool,
+) -> Result<Expr, &'static str> {
     let is_call = |&inst: &Inst| {
         let copies = |intrinsic| matches!(intrinsic, Intrinsic::MemCpy | Intrinsic::MemMove | Intrinsic::MemSet);
         body[inst].call().is_some() && body[inst].intrinsic().is_none_or(copies)
@@ -77,13 +87,18 @@ fn rounds(evolution: &ScalarEvolution, cx: &PassContext, body: &Body, shape: Loo
     let is_inside = |block| insts.contains(&body.terminator(block));
     let ending = body[body.terminator(shape.latch)].as_conditional_branch();
     ending.filter(|&(_, a, b)| !(is_inside(a) && is_inside(b))).ok_or("it is not left at its end")?;
-    let is_bounded = counts_elements || scev.bits(back_edges) < 32 || counts.max.is_some_and(|max| max < u32::MAX.into());
+    let is_bounded =
+        counts_elements || scev.bits(back_edges) < 32 || counts.max.is_some_and(|max| max < u32::MAX.into());
     let rounds = scev.add_const(scev.resize(back_edges, 32, false), 1);
-    if !(is_bounded || scev.bits(back_edges) == 32 && scev.holds(IntPredicate::Ne, rounds, scev.constant(32, 0), shape.preheader)) {
+    if !(is_bounded
+        || scev.bits(back_edges) == 32 && scev.holds(IntPredicate::Ne, rounds, scev.constant(32, 0), shape.preheader))
+    {
         return Err("its number of rounds may not fit 32 bits");
     }
     let cost = Expander::new(evolution).cost(body, cx.costs, rounds);
-    cost.filter(|&cost| cost <= BUDGET || counts_elements).map(|_| rounds).ok_or("its number of rounds takes too long to compute")
+    cost.filter(|&cost| cost <= BUDGET || counts_elements)
+        .map(|_| rounds)
+        .ok_or("its number of rounds takes too long to compute")
 }
 
 /// The loop's lane masks, if it is known to end just when their elements run out.
@@ -95,7 +110,9 @@ fn masks(evolution: &ScalarEvolution, cx: &PassContext, body: &Body, shape: Loop
         let first = *data.args().first().filter(|&&first| body.type_of(first) == Type::I32)?;
         let counter = scev.as_affine(scev.of(first)?, shape.id)?;
         let total = match (intrinsic, scev.as_const(counter.step)?) {
-            (Intrinsic::ActiveLaneMask, step) if step == lanes && scev.as_const(counter.start) == Some(0) => scev.operand(call, 1)?,
+            (Intrinsic::ActiveLaneMask, step) if step == lanes && scev.as_const(counter.start) == Some(0) => {
+                scev.operand(call, 1)?
+            }
             (_, step) if step == -lanes && callee_name(cx.module, body, call)?.starts_with(VCTP) => counter.start,
             _ => return None,
         };
@@ -103,7 +120,10 @@ fn masks(evolution: &ScalarEvolution, cx: &PassContext, body: &Body, shape: Loop
     };
     let mut masks: Vec<Mask> = insts.iter().filter_map(as_mask).collect();
     let can_expand = |mask: &Mask| Expander::new(evolution).cost(body, cx.costs, mask.total).is_some();
-    let counted = masks.iter().copied().find(|mask| can_expand(mask) && ends_with_elements(scev, body, shape, mask) == Some(true));
+    let counted = masks
+        .iter()
+        .copied()
+        .find(|mask| can_expand(mask) && ends_with_elements(scev, body, shape, mask) == Some(true));
     masks.retain(|mask| counted.is_some_and(|counted| (counted.lanes, counted.total) == (mask.lanes, mask.total)));
     masks
 }
@@ -139,7 +159,8 @@ fn ends_with_elements(scev: Scev, body: &Body, shape: LoopShape, &Mask { lanes, 
     let (sum, kept) = (rounding.operand(0), body.ctx.as_int(rounding.operand(1))?.low_u64() as i64);
     let is_positive = body.def(sum).is_some_and(|sum| sum.flags.contains(Flags::NSW)) && holds(Sgt, 0);
     let limit = kept + lanes;
-    let drops_nothing = limit == 1 << 32 || limit == 1 << 31 && is_positive || limit.count_ones() == 1 && holds(Ule, kept);
+    let drops_nothing =
+        limit == 1 << 32 || limit == 1 << 31 && is_positive || limit.count_ones() == 1 && holds(Ule, kept);
     Some(scev.of(sum)? == scev.add_const(total, start - 1) && drops_nothing && (holds(Ne, 0) || holds(Sgt, 0)))
 }
 
@@ -151,10 +172,19 @@ fn call(module: &Module, body: &mut Body, before: Inst, name: &str, ty: Type, ar
 }
 
 /// A phi that starts at `start`, and that `routine` takes `step` from at the end of each round. Gives both values.
-fn add_counter(module: &Module, body: &mut Body, shape: LoopShape, start: Value, routine: &str, step: i64) -> Option<(Inst, Value)> {
+fn add_counter(
+    module: &Module,
+    body: &mut Body,
+    shape: LoopShape,
+    start: Value,
+    routine: &str,
+    step: i64,
+) -> Option<(Inst, Value)> {
     let back_edge = body.terminator(shape.latch);
     let next = call(module, body, back_edge, routine, Type::I32, &[start, module.ctx.int(Type::I32, step).into()])?;
-    let phi = body.build_at(body.start_of(shape.header), back_edge).phi(Type::I32, &[(shape.preheader, start), (shape.latch, next)]);
+    let phi = body
+        .build_at(body.start_of(shape.header), back_edge)
+        .phi(Type::I32, &[(shape.preheader, start), (shape.latch, next)]);
     body.set_operand(next.as_inst()?, 0, phi);
     let name = if routine == DECREMENT { "rounds" } else { "elements" };
     body.inst_mut(phi).name = Name::Text(module.ctx.symbol(name));
@@ -163,7 +193,13 @@ fn add_counter(module: &Module, body: &mut Body, shape: LoopShape, start: Value,
 }
 
 /// Gives the test that it has replaced.
-fn count_rounds(evolution: &ScalarEvolution, module: &Module, body: &mut Body, shape: LoopShape, rounds: Expr) -> Option<Inst> {
+fn count_rounds(
+    evolution: &ScalarEvolution,
+    module: &Module,
+    body: &mut Body,
+    shape: LoopShape,
+    rounds: Expr,
+) -> Option<Inst> {
     let (entrance, back_edge) = (shape.entrance(body), body.terminator(shape.latch));
     let (old_test, if_true, _) = body[back_edge].as_conditional_branch()?;
     let rounds = Expander::new(evolution).expand(body, rounds, entrance);
@@ -175,7 +211,13 @@ fn count_rounds(evolution: &ScalarEvolution, module: &Module, body: &mut Body, s
     old_test.as_inst().filter(|&test| body[test].call().is_none() && body[test].access().is_none())
 }
 
-fn count_elements(evolution: &ScalarEvolution, module: &Module, body: &mut Body, shape: LoopShape, masks: &[Mask]) -> Option<()> {
+fn count_elements(
+    evolution: &ScalarEvolution,
+    module: &Module,
+    body: &mut Body,
+    shape: LoopShape,
+    masks: &[Mask],
+) -> Option<()> {
     let (Mask { lanes, total, .. }, entrance) = (masks[0], shape.entrance(body));
     let total = Expander::new(evolution).expand(body, total, entrance);
     let (left, _) = add_counter(module, body, shape, total, DECREMENT_ELEMENTS, lanes)?;
@@ -190,7 +232,10 @@ fn count_elements(evolution: &ScalarEvolution, module: &Module, body: &mut Body,
 /// A counter that only the old test needed now feeds nothing but itself.
 fn erase_unused_counters(module: &Module, body: &mut Body, shape: LoopShape) {
     for phi in body.phis(shape.header).collect::<Vec<_>>() {
-        let Some((start, Value::Inst(next))) = body.contains(phi).then(|| shape.start_and_next(body, phi)).flatten() else { continue };
+        let Some((start, Value::Inst(next))) = body.contains(phi).then(|| shape.start_and_next(body, phi)).flatten()
+        else {
+            continue;
+        };
         let is_step = matches!(body[next].op, Op::Add | Op::Sub | Op::GetElementPtr);
         if is_step && body.users(phi).all(|user| user == next) && body.users(next).all(|user| user == phi) {
             body.erase(phi);

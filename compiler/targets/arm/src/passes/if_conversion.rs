@@ -57,7 +57,11 @@ fn plan(func: &MachineFunction, cfg: &Cfg, block: BlockId) -> Option<(Rule, Vec<
         Some(next) => (next == opposite).then_some((TRIANGLE, side?, opposite)),
         None => may_return.then_some((RETURN, side?, opposite)),
     };
-    sides.into_iter().filter_map(single).min_by_key(|(_, side, _)| side.length).map(|(rule, side, next)| (rule, vec![side], next))
+    sides
+        .into_iter()
+        .filter_map(single)
+        .min_by_key(|(_, side, _)| side.length)
+        .map(|(rule, side, next)| (rule, vec![side], next))
 }
 
 fn conditional(inst: Inst, condition: Condition) -> Option<Inst> {

@@ -67,7 +67,9 @@ impl Pool {
             _ => vec![symbol.clone().into()],
         };
         let known = self.waiting.iter().find(|(known, _)| *known == symbol).map(|&(_, entry)| entry);
-        let entry = known.unwrap_or_else(|| self.add(origin, |_| values.into_iter().map(|value| inst!(origin, Op::Word, value)).collect()));
+        let entry = known.unwrap_or_else(|| {
+            self.add(origin, |_| values.into_iter().map(|value| inst!(origin, Op::Word, value)).collect())
+        });
         self.waiting.extend(known.is_none().then_some((symbol, entry)));
         inst.operands[1] = label(entry).into();
         out.push(inst);

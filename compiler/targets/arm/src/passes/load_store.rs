@@ -9,7 +9,8 @@ use crate::encoding::reaches;
 use crate::instructions::{Lanes, Mve, Op, appended};
 use crate::registers::SP;
 
-const MULTIPLE: Rule = Rule::new("load-store-multiple", "ldr r1, [p]; ldr r2, [p, #4]; ldr r3, [p, #8]  =>  ldm p, {r1, r2, r3}");
+const MULTIPLE: Rule =
+    Rule::new("load-store-multiple", "ldr r1, [p]; ldr r2, [p, #4]; ldr r3, [p, #8]  =>  ldm p, {r1, r2, r3}");
 const PAIR: Rule = Rule::new("load-store-pair", "ldr a, [p]; ldr b, [p, #4]  =>  ldrd a, b, [p]");
 const POST: Rule = Rule::new("post-index", "ldr a, [p]; add p, #n  =>  ldr a, [p], #n");
 const PRE: Rule = Rule::new("pre-index", "ldr a, [p, #n]; add p, #n  =>  ldr a, [p, #n]!");
@@ -33,7 +34,8 @@ pub fn run(func: &mut MachineFunction, cx: &mut Context) -> Outcome {
             position += length;
         }
         block.remove_positions(gone);
-        let steps: Vec<_> = (0..block.insts.len()).filter(|&at| fold_step(&mut block.insts, at, cx.log).is_some()).collect();
+        let steps: Vec<_> =
+            (0..block.insts.len()).filter(|&at| fold_step(&mut block.insts, at, cx.log).is_some()).collect();
         block.remove_positions(steps);
         changed |= block.insts.len() != count;
     }
@@ -60,7 +62,9 @@ fn word(inst: &Inst) -> Option<(PhysReg, PhysReg, i64)> {
 fn merged(insts: &[Inst], log: &mut Log) -> Option<(Inst, usize)> {
     let (first, (_, base, _)) = (&insts[0], word(&insts[0])?);
     let (is_load, mut run) = (first.is(Op::Ldr), Vec::<(PhysReg, i64)>::new());
-    for (reg, own_base, offset) in insts.iter().take(8).map_while(|inst| word(inst).filter(|_| inst.opcode == first.opcode)) {
+    for (reg, own_base, offset) in
+        insts.iter().take(8).map_while(|inst| word(inst).filter(|_| inst.opcode == first.opcode))
+    {
         if own_base != base || is_load && run.iter().any(|&(earlier, _)| earlier == base || earlier == reg) {
             break;
         }
@@ -71,11 +75,17 @@ fn merged(insts: &[Inst], log: &mut Log) -> Option<(Inst, usize)> {
         words.sort_by_key(|&(_, offset)| offset);
         words.windows(2).all(|pair| pair[1].1 == pair[0].1 + 4).then_some(words)
     };
-    let is_list = |words: &Vec<(PhysReg, i64)>| words[0].1 == 0 && words.windows(2).all(|pair| pair[0].0.unit < pair[1].0.unit);
+    let is_list =
+        |words: &Vec<(PhysReg, i64)>| words[0].1 == 0 && words.windows(2).all(|pair| pair[0].0.unit < pair[1].0.unit);
     let finish = |inst: Inst, count| Some((inst.with_memory(passlens_codegen::mir::MemoryAccess::PLAIN), count));
-    if let Some(words) = (3..=run.len()).rev().filter_map(sorted).find(is_list).filter(|_| log.fire(&MULTIPLE, first.origin)) {
+    if let Some(words) =
+        (3..=run.len()).rev().filter_map(sorted).find(is_list).filter(|_| log.fire(&MULTIPLE, first.origin))
+    {
         let listed = words.iter().map(|&(reg, _)| if is_load { RegOperand::def(reg) } else { RegOperand::read(reg) });
-        return finish(listed.fold(inst!(first.origin, if is_load { Op::Ldm } else { Op::Stm }, base), Inst::with), words.len());
+        return finish(
+            listed.fold(inst!(first.origin, if is_load { Op::Ldm } else { Op::Stm }, base), Inst::with),
+            words.len(),
+        );
     }
     let (words, op) = (sorted(2)?, if is_load { Op::Ldrd } else { Op::Strd });
     // Some Cortex-M3s go wrong if they are interrupted in an `ldrd` that loads its own base first.
@@ -118,7 +128,8 @@ fn fold_step(insts: &mut [Inst], position: usize, log: &mut Log) -> Option<()> {
     if add.operands[1].phys() != Some(pointer) || pointer == SP {
         return None;
     }
-    let is_in_the_way = |&other: &usize| insts[other].reads(pointer) || insts[other].writes(pointer) || insts[other].is_call();
+    let is_in_the_way =
+        |&other: &usize| insts[other].reads(pointer) || insts[other].writes(pointer) || insts[other].is_call();
     let earlier = (0..position).rev().take(WINDOW).find(is_in_the_way).map(|at| (at, 0));
     let later = (position + 1..insts.len()).take(WINDOW).find(is_in_the_way).map(|at| (at, step));
     let (at, rule, stepping) = earlier.into_iter().chain(later).find_map(|(at, moved)| {

@@ -27,7 +27,9 @@ fn check(func: &MachineFunction, live: &LiveUnits, positions: &Positions, last: 
     let header = insts[end].branch_target().unwrap_or(latch);
     match positions.backward(latch, header) {
         None => return Err("its top is placed after its end, and `le` only branches backwards"),
-        distance if !is_within(distance, REACH) => return Err("it may be longer than the 4,094 bytes that `le` reaches"),
+        distance if !is_within(distance, REACH) => {
+            return Err("it may be longer than the 4,094 bytes that `le` reaches");
+        }
         _ => {}
     }
     let first = func.layout[..=last].iter().rposition(|&block| block == header).unwrap_or(last);
@@ -51,7 +53,9 @@ pub fn run(func: &mut MachineFunction, cx: &mut Context) -> Outcome {
         let latch = func.layout[last];
         let end = func[latch].body_end();
         let branch = &func[latch].insts[end];
-        let (Some(header), origin) = (branch.branch_target().filter(|_| branch.is(Op::LoopEnd)), branch.origin) else { continue };
+        let (Some(header), origin) = (branch.branch_target().filter(|_| branch.is(Op::LoopEnd)), branch.origin) else {
+            continue;
+        };
         match check(func, &live, &positions, last) {
             Ok(decrement) if cx.log.fire(&LOOP, origin) => {
                 func[latch].insts[end] = inst!(origin, Op::Le, header);
@@ -59,18 +63,24 @@ pub fn run(func: &mut MachineFunction, cx: &mut Context) -> Outcome {
                 headers.insert(header);
             }
             Ok(_) => {}
-            Err(reason) => cx.log.declined(origin, || format!("The loop goes back to a subtraction and a branch: {reason}.")),
+            Err(reason) => {
+                cx.log.declined(origin, || format!("The loop goes back to a subtraction and a branch: {reason}."))
+            }
         }
     }
     for block in func.layout.clone() {
         let is_preheader = func.successors(block).iter().any(|&to| headers.contains(to));
         for inst in std::mem::take(&mut func[block].insts) {
-            let (origin, out, operand) = (inst.origin, &mut func[block].insts, |index: usize| inst.operands[index].clone());
+            let (origin, out, operand) =
+                (inst.origin, &mut func[block].insts, |index: usize| inst.operands[index].clone());
             match Op::of(inst.opcode) {
                 Some(Op::LoopStart) if is_preheader => out.push(inst!(origin, Op::Dls, operand(1))),
-                Some(Op::LoopStart) => out.extend((operand(1).phys() != Some(LR)).then(|| inst!(origin, Op::Mov, LR, operand(1)))),
+                Some(Op::LoopStart) => {
+                    out.extend((operand(1).phys() != Some(LR)).then(|| inst!(origin, Op::Mov, LR, operand(1))))
+                }
                 Some(Op::LoopDecrement) => out.push(inst!(origin, Op::Sub, LR, LR, 1)),
-                Some(Op::LoopEnd) => out.extend([inst!(origin, Op::Cmp, LR, 0), inst!(origin, Op::Bcc, operand(0), Condition::Ne.code())]),
+                Some(Op::LoopEnd) => out
+                    .extend([inst!(origin, Op::Cmp, LR, 0), inst!(origin, Op::Bcc, operand(0), Condition::Ne.code())]),
                 _ => out.push(inst),
             }
         }
@@ -98,7 +108,13 @@ pub fn merge_guards(func: &mut MachineFunction, cx: &mut Context) -> Outcome {
 }
 
 /// The place of the loop start that `guard` skips when its count is zero, and the instruction that does both.
-fn guarded_start(func: &MachineFunction, cfg: &Cfg, live: &LiveUnits, positions: &Positions, guard: BlockId) -> Option<(BlockId, usize, Inst)> {
+fn guarded_start(
+    func: &MachineFunction,
+    cfg: &Cfg,
+    live: &LiveUnits,
+    positions: &Positions,
+    guard: BlockId,
+) -> Option<(BlockId, usize, Inst)> {
     let (count, branch, _) = zero_test(&func[guard]).filter(|&(.., on_zero)| on_zero)?;
     let exit = branch.branch_target()?;
     let preheader = func[guard].insts.last().filter(|last| last.is(Generic::FallThrough))?.jump_target()?;
@@ -108,7 +124,9 @@ fn guarded_start(func: &MachineFunction, cfg: &Cfg, live: &LiveUnits, positions:
     let merged = match Op::of(start.opcode)? {
         Op::Dls => inst!(start.origin, Op::Wls, exit, count),
         // From `wlstp` on, vector instructions skip lanes.
-        Op::Dlstp if insts[..position].iter().all(|inst| Mve::of(inst.opcode).is_none() && !inst.is(Generic::InlineAsm)) => {
+        Op::Dlstp
+            if insts[..position].iter().all(|inst| Mve::of(inst.opcode).is_none() && !inst.is(Generic::InlineAsm)) =>
+        {
             inst!(start.origin, Op::Wlstp, exit, count, start.operands[1].clone())
         }
         _ => return None,

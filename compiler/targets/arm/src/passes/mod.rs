@@ -25,7 +25,9 @@ pub fn stages(hook: Hook) -> &'static [Stage] {
 }
 
 pub fn needs_v8_1m(stage: &str) -> bool {
-    [HARDWARE_LOOPS, LOW_OVERHEAD_LOOPS, TAIL_PREDICATION, DEAD_COUNT, WHILE_LOOPS, VPT_BLOCKS].iter().any(|own| own.name == stage)
+    [HARDWARE_LOOPS, LOW_OVERHEAD_LOOPS, TAIL_PREDICATION, DEAD_COUNT, WHILE_LOOPS, VPT_BLOCKS]
+        .iter()
+        .any(|own| own.name == stage)
 }
 
 const HARDWARE_LOOPS: Stage = Stage::new(

@@ -9,7 +9,8 @@ use crate::encoding::{Width, width};
 use crate::instructions::{Condition, Op};
 use crate::registers::{FLAGS, SP};
 
-const COMPARE: Rule = Rule::new("flags-from-result", "sub a, b, c; cmp a, #0  =>  subs a, b, c, for a test of zero or the sign");
+const COMPARE: Rule =
+    Rule::new("flags-from-result", "sub a, b, c; cmp a, #0  =>  subs a, b, c, for a test of zero or the sign");
 const SHORT: Rule = Rule::new("narrow", "add.w r0, r1, r2  =>  adds r0, r1, r2, where nothing reads the flags");
 pub const RULES: [Rule; 2] = [COMPARE, SHORT];
 
@@ -41,7 +42,8 @@ fn setting_flags(inst: &Inst) -> Option<Inst> {
 
 fn commuted(inst: &Inst) -> Option<Inst> {
     use Op::*;
-    let commutes = matches!(Op::of(inst.opcode)?, Add | Adds | Adc | Adcs | And | Ands | Orr | Orrs | Eor | Eors | Mul | Muls);
+    let commutes =
+        matches!(Op::of(inst.opcode)?, Add | Adds | Adc | Adcs | And | Ands | Orr | Orrs | Eor | Eors | Mul | Muls);
     (commutes && matches!(inst.operands[2], Operand::Reg(_))).then(|| {
         let mut commuted = inst.clone();
         commuted.operands.swap(1, 2);
@@ -62,7 +64,10 @@ fn remove_comparisons(block: &mut Block, are_flags_live: bool, log: &mut Log) ->
     use Condition::*;
     let (mut removed, mut needs_all_flags) = (Vec::new(), are_flags_live);
     for position in (0..block.insts.len()).rev() {
-        if !needs_all_flags && let Some((at, twin)) = flags_from_result(&block.insts, position) && log.fire(&COMPARE, twin.origin) {
+        if !needs_all_flags
+            && let Some((at, twin)) = flags_from_result(&block.insts, position)
+            && log.fire(&COMPARE, twin.origin)
+        {
             block.insts[at] = twin;
             removed.push(position);
             continue;

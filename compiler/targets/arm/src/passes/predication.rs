@@ -15,7 +15,9 @@ pub fn expand_selects(func: &mut MachineFunction, cx: &mut Context) -> Outcome {
     let (mut changed, machine) = (false, cx.machine());
     func.rewrite_insts(|_, inst, out| {
         let is_select = inst.is(Op::MovIf) || inst.is(Vfp::VmovIfS) || inst.is(Vfp::VmovIfD);
-        let Some((condition, to)) = is_select.then(|| Condition::named_by(&inst).zip(inst.operands[0].phys())).flatten() else {
+        let Some((condition, to)) =
+            is_select.then(|| Condition::named_by(&inst).zip(inst.operands[0].phys())).flatten()
+        else {
             return out.push(inst);
         };
         let mut moves = Vec::new();
@@ -71,7 +73,8 @@ pub fn refresh_it_blocks(block: &mut Block) -> Vec<Origin> {
     for position in 0..block.insts.len() {
         let old = &block.insts[position];
         let conditions = if old.is(Op::It) { it_block(&block.insts[position + 1..]) } else { Vec::new() };
-        if let Some(new) = (!conditions.is_empty()).then(|| it(&conditions, old.origin)).filter(|new| !new.same_as(old)) {
+        if let Some(new) = (!conditions.is_empty()).then(|| it(&conditions, old.origin)).filter(|new| !new.same_as(old))
+        {
             changed.push(new.origin);
             block.insts[position] = new;
         }
@@ -86,7 +89,9 @@ pub fn open_vpt_blocks(func: &mut MachineFunction, _: &mut Context) -> Outcome {
         // A block ends with an instruction that changes the predicate.
         let runs = old.chunk_by(|a, b| is_lane_predicated(a) && is_lane_predicated(b) && !a.writes(P0));
         for run in runs.flat_map(|run| run.chunks(LONGEST_BLOCK)) {
-            block.insts.extend(is_lane_predicated(&run[0]).then(|| inst!(run[0].origin, Mve::Vpst, run.len() as i64 - 1)));
+            block
+                .insts
+                .extend(is_lane_predicated(&run[0]).then(|| inst!(run[0].origin, Mve::Vpst, run.len() as i64 - 1)));
             block.insts.extend_from_slice(run);
         }
         changed = true;

@@ -76,7 +76,8 @@ pub fn run(func: &mut MachineFunction, cx: &mut Context) -> Outcome {
             if farthest + entries < 2 * 0xff && cx.log.fire(&BYTE_TABLE, last.origin) {
                 (func[block].insts[end].opcode, changed) = (Op::Tbb.into(), true);
             }
-        } else if let Some(short) = test_and_branch(func, &positions, block).filter(|_| !live.live_out[block].overlaps(FLAGS))
+        } else if let Some(short) =
+            test_and_branch(func, &positions, block).filter(|_| !live.live_out[block].overlaps(FLAGS))
             && cx.options.optimizes()
             && cx.log.fire(&TEST_AND_BRANCH, short.origin)
         {
@@ -93,7 +94,8 @@ pub fn zero_test(block: &Block) -> Option<(PhysReg, &Inst, bool)> {
     if !compare.is(Op::Cmp) || compare.operands[1].as_imm() != Some(0) || !branch.is(Op::Bcc) {
         return None;
     }
-    let condition = Condition::named_by(branch).filter(|condition| matches!(condition, Condition::Eq | Condition::Ne))?;
+    let condition =
+        Condition::named_by(branch).filter(|condition| matches!(condition, Condition::Eq | Condition::Ne))?;
     Some((compare.operands[0].phys()?, branch, condition == Condition::Eq))
 }
 
@@ -111,7 +113,8 @@ fn extend_reach(func: &mut MachineFunction) -> bool {
         func.layout.push(block);
         let (end, last) = (func[block].body_end(), func[block].insts.len() - 1);
         for branch in func[block].insts[end..].iter_mut().filter(|inst| inst.is(Op::Bcc)) {
-            let distance = branch.branch_target().and_then(|to| positions.forward(block, to).or(positions.backward(block, to)));
+            let distance =
+                branch.branch_target().and_then(|to| positions.forward(block, to).or(positions.backward(block, to)));
             if !is_within(distance, CONDITIONAL_REACH) {
                 (branch.opcode, changed) = (Op::BccFar.into(), true);
             }

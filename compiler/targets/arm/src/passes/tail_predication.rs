@@ -15,8 +15,10 @@ use crate::instructions::{Mve, Op, appended, has_trait, is_lane_predicated};
 use crate::machine::copy_in_parts;
 use crate::registers::{LR, P0, SP};
 
-const PREDICATE: Rule = Rule::new("tail-predicate", "dls; vctp; predicated instructions; le  =>  dlstp; plain ones; letp");
-const WHOLE_COPY: Rule = Rule::new("copy-every-lane", "vmov q0, q1  =>  vmov.f64 d0, d2; vmov.f64 d1, d3, which skip no lane");
+const PREDICATE: Rule =
+    Rule::new("tail-predicate", "dls; vctp; predicated instructions; le  =>  dlstp; plain ones; letp");
+const WHOLE_COPY: Rule =
+    Rule::new("copy-every-lane", "vmov q0, q1  =>  vmov.f64 d0, d2; vmov.f64 d1, d3, which skip no lane");
 pub const RULES: [Rule; 2] = [PREDICATE, WHOLE_COPY];
 
 type Refusal = &'static str;
@@ -85,7 +87,9 @@ impl Tail {
                 self.changed = self.changed - written;
                 self.has_counted |= inst.writes(of.elements);
             }
-            _ if Mve::lane_bits(inst) > of.lane_bits => return Err("an instruction has wider lanes than the loop counts"),
+            _ if Mve::lane_bits(inst) > of.lane_bits => {
+                return Err("an instruction has wider lanes than the loop counts");
+            }
             _ if is_confined && (inst.may_load() || inst.writes(P0)) => {
                 (predicate, is_zero) = (Predicate::Within, true);
                 self.changed = self.changed - written;
@@ -137,8 +141,10 @@ fn with_whole_copies(body: &[Inst]) -> Vec<Inst> {
 /// The block before the loop `block`, and what the loop counts.
 fn recognise(func: &MachineFunction, cfg: &Cfg, block: BlockId) -> Result<(BlockId, Loop), Refusal> {
     let body = &func[block].insts[..func[block].body_end()];
-    let count = body.iter().find(|inst| inst.is(Op::SubElements)).ok_or("it is not known to end when its elements run out")?;
-    let (elements, lanes) = count.operands[0].phys().zip(count.operands[2].as_imm()).ok_or("its count is no register")?;
+    let count =
+        body.iter().find(|inst| inst.is(Op::SubElements)).ok_or("it is not known to end when its elements run out")?;
+    let (elements, lanes) =
+        count.operands[0].phys().zip(count.operands[2].as_imm()).ok_or("its count is no register")?;
     if body.iter().filter(|inst| inst.writes(elements)).count() > 1 || body.iter().any(touches_counter) {
         return Err("its counters do not stay in their registers");
     }
@@ -151,16 +157,25 @@ fn recognise(func: &MachineFunction, cfg: &Cfg, block: BlockId) -> Result<(Block
     }
 }
 
-fn convert(func: &mut MachineFunction, cfg: &Cfg, live: &LiveUnits, block: BlockId, cx: &mut Context) -> Result<bool, Refusal> {
+fn convert(
+    func: &mut MachineFunction,
+    cfg: &Cfg,
+    live: &LiveUnits,
+    block: BlockId,
+    cx: &mut Context,
+) -> Result<bool, Refusal> {
     let (end, ending) = (func[block].body_end(), func[block].terminators());
     if ending[0].branch_target() != Some(block) {
         return Err("it has more than one block");
     }
     let (preheader, of) = recognise(func, cfg, block)?;
     let (body, origin) = (&func[block].insts[..end], ending[0].origin);
-    let needed = ending[1..].iter().flat_map(Inst::blocks).fold(UnitSet::EMPTY, |needed, exit| needed | live.live_in[exit]);
+    let needed =
+        ending[1..].iter().flat_map(Inst::blocks).fold(UnitSet::EMPTY, |needed, exit| needed | live.live_in[exit]);
     let (body, has_whole_copies) = match unpredicated(body, &of, needed) {
-        Err(reason) if cx.log.allows(&WHOLE_COPY) => (unpredicated(&with_whole_copies(body), &of, needed).or(Err(reason))?, true),
+        Err(reason) if cx.log.allows(&WHOLE_COPY) => {
+            (unpredicated(&with_whole_copies(body), &of, needed).or(Err(reason))?, true)
+        }
         body => (body?, false),
     };
     if !cx.log.fire(&PREDICATE, origin) {

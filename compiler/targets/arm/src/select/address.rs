@@ -57,7 +57,8 @@ impl Arm {
         if !self.features.linux || is_local {
             return vec![inst!(origin, if self.features.linux { I::RelativeAddress } else { I::Mov32 }, to, symbol)];
         }
-        let (entry, relocation) = (temporary(), if symbol.relocation.is_empty() { "(GOT_PREL)" } else { symbol.relocation });
+        let (entry, relocation) =
+            (temporary(), if symbol.relocation.is_empty() { "(GOT_PREL)" } else { symbol.relocation });
         vec![
             inst!(origin, I::RelativeAddress, entry, symbol.with_relocation(relocation)),
             inst!(origin, I::Ldr, to, Address::reg(entry, 0)).with_memory(MemoryAccess::CONSTANT),
@@ -69,7 +70,9 @@ impl Arm {
             return stack_address(s, value).unwrap_or_default();
         };
         let address = |to, symbol, is_local| {
-            self.symbol_address(to, symbol, is_local, s.origin(), || s.temporary(&GPR)).into_iter().for_each(|inst| s.push(inst));
+            self.symbol_address(to, symbol, is_local, s.origin(), || s.temporary(&GPR))
+                .into_iter()
+                .for_each(|inst| s.push(inst));
         };
         let SymbolKind::Global(id) = symbol.kind else {
             let is_local = !matches!(symbol.kind, SymbolKind::External(_));

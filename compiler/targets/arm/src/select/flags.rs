@@ -56,7 +56,11 @@ fn neighbouring(predicate: IntPredicate, bound: u32) -> Option<(IntPredicate, u3
         Ugt | Sgt => (Uge, 1),
         Eq | Ne => return None,
     };
-    let moved = if predicate.is_signed() { (bound as i32).checked_add(step)? as u32 } else { bound.checked_add_signed(step)? };
+    let moved = if predicate.is_signed() {
+        (bound as i32).checked_add(step)? as u32
+    } else {
+        bound.checked_add_signed(step)?
+    };
     Some((other.with_signedness(predicate.is_signed()), moved))
 }
 
@@ -117,7 +121,9 @@ pub(super) fn condition(s: &Selector, value: Val) -> Condition {
             emit!(s, Vfp::Vmrs);
             float_condition(node.float_predicate())
         }
-        (Op::SAddO | Op::UAddO | Op::SSubO | Op::USubO, _) if value.index == 1 => overflowing(s, &node, s.temporary(&GPR).into()),
+        (Op::SAddO | Op::UAddO | Op::SSubO | Op::USubO, _) if value.index == 1 => {
+            overflowing(s, &node, s.temporary(&GPR).into())
+        }
         (Op::And, &[a, b]) if s.has_one_use(value) => {
             Flexible::of(s, b).emit(s, I::Tst, [a.into()]);
             Condition::Ne
@@ -169,14 +175,18 @@ impl Arm {
 
     /// result = `a` if the flags meet `holds`, and else `b`.
     pub(super) fn choose(&self, s: &Selector, result: Val, holds: Condition, a: Val, b: Val) {
-        let small = |value| word(s, value).filter(|&word| word <= 0xffff || is_modified_immediate(word) || is_modified_immediate(!word));
+        let small = |value| {
+            word(s, value).filter(|&word| word <= 0xffff || is_modified_immediate(word) || is_modified_immediate(!word))
+        };
         match (small(a), small(b)) {
             (Some(value @ (1 | u32::MAX)), Some(0)) => self.set(s, result, holds, value),
             (Some(0), Some(value @ (1 | u32::MAX))) => self.set(s, result, holds.opposite(), value),
             (Some(value), _) => emit!(s, I::MovIf, result, b, i64::from(value), holds.code()),
             (_, Some(value)) => emit!(s, I::MovIf, result, a, i64::from(value), holds.opposite().code()),
             _ if self.features.v8_1m => emit!(s, I::Csel, result, a, b, holds.code()),
-            _ if s.has_one_use(a) && !s.has_one_use(b) => emit!(s, I::MovIf, result, a, s.reg(b), holds.opposite().code()),
+            _ if s.has_one_use(a) && !s.has_one_use(b) => {
+                emit!(s, I::MovIf, result, a, s.reg(b), holds.opposite().code())
+            }
             _ => emit!(s, I::MovIf, result, b, s.reg(a), holds.code()),
         }
     }

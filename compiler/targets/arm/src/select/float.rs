@@ -24,10 +24,12 @@ pub(super) fn select(s: &Selector, id: NodeId, node: &Node) -> Option<()> {
     let (result, ty) = (s.result(id, 0), node.ty());
     let sized = |op: Vfp| op.sized(ty.bits());
     match (node.op, node.inputs()) {
-        (Op::ConstantFp, _) => match constant_code(s, result).filter(|_| s.env.lowering.action(Op::FAdd, ty, ty) == Legal) {
-            Some(code) => emit!(s, sized(Vfp::VmovConstantS), result, code),
-            None => emit!(s, sized(Vfp::VldrLiteralS), result, s.pool_symbol(result)?),
-        },
+        (Op::ConstantFp, _) => {
+            match constant_code(s, result).filter(|_| s.env.lowering.action(Op::FAdd, ty, ty) == Legal) {
+                Some(code) => emit!(s, sized(Vfp::VmovConstantS), result, code),
+                None => emit!(s, sized(Vfp::VldrLiteralS), result, s.pool_symbol(result)?),
+            }
+        }
         (Op::Load, &[at]) => emit!(s, sized(Vfp::VldrS), result, at),
         (Op::Store, &[value, at]) => emit!(s, Vfp::VstrS.sized(value.ty.bits()), value, at),
         (Op::BitCast, &[a]) => s.copy(s.def(result), a),
@@ -35,10 +37,12 @@ pub(super) fn select(s: &Selector, id: NodeId, node: &Node) -> Option<()> {
             let holds = flags::condition(s, test);
             emit!(s, sized(Vfp::VmovIfS), result, b, a, holds.code());
         }
-        (Op::Fma, &[a, b, c]) => match [(a, b), (b, a)].into_iter().find_map(|(x, y)| Some((s.as_unary(x, Op::FNeg)?, y))) {
-            Some((a, b)) => emit!(s, sized(Vfp::VfmsS), result, c, a, b),
-            None => emit!(s, sized(Vfp::VfmaS), result, c, a, b),
-        },
+        (Op::Fma, &[a, b, c]) => {
+            match [(a, b), (b, a)].into_iter().find_map(|(x, y)| Some((s.as_unary(x, Op::FNeg)?, y))) {
+                Some((a, b)) => emit!(s, sized(Vfp::VfmsS), result, c, a, b),
+                None => emit!(s, sized(Vfp::VfmaS), result, c, a, b),
+            }
+        }
         (Op::SiToFp | Op::UiToFp, &[a]) => {
             let bits = s.temporary(&SPR);
             s.copy(bits, a);

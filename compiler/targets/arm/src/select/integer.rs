@@ -61,7 +61,9 @@ impl Flexible {
 /// `op`, or `swapped` with the inputs exchanged if that folds more.
 fn data(s: &Selector, op: I, swapped: I, result: Val, a: Val, b: Val) {
     match (Flexible::of(s, a), Flexible::of(s, b)) {
-        (first, second) if first.is_folded() && !second.is_folded() => first.emit(s, swapped, [result.into(), b.into()]),
+        (first, second) if first.is_folded() && !second.is_folded() => {
+            first.emit(s, swapped, [result.into(), b.into()])
+        }
         (_, second) => second.emit(s, op, [result.into(), a.into()]),
     }
 }
@@ -110,7 +112,8 @@ fn insert_field(s: &Selector, result: Val, cleared: Val, inserted: Val) -> Optio
     let (a, mask) = sole(s, cleared, Op::And)?;
     let field = !word(s, mask)?;
     let (low, width) = run_of_ones(field)?;
-    let unmasked = |value, mask| sole(s, value, Op::And).filter(|&(_, own)| word(s, own) == Some(mask)).map(|(value, _)| value);
+    let unmasked =
+        |value, mask| sole(s, value, Op::And).filter(|&(_, own)| word(s, own) == Some(mask)).map(|(value, _)| value);
     let is_inside = s.known_bits(inserted).zero.low_u64() as u32 | field == u32::MAX;
     let moved = unmasked(inserted, field).or(is_inside.then_some(inserted))?;
     let source = if low == 0 { moved } else { s.as_shift(moved, Op::Shl).filter(|&(_, by)| i64::from(by) == low)?.0 };
@@ -143,11 +146,19 @@ fn shift(s: &Selector, op: Op, result: Val, a: Val, amount: Val) -> Option<()> {
     match (word(s, amount).map(|by| by % 32), s.as_shift(a, Op::Shl)) {
         (Some(0), _) => s.copy(s.def(result), a),
         (Some(by), Some((source, left))) if matches!(op, Op::LShr | Op::AShr) && left <= by && s.has_one_use(a) => {
-            emit!(s, if op == Op::AShr { I::Sbfx } else { I::Ubfx }, result, source, i64::from(by - left), i64::from(32 - by));
+            emit!(
+                s,
+                if op == Op::AShr { I::Sbfx } else { I::Ubfx },
+                result,
+                source,
+                i64::from(by - left),
+                i64::from(32 - by)
+            );
         }
         (Some(by), _) => emit!(s, shift, result, a, i64::from(by)),
         _ => {
-            let unmasked = s.as_binary(amount, Op::And).filter(|&(_, mask)| op == Op::RotR && word(s, mask) == Some(31));
+            let unmasked =
+                s.as_binary(amount, Op::And).filter(|&(_, mask)| op == Op::RotR && word(s, mask) == Some(31));
             emit!(s, shift, result, a, unmasked.map_or(amount, |(amount, _)| amount));
         }
     }
@@ -158,7 +169,8 @@ fn shift(s: &Selector, op: Op, result: Val, a: Val, amount: Val) -> Option<()> {
 fn saturate(s: &Selector, op: Op, result: Val, inner: Val, outer_bound: Val) -> Option<()> {
     let (value, inner_bound) = sole(s, inner, if op == Op::SMin { Op::SMax } else { Op::SMin })?;
     let (low, high) = if op == Op::SMin { (inner_bound, outer_bound) } else { (outer_bound, inner_bound) };
-    let (low, high) = (s.small_constant(low)?, s.small_constant(high).filter(|&high| high > 0 && high & (high + 1) == 0)?);
+    let (low, high) =
+        (s.small_constant(low)?, s.small_constant(high).filter(|&high| high > 0 && high & (high + 1) == 0)?);
     let (op, sign) = if low == 0 { (I::Usat, 0) } else { (low == !high).then_some((I::Ssat, 1))? };
     s.absorb(inner);
     emit!(s, op, result, value, i64::from(high.count_ones()) + sign);
@@ -169,14 +181,18 @@ fn saturate(s: &Selector, op: Op, result: Val, inner: Val, outer_bound: Val) -> 
 fn chain(s: &Selector, id: NodeId, node: &Node) {
     let (a, b) = node.operands.split_at(node.types.len());
     let is_sum = node.op == Op::AddParts;
-    if is_sum && a.len() == 2 && [(a, b), (b, a)].into_iter().any(|(product, rest)| multiply_add(s, id, product, rest).is_some()) {
+    if is_sum
+        && a.len() == 2
+        && [(a, b), (b, a)].into_iter().any(|(product, rest)| multiply_add(s, id, product, rest).is_some())
+    {
         return;
     }
     for (index, (&x, &y)) in a.iter().zip(b).enumerate() {
         let (x, y) = if is_sum && word(s, x).is_some() { (y, x) } else { (x, y) };
         let (result, is_last) = (s.result(id, index), index + 1 == a.len());
         // Adding c with a carry is subtracting ~c with one.
-        let opposite = word(s, y).filter(|&c| !is_modified_immediate(c)).map(|c| if index == 0 { c.wrapping_neg() } else { !c });
+        let opposite =
+            word(s, y).filter(|&c| !is_modified_immediate(c)).map(|c| if index == 0 { c.wrapping_neg() } else { !c });
         let opposite = opposite.filter(|&c| is_modified_immediate(c));
         let forms = if is_sum == opposite.is_none() { [I::Adds, I::Adcs, I::Adc] } else { [I::Subs, I::Sbcs, I::Sbc] };
         let op = forms[usize::from(index > 0) + usize::from(is_last)];
@@ -226,7 +242,9 @@ impl Arm {
                 return Some(());
             }
             (Op::SExtInReg, _) => (node.bits(), [I::Sxtab, I::Sxtah]),
-            (Op::And, &[_, mask]) => (word(s, mask).filter(|mask| matches!(mask, 0xff | 0xffff))?.count_ones(), [I::Uxtab, I::Uxtah]),
+            (Op::And, &[_, mask]) => {
+                (word(s, mask).filter(|mask| matches!(mask, 0xff | 0xffff))?.count_ones(), [I::Uxtab, I::Uxtah])
+            }
             _ => return None,
         };
         let (source, low) = field(s, node.operands[0], width);

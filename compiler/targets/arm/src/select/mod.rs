@@ -22,7 +22,8 @@ pub(crate) const ATOMIC_UPDATES: [RmwOp; 5] = [RmwOp::Add, RmwOp::Sub, RmwOp::An
 impl Arm {
     pub(crate) fn select_node(&self, s: &Selector, id: NodeId, node: &Node) -> Option<()> {
         let inputs = node.inputs();
-        let mut types = node.types.iter().copied().chain(inputs.iter().map(|input| input.ty)).filter(|ty| !ty.is_chain());
+        let mut types =
+            node.types.iter().copied().chain(inputs.iter().map(|input| input.ty)).filter(|ty| !ty.is_chain());
         match node.op {
             Op::Br => emit!(s, I::B, node.blocks()[0]),
             Op::BrCond => flags::branch(s, node),
@@ -72,7 +73,10 @@ impl Arm {
             _ if ty.is_float() => float::select(s, id, node)?,
             _ => transfer(s, id, node),
         }
-        if [access.ordering, access.failure_ordering].iter().any(|ordering| matches!(ordering, Acquire | AcqRel | SeqCst)) {
+        if [access.ordering, access.failure_ordering]
+            .iter()
+            .any(|ordering| matches!(ordering, Acquire | AcqRel | SeqCst))
+        {
             self.fence(s, node);
         }
         Some(())
@@ -84,7 +88,8 @@ fn transfer(s: &Selector, id: NodeId, node: &Node) {
     if node.op == Op::Store {
         return emit!(s, [I::Strb, I::Strh, I::Str][size], node.operands[1], node.address());
     }
-    let loads = if node.memory().extension == Op::SExt { [I::Ldrsb, I::Ldrsh, I::Ldr] } else { [I::Ldrb, I::Ldrh, I::Ldr] };
+    let loads =
+        if node.memory().extension == Op::SExt { [I::Ldrsb, I::Ldrsh, I::Ldr] } else { [I::Ldrb, I::Ldrh, I::Ldr] };
     emit!(s, loads[size], s.result(id, 0), node.address());
 }
 

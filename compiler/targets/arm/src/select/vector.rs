@@ -84,7 +84,8 @@ fn direct(op: Op) -> Option<(Mve, Option<Lanes>)> {
 fn lanewise(s: &Selector, node: &Node, result: Val) -> Option<Inst> {
     let bits = node.ty().bits();
     let make = |op: Mve, inputs: &[Input], lanes: Option<i64>| {
-        let mut all: Vec<Input> = [result.into()].into_iter().chain(inputs.iter().cloned()).chain(lanes.map(Input::from)).collect();
+        let mut all: Vec<Input> =
+            [result.into()].into_iter().chain(inputs.iter().cloned()).chain(lanes.map(Input::from)).collect();
         Some(s.inst(op.into(), &mut all))
     };
     // Of two operands that commute, the one that is the same in every lane goes last.
@@ -96,7 +97,9 @@ fn lanewise(s: &Selector, node: &Node, result: Val) -> Option<Inst> {
     match (node.op, node.operands.as_slice()) {
         (Op::Sub, &[a, b]) if s.is_zero(a) => make(Mve::Vneg, &[b.into()], Some(Lanes::Signed.of(bits))),
         (Op::Xor, &[a, b]) if s.is_all_ones(b) => make(Mve::Vmvn, &[a.into()], None),
-        (Op::And, &[a, b]) if bits > 8 && s.splat_constant(b).is_some_and(|mask| mask.low_u64() == (1 << (bits / 2)) - 1) => {
+        (Op::And, &[a, b])
+            if bits > 8 && s.splat_constant(b).is_some_and(|mask| mask.low_u64() == (1 << (bits / 2)) - 1) =>
+        {
             make(Mve::Vmovlb, &[a.into()], Some(Lanes::Unsigned.of(bits / 2)))
         }
         (Op::And, &[a, b]) if let Some(negated) = s.as_not(b) => make(Mve::Vbic, &[a.into(), negated.into()], None),
@@ -105,10 +108,13 @@ fn lanewise(s: &Selector, node: &Node, result: Val) -> Option<Inst> {
         }
         (Op::Fma, &[a, b, c]) => {
             let (a, b) = ordered(a, b);
-            let (op, b) = s.splat_value(b).map_or((Mve::Vfma, b.into()), |factor| (Mve::VfmaScalar, in_core(s, factor).into()));
+            let (op, b) =
+                s.splat_value(b).map_or((Mve::Vfma, b.into()), |factor| (Mve::VfmaScalar, in_core(s, factor).into()));
             make(op, &[c.into(), a.into(), b], Some(Lanes::Float.of(bits)))
         }
-        (Op::BSwap, &[a]) => make(if bits == 16 { Mve::Vrev16 } else { Mve::Vrev32 }, &[a.into()], Some(Lanes::Bits.of(8))),
+        (Op::BSwap, &[a]) => {
+            make(if bits == 16 { Mve::Vrev16 } else { Mve::Vrev32 }, &[a.into()], Some(Lanes::Bits.of(8)))
+        }
         (op, &[a, b]) if op.is_shift() => {
             let lanes = Some(Lanes::with_sign(op == Op::AShr).of(bits));
             match s.shift_amount(b).filter(|&by| by > 0).map(i64::from) {
@@ -173,7 +179,8 @@ fn compare(s: &Selector, node: &Node, result: Val) -> Inst {
 
 /// There is one predicate register, so two masks meet in core registers, unless one can predicate the other's making.
 fn combine_masks(s: &Selector, op: Op, result: Val, a: Val, b: Val) {
-    let is_test = |&(_, test): &(Val, Val)| op == Op::And && matches!(s.op(test), Op::ICmp | Op::FCmp) && s.has_one_use(test);
+    let is_test =
+        |&(_, test): &(Val, Val)| op == Op::And && matches!(s.op(test), Op::ICmp | Op::FCmp) && s.has_one_use(test);
     if let Some((mask, test)) = [(a, b), (b, a)].into_iter().find(is_test) {
         s.absorb(test);
         return s.push(predicated(s, compare(s, &s.node(test), result), mask));
@@ -196,7 +203,9 @@ fn blend(s: &Selector, result: Val, mask: Val, value: Val, other: Val) {
     let may_merge = s.has_one_use(value) && (!accumulates || node.op == Op::Fma && node.operands[2] == other);
     let inst = match may_merge.then(|| lanewise(s, &node, result)).flatten() {
         Some(inst) => inst,
-        None if machine_inputs(s, mask, Mve::Vctp).is_some() => s.inst(Mve::Vmov.into(), &mut [result.into(), value.into()]),
+        None if machine_inputs(s, mask, Mve::Vctp).is_some() => {
+            s.inst(Mve::Vmov.into(), &mut [result.into(), value.into()])
+        }
         None => return emit!(s, Mve::Vpsel, result, value, other, mask),
     };
     let kept = RegOperand { tied_to: Some(0), ..RegOperand::read(s.reg(other)).with_flags(RegFlags::IMPLICIT) };
@@ -218,7 +227,8 @@ fn immediate(word: u32) -> Option<(Mve, u32, u32)> {
 fn constant(s: &Selector, result: Val) -> Option<()> {
     let (bits, core) = (s.constant_bits(result)?, s.temporary(&GPR));
     if is_mask(result.ty) {
-        let word = (0..16).filter(|byte| bits.bit(byte * result.ty.lanes() / 16)).fold(0, |word, byte| word | 1 << byte);
+        let word =
+            (0..16).filter(|byte| bits.bit(byte * result.ty.lanes() / 16)).fold(0, |word, byte| word | 1 << byte);
         s.push(encoding::constant(core, word, s.origin()));
         emit!(s, Mve::Vmsr, result, core);
         return Some(());
@@ -264,7 +274,10 @@ fn build(s: &Selector, result: Val, lanes: &[Val]) {
 fn access(s: &Selector, node: &Node, value: Val) -> Inst {
     let (memory, is_load) = (node.memory(), node.types.len() == 2);
     if node.address().ty.is_vector() {
-        return s.inst(if is_load { Mve::Vgather } else { Mve::Vscatter }.into(), &mut [value.into(), node.address().into()]);
+        return s.inst(
+            if is_load { Mve::Vgather } else { Mve::Vscatter }.into(),
+            &mut [value.into(), node.address().into()],
+        );
     }
     let bytes = memory.ty.scalar().bytes().min(memory.align().bytes());
     if memory.ty == value.ty {
@@ -301,7 +314,9 @@ pub(super) fn select(s: &Selector, id: NodeId, node: &Node) -> Option<()> {
         }
         (Op::InsertElement, &[vector, lane, index]) if lane.ty.is_float() => {
             let at = position(index)?;
-            let pick = |index: i64| (index, if index == at { s.reg(lane).into() } else { lane_of(s, vector, index as u32).into() });
+            let pick = |index: i64| {
+                (index, if index == at { s.reg(lane).into() } else { lane_of(s, vector, index as u32).into() })
+            };
             join_floats(s, result, (0..4).filter(|&index| index == at || !s.is_undef(vector)).map(pick));
         }
         (Op::InsertElement, &[vector, lane, index]) => {
