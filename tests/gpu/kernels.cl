@@ -233,11 +233,14 @@ APART struct record reshape(struct record given, uint by) {
   return given;
 }
 
+APART uint remainder_of(uint a, uint b) { return a % b; }
+
 APART uint greatest_divisor(uint a, uint b, global uint *count) {
-  if (b == 0) return a + LOCAL_ID;
-  uint result = greatest_divisor(b, a % b, count);
-  ++*count;
-  return result;
+  for (; b != 0; ++*count) {
+    uint rest = remainder_of(a, b);
+    a = b, b = rest;
+  }
+  return a + LOCAL_ID;
 }
 
 KERNEL(calls) {
@@ -253,7 +256,11 @@ KERNEL(stack_arguments) {
   out[ID] = weigh(rows[ID % 64], rows[in[2] % 64], long_at(in, ID), ID, real(in[ID])) + weigh(rows[1], rows[ID], 5, 6, 7);
 }
 
-APART uint sum_of(const uint *words, uint count) { return count ? words[count - 1] + 3 * sum_of(words, count - 1) : 0; }
+APART uint sum_of(const uint *words, uint count) {
+  uint sum = 0;
+  for (uint i = 0; i < count; i++) sum = 3 * sum + words[i];
+  return sum;
+}
 
 KERNEL(generic_pointers) {
   local uint shared[GROUP + 3];

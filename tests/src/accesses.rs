@@ -55,7 +55,8 @@ struct Block<'a> {
 
 impl Block<'_> {
     fn function(mut self, index: usize) -> String {
-        self.text += "  %a = alloca [80 x i8]\n  %b = alloca [80 x i8]\n  call void @fill(ptr %a)\n  call void @fill(ptr %b)\n";
+        self.text +=
+            "  %a = alloca [80 x i8]\n  %b = alloca [80 x i8]\n  call void @fill(ptr %a)\n  call void @fill(ptr %b)\n";
         (0..self.rng.u32(2..30)).for_each(|_| self.statement());
         let mut sum = "0".to_string();
         for (bits, value) in std::mem::take(&mut self.values) {
@@ -87,8 +88,10 @@ impl Block<'_> {
             }
             5 => {
                 let are_apart = base != other && (BASES[3..].contains(&base) || BASES[3..].contains(&other));
-                let (name, to, source) = (if are_apart { "memcpy" } else { "memmove" }, self.address(base, at), self.address(other, from));
-                self.text += &format!("  call void @llvm.{name}.p0.p0.i64(ptr {to}, ptr {source}, i64 {size}, i1 false)\n");
+                let (name, to, source) =
+                    (if are_apart { "memcpy" } else { "memmove" }, self.address(base, at), self.address(other, from));
+                self.text +=
+                    &format!("  call void @llvm.{name}.p0.p0.i64(ptr {to}, ptr {source}, i64 {size}, i1 false)\n");
             }
             6 if bits > 8 => {
                 let whole = self.operand(bits);

@@ -75,6 +75,33 @@ fn work_items_know_their_place_in_three_dimensions() -> Result<()> {
     })
 }
 
+/// OpenCL forbids recursion, so the kernels have none.
+#[test]
+fn lanes_recurse_to_different_depths() -> Result<()> {
+    let ir = "
+        define i32 @triangle(i32 %n) {
+          %is_zero = icmp eq i32 %n, 0
+          br i1 %is_zero, label %bottom, label %deeper
+        bottom:
+          ret i32 0
+        deeper:
+          %less = sub i32 %n, 1
+          %rest = call i32 @triangle(i32 %less)
+          %sum = add i32 %rest, %n
+          ret i32 %sum
+        }
+        define amdgpu_kernel void @sums(ptr addrspace(1) %out, ptr addrspace(1) %in) {
+          %id = call i32 @llvm.amdgcn.workitem.id.x()
+          %sum = call i32 @triangle(i32 %id)
+          %own = getelementptr i32, ptr addrspace(1) %out, i32 %id
+          store i32 %sum, ptr addrspace(1) %own
+          ret void
+        }";
+    GPUS.iter().try_for_each(|gpu| {
+        expect_same_words(&run(&mut load(ir, gpu, &BACK_END)?, "sums", 1, [6, 1, 1], &[], 6)?, &[0, 1, 3, 6, 10, 15])
+    })
+}
+
 #[test]
 fn a_branch_reaches_past_a_very_long_block() -> Result<()> {
     let steps: String = (0..7000).map(|_| "call void @llvm.amdgcn.s.sleep(i32 0)\n").collect();

@@ -10,6 +10,8 @@ use passlens_ir::{ApFloat, ApInt, FloatKind, Module};
 use passlens_tests::random::{Features, functions};
 
 const STRICT: Options = Options { budget: 4_000_000, strict: true };
+/// A mutant may never end.
+const SHORT: Limits = Limits { steps: 2000, memory: 1 << 20 };
 const MAX_INPUTS: u64 = 700;
 
 /// Words that can stand in for each other.
@@ -56,7 +58,7 @@ fn all_inputs(module: &Module) -> Option<Vec<Vec<Val>>> {
 fn refines_on_all_inputs(source: &Module, target: &Module) -> Option<bool> {
     let mut verdict = Some(true);
     for args in all_inputs(source)? {
-        let [before, after] = [source, target].map(|it| interpret::run_function(it, side(it).function, &args, Limits::default()));
+        let [before, after] = [source, target].map(|it| interpret::run_function(it, side(it).function, &args, SHORT));
         match after.refines(&before, target) {
             Some(false) => return Some(false),
             Some(true) if !after.made_choices => {}
@@ -76,7 +78,8 @@ fn verdicts_on_mutants_agree_with_trying_every_input() -> Result<()> {
         let function = functions::function(&mut rng, features, "f", 2);
         // The interpreter tries a value of `undef` bits only where it is used, so it is not the last word on them.
         let text = function.text.replace("undef", "poison");
-        let read = |text: &String| Some(passlens_ir::parse(&functions::module([(text, &function.helpers)])).ok()?.module);
+        let read =
+            |text: &String| Some(passlens_ir::parse(&functions::module([(text, &function.helpers)])).ok()?.module);
         let source = read(&text).with_context(|| format!("seed {seed} is not valid:\n{text}"))?;
         let mutant = (0..20).find_map(|_| mutate(&mut rng, &text).and_then(|mutant| Some((read(&mutant)?, mutant))));
         let Some((target, mutant)) = mutant else { continue };
@@ -108,10 +111,22 @@ fn float(rng: &mut Rng, kind: FloatKind) -> u128 {
 #[test]
 fn floating_point_circuits_agree_with_the_interpreter() -> Result<()> {
     let operations = [
-        "fadd T %a, %b", "fsub T %a, %b", "fmul T %a, %b", "fdiv T %a, %b", "call T @llvm.fma(T %a, T %b, T %c)",
-        "call T @llvm.floor(T %a)", "call T @llvm.ceil(T %a)", "call T @llvm.round(T %a)", "call T @llvm.rint(T %a)",
-        "call T @llvm.maximum(T %a, T %b)", "sitofp I %bits to T", "uitofp I %bits to T", "fptrunc fp128 %wide to T",
-        "select i1 %less, T %a, T %b", "sitofp i12 %whole to T", "uitofp i9 %natural to T",
+        "fadd T %a, %b",
+        "fsub T %a, %b",
+        "fmul T %a, %b",
+        "fdiv T %a, %b",
+        "call T @llvm.fma(T %a, T %b, T %c)",
+        "call T @llvm.floor(T %a)",
+        "call T @llvm.ceil(T %a)",
+        "call T @llvm.round(T %a)",
+        "call T @llvm.rint(T %a)",
+        "call T @llvm.maximum(T %a, T %b)",
+        "sitofp I %bits to T",
+        "uitofp I %bits to T",
+        "fptrunc fp128 %wide to T",
+        "select i1 %less, T %a, T %b",
+        "sitofp i12 %whole to T",
+        "uitofp i9 %natural to T",
     ];
     let mut rng = Rng::with_seed(1);
     for round in 0..40 * operations.len() {
@@ -126,9 +141,11 @@ fn floating_point_circuits_agree_with_the_interpreter() -> Result<()> {
              %result = select i1 %nan, I -1, I %raw\nret I %result\n}}",
             operations[round % operations.len()]
         );
-        let read = |text: &str| passlens_ir::parse(&text.replace('T', kind.name()).replace('I', &format!("i{}", kind.bits())));
+        let read =
+            |text: &str| passlens_ir::parse(&text.replace('T', kind.name()).replace('I', &format!("i{}", kind.bits())));
         let computed = read(&source)?.module;
-        let expected = interpret::run_function(&computed, side(&computed).function, &[], Limits::default()).describe(&computed);
+        let expected =
+            interpret::run_function(&computed, side(&computed).function, &[], Limits::default()).describe(&computed);
         let known = read(&format!("define I @f() {{\nret I {expected}\n}}"))?.module;
         for (from, to) in [(&computed, &known), (&known, &computed)] {
             let verdict = refine::check(side(from), side(to), &STRICT, &mut |_| true);
@@ -140,7 +157,9 @@ fn floating_point_circuits_agree_with_the_interpreter() -> Result<()> {
 
 #[test]
 fn a_hard_check_reports_progress_and_can_be_cancelled() -> Result<()> {
-    let read = |body: &str| passlens_ir::parse(&format!("define i32 @f(i32 noundef %x, i32 noundef %y) {{\n{body}\nret i32 %r\n}}"));
+    let read = |body: &str| {
+        passlens_ir::parse(&format!("define i32 @f(i32 noundef %x, i32 noundef %y) {{\n{body}\nret i32 %r\n}}"))
+    };
     let source = read("%r = urem i32 %x, %y")?.module;
     let target = read("%q = udiv i32 %x, %y\n%p = mul i32 %q, %y\n%r = sub i32 %x, %p")?.module;
     let mut shares = Vec::new();

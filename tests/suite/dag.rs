@@ -25,7 +25,10 @@ fn ten_thousand_byte_stores_merge_into_few() -> Result<()> {
     let store = |at| format!("  %p{at} = getelementptr i8, ptr %p, i64 {at}\n  store i8 0, ptr %p{at}\n");
     let folder = tempdir()?;
     let input = folder.path().join("stores.ll");
-    fs::write(&input, format!("define void @clear(ptr %p) {{\n{}  ret void\n}}\n", (0..10_000).map(store).collect::<String>()))?;
+    fs::write(
+        &input,
+        format!("define void @clear(ptr %p) {{\n{}  ret void\n}}\n", (0..10_000).map(store).collect::<String>()),
+    )?;
     let stores = tool(passlens()).arg("llc").arg(&input).succeed()?.matches("(%rdi)").count();
     ensure!((625..1000).contains(&stores), "{stores} stores are left");
     Ok(())

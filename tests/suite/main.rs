@@ -14,6 +14,7 @@ mod programs;
 mod random;
 mod reading;
 mod rules;
+mod trace;
 
 #[test]
 fn file_tests() -> anyhow::Result<()> {

@@ -70,7 +70,7 @@ impl Timing {
         ];
         let halves = || [Some(inst), inst.partner.as_deref()].into_iter().flatten();
         let has_result = counted.contains(&true) && returns(inst);
-        let is_unordered = unit == "flat" || unit == "s";
+        let is_unordered = unit == "s" || unit == "flat" && self.is_cdna;
         for (counter, is_own) in self.counters.iter().zip(counted) {
             for access in counter {
                 // A later load into the same register is fine if it cannot arrive first.

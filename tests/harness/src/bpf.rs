@@ -30,7 +30,12 @@ fn kernel() -> Result<PathBuf> {
 /// Writes the object file beside the assembly.
 pub fn assemble(assembly: &Path) -> Result<PathBuf> {
     let object = assembly.with_extension("o");
-    tool("llvm-mc-22").args(["-triple=bpfel", "-mcpu=v4", "-filetype=obj"]).arg(assembly).arg("-o").arg(&object).succeed()?;
+    tool("llvm-mc-22")
+        .args(["-triple=bpfel", "-mcpu=v4", "-filetype=obj"])
+        .arg(assembly)
+        .arg("-o")
+        .arg(&object)
+        .succeed()?;
     Ok(object)
 }
 
@@ -54,7 +59,8 @@ pub fn run(objects: &[PathBuf], packets: &[(&str, Vec<u8>)]) -> Result<BTreeMap<
     let mut qemu = limited(600, "qemu-system-x86_64");
     qemu.args("-accel tcg -m 1024 -nodefaults -nic none -display none -no-reboot -serial stdio".split(' '));
     qemu.arg("-kernel").arg(kernel()?).arg("-initrd").arg(scratch.path().join("initrd"));
-    let console = qemu.args(["-append", "console=ttyS0 loglevel=1 panic=-1 mitigations=off cryptomgr.notests"]).outcome()?.stdout;
+    let console =
+        qemu.args(["-append", "console=ttyS0 loglevel=1 panic=-1 mitigations=off cryptomgr.notests"]).outcome()?.stdout;
     ensure!(console.contains("@@ finished"), "the guest did not finish:\n{console}");
 
     let mut reports: BTreeMap<String, Vec<String>> = BTreeMap::new();

@@ -37,6 +37,10 @@ fn loops_are_right_for_every_length_and_tail_predicated_wherever_llvm_manages() 
     let outcome = M55.run(&program, &[])?;
     ensure!(outcome.status == 0, "exits with {}:\n{}", outcome.status, outcome.stdout);
     let missed: Vec<_> = theirs.iter().filter(|name| !ours.contains(name)).collect();
-    ensure!(theirs.len() >= 15 && missed.is_empty(), "of LLVM's {} loops with `letp`, we miss {missed:?}", theirs.len());
+    ensure!(
+        theirs.len() >= 15 && missed.is_empty(),
+        "of LLVM's {} loops with `letp`, we miss {missed:?}",
+        theirs.len()
+    );
     Ok(())
 }

@@ -36,7 +36,9 @@ fn literals_stay_in_reach_in_a_long_block() -> Result<()> {
 
 #[test]
 fn branches_reach_over_a_megabyte() -> Result<()> {
-    let case = |i: u32| format!("c{i}:\n  call void asm sideeffect \"b.w 1f; .space 300000; 1: @ {i}\", \"\"()\n  br label %next\n");
+    let case = |i: u32| {
+        format!("c{i}:\n  call void asm sideeffect \"b.w 1f; .space 300000; 1: @ {i}\", \"\"()\n  br label %next\n")
+    };
     let ir = format!(
         "define i32 @main() {{\nentry:\n  br label %top\ntop:\n  %i = phi i32 [ 0, %entry ], [ %j, %next ]\n  \
          %sum = phi i32 [ -15, %entry ], [ %more, %next ]\n  switch i32 %i, label %done [{} ]\n{}next:\n  \

@@ -7,7 +7,28 @@ fn ethernet(protocol: u16, payload: &[u8]) -> Vec<u8> {
 fn ipv4(protocol: u8, ttl: u8, options: &[u8], payload: &[u8]) -> Vec<u8> {
     let [high, low] = ((20 + options.len() + payload.len()) as u16).to_be_bytes();
     let version_and_length = 0x45 + options.len() as u8 / 4;
-    let header = [version_and_length, 0, high, low, 0x12, 0x34, 0x40, 0, ttl, protocol, 0xff, 0x7e, 192, 0, 2, ttl, 198, 51, 100, 7];
+    let header = [
+        version_and_length,
+        0,
+        high,
+        low,
+        0x12,
+        0x34,
+        0x40,
+        0,
+        ttl,
+        protocol,
+        0xff,
+        0x7e,
+        192,
+        0,
+        2,
+        ttl,
+        198,
+        51,
+        100,
+        7,
+    ];
     [&header[..], options, payload].concat()
 }
 

@@ -5,6 +5,7 @@ mod trial;
 use anyhow::{Context, Result, bail, ensure};
 use fastrand::Rng;
 use passlens_check::refine::Verdict;
+use passlens_opt::rewrite::Row;
 use trial::{Trial, random_relative, rows, with_defined_arguments};
 
 #[test]
@@ -20,25 +21,28 @@ fn is_beyond_the_checker(ir: &str, reason: &str) -> bool {
     !reason.contains("limit of work") || ["half", "float", "double"].iter().any(|ty| ir.contains(ty))
 }
 
+/// Whether the example is proved, or else beyond the checker.
+fn judge_example(row: &Row) -> Result<bool> {
+    let trial = Trial::of(row);
+    let ir = row.example_ir().map_err(anyhow::Error::msg)?;
+    // A rule that removes `freeze`, or is wrong only for poison, needs arguments that may be poison.
+    let defined = if row.rule.is_unsound() { None } else { trial.run(&with_defined_arguments(&ir))? };
+    let Some(rewritten) = defined.or(trial.run(&ir)?) else { bail!("it does not fire on its example:\n{ir}") };
+    match (rewritten.verdict(1_000_000)?, row.rule.is_unsound()) {
+        (Verdict::Refuted(_), true) | (Verdict::Proved, false) => Ok(true),
+        (Verdict::Unknown(reason), false) if is_beyond_the_checker(&ir, &reason) => Ok(false),
+        (verdict, _) => bail!("{verdict}\n{rewritten}"),
+    }
+}
+
 #[test]
 fn each_example_fires_its_rule_and_is_proved() -> Result<()> {
-    let (mut proved, mut undecided) = (0, 0);
-    for row in rows() {
-        let (name, trial) = (row.rule.name, Trial::of(row));
-        let ir = row.example_ir().map_err(anyhow::Error::msg).context(name)?;
-        // A rule that removes `freeze`, or is wrong only for poison, needs arguments that may be poison.
-        let defined =
-            if row.rule.is_unsound() { None } else { trial.run(&with_defined_arguments(&ir)).context(name)? };
-        let Some(rewritten) = defined.or(trial.run(&ir)?) else { bail!("{name} does not fire on its example:\n{ir}") };
-        match rewritten.verdict(1_000_000).context(name)? {
-            Verdict::Refuted(_) if row.rule.is_unsound() => {}
-            Verdict::Proved if !row.rule.is_unsound() => proved += 1,
-            Verdict::Unknown(reason) if !row.rule.is_unsound() && is_beyond_the_checker(&ir, &reason) => undecided += 1,
-            verdict => bail!("{name}: {verdict}\n{rewritten}"),
-        }
-    }
-    println!("{proved} examples are proved, and {undecided} are beyond the checker");
-    ensure!(undecided * 8 < proved, "too many examples are beyond the checker");
+    let outcomes: Vec<_> = rows().map(|row| judge_example(row).context(row.rule.name)).collect();
+    let failures: Vec<_> = outcomes.iter().filter_map(|it| Some(format!("{:#}", it.as_ref().err()?))).collect();
+    ensure!(failures.is_empty(), "{}", failures.join("\n"));
+    let undecided = outcomes.iter().filter(|outcome| matches!(outcome, Ok(false))).count();
+    println!("{} examples are decided, and {undecided} are beyond the checker", outcomes.len() - undecided);
+    ensure!(undecided * 9 < outcomes.len(), "too many examples are beyond the checker");
     Ok(())
 }
 

@@ -27,10 +27,17 @@ pub fn call(program: &Program, function: &str, arguments: &str) -> Result<Behavi
     });
     let mut output = String::from_utf8_lossy(&[outcome.stdout, outcome.stderr].concat()).into_owned();
     if output.len() > MAX_OUTPUT_BYTES {
-        output = format!("{}\n… {} bytes in all", &output[..output.floor_char_boundary(MAX_OUTPUT_BYTES)], output.len());
+        output =
+            format!("{}\n… {} bytes in all", &output[..output.floor_char_boundary(MAX_OUTPUT_BYTES)], output.len());
     }
     let is_open = ending == Ending::Returned && (result.contains("poison") || result.contains("undef"));
-    Ok(Behaviour { unbinding: ending == Ending::Undefined || is_open || outcome.made_choices, ending, result, output, place })
+    Ok(Behaviour {
+        unbinding: ending == Ending::Undefined || is_open || outcome.made_choices,
+        ending,
+        result,
+        output,
+        place,
+    })
 }
 
 /// Splits at the commas that are in no bracket or string.

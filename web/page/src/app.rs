@@ -57,7 +57,13 @@ pub fn App(props: &AppProps) -> Html {
         Latest(state.into())
     });
     let (channel, checker) = <(Channel, Checker)>::clone(&use_memo((), |()| (Channel::new(), Checker::new())));
-    let store = Store { state: latest.0.clone(), dispatcher: latest.dispatcher(), channel, checker, shell: props.shell.clone() };
+    let store = Store {
+        state: latest.0.clone(),
+        dispatcher: latest.dispatcher(),
+        channel,
+        checker,
+        shell: props.shell.clone(),
+    };
     use_worker(store.clone(), props.inbox.clone());
     use_checker(store.clone());
     use_site(store.clone());
@@ -97,7 +103,7 @@ fn use_worker(store: Store, inbox: Rc<Inbox>) {
         listener.ask(Question::Catalogue, |store, catalogue| store.dispatch(Action::Catalogue(catalogue)));
         move || {
             listener.channel.close();
-listener.checker.close();
+            listener.checker.close();
             drop(on_updates);
         }
     });

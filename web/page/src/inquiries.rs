@@ -122,7 +122,8 @@ impl Inquiry {
 
     async fn run(&self, callee: &str, (function, step): &(String, String), side: Side) -> Result<Behaviour, String> {
         self.announce(format!("Running @{callee} at {step}…"));
-        let module = self.store.channel.ask(Question::Module { function: function.clone(), step: step.clone(), side }).await?;
+        let module =
+            self.store.channel.ask(Question::Module { function: function.clone(), step: step.clone(), side }).await?;
         self.perform(Task::Run { module, function: callee.to_owned(), arguments: self.store.arguments.clone() }).await
     }
 

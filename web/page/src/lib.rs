@@ -32,7 +32,12 @@ pub struct Explorer {
 #[wasm_bindgen]
 impl Explorer {
     #[wasm_bindgen(constructor)]
-    pub fn new(parent: web_sys::Element, shell: host::Shell, ir: String, parameters: &str) -> Result<Explorer, JsError> {
+    pub fn new(
+        parent: web_sys::Element,
+        shell: host::Shell,
+        ir: String,
+        parameters: &str,
+    ) -> Result<Explorer, JsError> {
         console_error_panic_hook::set_once();
         let inbox = Rc::new(Inbox::default());
         let link = Rc::new(Link::from_parameters(parameters, ir)?);

@@ -26,7 +26,9 @@ pub fn answer(session: &mut Session, question: Question) -> Result<Answer, Strin
             let index = find_step(&trace.steps(&function), &step).ok_or(GONE)?;
             Answer::Text(trace.module(&function, index, None, side)?)
         }
-        Question::Change { function, step, rewrite } => Answer::Change(change(&mut *shown?.trace, &function, &step, rewrite)?),
+        Question::Change { function, step, rewrite } => {
+            Answer::Change(change(&mut *shown?.trace, &function, &step, rewrite)?)
+        }
         Question::Timeline => Answer::Timeline(timeline(shown?)),
         Question::Explain { step, side, word } => {
             let shown = shown?;
@@ -43,7 +45,9 @@ fn change(trace: &mut dyn Trace, function: &str, step: &str, rewrite: Option<u32
     let index = find_step(&steps, step).ok_or(GONE)?;
     let pass = steps[index].pass.to_lowercase().replace('-', "");
     if WHOLE_PROGRAM_PASSES.iter().any(|part| pass.contains(part)) {
-        return Err("This pass relies on the rest of the module, and the checker sees one function. Run can test it.".into());
+        return Err(
+            "This pass relies on the rest of the module, and the checker sees one function. Run can test it.".into()
+        );
     }
     Ok(Change {
         before: trace.module(function, index, rewrite, Side::Before)?,

@@ -28,14 +28,21 @@ pub fn align(before: &Listing, after: &Listing, renumbered: bool) -> Vec<Chunk> 
     }
     let (numbers, unchanged) = (if renumbered { match_numbers(&old, &new) } else { HashMap::new() }, HashMap::new());
     let found = if renumbered {
-        hunks(split(&old, &numbers).into_iter().map(|line| line.words), split(&new, &unchanged).into_iter().map(|line| line.words))
+        hunks(
+            split(&old, &numbers).into_iter().map(|line| line.words),
+            split(&new, &unchanged).into_iter().map(|line| line.words),
+        )
     } else {
         hunks(old.iter(), new.iter())
     };
     let mut done = 0;
     for hunk in found {
         push(&mut chunks, Chunk::Same(hunk.before.start - done));
-        pair_lines(&split(&old[indices(&hunk.before)], &numbers), &split(&new[indices(&hunk.after)], &unchanged), &mut chunks);
+        pair_lines(
+            &split(&old[indices(&hunk.before)], &numbers),
+            &split(&new[indices(&hunk.after)], &unchanged),
+            &mut chunks,
+        );
         done = hunk.before.end;
     }
     push(&mut chunks, Chunk::Same(old.len() as u32 - done));
@@ -187,7 +194,10 @@ mod tests {
     fn a_changed_line_sits_beside_its_old_form() {
         let before = "%p = alloca i32\n%y = mul i32 %x, 8\nret i32 %y";
         let changed = Chunk::Changed(vec![(5, 8), (17, 18)], vec![(5, 8), (17, 18)]);
-        assert_eq!(chunks(before, "%y = shl i32 %x, 3\nret i32 %y", false), [Chunk::Removed(1), changed, Chunk::Same(1)]);
+        assert_eq!(
+            chunks(before, "%y = shl i32 %x, 3\nret i32 %y", false),
+            [Chunk::Removed(1), changed, Chunk::Same(1)]
+        );
     }
 
     #[test]

@@ -55,7 +55,8 @@ fn read_command(command: &str, line: u32, catalogue: &Catalogue) -> Option<RunLi
 
 #[test]
 fn flags_become_settings_or_are_named() {
-    let input = "; RUN: opt < %s -passes='a<b>,c' -S \\\n; RUN:   -odd=1 | FileCheck -x\n; RUN: llc -mtriple bpfel %s -o -";
+    let input =
+        "; RUN: opt < %s -passes='a<b>,c' -S \\\n; RUN:   -odd=1 | FileCheck -x\n; RUN: llc -mtriple bpfel %s -o -";
     let lines = find(input, &Catalogue::default());
     assert_eq!(lines[0].settings.passes.as_deref(), Some("a<b>,c"));
     assert_eq!(lines[0].ignored, ["-odd=1"]);

@@ -173,7 +173,14 @@ impl Session {
             let open = |settings| compiled::open(&self.input, settings);
             (open(&self.settings)?, self.rival_settings.as_ref().map(open).transpose()?)
         };
-        Ok(Shown { contents: trace.contents(), trace, rival, function: String::new(), steps: Vec::new(), prepared: Vec::new() })
+        Ok(Shown {
+            contents: trace.contents(),
+            trace,
+            rival,
+            function: String::new(),
+            steps: Vec::new(),
+            prepared: Vec::new(),
+        })
     }
 
     /// A back end may have refused a function since the input was read.
@@ -205,7 +212,8 @@ impl Shown {
         self.function = chosen.name.clone();
         self.prepared.clear();
         self.steps = self.trace.steps(&self.function);
-        let parting = self.rival.as_mut().and_then(|rival| rival::parting(&mut *self.trace, &mut **rival, &self.function));
+        let parting =
+            self.rival.as_mut().and_then(|rival| rival::parting(&mut *self.trace, &mut **rival, &self.function));
         Some(FunctionTrace {
             function: self.function.clone(),
             steps: self.steps.clone(),

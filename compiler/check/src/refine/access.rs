@@ -87,7 +87,8 @@ impl<'t> Run<'t> {
         let [argument, other] =
             [MemoryKind::Argument, MemoryKind::Other].map(|kind| self.terms.truth(effects.on(kind).contains(mode)));
         let is_allowed = pointer.argument.is_zero().choose(other, argument);
-        let is_disputed = self.world.otherwise("reads of constants", !is_allowed & self.terms.truth(!pointer.object.is_number()));
+        let is_disputed =
+            self.world.otherwise("reads of constants", !is_allowed & self.terms.truth(!pointer.object.is_number()));
         let is_exempt = World::is_local(pointer.object) | self.world.is_constant(pointer.object) & !is_disputed;
         let opposite = if mode == ModRef::WRITE { Attr::ReadOnly } else { Attr::WriteOnly };
         !is_allowed & !is_exempt | self.is_based_on(pointer, |attrs| attrs.has(Attr::ReadNone) || attrs.has(opposite))
@@ -153,7 +154,11 @@ impl<'t> Run<'t> {
                 self.undefined_if(conflicts);
                 if !(self.is_source || a.writes && b.writes) {
                     // Compilers speculate loads of dereferenceable memory, as if such a read only gave poison.
-                    self.note(Caveat::Doubt, conflicts, "a load in the target may read what a `noalias` argument writes");
+                    self.note(
+                        Caveat::Doubt,
+                        conflicts,
+                        "a load in the target may read what a `noalias` argument writes",
+                    );
                 }
             }
         }
@@ -287,7 +292,8 @@ impl<'t> Run<'t> {
         let [mut bits, mut poison] = self.pack(lanes);
         if let padding @ 1.. = 8 * size as u32 - bits.width() {
             bits = self.undef(padding, Family::Undef as u32).concat(bits);
-            let is_scrambled = self.world.otherwise("types that are not whole bytes", self.terms.truth(self.layout.big_endian));
+            let is_scrambled =
+                self.world.otherwise("types that are not whole bytes", self.terms.truth(self.layout.big_endian));
             poison = poison | is_scrambled.spread(poison.width());
         }
         let poison = poison.resize(bits.width(), false);
@@ -307,11 +313,17 @@ impl<'t> Run<'t> {
         let mut lanes = self.unpack(packed, ty);
         if !self.layout.size_in_bits(ty).is_multiple_of(8) && !packed[0].has_undef() && self.is_source {
             let has_stored = self.writes.iter().any(|write| !matches!(*write.effect, Effect::Call { .. }));
-            self.note(Caveat::Doubt, self.terms.truth(has_stored), "a type that is not whole bytes is read from another");
+            self.note(
+                Caveat::Doubt,
+                self.terms.truth(has_stored),
+                "a type that is not whole bytes is read from another",
+            );
         }
         if !self.ctx.is_ptr(ty) {
-            let is_address = |byte: &Scalar<'t>| !byte.object.is_zero() & !byte.object.equals(byte.object.like(NO_POINTER));
-            let is_punned = self.world.otherwise("reading a pointer as a number", self.terms.any(bytes.iter().map(is_address)));
+            let is_address =
+                |byte: &Scalar<'t>| !byte.object.is_zero() & !byte.object.equals(byte.object.like(NO_POINTER));
+            let is_punned =
+                self.world.otherwise("reading a pointer as a number", self.terms.any(bytes.iter().map(is_address)));
             lanes.iter_mut().for_each(|lane| *lane = lane.poison_if(is_punned));
         } else if !(packed[0].has_undef() && bytes.iter().all(|byte| byte.object.is_true())) {
             let is_number = self.terms.any(bytes.iter().map(|byte| byte.object.equals(byte.object.like(NO_POINTER))));

@@ -92,8 +92,10 @@ impl<'t> Run<'t> {
         let lanes = argument.lanes.iter().zip(&argument.is_undef).map(lane).collect();
         let lanes = self.apply_attributes(&[attrs], ty, lanes);
         if attrs.has(Attr::NoAlias) && self.is_source {
-            let others = world.arguments.iter().enumerate().filter(|&(other, _)| other != index).flat_map(|(_, it)| &it.lanes);
-            let is_shared = self.terms.any(others.map(|other| !other.object.is_zero() & other.object.equals(lanes[0].object)));
+            let others =
+                world.arguments.iter().enumerate().filter(|&(other, _)| other != index).flat_map(|(_, it)| &it.lanes);
+            let is_shared =
+                self.terms.any(others.map(|other| !other.object.is_zero() & other.object.equals(lanes[0].object)));
             self.undefined_if(world.otherwise("`noalias`", is_shared));
         }
         if attrs.has(Attr::Writable) {

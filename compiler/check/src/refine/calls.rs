@@ -5,7 +5,8 @@
 //! The callee may do anything, and the behaviour is undefined if that is more than the attributes allow.
 
 use passlens_ir::{
-    Align, Attr, AttrSet, Attributes, CaptureParts, Flags, Inst, InstData, Intrinsic, MemoryEffects, MemoryKind, ModRef, Op, print,
+    Align, Attr, AttrSet, Attributes, CaptureParts, Flags, Inst, InstData, Intrinsic, MemoryEffects, MemoryKind,
+    ModRef, Op, print,
 };
 
 use super::attributes::{PASSING, could_excuse, unmodelled};
@@ -245,7 +246,8 @@ impl<'t> Run<'t> {
 
     fn capture_arguments(&mut self, call: &Call<'t>, key: Term<'t>) {
         for (index, pointer) in self.pointers(call) {
-            for (what, part) in [("keeps address", CaptureParts::ADDRESS), ("keeps pointer", CaptureParts::PROVENANCE)] {
+            for (what, part) in [("keeps address", CaptureParts::ADDRESS), ("keeps pointer", CaptureParts::PROVENANCE)]
+            {
                 let allows = |set: &AttrSet| (set.captures().ret | set.captures().other).intersects(part);
                 let is_allowed = call.param(index).into_iter().all(allows);
                 let captures = self.conduct(key, what, index, is_allowed);

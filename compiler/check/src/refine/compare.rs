@@ -55,7 +55,8 @@ impl<'t> Comparison<'t> {
         let is_free = source.object.is_zero() | source.object.equals(source.object.like(NO_POINTER));
         // A pointer that is loaded from the bytes of a number finds its object again.
         let is_number = target.object.equals(target.object.like(NO_POINTER));
-        let is_restored = is_number & !self.runs[0].world.otherwise("reading a number as a pointer", is_number & !is_free);
+        let is_restored =
+            is_number & !self.runs[0].world.otherwise("reading a number as a pointer", is_number & !is_free);
         let is_entitled = is_free | source.object.equals(target.object) | is_restored;
         if source.poison.width() == 1 {
             return source.poison | !target.poison & source.bits.equals(target.bits) & is_entitled;
@@ -181,7 +182,8 @@ impl<'t> Comparison<'t> {
         let poison = terms.any(arguments.chain(replies).chain(bytes).filter(|poison| !poison.has_universal()));
         let is_undefined = terms.any(self.runs[1].undefined.iter().copied());
         let small = within(SMALL_OBJECT);
-        let pointers = world.arguments.iter().flat_map(|argument| &argument.lanes).filter(|lane| !lane.object.is_false());
+        let pointers =
+            world.arguments.iter().flat_map(|argument| &argument.lanes).filter(|lane| !lane.object.is_false());
         let has_null = terms.any(pointers.map(|pointer| pointer.bits.is_zero()));
         let wishes = [small & !poison & !has_null, small, small & is_undefined, terms.truth(true)];
         wishes.into_iter().collect::<IndexSet<_>>().into_iter().collect()

@@ -121,7 +121,7 @@ impl<'t> Run<'t> {
         let target = if matches!(op, Op::FpExt | Op::FpTrunc) { self.format(data.ty)? } else { format };
         let flags = if matches!(op, Op::FCmp | Op::FNeg) { Flags::empty() } else { data.flags };
         let loosened: Vec<_> = args.iter().map(|lanes| self.with_either_zero(flags, from, lanes)).collect();
-        
+
         let result = each_lane(&loosened, |lanes| {
             let (a, b, formats) = (lanes[0].bits, lanes[lanes.len() - 1].bits, [format, target]);
             let [plain_a, plain_b] = [a, b].map(|input| *self.plain_floats.get(&input).unwrap_or(&input));
@@ -138,7 +138,9 @@ impl<'t> Run<'t> {
                 Op::FDiv => self.arithmetic("fdiv", formats, &[a, b], |it| format.divide(it[0], it[1])),
                 Op::FRem => {
                     let known = self.ctx.scalar_float_kind(from).zip(plain_a.value().zip(plain_b.value()));
-                    let result = match known.map(|(kind, (a, b))| ApFloat::from_bits(kind, &a).rem(ApFloat::from_bits(kind, &b))) {
+                    let result = match known
+                        .map(|(kind, (a, b))| ApFloat::from_bits(kind, &a).rem(ApFloat::from_bits(kind, &b)))
+                    {
                         Some(remainder) if remainder.is_nan() => format.nan(a),
                         Some(remainder) => self.terms.number(remainder.to_bits()),
                         None => {

@@ -10,7 +10,8 @@ const MAX_COMPARED_BYTES: u64 = 64;
 const MAX_KNOWN_STRING: u64 = 256;
 const MAX_UNKNOWN_STRING: u64 = 8;
 
-const PREFIXES: &str = "_Znw _Zna _Zdl _Zda _ZSt __ _IO mem str stp wcs wmem fget fput fseek ftell fstat getc putc exec vec_";
+const PREFIXES: &str =
+    "_Znw _Zna _Zdl _Zda _ZSt __ _IO mem str stp wcs wmem fget fput fseek ftell fstat getc putc exec vec_";
 const ENDINGS: &str = "alloc allocf _unlocked memalign";
 const NAMES: &str = "abort abs access acos acosh asin asinh atan atan2 atanh atexit atof atoi atol atoll bcmp bcopy bzero \
     cabs cbrt ceil chmod chown clearerr closedir copysign cos cosh ctermid erf exit _Exit exp exp10 exp2 expm1 fabs fclose \
@@ -23,7 +24,8 @@ const NAMES: &str = "abort abs access acos acosh asin asinh atan atan2 atanh ate
 pub fn is_standard(name: &str) -> bool {
     let stems = [name, name.strip_suffix(['f', 'l']).unwrap_or(name), name.trim_end_matches(['l', '6', '4'])];
     let is_formatting = matches!(name.trim_start_matches(['v', 'f', 's', 'n', 'i', 'a', 'd']), "printf" | "canf");
-    is_formatting || PREFIXES.split(' ').any(|prefix| name.starts_with(prefix))
+    is_formatting
+        || PREFIXES.split(' ').any(|prefix| name.starts_with(prefix))
         || ENDINGS.split(' ').any(|ending| name.ends_with(ending))
         || NAMES.split_whitespace().any(|known| stems.contains(&known))
 }
@@ -48,7 +50,9 @@ impl<'t> Run<'t> {
                 if ctx.is_ptr(a) && ctx.is_ptr(b) && ctx.is_int(size) =>
             {
                 match lanes[2].bits.small_value() {
-                    Some(size @ ..=MAX_COMPARED_BYTES) => self.compare_memory([lanes[0], lanes[1]], size, width, name == "memcmp")?,
+                    Some(size @ ..=MAX_COMPARED_BYTES) => {
+                        self.compare_memory([lanes[0], lanes[1]], size, width, name == "memcmp")?
+                    }
                     // It may also be poison, so only a source is known to allow zero.
                     _ if self.is_source && data.operand(0) == data.operand(1) => {
                         self.doubt("a comparison of memory with itself");

@@ -160,7 +160,9 @@ impl<'t> Run<'t> {
             }
             let (count, size) = match position != 0 && self.ctx.struct_body(outer).is_some() {
                 true => (world.address(1), world.address(self.layout.member_offset(outer, field))),
-                false if position != 0 && self.ctx.is_vector(outer) => (index.resize(bits, true), world.address(self.layout.store_size(ty))),
+                false if position != 0 && self.ctx.is_vector(outer) => {
+                    (index.resize(bits, true), world.address(self.layout.store_size(ty)))
+                }
                 false => (index.resize(bits, true), world.address(self.layout.alloc_size(ty))),
             };
             let (offset, moved) = (count * size, address + count * size);

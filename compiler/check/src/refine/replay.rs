@@ -177,7 +177,10 @@ impl<'a, 't> Replay<'a, 't> {
         }
         for &number in spans.keys().filter(|&&number| number != 0 && World::is_local(world.number(number)).is_false()) {
             if !self.objects.contains_key(&number) {
-                self.objects.insert(number, (machine.memory.allocate_at(ObjectKind::Outside, 0, 0, world.pointer_bits).ok()?, 0));
+                self.objects.insert(
+                    number,
+                    (machine.memory.allocate_at(ObjectKind::Outside, 0, 0, world.pointer_bits).ok()?, 0),
+                );
             }
         }
         filled_later.into_iter().try_for_each(|(pointer, init)| machine.initialise(pointer, init)).ok()
@@ -308,7 +311,7 @@ impl<'a, 't> Replay<'a, 't> {
                 (Some(object), Some(other)) if before.poison == 0 && object != other => {
                     self.are_distinct(object, Some(other))
                 }
-                
+
                 _ => {
                     (((before.value ^ after.value) | after.undef) & !before.undef | after.poison) & !before.poison != 0
                 }
@@ -362,8 +365,10 @@ impl<'a, 't> Replay<'a, 't> {
                 bytes.entry(object).or_default().insert(offset, show_byte(Byte { value, undef: 0, poison }, false));
             }
         }
-        for (&object, (start, size)) in
-            self.objects.iter().filter(|(it, (_, size))| *size != 0 && self.global_name(**it).is_none() || bytes.contains_key(it))
+        for (&object, (start, size)) in self
+            .objects
+            .iter()
+            .filter(|(it, (_, size))| *size != 0 && self.global_name(**it).is_none() || bytes.contains_key(it))
         {
             let read =
                 bytes.get(&object).into_iter().flatten().take(SHOWN_BYTES).map(|(at, byte)| format!(", [{at}] {byte}"));

@@ -85,7 +85,9 @@ impl<'t> Matcher<'t> {
                 Kind::Mul if let Some(shift) = other.value().and_then(|factor| factor.exact_log2()) => {
                     work.push((open, goal.shift(Kind::LShr, goal.like(shift.into()))));
                 }
-                Kind::Mul | Kind::UDiv if operands[1].has_universal() => work.extend([(operands[0], goal), (operands[1], goal.like(1))]),
+                Kind::Mul | Kind::UDiv if operands[1].has_universal() => {
+                    work.extend([(operands[0], goal), (operands[1], goal.like(1))])
+                }
                 Kind::And => work.extend([(open, goal), (other, goal)]),
                 Kind::URem | Kind::Shl | Kind::LShr | Kind::AShr => work.push((operands[0], goal)),
                 Kind::Equal => work.extend([(open, goal.choose(fixed, !fixed)), (other, fixed)]),

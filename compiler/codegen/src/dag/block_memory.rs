@@ -1,9 +1,9 @@
 //! `memcpy`, `memmove` and `memset`: a few wide loads and stores when the size is small and known, else a call.
 
-use passlens_ir::{ApInt, ConstData};
+use passlens_ir::{Align, ApInt, ConstData};
 
 use super::{Builder, Memory, Op, Val, Vt};
-use crate::mir::SymbolKind;
+use crate::mir::{Slot, SlotKind, SymbolKind};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Transfer {
@@ -20,7 +20,7 @@ const MAX_STORES: usize = 1 << 14;
 impl Builder<'_> {
     /// Gives the new chain. The types of the two accesses are ignored.
     pub fn copy_memory(&self, kind: Transfer, chain: Val, to: (Val, Memory), from: (Val, Memory), size: Val) -> Val {
-        let ((target, writing), (source, reading)) = (to, from);
+        let ((target, writing), (source, reading)) = (self.aligning_slot(to), self.aligning_slot(from));
         let Some(pieces) = self.cut_into_pieces(size, &[writing, reading], kind == Transfer::InlineCopy, true) else {
             let name = if kind == Transfer::Move { "memmove" } else { "memcpy" };
             let arguments = [self.generic_pointer(to), self.generic_pointer(from), self.size_argument(size)];
@@ -50,7 +50,7 @@ impl Builder<'_> {
 
     /// Gives the new chain.
     pub fn set_memory(&self, chain: Val, to: (Val, Memory), byte: Val, size: Val, is_inline: bool) -> Val {
-        let (target, writing) = to;
+        let (target, writing) = self.aligning_slot(to);
         let Some(pieces) = self.cut_into_pieces(size, &[writing], is_inline, self.is_constant(byte)) else {
             let arguments = [self.generic_pointer(to), self.resize(Op::ZExt, byte, Vt::I32), self.size_argument(size)];
             return self.call_library_in_order("memset", chain, &[], &arguments)[0];
@@ -63,6 +63,19 @@ impl Builder<'_> {
             self.store(chain, value, self.offset(target, offset), writing.piece(ty, offset))
         };
         self.token_factor(&pieces.iter().map(write).chain([chain]).collect::<Vec<_>>())
+    }
+
+    /// A slot of the function's own can be given the alignment that whole words need.
+    fn aligning_slot(&self, (address, mut memory): (Val, Memory)) -> (Val, Memory) {
+        let word = self.env.pointer_type(memory.space);
+        if let Some(node) = self.node_if(address, Op::FrameIndex)
+            && !self.env.lowering.allows_access(word, &memory.piece(word, 0))
+            && let slot @ Slot { kind: SlotKind::Local, .. } = &mut self.env.func().frame.slots[node.slot()]
+        {
+            slot.align = slot.align.max(word.bytes());
+            memory.access.align = Align::new(word.bytes());
+        }
+        (address, memory)
     }
 
     fn size_argument(&self, size: Val) -> Val {

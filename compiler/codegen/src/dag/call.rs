@@ -81,11 +81,14 @@ impl Assignment {
     }
 
     pub fn registers(&self) -> impl Iterator<Item = PhysReg> {
-        self.locations.iter().flat_map(|location| match location {
-            Location::Reg(reg) => std::slice::from_ref(reg),
-            Location::Split(regs, _) => regs,
-            Location::Stack(_) => &[],
-        }).copied()
+        self.locations
+            .iter()
+            .flat_map(|location| match location {
+                Location::Reg(reg) => std::slice::from_ref(reg),
+                Location::Split(regs, _) => regs,
+                Location::Stack(_) => &[],
+            })
+            .copied()
     }
 }
 
@@ -178,7 +181,8 @@ impl Builder<'_> {
 
     fn passed_type(&self, parameter: &Parameter, signature: &Signature) -> Vt {
         let ty = self.env.lowering.passed_as(parameter.ty, signature);
-        let is_extended = ty.is_scalar_int() && ty.bits() < parameter.extended_bits && parameter.extension() != Op::AnyExt;
+        let is_extended =
+            ty.is_scalar_int() && ty.bits() < parameter.extended_bits && parameter.extension() != Op::AnyExt;
         if is_extended { Vt::int(parameter.extended_bits) } else { ty }
     }
 
@@ -188,7 +192,8 @@ impl Builder<'_> {
         for parameter in parameters {
             let (ty, count) = self.register_parts(self.passed_type(parameter, signature));
             let by_value = parameter.attrs.ty(Attr::ByVal).filter(|&ty| layout.has_fixed_size(ty));
-            let by_value = by_value.map(|ty| (layout.alloc_size(ty), parameter.attrs.align().unwrap_or(layout.abi_align(ty))));
+            let by_value =
+                by_value.map(|ty| (layout.alloc_size(ty), parameter.attrs.align().unwrap_or(layout.abi_align(ty))));
             parts.extend((0..count).map(|index| Part { ty, parameter: parameter.clone(), index, count, by_value }));
         }
         parts
@@ -212,7 +217,10 @@ impl Builder<'_> {
             if passed.total_bits() == parameter.ty.total_bits() {
                 return self.bitcast(value, parameter.ty);
             }
-            self.bitcast(self.narrow_extended(self.to_bits(value), parameter.extension(), parameter.ty.as_int()), parameter.ty)
+            self.bitcast(
+                self.narrow_extended(self.to_bits(value), parameter.extension(), parameter.ty.as_int()),
+                parameter.ty,
+            )
         };
         parameters.iter().map(&mut unpack_one).collect()
     }
@@ -236,7 +244,9 @@ impl Builder<'_> {
                 return Some((request.results.iter().map(|result| self.undef(result.ty)).collect(), request.chain));
             }
         };
-        if request.tail == Tail::IfPossible && (assignment.stack_bytes != 0 || parts.iter().any(|part| part.by_value.is_some())) {
+        if request.tail == Tail::IfPossible
+            && (assignment.stack_bytes != 0 || parts.iter().any(|part| part.by_value.is_some()))
+        {
             request.tail = Tail::No;
         }
         let mut values = Values::new();
@@ -258,7 +268,13 @@ impl Builder<'_> {
     }
 
     /// Writes the stack arguments. Gives the chain after that, followed by the register arguments.
-    fn place_arguments(&self, request: &CallRequest, parts: &[Part], values: &[Val], assignment: &Assignment) -> Vec<Val> {
+    fn place_arguments(
+        &self,
+        request: &CallRequest,
+        parts: &[Part],
+        values: &[Val],
+        assignment: &Assignment,
+    ) -> Vec<Val> {
         let mut operands = vec![request.chain];
         if assignment.locations.iter().all(|location| matches!(location, Location::Reg(_))) {
             return [&operands, values].concat();
@@ -301,7 +317,13 @@ impl Builder<'_> {
             }
             let to = (self.offset(base, offset), on_stack(Vt::I8, offset));
             let from = (self.offset(value, in_registers), source.piece(Vt::I8, in_registers));
-            chains.push(self.copy_memory(Transfer::Copy, start, to, from, self.int(base.ty, (size - in_registers) as i64)));
+            chains.push(self.copy_memory(
+                Transfer::Copy,
+                start,
+                to,
+                from,
+                self.int(base.ty, (size - in_registers) as i64),
+            ));
         }
         operands[0] = self.token_factor(&chains);
         operands
@@ -312,8 +334,15 @@ impl Builder<'_> {
         let mut copy = |(part, &value): (&Part, &Val)| {
             let Some((size, align)) = part.by_value.filter(|_| request.tail == Tail::Must) else { return value };
             let slot = self.env.func().frame.add_local(size, align.bytes());
-            let (copy, memory) = (self.frame_index(slot), Memory::new(Vt::I8, align, self.env.module.layout.alloca_space));
-            *chain = self.copy_memory(Transfer::Copy, *chain, (copy, memory), (value, memory), self.int(copy.ty, size as i64));
+            let (copy, memory) =
+                (self.frame_index(slot), Memory::new(Vt::I8, align, self.env.module.layout.alloca_space));
+            *chain = self.copy_memory(
+                Transfer::Copy,
+                *chain,
+                (copy, memory),
+                (value, memory),
+                self.int(copy.ty, size as i64),
+            );
             copy
         };
         parts.iter().zip(values).map(&mut copy).collect()
@@ -325,7 +354,8 @@ impl Builder<'_> {
         let address = self.frame_index(slot);
         request.arguments.insert(0, (address, Parameter::new(address.ty, AttrSet::of(&[Attr::SRet]))));
         let (_, chain) = self.call(CallRequest { tail: Tail::No, ..request })?;
-        let load = |&(offset, memory): &(u64, Memory)| self.load(memory.ty, chain, self.offset(address, offset), memory);
+        let load =
+            |&(offset, memory): &(u64, Memory)| self.load(memory.ty, chain, self.offset(address, offset), memory);
         let (values, mut chains): (Vec<_>, Vec<_>) = accesses.iter().map(load).unzip();
         chains.push(chain);
         Some((values, self.token_factor(&chains)))
@@ -352,7 +382,8 @@ impl Builder<'_> {
         let plain = |ty| Parameter::new(ty, AttrSet::default());
         let request = CallRequest {
             chain,
-            callee: self.symbol(self.env.pointer_type(self.env.module.layout.program_space), SymbolRef::external(&name)),
+            callee: self
+                .symbol(self.env.pointer_type(self.env.module.layout.program_space), SymbolRef::external(&name)),
             signature: Signature { conv, is_variadic: false },
             arguments: arguments.iter().map(|&argument| (argument, plain(argument.ty))).collect(),
             results: results.iter().copied().map(plain).collect(),

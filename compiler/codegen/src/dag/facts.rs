@@ -45,7 +45,9 @@ impl Dag {
         match (node.op, &node.data) {
             (Op::Constant, Data::Int(int)) => Some(int.clone()),
             (Op::ConstantFp, Data::Float(float)) => Some(float.to_bits()),
-            (Op::BuildVector, _) => Some(self.constant_lane(node.operands[index as usize], 0)?.zext_or_trunc(value.ty.bits())),
+            (Op::BuildVector, _) => {
+                Some(self.constant_lane(node.operands[index as usize], 0)?.zext_or_trunc(value.ty.bits()))
+            }
             _ => None,
         }
     }
@@ -130,7 +132,9 @@ impl Dag {
     pub fn base_and_offset(&self, address: Val) -> (Val, i64) {
         let (mut base, mut offset) = (address, 0i64);
         for _ in 0..MAX_DEPTH {
-            let Some((inner, step)) = self.as_sum(base).and_then(|(a, b)| Some((a, self.small_constant(b)?))) else { break };
+            let Some((inner, step)) = self.as_sum(base).and_then(|(a, b)| Some((a, self.small_constant(b)?))) else {
+                break;
+            };
             (base, offset) = (inner, offset.wrapping_add(step));
         }
         let unused = 64u32.saturating_sub(address.ty.bits());
@@ -183,7 +187,9 @@ impl Dag {
             Op::SExt => of(0).sext(bits),
             Op::Trunc | Op::AnyExt | Op::ExtractElement => resized(of(0)),
             Op::SExtInReg => of(0).trunc(node.bits()).sext(bits),
-            Op::Parts if node.input_type().is_int() && !value.ty.is_vector() && node.operands.len() == 1 => resized(of(0)),
+            Op::Parts if node.input_type().is_int() && !value.ty.is_vector() && node.operands.len() == 1 => {
+                resized(of(0))
+            }
             Op::Parts | Op::BuildPair if !value.ty.is_vector() => {
                 let (low, high) = (of(0), of(1));
                 KnownBits { zero: high.zero.concat(&low.zero), one: high.one.concat(&low.one) }
@@ -192,7 +198,11 @@ impl Dag {
                 (0..node.operands.len()).map(|lane| resized(of(lane))).reduce(|a, b| a.common(&b))?
             }
             Op::Shuffle if node.mask().iter().all(|&lane| lane >= 0) => {
-                if self.is_undef(node.operands[1]) { of(0) } else { of(0).common(&of(1)) }
+                if self.is_undef(node.operands[1]) {
+                    of(0)
+                } else {
+                    of(0).common(&of(1))
+                }
             }
             Op::Select => of(1).common(&of(2)),
             Op::UMin => fits(bits - of(0).leading_zeros().max(of(1).leading_zeros())),
@@ -238,12 +248,28 @@ impl Dag {
             Op::SExt | Op::Trunc => truncated(0),
             Op::ExtractElement if node.input_type().bits() == bits => of(0),
             Op::Parts if value.ty.is_vector() && node.input_type().bits() >= bits => {
-                (0..node.operands.len().min(MAX_LANES)).map(truncated).min().filter(|_| node.operands.len() <= MAX_LANES).unwrap_or(1)
+                (0..node.operands.len().min(MAX_LANES))
+                    .map(truncated)
+                    .min()
+                    .filter(|_| node.operands.len() <= MAX_LANES)
+                    .unwrap_or(1)
             }
-            Op::BitCast if node.input_type().is_int() && node.input_type().bits() > bits && of(0) == node.input_type().bits() => bits,
-            Op::BuildVector if node.operands.len() <= MAX_LANES => (0..node.operands.len()).map(truncated).min().unwrap_or(1),
+            Op::BitCast
+                if node.input_type().is_int()
+                    && node.input_type().bits() > bits
+                    && of(0) == node.input_type().bits() =>
+            {
+                bits
+            }
+            Op::BuildVector if node.operands.len() <= MAX_LANES => {
+                (0..node.operands.len()).map(truncated).min().unwrap_or(1)
+            }
             Op::Shuffle if node.mask().iter().all(|&lane| lane >= 0) => {
-                if self.is_undef(node.operands[1]) { of(0) } else { of(0).min(of(1)) }
+                if self.is_undef(node.operands[1]) {
+                    of(0)
+                } else {
+                    of(0).min(of(1))
+                }
             }
             Op::AShr => of(0) + amount().unwrap_or(0),
             Op::Shl => amount().map_or(1, |amount| of(0).saturating_sub(amount)),

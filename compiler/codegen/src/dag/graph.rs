@@ -190,7 +190,14 @@ impl Dag {
         }
         let slots = &mut *self.slots.borrow_mut();
         let (node, use_counts) = (Rc::new(node), SmallVec::new());
-        let id = slots.push(Slot { node: node.clone(), source, is_alive: true, is_combined: false, use_counts, users: SmallVec::new() });
+        let id = slots.push(Slot {
+            node: node.clone(),
+            source,
+            is_alive: true,
+            is_combined: false,
+            use_counts,
+            users: SmallVec::new(),
+        });
         slots[id].use_counts.resize(node.types.len(), 0);
         node.operands.iter().for_each(|&operand| add_use(slots, operand, id));
         if let Some(hash) = hash {

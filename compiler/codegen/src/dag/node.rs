@@ -59,7 +59,8 @@ pub enum Object {
 
 impl Object {
     pub fn may_overlap(self, other: Self) -> bool {
-        self == other || matches!((self, other), (Self::Global(_), Self::Parameter) | (Self::Parameter, Self::Global(_)))
+        self == other
+            || matches!((self, other), (Self::Global(_), Self::Parameter) | (Self::Parameter, Self::Global(_)))
     }
 }
 

@@ -39,21 +39,41 @@ impl Printer<'_> {
                 self.line(out, input.node, &self.operation(&self.dag.node(input)), Vec::new());
             }
             let operands = |inst: &Inst, are_outputs: bool| {
-                let is_wanted = |operand: &&Operand| operand.as_reg().map_or(!are_outputs, |reg| !reg.is_implicit() && reg.is_def() == are_outputs);
+                let is_wanted = |operand: &&Operand| {
+                    operand.as_reg().map_or(!are_outputs, |reg| !reg.is_implicit() && reg.is_def() == are_outputs)
+                };
                 let text = |(index, operand): (usize, &Operand)| {
-                    let choice = || inst.opcode.operands.get(index)?.choices.get(usize::try_from(operand.as_imm()?).ok()?);
+                    let choice =
+                        || inst.opcode.operands.get(index)?.choices.get(usize::try_from(operand.as_imm()?).ok()?);
                     choice().map(ToString::to_string).or_else(|| self.machine_operand(run, operand))
                 };
-                inst.operands.iter().enumerate().filter(|(_, operand)| is_wanted(operand)).filter_map(text).collect::<Vec<_>>()
+                inst.operands
+                    .iter()
+                    .enumerate()
+                    .filter(|(_, operand)| is_wanted(operand))
+                    .filter_map(text)
+                    .collect::<Vec<_>>()
             };
             match run.insts.as_slice() {
-                [] => self.line(out, run.node, &self.operation(&self.dag.node(run.node)), run.inputs.iter().map(|&(input, _)| name_of(input)).collect()),
-                [only] if !self.dag.node(run.node).is_root() || only.is_terminator() => self.line(out, run.node, only.opcode.name, operands(only, false)),
+                [] => self.line(
+                    out,
+                    run.node,
+                    &self.operation(&self.dag.node(run.node)),
+                    run.inputs.iter().map(|&(input, _)| name_of(input)).collect(),
+                ),
+                [only] if !self.dag.node(run.node).is_root() || only.is_terminator() => {
+                    self.line(out, run.node, only.opcode.name, operands(only, false))
+                }
                 several => {
                     self.line(out, run.node, "{", Vec::new());
                     for inst in several {
                         let outputs = Some(operands(inst, true).join(", ") + " = ").filter(|text| text != " = ");
-                        let text = format!("{}{} {}", outputs.unwrap_or_default(), inst.opcode.name, operands(inst, false).join(", "));
+                        let text = format!(
+                            "{}{} {}",
+                            outputs.unwrap_or_default(),
+                            inst.opcode.name,
+                            operands(inst, false).join(", ")
+                        );
                         out.mark(inst.origin);
                         writeln!(out, "    {}", text.trim_end());
                     }

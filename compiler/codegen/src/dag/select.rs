@@ -112,7 +112,8 @@ pub(super) fn select_block(dag: &Dag, env: Environment) -> Vec<Selected> {
                 let on = if node.ty().is_chain() { node.input_type() } else { node.ty() };
                 s.fail(format!("the target has no instruction for `{}` on {on}", node.op.name()));
             }
-            let outputs = dag.results(id).into_iter().filter_map(|result| Some((result, *s.vregs.borrow().get(&result)?)));
+            let outputs =
+                dag.results(id).into_iter().filter_map(|result| Some((result, *s.vregs.borrow().get(&result)?)));
             s.current.borrow_mut().outputs.extend(outputs);
             runs.push(s.current.replace(Selected::new(id)));
         }
@@ -263,10 +264,13 @@ impl Selector<'_> {
     /// The register that holds `value`, which is thereby needed.
     pub fn reg(&self, value: Val) -> VReg {
         let value = self.holder(value);
-        let vreg = self.node_if(value, Op::CopyFromReg).map_or_else(|| {
-            self.needed.borrow_mut().insert(value.node);
-            self.def(value)
-        }, |node| node.vreg());
+        let vreg = self.node_if(value, Op::CopyFromReg).map_or_else(
+            || {
+                self.needed.borrow_mut().insert(value.node);
+                self.def(value)
+            },
+            |node| node.vreg(),
+        );
         self.current.borrow_mut().inputs.push((value, vreg));
         vreg
     }
@@ -406,8 +410,25 @@ impl Selector<'_> {
 
 /// Emitting.
 impl Selector<'_> {
-    pub fn push(&self, inst: Inst) {
+    /// Emits `inst`. Where its row takes only some registers of a value's class, the value is copied in or out.
+    pub fn push(&self, mut inst: Inst) {
+        let mut copies_out: SmallVec<[(VReg, VReg); 2]> = SmallVec::new();
+        for (operand, desc) in inst.operands.iter_mut().zip(&inst.opcode.0.operands) {
+            let (Operand::Reg(reg), Some(narrow)) = (operand, desc.class) else { continue };
+            let Some(vreg) = reg.vreg().filter(|_| reg.sub.is_whole()) else { continue };
+            let class = self.env.func().vregs[vreg];
+            if class.fits(reg.sub, narrow) || !narrow.fits(reg.sub, class) {
+                continue;
+            }
+            let temporary = self.temporary(narrow);
+            reg.reg = temporary.into();
+            match reg.is_def() {
+                true => copies_out.push((vreg, temporary)),
+                false => self.push(Inst::copy(temporary, vreg, inst.origin)),
+            }
+        }
         self.current.borrow_mut().insts.push(inst);
+        copies_out.into_iter().for_each(|(to, from)| self.push(Inst::copy(to, from, self.origin())));
     }
 
     /// Makes an instruction without emitting it. In an output's position a value is defined. In an input's it becomes

@@ -241,7 +241,8 @@ impl MachineFunction {
     pub fn add_constant(&mut self, bytes: &[u8], align: u64) -> ConstantId {
         const MAX_SEARCHED: usize = 256;
         let same = |constant: &PoolConstant| constant.bytes == bytes && constant.align >= align;
-        let found = self.constants.iter().rev().take(MAX_SEARCHED).find(|(_, constant)| same(constant)).map(|(id, _)| id);
+        let found =
+            self.constants.iter().rev().take(MAX_SEARCHED).find(|(_, constant)| same(constant)).map(|(id, _)| id);
         found.unwrap_or_else(|| self.constants.push(PoolConstant { bytes: bytes.to_vec(), align }))
     }
 

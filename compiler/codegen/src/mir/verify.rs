@@ -30,7 +30,11 @@ pub fn verify(func: &MachineFunction, cx: &Context, when: &str) -> Result<(), Di
             for (position, inst) in func[block].insts.iter().enumerate() {
                 check(block, position, inst).map_err(|fault| {
                     let mut printer = Printer::new(func, cx.module, cx.machine());
-                    if can_print { printer.inst(inst) } else { printer.out.push(inst.opcode.name) }
+                    if can_print {
+                        printer.inst(inst)
+                    } else {
+                        printer.out.push(inst.opcode.name)
+                    }
                     fail(inst.origin, &format!("{fault}, in `{}` in bb.{}", printer.out.text, block.0))
                 })?;
             }
@@ -38,7 +42,10 @@ pub fn verify(func: &MachineFunction, cx: &Context, when: &str) -> Result<(), Di
         Ok(())
     };
     each(&mut |_, _, inst| verifier.names(inst), false)?;
-    each(&mut |block, position, inst| verifier.place(&func[block], position).and_then(|()| verifier.operands(inst)), true)?;
+    each(
+        &mut |block, position, inst| verifier.place(&func[block], position).and_then(|()| verifier.operands(inst)),
+        true,
+    )?;
     if func.form != Form::Allocated {
         let (reserved, mut clobbered) = (cx.machine().reserved_units(func), UnitSet::EMPTY);
         let mut check = |_, position, inst: &Inst| {
@@ -81,7 +88,10 @@ impl Verifier<'_> {
     fn names(&self, inst: &Inst) -> Fault {
         let func = self.func;
         let row = &inst.opcode;
-        require(inst.operands.len() >= row.operands.len() + row.implicit_defs.len() + row.implicit_uses.len(), "operands are missing")?;
+        require(
+            inst.operands.len() >= row.operands.len() + row.implicit_defs.len() + row.implicit_uses.len(),
+            "operands are missing",
+        )?;
         let has_table = |&table: &JumpTableId| func.jump_tables.get(table).is_some();
         for operand in &inst.operands {
             require(operand.slot().is_none_or(|slot| func.frame.slots.get(slot).is_some()), "a slot does not exist")?;
@@ -104,18 +114,30 @@ impl Verifier<'_> {
     fn place(&self, block: &Block, position: usize) -> Fault {
         let (inst, next) = (&block.insts[position], block.insts.get(position + 1));
         require(inst.has(Properties::BARRIER) == next.is_none(), "a block must end in a barrier, and have no other")?;
-        require(!inst.is_terminator() || next.is_none_or(Inst::is_terminator), "a terminator is followed by other code")?;
+        require(
+            !inst.is_terminator() || next.is_none_or(Inst::is_terminator),
+            "a terminator is followed by other code",
+        )?;
         let is_first = |inst: &Inst| inst.has(Properties::STARTS_BLOCK);
         require(!is_first(inst) || position == 0 || is_first(&block.insts[position - 1]), "this must start its block")?;
         if inst.is_phi() {
-            require(inst.operands.len() == 1 + 2 * inst.incoming().count(), "a phi needs pairs of registers and blocks")?;
+            require(
+                inst.operands.len() == 1 + 2 * inst.incoming().count(),
+                "a phi needs pairs of registers and blocks",
+            )?;
             return require(self.func.form == Form::Ssa, "a phi is left after SSA form");
         }
         let is_unwinding = inst.landing_pad().is_some();
-        require(!is_unwinding || block.unwinding_call() == Some(position), "a call with a landing pad is not the last")?;
+        require(
+            !is_unwinding || block.unwinding_call() == Some(position),
+            "a call with a landing pad is not the last",
+        )?;
         for to in self.func.destinations(inst) {
             require(is_unwinding || inst.is_terminator(), "only terminators and calls may name blocks")?;
-            require(self.func[to].is_landing_pad() == is_unwinding, "calls unwind to landing pads, and nothing else leads there")?;
+            require(
+                self.func[to].is_landing_pad() == is_unwinding,
+                "calls unwind to landing pads, and nothing else leads there",
+            )?;
             require(to != self.func.entry(), "the entry has a predecessor")?;
         }
         Ok(())
@@ -123,7 +145,10 @@ impl Verifier<'_> {
 
     fn operands(&self, inst: &Inst) -> Fault {
         for (operand, desc) in inst.operands.iter().zip(&inst.opcode.operands) {
-            require(operand.as_reg().is_some_and(RegOperand::is_def) == desc.is_def(), "an output is not marked as its row says")?;
+            require(
+                operand.as_reg().is_some_and(RegOperand::is_def) == desc.is_def(),
+                "an output is not marked as its row says",
+            )?;
             let is_allowed = desc.is_any
                 || match operand {
                     Operand::Reg(reg) => desc.class.is_some_and(|class| self.suits(reg, class)),
@@ -140,7 +165,8 @@ impl Verifier<'_> {
         for reg in inst.regs() {
             require(!is_allocated || reg.phys().is_some(), "a virtual register is left after allocation")?;
             let Some(output) = reg.tied_to else { continue };
-            let output = inst.operands.get(usize::from(output)).and_then(Operand::as_reg).filter(|output| output.is_def());
+            let output =
+                inst.operands.get(usize::from(output)).and_then(Operand::as_reg).filter(|output| output.is_def());
             let output = output.ok_or("an input is tied to no output")?;
             let is_same = output.phys().zip(reg.phys()).is_some_and(|(output, input)| output.same_units(input));
             require(!is_allocated || is_same, "tied operands have different registers")?;

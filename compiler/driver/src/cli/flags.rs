@@ -32,7 +32,7 @@ pub fn normalise(args: impl Iterator<Item = OsString>) -> impl Iterator<Item = O
 }
 
 pub fn pass_list() -> String {
-    let line = |pass: &&passlens_opt::Pass| format!("\n  {:24}{}", pass.name, pass.summary);
+    let line = |pass: &&passlens_opt::Pass| format!("\n  {:25} {}", pass.name, pass.summary);
     format!("Passes:{}", passlens_opt::passes::ALL.iter().map(line).collect::<String>())
 }
 

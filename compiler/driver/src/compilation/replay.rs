@@ -146,7 +146,8 @@ impl Compilation {
     }
 
     fn before_stage(&mut self, id: GlobalId, stage: usize) -> Option<FunctionCompiler> {
-        let mut states = self.replayed.take().filter(|(owner, _)| *owner == id).map_or(Vec::new(), |(_, states)| states);
+        let mut states =
+            self.replayed.take().filter(|(owner, _)| *owner == id).map_or(Vec::new(), |(_, states)| states);
         if states.is_empty() {
             states.push(self.backend().start(id).ok()?);
         }

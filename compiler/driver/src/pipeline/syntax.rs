@@ -15,7 +15,8 @@ pub struct Element<'a> {
 impl Element<'_> {
     /// Of a pass, which holds no others.
     pub fn spelling(&self, in_cgscc: bool) -> String {
-        let parameters = if self.parameters.is_empty() { String::new() } else { format!("<{}>", self.parameters.join(";")) };
+        let parameters =
+            if self.parameters.is_empty() { String::new() } else { format!("<{}>", self.parameters.join(";")) };
         if in_cgscc { format!("cgscc({}{parameters})", self.name) } else { format!("{}{parameters}", self.name) }
     }
 }

@@ -79,15 +79,15 @@ impl Query<'_> {
         if self.ty(known.lhs) != self.ty(asked.lhs) {
             return None;
         }
-        let [known, asked] =
-            [known, asked].map(|compare| self.plainest(compare));
+        let [known, asked] = [known, asked].map(|compare| self.plainest(compare));
         if let Some(known) = known.about(asked.lhs).filter(|known| known.rhs == asked.rhs) {
             return agreement(orderings_of(known.predicate), orderings_of(asked.predicate));
         }
         if let (Some((value, given)), Some((other, wanted))) = (self.as_range_test(known), self.as_range_test(asked))
             && value == other
         {
-            let possible = [known.lhs, asked.lhs].into_iter().fold(given, |range, sum| self.without_wrapping(range, sum));
+            let possible =
+                [known.lhs, asked.lhs].into_iter().fold(given, |range, sum| self.without_wrapping(range, sum));
             return [(&wanted, true), (&wanted.inverse(), false)]
                 .iter()
                 .find(|(all, _)| possible.is_subset_of(all))
@@ -105,7 +105,8 @@ impl Query<'_> {
     pub(crate) fn plainest(self, compare: Compare) -> Compare {
         let compare = if compare.lhs.is_const() { compare.swapped() } else { compare };
         let difference = self.binary(compare.lhs, Op::Sub).or_else(|| self.binary(compare.lhs, Op::Xor));
-        match difference.filter(|(a, _)| !a.is_const() && compare.predicate.is_equality() && self.is_zero(compare.rhs)) {
+        match difference.filter(|(a, _)| !a.is_const() && compare.predicate.is_equality() && self.is_zero(compare.rhs))
+        {
             Some((a, b)) => Compare::new(compare.predicate, a, b),
             None => compare,
         }
@@ -120,9 +121,12 @@ impl Query<'_> {
             false => (IntPredicate::Sle, passlens_ir::ApInt::signed_max(bits).sub(offset)),
         };
         let limits = [(Flags::NUW, (IntPredicate::Ule, offset.not())), (Flags::NSW, signed)];
-        limits.into_iter().filter(|(flag, _)| data.flags.contains(*flag)).fold(range, |range, (_, (predicate, bound))| {
-            range.exact_intersection(&Range::satisfying(predicate, &bound)).unwrap_or(range)
-        })
+        limits.into_iter().filter(|(flag, _)| data.flags.contains(*flag)).fold(
+            range,
+            |range, (_, (predicate, bound))| {
+                range.exact_intersection(&Range::satisfying(predicate, &bound)).unwrap_or(range)
+            },
+        )
     }
 
     /// A comparison with a constant as a value and the range that it is tested for, looking through an added constant.

@@ -29,6 +29,7 @@ fn remaining(q: Query, pointer: Value, further: i64, wants_least: bool) -> Optio
         }
     };
     let q = q.deeper()?.deeper()?;
-    let sizes = choices.iter().map(|&choice| remaining(q, choice, offset, wants_least)).collect::<Option<Vec<u64>>>()?;
+    let sizes =
+        choices.iter().map(|&choice| remaining(q, choice, offset, wants_least)).collect::<Option<Vec<u64>>>()?;
     if wants_least { sizes.into_iter().min() } else { sizes.into_iter().max() }
 }

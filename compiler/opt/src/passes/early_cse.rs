@@ -104,8 +104,7 @@ impl Memory<'_> {
         let (data, block) = (&body[inst], body.block_of(inst));
         let access = if only_pretends_to_write(data) { ModRef::empty() } else { memory_access(cx.module, data) };
         let is_plain = matches!(data.op, Op::Load | Op::Store);
-        let key =
-            data.pointer().filter(|_| is_plain).map(|pointer| (pointer, body.type_of(body.accessed_value(inst))));
+        let key = data.pointer().filter(|_| is_plain).map(|pointer| (pointer, body.type_of(body.accessed_value(inst))));
         if let Some(key) = key {
             let earlier = self.accesses.get_mut(&key).and_then(|seen| latest(seen, body, self.dominators, block));
             if earlier.is_some_and(|earlier| self.remove_repeat(body, cx, inst, earlier)) {

@@ -35,7 +35,8 @@ const OBJECT_SIZE: Rule = Rule::new("object-size", "objectsize(p) => the bytes l
 const LIKELY: u64 = 2000;
 
 fn calls(body: &Body, wanted: [Intrinsic; 2]) -> Vec<Inst> {
-    let is_wanted = |&inst: &Inst| body[inst].op == Op::Call && body[inst].intrinsic().is_some_and(|it| wanted.contains(&it));
+    let is_wanted =
+        |&inst: &Inst| body[inst].op == Op::Call && body[inst].intrinsic().is_some_and(|it| wanted.contains(&it));
     body.all_insts().filter(is_wanted).collect()
 }
 
@@ -64,7 +65,9 @@ fn lower_expectations(body: &mut Body, cx: &mut PassContext) {
 fn expected_choices(body: &Body, call: Inst) -> Vec<(Inst, usize)> {
     let (ctx, expected) = (&body.ctx, body[call].operand(1));
     let deciding = |condition: Inst| {
-        let decides = move |user: &Inst| matches!(body[*user].op, Op::Br | Op::Select) && body[*user].operand(0) == condition.into();
+        let decides = move |user: &Inst| {
+            matches!(body[*user].op, Op::Br | Op::Select) && body[*user].operand(0) == condition.into()
+        };
         body.users(condition).filter(decides)
     };
     let Some(number) = ctx.as_int(expected) else { return Vec::new() };

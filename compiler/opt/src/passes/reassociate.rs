@@ -16,7 +16,8 @@ pub const PASS: Pass = Pass {
     rules: || vec![COMBINE_TERMS, SORT_TERMS],
 };
 
-const COMBINE_TERMS: Rule = Rule::new("combine-terms", "in a chain, constants merge, x + x is 2 * x, and x - x or x ^ x is 0");
+const COMBINE_TERMS: Rule =
+    Rule::new("combine-terms", "in a chain, constants merge, x + x is 2 * x, and x - x or x ^ x is 0");
 const SORT_TERMS: Rule = Rule::new("sort-terms", "(late op early) op earlier => (earlier op early) op late");
 
 /// A tree of one operation whose inner results have no other use. A sum takes in differences too.
@@ -42,7 +43,9 @@ fn chain_op(body: &Body, inst: Inst) -> Option<Op> {
 /// Work is never moved into another block, which may be in a loop.
 fn is_inner(body: &Body, inst: Inst) -> bool {
     let &[only] = body.uses(inst) else { return false };
-    chain_op(body, inst).is_some() && chain_op(body, inst) == chain_op(body, only.user) && body.block_of(inst) == body.block_of(only.user)
+    chain_op(body, inst).is_some()
+        && chain_op(body, inst) == chain_op(body, only.user)
+        && body.block_of(inst) == body.block_of(only.user)
 }
 
 impl Chain {
@@ -93,7 +96,8 @@ fn run(body: &mut Body, cx: &mut PassContext) {
     // For each instruction, the last block that computes something which it needs and which cannot move.
     let mut ranks = IdMap::<Inst, u32>::default();
     for (position, &block) in dominators.reverse_postorder().iter().enumerate() {
-        let loop_start = loops.innermost(block).and_then(|id| dominators.rank(loops[id].header)).map(|rank| rank as u32 + 1);
+        let loop_start =
+            loops.innermost(block).and_then(|id| dominators.rank(loops[id].header)).map(|rank| rank as u32 + 1);
         let mut next = body.first_inst(block);
         while let Some(inst) = next {
             next = body.next(inst);
@@ -102,13 +106,21 @@ fn run(body: &mut Body, cx: &mut PassContext) {
             let can_move = data.op.is_cast() || data.op.is_int_binary() && !data.op.is_int_division();
             let rank = if can_move { data.operands().iter().map(|&operand| rank_of(operand)).max() } else { None };
             let rank = rank.unwrap_or(position as u32 + 1);
-            let regrouped = Chain::ending_at(body, inst).and_then(|chain| regroup(body, cx, inst, &chain, &rank_of, loop_start));
+            let regrouped =
+                Chain::ending_at(body, inst).and_then(|chain| regroup(body, cx, inst, &chain, &rank_of, loop_start));
             ranks[regrouped.and_then(Value::as_inst).filter(|&new| new > inst).unwrap_or(inst)] = rank;
         }
     }
 }
 
-fn regroup(body: &mut Body, cx: &mut PassContext, root: Inst, chain: &Chain, rank_of: &dyn Fn(Value) -> u32, loop_start: Option<u32>) -> Option<Value> {
+fn regroup(
+    body: &mut Body,
+    cx: &mut PassContext,
+    root: Inst,
+    chain: &Chain,
+    rank_of: &dyn Fn(Value) -> u32,
+    loop_start: Option<u32>,
+) -> Option<Value> {
     let (ty, op) = (body[root].ty, chain.op);
     let identity = cx.ctx.as_splat_int(cx.query(body).right_identity(op, ty)?)?;
     let (mut terms, constant) = chain.combined(body, identity);
@@ -116,11 +128,14 @@ fn regroup(body: &mut Body, cx: &mut PassContext, root: Inst, chain: &Chain, ran
     let is_shorter = terms.len() + scaled + usize::from(constant != *identity) < chain.terms.len();
     let is_invariant = |value: Value| loop_start.is_some_and(|start| rank_of(value) < start);
     let invariants = chain.terms.iter().filter(|&&(term, _)| is_invariant(term) && !term.is_const()).count();
-    let leading = chain.terms.iter().filter(|(term, _)| !term.is_const()).take_while(|&&(term, _)| is_invariant(term)).count();
-    let is_sorted = chain.terms.iter().filter(|(term, _)| !term.is_const()).is_sorted_by_key(|&(term, _)| rank_of(term));
+    let leading =
+        chain.terms.iter().filter(|(term, _)| !term.is_const()).take_while(|&&(term, _)| is_invariant(term)).count();
+    let is_sorted =
+        chain.terms.iter().filter(|(term, _)| !term.is_const()).is_sorted_by_key(|&(term, _)| rank_of(term));
     // A balanced tree is kept for its parallelism, and flags for what they tell, unless something is gained.
     let helps_hoisting = invariants > 1 && leading < invariants;
-    let costs_nothing = chain.is_linear && !chain.flags.contains(Flags::NSW) && chain.terms.iter().all(|&(_, is_negated)| !is_negated);
+    let costs_nothing =
+        chain.is_linear && !chain.flags.contains(Flags::NSW) && chain.terms.iter().all(|&(_, is_negated)| !is_negated);
     let rule = match () {
         () if is_shorter => COMBINE_TERMS,
         () if helps_hoisting || !is_sorted && costs_nothing => SORT_TERMS,
@@ -130,7 +145,8 @@ fn regroup(body: &mut Body, cx: &mut PassContext, root: Inst, chain: &Chain, ran
         return None;
     }
     terms.sort_by_key(|&(term, count)| (rank_of(term), count < 0));
-    let keeps_flags = !is_shorter && matches!(op, Op::Add | Op::Or) && chain.flags.intersects(Flags::NUW | Flags::DISJOINT);
+    let keeps_flags =
+        !is_shorter && matches!(op, Op::Add | Op::Or) && chain.flags.intersects(Flags::NUW | Flags::DISJOINT);
     let flags = if keeps_flags { chain.flags } else { Flags::empty() };
     let constant = (constant != *identity || terms.is_empty()).then(|| cx.ctx.big_int(ty, constant).into());
     let result = build(&mut body.build_before(root), op, flags, &terms, constant);
@@ -149,7 +165,9 @@ fn build(builder: &mut Builder, op: Op, flags: Flags, terms: &[(Value, i64)], mu
         total = Some(match (total, count < 0) {
             (None, false) => scaled,
             (Some(total), false) => builder.binary_with(op, flags, total, scaled),
-            (total, true) => builder.binary(Op::Sub, total.or_else(|| constant.take()).unwrap_or(number(builder, 0)), scaled),
+            (total, true) => {
+                builder.binary(Op::Sub, total.or_else(|| constant.take()).unwrap_or(number(builder, 0)), scaled)
+            }
         });
     }
     match (total, constant) {

@@ -1,6 +1,9 @@
 //! Carries out a plan.
 
-use passlens_ir::{Align, Attributes, Body, Global, GlobalKind, Inst, InstData, Linkage, Module, Name, Op, Position, UnnamedAddr, Value, Variable};
+use passlens_ir::{
+    Align, Attributes, Body, Global, GlobalKind, Inst, InstData, Linkage, Module, Name, Op, Position, UnnamedAddr,
+    Value, Variable,
+};
 
 use super::plan::{Edit, NewGlobal, Plan, Planned, Steps};
 use crate::analysis::poison::drop_poisoning_annotations;
@@ -26,9 +29,10 @@ impl Steps {
         let actual = |made: &[Value], value| self.index_of(value).map_or(value, |index| made[index]);
         for (planned, is_live) in planned.into_iter().zip(live) {
             made.push(if let Some(NewGlobal::String(bytes)) = &planned.global {
-add_string(module, bytes)
-} else if is_live {
-                let data = with_callee(module, &planned, planned.data.mapped(|value| actual(&made, value), |block| block));
+                add_string(module, bytes)
+            } else if is_live {
+                let data =
+                    with_callee(module, &planned, planned.data.mapped(|value| actual(&made, value), |block| block));
                 let inst = body.build_at(planned.position.unwrap_or(here), root).insert(data);
                 revisit.push(inst);
                 inst.into()
@@ -52,8 +56,10 @@ add_string(module, bytes)
 fn add_string(module: &Module, bytes: &[u8]) -> Value {
     let (ctx, contents) = (&module.ctx, module.ctx.byte_array(bytes));
     let variable = Variable { constant: true, init: Some(contents), ..Variable::default() };
-    let mut string = Global::new(Name::Text(ctx.symbol("str")), ctx.const_type(contents), GlobalKind::Variable(variable));
-    (string.linkage, string.unnamed_addr, string.align) = (Linkage::Private, Some(UnnamedAddr::Global), Some(Align::ONE));
+    let mut string =
+        Global::new(Name::Text(ctx.symbol("str")), ctx.const_type(contents), GlobalKind::Variable(variable));
+    (string.linkage, string.unnamed_addr, string.align) =
+        (Linkage::Private, Some(UnnamedAddr::Global), Some(Align::ONE));
     module.address_of(module.add_global(string)).into()
 }
 
@@ -63,7 +69,9 @@ fn with_callee(module: &Module, planned: &Planned, mut data: InstData) -> InstDa
     };
     let callee = match (call.intrinsic, &planned.global, module.ctx.signature(call.signature)) {
         (Some(intrinsic), _, Some(signature)) => Some(module.declare_intrinsic(intrinsic, data.ty, &signature.params)),
-        (_, Some(NewGlobal::Callee(name)), _) => module.declare_function(name, call.signature, Attributes::empty(data.args().len())),
+        (_, Some(NewGlobal::Callee(name)), _) => {
+            module.declare_function(name, call.signature, Attributes::empty(data.args().len()))
+        }
         _ => None,
     };
     let Some(callee) = callee else { return data };

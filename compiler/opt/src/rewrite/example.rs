@@ -285,8 +285,8 @@ fn usual_source(op: Op, result: &str) -> String {
         Op::FpExt if result == "double" => "float".into(),
         Op::FpExt | Op::FpToSi | Op::FpToUi => "half".into(),
         Op::PtrToInt => "ptr".into(),
-Op::BitCast if result.starts_with('i') => if result == "i32" { "float" } else { "half" }.into(),
-Op::BitCast => if result == "float" { "i32" } else { "i16" }.into(),
+        Op::BitCast if result.starts_with('i') => if result == "i32" { "float" } else { "half" }.into(),
+        Op::BitCast => if result == "float" { "i32" } else { "i16" }.into(),
         _ => "i8".into(),
     }
 }

@@ -43,7 +43,11 @@ impl Match<'_> {
     fn existing(&self, plan: &mut Plan, id: NodeId, ty: Option<Type>) -> Option<Value> {
         let node = &self.pattern.nodes[id];
         if node.is_constant {
-            return self.build(plan, id, ty.or_else(|| self.type_of(plan, id).is_none().then_some(plan.working_type())));
+            return self.build(
+                plan,
+                id,
+                ty.or_else(|| self.type_of(plan, id).is_none().then_some(plan.working_type())),
+            );
         }
         let value = self.values[node.same_as?];
         ty.is_none_or(|ty| ty == plan.ty(value)).then_some(value)
@@ -98,7 +102,9 @@ impl Match<'_> {
                 let is_wider = q.ctx.scalar_int_bits(a) > q.ctx.scalar_int_bits(b);
                 if is_wider { q.is_desirable_change(a, b) } else { q.is_desirable_change(b, a) }
             }
-            Function::NoNan => plan.root.flags.contains(Flags::NNAN) && plan.is_operand(value) || excludes(FloatClass::NAN),
+            Function::NoNan => {
+                plan.root.flags.contains(Flags::NNAN) && plan.is_operand(value) || excludes(FloatClass::NAN)
+            }
             Function::NoInf => excludes(FloatClass::INFINITY),
             Function::NoZero => excludes(FloatClass::ZERO),
             Function::NoNegativeZero => excludes(FloatClass::NEGATIVE_ZERO),

@@ -89,7 +89,9 @@ fn accepted_predicates(pattern: &Pattern) -> u64 {
     let equalities = 0b110;
     match leading_predicate(pattern) {
         Some(Predicate::Int(predicate)) if !predicate.is_equality() => 0xff << 3,
-        Some(Predicate::Int(predicate)) if pattern.nodes[pattern.root].kind != Kind::Op(Op::Select) => 2 << predicate as usize,
+        Some(Predicate::Int(predicate)) if pattern.nodes[pattern.root].kind != Kind::Op(Op::Select) => {
+            2 << predicate as usize
+        }
         Some(Predicate::Int(_) | Predicate::Letter(b'E', _)) => equalities,
         _ => !0,
     }
@@ -139,7 +141,9 @@ impl RuleSet {
                         self.buckets.push(Vec::new());
                         self.buckets.len() - 1
                     }),
-                    None => operation_named(root).and_then(key_of).ok_or_else(|| format!("`{root}` is no operation"))?,
+                    None => {
+                        operation_named(root).and_then(key_of).ok_or_else(|| format!("`{root}` is no operation"))?
+                    }
                 };
                 self.push(key, row, Action::Code(apply), [!0; 4], false);
             }
@@ -159,7 +163,13 @@ impl RuleSet {
                 _ => true,
             };
             let classes = [classes[0], classes[1], classes[2], accepted_predicates(&pattern)];
-self.push(key_of(kind).ok_or("the pattern is no operation")?, row, Action::Pattern(pattern), classes, commutes);
+            self.push(
+                key_of(kind).ok_or("the pattern is no operation")?,
+                row,
+                Action::Pattern(pattern),
+                classes,
+                commutes,
+            );
         }
         Ok(())
     }
@@ -167,7 +177,11 @@ self.push(key_of(kind).ok_or("the pattern is no operation")?, row, Action::Patte
     fn push(&mut self, key: usize, row: &'static Row, action: Action, classes: [u64; 4], commutes: bool) {
         let bucket = &mut self.buckets[key];
         if bucket.last().is_none_or(|group| group.entries.len() == 64) {
-            bucket.push(Group { entries: Vec::new(), accepts: [const { Accepted { always: 0, by_class: [0; 64] } }; 4], commuting: 0 });
+            bucket.push(Group {
+                entries: Vec::new(),
+                accepts: [const { Accepted { always: 0, by_class: [0; 64] } }; 4],
+                commuting: 0,
+            });
         }
         let Some(group) = bucket.last_mut() else { return };
         let bit = group.entries.len();
@@ -216,8 +230,9 @@ self.push(key_of(kind).ok_or("the pattern is no operation")?, row, Action::Patte
     ) -> Option<(Rule, Value)> {
         let [a, b, c] = [0, 1, 2].map(|index| class_of(plan.q, operands.get(index)));
         let predicate = predicate_class(plan.q, plan.root);
-for group in &self.buckets[key] {
-            let accepting = |index: usize, class: usize| group.accepts[index].always | group.accepts[index].by_class[class];
+        for group in &self.buckets[key] {
+            let accepting =
+                |index: usize, class: usize| group.accepts[index].always | group.accepts[index].by_class[class];
             let either_way = accepting(0, a) & accepting(1, b) | accepting(0, b) & accepting(1, a) & group.commuting;
             let mut candidates = either_way & accepting(2, c) & accepting(3, predicate);
             while candidates != 0 {
@@ -228,7 +243,9 @@ for group in &self.buckets[key] {
                     Action::Code(apply) if with_code => (row.rule.identity, apply(plan)),
                     Action::Code(_) => continue,
                 };
-                if let Some(value) = result.filter(|&value| plan.admits(value) && allows(&row.rule) && plan.keeps_tests_on_values(value)) {
+                if let Some(value) =
+                    result.filter(|&value| plan.admits(value) && allows(&row.rule) && plan.keeps_tests_on_values(value))
+                {
                     return Some((Rule::new(row.rule.name, identity), value));
                 }
                 plan.clear();

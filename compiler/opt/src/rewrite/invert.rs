@@ -117,7 +117,10 @@ impl Plan<'_> {
                 let negated = operand(0)?;
                 self.binary(Op::Shl, negated, data.operand(1))
             }
-            Op::ZExt if q.with_int(data.operand(0), Op::LShr).is_some_and(|(_, by)| by.to_u64() == Some(u64::from(by.bits()) - 1)) => {
+            Op::ZExt
+                if q.with_int(data.operand(0), Op::LShr)
+                    .is_some_and(|(_, by)| by.to_u64() == Some(u64::from(by.bits()) - 1)) =>
+            {
                 let mask = operand(0)?;
                 self.cast(Op::SExt, mask, ty)
             }

@@ -63,7 +63,8 @@ impl Pattern {
         }
         let makes_poison = |node: &Node| {
             let by_variable = || !tree.nodes[node.args[1]].is_constant;
-            let is_partial = matches!(node.kind, Kind::Op(op) if (op.is_shift() || op.is_int_division()) && by_variable());
+            let is_partial =
+                matches!(node.kind, Kind::Op(op) if (op.is_shift() || op.is_int_division()) && by_variable());
             !node.is_constant && (is_partial || !(node.flags | node.inherited).is_empty())
         };
         let is_poison_free = !tree.nodes[..=result].iter().any(makes_poison);
@@ -228,7 +229,7 @@ impl<'p> Match<'p> {
         let has_more = (flags | data.flags).intersects(Flags::POISONING - node.flags)
             || data.op == Op::Call && has_poisoning_annotations(data);
         let hides_less = matches!(node.kind, Kind::Logic(_)) && !is_select_for_logic
- || is_select_for_logic && q.ctx.is_vector(data.ty);
+            || is_select_for_logic && q.ctx.is_vector(data.ty);
         set_bit(&mut self.impure, id, has_more || hides_less);
         set_bit(&mut self.logical, id, is_select_for_logic);
         set_bit(&mut self.unshielded, id, is_select_for_logic && commutes);

@@ -4,8 +4,8 @@
 //! given out yet, so only the plan can be asked about it.
 
 use passlens_ir::{
-    ApInt, Attributes, CallConv, CallInfo, Extra, Flags, FloatPredicate, Id, Inst, InstData, IntPredicate, Intrinsic, Op,
-    Position, Type, Value,
+    ApInt, Attributes, CallConv, CallInfo, Extra, Flags, FloatPredicate, Id, Inst, InstData, IntPredicate, Intrinsic,
+    Op, Position, Type, Value,
 };
 use smallvec::SmallVec;
 
@@ -174,7 +174,10 @@ impl<'a> Plan<'a> {
                 let Some(source) = body.def(operand) else { continue };
                 released.push(operand);
                 let count = released.iter().filter(|&&other| other == operand).count();
-                if count == body.uses(operand).len() && !std::ptr::eq(source, self.root) && is_removable(self.q.module, source) {
+                if count == body.uses(operand).len()
+                    && !std::ptr::eq(source, self.root)
+                    && is_removable(self.q.module, source)
+                {
                     dying.push(source);
                 }
             }
@@ -231,7 +234,9 @@ impl Plan<'_> {
     }
 
     fn simplified(&self, q: Query, data: &InstData) -> Option<Value> {
-        if let Some(constants) = data.operands().iter().map(|value| value.as_const()).collect::<Option<SmallVec<[_; 4]>>>() {
+        if let Some(constants) =
+            data.operands().iter().map(|value| value.as_const()).collect::<Option<SmallVec<[_; 4]>>>()
+        {
             return fold_inst(q.module, data, &constants).map(Value::from);
         }
         if !data.operands().iter().any(|&operand| self.is_new(operand)) {
@@ -400,7 +405,8 @@ impl Plan<'_> {
         let signature = self.q.ctx.function_type(ty, &params, false);
         let attrs = Attributes::empty(args.len());
         let info = CallInfo { signature, conv: CallConv::C, attrs, bundles: Vec::new(), intrinsic };
-        let operands: SmallVec<[Value; 4]> = args.iter().copied().chain([self.q.ctx.poison(Type::PTR).into()]).collect();
+        let operands: SmallVec<[Value; 4]> =
+            args.iter().copied().chain([self.q.ctx.poison(Type::PTR).into()]).collect();
         InstData::new(Op::Call, ty, &operands).with_extra(Extra::Call(Box::new(info)))
     }
 }
@@ -420,7 +426,12 @@ impl Steps {
         edited.chain([result]).filter_map(|value| self.index_of(value)).for_each(|index| live[index] = true);
         for (index, planned) in self.planned.iter().enumerate().rev() {
             if live[index] {
-                planned.data.operands().iter().filter_map(|&value| self.index_of(value)).for_each(|used| live[used] = true);
+                planned
+                    .data
+                    .operands()
+                    .iter()
+                    .filter_map(|&value| self.index_of(value))
+                    .for_each(|used| live[used] = true);
             }
         }
         live

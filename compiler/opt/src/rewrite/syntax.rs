@@ -213,7 +213,9 @@ impl<'a> Parser<'a> {
             [b'u', b'P' | b'Q', ..] => letter(2, Change::Unsigned),
             _ => match FloatPredicate::from_name(self.peek_word()) {
                 Some(predicate) => (predicate.name(), Kind::Compare(Predicate::Float(predicate))),
-                None => *OPERATORS.iter().find(|(token, _)| token.as_bytes()[0] == self.rest.as_bytes()[0] && self.rest.starts_with(token))?,
+                None => *OPERATORS.iter().find(|(token, _)| {
+                    token.as_bytes()[0] == self.rest.as_bytes()[0] && self.rest.starts_with(token)
+                })?,
             },
         })
     }

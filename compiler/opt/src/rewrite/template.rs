@@ -61,7 +61,8 @@ impl Match<'_> {
             (Kind::Op(Op::Select), _) => self.common_type(plan, &node.args[1..], None),
             (Kind::Compare(_), _) => Some(ctx.with_scalar(self.common_type(plan, &node.args, None)?, Type::I1)),
             (Kind::Field(index), _) => {
-                let ty = self.type_of(plan, node.args[0]).map(|ty| ctx.struct_body(ty).map_or(ty, |pair| pair.fields[0]))?;
+                let ty =
+                    self.type_of(plan, node.args[0]).map(|ty| ctx.struct_body(ty).map_or(ty, |pair| pair.fields[0]))?;
                 Some(if index == 0 { ty } else { ctx.with_scalar(ty, Type::I1) })
             }
             (Kind::Function(Function::Bits | Function::SignBits), _) => None,
@@ -81,7 +82,8 @@ impl Match<'_> {
     /// The matched instruction that `node` repeats, if it computes exactly that.
     pub(super) fn reusable(&self, node: &Node) -> Option<Value> {
         let source = node.same_as?;
-        let first = std::iter::successors(Some(source), |&id| self.pattern.nodes[id].args.iter().copied().min()).last()?;
+        let first =
+            std::iter::successors(Some(source), |&id| self.pattern.nodes[id].args.iter().copied().min()).last()?;
         let subtree = u32::MAX >> (31 - source) & u32::MAX << first;
         let is_shielded = self.pattern.shielded >> source & 1 == 1 || self.unshielded != 0;
         let differs = self.inverted >> source & 1 == 1 || is_shielded && self.impure & subtree != 0;
@@ -139,7 +141,8 @@ impl Match<'_> {
         for &id in self.pattern.order.iter().filter(|&&id| !self.pattern.nodes[id].is_constant) {
             let kind = self.pattern.nodes[id].kind;
             let is_sign_change = kind == Kind::Op(Op::FNeg) || kind == Kind::Intrinsic(Intrinsic::FAbs);
-            let possible = if is_sign_change && id != self.pattern.root { Flags::empty() } else { possible_flags(kind) };
+            let possible =
+                if is_sign_change && id != self.pattern.root { Flags::empty() } else { possible_flags(kind) };
             // A flag that a select could hide says nothing about the whole.
             let is_hidden = self.unshielded != 0 || self.pattern.shielded >> id & 1 == 1;
             inherited -= possible - if is_hidden { self.flags[id] - Flags::POISONING } else { self.flags[id] };
@@ -184,7 +187,7 @@ impl Match<'_> {
             Kind::Intrinsic(intrinsic) => {
                 let is_three_way = matches!(intrinsic, Intrinsic::SCmp | Intrinsic::UCmp);
                 let keeps_type = !is_three_way && checked_operation(intrinsic).is_none();
-let ty = self.common_type(plan, args, expected.filter(|_| keeps_type))?;
+                let ty = self.common_type(plan, args, expected.filter(|_| keeps_type))?;
                 let mut values = all(plan, args, ty)?;
                 if has_flag_argument(intrinsic) {
                     values.push(if flags.contains(Flags::NSW) { Value::TRUE } else { Value::FALSE });
@@ -196,8 +199,12 @@ let ty = self.common_type(plan, args, expected.filter(|_| keeps_type))?;
                 let values = all(plan, args, ty)?;
                 match op {
                     _ if op.is_int_binary() && ctx.scalar_int_bits(ty).is_none() => return None,
-                    _ if possible_flags(node.kind) == Flags::FAST && ctx.scalar_float_kind(ty).is_none() => return None,
-                    _ if node.kind == Kind::Logic(op) && !self.matched_only_plain_logic() => plan.logic(op, values[0], values[1]),
+                    _ if possible_flags(node.kind) == Flags::FAST && ctx.scalar_float_kind(ty).is_none() => {
+                        return None;
+                    }
+                    _ if node.kind == Kind::Logic(op) && !self.matched_only_plain_logic() => {
+                        plan.logic(op, values[0], values[1])
+                    }
                     Op::Xor if self.pattern.nodes[args[1]].kind == Kind::Int(-1) => plan.not(values[0]),
                     _ => plan.add(InstData::new(op, ty, &values).with_flags(flags)),
                 }
@@ -206,7 +213,13 @@ let ty = self.common_type(plan, args, expected.filter(|_| keeps_type))?;
         })
     }
 
-    fn function_result(&self, plan: &mut Plan, function: Function, arg: NodeId, expected: Option<Type>) -> Option<Value> {
+    fn function_result(
+        &self,
+        plan: &mut Plan,
+        function: Function,
+        arg: NodeId,
+        expected: Option<Type>,
+    ) -> Option<Value> {
         let (q, node) = (plan.q, &self.pattern.nodes[arg]);
         let own_type = self.type_of(plan, arg).or(expected);
         let value = node.same_as.map(|source| self.values[source]).or_else(|| self.build(plan, arg, own_type))?;
@@ -221,7 +234,9 @@ let ty = self.common_type(plan, args, expected.filter(|_| keeps_type))?;
             }
             Function::Log2 => {
                 let bits = q.ctx.scalar_int_bits(ty)?;
-                map_ints(plan, ty, value, &|int| int.exact_log2().filter(|&log| log < bits).map(|log| ApInt::new(bits, log.into())))
+                map_ints(plan, ty, value, &|int| {
+                    int.exact_log2().filter(|&log| log < bits).map(|log| ApInt::new(bits, log.into()))
+                })
             }
             Function::Inverse if q.ctx.scalar_int_bits(ty).is_some() => map_ints(plan, ty, value, &odd_inverse),
             Function::Inverse => {
@@ -246,7 +261,9 @@ fn map_ints(plan: &Plan, ty: Type, value: Value, map: &dyn Fn(&ApInt) -> Option<
         return None;
     }
     let bits = ctx.scalar_int_bits(ty)?;
-    let lane = |ty, lanes: &[Const]| map(ctx.as_int(lanes[0])?).filter(|int| int.bits() == bits).map(|int| ctx.big_int(ty, int));
+    let lane = |ty, lanes: &[Const]| {
+        map(ctx.as_int(lanes[0])?).filter(|int| int.bits() == bits).map(|int| ctx.big_int(ty, int))
+    };
     each_lane(ctx, ty, &[ctx.only_lane(constant).unwrap_or(constant)], &lane).map(Value::from)
 }
 

@@ -68,7 +68,10 @@ fn complete(line: &str, inst: &Inst) -> Result<String, String> {
     if width == Width::InPlace {
         operands = operands.split_once(' ').map_or(operands, |(_, rest)| rest);
     }
-    let wide = if width == Width::Wide && has_trait(inst, TWO_WIDTHS) { ".w" } else { "" };
+    // With a constant these have one width, and LLVM's assembler refuses to be told it.
+    let is_carrying_constant = matches!(Op::of(inst.opcode), Some(Op::Adc | Op::Adcs | Op::Sbc | Op::Sbcs))
+        && inst.operands[2].as_imm().is_some();
+    let wide = if width == Width::Wide && has_trait(inst, TWO_WIDTHS) && !is_carrying_constant { ".w" } else { "" };
     let mut line = format!("\t{stem}{condition}{types}{wide} {operands}").trim_end().to_owned();
     if has_trait(inst, LIST) {
         let listed = appended(inst).iter().filter_map(Operand::as_reg).filter(|reg| !reg.is_implicit());
@@ -126,6 +129,19 @@ impl Printer for Arm {
     fn module_header(&self, out: &mut Writer) {
         let features = self.features;
         writeln!(out, "\t.syntax unified\n\t.cpu {}", self.cpu);
+        // LLVM's assembler does not derive these from the CPU, and GNU's linker refuses a file without them.
+        let architecture = if features.v8_1m {
+            21
+        } else if features.dsp && !features.linux {
+            13
+        } else {
+            10
+        };
+        let profile = if features.linux { b'A' } else { b'M' };
+        writeln!(
+            out,
+            "\t.eabi_attribute Tag_CPU_arch, {architecture}\n\t.eabi_attribute Tag_CPU_arch_profile, {profile}"
+        );
         match () {
             _ if !features.vfp => {}
             _ if features.linux => out.push("\t.fpu neon-vfpv4\n"),

@@ -19,14 +19,18 @@ impl CostModel for Bpf {
 
     fn may_compare_copy(&self, body: &Body, value: Value) -> Permission {
         if body.uses(value).len() > MAX_VISITS || body.users(value).any(|user| body[user].op != Op::ICmp) {
-            return Err("BPF's verifier learns bounds only for the register that is compared, and not for a copy with an offset.");
+            return Err(
+                "BPF's verifier learns bounds only for the register that is compared, and not for a copy with an offset.",
+            );
         }
         Ok(())
     }
 
     fn may_reshape_access(&self, body: &Body, pointer: Value) -> Permission {
         if may_be_context(body, pointer) {
-            return Err("BPF's verifier lets a context field be accessed only whole, at a constant offset from the pointer that it gave.");
+            return Err(
+                "BPF's verifier lets a context field be accessed only whole, at a constant offset from the pointer that it gave.",
+            );
         }
         Ok(())
     }

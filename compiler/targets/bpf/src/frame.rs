@@ -41,5 +41,6 @@ fn too_large(size: u64, func: &MachineFunction, cx: &Context) -> Diagnostic {
     let variables = cx.body.all_insts().filter_map(|inst| Some((cx.body[inst].allocated()?.0, cx.body[inst].origin)));
     let largest = variables.max_by_key(|&(ty, _)| cx.module.layout.alloc_size(ty));
     let message = format!("this function needs {size} bytes of stack, and BPF allows {LIMIT}");
-    cx.error(largest.map_or(func.origin, |(_, origin)| origin), message).with_help("keep large variables in a per-CPU array map")
+    cx.error(largest.map_or(func.origin, |(_, origin)| origin), message)
+        .with_help("keep large variables in a per-CPU array map")
 }

@@ -49,6 +49,8 @@ instructions! {
     pub enum Op;
     /// d = a. Writing the low half of a register clears the upper one.
     Mov32(32), Mov64(64) for bits = sized(bits, "{d%} = {a%}", [def("d", &GPR), source("a")]).rematerializable();
+    /// d = the low half of a. After a division or a variable shift, the verifier has forgotten that the top is zero.
+    ClearTop = sized(32, "{d%} = {a%}", [def("d", &GPR), read("a", &GPR)]);
     /// d = a 64-bit number, or an address that the loader fills in. It takes two instruction slots.
     MovWide = asm("{d} = {a} ll", [def("d", &GPR), imm("a", i64::MIN..=i64::MAX).or_symbol()]).rematerializable();
     /// d = the low 8, 16 or 32 bits of a, with their sign extended.

@@ -1,6 +1,8 @@
 //! The instructions that shared machine passes need to write.
 
-use passlens_codegen::mir::{Address, BlockId, Inst, InstDesc, MachineFunction, PhysReg, RegisterFile, SlotId, UnitSet};
+use passlens_codegen::mir::{
+    Address, BlockId, Inst, InstDesc, MachineFunction, PhysReg, RegisterFile, SlotId, UnitSet,
+};
 use passlens_codegen::pipeline::Context;
 use passlens_codegen::{Machine, inst};
 use passlens_ir::{Diagnostic, Origin};

@@ -164,7 +164,11 @@ impl Camera {
     }
 
     fn shifted(self, right: f64, down: f64, zoom: f64) -> Camera {
-        Camera { x: self.x + right / self.scale, y: self.y + down / self.scale, scale: (self.scale * zoom).clamp(0.01, 4.0) }
+        Camera {
+            x: self.x + right / self.scale,
+            y: self.y + down / self.scale,
+            scale: (self.scale * zoom).clamp(0.01, 4.0),
+        }
     }
 }
 
@@ -242,7 +246,12 @@ fn draw_node(props: &GraphProps, node: &Node, (x, y): (f64, f64), lit: &[u32]) -
     let lines = lines(props, node);
     let (width, height) = size(&lines);
     let is_lit = node.lines.clone().any(|line| props.sheet.comes_from(line as usize, lit));
-    let class = classes!("node", node.changed.then_some("changed"), (node.loop_depth > 0).then_some("loop"), is_lit.then_some("lit"));
+    let class = classes!(
+        "node",
+        node.changed.then_some("changed"),
+        (node.loop_depth > 0).then_some("loop"),
+        is_lit.then_some("lit")
+    );
     html! {
         <g {class} transform={format!("translate({x} {y})")}>
             <rect width={width.to_string()} height={height.to_string()} rx="5" />

@@ -4,17 +4,20 @@ use std::ops::Range;
 
 use passlens_protocol::{Level, words};
 
-const TYPES: &[&str] =
-    &["ptr", "void", "float", "double", "half", "bfloat", "fp128", "x86_fp80", "label", "metadata", "token", "ch", "glue"];
+const TYPES: &[&str] = &[
+    "ptr", "void", "float", "double", "half", "bfloat", "fp128", "x86_fp80", "label", "metadata", "token", "ch", "glue",
+];
 const CONSTANTS: &[&str] = &["true", "false", "null", "undef", "poison", "zeroinitializer", "none"];
 /// Words that come before the opcode.
-const PREFIXES: &[&str] = &["tail", "musttail", "notail", "dead", "renamable", "early-clobber", "frame-setup", "frame-destroy"];
+const PREFIXES: &[&str] =
+    &["tail", "musttail", "notail", "dead", "renamable", "early-clobber", "frame-setup", "frame-destroy"];
 
 /// The byte range and the style class of each word.
 pub fn classify(line: &str, level: Level) -> Vec<(Range<usize>, &'static str)> {
     let ranges: Vec<_> = words::ranges(line).collect();
     let word = |index: usize| ranges.get(index).map_or("", |range| &line[range.clone()]);
-    let is_label = ranges.first().is_some_and(|first| first.start == 0) && (word(1) == ":" || word(0).starts_with("bb."));
+    let is_label =
+        ranges.first().is_some_and(|first| first.start == 0) && (word(1) == ":" || word(0).starts_with("bb."));
     let is_assignment = level != Level::Assembly && !matches!(word(0), "define" | "declare" | "target" | "attributes");
     let assigned = (0..ranges.len()).find(|&index| is_assignment && word(index) == "=").map_or(0, |index| index + 1);
     let opcode = (assigned..ranges.len()).find(|&index| !PREFIXES.contains(&word(index)));

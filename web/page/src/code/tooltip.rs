@@ -22,7 +22,7 @@ impl Subject {
         let element = event.target_dyn_into::<Element>().filter(|element| !element.has_attribute("data-line"))?;
         let bounds = element.get_bounding_client_rect();
         let word = Word { text: element.text_content()?, line: line as u32 };
- let question = Question::Explain { step: step.to_owned(), side, word };
+        let question = Question::Explain { step: step.to_owned(), side, word };
         Some(Subject { question, position: (bounds.left(), bounds.bottom()) })
     }
 }

@@ -15,7 +15,10 @@ pub fn Run() -> Html {
     let functions = &store.contents.functions;
     let chosen = store.callee.clone().filter(|callee| functions.iter().any(|function| function.name == *callee));
     let callee = chosen.unwrap_or_else(|| store.trace.function.clone());
-    let options: Vec<_> = functions.iter().map(|it| (it.name.clone(), format!("@{}", it.demangled.as_ref().unwrap_or(&it.name)))).collect();
+    let options: Vec<_> = functions
+        .iter()
+        .map(|it| (it.name.clone(), format!("@{}", it.demangled.as_ref().unwrap_or(&it.name))))
+        .collect();
     let act = |inquire: fn(&Store, String)| {
         let callee = callee.clone();
         store.handler(move |store, event: Event| {
@@ -25,7 +28,8 @@ pub fn Run() -> Html {
             inquire(store, callee.clone());
         })
     };
-    let retype = store.handler(|store, event: InputEvent| store.dispatch(Action::Call(store.callee.clone(), value_of(&event))));
+    let retype =
+        store.handler(|store, event: InputEvent| store.dispatch(Action::Call(store.callee.clone(), value_of(&event))));
     html! {
         <>
             <form class="call" onsubmit={act(inquiries::run).reform(Event::from)}>
@@ -48,7 +52,9 @@ fn outcome(store: &Store) -> Html {
     match (&store.findings.run, &store.findings.turn) {
         (Some(Ok((step, result))), _) => behaviour(&format!("After {step}"), result),
         (Some(Err(message)), _) => html! { <p class="caution" role="status">{message}</p> },
-        (None, Some(Turn::Nowhere(steps))) => html! { <p role="status">{format!("It behaves the same after all {steps} steps that changed the IR.")}</p> },
+        (None, Some(Turn::Nowhere(steps))) => {
+            html! { <p role="status">{format!("It behaves the same after all {steps} steps that changed the IR.")}</p> }
+        }
         (None, Some(Turn::At { function, step, before, after })) => html! {
             <>
                 <p role="status">

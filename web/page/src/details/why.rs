@@ -99,7 +99,7 @@ fn actions(store: &Store, step: &Step) -> Html {
     let (rival, name) = (without.clone(), step.name.clone());
     let open = store.handler(|store, _| {
         let (function, step) = (store.trace.function.clone(), store.step.step.clone());
- store.ask(Question::Module { function, step, side: Side::After }, |store, ir: String| {
+        store.ask(Question::Module { function, step, side: Side::After }, |store, ir: String| {
             let mut link = store.parameters();
             link.view.function = Some(store.trace.function.clone());
             (link.view.step, link.view.from, link.view.rewrite) = (None, None, None);

@@ -17,8 +17,12 @@ pub fn Diagnostics() -> Html {
     // A reader of someone's page cannot act on a note.
     let matters = |diagnostic: &&Diagnostic| !embedded || diagnostic.severity != Severity::Note;
     let diagnostics: Vec<_> = crash.iter().chain(&store.program.diagnostics).filter(matters).take(MAX_SHOWN).collect();
-    let offers: Vec<_> =
-        store.program.run_lines.iter().filter(|run| !embedded && with_run_line(&store.settings, run) != store.settings).collect();
+    let offers: Vec<_> = store
+        .program
+        .run_lines
+        .iter()
+        .filter(|run| !embedded && with_run_line(&store.settings, run) != store.settings)
+        .collect();
     let is_empty = diagnostics.is_empty() && offers.is_empty();
     html! {
         <section class={classes!("diagnostics", is_empty.then_some("none"))} aria-label="Diagnostics" aria-live="polite"

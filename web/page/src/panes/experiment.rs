@@ -49,7 +49,10 @@ fn command_line(store: &Store) -> String {
         let is_plain = word.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_=.,".contains(&byte));
         if is_plain { word.clone() } else { format!("'{}'", word.replace('\'', r"'\''")) }
     };
-    format!("passlens trace {} input.ll", store.contents.flags.iter().chain(&function).map(quote).collect::<Vec<_>>().join(" "))
+    format!(
+        "passlens trace {} input.ll",
+        store.contents.flags.iter().chain(&function).map(quote).collect::<Vec<_>>().join(" ")
+    )
 }
 
 fn switched_off(store: &Store) -> Html {
@@ -103,7 +106,9 @@ fn pipeline_row(store: &Store, index: usize) -> Html {
         settings.disabled_passes.extend(is_on.then(|| flipped.clone()));
     });
     let swap = |other: usize| {
-        store.handler(move |store, _| edit_pipeline(store, |passes| passes.swap(index, other.min(store.contents.pipeline.len() - 1))))
+        store.handler(move |store, _| {
+            edit_pipeline(store, |passes| passes.swap(index, other.min(store.contents.pipeline.len() - 1)))
+        })
     };
     let remove = store.handler(move |store, _| edit_pipeline(store, |passes| _ = passes.remove(index)));
     html! {

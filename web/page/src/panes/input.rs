@@ -64,7 +64,12 @@ fn CodeMirror() -> Html {
         let highlight = Closure::<dyn Fn(String) -> JsValue>::new(|line: String| to_js(&utf16_classes(&line)));
         let on_event = Closure::<dyn Fn(JsValue) -> bool>::new(move |event| handle(&events, from_js(event)));
         let parent: Element = parent.cast().expect_throw("the parent is rendered");
-        let editor = Rc::new(Editor::new(&parent, readonly, highlight.as_ref().unchecked_ref(), on_event.as_ref().unchecked_ref()));
+        let editor = Rc::new(Editor::new(
+            &parent,
+            readonly,
+            highlight.as_ref().unchecked_ref(),
+            on_event.as_ref().unchecked_ref(),
+        ));
         mounted.replace(Some(editor.clone()));
         move || {
             editor.destroy();
@@ -76,7 +81,9 @@ fn CodeMirror() -> Html {
     let (for_text, input) = (editor.clone(), store.input.clone());
     use_effect_with(store.replacements, move |_| for_text().set_text(&input));
     let for_diagnostics = editor.clone();
-    use_effect_with(store.program.clone(), move |program| for_diagnostics().set_diagnostics(to_js(&program.diagnostics)));
+    use_effect_with(store.program.clone(), move |program| {
+        for_diagnostics().set_diagnostics(to_js(&program.diagnostics))
+    });
     let for_light = editor.clone();
     use_effect_with(store.lit_lines().to_vec(), move |lines| for_light().light(lines, false));
     let for_scroll = editor.clone();

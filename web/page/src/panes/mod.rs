@@ -17,8 +17,8 @@ use diagnostics::Diagnostics;
 use experiment::Experiment;
 use input::Input;
 use passes::Passes;
-pub use step::step_buttons;
 use step::StepPane;
+pub use step::step_buttons;
 
 const TABS: [(Pane, &str); 4] =
     [(Pane::Input, "Input"), (Pane::Passes, "Passes"), (Pane::After, "Step"), (Pane::Assembly, "Assembly")];

@@ -27,7 +27,8 @@ pub fn Passes() -> Html {
     };
     let items = with_dividers(&steps);
     let selected = store.selected().map(|step| step.name.as_str());
-    let selected_row = items.iter().position(|item| matches!(item, Item::Step(step) if Some(step.name.as_str()) == selected));
+    let selected_row =
+        items.iter().position(|item| matches!(item, Item::Step(step) if Some(step.name.as_str()) == selected));
     let node = use_node_ref();
     let viewport = use_viewport(node, items.len(), ROW_HEIGHT);
     let revealing = viewport.clone();
@@ -62,9 +63,16 @@ pub fn Passes() -> Html {
             <small title="Steps that changed the function, and all steps">{format!("{changed}/{}", store.trace.steps.len())}</small>
         </>
     };
-    let all = toggle("All", "Also list the steps that changed nothing", store.view.all_steps, store.look(|view| view.all_steps ^= true));
+    let all = toggle(
+        "All",
+        "Also list the steps that changed nothing",
+        store.view.all_steps,
+        store.look(|view| view.all_steps ^= true),
+    );
     let row = |index: usize| match items[index] {
-        Item::Divider(level) => html! { <div key={index} class="divider" role="presentation" data-level={level_name(level)} /> },
+        Item::Divider(level) => {
+            html! { <div key={index} class="divider" role="presentation" data-level={level_name(level)} /> }
+        }
         Item::Step(step) => html! {
             <StepOption key={index} {index} step={step.clone()} selected={Some(index) == selected_row} tag={tag(&store, step)} />
         },
@@ -91,7 +99,8 @@ fn compare_with(store: &Store, other: String) {
     let Some(selected) = store.selected().map(|step| step.name.clone()) else { return };
     let position = |name: &String| store.trace.steps.iter().position(|step| step.name == *name);
     let (from, step) = if position(&other) < position(&selected) { (other, selected) } else { (selected, other) };
-    store.dispatch(Action::Look(Box::new(|view| (view.from, view.step, view.rewrite) = (Some(from), Some(step), None))));
+    store
+        .dispatch(Action::Look(Box::new(|view| (view.from, view.step, view.rewrite) = (Some(from), Some(step), None))));
 }
 
 fn with_dividers<'a>(steps: &[&'a Step]) -> Vec<Item<'a>> {

@@ -92,7 +92,8 @@ fn side(store: &Store, side: Side, node: &NodeRef, partner: &NodeRef) -> Html {
         _ if store.rival.is_some() => (store.step.step.clone(), Side::After),
         _ => (store.step.step.clone(), side),
     };
-    let partner = if store.before.listing.level == store.after.listing.level { partner.clone() } else { NodeRef::default() };
+    let partner =
+        if store.before.listing.level == store.after.listing.level { partner.clone() } else { NodeRef::default() };
     html! {
         <>
             {heading(store, pane, title(store, side), tools)}
@@ -129,7 +130,8 @@ fn difference(own: &Settings, other: &Settings) -> String {
         (&own.passes, &other.passes, "O2"),
     ];
     let differing = choices.into_iter().filter(|(own, other, _)| own != other);
-    let mut parts: Vec<String> = differing.map(|(own, _, default)| own.as_deref().unwrap_or(default).to_owned()).collect();
+    let mut parts: Vec<String> =
+        differing.map(|(own, _, default)| own.as_deref().unwrap_or(default).to_owned()).collect();
     let disabled = |settings: &Settings| [settings.disabled_passes.clone(), settings.disabled_rules.clone()].concat();
     let (own, other) = (disabled(own), disabled(other));
     parts.extend(own.iter().filter(|name| !other.contains(name)).map(|name| format!("without {name}")));
@@ -143,7 +145,8 @@ fn jump(store: &Store, node: &NodeRef, forwards: bool) -> Callback<MouseEvent> {
         let Some(element) = node.cast::<Element>() else { return };
         let current = element.scroll_top().max(0) as usize / ROW_HEIGHT + ROWS_ABOVE_CHANGE;
         let mut starts = store.after.change_starts();
-        if let Some(row) = if forwards { starts.find(|&row| row > current) } else { starts.rfind(|&row| row < current) } {
+        if let Some(row) = if forwards { starts.find(|&row| row > current) } else { starts.rfind(|&row| row < current) }
+        {
             element.set_scroll_top((row.saturating_sub(ROWS_ABOVE_CHANGE) * ROW_HEIGHT) as i32);
         }
     })

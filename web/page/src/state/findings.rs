@@ -30,7 +30,12 @@ pub struct Checked {
 pub enum Turn {
     /// After all of this many steps it behaves as at the start.
     Nowhere(usize),
-    At { function: String, step: String, before: Box<Behaviour>, after: Box<Behaviour> },
+    At {
+        function: String,
+        step: String,
+        before: Box<Behaviour>,
+        after: Box<Behaviour>,
+    },
 }
 
 pub enum Finding {

@@ -60,5 +60,6 @@ pub enum Detail {
 }
 
 impl Detail {
-    pub const ALL: [(Detail, &'static str); 4] = [(Detail::Why, "Why"), (Detail::History, "History"), (Detail::Check, "Check"), (Detail::Run, "Run")];
+    pub const ALL: [(Detail, &'static str); 4] =
+        [(Detail::Why, "Why"), (Detail::History, "History"), (Detail::Check, "Check"), (Detail::Run, "Run")];
 }

@@ -110,8 +110,12 @@ impl Sheet {
         if remarks.is_empty() {
             return Vec::new();
         }
-        let instructions: Vec<_> = (0..self.lines.len()).filter(|&line| words::is_instruction(self.text_of(line))).collect();
-        remarks.iter().filter_map(|remark| Some((*instructions.get(remark.instruction as usize)?, remark.clone()))).collect()
+        let instructions: Vec<_> =
+            (0..self.lines.len()).filter(|&line| words::is_instruction(self.text_of(line))).collect();
+        remarks
+            .iter()
+            .filter_map(|remark| Some((*instructions.get(remark.instruction as usize)?, remark.clone())))
+            .collect()
     }
 
     /// The rows at which a run of changes starts.

@@ -39,7 +39,9 @@ pub fn EmbedPanel() -> Html {
         })
     };
     let pane_box = |pane: Pane| {
-        let flip = move |it: &mut Choices| it.panes = Pane::ALL.into_iter().filter(|other| it.panes.contains(other) != (*other == pane)).collect();
+        let flip = move |it: &mut Choices| {
+            it.panes = Pane::ALL.into_iter().filter(|other| it.panes.contains(other) != (*other == pane)).collect()
+        };
         checkbox(pane.title(), choices.panes.contains(&pane), change(Box::new(flip)).reform(|_| ()))
     };
     let form = |iframe: bool| change(Box::new(move |it| it.iframe = iframe)).reform(|_| ());
@@ -62,7 +64,8 @@ pub fn EmbedPanel() -> Html {
 }
 
 fn element(link: &Link, site: &str, readonly: bool) -> String {
-    let mut attributes: Vec<_> = link.pairs().iter().map(|(key, value)| format!("{key}=\"{}\"", escape(value, true))).collect();
+    let mut attributes: Vec<_> =
+        link.pairs().iter().map(|(key, value)| format!("{key}=\"{}\"", escape(value, true))).collect();
     attributes.extend(readonly.then(|| "readonly".to_owned()));
     format!(
         "<script type=\"module\" src=\"{}passlens.js\"></script>\n<pass-lens {}>\n<pre>\n{}</pre>\n</pass-lens>",
@@ -74,7 +77,10 @@ fn element(link: &Link, site: &str, readonly: bool) -> String {
 
 fn iframe(link: &Link, site: &str, readonly: bool) -> String {
     let url = link.url(&format!("{site}embed.html{}", if readonly { "?readonly" } else { "" }));
-    format!("<iframe src=\"{}\" title=\"passlens\" width=\"100%\" height=\"360\" loading=\"lazy\" frameborder=\"0\"></iframe>", escape(&url, true))
+    format!(
+        "<iframe src=\"{}\" title=\"passlens\" width=\"100%\" height=\"360\" loading=\"lazy\" frameborder=\"0\"></iframe>",
+        escape(&url, true)
+    )
 }
 
 fn escape(text: &str, in_attribute: bool) -> String {

@@ -18,9 +18,11 @@ pub fn FunctionPicker() -> Html {
     let moved_to = use_state_eq(|| None::<usize>);
     let functions = &store.contents.functions;
     let matches: Vec<FunctionInfo> = search.as_deref().map(|words| find(functions, words)).unwrap_or_default();
-    let shown = matches.iter().position(|function| function.name == store.trace.function && search.as_deref() == Some(""));
+    let shown =
+        matches.iter().position(|function| function.name == store.trace.function && search.as_deref() == Some(""));
     let active = moved_to.or(shown).unwrap_or(0);
-    let current = functions.iter().find(|function| function.name == store.trace.function).map_or("", caption).to_owned();
+    let current =
+        functions.iter().find(|function| function.name == store.trace.function).map_or("", caption).to_owned();
 
     let set_search = {
         let (search, moved_to) = (search.setter(), moved_to.setter());

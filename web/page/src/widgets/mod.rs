@@ -47,7 +47,13 @@ pub fn with_code(text: &str) -> Html {
     if text.matches('`').count() % 2 == 1 {
         return text.into();
     }
-    let part = |(index, part): (usize, &str)| if index % 2 == 0 { part.into() } else { html! { <code>{part}</code> } };
+    let part = |(index, part): (usize, &str)| {
+        if index % 2 == 0 {
+            part.into()
+        } else {
+            html! { <code>{part}</code> }
+        }
+    };
     text.split('`').enumerate().map(part).collect()
 }
 

@@ -58,7 +58,8 @@ pub fn Splitter(props: &SplitterProps) -> Html {
 
 /// Moves the splitter to `position`, or by `nudge`, and gives the pane's new share of its parent in percent.
 fn resize(splitter: &Element, resizes: Resizes, position: Option<(f64, f64)>, nudge: f64) -> Option<f64> {
-    let pane = if resizes == Resizes::Left { splitter.previous_element_sibling() } else { splitter.next_element_sibling() }?;
+    let pane =
+        if resizes == Resizes::Left { splitter.previous_element_sibling() } else { splitter.next_element_sibling() }?;
     let (own, room) = (pane.get_bounding_client_rect(), splitter.parent_element()?.get_bounding_client_rect());
     let (size, room) = match resizes {
         Resizes::Left => (position.map_or(own.right() + nudge, |at| at.0) - own.left(), room.width()),

@@ -90,7 +90,14 @@ fn headings(log: &str) -> impl Iterator<Item = Heading<'_>> {
         let (title, unit) = subject.rsplit_once(") on ").or(subject.split_once(" on ")).unwrap_or((subject, ""));
         let pass = title.rsplit_once(" (").map_or(title, |(_, name)| name.trim_end_matches(')'));
         let is_dump = about.is_some() && !words.ends_with("filtered out") && !words.ends_with("invalidated)");
-        Some(Heading { line: start..at + line.len(), pass, is_before: before.is_some(), unit, is_dump, is_omitted: omitted.is_some() })
+        Some(Heading {
+            line: start..at + line.len(),
+            pass,
+            is_before: before.is_some(),
+            unit,
+            is_dump,
+            is_omitted: omitted.is_some(),
+        })
     })
 }
 
@@ -98,7 +105,10 @@ fn headings(log: &str) -> impl Iterator<Item = Heading<'_>> {
 fn definitions(log: &str, section: Range<usize>) -> Vec<(&str, Form, Range<usize>)> {
     let text = &log[section.clone()];
     let mut found = Vec::new();
-    let kinds = [("\ndefine ", "\n}", Form::Function), ("\n# Machine code for function ", "\n# End machine code", Form::Machine)];
+    let kinds = [
+        ("\ndefine ", "\n}", Form::Function),
+        ("\n# Machine code for function ", "\n# End machine code", Form::Machine),
+    ];
     for (opening, closing, form) in kinds {
         let mut position = 0;
         while let Some(offset) = memmem::find(&text.as_bytes()[position..], opening.as_bytes()) {

@@ -151,7 +151,11 @@ fn instruction_count(code: &str) -> u32 {
 
 impl Trace for Log {
     fn contents(&self) -> Contents {
-        Contents { functions: names::describe(self.functions.keys().map(String::as_str)), is_log: true, ..Contents::default() }
+        Contents {
+            functions: names::describe(self.functions.keys().map(String::as_str)),
+            is_log: true,
+            ..Contents::default()
+        }
     }
 
     fn diagnostics(&self) -> Vec<Diagnostic> {
@@ -162,7 +166,8 @@ impl Trace for Log {
     fn steps(&mut self, function: &str) -> Vec<Step> {
         let dumps = self.dumps(function);
         let mut state = State::default();
-        let moments: Vec<_> = dumps.iter().map(|dump| (state.apply(&self.text, dump), state.size, state.level)).collect();
+        let moments: Vec<_> =
+            dumps.iter().map(|dump| (state.apply(&self.text, dump), state.size, state.level)).collect();
         let mut runs_so_far: HashMap<&str, u32> = HashMap::new();
         let step = |run: Run| {
             let pass = &self.text[dumps[run.named_by].pass.clone()];
@@ -193,8 +198,12 @@ impl Trace for Log {
         let note = match (run.before, run.after) {
             (None, _) => Some("The log starts after this pass, so both sides show its result."),
             (_, None) => Some("The log ends before this pass's result, so both sides show its input."),
-            _ if after.partial().is_some() => Some("LLVM printed only a loop, which no longer fits the last whole dump."),
-            _ if before.partial().is_some() => Some("Only a loop was printed before this pass. Some changes may be older."),
+            _ if after.partial().is_some() => {
+                Some("LLVM printed only a loop, which no longer fits the last whole dump.")
+            }
+            _ if before.partial().is_some() => {
+                Some("Only a loop was printed before this pass. Some changes may be older.")
+            }
             _ => after.spliced.is_some().then_some("LLVM printed only a loop. It is shown inside the last whole dump."),
         };
         Reasons { note: note.map(String::from), ..Reasons::default() }

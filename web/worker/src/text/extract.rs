@@ -59,6 +59,7 @@ fn only_what_the_function_names_is_kept() {
     let needed = "target triple = \"bpfel\"\n%t = type { i8 }\n@g = global %t zeroinitializer\n\
                   define void @f() #0 {\n  call void @h(ptr @g), !a !0\n}\ndeclare void @h(ptr)\n\
                   attributes #0 = { cold }\n!0 = !{!1}\n!1 = !{}\n";
-    let module = format!("; notes\n@u = global i8 0\ndefine void @other() #1 {{\n  call void @f()\n}}\n{needed}!2 = !{{}}");
+    let module =
+        format!("; notes\n@u = global i8 0\ndefine void @other() #1 {{\n  call void @f()\n}}\n{needed}!2 = !{{}}");
     assert_eq!(extract(&module, "f"), needed);
 }

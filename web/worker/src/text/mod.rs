@@ -27,7 +27,8 @@ pub fn without_metadata(listing: Listing) -> Listing {
     let mut folded = Listing::default();
     for (index, line) in listing.text.lines().enumerate() {
         if !(line.starts_with('!') || words::is_debug_record(line)) {
-            let line = line.rsplit_once("; preds = ").filter(|_| label(line).is_some()).map_or(line, |it| it.0.trim_end());
+            let line =
+                line.rsplit_once("; preds = ").filter(|_| label(line).is_some()).map_or(line, |it| it.0.trim_end());
             push_without_attachments(line, &mut folded.text);
             folded.origins.push(listing.origins_of(index).to_vec());
         }
@@ -70,7 +71,8 @@ mod tests {
 
     #[test]
     fn metadata_folds_and_origins_stay_with_their_lines() {
-        let text = "define void @f() !dbg !1 {\n  #dbg_value(i8 0, !2)\n  store i8 0, ptr @\"!a !1\", !tbaa !3, !dbg !4\n}\n";
+        let text =
+            "define void @f() !dbg !1 {\n  #dbg_value(i8 0, !2)\n  store i8 0, ptr @\"!a !1\", !tbaa !3, !dbg !4\n}\n";
         let origins = vec![vec![1], vec![2], vec![3]];
         let folded = without_metadata(Listing { level: Level::Ir, text: text.to_owned(), origins });
         assert_eq!(folded.text, "define void @f() {\n  store i8 0, ptr @\"!a !1\"\n}\n");

@@ -10,7 +10,9 @@ impl Builder<'_> {
     pub(super) fn float_intrinsic(&self, call: &IntrinsicCall) -> Option<Values> {
         use Intrinsic::*;
         let ty = *call.results.first()?;
-        let node = |op, operands: &[Val]| self.make(Node::new(op, &[ty], operands).with_flags(call.inst.flags & Flags::FAST))[0];
+        let node = |op, operands: &[Val]| {
+            self.make(Node::new(op, &[ty], operands).with_flags(call.inst.flags & Flags::FAST))[0]
+        };
         let value = match (call.intrinsic, call.arguments) {
             (FMulAdd, &[a, b, c]) if self.supports(Op::Fma, self.register_parts(ty).0) => node(Op::Fma, &[a, b, c]),
             (FMulAdd, &[a, b, c]) => node(Op::FAdd, &[node(Op::FMul, &[a, b]), c]),
@@ -19,7 +21,10 @@ impl Builder<'_> {
             (LLRint, operands) => node(Op::LRint, operands),
             (MinimumNum | MaximumNum, &[a, b]) => {
                 let or_else = |a, b| self.select(self.fcmp(FloatPredicate::Uno, a, a), b, a);
-                node(if call.intrinsic == MinimumNum { Op::Minimum } else { Op::Maximum }, &[or_else(a, b), or_else(b, a)])
+                node(
+                    if call.intrinsic == MinimumNum { Op::Minimum } else { Op::Maximum },
+                    &[or_else(a, b), or_else(b, a)],
+                )
             }
             (Canonicalize, &[a]) => node(Op::FMul, &[a, self.real(ty, 1.0)]),
             (PowI, &[a, exponent]) if self.small_constant(exponent).is_some_and(|n| n.unsigned_abs() <= 64) => {
@@ -28,7 +33,11 @@ impl Builder<'_> {
             (SinCos, &[a]) => return Some(smallvec![node(Op::Sin, &[a]), node(Op::Cos, &[a])]),
             (ModF, &[a]) => {
                 let whole = node(Op::FTrunc, &[a]);
-                let fraction = self.select(self.fcmp(FloatPredicate::Oeq, a, whole), self.real(ty, 0.0), node(Op::FSub, &[a, whole]));
+                let fraction = self.select(
+                    self.fcmp(FloatPredicate::Oeq, a, whole),
+                    self.real(ty, 0.0),
+                    node(Op::FSub, &[a, whole]),
+                );
                 return Some(smallvec![node(Op::CopySign, &[fraction, a]), whole]);
             }
             (FrExp, &[a]) => return Some(self.split_exponent(a, *call.results.get(1)?)),
@@ -54,7 +63,12 @@ impl Builder<'_> {
         let of_lane = |lane: Val| {
             let wide = if lane.ty.bits() < 32 { self.cast(Op::FpExt, lane, Vt::F32) } else { lane };
             let (slot, memory) = self.temporary(Vt::I32);
-            let results = self.call_library_in_order(&self.maths_routine("frexp", wide.ty), Dag::ENTRY, &[wide.ty], &[wide, slot]);
+            let results = self.call_library_in_order(
+                &self.maths_routine("frexp", wide.ty),
+                Dag::ENTRY,
+                &[wide.ty],
+                &[wide, slot],
+            );
             let exponent = self.load(Vt::I32, results[1], slot, memory).0;
             (self.cast(Op::FpTrunc, results[0], lane.ty), self.resize(Op::SExt, exponent, exponent_type.scalar()))
         };
@@ -68,7 +82,14 @@ impl Builder<'_> {
         let infinity = ApFloat::infinity(kind).to_bits();
         let top_fraction_bit = ApInt::one_bit(width, kind.precision() - 2);
         let smallest_normal = ApInt::one_bit(width, kind.precision() - u32::from(kind != FloatKind::X86Fp80));
-        let starts = [ApInt::zero(width), ApInt::one(width), smallest_normal, infinity.clone(), infinity.add_i64(1), infinity.or(&top_fraction_bit)];
+        let starts = [
+            ApInt::zero(width),
+            ApInt::one(width),
+            smallest_normal,
+            infinity.clone(),
+            infinity.add_i64(1),
+            infinity.or(&top_fraction_bit),
+        ];
         let (positive, negative) = ([6, 7, 8, 9, 0, 1], [5, 4, 3, 2, 0, 1]);
         let has = |bit: u32| classes >> bit & 1 != 0;
         let (sign, mut bits) = (ApInt::signed_min(width), self.to_bits(a));
@@ -83,7 +104,10 @@ impl Builder<'_> {
         ranges.dedup_by_key(|(_, is_wanted)| *is_wanted);
         let tests = ranges.windows(2).filter(|pair| pair[0].1).map(|pair| {
             let length = self.big_int(bits.ty, pair[1].0.sub(&pair[0].0));
-            self.resize_boolean(self.icmp(IntPredicate::Ult, self.with_big(Op::Sub, bits, pair[0].0.clone()), length), ty)
+            self.resize_boolean(
+                self.icmp(IntPredicate::Ult, self.with_big(Op::Sub, bits, pair[0].0.clone()), length),
+                ty,
+            )
         });
         Some(tests.fold(self.boolean(ty, false), |any, test| self.or(any, test)))
     }
@@ -98,7 +122,12 @@ impl Builder<'_> {
         };
         let converted = self.unary(Op::Freeze, self.cast(op, a, ty));
         let raised = self.select(self.fcmp(FloatPredicate::Ule, a, lowest), self.big_int(ty, min), converted);
-        let clamped = self.select(self.fcmp(FloatPredicate::Oge, a, self.float(a.ty, too_big)), self.big_int(ty, max), raised);
-        Some(if is_signed { self.select(self.fcmp(FloatPredicate::Uno, a, a), self.int(ty, 0), clamped) } else { clamped })
+        let clamped =
+            self.select(self.fcmp(FloatPredicate::Oge, a, self.float(a.ty, too_big)), self.big_int(ty, max), raised);
+        Some(if is_signed {
+            self.select(self.fcmp(FloatPredicate::Uno, a, a), self.int(ty, 0), clamped)
+        } else {
+            clamped
+        })
     }
 }

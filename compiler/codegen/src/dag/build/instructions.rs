@@ -31,16 +31,21 @@ impl BlockBuilder<'_, '_> {
             ir::Op::LandingPad => self.landing_pad(data)?,
             ir::Op::VaArg => {
                 let (chain, list) = (self.ordered_chain(), self.value(data.operand(0)));
-                let (value, chain) = self.b.env.lowering.lower_va_arg(&self.b, chain, list, self.b.value_type(data.ty))?;
+                let (value, chain) =
+                    self.b.env.lowering.lower_va_arg(&self.b, chain, list, self.b.value_type(data.ty))?;
                 self.take_chain(smallvec![value, chain])
             }
             ir::Op::Select => {
                 let condition = self.value(data.operand(0));
                 let pairs = self.all_of(data.operand(1)).into_iter().zip(self.all_of(data.operand(2)));
-                let select = |(a, b): (Val, Val)| Node::new(Op::Select, &[a.ty], &[condition, a, b]).with_flags(data.flags & Flags::FAST);
+                let select = |(a, b): (Val, Val)| {
+                    Node::new(Op::Select, &[a.ty], &[condition, a, b]).with_flags(data.flags & Flags::FAST)
+                };
                 pairs.map(|pair| self.b.make(select(pair))[0]).collect()
             }
-            ir::Op::Freeze => self.all_of(data.operand(0)).into_iter().map(|member| self.b.unary(Op::Freeze, member)).collect(),
+            ir::Op::Freeze => {
+                self.all_of(data.operand(0)).into_iter().map(|member| self.b.unary(Op::Freeze, member)).collect()
+            }
             ir::Op::ExtractValue => {
                 let range = self.member_range(self.body.type_of(data.operand(0)), data.indices())?;
                 Values::from_slice(&self.all_of(data.operand(0))[range])
@@ -68,7 +73,10 @@ impl BlockBuilder<'_, '_> {
             }
             ir::Op::ShuffleVector => return Some(b.shuffle(first, operands[1], data.mask())),
             ir::Op::UiToFp if data.flags.contains(Flags::NNEG) => Op::SiToFp,
-            ir::Op::SDiv if data.flags.contains(Flags::EXACT) && b.splat_constant(operands[1]).is_some_and(|divisor| !divisor.is_zero()) => {
+            ir::Op::SDiv
+                if data.flags.contains(Flags::EXACT)
+                    && b.splat_constant(operands[1]).is_some_and(|divisor| !divisor.is_zero()) =>
+            {
                 return Some(b.divide_exactly(first, &b.splat_constant(operands[1])?));
             }
             ir::Op::ExtractElement | ir::Op::InsertElement => {

@@ -47,7 +47,8 @@ impl BlockBuilder<'_, '_> {
         use Intrinsic::*;
         let (chain, arguments) = (call.chain, call.arguments);
         let is_volatile = call.inst.args().get(3) == Some(&Value::TRUE);
-        let effect = |b: &Builder, op, inputs: &[Val]| b.make(Node::new(op, &[Vt::CHAIN], &[&[chain], inputs].concat()));
+        let effect =
+            |b: &Builder, op, inputs: &[Val]| b.make(Node::new(op, &[Vt::CHAIN], &[&[chain], inputs].concat()));
         Some(match (call.intrinsic, arguments) {
             (MemCpy | MemCpyInline | MemMove, &[_, _, size, _]) => {
                 let kind = match call.intrinsic {
@@ -55,7 +56,8 @@ impl BlockBuilder<'_, '_> {
                     MemMove => Transfer::Move,
                     _ => Transfer::InlineCopy,
                 };
-                let (to, from) = (self.argument_access(call, 0, is_volatile), self.argument_access(call, 1, is_volatile));
+                let (to, from) =
+                    (self.argument_access(call, 0, is_volatile), self.argument_access(call, 1, is_volatile));
                 smallvec![self.b.copy_memory(kind, chain, to, from, size)]
             }
             (MemSet | MemSetInline, &[_, byte, size, _]) => {
@@ -65,7 +67,13 @@ impl BlockBuilder<'_, '_> {
             (MaskedLoad | MaskedGather | MaskedExpandLoad, &[address, .., mask, passthrough]) => {
                 let memory = self.argument_access(call, 0, false).1.piece(passthrough.ty, 0);
                 if call.intrinsic == MaskedExpandLoad {
-                    return Some(self.b.load_lanes_if(chain, &self.b.packed_addresses(address, mask, memory.ty), mask, passthrough, memory));
+                    return Some(self.b.load_lanes_if(
+                        chain,
+                        &self.b.packed_addresses(address, mask, memory.ty),
+                        mask,
+                        passthrough,
+                        memory,
+                    ));
                 }
                 let op = if call.intrinsic == MaskedLoad { Op::MaskedLoad } else { Op::Gather };
                 let node = Node::new(op, &[passthrough.ty, Vt::CHAIN], &[chain, address, mask, passthrough]);
@@ -74,13 +82,23 @@ impl BlockBuilder<'_, '_> {
             (MaskedStore | MaskedScatter | MaskedCompressStore, &[value, address, .., mask]) => {
                 let memory = self.argument_access(call, 1, false).1.piece(value.ty, 0);
                 if call.intrinsic == MaskedCompressStore {
-                    return Some(self.b.store_lanes_if(chain, &self.b.packed_addresses(address, mask, value.ty), mask, value, memory));
+                    return Some(self.b.store_lanes_if(
+                        chain,
+                        &self.b.packed_addresses(address, mask, value.ty),
+                        mask,
+                        value,
+                        memory,
+                    ));
                 }
                 let op = if call.intrinsic == MaskedStore { Op::MaskedStore } else { Op::Scatter };
                 smallvec![self.b.value_with(op, Vt::CHAIN, &[chain, value, address, mask], Data::Memory(memory))]
             }
             (LifetimeStart | LifetimeEnd, &[.., slot]) if self.b.op(slot) == Op::FrameIndex && self.b.env.optimizes => {
-                effect(&self.b, if call.intrinsic == LifetimeStart { Op::LifetimeStart } else { Op::LifetimeEnd }, &[slot])
+                effect(
+                    &self.b,
+                    if call.intrinsic == LifetimeStart { Op::LifetimeStart } else { Op::LifetimeEnd },
+                    &[slot],
+                )
             }
             (Trap | UbsanTrap, _) => effect(&self.b, Op::Trap, &[]),
             (DebugTrap, _) => effect(&self.b, Op::DebugTrap, &[]),
@@ -95,11 +113,16 @@ impl BlockBuilder<'_, '_> {
             }
             (LoadRelative, &[base, offset]) => {
                 let (b, memory) = (&self.b, Memory::new(Vt::I32, Align::new(4), 0));
-                let (distance, chain) = b.load(Vt::I32, chain, b.add(base, b.resize(Op::SExt, offset, base.ty)), memory);
+                let (distance, chain) =
+                    b.load(Vt::I32, chain, b.add(base, b.resize(Op::SExt, offset, base.ty)), memory);
                 smallvec![b.add(base, b.resize(Op::SExt, distance, base.ty)), chain]
             }
-            (EhTypeIdFor, _) => smallvec![self.b.int(*call.results.first()?, self.type_id(*call.inst.args().first()?).into())],
-            (LaunderInvariantGroup | StripInvariantGroup | Annotation | PtrAnnotation, &[value, ..]) => smallvec![value],
+            (EhTypeIdFor, _) => {
+                smallvec![self.b.int(*call.results.first()?, self.type_id(*call.inst.args().first()?).into())]
+            }
+            (LaunderInvariantGroup | StripInvariantGroup | Annotation | PtrAnnotation, &[value, ..]) => {
+                smallvec![value]
+            }
             (VaEnd | FakeUse | Prefetch, _) => Values::new(),
             (hint, _) if hint.is_hint() => call.results.iter().map(|&ty| self.b.undef(ty)).collect(),
             (Other, _) if call.name.starts_with("llvm.dbg.") || call.name == "llvm.pseudoprobe" => Values::new(),
@@ -118,8 +141,12 @@ impl Builder<'_> {
         let is_set = |flag: Val| !self.is_zero(flag);
         let value = match (call.intrinsic, call.arguments) {
             (Abs, &[a, _]) => self.unary(Op::Abs, a),
-            (Ctlz, &[a, zero_is_poison]) => self.unary(if is_set(zero_is_poison) { Op::CtlzNonZero } else { Op::Ctlz }, a),
-            (Cttz, &[a, zero_is_poison]) => self.unary(if is_set(zero_is_poison) { Op::CttzNonZero } else { Op::Cttz }, a),
+            (Ctlz, &[a, zero_is_poison]) => {
+                self.unary(if is_set(zero_is_poison) { Op::CtlzNonZero } else { Op::Ctlz }, a)
+            }
+            (Cttz, &[a, zero_is_poison]) => {
+                self.unary(if is_set(zero_is_poison) { Op::CttzNonZero } else { Op::Cttz }, a)
+            }
             (FShl, &[a, b, amount]) if a == b => self.binary(Op::RotL, a, amount),
             (FShr, &[a, b, amount]) if a == b => self.binary(Op::RotR, a, amount),
             (SCmp | UCmp, &[a, b]) => {
@@ -133,7 +160,11 @@ impl Builder<'_> {
             (SShlSat | UShlSat, &[a, amount]) => {
                 let (shifted, is_signed) = (self.binary(Op::Shl, a, amount), call.intrinsic == SShlSat);
                 let back = self.binary(if is_signed { Op::AShr } else { Op::LShr }, shifted, amount);
-                let limit = if is_signed { self.with_big(Op::Xor, self.sign_mask(a), ApInt::signed_max(ty.bits())) } else { self.int(ty, -1) };
+                let limit = if is_signed {
+                    self.with_big(Op::Xor, self.sign_mask(a), ApInt::signed_max(ty.bits()))
+                } else {
+                    self.int(ty, -1)
+                };
                 self.select(self.icmp(IntPredicate::Eq, back, a), shifted, limit)
             }
             (fixed, &[a, b, scale]) if (SMulFix..=UDivFixSat).contains(&fixed) => {
@@ -141,7 +172,11 @@ impl Builder<'_> {
             }
             (ReduceFAdd | ReduceFMul, &[start, vector]) => {
                 let op = if call.intrinsic == ReduceFAdd { Op::FAdd } else { Op::FMul };
-                let terms = if call.inst.flags.contains(Flags::REASSOC) { vec![self.reduce(op, vector)] } else { self.lanes(vector) };
+                let terms = if call.inst.flags.contains(Flags::REASSOC) {
+                    vec![self.reduce(op, vector)]
+                } else {
+                    self.lanes(vector)
+                };
                 terms.into_iter().fold(start, |total, term| self.binary(op, total, term))
             }
             (reduction, &[vector]) if (ReduceAdd..=ReduceFMinimum).contains(&reduction) => {
@@ -156,14 +191,18 @@ impl Builder<'_> {
             }
             (VectorReverse, &[a]) => self.shuffle(a, a, &(0..ty.lanes() as i32).rev().collect::<Vec<_>>()),
             (VectorExtract, &[a, start]) => self.subvector(a, self.constant(start)?.below(a.ty.lanes())?, ty.lanes()),
-            (VectorInsert, &[a, part, start]) => self.insert_subvector(a, part, self.constant(start)?.below(ty.lanes())?),
+            (VectorInsert, &[a, part, start]) => {
+                self.insert_subvector(a, part, self.constant(start)?.below(ty.lanes())?)
+            }
             (StepVector, []) => self.lane_numbers(ty),
             (Expect | ExpectWithProbability | ArithmeticFence | ThreadLocalAddress, &[a, ..]) => a,
             (IsConstant, _) => self.boolean(ty, call.arguments.iter().all(|&argument| self.is_constant(argument))),
             (ObjectSize, &[_, wants_minimum, ..]) => self.int(ty, if is_set(wants_minimum) { 0 } else { -1 }),
             (PtrMask, &[pointer, mask]) => self.and(pointer, self.not(self.resize(Op::ZExt, self.not(mask), ty))),
             (float, _) if (FAbs..ArithmeticFence).contains(&float) => return self.float_intrinsic(call),
-            (same, operands) if same.is_pure() => return Some(self.make(Node::new(Op::from_name(same.name())?, call.results, operands))),
+            (same, operands) if same.is_pure() => {
+                return Some(self.make(Node::new(Op::from_name(same.name())?, call.results, operands)));
+            }
             _ => return None,
         };
         Some(smallvec![value])
@@ -171,16 +210,24 @@ impl Builder<'_> {
 
     /// The generic intrinsics that no pass needs to tell apart.
     fn named_intrinsic(&self, call: &IntrinsicCall) -> Option<Values> {
-        let (ty, is) = (*call.results.first()?, |name: &str| call.name.strip_prefix("llvm.").is_some_and(|rest| rest.starts_with(name)));
+        let (ty, is) = (*call.results.first()?, |name: &str| {
+            call.name.strip_prefix("llvm.").is_some_and(|rest| rest.starts_with(name))
+        });
         let shuffle = |a: Val, b: Val, lane: &dyn Fn(u32) -> u32| {
             let mask: Vec<_> = (0..ty.lanes()).map(|index| lane(index) as i32).collect();
-            let fits = a.ty == b.ty && a.ty.is_vector() && ty == a.ty.vector(ty.lanes()) && mask.iter().all(|&lane| lane < 2 * a.ty.lanes() as i32);
+            let fits = a.ty == b.ty
+                && a.ty.is_vector()
+                && ty == a.ty.vector(ty.lanes())
+                && mask.iter().all(|&lane| lane < 2 * a.ty.lanes() as i32);
             fits.then(|| self.shuffle(a, b, &mask))
         };
         let value = match *call.arguments {
             [a, b] if is("vector.interleave2.") => shuffle(a, b, &|index| index / 2 + index % 2 * a.ty.lanes())?,
             [a] if is("vector.deinterleave2.") && call.results == [ty, ty] => {
-                return [0, 1].into_iter().map(|first| shuffle(a, self.undef(a.ty), &|index| 2 * index + first)).collect();
+                return [0, 1]
+                    .into_iter()
+                    .map(|first| shuffle(a, self.undef(a.ty), &|index| 2 * index + first))
+                    .collect();
             }
             [a, b, offset] if is("vector.splice.v") => {
                 let start = self.small_constant(offset)?.rem_euclid(ty.lanes().into()) as u32;

@@ -22,12 +22,13 @@ impl BlockBuilder<'_, '_> {
         let mut memory = Memory { access, is_volatile, ..Memory::new(Vt::I8, access.align, space) };
         if env.optimizes {
             let object = underlying_object(env.module, self.body, pointer);
-            memory.object = match (object, is_identified(env.module, env.module.function(env.function), self.body, object)) {
-                (Value::Const(_), true) => Some(Object::Global(object)),
-                (_, true) => Some(Object::Local(object)),
-                (Value::Arg(_), false) => Some(Object::Parameter),
-                _ => None,
-            };
+            memory.object =
+                match (object, is_identified(env.module, env.module.function(env.function), self.body, object)) {
+                    (Value::Const(_), true) => Some(Object::Global(object)),
+                    (_, true) => Some(Object::Local(object)),
+                    (Value::Arg(_), false) => Some(Object::Parameter),
+                    _ => None,
+                };
             let variable = ctx.as_global(object).and_then(|global| env.module[global].variable());
             memory.is_constant = memory.is_simple() && variable.is_some_and(|variable| variable.constant);
         }

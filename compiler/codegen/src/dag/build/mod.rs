@@ -66,8 +66,16 @@ pub(super) fn run(function: &mut FunctionDag, cx: &mut Context) -> Outcome {
         let loads = Vec::new();
         values.clear();
         values.shrink_to(64);
-        let mut builder =
-            BlockBuilder { b, body, shared: &mut shared, block, values: &mut values, chain: Dag::ENTRY, loads, has_ended: false };
+        let mut builder = BlockBuilder {
+            b,
+            body,
+            shared: &mut shared,
+            block,
+            values: &mut values,
+            chain: Dag::ENTRY,
+            loads,
+            has_ended: false,
+        };
         builder.build();
         if env.has_failed() {
             break;

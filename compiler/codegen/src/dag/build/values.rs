@@ -45,7 +45,9 @@ impl Builder<'_> {
         let mut work: SmallVec<[_; 4]> = smallvec![(ty, 0u64)];
         while let Some((ty, offset)) = work.pop() {
             if !ctx.is_aggregate(ty) {
-                members.extend((!matches!(ty, Type::VOID | Type::TOKEN | Type::METADATA)).then(|| (self.value_type(ty), offset)));
+                members.extend(
+                    (!matches!(ty, Type::VOID | Type::TOKEN | Type::METADATA)).then(|| (self.value_type(ty), offset)),
+                );
                 continue;
             }
             let count = ctx.member_count(ty).unwrap_or(0);
@@ -112,7 +114,9 @@ impl BlockBuilder<'_, '_> {
         let (b, &[narrow]) = (&self.b, members) else { return None };
         let TypeAction::Promote(wide) = b.type_action(narrow.ty) else { return None };
         let extension = match b.op(b.as_unary(narrow, Op::Trunc).unwrap_or(narrow)) {
-            _ if narrow.ty.is_vector() || narrow.ty == Vt::I1 || !b.is_legal_type(wide) || !b.env.optimizes => return None,
+            _ if narrow.ty.is_vector() || narrow.ty == Vt::I1 || !b.is_legal_type(wide) || !b.env.optimizes => {
+                return None;
+            }
             Op::AssertZext => Op::ZExt,
             Op::AssertSext => Op::SExt,
             _ if b.op(narrow) == Op::Load => Op::ZExt,
@@ -153,8 +157,13 @@ impl BlockBuilder<'_, '_> {
         let (b, is_divergent) = (&self.b, self.shared.divergent.contains(&value));
         let member = |(ty, _): (Vt, u64)| {
             let (part, count) = b.register_parts(ty);
-            let parts: Values = registers.by_ref().take(count as usize).map(|vreg| b.register(part, vreg, is_divergent)).collect();
-            b.from_registers(ty, self.shared.extensions.get(&value).copied().unwrap_or(extension_between_blocks(ty)), &parts)
+            let parts: Values =
+                registers.by_ref().take(count as usize).map(|vreg| b.register(part, vreg, is_divergent)).collect();
+            b.from_registers(
+                ty,
+                self.shared.extensions.get(&value).copied().unwrap_or(extension_between_blocks(ty)),
+                &parts,
+            )
         };
         b.members(self.body.type_of(value)).into_iter().map(member).collect()
     }
@@ -179,11 +188,14 @@ impl BlockBuilder<'_, '_> {
                     None => self.b.symbol(vt, SymbolRef::global(*global)),
                 }
             }
-            ConstData::BlockAddress(function, block) => self.b.symbol(vt, SymbolRef::new(SymbolKind::BlockAddress(*function, *block))),
+            ConstData::BlockAddress(function, block) => {
+                self.b.symbol(vt, SymbolRef::new(SymbolKind::BlockAddress(*function, *block)))
+            }
             ConstData::Expr(expr) => {
                 let operands: Vec<Value> = expr.operands.iter().map(|&operand| operand.into()).collect();
                 let data = InstData::new(expr.op, ty, &operands).with_extra(expr.extra.clone());
-                let value = if expr.op == ir::Op::GetElementPtr { self.address(constant.into()) } else { self.compute(&data) };
+                let value =
+                    if expr.op == ir::Op::GetElementPtr { self.address(constant.into()) } else { self.compute(&data) };
                 value.unwrap_or_else(|| self.b.fail_with(&[vt], "this constant expression is not supported")[0])
             }
             ConstData::Splat(_) | ConstData::Aggregate(_) | ConstData::Bytes(_) => {

@@ -12,7 +12,12 @@ pub(super) const RULES: &[Combine] = &[
     Combine::new("flatten-token-factor", "after (after a and b) and c = after a, b and c", &[Op::TokenFactor], flatten),
     Combine::new("prune-token-factor", "after a and b = after b, if b is itself after a", &[Op::TokenFactor], prune),
     Combine::new("unused-load", "a load whose value is not used orders nothing", &[Op::Load], unused_load),
-    Combine::new("loosen-chain", "an access need not wait for those that touch other memory", &[Op::Load, Op::Store], loosen),
+    Combine::new(
+        "loosen-chain",
+        "an access need not wait for those that touch other memory",
+        &[Op::Load, Op::Store],
+        loosen,
+    ),
 ];
 
 /// The search for what an access depends on stops at a TokenFactor wider than this. So a long row of stores falls into
@@ -23,7 +28,11 @@ const MAX_STEPS: usize = 3 * MAX_GROUP;
 fn flatten(b: &Builder, _: NodeId, node: &Node) -> Option<Values> {
     let inner = |chain: Val| b.node_if(chain, Op::TokenFactor).filter(|_| b.has_one_use(chain));
     node.operands.iter().find_map(|&chain| inner(chain))?;
-    let flat: Vec<_> = node.operands.iter().flat_map(|&chain| inner(chain).map_or(smallvec![chain], |inner| inner.operands.clone())).collect();
+    let flat: Vec<_> = node
+        .operands
+        .iter()
+        .flat_map(|&chain| inner(chain).map_or(smallvec![chain], |inner| inner.operands.clone()))
+        .collect();
     (flat.len() <= MAX_TOKEN_FACTOR).then(|| smallvec![b.token_factor(&flat)])
 }
 
@@ -39,7 +48,8 @@ fn prune(b: &Builder, _: NodeId, node: &Node) -> Option<Values> {
 }
 
 fn unused_load(b: &Builder, id: NodeId, node: &Node) -> Option<Values> {
-    (node.is_simple_load() && b.use_count(b.result(id, 0)) == 0).then(|| smallvec![b.undef(node.ty()), node.operands[0]])
+    (node.is_simple_load() && b.use_count(b.result(id, 0)) == 0)
+        .then(|| smallvec![b.undef(node.ty()), node.operands[0]])
 }
 
 /// The bytes that a load or a store touches.
@@ -75,11 +85,14 @@ fn conflicts(b: &Builder, access: &Node, extent: &Extent, other: &Node) -> bool 
         return false;
     }
     let others = Extent::of(b, other);
-    if let Some((ahead, behind)) = extent.distance_to(&others).zip(others.distance_to(extent)).filter(|_| own.space == theirs.space) {
+    if let Some((ahead, behind)) =
+        extent.distance_to(&others).zip(others.distance_to(extent)).filter(|_| own.space == theirs.space)
+    {
         return ahead < extent.bytes || behind < others.bytes;
     }
     let kind = |base| b.node_if(base, Op::FrameIndex).map(|slot| b.env.func().frame.slots[slot.slot()].kind);
-    let are_other_slots = kind(extent.base).zip(kind(others.base)).is_some_and(|kinds| kinds != (SlotKind::Incoming, SlotKind::Incoming));
+    let are_other_slots =
+        kind(extent.base).zip(kind(others.base)).is_some_and(|kinds| kinds != (SlotKind::Incoming, SlotKind::Incoming));
     !are_other_slots && own.object.zip(theirs.object).is_none_or(|(a, b)| a.may_overlap(b))
 }
 
@@ -112,7 +125,11 @@ fn loosen(b: &Builder, _: NodeId, node: &Node) -> Option<Values> {
         return None;
     }
     // What one of the needed accesses waits for anyway would only hide that access from the other rules.
-    let implied: Values = needed.iter().filter(|&&chain| b.op(chain) != Op::TokenFactor).filter_map(|&chain| b.node(chain).chain()).collect();
+    let implied: Values = needed
+        .iter()
+        .filter(|&&chain| b.op(chain) != Op::TokenFactor)
+        .filter_map(|&chain| b.node(chain).chain())
+        .collect();
     needed.retain(|chain| !implied.contains(chain));
     let mut freed = node.clone();
     freed.operands[0] = b.token_factor(&needed);

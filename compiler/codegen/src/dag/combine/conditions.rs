@@ -84,7 +84,9 @@ fn compare_difference(b: &Builder, _: NodeId, node: &Node) -> Option<Values> {
 fn select_booleans(b: &Builder, _: NodeId, node: &Node) -> Option<Values> {
     let &[condition, if_true, if_false] = node.operands.as_slice() else { return None };
     // A select hides poison in the side that it does not pick, and a poison `i1` need not be 0 or 1 in its register.
-    let with = |op, condition, other: Val| b.binary(op, condition, if other.ty.is_vector() { other } else { b.unary(Freeze, other) });
+    let with = |op, condition, other: Val| {
+        b.binary(op, condition, if other.ty.is_vector() { other } else { b.unary(Freeze, other) })
+    };
     replacement(match () {
         _ if condition.ty != node.ty() || !condition.ty.is_vector() && condition.ty != Vt::I1 => return None,
         _ if b.is_zero(if_false) => with(And, condition, if_true),

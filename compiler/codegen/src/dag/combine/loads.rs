@@ -10,27 +10,52 @@ use crate::dag::Op::*;
 use crate::dag::{Action, Builder, Legality, Memory, Node, NodeId, Val, Values, Vt};
 
 pub(super) const RULES: &[Combine] = &[
-    Combine::new("forward-store", "a load straight after a store that covers it = part of the stored value", &[Load], forward),
+    Combine::new(
+        "forward-store",
+        "a load straight after a store that covers it = part of the stored value",
+        &[Load],
+        forward,
+    ),
     Combine::new("extending-load", "extend (load p) = a load that extends", &[ZExt, SExt, AnyExt], extend),
-    Combine::new("narrow-load", "some of the bytes of a load = a load of just those", &[And, Trunc, SExtInReg, LShr, AShr], narrow),
-    Combine::new("load-as", "bitcast (load p), or one lane of it = a load of that type", &[BitCast, ExtractElement], retype),
-    Combine::new("combine-loads", "neighbouring bytes shifted into place = one load, byte-swapped if need be", &[Or], combine),
+    Combine::new(
+        "narrow-load",
+        "some of the bytes of a load = a load of just those",
+        &[And, Trunc, SExtInReg, LShr, AShr],
+        narrow,
+    ),
+    Combine::new(
+        "load-as",
+        "bitcast (load p), or one lane of it = a load of that type",
+        &[BitCast, ExtractElement],
+        retype,
+    ),
+    Combine::new(
+        "combine-loads",
+        "neighbouring bytes shifted into place = one load, byte-swapped if need be",
+        &[Or],
+        combine,
+    ),
 ];
 
 fn forward(b: &Builder, _: NodeId, node: &Node) -> Option<Values> {
     let (chain, ty, memory) = (node.operands[0], node.ty(), node.memory());
-    let store = b.node_if(chain, Store).filter(|store| store.is_simple_store() && memory.is_simple() && store.memory().space == memory.space)?;
+    let store = b
+        .node_if(chain, Store)
+        .filter(|store| store.is_simple_store() && memory.is_simple() && store.memory().space == memory.space)?;
     let (stored, written) = (store.operands[1], store.memory().ty);
     let offset = 8 * Extent::of(b, &store).offset_of(&Extent::of(b, node))? as u32;
     let has_whole_bytes = written.bits() % 8 == 0 && memory.ty.bits() % 8 == 0;
     let is_plain = stored.ty == written && ty == memory.ty;
     // The legaliser may have gone through memory for want of this very cast.
-    let may_cast = |to, from| b.legality == Legality::Nothing || b.env.lowering.action(BitCast, to, from) == Action::Legal;
+    let may_cast =
+        |to, from| b.legality == Legality::Nothing || b.env.lowering.action(BitCast, to, from) == Action::Legal;
     let value = match b.constant_bits(stored) {
         _ if b.is_undef(stored) => return None,
         _ if is_plain && stored.ty == ty => stored,
         _ if !has_whole_bytes => return None,
-        Some(bits) if is_plain => b.bitcast(b.big_int(Vt::int(ty.total_bits()), bits.extract(offset, ty.total_bits())), ty),
+        Some(bits) if is_plain => {
+            b.bitcast(b.big_int(Vt::int(ty.total_bits()), bits.extract(offset, ty.total_bits())), ty)
+        }
         _ if is_plain && written.total_bits() == ty.total_bits() && may_cast(ty, written) => b.bitcast(stored, ty),
         _ if stored.ty.is_scalar_int() && ty.is_scalar_int() => {
             b.extend_in_place(memory.extension, b.resize(AnyExt, b.shift(LShr, stored, offset), ty), memory.ty.bits())
@@ -69,13 +94,17 @@ fn extend(b: &Builder, _: NodeId, node: &Node) -> Option<Values> {
         _ => return None,
     };
     let memory = load.memory().extending(extension);
-    let serves_others = !ty.is_vector() && (!b.is_legal_type(narrow.ty) || b.env.lowering.is_free_cast(Trunc, narrow.ty, ty));
+    let serves_others =
+        !ty.is_vector() && (!b.is_legal_type(narrow.ty) || b.env.lowering.is_free_cast(Trunc, narrow.ty, ty));
     if !can_load(b, ty, &memory) || !b.has_one_use(narrow) && !serves_others {
         return None;
     }
     b.source.set(b.source(narrow));
     let (value, chain) = b.load(ty, load.operands[0], load.address(), memory);
-    b.also_replace(narrow, &[if b.has_one_use(narrow) { b.undef(narrow.ty) } else { b.cast(Trunc, value, narrow.ty) }, chain]);
+    b.also_replace(
+        narrow,
+        &[if b.has_one_use(narrow) { b.undef(narrow.ty) } else { b.cast(Trunc, value, narrow.ty) }, chain],
+    );
     replacement(value)
 }
 
@@ -94,7 +123,11 @@ fn narrow(b: &Builder, _: NodeId, node: &Node) -> Option<Values> {
     let load = simple_load(b, source)?;
     let (old, offset) = (load.memory(), u64::from(start / 8));
     let memory = old.piece(Vt::int(bits), offset).extending(extension);
-    if start % 8 != 0 || start + bits > old.ty.bits() || !can_load(b, ty, &memory) || memory.ty != old.ty && !b.env.lowering.may_reshape_access(old) {
+    if start % 8 != 0
+        || start + bits > old.ty.bits()
+        || !can_load(b, ty, &memory)
+        || memory.ty != old.ty && !b.env.lowering.may_reshape_access(old)
+    {
         return None;
     }
     if b.has_one_use(source) {
@@ -112,8 +145,13 @@ fn narrow(b: &Builder, _: NodeId, node: &Node) -> Option<Values> {
 
 fn retype(b: &Builder, _: NodeId, node: &Node) -> Option<Values> {
     let (source, ty) = (node.operands[0], node.ty());
-    let load = simple_load(b, source).filter(|load| b.has_one_use(source) && load.memory().ty == source.ty && source.ty.bits() % 8 == 0)?;
-    let (part, lane) = if node.op == BitCast { (ty, 0) } else { (source.ty.scalar(), b.constant(node.operands[1])?.below(source.ty.lanes())?) };
+    let load = simple_load(b, source)
+        .filter(|load| b.has_one_use(source) && load.memory().ty == source.ty && source.ty.bits() % 8 == 0)?;
+    let (part, lane) = if node.op == BitCast {
+        (ty, 0)
+    } else {
+        (source.ty.scalar(), b.constant(node.operands[1])?.below(source.ty.lanes())?)
+    };
     let offset = u64::from(lane) * part.bytes();
     let memory = load.memory().piece(part, offset);
     let is_possible = can_load(b, ty, &memory) && (node.op == BitCast || b.env.lowering.may_reshape_access(&memory));
@@ -129,7 +167,9 @@ fn byte_source(b: &Builder, value: Val, byte: u32, depth: u32) -> Option<(Val, u
     match node.op {
         Load if node.memory().extension == ZExt && 8 * byte >= node.memory().ty.bits() => None,
         ZExt if 8 * byte >= node.input_type().bits() => None,
-        ZExt | AnyExt | Trunc if 8 * byte + 8 <= node.input_type().bits() && node.input_type().bits() % 8 == 0 => from(byte),
+        ZExt | AnyExt | Trunc if 8 * byte + 8 <= node.input_type().bits() && node.input_type().bits() % 8 == 0 => {
+            from(byte)
+        }
         _ if depth >= MAX_DEPTH || depth > 0 && !b.has_one_use(value) => Some((value, byte)),
         Shl if let Some(amount) = whole_bytes() => from(byte.checked_sub(amount)?),
         LShr if let Some(amount) = whole_bytes() => from(Some(byte + amount).filter(|&byte| byte < bytes)?),
@@ -158,15 +198,19 @@ fn combine(b: &Builder, id: NodeId, node: &Node) -> Option<Values> {
     let count = Some(sources.len() as u32).filter(|count| matches!(count, 2 | 4 | 8))?;
     let (narrow, can_swap) = (Vt::int(8 * count), b.may_use(BSwap, ty));
     let swapped = |value| b.shift(LShr, b.unary(BSwap, b.resize(AnyExt, value, ty)), ty.bits() - narrow.bits());
-    if (0..count).rev().zip(&sources).all(|(byte, &source)| source == (sources[0].0, byte)) && b.legality == Legality::Nothing {
+    if (0..count).rev().zip(&sources).all(|(byte, &source)| source == (sources[0].0, byte))
+        && b.legality == Legality::Nothing
+    {
         return replacement((can_swap || ty == Vt::I16).then(|| swapped(sources[0].0))?);
     }
     let first = simple_load(b, sources[0].0)?;
     let base = Extent::of(b, &first).base;
     let address = |&(value, byte): &(Val, u32)| {
-        let load = simple_load(b, value).filter(|load| load.chain() == first.chain() && 8 * byte + 8 <= load.memory().ty.bits())?;
+        let load = simple_load(b, value)
+            .filter(|load| load.chain() == first.chain() && 8 * byte + 8 <= load.memory().ty.bits())?;
         let extent = Extent::of(b, &load);
-        (extent.base == base && b.env.lowering.may_reshape_access(load.memory())).then(|| extent.start.wrapping_add(byte.into()))
+        (extent.base == base && b.env.lowering.may_reshape_access(load.memory()))
+            .then(|| extent.start.wrapping_add(byte.into()))
     };
     let addresses: Vec<_> = sources.iter().map(address).collect::<Option<_>>()?;
     let steps_by = |step: i64| addresses.windows(2).all(|pair| pair[1].wrapping_sub(pair[0]) == step);

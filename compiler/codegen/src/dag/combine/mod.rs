@@ -100,9 +100,11 @@ impl Combiner<'_> {
         self.work.clear();
         self.is_queued.clear();
         // A second run looks only at what has changed and at what follows from that, or has a rule that waited for it.
-        let has_late_rule = |op| op == Op::Return || b.env.lowering.combines().iter().any(|combine| combine.roots.contains(&op));
+        let has_late_rule =
+            |op| op == Op::Return || b.env.lowering.combines().iter().any(|combine| combine.roots.contains(&op));
         for id in b.in_order().into_iter().filter(|&id| !b.op(id).is_leaf()) {
-            let follows_change = || b.node(id).operands.iter().any(|used| !used.ty.is_chain() && self.is_queued.contains(used.node));
+            let follows_change =
+                || b.node(id).operands.iter().any(|used| !used.ty.is_chain() && self.is_queued.contains(used.node));
             if !b.is_combined(id) || has_late_rule(b.op(id)) || follows_change() {
                 self.revisit(id);
             }

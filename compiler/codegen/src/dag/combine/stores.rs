@@ -9,15 +9,35 @@ use super::{Combine, replacement};
 use crate::dag::{Builder, Legality, Memory, Node, NodeId, Op, Val, Values, Vt};
 
 pub(super) const RULES: &[Combine] = &[
-    Combine::new("idle-store", "storing undef, or what was just loaded from the same place, changes nothing", &[Op::Store], idle),
-    Combine::new("dead-store", "a store is dead if another overwrites it before anything reads it", &[Op::Store], overwrite),
-    Combine::new("store-bits", "store (bitcast x) = store x, and a float constant is stored as its bits", &[Op::Store], store_bits),
+    Combine::new(
+        "idle-store",
+        "storing undef, or what was just loaded from the same place, changes nothing",
+        &[Op::Store],
+        idle,
+    ),
+    Combine::new(
+        "dead-store",
+        "a store is dead if another overwrites it before anything reads it",
+        &[Op::Store],
+        overwrite,
+    ),
+    Combine::new(
+        "store-bits",
+        "store (bitcast x) = store x, and a float constant is stored as its bits",
+        &[Op::Store],
+        store_bits,
+    ),
     Combine::new("merge-stores", "stores of neighbouring bytes = one wider store", &[Op::TokenFactor], merge),
 ];
 
 fn idle(b: &Builder, _: NodeId, node: &Node) -> Option<Values> {
     let (chain, value) = (node.operands[0], node.operands[1]);
-    let puts_back = |load: Rc<Node>| chain.node == value.node && load.is_simple_load() && load.address() == node.address() && load.memory().ty == node.memory().ty;
+    let puts_back = |load: Rc<Node>| {
+        chain.node == value.node
+            && load.is_simple_load()
+            && load.address() == node.address()
+            && load.memory().ty == node.memory().ty
+    };
     let is_idle = node.is_simple_store() && (b.is_undef(value) || b.node_if(value, Op::Load).is_some_and(puts_back));
     replacement(is_idle.then_some(chain)?)
 }
@@ -27,7 +47,9 @@ fn overwrite(b: &Builder, id: NodeId, node: &Node) -> Option<Values> {
     let factor = b.node_if(chain, Op::TokenFactor);
     let earlier = factor.as_ref().map_or(&node.operands[..1], |factor| &factor.operands);
     let covered = |&chain: &Val| {
-        let store = b.node_if(chain, Op::Store).filter(|store| store.is_simple_store() && store.memory().space == node.memory().space)?;
+        let store = b
+            .node_if(chain, Op::Store)
+            .filter(|store| store.is_simple_store() && store.memory().space == node.memory().space)?;
         extent.offset_of(&Extent::of(b, &store)).map(|_| (chain, store.operands[0]))
     };
     let (dead, before) = earlier.iter().filter(|_| node.is_simple_store()).find_map(covered)?;
@@ -72,14 +94,22 @@ impl Candidate {
 
 fn merge(b: &Builder, id: NodeId, node: &Node) -> Option<Values> {
     let candidate = |&chain: &Val| {
-        let store = b.node_if(chain, Op::Store).filter(|store| store.is_simple_store() && store.memory().ty.bits() % 8 == 0)?;
-        b.env.lowering.may_reshape_access(store.memory()).then(|| Candidate { chain, extent: Extent::of(b, &store), store })
+        let store =
+            b.node_if(chain, Op::Store).filter(|store| store.is_simple_store() && store.memory().ty.bits() % 8 == 0)?;
+        b.env.lowering.may_reshape_access(store.memory()).then(|| Candidate {
+            chain,
+            extent: Extent::of(b, &store),
+            store,
+        })
     };
     let mut stores: Vec<_> = node.operands.iter().filter_map(candidate).collect();
     stores.sort_by_key(|store| (store.group(), store.extent.start));
-    let adjoins = |low: &Candidate, high: &Candidate| low.group() == high.group() && low.extent.distance_to(&high.extent) == Some(low.extent.bytes);
+    let adjoins = |low: &Candidate, high: &Candidate| {
+        low.group() == high.group() && low.extent.distance_to(&high.extent) == Some(low.extent.bytes)
+    };
     for row in stores.chunk_by(adjoins) {
-        let runs = (0..row.len()).flat_map(|start| (start + 2..=row.len().min(start + 32)).rev().map(move |end| &row[start..end]));
+        let runs = (0..row.len())
+            .flat_map(|start| (start + 2..=row.len().min(start + 32)).rev().map(move |end| &row[start..end]));
         if let Some((run, merged)) = runs.into_iter().find_map(|run| Some((run, merge_run(b, run)?))) {
             run.iter().for_each(|store| b.also_replace(store.chain, &[merged]));
             return Some(b.results(id));
@@ -91,12 +121,15 @@ fn merge(b: &Builder, id: NodeId, node: &Node) -> Option<Values> {
 /// One store that does what all of `run` do.
 fn merge_run(b: &Builder, run: &[Candidate]) -> Option<Val> {
     let (first, bytes) = (&run[0].store, run.iter().map(|store| store.extent.bytes).sum::<u64>());
-    let wide = b.access_type(Some(bytes).filter(|&bytes| bytes.is_power_of_two() && bytes <= 64)?, first.memory(), true)?;
+    let wide =
+        b.access_type(Some(bytes).filter(|&bytes| bytes.is_power_of_two() && bytes <= 64)?, first.memory(), true)?;
     let last = run.iter().map(|store| b.source(store.chain)).max_by_key(|source| source.order)?;
     b.source.set(last);
     // Each value is made in a type that a register holds, in case types are already legal.
     let register = b.register_parts(wide).0;
-    let value = merged_constant(b, run, register).or_else(|| merged_parts(b, run, register)).or_else(|| merged_load(b, run, wide))?;
+    let value = merged_constant(b, run, register)
+        .or_else(|| merged_parts(b, run, register))
+        .or_else(|| merged_load(b, run, wide))?;
     Some(b.store(first.operands[0], value, first.address(), first.memory().piece(wide, 0)))
 }
 
@@ -119,7 +152,8 @@ fn merged_parts(b: &Builder, run: &[Candidate], ty: Vt) -> Option<Val> {
     let parts: Vec<_> = run.iter().map(part).collect::<Option<_>>()?;
     let ((whole, first), last) = (parts[0], parts[parts.len() - 1].1);
     let position = |store: &Candidate| 8 * (store.extent.start - run[0].extent.start) as u32;
-    let all_start_at = |start: &dyn Fn(&Candidate) -> u32| run.iter().zip(&parts).all(|(store, &part)| part == (whole, start(store)));
+    let all_start_at =
+        |start: &dyn Fn(&Candidate) -> u32| run.iter().zip(&parts).all(|(store, &part)| part == (whole, start(store)));
     let from = |start| b.resize(Op::AnyExt, b.shift(Op::LShr, whole, start), ty);
     if ty.is_vector() || !b.is_legal_type(whole.ty) && b.legality != Legality::Nothing {
         return None;
@@ -128,20 +162,25 @@ fn merged_parts(b: &Builder, run: &[Candidate], ty: Vt) -> Option<Val> {
         return Some(from(first));
     }
     let can_swap = run.len() as u64 == ty.bytes() && (b.supports(Op::BSwap, ty) || ty == Vt::I16);
-    (can_swap && run.iter().all(|store| store.extent.bytes == 1) && all_start_at(&|store| first.wrapping_sub(position(store))))
-        .then(|| b.unary(Op::BSwap, from(last)))
+    (can_swap
+        && run.iter().all(|store| store.extent.bytes == 1)
+        && all_start_at(&|store| first.wrapping_sub(position(store))))
+    .then(|| b.unary(Op::BSwap, from(last)))
 }
 
 /// The stores write what was loaded from consecutive addresses at one moment.
 fn merged_load(b: &Builder, run: &[Candidate], wide: Vt) -> Option<Val> {
     let load = |store: &Candidate| {
-        let load = b.node_if(store.value(), Op::Load).filter(|load| load.is_simple_load() && b.has_one_use(store.value()))?;
-        (load.memory().ty == store.store.memory().ty && b.env.lowering.may_reshape_access(load.memory())).then_some(load)
+        let load =
+            b.node_if(store.value(), Op::Load).filter(|load| load.is_simple_load() && b.has_one_use(store.value()))?;
+        (load.memory().ty == store.store.memory().ty && b.env.lowering.may_reshape_access(load.memory()))
+            .then_some(load)
     };
     let loads: Vec<_> = run.iter().map(load).collect::<Option<_>>()?;
     let (first, start) = (&loads[0], Extent::of(b, &loads[0]));
     let is_in_step = |(store, load): (&Candidate, &Rc<Node>)| {
-        load.chain() == first.chain() && start.distance_to(&Extent::of(b, load)) == run[0].extent.distance_to(&store.extent)
+        load.chain() == first.chain()
+            && start.distance_to(&Extent::of(b, load)) == run[0].extent.distance_to(&store.extent)
     };
     let memory = Memory { extension: Op::AnyExt, ..first.memory().piece(wide, 0) };
     let register = b.register_parts(wide).0;

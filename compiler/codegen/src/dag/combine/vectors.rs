@@ -5,28 +5,63 @@ use crate::dag::Op::*;
 use crate::dag::{Builder, Legality, Node, NodeId, Val, Values};
 
 pub(super) const RULES: &[Combine] = &[
-    Combine::new("insert-into-built", "inserting into a vector of known lanes = the vector of the new lanes", &[InsertElement], insert),
-    Combine::new("shuffle-built", "a shuffle of known lanes = the vector of those that it picks", &[Shuffle], shuffle_built),
-    Combine::new("merge-shuffles", "a shuffle of shuffles = one shuffle, if it needs only two inputs", &[Shuffle], merge_shuffles),
-    Combine::new("extract-shuffled", "a lane of a shuffle = the lane that it came from", &[ExtractElement], extract_shuffled),
-    Combine::new("build-from-lanes", "a vector of the lanes of two others = their shuffle", &[BuildVector], build_from_lanes),
+    Combine::new(
+        "insert-into-built",
+        "inserting into a vector of known lanes = the vector of the new lanes",
+        &[InsertElement],
+        insert,
+    ),
+    Combine::new(
+        "shuffle-built",
+        "a shuffle of known lanes = the vector of those that it picks",
+        &[Shuffle],
+        shuffle_built,
+    ),
+    Combine::new(
+        "merge-shuffles",
+        "a shuffle of shuffles = one shuffle, if it needs only two inputs",
+        &[Shuffle],
+        merge_shuffles,
+    ),
+    Combine::new(
+        "extract-shuffled",
+        "a lane of a shuffle = the lane that it came from",
+        &[ExtractElement],
+        extract_shuffled,
+    ),
+    Combine::new(
+        "build-from-lanes",
+        "a vector of the lanes of two others = their shuffle",
+        &[BuildVector],
+        build_from_lanes,
+    ),
 ];
 
 /// Each insertion copies all the lanes.
 const MAX_LANES: u32 = 64;
 
 fn insert(b: &Builder, _: NodeId, node: &Node) -> Option<Values> {
-    let (vector, ty) = (node.operands[0], Some(node.ty()).filter(|ty| ty.lanes() <= MAX_LANES && b.legality == Legality::Nothing)?);
+    let (vector, ty) =
+        (node.operands[0], Some(node.ty()).filter(|ty| ty.lanes() <= MAX_LANES && b.legality == Legality::Nothing)?);
     let index = b.constant(node.operands[2])?.below(ty.lanes())?;
     let is_known = b.is_undef(vector) || b.is_constant(vector) || b.op(vector) == BuildVector && b.has_one_use(vector);
-    replacement(is_known.then(|| b.vector_of(ty, |lane| if lane == index { node.operands[1] } else { b.lane(vector, lane) }))?)
+    replacement(
+        is_known
+            .then(|| b.vector_of(ty, |lane| if lane == index { node.operands[1] } else { b.lane(vector, lane) }))?,
+    )
 }
 
 fn shuffle_built(b: &Builder, _: NodeId, node: &Node) -> Option<Values> {
     let is_splat = || node.mask().iter().all(|&lane| lane < 0 || Some(&lane) == node.mask().iter().max());
-    let is_known = |&input: &Val| b.is_undef(input) || b.op(input) == BuildVector && (b.has_one_use(input) || b.is_constant(input) || is_splat());
-    let applies = b.legality == Legality::Nothing && node.ty().lanes() <= MAX_LANES && node.operands.iter().all(is_known);
-    replacement(applies.then(|| b.build_vector(node.ty(), &b.shuffled_lanes(node.operands[0], node.operands[1], node.mask())))?)
+    let is_known = |&input: &Val| {
+        b.is_undef(input) || b.op(input) == BuildVector && (b.has_one_use(input) || b.is_constant(input) || is_splat())
+    };
+    let applies =
+        b.legality == Legality::Nothing && node.ty().lanes() <= MAX_LANES && node.operands.iter().all(is_known);
+    replacement(
+        applies
+            .then(|| b.build_vector(node.ty(), &b.shuffled_lanes(node.operands[0], node.operands[1], node.mask())))?,
+    )
 }
 
 /// The vector and the lane that lane `index` of a shuffle comes from.
@@ -53,7 +88,8 @@ fn shuffle_of(b: &Builder, lanes: impl Iterator<Item = Option<(Val, u32)>>) -> O
 }
 
 fn merge_shuffles(b: &Builder, _: NodeId, node: &Node) -> Option<Values> {
-    let inner = |vector: Val| b.node_if(vector, Shuffle).filter(|_| b.legality == Legality::Nothing && b.has_one_use(vector));
+    let inner =
+        |vector: Val| b.node_if(vector, Shuffle).filter(|_| b.legality == Legality::Nothing && b.has_one_use(vector));
     node.operands.iter().find_map(|&input| inner(input))?;
     let through = |(vector, lane)| inner(vector).map_or(Some((vector, lane)), |inner| picked(&inner, lane));
     shuffle_of(b, (0..node.ty().lanes()).map(|index| picked(node, index).and_then(through)))
@@ -70,7 +106,9 @@ fn build_from_lanes(b: &Builder, _: NodeId, node: &Node) -> Option<Values> {
         if b.is_undef(lane) {
             return Some(None);
         }
-        let (vector, index) = b.as_binary(lane, ExtractElement).filter(|&(vector, _)| b.legality == Legality::Nothing && b.op(vector) != BuildVector)?;
+        let (vector, index) = b
+            .as_binary(lane, ExtractElement)
+            .filter(|&(vector, _)| b.legality == Legality::Nothing && b.op(vector) != BuildVector)?;
         Some(Some((vector, b.constant(index)?.below(vector.ty.lanes())?)))
     };
     shuffle_of(b, node.operands.iter().map(source).collect::<Option<Vec<_>>>()?.into_iter())

@@ -9,14 +9,20 @@ impl Builder<'_> {
     /// The address, the mask, and the value that is stored or passed through.
     fn masked_operands(node: &Node) -> (Val, Val, Val) {
         let is_load = matches!(node.op, Op::MaskedLoad | Op::Gather);
-        if is_load { (node.operands[1], node.operands[2], node.operands[3]) } else { (node.operands[2], node.operands[3], node.operands[1]) }
+        if is_load {
+            (node.operands[1], node.operands[2], node.operands[3])
+        } else {
+            (node.operands[2], node.operands[3], node.operands[1])
+        }
     }
 
     pub(super) fn legalize_masked_types(&self, node: &Node) -> Values {
         let (address, mask, value) = Self::masked_operands(node);
         let rebuild = |address, mask, value: Val, memory| {
             let rebuilt = match node.op {
-                Op::MaskedLoad | Op::Gather => node.like(&[value.ty, Vt::CHAIN], &[node.operands[0], address, mask, value]),
+                Op::MaskedLoad | Op::Gather => {
+                    node.like(&[value.ty, Vt::CHAIN], &[node.operands[0], address, mask, value])
+                }
                 _ => node.like(&[Vt::CHAIN], &[node.operands[0], value, address, mask]),
             };
             self.make(rebuilt.with_data(Data::Memory(memory)))
@@ -34,12 +40,19 @@ impl Builder<'_> {
                 }
                 results
             }
-            TypeAction::Split(half) if !address.ty.is_vector() && half.bits() % 8 == 0 && has(self.register_parts(half).0) => {
+            TypeAction::Split(half)
+                if !address.ty.is_vector() && half.bits() % 8 == 0 && has(self.register_parts(half).0) =>
+            {
                 let [low, high] = [0, 1].map(|index| {
-                    let (part, offset) = (|whole| self.subvector(whole, index * half.lanes(), half.lanes()), u64::from(index) * half.bytes());
+                    let (part, offset) = (
+                        |whole| self.subvector(whole, index * half.lanes(), half.lanes()),
+                        u64::from(index) * half.bytes(),
+                    );
                     rebuild(self.offset(address, offset), part(mask), part(value), memory.piece(half, offset))
                 });
-                let join = |(low, high): (Val, Val)| if low.ty.is_chain() { self.token_factor(&[low, high]) } else { self.concat(low, high) };
+                let join = |(low, high): (Val, Val)| {
+                    if low.ty.is_chain() { self.token_factor(&[low, high]) } else { self.concat(low, high) }
+                };
                 low.into_iter().zip(high).map(join).collect()
             }
             _ => self.expand_masked(node),
@@ -70,8 +83,14 @@ impl Builder<'_> {
         if !self.register_parts(mask.ty).0.is_vector() || lanes > 32 || self.is_constant(mask) {
             return self.lanes(mask).into_iter().map(|lane| self.cast(Op::Trunc, lane, Vt::I1)).collect();
         }
-        let bits = self.resize(Op::AnyExt, self.bitcast(self.cast(Op::Trunc, mask, mask.ty.with_bits(1)), Vt::int(lanes)), Vt::I32);
-        (0..lanes).map(|lane| self.compare(passlens_ir::IntPredicate::Ne, self.with(Op::And, bits, 1 << lane), 0)).collect()
+        let bits = self.resize(
+            Op::AnyExt,
+            self.bitcast(self.cast(Op::Trunc, mask, mask.ty.with_bits(1)), Vt::int(lanes)),
+            Vt::I32,
+        );
+        (0..lanes)
+            .map(|lane| self.compare(passlens_ir::IntPredicate::Ne, self.with(Op::And, bits, 1 << lane), 0))
+            .collect()
     }
 
     /// Where each lane lies when only those that are switched on take up memory.
@@ -97,9 +116,17 @@ impl Builder<'_> {
         (self.lane_conditions(mask).into_iter().zip(addresses).map(guard).collect(), each)
     }
 
-    pub(in crate::dag) fn load_lanes_if(&self, chain: Val, addresses: &[Val], mask: Val, passthrough: Val, memory: Memory) -> Values {
+    pub(in crate::dag) fn load_lanes_if(
+        &self,
+        chain: Val,
+        addresses: &[Val],
+        mask: Val,
+        passthrough: Val,
+        memory: Memory,
+    ) -> Values {
         let (addresses, each) = self.guarded(addresses, mask, memory);
-        let load = |(index, &address): (u32, &Val)| match self.is_constant(mask) && self.is_zero(self.lane(mask, index)) {
+        let load = |(index, &address): (u32, &Val)| match self.is_constant(mask) && self.is_zero(self.lane(mask, index))
+        {
             true => (self.undef(each.ty), chain),
             false => self.load(each.ty, chain, address, each),
         };
@@ -108,10 +135,22 @@ impl Builder<'_> {
     }
 
     /// Lanes are stored in order, since a scatter's addresses may repeat.
-    pub(in crate::dag) fn store_lanes_if(&self, chain: Val, addresses: &[Val], mask: Val, value: Val, memory: Memory) -> Values {
+    pub(in crate::dag) fn store_lanes_if(
+        &self,
+        chain: Val,
+        addresses: &[Val],
+        mask: Val,
+        value: Val,
+        memory: Memory,
+    ) -> Values {
         let (addresses, each) = self.guarded(addresses, mask, memory);
         let may_be_on = |&(index, _): &(u32, Val)| !(self.is_constant(mask) && self.is_zero(self.lane(mask, index)));
         let lanes = (0..).zip(addresses).filter(may_be_on);
-        smallvec![lanes.fold(chain, |chain, (index, address)| self.store(chain, self.lane(value, index), address, each))]
+        smallvec![lanes.fold(chain, |chain, (index, address)| self.store(
+            chain,
+            self.lane(value, index),
+            address,
+            each
+        ))]
     }
 }

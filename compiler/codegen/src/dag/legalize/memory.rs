@@ -34,7 +34,12 @@ impl<'a, 'b> Access<'a, 'b> {
 
     fn store(&mut self, value: Val, stored: Vt, offset: u64) {
         let (b, node) = (self.b, self.node);
-        self.chains.push(b.store(node.operands[0], value, b.offset(node.address(), offset), node.memory().piece(stored, offset)));
+        self.chains.push(b.store(
+            node.operands[0],
+            value,
+            b.offset(node.address(), offset),
+            node.memory().piece(stored, offset),
+        ));
     }
 
     fn finish(self, loaded: Option<Val>) -> Values {
@@ -112,17 +117,25 @@ impl Builder<'_> {
         let lane_bytes = ty.scalar().bytes();
         match self.type_action(ty) {
             _ if memory.ty != ty => piece(memory.ty, 0, stored).map(|value| self.cast(memory.extension, value, ty)),
-            _ if ty.bits() % 8 != 0 || is_padded => piece(whole, 0, stored.map(|value| self.bitcast(value, whole))).map(|bits| self.bitcast(bits, ty)),
+            _ if ty.bits() % 8 != 0 || is_padded => {
+                piece(whole, 0, stored.map(|value| self.bitcast(value, whole))).map(|bits| self.bitcast(bits, ty))
+            }
             Split(_) | Widen(_) => {
                 let first = lanes.next_power_of_two() / 2;
                 let [low, high] = [(0, first), (first, lanes - first)].map(|(start, count)| {
-                    piece(ty.vector(count), u64::from(start) * lane_bytes, stored.map(|value| self.subvector(value, start, count)))
+                    piece(
+                        ty.vector(count),
+                        u64::from(start) * lane_bytes,
+                        stored.map(|value| self.subvector(value, start, count)),
+                    )
                 });
                 let joined = self.concat(low?, self.subvector(high?, 0, first));
                 Some(self.subvector(joined, 0, lanes))
             }
             _ => {
-                let lane = |index: u32| piece(ty.scalar(), u64::from(index) * lane_bytes, stored.map(|value| self.lane(value, index)));
+                let lane = |index: u32| {
+                    piece(ty.scalar(), u64::from(index) * lane_bytes, stored.map(|value| self.lane(value, index)))
+                };
                 let loaded: Vec<_> = (0..lanes).filter_map(lane).collect();
                 stored.is_none().then(|| self.build_vector(ty, &loaded))
             }
@@ -148,7 +161,8 @@ impl Builder<'_> {
                 None
             }
             None if bytes != memory.ty => {
-                let wide = access.load(if ty.bits() < 8 { self.register_parts(bytes).0 } else { ty }, bytes, 0, Op::ZExt);
+                let wide =
+                    access.load(if ty.bits() < 8 { self.register_parts(bytes).0 } else { ty }, bytes, 0, Op::ZExt);
                 let known = self.value_with(Op::AssertZext, wide.ty, &[wide], Data::Bits(bits));
                 Some(self.cast(Op::Trunc, self.extend_in_place(memory.extension, known, bits), ty))
             }
@@ -159,7 +173,9 @@ impl Builder<'_> {
             _ if ty != memory.ty && bits.is_power_of_two() && self.has_narrow_access(&memory) => {
                 let narrow = self.register_parts(memory.ty).0;
                 stored.into_iter().for_each(|value| access.store(self.cast(Op::Trunc, value, narrow), memory.ty, 0));
-                stored.is_none().then(|| self.cast(memory.extension, access.load(narrow, memory.ty, 0, memory.extension), ty))
+                stored
+                    .is_none()
+                    .then(|| self.cast(memory.extension, access.load(narrow, memory.ty, 0, memory.extension), ty))
             }
             _ if bits == 8 => return None,
             _ => {
@@ -187,7 +203,8 @@ impl Builder<'_> {
         let (Promote(part) | Soften(part)) = self.type_action(node.ty()) else { return None };
         let is_signed = matches!(node.memory().access.rmw, Some(passlens_ir::RmwOp::Min | passlens_ir::RmwOp::Max));
         let extend = |&value: &Val| self.cast(if is_signed { Op::SExt } else { Op::ZExt }, self.to_bits(value), part);
-        let operands: Values = node.operands[..2].iter().copied().chain(node.operands[2..].iter().map(extend)).collect();
+        let operands: Values =
+            node.operands[..2].iter().copied().chain(node.operands[2..].iter().map(extend)).collect();
         let results = self.make(node.like(&[part, Vt::CHAIN], &operands));
         Some(smallvec![self.assemble(node.ty(), &results[..1]), results[1]])
     }

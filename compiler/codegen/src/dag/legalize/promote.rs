@@ -42,11 +42,14 @@ impl Builder<'_> {
             Cttz => self.unary(CttzNonZero, self.with_big(Or, extended(AnyExt, 0), ApInt::one_bit(wide.bits(), bits))),
             CttzNonZero => same(&all(AnyExt)),
             BSwap | BitReverse => self.shift(LShr, same(&all(AnyExt)), spare),
-            UAddSat => self.with_big(UMin, self.add(extended(ZExt, 0), extended(ZExt, 1)), ApInt::low_mask(wide.bits(), bits)),
-            SAddSat | SSubSat if self.supports(node.op, wide) => self.shift(AShr, same(&[at_top(0), at_top(1)]), spare),
-            SAddSat | SSubSat => {
-                self.clamp_signed(self.binary(if node.op == SAddSat { Add } else { Sub }, extended(SExt, 0), extended(SExt, 1)), bits)
+            UAddSat => {
+                self.with_big(UMin, self.add(extended(ZExt, 0), extended(ZExt, 1)), ApInt::low_mask(wide.bits(), bits))
             }
+            SAddSat | SSubSat if self.supports(node.op, wide) => self.shift(AShr, same(&[at_top(0), at_top(1)]), spare),
+            SAddSat | SSubSat => self.clamp_signed(
+                self.binary(if node.op == SAddSat { Add } else { Sub }, extended(SExt, 0), extended(SExt, 1)),
+                bits,
+            ),
             MulHiU | MulHiS if spare >= bits => {
                 let operands = all(if node.op == MulHiS { SExt } else { ZExt });
                 self.shift(LShr, self.mul(operands[0], operands[1]), bits)
@@ -68,9 +71,9 @@ impl Builder<'_> {
             SSubO | USubO => (self.sub(a, b), None),
             _ if wide.bits() >= 2 * ty.bits() => (self.mul(a, b), None),
             _ => {
-let (product, overflow) = self.overflowing(node.op, a, b);
-(product, Some(overflow))
-}
+                let (product, overflow) = self.overflowing(node.op, a, b);
+                (product, Some(overflow))
+            }
         };
         let differs = self.icmp(IntPredicate::Ne, result, self.extend_in_place(extension, result, ty.bits()));
         smallvec![self.cast(Trunc, result, ty), wide_overflow.map_or(differs, |overflow| self.or(differs, overflow))]
@@ -79,6 +82,10 @@ let (product, overflow) = self.overflowing(node.op, a, b);
     /// The nearest number to `value` that fits `bits` bits with a sign.
     pub(in crate::dag) fn clamp_signed(&self, value: Val, bits: u32) -> Val {
         let limit = |narrow: ApInt| narrow.sext_or_trunc(value.ty.bits());
-        self.with_big(Op::SMax, self.with_big(Op::SMin, value, limit(ApInt::signed_max(bits))), limit(ApInt::signed_min(bits)))
+        self.with_big(
+            Op::SMax,
+            self.with_big(Op::SMin, value, limit(ApInt::signed_max(bits))),
+            limit(ApInt::signed_min(bits)),
+        )
     }
 }

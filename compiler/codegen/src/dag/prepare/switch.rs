@@ -6,7 +6,8 @@ use passlens_opt::{PassContext, Rule};
 
 use crate::dag::Lowering;
 
-const TABLE: Rule = Rule::new("jump-table", "cases that fill enough of their range = a range check and a table of blocks");
+const TABLE: Rule =
+    Rule::new("jump-table", "cases that fill enough of their range = a range check and a table of blocks");
 const BIT_TEST: Rule = Rule::new("bit-test", "x is one of a few small numbers = (1 << x) & their bits is not zero");
 pub(super) const RULES: &[Rule] = &[TABLE, BIT_TEST];
 
@@ -42,8 +43,10 @@ struct Lowerer<'a, 'b> {
 }
 
 pub(super) fn run(body: &mut Body, cx: &mut PassContext, lowering: &dyn Lowering) {
-    let has_tables = lowering.has_jump_tables() && cx.function.attrs.function.string(cx.ctx, "no-jump-tables") != Some(b"true");
-    let switches: Vec<_> = body.blocks().map(|block| body.terminator(block)).filter(|&last| body[last].op == Op::Switch).collect();
+    let has_tables =
+        lowering.has_jump_tables() && cx.function.attrs.function.string(cx.ctx, "no-jump-tables") != Some(b"true");
+    let switches: Vec<_> =
+        body.blocks().map(|block| body.terminator(block)).filter(|&last| body[last].op == Op::Switch).collect();
     for switch in switches {
         let (value, default) = (body[switch].operand(0), body[switch].blocks()[0]);
         let has_default = body.first_non_phi(default).is_none_or(|first| body[first].op != Op::Unreachable);
@@ -68,7 +71,8 @@ impl Lowerer<'_, '_> {
             self.jump(last, data.blocks()[0]);
         } else {
             let clusters = self.clusters(&data);
-            let mut tasks = vec![Task { block: home, clusters: &clusters, bounds: (-1 << (bits - 1), (1 << (bits - 1)) - 1) }];
+            let mut tasks =
+                vec![Task { block: home, clusters: &clusters, bounds: (-1 << (bits - 1), (1 << (bits - 1)) - 1) }];
             while let Some(task) = tasks.pop() {
                 self.decide(task, &mut tasks);
             }
@@ -76,14 +80,21 @@ impl Lowerer<'_, '_> {
         self.body.erase(self.switch);
         for &block in &self.blocks {
             for successor in self.body.successors(block).to_vec() {
-                phi_inputs.get(&successor).into_iter().flatten().for_each(|&(phi, value)| self.body.add_pair(phi, value, block));
+                phi_inputs
+                    .get(&successor)
+                    .into_iter()
+                    .flatten()
+                    .for_each(|&(phi, value)| self.body.add_pair(phi, value, block));
             }
         }
     }
 
     fn clusters(&self, switch: &InstData) -> Vec<Cluster> {
-        let cluster = |(case, target)| self.cx.ctx.as_int(case)?.to_i64().map(|value| Cluster { low: value.into(), high: value.into(), target });
-        let mut clusters: Vec<_> = switch.cases().filter(|&(_, target)| target != self.default).filter_map(cluster).collect();
+        let cluster = |(case, target)| {
+            self.cx.ctx.as_int(case)?.to_i64().map(|value| Cluster { low: value.into(), high: value.into(), target })
+        };
+        let mut clusters: Vec<_> =
+            switch.cases().filter(|&(_, target)| target != self.default).filter_map(cluster).collect();
         clusters.sort_by_key(|cluster| cluster.low);
         clusters.dedup_by(|next, last| {
             let continues = next.target == last.target && next.low == last.high + 1;
@@ -119,7 +130,10 @@ impl Lowerer<'_, '_> {
     fn suits_table(&self, clusters: &[Cluster]) -> bool {
         let percent = if self.cx.optimizes_for_size() { 40 } else { 10 };
         let cases: i128 = clusters.iter().map(|cluster| cluster.high - cluster.low + 1).sum();
-        self.has_tables && clusters.len() >= MIN_TABLE_CLUSTERS && 100 * cases >= percent * span(clusters) && span(clusters) < 1 << 20
+        self.has_tables
+            && clusters.len() >= MIN_TABLE_CLUSTERS
+            && 100 * cases >= percent * span(clusters)
+            && span(clusters) < 1 << 20
     }
 
     fn suits_bit_tests(&self, clusters: &[Cluster]) -> bool {
@@ -168,7 +182,10 @@ impl Lowerer<'_, '_> {
         // A few unused entries are cheaper than a subtraction.
         let base = Some(task.clusters[0].low).filter(|low| !(0..4).contains(low)).unwrap_or(0);
         let (block, index) = self.check_range(task, base);
-        let cases = task.clusters.iter().flat_map(|cluster| (cluster.low..=cluster.high).map(|case| (self.number(case - base), cluster.target)));
+        let cases = task
+            .clusters
+            .iter()
+            .flat_map(|cluster| (cluster.low..=cluster.high).map(|case| (self.number(case - base), cluster.target)));
         let (operands, mut targets): (Vec<_>, Vec<_>) = [(index, self.default)].into_iter().chain(cases).unzip();
         let has_holes = task.clusters[task.clusters.len() - 1].high - base >= targets.len() as i128 - 1;
         if !has_holes || !self.has_default {
@@ -241,7 +258,8 @@ fn span(clusters: &[Cluster]) -> i128 {
 fn masks(clusters: &[Cluster], base: i128) -> IndexMap<Block, u64> {
     let mut masks = IndexMap::default();
     for cluster in clusters {
-        *masks.entry(cluster.target).or_default() |= (u64::MAX >> (63 - (cluster.high - cluster.low))) << (cluster.low - base);
+        *masks.entry(cluster.target).or_default() |=
+            (u64::MAX >> (63 - (cluster.high - cluster.low))) << (cluster.low - base);
     }
     masks
 }

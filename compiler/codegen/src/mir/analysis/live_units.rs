@@ -61,7 +61,8 @@ impl LiveUnits {
     pub fn add_live_writes(&self, func: &MachineFunction, block: BlockId, reserved: UnitSet, answers: &mut Vec<bool>) {
         let (start, mut live) = (answers.len(), self.live_out[block]);
         for inst in func[block].insts.iter().rev() {
-            answers.push(inst.defs().filter_map(RegOperand::phys).any(|reg| live.overlaps(reg) || reserved.overlaps(reg)));
+            answers
+                .push(inst.defs().filter_map(RegOperand::phys).any(|reg| live.overlaps(reg) || reserved.overlaps(reg)));
             Self::step_back(&mut live, inst);
         }
         answers[start..].reverse();

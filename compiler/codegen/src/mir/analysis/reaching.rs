@@ -90,7 +90,9 @@ impl<'a> ReachingDefs<'a> {
             let end = overwritten.map_or(self.end(block), |write| write + 1);
             found.extend(between(&self.reads[usize::from(unit)], start, end));
             if overwritten.is_none() {
-                let later = self.cfg.successors[block].iter().filter(|&&to| self.live.live_in[to].contains(unit) && seen.insert(to));
+                let later = self.cfg.successors[block]
+                    .iter()
+                    .filter(|&&to| self.live.live_in[to].contains(unit) && seen.insert(to));
                 work.extend(later.map(|&to| (to, self.numbering.index(to, 0))));
             }
         }
@@ -110,7 +112,8 @@ impl<'a> ReachingDefs<'a> {
             }
         }
         // That was everything that could die. Now whatever a survivor reads is brought back.
-        let has_live_user = |&index: &Index| physical(self.inst(index).defs()).any(|reg| !self.users(index, reg).is_subset(&dead));
+        let has_live_user =
+            |&index: &Index| physical(self.inst(index).defs()).any(|reg| !self.users(index, reg).is_subset(&dead));
         let mut revived: Vec<Index> = candidates.into_iter().filter(has_live_user).collect();
         while let Some(index) = revived.pop() {
             if !doomed.contains(&index) && dead.remove(&index) {

@@ -23,14 +23,19 @@ pub fn run(func: &mut MachineFunction, cx: &mut Context) -> Outcome {
     let flow = Flow::new(func);
     let frequencies = flow.frequencies(func);
     let order = source_order(func, &flow);
-    let mut chains = Chains { next: IdVec::filled(func.blocks.len(), None), previous: IdVec::filled(func.blocks.len(), None), other_end: func.blocks.ids().collect() };
+    let mut chains = Chains {
+        next: IdVec::filled(func.blocks.len(), None),
+        previous: IdVec::filled(func.blocks.len(), None),
+        other_end: func.blocks.ids().collect(),
+    };
     weighted_edges(func, &flow, &frequencies, &order).into_iter().for_each(|(_, from, to)| chains.link(from, to));
     let (mut layout, mut placed) = (Vec::with_capacity(order.len()), IdSet::default());
     let is_late = |block: BlockId| frequencies.cold.contains(block) && block != func.entry();
     for &block in order.iter().filter(|&&block| !is_late(block)).chain(&order) {
         if !placed.contains(block) {
             let head = std::iter::successors(Some(block), |&block| chains.previous[block]).last();
-            layout.extend(std::iter::successors(head, |&block| chains.next[block]).filter(|&block| placed.insert(block)));
+            layout
+                .extend(std::iter::successors(head, |&block| chains.next[block]).filter(|&block| placed.insert(block)));
         }
     }
     let changed = std::mem::replace(&mut func.layout, layout) != func.layout;
@@ -82,7 +87,12 @@ fn source_order(func: &MachineFunction, flow: &Flow) -> Vec<BlockId> {
 }
 
 /// The edges that could fall through, the most valuable first.
-fn weighted_edges(func: &MachineFunction, flow: &Flow, frequencies: &Frequencies, order: &[BlockId]) -> Vec<(f32, BlockId, BlockId)> {
+fn weighted_edges(
+    func: &MachineFunction,
+    flow: &Flow,
+    frequencies: &Frequencies,
+    order: &[BlockId],
+) -> Vec<(f32, BlockId, BlockId)> {
     let mut edges = Vec::new();
     for (position, &from) in order.iter().enumerate() {
         let is_jump = func[from].terminators().len() == 1;
@@ -105,7 +115,8 @@ fn weighted_edges(func: &MachineFunction, flow: &Flow, frequencies: &Frequencies
 fn align_loops(func: &mut MachineFunction, flow: &Flow, frequencies: &Frequencies, align_log2: u8) -> bool {
     let (mut done, mut changed) = (IdSet::default(), false);
     for &block in func.layout.iter().filter(|_| align_log2 != 0) {
-        let is_top = flow.loops.innermost(block).is_some_and(|id| flow.loops[id].children.is_empty() && done.insert(id));
+        let is_top =
+            flow.loops.innermost(block).is_some_and(|id| flow.loops[id].children.is_empty() && done.insert(id));
         if is_top && frequencies.blocks[block] >= HOT_LOOP {
             (func.blocks[block].align_log2, changed) = (align_log2, true);
         }

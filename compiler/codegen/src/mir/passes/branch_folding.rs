@@ -111,7 +111,10 @@ fn join_blocks(func: &mut MachineFunction, cx: &mut Context) -> bool {
 /// Whether two copies of `inst` may become one, or one become two.
 pub fn is_shareable(inst: &Inst) -> bool {
     !inst.has(Properties::STARTS_BLOCK | Properties::CONVERGENT)
-        && !matches!(Generic::of(inst.opcode), Some(Generic::Label | Generic::Directive | Generic::InlineAsm | Generic::InlineAsmBranch))
+        && !matches!(
+            Generic::of(inst.opcode),
+            Some(Generic::Label | Generic::Directive | Generic::InlineAsm | Generic::InlineAsmBranch)
+        )
         && inst.landing_pad().is_none()
 }
 
@@ -141,8 +144,10 @@ fn merge_tails(func: &mut MachineFunction, cx: &mut Context) -> bool {
         // Each with the laid-out block that it was split from. Later blocks keep their tails, so jumps go forwards.
         let mut partners: Vec<(BlockId, BlockId)> = Vec::new();
         for block in group.into_iter().rev() {
-            let lengths = partners.iter().enumerate().map(|(at, &(partner, _))| (common_tail(&func[block], &func[partner]), at));
-            let is_whole = |length: usize, block: BlockId| func[block].insts.len() == length && !is_pinned(&func[block]);
+            let lengths =
+                partners.iter().enumerate().map(|(at, &(partner, _))| (common_tail(&func[block], &func[partner]), at));
+            let is_whole =
+                |length: usize, block: BlockId| func[block].insts.len() == length && !is_pinned(&func[block]);
             let pays = |&(length, at): &(usize, usize)| {
                 length > SHORTEST_TAIL || (length > 1 && is_whole(length, block) && is_whole(length, partners[at].0))
             };
@@ -162,7 +167,8 @@ fn merge_tails(func: &mut MachineFunction, cx: &mut Context) -> bool {
             }
         }
     }
-    func.layout = func.layout.iter().flat_map(|&block| [block].into_iter().chain(tails[block].iter().copied())).collect();
+    func.layout =
+        func.layout.iter().flat_map(|&block| [block].into_iter().chain(tails[block].iter().copied())).collect();
     changed
 }
 

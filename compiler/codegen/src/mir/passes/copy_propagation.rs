@@ -8,12 +8,16 @@ use smallvec::SmallVec;
 use super::dead_code::sweep_physical;
 use crate::Machine;
 use crate::mir::analysis::{Cfg, LiveUnits};
-use crate::mir::{Base, BlockId, Class, Generic, Inst, MachineFunction, Operand, PhysReg, Properties, RegOperand, SlotId, UnitSet};
+use crate::mir::{
+    Base, BlockId, Class, Generic, Inst, MachineFunction, Operand, PhysReg, Properties, RegOperand, SlotId, UnitSet,
+};
 use crate::pipeline::{Context, Outcome};
 
 const FORWARD: Rule = Rule::new("read-source", "b = Copy a; op b  =>  op a, while neither has changed");
-const REPEATED: Rule = Rule::new("already-there", "an instruction goes if its outputs still hold what it would compute");
-const RELOAD: Rule = Rule::new("reload-from-register", "a reload is a copy while a register still holds the slot's value");
+const REPEATED: Rule =
+    Rule::new("already-there", "an instruction goes if its outputs still hold what it would compute");
+const RELOAD: Rule =
+    Rule::new("reload-from-register", "a reload is a copy while a register still holds the slot's value");
 pub const RULES: [Rule; 3] = [FORWARD, REPEATED, RELOAD];
 
 /// Only the latest facts are kept, so each instruction costs a constant.
@@ -75,11 +79,14 @@ fn learn(facts: &mut Facts, inst: &Inst, computed: Fact, reserved: UnitSet) {
         let written = inst.written_units();
         let stored = inst.may_store().then(|| inst.operands.iter().find_map(Operand::slot)).flatten();
         facts.retain(|(fact, regs)| {
-            !regs.iter().any(|&reg| written.overlaps(reg)) && !matches!(*fact, Fact::Slot(_, slot) if Some(slot) == stored)
+            !regs.iter().any(|&reg| written.overlaps(reg))
+                && !matches!(*fact, Fact::Slot(_, slot) if Some(slot) == stored)
         });
     }
     let fact = match (copied(inst), transferred(inst)) {
-        (Some((to, from)), _) if !reserved.overlaps(to) && !reserved.overlaps(from) && !to.overlaps(from) => Fact::Copy(to, from),
+        (Some((to, from)), _) if !reserved.overlaps(to) && !reserved.overlaps(from) && !to.overlaps(from) => {
+            Fact::Copy(to, from)
+        }
         (_, Some((reg, slot))) => Fact::Slot(reg, slot),
         _ if is_repeatable_in_place(inst) => computed,
         _ => return,
@@ -105,7 +112,9 @@ fn is_known(inst: &Inst, facts: &Facts, func: &MachineFunction) -> bool {
             let is_between = (to.same_units(a) && from.same_units(b)) || (to.same_units(b) && from.same_units(a));
             is_between && to.bytes.min(from.bytes) <= a.bytes.min(b.bytes)
         }),
-        Fact::Slot(reg, slot) => transfer.is_some_and(|(ours, at)| at == slot && ours.same_units(reg) && ours.bytes <= reg.bytes),
+        Fact::Slot(reg, slot) => {
+            transfer.is_some_and(|(ours, at)| at == slot && ours.same_units(reg) && ours.bytes <= reg.bytes)
+        }
         Fact::Computed(block, position) => func[block].insts[position].same_as(inst),
     })
 }
@@ -115,7 +124,8 @@ fn forward(inst: &mut Inst, facts: &Facts, machine: &dyn Machine, cx: &mut Conte
     if facts.is_empty() || inst.defs().any(RegOperand::is_early) {
         return false;
     }
-    let is_like = |a: PhysReg, b: PhysReg| machine.registers().classes.iter().any(|class| class.contains(a) && class.contains(b));
+    let is_like =
+        |a: PhysReg, b: PhysReg| machine.registers().classes.iter().any(|class| class.contains(a) && class.contains(b));
     if let Some((to, slot)) = transferred(inst).filter(|_| inst.is(Generic::Reload)) {
         let holder = facts.iter().rev().find_map(|&(fact, _)| match fact {
             Fact::Slot(reg, at) if at == slot && reg.bytes >= to.bytes && is_like(reg, to) => Some(reg),
@@ -145,7 +155,9 @@ fn forward(inst: &mut Inst, facts: &Facts, machine: &dyn Machine, cx: &mut Conte
             Operand::Reg(reg) if !desc.is_fixed => replace(reg, &within(desc.class)),
             Operand::Address(address) => {
                 let base = if let Base::Reg(base) = &mut address.base { Some(base) } else { None };
-                base.into_iter().chain(&mut address.index).for_each(|reg| replace(reg, &within(machine.address_class())));
+                base.into_iter()
+                    .chain(&mut address.index)
+                    .for_each(|reg| replace(reg, &within(machine.address_class())));
             }
             _ => {}
         }

@@ -22,7 +22,8 @@ pub fn run(func: &mut MachineFunction, cx: &mut Context) -> Outcome {
         let used = used_registers(func, &needs_physical);
         let (mut flags, mut frees_more) = (needs_physical.iter(), false);
         changed |= func.retain_insts(|inst| {
-            let stays = flags.next() == Some(&true) || !inst.is_pure() || inst.defined_vregs().any(|vreg| used.contains(vreg));
+            let stays =
+                flags.next() == Some(&true) || !inst.is_pure() || inst.defined_vregs().any(|vreg| used.contains(vreg));
             frees_more |= !stays && inst.uses().any(|reg| reg.phys().is_some());
             stays
         });

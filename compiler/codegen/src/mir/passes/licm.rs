@@ -9,7 +9,8 @@ use crate::mir::analysis::{Flow, Frequencies, LiveUnits};
 use crate::mir::{BlockId, Inst, MachineFunction, Properties, UnitSet, VReg};
 use crate::pipeline::{Context, Outcome};
 
-pub const HOIST: Rule = Rule::new("hoist-invariant", "an instruction whose inputs do not change in a loop runs before it");
+pub const HOIST: Rule =
+    Rule::new("hoist-invariant", "an instruction whose inputs do not change in a loop runs before it");
 
 /// A hoisted value takes a register all through the loop, which pays only if it is needed in enough of the iterations.
 const LEAST_SHARE: f32 = 0.1;

@@ -9,7 +9,8 @@ use crate::mir::analysis::{Cfg, Flow, LiveUnits};
 use crate::mir::{Block, BlockId, Generic, Inst, MachineFunction, Operand, Properties, RegOperand, UnitSet};
 use crate::pipeline::{Context, Outcome};
 
-const SINK_COPY: Rule = Rule::new("sink-saved-copy", "a copy into a saved register runs in the one branch that needs it");
+const SINK_COPY: Rule =
+    Rule::new("sink-saved-copy", "a copy into a saved register runs in the one branch that needs it");
 const WRAP: Rule = Rule::new("shrink-wrap", "the frame is set up only on the paths that use it");
 pub const RULES: [Rule; 2] = [SINK_COPY, WRAP];
 
@@ -32,7 +33,9 @@ pub fn run(func: &mut MachineFunction, cx: &mut Context) -> Outcome {
     let flow = Flow::new(func);
     let mut live = LiveUnits::new(func, &flow.cfg);
     let changed = sink_copies(func, &flow.cfg, &mut live, saved - reserved, cx);
-    let is_framed = |block: &BlockId| func[*block].is_landing_pad() || func[*block].insts.iter().any(|inst| needs_frame(inst, saved | reserved));
+    let is_framed = |block: &BlockId| {
+        func[*block].is_landing_pad() || func[*block].insts.iter().any(|inst| needs_frame(inst, saved | reserved))
+    };
     let lowest = flow.order().iter().copied().filter(is_framed).reduce(|a, b| flow.dominators.common_dominator(a, b));
     let mut above = std::iter::successors(lowest, |&block| flow.dominators.immediate_dominator(block));
     let Some(start) = above.find(|&block| flow.loops.depth(block) == 0).filter(|&block| block != func.entry()) else {
@@ -44,9 +47,11 @@ pub fn run(func: &mut MachineFunction, cx: &mut Context) -> Outcome {
     // A prologue or epilogue may change the flags, which are in no class.
     let mut flags = UnitSet::EMPTY;
     cx.machine().registers().special.iter().for_each(|&reg| flags.insert_reg(reg));
-    let is_quiet = |&block: &BlockId| (live.live_in[block] & (flags - reserved)).is_empty() && !func[block].is_landing_pad();
+    let is_quiet =
+        |&block: &BlockId| (live.live_in[block] & (flags - reserved)).is_empty() && !func[block].is_landing_pad();
     let can_redirect = |to: &BlockId| func[*to].address_of.is_none();
-    let is_possible = exits.len() <= MOST_EXITS && exits.iter().all(can_redirect) && exits.iter().chain([&start]).all(is_quiet);
+    let is_possible =
+        exits.len() <= MOST_EXITS && exits.iter().all(can_redirect) && exits.iter().chain([&start]).all(is_quiet);
     let pays = || flow.frequencies(func).blocks[start] < 0.95;
     if !is_possible || is_on_cycle(&flow.cfg, start) || !pays() || !cx.log.fire(&WRAP, func.origin) {
         return Ok(changed);

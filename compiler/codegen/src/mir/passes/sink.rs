@@ -39,7 +39,9 @@ pub fn run(func: &mut MachineFunction, cx: &mut Context) -> Outcome {
         live.add_live_writes(func, block, reserved, &mut needs_physical);
         let (mut is_memory_final, mut sunk) = (true, Vec::new());
         for (position, inst) in func[block].insts.iter().enumerate().rev() {
-            is_memory_final &= !inst.may_store() && !inst.has(Properties::SIDE_EFFECTS) && !inst.memory.is_some_and(|memory| memory.is_ordered);
+            is_memory_final &= !inst.may_store()
+                && !inst.has(Properties::SIDE_EFFECTS)
+                && !inst.memory.is_some_and(|memory| memory.is_ordered);
             let is_load = inst.loads_mutable_memory();
             if needs_physical[position] || !is_movable(inst) || (is_load && !is_memory_final) {
                 continue;
@@ -69,7 +71,9 @@ fn find_uses(func: &MachineFunction) -> IdVec<VReg, SmallVec<[BlockId; 4]>> {
     for &block in &func.layout {
         for inst in &func[block].insts {
             if inst.is_phi() {
-                inst.incoming().filter_map(|(reg, from)| Some((reg.vreg()?, from))).for_each(|(vreg, from)| uses[vreg].push(from));
+                inst.incoming()
+                    .filter_map(|(reg, from)| Some((reg.vreg()?, from)))
+                    .for_each(|(vreg, from)| uses[vreg].push(from));
             } else {
                 inst.used_vregs().for_each(|vreg| uses[vreg].push(block));
             }
@@ -85,7 +89,9 @@ impl Sinker<'_> {
             return None;
         }
         let uses = inst.defined_vregs().flat_map(|vreg| self.uses[vreg].iter().copied());
-        let lowest = uses.filter(|&at| flow.dominators.is_reachable(at)).reduce(|a, b| flow.dominators.common_dominator(a, b))?;
+        let lowest = uses
+            .filter(|&at| flow.dominators.is_reachable(at))
+            .reduce(|a, b| flow.dominators.common_dominator(a, b))?;
         let above = std::iter::successors(Some(lowest), |&at| flow.dominators.immediate_dominator(at));
         // Leaving a loop would keep the old value of a counter alive beside the new one.
         let is_constant = inst.uses().next().is_none();

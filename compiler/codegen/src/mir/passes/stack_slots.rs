@@ -50,14 +50,18 @@ pub fn share_spills(func: &mut MachineFunction, cx: &mut Context) -> Outcome {
     let changed = func.retain_insts(|inst| {
         let after = indices.next().map_or(0, |index| middle(index) + 1);
         let slot = inst.is(Generic::Spill).then(|| inst.operands[1].slot()).flatten();
-        slot.is_none_or(|slot| events[slot].is_empty() || lifetimes[slot].contains(after) || !cx.log.fire(&DEAD_SPILL, inst.origin))
+        slot.is_none_or(|slot| {
+            events[slot].is_empty() || lifetimes[slot].contains(after) || !cx.log.fire(&DEAD_SPILL, inst.origin)
+        })
     });
     Ok(share(func, lifetimes, cx) | changed)
 }
 
 fn may_share(func: &MachineFunction, cx: &mut Context) -> bool {
     if func.calls_returns_twice {
-        cx.log.declined(func.origin, || "No stack slot is shared, because this function calls one that returns twice.".into());
+        cx.log.declined(func.origin, || {
+            "No stack slot is shared, because this function calls one that returns twice.".into()
+        });
     }
     !func.calls_returns_twice
 }
@@ -123,7 +127,13 @@ fn local_lifetimes(func: &MachineFunction) -> IdVec<SlotId, Spans> {
 }
 
 /// The points that a start reaches without passing an end.
-fn follow(func: &MachineFunction, cfg: &Cfg, numbering: &Numbering, markers: &[Marker], budget: &mut usize) -> Option<Spans> {
+fn follow(
+    func: &MachineFunction,
+    cfg: &Cfg,
+    numbering: &Numbering,
+    markers: &[Marker],
+    budget: &mut usize,
+) -> Option<Spans> {
     let starts = markers.iter().filter(|(_, is_start)| *is_start);
     let mut work: Vec<(BlockId, u32)> = starts.map(|&(index, _)| (numbering.block(index), before(index))).collect();
     let (mut entered, mut found) = (IdSet::default(), Vec::new());

@@ -8,7 +8,8 @@ use super::dead_code::remove_unreachable_blocks;
 use crate::mir::{Block, BlockId, Inst, MachineFunction, Operand, Properties};
 use crate::pipeline::{Context, Outcome};
 
-pub const DUPLICATE: Rule = Rule::new("duplicate-tail", "a jump to a short block is replaced by that block's instructions");
+pub const DUPLICATE: Rule =
+    Rule::new("duplicate-tail", "a jump to a short block is replaced by that block's instructions");
 
 /// In instructions, not counting a last jump.
 const LONGEST: usize = 2;
@@ -25,7 +26,9 @@ pub fn run(func: &mut MachineFunction, cx: &mut Context) -> Outcome {
         let (tail, is_hot) = (&func[to], !func[block].is_cold && !cx.optimizes_for_size());
         let pays = match tail.insts.last() {
             Some(last) if last.is_return() => tail.insts.len() <= if is_hot { LONGEST } else { 1 },
-            Some(last) if is_dispatch(last) => is_hot && tail.insts.len() <= LONGEST_DISPATCH && last.operands.len() < budget,
+            Some(last) if is_dispatch(last) => {
+                is_hot && tail.insts.len() <= LONGEST_DISPATCH && last.operands.len() < budget
+            }
             _ => is_hot && tail.insts.len() <= LONGEST + 1 && ends_at(tail, next),
         };
         if pays && tail.insts.iter().all(is_shareable) && cx.log.fire(&DUPLICATE, tail.insts[0].origin) {
@@ -50,5 +53,6 @@ fn is_dispatch(inst: &Inst) -> bool {
 /// Whether a copy of `block` that is followed by `next` would need no jump of its own.
 fn ends_at(block: &Block, next: Option<BlockId>) -> bool {
     let terminators = block.terminators();
-    terminators.iter().all(|inst| inst.has(Properties::BRANCH)) && terminators.iter().any(|inst| inst.branch_target() == next)
+    terminators.iter().all(|inst| inst.has(Properties::BRANCH))
+        && terminators.iter().any(|inst| inst.branch_target() == next)
 }

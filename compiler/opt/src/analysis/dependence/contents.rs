@@ -49,7 +49,9 @@ impl Dependences<'_> {
         let (module, data, block) = (self.aliases.module, &body[access], body.block_of(access));
         let ordering = data.access().map(|access| access.ordering).unwrap_or_default();
         let is_free = ordering <= AtomicOrdering::Unordered && !data.flags.contains(Flags::VOLATILE);
-        let Some(location) = Location::of(module, body, data).filter(|_| is_free) else { return Contents::Unknown(None) };
+        let Some(location) = Location::of(module, body, data).filter(|_| is_free) else {
+            return Contents::Unknown(None);
+        };
         let mut read = Read {
             ty: body.type_of(body.accessed_value(access)),
             is_atomic: ordering != AtomicOrdering::NotAtomic,
@@ -112,7 +114,9 @@ impl Dependences<'_> {
             }
             match regions.get(&from) {
                 Some(old) if old.address.distance_from(&there.address) != Some(0) => return None,
-                Some(old) if old.tags != there.tags && old.tags != (Tags { tbaa: old.tags.tbaa, ..Tags::default() }) => {
+                Some(old)
+                    if old.tags != there.tags && old.tags != (Tags { tbaa: old.tags.tbaa, ..Tags::default() }) =>
+                {
                     return None;
                 }
                 _ => entered.push((from, there)),
@@ -170,7 +174,8 @@ impl Dependences<'_> {
         let ty = body.type_of(value);
         let distance = region.address.distance_from(&Address::of(module, body, data.pointer()?))?;
         let ordering = data.access()?.ordering;
-        let is_ordered_alike = ordering <= AtomicOrdering::Unordered && (!read.is_atomic || ordering != AtomicOrdering::NotAtomic);
+        let is_ordered_alike =
+            ordering <= AtomicOrdering::Unordered && (!read.is_atomic || ordering != AtomicOrdering::NotAtomic);
         let offset = u64::try_from(distance).ok().filter(|_| is_ordered_alike)?;
         if ty == read.ty {
             return (offset == 0).then_some(Source::Access(inst, 0));

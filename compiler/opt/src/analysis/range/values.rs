@@ -80,10 +80,13 @@ impl Query<'_> {
             Op::Sub if data.flags.contains(Flags::NSW) && self.depth <= 1 && !data.operand(1).is_const() => {
                 let order = crate::analysis::Compare::new(IntPredicate::Slt, data.operand(0), data.operand(1));
                 let tests = self.facts_about(order.lhs).into_iter();
-                let known = tests.filter_map(|(test, holds)| self.as_compare(test)?.with_outcome(holds).about(order.lhs));
+                let known =
+                    tests.filter_map(|(test, holds)| self.as_compare(test)?.with_outcome(holds).about(order.lhs));
                 let signs = known.filter(|known| known.rhs == order.rhs && !known.predicate.is_unsigned());
                 let whole = operand(0).binary(Op::Sub, data.flags, &operand(1));
-                signs.fold(whole, |range, known| range.intersection(&Range::satisfying(known.predicate, &ApInt::zero(bits))))
+                signs.fold(whole, |range, known| {
+                    range.intersection(&Range::satisfying(known.predicate, &ApInt::zero(bits)))
+                })
             }
             op if op.is_int_binary() => operand(0).binary(op, data.flags, &operand(1)),
             Op::ZExt if data.flags.contains(Flags::NNEG) => {

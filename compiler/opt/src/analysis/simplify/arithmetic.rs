@@ -119,7 +119,9 @@ fn operands_known_equal(plan: &mut Plan) -> Option<Value> {
     let (q, x, y) = (plan.q, plan.operand(0), plan.operand(1));
     let is_equality = |user: passlens_ir::Inst| {
         let compare = q.as_compare(user.into()).and_then(|compare| compare.about(x)).filter(|compare| compare.rhs == y);
-        compare.is_some_and(|compare| compare.predicate.is_equality() && q.outcome_of(user.into()) == Some(compare.predicate == IntPredicate::Eq))
+        compare.is_some_and(|compare| {
+            compare.predicate.is_equality() && q.outcome_of(user.into()) == Some(compare.predicate == IntPredicate::Eq)
+        })
     };
     (!y.is_const() && q.some_users(x).any(is_equality)).then(|| match plan.root.op {
         Op::And | Op::Or => y,

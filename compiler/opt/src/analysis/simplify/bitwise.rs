@@ -89,9 +89,9 @@ fn logic_under_equality(plan: &mut Plan) -> Option<Value> {
     [(a, b), (b, a)].into_iter().find_map(|(test, other)| {
         let compare = q.as_compare(test).filter(|compare| compare.predicate.is_equality())?;
         let is_guarded = compare.predicate.holds_when_equal() == (op == Op::And);
-        let value = [compare, compare.swapped()]
-            .into_iter()
-            .find_map(|sides| substituted(q, other, (sides.lhs, sides.rhs), Refinement::Allowed).filter(|value| value.is_const()))?;
+        let value = [compare, compare.swapped()].into_iter().find_map(|sides| {
+            substituted(q, other, (sides.lhs, sides.rhs), Refinement::Allowed).filter(|value| value.is_const())
+        })?;
         match is_guarded {
             true if value == neutral => Some(test),
             true => (value == absorbing).then_some(absorbing),

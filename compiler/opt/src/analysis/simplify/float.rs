@@ -94,7 +94,11 @@ fn fcmp_known(plan: &mut Plan) -> Option<Value> {
         None => {
             let ordered = if a == b { EQUAL } else { EQUAL | GREATER | LESS };
             let matters = [0, ordered].contains(&(predicate.outcomes() & ordered));
-            if matters && !(classes(a) | classes(b)).intersects(FloatClass::NAN) { ordered } else { ordered | UNORDERED }
+            if matters && !(classes(a) | classes(b)).intersects(FloatClass::NAN) {
+                ordered
+            } else {
+                ordered | UNORDERED
+            }
         }
     };
     let holding = possible & predicate.outcomes();

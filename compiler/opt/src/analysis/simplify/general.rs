@@ -97,7 +97,10 @@ fn same_on_all_edges(plan: &mut Plan) -> Option<Value> {
     let (q, root) = (plan.q, plan.root);
     let side = root.operands().iter().position(|&operand| q.body.def_if(operand, Op::Phi).is_some())?;
     let phi = root.operand(side).as_inst()?;
-    if q.depth > 0 || q.body[phi].operands().len() > MAX_INCOMING || !is_ready_for_phi(plan, root.operand(1 - side), phi) {
+    if q.depth > 0
+        || q.body[phi].operands().len() > MAX_INCOMING
+        || !is_ready_for_phi(plan, root.operand(1 - side), phi)
+    {
         return None;
     }
     let mut only = None;

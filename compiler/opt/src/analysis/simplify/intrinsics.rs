@@ -39,7 +39,10 @@ rules! {
 fn extreme_known(plan: &mut Plan) -> Option<Value> {
     let (q, a, b) = (plan.q, plan.operand(0), plan.operand(1));
     let keeps_first = min_max_predicate(plan.root.intrinsic()?)?.non_strict();
-    [(a, b), (b, a)].into_iter().find(|&(a, b)| q.decide(Compare::new(keeps_first, a, b)) == Some(true)).map(|pair| pair.0)
+    [(a, b), (b, a)]
+        .into_iter()
+        .find(|&(a, b)| q.decide(Compare::new(keeps_first, a, b)) == Some(true))
+        .map(|pair| pair.0)
 }
 
 fn three_way_known(plan: &mut Plan) -> Option<Value> {
@@ -79,6 +82,7 @@ fn call_of_nothing(plan: &mut Plan) -> Option<Value> {
     let (q, callee) = (plan.q, plan.root.callee()?);
     let is_nothing = q.ctx.is_undef_or_poison(callee) || q.ctx.is_zero(callee) && !q.null_is_valid(q.ty(callee));
     let has_result = plan.root.ty != passlens_ir::Type::VOID && plan.root.ty != passlens_ir::Type::TOKEN;
-    let is_forwarded = plan.root.flags.contains(passlens_ir::Flags::MUST_TAIL) || q.module.call_has(plan.root, Attr::Naked);
+    let is_forwarded =
+        plan.root.flags.contains(passlens_ir::Flags::MUST_TAIL) || q.module.call_has(plan.root, Attr::Naked);
     (is_nothing && has_result && !is_forwarded).then(|| plan.poison())
 }

@@ -43,7 +43,8 @@ fn gep_to_other_pointer(plan: &mut Plan) -> Option<Value> {
     let (end, start) = q.binary(index, Op::Sub).filter(|_| plan.root.gep_source() == Some(passlens_ir::Type::I8))?;
     let target = q.unary(end, Op::PtrToInt).filter(|_| q.unary(start, Op::PtrToInt) == Some(base))?;
     let object = |pointer| underlying_object(q.module, q.body, pointer);
-    (q.ty(target) == plan.root.ty && q.width(index) == q.width(base) && object(target) == object(base)).then_some(target)
+    (q.ty(target) == plan.root.ty && q.width(index) == q.width(base) && object(target) == object(base))
+        .then_some(target)
 }
 
 fn constant_pointer_difference(plan: &mut Plan) -> Option<Value> {
@@ -51,7 +52,8 @@ fn constant_pointer_difference(plan: &mut Plan) -> Option<Value> {
     let (a, b) = (q.unary(plan.operand(0), Op::PtrToInt)?, q.unary(plan.operand(1), Op::PtrToInt)?);
     let [(base, from_a), (other, from_b)] = [a, b].map(|pointer| strip_constant_offsets(q.module, q.body, pointer));
     let index_bits = q.ctx.scalar_int_bits(q.module.layout.index_type(q.ty(a)));
-    (base == other && q.ctx.scalar_int_bits(plan.root.ty) <= index_bits).then(|| plan.number(plan.root.ty, from_a.wrapping_sub(from_b)))
+    (base == other && q.ctx.scalar_int_bits(plan.root.ty) <= index_bits)
+        .then(|| plan.number(plan.root.ty, from_a.wrapping_sub(from_b)))
 }
 
 fn compare_constant_offsets(plan: &mut Plan) -> Option<Value> {
@@ -61,7 +63,8 @@ fn compare_constant_offsets(plan: &mut Plan) -> Option<Value> {
     }
     let strip = |pointer: Value| {
         let inner = |&(pointer, offset): &(Value, i64)| {
-            let gep = Gep::of(q.module, q.body, pointer).filter(|gep| gep.scaled.is_empty() && gep.flags.contains(Flags::INBOUNDS))?;
+            let gep = Gep::of(q.module, q.body, pointer)
+                .filter(|gep| gep.scaled.is_empty() && gep.flags.contains(Flags::INBOUNDS))?;
             Some((gep.base, offset.checked_add(gep.offset)?))
         };
         std::iter::successors(Some((pointer, 0)), inner).take(8).last()
@@ -76,17 +79,27 @@ fn load_from_constant(plan: &mut Plan) -> Option<Value> {
     let (q, pointer) = (plan.q, plan.operand(0));
     let global = &q.module[q.ctx.as_global(underlying_object(q.module, q.body, pointer))?];
     let contents = global.definitive_init().filter(|_| global.variable().is_some_and(|variable| variable.constant))?;
-    if plan.root.flags.contains(Flags::VOLATILE) || plan.root.access()?.ordering > passlens_ir::AtomicOrdering::Unordered {
+    if plan.root.flags.contains(Flags::VOLATILE)
+        || plan.root.access()?.ordering > passlens_ir::AtomicOrdering::Unordered
+    {
         return None;
     }
     match q.ctx.const_data(contents) {
-        ConstData::Zero if !matches!(q.ctx.type_data(plan.root.ty), passlens_ir::TypeData::X86Amx | passlens_ir::TypeData::Target { .. }) => {
+        ConstData::Zero
+            if !matches!(
+                q.ctx.type_data(plan.root.ty),
+                passlens_ir::TypeData::X86Amx | passlens_ir::TypeData::Target { .. }
+            ) =>
+        {
             Some(q.ctx.zero(plan.root.ty).into())
         }
         ConstData::Undef => Some(q.ctx.undef(plan.root.ty).into()),
         _ => {
             let (base, offset) = strip_constant_offsets(q.module, q.body, pointer);
-            q.ctx.as_global(base).and_then(|_| read_const(q.module, contents, offset.try_into().ok()?, plan.root.ty)).map(Value::from)
+            q.ctx
+                .as_global(base)
+                .and_then(|_| read_const(q.module, contents, offset.try_into().ok()?, plan.root.ty))
+                .map(Value::from)
         }
     }
 }

@@ -59,7 +59,9 @@ impl Query<'_> {
             matches!(self.ctx.const_data(lane), Int(_) | Float(_) | Zero | Undef | Poison)
         };
         value.as_const().is_some_and(|constant| match self.ctx.const_data(constant) {
-            ConstData::Splat(_) | ConstData::Aggregate(_) => self.ctx.const_operands(constant).iter().all(|&lane| is_plain(lane)),
+            ConstData::Splat(_) | ConstData::Aggregate(_) => {
+                self.ctx.const_operands(constant).iter().all(|&lane| is_plain(lane))
+            }
             _ => is_plain(constant),
         })
     }
@@ -81,7 +83,9 @@ impl Query<'_> {
     /// Whether each lane of the result comes from the same lane of the operands, with no effect besides.
     pub fn is_lanewise(self, data: &InstData) -> bool {
         match data.op {
-            Op::BitCast => self.ctx.with_scalar(self.ty(data.operand(0)), Type::I1) == self.ctx.with_scalar(data.ty, Type::I1),
+            Op::BitCast => {
+                self.ctx.with_scalar(self.ty(data.operand(0)), Type::I1) == self.ctx.with_scalar(data.ty, Type::I1)
+            }
             Op::Call => {
                 data.intrinsic().is_some_and(|intrinsic| intrinsic <= passlens_ir::Intrinsic::FpToUiSat)
                     && data.operands().len() == data.args().len() + 1

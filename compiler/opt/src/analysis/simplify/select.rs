@@ -42,9 +42,8 @@ rules! {
 
 fn undefined_arm(plan: &mut Plan) -> Option<Value> {
     let (q, a, b) = (plan.q, plan.operand(1), plan.operand(2));
-    let gives_way = |hole: Value, other: Value| {
-        q.ctx.is_poison(hole) || q.ctx.is_undef_or_poison(hole) && plan.poisons_root(other)
-    };
+    let gives_way =
+        |hole: Value, other: Value| q.ctx.is_poison(hole) || q.ctx.is_undef_or_poison(hole) && plan.poisons_root(other);
     if gives_way(b, a) || gives_way(a, b) {
         return Some(if gives_way(b, a) { a } else { b });
     }
@@ -53,7 +52,10 @@ fn undefined_arm(plan: &mut Plan) -> Option<Value> {
         [a, b] => gives_way(a.into(), b.into()).then_some(b),
         _ => None,
     };
-    q.ctx.is_vector(plan.root.ty).then(|| each_lane(q.ctx, plan.root.ty, &[a.as_const()?, b.as_const()?], &merged))?.map(Value::from)
+    q.ctx
+        .is_vector(plan.root.ty)
+        .then(|| each_lane(q.ctx, plan.root.ty, &[a.as_const()?, b.as_const()?], &merged))?
+        .map(Value::from)
 }
 
 fn logical_implied(plan: &mut Plan) -> Option<Value> {
@@ -108,8 +110,14 @@ impl Query<'_> {
     }
 
     /// The same exactly, once the instructions that are pushed to `promising` have lost their flags.
-    pub fn evaluate_where_equal(self, value: Value, pair: (Value, Value), promising: &mut Vec<passlens_ir::Inst>) -> Option<Value> {
-        can_substitute(self, pair).then(|| substitute(self, value, pair, Refinement::Forbidden, 3, &mut Some(promising)))?
+    pub fn evaluate_where_equal(
+        self,
+        value: Value,
+        pair: (Value, Value),
+        promising: &mut Vec<passlens_ir::Inst>,
+    ) -> Option<Value> {
+        can_substitute(self, pair)
+            .then(|| substitute(self, value, pair, Refinement::Forbidden, 3, &mut Some(promising)))?
     }
 }
 
@@ -126,13 +134,21 @@ pub fn substituted(q: Query, value: Value, pair: (Value, Value), refinement: Ref
 
 /// Equal pointers may still point into different objects.
 fn can_substitute(q: Query, (from, to): (Value, Value)) -> bool {
-    let is_plain = !to.is_const() || crate::analysis::fold::is_fully_defined(q.ctx, to.as_const().unwrap_or(Const::TRUE));
+    let is_plain =
+        !to.is_const() || crate::analysis::fold::is_fully_defined(q.ctx, to.as_const().unwrap_or(Const::TRUE));
     !from.is_const() && is_plain && (q.ctx.scalar_int_bits(q.ty(from)).is_some() || q.ctx.is_zero(to))
 }
 
 type Promising<'a> = Option<&'a mut Vec<passlens_ir::Inst>>;
 
-fn substitute(q: Query, value: Value, pair: (Value, Value), refinement: Refinement, levels: u8, promising: &mut Promising) -> Option<Value> {
+fn substitute(
+    q: Query,
+    value: Value,
+    pair: (Value, Value),
+    refinement: Refinement,
+    levels: u8,
+    promising: &mut Promising,
+) -> Option<Value> {
     if value == pair.0 {
         return Some(pair.1);
     }
@@ -167,9 +183,16 @@ fn is_scalar_step(q: Query, data: &InstData) -> bool {
 
 /// Neither of `pair` is poison, since they have been compared.
 fn exact_result(q: Query, data: &InstData, pair: (Value, Value)) -> Option<Value> {
-    if let Some(constants) = data.operands().iter().map(|operand| operand.as_const()).collect::<Option<SmallVec<[_; 4]>>>() {
+    if let Some(constants) =
+        data.operands().iter().map(|operand| operand.as_const()).collect::<Option<SmallVec<[_; 4]>>>()
+    {
         let is_defined = |&constant: &Const| crate::analysis::fold::is_fully_defined(q.ctx, constant);
-        return constants.iter().all(is_defined).then(|| fold_inst(q.module, data, &constants))?.filter(is_defined).map(Value::from);
+        return constants
+            .iter()
+            .all(is_defined)
+            .then(|| fold_inst(q.module, data, &constants))?
+            .filter(is_defined)
+            .map(Value::from);
     }
     let &[a, b] = data.operands() else { return None };
     if data.op == Op::GetElementPtr {

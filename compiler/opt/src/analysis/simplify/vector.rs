@@ -66,7 +66,10 @@ impl Query<'_> {
         if vector.is_const() {
             return self.splat_lane(vector).map(Value::from);
         }
-        let shuffle = self.body.def_if(vector, Op::ShuffleVector).filter(|shuffle| shuffle.mask().iter().all(|&lane| lane <= 0))?;
+        let shuffle = self
+            .body
+            .def_if(vector, Op::ShuffleVector)
+            .filter(|shuffle| shuffle.mask().iter().all(|&lane| lane <= 0))?;
         let insert = self.body.def_if(shuffle.operand(0), Op::InsertElement)?;
         self.ctx.is_zero(insert.operand(2)).then(|| insert.operand(1))
     }
@@ -74,7 +77,8 @@ impl Query<'_> {
 
 fn is_outside(q: Query, vector: Value, index: Value) -> bool {
     let lanes = q.ctx.lanes(q.ty(vector));
-    q.ctx.is_undef_or_poison(index) || q.ctx.as_int(index).zip(lanes).is_some_and(|(index, lanes)| index.below(lanes).is_none())
+    q.ctx.is_undef_or_poison(index)
+        || q.ctx.as_int(index).zip(lanes).is_some_and(|(index, lanes)| index.below(lanes).is_none())
 }
 
 fn extract_known_lane(plan: &mut Plan) -> Option<Value> {
@@ -104,16 +108,19 @@ fn insert_changes_nothing(plan: &mut Plan) -> Option<Value> {
 fn shuffle_moves_nothing(plan: &mut Plan) -> Option<Value> {
     let (q, root) = (plan.q, plan.root);
     let lanes = q.ctx.lanes(root.ty)?;
-    let is_full_splat = |vector| q.body.def_if(vector, Op::ShuffleVector).is_some_and(|inner| {
-        inner.mask().iter().all(|&lane| lane == inner.mask()[0])
-    });
+    let is_full_splat = |vector| {
+        q.body
+            .def_if(vector, Op::ShuffleVector)
+            .is_some_and(|inner| inner.mask().iter().all(|&lane| lane == inner.mask()[0]))
+    };
     let mut candidates = (0..lanes as usize).find_map(|lane| q.shuffle_source(root, lane)).map(|(source, _)| source);
     // The source is the operand itself, or one that is a few shuffles further back.
     for _ in 0..3 {
         let candidate = candidates?;
         let stays = |lane: u32| {
             q.shuffle_source(root, lane as usize).is_none_or(|(source, from)| {
-                source == candidate && (from == lane || is_full_splat(source)) || q.trace_lane(source, from) == q.trace_lane(candidate, lane)
+                source == candidate && (from == lane || is_full_splat(source))
+                    || q.trace_lane(source, from) == q.trace_lane(candidate, lane)
             })
         };
         if q.ty(candidate) == root.ty && lanes <= 256 && (0..lanes).all(stays) {
@@ -130,7 +137,8 @@ fn shuffle_of_constants(plan: &mut Plan) -> Option<Value> {
     if root.mask().iter().all(|&lane| lane < 0) {
         return Some(plan.poison());
     }
-    let lane = |lane: u32| match q.shuffle_source(root, lane as usize).map(|(source, from)| q.trace_lane(source, from)) {
+    let lane = |lane: u32| match q.shuffle_source(root, lane as usize).map(|(source, from)| q.trace_lane(source, from))
+    {
         None => Some(q.ctx.poison(q.ctx.scalar_type(root.ty))),
         Some(Lane::Scalar(scalar)) => scalar.as_const(),
         Some(Lane::Of(..)) => None,

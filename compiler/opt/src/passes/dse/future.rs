@@ -48,7 +48,8 @@ struct Search<'a, 'b> {
 
 pub fn fate(body: &Body, memory: &mut Dependences, write: Inst, region: &Region) -> Fate {
     let object = underlying_object(memory.aliases.module, body, region.address.base);
-    let mut search = Search { body, memory, write, object, budget: SEARCH_BUDGET, met_overwrite: false, met_end: false };
+    let mut search =
+        Search { body, memory, write, object, budget: SEARCH_BUDGET, met_overwrite: false, met_end: false };
     let mut pending = Pending { region: region.clone(), skipped: 0, holes: SmallVec::new() };
     let is_dead = match search.follow(Cursor::At(write), &mut pending) {
         Step::Done => true,
@@ -70,7 +71,10 @@ impl Search<'_, '_> {
     fn follow_paths(&mut self, start: Block, pending: &Pending) -> Option<()> {
         let (body, dominators) = (self.body, self.memory.dominators);
         let is_fixed_in = |block: Block, value: Value| {
-            value.as_inst().map(|inst| body.block_of(inst)).is_none_or(|home| home != block && dominators.dominates(home, block))
+            value
+                .as_inst()
+                .map(|inst| body.block_of(inst))
+                .is_none_or(|home| home != block && dominators.dominates(home, block))
         };
         // Each block is entered with one of three views of the bytes. After a back edge, scopes no longer count,
         // and an address that the loop computes anew may have been anywhere in its object.
@@ -134,7 +138,8 @@ impl Search<'_, '_> {
         {
             return Step::Read;
         }
-        let is_atomic = |inst: Inst| body[inst].access().is_some_and(|access| access.ordering != AtomicOrdering::NotAtomic);
+        let is_atomic =
+            |inst: Inst| body[inst].access().is_some_and(|access| access.ordering != AtomicOrdering::NotAtomic);
         let written = match data.op {
             _ if inst == self.write || is_atomic(self.write) && !is_atomic(inst) => None,
             Op::Store => Location::of(module, body, data),
@@ -166,7 +171,11 @@ impl Search<'_, '_> {
         pending.holes.push(hole);
         while let Some(index) = pending.holes.iter().position(|hole| hole.start <= rest.start || hole.end >= rest.end) {
             let hole = pending.holes.swap_remove(index);
-            rest = if hole.start <= rest.start { hole.end.max(rest.start)..rest.end } else { rest.start..hole.start.min(rest.end) };
+            rest = if hole.start <= rest.start {
+                hole.end.max(rest.start)..rest.end
+            } else {
+                rest.start..hole.start.min(rest.end)
+            };
         }
         pending.region.address.advance((rest.start - pending.skipped) as i64);
         pending.region.size = Size::Exact(rest.end.saturating_sub(rest.start));
@@ -182,8 +191,11 @@ impl Search<'_, '_> {
             (Op::Store, Op::Store) => self.body.type_of(a.operand(0)) == self.body.type_of(b.operand(0)),
             _ => {
                 let is_fixed = |length: Value| self.memory.dominators.is_available(self.body, length, self.write);
-                let is_straight = self.body.block_of(self.write) == self.body.block_of(other) && self.body.comes_before(self.write, other);
-                length(a).is_some_and(|own| Some(own) == length(b) && is_fixed(own) && (is_straight || own.as_inst().is_none()))
+                let is_straight = self.body.block_of(self.write) == self.body.block_of(other)
+                    && self.body.comes_before(self.write, other);
+                length(a).is_some_and(|own| {
+                    Some(own) == length(b) && is_fixed(own) && (is_straight || own.as_inst().is_none())
+                })
             }
         }
     }
@@ -192,7 +204,9 @@ impl Search<'_, '_> {
     fn dies_on_exit(&self, promise: Attr) -> bool {
         let (module, function) = (self.memory.aliases.module, self.memory.aliases.function);
         match self.object {
-            Value::Arg(index) => [Attr::ByVal, promise].iter().any(|&attr| function.attrs.param(index as usize).has(attr)),
+            Value::Arg(index) => {
+                [Attr::ByVal, promise].iter().any(|&attr| function.attrs.param(index as usize).has(attr))
+            }
             object if self.body.def_if(object, Op::Alloca).is_some() => true,
             object => is_function_local(module, function, self.body, object) && !may_escape(module, self.body, object),
         }

@@ -2,7 +2,9 @@
 
 mod future;
 
-use passlens_ir::{ApInt, AtomicOrdering, Attr, AttrValue, Body, Flags, Inst, InstData, MemoryKind, ModRef, Op, Symbol, Value};
+use passlens_ir::{
+    ApInt, AtomicOrdering, Attr, AttrValue, Body, Flags, Inst, InstData, MemoryKind, ModRef, Op, Symbol, Value,
+};
 
 use self::future::{Fate, fate};
 use crate::analysis::alias::{FreshMemory, Location, Region, fresh_memory, is_memset, is_transfer, is_volatile};
@@ -36,7 +38,10 @@ fn run(body: &mut Body, cx: &mut PassContext) {
     let reachable = dominators.reverse_postorder().iter().flat_map(|&block| body.insts(block));
     let writes: Vec<Inst> = reachable.filter(|&inst| matches!(body[inst].op, Op::Store | Op::Call)).collect();
     for &write in &writes {
-        if body.contains(write) && repeats_contents(body, cx, &mut memory, write) && cx.log.fire(&SAME_VALUE, body[write].origin) {
+        if body.contains(write)
+            && repeats_contents(body, cx, &mut memory, write)
+            && cx.log.fire(&SAME_VALUE, body[write].origin)
+        {
             erase_with_operands(cx.module, body, write);
         }
     }
@@ -47,7 +52,9 @@ fn run(body: &mut Body, cx: &mut PassContext) {
         match fate(body, &mut memory, write, &region) {
             Fate::Overwritten if cx.log.fire(&OVERWRITTEN, origin) => erase_with_operands(cx.module, body, write),
             Fate::NeverRead if cx.log.fire(&NEVER_READ, origin) => erase_with_operands(cx.module, body, write),
-            Fate::Needed(_) if body[write].op == Op::Store => while merge_next(body, cx, &mut memory, write, &region).is_some() {},
+            Fate::Needed(_) if body[write].op == Op::Store => {
+                while merge_next(body, cx, &mut memory, write, &region).is_some() {}
+            }
             Fate::Needed(Some(bytes)) => _ = shorten(body, cx, write, bytes),
             _ => {}
         }
@@ -75,7 +82,9 @@ fn only_written_argument(body: &Body, cx: &PassContext, call: Inst) -> Option<us
     (is_candidate && body.is_unused(call) && always_continues(module, data)).then_some(())?;
     let mut written = (0..data.args().len()).filter(|&index| {
         let has = |attr| module.call_param_attr(data, index, attr).is_some();
-        cx.ctx.is_ptr(cx.ctx.scalar_type(body.type_of(data.operand(index)))) && !has(Attr::ReadOnly) && !has(Attr::ReadNone)
+        cx.ctx.is_ptr(cx.ctx.scalar_type(body.type_of(data.operand(index))))
+            && !has(Attr::ReadOnly)
+            && !has(Attr::ReadNone)
     });
     written.next().filter(|&index| written.next().is_none() && cx.ctx.is_ptr(body.type_of(data.operand(index))))
 }
@@ -135,7 +144,13 @@ fn shorten(body: &mut Body, cx: &mut PassContext, call: Inst, needed: std::ops::
 }
 
 /// Folds the very next access into `store`, if it stores a constant within it.
-fn merge_next(body: &mut Body, cx: &mut PassContext, memory: &mut Dependences, store: Inst, region: &Region) -> Option<()> {
+fn merge_next(
+    body: &mut Body,
+    cx: &mut PassContext,
+    memory: &mut Dependences,
+    store: Inst,
+    region: &Region,
+) -> Option<()> {
     let next = memory.order.next(body, Cursor::At(store)).filter(|&next| body[next].op == Op::Store)?;
     let number = |inst: Inst| {
         let number = cx.ctx.as_int(body[inst].operand(0));

@@ -49,7 +49,14 @@ impl Numbering<'_> {
     }
 
     /// The one predecessor that does not know the value, if the load can be put at its end.
-    fn missing_path(&mut self, body: &Body, cx: &PassContext, load: Inst, paths: &Paths, is_certain: bool) -> Option<Block> {
+    fn missing_path(
+        &mut self,
+        body: &Body,
+        cx: &PassContext,
+        load: Inst,
+        paths: &Paths,
+        is_certain: bool,
+    ) -> Option<Block> {
         let block = body.block_of(load);
         let is_safe = is_certain || can_speculate_load(cx.module, cx.function, body, load);
         (is_safe && !forbids_extra_loads(cx.function) && !cx.settings.has("no-load-pre")).then_some(())?;
@@ -135,6 +142,8 @@ fn explain(body: &Body, cx: &mut PassContext, load: Inst, writer: Inst) {
     };
     if body.users(pointer).take(MAX_USES).any(is_earlier) {
         let (kind, line) = (body[writer].op.name(), cx.ctx.origin_line(body[writer].origin));
-        cx.log.declined(body[load].origin, || format!("The load stays, because the {kind} on line {line} may change its memory."));
+        cx.log.declined(body[load].origin, || {
+            format!("The load stays, because the {kind} on line {line} may change its memory.")
+        });
     }
 }

@@ -69,7 +69,9 @@ fn run(body: &mut Body, cx: &mut PassContext) {
 
 fn merge_blocks(body: &mut Body, cx: &mut PassContext) {
     for block in reverse_postorder(body) {
-        if mergeable_predecessor(body, block).is_some_and(|from| cx.log.fire(&MERGE, body[body.terminator(from)].origin)) {
+        if mergeable_predecessor(body, block)
+            .is_some_and(|from| cx.log.fire(&MERGE, body[body.terminator(from)].origin))
+        {
             merge_into_predecessor(body, block);
         }
     }

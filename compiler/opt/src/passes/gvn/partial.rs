@@ -57,14 +57,21 @@ pub fn translate(body: &mut Body, value: Value, block: Block, from: Block) -> Va
 }
 
 impl Numbering<'_> {
-    pub(super) fn complete_expression(&mut self, body: &mut Body, cx: &mut PassContext, inst: Inst, is_certain: bool) -> Option<()> {
+    pub(super) fn complete_expression(
+        &mut self,
+        body: &mut Body,
+        cx: &mut PassContext,
+        inst: Inst,
+        is_certain: bool,
+    ) -> Option<()> {
         let (block, data) = (body.block_of(inst), &body[inst]);
         let sources = body.predecessors(block);
         // A comparison or an address is best left beside its user, which can often do it for free.
         let is_worthwhile = data.op.is_binary() || data.op.is_cast() || matches!(data.op, Op::Select | Op::FNeg);
         (is_worthwhile && (2..=MAX_PATHS).contains(&sources.len()) && !cx.settings.has("no-pre")).then_some(())?;
         let mut inner = data.operands().iter().filter_map(|&operand| made_in(body, operand, block));
-        (inner.all(|operand| body[operand].op == Op::Phi) && (is_certain || is_speculatable(cx.module, data))).then_some(())?;
+        (inner.all(|operand| body[operand].op == Op::Phi) && (is_certain || is_speculatable(cx.module, data)))
+            .then_some(())?;
         let dominators = self.memory.dominators;
         let (mut found, mut missing) = (SmallVec::<[(Block, Value); 4]>::new(), None);
         for &from in sources {

@@ -61,7 +61,7 @@ fn constant_offset_in_bytes(plan: &mut Plan) -> Option<Value> {
 
 fn skip_zero_index(plan: &mut Plan) -> Option<Value> {
     let (q, root) = (plan.q, plan.root);
-    let (&[base, first], rest) = root.operands().split_first_chunk()? ;
+    let (&[base, first], rest) = root.operands().split_first_chunk()?;
     let &TypeData::Array { element, .. } = q.ctx.type_data(root.gep_source()?) else { return None };
     (q.ctx.is_zero(first) && !rest.is_empty() && q.ctx.is_ptr(root.ty)).then(|| {
         let data = InstData::new(Op::GetElementPtr, root.ty, &[&[base], rest].concat());
@@ -71,9 +71,15 @@ fn skip_zero_index(plan: &mut Plan) -> Option<Value> {
 
 fn merge_offsets(plan: &mut Plan) -> Option<Value> {
     let (q, root) = (plan.q, plan.root);
-    let (&[middle, y], inner) = (root.operands(), q.body.def_if(root.operand(0), Op::GetElementPtr)?) else { return None };
+    let (&[middle, y], inner) = (root.operands(), q.body.def_if(root.operand(0), Op::GetElementPtr)?) else {
+        return None;
+    };
     let &[base, x] = inner.operands() else { return None };
-    if inner.extra != root.extra || q.ty(x) != q.ty(y) || q.ty(middle) != root.ty || q.ty(x) != q.module.layout.index_type(root.ty) {
+    if inner.extra != root.extra
+        || q.ty(x) != q.ty(y)
+        || q.ty(middle) != root.ty
+        || q.ty(x) != q.module.layout.index_type(root.ty)
+    {
         return None;
     }
     let sum = Some(plan.binary(Op::Add, x, y)).filter(|&sum| !plan.is_new(sum))?;
@@ -86,10 +92,14 @@ fn merge_offsets(plan: &mut Plan) -> Option<Value> {
 fn index_undoes_division(plan: &mut Plan) -> Option<Value> {
     let (q, &[base, index]) = (plan.q, plan.root.operands()) else { return None };
     let division = q.body.def(index).filter(|data| data.flags.contains(Flags::EXACT))?;
-    let (by, &[(_, size)]) = (q.int(division.operand(1))?.to_i64()?, &scalar_gep(plan, plan.inst().into())?.scaled[..]) else { return None };
+    let (by, &[(_, size)]) = (q.int(division.operand(1))?.to_i64()?, &scalar_gep(plan, plan.inst().into())?.scaled[..])
+    else {
+        return None;
+    };
     let divisor = if division.op.is_shift() { 1i64.checked_shl(by.try_into().ok()?)? } else { by };
     let flags = if matches!(division.op, Op::AShr | Op::SDiv) { plan.root.flags - Flags::NUW } else { Flags::empty() };
-    (divisor == size && size > 1 && q.ty(index) == q.module.layout.index_type(plan.root.ty)).then(|| plan.ptr_add(flags, base, division.operand(0)))
+    (divisor == size && size > 1 && q.ty(index) == q.module.layout.index_type(plan.root.ty))
+        .then(|| plan.ptr_add(flags, base, division.operand(0)))
 }
 
 /// The bytes that a chain of offsets adds.
@@ -110,9 +120,12 @@ fn offset_of(plan: &mut Plan, chain: &[Gep], ty: Type) -> Value {
 fn from_common_base(plan: &Plan, a: Value, b: Value) -> Option<[Vec<Gep>; 2]> {
     const MAX_STEPS: usize = 4;
     let [mut first, mut second] = [a, b].map(|pointer| {
-        std::iter::successors(scalar_gep(plan, pointer), |gep| scalar_gep(plan, gep.base)).take(MAX_STEPS).collect::<Vec<_>>()
+        std::iter::successors(scalar_gep(plan, pointer), |gep| scalar_gep(plan, gep.base))
+            .take(MAX_STEPS)
+            .collect::<Vec<_>>()
     });
-    let bases = |start: Value, chain: &[Gep]| [start].into_iter().chain(chain.iter().map(|gep| gep.base)).collect::<Vec<_>>();
+    let bases =
+        |start: Value, chain: &[Gep]| [start].into_iter().chain(chain.iter().map(|gep| gep.base)).collect::<Vec<_>>();
     let others = bases(b, &second);
     let shared = |(steps, base)| Some((steps, others.iter().position(|&other| other == base)?));
     let (steps_a, steps_b) = bases(a, &first).into_iter().enumerate().find_map(shared)?;
@@ -132,8 +145,13 @@ fn pointer_difference(plan: &mut Plan) -> Option<Value> {
 
 fn address_as_sum(plan: &mut Plan) -> Option<Value> {
     let (q, pointer, ty) = (plan.q, plan.operand(0), plan.root.ty);
-    let gep = scalar_gep(plan, pointer).filter(|_| ty == q.module.layout.index_type(q.ty(pointer)) && q.width(pointer) == q.ctx.int_bits(ty))?;
-    let start = if q.ctx.is_zero(gep.base) { plan.number(ty, 0) } else { q.unary(gep.base, Op::IntToPtr).filter(|&start| q.ty(start) == ty)? };
+    let gep = scalar_gep(plan, pointer)
+        .filter(|_| ty == q.module.layout.index_type(q.ty(pointer)) && q.width(pointer) == q.ctx.int_bits(ty))?;
+    let start = if q.ctx.is_zero(gep.base) {
+        plan.number(ty, 0)
+    } else {
+        q.unary(gep.base, Op::IntToPtr).filter(|&start| q.ty(start) == ty)?
+    };
     let offset = offset_of(plan, &[gep], ty);
     let sum = plan.binary(Op::Add, start, offset);
     plan.within_budget(sum, 0)
@@ -158,11 +176,18 @@ fn compare_offsets(plan: &mut Plan) -> Option<Value> {
 
 fn compare_bases(plan: &mut Plan) -> Option<Value> {
     let (q, Compare { predicate, lhs, rhs }) = (plan.q, Compare::of(plan.root)?);
-    let a = q.body.def_if(lhs, Op::GetElementPtr).filter(|gep| q.ty(gep.operand(0)) == gep.ty && predicate.is_equality())?;
+    let a = q
+        .body
+        .def_if(lhs, Op::GetElementPtr)
+        .filter(|gep| q.ty(gep.operand(0)) == gep.ty && predicate.is_equality())?;
     if q.ctx.is_zero(rhs) {
-        return (a.flags.contains(Flags::INBOUNDS) && !q.null_is_valid(a.ty)).then(|| plan.icmp(predicate, a.operand(0), rhs));
+        return (a.flags.contains(Flags::INBOUNDS) && !q.null_is_valid(a.ty))
+            .then(|| plan.icmp(predicate, a.operand(0), rhs));
     }
-    let b = q.body.def_if(rhs, Op::GetElementPtr).filter(|b| b.extra == a.extra && b.operands()[1..] == a.operands()[1..])?;
+    let b = q
+        .body
+        .def_if(rhs, Op::GetElementPtr)
+        .filter(|b| b.extra == a.extra && b.operands()[1..] == a.operands()[1..])?;
     (q.ty(b.operand(0)) == a.ty).then(|| plan.icmp(predicate, a.operand(0), b.operand(0)))
 }
 
@@ -176,7 +201,8 @@ fn constant_out_of_index(plan: &mut Plan) -> Option<Value> {
         return None;
     }
     // Only a step that lies between the base and the result is sure to stay inside the object.
-    let flags = if is_exact && !constant.is_negative() && q.is_non_negative(term) { root.flags } else { Flags::empty() };
+    let flags =
+        if is_exact && !constant.is_negative() && q.is_non_negative(term) { root.flags } else { Flags::empty() };
     let wide = plan.resize(term, ty, true);
     let near = plan.add(plan.copy_of(root, root.ty, &[base, wide]).with_flags(flags));
     let result = plan.ptr_add(flags, near, plan.number(ty, constant.to_i64()?.wrapping_mul(size)));

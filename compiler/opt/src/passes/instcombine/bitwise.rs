@@ -49,13 +49,13 @@ rules! {
     "complement-known-in-and": "((x {|,&,^} y) [|,&,^] z) & ~x => ((0 {|,&,^} y) [|,&,^] z) & ~x if shrinks", "i8";
     "factor-bitwise": "(x {&,&,|} y) {|,^,&} (x {&,&,|} z) => x {&,&,|} (y {|,^,&} z) if shrinks || (const(y) && const(z))", "i8";
     "factor-bitwise-regrouped": "((x & C) | y) | (x & D) => (x & (C | D)) | y", "i8, C = 5, D = 2";
-    "mask-of-merged": "((x & C) {|,^} y) & D => (x {|,^} y) & D if within(D, C)", "?";
-    "or-absorbs-masked": "((x & y) | z) | x => x | z", "?";
-    "and-absorbs-merged": "((x | y) & z) & x => x & z", "?";
-    "xor-of-masked-own-or": "(x | C) ^ (x & D) => (x & ~(C ^ D)) ^ C if shrinks", "?";
-    "not-of-sum-with-not": "~(~x + y) => x - y", "?";
-    "bits-above-lowest": "(x | -x) ^ (x & -x) => x ^ -x if defined(x)", "?";
-    "sign-flips-cancel": "(x {u>>,s>>} (N - 1)) ^ (y {u>>,s>>} (N - 1)) => (x ^ y) {u>>,s>>} (N - 1) if shrinks", "?";
+    "mask-of-merged": "((x & C) {|,^} y) & D => (x {|,^} y) & D if within(D, C)", "i8, C = 15, D = 6";
+    "or-absorbs-masked": "((x & y) | z) | x => x | z", "i8";
+    "and-absorbs-merged": "((x | y) & z) & x => x & z", "i8";
+    "xor-of-masked-own-or": "(x | C) ^ (x & D) => (x & ~(C ^ D)) ^ C if shrinks", "i8, C = 5, D = 3";
+    "not-of-sum-with-not": "~(~x + y) => x - y", "i8";
+    "bits-above-lowest": "(x | -x) ^ (x & -x) => x ^ -x if defined(x)", "i8";
+    "sign-flips-cancel": "(x {u>>,s>>} (N - 1)) ^ (y {u>>,s>>} (N - 1)) => (x ^ y) {u>>,s>>} (N - 1) if shrinks", "i8";
     "factor-bitwise-shifts": "(x [<<,u>>,s>>] z) {&,|,^} (y [<<,u>>,s>>] z) => (x {&,|,^} y) [<<,u>>,s>>] z if shrinks", "i8";
     "factor-shifts-regrouped": "((x [<<,u>>,s>>] z) {&,|,^} w) {&,|,^} (y [<<,u>>,s>>] z) => ((x {&,|,^} y) [<<,u>>,s>>] z) {&,|,^} w if shrinks", "i8";
     "factor-shifts-past-mask": "((x [<<,u>>] C) {^,|,&} D) {&,&,|} (y [<<,u>>] C) => ((x {^,|,&} (D [u>>,<<] C)) {&,&,|} y) [<<,u>>] C if ((D [u>>,<<] C) [<<,u>>] C) == D, shrinks", "i8, C = 2, D = 4";
@@ -107,6 +107,7 @@ fn not_into_operand(plan: &mut Plan) -> Option<Value> {
 }
 
 fn infer_disjoint(plan: &mut Plan) -> Option<Value> {
-    let is_new = plan.root.op == Op::Or && !plan.root.flags.contains(Flags::DISJOINT) && !plan.q.is_bool(plan.operand(0));
+    let is_new =
+        plan.root.op == Op::Or && !plan.root.flags.contains(Flags::DISJOINT) && !plan.q.is_bool(plan.operand(0));
     (is_new && plan.q.are_disjoint(plan.operand(0), plan.operand(1))).then(|| plan.add_flags(Flags::DISJOINT))?
 }

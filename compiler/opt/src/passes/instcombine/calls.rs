@@ -36,13 +36,19 @@ rules! {
 
 fn transfer_does_nothing(plan: &mut Plan) -> Option<Value> {
     let (ctx, root) = (plan.q.ctx, plan.root);
-    let is_idle = root.operand(0) == root.operand(1) || ctx.is_poison(root.operand(1)) && ctx.is_int(plan.ty(root.operand(1)));
+    let is_idle =
+        root.operand(0) == root.operand(1) || ctx.is_poison(root.operand(1)) && ctx.is_int(plan.ty(root.operand(1)));
     (ctx.is_zero(root.operand(2)) || is_idle && !is_volatile(root)).then(|| plan.erase_root())?
 }
 
 /// The integer that is as long as the root's transfer.
 fn transferred_type(plan: &Plan) -> Option<Type> {
-    let bytes = plan.q.ctx.as_int(plan.operand(2))?.below(9).filter(|bytes| bytes.is_power_of_two() && !is_volatile(plan.root))?;
+    let bytes = plan
+        .q
+        .ctx
+        .as_int(plan.operand(2))?
+        .below(9)
+        .filter(|bytes| bytes.is_power_of_two() && !is_volatile(plan.root))?;
     Some(plan.q.ctx.int_type(bytes * 8))
 }
 
@@ -87,17 +93,24 @@ fn empty_bracket(plan: &mut Plan) -> Option<Value> {
     let (q, root) = (plan.q, plan.root);
     let earlier = std::iter::successors(q.body.previous(plan.inst()), |&inst| q.body.previous(inst)).take(8);
     let is_start = |inst: passlens_ir::Inst| match (root.intrinsic(), q.body[inst].intrinsic()) {
-        (Some(Intrinsic::StackRestore), _) => root.operand(0) == inst.into() && q.body[inst].intrinsic() == Some(Intrinsic::StackSave),
-        (Some(Intrinsic::LifetimeEnd), Some(Intrinsic::LifetimeStart)) | (Some(Intrinsic::VaEnd), Some(Intrinsic::VaStart | Intrinsic::VaCopy)) => {
+        (Some(Intrinsic::StackRestore), _) => {
+            root.operand(0) == inst.into() && q.body[inst].intrinsic() == Some(Intrinsic::StackSave)
+        }
+        (Some(Intrinsic::LifetimeEnd), Some(Intrinsic::LifetimeStart))
+        | (Some(Intrinsic::VaEnd), Some(Intrinsic::VaStart | Intrinsic::VaCopy)) => {
             q.body[inst].operand(0) == root.operand(0)
         }
         _ => false,
     };
     let is_in_the_way = |data: &InstData| match root.intrinsic() {
         Some(Intrinsic::StackRestore) => data.op == Op::Alloca || data.op == Op::Call && may_write(q.module, data),
-        _ => !data.intrinsic().is_some_and(|other| other.is_lifetime_marker() || other == Intrinsic::VaEnd) || data.operand(0) == root.operand(0),
+        _ => {
+            !data.intrinsic().is_some_and(|other| other.is_lifetime_marker() || other == Intrinsic::VaEnd)
+                || data.operand(0) == root.operand(0)
+        }
     };
-    let start = { earlier }.find(|&inst| is_start(inst) || is_in_the_way(&q.body[inst])).filter(|&inst| is_start(inst))?;
+    let start =
+        { earlier }.find(|&inst| is_start(inst) || is_in_the_way(&q.body[inst])).filter(|&inst| is_start(inst))?;
     if root.intrinsic() != Some(Intrinsic::StackRestore) {
         (!forbids_extra_loads(q.function)).then(|| plan.edit(Edit::Erase(start)))?;
     }
@@ -125,8 +138,13 @@ fn mask_all_or_nothing(plan: &mut Plan) -> Option<Value> {
 fn call_returns_argument(plan: &mut Plan) -> Option<Value> {
     let (q, root) = (plan.q, plan.root);
     (!q.body.is_unused(plan.inst()) && !root.flags.contains(Flags::MUST_TAIL)).then_some(())?;
-    let is_returned = |&index: &usize| q.ty(root.operand(index)) == root.ty && q.module.call_param_attr(root, index, Attr::Returned).is_some();
+    let is_returned = |&index: &usize| {
+        q.ty(root.operand(index)) == root.ty && q.module.call_param_attr(root, index, Attr::Returned).is_some()
+    };
     let argument = root.operand((0..root.args().len()).find(is_returned)?);
-    q.body.uses(plan.inst()).iter().for_each(|used| plan.edit(Edit::SetOperand(used.user, used.index as usize, argument)));
+    q.body
+        .uses(plan.inst())
+        .iter()
+        .for_each(|used| plan.edit(Edit::SetOperand(used.user, used.index as usize, argument)));
     Some(plan.inst().into())
 }

@@ -76,7 +76,10 @@ fn into_select_arms(plan: &mut Plan) -> Option<Value> {
     let inputs = inputs_of(root);
     let (select, [condition, ..]) = inputs.iter().find_map(|&input| Some((input, q.as_select(input)?)))?;
     let fits_condition = !q.ctx.is_vector(q.ty(condition)) || q.is_lanewise(root) && !q.ctx.is_aggregate(root.ty);
-    if !fits_condition || q.as_logic(select).is_some() || root.op == Op::GetElementPtr && !plan.may_reshape_access(inputs[0]) {
+    if !fits_condition
+        || q.as_logic(select).is_some()
+        || root.op == Op::GetElementPtr && !plan.may_reshape_access(inputs[0])
+    {
         return None;
     }
     let on_arm = |input: Value, arm: usize| match q.as_select(input) {
@@ -88,10 +91,13 @@ fn into_select_arms(plan: &mut Plan) -> Option<Value> {
                 let is_same = cast.operand(0) == condition;
                 (is_same || q.as_not(cast.operand(0)) == Some(condition)).then_some((cast.op, is_same == (arm == 1)))
             });
-            known.map_or(input, |(op, holds)| plan.number(q.ty(input), i64::from(holds) * if op == Op::ZExt { 1 } else { -1 }))
+            known.map_or(input, |(op, holds)| {
+                plan.number(q.ty(input), i64::from(holds) * if op == Op::ZExt { 1 } else { -1 })
+            })
         }
     };
-    let [if_true, if_false] = [1, 2].map(|arm| inputs.iter().map(|&input| on_arm(input, arm)).collect::<SmallVec<[Value; 3]>>());
+    let [if_true, if_false] =
+        [1, 2].map(|arm| inputs.iter().map(|&input| on_arm(input, arm)).collect::<SmallVec<[Value; 3]>>());
     let is_uniform = inputs.iter().zip(&if_true).all(|(input, chosen)| input != chosen || input.is_const());
     let mut result = |operands: &[Value]| {
         let data = plan.copy_of(root, root.ty, operands);
@@ -102,8 +108,12 @@ fn into_select_arms(plan: &mut Plan) -> Option<Value> {
     let is_worthwhile = match (plan.is_new(a), plan.is_new(b)) {
         (false, false) => true,
         (true, true) => false,
-        (true, false) => is_uniform && b.is_const() || if_true.len() == 2 && if_true.iter().zip(inputs).all(|(new, old)| new != old),
-        (false, true) => is_uniform && a.is_const() || if_true.len() == 2 && if_true.iter().zip(inputs).all(|(new, old)| new != old),
+        (true, false) => {
+            is_uniform && b.is_const() || if_true.len() == 2 && if_true.iter().zip(inputs).all(|(new, old)| new != old)
+        }
+        (false, true) => {
+            is_uniform && a.is_const() || if_true.len() == 2 && if_true.iter().zip(inputs).all(|(new, old)| new != old)
+        }
     };
     let merged = is_worthwhile.then(|| plan.select(condition, a, b))?;
     // An extension into a select would only be pulled out of it again.
@@ -117,8 +127,10 @@ fn into_phi(plan: &mut Plan) -> Option<Value> {
     let inputs = inputs_of(root);
     let phi = inputs.iter().find_map(|input| input.as_inst().filter(|&inst| q.body[inst].op == Op::Phi))?;
     let block = q.body.block_of(phi);
-    let is_sibling = |input: Value| input.as_inst().is_some_and(|inst| q.body[inst].op == Op::Phi && q.body.block_of(inst) == block);
-    let is_translatable = |&input: &Value| input.is_const() || is_sibling(input) && q.body.users(input).all(|user| user == plan.inst());
+    let is_sibling =
+        |input: Value| input.as_inst().is_some_and(|inst| q.body[inst].op == Op::Phi && q.body.block_of(inst) == block);
+    let is_translatable =
+        |&input: &Value| input.is_const() || is_sibling(input) && q.body.users(input).all(|user| user == plan.inst());
     if !inputs.iter().all(is_translatable) || q.body[phi].operands().len() > MAX_INCOMING {
         return None;
     }
@@ -137,7 +149,8 @@ fn into_phi(plan: &mut Plan) -> Option<Value> {
         let exit: Inst = q.body.terminator(from);
         let is_safe = root.op == Op::Call || is_speculatable(q.module, &data);
         // A copy on a back edge would meet the phi again, and travel round the loop for ever.
-        let has_room = q.body[exit].as_jump().is_some() && q.dominators.is_some_and(|tree| tree.rank(from).is_some() && tree.rank(from) < tree.rank(block));
+        let has_room = q.body[exit].as_jump().is_some()
+            && q.dominators.is_some_and(|tree| tree.rank(from).is_some() && tree.rank(from) < tree.rank(block));
         if data.operands().contains(&exit.into()) {
             return None;
         }

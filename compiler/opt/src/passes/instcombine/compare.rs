@@ -88,16 +88,16 @@ rules! {
     "sign-of-minimum": "{smin,smax}(x, y) {s>,s<} 0 => x {s>,s<} 0 if y {s>,s<} 0", "i8, y = (a & 7) | 1";
     "sign-of-decrement-mask": "{((x + -1) & ~x),((x + -1) | x)} [s<,s>] [0,-1] => x {[==,!=],[s<=,s>]} 0", "i8";
     "sign-of-either-negation": "(x | -x) {s<,s>} {0,-1} => x {!=,==} 0", "i8";
-    "sign-of-lowest-bit": "(x & -x) {s<,s>} {0,-1} => x {==,!=} MIN", "?";
-    "sign-of-square": "(x *nsw x) {==,!=,s>,s<} {0,0,0,1} => x {==,!=,!=,==} 0", "?";
-    "sign-of-scaled": "(x *nsw C) [s<,s>,s<,s>] [0,0,1,-1] => x [s>,s<,s>,s<] [0,0,-1,1] if C s< 0", "?";
-    "sign-of-or-with-constant": "(x | C) {s<,s>=} D => x {s<,s>=} 0 if D s>= 0, C s>= D", "?";
-    "or-above-constant": "(x | C) s> D => x s> -1 if D s>= 0, C s> D", "?";
-    "negation-against-constant": "-nsw x P C => -nsw C P x if signed(P)", "?";
-    "high-bits-equal-by-range": "(x & C) {u<,u>} D => x {u<,u>} {D,(D | ~C)} if pow2(-C), {within(D, C),true}", "?";
-    "wide-product-overflows": "(zext(x) * zext(y)) u> C => overflow(umulo(x, y)) if C == ~(-1 << bits(x)), (N u>> 1) u>= bits(x), shrinks", "?";
-    "select-is-zero": "(p ? x : y) {==,!=} 0 => {~p,p} if x != 0, y == 0", "?";
-    "remainder-is-dividend": "(x u% y) {==,!=} x => x {u<,u>=} y", "?";
+    "sign-of-lowest-bit": "(x & -x) {s<,s>} {0,-1} => x {==,!=} MIN", "i8";
+    "sign-of-square": "(x *nsw x) {==,!=,s>,s<} {0,0,0,1} => x {==,!=,!=,==} 0", "i4";
+    "sign-of-scaled": "(x *nsw C) [s<,s>,s<,s>] [0,0,1,-1] => x [s>,s<,s>,s<] [0,0,-1,1] if C s< 0", "i8, C = -3";
+    "sign-of-or-with-constant": "(x | C) {s<,s>=} D => x {s<,s>=} 0 if D s>= 0, C s>= D", "i8, C = 12, D = 5";
+    "or-above-constant": "(x | C) s> D => x s> -1 if D s>= 0, C s> D", "i8, C = 12, D = 5";
+    "negation-against-constant": "-nsw x P C => -nsw C P x if signed(P)", "i8, C = 5, P = s<";
+    "high-bits-equal-by-range": "(x & C) {u<,u>} D => x {u<,u>} {D,(D | ~C)} if pow2(-C), {within(D, C),true}", "i8, C = -8, D = 16";
+    "wide-product-overflows": "(zext(x) * zext(y)) u> C => overflow(umulo(x, y)) if C == ~(-1 << bits(x)), (N u>> 1) u>= bits(x), shrinks", "i8, C = 15";
+    "select-is-zero": "(p ? x : y) {==,!=} 0 => {~p,p} if x != 0, y == 0", "i8, x = a | 1, y = 0";
+    "remainder-is-dividend": "(x u% y) {==,!=} x => x {u<,u>=} y", "i4";
     "sign-of-exact-difference": "(x -nsw y) {s<,s>,s>,s<} {0,0,-1,1} => x {s<,s>,s>=,s<=} y", "i8";
     "masked-below-power": "(x & C) u< D => (x & (C & -D)) == 0 if pow2(D), alone", "i8, C = 5, D = 2";
     "masked-above-mask": "(x & C) u> D => (x & (C & ~D)) != 0 if lowmask(D), alone", "i8, C = -8, D = 3";
@@ -172,7 +172,9 @@ fn as_monotone<'a>(plan: &Plan<'a>, value: Value, prefers_signed: bool) -> Optio
     let data = plan.q.body.def(value)?;
     let (op, source) = (data.op, *data.operands().first()?);
     let bits = plan.q.ctx.scalar_int_bits(plan.q.ty(source)).filter(|&bits| (2..=128).contains(&bits))?;
-    let whole = |signed| if signed { Range::inclusive(ApInt::signed_min(bits), ApInt::signed_max(bits)) } else { Range::full(bits) };
+    let whole = |signed| {
+        if signed { Range::inclusive(ApInt::signed_min(bits), ApInt::signed_max(bits)) } else { Range::full(bits) }
+    };
     if matches!(op, Op::ZExt | Op::SExt) {
         let wide = plan.q.width(value)?;
         let extend = move |x: &ApInt| if op == Op::SExt { x.sext_or_trunc(wide) } else { x.zext_or_trunc(wide) };
@@ -181,7 +183,9 @@ fn as_monotone<'a>(plan: &Plan<'a>, value: Value, prefers_signed: bool) -> Optio
     let constant = plan.q.int(*data.operands().get(1)?).filter(|constant| constant.bits() == bits)?;
     let has = |flag| data.flags.contains(flag);
     let signed = match (op, data.intrinsic()) {
-        (Op::Add | Op::Mul | Op::Shl, _) => has(if prefers_signed { Flags::NSW } else { Flags::NUW }).then_some(prefers_signed)?,
+        (Op::Add | Op::Mul | Op::Shl, _) => {
+            has(if prefers_signed { Flags::NSW } else { Flags::NUW }).then_some(prefers_signed)?
+        }
         (Op::LShr | Op::UDiv, _) => false,
         (Op::AShr | Op::SDiv, _) => true,
         (_, Some(Intrinsic::UMin | Intrinsic::UMax | Intrinsic::UAddSat | Intrinsic::USubSat)) => false,
@@ -189,7 +193,9 @@ fn as_monotone<'a>(plan: &Plan<'a>, value: Value, prefers_signed: bool) -> Optio
         _ => return None,
     };
     let scales = matches!(op, Op::Mul | Op::UDiv | Op::SDiv);
-    if scales && (constant.is_zero() || signed && constant.is_negative()) || op.is_shift() && constant.below(bits).is_none() {
+    if scales && (constant.is_zero() || signed && constant.is_negative())
+        || op.is_shift() && constant.below(bits).is_none()
+    {
         return None;
     }
     let no_wrap = if signed { Flags::NSW } else { Flags::NUW };
@@ -211,29 +217,30 @@ fn compare_through_operation(plan: &mut Plan) -> Option<Value> {
     let region = Range::satisfying(compare.predicate, q.int(compare.rhs)?);
     let inner = q.body.def(compare.lhs)?;
     let is_offset = inner.op == Op::Add && !compare.predicate.is_equality();
-    let (source, preimage) = match q.with_int(compare.lhs, Op::Add).map(|(source, by)| (source, region.offset(&by.neg()))) {
-        Some((source, moved)) if is_offset && moved.as_comparison().is_some() => (source, moved),
-        _ if compare.predicate.is_equality() && matches!(inner.op, Op::Add | Op::Mul | Op::Shl) => return None,
-        _ if compare.predicate.is_equality() && inner.flags.contains(Flags::EXACT) => return None,
-        _ => {
-            let (source, signed, domain, function) = as_monotone(plan, compare.lhs, compare.predicate.is_signed())?;
-            let is_inverted = region.wraps(signed);
-            let region = if is_inverted { region.inverse() } else { region };
-            let is_less = |a: &ApInt, b: &ApInt| if signed { a.slt(b) } else { a.ult(b) };
-            let domain = Range::inclusive(domain.min(signed), domain.max(signed));
-            let search = |reached: &dyn Fn(&ApInt) -> bool| {
-                let offset = domain.min(signed);
-                first_where(offset.bits(), &|x| reached(&function(&x.add(&offset)))).map(|x| x.add(&offset))
-            };
-            let start = search(&|y| !is_less(y, &region.min(signed)));
-            let end = search(&|y| is_less(&region.max(signed), y));
-            let inside = match start.filter(|start| Some(start) != end.as_ref() && !region.is_empty()) {
-                Some(start) => Range::inclusive(start, end.map_or(domain.max(signed), |end| end.add_i64(-1))),
-                None => Range::empty(domain.bits()),
-            };
-            (source, if is_inverted { inside.inverse() } else { inside })
-        }
-    };
+    let (source, preimage) =
+        match q.with_int(compare.lhs, Op::Add).map(|(source, by)| (source, region.offset(&by.neg()))) {
+            Some((source, moved)) if is_offset && moved.as_comparison().is_some() => (source, moved),
+            _ if compare.predicate.is_equality() && matches!(inner.op, Op::Add | Op::Mul | Op::Shl) => return None,
+            _ if compare.predicate.is_equality() && inner.flags.contains(Flags::EXACT) => return None,
+            _ => {
+                let (source, signed, domain, function) = as_monotone(plan, compare.lhs, compare.predicate.is_signed())?;
+                let is_inverted = region.wraps(signed);
+                let region = if is_inverted { region.inverse() } else { region };
+                let is_less = |a: &ApInt, b: &ApInt| if signed { a.slt(b) } else { a.ult(b) };
+                let domain = Range::inclusive(domain.min(signed), domain.max(signed));
+                let search = |reached: &dyn Fn(&ApInt) -> bool| {
+                    let offset = domain.min(signed);
+                    first_where(offset.bits(), &|x| reached(&function(&x.add(&offset)))).map(|x| x.add(&offset))
+                };
+                let start = search(&|y| !is_less(y, &region.min(signed)));
+                let end = search(&|y| is_less(&region.max(signed), y));
+                let inside = match start.filter(|start| Some(start) != end.as_ref() && !region.is_empty()) {
+                    Some(start) => Range::inclusive(start, end.map_or(domain.max(signed), |end| end.add_i64(-1))),
+                    None => Range::empty(domain.bits()),
+                };
+                (source, if is_inverted { inside.inverse() } else { inside })
+            }
+        };
     let needs_offset = preimage.as_comparison().is_none() && !preimage.is_empty() && !preimage.is_full();
     if needs_offset && matches!(inner.op, Op::Add | Op::LShr | Op::AShr) {
         return None;
@@ -246,7 +253,8 @@ fn compare_through_operation(plan: &mut Plan) -> Option<Value> {
 fn three_way_result(plan: &mut Plan) -> Option<Value> {
     let (q, compare) = (plan.q, Compare::of(plan.root)?);
     let (bound, call) = (q.int(compare.rhs)?, q.body.def(compare.lhs)?);
-    let signed = call.intrinsic().filter(|which| matches!(which, Intrinsic::SCmp | Intrinsic::UCmp))? == Intrinsic::SCmp;
+    let signed =
+        call.intrinsic().filter(|which| matches!(which, Intrinsic::SCmp | Intrinsic::UCmp))? == Intrinsic::SCmp;
     let holds_for = |result| u8::from(compare.predicate.holds(&ApInt::from_i64(bound.bits(), result), bound));
     let outcomes = holds_for(0) | holds_for(1) << 1 | holds_for(-1) << 2;
     Some(match IntPredicate::from_outcomes(outcomes, signed) {
@@ -302,9 +310,12 @@ fn compare_at_range_edge(plan: &mut Plan) -> Option<Value> {
     let (bound, signed) = (q.int(compare.rhs)?, compare.predicate.is_signed());
     let possible = q.tight_range(compare.lhs, signed);
     let region = Range::satisfying(compare.predicate, bound);
-    let is_sign_test = signed && (bound.is_zero() && compare.predicate.is_less() || bound.is_all_ones() && !compare.predicate.is_less());
+    let is_sign_test = signed
+        && (bound.is_zero() && compare.predicate.is_less() || bound.is_all_ones() && !compare.predicate.is_less());
     for (predicate, side) in [(IntPredicate::Eq, &region), (IntPredicate::Ne, &region.inverse())] {
-        if let Some(only) = possible.exact_intersection(side).as_ref().and_then(Range::as_single).filter(|_| !is_sign_test) {
+        if let Some(only) =
+            possible.exact_intersection(side).as_ref().and_then(Range::as_single).filter(|_| !is_sign_test)
+        {
             return Some(plan.compare_with(predicate, compare.lhs, only.clone()));
         }
     }

@@ -61,10 +61,10 @@ rules! {
     "equal-to-complement-or": "(x | ~y) E x => (x | y) E -1", "i8, E = !=";
     "equal-to-complement-and": "(x & ~y) E x => (x & y) E 0", "i8, E = !=";
     "equal-and-or": "(x & y) E (x | y) => x E y", "i8, E = !=";
-    "equal-to-shifted-self": "(x << C) E x => x E 0 if C != 0", "?";
-    "xor-against-operand": "(x ^ y) {u<=,u>=,s<=,s>=} x => (x ^ y) {u<,u>,s<,s>} x if y != 0", "?";
-    "equal-to-own-product": "(x * C) E x => x E 0 if (C & 1) == 0", "?";
-    "order-of-complement-sums": "(~x + y) {u<,u>=} y => x {u<,u>=} y", "?";
+    "equal-to-shifted-self": "(x << C) E x => x E 0 if C != 0", "i8, C = 2, E = ==";
+    "xor-against-operand": "(x ^ y) {u<=,u>=,s<=,s>=} x => (x ^ y) {u<,u>,s<,s>} x if y != 0", "i8, y = a | 1";
+    "equal-to-own-product": "(x * C) E x => x E 0 if (C & 1) == 0", "i8, C = 6, E = ==";
+    "order-of-complement-sums": "(~x + y) {u<,u>=} y => x {u<,u>=} y", "i8";
     "below-shifted-one": "(1 << y) {u>,u<=} x => (x u>> y) {==,!=} 0 if alone, !const(x)", "i8";
     "below-low-mask": "~(-1 << y) {u>=,u<} x => (x u>> y) {==,!=} 0 if alone, !const(x)", "i8";
     "fits-in-signed": "((x << C) s>> C) {==,!=} x => (x + (MIN u>> C)) {u<,u>=} ((MIN u>> C) << 1) if C != 0", "i8, C = 5";

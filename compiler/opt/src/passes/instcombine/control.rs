@@ -37,9 +37,11 @@ fn branch_either_way(plan: &mut Plan) -> Option<Value> {
 
 fn switch_on_source(plan: &mut Plan) -> Option<Value> {
     let (q, root) = (plan.q, plan.root);
-    let data = q.body.def(root.operand(0)).filter(|data| data.op.is_int_binary() || matches!(data.op, Op::ZExt | Op::SExt))?;
+    let data =
+        q.body.def(root.operand(0)).filter(|data| data.op.is_int_binary() || matches!(data.op, Op::ZExt | Op::SExt))?;
     let source = data.operand(usize::from(data.op == Op::Sub));
-    let (bits, constant) = (q.ctx.int_bits(q.ty(source))?, data.operands().iter().find_map(|&operand| q.ctx.as_int(operand)));
+    let (bits, constant) =
+        (q.ctx.int_bits(q.ty(source))?, data.operands().iter().find_map(|&operand| q.ctx.as_int(operand)));
     let original = |case: &ApInt| match (data.op, constant) {
         _ if source.is_const() => None,
         (Op::Add, Some(constant)) => Some(case.sub(constant)),
@@ -63,7 +65,8 @@ fn switch_on_source(plan: &mut Plan) -> Option<Value> {
 fn before_unreachable(plan: &mut Plan) -> Option<Value> {
     let (q, previous) = (plan.q, plan.q.body.previous(plan.inst())?);
     let data = &q.body[previous];
-    (always_continues(q.module, data) && !data.op.is_pad() && q.body.is_unused(previous)).then(|| plan.edited(Edit::Erase(previous)))?
+    (always_continues(q.module, data) && !data.op.is_pad() && q.body.is_unused(previous))
+        .then(|| plan.edited(Edit::Erase(previous)))?
 }
 
 fn freeze_picks_zero(plan: &mut Plan) -> Option<Value> {
@@ -86,7 +89,8 @@ fn freeze_the_cause(plan: &mut Plan) -> Option<Value> {
     let mut causes = (0..data.operands().len()).filter(|&index| !q.is_never_undef_or_poison(data.operand(index)));
     if let Some(index) = causes.next() {
         causes.next().is_none().then_some(())?;
-        let frozen = plan.add_before(inst, InstData::new(Op::Freeze, q.ty(data.operand(index)), &[data.operand(index)]));
+        let frozen =
+            plan.add_before(inst, InstData::new(Op::Freeze, q.ty(data.operand(index)), &[data.operand(index)]));
         plan.edit(Edit::SetOperand(inst, index, frozen));
     }
     if has_poisoning_annotations(data) {
@@ -118,7 +122,9 @@ fn aggregate_rebuilt(plan: &mut Plan) -> Option<Value> {
     let source = q.unary(root.operand(1), Op::ExtractValue).filter(|&source| q.ty(source) == root.ty)?;
     let is_copied = |index: u64| {
         let insert = inserts(plan, root).find(|insert| u64::from(insert.indices()[0]) == index);
-        let extract = insert.and_then(|insert| q.body.def_if(insert.operand(1), Op::ExtractValue).filter(|it| it.indices() == insert.indices()));
+        let extract = insert.and_then(|insert| {
+            q.body.def_if(insert.operand(1), Op::ExtractValue).filter(|it| it.indices() == insert.indices())
+        });
         extract.is_some_and(|extract| extract.operand(0) == source && extract.indices().len() == 1)
     };
     (0..q.ctx.member_count(root.ty)?).all(is_copied).then_some(source)
@@ -129,7 +135,9 @@ fn extract_past_insert(plan: &mut Plan) -> Option<Value> {
     if path.iter().zip(insert.indices()).any(|(a, b)| a != b) {
         return plan.set_operand(0, insert.operand(0));
     }
-    path.strip_prefix(insert.indices()).filter(|rest| !rest.is_empty()).map(|rest| plan.extract_value(insert.operand(1), rest))
+    path.strip_prefix(insert.indices())
+        .filter(|rest| !rest.is_empty())
+        .map(|rest| plan.extract_value(insert.operand(1), rest))
 }
 
 fn sink_to_users(plan: &mut Plan) -> Option<Value> {
@@ -137,7 +145,10 @@ fn sink_to_users(plan: &mut Plan) -> Option<Value> {
     let (uses, home) = (q.body.uses(inst), q.body.block_of(inst));
     let target = Some(q.body.use_block(*uses.first()?)).filter(|&target| target != home && uses.len() <= 8)?;
     let is_only_way = q.body.single_predecessor(target) == Some(home) && q.body.successors(home).len() > 1;
-    if !is_only_way || uses.iter().any(|&used| q.body.use_block(used) != target) || !is_speculatable(q.module, plan.root) {
+    if !is_only_way
+        || uses.iter().any(|&used| q.body.use_block(used) != target)
+        || !is_speculatable(q.module, plan.root)
+    {
         return None;
     }
     let position: Position = q.body.after_phis(target).filter(|_| !q.body.is_pad(target))?;

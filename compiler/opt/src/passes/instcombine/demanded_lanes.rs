@@ -80,7 +80,9 @@ fn stand_in(q: Query, value: Value, demanded: Lanes, all: Lanes) -> Option<Value
     match data.op {
         Op::InsertElement => inserted_lane(q, data).filter(|lane| demanded >> lane & 1 == 0).map(|_| data.operand(0)),
         Op::ShuffleVector => data.operands().iter().copied().find(|&source| {
-            q.ty(source) == ty && each(demanded).all(|lane| q.shuffle_source(data, lane as usize).is_none_or(|from| from == (source, lane)))
+            q.ty(source) == ty
+                && each(demanded)
+                    .all(|lane| q.shuffle_source(data, lane as usize).is_none_or(|from| from == (source, lane)))
         }),
         _ => None,
     }
@@ -94,7 +96,9 @@ fn inserted_lane(q: Query, insert: &InstData) -> Option<u32> {
 fn within(plan: &mut Plan, q: Query, inst: Inst, demanded: Lanes) -> bool {
     let data = &q.body[inst];
     match data.op {
-        Op::InsertElement => in_operand(plan, q, inst, 0, demanded & !inserted_lane(q, data).map_or(0, |lane| 1 << lane)),
+        Op::InsertElement => {
+            in_operand(plan, q, inst, 0, demanded & !inserted_lane(q, data).map_or(0, |lane| 1 << lane))
+        }
         Op::ShuffleVector => {
             let Some(count) = all_lanes(q, data.operand(0)).map(Lanes::count_ones) else { return false };
             let kept = |(lane, &from): (usize, &i32)| {
@@ -107,7 +111,8 @@ fn within(plan: &mut Plan, q: Query, inst: Inst, demanded: Lanes) -> bool {
                 return true;
             }
             (0..2).any(|side| {
-                let taken = mask.iter().filter_map(|&from| u32::try_from(from).ok()).filter(|from| from / count == side);
+                let taken =
+                    mask.iter().filter_map(|&from| u32::try_from(from).ok()).filter(|from| from / count == side);
                 in_operand(plan, q, inst, side as usize, taken.fold(0, |lanes, from| lanes | 1 << (from % count)))
             })
         }
@@ -115,7 +120,9 @@ fn within(plan: &mut Plan, q: Query, inst: Inst, demanded: Lanes) -> bool {
         Op::Select => {
             let condition = data.operand(0).as_const().filter(|_| q.ctx.is_vector(q.ty(data.operand(0))));
             let avoiding = |choice: Value| {
-                let is_other = |&lane: &u32| condition.and_then(|lanes| q.ctx.member(lanes, lane.into())).map(Value::from) != Some(choice);
+                let is_other = |&lane: &u32| {
+                    condition.and_then(|lanes| q.ctx.member(lanes, lane.into())).map(Value::from) != Some(choice)
+                };
                 each(demanded).filter(is_other).fold(0, |lanes, lane| lanes | 1 << lane)
             };
             in_operand(plan, q, inst, 0, demanded)
@@ -123,8 +130,12 @@ fn within(plan: &mut Plan, q: Query, inst: Inst, demanded: Lanes) -> bool {
                 || in_operand(plan, q, inst, 2, avoiding(Value::TRUE))
         }
         // Poison in any lane of a division is undefined behaviour, and a constant that fills a vector is best kept whole.
-        op if q.is_lanewise(data) && !op.is_int_division() && crate::analysis::effects::is_speculatable(q.module, data) => {
-            (0..super::canonical::inputs_of(data).len()).any(|index| !data.operand(index).is_const() && in_operand(plan, q, inst, index, demanded))
+        op if q.is_lanewise(data)
+            && !op.is_int_division()
+            && crate::analysis::effects::is_speculatable(q.module, data) =>
+        {
+            (0..super::canonical::inputs_of(data).len())
+                .any(|index| !data.operand(index).is_const() && in_operand(plan, q, inst, index, demanded))
         }
         _ => false,
     }

@@ -109,7 +109,10 @@ pub fn narrowed(plan: &mut Plan, value: Value, ty: Type) -> Option<Value> {
     let (ctx, kind) = (plan.q.ctx, plan.q.ctx.scalar_float_kind(ty)?);
     if let Some(constant) = value.as_const() {
         let convert = |ty, lanes: &[passlens_ir::Const]| {
-            let (narrow, _) = ctx.as_float(lanes[0])?.convert(kind).filter(|&(narrow, is_exact)| is_exact && !narrow.is_denormal())?;
+            let (narrow, _) = ctx
+                .as_float(lanes[0])?
+                .convert(kind)
+                .filter(|&(narrow, is_exact)| is_exact && !narrow.is_denormal())?;
             Some(ctx.float(ty, narrow))
         };
         return each_lane(ctx, ty, &[constant], &convert).map(Value::from);
@@ -141,7 +144,9 @@ fn compute_in_narrow_float(plan: &mut Plan) -> Option<Value> {
     let wide = q.body.def(source).filter(|_| q.body.has_one_use(source))?;
     let (wide_kind, kind) = (q.ctx.scalar_float_kind(wide.ty)?, q.ctx.scalar_float_kind(ty)?);
     // With twice the digits and two more, rounding to the wide type first never changes the final rounding.
-    let has_room = wide_kind.precision() >= 2 * kind.precision() + 2 && wide_kind != FloatKind::PpcFp128 && kind != FloatKind::BFloat;
+    let has_room = wide_kind.precision() >= 2 * kind.precision() + 2
+        && wide_kind != FloatKind::PpcFp128
+        && kind != FloatKind::BFloat;
     let operands = match wide.op {
         Op::FNeg => vec![plan.cast(Op::FpTrunc, wide.operand(0), ty)],
         _ if wide.op.is_float_binary() || wide.intrinsic() == Some(Intrinsic::Sqrt) => {
@@ -177,10 +182,13 @@ fn fcmp_of_integer(plan: &mut Plan) -> Option<Value> {
     let bits = plan.q.width(source).filter(|&bits| bits <= 128)?;
     let least = Range::full(bits).min(signed);
     let first = |predicate: FloatPredicate| {
-        let reached = |x: &passlens_ir::ApInt| predicate.holds(ApFloat::from_int(bound.kind, &x.add(&least), signed), bound);
+        let reached =
+            |x: &passlens_ir::ApInt| predicate.holds(ApFloat::from_int(bound.kind, &x.add(&least), signed), bound);
         super::compare::first_where(bits, &reached).map(|x| x.add(&least))
     };
-    let from = |start: Option<_>| start.map_or(Range::empty(bits), |start| Range::satisfying(IntPredicate::Uge.with_signedness(signed), &start));
+    let from = |start: Option<_>| {
+        start.map_or(Range::empty(bits), |start| Range::satisfying(IntPredicate::Uge.with_signedness(signed), &start))
+    };
     let (at_least, above) = (from(first(FloatPredicate::Oge)), from(first(FloatPredicate::Ogt)));
     let equal = at_least.exact_intersection(&above.inverse())?;
     let range = match plan.root.float_predicate()?.outcomes() & 7 {

@@ -33,10 +33,10 @@ rules! {
     "abs-of-reversed-difference": "abs(x -nsw y) => y - x if x s<= y", "i8, x = smin(a, y)";
     "narrow-abs": "abs(sext(x)) => zext(abs(x)) if alone", "i8";
     "abs-of-parity": "abs(x s% 2) => x & 1", "i8";
-    "maximum-of-abs-and-self": "smax(abs nsw(x), {x,-x}) => abs nsw(x)", "?";
-    "count-of-power-mask": "cttz((-1 u>> x) + 1) => N - x", "?";
-    "saturated-sum-by-minimum": "umin(x, ~y) + y => uadd.sat(x, y)", "?";
-    "saturated-sum-by-constant": "umin(x, C) + ~C => uadd.sat(x, ~C)", "?";
+    "maximum-of-abs-and-self": "smax(abs nsw(x), {x,-x}) => abs nsw(x)", "i8";
+    "count-of-power-mask": "cttz((-1 u>> x) + 1) => N - x", "i8";
+    "saturated-sum-by-minimum": "umin(x, ~y) + y => uadd.sat(x, y)", "i8";
+    "saturated-sum-by-constant": "umin(x, C) + ~C => uadd.sat(x, ~C)", "i8, C = 5";
     "abs-of-product-of-abs": "abs(x * abs(y)) => abs(x * y) if shrinks", "i4";
     "count-of-bool": "{ctlz,cttz}(p) => ~p", "i8";
     "count-of-reversal": "{ctlz,cttz}(bitreverse(x)) => {cttz,ctlz} nz?(x)", "i8";
@@ -82,16 +82,22 @@ rules! {
 }
 
 fn count_of_non_zero(plan: &mut Plan) -> Option<Value> {
-    (plan.operand(1) == Value::FALSE && plan.q.is_non_zero(plan.operand(0))).then(|| plan.set_operand(1, Value::TRUE))?
+    (plan.operand(1) == Value::FALSE && plan.q.is_non_zero(plan.operand(0)))
+        .then(|| plan.set_operand(1, Value::TRUE))?
 }
 
 fn clamp_as_saturation(plan: &mut Plan) -> Option<Value> {
     let (q, ty) = (plan.q, plan.root.ty);
     let is_minimum = plan.root.intrinsic() == Some(Intrinsic::SMin);
-    let &[value, inner] = q.intrinsic_args(plan.operand(0), if is_minimum { Intrinsic::SMax } else { Intrinsic::SMin })? else { return None };
+    let &[value, inner] =
+        q.intrinsic_args(plan.operand(0), if is_minimum { Intrinsic::SMax } else { Intrinsic::SMin })?
+    else {
+        return None;
+    };
     let (outer, inner) = (q.int(plan.operand(1))?, q.int(inner)?);
     let (most, least) = if is_minimum { (outer, inner) } else { (inner, outer) };
-    let bits = most.add_i64(1).exact_log2().map(|log| log + 1).filter(|&bits| bits < most.bits() && *least == most.not())?;
+    let bits =
+        most.add_i64(1).exact_log2().map(|log| log + 1).filter(|&bits| bits < most.bits() && *least == most.not())?;
     let sum = q.body.def(value).filter(|sum| matches!(sum.op, Op::Add | Op::Sub))?;
     let narrow = q.ctx.with_scalar(ty, q.ctx.int_type(bits));
     let fits = |&operand: &Value| q.sign_bits(operand) > most.bits() - bits;
@@ -122,8 +128,13 @@ fn overflow_is_known(plan: &mut Plan) -> Option<Value> {
     let Some(pair) = q.ctx.struct_body(root.ty) else {
         return Some(if overflows { plan.number(root.ty, if op == Op::Add { -1 } else { 0 }) } else { value });
     };
-    let partial = q.ctx.aggregate(root.ty, vec![q.ctx.poison(pair.fields[0]), q.ctx.int(pair.fields[1], overflows.into())]);
-    Some(plan.add(InstData::new(Op::InsertValue, root.ty, &[partial.into(), value]).with_extra(Extra::Indices([0].into()))))
+    let partial =
+        q.ctx.aggregate(root.ty, vec![q.ctx.poison(pair.fields[0]), q.ctx.int(pair.fields[1], overflows.into())]);
+    Some(
+        plan.add(
+            InstData::new(Op::InsertValue, root.ty, &[partial.into(), value]).with_extra(Extra::Indices([0].into())),
+        ),
+    )
 }
 
 fn checked_against_constant(plan: &mut Plan) -> Option<Value> {

@@ -20,11 +20,11 @@ rules! {
     "both-non-negative": "(x s> -1) {&,|} (y s> -1) => (x {|,&} y) s> -1", "i8";
     "signs-differ": "(x s> -1) ^ (y {s> -1,s< 0}) => (x ^ y) {s< 0,s> -1}", "i8";
     "both-below-power": "(x {u<,u>} C) {&,|} (y {u<,u>} C) => (x | y) {u<,u>} C if {pow2,lowmask}(C), shrinks", "i8, C = 2";
-    "both-high-bits-set": "(x {u>,u<} C) {&,|} (y {u>,u<} C) => (x & y) {u>,u<} C if {pow2(~C),pow2(-C)}, shrinks", "?";
-    "equal-and-zero": "(x {==,!=} y) {&,|} (y {==,!=} 0) => (x | y) {==,!=} 0", "?";
-    "non-negative-and-below": "(x s> -1) & (x u< y) => x u< y if y s>= 0", "?";
-    "signs-agree": "((x s< 0) & (y s< 0)) | ((x | y) s> -1) => (x ^ y) s> -1", "?";
-    "signs-agree-merged": "((x & y) {s<,s>} {0,-1}) {|,&} ((x | y) {s>,s<} {-1,0}) => (x ^ y) {s>,s<} {-1,0}", "?";
+    "both-high-bits-set": "(x {u>,u<} C) {&,|} (y {u>,u<} C) => (x & y) {u>,u<} C if {pow2(~C),pow2(-C)}, shrinks", "i8, C = -9";
+    "equal-and-zero": "(x {==,!=} y) {&,|} (y {==,!=} 0) => (x | y) {==,!=} 0", "i8";
+    "non-negative-and-below": "(x s> -1) & (x u< y) => x u< y if y s>= 0", "i8, y = a & 7";
+    "signs-agree": "((x s< 0) & (y s< 0)) | ((x | y) s> -1) => (x ^ y) s> -1", "i8";
+    "signs-agree-merged": "((x & y) {s<,s>} {0,-1}) {|,&} ((x | y) {s>,s<} {-1,0}) => (x ^ y) {s>,s<} {-1,0}", "i8";
     "masks-both-clear": "((x & y) {==,!=} 0) {&,|} ((x & z) {==,!=} 0) => (x & (y | z)) {==,!=} 0", "i8";
     "masks-both-set": "((x & y) {==,!=} y) {&,|} ((x & z) {==,!=} z) => (x & (y | z)) {==,!=} (y | z) if defined(y), defined(z)", "i8";
     "masks-both-cover": "((x & y) {==,!=} x) {&,|} ((x & z) {==,!=} x) => (x & (y & z)) {==,!=} x", "i8";
@@ -99,14 +99,20 @@ fn merge_predicates(plan: &mut Plan, op: Op, a: Value, b: Value) -> Option<Value
     let (first, second) = (a.float_predicate()?, b.float_predicate()?);
     let (x, y) = (a.operand(0), a.operand(1));
     let second = if b.operands() == [x, y] { second } else { (b.operands() == [y, x]).then(|| second.swapped())? };
-    Some(plan.fcmp(FloatPredicate::from_outcomes(combine(op, first.outcomes(), second.outcomes())), a.flags & b.flags, x, y))
+    Some(plan.fcmp(
+        FloatPredicate::from_outcomes(combine(op, first.outcomes(), second.outcomes())),
+        a.flags & b.flags,
+        x,
+        y,
+    ))
 }
 
 /// The ways to read a condition as a value and the range that it is tested for.
 fn as_range_tests(plan: &Plan, condition: Value) -> impl Iterator<Item = (Value, Range)> + use<> {
     let q = plan.q;
     let compare = q.as_compare(condition);
-    let direct = compare.and_then(|compare| Some((compare.lhs, Range::satisfying(compare.predicate, q.int(compare.rhs)?))));
+    let direct =
+        compare.and_then(|compare| Some((compare.lhs, Range::satisfying(compare.predicate, q.int(compare.rhs)?))));
     let inner = direct.as_ref().and_then(|(value, region)| {
         if let Some((source, offset)) = q.with_int(*value, Op::Add) {
             return Some((source, region.offset(&offset.neg())));
@@ -114,7 +120,10 @@ fn as_range_tests(plan: &Plan, condition: Value) -> impl Iterator<Item = (Value,
         let (source, mask) = q.with_int(*value, Op::And).filter(|(_, mask)| mask.neg().is_power_of_two())?;
         let bound = q.int(compare?.rhs).filter(|bound| bound.is_subset_of(mask))?;
         let block = Range::inclusive(bound.clone(), bound.or(&mask.not()));
-        compare?.predicate.is_equality().then(|| (source, if region.as_single().is_some() { block } else { block.inverse() }))
+        compare?
+            .predicate
+            .is_equality()
+            .then(|| (source, if region.as_single().is_some() { block } else { block.inverse() }))
     });
     direct.into_iter().chain(inner)
 }
@@ -142,7 +151,8 @@ fn merge_ranges(plan: &mut Plan, op: Op, a: Value, b: Value) -> Option<Value> {
     let (first, second) = if op == Op::And { (first.inverse(), second.inverse()) } else { (first, second) };
     let bit = first.first().xor(second.first());
     let is_twin = bit.is_power_of_two() && first.last().xor(second.last()) == bit && first.span() == second.span();
-    if !is_twin || first.wraps(false) || second.wraps(false) || !first.span().ult(&bit) || !plan.may_compare_copy(value) {
+    if !is_twin || first.wraps(false) || second.wraps(false) || !first.span().ult(&bit) || !plan.may_compare_copy(value)
+    {
         return None;
     }
     let lower = if first.first().ult(second.first()) { first } else { second };
@@ -171,7 +181,10 @@ fn as_bit_test(plan: &Plan, condition: Value, holds: bool) -> Option<BitTest> {
     let compare = q.as_compare(condition)?.with_outcome(holds);
     let region = Range::satisfying(compare.predicate, q.int(compare.rhs)?);
     let is_block = |range: &Range| {
-        !range.is_empty() && !range.is_full() && range.span().add_i64(1).is_power_of_two() && !range.first().intersects(&range.span())
+        !range.is_empty()
+            && !range.is_full()
+            && range.span().add_i64(1).is_power_of_two()
+            && !range.first().intersects(&range.span())
     };
     let is_equal = is_block(&region);
     let block = Some(if is_equal { region } else { region.inverse() }).filter(is_block)?;
@@ -181,7 +194,12 @@ fn as_bit_test(plan: &Plan, condition: Value, holds: bool) -> Option<BitTest> {
     }
     if let Some(source) = q.unary(test.value, Op::Trunc) {
         let width = q.width(source)?;
-        test = BitTest { value: source, mask: test.mask.zext_or_trunc(width), bits: test.bits.zext_or_trunc(width), is_equal };
+        test = BitTest {
+            value: source,
+            mask: test.mask.zext_or_trunc(width),
+            bits: test.bits.zext_or_trunc(width),
+            is_equal,
+        };
     }
     if !test.bits.is_subset_of(&test.mask) {
         return None;
@@ -232,7 +250,9 @@ fn regroup_conditions(plan: &mut Plan) -> Option<Value> {
         let pairs = if group == left { [(0, 2), (1, 2)] } else { [(0, 1), (0, 2)] };
         pairs.into_iter().find_map(|(early, late)| {
             let (x, y) = (order[early], order[late]);
-            let merged = merge_predicates(plan, op, x, y).or_else(|| merge_ranges(plan, op, x, y)).or_else(|| merge_bit_tests(plan, op, x, y))?;
+            let merged = merge_predicates(plan, op, x, y)
+                .or_else(|| merge_ranges(plan, op, x, y))
+                .or_else(|| merge_bit_tests(plan, op, x, y))?;
             let other = order[3 - early - late];
             let (first, second) = if early == 0 { (merged, other) } else { (other, merged) };
             let result = if is_logical { plan.logic(op, first, second) } else { plan.binary(op, first, second) };

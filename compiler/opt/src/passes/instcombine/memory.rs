@@ -2,11 +2,13 @@
 
 use passlens_ir::{Flags, Inst, InstData, Intrinsic, ModRef, Op, Symbol, Type, Value};
 
-use crate::analysis::alias::{AliasAnalysis, Location, freed_pointer, fresh_memory, is_memset, is_transfer, is_volatile};
 use crate::analysis::alias::object_size;
+use crate::analysis::alias::{
+    AliasAnalysis, Location, freed_pointer, fresh_memory, is_memset, is_transfer, is_volatile,
+};
 use crate::analysis::dereferenceable::{can_load_before, is_dereferenceable};
-use crate::analysis::fold::constant_memory;
 use crate::analysis::effects::{always_continues, may_read, may_write};
+use crate::analysis::fold::constant_memory;
 use crate::rewrite::{Edit, Plan, rules};
 
 rules! {
@@ -42,16 +44,20 @@ fn earlier<'a>(plan: &Plan<'a>) -> impl Iterator<Item = (Inst, &'a InstData)> + 
 /// Whether anything between `start` and the root may write what the root accesses.
 fn is_clobbered_since(plan: &Plan, start: Inst) -> bool {
     let q = plan.q;
-    let mut writers = earlier(plan).take_while(|&(inst, _)| inst != start).filter(|(_, data)| may_write(q.module, data)).peekable();
+    let mut writers =
+        earlier(plan).take_while(|&(inst, _)| inst != start).filter(|(_, data)| may_write(q.module, data)).peekable();
     writers.peek().is_some() && {
         let (aliases, location) = (AliasAnalysis::new(q.module, q.function), Location::of(q.module, q.body, plan.root));
-        location.is_none_or(|location| writers.any(|(inst, _)| aliases.mod_ref(q.body, inst, &location).contains(ModRef::WRITE)))
+        location.is_none_or(|location| {
+            writers.any(|(inst, _)| aliases.mod_ref(q.body, inst, &location).contains(ModRef::WRITE))
+        })
     }
 }
 
 fn can_bitcast(plan: &Plan, from: Type, to: Type) -> bool {
     let (ctx, layout) = (plan.q.ctx, &plan.q.module.layout);
-    let is_number = |ty| (ctx.scalar_int_bits(ty).is_some() || ctx.scalar_float_kind(ty).is_some()) && layout.has_fixed_size(ty);
+    let is_number =
+        |ty| (ctx.scalar_int_bits(ty).is_some() || ctx.scalar_float_kind(ty).is_some()) && layout.has_fixed_size(ty);
     is_number(from) && is_number(to) && layout.size_in_bits(from) == layout.size_in_bits(to)
 }
 
@@ -73,7 +79,15 @@ fn load_just_accessed(plan: &mut Plan) -> Option<Value> {
 /// An access like `model`, with the metadata that does not depend on its type or place.
 pub fn access_like(model: &InstData, ty: Type, operands: &[Value]) -> InstData {
     let mut data = InstData::new(model.op, ty, operands).with_flags(model.flags).with_extra(model.extra.clone());
-    let kept = [Symbol::DBG, Symbol::TBAA, Symbol::ALIAS_SCOPE, Symbol::NOALIAS, Symbol::NONTEMPORAL, Symbol::INVARIANT_LOAD, Symbol::ACCESS_GROUP];
+    let kept = [
+        Symbol::DBG,
+        Symbol::TBAA,
+        Symbol::ALIAS_SCOPE,
+        Symbol::NOALIAS,
+        Symbol::NONTEMPORAL,
+        Symbol::INVARIANT_LOAD,
+        Symbol::ACCESS_GROUP,
+    ];
     data.metadata = model.metadata.iter().filter(|(kind, _)| kept.contains(kind)).collect();
     data.origin = model.origin;
     data
@@ -83,7 +97,10 @@ fn load_through_select(plan: &mut Plan) -> Option<Value> {
     let (q, root, pointer) = (plan.q, plan.root, plan.operand(0));
     let [condition, a, b] = q.as_select(pointer).filter(|_| q.body.has_one_use(pointer) && root.is_simple_access())?;
     let align = root.access()?.align;
-    [a, b].iter().all(|&arm| can_load_before(q.module, q.function, q.body, (root.ty, arm, align), plan.inst())).then_some(())?;
+    [a, b]
+        .iter()
+        .all(|&arm| can_load_before(q.module, q.function, q.body, (root.ty, arm, align), plan.inst()))
+        .then_some(())?;
     let [a, b] = [a, b].map(|arm| plan.add(InstData::new(Op::Load, root.ty, &[arm]).with_extra(root.extra.clone())));
     Some(plan.select(condition, a, b))
 }
@@ -105,12 +122,14 @@ fn load_as_used(plan: &mut Plan) -> Option<Value> {
     let (q, source, ty) = (plan.q, plan.operand(0), plan.root.ty);
     let load = q.body.def_if(source, Op::Load).filter(|load| load.is_simple_access() && q.body.has_one_use(source))?;
     let position = passlens_ir::Position::Before(source.as_inst()?);
-    (is_storable(plan, ty) && is_storable(plan, load.ty)).then(|| plan.push(access_like(load, ty, load.operands()), Some(position)))
+    (is_storable(plan, ty) && is_storable(plan, load.ty))
+        .then(|| plan.push(access_like(load, ty, load.operands()), Some(position)))
 }
 
 fn store_as_made(plan: &mut Plan) -> Option<Value> {
     let source = plan.q.unary(plan.operand(0), Op::BitCast).filter(|_| plan.root.is_simple_access())?;
-    (is_storable(plan, plan.ty(source)) && is_storable(plan, plan.ty(plan.operand(0)))).then(|| plan.set_operand(0, source))?
+    (is_storable(plan, plan.ty(source)) && is_storable(plan, plan.ty(plan.operand(0))))
+        .then(|| plan.set_operand(0, source))?
 }
 
 fn store_changes_nothing(plan: &mut Plan) -> Option<Value> {
@@ -125,9 +144,11 @@ fn store_changes_nothing(plan: &mut Plan) -> Option<Value> {
 
 fn store_overwritten(plan: &mut Plan) -> Option<Value> {
     let (q, root) = (plan.q, plan.root);
-    let is_barrier = |data: &InstData| may_read(q.module, data) || may_write(q.module, data) || !always_continues(q.module, data);
+    let is_barrier =
+        |data: &InstData| may_read(q.module, data) || may_write(q.module, data) || !always_continues(q.module, data);
     let (inst, store) = earlier(plan).find(|(_, data)| is_barrier(data))?;
-    let is_covered = store.op == Op::Store && store.operand(1) == root.operand(1) && q.ty(store.operand(0)) == q.ty(root.operand(0));
+    let is_covered =
+        store.op == Op::Store && store.operand(1) == root.operand(1) && q.ty(store.operand(0)) == q.ty(root.operand(0));
     (is_covered && store.is_simple_access() && root.is_simple_access()).then(|| plan.edited(Edit::Erase(inst)))?
 }
 
@@ -173,7 +194,9 @@ fn memory_never_read(plan: &mut Plan) -> Option<Value> {
 fn slot_is_copy_of_constant(plan: &mut Plan) -> Option<Value> {
     const MAX_USES: usize = 256;
     let (q, slot) = (plan.q, plan.inst());
-    let is_fill = |used: &&passlens_ir::Use| used.index == 0 && is_transfer(&q.body[used.user]) && !is_volatile(&q.body[used.user]);
+    let is_fill = |used: &&passlens_ir::Use| {
+        used.index == 0 && is_transfer(&q.body[used.user]) && !is_volatile(&q.body[used.user])
+    };
     let copy = q.body.uses(slot).iter().take(MAX_USES).find(is_fill)?.user;
     let source = Some(q.body[copy].operand(1)).filter(|&source| q.ty(source) == plan.root.ty)?;
     constant_memory(q.module, source.as_const()?)?;
@@ -189,7 +212,9 @@ fn slot_is_copy_of_constant(plan: &mut Plan) -> Option<Value> {
                 Op::GetElementPtr => pointers.push(used.user),
                 Op::Load if data.is_simple_access() => {}
                 Op::Call if is_transfer(data) && used.index == 1 && !is_volatile(data) => {}
-                Op::Call if data.intrinsic().is_some_and(Intrinsic::is_lifetime_marker) => plan.edit(Edit::Erase(used.user)),
+                Op::Call if data.intrinsic().is_some_and(Intrinsic::is_lifetime_marker) => {
+                    plan.edit(Edit::Erase(used.user))
+                }
                 _ => return None,
             }
         }

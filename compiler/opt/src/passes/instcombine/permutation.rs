@@ -46,7 +46,9 @@ impl Search<'_> {
         Some(match (data.op, data.intrinsic()) {
             (Op::Shl, _) if by_constant => amount.and_then(|by| moved(&|bit| bit.checked_sub(by))),
             (Op::LShr, _) if by_constant => amount.and_then(|by| moved(&|bit| Some(bit + by))),
-            (Op::And, _) if by_constant => q.int(data.operand(1)).and_then(|mask| moved(&|bit| mask.bit(bit as u32).then_some(bit))),
+            (Op::And, _) if by_constant => {
+                q.int(data.operand(1)).and_then(|mask| moved(&|bit| mask.bit(bit as u32).then_some(bit)))
+            }
             (Op::ZExt | Op::Trunc, _) => moved(&Some),
             (_, Some(Intrinsic::BSwap)) => moved(&|bit| Some(opposite(Intrinsic::BSwap, bits, bit))),
             (_, Some(Intrinsic::BitReverse)) => moved(&|bit| Some(bits - 1 - bit)),
@@ -55,7 +57,8 @@ impl Search<'_> {
                 halves.zip(amount).map(|((low, high), by)| [low, high].concat()[bits - by..2 * bits - by].to_vec())
             }
             (Op::Or, _) => self.places(data.operand(0), depth).and_then(|a| {
-                let merge = |(a, b): (Option<u8>, Option<u8>)| (a.is_none() || b.is_none() || a == b).then_some(a.or(b));
+                let merge =
+                    |(a, b): (Option<u8>, Option<u8>)| (a.is_none() || b.is_none() || a == b).then_some(a.or(b));
                 a.into_iter().zip(self.places(data.operand(1), depth)?).map(merge).collect()
             }),
             _ => return None,
@@ -70,7 +73,10 @@ fn opposite(reversal: Intrinsic, bits: usize, bit: usize) -> usize {
 pub fn in_reverse(plan: &mut Plan) -> Option<Value> {
     let (q, ty) = (plan.q, plan.root.ty);
     let moves_bits = |&operand: &Value| {
- plan.root.op == Op::Call || q.body.def(operand).is_some_and(|data| matches!(data.op, Op::Or | Op::Shl | Op::LShr | Op::And | Op::ZExt | Op::Trunc | Op::Call))
+        plan.root.op == Op::Call
+            || q.body.def(operand).is_some_and(|data| {
+                matches!(data.op, Op::Or | Op::Shl | Op::LShr | Op::And | Op::ZExt | Op::Trunc | Op::Call)
+            })
     };
     (plan.root.operands()[..2].iter().all(moves_bits) && q.ctx.scalar_int_bits(ty)? > 2).then_some(())?;
     let mut search = Search { q, source: None, known: Vec::new() };
@@ -80,8 +86,12 @@ pub fn in_reverse(plan: &mut Plan) -> Option<Value> {
     // The first bit that is there says how wide the reversed value must be.
     let widths = [(Intrinsic::BSwap, (first / 8 + from / 8 + 1) * 8), (Intrinsic::BitReverse, first + from + 1)];
     let (reversal, bits) = widths.into_iter().find(|&(reversal, bits)| {
-        let is_right = |(bit, from): (usize, &Option<u8>)| from.is_none_or(|from| usize::from(from) == opposite(reversal, bits, bit));
-        (used..=places.len()).contains(&bits) && (reversal != Intrinsic::BSwap || bits % 16 == 0) && places.iter().enumerate().all(is_right)
+        let is_right = |(bit, from): (usize, &Option<u8>)| {
+            from.is_none_or(|from| usize::from(from) == opposite(reversal, bits, bit))
+        };
+        (used..=places.len()).contains(&bits)
+            && (reversal != Intrinsic::BSwap || bits % 16 == 0)
+            && places.iter().enumerate().all(is_right)
     })?;
     let narrow = q.ctx.with_scalar(ty, q.ctx.int_type(bits as u32));
     let source = plan.resize(search.source.filter(|&source| source != plan.inst().into())?, narrow, false);

@@ -38,7 +38,11 @@ fn feeds_only_itself(plan: &mut Plan) -> Option<Value> {
         next += 1;
         for user in q.body.users(inst) {
             let data = &q.body[user];
-            (!data.op.is_int_division() && data.access().is_none() && data.op != Op::Call && is_removable(q.module, data)).then_some(())?;
+            (!data.op.is_int_division()
+                && data.access().is_none()
+                && data.op != Op::Call
+                && is_removable(q.module, data))
+            .then_some(())?;
             if !seen.contains(&user) {
                 (seen.len() < MAX_PHIS).then(|| seen.push(user))?;
             }
@@ -66,19 +70,31 @@ fn web_of_one_value(plan: &mut Plan) -> Option<Value> {
 fn repeated(plan: &mut Plan) -> Option<Value> {
     let (body, root) = (plan.q.body, plan.root);
     let is_same = |other: &InstData| {
-        other.ty == root.ty && other.flags == root.flags && root.incoming().all(|(from, value)| other.incoming_from(from) == Some(value))
+        other.ty == root.ty
+            && other.flags == root.flags
+            && root.incoming().all(|(from, value)| other.incoming_from(from) == Some(value))
     };
     let earlier = std::iter::successors(body.previous(plan.inst()), |&inst| body.previous(inst));
-    (root.operands().len() <= MAX_PHIS).then(|| earlier.take(MAX_PHIS).find(|&other| is_same(&body[other])))?.map(Value::from)
+    (root.operands().len() <= MAX_PHIS)
+        .then(|| earlier.take(MAX_PHIS).find(|&other| is_same(&body[other])))?
+        .map(Value::from)
 }
 
 /// The condition of the branch that decides how `block` is entered, and its outcome for each of `predecessors`.
-fn deciding_branch(plan: &Plan, block: passlens_ir::Block, predecessors: &[passlens_ir::Block]) -> Option<(Value, SmallVec<[bool; 4]>)> {
+fn deciding_branch(
+    plan: &Plan,
+    block: passlens_ir::Block,
+    predecessors: &[passlens_ir::Block],
+) -> Option<(Value, SmallVec<[bool; 4]>)> {
     let (body, tree) = (plan.q.body, plan.q.dominators.filter(|_| predecessors.len() <= MAX_PHIS)?);
     let fork = tree.immediate_dominator(block)?;
-    let (condition, if_true, if_false) = body[body.terminator(fork)].as_conditional_branch().filter(|branch| branch.1 != branch.2)?;
+    let (condition, if_true, if_false) =
+        body[body.terminator(fork)].as_conditional_branch().filter(|branch| branch.1 != branch.2)?;
     let outcome = |&from: &passlens_ir::Block| {
-        let leads_there = |to| (fork, to) == (from, block) || to != block && tree.is_reachable(from) && tree.edge_dominates(body, fork, to, from);
+        let leads_there = |to| {
+            (fork, to) == (from, block)
+                || to != block && tree.is_reachable(from) && tree.edge_dominates(body, fork, to, from)
+        };
         if leads_there(if_true) { Some(true) } else { leads_there(if_false).then_some(false) }
     };
     Some((condition, predecessors.iter().map(outcome).collect::<Option<_>>()?))
@@ -88,7 +104,8 @@ fn is_condition(plan: &mut Plan) -> Option<Value> {
     let (root, block) = (plan.root, plan.q.body.block_of(plan.inst()));
     root.operands().iter().all(|&value| value == Value::TRUE || value == Value::FALSE).then_some(())?;
     let (condition, outcomes) = deciding_branch(plan, block, root.blocks())?;
-    let agreeing = root.operands().iter().zip(&outcomes).filter(|&(&value, &outcome)| (value == Value::TRUE) == outcome).count();
+    let agreeing =
+        root.operands().iter().zip(&outcomes).filter(|&(&value, &outcome)| (value == Value::TRUE) == outcome).count();
     match agreeing {
         0 => plan.q.body.after_phis(block).map(|_| plan.binary(Op::Xor, condition, Value::TRUE)),
         all => (all == outcomes.len()).then_some(condition),
@@ -97,8 +114,10 @@ fn is_condition(plan: &mut Plan) -> Option<Value> {
 
 fn select_as_phi(plan: &mut Plan) -> Option<Value> {
     let (q, block) = (plan.q, plan.q.body.block_of(plan.inst()));
-    let predecessors = Some(q.body.predecessors(block)).filter(|all| all.len() > 1 && q.body.uses(plan.operand(0)).len() > 1)?;
-    let (_, outcomes) = deciding_branch(plan, block, predecessors).filter(|(condition, _)| *condition == plan.operand(0))?;
+    let predecessors =
+        Some(q.body.predecessors(block)).filter(|all| all.len() > 1 && q.body.uses(plan.operand(0)).len() > 1)?;
+    let (_, outcomes) =
+        deciding_branch(plan, block, predecessors).filter(|(condition, _)| *condition == plan.operand(0))?;
     let on_edge = |(&from, holds): (&passlens_ir::Block, bool)| {
         let arm = plan.operand(if holds { 1 } else { 2 });
         match arm.as_inst().filter(|&inst| q.body.block_of(inst) == block) {
@@ -107,22 +126,35 @@ fn select_as_phi(plan: &mut Plan) -> Option<Value> {
         }
     };
     let values: SmallVec<[Value; 4]> = predecessors.iter().zip(outcomes).map(on_edge).collect::<Option<_>>()?;
-    Some(plan.push(InstData::new(Op::Phi, plan.root.ty, &values).with_blocks(predecessors), Some(q.body.start_of(block))))
+    Some(
+        plan.push(
+            InstData::new(Op::Phi, plan.root.ty, &values).with_blocks(predecessors),
+            Some(q.body.start_of(block)),
+        ),
+    )
 }
 
 fn of_same_operation(plan: &mut Plan) -> Option<Value> {
     let (q, root, phi) = (plan.q, plan.root, plan.inst());
     let model = q.body.def(*root.operands().first()?)?;
-    let is_plain = q.is_lanewise(model) && !matches!(model.op, Op::Call | Op::Select) || matches!(model.op, Op::GetElementPtr | Op::InsertValue | Op::ExtractValue);
-    (is_plain && q.body.after_phis(q.body.block_of(phi)).is_some() && root.operands().len() <= 4 * MAX_PHIS).then_some(())?;
+    let is_plain = q.is_lanewise(model) && !matches!(model.op, Op::Call | Op::Select)
+        || matches!(model.op, Op::GetElementPtr | Op::InsertValue | Op::ExtractValue);
+    (is_plain && q.body.after_phis(q.body.block_of(phi)).is_some() && root.operands().len() <= 4 * MAX_PHIS)
+        .then_some(())?;
     // `into-phi` has put such comparisons here, and they are about to simplify.
-    if model.op == Op::ICmp && root.operands().iter().any(|&test| q.as_compare(test).is_some_and(|it| q.unary(it.lhs, Op::ZExt).is_some())) {
+    if model.op == Op::ICmp
+        && root.operands().iter().any(|&test| q.as_compare(test).is_some_and(|it| q.unary(it.lhs, Op::ZExt).is_some()))
+    {
         return None;
     }
     let is_alike = |&value: &Value| {
         let data = q.body.def(value).filter(|_| q.body.users(value).all(|user| user == phi))?;
         let same_types = || data.operands().iter().zip(model.operands()).all(|(&a, &b)| q.ty(a) == q.ty(b));
-        (data.op == model.op && data.extra == model.extra && data.operands().len() == model.operands().len() && same_types()).then_some(data)
+        (data.op == model.op
+            && data.extra == model.extra
+            && data.operands().len() == model.operands().len()
+            && same_types())
+        .then_some(data)
     };
     let all: SmallVec<[&InstData; 4]> = root.operands().iter().map(is_alike).collect::<Option<_>>()?;
     let mut operands = SmallVec::<[Value; 3]>::from(inputs_of(model));
@@ -131,12 +163,16 @@ fn of_same_operation(plan: &mut Plan) -> Option<Value> {
         let values: SmallVec<[Value; 4]> = all.iter().map(|data| data.operand(index)).collect();
         if values.iter().all(|value| value == operand) {
             // In a loop the shared operand could be this very block's, and so be a later iteration's by then.
-            operand.as_inst().is_none_or(|inst| q.body.block_of(inst) != q.body.block_of(phi) && q.is_available(*operand, phi)).then_some(())?;
+            operand
+                .as_inst()
+                .is_none_or(|inst| q.body.block_of(inst) != q.body.block_of(phi) && q.is_available(*operand, phi))
+                .then_some(())?;
             continue;
         }
         // Constant offsets and divisors are cheap, and a phi of stack slots would keep them in memory.
         let is_precious = |&value: &Value| value.is_const() && index > 0 || q.body.def_if(value, Op::Alloca).is_some();
-        let changes_width = q.ctx.is_int(root.ty) && model.op.is_cast() && !q.is_desirable_change(root.ty, q.ty(*operand));
+        let changes_width =
+            q.ctx.is_int(root.ty) && model.op.is_cast() && !q.is_desirable_change(root.ty, q.ty(*operand));
         new_phis += 1;
         if changes_width || model.op != Op::InsertValue && (new_phis > 1 || values.iter().any(is_precious)) {
             return None;
@@ -144,7 +180,10 @@ fn of_same_operation(plan: &mut Plan) -> Option<Value> {
         if model.op == Op::GetElementPtr && !all.iter().all(|gep| plan.may_reshape_access(gep.operand(0))) {
             return None;
         }
-        *operand = plan.push(InstData::new(Op::Phi, q.ty(*operand), &values).with_blocks(root.blocks()), Some(Position::Before(phi)));
+        *operand = plan.push(
+            InstData::new(Op::Phi, q.ty(*operand), &values).with_blocks(root.blocks()),
+            Some(Position::Before(phi)),
+        );
     }
     let mut merged = plan.copy_of(model, root.ty, &operands);
     for data in all {
@@ -159,7 +198,10 @@ fn narrow(plan: &mut Plan) -> Option<Value> {
     let source = |value| q.unary(value, Op::ZExt).filter(|_| q.body.has_one_use(value));
     let mut computed = root.operands().iter().filter(|value| !value.is_const());
     let ty = q.ty(source(*computed.next()?).and(source(*computed.next()?))?);
-    let bits = q.ctx.int_bits(ty).filter(|_| q.is_desirable_change(root.ty, ty) && q.body.after_phis(q.body.block_of(phi)).is_some())?;
+    let bits = q
+        .ctx
+        .int_bits(ty)
+        .filter(|_| q.is_desirable_change(root.ty, ty) && q.body.after_phis(q.body.block_of(phi)).is_some())?;
     let narrowed = |&value: &Value| match q.ctx.as_int(value) {
         Some(number) => (number.active_bits() <= bits).then(|| plan.int(ty, number.zext_or_trunc(bits))),
         None => source(value).filter(|&source| q.ty(source) == ty),

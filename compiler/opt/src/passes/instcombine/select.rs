@@ -59,13 +59,13 @@ rules! {
     "select-round-up": "(x & C) == 0 ? x : {(x + (C + 1)) & ~C,(x & ~C) + (C + 1),(x + C) & ~C} => (x + C) & ~C if lowmask(C)", "i8, C = 3";
     "select-set-or-clear": "p ? {x & ~C,x | C} : {x | C,x & ~C} => (x & ~C) | (p ? {0,C} : {C,0}) if single(x | C)", "i4, C = 16";
     "select-toggles-bit": "(x & C) == 0 ? x | C : x & ~C => x ^ C if pow2(C)", "i8, C = 2";
-    "select-on-equal-operands": "x == y ? {x & y,x | y,0,0} : {x | y,x & y,x ^ y,x - y} => {x | y,x & y,x ^ y,x - y}", "?";
-    "select-on-disjoint": "(x & y) == 0 ? {x ^ y,x + y,x | y,x | y} : {x | y,x | y,x ^ y,x + y} => {x | y,x | y,x ^ y,x + y}", "?";
-    "select-sign-of-constants": "x s< 0 ? -1 : 0 => x s>> (N - 1)", "?";
-    "select-sign-or-value": "x s< 0 ? {-1,0} : {x | (x s>> (N - 1)),x & ~(x s>> (N - 1))} => {smax(x, -1),smax(x, 0)}", "?";
-    "select-negated-by-sign": "(x & 1) == 0 ? 0 : -1 => -(x & 1)", "?";
-    "select-shifted-zero": "(x & C) == 0 ? 0 : x << D => x << D if C == (-1 u>> D)", "?";
-    "select-low-mask-guard": "y == 0 ? -1 : -1 u>> (N - y) => -1 u>> (-y & (N - 1)) if pow2(N), shrinks", "?";
+    "select-on-equal-operands": "x == y ? {x & y,x | y,0,0} : {x | y,x & y,x ^ y,x - y} => {x | y,x & y,x ^ y,x - y}", "i8";
+    "select-on-disjoint": "(x & y) == 0 ? {x ^ y,x + y,x | y,x | y} : {x | y,x | y,x ^ y,x + y} => {x | y,x | y,x ^ y,x + y}", "i8";
+    "select-sign-of-constants": "x s< 0 ? -1 : 0 => x s>> (N - 1)", "i8";
+    "select-sign-or-value": "x s< 0 ? {-1,0} : {x | (x s>> (N - 1)),x & ~(x s>> (N - 1))} => {smax(x, -1),smax(x, 0)}", "i8";
+    "select-negated-by-sign": "(x & 1) == 0 ? 0 : -1 => -(x & 1)", "i8";
+    "select-shifted-zero": "(x & C) == 0 ? 0 : x << D => x << D if C == (-1 u>> D)", "i8, C = 63, D = 2";
+    "select-low-mask-guard": "y == 0 ? -1 : -1 u>> (N - y) => -1 u>> (-y & (N - 1)) if pow2(N), shrinks", "i8";
     "select-flip-known-bit": "(x & C) == 0 ? {x,x ^ C} : {x ^ C,x} => {x & ~C,x | C} if pow2(C)", "i8, C = 2";
     "select-flip-known-sign": "x s< 0 ? {x,x ^ MIN} : {x ^ MIN,x} => {x | MIN,x & MAX}", "i8";
     "select-any-of-two-bits": "(x & y) == 0 ? {(x u>> C) & 1,x & 1} : 1 => zext((x & (y | {(1 << C),1})) != 0)", "i8, C = 5";
@@ -110,7 +110,9 @@ fn canonical_condition(plan: &mut Plan) -> Option<Value> {
         return select_on_not(plan);
     }
     let inverse = match q.body.def(condition)?.extra {
-        Extra::ICmp(predicate) if predicate == IntPredicate::Ne || predicate.holds_when_equal() && !predicate.is_equality() => {
+        Extra::ICmp(predicate)
+            if predicate == IntPredicate::Ne || predicate.holds_when_equal() && !predicate.is_equality() =>
+        {
             Extra::ICmp(predicate.inverse())
         }
         Extra::FCmp(predicate @ (One | Ole | Oge)) if plan.root.op == Op::Br => Extra::FCmp(predicate.inverse()),
@@ -138,7 +140,9 @@ fn under_known_value(plan: &mut Plan) -> Option<Value> {
     let (equalities, arm, _) = q.equalities_of_select(plan.root)?;
     let index = if plan.operand(1) == arm { 1 } else { 2 };
     equalities.iter().filter(|pair| q.is_never_undef(pair.1)).find_map(|&pair| {
-        let simpler = q.simplify_where_equal(arm, pair).filter(|&simpler| simpler.is_const() || arm != pair.0 && arm != pair.1)?;
+        let simpler = q
+            .simplify_where_equal(arm, pair)
+            .filter(|&simpler| simpler.is_const() || arm != pair.0 && arm != pair.1)?;
         let is_progress = simpler.is_const() || simpler.as_inst() < arm.as_inst();
         is_progress.then(|| plan.set_operand(index, simpler))?
     })
@@ -165,7 +169,8 @@ fn of_same_operation(plan: &mut Plan) -> Option<Value> {
         return None;
     }
     let commutes = a.op.is_commutative() || a.intrinsic().is_some_and(|intrinsic| intrinsic.is_commutative());
-    let (mut first, mut second) = (SmallVec::<[Value; 3]>::from(inputs_of(a)), SmallVec::<[Value; 3]>::from(inputs_of(b)));
+    let (mut first, mut second) =
+        (SmallVec::<[Value; 3]>::from(inputs_of(a)), SmallVec::<[Value; 3]>::from(inputs_of(b)));
     if commutes && (first[0] == second[1] || first[1] == second[0]) {
         second.swap(0, 1);
     }
@@ -175,8 +180,15 @@ fn of_same_operation(plan: &mut Plan) -> Option<Value> {
     let is_flag = a.op == Op::Call && ty != a.ty && index > 0;
     let fits = [passlens_ir::Type::I1, q.ctx.with_scalar(ty, passlens_ir::Type::I1)].contains(&q.ty(condition));
     // A poison condition would make the divisor poison, which is worse than a poison result.
-    let is_risky = a.op.is_int_division() && !(index == 0 && (matches!(a.op, Op::UDiv | Op::URem) || is_speculatable(q.module, a))) && !q.is_never_poison(condition);
-    if ty != q.ty(second[index]) || is_flag || !fits || is_risky || a.op == Op::GetElementPtr && !plan.may_reshape_access(first[0]) {
+    let is_risky = a.op.is_int_division()
+        && !(index == 0 && (matches!(a.op, Op::UDiv | Op::URem) || is_speculatable(q.module, a)))
+        && !q.is_never_poison(condition);
+    if ty != q.ty(second[index])
+        || is_flag
+        || !fits
+        || is_risky
+        || a.op == Op::GetElementPtr && !plan.may_reshape_access(first[0])
+    {
         return None;
     }
     first[index] = plan.select(condition, first[index], second[index]);
@@ -191,7 +203,12 @@ fn into_operand(plan: &mut Plan) -> Option<Value> {
         let (value, base) = (plan.operand(arm), plan.operand(other));
         let data = q.body.def(value).filter(|_| q.body.has_one_use(value) && !base.is_const())?;
         let (operand, identity) = match *data.operands() {
-            [first, index] if data.op == Op::GetElementPtr && first == base && q.ctx.is_ptr(ty) && plan.may_reshape_access(base) => {
+            [first, index]
+                if data.op == Op::GetElementPtr
+                    && first == base
+                    && q.ctx.is_ptr(ty)
+                    && plan.may_reshape_access(base) =>
+            {
                 (index, q.ctx.zero(q.ty(index)).into())
             }
             _ if !data.op.is_int_binary() || data.op.is_int_division() || q.is_bool(value) => return None,
@@ -218,20 +235,36 @@ fn select_on_bit(plan: &mut Plan) -> Option<Value> {
     let (place, is_alone, when_set) = match predicate {
         IntPredicate::Slt if bound.is_zero() => (bound.bits() - 1, false, true),
         IntPredicate::Sgt if bound.is_all_ones() => (bound.bits() - 1, false, false),
-        _ if predicate.is_equality() && bound.is_zero() => (q.with_int(lhs, Op::And)?.1.exact_log2()?, true, predicate == IntPredicate::Ne),
+        _ if predicate.is_equality() && bound.is_zero() => {
+            (q.with_int(lhs, Op::And)?.1.exact_log2()?, true, predicate == IntPredicate::Ne)
+        }
         _ => return None,
     };
     let (set, clear) = if when_set { (plan.operand(1), plan.operand(2)) } else { (plan.operand(2), plan.operand(1)) };
     let changed = |value: Value, base: Value| {
-        let data = q.body.def(value).filter(|data| matches!(data.op, Op::Or | Op::Xor | Op::Add) && data.operand(0) == base)?;
+        let data = q
+            .body
+            .def(value)
+            .filter(|data| matches!(data.op, Op::Or | Op::Xor | Op::Add) && data.operand(0) == base)?;
         Some((data.op, base, q.int(data.operand(1))?.clone()))
     };
     let (is_inverted, (op, base, change)) = match (q.ctx.as_splat_int(set), q.ctx.as_splat_int(clear)) {
-        (Some(set), Some(other)) => (false, (if set.intersects(other) && !other.is_subset_of(set) || set.is_zero() { Op::Xor } else { Op::Or }, clear, set.xor(other))),
+        (Some(set), Some(other)) => (
+            false,
+            (
+                if set.intersects(other) && !other.is_subset_of(set) || set.is_zero() { Op::Xor } else { Op::Or },
+                clear,
+                set.xor(other),
+            ),
+        ),
         _ => changed(set, clear).map(|found| (false, found)).or_else(|| Some((true, changed(clear, set)?)))?,
     };
     let target = change.exact_log2().filter(|_| q.ctx.with_scalar(q.ty(lhs), q.ctx.int_type(bits)) == ty)?;
-    let mut bit = if is_alone || target == 0 { lhs } else { plan.with_int(Op::And, lhs, passlens_ir::ApInt::signed_min(bound.bits())) };
+    let mut bit = if is_alone || target == 0 {
+        lhs
+    } else {
+        plan.with_int(Op::And, lhs, passlens_ir::ApInt::signed_min(bound.bits()))
+    };
     if place > target {
         bit = plan.binary(Op::LShr, bit, plan.number(q.ty(lhs), (place - target).into()));
     }
@@ -257,7 +290,8 @@ fn invert_shared_comparison(plan: &mut Plan) -> Option<Value> {
     let (q, condition) = (plan.q, plan.q.as_not(plan.inst().into())?);
     let inverse = q.as_compare(condition)?.predicate.inverse();
     let others = || q.body.uses(condition).iter().filter(|used| used.user != plan.inst());
-    (q.body.uses(condition).len() <= 8 && others().all(|used| used.index == 0 && may_swap_sides(plan, used.user))).then_some(())?;
+    (q.body.uses(condition).len() <= 8 && others().all(|used| used.index == 0 && may_swap_sides(plan, used.user)))
+        .then_some(())?;
     for user in others().map(|used| used.user).collect::<Vec<_>>() {
         plan.edit(Edit::SwapSides(user));
     }

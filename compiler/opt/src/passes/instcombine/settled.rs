@@ -51,7 +51,9 @@ pub fn fingerprints(body: &Body, dominators: &DomTree, settings: &Settings) -> F
     for &block in dominators.reverse_postorder() {
         let mut path = Mixer(dominators.immediate_dominator(block).map_or(1, |above| paths[above]));
         match body.single_predecessor(block).map(|from| &body[body.terminator(from)]) {
-            Some(branch) if !branch.operands().is_empty() => (branch.operand(0), branch.blocks()[0] == block).hash(&mut path),
+            Some(branch) if !branch.operands().is_empty() => {
+                (branch.operand(0), branch.blocks()[0] == block).hash(&mut path)
+            }
             None if block == body.entry() => settings.parameters.hash(&mut path),
             _ => {}
         }

@@ -66,7 +66,11 @@ fn lane_index_is_i64(plan: &mut Plan) -> Option<Value> {
 
 fn extract_from_source(plan: &mut Plan) -> Option<Value> {
     let (q, vector) = (plan.q, plan.operand(0));
-    let Lane::Of(source, lane) = q.trace_lane(vector, q.ctx.as_int(plan.operand(1))?.below(q.ctx.lanes(q.ty(vector))?)?) else { return None };
+    let Lane::Of(source, lane) =
+        q.trace_lane(vector, q.ctx.as_int(plan.operand(1))?.below(q.ctx.lanes(q.ty(vector))?)?)
+    else {
+        return None;
+    };
     (source != vector).then(|| plan.extract_element(source, plan.number(Type::I64, lane.into())))
 }
 
@@ -112,7 +116,8 @@ fn shuffle_of(plan: &mut Plan, lanes: &[Lane]) -> Option<Value> {
         }
     }
     let ty = q.ty(*sources.first()?);
-    let count = lane_count(plan, ty).filter(|_| sources.len() <= 2 && sources.iter().all(|&source| q.ty(source) == ty))?;
+    let count =
+        lane_count(plan, ty).filter(|_| sources.len() <= 2 && sources.iter().all(|&source| q.ty(source) == ty))?;
     let mut constants = vec![q.ctx.poison(q.ctx.scalar_type(ty)); count as usize];
     let mut mask = Vec::new();
     for (position, lane) in lanes.iter().enumerate() {
@@ -131,7 +136,8 @@ fn shuffle_of(plan: &mut Plan, lanes: &[Lane]) -> Option<Value> {
 
 fn inserts_as_shuffle(plan: &mut Plan) -> Option<Value> {
     let (q, inst, ty) = (plan.q, plan.inst(), plan.root.ty);
-    let is_continued = q.body.has_one_use(inst) && q.body.users(inst).all(|user| q.body[user].op == Op::InsertElement && q.body[user].operand(2).is_const());
+    let is_continued = q.body.has_one_use(inst)
+        && q.body.users(inst).all(|user| q.body[user].op == Op::InsertElement && q.body[user].operand(2).is_const());
     if is_continued || !plan.operand(2).is_const() {
         return None;
     }
@@ -140,9 +146,15 @@ fn inserts_as_shuffle(plan: &mut Plan) -> Option<Value> {
     if lanes.contains(&Lane::Of(inst.into(), 0)) {
         return None;
     }
-    if lanes.iter().all(|&lane| lane == scalar || lane == poison) && lanes.iter().filter(|&&lane| lane == scalar).count() > 1 {
+    if lanes.iter().all(|&lane| lane == scalar || lane == poison)
+        && lanes.iter().filter(|&&lane| lane == scalar).count() > 1
+    {
         let first = plan.insert_element(plan.poison(), plan.operand(1), plan.number(Type::I64, 0));
-        let splat = plan.shuffle(first, None, &lanes.iter().map(|&lane| if lane == scalar { 0 } else { -1 }).collect::<Vec<_>>());
+        let splat = plan.shuffle(
+            first,
+            None,
+            &lanes.iter().map(|&lane| if lane == scalar { 0 } else { -1 }).collect::<Vec<_>>(),
+        );
         return plan.within_budget(splat, 0);
     }
     let shuffle = shuffle_of(plan, &lanes)?;
@@ -152,14 +164,16 @@ fn inserts_as_shuffle(plan: &mut Plan) -> Option<Value> {
 /// Each lane stays in its place, and comes from either operand.
 fn is_blend(plan: &Plan, shuffle: &InstData) -> bool {
     let count = shuffle.mask().len();
-    plan.q.ty(shuffle.operand(0)) == shuffle.ty && shuffle.mask().iter().enumerate().all(|(lane, &from)| from < 0 || from as usize % count == lane)
+    plan.q.ty(shuffle.operand(0)) == shuffle.ty
+        && shuffle.mask().iter().enumerate().all(|(lane, &from)| from < 0 || from as usize % count == lane)
 }
 
 /// The lanes of the root, a shuffle, each followed back through one more shuffle or insertion of a constant.
 fn lanes_of_root(plan: &Plan) -> Option<Vec<Lane>> {
     let (q, root) = (plan.q, plan.root);
     let poison = Lane::Scalar(q.ctx.poison(q.ctx.scalar_type(root.ty)).into());
-    let lane = |lane: u32| q.shuffle_source(root, lane as usize).map_or(poison, |(source, from)| q.trace_lane(source, from));
+    let lane =
+        |lane: u32| q.shuffle_source(root, lane as usize).map_or(poison, |(source, from)| q.trace_lane(source, from));
     lane_count(plan, q.ty(root.operand(0))).and(lane_count(plan, root.ty)).map(|count| (0..count).map(lane).collect())
 }
 
@@ -167,7 +181,11 @@ fn merge_shuffles(plan: &mut Plan) -> Option<Value> {
     let (q, root, a, b) = (plan.q, plan.root, plan.operand(0), plan.operand(1));
     let count = lane_count(plan, q.ty(a))? as i32;
     if a == b || q.ctx.is_poison(a) {
-        let mask: Vec<i32> = root.mask().iter().map(|&from| if from < count && a != b || from < 0 { -1 } else { from % count }).collect();
+        let mask: Vec<i32> = root
+            .mask()
+            .iter()
+            .map(|&from| if from < count && a != b || from < 0 { -1 } else { from % count })
+            .collect();
         return Some(plan.shuffle(b, None, &mask));
     }
     let inner = [a, b].into_iter().find_map(|operand| q.body.def_if(operand, Op::ShuffleVector))?;
@@ -191,26 +209,34 @@ fn shuffle_as_insert(plan: &mut Plan) -> Option<Value> {
     let (mut base, mut scalars) = (None, Vec::new());
     for (position, lane) in lanes.into_iter().enumerate() {
         match lane {
-            Lane::Of(vector, from) => (from as usize == position && q.ty(vector) == root.ty && *base.get_or_insert(vector) == vector).then_some(())?,
+            Lane::Of(vector, from) => {
+                (from as usize == position && q.ty(vector) == root.ty && *base.get_or_insert(vector) == vector)
+                    .then_some(())?
+            }
             Lane::Scalar(Value::Const(constant)) => constants[position] = constant,
             Lane::Scalar(scalar) => scalars.push((position, scalar)),
         }
     }
     let constants = q.ctx.aggregate(root.ty, constants);
     let start = base.map_or(Some(constants.into()), |base| q.ctx.is_poison(constants).then_some(base))?;
-    let result = scalars.into_iter().fold(start, |vector, (lane, scalar)| plan.insert_element(vector, scalar, plan.number(Type::I64, lane as i64)));
+    let result = scalars
+        .into_iter()
+        .fold(start, |vector, (lane, scalar)| plan.insert_element(vector, scalar, plan.number(Type::I64, lane as i64)));
     plan.within_budget(result, -1)
 }
 
 fn shuffle_after_operation(plan: &mut Plan) -> Option<Value> {
     let (q, root) = (plan.q, plan.root);
-    let as_unary = |value| q.body.def_if(value, Op::ShuffleVector).filter(|shuffle| q.ctx.is_poison(shuffle.operand(1)));
+    let as_unary =
+        |value| q.body.def_if(value, Op::ShuffleVector).filter(|shuffle| q.ctx.is_poison(shuffle.operand(1)));
     let model = inputs_of(root).iter().find_map(|&input| as_unary(input))?;
     let (mask, source) = (model.mask(), q.ty(model.operand(0)));
     let count = lane_count(plan, source).filter(|&count| count as usize <= mask.len())?;
     let unshuffled = |&input: &Value| {
         let Some(constant) = input.as_const() else {
-            return as_unary(input).filter(|other| other.mask() == mask && q.ty(other.operand(0)) == source).map(|other| other.operand(0));
+            return as_unary(input)
+                .filter(|other| other.mask() == mask && q.ty(other.operand(0)) == source)
+                .map(|other| other.operand(0));
         };
         let mut lanes = vec![None; count as usize];
         for (lane, &from) in mask.iter().enumerate().filter(|&(_, &from)| (0..count as i32).contains(&from)) {
@@ -228,18 +254,30 @@ fn shuffle_after_operation(plan: &mut Plan) -> Option<Value> {
 
 fn shuffle_before_operation(plan: &mut Plan) -> Option<Value> {
     let (q, root) = (plan.q, plan.root);
-    let model = root.operands().iter().find_map(|&operand| q.body.def(operand).filter(|&data| q.is_lanewise(data) && data.op != Op::Select))?;
-    lane_count(plan, root.ty).filter(|&count| Some(count) <= q.ctx.lanes(model.ty) && is_speculatable(q.module, model))?;
+    let model = root
+        .operands()
+        .iter()
+        .find_map(|&operand| q.body.def(operand).filter(|&data| q.is_lanewise(data) && data.op != Op::Select))?;
+    lane_count(plan, root.ty)
+        .filter(|&count| Some(count) <= q.ctx.lanes(model.ty) && is_speculatable(q.module, model))?;
     // An operand that the other was computed from counts as that operation with its identity.
     let parts = |value: Value| match q.body.def(value) {
-        Some(data) if data.op == model.op && data.intrinsic() == model.intrinsic() && (data.op == Op::Call || data.extra == model.extra) => {
+        Some(data)
+            if data.op == model.op
+                && data.intrinsic() == model.intrinsic()
+                && (data.op == Op::Call || data.extra == model.extra) =>
+        {
             Some((SmallVec::<[Value; 3]>::from(inputs_of(data)), data.flags))
         }
-        _ if value == model.operand(0) && model.op.is_int_binary() => Some(([value, q.right_identity(model.op, model.ty)?].into_iter().collect(), model.flags)),
+        _ if value == model.operand(0) && model.op.is_int_binary() => {
+            Some(([value, q.right_identity(model.op, model.ty)?].into_iter().collect(), model.flags))
+        }
         _ => None,
     };
     let ((first, first_flags), (second, second_flags)) = (parts(root.operand(0))?, parts(root.operand(1))?);
-    let shuffled = |(&a, &b): (&Value, &Value)| (q.ty(a) == q.ty(b) && q.ctx.is_vector(q.ty(a))).then(|| plan.shuffle(a, Some(b), root.mask()));
+    let shuffled = |(&a, &b): (&Value, &Value)| {
+        (q.ty(a) == q.ty(b) && q.ctx.is_vector(q.ty(a))).then(|| plan.shuffle(a, Some(b), root.mask()))
+    };
     let operands: SmallVec<[Value; 3]> = first.iter().zip(&second).map(shuffled).collect::<Option<_>>()?;
     let result = plan.add(plan.copy_of(model, root.ty, &operands).with_flags(first_flags & second_flags));
     (!model.op.is_int_division()).then(|| plan.within_budget(result, -1))?
@@ -262,11 +300,18 @@ fn blend_after_select(plan: &mut Plan) -> Option<Value> {
     q.body.def(condition).filter(|data| matches!(data.op, Op::ShuffleVector | Op::InsertElement))?;
     [(1, 2), (2, 1)].into_iter().find_map(|(arm, other)| {
         let (blended, plain) = (plan.operand(arm), plan.operand(other));
-        let blend = q.body.def_if(blended, Op::ShuffleVector).filter(|&blend| q.body.has_one_use(blended) && lane_count(plan, blend.ty).is_some() && is_blend(plan, blend))?;
-        let side = blend.operands().iter().position(|&operand| operand == plain).filter(|_| !blend.mask().contains(&-1))?;
+        let blend = q.body.def_if(blended, Op::ShuffleVector).filter(|&blend| {
+            q.body.has_one_use(blended) && lane_count(plan, blend.ty).is_some() && is_blend(plan, blend)
+        })?;
+        let side =
+            blend.operands().iter().position(|&operand| operand == plain).filter(|_| !blend.mask().contains(&-1))?;
         let fresh = blend.operand(1 - side);
         let chosen = if arm == 1 { plan.select(condition, fresh, plain) } else { plan.select(condition, plain, fresh) };
-        Some(if side == 1 { plan.shuffle(chosen, Some(plain), blend.mask()) } else { plan.shuffle(plain, Some(chosen), blend.mask()) })
+        Some(if side == 1 {
+            plan.shuffle(chosen, Some(plain), blend.mask())
+        } else {
+            plan.shuffle(plain, Some(chosen), blend.mask())
+        })
     })
 }
 
@@ -274,11 +319,22 @@ fn reduce_bools(plan: &mut Plan) -> Option<Value> {
     use Intrinsic::{ReduceOr, ReduceSMin, ReduceUMax};
     let vector = Some(plan.operand(0)).filter(|_| plan.root.ty == Type::I1)?;
     let ty = plan.q.ctx.int_type(lane_count(plan, plan.ty(vector))?);
-    let (bits, is_any) = (plan.cast(Op::BitCast, vector, ty), matches!(plan.root.intrinsic()?, ReduceOr | ReduceUMax | ReduceSMin));
-    Some(plan.icmp(if is_any { IntPredicate::Ne } else { IntPredicate::Eq }, bits, plan.number(ty, if is_any { 0 } else { -1 })))
+    let (bits, is_any) =
+        (plan.cast(Op::BitCast, vector, ty), matches!(plan.root.intrinsic()?, ReduceOr | ReduceUMax | ReduceSMin));
+    Some(plan.icmp(
+        if is_any { IntPredicate::Ne } else { IntPredicate::Eq },
+        bits,
+        plan.number(ty, if is_any { 0 } else { -1 }),
+    ))
 }
 
 fn reduce_ignores_order(plan: &mut Plan) -> Option<Value> {
-    let shuffle = plan.q.body.def_if(plan.operand(0), Op::ShuffleVector).filter(|shuffle| plan.ty(shuffle.operand(0)) == shuffle.ty)?;
-    (0..lane_count(plan, shuffle.ty)? as i32).all(|lane| shuffle.mask().contains(&lane)).then(|| plan.set_operand(0, shuffle.operand(0)))?
+    let shuffle = plan
+        .q
+        .body
+        .def_if(plan.operand(0), Op::ShuffleVector)
+        .filter(|shuffle| plan.ty(shuffle.operand(0)) == shuffle.ty)?;
+    (0..lane_count(plan, shuffle.ty)? as i32)
+        .all(|lane| shuffle.mask().contains(&lane))
+        .then(|| plan.set_operand(0, shuffle.operand(0)))?
 }

@@ -125,10 +125,12 @@ impl Combiner<'_, '_> {
             let is_live = self.live.contains(block);
             for inst in if is_live { body.phis(block).collect::<Vec<_>>() } else { body.insts(block).collect() } {
                 let data = &body[inst];
-                let is_dead_edge = |from| !self.live.contains(from) || only_target(body, from).is_some_and(|to| to != block);
+                let is_dead_edge =
+                    |from| !self.live.contains(from) || only_target(body, from).is_some_and(|to| to != block);
                 let edits: Vec<Edit> = if is_live {
                     let poison = Value::from(body.ctx.poison(data.ty));
-                    let dead = data.incoming().enumerate().filter(|&(_, (from, value))| value != poison && is_dead_edge(from));
+                    let dead =
+                        data.incoming().enumerate().filter(|&(_, (from, value))| value != poison && is_dead_edge(from));
                     dead.map(|(index, _)| Edit::SetOperand(inst, index, poison)).collect()
                 } else if data.op.is_terminator() || data.op.is_pad() || data.ty == Type::TOKEN {
                     Vec::new()
@@ -168,7 +170,8 @@ impl Combiner<'_, '_> {
     fn select_of_compared(&self, inst: Inst) -> Option<Inst> {
         let (body, &[only]) = (&*self.body, self.body.uses(inst)) else { return None };
         let (compare, select) = (body.def_if(inst.into(), Op::ICmp)?, body.def_if(only.user.into(), Op::Select)?);
-        (select.operands()[1..].contains(&compare.operand(0)) && self.live.contains(body.block_of(only.user))).then_some(only.user)
+        (select.operands()[1..].contains(&compare.operand(0)) && self.live.contains(body.block_of(only.user)))
+            .then_some(only.user)
     }
 
     /// Whether a rule fired.
@@ -178,8 +181,11 @@ impl Combiner<'_, '_> {
         let q = cx.query(self.body).with_dominators(self.dominators);
         // The wrong fold takes the place of the right one, which would otherwise repair its result.
         let is_displaced = |rule: &Rule| rule.name == "blend-after-select" && cx.settings.has("unsound-select-lanes");
-        let allows = |rule: &Rule| cx.log.allows(rule) && !is_displaced(rule) && (!rule.is_unsound() || cx.settings.has(rule.name));
-        self.has_dead_edge |= matches!(data.op, Op::Br | Op::Switch) && data.operands().first().is_some_and(|on| on.is_const());
+        let allows = |rule: &Rule| {
+            cx.log.allows(rule) && !is_displaced(rule) && (!rule.is_unsound() || cx.settings.has(rule.name))
+        };
+        self.has_dead_edge |=
+            matches!(data.op, Op::Br | Op::Switch) && data.operands().first().is_some_and(|on| on.is_const());
         if !self.body.is_unused(inst)
             && let Some((rule, value)) = q.simplify_by_rule(inst, &allows)
         {

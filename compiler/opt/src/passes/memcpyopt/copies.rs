@@ -7,14 +7,15 @@ use super::{Copier, Place};
 use crate::Rule;
 use crate::analysis::alias::{Alias, FreshMemory, Region, Tags, fresh_memory, is_memset, is_transfer, is_volatile};
 use crate::analysis::dependence::starts_lifetime;
-use crate::analysis::fold::constant_memory;
 use crate::analysis::dereferenceable::known_alignment;
+use crate::analysis::fold::constant_memory;
 
 pub const RULES: &[Rule] = &[NO_EFFECT, NO_OVERLAP, UNDEFINED, OF_FILL, OF_COPY, BY_VALUE];
 
 const NO_EFFECT: Rule = Rule::new("empty-copy", "copying no bytes, or bytes onto themselves, changes nothing");
 const NO_OVERLAP: Rule = Rule::new("move-to-copy", "a memmove between ranges that cannot overlap is a memcpy");
-const UNDEFINED: Rule = Rule::new("copy-of-undefined", "memory that was never written may as well equal the destination");
+const UNDEFINED: Rule =
+    Rule::new("copy-of-undefined", "memory that was never written may as well equal the destination");
 const OF_FILL: Rule = Rule::new("copy-of-fill", "a copy of memory that is filled with one byte is a memset");
 const OF_COPY: Rule = Rule::new("copy-of-copy", "b = a; c = b is b = a; c = a, while a stays as it is");
 const BY_VALUE: Rule = Rule::new("pass-original", "b = a; f(byval b) is b = a; f(byval a), while a stays as it is");
@@ -71,7 +72,8 @@ impl Copier<'_, '_, '_> {
             self.build_fill(copy, self.place(copy, 0), byte, length);
         } else {
             let original = self.unchanged_original(writer, copy, offset, &from)?;
-            let kind = if self.are_apart(self.region(copy, 0), original) { Intrinsic::MemCpy } else { Intrinsic::MemMove };
+            let kind =
+                if self.are_apart(self.region(copy, 0), original) { Intrinsic::MemCpy } else { Intrinsic::MemMove };
             let source = self.place(writer, 1);
             let callable = if kind == Intrinsic::MemCpy { Ok(()) } else { self.cx.costs.may_call_library() };
             let permission = callable.and(self.cx.costs.may_reshape_access(self.body, source.pointer));
@@ -79,7 +81,12 @@ impl Copier<'_, '_, '_> {
             self.fire(&OF_COPY, copy)?;
             let step = self.cx.ctx.int(self.cx.layout.index_type(self.body.type_of(source.pointer)), offset as i64);
             let pointer = self.body.build_before(copy).ptr_add(Flags::INBOUNDS, source.pointer, step);
-            self.build_bulk(copy, kind, [self.place(copy, 0), Place { pointer, align: source.align.at_offset(offset) }], length);
+            self.build_bulk(
+                copy,
+                kind,
+                [self.place(copy, 0), Place { pointer, align: source.align.at_offset(offset) }],
+                length,
+            );
         }
         self.erase(copy);
         Some(())
@@ -93,7 +100,8 @@ impl Copier<'_, '_, '_> {
         let is_move = self.body[copy].intrinsic() == Some(Intrinsic::MemMove);
         let is_circular = original.address.distance_from(&part.address) == Some(0);
         let body = &*self.body;
-        let is_kept = self.memory.all_between(body, (copy, user), |memory, inst| !memory.may_change(body, inst, &original));
+        let is_kept =
+            self.memory.all_between(body, (copy, user), |memory, inst| !memory.may_change(body, inst, &original));
         (is_kept && !is_move && !is_circular).then_some(original)
     }
 
@@ -116,7 +124,8 @@ impl Copier<'_, '_, '_> {
         let original = self.unchanged_original(copy, call, 0, &passed)?;
         let is_shared = self.memory.aliases.region_mod_ref(self.body, call, &original).contains(ModRef::WRITE);
         // The callee may be promised that its other arguments are the only way to that memory.
-        let has_exclusive = (0..self.body[call].args().len()).any(|i| module.call_param_attr(&self.body[call], i, Attr::NoAlias).is_some());
+        let has_exclusive = (0..self.body[call].args().len())
+            .any(|i| module.call_param_attr(&self.body[call], i, Attr::NoAlias).is_some());
         (!(is_shared && has_exclusive)).then_some(())?;
         self.fire(&BY_VALUE, call)?;
         self.body.set_operand(call, index, source.pointer);

@@ -12,15 +12,18 @@ use crate::analysis::effects::always_continues;
 pub const RULES: &[Rule] = &[FILL_DIRECTLY, SHARE_SLOT];
 
 const FILL_DIRECTLY: Rule = Rule::new("fill-directly", "f(&tmp); x = tmp is f(&x), if nothing can tell x from tmp");
-const SHARE_SLOT: Rule = Rule::new("share-slot", "a slot that starts as a copy of one that is done with can be that one");
+const SHARE_SLOT: Rule =
+    Rule::new("share-slot", "a slot that starts as a copy of one that is done with can be that one");
 
 impl Copier<'_, '_, '_> {
     /// The stack slot that is an argument of `copy`, if it is copied whole and its address is told to nobody.
     fn private_slot(&self, copy: Inst, index: usize) -> Option<(Inst, Align)> {
         let (module, body) = (self.cx.module, &*self.body);
         let slot = body[copy].operand(index).as_inst()?;
-        let (_, align) = body[slot].allocated().filter(|_| body.block_of(slot) == body.entry() && body[slot].flags.is_empty())?;
-        let is_whole = object_size(module, self.cx.function, body, slot.into())? == self.region(copy, index).size.exact()?;
+        let (_, align) =
+            body[slot].allocated().filter(|_| body.block_of(slot) == body.entry() && body[slot].flags.is_empty())?;
+        let is_whole =
+            object_size(module, self.cx.function, body, slot.into())? == self.region(copy, index).size.exact()?;
         (is_whole && capture_sites(module, body, slot.into())?.is_empty()).then_some((slot, align))
     }
 
@@ -47,7 +50,8 @@ impl Copier<'_, '_, '_> {
         let call = others.next().filter(move |&call| others.next().is_none() && body[call].op == Op::Call)?;
         let (_, align) = self.private_slot(copy, 1)?;
         let (to, from, target) = (self.region(copy, 0), self.region(copy, 1), self.place(copy, 0));
-        (body.block_of(call) == body.block_of(copy) && self.memory.last_write(body, copy, &from)? == call).then_some(())?;
+        (body.block_of(call) == body.block_of(copy) && self.memory.last_write(body, copy, &from)? == call)
+            .then_some(())?;
         let index = body[call].args().iter().position(|&arg| arg == temporary.into())?;
         let has = |attr| module.call_param_attr(&body[call], index, attr).is_some();
         // In a loop, the temporary could still hold what the last call left there.
@@ -64,7 +68,9 @@ impl Copier<'_, '_, '_> {
         // If the copy may not be reached, nobody must be able to see that the destination was written early.
         let object = underlying_object(module, body, target.pointer);
         let is_scratch = match object {
-            Value::Arg(index) => [Attr::DeadOnUnwind, Attr::Writable].iter().all(|&a| function.attrs.param(index as usize).has(a)),
+            Value::Arg(index) => {
+                [Attr::DeadOnUnwind, Attr::Writable].iter().all(|&a| function.attrs.param(index as usize).has(a))
+            }
             _ => body.def_if(object, Op::Alloca).is_some(),
         };
         let may_write_early = is_scratch
@@ -92,7 +98,9 @@ impl Copier<'_, '_, '_> {
             for user in self.body.users(pointer) {
                 match self.body[user].op {
                     Op::GetElementPtr => work.push(user),
-                    Op::Load | Op::Store | Op::Call | Op::Invoke if !self.body[user].flags.contains(Flags::VOLATILE) => {
+                    Op::Load | Op::Store | Op::Call | Op::Invoke
+                        if !self.body[user].flags.contains(Flags::VOLATILE) =>
+                    {
                         accesses.push(user);
                     }
                     _ => return None,

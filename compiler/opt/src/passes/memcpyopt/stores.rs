@@ -46,7 +46,9 @@ impl Copier<'_, '_, '_> {
         let (to, from) = (region(store)?, region(load)?);
         let length = module.ctx.int(Type::I64, from.size.exact()? as i64);
         self.cx.log.permitted(self.cx.costs.may_call_library(), body[store].origin)?;
-        self.memory.all_between(body, (load, store), |memory, inst| !memory.may_change(body, inst, &from)).then_some(())?;
+        self.memory
+            .all_between(body, (load, store), |memory, inst| !memory.may_change(body, inst, &from))
+            .then_some(())?;
         let kind = if self.are_apart(to, from) { Intrinsic::MemCpy } else { Intrinsic::MemMove };
         self.fire(&TO_COPY, store)?;
         self.build_bulk(store, kind, [self.place(store, 1), self.place(load, 0)], length.into());
@@ -60,7 +62,8 @@ impl Copier<'_, '_, '_> {
         if is_memset(data) && !is_volatile(data) && data.intrinsic() != Some(Intrinsic::MemSetInline) {
             return Some((data.operand(1), self.region(inst, 0)));
         }
-        (data.op == Op::Store && data.is_simple_access() && module.layout.non_integral_spaces.is_empty()).then_some(())?;
+        (data.op == Op::Store && data.is_simple_access() && module.layout.non_integral_spaces.is_empty())
+            .then_some(())?;
         let byte = repeated_byte(module, data.operand(0).as_const()?)?;
         Some((byte, Location::of(module, self.body, data)?.region(module, self.body)))
     }
@@ -89,8 +92,11 @@ impl Copier<'_, '_, '_> {
                 None => runs.push(Run { bytes, writes: vec![inst] }),
             }
         }
-        let extends_fill = |run: &Run| run.writes.len() > 1 && run.writes.iter().any(|&inst| is_memset(&self.body[inst]));
-        let run = runs.into_iter().find(|run| run.writes.contains(&first) && (run.writes.len() >= MIN_STORES || extends_fill(run)))?;
+        let extends_fill =
+            |run: &Run| run.writes.len() > 1 && run.writes.iter().any(|&inst| is_memset(&self.body[inst]));
+        let run = runs
+            .into_iter()
+            .find(|run| run.writes.contains(&first) && (run.writes.len() >= MIN_STORES || extends_fill(run)))?;
         let length = self.cx.ctx.int(Type::I64, run.bytes.end.checked_sub(run.bytes.start)?);
         self.cx.log.permitted(self.cx.costs.may_call_library(), self.body[first].origin)?;
         self.fire(&TO_FILL, first)?;

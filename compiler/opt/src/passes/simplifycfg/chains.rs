@@ -6,8 +6,8 @@ use super::Simplifier;
 use super::edit::{branch, is_local, jump, switch};
 use crate::Rule;
 use crate::analysis::fold::bool_const;
-use crate::analysis::{Compare, Query};
 use crate::analysis::range::Range;
+use crate::analysis::{Compare, Query};
 use crate::transform::weights::{branch_weights, set_branch_weights};
 
 pub const RULES: &[Rule] = &[KNOWN_CASE, ABSORB, TO_SWITCH];
@@ -157,7 +157,8 @@ pub fn absorb_default_test(s: &mut Simplifier, block: Block) -> Option<()> {
     let only_feeds_phis = body.users(test).all(|user| body[user].op == Op::Phi) && is_local(body, test);
     (compare.predicate.is_equality() && is_new && only_feeds_phis).then_some(())?;
     s.fire(&ABSORB, test)?;
-    let [in_case, otherwise] = [compare.predicate, compare.predicate.inverse()].map(|p| bool_const(p == IntPredicate::Eq));
+    let [in_case, otherwise] =
+        [compare.predicate, compare.predicate.inverse()].map(|p| bool_const(p == IntPredicate::Eq));
     let edge = s.entrance(default, join);
     for phi in s.body.users(test).collect::<Vec<_>>() {
         s.set_incoming(phi, edge, in_case.into());

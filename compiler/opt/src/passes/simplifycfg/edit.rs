@@ -1,6 +1,8 @@
 //! Questions and edits that the rewrites share.
 
-use passlens_ir::{Block, Body, Extra, IndexMap, Inst, InstData, IntPredicate, Intrinsic, Op, Position, Symbol, Type, Value};
+use passlens_ir::{
+    Block, Body, Extra, IndexMap, Inst, InstData, IntPredicate, Intrinsic, Op, Position, Symbol, Type, Value,
+};
 use smallvec::SmallVec;
 
 use super::Simplifier;

@@ -6,10 +6,10 @@ use super::Simplifier;
 use super::edit::{Insts, has_phis, incoming, jump, likely_successor, short_contents};
 use crate::analysis::alias::{fresh_memory, may_escape, underlying_object};
 use crate::analysis::effects::{always_continues, may_write};
+use crate::analysis::poison::has_poisoning_annotations;
 use crate::transform::dead::erase_with_operands;
 use crate::transform::merge::drop_guarantees;
 use crate::{Cost, Rule};
-use crate::analysis::poison::has_poisoning_annotations;
 
 pub const RULES: &[Rule] = &[SPECULATE, SPECULATE_STORE];
 

@@ -1,6 +1,9 @@
 //! Turns a switch that picks constants into arithmetic, or a load from a table.
 
-use passlens_ir::{ApInt, Block, Builder, Const, ConstData, Flags, Global, GlobalKind, Inst, IntPredicate, Linkage, Module, Name, Op, Position, Type, UnnamedAddr, Value, Variable};
+use passlens_ir::{
+    ApInt, Block, Builder, Const, ConstData, Flags, Global, GlobalKind, Inst, IntPredicate, Linkage, Module, Name, Op,
+    Position, Type, UnnamedAddr, Value, Variable,
+};
 
 use super::Simplifier;
 use super::edit::{branch, jump};

@@ -2,6 +2,7 @@
 
 use passlens_ir::{Block, Body, Extra, Flags, HashMap, Inst, InstData, Op, Position, Type, Value};
 
+use crate::analysis::alias::Size;
 use crate::analysis::dereferenceable::{can_load_before, known_alignment};
 use crate::analysis::effects::{always_continues, may_write};
 use crate::analysis::gep::Gep;
@@ -9,7 +10,6 @@ use crate::transform::cfg::merge_values;
 use crate::transform::dead::erase_dead;
 use crate::transform::merge::drop_guarantees;
 use crate::{PassContext, Rule};
-use crate::analysis::alias::Size;
 
 pub const RULES: &[Rule] = &[NO_CHOICE, SPLIT_INDEX, LOAD_BOTH, BRANCH, LOAD_IN_PREDECESSORS];
 

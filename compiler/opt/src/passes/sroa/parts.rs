@@ -119,12 +119,19 @@ fn value_type(module: &Module, allocated: Type, part: &Part, accesses: &[&Slice]
         (lanes, ctx.is_ptr(ctx.scalar_type(ty)), is_exact, module.layout.size_in_bits(ty), ctx.is_int(ty))
     };
     // A copy keeps each byte's poison apart, which wider lanes would not.
-    let is_copied_through = [Kind::CopyIn, Kind::CopyOut].iter().all(|kind| accesses.iter().any(|slice| slice.kind == *kind));
+    let is_copied_through =
+        [Kind::CopyIn, Kind::CopyOut].iter().all(|kind| accesses.iter().any(|slice| slice.kind == *kind));
     match candidates.max_by_key(rank) {
         Some((_, ty)) => Some(ty),
         None if accesses.iter().any(|slice| slice.kind.value_type().is_some()) => None,
         None => member_at(module, allocated, part.bytes.start as u64, part.size())
-            .map(|ty| if is_copied_through && !module.ctx.is_ptr(module.ctx.scalar_type(ty)) { byte_vector(module, ty, part.size()).unwrap_or(ty) } else { ty })
+            .map(|ty| {
+                if is_copied_through && !module.ctx.is_ptr(module.ctx.scalar_type(ty)) {
+                    byte_vector(module, ty, part.size()).unwrap_or(ty)
+                } else {
+                    ty
+                }
+            })
             .or_else(|| matches!(part.size(), 1 | 2 | 4 | 8).then(|| int_of_bytes(module, part.size()))),
     }
 }

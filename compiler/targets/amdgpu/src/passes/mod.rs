@@ -76,28 +76,30 @@ const BEFORE_SELECTION: &[Stage] = &[
     .with_rules(|| vec![scalar_loads::SCALAR, scalar_loads::WIDEN]),
 ];
 
-const AFTER_SELECTION: &[Stage] = &[Stage::new(
-    "si-i1-copies",
-    "Keeps booleans as lane masks",
-    "A boolean that crosses blocks was given a whole VGPR, to be compared with zero later. It now stays a mask in \
+const AFTER_SELECTION: &[Stage] = &[
+    Stage::new(
+        "si-i1-copies",
+        "Keeps booleans as lane masks",
+        "A boolean that crosses blocks was given a whole VGPR, to be compared with zero later. It now stays a mask in \
      SGPRs. Where lanes meet, each side sets only the bits of its own lanes.",
-    Run::Machine(lane_masks::run),
-)
-.on(Form::Ssa)
-.optional()
-.with_rules(|| vec![lane_masks::KEEP_MASK]),
-Stage::new(
-    "si-fold-operands",
-    "Moves 64-bit arguments as pairs",
-    "The calling convention passes a word at a time. Two words that are one value are copied together, so that the \
+        Run::Machine(lane_masks::run),
+    )
+    .on(Form::Ssa)
+    .optional()
+    .with_rules(|| vec![lane_masks::KEEP_MASK]),
+    Stage::new(
+        "si-fold-operands",
+        "Moves 64-bit arguments as pairs",
+        "The calling convention passes a word at a time. Two words that are one value are copied together, so that the \
      allocator can leave them where they are.",
-    Run::Machine(pairs::run),
-)
-.on(Form::Ssa)
-.optional()
-.with_rules(|| vec![pairs::PAIR]),
-// Before the loads of a kernel's arguments are sunk into different branches.
-JOIN_ACCESSES];
+        Run::Machine(pairs::run),
+    )
+    .on(Form::Ssa)
+    .optional()
+    .with_rules(|| vec![pairs::PAIR]),
+    // Before the loads of a kernel's arguments are sunk into different branches.
+    JOIN_ACCESSES,
+];
 
 const JOIN_ACCESSES: Stage = Stage::new(
     "si-load-store-opt",

@@ -15,7 +15,8 @@ pub const PAIR: Rule = Rule::new("copy-pair", "copies of both halves of a pair =
 /// The pair of VGPRs that two single ones are.
 fn pair_of(low: RegOperand, high: RegOperand) -> Option<PhysReg> {
     let (low, high) = (low.phys()?, high.phys()?);
-    (is_vgpr(low) && low.width == 1 && high.width == 1 && low.unit % 2 == 0 && high.unit == low.unit + 1).then(|| VGPR64.at(low.unit))
+    (is_vgpr(low) && low.width == 1 && high.width == 1 && low.unit % 2 == 0 && high.unit == low.unit + 1)
+        .then(|| VGPR64.at(low.unit))
 }
 
 fn halves_of(sequence: &Inst) -> Option<(VReg, VReg)> {
@@ -28,11 +29,17 @@ pub fn run(func: &mut MachineFunction, cx: &mut Context) -> Outcome {
     let (mut wholes, mut changed) = (HashMap::default(), false);
     let pairs: IdSet<VReg> = func.vregs.iter().filter(|&(_, &class)| class == &VGPR64).map(|(vreg, _)| vreg).collect();
     func.rewrite_insts(|func, inst, out| {
-        let Some(((to, from), (next_to, next_from))) = out.last().and_then(Inst::as_copy).zip(inst.as_copy()) else { return out.push(inst) };
+        let Some(((to, from), (next_to, next_from))) = out.last().and_then(Inst::as_copy).zip(inst.as_copy()) else {
+            return out.push(inst);
+        };
         let (origin, part) = (inst.origin, |whole, index| RegOperand::part(whole, SubReg::new(index, 1)));
-        let is_split = |&whole: &VReg| pairs.contains(whole) && [from, next_from] == [0, 1].map(|index| part(whole, index));
+        let is_split =
+            |&whole: &VReg| pairs.contains(whole) && [from, next_from] == [0, 1].map(|index| part(whole, index));
         let is_joined = |(low, high): &(VReg, VReg)| joined.get(low) == Some(high);
-        match (pair_of(to, next_to).zip(from.vreg().filter(is_split)), pair_of(from, next_from).zip(to.vreg().zip(next_to.vreg()).filter(is_joined))) {
+        match (
+            pair_of(to, next_to).zip(from.vreg().filter(is_split)),
+            pair_of(from, next_from).zip(to.vreg().zip(next_to.vreg()).filter(is_joined)),
+        ) {
             (Some((registers, whole)), _) if cx.log.fire(&PAIR, origin) => {
                 out.pop();
                 out.push(Inst::copy(registers, whole, origin));
@@ -40,7 +47,11 @@ pub fn run(func: &mut MachineFunction, cx: &mut Context) -> Outcome {
             (_, Some((registers, (low, high)))) if cx.log.fire(&PAIR, origin) => {
                 let whole = func.new_vreg(&VGPR64);
                 out.pop();
-                out.extend([Inst::copy(whole, registers, origin), Inst::copy(low, part(whole, 0), origin), Inst::copy(high, part(whole, 1), origin)]);
+                out.extend([
+                    Inst::copy(whole, registers, origin),
+                    Inst::copy(low, part(whole, 0), origin),
+                    Inst::copy(high, part(whole, 1), origin),
+                ]);
                 wholes.insert((low, high), whole);
             }
             _ => return out.push(inst),

@@ -54,7 +54,8 @@ pub fn run(body: &mut Body, cx: &mut PassContext) -> Result<(), Diagnostic> {
             body.set_operand(load, 0, constant);
         }
     }
-    for load in body.all_insts().filter(|&inst| body[inst].op == Op::Load && !is_marked(body, inst)).collect::<Vec<_>>() {
+    for load in body.all_insts().filter(|&inst| body[inst].op == Op::Load && !is_marked(body, inst)).collect::<Vec<_>>()
+    {
         widen(body, cx, load);
     }
     Ok(())
@@ -68,7 +69,9 @@ fn widen(body: &mut Body, cx: &mut PassContext, load: Inst) -> Option<()> {
     if !is_narrow || !body[load].is_simple_access() || cx.ctx.address_space(body.type_of(pointer)) != Some(CONSTANT) {
         return None;
     }
-    let is_input = |base| body.def(base).and_then(|call| own_intrinsic(cx.module, call)).is_some_and(|name| name.ends_with(".ptr"));
+    let is_input = |base| {
+        body.def(base).and_then(|call| own_intrinsic(cx.module, call)).is_some_and(|name| name.ends_with(".ptr"))
+    };
     let from_input = || Gep::of(cx.module, body, pointer).filter(|gep| gep.scaled.is_empty() && is_input(gep.base));
     let skipped = if align.bytes() >= 4 { 0 } else { from_input()?.offset & 3 };
     if cx.log.fire(&WIDEN, body[load].origin) {

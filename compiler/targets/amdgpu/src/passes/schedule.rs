@@ -8,7 +8,8 @@ use passlens_codegen::pipeline::{Context, Outcome};
 use passlens_ir::HashMap;
 use passlens_opt::Rule;
 
-pub const CLUSTER: Rule = Rule::new("cluster-loads", "a load may start as soon as its address is known, if no store is between");
+pub const CLUSTER: Rule =
+    Rule::new("cluster-loads", "a load may start as soon as its address is known, if no store is between");
 
 /// Each word that is under way holds a register, and so costs occupancy.
 const MOST_WORDS: usize = 24;
@@ -28,7 +29,9 @@ pub fn run(func: &mut MachineFunction, cx: &mut Context) -> Outcome {
         let (mut order, mut window, mut start, mut words) = (Vec::new(), Vec::new(), 0, 0);
         for end in (1..=insts.len()).filter(|&end| end == insts.len() || (sets[end] - reserved).is_empty()) {
             let step = std::mem::replace(&mut start, end)..end;
-            let is_fixed = |inst: &Inst| !inst.is_pure() || inst.has(Properties::STARTS_BLOCK) || !(inst.written_units() & reserved).is_empty();
+            let is_fixed = |inst: &Inst| {
+                !inst.is_pure() || inst.has(Properties::STARTS_BLOCK) || !(inst.written_units() & reserved).is_empty()
+            };
             let stays = insts[step.clone()].iter().any(is_fixed) || !(sets[step.start] - reserved).is_empty();
             let loaded = insts[step.clone()].iter().filter(|inst| inst.may_load()).flat_map(Inst::defined_vregs);
             words += loaded.map(|vreg| usize::from(func.vregs[vreg].width)).sum::<usize>();
@@ -36,7 +39,9 @@ pub fn run(func: &mut MachineFunction, cx: &mut Context) -> Outcome {
             if stays || words >= MOST_WORDS || window.len() == MOST_STEPS {
                 let sorted = loads_first(insts, &window);
                 let is_new = sorted != window && cx.log.fire(&CLUSTER, insts[sorted[0].start].origin);
-                order.extend(if is_new { &sorted } else { &window }.iter().cloned().chain(stays.then_some(step)).flatten());
+                order.extend(
+                    if is_new { &sorted } else { &window }.iter().cloned().chain(stays.then_some(step)).flatten(),
+                );
                 (changed, words) = (changed | is_new, 0);
                 window.clear();
             }
@@ -51,9 +56,15 @@ pub fn run(func: &mut MachineFunction, cx: &mut Context) -> Outcome {
 /// needs. Everything else follows.
 fn loads_first(insts: &[Inst], window: &[Step]) -> Vec<Step> {
     let code = |index: usize| insts[window[index].clone()].iter();
-    let makers: HashMap<VReg, usize> =
-        (0..window.len()).flat_map(|index| code(index).flat_map(Inst::defined_vregs).map(move |vreg| (vreg, index))).collect();
-    let inputs = |index| code(index).flat_map(Inst::used_vregs).filter_map(|vreg| makers.get(&vreg).copied()).filter(move |&input| input != index);
+    let makers: HashMap<VReg, usize> = (0..window.len())
+        .flat_map(|index| code(index).flat_map(Inst::defined_vregs).map(move |vreg| (vreg, index)))
+        .collect();
+    let inputs = |index| {
+        code(index)
+            .flat_map(Inst::used_vregs)
+            .filter_map(|vreg| makers.get(&vreg).copied())
+            .filter(move |&input| input != index)
+    };
     let loads = |index| code(index).any(Inst::may_load);
     let mut rounds = vec![0; window.len()];
     for index in 0..window.len() {

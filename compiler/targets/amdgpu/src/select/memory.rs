@@ -78,7 +78,9 @@ impl Emitter<'_, '_> {
     fn lds_location(&self, pointer: Val) -> Address {
         let (base, offset) = self.base_and_offset(pointer);
         let (index, offset) = match self.number(pointer) {
-            Some(address) if offsets(space::LOCAL).contains(&address) => (self.in_register(0.into(), true, false), address),
+            Some(address) if offsets(space::LOCAL).contains(&address) => {
+                (self.in_register(0.into(), true, false), address)
+            }
             _ if offsets(space::LOCAL).contains(&offset) => (self.vgpr(base), offset),
             _ => (self.vgpr(pointer), 0),
         };

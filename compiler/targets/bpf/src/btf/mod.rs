@@ -38,7 +38,10 @@ pub fn write(out: &mut Writer) {
     for (id, global) in module.globals().filter(|(_, global)| global.linkage != Linkage::Private) {
         let Some(node) = debug_node(module, id).filter(|_| global.body().is_none()) else { continue };
         let (entry, size) = match global.variable() {
-            Some(_) => (types.variable(node, &module.name_of(id), linkage(module, id)), module.layout.alloc_size(global.value_type)),
+            Some(_) => (
+                types.variable(node, &module.name_of(id), linkage(module, id)),
+                module.layout.alloc_size(global.value_type),
+            ),
             None => (types.function(node, &module.name_of(id), linkage(module, id)), 0),
         };
         if !global.is_declaration() || global.section.is_some() {
@@ -68,7 +71,9 @@ fn linkage(module: &Module, id: GlobalId) -> u32 {
 /// Where each function starts and what its type is, by section. There is no line information.
 fn function_info(table: &mut Table, sections: &IndexMap<String, Vec<(GlobalId, u32)>>) -> String {
     let length = 4 + sections.values().map(|functions| 8 + 8 * functions.len()).sum::<usize>();
-    let mut text = format!("\n\t.section .BTF.ext,\"\",@progbits\n{MAGIC_AND_VERSION}\t.long 24, 0, {length}, {length}, 0\n\t.long 8\n");
+    let mut text = format!(
+        "\n\t.section .BTF.ext,\"\",@progbits\n{MAGIC_AND_VERSION}\t.long 24, 0, {length}, {length}, 0\n\t.long 8\n"
+    );
     for (name, functions) in sections {
         text += &format!("\t.long {}, {}\n", table.string(name), functions.len());
         text.extend(functions.iter().map(|&(id, entry)| format!("\t.long {}, {entry}\n", start_label(id))));

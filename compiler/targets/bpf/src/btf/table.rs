@@ -85,9 +85,15 @@ impl Table {
 
     pub fn write(mut self, out: &mut Writer) {
         let (mut lines, mut length) = (String::new(), 0);
-        for (number, Entry { kind, name, size_or_type, count, flag, words }) in (1..).zip(std::mem::take(&mut self.entries)) {
+        for (number, Entry { kind, name, size_or_type, count, flag, words }) in
+            (1..).zip(std::mem::take(&mut self.entries))
+        {
             let info = u32::from(flag) << 31 | (kind as u32) << 24 | count;
-            lines += &format!("\t# [{number}] {kind:?} {}\n\t.long {}, {info:#x}, {size_or_type}", name.escape_debug(), self.string(&name));
+            lines += &format!(
+                "\t# [{number}] {kind:?} {}\n\t.long {}, {info:#x}, {size_or_type}",
+                name.escape_debug(),
+                self.string(&name)
+            );
             length += 12 + 4 * words.len();
             for word in words {
                 lines += &match word {

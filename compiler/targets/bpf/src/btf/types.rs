@@ -61,8 +61,11 @@ impl<'a> Types<'a> {
 
     pub fn function(&mut self, subprogram: MdNode, name: &str, linkage: u32) -> u32 {
         let variables = self.list(subprogram, "retainedNodes").into_iter().flatten();
-        let names: HashMap<i128, String> = variables.map(|variable| (self.number(variable, "arg"), self.name(variable))).collect();
-        let name_of = |position: usize| names.get(&(position as i128)).filter(|name| !name.is_empty()).cloned().unwrap_or(format!("arg{position}"));
+        let names: HashMap<i128, String> =
+            variables.map(|variable| (self.number(variable, "arg"), self.name(variable))).collect();
+        let name_of = |position: usize| {
+            names.get(&(position as i128)).filter(|name| !name.is_empty()).cloned().unwrap_or(format!("arg{position}"))
+        };
         let prototype = self.prototype(self.child(subprogram, "type"), name_of);
         let prototype = self.table.add(prototype);
         self.table.add(Entry { count: linkage, ..Entry::new(Kind::Function, name, prototype) })
@@ -135,7 +138,10 @@ impl<'a> Types<'a> {
         let types = node.map(|node| self.list(node, "types")).unwrap_or_default();
         let mut entry = Entry::new(Kind::Prototype, "", self.number_of(types.first().copied().flatten()));
         for (position, &ty) in types.iter().enumerate().skip(1) {
-            entry.words.extend([Word::Name(ty.map(|_| name_of(position)).unwrap_or_default()), Word::Number(self.number_of(ty))]);
+            entry.words.extend([
+                Word::Name(ty.map(|_| name_of(position)).unwrap_or_default()),
+                Word::Number(self.number_of(ty)),
+            ]);
             entry.count += 1;
         }
         entry
@@ -144,10 +150,19 @@ impl<'a> Types<'a> {
     /// An array of arrays for each dimension after the first.
     fn array(&mut self, node: MdNode) -> Entry {
         let index = *self.index_type.get_or_insert_with(|| self.table.add(integer("__ARRAY_SIZE_TYPE__", 4, 0)));
-        let lengths: Vec<u32> = self.list(node, "elements").into_iter().flatten().map(|range| self.number(range, "count").max(0) as u32).collect();
-        let of = |element, length| Entry { words: [element, index, length].map(Word::Number).into(), ..Entry::new(Kind::Array, "", 0) };
+        let lengths: Vec<u32> = self
+            .list(node, "elements")
+            .into_iter()
+            .flatten()
+            .map(|range| self.number(range, "count").max(0) as u32)
+            .collect();
+        let of = |element, length| Entry {
+            words: [element, index, length].map(Word::Number).into(),
+            ..Entry::new(Kind::Array, "", 0)
+        };
         let innermost = self.number_of(self.child(node, "baseType"));
-        let element = lengths.iter().skip(1).rev().fold(innermost, |element, &length| self.table.add(of(element, length)));
+        let element =
+            lengths.iter().skip(1).rev().fold(innermost, |element, &length| self.table.add(of(element, length)));
         of(element, lengths.first().copied().unwrap_or(0))
     }
 
@@ -167,10 +182,13 @@ impl<'a> Types<'a> {
     fn record(&mut self, node: MdNode, kind: Kind) -> Entry {
         let mut entry = Entry::new(kind, &self.name(node), self.bytes(node));
         let mut members: Vec<MdNode> = self.list(node, "elements").into_iter().flatten().collect();
-        members.retain(|&member| self.text(member, "tag") == "DW_TAG_member" && !self.text(member, "flags").contains("Static"));
+        members.retain(|&member| {
+            self.text(member, "tag") == "DW_TAG_member" && !self.text(member, "flags").contains("Static")
+        });
         members.sort_by_key(|&member| self.number(member, "offset"));
         for member in members {
-            let width = if self.text(member, "flags").contains("DIFlagBitField") { self.number(member, "size") } else { 0 };
+            let width =
+                if self.text(member, "flags").contains("DIFlagBitField") { self.number(member, "size") } else { 0 };
             let place = (width << 24 | self.number(member, "offset")) as u32;
             let ty = self.number_of(self.child(member, "baseType"));
             entry.words.extend([Word::Name(self.name(member)), Word::Number(ty), Word::Number(place)]);

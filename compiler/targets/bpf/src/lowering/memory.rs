@@ -51,7 +51,9 @@ pub fn access(bpf: &Bpf, s: &Selector, id: NodeId, node: &Node) {
             s.fail("BPF has acquiring loads and releasing stores only from v4 on, and no sequentially consistent ones");
         }
         Op::Load if is_ordered => s.emit_node(I::Acquire8.wider(size), id, node),
-        Op::Load if memory.extension == Op::SExt && memory.ty != node.ty() => s.emit_node(I::LoadSigned8.wider(size), id, node),
+        Op::Load if memory.extension == Op::SExt && memory.ty != node.ty() => {
+            s.emit_node(I::LoadSigned8.wider(size), id, node)
+        }
         Op::Load => s.emit_node(I::Load8.wider(size), id, node),
         Op::Store => {
             let value = node.operands[1];

@@ -26,7 +26,9 @@ pub fn node(bpf: &Bpf, s: &Selector, id: NodeId, node: &Node) -> Option<()> {
         }
         Op::Call => call(s, id, node),
         Op::Trap | Op::DebugTrap => {
-            s.push(s.inst(I::Call.into(), &mut [SymbolRef::external("__bpf_trap").into()]).with_clobbers(&CALL_CLOBBERS));
+            s.push(
+                s.inst(I::Call.into(), &mut [SymbolRef::external("__bpf_trap").into()]).with_clobbers(&CALL_CLOBBERS),
+            );
         }
         Op::Load | Op::Store | Op::AtomicRmw | Op::CmpXchg | Op::Fence => memory::access(bpf, s, id, node),
         _ if node.types.len() == 1 && !node.has_chain_result() => value(bpf, s, s.result(id, 0), node)?,
@@ -49,17 +51,24 @@ fn value(bpf: &Bpf, s: &Selector, result: Val, node: &Node) -> Option<()> {
         Op::SExt => return Some(extend_sign(bpf, s, result, node.operands[0], 32)),
         Op::SExtInReg => return Some(extend_sign(bpf, s, result, node.operands[0], node.bits())),
         Op::BSwap => return Some(swap(bpf, s, result, node.operands[0], bits)),
-        Op::LShr if let Some((whole, 16)) = s.as_shift(result, Op::LShr).filter(|_| bits == 32)
-            && let Some(half) = s.as_unary(whole, Op::BSwap) =>
+        Op::LShr
+            if let Some((whole, 16)) = s.as_shift(result, Op::LShr).filter(|_| bits == 32)
+                && let Some(half) = s.as_unary(whole, Op::BSwap) =>
         {
             s.absorb(whole);
             return Some(swap(bpf, s, result, half, 16));
         }
         Op::ICmp => return Some(choose(s, result, result, [1.into(), 0.into()])),
-        Op::Select => return Some(choose(s, result, node.operands[0], [1, 2].map(|arm| choice(s, node.operands[arm])))),
-        Op::Sub if s.is_zero(node.operands[0]) => return Some(emit!(s, I::Neg32.of_bits(bits), result, node.operands[1])),
+        Op::Select => {
+            return Some(choose(s, result, node.operands[0], [1, 2].map(|arm| choice(s, node.operands[arm]))));
+        }
+        Op::Sub if s.is_zero(node.operands[0]) => {
+            return Some(emit!(s, I::Neg32.of_bits(bits), result, node.operands[1]));
+        }
         Op::SDiv | Op::SRem if !bpf.has_v4 => {
-            return Some(s.fail("BPF has signed division only from v4 on: choose that CPU, or divide unsigned numbers"));
+            return Some(
+                s.fail("BPF has signed division only from v4 on: choose that CPU, or divide unsigned numbers"),
+            );
         }
         // It may be moving a pointer, which the verifier lets only an addition do.
         Op::Or if node.flags.contains(Flags::DISJOINT) && bits == 64 => I::Add32,
@@ -81,6 +90,13 @@ fn value(bpf: &Bpf, s: &Selector, result: Val, node: &Node) -> Option<()> {
         Op::AShr => I::AShr32,
         _ => return None,
     };
+    let is_shift = matches!(node.op, Op::Shl | Op::LShr | Op::AShr);
+    let is_division = matches!(node.op, Op::UDiv | Op::URem | Op::SDiv | Op::SRem);
+    if bits == 32 && (is_division || is_shift && !s.is_constant(node.operands[1])) {
+        let unbounded = s.temporary(&GPR);
+        emit!(s, family, unbounded, node.operands[0], node.operands[1]);
+        return Some(emit!(s, I::ClearTop, result, unbounded));
+    }
     s.emit_node(family.of_bits(bits), result.node, node);
     Some(())
 }
@@ -133,12 +149,17 @@ fn comparison(s: &Selector, condition: Val) -> (u32, [Input; 3]) {
         return (condition.ty.bits(), [condition.into(), code(IntPredicate::Ne), 0.into()]);
     };
     s.absorb(condition);
-    (compare.input_type().bits(), [compare.operands[0].into(), code(compare.int_predicate()), compare.operands[1].into()])
+    (
+        compare.input_type().bits(),
+        [compare.operands[0].into(), code(compare.int_predicate()), compare.operands[1].into()],
+    )
 }
 
 /// A small number is put in a register only on the path that needs it.
 fn choice(s: &Selector, arm: Val) -> Operand {
-    s.small_constant(arm).filter(|&number| i32::try_from(number).is_ok()).map_or_else(|| s.reg(arm).into(), Operand::Imm)
+    s.small_constant(arm)
+        .filter(|&number| i32::try_from(number).is_ok())
+        .map_or_else(|| s.reg(arm).into(), Operand::Imm)
 }
 
 fn choose(s: &Selector, result: Val, condition: Val, [if_true, if_false]: [Operand; 2]) {
@@ -149,7 +170,9 @@ fn choose(s: &Selector, result: Val, condition: Val, [if_true, if_false]: [Opera
 fn call(s: &Selector, id: NodeId, node: &Node) {
     let (opcode, callee): (Opcode, Input) = match (&node.call().callee, node.operands.last()) {
         (Some(symbol), _) => (I::Call.into(), symbol.clone().into()),
-        (None, Some(&helper)) if let Some(number @ 0..=0x7fff_ffff) = s.small_constant(helper) => (I::Call.into(), number.into()),
+        (None, Some(&helper)) if let Some(number @ 0..=0x7fff_ffff) = s.small_constant(helper) => {
+            (I::Call.into(), number.into())
+        }
         (None, pointer) => (I::CallIndirect.into(), pointer.map_or(0.into(), |&pointer| pointer.into())),
     };
     s.emit_call(id, node, s.inst(opcode, &mut [callee]).with_clobbers(&CALL_CLOBBERS));

@@ -19,7 +19,8 @@ pub fn run(body: &mut Body, cx: &mut PassContext) -> Result<(), Diagnostic> {
 }
 
 fn objection(body: &Body, inst: Inst, cx: &PassContext) -> Option<(&'static str, &'static str)> {
-    const FLOATS: (&str, &str) = ("BPF has no floating-point arithmetic", "use integers, with a fixed point if need be");
+    const FLOATS: (&str, &str) =
+        ("BPF has no floating-point arithmetic", "use integers, with a fixed point if need be");
     let data = &body[inst];
     let is_float = |ty: Type| cx.ctx.scalar_float_kind(ty).is_some();
     let is_relocation = || {
@@ -31,10 +32,13 @@ fn objection(body: &Body, inst: Inst, cx: &PassContext) -> Option<(&'static str,
         (op, _) if op.is_float_binary() => FLOATS,
         (_, Some(Intrinsic::FAbs | Intrinsic::CopySign)) => return None,
         (_, Some(intrinsic)) if intrinsic.is_pure() && is_float(data.ty) => FLOATS,
-        (Op::Alloca, _) if body.block_of(inst) != body.entry() || !data.operand(0).is_const() => {
-            ("BPF has no dynamic `alloca`: its stack frame is fixed", "give the variable a constant size, in the entry block")
+        (Op::Alloca, _) if body.block_of(inst) != body.entry() || !data.operand(0).is_const() => (
+            "BPF has no dynamic `alloca`: its stack frame is fixed",
+            "give the variable a constant size, in the entry block",
+        ),
+        (Op::VaArg, _) | (_, Some(Intrinsic::VaStart)) => {
+            ("a BPF function cannot read variable arguments", "pass a pointer to an array")
         }
-        (Op::VaArg, _) | (_, Some(Intrinsic::VaStart)) => ("a BPF function cannot read variable arguments", "pass a pointer to an array"),
         (Op::IndirectBr, _) => ("BPF has no computed jump", "use a `switch`"),
         (op, _) if op.is_pad() => ("BPF has no exceptions", "compile with `-fno-exceptions` or `-C panic=abort`"),
         (_, Some(_)) if is_relocation() => (

@@ -20,8 +20,18 @@ pub(super) const RULES: &[Combine] = &[
         shorter_immediate,
     ),
     Combine::new("average", "trunc ((zext a + zext b + 1) >> 1) = pavg a, b", &[Op::Trunc], average),
-    Combine::new("absolute-difference", "|zext a - zext b| = zext (usub.sat(a, b) | usub.sat(b, a))", &[Op::Abs], absolute_difference),
-    Combine::new("sum-of-bytes", "the sum of extended bytes = the sum of psadbw against zero", &[Op::Reduce], sum_of_bytes),
+    Combine::new(
+        "absolute-difference",
+        "|zext a - zext b| = zext (usub.sat(a, b) | usub.sat(b, a))",
+        &[Op::Abs],
+        absolute_difference,
+    ),
+    Combine::new(
+        "sum-of-bytes",
+        "the sum of extended bytes = the sum of psadbw against zero",
+        &[Op::Reduce],
+        sum_of_bytes,
+    ),
 ];
 
 /// `op` on each register's worth of two vectors that fill whole registers, with results in lanes of `bits` bits.
@@ -29,7 +39,11 @@ fn on_registers(b: &Builder, op: Sse, x: Val, y: Val, bits: u32) -> Option<Val> 
     let (ty, lanes) = (x.ty, x.ty.lanes());
     if b.is_legal_type(ty) {
         let has_avx2 = b.is_legal_type(Vt::I8.vector(32));
-        return Some(b.machine(op.encoded(has_avx2, ty.bytes() as u8), Vt::int(bits).filling(ty.total_bits()), &[x, y]));
+        return Some(b.machine(
+            op.encoded(has_avx2, ty.bytes() as u8),
+            Vt::int(bits).filling(ty.total_bits()),
+            &[x, y],
+        ));
     }
     let half = |start| on_registers(b, op, b.subvector(x, start, lanes / 2), b.subvector(y, start, lanes / 2), bits);
     (ty.total_bits() > 128 && lanes.is_power_of_two()).then(|| Some(b.concat(half(0)?, half(lanes / 2)?)))?
@@ -44,7 +58,8 @@ fn narrow_pair(b: &Builder, (x, y): (Val, Val)) -> Option<(Val, Val)> {
 fn average(b: &Builder, _: NodeId, node: &Node) -> Option<Values> {
     let (rounded, _) = b.as_shift(node.operands[0], Op::LShr).filter(|&(_, amount)| amount == 1)?;
     let (sum, _) = b.as_with_constant(rounded, Op::Add).filter(|(_, step)| step.is_one())?;
-    let (x, y) = narrow_pair(b, b.as_binary(sum, Op::Add)?).filter(|(x, _)| x.ty == node.ty() && sum.ty.bits() > x.ty.bits() + 1)?;
+    let (x, y) = narrow_pair(b, b.as_binary(sum, Op::Add)?)
+        .filter(|(x, _)| x.ty == node.ty() && sum.ty.bits() > x.ty.bits() + 1)?;
     replacement(on_registers(b, if x.ty.bits() == 8 { Sse::Pavgb } else { Sse::Pavgw }, x, y, x.ty.bits())?)
 }
 

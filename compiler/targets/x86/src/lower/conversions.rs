@@ -28,7 +28,9 @@ fn extend_by_unpacking(b: &Builder, op: Op, x: Val, start: u32, ty: Vt) -> Val {
         let mask: Vec<_> = (0..lanes).map(|lane| first + lane / 2 + lane % 2 * lanes).collect();
         with_lanes(b, b.shuffle(low, high, &mask), 2 * low.ty.bits())
     };
-    let widen = |to: u32, fill: &dyn Fn(Val) -> Val| (x.ty.bits().ilog2()..to.ilog2()).fold(x, |value, _| unpack(value, fill(value)));
+    let widen = |to: u32, fill: &dyn Fn(Val) -> Val| {
+        (x.ty.bits().ilog2()..to.ilog2()).fold(x, |value, _| unpack(value, fill(value)))
+    };
     let asserting = |op, value, bits| b.value_with(op, ty, &[value], Data::Bits(bits));
     match op {
         Op::ZExt => asserting(Op::AssertZext, widen(ty.bits(), &|value| b.int(value.ty, 0)), x.ty.bits()),
@@ -37,7 +39,11 @@ fn extend_by_unpacking(b: &Builder, op: Op, x: Val, start: u32, ty: Vt) -> Val {
         _ => {
             let bits = ty.bits().min(32);
             let extended = b.shift(Op::AShr, widen(bits, &|value| value), bits - x.ty.bits());
-            if ty.bits() == bits { extended } else { asserting(Op::AssertSext, unpack(extended, b.sign_mask(extended)), x.ty.bits()) }
+            if ty.bits() == bits {
+                extended
+            } else {
+                asserting(Op::AssertSext, unpack(extended, b.sign_mask(extended)), x.ty.bits())
+            }
         }
     }
 }
@@ -94,9 +100,15 @@ impl X86 {
                 let halves = b.parts(x);
                 (ty.total_bits() == 128).then(|| pack(b, halves[0], halves[1], ty.lanes()))
             }
-            op if op.is_extension() && !self.features.sse41 && x.ty.is_vector() && b.is_legal_type(x.ty) && ty.bits() == 2 * x.ty.bits() => {
+            op if op.is_extension()
+                && !self.features.sse41
+                && x.ty.is_vector()
+                && b.is_legal_type(x.ty)
+                && ty.bits() == 2 * x.ty.bits() =>
+            {
                 let half = ty.vector(ty.lanes() / 2);
-                (ty.lanes() == x.ty.lanes()).then(|| b.assemble(ty, &[0, half.lanes()].map(|start| extend_by_unpacking(b, op, x, start, half))))
+                (ty.lanes() == x.ty.lanes())
+                    .then(|| b.assemble(ty, &[0, half.lanes()].map(|start| extend_by_unpacking(b, op, x, start, half))))
             }
             Op::BitCast if is_mask(x.ty) && ty.is_scalar_int() => Some(self.gather_signs(b, x)),
             Op::BitCast if is_mask(ty) && x.ty.is_scalar_int() && ty.lanes() <= 16 => {

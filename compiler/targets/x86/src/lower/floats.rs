@@ -10,7 +10,9 @@ use crate::instructions::Sse::{self, *};
 /// The immediate of `cmpps` for a predicate, and whether the operands trade places.
 pub(crate) fn comparison_code(predicate: FloatPredicate) -> Option<(i64, bool)> {
     use FloatPredicate::*;
-    let code = |predicate| (0..).zip([Oeq, Olt, Ole, Uno, Une, Uge, Ugt, Ord]).find(|&(_, of)| of == predicate).map(|(code, _)| code);
+    let code = |predicate| {
+        (0..).zip([Oeq, Olt, Ole, Uno, Une, Uge, Ugt, Ord]).find(|&(_, of)| of == predicate).map(|(code, _)| code)
+    };
     code(predicate).map(|code| (code, false)).or_else(|| Some((code(predicate.swapped())?, true)))
 }
 
@@ -42,8 +44,11 @@ impl X86 {
         let (x, y) = (node.operands[0], *node.operands.last()?);
         let (ty, sign) = (x.ty, ApInt::signed_min(x.ty.bits()));
         // The instructions read a whole vector even for a scalar.
-        let masked = |op, value, mask| self.apply(b, op, &[value, b.big_int(ty.filling(ty.total_bits().max(128)), mask)]);
-        let round = |value, mode| self.apply(b, by_format(ty, [Roundss, Roundsd, Roundps, Roundpd]), &[value, b.immediate(mode)]);
+        let masked =
+            |op, value, mask| self.apply(b, op, &[value, b.big_int(ty.filling(ty.total_bits().max(128)), mask)]);
+        let round = |value, mode| {
+            self.apply(b, by_format(ty, [Roundss, Roundsd, Roundps, Roundpd]), &[value, b.immediate(mode)])
+        };
         Some(match node.op {
             Op::FNeg => masked(Xorps, x, sign),
             Op::FAbs => masked(Andps, x, sign.not()),
@@ -53,7 +58,11 @@ impl X86 {
             }
             Op::MinNum | Op::MaxNum => {
                 let op = extreme(ty, node.op == Op::MinNum);
-                let is_number = |value| b.splat_value(value).is_some() && b.is_constant(value) && b.is_zero(b.fcmp(FloatPredicate::Uno, value, value));
+                let is_number = |value| {
+                    b.splat_value(value).is_some()
+                        && b.is_constant(value)
+                        && b.is_zero(b.fcmp(FloatPredicate::Uno, value, value))
+                };
                 if node.flags.contains(Flags::NNAN) || is_number(y) {
                     return Some(self.apply(b, op, &[x, y]));
                 }
@@ -85,7 +94,8 @@ impl X86 {
     /// `None` has a scalar selected as an integer, and a vector by a mask made of its scalar condition.
     pub(super) fn lower_select(&self, b: &Builder, node: &Node) -> Option<Val> {
         let &[condition, if_true, if_false] = node.operands.as_slice() else { return None };
-        let (ty, compared) = (node.ty(), b.node_if(condition, Op::FCmp).filter(|compare| compare.input_type() == node.ty()));
+        let (ty, compared) =
+            (node.ty(), b.node_if(condition, Op::FCmp).filter(|compare| compare.input_type() == node.ty()));
         if let Some(compare) = &compared {
             let mut predicate = compare.float_predicate();
             let (mut first, mut second) = (if_true, if_false);
@@ -101,9 +111,11 @@ impl X86 {
             }
         }
         if ty.is_vector() {
-            let blend = if ty.bits() >= 32 { by_format(ty, [Blendvps, Blendvpd, Blendvps, Blendvpd]) } else { Pblendvb };
+            let blend =
+                if ty.bits() >= 32 { by_format(ty, [Blendvps, Blendvpd, Blendvps, Blendvpd]) } else { Pblendvb };
             let is_plain = [if_true, if_false].into_iter().any(|value| b.is_zero(value) || b.is_all_ones(value));
-            return (self.features.avx && condition.ty.is_vector() && !is_plain).then(|| self.apply(b, blend, &[if_false, if_true, condition]));
+            return (self.features.avx && condition.ty.is_vector() && !is_plain)
+                .then(|| self.apply(b, blend, &[if_false, if_true, condition]));
         }
         let compare = compared?;
         let (code, is_swapped) = comparison_code(compare.float_predicate())?;
@@ -113,7 +125,9 @@ impl X86 {
         Some(match () {
             _ if b.is_zero(if_false) => kept(),
             _ if b.is_zero(if_true) => other(),
-            _ if self.features.avx => self.apply(b, by_format(ty, [Blendvps, Blendvpd, Blendvps, Blendvpd]), &[if_false, if_true, mask]),
+            _ if self.features.avx => {
+                self.apply(b, by_format(ty, [Blendvps, Blendvpd, Blendvps, Blendvpd]), &[if_false, if_true, mask])
+            }
             _ => self.apply(b, Orps, &[kept(), other()]),
         })
     }

@@ -24,9 +24,17 @@ fn in_pairs(mask: &[i32]) -> Option<Vec<i32>> {
 /// The mask that both 128-bit halves of a 256-bit shuffle follow, if no lane crosses between them.
 fn in_each_half(mask: &[i32]) -> Option<Vec<i32>> {
     let half = mask.len() as i32 / 2;
-    let local = |lane: i32, side| (lane < 0 || lane / half % 2 == side).then_some(if lane < 0 { -1 } else { lane % half + lane / (2 * half) * half });
+    let local = |lane: i32, side| {
+        (lane < 0 || lane / half % 2 == side).then_some(if lane < 0 {
+            -1
+        } else {
+            lane % half + lane / (2 * half) * half
+        })
+    };
     let (low, high) = mask.split_at(half as usize);
-    let both = |(&low, &high)| Some((local(low, 0)?, local(high, 1)?)).filter(|&(a, b)| a < 0 || b < 0 || a == b).map(|(a, b)| a.max(b));
+    let both = |(&low, &high)| {
+        Some((local(low, 0)?, local(high, 1)?)).filter(|&(a, b)| a < 0 || b < 0 || a == b).map(|(a, b)| a.max(b))
+    };
     low.iter().zip(high).map(both).collect()
 }
 
@@ -81,8 +89,12 @@ impl Shuffler<'_, '_> {
     /// Tries `attempt` with the inputs in either order. `mask` counts `lanes` lanes in each.
     fn either_way(&self, mask: &[i32], attempt: impl Fn(&Self, &[i32]) -> Option<Val>) -> Option<Val> {
         let lanes = mask.len() as i32;
-        let swapped = || mask.iter().map(|&lane| if lane < 0 { lane } else { (lane + lanes) % (2 * lanes) }).collect::<Vec<_>>();
-        attempt(self, mask).or_else(|| (!self.is_unary()).then(|| attempt(&Self { first: self.second, second: self.first, ..*self }, &swapped()))?)
+        let swapped =
+            || mask.iter().map(|&lane| if lane < 0 { lane } else { (lane + lanes) % (2 * lanes) }).collect::<Vec<_>>();
+        attempt(self, mask).or_else(|| {
+            (!self.is_unary())
+                .then(|| attempt(&Self { first: self.second, second: self.first, ..*self }, &swapped()))?
+        })
     }
 
     /// Gives a vector of the right size and any type.
@@ -107,10 +119,14 @@ impl Shuffler<'_, '_> {
             return simple;
         }
         let from = |input, start: i32| {
-            let own: Vec<_> = mask.iter().map(|&lane| if (start..start + lanes).contains(&lane) { lane - start } else { -1 }).collect();
+            let own: Vec<_> = mask
+                .iter()
+                .map(|&lane| if (start..start + lanes).contains(&lane) { lane - start } else { -1 })
+                .collect();
             b.shuffle(input, b.undef(ty), &own)
         };
-        (ty.bits() >= 16 || self.x86.features.ssse3).then(|| self.blend(from(self.first, 0), from(self.second, lanes), mask))
+        (ty.bits() >= 16 || self.x86.features.ssse3)
+            .then(|| self.blend(from(self.first, 0), from(self.second, lanes), mask))
     }
 
     /// Each lane from the same position of `first` or `second`, whichever `mask` takes it from.
@@ -138,8 +154,19 @@ impl Shuffler<'_, '_> {
         }
         match ty.bits() {
             64 if self.is_unary() => Some(self.with_immediate(Permq, &[self.first], selectors(mask))),
-            64 => in_pairs(mask).map(|halves| self.with_immediate(Perm2f128, &[self.first, self.second], (halves[0].max(0) | halves[1].max(0) << 4).into())),
-            32 => self.is_unary().then(|| self.apply(Permd, &[b.vector_of(ty, |index| b.int(Vt::I32, mask[index as usize].max(0).into())), self.first])),
+            64 => in_pairs(mask).map(|halves| {
+                self.with_immediate(
+                    Perm2f128,
+                    &[self.first, self.second],
+                    (halves[0].max(0) | halves[1].max(0) << 4).into(),
+                )
+            }),
+            32 => self.is_unary().then(|| {
+                self.apply(
+                    Permd,
+                    &[b.vector_of(ty, |index| b.int(Vt::I32, mask[index as usize].max(0).into())), self.first],
+                )
+            }),
             _ => {
                 let (low, high) = mask.split_at(mask.len() / 2);
                 Some(b.concat(b.shuffle(self.first, self.second, low), b.shuffle(self.first, self.second, high)))
@@ -156,11 +183,17 @@ impl Shuffler<'_, '_> {
                 Some(self.permute_doublewords(self.first, &halves))
             }
             32 if is_unary => Some(self.permute_doublewords(self.first, mask)),
-            bits => self.either_way(mask, Self::unpack).or_else(|| self.either_way(mask, Self::slide)).or_else(|| match bits {
-                64 => self.either_way(mask, Self::one_from_each),
-                32 => self.either_way(mask, Self::with_shufps),
-                _ => self.either_way(mask, Self::pack).or_else(|| is_unary.then(|| self.permute_small_lanes(mask))?),
-            }),
+            bits => {
+                self.either_way(mask, Self::unpack).or_else(|| self.either_way(mask, Self::slide)).or_else(
+                    || match bits {
+                        64 => self.either_way(mask, Self::one_from_each),
+                        32 => self.either_way(mask, Self::with_shufps),
+                        _ => self
+                            .either_way(mask, Self::pack)
+                            .or_else(|| is_unary.then(|| self.permute_small_lanes(mask))?),
+                    },
+                )
+            }
         }
     }
 
@@ -179,7 +212,10 @@ impl Shuffler<'_, '_> {
             false => [[Punpcklbw, Punpcklwd, Punpckldq, Punpcklqdq], [Punpckhbw, Punpckhwd, Punpckhdq, Punpckhqdq]],
         };
         let is_zeros = self.b.is_zero(other);
-        let normalized: Vec<_> = (0..).zip(mask).map(|(index, &lane)| if is_zeros && lane >= lanes && index % 2 == 1 { -1 } else { lane }).collect();
+        let normalized: Vec<_> = (0..)
+            .zip(mask)
+            .map(|(index, &lane)| if is_zeros && lane >= lanes && index % 2 == 1 { -1 } else { lane })
+            .collect();
         let half = (0..2).find(|half| fits(&normalized, |index| half * lanes / 2 + index / 2 + index % 2 * step))?;
         Some(self.apply(by_width(self.ty(), members[half as usize]), &[self.first, other]))
     }
@@ -205,13 +241,16 @@ impl Shuffler<'_, '_> {
     fn one_from_each(&self, mask: &[i32]) -> Option<Val> {
         let bits = i64::from(mask[0].max(0) & 1 | (mask[1].max(0) & 1) << 1);
         let immediate = if self.ty().total_bits() > 128 { bits | bits << 2 } else { bits };
-        (mask[0] < 2 && !(0..2).contains(&mask[1])).then(|| self.with_immediate(Shufpd, &[self.first, self.second], immediate))
+        (mask[0] < 2 && !(0..2).contains(&mask[1]))
+            .then(|| self.with_immediate(Shufpd, &[self.first, self.second], immediate))
     }
 
     /// `shufps` takes the low half of its result from one input and the high half from the other.
     fn with_shufps(&self, mask: &[i32]) -> Option<Val> {
         let shufps = |low, high, lanes: &[i32]| self.with_immediate(Shufps, &[low, high], selectors(lanes));
-        let is_sorted = |near: &[i32], far: &[i32]| near.iter().all(|&lane| lane < 4) && far.iter().all(|lane| !(0..4).contains(lane));
+        let is_sorted = |near: &[i32], far: &[i32]| {
+            near.iter().all(|&lane| lane < 4) && far.iter().all(|lane| !(0..4).contains(lane))
+        };
         if is_sorted(&mask[..2], &mask[2..]) {
             return Some(shufps(self.first, self.second, mask));
         }
@@ -221,8 +260,13 @@ impl Shuffler<'_, '_> {
             _ if is_sorted(&mask[2..], &mask[..2]) => None,
             (&[a, ..], &[c, ..]) if own.len() <= 2 && foreign.len() <= 2 => {
                 let gathered = [a, own[own.len() - 1], c, foreign[foreign.len() - 1]];
-                let position = |&lane: &i32| gathered.iter().position(|&known| known == lane).map_or(-1, |position| position as i32);
-                Some(self.permute_doublewords(shufps(self.first, self.second, &gathered), &mask.iter().map(position).collect::<Vec<_>>()))
+                let position = |&lane: &i32| {
+                    gathered.iter().position(|&known| known == lane).map_or(-1, |position| position as i32)
+                };
+                Some(self.permute_doublewords(
+                    shufps(self.first, self.second, &gathered),
+                    &mask.iter().map(position).collect::<Vec<_>>(),
+                ))
             }
             (_, &[single]) => {
                 let at = mask.iter().position(|&lane| lane == single)?;
@@ -250,7 +294,12 @@ impl Shuffler<'_, '_> {
             _ if is_signed => (Packsswb, Op::SExt, Op::AShr),
             _ => (Packuswb, Op::ZExt, Op::LShr),
         };
-        Some(self.apply(op, &inputs.map(|input| if is_odd { b.shift(shift, input, bits) } else { b.extend_in_place(extension, input, bits) })))
+        Some(self.apply(
+            op,
+            &inputs.map(
+                |input| if is_odd { b.shift(shift, input, bits) } else { b.extend_in_place(extension, input, bits) },
+            ),
+        ))
     }
 
     fn permute_small_lanes(&self, mask: &[i32]) -> Option<Val> {
@@ -285,7 +334,11 @@ impl Shuffler<'_, '_> {
         let in_halves = |input: Val, mask: &[i32]| {
             let step = |value, (op, start): (Sse, i32)| {
                 let half = &mask[start as usize..][..4];
-                if fits(half, |index| start + index) { value } else { self.with_immediate(op, &[value], selectors(half)) }
+                if fits(half, |index| start + index) {
+                    value
+                } else {
+                    self.with_immediate(op, &[value], selectors(half))
+                }
             };
             [(Pshuflw, 0), (Pshufhw, 4)].into_iter().fold(input, step)
         };
@@ -302,7 +355,12 @@ impl Shuffler<'_, '_> {
             let mut needed: Vec<_> = half.iter().filter(|&&lane| lane >= 0).map(|lane| lane / 2).collect();
             needed.sort_unstable();
             needed.dedup();
-            let place = |&lane: &i32| needed.iter().position(|&word| lane >= 0 && word == lane / 2).map_or(-1, |at| 2 * (sources.len() + at) as i32 + lane % 2);
+            let place = |&lane: &i32| {
+                needed
+                    .iter()
+                    .position(|&word| lane >= 0 && word == lane / 2)
+                    .map_or(-1, |at| 2 * (sources.len() + at) as i32 + lane % 2)
+            };
             moved.extend(half.iter().map(place));
             (needed.len() <= 2).then(|| needed.resize(2, -1))?;
             sources.extend(needed);

@@ -97,16 +97,27 @@ impl X86 {
         let words = |predicate, x, y| b.icmp(predicate, with_lanes(b, x, 32), with_lanes(b, y, 32));
         let as_mask = |words| b.value_with(Op::AssertSext, ty, &[b.bitcast(words, ty)], Data::Bits(1));
         match predicate {
-            Ugt | Ult | Uge | Ule if b.leading_zeros(x) > 0 && b.leading_zeros(y) > 0 => b.icmp(predicate.with_signedness(true), x, y),
-            Uge | Ule if self.direct(Op::UMin, ty).is_some() => b.icmp(Eq, b.binary(if predicate == Ule { Op::UMin } else { Op::UMax }, x, y), x),
+            Ugt | Ult | Uge | Ule if b.leading_zeros(x) > 0 && b.leading_zeros(y) > 0 => {
+                b.icmp(predicate.with_signedness(true), x, y)
+            }
+            Uge | Ule if self.direct(Op::UMin, ty).is_some() => {
+                b.icmp(Eq, b.binary(if predicate == Ule { Op::UMin } else { Op::UMax }, x, y), x)
+            }
             Ne | Sge | Sle | Uge | Ule => b.not(b.icmp(predicate.inverse(), x, y)),
             Ugt | Ult => b.icmp(predicate.with_signedness(true), flip(x, ty.bits() - 1), flip(y, ty.bits() - 1)),
-            Eq if ty.bits() == 64 && !self.features.sse41 => as_mask(b.and(words(Eq, x, y), spread(words(Eq, x, y), [1, 0, 3, 2]))),
+            Eq if ty.bits() == 64 && !self.features.sse41 => {
+                as_mask(b.and(words(Eq, x, y), spread(words(Eq, x, y), [1, 0, 3, 2])))
+            }
             Slt if ty.bits() == 64 && !self.features.sse42 && b.is_zero(y) => b.sign_mask(x),
             Sgt | Slt if ty.bits() == 64 && !self.features.sse42 => {
                 let (x, y) = (flip(x, 31), flip(y, 31));
                 let (beyond, equal) = (words(predicate, x, y), words(Eq, x, y));
-                as_mask(b.or(b.and(spread(equal, [1, 1, 3, 3]), spread(beyond, [0, 0, 2, 2])), spread(beyond, [1, 1, 3, 3])))
+                as_mask(
+                    b.or(
+                        b.and(spread(equal, [1, 1, 3, 3]), spread(beyond, [0, 0, 2, 2])),
+                        spread(beyond, [1, 1, 3, 3]),
+                    ),
+                )
             }
             _ => keep(b, node),
         }
@@ -121,7 +132,9 @@ impl X86 {
                 b.bitcast(b.or(b.with(Op::And, b.mul(x, y), 0xff), odd), ty)
             }
             32 if b.leading_zeros(x) > 16 && b.leading_zeros(y) > 16 => self.apply(b, Pmaddwd, &[x, y]),
-            32 if !self.features.sse41 && b.sign_bits(x) > 16 && b.sign_bits(y) > 16 => self.apply(b, Pmaddwd, &[x, b.with(Op::And, y, 0xffff)]),
+            32 if !self.features.sse41 && b.sign_bits(x) > 16 && b.sign_bits(y) > 16 => {
+                self.apply(b, Pmaddwd, &[x, b.with(Op::And, y, 0xffff)])
+            }
             32 => self.multiply_doublewords(b, Pmuludq, x, y, 0),
             _ if self.features.sse41 && b.sign_bits(x) > 32 && b.sign_bits(y) > 32 => self.apply(b, Pmuldq, &[x, y]),
             _ => {
@@ -146,11 +159,14 @@ impl X86 {
         let (op, ty, bits) = (node.op, x.ty, x.ty.bits());
         let (constant, uniform) = (b.shift_amount(amount), b.splat_value(amount));
         let whole = shift_instruction(op, ty);
-        let each = by_width(ty, match op {
-            Op::Shl => [None, None, Some(Psllvd), Some(Psllvq)],
-            Op::LShr => [None, None, Some(Psrlvd), Some(Psrlvq)],
-            _ => [None, None, Some(Psravd), None],
-        });
+        let each = by_width(
+            ty,
+            match op {
+                Op::Shl => [None, None, Some(Psllvd), Some(Psllvq)],
+                Op::LShr => [None, None, Some(Psrlvd), Some(Psrlvq)],
+                _ => [None, None, Some(Psravd), None],
+            },
+        );
         Some(match (constant, whole) {
             (Some(1), None) if op == Op::Shl => b.add(x, x),
             (Some(_), Some(_)) => keep(b, node),
@@ -158,8 +174,14 @@ impl X86 {
             (Some(count), None) if op == Op::AShr && bits == 64 && !(self.features.sse42 && count == 63) => {
                 let (words, lanes) = (with_lanes(b, x, 32), 2 * ty.lanes() as i32);
                 let high = b.shift(Op::AShr, words, count.min(31));
-                let low = if count < 32 { with_lanes(b, b.shift(Op::LShr, x, count), 32) } else { b.shift(Op::AShr, words, count - 32) };
-                let mask: Vec<_> = (0..lanes).map(|lane| if lane % 2 == 1 { lanes + lane } else { lane + i32::from(count >= 32) }).collect();
+                let low = if count < 32 {
+                    with_lanes(b, b.shift(Op::LShr, x, count), 32)
+                } else {
+                    b.shift(Op::AShr, words, count - 32)
+                };
+                let mask: Vec<_> = (0..lanes)
+                    .map(|lane| if lane % 2 == 1 { lanes + lane } else { lane + i32::from(count >= 32) })
+                    .collect();
                 b.value_with(Op::AssertSext, ty, &[b.bitcast(b.shuffle(low, high, &mask), ty)], Data::Bits(64 - count))
             }
             (Some(_), None) if bits == 64 => b.compare(IntPredicate::Slt, x, 0),
@@ -175,8 +197,14 @@ impl X86 {
                 let count = b.resize(Op::ZExt, b.cast(Op::Trunc, count, ty.scalar()), Vt::I32);
                 self.apply(b, whole, &[x, b.machine(self.sse(MovdToVector, 16), Vt::I32.vector(4), &[count])])
             }
-            _ if self.features.avx2 && let Some(each) = each => self.apply(b, each, &[x, amount]),
-            _ if op == Op::Shl && bits < 64 && b.is_constant(amount) => b.mul(x, b.binary(Op::Shl, b.int(ty, 1), amount)),
+            _ if self.features.avx2
+                && let Some(each) = each =>
+            {
+                self.apply(b, each, &[x, amount])
+            }
+            _ if op == Op::Shl && bits < 64 && b.is_constant(amount) => {
+                b.mul(x, b.binary(Op::Shl, b.int(ty, 1), amount))
+            }
             // The amount becomes the exponent of a float, whose value is the factor.
             _ if op == Op::Shl && bits == 32 => {
                 let power = b.with(Op::Add, b.shift(Op::Shl, amount, 23), 0x3f80_0000);
@@ -204,9 +232,12 @@ impl X86 {
 
 /// The instruction that shifts every lane by the same amount.
 pub(crate) fn shift_instruction(op: Op, ty: Vt) -> Option<Sse> {
-    by_width(ty, match op {
-        Op::Shl => [None, Some(Psllw), Some(Pslld), Some(Psllq)],
-        Op::LShr => [None, Some(Psrlw), Some(Psrld), Some(Psrlq)],
-        _ => [None, Some(Psraw), Some(Psrad), None],
-    })
+    by_width(
+        ty,
+        match op {
+            Op::Shl => [None, Some(Psllw), Some(Pslld), Some(Psllq)],
+            Op::LShr => [None, Some(Psrlw), Some(Psrld), Some(Psrlq)],
+            _ => [None, Some(Psraw), Some(Psrad), None],
+        },
+    )
 }

@@ -10,7 +10,8 @@ use crate::instructions::Sse;
 use crate::instructions::flags::MERGES;
 use crate::registers::is_vector;
 
-pub const CLEAR_FIRST: Rule = Rule::new("clear-merged-register", "a register that is only partly overwritten is cleared first");
+pub const CLEAR_FIRST: Rule =
+    Rule::new("clear-merged-register", "a register that is only partly overwritten is cleared first");
 
 pub fn break_false_dependencies(func: &mut MachineFunction, cx: &mut Context) -> Outcome {
     let merges = |inst: &Inst| inst.opcode.target_flags & MERGES != 0 && inst.opcode.operands.len() > 1;
@@ -19,7 +20,8 @@ pub fn break_false_dependencies(func: &mut MachineFunction, cx: &mut Context) ->
     }
     let mut changed = false;
     func.rewrite_insts(|_, inst, out| {
-        if let Some(reg) = inst.operands.first().and_then(|result| result.phys()).filter(|&reg| merges(&inst) && !inst.reads(reg))
+        if let Some(reg) =
+            inst.operands.first().and_then(|result| result.phys()).filter(|&reg| merges(&inst) && !inst.reads(reg))
             && cx.log.fire(&CLEAR_FIRST, inst.origin)
         {
             let is_avx = Sse::behind(inst.opcode).is_some_and(|op| inst.opcode != Opcode::from(op));
@@ -41,7 +43,8 @@ fn is_dirty_after(is_dirty: bool, inst: &Inst) -> bool {
 }
 
 pub fn clear_upper_halves(func: &mut MachineFunction, _: &mut Context) -> Outcome {
-    let mut work: Vec<BlockId> = func.layout.iter().copied().filter(|&block| func[block].insts.iter().any(mentions_ymm)).collect();
+    let mut work: Vec<BlockId> =
+        func.layout.iter().copied().filter(|&block| func[block].insts.iter().any(mentions_ymm)).collect();
     if work.is_empty() {
         return Ok(false);
     }

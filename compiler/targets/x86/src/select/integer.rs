@@ -30,7 +30,9 @@ fn zero_extension(from_bits: u32) -> I {
 pub(super) fn bare_count(s: &Selector, mut count: Val, modulus: u32) -> Val {
     loop {
         count = match s.op(count) {
-            Op::And if s.constant(s.operand(count, 1)).is_some_and(|mask| mask.trailing_ones() >= modulus.ilog2()) => s.operand(count, 0),
+            Op::And if s.constant(s.operand(count, 1)).is_some_and(|mask| mask.trailing_ones() >= modulus.ilog2()) => {
+                s.operand(count, 0)
+            }
             Op::ZExt | Op::SExt | Op::AnyExt | Op::Trunc => s.operand(count, 0),
             _ => return count,
         };
@@ -58,7 +60,10 @@ impl X86 {
         match node.op {
             Op::ICmp | Op::ICmpParts => flags::materialize(self, s, result, node),
             Op::Select => flags::conditional_move(self, s, result, node),
-            Op::Add if flags::with_carry(s, I::Adc8, result, a, b).or_else(|| flags::with_carry(s, I::Adc8, result, b, a)).is_some() => {}
+            Op::Add
+                if flags::with_carry(s, I::Adc8, result, a, b)
+                    .or_else(|| flags::with_carry(s, I::Adc8, result, b, a))
+                    .is_some() => {}
             Op::Sub if flags::with_carry(s, I::Sbb8, result, a, b).is_some() => {}
             Op::Add | Op::Or | Op::Mul if load_address(s, result, a, b).is_some() => {}
             Op::Add if s.small_constant(b) == Some(1 << 31) => emit!(s, I::Sub64, result, a, -1i64 << 31),
@@ -74,8 +79,12 @@ impl X86 {
             Op::Shl | Op::LShr | Op::AShr => self.shift(s, node.op, result, a, b),
             Op::RotL => emit!(s, sized(I::Rol8, a), result, a, count_operand(s, b, bits)),
             Op::RotR => emit!(s, sized(I::Ror8, a), result, a, count_operand(s, b, bits)),
-            Op::FShl => emit!(s, either(a, I::Shld32, I::Shld64), result, a, b, count_operand(s, node.operands[2], bits)),
-            Op::FShr => emit!(s, either(a, I::Shrd32, I::Shrd64), result, b, a, count_operand(s, node.operands[2], bits)),
+            Op::FShl => {
+                emit!(s, either(a, I::Shld32, I::Shld64), result, a, b, count_operand(s, node.operands[2], bits))
+            }
+            Op::FShr => {
+                emit!(s, either(a, I::Shrd32, I::Shrd64), result, b, a, count_operand(s, node.operands[2], bits))
+            }
             Op::ZExt => emit!(s, zero_extension(a.ty.bits()), result, a),
             Op::SExt => emit!(s, sign_extension(a.ty.bits(), result), result, a),
             Op::SExtInReg => emit!(s, sign_extension(node.bits(), result), result, a),
@@ -102,7 +111,13 @@ impl X86 {
             Op::AddParts | Op::SubParts => {
                 let (first, rest) = if node.op == Op::AddParts { (I::Add64, I::Adc64) } else { (I::Sub64, I::Sbb64) };
                 for (index, limb) in s.results(id).into_iter().enumerate() {
-                    emit!(s, if index == 0 { first } else { rest }, limb, node.operands[index], node.operands[node.types.len() + index]);
+                    emit!(
+                        s,
+                        if index == 0 { first } else { rest },
+                        limb,
+                        node.operands[index],
+                        node.operands[node.types.len() + index]
+                    );
                 }
             }
             op if op.reports_overflow() => overflowing(s, id, node),
@@ -112,12 +127,16 @@ impl X86 {
     }
 
     fn and(&self, s: &Selector, result: Val, a: Val, b: Val) {
-        let inverted = |(x, y): (Val, Val)| s.as_not(x).filter(|_| self.features.bmi && s.has_one_use(x) && !s.is_constant(y)).map(|x| (x, y));
+        let inverted = |(x, y): (Val, Val)| {
+            s.as_not(x).filter(|_| self.features.bmi && s.has_one_use(x) && !s.is_constant(y)).map(|x| (x, y))
+        };
         match s.constant(b).and_then(|mask| mask.to_u64()) {
             Some(mask @ (0xff | 0xffff | 0xffff_ffff)) => emit!(s, zero_extension(mask.count_ones()), result, a),
             // Only 32 bits of an immediate can be given, and writing 32 bits clears the rest.
             Some(mask @ 0x8000_0000..=0xffff_ffff) => emit!(s, I::And32, result, a, mask as i64),
-            _ if let Some((x, y)) = inverted((a, b)).or_else(|| inverted((b, a))) => emit!(s, either(a, I::Andn32, I::Andn64), result, x, y),
+            _ if let Some((x, y)) = inverted((a, b)).or_else(|| inverted((b, a))) => {
+                emit!(s, either(a, I::Andn32, I::Andn64), result, x, y)
+            }
             _ => emit!(s, sized(I::And8, a), result, a, b),
         }
     }
@@ -150,7 +169,8 @@ fn constant(s: &Selector, result: Val) -> Option<()> {
 /// `lea`, if it does the work of more than one other instruction.
 fn load_address(s: &Selector, result: Val, a: Val, b: Val) -> Option<()> {
     let mode = (result.ty.bits() >= 32 && s.env.optimizes).then(|| Mode::of(s, result, false))?;
-    let folds_load = s.op(result) != Op::Mul && s.foldable_load(a).or_else(|| s.foldable_load(b)).is_some() && !s.is_constant(b);
+    let folds_load =
+        s.op(result) != Op::Mul && s.foldable_load(a).or_else(|| s.foldable_load(b)).is_some() && !s.is_constant(b);
     let is_scaled = |value| s.op(value) == Op::Shl;
     let is_better = mode.is_worth_lea(s) && (!folds_load || is_scaled(a) || is_scaled(b));
     is_better.then(|| emit!(s, either(result, I::Lea32, I::Lea64), result, mode.into_address(s)))
@@ -166,7 +186,8 @@ fn multiply(s: &Selector, result: Val, a: Val, b: Val) {
 
 /// A multiplication or division that leaves its results in `rax` and `rdx`.
 fn in_accumulator(s: &Selector, op: Op, a: Val, b: Val) {
-    let (a, b) = if op.is_commutative() && (s.is_constant(b) || s.foldable_load(a).is_some()) { (b, a) } else { (a, b) };
+    let (a, b) =
+        if op.is_commutative() && (s.is_constant(b) || s.foldable_load(a).is_some()) { (b, a) } else { (a, b) };
     s.copy(like(RAX, a), a);
     let op = match op {
         Op::SMulLoHi => sized(I::ImulWide8, a),

@@ -26,7 +26,8 @@ rules! {
 /// The name without its `f` or `l`, if all the arguments and the result have the type that the name says.
 fn base_name<'a>(plan: &Plan<'a>) -> Option<&'a str> {
     let (name, root) = (plan.callee_name(), plan.root);
-    let is_uniform = root.args().iter().all(|&arg| plan.ty(arg) == root.ty) && !plan.q.module.call_has(root, Attr::StrictFp);
+    let is_uniform =
+        root.args().iter().all(|&arg| plan.ty(arg) == root.ty) && !plan.q.module.call_has(root, Attr::StrictFp);
     let base = match plan.q.ctx.float_kind(root.ty).filter(|_| is_uniform)? {
         FloatKind::Float => name.strip_suffix('f')?,
         FloatKind::Double => name,
@@ -53,7 +54,11 @@ fn quiet_as_intrinsic(plan: &mut Plan) -> Option<Value> {
         "fmod" => plan.add(InstData::new(Op::FRem, root.ty, root.args()).with_flags(flags)),
         _ => plan.call_with(Intrinsic::from_name(name)?, flags, root.ty, root.args()),
     };
-    let is = |index: usize, numbers: &[f64]| q.float(root.operand(index)).is_some_and(|float| numbers.iter().any(|&number| float == passlens_ir::ApFloat::from_f64(float.kind, number)));
+    let is = |index: usize, numbers: &[f64]| {
+        q.float(root.operand(index)).is_some_and(|float| {
+            numbers.iter().any(|&number| float == passlens_ir::ApFloat::from_f64(float.kind, number))
+        })
+    };
     let is_harmless = match name {
         _ if q.float(result).is_some_and(|float| float.is_finite() && !float.is_denormal()) => true,
         "sqrt" => !q.float_classes(root.operand(0)).intersects(crate::analysis::float_class::FloatClass::BELOW_ZERO),
@@ -67,7 +72,11 @@ fn in_float(plan: &mut Plan) -> Option<Value> {
     let (q, root, name) = (plan.q, plan.root, base_name(plan)?);
     let is_narrowed = |user| q.body[user].op == Op::FpTrunc && q.body[user].ty == Type::FLOAT;
     let is_allowed = name == "sqrt" || root.flags.contains(Flags::AFN);
-    (root.ty == Type::DOUBLE && is_allowed && !q.body.is_unused(plan.inst()) && q.body.users(plan.inst()).all(is_narrowed)).then_some(())?;
+    (root.ty == Type::DOUBLE
+        && is_allowed
+        && !q.body.is_unused(plan.inst())
+        && q.body.users(plan.inst()).all(is_narrowed))
+    .then_some(())?;
     let args: Vec<Value> = root.args().iter().map(|&arg| narrowed(plan, arg, Type::FLOAT)).collect::<Option<_>>()?;
     let narrow = plan.call_library(&format!("{name}f"), Type::FLOAT, &args)?;
     Some(plan.cast(Op::FpExt, narrow, root.ty))

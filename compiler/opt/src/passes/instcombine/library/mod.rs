@@ -33,7 +33,8 @@ impl<'a> Plan<'a> {
             _ => true,
         };
         let types = [self.root.ty].into_iter().chain(args.iter().map(|&arg| self.q.ty(arg)));
-        (prototype.bytes().zip(types).all(fits) && (args.len() == COUNT || prototype.ends_with('.'))).then(|| args.first_chunk().copied())?
+        (prototype.bytes().zip(types).all(fits) && (args.len() == COUNT || prototype.ends_with('.')))
+            .then(|| args.first_chunk().copied())?
     }
 
     fn size_type(&self) -> Type {
@@ -53,7 +54,8 @@ impl<'a> Plan<'a> {
         let module = self.q.module;
         let (contents, offset) = constant_memory(module, pointer.as_const()?)?;
         let (start, end) = (u64::try_from(offset).ok()?, module.layout.alloc_size(module.ctx.const_type(contents)));
-        (end.checked_sub(start)? <= MAX_BYTES).then(|| (start..end).map(|offset| read_byte(module, contents, offset)).collect())?
+        (end.checked_sub(start)? <= MAX_BYTES)
+            .then(|| (start..end).map(|offset| read_byte(module, contents, offset)).collect())?
     }
 
     /// The bytes before the terminating zero.
@@ -78,7 +80,10 @@ impl<'a> Plan<'a> {
     }
 
     fn store(&mut self, value: Value, pointer: Value) {
-        self.push(InstData::new(Op::Store, Type::VOID, &[value, pointer]).with_extra(Extra::Access(Access::default())), None);
+        self.push(
+            InstData::new(Op::Store, Type::VOID, &[value, pointer]).with_extra(Extra::Access(Access::default())),
+            None,
+        );
     }
 
     fn transfer(&mut self, intrinsic: Intrinsic, to: Value, from: Value, length: Value) {
@@ -88,7 +93,9 @@ impl<'a> Plan<'a> {
     /// Whether all that the users ask is whether the result is zero.
     fn is_only_tested(&self) -> bool {
         let q = self.q;
-        let is_test = |user| q.as_compare(Value::Inst(user)).is_some_and(|test| test.predicate.is_equality() && q.ctx.is_zero(test.rhs));
+        let is_test = |user| {
+            q.as_compare(Value::Inst(user)).is_some_and(|test| test.predicate.is_equality() && q.ctx.is_zero(test.rhs))
+        };
         q.body.users(self.inst()).all(is_test)
     }
 }

@@ -31,7 +31,8 @@ fn inline(plan: &mut Plan) -> Option<Value> {
         }
         _ => {
             let zeros = plan.call(Intrinsic::Cttz, source, &[x, Value::TRUE]);
-            let (place, is_zero) = (plan.binary(Op::Add, zeros, number(plan, 1)), plan.icmp(IntPredicate::Eq, x, number(plan, 0)));
+            let (place, is_zero) =
+                (plan.binary(Op::Add, zeros, number(plan, 1)), plan.icmp(IntPredicate::Eq, x, number(plan, 0)));
             plan.select(is_zero, number(plan, 0), place)
         }
     };
@@ -43,7 +44,9 @@ fn read_number(plan: &mut Plan) -> Option<Value> {
     let (q, name) = (plan.q, plan.callee_name());
     let (start, end, base) = match name.starts_with("ato") {
         true => (plan.args_as::<1>("ip")?[0], None, 10),
-        false => plan.args_as("ippi").and_then(|[start, end, base]| Some((start, Some(end), q.ctx.as_int(base)?.below(37)?)))?,
+        false => plan
+            .args_as("ippi")
+            .and_then(|[start, end, base]| Some((start, Some(end), q.ctx.as_int(base)?.below(37)?)))?,
     };
     let string = String::from_utf8(plan.string_at(start)?).ok()?;
     let signed = string.trim_start_matches([' ', '\t', '\n', '\x0b', '\x0c', '\r']);

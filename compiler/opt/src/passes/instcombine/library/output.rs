@@ -31,7 +31,9 @@ fn printed(plan: &Plan, index: usize) -> Option<Printed> {
     let string = argument.filter(|&argument| plan.ty(argument) == Type::PTR);
     Some(match &format[..] {
         b"%c" => Printed::Character(argument.filter(|&argument| plan.ty(argument) == plan.root.ty)?),
-        b"%s" => plan.string_at(string?).map_or(Printed::String(string?), |text| Printed::Text(text, plan.operand(index + 1))),
+        b"%s" => plan
+            .string_at(string?)
+            .map_or(Printed::String(string?), |text| Printed::Text(text, plan.operand(index + 1))),
         b"%s\n" => Printed::Line(string?),
         _ if format.contains(&b'%') => return None,
         _ => Printed::Text(format, plan.operand(index)),
@@ -61,15 +63,25 @@ fn print_plainly(plan: &mut Plan) -> Option<Value> {
 fn write_plainly(plan: &mut Plan) -> Option<Value> {
     let ty = plan.root.ty;
     let (content, file) = match plan.callee_name() {
-        "fwrite" => return plan.args_as("zpzzp").and_then(|[_, size, count, _]| [size, count].into_iter().find(|&it| plan.q.ctx.is_zero(it))),
-        "fputs" => plan.args_as("ipp").and_then(|[string, file]| Some((Printed::Text(plan.string_at(string)?, string), file)))?,
+        "fwrite" => {
+            return plan
+                .args_as("zpzzp")
+                .and_then(|[_, size, count, _]| [size, count].into_iter().find(|&it| plan.q.ctx.is_zero(it)));
+        }
+        "fputs" => plan
+            .args_as("ipp")
+            .and_then(|[string, file]| Some((Printed::Text(plan.string_at(string)?, string), file)))?,
         _ => plan.args_as("ipp.").and_then(|[file, _]| Some((printed(plan, 1)?, file)))?,
     };
     match content {
         Printed::Text(text, _) if text.is_empty() => plan.q.body.is_unused(plan.inst()).then(|| plan.number(ty, 0)),
-        Printed::Text(text, _) if text.len() == 1 => call_instead(plan, "fputc", &[plan.number(ty, text[0].into()), file]),
+        Printed::Text(text, _) if text.len() == 1 => {
+            call_instead(plan, "fputc", &[plan.number(ty, text[0].into()), file])
+        }
         Printed::Character(character) => call_instead(plan, "fputc", &[character, file]),
-        Printed::Text(_, string) | Printed::String(string) if plan.callee_name() == "fprintf" => call_instead(plan, "fputs", &[string, file]),
+        Printed::Text(_, string) | Printed::String(string) if plan.callee_name() == "fprintf" => {
+            call_instead(plan, "fputs", &[string, file])
+        }
         _ => None,
     }
 }
@@ -77,7 +89,9 @@ fn write_plainly(plan: &mut Plan) -> Option<Value> {
 fn format_plainly(plan: &mut Plan) -> Option<Value> {
     let (to, room, format) = match plan.callee_name() {
         "sprintf" => (plan.args_as::<2>("ipp.")?[0], usize::MAX, 1),
-        _ => plan.args_as("ipzp.").and_then(|[to, room, _]| Some((to, plan.as_size(room).filter(|&room| room <= i16::MAX as usize)?, 2)))?,
+        _ => plan
+            .args_as("ipzp.")
+            .and_then(|[to, room, _]| Some((to, plan.as_size(room).filter(|&room| room <= i16::MAX as usize)?, 2)))?,
     };
     let Printed::Text(text, from) = printed(plan, format)? else { return None };
     if room > text.len() {

@@ -47,7 +47,8 @@ fn length_of(plan: &mut Plan, string: Value, levels: u8) -> Option<Value> {
     }
     let gep = Gep::of(q.module, q.body, string).filter(|gep| gep.offset == 0 && q.ctx.as_global(gep.base).is_some())?;
     let (&[(index, 1)], length) = (&gep.scaled[..], plan.string_at(gep.base)?.len()) else { return None };
-    let is_before_end = plan.bytes_at(gep.base)?.len() == length + 1 || q.known_bits(index).umax().below(length as u32 + 1).is_some();
+    let is_before_end =
+        plan.bytes_at(gep.base)?.len() == length + 1 || q.known_bits(index).umax().below(length as u32 + 1).is_some();
     (is_before_end && q.ty(index) == plan.size_type()).then(|| plan.binary(Op::Sub, plan.size(length), index))
 }
 
@@ -78,7 +79,11 @@ fn length_is_zero(plan: &mut Plan) -> Option<Value> {
 
 fn compare_known_bytes(plan: &mut Plan) -> Option<Value> {
     let (name, ty) = (plan.callee_name(), plan.root.ty);
-    let [a, b, limit] = if name == "strcmp" { plan.args_as("ipp").map(|[a, b]| [a, b, plan.size(u32::MAX as usize)])? } else { plan.args_as("ippz")? };
+    let [a, b, limit] = if name == "strcmp" {
+        plan.args_as("ipp").map(|[a, b]| [a, b, plan.size(u32::MAX as usize)])?
+    } else {
+        plan.args_as("ippz")?
+    };
     let (count, is_text, zero) = (plan.as_size(limit), name.starts_with("str"), plan.number(ty, 0));
     if a == b || count == Some(0) {
         return Some(zero);
@@ -86,7 +91,9 @@ fn compare_known_bytes(plan: &mut Plan) -> Option<Value> {
     let (first, second) = (plan.bytes_at(a), plan.bytes_at(b));
     if let (Some(first), Some(second)) = (&first, &second) {
         // Reading past the end of either would be undefined, so no such count needs an answer.
-        let Some(place) = first.iter().zip(second).position(|(x, y)| x != y || is_text && *x == 0) else { return Some(zero) };
+        let Some(place) = first.iter().zip(second).position(|(x, y)| x != y || is_text && *x == 0) else {
+            return Some(zero);
+        };
         let is_reached = plan.icmp(IntPredicate::Ugt, limit, plan.size(place));
         return Some(plan.select(is_reached, plan.number(ty, first[place].cmp(&second[place]) as i64), zero));
     }
@@ -104,7 +111,8 @@ fn find_byte(plan: &mut Plan) -> Option<Value> {
         true => plan.args_as("ppi").map(|[start, wanted]| (start, wanted, None))?,
         false => plan.args_as("ppiz").map(|[start, wanted, limit]| (start, wanted, Some(limit)))?,
     };
-    let (count, byte) = (limit.and_then(|limit| plan.as_size(limit)), plan.q.ctx.as_int(wanted).map(|int| int.low_u64() as u8));
+    let (count, byte) =
+        (limit.and_then(|limit| plan.as_size(limit)), plan.q.ctx.as_int(wanted).map(|int| int.low_u64() as u8));
     let bytes = match count {
         Some(0) => return Some(null),
         _ if limit.is_none() => plan.string_at(start).map(|string| [string, vec![0]].concat()),
@@ -115,7 +123,8 @@ fn find_byte(plan: &mut Plan) -> Option<Value> {
         let (first, last) = (bytes.iter().position(|&it| it == byte), bytes.iter().rposition(|&it| it == byte));
         let found = plan.found_at(start, if backwards { last } else { first });
         let Some((limit, place)) = limit.filter(|_| count.is_none()).zip(first) else { return Some(found) };
-        let is_reached = (!backwards || first == last).then(|| plan.icmp(IntPredicate::Ugt, limit, plan.size(place)))?;
+        let is_reached =
+            (!backwards || first == last).then(|| plan.icmp(IntPredicate::Ugt, limit, plan.size(place)))?;
         return Some(plan.select(is_reached, found, null));
     }
     (count == Some(1)).then(|| {
@@ -134,7 +143,9 @@ fn search(plan: &mut Plan) -> Option<Value> {
         "strstr" if start == other || is_empty(&set) => start,
         "strpbrk" if is_empty(&text) || is_empty(&set) => plan.found_at(start, None),
         "strspn" | "strcspn" if is_empty(&text) || name == "strspn" && is_empty(&set) => plan.size(0),
-        "strstr" => set.zip(text).map(|(part, text)| plan.found_at(start, text.windows(part.len()).position(|window| window == part)))?,
+        "strstr" => set
+            .zip(text)
+            .map(|(part, text)| plan.found_at(start, text.windows(part.len()).position(|window| window == part)))?,
         _ => {
             let (text, set) = (text?, set?);
             let place = text.iter().position(|byte| set.contains(byte) != (name == "strspn"));
@@ -187,12 +198,20 @@ fn as_intrinsic(plan: &mut Plan) -> Option<Value> {
 
 fn check_cannot_fail(plan: &mut Plan) -> Option<Value> {
     let name = plan.callee_name().strip_prefix("__")?.strip_suffix("_chk")?;
-    let is_enough = |plan: &Plan, room: Value, needed: Option<usize>| plan.q.is_all_ones(room) || needed.is_some_and(|needed| Some(needed) <= plan.as_size(room) && needed < u32::MAX as usize);
+    let is_enough = |plan: &Plan, room: Value, needed: Option<usize>| {
+        plan.q.is_all_ones(room)
+            || needed.is_some_and(|needed| Some(needed) <= plan.as_size(room) && needed < u32::MAX as usize)
+    };
     if matches!(name, "strcpy" | "stpcpy") {
         let [to, from, room] = plan.args_as("pppz")?;
-        return is_enough(plan, room, plan.string_at(from).map(|string| string.len() + 1)).then(|| plan.call_library(name, Type::PTR, &[to, from]))?;
+        return is_enough(plan, room, plan.string_at(from).map(|string| string.len() + 1))
+            .then(|| plan.call_library(name, Type::PTR, &[to, from]))?;
     }
     let [to, from, length, room] = plan.args_as(if name == "memset" { "ppizz" } else { "pppzz" })?;
     (length == room || is_enough(plan, room, plan.as_size(length))).then_some(())?;
-    if name.starts_with("mem") { Some(transfer_for(plan, name, [to, from, length])) } else { plan.call_library(name, Type::PTR, &[to, from, length]) }
+    if name.starts_with("mem") {
+        Some(transfer_for(plan, name, [to, from, length]))
+    } else {
+        plan.call_library(name, Type::PTR, &[to, from, length])
+    }
 }
