@@ -151,7 +151,7 @@ fn each_unrolled_copy_leads_to_the_loops_line() -> Result<()> {
 }
 
 #[test]
-fn a_spill_leads_to_the_value_and_a_reload_to_its_user() -> Result<()> {
+fn a_spill_leads_to_the_value_and_a_reload_to_its_user_too() -> Result<()> {
     let ir = "declare void @tick()
               define void @f(double %a, ptr %p) {
                 %x = fmul double %a, %a
@@ -159,5 +159,5 @@ fn a_spill_leads_to_the_value_and_a_reload_to_its_user() -> Result<()> {
                 store double %x, ptr %p
                 ret void
               }";
-    expect_origins(ir, "none", "(%rsp)", &[&[3], &[5]])
+    expect_origins(ir, "none", "(%rsp)", &[&[3], &[5, 3]])
 }

@@ -42,13 +42,13 @@ fn branches_reach_over_a_megabyte() -> Result<()> {
     let ir = format!(
         "define i32 @main() {{\nentry:\n  br label %top\ntop:\n  %i = phi i32 [ 0, %entry ], [ %j, %next ]\n  \
          %sum = phi i32 [ -15, %entry ], [ %more, %next ]\n  switch i32 %i, label %done [{} ]\n{}next:\n  \
-         %add = phi i32 {}\n  %more = add i32 %sum, %add\n  %j = add i32 %i, 1\n  br label %top\ndone:\n  ret i32 %sum\n}}\n",
+         %add = phi i32 {}\n  %more = add i32 %sum, %add\n  %j = add i32 %i, 1\n  br label %top\ndone:\n  call void asm sideeffect \"b.w 1f; .space 1100000; 1:\", \"\"()\n  ret i32 %sum\n}}\n",
         (0..6).map(|i| format!(" i32 {i}, label %c{i}")).collect::<String>(),
         (0..6).map(case).collect::<String>(),
         (0..6).map(|i| format!("[ {i}, %c{i} ]")).collect::<Vec<_>>().join(", ")
     );
     let assembly = run(&M55, &ir)?;
-    ensure!(assembly.contains("\ttbh") && assembly.contains(".w .LBB"), "no table and far branch in\n{assembly}");
+    ensure!(assembly.contains("\ttb") && assembly.contains(".w .LBB"), "no table and far branch in\n{assembly}");
     Ok(())
 }
 

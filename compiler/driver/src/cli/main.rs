@@ -53,6 +53,9 @@ enum Command {
         /// Print one JSON object for each step
         #[arg(long)]
         json: bool,
+        /// Print how long each pass took, and no steps
+        #[arg(long, conflicts_with = "json")]
+        time_passes: bool,
     },
     /// Print a permalink
     Link {
@@ -127,7 +130,10 @@ fn run(command: Command) -> Result<ExitCode, Failed> {
             code.apply(&mut options);
             translate(&common, |ir| passlens::compile_stages(ir, &options, &stages.stages()))
         }
-        Command::Trace { both, json } => {
+        Command::Trace { both, time_passes: true, .. } => {
+            both.common.output.write(&trace::times(&both.common.input.read()?, &both.options())?)
+        }
+        Command::Trace { both, json, .. } => {
             let input = both.common.input.read()?;
             let text = trace::render(&input, &both.options(), both.function.as_deref(), json)?;
             both.common.output.write(&text.text)?;

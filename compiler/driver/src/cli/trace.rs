@@ -1,5 +1,9 @@
 //! `passlens trace`: each step that changed something, with its reasons and its result.
 
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+use std::time::{Duration, Instant};
+
 use passlens::{Compilation, Options, Severity, Step, View};
 use serde_json::json;
 
@@ -77,4 +81,26 @@ fn json_line(function: &str, step: &Step, view: &View) -> String {
         "origins": view.after.origins,
     });
     format!("{object}\n")
+}
+
+/// How long each pass took over all functions, the slowest first.
+pub fn times(input: &Input, options: &Options) -> Result<String, Failed> {
+    let mut start = Instant::now();
+    let mut compilation = Compilation::new(&input.text, options).map_err(|errors| input.fail(&errors))?;
+    let mut times = BTreeMap::from([("(reading)", start.elapsed())]);
+    let mut has_more = true;
+    while has_more {
+        let pass = compilation.next_pass().unwrap_or("(between passes)");
+        start = Instant::now();
+        has_more = compilation.advance();
+        *times.entry(pass).or_default() += start.elapsed();
+    }
+    input.report(compilation.diagnostics());
+    let total: Duration = times.values().sum();
+    let mut rows: Vec<_> = times.into_iter().chain([("(all)", total)]).collect();
+    rows.sort_by_key(|&(_, time)| Reverse(time));
+    let row = |(pass, time): (&str, Duration)| {
+        format!("{:9.1} ms {:5.1}%  {pass}\n", 1e3 * time.as_secs_f64(), 100.0 * time.div_duration_f64(total))
+    };
+    Ok(rows.into_iter().map(row).collect())
 }

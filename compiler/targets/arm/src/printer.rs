@@ -55,6 +55,13 @@ fn immediate(out: &mut Writer, value: i64, modifier: &str) {
     }
 }
 
+/// A carry with a constant and an access below its base have one width, and LLVM's assembler refuses to be told it.
+fn takes_width_suffix(inst: &Inst) -> bool {
+    let carries = matches!(Op::of(inst.opcode), Some(Op::Adc | Op::Adcs | Op::Sbc | Op::Sbcs));
+    let is_below_base = inst.operands.iter().filter_map(Operand::as_address).any(|address| address.offset < 0);
+    has_trait(inst, TWO_WIDTHS) && !is_below_base && !(carries && inst.operands[2].as_imm().is_some())
+}
+
 /// Adds to a line from a template what depends on the instruction: its condition, its width and its register list.
 fn complete(line: &str, inst: &Inst) -> Result<String, String> {
     let (mnemonic, mut operands) = line.split_once(' ').unwrap_or((line, ""));
@@ -68,10 +75,7 @@ fn complete(line: &str, inst: &Inst) -> Result<String, String> {
     if width == Width::InPlace {
         operands = operands.split_once(' ').map_or(operands, |(_, rest)| rest);
     }
-    // With a constant these have one width, and LLVM's assembler refuses to be told it.
-    let is_carrying_constant = matches!(Op::of(inst.opcode), Some(Op::Adc | Op::Adcs | Op::Sbc | Op::Sbcs))
-        && inst.operands[2].as_imm().is_some();
-    let wide = if width == Width::Wide && has_trait(inst, TWO_WIDTHS) && !is_carrying_constant { ".w" } else { "" };
+    let wide = if width == Width::Wide && takes_width_suffix(inst) { ".w" } else { "" };
     let mut line = format!("\t{stem}{condition}{types}{wide} {operands}").trim_end().to_owned();
     if has_trait(inst, LIST) {
         let listed = appended(inst).iter().filter_map(Operand::as_reg).filter(|reg| !reg.is_implicit());

@@ -85,6 +85,11 @@ impl Machine for Linux {
         vec![format!("--target={}", self.triple()), format!("-mcpu={}", self.cpu()), "-mthumb".into()]
     }
 
+    /// Debian's `llc` leaves NEON out of the file's header unless it is asked, though clang's functions use it.
+    fn flags(&self) -> Vec<String> {
+        vec![format!("-mtriple={}", self.triple()), format!("-mcpu={}", self.cpu()), "-mattr=+neon".into()]
+    }
+
     fn link(&self, inputs: &[PathBuf], program: &Path) -> Result<()> {
         let mut gcc = tool("arm-linux-gnueabihf-gcc");
         gcc.args(["-pie", "-Wl,-z,text"]).args(inputs).args(["-lm", "-latomic", "-o"]).arg(program).succeed().map(drop)

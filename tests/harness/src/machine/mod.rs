@@ -24,8 +24,8 @@ pub trait Machine: Sync {
     fn run(&self, program: &Path, args: &[&str]) -> Result<Outcome>;
 
     /// The flags that choose it, for `passlens` and for LLVM's tools.
-    fn flags(&self) -> [String; 2] {
-        [format!("-mtriple={}", self.triple()), format!("-mcpu={}", self.cpu())]
+    fn flags(&self) -> Vec<String> {
+        vec![format!("-mtriple={}", self.triple()), format!("-mcpu={}", self.cpu())]
     }
 
     /// Writes the object file beside the assembly.

@@ -15,7 +15,8 @@ pub const MERGE: Rule =
     Rule { name: "merge-registers", identity: "d = Copy a goes when d and a never hold different values" };
 pub const REPEAT: Rule = Rule { name: "repeat-constant", identity: "a = constant; d = Copy a  =>  d = constant" };
 
-/// A merge may not confine a value to a class this small, since all its neighbours would compete for the class.
+/// A merge may not confine a value to a class this small, since all its neighbours would compete for the class. One
+/// that only passes between copies, as a hardware loop's counter does, loses nothing.
 const SMALL_CLASS: u32 = 4;
 
 pub fn run(func: &mut MachineFunction, cx: &mut Context) -> Outcome {
@@ -66,7 +67,10 @@ fn merge_all(func: &mut MachineFunction, cx: &mut Context) -> bool {
     let frequency = |index: Index| frequencies.blocks[numbering.block(index)];
     copies.sort_by(|a, b| frequency(b.0).total_cmp(&frequency(a.0)));
     let copied: IdSet<VReg> = copies.iter().flat_map(|(_, copy)| copy.regs().filter_map(RegOperand::vreg)).collect();
+    let worked_on =
+        func.insts().filter(|inst| !between_virtuals(inst)).flat_map(Inst::regs).filter_map(RegOperand::vreg);
     let mut groups = Groups {
+        worked_on: worked_on.collect(),
         func,
         numbering: &numbering,
         registers: cx.machine().registers(),
@@ -106,6 +110,8 @@ struct Groups<'a> {
     /// A group's lanes are kept under the register that stands for it.
     liveness: Liveness,
     classes: IdVec<VReg, Class>,
+    /// The groups that some instruction other than a copy between them names.
+    worked_on: IdSet<VReg>,
     parents: Parents,
 }
 
@@ -137,8 +143,10 @@ impl Groups<'_> {
         let part =
             if inner_class.width == outer_class.width { SubReg::WHOLE } else { SubReg::new(offset, inner_class.width) };
         let class = self.registers.common_class(outer_class, part, inner_class)?;
-        let freedom = outer_class.starts.count().max(inner_class.starts.count());
-        let confines = part.is_whole() && class.starts.count() <= SMALL_CLASS && class.starts.count() < freedom;
+        let loses_freedom =
+            |vreg| self.worked_on.contains(vreg) && class.starts.count() < self.classes[vreg].starts.count();
+        let confines =
+            part.is_whole() && class.starts.count() <= SMALL_CLASS && (loses_freedom(outer) || loses_freedom(inner));
         let interferes = (0..inner_class.width).any(|lane| self.interfere((inner, lane), (outer, lane + offset)));
         (!confines && !interferes).then_some(Merge { outer, inner, part, class })
     }
@@ -161,11 +169,13 @@ impl Groups<'_> {
             })
     }
 
-    /// Whether the write of the lane `to` at `point` copies the lane `from`.
+    /// Whether the write of the lane `to` at `point` copies the lane `from`, or after earlier merges, itself.
     fn is_copy(&self, point: Point, to: (VReg, u8), from: (VReg, u8)) -> bool {
         self.numbering.inst(self.func, index_at(point)).as_copy().is_some_and(|(written, read)| {
             let (written, read) = (resolve(&self.parents, written), resolve(&self.parents, read));
-            read.vreg() == Some(from.0) && to.1 + read.sub.offset == from.1 + written.sub.offset
+            [from, to]
+                .iter()
+                .any(|lane| read.vreg() == Some(lane.0) && to.1 + read.sub.offset == lane.1 + written.sub.offset)
         })
     }
 
@@ -181,5 +191,6 @@ impl Groups<'_> {
         }
         self.parents[inner] = Some((outer, part));
         self.classes[outer] = class;
+        self.worked_on.extend(self.worked_on.contains(inner).then_some(outer));
     }
 }

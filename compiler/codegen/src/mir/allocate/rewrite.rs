@@ -44,6 +44,9 @@ pub enum Source {
 
 pub type Sources = IdVec<BlockId, Vec<Source>>;
 
+/// How far back a spill looks for the instruction that made its value.
+const MOST_USES_SEARCHED: usize = 32;
+
 pub struct Plan {
     values: IdVec<VReg, Value>,
     pieces: IdVec<PieceId, Piece>,
@@ -61,8 +64,13 @@ impl Allocator<'_> {
             let loads = piece.spans.iter().filter(|span| self.starts_with_load(span));
             let loads = loads.map(|span| (index_at(span.start), Direction::Load));
             let stores = self.stores(piece).into_iter().map(|index| (index, Direction::Store));
-            let origin = value.uses.first().map_or(Origin::NONE, |first| self.inst(first).origin);
-            let transfer = |(index, direction)| Transfer { index, direction, vreg: piece.vreg, reg, origin };
+            let origin = |index| {
+                let earlier = &value.uses[..value.uses.partition_point(|used| used.index < index)];
+                let write = earlier.iter().rev().take(MOST_USES_SEARCHED).find(|used| used.writes);
+                write.or(value.uses.first()).map_or(Origin::NONE, |used| self.inst(used).origin)
+            };
+            let transfer =
+                |(index, direction)| Transfer { index, direction, vreg: piece.vreg, reg, origin: origin(index) };
             transfers.extend(loads.chain(stores).map(transfer));
         }
         transfers.sort_by_key(|transfer| (transfer.index, transfer.direction));

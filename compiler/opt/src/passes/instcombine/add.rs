@@ -88,7 +88,6 @@ rules! {
     "sub-deep-term": "{((x + y) + z) - x,((x - y) + z) - x,((x - y) - z) - x} => {y + z,z - y,-(y + z)}", "i8";
     "sub-offsets": "(x + C) - (y + D) => (x - y) + (C - D) if shrinks", "i8, C = 5, D = 2";
     "sub-common-term-deep": "((x + y) + z) - (x + w) => (y + z) - w if shrinks", "i8";
-    "sub-of-masked-sum": "(x + y) - (y & z) => x + (y & ~z) if shrinks", "i8";
     "sub-own-multiple": "{(x * y) - x,x - (x * y)} => x * {(y + -1),(1 - y)} if shrinks", "i4, y = 3";
     "negate-abs-select": "-(p ? x : -x) => p ? -x : x", "i8";
     "negate-or-with-negation": "-(x | -x) => x & -x if defined(x)", "i8";

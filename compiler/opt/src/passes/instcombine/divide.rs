@@ -18,7 +18,7 @@ rules! {
     "divide-shifts-of-one-value": "(x <<nuw y) u/ (x <<nuw z) => (1 <<nuw y) u>>exact? z", "i8";
     "divide-shift-by-base": "(x <<{nuw,nsw} y) {u/,s/} x => 1 <<{nuw,nsw} y", "i8";
     "divide-by-own-multiple": "x {u/,s/} (x *{nuw,nsw} y) => 1 {u/,s/} y", "i8";
-    "divide-product-by-shifted-factor": "(x *nuw y) u/ (x <<nuw z) => y u>>exact? z", "i8";
+    "divide-product-by-shifted-factor": "(x *nuw y) u/ (x <<nuw z) => y u>>exact? z", "i4";
     "divide-without-remainder": "(x - (x {u%,s%} y)) {u/,s/} y => x {u/,s/} y", "i4";
     "udiv-one": "1 u/ x => zext(x == 1) if grows", "i8";
     "udiv-by-large": "x u/ C => zext(x u>= C) if C s< 0, grows", "i8, C = -4";

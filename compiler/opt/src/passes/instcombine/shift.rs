@@ -59,7 +59,6 @@ rules! {
     "ashr-of-non-negative": "x s>> y => x u>>exact? y if x s>= 0", "i8, x = a & 63";
     "high-half-of-splat": "(x *nuw C) u>> D => x if C == ((1 << D) + 1), (D + D) == N", "i4, C = 5, D = 2";
     "shift-after-trunc": "trunc(x {u>>,s>>} C) {u>>,s>>} D => trunc(x {u>>,s>>} (C + zext(D, x))) if C u>= (bits(x) - bits(trunc(x {u>>,s>>} C))), (C + zext(D, x)) u< bits(x), shrinks", "i8, C = -3, D = 12";
-    "narrow-shift-of-masked-sext": "(sext(x) u>> C) & D => zext(x u>> C) & D if C u< bits(x), D u< (1 << (bits(x) - C)), shrinks", "i16, C = 2, D = 3";
     "shift-low-bit-to-sign": "(x | y) u>> (N - 1) => x u>> (N - 1) if y s>= 0", "i8, y = a & 7";
     "average-of-self": "(x *nuw C) u>> D => x +nuw (x u>> D) if C == ((1 << D) + 1), alone, defined(x)", "i8, C = 5, D = 2";
     "shift-left-after-trunc": "trunc(x << C) << D => trunc(x << (C + zext(D, x))) if (C + zext(D, x)) u< bits(x), shrinks", "i8, C = 5, D = 2";

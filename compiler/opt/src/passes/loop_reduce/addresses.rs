@@ -1,6 +1,6 @@
 //! Rewrites the addresses that move steadily through memory.
 
-use passlens_ir::{Body, Flags, IndexMap, Inst, Op, Type, Value};
+use passlens_ir::{Body, Flags, IndexMap, Inst, InstData, Intrinsic, Op, Type, Value};
 
 use super::MAX_COUNTERS;
 use crate::analysis::gep::{Gep, strip_constant_offsets};
@@ -17,6 +17,8 @@ const MAX_ANCHORS: usize = 8;
 #[derive(Clone, Copy)]
 struct Access {
     inst: Inst,
+    /// Which operand the address is.
+    position: usize,
     ty: Type,
     /// From the stream's own address.
     offset: i64,
@@ -80,15 +82,25 @@ pub fn reduce(
     }
 }
 
+/// A store has its value before its address.
+fn address_position(data: &InstData) -> Option<usize> {
+    match (data.op, data.intrinsic()) {
+        (Op::Load, _) | (_, Some(Intrinsic::MaskedLoad)) => Some(0),
+        (Op::Store, _) | (_, Some(Intrinsic::MaskedStore)) => Some(1),
+        _ => None,
+    }
+}
+
 fn find_streams(scev: Scev, cx: &PassContext, shape: LoopShape) -> Vec<Stream> {
     let (body, expander) = (scev.body, Expander::new(&scev));
     let mut streams: IndexMap<Expr, Vec<(i64, Stream)>> = IndexMap::default();
     let mut add = |inst: Inst| {
         let data = &body[inst];
-        let pointer = data.pointer().filter(|_| matches!(data.op, Op::Load | Op::Store))?;
+        let position = address_position(data)?;
+        let pointer = data.operand(position);
         let address = scev.seen_from(pointer, body.block_of(inst))?;
         let rec = scev.as_affine(address, shape.id)?;
-        let ty = if data.op == Op::Load { data.ty } else { body.type_of(data.operand(0)) };
+        let ty = if position == 0 { data.ty } else { body.type_of(data.operand(0)) };
         let (core, offset) = scev.split_offset(address);
         let similar = streams.entry(core).or_default();
         let space = cx.ctx.address_space(body.type_of(pointer))?;
@@ -98,11 +110,11 @@ fn find_streams(scev: Scev, cx: &PassContext, shape: LoopShape) -> Vec<Stream> {
         {
             Some(index) => {
                 let (anchor, stream) = &mut similar[index];
-                stream.accesses.push(Access { inst, ty, offset: offset.wrapping_sub(*anchor) });
+                stream.accesses.push(Access { inst, position, ty, offset: offset.wrapping_sub(*anchor) });
             }
             None if similar.len() < MAX_ANCHORS => {
                 expander.cost(body, cx.costs, rec.start).and(expander.cost(body, cx.costs, rec.step))?;
-                let accesses = vec![Access { inst, ty, offset: 0 }];
+                let accesses = vec![Access { inst, position, ty, offset: 0 }];
                 similar.push((offset, Stream { base: scev.pointer_base(rec.start)?, rec, accesses }));
             }
             None => {}
@@ -140,7 +152,7 @@ fn keep_defined(body: &mut Body, shape: LoopShape, phi: Inst) {
 
 impl Stream {
     fn pointer(body: &Body, access: &Access) -> Value {
-        body[access.inst].pointer().expect("a load or store")
+        body[access.inst].operand(access.position)
     }
 
     fn allows(&self, body: &Body, cx: &PassContext, access: &Access, offset: i64, scale: i64) -> bool {
@@ -186,7 +198,7 @@ impl Stream {
             let address = address(body, access.inst);
             let pointer =
                 body.build_before(access.inst).ptr_add(Flags::empty(), address, cx.ctx.int(index_type, access.offset));
-            body.set_operand(access.inst, usize::from(body[access.inst].op == Op::Store), pointer);
+            body.set_operand(access.inst, access.position, pointer);
         }
     }
 }

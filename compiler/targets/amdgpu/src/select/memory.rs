@@ -160,7 +160,8 @@ impl Emitter<'_, '_> {
 
     fn atomic(&self, result: Val, node: &Node, segment: Segment, at: Address, scope: Scope) -> Option<()> {
         let (memory, value, is_wide) = (node.memory(), self.vgpr(node.operands[2]), result.ty.bits() == 64);
-        let returns = self.is_wanted(result) || node.op == Op::CmpXchg;
+        let must_return = node.op == Op::CmpXchg || segment == Segment::Lds && memory.access.rmw == Some(RmwOp::Xchg);
+        let returns = must_return || self.is_wanted(result);
         let cache = match (self.chip, returns, scope == Scope::System) {
             _ if segment == Segment::Lds => 0,
             (Chip::Rdna3, true, _) => GLC,

@@ -25,12 +25,12 @@ impl Places {
     }
 
     /// Parts that stay together in float registers: `blocks` runs of `width` units each.
-    fn in_floats(&mut self, parts: &[Part], width: Unit, blocks: usize) {
+    fn in_floats(&mut self, parts: &[Part], width: Unit, blocks: usize, align: Align) {
         let run = (1u32 << (usize::from(width) * blocks)) - 1;
         let fits = |&first: &Unit| run << first <= 0xffff && self.floats & run << first == 0;
         let first = (0..16).step_by(width.into()).find(fits);
         self.floats |= first.map_or(0xffff, |first| run << first);
-        let (bytes, align) = (4 * u64::from(width), if width == 1 { WORD } else { DOUBLE_WORD });
+        let (bytes, align) = (4 * u64::from(width), if width == 1 { align } else { DOUBLE_WORD });
         for (block, parts) in (0..).zip(parts.chunks(parts.len() / blocks)) {
             let start = first.map(|first| first + block * width).ok_or_else(|| self.on_stack(bytes, align));
             self.assignment.locations.extend((0..).zip(parts).map(|(index, part)| {
@@ -157,12 +157,16 @@ impl Arm {
             let (shape, is_block) = (self.float_shape(first, signature), is_uniform && members > 1);
             let is_block = is_block && shape.is_none_or(|(_, sharing)| members <= 4 && sharing == count);
             let (own, rest) = parts.split_at(if is_block { members * count } else { count });
-            let is_wide = parameter.ty.bits() > 32 || self.passes_vectors() && parameter.ty.total_bits() > 32;
+            let align = if parameter.ty.total_bits() > 32 { DOUBLE_WORD } else { WORD };
             match (first.by_value, shape) {
                 (Some((size, align)), _) => places.by_value(size, align),
-                (_, Some((width, _))) if is_block => places.in_floats(own, width, members),
-                (_, Some((width, sharing))) => own.chunks(sharing).for_each(|block| places.in_floats(block, width, 1)),
-                _ => places.in_core(own, if is_wide { DOUBLE_WORD } else { WORD }, is_block),
+                (_, Some((width, _))) if is_block => places.in_floats(own, width, members, align),
+                (_, Some((width, sharing))) => {
+                    for (index, block) in own.chunks(sharing).enumerate() {
+                        places.in_floats(block, width, 1, if index == 0 { align } else { WORD });
+                    }
+                }
+                _ => places.in_core(own, align, is_block),
             }
             parts = rest;
         }
