@@ -4,6 +4,7 @@ mod bench;
 mod campaigns;
 mod checks;
 mod flags;
+mod fuzz;
 mod setup;
 mod site;
 
@@ -20,6 +21,8 @@ cargo xtask COMMAND
   bench-page                builds the site and measures it in Chromium
   test                      installs what the tests need, and runs them all
   lint                      rustfmt, clippy, ESLint and tsc
+  fuzz [NAME...] [--seconds=N]
+                            runs the fuzzers ir, pipelines, links, logs and compiler, for ten minutes each
   files [--bless] [FILTER]  runs the file tests, or refreshes their expectations
   csmith [--first=SEED] [--count=N] [--routes=A,B] [--cpu=CPU]
                             checks the checksums of random C programs
@@ -48,6 +51,7 @@ fn main() -> Result<()> {
         "serve" => site::serve(&Flags::new(&args, &["dev", "port"])?),
         "bench-page" => site::build(&Flags::new(&args, &[])?).and_then(|()| shell("npm run --silent bench")),
         "test" => checks::test(),
+        "fuzz" => fuzz::run(&Flags::new(&args, &["seconds"])?),
         "lint" => checks::lint(),
         "files" => campaigns::files(&Flags::new(&args, &["bless", "profile"])?),
         "csmith" => campaigns::csmith(&Flags::new(&args, &["first", "count", "routes", "cpu", "profile"])?),

@@ -1,30 +1,17 @@
-//! The compiler as the page sees it: sessions, diffs, graphs and LLVM's logs.
-//!
-//! Only this file knows about JavaScript. It does one small piece of work a call, so that its caller can read new
-//! messages in between: that is how a newer input supersedes an older one.
-
-mod answers;
-mod compiled;
-mod diff;
-mod glossary;
-mod graph;
-mod history;
-mod log;
-mod names;
-mod rival;
-mod run_lines;
-mod session;
-mod text;
-mod trace;
+//! The compiler's worker. It does one small piece of work a call, so that its caller can read new messages in between:
+//! that is how a newer input supersedes an older one.
 
 use std::collections::BTreeMap;
 
 use passlens_protocol::{MAX_LOG_BYTES, Question};
+use passlens_session::{Session, answer};
 use serde::Serialize;
 use serde_wasm_bindgen::{Serializer, from_value};
 use wasm_bindgen::prelude::*;
 
-use session::Session;
+#[cfg(target_family = "wasm")]
+#[global_allocator]
+static ALLOCATOR: talc::wasm::WasmDynamicTalc = talc::wasm::new_wasm_dynamic_allocator();
 
 /// The sessions of every page and embed that share this worker.
 #[wasm_bindgen]
@@ -55,7 +42,7 @@ impl Engine {
     /// Throws a string when the question has no answer.
     pub fn ask(&mut self, session: u32, question: JsValue) -> Result<JsValue, JsValue> {
         let question: Question = from_value(question)?;
-        to_js(&answers::answer(self.session(session), question)?)
+        to_js(&answer(self.session(session), question)?)
     }
 
     /// Reads a dropped file, or throws a string that says why not.

@@ -1,0 +1,18 @@
+//! Any text that looks like one of LLVM's logs is shown or refused.
+#![no_main]
+
+use passlens_protocol::{Request, Settings, View};
+use passlens_session::Session;
+
+libfuzzer_sys::fuzz_target!(|text: &str| {
+    let mut session = Session::default();
+    session.request(Request::Text(format!("; *** IR Dump {text}")));
+    session.request(Request::Show { settings: Settings::default(), rival: None, view: View::default() });
+    while session.has_work() {
+        session.work();
+    }
+    let steps = session.shown.iter().flat_map(|shown| &shown.steps).map(|step| step.name.clone());
+    for step in steps.take(8).collect::<Vec<_>>() {
+        session.step_view(&View { step: Some(step), ..View::default() });
+    }
+});

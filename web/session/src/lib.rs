@@ -1,0 +1,18 @@
+//! The compiler as the page sees it: sessions, diffs, graphs and LLVM's logs. Nothing here knows about JavaScript.
+
+mod answers;
+mod compiled;
+mod diff;
+mod glossary;
+mod graph;
+mod history;
+mod log;
+mod names;
+mod rival;
+mod run_lines;
+mod session;
+mod text;
+mod trace;
+
+pub use answers::answer;
+pub use session::Session;
