@@ -2,17 +2,20 @@
 
 use anyhow::Result;
 use passlens_harness::machine::HOST;
-use passlens_harness::{check_all, programs, route};
+use passlens_harness::route::{self, Route};
+use passlens_harness::{check_all, programs};
+
+/// SQLite takes minutes with every step verified, so it is left to `cargo xtask programs`.
+fn check(route: &Route) -> Result<()> {
+    check_all(programs::ALL.iter().filter(|program| program.name != "sqlite"), |program| program.check(&HOST, route))
+}
 
 #[test]
 fn from_unoptimised_ir() -> Result<()> {
-    check_all(programs::ALL, |program| program.check(&HOST, &route::O2))
+    check(&route::O2)
 }
 
 #[test]
 fn from_vectorised_ir() -> Result<()> {
-    // clang takes a minute to optimise SQLite, so that one is left to `cargo xtask programs`.
-    check_all(programs::ALL.iter().filter(|program| program.name != "sqlite"), |program| {
-        program.check(&HOST, &route::BACK_END)
-    })
+    check(&route::BACK_END)
 }

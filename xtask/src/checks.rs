@@ -4,16 +4,22 @@ use anyhow::Result;
 
 use crate::{setup, shell, site};
 
+/// The tools have no tests, and one of them takes long to optimise.
+const TESTED: &str = "--profile checked --workspace --exclude xtask --exclude xtask-bindgen";
+
 pub fn test() -> Result<()> {
-    setup::install_system_packages()?;
-    shell("cargo test --workspace --profile checked")?;
+    std::thread::scope(|scope| {
+        let building = scope.spawn(|| shell(&format!("cargo build {TESTED} --bins --tests")));
+        setup::install_system_packages().and(building.join().expect("no panic in running a command"))
+    })?;
+    shell(&format!("cargo test {TESTED}"))?;
     // The unoptimised site builds several times as fast, and checks for overflow where `usize` has 32 bits.
     site::build_with(site::Profile::Dev)?;
     shell("PASSLENS=target/checked/passlens npm test")
 }
 
 pub fn lint() -> Result<()> {
-    shell("cargo fmt --all --check")?;
+    shell("cargo fmt --all --check && cargo fmt --manifest-path fuzz/Cargo.toml --check")?;
     shell("cargo clippy --workspace --all-targets -- -D warnings")?;
     site::install_node_packages()?;
     shell("npm run lint && npm run typecheck")

@@ -418,6 +418,7 @@ impl InstData {
         if let Extra::Mask(mask) = &self.extra { mask } else { &[] }
     }
 
+    #[inline]
     pub fn call(&self) -> Option<&CallInfo> {
         if let Extra::Call(call) = &self.extra { Some(call) } else { None }
     }
@@ -426,10 +427,12 @@ impl InstData {
         if let Extra::Call(call) = &mut self.extra { Some(call) } else { None }
     }
 
+    #[inline]
     pub fn intrinsic(&self) -> Option<Intrinsic> {
         self.call()?.intrinsic
     }
 
+    #[inline]
     pub fn callee(&self) -> Option<Value> {
         self.call().and(self.operands.last().copied())
     }

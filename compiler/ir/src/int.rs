@@ -26,16 +26,23 @@ impl ApInt {
     /// Truncates `value`, or extends it with zeros.
     #[inline]
     pub fn new(bits: u32, value: u64) -> Self {
-        match bits {
-            0..64 => Self { bits, value: Small(value & ((1 << bits) - 1)) },
-            64 => Self { bits, value: Small(value) },
-            _ => Self { bits, value: Big(Rc::new(value.into())) },
-        }
+        if bits <= 64 { Self::small(bits, value) } else { Self::from_wide_word(bits, value) }
+    }
+
+    #[inline]
+    fn small(bits: u32, value: u64) -> Self {
+        Self { bits, value: Small(value & u64::MAX.unbounded_shr(64 - bits)) }
+    }
+
+    #[cold]
+    fn from_wide_word(bits: u32, value: u64) -> Self {
+        Self { bits, value: Big(Rc::new(value.into())) }
     }
 
     /// Truncates `value`, or extends it with its sign.
+    #[inline]
     pub fn from_i64(bits: u32, value: i64) -> Self {
-        Self::new(64, value as u64).sext_or_trunc(bits)
+        if bits <= 64 { Self::small(bits, value as u64) } else { Self::from_signed_big(bits, value.into()) }
     }
 
     pub fn from_u128(bits: u32, value: u128) -> Self {
@@ -62,6 +69,7 @@ impl ApInt {
         }
     }
 
+    #[cold]
     fn from_big(bits: u32, mut value: BigUint) -> Self {
         if bits <= 64 {
             return Self::new(bits, value.iter_u64_digits().next().unwrap_or(0));
@@ -72,20 +80,24 @@ impl ApInt {
         Self { bits, value: Big(Rc::new(value)) }
     }
 
+    #[cold]
     fn from_signed_big(bits: u32, value: BigInt) -> Self {
         let (sign, magnitude) = value.into_parts();
         let magnitude = Self::from_big(bits, magnitude);
         if sign == Sign::Minus { magnitude.neg() } else { magnitude }
     }
 
+    #[inline]
     pub fn zero(bits: u32) -> Self {
         Self::new(bits, 0)
     }
 
+    #[inline]
     pub fn one(bits: u32) -> Self {
         Self::new(bits, 1)
     }
 
+    #[inline]
     pub fn all_ones(bits: u32) -> Self {
         Self::low_mask(bits, bits)
     }
@@ -104,12 +116,17 @@ impl ApInt {
     }
 
     /// The lowest `count` bits are set.
+    #[inline]
     pub fn low_mask(bits: u32, count: u32) -> Self {
         match count.min(bits) {
-            0 => Self::zero(bits),
-            count @ ..=64 => Self::new(bits, u64::MAX >> (64 - count)),
-            count => Self::from_big(bits, (BigUint::from(1u8) << count) - 1u8),
+            count @ ..=64 => Self::new(bits, u64::MAX.unbounded_shr(64 - count)),
+            count => Self::wide_low_mask(bits, count),
         }
+    }
+
+    #[cold]
+    fn wide_low_mask(bits: u32, count: u32) -> Self {
+        Self::from_big(bits, (BigUint::from(1u8) << count) - 1u8)
     }
 
     /// The highest `count` bits are set.
@@ -169,6 +186,7 @@ impl ApInt {
         self.to_big().to_string()
     }
 
+    #[cold]
     fn to_big(&self) -> BigUint {
         match &self.value {
             Small(value) => (*value).into(),
@@ -209,6 +227,7 @@ impl ApInt {
         if self.is_negative() { self.leading_ones() } else { self.leading_zeros() }
     }
 
+    #[inline]
     pub fn leading_zeros(&self) -> u32 {
         self.bits - self.active_bits()
     }
@@ -235,18 +254,21 @@ impl ApInt {
         }
     }
 
+    #[inline]
     pub fn is_zero(&self) -> bool {
-        self.active_bits() == 0
+        if let Small(value) = self.value { value == 0 } else { self.active_bits() == 0 }
     }
 
     pub fn is_one(&self) -> bool {
         self.active_bits() == 1
     }
 
+    #[inline]
     pub fn is_all_ones(&self) -> bool {
-        self.count_ones() == self.bits
+        if let Small(value) = self.value { value.trailing_ones() == self.bits } else { self.count_ones() == self.bits }
     }
 
+    #[inline]
     pub fn is_negative(&self) -> bool {
         self.leading_zeros() == 0
     }
@@ -299,11 +321,13 @@ macro_rules! choices {
 
 /// Order.
 impl ApInt {
+    #[inline]
     pub fn unsigned_cmp(&self, other: &Self) -> Ordering {
         debug_assert_eq!(self.bits, other.bits);
         match (&self.value, &other.value) {
             (Small(a), Small(b)) => a.cmp(b),
-            _ => self.to_big().cmp(&other.to_big()),
+            (Big(a), Big(b)) => a.cmp(b),
+            _ => self.bits.cmp(&other.bits),
         }
     }
 
@@ -326,45 +350,65 @@ impl ApInt {
     fn combine(&self, other: &Self, small: impl Fn(u64, u64) -> u64, big: fn(&BigUint, &BigUint) -> BigUint) -> Self {
         debug_assert_eq!(self.bits, other.bits);
         match (&self.value, &other.value) {
-            (Small(a), Small(b)) => Self::new(self.bits, small(*a, *b)),
-            _ => Self::from_big(self.bits, big(&self.to_big(), &other.to_big())),
+            (Small(a), Small(b)) => Self::small(self.bits, small(*a, *b)),
+            _ => self.combine_big(other, big),
         }
     }
 
+    #[cold]
+    fn combine_big(&self, other: &Self, big: fn(&BigUint, &BigUint) -> BigUint) -> Self {
+        Self::from_big(self.bits, big(&self.to_big(), &other.to_big()))
+    }
+
+    #[inline]
     pub fn and(&self, other: &Self) -> Self {
         self.combine(other, |a, b| a & b, |a, b| a & b)
     }
 
+    #[inline]
     pub fn or(&self, other: &Self) -> Self {
         self.combine(other, |a, b| a | b, |a, b| a | b)
     }
 
+    #[inline]
     pub fn xor(&self, other: &Self) -> Self {
         self.combine(other, |a, b| a ^ b, |a, b| a ^ b)
     }
 
+    #[inline]
     pub fn not(&self) -> Self {
-        self.xor(&Self::all_ones(self.bits))
+        if let Small(value) = self.value {
+            Self::small(self.bits, !value)
+        } else {
+            self.xor(&Self::all_ones(self.bits))
+        }
     }
 
+    #[inline]
     pub fn add(&self, other: &Self) -> Self {
         self.combine(other, u64::wrapping_add, |a, b| a + b)
     }
 
+    #[inline]
     pub fn add_i64(&self, other: i64) -> Self {
         self.add(&Self::from_i64(self.bits, other))
     }
 
+    #[inline]
     pub fn neg(&self) -> Self {
-        self.not().add(&Self::one(self.bits))
+        Self::zero(self.bits).sub(self)
     }
 
     pub fn abs(&self) -> Self {
         if self.is_negative() { self.neg() } else { self.clone() }
     }
 
+    #[inline]
     pub fn sub(&self, other: &Self) -> Self {
-        self.add(&other.neg())
+        if let (Small(a), Small(b)) = (&self.value, &other.value) {
+            return Self::small(self.bits, a.wrapping_sub(*b));
+        }
+        self.add(&other.not()).add(&Self::one(self.bits))
     }
 
     pub fn mul(&self, other: &Self) -> Self {
@@ -421,6 +465,7 @@ impl ApInt {
         Self::from_le_bytes(whole, &bytes).extract(whole - self.bits, self.bits)
     }
 
+    #[inline]
     pub fn zext_or_trunc(&self, bits: u32) -> Self {
         match &self.value {
             Small(value) => Self::new(bits, *value),
@@ -429,7 +474,11 @@ impl ApInt {
     }
 
     pub fn sext_or_trunc(&self, bits: u32) -> Self {
-        if self.is_negative() { self.not().zext_or_trunc(bits).not() } else { self.zext_or_trunc(bits) }
+        match self.to_i64() {
+            Some(value) => Self::from_i64(bits, value),
+            None if self.is_negative() => self.not().zext_or_trunc(bits).not(),
+            None => self.zext_or_trunc(bits),
+        }
     }
 
     /// The `bits` bits that start at bit `start`.

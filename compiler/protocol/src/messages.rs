@@ -9,6 +9,7 @@ use crate::{Catalogue, FunctionTrace, History, Program, Settings, StepView, View
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
+#[expect(clippy::large_enum_variant, reason = "it is made only to be sent")]
 pub enum Request {
     /// Replaces the input.
     Text(String),

@@ -215,7 +215,8 @@ impl<'a> Builder<'a> {
             return self.variable(ty);
         }
         let recent = self.values.len().saturating_sub(if self.chance(70) { 2 } else { 12 });
-        self.pick(&self.values[recent..].to_vec())
+        let candidates = self.values[recent..].to_vec();
+        self.pick(&candidates)
     }
 
     pub fn operand(&mut self, ty: Ty) -> Value {
@@ -251,7 +252,20 @@ impl<'a> Builder<'a> {
         let address = self.emit(ty, &format!("getelementptr i8, ptr %in, i32 {offset}")).name;
         let loaded = self.emit(stored, &format!("load {stored}, ptr {address}, align {align}"));
         let loaded = self.replace_nan(loaded, "0x7FF8000000000000");
-        self.convert(loaded, ty)
+        let converted = self.convert(loaded, ty);
+        self.flush_subnormal(converted)
+    }
+
+    fn flush_subnormal(&mut self, value: Value) -> Value {
+        if self.features.subnormals || value.ty.float != Some("float") {
+            return value;
+        }
+        let [low, high] = [("ogt", "0xB820000000000000"), ("olt", "0x3820000000000000")].map(|(test, limit)| {
+            let limit = self.splat(value.ty, limit);
+            self.emit(value.ty.with_bits(1), &format!("fcmp {test} {value}, {}", limit.name))
+        });
+        let is_tiny = self.emit(low.ty, &format!("and {low}, {}", high.name));
+        self.emit(value.ty, &format!("select {is_tiny}, {} zeroinitializer, {value}", value.ty))
     }
 
     /// Which NaN an operation gives is not defined, so none may show its bits.
@@ -271,6 +285,7 @@ impl<'a> Builder<'a> {
                 8..13 if depth > 0 && self.features.loops => self.repeat(depth - 1),
                 _ => {
                     let value = self.operation();
+                    let value = self.flush_subnormal(value);
                     self.values.push(value);
                 }
             }

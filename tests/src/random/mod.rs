@@ -24,6 +24,8 @@ pub struct Features {
     pub loops: bool,
     /// Flags, `undef`, poison and operations that may be undefined.
     pub poison: bool,
+    /// MVE takes a subnormal `float` to be zero.
+    pub subnormals: bool,
 }
 
 impl Features {
@@ -38,6 +40,7 @@ impl Features {
         allocas: true,
         loops: true,
         poison: false,
+        subnormals: true,
     };
     pub const X86_64: Self = Self {
         floats: &["float", "double", "float", "double", "float", "double", "half", "x86_fp80", "fp128"],
@@ -65,7 +68,11 @@ impl Features {
 
     /// All that code for this triple can do.
     pub fn of(triple: &str) -> Self {
-        if triple.starts_with("x86_64") { Self::X86_64 } else { Self::PORTABLE }
+        if triple.starts_with("x86_64") {
+            Self::X86_64
+        } else {
+            Self { subnormals: !triple.contains("v8.1m"), ..Self::PORTABLE }
+        }
     }
 }
 

@@ -57,7 +57,7 @@ impl Case {
 
     /// As a module.
     pub fn alone(&self) -> String {
-        module([(&self.text, &self.helpers)].into_iter())
+        module([(&self.text, &self.helpers)])
     }
 
     /// How many bytes `%out` needs. They start as zeros.

@@ -1,5 +1,6 @@
 //! Runs both functions in the interpreter on the solver's inputs, and says how they differ there.
 
+use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, VecDeque};
 
 use passlens_ir::{ApInt, Attr, HashMap, Inst, Op, Type, print};
@@ -176,11 +177,8 @@ impl<'a, 't> Replay<'a, 't> {
             self.objects.insert(number, (pointer, size));
         }
         for &number in spans.keys().filter(|&&number| number != 0 && World::is_local(world.number(number)).is_false()) {
-            if !self.objects.contains_key(&number) {
-                self.objects.insert(
-                    number,
-                    (machine.memory.allocate_at(ObjectKind::Outside, 0, 0, world.pointer_bits).ok()?, 0),
-                );
+            if let Entry::Vacant(entry) = self.objects.entry(number) {
+                entry.insert((machine.memory.allocate_at(ObjectKind::Outside, 0, 0, world.pointer_bits).ok()?, 0));
             }
         }
         filled_later.into_iter().try_for_each(|(pointer, init)| machine.initialise(pointer, init)).ok()

@@ -29,6 +29,10 @@ impl Builder<'_> {
             Op::RotL | Op::RotR | Op::FShl | Op::FShr if ty.bits() == 1 => {
                 Some(node.operands[usize::from(node.op == Op::FShr)])
             }
+            Op::CtPop | Op::BitReverse | Op::Abs if ty.bits() == 1 => Some(node.operands[0]),
+            Op::Ctlz | Op::Cttz | Op::CtlzNonZero | Op::CttzNonZero if ty.bits() == 1 => {
+                Some(self.not(node.operands[0]))
+            }
             Op::FShl | Op::FShr => self.fold_funnel_shift(node),
             Op::Freeze if self.is_undef(node.operands[0]) => Some(self.int(ty, 0)),
             Op::Freeze if self.is_settled(node.operands[0], 0) => Some(node.operands[0]),
@@ -109,7 +113,7 @@ impl Builder<'_> {
         let node = self.node(value);
         match node.op {
             Op::ICmp | Op::FCmp | Op::Freeze | Op::Constant | Op::CopyFromReg => true,
-            Op::Load => node.memory().ty.bits() % 8 == 0,
+            Op::Load => node.memory().ty.bits().is_multiple_of(8),
             Op::And | Op::Or | Op::Xor | Op::Add | Op::Sub => {
                 depth < 3 && node.operands.iter().all(|&operand| self.is_settled(operand, depth + 1))
             }

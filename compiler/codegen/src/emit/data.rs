@@ -6,6 +6,8 @@ use passlens_opt::analysis::gep::Gep;
 use super::{Writer, Written};
 use crate::mir::SymbolKind;
 
+const MOST_REPEATS: u64 = 1 << 16;
+
 impl Writer<'_> {
     /// Writes `constant`, padded with zeros to `size` bytes.
     pub fn constant(&mut self, constant: Const, size: u64) -> Written {
@@ -41,6 +43,9 @@ impl Writer<'_> {
         let (ctx, layout) = (&*self.module.ctx, &*self.module.layout);
         let ty = ctx.const_type(constant);
         let count = ctx.member_count(ty).unwrap_or(0);
+        if count > MOST_REPEATS && matches!(ctx.const_data(constant), ConstData::Splat(_)) {
+            return Err(format!("a `splat` of more than {MOST_REPEATS} lanes is too large to write out"));
+        }
         let members = (0..count).filter_map(|index| ctx.member(constant, index));
         if let TypeData::Vector { element, .. } = *ctx.type_data(ty) {
             let bits = layout.size_in_bits(element);

@@ -14,6 +14,10 @@ use input::Input;
 use passlens::{Diagnostic, Options, Output};
 use passlens_protocol::{Link, Settings, View};
 
+/// The compiler makes many small, short-lived allocations, which this serves faster than the C library.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// A compiler for LLVM IR that shows its work. It is its own compiler, and does not run LLVM.
 #[derive(Parser)]
 #[command(

@@ -200,20 +200,24 @@ impl Body {
     }
 
     /// Panics if the block is not finished.
+    #[inline]
     pub fn terminator(&self, block: Block) -> Inst {
         self.try_terminator(block).expect("a block with a terminator")
     }
 
+    #[inline]
     pub fn try_terminator(&self, block: Block) -> Option<Inst> {
         self.blocks[block].last.filter(|&inst| self[inst].op.is_terminator())
     }
 
     /// Once for each edge.
+    #[inline]
     pub fn successors(&self, block: Block) -> &[Block] {
         self.try_terminator(block).map_or(&[], |inst| self[inst].blocks())
     }
 
     /// Once for each edge, in no useful order.
+    #[inline]
     pub fn predecessors(&self, block: Block) -> &[Block] {
         &self.blocks[block].predecessors
     }

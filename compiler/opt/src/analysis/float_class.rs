@@ -200,7 +200,7 @@ impl Query<'_> {
                     - only_if(!(a | b).intersects(Class::NAN) && !is_invalid, Class::NAN)
                     - only_if(is_square || !signs_differ, Class::NEGATIVE)
             }
-            Op::FRem => same_sign(operand(0)) - Class::INFINITY | Class::NAN,
+            Op::FRem => (same_sign(operand(0)) - Class::INFINITY) | Class::NAN,
             Op::Call => self.classes_of_intrinsic(data.intrinsic()?, &operand)?,
             _ => return None,
         };
@@ -219,10 +219,12 @@ impl Query<'_> {
                         | Class::NAN
                         | if operand(1).intersects(Class::NAN) { Class::all() } else { Class::empty() })
             }
-            Sqrt => Class::POSITIVE - (Class::INFINITY - operand(0)) | Class::NEGATIVE_ZERO | nan_if(Class::BELOW_ZERO),
+            Sqrt => {
+                (Class::POSITIVE - (Class::INFINITY - operand(0))) | Class::NEGATIVE_ZERO | nan_if(Class::BELOW_ZERO)
+            }
             Exp | Exp2 | Exp10 => Class::POSITIVE | nan_if(Class::NAN),
-            Sin | Cos => Class::all() - Class::INFINITY - Class::NAN | nan_if(Class::INFINITY),
-            Log | Log2 | Log10 => Class::all() - Class::NAN | nan_if(Class::BELOW_ZERO),
+            Sin | Cos => (Class::all() - Class::INFINITY - Class::NAN) | nan_if(Class::INFINITY),
+            Log | Log2 | Log10 => (Class::all() - Class::NAN) | nan_if(Class::BELOW_ZERO),
             MinNum | MaxNum | Minimum | Maximum | MinimumNum | MaximumNum => {
                 let (a, b) = (operand(0), operand(1));
                 let ignores_nan = !matches!(intrinsic, Minimum | Maximum) && !(a & b).intersects(Class::NAN);

@@ -232,9 +232,7 @@ impl Query<'_> {
         } else if predicate.is_equality() && self.are_different(lhs, rhs) {
             return Some(predicate == IntPredicate::Ne);
         }
-        if self.ctx.scalar_int_bits(self.ty(lhs)).is_none() {
-            return None;
-        }
+        self.ctx.scalar_int_bits(self.ty(lhs))?;
         let known = self.known_bits(rhs);
         if !known.is_unknown()
             && let Some(outcome) = self.known_bits(lhs).compare(predicate, &known)

@@ -46,9 +46,9 @@ fn from_lines(example: &str) -> String {
 pub fn instantiate(expression: &str, settings: &str) -> Parsed<String> {
     let mut writer = Writer { default: "i8".into(), ..Writer::default() };
     for setting in split_list(settings).into_iter().map(str::trim).filter(|setting| !setting.is_empty()) {
-        match setting.as_bytes() {
-            &[letter, b':', ..] => writer.types.push((letter, setting[2..].trim().into())),
-            &[letter, b' ', b'=', ..] => writer.definitions.push((letter, setting[3..].trim().into())),
+        match *setting.as_bytes() {
+            [letter, b':', ..] => writer.types.push((letter, setting[2..].trim().into())),
+            [letter, b' ', b'=', ..] => writer.definitions.push((letter, setting[3..].trim().into())),
             _ => match setting.strip_prefix('<').and_then(|vector| vector.strip_suffix('>')?.split_once(" x ")) {
                 Some((lanes, scalar)) => (writer.lanes, writer.default) = (Some(lanes.into()), scalar.into()),
                 None => writer.default = setting.into(),

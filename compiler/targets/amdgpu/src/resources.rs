@@ -1,5 +1,7 @@
 //! What a kernel takes of the machine, and so how many of its waves fit on a SIMD at once.
 
+use std::collections::hash_map::Entry;
+
 use passlens_codegen::mir::{Inst, MachineFunction, RegOperand};
 use passlens_codegen::pipeline::{FunctionCompiler, Options};
 use passlens_ir::{GlobalId, HashMap, Module};
@@ -89,8 +91,8 @@ impl Amdgpu {
                     total.has_dynamic_stack |= callee.has_dynamic_stack;
                 }
                 totals.insert(id, Some(total));
-            } else if !totals.contains_key(&id) {
-                totals.insert(id, None);
+            } else if let Entry::Vacant(entry) = totals.entry(id) {
+                entry.insert(None);
                 work.push((id, true));
                 work.extend(callees.iter().map(|&callee| (callee, false)));
             }

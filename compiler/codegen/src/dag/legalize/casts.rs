@@ -66,7 +66,8 @@ impl Builder<'_> {
         // The legal vector whose first lane is a value of type `lane`, and which is as long as `long`.
         let holding = |lane: Vt, long: Vt| {
             let lane = if lane.is_vector() { Vt::int(total) } else { lane };
-            (long.total_bits() % total == 0)
+            long.total_bits()
+                .is_multiple_of(total)
                 .then(|| lane.filling(long.total_bits()))
                 .filter(|&vector| self.is_legal_type(vector))
         };

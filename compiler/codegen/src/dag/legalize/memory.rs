@@ -77,7 +77,9 @@ impl Builder<'_> {
     }
 
     fn has_extending_access(&self, wide: Vt, memory: &Memory) -> bool {
-        memory.ty.bits() % 8 == 0 && memory.ty.bits().is_power_of_two() && self.env.lowering.allows_access(wide, memory)
+        memory.ty.bits().is_multiple_of(8)
+            && memory.ty.bits().is_power_of_two()
+            && self.env.lowering.allows_access(wide, memory)
     }
 
     /// The same access on the only part of its value.
@@ -117,7 +119,7 @@ impl Builder<'_> {
         let lane_bytes = ty.scalar().bytes();
         match self.type_action(ty) {
             _ if memory.ty != ty => piece(memory.ty, 0, stored).map(|value| self.cast(memory.extension, value, ty)),
-            _ if ty.bits() % 8 != 0 || is_padded => {
+            _ if !ty.bits().is_multiple_of(8) || is_padded => {
                 piece(whole, 0, stored.map(|value| self.bitcast(value, whole))).map(|bits| self.bitcast(bits, ty))
             }
             Split(_) | Widen(_) => {

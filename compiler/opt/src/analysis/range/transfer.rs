@@ -6,6 +6,9 @@ use super::Range;
 use crate::analysis::fold::{int_binary, int_intrinsic, min_max_predicate, saturating_operation};
 use crate::analysis::known_bits::KnownBits;
 
+/// Products and quotients of wider bounds would take long.
+const WIDEST_COMPUTED: u32 = 4096;
+
 #[allow(clippy::should_implement_trait)]
 impl Range {
     pub fn add(&self, other: &Self) -> Self {
@@ -32,6 +35,9 @@ impl Range {
         let bits = self.bits();
         if self.empty || other.empty {
             return Self::empty(bits);
+        }
+        if bits > WIDEST_COMPUTED {
+            return Self::full(bits);
         }
         if let (Some(a), Some(b)) = (self.as_single(), other.as_single()) {
             return int_binary(op, flags, a, b).map_or(Self::empty(bits), Self::single);

@@ -37,6 +37,8 @@ const ONLY_CALL: Rule = Rule::new("inline-only-call", "the only call of a local 
 /// Each level of a call tree can double the size, so growth stops here, in instructions.
 const MAX_CALLER_SIZE: usize = 30_000;
 const MAX_FORCED_CALLER_SIZE: usize = 100_000;
+/// A larger callee is moved to its only call, and never copied.
+const MAX_COPIED_SIZE: usize = 8_000;
 /// How many calls deep one call of the input is followed.
 const MAX_DEPTH: usize = 16;
 
@@ -113,13 +115,16 @@ fn decide(
     if call.call().is_some_and(|info| info.attrs.function.has(Attr::NoInline)) {
         return Err("the call is marked noinline".into());
     }
+    let only_call = site.history.is_empty() && cycle.called_once.contains(callee);
+    if callee_size > MAX_COPIED_SIZE && !only_call {
+        return Err("it is too large to copy".into());
+    }
     if forced {
         return Ok(&ALWAYS);
     }
     if cx.module.call_has(call, Attr::NoInline) {
         return Err("it is marked noinline".into());
     }
-    let only_call = site.history.is_empty() && cycle.called_once.contains(callee);
     let threshold = cost::threshold(body, cx, site.call, callee, only_call);
     match cost::estimate(body, cx, site.call, callee, threshold) {
         cost::Estimate::Fits => Ok(if only_call { &ONLY_CALL } else { &CHEAP }),

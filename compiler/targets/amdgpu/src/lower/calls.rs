@@ -121,7 +121,7 @@ fn read_argument(b: &Builder, start: Val, ty: Vt, offset: u64) -> Val {
         b.load(ty, Dag::ENTRY, b.offset(start, offset), memory).0
     };
     let skipped = offset % 4;
-    if skipped == 0 && ty.total_bits() % 32 == 0 || ty.total_bits() > 256 {
+    if skipped == 0 && ty.total_bits().is_multiple_of(32) || ty.total_bits() > 256 {
         return load(ty, offset);
     }
     let words = load(Vt::int(8 * (skipped + ty.bytes()).next_multiple_of(4) as u32), offset - skipped);

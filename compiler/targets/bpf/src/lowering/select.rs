@@ -39,37 +39,42 @@ pub fn node(bpf: &Bpf, s: &Selector, id: NodeId, node: &Node) -> Option<()> {
 
 fn value(bpf: &Bpf, s: &Selector, result: Val, node: &Node) -> Option<()> {
     let bits = result.ty.bits();
-    let family = match node.op {
-        Op::Constant => return Some(constant(s, s.def(result), s.small_constant(result)?, bits)),
+    match node.op {
+        Op::Constant => constant(s, s.def(result), s.small_constant(result)?, bits),
         // The verifier lets no register be read before it is written.
-        Op::Undef => return Some(constant(s, s.def(result), 0, bits)),
-        Op::Symbol => return Some(symbol(s, result, node.symbol())),
+        Op::Undef => constant(s, s.def(result), 0, bits),
+        Op::Symbol => symbol(s, result, node.symbol()),
         Op::FrameIndex | Op::Add | Op::Or if let Some(address) = memory::in_frame(s, result) => {
-            return Some(emit!(s, I::FrameAddress, result, address));
+            emit!(s, I::FrameAddress, result, address);
         }
-        Op::ZExt => return Some(emit!(s, I::Mov32, result, s.reg(node.operands[0]))),
-        Op::SExt => return Some(extend_sign(bpf, s, result, node.operands[0], 32)),
-        Op::SExtInReg => return Some(extend_sign(bpf, s, result, node.operands[0], node.bits())),
-        Op::BSwap => return Some(swap(bpf, s, result, node.operands[0], bits)),
+        Op::ZExt => emit!(s, I::Mov32, result, s.reg(node.operands[0])),
+        Op::And if bits == 64 && s.small_constant(node.operands[1]) == Some(u32::MAX.into()) => {
+            emit!(s, I::Mov32, result, s.reg(node.operands[0]));
+        }
+        Op::SExt => extend_sign(bpf, s, result, node.operands[0], 32),
+        Op::SExtInReg => extend_sign(bpf, s, result, node.operands[0], node.bits()),
+        Op::BSwap => swap(bpf, s, result, node.operands[0], bits),
         Op::LShr
             if let Some((whole, 16)) = s.as_shift(result, Op::LShr).filter(|_| bits == 32)
                 && let Some(half) = s.as_unary(whole, Op::BSwap) =>
         {
             s.absorb(whole);
-            return Some(swap(bpf, s, result, half, 16));
+            swap(bpf, s, result, half, 16);
         }
-        Op::ICmp => return Some(choose(s, result, result, [1.into(), 0.into()])),
-        Op::Select => {
-            return Some(choose(s, result, node.operands[0], [1, 2].map(|arm| choice(s, node.operands[arm]))));
-        }
-        Op::Sub if s.is_zero(node.operands[0]) => {
-            return Some(emit!(s, I::Neg32.of_bits(bits), result, node.operands[1]));
-        }
+        Op::ICmp => choose(s, result, result, [1.into(), 0.into()]),
+        Op::Select => choose(s, result, node.operands[0], [1, 2].map(|arm| choice(s, node.operands[arm]))),
+        Op::Sub if s.is_zero(node.operands[0]) => emit!(s, I::Neg32.of_bits(bits), result, node.operands[1]),
         Op::SDiv | Op::SRem if !bpf.has_v4 => {
-            return Some(
-                s.fail("BPF has signed division only from v4 on: choose that CPU, or divide unsigned numbers"),
-            );
+            s.fail("BPF has signed division only from v4 on: choose that CPU, or divide unsigned numbers");
         }
+        _ => arithmetic(s, result, node)?,
+    }
+    Some(())
+}
+
+fn arithmetic(s: &Selector, result: Val, node: &Node) -> Option<()> {
+    let bits = result.ty.bits();
+    let family = match node.op {
         // It may be moving a pointer, which the verifier lets only an addition do.
         Op::Or if node.flags.contains(Flags::DISJOINT) && bits == 64 => I::Add32,
         Op::Add => I::Add32,
@@ -79,9 +84,6 @@ fn value(bpf: &Bpf, s: &Selector, result: Val, node: &Node) -> Option<()> {
         Op::URem => I::URem32,
         Op::SDiv => I::SDiv32,
         Op::SRem => I::SRem32,
-        Op::And if bits == 64 && s.small_constant(node.operands[1]) == Some(u32::MAX.into()) => {
-            return Some(emit!(s, I::Mov32, result, s.reg(node.operands[0])));
-        }
         Op::And => I::And32,
         Op::Or => I::Or32,
         Op::Xor => I::Xor32,
@@ -90,14 +92,14 @@ fn value(bpf: &Bpf, s: &Selector, result: Val, node: &Node) -> Option<()> {
         Op::AShr => I::AShr32,
         _ => return None,
     };
-    let is_shift = matches!(node.op, Op::Shl | Op::LShr | Op::AShr);
-    let is_division = matches!(node.op, Op::UDiv | Op::URem | Op::SDiv | Op::SRem);
-    if bits == 32 && (is_division || is_shift && !s.is_constant(node.operands[1])) {
+    let is_variable_shift = matches!(node.op, Op::Shl | Op::LShr | Op::AShr) && !s.is_constant(node.operands[1]);
+    if bits == 32 && (is_variable_shift || matches!(node.op, Op::UDiv | Op::URem | Op::SDiv | Op::SRem)) {
         let unbounded = s.temporary(&GPR);
         emit!(s, family, unbounded, node.operands[0], node.operands[1]);
-        return Some(emit!(s, I::ClearTop, result, unbounded));
+        emit!(s, I::ClearTop, result, unbounded);
+    } else {
+        s.emit_node(family.of_bits(bits), result.node, node);
     }
-    s.emit_node(family.of_bits(bits), result.node, node);
     Some(())
 }
 
