@@ -153,3 +153,14 @@ test("checking a step", async ({ lens }) => {
     report(`Select-lanes ${verdict}, loading included`, seconds(performance.now() - start));
   }
 });
+
+test("checking a pasted pair", async ({ lens, page }) => {
+  for (const [name, verdict] of [["sound", "proved"], ["unsound", "refuted"]] as const) {
+    await page.goto("about:blank");
+    await lens.open();
+    const start = performance.now();
+    await lens.paste(readFileSync(join(root, `tests/files/check/select-lanes-${name}.ll`), "utf8"));
+    await page.waitForFunction((verdict) => document.querySelector(".verdict")?.textContent.startsWith(verdict), verdict);
+    report(`The ${name} select-lanes pair, loading included`, seconds(performance.now() - start));
+  }
+});

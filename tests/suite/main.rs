@@ -8,6 +8,7 @@ mod checker;
 mod csmith;
 mod dag;
 mod flow;
+mod limits;
 mod loops;
 mod machine;
 mod programs;

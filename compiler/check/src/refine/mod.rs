@@ -25,7 +25,7 @@ use std::rc::Rc;
 
 use compare::Comparison;
 use execute::{Caveat, Run};
-use passlens_ir::{GlobalId, Inst, Module, print};
+use passlens_ir::{FloatKind, GlobalId, Inst, Module, Op, print};
 use world::World;
 
 use crate::solver::{Budget, Exhausted, Model, Term, Terms, find_for_all_choices};
@@ -139,8 +139,22 @@ pub fn check(source: Side, target: Side, options: &Options, progress: &mut dyn F
         return Verdict::Unknown("the two modules have different data layouts".into());
     }
     let mut budget = Budget::new(options.budget, progress);
-    let verdict = decide([source, target], options.strict, &mut budget);
-    if budget.cancelled { Verdict::Unknown("the check was cancelled".into()) } else { verdict }
+    match decide([source, target], options.strict, &mut budget) {
+        _ if budget.cancelled => Verdict::Unknown("the check was cancelled".into()),
+        Verdict::Refuted(_) if !options.strict && takes_half_reciprocal(target) => Verdict::Unknown(
+            "only a strict check refutes this, since Alive2's tests accept a product with a `half` reciprocal".into(),
+        ),
+        verdict => verdict,
+    }
+}
+
+fn takes_half_reciprocal(side: Side) -> bool {
+    let (ctx, body) = (&side.module.ctx, side.module.body(side.function));
+    body.all_insts().map(|inst| &body[inst]).any(|inst| {
+        inst.op == Op::FDiv
+            && ctx.scalar_float_kind(inst.ty) == Some(FloatKind::Half)
+            && ctx.as_splat_float(inst.operand(0)).is_some_and(|dividend| dividend.to_f64() == 1.0)
+    })
 }
 
 fn decide(sides: [Side; 2], strict: bool, budget: &mut Budget) -> Verdict {

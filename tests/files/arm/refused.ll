@@ -1,0 +1,10 @@
+; What the target cannot do is named.
+; test: llc -mtriple=arm
+
+define void @argument_block(ptr inalloca(i32) %p) {
+  ret void
+}
+
+define ghccc void @other_convention(i32 %x) {
+  ret void
+}
