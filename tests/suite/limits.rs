@@ -40,8 +40,7 @@ fn huge_work_is_done_or_refused() -> Result<()> {
     check_all(cases, |(ir, target)| {
         let folder = tempdir()?;
         fs::write(folder.path().join("input.ll"), ir)?;
-        let script =
-            r#"set -o pipefail; ulimit -v 2000000; "$0" opt -O2 "$1" input.ll | "$0" llc "$1" -o output.s"#;
+        let script = r#"set -o pipefail; ulimit -v 2000000; "$0" opt -O2 "$1" input.ll | "$0" llc "$1" -o output.s"#;
         let mut command = limited(120, "bash");
         command.current_dir(&folder).args(["-c", script]).arg(passlens()).arg(format!("-mtriple={target}"));
         let outcome = command.outcome()?;

@@ -20,6 +20,14 @@ impl Listing {
         }
     }
 
+    /// Gives an origin to every line that was written after the byte offset `start`. None of them may have one yet.
+    pub fn mark_since(&mut self, mut start: usize, origin: Origin) {
+        for line in self.text[start..].split_inclusive('\n') {
+            self.marks.push((start, origin));
+            start += line.len();
+        }
+    }
+
     pub fn push(&mut self, text: &str) {
         self.text.push_str(text);
     }

@@ -108,8 +108,9 @@ impl Writer<'_> {
             }
             _ if inst.has(Properties::META) && inst.opcode.template.is_empty() => {}
             _ => {
-                self.listing.mark(inst.origin);
+                let start = self.listing.text.len();
                 self.printer.inst(self, func, inst)?;
+                self.listing.mark_since(start, inst.origin);
             }
         }
         Ok(())

@@ -86,7 +86,6 @@ fn is_reserved(name: &str) -> bool {
 fn in_att_syntax(out: &mut Writer, inst: &Inst) -> Written {
     out.push("\t.att_syntax\n");
     out.other_dialect = false;
-    out.listing.mark(inst.origin);
     let written = out.template(inst);
     out.other_dialect = true;
     out.push("\t.intel_syntax noprefix\n");
