@@ -17,7 +17,7 @@ const LINKS: [&str; 2] = ["ir=define%20void&target=arm&passes=O2&fn=f&step=sroa.
 
 pub fn run(flags: &Flags) -> Result<()> {
     if tool("cargo-fuzz").arg("--version").succeed().is_err() {
-        shell("cargo install --debug cargo-fuzz")?;
+        shell("cargo install --debug --locked cargo-fuzz")?;
     }
     let seconds: u32 = flags.get("seconds").unwrap_or("600").parse()?;
     for &name in if flags.words.is_empty() { ALL } else { &flags.words } {
