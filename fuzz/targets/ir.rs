@@ -2,7 +2,7 @@
 #![no_main]
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    if let Ok(parsed) = passlens_ir::parse(&passlens::decode(bytes)) {
+    if let Ok(parsed) = passlens_ir::parse(&passlens::decode(bytes.into())) {
         let printed = passlens_ir::print::module(&parsed.module).text;
         // A module with nothing in it prints as no IR at all.
         if parsed.module.definitions().next().is_some()

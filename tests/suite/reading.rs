@@ -8,7 +8,7 @@ use passlens_harness::root;
 use passlens_ir::{Diagnostic, MAX_INPUT, MAX_NESTING, Position, parse, print};
 
 fn input(name: &str) -> String {
-    passlens::decode(&fs::read(root().join("tests").join(name)).unwrap())
+    passlens::decode(fs::read(root().join("tests").join(name)).unwrap())
 }
 
 fn refusal(text: &str) -> Diagnostic {
@@ -69,7 +69,7 @@ fn other_text_is_named() {
         (pasted("opt-print-after-all.log"), 0, "log of LLVM's passes", Some("log")),
         ("#include <stdio.h>\nint main(void) { return 0; }\n".into(), 0, "C or C++ source", Some("not-ir")),
         ("pub fn f(x: u32) -> u32 { x }\n".into(), 0, "Rust source", Some("not-ir")),
-        (passlens::decode(b"BC\xc0\xde\x35\x14\0\0"), 0, "bitcode", Some("bitcode")),
+        (passlens::decode(b"BC\xc0\xde\x35\x14\0\0".into()), 0, "bitcode", Some("bitcode")),
         ("%y = add i32 %x, 1\nret i32 %y\n".into(), 1, "outside any function", None),
     ];
     for (text, line, what, code) in cases {

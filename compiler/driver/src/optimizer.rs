@@ -100,6 +100,11 @@ impl Optimizer {
         self.clock += 1;
         self.next_job += 1;
         self.find_job();
+        let next_function = self.jobs.get(self.next_job).and_then(|job| job.function);
+        if let Some(id) = job.function.filter(|&id| Some(id) != next_function) {
+            self.analyses = None;
+            self.module.compact_body(id);
+        }
         Ok(())
     }
 

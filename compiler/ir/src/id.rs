@@ -57,6 +57,17 @@ impl<K: Id, V> IdVec<K, V> {
         self.0.len()
     }
 
+    /// Moves the values to a block of just their size. An allocator may take `shrink_to_fit` as a mere hint.
+    pub fn trim(&mut self) {
+        let mut exact = Vec::with_capacity(self.0.len());
+        exact.append(&mut self.0);
+        self.0 = exact;
+    }
+
+    pub fn capacity(&self) -> usize {
+        self.0.capacity()
+    }
+
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }
@@ -88,6 +99,15 @@ impl<K, V> Default for IdVec<K, V> {
     }
 }
 
+impl<K, V> IntoIterator for IdVec<K, V> {
+    type Item = V;
+    type IntoIter = std::vec::IntoIter<V>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.0.into_iter()
+    }
+}
+
 impl<K, V> FromIterator<V> for IdVec<K, V> {
     fn from_iter<I: IntoIterator<Item = V>>(values: I) -> Self {
         Self(values.into_iter().collect(), PhantomData)
@@ -108,6 +128,12 @@ impl<K: Id, V> IndexMut<K> for IdVec<K, V> {
     fn index_mut(&mut self, id: K) -> &mut V {
         &mut self.0[id.index()]
     }
+}
+
+/// Makes room for `index` and for some more, since tables are mostly filled in ascending order.
+#[cold]
+fn grow<V: Clone>(values: &mut Vec<V>, index: usize, filler: V) {
+    values.resize(index + index / 4 + 4, filler);
 }
 
 /// A side table: every id reads as the default until it is written.
@@ -147,7 +173,7 @@ impl<K: Id, V: Clone> IndexMut<K> for IdMap<K, V> {
     #[inline]
     fn index_mut(&mut self, id: K) -> &mut V {
         if id.index() >= self.values.len() {
-            self.values.resize(id.index() + 1, self.default.clone());
+            grow(&mut self.values, id.index(), self.default.clone());
         }
         &mut self.values[id.index()]
     }
@@ -168,7 +194,7 @@ impl<K: Id> IdSet<K> {
     pub fn insert(&mut self, id: K) -> bool {
         let (word, bit) = (id.index() / 64, 1 << (id.index() % 64));
         if word >= self.0.len() {
-            self.0.resize(word + 1, 0);
+            grow(&mut self.0, word, 0);
         }
         let new = self.0[word] & bit == 0;
         self.0[word] |= bit;

@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use crate::{Context, HashMap, Type, TypeData};
+use crate::{Context, IdMap, Type, TypeData};
 
 /// An alignment in bytes: a power of two.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -78,7 +78,7 @@ pub struct DataLayout {
     vectors: Vec<Spec>,
     aggregate: Spec,
     pointers: Vec<PointerSpec>,
-    structs: RefCell<HashMap<Type, Rc<StructLayout>>>,
+    structs: RefCell<IdMap<Type, Option<Rc<StructLayout>>>>,
 }
 
 impl DataLayout {
@@ -254,7 +254,7 @@ impl DataLayout {
     }
 
     pub fn struct_layout(&self, ty: Type) -> Rc<StructLayout> {
-        if let Some(layout) = self.structs.borrow().get(&ty) {
+        if let Some(layout) = &self.structs.borrow()[ty] {
             return layout.clone();
         }
         let mut layout = StructLayout { offsets: Vec::new(), size: 0, align: Align::ONE, fixed: false };
@@ -271,7 +271,7 @@ impl DataLayout {
         }
         layout.size = layout.align.round_up(layout.size);
         let layout = Rc::new(layout);
-        self.structs.borrow_mut().insert(ty, layout.clone());
+        self.structs.borrow_mut()[ty] = Some(layout.clone());
         layout
     }
 

@@ -386,6 +386,13 @@ impl Module {
         result
     }
 
+    /// Frees the room of a body's erased instructions, if that is much. Tables that hold its ids are void afterwards.
+    pub fn compact_body(&mut self, id: GlobalId) {
+        if self[id].body().is_some_and(Body::is_sparse) {
+            Rc::make_mut(self.body_slot(id)).compact();
+        }
+    }
+
     fn body_slot(&mut self, id: GlobalId) -> &mut Rc<Body> {
         let global = Rc::make_mut(&mut self.globals.as_mut()[id.index()]);
         global.function_mut().and_then(|function| function.body.as_mut()).expect("a defined function")

@@ -74,7 +74,7 @@ impl Session {
     }
 
     pub fn open(&mut self, bytes: Vec<u8>) -> Result<Opened, String> {
-        let text = passlens::decode(&bytes);
+        let text = passlens::decode(bytes);
         if text.len() > MAX_EDITABLE_LOG_BYTES && log::is_log(&text) {
             self.request(Request::Text(text));
             Ok(Opened::Log)

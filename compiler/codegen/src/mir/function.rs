@@ -295,8 +295,10 @@ impl MachineFunction {
     pub fn successors(&self, block: BlockId) -> SmallVec<[BlockId; 2]> {
         let block = &self[block];
         let call = block.unwinding_call().map(|index| &block.insts[index]);
-        let leaving = block.terminators().iter().chain(call);
-        let mut successors: SmallVec<_> = leaving.flat_map(|inst| self.destinations(inst)).collect();
+        let mut successors = SmallVec::new();
+        for inst in block.terminators().iter().chain(call) {
+            self.destinations(inst).for_each(|to| successors.push(to));
+        }
         successors.sort_unstable();
         successors.dedup();
         successors

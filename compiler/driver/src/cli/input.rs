@@ -33,7 +33,7 @@ impl Input {
             None => std::io::stdin().take(limit).read_to_end(&mut bytes),
         };
         read.map_err(|error| fail(Diagnostic::error(format!("cannot read {name}: {error}"))))?;
-        Ok(Self { name, text: passlens::decode(&bytes) })
+        Ok(Self { name, text: passlens::decode(bytes) })
     }
 
     pub fn parse(&self) -> Result<passlens_ir::Module, Failed> {

@@ -18,6 +18,16 @@ pub enum DebugOperand {
     Node(MdNode),
 }
 
+impl DebugOperand {
+    pub fn values_mut(&mut self) -> &mut [Value] {
+        match self {
+            Self::Value(value) => std::slice::from_mut(value),
+            Self::ArgList(values) => values,
+            Self::Node(_) => &mut [],
+        }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct DebugRecord {
     pub kind: DebugKind,

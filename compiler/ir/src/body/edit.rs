@@ -11,7 +11,9 @@ impl Body {
     pub fn reserve_inst(&mut self, ty: Type) -> Inst {
         self.places.push(Place::default());
         let data = InstData::new(Op::Freeze, ty, &[]);
-        self.insts.push(InstSlot { data, uses: Uses::new(), use_positions: SmallVec::new(), replaced_by: None })
+        let serial = self.next_serial;
+        self.next_serial += 1;
+        self.insts.push(InstSlot { data, uses: Uses::new(), use_positions: SmallVec::new(), replaced_by: None, serial })
     }
 
     pub fn define(&mut self, inst: Inst, position: Position, data: InstData) {

@@ -3,6 +3,7 @@
 //! The body keeps its use lists, predecessor lists, origins and debug records right through every edit, and counts
 //! the edits, so that the driver can see what a pass changed and which analyses still hold.
 
+mod compact;
 mod debug;
 mod edit;
 mod order;
@@ -41,6 +42,7 @@ struct InstSlot {
     /// Where each operand stands in its value's use list, so that dropping a use takes constant time.
     use_positions: SmallVec<[u32; 4]>,
     replaced_by: Option<Value>,
+    serial: u32,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -69,6 +71,7 @@ pub struct Body {
     last_block: Option<Block>,
     debug_records: HashMap<Position, Vec<DebugRecord>>,
     size: usize,
+    next_serial: u32,
     revision: u64,
     cfg_revision: u64,
 }
@@ -94,6 +97,7 @@ impl Body {
             last_block: None,
             debug_records: HashMap::default(),
             size: 0,
+            next_serial: 0,
             revision: 0,
             cfg_revision: 0,
         }
@@ -114,7 +118,12 @@ impl Body {
         self.size
     }
 
-    /// Every instruction id is below this, and every later one will not be.
+    /// How many instructions were made before this one. Unlike its id, that stays the same from pass to pass.
+    pub fn serial(&self, inst: Inst) -> u32 {
+        self.insts[inst].serial
+    }
+
+    /// Every instruction id is below this, and every later one in the same pass will not be.
     pub fn inst_id_bound(&self) -> usize {
         self.insts.len()
     }

@@ -16,9 +16,9 @@ pub enum Position {
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Place {
-    block: Option<Block>,
-    previous: Option<Inst>,
-    next: Option<Inst>,
+    pub block: Option<Block>,
+    pub previous: Option<Inst>,
+    pub next: Option<Inst>,
     sequence: Cell<u32>,
 }
 

@@ -18,9 +18,9 @@ pub trait Graph {
 
 /// The reachable nodes, each before its successors except along back edges, and first successors first.
 pub fn reverse_postorder<G: Graph>(graph: &G) -> Vec<G::Node> {
-    let mut order = Vec::new();
+    let (mut order, mut stack) = (Vec::with_capacity(64), Vec::with_capacity(32));
     let mut seen = IdSet::from_iter([graph.entry()]);
-    let mut stack = vec![(graph.entry(), graph.successors(graph.entry()).iter().rev())];
+    stack.push((graph.entry(), graph.successors(graph.entry()).iter().rev()));
     while let Some((node, successors)) = stack.last_mut() {
         match successors.find(|&&next| seen.insert(next)) {
             Some(&next) => stack.push((next, graph.successors(next).iter().rev())),

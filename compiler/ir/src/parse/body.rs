@@ -48,7 +48,8 @@ impl Parser<'_> {
         }
         self.check_all_defined()?;
         let scope = std::mem::replace(&mut self.scope, Scope::outside(self.module.ctx.clone()));
-        let Scope { body, group_uses, intrinsic_calls, .. } = scope;
+        let Scope { mut body, group_uses, intrinsic_calls, .. } = scope;
+        body.trim();
         self.definitions
             .insert(id, Definition { body, group_uses, intrinsic_calls, blocks_by_name: Default::default() });
         Ok(())

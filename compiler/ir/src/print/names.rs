@@ -28,11 +28,11 @@ impl Local {
         }
     }
 
-    /// What it is called for want of a name, and its id.
-    fn stem(self) -> (&'static str, usize) {
+    /// What it is called for want of a name, and a number that it keeps for life.
+    fn stem(self, body: &Body) -> (&'static str, usize) {
         match self {
             Self::Arg(index) => ("arg", index as usize),
-            Self::Inst(inst) => ("v", inst.index()),
+            Self::Inst(inst) => ("v", body.serial(inst) as usize),
             Self::Block(block) => ("bb", block.index()),
         }
     }
@@ -66,13 +66,13 @@ impl Locals {
         }
         // The oldest keeps a name that several have, wherever it moves.
         if is_stable {
-            named.sort_by_key(|local| (!matches!(local, Local::Arg(_)), local.stem().1));
+            named.sort_by_key(|local| (!matches!(local, Local::Arg(_)), local.stem(body).1));
         }
         let mut taken = HashSet::with_capacity_and_hasher(named.len(), Default::default());
         named.retain(|local| local.own_name(body) == Name::None || !taken.insert(local.own_name(body)));
         let mut counter = 0;
         for local in named {
-            let (stem, id) = local.stem();
+            let (stem, id) = local.stem(body);
             let base = match local.own_name(body) {
                 Name::Text(name) if is_stable => [body.ctx.bytes(name), format!(".{id}").as_bytes()].concat(),
                 Name::Text(name) => body.ctx.bytes(name).to_vec(),
@@ -110,7 +110,7 @@ impl Locals {
     pub fn write(&self, text: &mut String, body: &Body, local: Local) {
         match self.get(body, local) {
             Name::None => {
-                let (stem, id) = local.stem();
+                let (stem, id) = local.stem(body);
                 text.push_str(stem);
                 text.number(id as u64);
             }

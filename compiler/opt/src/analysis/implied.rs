@@ -83,8 +83,9 @@ impl Query<'_> {
         if let Some(known) = known.about(asked.lhs).filter(|known| known.rhs == asked.rhs) {
             return agreement(orderings_of(known.predicate), orderings_of(asked.predicate));
         }
-        if let (Some((value, given)), Some((other, wanted))) = (self.as_range_test(known), self.as_range_test(asked))
-            && value == other
+        let tested = |compare: Compare| self.with_int(compare.lhs, Op::Add).map_or(compare.lhs, |(base, _)| base);
+        if tested(known) == tested(asked)
+            && let (Some((_, given)), Some((_, wanted))) = (self.as_range_test(known), self.as_range_test(asked))
         {
             let possible =
                 [known.lhs, asked.lhs].into_iter().fold(given, |range, sum| self.without_wrapping(range, sum));

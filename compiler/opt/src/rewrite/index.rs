@@ -1,12 +1,12 @@
 //! Finds the few rules that could match an instruction, by its opcode and those of its operands.
 
-use passlens_ir::{Flags, HashMap, InstData, Intrinsic, Op, Value};
+use passlens_ir::{Flags, HashMap, Intrinsic, Op, Value};
 
+use super::classes::{PROBES, accepted, classes_below, key_of, needed_below, probe, root_key};
 use super::matcher::{Match, Pattern};
-use super::syntax::{Kind, Predicate, Word, operation_named, variants};
+use super::syntax::{Kind, operation_named, variants};
 use super::{Apply, Plan, Row};
 use crate::Rule;
-use crate::analysis::Query;
 use crate::analysis::alias::library_function;
 
 pub struct RuleSet {
@@ -19,9 +19,10 @@ pub struct RuleSet {
 /// Up to 64 rules, with one bit for each in every mask.
 struct Group {
     entries: Vec<(&'static Row, Action)>,
-    /// For each of the first three operands, and for the predicate: the rules that accept each class of it.
-    accepts: [Accepted; 4],
+    /// For each probe: the rules that accept each class that it can find.
+    accepts: [Accepted; PROBES],
     commuting: u64,
+    has_patterns: bool,
 }
 
 struct Accepted {
@@ -30,92 +31,9 @@ struct Accepted {
 }
 
 enum Action {
-    Pattern(Pattern),
+    /// With what it needs of the operands' operands.
+    Pattern(Box<Pattern>, [u64; 3]),
     Code(Apply),
-}
-
-/// The classes of constants follow those of the opcodes.
-const CONSTANT: usize = Op::ALL.len() - Op::Unreachable as usize;
-const ZERO: usize = CONSTANT + 1;
-const ALL_ONES: usize = CONSTANT + 2;
-const _: () = assert!(ALL_ONES + 5 < 64);
-
-fn root_key(op: Op, intrinsic: Option<Intrinsic>) -> usize {
-    intrinsic.map_or(op as usize, |intrinsic| Op::ALL.len() + intrinsic as usize)
-}
-
-fn key_of(kind: Kind) -> Option<usize> {
-    match kind {
-        Kind::Op(op) | Kind::Logic(op) => Some(root_key(op, None)),
-        Kind::Intrinsic(intrinsic) => Some(root_key(Op::Call, Some(intrinsic))),
-        Kind::Compare(predicate) => Some(root_key(predicate.op(), None)),
-        Kind::Field(_) => Some(root_key(Op::ExtractValue, None)),
-        _ => None,
-    }
-}
-
-/// Terminators share a class with arguments, and intrinsics share the last few.
-fn class_of_key(key: usize) -> usize {
-    if key < Op::ALL.len() { key.saturating_sub(Op::Unreachable as usize) } else { ALL_ONES + 1 + key % 5 }
-}
-
-fn class_of(q: Query, value: Option<&Value>) -> usize {
-    match value {
-        Some(&Value::Inst(inst)) => class_of_key(root_key(q.body[inst].op, q.body[inst].intrinsic())),
-        Some(&constant @ Value::Const(_)) => match q.int(constant) {
-            Some(number) if number.is_all_ones() => ALL_ONES,
-            Some(number) if !number.is_zero() => CONSTANT,
-            _ if q.is_zero(constant) => ZERO,
-            _ => CONSTANT,
-        },
-        _ => 0,
-    }
-}
-
-/// Of a comparison, or of the one that a select is on.
-fn predicate_class(q: Query, root: &InstData) -> usize {
-    let compare = if root.op == Op::Select { q.body.def(root.operand(0)) } else { Some(root) };
-    compare.and_then(InstData::int_predicate).map_or(0, |predicate| 1 + predicate as usize)
-}
-
-/// The comparison at the pattern's root, or that its root selects on.
-fn leading_predicate(pattern: &Pattern) -> Option<Predicate> {
-    let root = &pattern.nodes[pattern.root];
-    let node = if root.kind == Kind::Op(Op::Select) { &pattern.nodes[root.args[0]] } else { root };
-    if let Kind::Compare(predicate) = node.kind { Some(predicate) } else { None }
-}
-
-fn accepted_predicates(pattern: &Pattern) -> u64 {
-    let equalities = 0b110;
-    match leading_predicate(pattern) {
-        Some(Predicate::Int(predicate)) if !predicate.is_equality() => 0xff << 3,
-        Some(Predicate::Int(predicate)) if pattern.nodes[pattern.root].kind != Kind::Op(Op::Select) => {
-            2 << predicate as usize
-        }
-        Some(Predicate::Int(_) | Predicate::Letter(b'E', _)) => equalities,
-        _ => !0,
-    }
-}
-
-/// The classes that an operand of the pattern's root can be in.
-fn accepted_classes(pattern: &Pattern, operand: usize) -> u64 {
-    let root = &pattern.nodes[pattern.root];
-    let Some(node) = root.args.get(operand).map(|&id| &pattern.nodes[id]) else { return !0 };
-    // `x < 0` also matches `x <= -1`.
-    let is_exact = !matches!(root.kind, Kind::Compare(Predicate::Int(predicate)) if !predicate.is_equality());
-    let look_alike = match node.kind {
-        Kind::Int(0) | Kind::Word(Word::False) if is_exact => return 1 << ZERO,
-        Kind::Int(-1) | Kind::Word(Word::True) if is_exact => return 1 << ALL_ONES,
-        Kind::Int(_) | Kind::Word(Word::Undef | Word::Poison) if is_exact => return 1 << CONSTANT,
-        _ if node.is_constant => return 1 << CONSTANT | 1 << ZERO | 1 << ALL_ONES,
-        Kind::Op(Op::Add) => Some(Op::Or),
-        Kind::Op(Op::Mul) => Some(Op::Shl),
-        Kind::Op(Op::SExt) => Some(Op::ZExt),
-        Kind::Op(Op::And | Op::Or) | Kind::Logic(_) => Some(Op::Select),
-        _ => None,
-    };
-    let Some(key) = key_of(node.kind) else { return !0 };
-    1 << class_of_key(key) | look_alike.map_or(0, |op| 1 << class_of_key(op as usize))
 }
 
 impl RuleSet {
@@ -131,7 +49,7 @@ impl RuleSet {
 
     fn add(&mut self, row: &'static Row) -> Result<(), String> {
         if let Some(("any", apply)) = row.code {
-            (0..self.buckets.len()).for_each(|key| self.push(key, row, Action::Code(apply), [!0; 4], false));
+            (0..self.buckets.len()).for_each(|key| self.push(key, row, Action::Code(apply), [!0; PROBES], false));
             return Ok(());
         }
         if let Some((roots, apply)) = row.code {
@@ -145,42 +63,33 @@ impl RuleSet {
                         operation_named(root).and_then(key_of).ok_or_else(|| format!("`{root}` is no operation"))?
                     }
                 };
-                self.push(key, row, Action::Code(apply), [!0; 4], false);
+                self.push(key, row, Action::Code(apply), [!0; PROBES], false);
             }
             return Ok(());
         }
         for identity in variants(row.rule.identity) {
             let pattern = Pattern::parse(identity)?;
             let kind = pattern.nodes[pattern.root].kind;
-            let mut classes = [0, 1, 2].map(|operand| accepted_classes(&pattern, operand));
-            if kind == Kind::Op(Op::Select) {
-                let either_arm = classes[1] | classes[2];
-                classes = [classes[0], either_arm, either_arm];
-            }
             let commutes = match kind {
                 Kind::Op(op) => op.is_commutative(),
                 Kind::Intrinsic(intrinsic) => intrinsic.is_commutative(),
                 _ => true,
             };
-            let classes = [classes[0], classes[1], classes[2], accepted_predicates(&pattern)];
-            self.push(
-                key_of(kind).ok_or("the pattern is no operation")?,
-                row,
-                Action::Pattern(pattern),
-                classes,
-                commutes,
-            );
+            let key = key_of(kind).ok_or("the pattern is no operation")?;
+            let (classes, needs) = (accepted(&pattern), needed_below(&pattern));
+            self.push(key, row, Action::Pattern(Box::new(pattern), needs), classes, commutes);
         }
         Ok(())
     }
 
-    fn push(&mut self, key: usize, row: &'static Row, action: Action, classes: [u64; 4], commutes: bool) {
+    fn push(&mut self, key: usize, row: &'static Row, action: Action, classes: [u64; PROBES], commutes: bool) {
         let bucket = &mut self.buckets[key];
         if bucket.last().is_none_or(|group| group.entries.len() == 64) {
             bucket.push(Group {
                 entries: Vec::new(),
-                accepts: [const { Accepted { always: 0, by_class: [0; 64] } }; 4],
+                accepts: [const { Accepted { always: 0, by_class: [0; 64] } }; PROBES],
                 commuting: 0,
+                has_patterns: false,
             });
         }
         let Some(group) = bucket.last_mut() else { return };
@@ -196,6 +105,7 @@ impl RuleSet {
             }
         }
         group.commuting |= u64::from(commutes) << bit;
+        group.has_patterns |= matches!(action, Action::Pattern(..));
         group.entries.push((row, action));
     }
 
@@ -228,18 +138,29 @@ impl RuleSet {
         with_code: bool,
         allows: &dyn Fn(&Rule) -> bool,
     ) -> Option<(Rule, Value)> {
-        let [a, b, c] = [0, 1, 2].map(|index| class_of(plan.q, operands.get(index)));
-        let predicate = predicate_class(plan.q, plan.root);
+        // Rules that are written in Rust accept every class.
+        let [a, b, c, predicate, shape] = if self.buckets[key].iter().any(|group| group.has_patterns) {
+            probe(plan.q, plan.root, key, operands)
+        } else {
+            [0; PROBES]
+        };
+        let mut below = None;
         for group in &self.buckets[key] {
             let accepting =
                 |index: usize, class: usize| group.accepts[index].always | group.accepts[index].by_class[class];
             let either_way = accepting(0, a) & accepting(1, b) | accepting(0, b) & accepting(1, a) & group.commuting;
-            let mut candidates = either_way & accepting(2, c) & accepting(3, predicate);
+            let mut candidates = either_way & accepting(2, c) & accepting(3, predicate) & accepting(4, shape);
             while candidates != 0 {
                 let (row, action) = &group.entries[candidates.trailing_zeros() as usize];
                 candidates &= candidates - 1;
                 let (identity, result) = match action {
-                    Action::Pattern(pattern) => (pattern.identity.as_str(), Match::run(pattern, plan)),
+                    Action::Pattern(pattern, needs) => {
+                        let below = *below.get_or_insert_with(|| classes_below(plan.q, operands));
+                        if needs.iter().any(|need| need & below == 0) {
+                            continue;
+                        }
+                        (pattern.identity.as_str(), Match::run(pattern, plan))
+                    }
                     Action::Code(apply) if with_code => (row.rule.identity, apply(plan)),
                     Action::Code(_) => continue,
                 };

@@ -4,6 +4,7 @@
 //! pattern, a result and guards. The other rows name a function. Either way a rule only fills in a [`Plan`], and the
 //! function changes when the plan is committed. `docs/adding-a-rule.md` describes the notation.
 
+mod classes;
 mod commit;
 pub mod example;
 mod guard;

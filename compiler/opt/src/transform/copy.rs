@@ -97,13 +97,7 @@ impl Copier {
         body.define(copy, position, data);
         for mut record in body.debug_records_before(inst).to_vec() {
             let follow = |value: &mut Value| *value = self.value(body.current_value(*value).unwrap_or(*value));
-            for operand in &mut record.operands {
-                match operand {
-                    DebugOperand::Value(value) => follow(value),
-                    DebugOperand::ArgList(values) => values.iter_mut().for_each(follow),
-                    DebugOperand::Node(_) => {}
-                }
-            }
+            record.operands.iter_mut().flat_map(DebugOperand::values_mut).for_each(follow);
             body.add_debug_record(Position::Before(copy), record);
         }
     }

@@ -104,6 +104,9 @@ impl Allocator<'_> {
             }
             let mut solution = unhindered.clone();
             self.add_conflicts(&mut solution, &problem, rest, reg);
+            if solution.most_gain(&problem) - save <= best.as_ref().map_or(0.0, |best| best.0) {
+                continue;
+            }
             solution.relax(&problem);
             let gain = solution.keep_profitable(&problem) - save;
             if gain > best.as_ref().map_or(0.0, |best| best.0 * 1.001) {
@@ -278,6 +281,16 @@ impl Solution {
         self.costs[visit][usize::from(self.is_inside[entry])][usize::from(self.is_inside[exit])]
     }
 
+    /// What would be saved if each block with a use had its own way, and the others cost nothing.
+    fn most_gain(&self, problem: &Problem) -> f32 {
+        let with_uses = problem.visits.iter().zip(&self.costs).filter(|(visit, _)| !visit.uses.is_empty());
+        let gains = with_uses.map(|(visit, costs)| {
+            let [enters, leaves] = [visit.entry, visit.exit].map(|node| usize::from(!self.is_barred[node]));
+            costs[0][0] - costs[0][0].min(costs[enters][0]).min(costs[0][leaves]).min(costs[enters][leaves])
+        });
+        gains.sum()
+    }
+
     /// Moves one node at a time to its cheaper side. A tie goes outside, which shrinks the region to what it needs.
     fn relax(&mut self, problem: &Problem) {
         const MOST_ROUNDS: usize = 8;
@@ -286,10 +299,13 @@ impl Solution {
         for _ in 0..MOST_ROUNDS * is_queued.len() {
             let Some(node) = work.pop() else { break };
             let was_inside = self.is_inside[node];
-            let [outside, inside] = [false, true].map(|side| {
-                self.is_inside[node] = side;
-                problem.neighbours[node].iter().map(|&visit| self.cost(problem, visit)).sum::<f32>()
-            });
+            let (mut outside, mut inside) = (0.0, 0.0);
+            for &visit in &problem.neighbours[node] {
+                let (Visit { entry, exit, .. }, costs) = (&problem.visits[visit], &self.costs[visit]);
+                let [enters, leaves] = [*entry, *exit].map(|end| (self.is_inside[end], end == node));
+                outside += costs[usize::from(enters.0 & !enters.1)][usize::from(leaves.0 & !leaves.1)];
+                inside += costs[usize::from(enters.0 | enters.1)][usize::from(leaves.0 | leaves.1)];
+            }
             self.is_inside[node] = inside < outside * 0.999;
             if self.is_inside[node] != was_inside {
                 for other in

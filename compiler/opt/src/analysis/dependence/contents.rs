@@ -1,6 +1,7 @@
 //! What a load would read, as told by the accesses on each path that leads to it.
 
 use passlens_ir::{AtomicOrdering, Block, Body, Const, Flags, HashMap, Inst, Op, Symbol, Type, Value};
+use smallvec::SmallVec;
 
 use super::{Cursor, Dependences, SEARCH_BUDGET, starts_lifetime};
 use crate::analysis::alias::{
@@ -101,7 +102,7 @@ impl Dependences<'_> {
         read.budget = read.budget.checked_sub(sources.len()).filter(|_| !sources.is_empty())?;
         let made_here = |value: Value| value.as_inst().filter(|&inst| body.block_of(inst) == block);
         region.address.values().filter_map(made_here).all(|inst| body[inst].op == Op::Phi).then_some(())?;
-        let mut entered = Vec::with_capacity(sources.len());
+        let mut entered = SmallVec::<[_; 2]>::new();
         for &from in sources {
             let mut there = region.clone();
             if region.address.values().any(|value| made_here(value).is_some()) {
