@@ -43,6 +43,12 @@ impl Listing {
         self.text.push_str(&other.text);
     }
 
+    pub(crate) fn prepend(&mut self, other: Self) {
+        self.marks.iter_mut().for_each(|(offset, _)| *offset += other.text.len());
+        self.marks.splice(..0, other.marks);
+        self.text.insert_str(0, &other.text);
+    }
+
     pub(crate) fn remove_leading_newline(&mut self) {
         if self.text.starts_with('\n') {
             self.text.remove(0);

@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::lexer::{Kind, Token};
-use super::{Parser, Result};
+use super::{Parser, Result, shared};
 use crate::syntax::{ACCESS_WORDS, CAPTURE_WORDS, CONVENTIONS, FLOAT_CLASSES, meaning};
 use crate::{Attr, AttrSet, AttrValue, CallConv, CaptureParts, Captures, MemoryEffects, MemoryKind, ModRef, Type};
 
@@ -48,7 +48,7 @@ impl Parser<'_> {
             if self.eat_word("nocapture") {
                 set.set(Attr::Captures, AttrValue::Captures(Captures::NONE));
             } else if !self.attribute(&mut set, pointee)? {
-                return Ok(set);
+                return Ok(if set.is_empty() { set } else { shared(&mut self.value_attributes, set) });
             }
         }
     }

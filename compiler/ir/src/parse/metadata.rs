@@ -170,7 +170,8 @@ impl Parser<'_> {
         while self.token.kind == Kind::MetadataName {
             pairs.push(self.attachment()?);
         }
-        Ok(pairs.into_iter().collect())
+        let attachments: Attachments = pairs.into_iter().collect();
+        Ok(if attachments.is_empty() { attachments } else { super::shared(&mut self.attachments, attachments) })
     }
 
     pub(super) fn instruction_attachments(&mut self) -> Result<Attachments> {

@@ -29,8 +29,8 @@ use std::rc::Rc;
 use self::lexer::{Kind, Lexer, Token};
 use self::scope::Scope;
 use crate::{
-    AttrSet, Block, Body, CallConv, Const, Context, DataLayout, Diagnostic, GlobalId, HashMap, IdMap, IndexMap, Inst,
-    MdNode, MdNodeData, Module, Name, Origin, Symbol, Type,
+    Attachments, AttrSet, Block, Body, CallConv, Const, Context, DataLayout, Diagnostic, GlobalId, HashMap, HashSet,
+    IdMap, IndexMap, Inst, MdNode, MdNodeData, Module, Name, Origin, Symbol, Type,
 };
 
 /// The most text that is read, in bytes.
@@ -67,6 +67,14 @@ pub fn parse_for(text: &str, triple: Option<&str>) -> std::result::Result<Parsed
 
 /// The error is boxed to keep the frames of the recursive descent small.
 type Result<T> = std::result::Result<T, Box<Diagnostic>>;
+
+/// The first value that was equal to this one.
+fn shared<T: Clone + Eq + std::hash::Hash>(seen: &mut HashSet<T>, value: T) -> T {
+    seen.get(&value).cloned().unwrap_or_else(|| {
+        seen.insert(value.clone());
+        value
+    })
+}
 
 /// Something that can be used before it is defined.
 #[derive(Clone, Copy)]
@@ -118,6 +126,9 @@ struct Parser<'a> {
     comdat_uses: Vec<(Symbol, Token)>,
     groups: IndexMap<u32, AttrSet>,
     group_uses: Vec<(GlobalId, u32)>,
+    /// A few of these are written over and over, and all who have one can share it.
+    value_attributes: HashSet<AttrSet>,
+    attachments: HashSet<Attachments>,
 
     nodes: IndexMap<u32, Entry<MdNode>>,
     node_origins: IdMap<MdNode, Origin>,
@@ -162,6 +173,8 @@ impl<'a> Parser<'a> {
             comdat_uses: Vec::new(),
             groups: IndexMap::default(),
             group_uses: Vec::new(),
+            value_attributes: HashSet::default(),
+            attachments: HashSet::default(),
             nodes: IndexMap::default(),
             node_origins: IdMap::default(),
             identified_types: HashMap::default(),

@@ -21,6 +21,9 @@ impl Printer<'_> {
             kinds[rank].push(id);
         }
         self.number_ahead(&kinds.concat());
+        // Growing the text would hold two copies of it.
+        let instructions: usize = self.module.definitions().map(|id| self.module.body(id).size()).sum();
+        self.out.text.reserve(72 * instructions);
         let [variables, aliases, ifuncs, functions] = kinds;
         for ids in [variables, aliases, ifuncs] {
             self.paragraph(|printer| ids.iter().for_each(|&id| printer.global(id)));
@@ -33,13 +36,13 @@ impl Printer<'_> {
         self.paragraph(Self::node_definitions);
 
         // Only now is it known which types are in use.
-        let rest = std::mem::take(&mut self.out);
+        let mut rest = std::mem::take(&mut self.out);
         self.header();
         self.paragraph(Self::type_definitions);
         self.paragraph(Self::comdats);
-        self.out.append(&rest);
-        self.out.remove_leading_newline();
-        self.out
+        rest.prepend(self.out);
+        rest.remove_leading_newline();
+        rest
     }
 
     /// What `print` prints, after an empty line if that is anything.
