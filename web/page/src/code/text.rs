@@ -9,13 +9,14 @@ use super::tooltip::{Subject, Tooltip};
 use crate::state::sheet::{Row, Sheet};
 use crate::state::{Action, Detail, Shared};
 use crate::store::{Store, use_store};
-use crate::widgets::{Viewport, set_style, use_viewport};
+use crate::widgets::{Viewport, use_viewport};
 
 /// In pixels, as `--code-row` in the style sheet.
 pub const ROW_HEIGHT: usize = 19;
 /// The rest of a longer line, such as a large initialiser, is drawn without colours.
 const MAX_COLOURED_BYTES: usize = 1000;
 const ROWS_ABOVE_TARGET: usize = 3;
+const REMARK_COLUMNS: usize = 33;
 
 #[derive(PartialEq, Properties)]
 pub struct CodeProps {
@@ -37,8 +38,9 @@ pub fn Code(props: &CodeProps) -> Html {
     let store = use_store();
     let sheet = &props.sheet;
     let viewport = use_viewport(props.node.clone(), sheet.rows.len(), ROW_HEIGHT);
-    use_effect_with((sheet.width, props.node.clone()), |(width, node)| {
-        node.cast::<Element>().inspect(|element| set_style(element, "--columns", &width.to_string()));
+    let sized = viewport.clone();
+    use_effect_with(sheet.width + if props.remarks.is_empty() { 0 } else { REMARK_COLUMNS }, move |columns| {
+        sized.style_content("width", &format!("calc({columns}ch + 28px)"));
     });
     use_scroll_to_interest(store.clone(), viewport.clone(), sheet.clone(), props.step.clone());
     let subject = use_state_eq(|| None);

@@ -12,11 +12,11 @@ use crate::host;
 /// A list this short is drawn whole, so that the browser can search and select all of it.
 const ALWAYS_DRAWN: usize = 160;
 /// Rows are drawn in batches of this many, with one spare batch on each side.
-const BATCH: usize = 16;
+const BATCH: usize = 6;
 
 #[derive(Clone)]
 pub struct Viewport {
-    /// The scrolling element. Its style sheet sizes and shifts the content by `--rows` and `--first`.
+    /// The scrolling element. Its one child holds the rows.
     pub node: NodeRef,
     pub rows: Range<usize>,
     row_height: usize,
@@ -25,17 +25,15 @@ pub struct Viewport {
 
 #[hook]
 pub fn use_viewport(node: NodeRef, count: usize, row_height: usize) -> Viewport {
-    let batches = use_state_eq(|| 0..4);
+    let batches = use_state_eq(|| 0..10);
     let wanted = if count <= ALWAYS_DRAWN { 0..count } else { batches.start * BATCH..batches.end * BATCH };
     let rows = wanted.start.min(count.saturating_sub(wanted.len()))..wanted.end.min(count);
     let viewport = Viewport { node, rows, row_height, batches: batches.setter() };
 
     let placed = viewport.clone();
     use_effect_with((viewport.rows.start, count), move |(first, count)| {
-        if let Some(element) = placed.node.cast::<Element>() {
-            set_style(&element, "--rows", &count.to_string());
-            set_style(&element, "--first", &first.to_string());
-        }
+        placed.style_content("height", &format!("{}px", count * row_height));
+        placed.style_content("padding-top", &format!("{}px", first * row_height));
     });
     let observed = viewport.clone();
     use_effect_with((), move |()| {
@@ -51,6 +49,12 @@ pub fn use_viewport(node: NodeRef, count: usize, row_height: usize) -> Viewport 
 }
 
 impl Viewport {
+    /// A custom property in its place would be inherited, and so restyle every row whenever it changed.
+    pub fn style_content(&self, property: &str, value: &str) {
+        let content = self.node.cast::<Element>().and_then(|element| element.first_element_child());
+        content.inspect(|content| set_style(content, property, value));
+    }
+
     pub fn onscroll(&self) -> Callback<Event> {
         let viewport = self.clone();
         Callback::from(move |_| viewport.measure())
