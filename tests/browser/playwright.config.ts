@@ -20,5 +20,6 @@ export default defineConfig({
   projects: [
     { name: "tests", testMatch: "*.spec.ts" },
     { name: "bench", testMatch: "*.bench.ts", workers: 1 },
+    { name: "parity", testMatch: "*.parity.ts" },
   ],
 });

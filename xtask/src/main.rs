@@ -19,6 +19,7 @@ cargo xtask COMMAND
   build [--dev]             writes the site to dist/; with --dev quickly, and unoptimised
   serve [--dev] [--port=N]  builds the site and serves it, at port 8080 by default
   bench-page                builds the site and measures it in Chromium
+  parity FOLDER             builds the site, and compares its compiler with the command on each file in a folder
   test                      installs what the tests need, and runs them all
   lint                      rustfmt, clippy, ESLint and tsc
   fuzz [NAME...] [--seconds=N]
@@ -50,6 +51,7 @@ fn main() -> Result<()> {
         "build" => site::build(&Flags::new(&args, &["dev"])?),
         "serve" => site::serve(&Flags::new(&args, &["dev", "port"])?),
         "bench-page" => site::build(&Flags::new(&args, &[])?).and_then(|()| shell("npm run --silent bench")),
+        "parity" => site::compare_with_native(&Flags::new(&args, &["profile"])?),
         "test" => checks::test(),
         "fuzz" => fuzz::run(&Flags::new(&args, &["seconds"])?),
         "lint" => checks::lint(),

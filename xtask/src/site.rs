@@ -53,6 +53,18 @@ pub fn serve(flags: &Flags) -> Result<()> {
     shell(&format!("node www/lib/serve.js --port {port} dist"))
 }
 
+pub fn compare_with_native(flags: &Flags) -> Result<()> {
+    let [folder] = flags.words[..] else { anyhow::bail!("name one folder of IR") };
+    flags.build_compiler("release")?;
+    build_with(Profile::Shipped)?;
+    let mut npm = std::process::Command::new("npm");
+    npm.args(["run", "--silent", "parity"]).current_dir(root());
+    let status =
+        npm.env("FOLDER", std::path::absolute(folder)?).env("PASSLENS", passlens_harness::passlens()).status()?;
+    anyhow::ensure!(status.success(), "the two builds differ");
+    Ok(())
+}
+
 /// The notices of the crates that end up in the downloads. Crates with the same text share one copy of it.
 fn licences(packages: &str) -> Result<String> {
     let cargo = |line: &str| tool("cargo").current_dir(root()).args(line.split(' ')).succeed();
