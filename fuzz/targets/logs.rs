@@ -11,8 +11,8 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
     while session.has_work() {
         session.work();
     }
-    let steps = session.shown.iter().flat_map(|shown| &shown.steps).map(|step| step.name.clone());
-    for step in steps.take(8).collect::<Vec<_>>() {
-        session.step_view(&View { step: Some(step), ..View::default() });
+    let Some(shown) = &mut session.shown else { return };
+    for step in shown.steps.iter().take(8).map(|step| step.name.clone()).collect::<Vec<_>>() {
+        shown.step_view(&View { step: Some(step), ..View::default() });
     }
 });

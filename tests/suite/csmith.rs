@@ -6,10 +6,10 @@ use passlens_harness::{csmith, route};
 
 #[test]
 fn checksums_are_right_on_the_host() -> Result<()> {
-    csmith::check(1, 12, &HOST, &[&route::O0, &route::O2, &route::OPT, &route::BACK_END])
+    csmith::check(1, 12, &HOST, &[&route::O0, &route::O2, &route::OPT, &route::BACK_END]).map(drop)
 }
 
 #[test]
 fn checksums_are_right_at_the_other_levels() -> Result<()> {
-    csmith::check(20, 4, &HOST, &[&route::O1, &route::O3, &route::OS])
+    csmith::check(20, 4, &HOST, &[&route::O1, &route::O3, &route::OS]).map(drop)
 }

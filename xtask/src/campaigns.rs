@@ -16,8 +16,8 @@ pub fn files(flags: &Flags) -> Result<()> {
 pub fn csmith(flags: &Flags) -> Result<()> {
     flags.build_compiler("checked")?;
     let (first, count) = (flags.get("first").unwrap_or("1").parse()?, flags.get("count").unwrap_or("1000").parse()?);
-    csmith::check(first, count, flags.machine()?, &flags.routes("O0,O2,opt")?)?;
-    println!("{count} passed, 0 failed");
+    let left_out = csmith::check(first, count, flags.machine()?, &flags.routes("O0,O2,opt")?)?;
+    println!("{} passed, 0 failed, {left_out} left out as undefined", count - left_out);
     Ok(())
 }
 

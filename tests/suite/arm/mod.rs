@@ -13,7 +13,8 @@ const MACHINES: [&dyn Machine; 4] = [&M55, &M4, &M3, &A15];
 
 #[test]
 fn checksums_are_right_on_each_cpu() -> Result<()> {
-    let check = |(first, machine)| csmith::check(first, 2, machine, &[&route::O0, &route::O2, &route::BACK_END]);
+    let check =
+        |(first, machine)| csmith::check(first, 2, machine, &[&route::O0, &route::O2, &route::BACK_END]).map(drop);
     (1..).step_by(2).zip(MACHINES).try_for_each(check)
 }
 

@@ -14,6 +14,7 @@ const GUESSES: usize = 48;
 /// Fewer guesses are made for a formula so large that they would evaluate more terms than this.
 const GUESSED_TERMS: usize = 60_000;
 pub(super) const WORK_PER_TERM: usize = 2;
+const WORK_PER_DECISION: u64 = 4;
 const WORK_PER_CONFLICT: u64 = 60;
 /// About how much work the solver does before the budget is looked at.
 const SLICE: u64 = 2_000_000;
@@ -104,8 +105,9 @@ impl<'t> Solver<'t> {
     }
 
     fn search(&mut self, budget: &mut Budget) -> Result<bool, Exhausted> {
-        let work_done =
-            |sat: &batsat::Solver<Countdown>| sat.num_propagations() + WORK_PER_CONFLICT * sat.num_conflicts();
+        let work_done = |sat: &batsat::Solver<Countdown>| {
+            sat.num_propagations() + WORK_PER_DECISION * sat.num_decisions() + WORK_PER_CONFLICT * sat.num_conflicts()
+        };
         let mut conflicts = 100;
         loop {
             let before = work_done(&self.sat);

@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use super::Machine;
-use crate::cached;
 use crate::process::{Outcome, Run, limited, tool};
+use crate::{cached_for, root};
 
 const SECONDS: u32 = 120;
 
@@ -39,8 +39,9 @@ impl Machine for Board {
     }
 
     fn link(&self, inputs: &[PathBuf], program: &Path) -> Result<()> {
-        let boot = cached(format!("boot/{}.o", self.cpu), |object| {
-            fs::write(object.with_extension("s"), include_str!("boot.s"))?;
+        let source = root().join("tests/harness/src/machine/boot.s");
+        let boot = cached_for(&source, &format!("{}.o", self.cpu), |object| {
+            fs::copy(&source, object.with_extension("s"))?;
             self.assemble(&object.with_extension("s")).map(drop)
         })?;
         let (start, top) = (self.memory, self.memory + (16 << 20));

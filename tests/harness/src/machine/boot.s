@@ -27,3 +27,19 @@ fault:	movs r0, #0x20		@ SYS_EXIT_EXTENDED
 	bkpt 0xab
 	.balign 4
 status:	.word 0x20026, 99
+
+@ newlib's own refuses to grow the heap, since QEMU may put the stack in a memory below it.
+	.text
+	.global _sbrk
+	.thumb_func
+_sbrk:	ldr r1, =heap_end
+	ldr r2, [r1]
+	add r0, r2
+	str r0, [r1]
+	mov r0, r2
+	bx lr
+
+	.data
+	.balign 4
+heap_end:
+	.word end

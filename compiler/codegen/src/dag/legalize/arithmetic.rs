@@ -79,6 +79,7 @@ impl Builder<'_> {
             if is_left { (Op::Shl, Op::LShr, high, low) } else { (Op::LShr, Op::Shl, low, high) };
         let reduce = |amount| match bits.is_power_of_two() {
             true => self.with(Op::And, amount, i64::from(bits) - 1),
+            false if (65..1 << 16).contains(&bits) => self.remainder_by_words(amount, bits),
             false => self.with_big(Op::URem, amount, width.clone()),
         };
         let reduced = reduce(amount);
@@ -93,6 +94,18 @@ impl Builder<'_> {
             }
         };
         self.or(self.binary(towards, kept, reduced), incoming)
+    }
+
+    /// `wide % divisor` by Horner's rule, for a divisor of at most 16 bits.
+    fn remainder_by_words(&self, wide: Val, divisor: u32) -> Val {
+        let (word, divisor) = (wide.ty.with_scalar(Vt::int(32)), i64::from(divisor));
+        let reduce = |value| self.with(Op::URem, value, divisor);
+        let words = (0..wide.ty.bits().div_ceil(32)).rev();
+        let remainder = words.fold(self.int(word, 0), |above, index| {
+            let digit = self.cast(Op::Trunc, self.shift(Op::LShr, wide, 32 * index), word);
+            reduce(self.add(self.with(Op::Mul, above, (1 << 32) % divisor), reduce(digit)))
+        });
+        self.cast(Op::ZExt, remainder, wide.ty)
     }
 
     fn count_bits(&self, node: &Node, a: Val) -> Val {

@@ -3,6 +3,7 @@
 use passlens_ir::{Const, Op, Value};
 use smallvec::SmallVec;
 
+use crate::analysis::float_class::FloatClass;
 use crate::analysis::fold::fold_inst;
 use crate::analysis::poison::propagates_poison;
 use crate::rewrite::{Plan, rules};
@@ -127,7 +128,11 @@ fn cast_round_trip(plan: &mut Plan) -> Option<Value> {
     let source = inner.operand(0);
     let is_lossless = match (inner.op, root.op) {
         // A poison lane would spread to its neighbours and back, so this can only remove poison.
-        (Op::BitCast, Op::BitCast) | (Op::FpExt, Op::FpTrunc) | (Op::AddrSpaceCast, Op::AddrSpaceCast) => true,
+        (Op::BitCast, Op::BitCast) | (Op::AddrSpaceCast, Op::AddrSpaceCast) => true,
+        // The extension may drop a NaN's payload, and another user could then see that the result has it again.
+        (Op::FpExt, Op::FpTrunc) => {
+            q.body.uses(middle).len() <= 1 || !q.float_classes(source).intersects(FloatClass::NAN)
+        }
         (Op::IntToPtr, Op::PtrToInt | Op::PtrToAddr) => q.width(source) <= q.width(middle),
         _ => false,
     };

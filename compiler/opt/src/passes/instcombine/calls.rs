@@ -5,6 +5,7 @@ use passlens_ir::{Access, Align, Attr, Extra, Flags, InstData, Intrinsic, Op, Sy
 use crate::analysis::alias::{AliasAnalysis, is_volatile};
 use crate::analysis::dereferenceable::{forbids_extra_loads, known_alignment};
 use crate::analysis::effects::may_write;
+use crate::analysis::fold::{constant_memory, read_const};
 use crate::analysis::object_size::remaining_size;
 use crate::rewrite::{Edit, Plan, rules};
 
@@ -12,7 +13,7 @@ rules! {
     "transfer-does-nothing": "copying no bytes, or bytes onto themselves, does nothing",
         "(ptr %p, ptr %q); call void @llvm.memcpy(ptr %p, ptr %q, i64 0, i1 false); ret void",
         "memcpy memcpy.inline memmove memset memset.inline" => transfer_does_nothing;
-    "small-copy": "a copy of 1, 2, 4 or 8 bytes is a load and a store",
+    "small-copy": "a copy of one byte, or of a small constant, is a load and a store",
         "(ptr %p, ptr %q); call void @llvm.memcpy(ptr %p, ptr %q, i64 1, i1 false); ret void", "memcpy memcpy.inline memmove" => small_copy;
     "small-fill": "filling 1, 2, 4 or 8 bytes with a constant is a store",
         "(ptr %p); call void @llvm.memset(ptr %p, i8 1, i64 4, i1 false); ret void", "memset memset.inline" => small_fill;
@@ -68,6 +69,15 @@ fn plain_access(plan: &mut Plan, index: usize, ty: Type, stored: Option<Value>) 
 
 fn small_copy(plan: &mut Plan) -> Option<Value> {
     let ty = transferred_type(plan).filter(|_| plan.may_reshape_access(plan.operand(1)))?;
+    // One poison byte spoils all of a wider load, while a copy keeps the others.
+    let is_defined = || {
+        let (whole, offset) = constant_memory(plan.q.module, plan.operand(1).as_const()?)?;
+        let value = read_const(plan.q.module, whole, offset.try_into().ok()?, ty)?;
+        plan.q.ctx.as_int(value).map(drop)
+    };
+    if ty != Type::I8 {
+        is_defined()?;
+    }
     let value = plain_access(plan, 1, ty, None);
     plain_access(plan, 0, ty, Some(value));
     plan.erase_root()
