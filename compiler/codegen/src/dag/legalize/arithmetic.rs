@@ -98,7 +98,7 @@ impl Builder<'_> {
 
     /// `wide % divisor` by Horner's rule, for a divisor of at most 16 bits.
     fn remainder_by_words(&self, wide: Val, divisor: u32) -> Val {
-        let (word, divisor) = (wide.ty.with_scalar(Vt::int(32)), i64::from(divisor));
+        let (word, divisor) = (wide.ty.with_bits(32), i64::from(divisor));
         let reduce = |value| self.with(Op::URem, value, divisor);
         let words = (0..wide.ty.bits().div_ceil(32)).rev();
         let remainder = words.fold(self.int(word, 0), |above, index| {
