@@ -189,18 +189,18 @@ impl Program {
         let (ours, theirs) = (tempdir()?, tempdir()?);
         let mut objects = Vec::new();
         for (name, text) in [("caller", &self.caller), ("callee", &self.callee)] {
-            let (source, ir) = (ours.path().join(format!("{name}.c")), ours.path().join(format!("{name}-ir.ll")));
+            let source = ours.path().join(format!("{name}.c"));
             fs::write(&source, text)?;
-            tool("clang-22")
-                .args(machine.clang_flags())
-                .args(route.clang_flags())
-                .arg(source)
-                .arg("-o")
-                .arg(&ir)
-                .succeed()?;
+            // LLVM cannot compile all that its own optimiser makes of these for MVE.
+            let (ir, plain) = (source.with_extension("ours.ll"), source.with_extension("plain.ll"));
+            for (route, output) in [(route, &ir), (&route::O0, &plain)] {
+                let mut clang = tool("clang-22");
+                clang.args(machine.clang_flags()).args(route.clang_flags());
+                clang.arg(&source).arg("-o").arg(output).succeed()?;
+            }
             objects.push([
                 route.compile(machine, &ir, ours.path())?,
-                route::LLVM_O2.compile(machine, &ir, theirs.path())?,
+                route::LLVM_O2.compile(machine, &plain, theirs.path())?,
             ]);
         }
         let run = |caller: usize, callee: usize| {
@@ -213,7 +213,8 @@ impl Program {
         ensure!(reference.stdout.ends_with("done\n"), "LLVM's own code exits with {}", reference.status);
         for (caller, direction) in ["our calls of LLVM's code", "LLVM's calls of our code"].into_iter().enumerate() {
             let outcome = run(caller, 1 - caller)?;
-            let wrong = outcome.stdout.lines().find(|line| !reference.stdout.lines().any(|known| known == *line));
+            let is_known = |line: &&str| reference.stdout.lines().any(|known| known == *line);
+            let wrong = outcome.stdout.lines().find(|line| !is_known(line));
             let function = wrong.and_then(|line| line.split(' ').next()).map(|name| format!(" {name}("));
             let head = function.and_then(|name| self.callee.lines().find(|line| line.contains(&name))).unwrap_or("");
             ensure!(

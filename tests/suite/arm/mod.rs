@@ -31,5 +31,6 @@ fn signatures_agree_with_llvm_in_both_directions() -> Result<()> {
     let check = |(seed, machine): (_, &dyn Machine)| {
         signatures::check(seed..seed + 1, signatures::Features::of(machine.triple()), machine, &[&route::BACK_END])
     };
-    (0..).zip(MACHINES).try_for_each(check)
+    // These seeds pass short vectors to variadic functions, and structs of vectors.
+    [6, 27, 2, 3].into_iter().zip(MACHINES).try_for_each(check)
 }

@@ -180,7 +180,7 @@ impl Builder<'_> {
     }
 
     fn passed_type(&self, parameter: &Parameter, signature: &Signature) -> Vt {
-        let ty = self.env.lowering.passed_as(parameter.ty, signature);
+        let ty = self.env.lowering.passed_as(parameter, signature);
         let is_extended =
             ty.is_scalar_int() && ty.bits() < parameter.extended_bits && parameter.extension() != Op::AnyExt;
         if is_extended { Vt::int(parameter.extended_bits) } else { ty }
@@ -203,7 +203,10 @@ impl Builder<'_> {
         let passed = self.passed_type(parameter, signature);
         let value = match value.ty {
             ty if ty.total_bits() == passed.total_bits() => self.bitcast(value, passed),
-            _ => self.bitcast(self.cast(parameter.extension(), self.to_bits(value), passed.as_int()), passed),
+            ty => {
+                let (narrow, wide) = extension_types(ty, passed);
+                self.bitcast(self.cast(parameter.extension(), self.bitcast(value, narrow), wide), passed)
+            }
         };
         self.to_registers(value, parameter.extension(), out);
     }
@@ -217,12 +220,20 @@ impl Builder<'_> {
             if passed.total_bits() == parameter.ty.total_bits() {
                 return self.bitcast(value, parameter.ty);
             }
-            self.bitcast(
-                self.narrow_extended(self.to_bits(value), parameter.extension(), parameter.ty.as_int()),
-                parameter.ty,
-            )
+            let (narrow, wide) = extension_types(parameter.ty, passed);
+            self.bitcast(self.narrow_extended(self.bitcast(value, wide), parameter.extension(), narrow), parameter.ty)
         };
         parameters.iter().map(&mut unpack_one).collect()
+    }
+}
+
+/// The two ends of the extension that makes `ty` as long as `passed`. In one integer, integer lanes are spread out and
+/// float lanes stay together.
+fn extension_types(ty: Vt, passed: Vt) -> (Vt, Vt) {
+    match ty.is_vector() && !passed.is_vector() {
+        false => (ty.as_int(), passed.as_int()),
+        true if ty.is_int() => (ty, ty.with_bits(passed.bits() / ty.lanes())),
+        true => (Vt::int(ty.total_bits()), passed),
     }
 }
 

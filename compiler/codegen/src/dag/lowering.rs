@@ -3,8 +3,8 @@
 use passlens_ir::{self as ir, Body, CallConv, GlobalId, HashSet, Module, RmwOp};
 
 use super::{
-    AsmPlace, Assignment, Builder, Combine, IntrinsicCall, Memory, Node, NodeId, Op, Part, Selector, Signature,
-    TypeAction, Val, Values, Vt,
+    AsmPlace, Assignment, Builder, Combine, IntrinsicCall, Memory, Node, NodeId, Op, Parameter, Part, Selector,
+    Signature, TypeAction, Val, Values, Vt,
 };
 use crate::mir::{Address, Class, Opcode, PhysReg};
 
@@ -154,8 +154,8 @@ pub trait Lowering {
     // Calls.
 
     /// The type that the convention passes a `ty` as: a bit cast, or an extension if it is wider.
-    fn passed_as(&self, ty: Vt, _signature: &Signature) -> Vt {
-        ty
+    fn passed_as(&self, parameter: &Parameter, _signature: &Signature) -> Vt {
+        parameter.ty
     }
 
     /// How wide `zeroext` and `signext` make a narrower result.

@@ -11,8 +11,8 @@ mod intrinsics;
 mod memory;
 
 use passlens_codegen::dag::{
-    Action, Assignment, Builder, Combine, Data, IntrinsicCall, Lowering, Memory, Node, NodeId, Op, Part, Selector,
-    Signature, TypeAction, Val, Values, Vt,
+    Action, Assignment, Builder, Combine, Data, IntrinsicCall, Lowering, Memory, Node, NodeId, Op, Parameter, Part,
+    Selector, Signature, TypeAction, Val, Values, Vt,
 };
 use passlens_codegen::mir::{Address, Class, Opcode, PhysReg};
 use passlens_ir::{self as ir, Body, CallConv, GlobalId, HashSet, Module, RmwOp};
@@ -154,8 +154,8 @@ impl Lowering for Amdgpu {
         }
     }
 
-    fn passed_as(&self, ty: Vt, _: &Signature) -> Vt {
-        calls::passed_as(ty)
+    fn passed_as(&self, parameter: &Parameter, _: &Signature) -> Vt {
+        calls::passed_as(parameter.ty)
     }
 
     fn assign_arguments(&self, signature: &Signature, parts: &[Part]) -> Result<Assignment, String> {

@@ -1,6 +1,6 @@
 //! The AAPCS calling convention, in its base form and with floats and vectors in float registers.
 
-use passlens_codegen::dag::{Assignment, Location, Part, Signature, Vt};
+use passlens_codegen::dag::{Assignment, Location, Parameter, Part, Signature, Vt};
 use passlens_codegen::mir::{PhysReg, Unit};
 use passlens_ir::{Align, Attr, CallConv};
 
@@ -26,12 +26,13 @@ impl Places {
 
     /// Parts that stay together in float registers: `blocks` runs of `width` units each.
     fn in_floats(&mut self, parts: &[Part], width: Unit, blocks: usize, align: Align) {
-        let run = (1u32 << (usize::from(width) * blocks)) - 1;
+        let run = (1u32 << (usize::from(width) * blocks).min(17)) - 1;
         let fits = |&first: &Unit| run << first <= 0xffff && self.floats & run << first == 0;
         let first = (0..16).step_by(width.into()).find(fits);
         self.floats |= first.map_or(0xffff, |first| run << first);
         let (bytes, align) = (4 * u64::from(width), if width == 1 { align } else { DOUBLE_WORD });
         for (block, parts) in (0..).zip(parts.chunks(parts.len() / blocks)) {
+            let align = if block == 0 { align } else { WORD };
             let start = first.map(|first| first + block * width).ok_or_else(|| self.on_stack(bytes, align));
             self.assignment.locations.extend((0..).zip(parts).map(|(index, part)| {
                 let units = part.ty.bytes() as Unit / 4;
@@ -98,8 +99,9 @@ impl Arm {
         self.features.mve || self.features.linux && self.features.vfp
     }
 
-    pub(super) fn passed_type(&self, ty: Vt, signature: &Signature) -> Vt {
+    pub(super) fn passed_type(&self, &Parameter { ty, is_fixed, .. }: &Parameter, signature: &Signature) -> Vt {
         let (total, is_hard) = (ty.total_bits(), self.passes_floats(signature));
+        let is_regular = ty.lanes() > 1 && ty.lanes().is_power_of_two();
         if !ty.is_vector() || !self.passes_vectors() {
             return match ty {
                 Vt::F16 | Vt::BF16 if is_hard => Vt::F32,
@@ -108,6 +110,8 @@ impl Arm {
             };
         }
         match total {
+            // LLVM makes a short vector as long as an MVE register, but `va_arg` expects it as it is.
+            ..128 if !is_hard && self.features.mve && is_regular && is_fixed => Vt::int(128),
             _ if !is_hard => Vt::int(total),
             _ if self.features.linux && total.is_multiple_of(64) && ty.bits() >= 8 => Vt::F64.filling(total),
             _ if self.features.linux => ty,
@@ -121,7 +125,7 @@ impl Arm {
 
     /// How many float units a register for this parameter has, and how many of its parts share one.
     fn float_shape(&self, part: &Part, signature: &Signature) -> Option<(Unit, usize)> {
-        let passed = self.passed_type(part.parameter.ty, signature);
+        let passed = self.passed_type(&part.parameter, signature);
         match part.ty {
             _ if !self.passes_floats(signature) || part.by_value.is_some() => None,
             Vt::F64 if self.passes_vectors() && part.count.is_multiple_of(2) => Some((4, 2)),
@@ -131,6 +135,19 @@ impl Arm {
             ty if ty.is_scalar_int() => None,
             ty => Some((ty.bytes() as Unit / 4, 1)),
         }
+    }
+
+    /// Where the ABI has floats but no vectors: the parts of up to four members that would each fill a vector register.
+    /// LLVM keeps them together, in the kind of register that the last one takes.
+    fn lanes_of_vectors<'p>(&self, parts: &'p [Part], members: usize, signature: &Signature) -> Option<&'p [Part]> {
+        (self.passes_floats(signature) && !self.passes_vectors() && members <= 4).then_some(())?;
+        let end = (0..members).try_fold(0, |at, _| Some(at + parts.get(at)?.count as usize))?;
+        let (lanes, first) = (parts.get(..end)?, parts.first()?);
+        let is_alike = |part: &Part| {
+            let ty = part.parameter.ty;
+            ty.is_vector() && ty.total_bits() == first.parameter.ty.total_bits() && part.ty.bytes() == first.ty.bytes()
+        };
+        (matches!(first.parameter.ty.total_bits(), 64 | 128) && lanes.iter().all(is_alike)).then_some(lanes)
     }
 
     pub(super) fn place_arguments(&self, signature: &Signature, mut parts: &[Part]) -> Result<Assignment, String> {
@@ -151,13 +168,21 @@ impl Arm {
             }
             // An aggregate whose members are all alike is placed as one.
             let members = if parameter.member.0 == 0 { parameter.member.1 as usize } else { 1 };
+            if let Some(lanes @ [.., last]) = self.lanes_of_vectors(parts, members, signature) {
+                match last.ty.is_float() {
+                    true => places.in_floats(lanes, last.ty.bytes() as Unit / 4, lanes.len(), DOUBLE_WORD),
+                    false => places.in_core(lanes, DOUBLE_WORD, true),
+                }
+                parts = &parts[lanes.len()..];
+                continue;
+            }
             let is_uniform = parts
                 .get(..members * count)
                 .is_some_and(|all| all.iter().all(|part| part.parameter.ty == parameter.ty));
             let (shape, is_block) = (self.float_shape(first, signature), is_uniform && members > 1);
             let is_block = is_block && shape.is_none_or(|(_, sharing)| members <= 4 && sharing == count);
             let (own, rest) = parts.split_at(if is_block { members * count } else { count });
-            let align = if parameter.ty.total_bits() > 32 { DOUBLE_WORD } else { WORD };
+            let align = if self.passed_type(parameter, signature).total_bits() > 32 { DOUBLE_WORD } else { WORD };
             match (first.by_value, shape) {
                 (Some((size, align)), _) => places.by_value(size, align),
                 (_, Some((width, _))) if is_block => places.in_floats(own, width, members, align),

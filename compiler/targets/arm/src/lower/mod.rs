@@ -11,8 +11,8 @@ mod reductions;
 mod vectors;
 
 use passlens_codegen::dag::{
-    Action, AsmPlace, Assignment, Builder, Combine, Data, IntrinsicCall, Lowering, Memory, Node, NodeId, Op, Part,
-    Selector, Signature, TypeAction, Val, Values, Vt,
+    Action, AsmPlace, Assignment, Builder, Combine, Data, IntrinsicCall, Lowering, Memory, Node, NodeId, Op, Parameter,
+    Part, Selector, Signature, TypeAction, Val, Values, Vt,
 };
 use passlens_codegen::mir::{Address, Class, Opcode, PhysReg};
 use passlens_ir::{CallConv, RmwOp};
@@ -149,8 +149,8 @@ impl Lowering for Arm {
         ty.is_scalar_int() && (op == RmwOp::Xchg || crate::select::ATOMIC_UPDATES.contains(&op))
     }
 
-    fn passed_as(&self, ty: Vt, signature: &Signature) -> Vt {
-        self.passed_type(ty, signature)
+    fn passed_as(&self, parameter: &Parameter, signature: &Signature) -> Vt {
+        self.passed_type(parameter, signature)
     }
 
     fn assign_arguments(&self, signature: &Signature, parts: &[Part]) -> Result<Assignment, String> {

@@ -13,8 +13,8 @@ mod vectors;
 mod x87;
 
 use passlens_codegen::dag::{
-    Action, AsmPlace, Assignment, Builder, Combine, IntrinsicCall, Lowering, Memory, Node, NodeId, Op, Part, Selector,
-    Signature, Val, Values, Vt,
+    Action, AsmPlace, Assignment, Builder, Combine, IntrinsicCall, Lowering, Memory, Node, NodeId, Op, Parameter, Part,
+    Selector, Signature, Val, Values, Vt,
 };
 use passlens_codegen::emit;
 use passlens_codegen::mir::{Address, Class, Opcode, PhysReg};
@@ -155,8 +155,8 @@ impl Lowering for X86 {
         8
     }
 
-    fn passed_as(&self, ty: Vt, _: &Signature) -> Vt {
-        convention::passed_as(ty)
+    fn passed_as(&self, parameter: &Parameter, _: &Signature) -> Vt {
+        convention::passed_as(parameter.ty)
     }
 
     fn assign_arguments(&self, signature: &Signature, parts: &[Part]) -> Result<Assignment, String> {
