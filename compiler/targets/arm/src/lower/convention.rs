@@ -198,10 +198,10 @@ impl Arm {
         Ok(places.assignment)
     }
 
-    /// Results take the registers that arguments of their types would.
+    /// Results take the registers that separate arguments of their types would.
     pub(super) fn place_results(&self, signature: &Signature, parts: &[Part]) -> Option<Vec<PhysReg>> {
         let mut plain = parts.to_vec();
-        plain.iter_mut().for_each(|part| part.parameter.attrs = Default::default());
+        plain.iter_mut().for_each(|part| part.parameter = Parameter::new(part.parameter.ty, Default::default()));
         // A convention that is not supported is reported when the arguments are placed.
         let Ok(assignment) = self.place_arguments(signature, &plain) else { return parts.is_empty().then(Vec::new) };
         (assignment.stack_bytes == 0).then(|| assignment.registers().collect())
