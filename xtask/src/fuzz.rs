@@ -26,10 +26,10 @@ pub fn run(flags: &Flags) -> Result<()> {
         for (number, seed) in seeds(name)?.iter().enumerate() {
             fs::write(corpus.join(format!("seed-{number}")), seed)?;
         }
-        // There is no unsafe code for a sanitiser to watch.
+        // There is no unsafe code for a sanitiser to watch. The widest integers take seconds, and here thirty times as long.
         shell(&format!(
             "cargo fuzz run --sanitizer none --debug-assertions --release --codegen-units 16 --target-dir target/fuzz \
-             {name} target/fuzz/corpus/{name} -- -max_total_time={seconds} -max_len=4000 -timeout=20 -rss_limit_mb=2000"
+             {name} target/fuzz/corpus/{name} -- -max_total_time={seconds} -max_len=4000 -timeout=120 -rss_limit_mb=2000"
         ))?;
     }
     Ok(())

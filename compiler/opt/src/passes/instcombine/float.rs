@@ -71,8 +71,8 @@ rules! {
     "power-of-a-half": "pow nsz ninf(x, 0.5) => sqrt(x)", "half";
     "power-of-exponential": "pow reassoc afn({exp,exp2} reassoc(x), y) => {exp,exp2}(fmul(x, y)) if alone", "half";
 
-    "extend-float-twice": "{fpext,fptrunc}(fpext(x)) => {fpext,fptrunc}(x)", "double, x: half";
-    "fptrunc-to-wider": "fptrunc(fpext(x)) => fpext(x)", "float, x: half";
+    "extend-float-twice": "{fpext,fptrunc}(fpext(x)) => {fpext,fptrunc}(x) if alone", "double, x: half";
+    "fptrunc-to-wider": "fptrunc(fpext(x)) => fpext(x) if alone", "float, x: half";
     "convert-before-extension": "{sitofp(sext(x)),sitofp(zext(x)),uitofp(zext(x))} => {sitofp,uitofp,uitofp}(x)", "float";
     "convert-non-negative": "sitofp(x) => uitofp nneg(x) if x s>= 0", "half, x = a & 15";
     "convert-back-exactly": "a conversion to a float that holds every value, and back, is a change of width", "fptosi(sitofp(x)), i16, x: i4",
