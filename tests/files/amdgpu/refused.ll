@@ -24,3 +24,8 @@ define amdgpu_kernel void @greedy() {
 }
 
 declare <4 x float> @llvm.amdgcn.mfma.f32.4x4x1f32(float, float, <4 x float>, i32, i32, i32)
+
+define i64 @wrong_result_type() {
+  %lane = call i64 @llvm.amdgcn.workitem.id.x()
+  ret i64 %lane
+}

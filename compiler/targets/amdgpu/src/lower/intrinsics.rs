@@ -16,7 +16,8 @@ use crate::{Amdgpu, space};
 pub(super) fn lower(target: &Amdgpu, b: &Builder, call: &IntrinsicCall) -> Option<Values> {
     let Some(name) = own_intrinsic(b.env.module, call.inst) else { return generic(b, call) };
     if let Some(input) = Input::of_intrinsic(&name) {
-        return Some(smallvec![read_input(target, b, input)]);
+        let value = read_input(target, b, input);
+        return (call.results == [value.ty]).then(|| smallvec![value]);
     }
     let Some(&ty) = call.results.first() else { return effect(b, &name, call) };
     let (module, function) = (b.env.module, b.env.function);
