@@ -55,6 +55,15 @@ test("zlib's inflate.c gives the assembly that the command line prints", async (
   await expect(page.locator(".stale")).toHaveCount(0);
 });
 
+test("constants that hash alike on 32 bits are shared, as on the command line", async ({ lens }) => {
+  // SSE2 compares each half with the help of both 1 << 63 and 1 << 31.
+  const ir = "define <4 x i1> @f(<4 x i64> %a, <4 x i64> %b) {\n  %r = icmp ult <4 x i64> %a, %b\n  ret <4 x i1> %r\n}\n";
+  await lens.open(ir, "passes=none&step=legalize-ops");
+  const graph = await lens.copied("Copy the right side");
+  expect(graph.match(/build_vector Constant:i64<2147483648>/g)).toHaveLength(1);
+  expect(passlens(["trace", "-passes=dce"], ir)).toContain(graph.trim());
+});
+
 test("a changed line sits beside its old form, with the words marked", async ({ lens }) => {
   await lens.open(SCALE, "passes=sroa,instcombine&step=instcombine");
   const [old, changed] = [lens.line(lens.before, "= mul"), lens.line(lens.after, "= shl")];

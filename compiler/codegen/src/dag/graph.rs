@@ -35,7 +35,8 @@ struct Slot {
 #[derive(Clone, Debug)]
 pub struct Dag {
     slots: RefCell<IdVec<NodeId, Slot>>,
-    by_hash: RefCell<HashMap<u64, NodeId>>,
+    /// All the nodes of each hash, since which ones collide depends on the host.
+    by_hash: RefCell<HashMap<u64, SmallVec<[NodeId; 2]>>>,
 }
 
 impl Dag {
@@ -174,9 +175,8 @@ impl Dag {
     }
 
     fn find_hashed(&self, node: &Node, hash: u64) -> Option<NodeId> {
-        let id = *self.by_hash.borrow().get(&hash)?;
-        let slot = &self.slots.borrow()[id];
-        (slot.is_alive && *slot.node == *node).then_some(id)
+        let slots = self.slots.borrow();
+        self.by_hash.borrow().get(&hash)?.iter().copied().rfind(|&id| slots[id].is_alive && *slots[id].node == *node)
     }
 }
 
@@ -201,9 +201,16 @@ impl Dag {
         slots[id].use_counts.resize(node.types.len(), 0);
         node.operands.iter().for_each(|&operand| add_use(slots, operand, id));
         if let Some(hash) = hash {
-            self.by_hash.borrow_mut().insert(hash, id);
+            self.share(slots, id, hash);
         }
         id
+    }
+
+    fn share(&self, slots: &IdVec<NodeId, Slot>, id: NodeId, hash: u64) {
+        let by_hash = &mut *self.by_hash.borrow_mut();
+        let alike = by_hash.entry(hash).or_default();
+        alike.retain(|other| *other != id && slots[*other].is_alive);
+        alike.push(id);
     }
 
     pub(super) fn is_combined(&self, id: NodeId) -> bool {
@@ -236,7 +243,7 @@ impl Dag {
         let hash = shared_hash(&node)?;
         let twin = self.find_hashed(&node, hash).filter(|&twin| twin != id);
         if twin.is_none() {
-            self.by_hash.borrow_mut().insert(hash, id);
+            self.share(&self.slots.borrow(), id, hash);
         }
         twin
     }

@@ -1,17 +1,19 @@
 //! Reuses the result of an equal instruction that dominates, and looks through copies and trivial phis. Expects SSA.
 
-use std::hash::{BuildHasher, Hash, Hasher};
-
 use passlens_ir::{HashMap, IdVec};
 use passlens_opt::Rule;
+use smallvec::SmallVec;
 
 use crate::mir::allocate::is_repeatable;
 use crate::mir::analysis::{Flow, LiveUnits};
-use crate::mir::{BlockId, Inst, MachineFunction, Operand, Properties, RegOperand, VReg};
+use crate::mir::{BlockId, Inst, MachineFunction, Opcode, Operand, Properties, RegOperand, VReg};
 use crate::pipeline::{Context, Outcome};
 
 pub const REUSE: Rule = Rule::new("reuse-result", "a = op x; b = op x  =>  b is a");
 pub const FORWARD: Rule = Rule::new("forward-copy", "b = Copy a, or b = Phi a, a  =>  b is a");
+
+/// An opcode and its inputs.
+type Computation = (Opcode, SmallVec<[Operand; 3]>);
 
 /// An instruction that stays.
 #[derive(Clone, Copy)]
@@ -26,7 +28,7 @@ pub fn run(func: &mut MachineFunction, cx: &mut Context) -> Outcome {
     let flow = Flow::new(func);
     let (live, reserved) = (LiveUnits::new(func, &flow.cfg), cx.machine().reserved_units(func));
     let mut replacements: IdVec<VReg, VReg> = func.vregs.ids().collect();
-    let mut seen: HashMap<u64, Seen> = HashMap::default();
+    let mut seen: HashMap<Computation, Seen> = HashMap::default();
     // For each unit, how many instructions of the current block had been kept when it was last written.
     let mut written_at = vec![(func.entry(), 0); cx.machine().registers().unit_count.into()];
     let (mut changed, mut calls, mut needs_physical, mut old) = (false, 0, Vec::new(), Vec::new());
@@ -43,7 +45,7 @@ pub fn run(func: &mut MachineFunction, cx: &mut Context) -> Outcome {
             }
             let position = func[block].insts.len();
             if !is_pinned && is_candidate(&inst) {
-                let key = fingerprint(&inst, seen.hasher());
+                let key = computation(&inst);
                 let reaches = |earlier: &Seen| {
                     let mut units = inst.uses().filter_map(RegOperand::phys).flat_map(|reg| reg.units()).peekable();
                     let is_intact = |(at, count): (BlockId, usize)| at != block || count <= earlier.position;
@@ -57,7 +59,8 @@ pub fn run(func: &mut MachineFunction, cx: &mut Context) -> Outcome {
                     }
                 };
                 let earlier = seen.get(&key).copied().filter(reaches);
-                if let Some(earlier) = earlier.filter(|at| is_equal(&func[at.block].insts[at.position], &inst, func))
+                if let Some(earlier) =
+                    earlier.filter(|at| has_same_classes(&func[at.block].insts[at.position], &inst, func))
                     && cx.log.fire(&REUSE, inst.origin)
                 {
                     let earlier = &mut func[earlier.block].insts[earlier.position];
@@ -118,20 +121,12 @@ fn is_candidate(inst: &Inst) -> bool {
         && inst.defined_vregs().next().is_some()
 }
 
-fn is_input(operand: &&Operand) -> bool {
-    !operand.as_reg().is_some_and(RegOperand::is_def)
+fn computation(inst: &Inst) -> Computation {
+    let inputs = inst.operands.iter().filter(|operand| !operand.as_reg().is_some_and(RegOperand::is_def));
+    (inst.opcode, inputs.cloned().collect())
 }
 
-fn fingerprint(inst: &Inst, builder: &impl BuildHasher) -> u64 {
-    let mut hasher = builder.build_hasher();
-    inst.opcode.hash(&mut hasher);
-    inst.operands.iter().filter(is_input).for_each(|operand| operand.hash(&mut hasher));
-    hasher.finish()
-}
-
-fn is_equal(a: &Inst, b: &Inst, func: &MachineFunction) -> bool {
+fn has_same_classes(a: &Inst, b: &Inst, func: &MachineFunction) -> bool {
     let class = |def: &RegOperand| def.vreg().map(|vreg| func.vregs[vreg]);
-    a.opcode == b.opcode
-        && a.operands.iter().filter(is_input).eq(b.operands.iter().filter(is_input))
-        && a.defs().map(class).eq(b.defs().map(class))
+    a.defs().map(class).eq(b.defs().map(class))
 }
