@@ -5,8 +5,10 @@ import type { FromWorker, ToWorker } from "./envelopes";
 
 const SLICE_MILLISECONDS = 12;
 const PROGRESS_MILLISECONDS = 100;
-/** This many steps after each request are announced one by one, so that a hang can be put down to its pass. */
+/** This many steps after a pause are announced one by one, so that a hang can be put down to its pass. */
 const ANNOUNCED_STEPS = 1000;
+/** Requests closer than this are typing, and the announcements would take as long as the compiling. */
+const PAUSE_MILLISECONDS = 1000;
 
 const post = (message: FromWorker) => postMessage(message);
 const tickets = new Map<number, number>();
@@ -14,6 +16,7 @@ const wakeUp = new MessageChannel();
 let current = { session: 0, activity: "starting" };
 let panic: string | undefined;
 let announcementsLeft = 0;
+let lastRequest = -Infinity;
 let lastProgress = 0;
 let isAwake = false;
 
@@ -32,8 +35,8 @@ async function receive(engine: Engine, message: ToWorker): Promise<void> {
   switch (message.kind) {
     case "request":
       tickets.set(session, ticket);
-      announcementsLeft = ANNOUNCED_STEPS;
-      lastProgress = performance.now();
+      if (performance.now() - lastRequest > PAUSE_MILLISECONDS) announcementsLeft = ANNOUNCED_STEPS;
+      lastRequest = lastProgress = performance.now();
       engine.request(session, message.request);
       break;
     case "ask":
