@@ -29,7 +29,10 @@ impl BlockBuilder<'_, '_> {
         }
         let chain = if intrinsic.is_pure() { self.chain } else { self.ordered_chain() };
         let call = IntrinsicCall { intrinsic, name: &name, inst, chain, arguments: &arguments, results: &results };
+        // The verifier does not know the signatures of a target's own intrinsics.
+        let fits = |values: &Values| values.iter().map(|value| &value.ty).filter(|ty| !ty.is_chain()).eq(&results);
         let lowered = self.b.env.lowering.lower_intrinsic(&self.b, &call);
+        let lowered = lowered.filter(|values| intrinsic != Intrinsic::Other || fits(values));
         let lowered = lowered.or_else(|| self.b.pure_intrinsic(&call)).or_else(|| self.other_intrinsic(&call));
         if lowered.is_none() {
             self.b.fail(format!("`{name}` is not supported on this target"));

@@ -16,8 +16,7 @@ use crate::{Amdgpu, space};
 pub(super) fn lower(target: &Amdgpu, b: &Builder, call: &IntrinsicCall) -> Option<Values> {
     let Some(name) = own_intrinsic(b.env.module, call.inst) else { return generic(b, call) };
     if let Some(input) = Input::of_intrinsic(&name) {
-        let value = read_input(target, b, input);
-        return (call.results == [value.ty]).then(|| smallvec![value]);
+        return Some(smallvec![read_input(target, b, input)]);
     }
     let Some(&ty) = call.results.first() else { return effect(b, &name, call) };
     let (module, function) = (b.env.module, b.env.function);
@@ -50,7 +49,7 @@ pub(super) fn lower(target: &Amdgpu, b: &Builder, call: &IntrinsicCall) -> Optio
             (fits && ty == result).then(|| b.machine(opcode, ty, arguments))?
         }
     };
-    (value.ty == ty).then(|| smallvec![value])
+    Some(smallvec![value])
 }
 
 /// The one instruction that an intrinsic on `ty` stands for.
