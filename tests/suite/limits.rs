@@ -23,6 +23,17 @@ fn doubling_calls(attribute: &str) -> String {
     ir
 }
 
+/// Sums `%n` words in a loop that asks to be unrolled `count` times.
+fn unrolled_sum(count: u32) -> String {
+    format!(
+        "define i32 @f(ptr %p, i64 %n) {{\nentry:\n  br label %loop\nloop:\n  \
+         %i = phi i64 [ 0, %entry ], [ %next, %loop ]\n  %sum = phi i32 [ 0, %entry ], [ %added, %loop ]\n  \
+         %at = getelementptr i32, ptr %p, i64 %i\n  %word = load i32, ptr %at\n  %added = add i32 %sum, %word\n  \
+         %next = add i64 %i, 1\n  %more = icmp ne i64 %next, %n\n  br i1 %more, label %loop, label %end, !llvm.loop !0\n\
+         end:\n  ret i32 %added\n}}\n!0 = distinct !{{!0, !1}}\n!1 = !{{!\"llvm.loop.unroll.count\", i32 {count}}}\n"
+    )
+}
+
 #[test]
 fn huge_work_is_done_or_refused() -> Result<()> {
     let inputs = [
@@ -35,6 +46,7 @@ fn huge_work_is_done_or_refused() -> Result<()> {
         "define void @f(ptr %p) {\n  store [1099511627776 x i8] zeroinitializer, ptr %p\n  ret void\n}\n".into(),
         doubling_calls(""),
         doubling_calls("alwaysinline"),
+        unrolled_sum(i32::MAX as u32),
     ];
     let cases = inputs.iter().flat_map(|ir| ["x86-64", "arm", "amdgpu", "bpf"].map(|target| (ir, target)));
     check_all(cases, |(ir, target)| {

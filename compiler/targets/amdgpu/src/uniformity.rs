@@ -35,6 +35,7 @@ impl Uniformity {
             work: Vec::new(),
             left: Vec::new(),
             loops_seen: IdSet::default(),
+            meetings_seen: IdSet::default(),
         };
         for inst in body.all_insts() {
             let reads_divergent = || body[inst].operands().iter().any(|&operand| search.result.is_divergent(operand));
@@ -113,6 +114,7 @@ struct Search<'a> {
     /// The same for loops that lanes leave at different times.
     left: Vec<LoopId>,
     loops_seen: IdSet<LoopId>,
+    meetings_seen: IdSet<Block>,
 }
 
 impl Search<'_> {
@@ -193,7 +195,9 @@ impl Search<'_> {
 
     fn meet(&mut self, block: Block) {
         let body = self.body;
-        body.phis(block).filter(|&phi| only_value(body, phi).is_none()).for_each(|phi| self.mark(phi));
+        if self.meetings_seen.insert(block) {
+            body.phis(block).filter(|&phi| only_value(body, phi).is_none()).for_each(|phi| self.mark(phi));
+        }
     }
 }
 

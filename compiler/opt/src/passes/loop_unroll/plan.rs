@@ -15,6 +15,8 @@ const PRAGMA_LIMIT: u64 = 16_384;
 /// For a loop that may leave early, whose copies all keep their tests.
 const MAX_UNCERTAIN_TRIPS: u64 = 8;
 const MAX_PARTIAL_COPIES: u64 = 8;
+/// Whatever a pragma asks of a loop that stays one.
+const MAX_ASKED_COPIES: u64 = 256;
 /// What computing the trip count may cost.
 const MAX_COUNT_COST: Cost = 6;
 
@@ -74,7 +76,8 @@ impl<'a> Planner<'a> {
         let budget = if cx.optimizes_for_size() || has_call { 0 } else { cx.costs.partial_unroll_budget() };
         // The test and the branch are not repeated.
         let fitting = (u64::from(budget).saturating_sub(2) / (size - 2)).min(MAX_PARTIAL_COPIES);
-        let copies = asked.map_or(1 << fitting.max(1).ilog2(), |asked| asked.min(PRAGMA_LIMIT / size));
+        let copies =
+            asked.map_or(1 << fitting.max(1).ilog2(), |asked| asked.min(PRAGMA_LIMIT / size).min(MAX_ASKED_COPIES));
         if copies < 2 {
             return None;
         }
