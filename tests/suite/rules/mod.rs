@@ -51,7 +51,7 @@ fn each_example_fires_its_rule_and_is_proved() -> Result<()> {
 fn no_relative_of_an_example_is_refuted() -> Result<()> {
     let setting = |name, usual| std::env::var(name).ok().and_then(|text| text.parse().ok()).unwrap_or(usual);
     let (tries, mut rng) = (setting("RULE_TRIES", 3), Rng::with_seed(setting("RULE_SEED", 1)));
-    let mut fired = 0;
+    let (mut fired, mut failures) = (0, Vec::new());
     for row in rows().filter(|row| !row.rule.is_unsound()) {
         let (trial, patterns) = (Trial::of(row), row.patterns());
         for attempt in 0..tries as usize * patterns.len().max(1) {
@@ -61,9 +61,13 @@ fn no_relative_of_an_example_is_refuted() -> Result<()> {
             let Some(rewritten) = relative.and_then(|ir| trial.run(&ir).ok().flatten()) else { continue };
             fired += 1;
             let verdict = rewritten.verdict(50_000).context(row.rule.name)?;
-            ensure!(!matches!(verdict, Verdict::Refuted(_)), "{}: {verdict}\n{rewritten}", row.rule.name);
+            if matches!(verdict, Verdict::Refuted(_)) {
+                failures.push(format!("{}: {verdict}\n{rewritten}", row.rule.name));
+                break;
+            }
         }
     }
+    ensure!(failures.is_empty(), "{}", failures.join("\n"));
     ensure!(fired > rows().count(), "only {fired} relatives fired their rule");
     Ok(())
 }

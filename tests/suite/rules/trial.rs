@@ -131,7 +131,7 @@ pub fn random_relative(rng: &mut Rng, row: &Row, pattern: Option<&str>) -> Optio
     Some(if rng.u8(..4) == 0 { with_defined_arguments(&mutated.join("\n")) } else { mutated.join("\n") })
 }
 
-/// Adds flags and poison lanes, and makes an `and` or `or` logical. `deeply` also changes constants and operations.
+/// Adds flags and unequal lanes, and makes an `and` or `or` logical. `deeply` also changes constants and operations.
 fn mutated_line(rng: &mut Rng, line: &str, deeply: bool) -> String {
     const FAMILIES: [&[&str]; 4] = [
         &["add", "sub", "mul", "and", "or", "xor", "shl", "lshr", "ashr", "udiv", "sdiv", "urem", "srem"],
@@ -166,7 +166,10 @@ fn mutated_line(rng: &mut Rng, line: &str, deeply: bool) -> String {
     let line = words.join(" ").replace("i1 false)", if rng.bool() { "i1 true)" } else { "i1 false)" });
     match line.split_once("splat (").and_then(|(before, rest)| Some((before, rest.split_once(')')?))) {
         Some((before, (lane, after))) if rng.bool() => {
-            let other = pick(rng, &["poison", "poison", "undef", "zeroinitializer"]);
+            let other = match rng.bool() {
+                true => pick(rng, &["poison", "poison", "undef", "zeroinitializer"]),
+                false => pick(rng, &["1", "2", "3", "4", "7", "-1", "-2", "-8"]),
+            };
             format!("{before}<{lane}, {} {other}>{after}", lane.split(' ').next().unwrap_or_default())
         }
         _ => line,

@@ -41,7 +41,7 @@ rules! {
     "divide-exactly-undoes-mul": "(x *{nsw,nuw} C) {u/,s/}exact C => x if ctpop(C) u> 1", "i8, C = -4";
     "divide-whole-multiple": "((x {u/,s/} y) * y) {u/,s/} y => x {u/,s/} y", "i8";
     "divide-remainder": "(x {u%,s%} y) {u/,s/} y => 0", "i8";
-    "divide-quotient-to-zero": "(x u/ C) u/ D => 0 if !ok(C *nuw D)", "i8, C = -8, D = 3";
+    "divide-quotient-to-zero": "(x u/ C) u/ D => 0 if (-1 u/ C) u< D", "i8, C = -8, D = 3";
     "divide-inexact": "x {u/,s/}exact C => poison if cttz(ones(x)) u< cttz(C)", "i8, C = 4, x = a | 1";
     "remainder-by-one": "x {u%,s%} y => 0 if within(y, 1)", "i8, y = 1";
     "remainder-by-minus-one": "x s% {-1,sext(p)} => 0", "i8";

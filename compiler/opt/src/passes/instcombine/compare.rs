@@ -44,8 +44,8 @@ rules! {
     "count-is-almost-full": "{ctpop,ctpop,ctlz,cttz}(x) {u>,u<,u<,u<} {(N - 1),N,N,N} => x {==,!=,!=,!=} {-1,-1,0,0}", "i8";
     "saturated-sum-is-zero": "{uadd.sat,umax}(x, y) E 0 => (x | y) E 0 if alone", "i8, E = !=";
     "saturated-difference-is-zero": "usub.sat(x, y) {==,!=} 0 => x {u<=,u>} y", "i8";
-    "signed-saturated-difference": "ssub.sat(x, y) P 0 => x P y if signed(P)", "i8, P = s<";
-    "signed-saturated-difference-weak": "ssub.sat(x, y) {s>,s<} {-1,1} => x {s>=,s<=} y", "i8";
+    "signed-saturated-difference": "ssub.sat(x, y) P 0 => x P y if signed(P), N != 1", "i8, P = s<";
+    "signed-saturated-difference-weak": "ssub.sat(x, y) {s>,s<} {-1,1} => x {s>=,s<=} y if N != 1", "i8";
     "quotient-is-zero": "(x u/ y) {==,!=} 0 => x {u<,u>=} y", "i8";
     "constant-quotient-above": "(C u/ x) u> D => x u<= (C u/ (D +nuw 1))", "i8, C = 5, D = 2";
     "constant-quotient-below": "(C u/ x) u< D => x u> (C u/ D)", "i8, C = 5, D = 2";
