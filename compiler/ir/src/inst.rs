@@ -264,6 +264,17 @@ impl CallConv {
     }
 }
 
+/// As IR spells it: `swiftcc`, or `cc123` for one with no keyword.
+impl std::fmt::Display for CallConv {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match (self.name(), self.0) {
+            (Some(name), _) => f.write_str(name),
+            (None, number @ 112..=123) => write!(f, "riscv_vls_cc({})", 1 << (number - 107)),
+            (None, number) => write!(f, "cc{number}"),
+        }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct CallInfo {
     /// The function type that the call uses, which need not be the callee's.

@@ -11,8 +11,10 @@ define_id! { pub struct MdNode; }
 pub enum Metadata {
     Null,
     Node(MdNode),
-    /// `!"text"` in a tuple, or `"text"` in a named field.
+    /// `!"text"`
     String(Symbol),
+    /// `"text"`, in a field that can hold nothing else.
+    Text(Symbol),
     Const(Const),
     /// A number, an enumerator such as `DW_TAG_member`, or flags joined by ` | `, as written.
     Word(Symbol),
@@ -52,7 +54,7 @@ impl Metadata {
 
     /// A string or a word.
     pub fn as_text(self, ctx: &Context) -> Option<&[u8]> {
-        if let Self::String(text) | Self::Word(text) = self { Some(ctx.bytes(text)) } else { None }
+        if let Self::String(text) | Self::Text(text) | Self::Word(text) = self { Some(ctx.bytes(text)) } else { None }
     }
 }
 

@@ -81,6 +81,30 @@ impl<'a> Lexer<'a> {
         self.end_of(at, |byte| byte.is_ascii_digit())
     }
 
+    fn end_of_hex(&self, at: usize) -> usize {
+        self.end_of(at, |byte| byte.is_ascii_hexdigit())
+    }
+
+    /// Past the exponent that starts with `letter`, if one stands at `at`.
+    fn end_of_exponent(&self, at: usize, letter: u8) -> usize {
+        let digits = at + 1 + usize::from(matches!(self.byte(at + 1), b'+' | b'-'));
+        let is_exponent = self.byte(at).eq_ignore_ascii_case(&letter) && self.byte(digits).is_ascii_digit();
+        if is_exponent { self.end_of_digits(digits) } else { at }
+    }
+
+    /// Of `inf`, `qnan`, `nan(0x…)` or `snan(0x…)`.
+    fn end_of_special_float(&self, at: usize) -> Option<usize> {
+        let end = self.end_of_name(at);
+        match &self.bytes[at..end] {
+            b"inf" | b"qnan" => Some(end),
+            b"nan" | b"snan" if self.bytes[end..].starts_with(b"(0x") => {
+                let closer = self.end_of_hex(end + 3);
+                (self.byte(closer) == b')').then_some(closer + 1)
+            }
+            _ => None,
+        }
+    }
+
     /// Moves past the next `closer`, if there is one.
     fn skip_past(&mut self, from: usize, closer: &str) -> bool {
         let Some(length) = self.text[from..].find(closer) else { return false };
@@ -142,12 +166,13 @@ impl<'a> Lexer<'a> {
             b'@' => self.name(start, Kind::Global),
             b'$' => self.name(start, Kind::Comdat),
             b'i' if second.is_ascii_digit() => self.until(self.end_of_digits(start + 1), Kind::Word),
+            b'f' if self.bytes[start..].starts_with(b"f0x") => self.until(self.end_of_hex(start + 3), Kind::Float),
             b'a'..=b'z' | b'A'..=b'Z' | b'_' => {
                 self.until(self.end_of(start, |byte| byte.is_ascii_alphanumeric() || byte == b'_'), Kind::Word)
             }
-            b'0' if second == b'x' && self.byte(start + 2).is_ascii_alphanumeric() => {
-                self.until(self.end_of(start + 3, |byte| byte.is_ascii_hexdigit()), Kind::Float)
-            }
+            b'0' if second == b'x' && self.byte(start + 2).is_ascii_alphanumeric() => self.hex_float(start),
+            b'-' | b'+' if self.bytes[start + 1..].starts_with(b"0x") => self.hex_float(start + 1),
+            b'-' | b'+' if let Some(end) = self.end_of_special_float(start + 1) => self.until(end, Kind::Float),
             b'0'..=b'9' => self.number(start),
             b'-' | b'+' if second.is_ascii_digit() => self.number(start + 1),
             b'"' => match self.quoted(start, Kind::String) {
@@ -185,9 +210,17 @@ impl<'a> Lexer<'a> {
             return self.until(end, Kind::Int);
         }
         let end = self.end_of_digits(end + 1);
-        let exponent = end + 1 + usize::from(matches!(self.byte(end + 1), b'+' | b'-'));
-        let has_exponent = matches!(self.byte(end), b'e' | b'E') && self.byte(exponent).is_ascii_digit();
-        self.until(if has_exponent { self.end_of_digits(exponent) } else { end }, Kind::Float)
+        self.until(self.end_of_exponent(end, b'e'), Kind::Float)
+    }
+
+    /// Bits, as in `0xH3C00`, or a number as C writes it, `0x1.8p3`.
+    fn hex_float(&mut self, zero: usize) -> Kind {
+        let first = zero + 2;
+        let mut end = self.end_of_hex(first + usize::from(self.byte(first).is_ascii_alphabetic()));
+        if self.byte(end) == b'.' {
+            end = self.end_of_exponent(self.end_of_hex(end + 1), b'p');
+        }
+        self.until(end, Kind::Float)
     }
 }
 

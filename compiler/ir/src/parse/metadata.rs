@@ -58,7 +58,7 @@ impl Parser<'_> {
         }
         let is_declaration =
             matches!(field(&data, "flags"), Some(Metadata::Word(flags)) if ctx.text(flags).contains("FwdDecl"));
-        let Some(Metadata::String(identifier)) = field(&data, "identifier").filter(|_| !is_declaration) else {
+        let Some(Metadata::Text(identifier)) = field(&data, "identifier").filter(|_| !is_declaration) else {
             return data;
         };
         let first = ctx.node(*self.identified_types.entry(identifier).or_insert(node));
@@ -131,7 +131,7 @@ impl Parser<'_> {
         let label = self.eat_kind(Kind::Label).then(|| self.slice(self.previous));
         let name = label.map(|label| self.ctx.symbol(&label[..label.len() - 1]));
         let value = match self.token.kind {
-            Kind::String => Metadata::String(self.string()?),
+            Kind::String => Metadata::Text(self.string()?),
             Kind::Punct(b'{') if label == Some("operands:") => {
                 self.advance();
                 let items = MdNodeData::tuple(self.list(b'}', Self::tuple_item)?);

@@ -50,7 +50,9 @@ impl Parser<'_> {
 
     pub(super) fn float_constant(&mut self, ty: Type) -> Result<Const> {
         let token = self.advance();
-        let (Some(kind), Some(written)) = (self.ctx.float_kind(ty), float_literal(self.slice(token))) else {
+        let text = self.slice(token);
+        let read = |kind| Some((kind, newer_float_literal(text, kind).or_else(|| float_literal(text))?));
+        let Some((kind, written)) = self.ctx.float_kind(ty).and_then(read) else {
             return self.fail(token, format!("{} is not a constant of type {}", self.quote(token), self.show(ty)));
         };
         if let Some(value) = exactly(written, kind) {
@@ -63,9 +65,47 @@ impl Parser<'_> {
     }
 }
 
+/// The forms that LLVM has after version 22, which are read in the type itself and not by way of a double.
+fn newer_float_literal(text: &str, kind: FloatKind) -> Option<ApFloat> {
+    if let Some(digits) = text.strip_prefix("f0x") {
+        let bits = u128::from_str_radix(digits, 16).ok()?;
+        return (digits.len() == kind.bits() as usize / 4).then_some(ApFloat { kind, bits });
+    }
+    let magnitude = text.trim_start_matches(['+', '-']);
+    let value = match magnitude.split_once("(0x") {
+        Some((word, payload)) => nan_with_payload(kind, word == "nan", payload.trim_end_matches(')'))?,
+        None if magnitude == "inf" => ApFloat::infinity(kind),
+        None if magnitude == "qnan" => ApFloat::nan(kind),
+        None if is_rounded(magnitude) => {
+            let (digits, _) = magnitude.rsplit_once(['e', 'p', 'P'])?;
+            let is_zero = digits.bytes().all(|digit| b"0x.".contains(&digit));
+            ApFloat::parse(kind, magnitude).filter(|value| value.is_finite() && value.is_zero() == is_zero)?
+        }
+        None => return None,
+    };
+    Some(value.with_sign(text.starts_with('-')))
+}
+
+/// Whether a number stands for the nearest value of its type. LLVM 22 wants decimals exact, so only the form in which
+/// later versions print them does: `1.000000e-01`.
+fn is_rounded(number: &str) -> bool {
+    const MAX_LENGTH: usize = 64;
+    let is_hex = number.starts_with("0x") && number.contains('.');
+    let is_printed = number.find('.') == Some(1) && number.find('e') >= Some(8);
+    (is_hex || is_printed) && number.len() <= MAX_LENGTH
+}
+
+fn nan_with_payload(kind: FloatKind, is_quiet: bool, digits: &str) -> Option<ApFloat> {
+    let (quiet, infinity) = (ApFloat::nan(kind).bits, ApFloat::infinity(kind).bits);
+    let payload = u128::from_str_radix(digits, 16).ok()?;
+    let fits = payload < quiet - infinity && (is_quiet || payload != 0);
+    fits.then_some(ApFloat { kind, bits: payload | if is_quiet { quiet } else { infinity } })
+}
+
 fn float_literal(text: &str) -> Option<ApFloat> {
     let Some(digits) = text.strip_prefix("0x") else {
-        return Some(ApFloat { kind: FloatKind::Double, bits: text.parse::<f64>().ok()?.to_bits().into() });
+        let number = text.parse::<f64>().ok().filter(|_| text.contains('.'))?;
+        return Some(ApFloat { kind: FloatKind::Double, bits: number.to_bits().into() });
     };
     let word = |digits: &str| if digits.is_empty() { Some(0) } else { u64::from_str_radix(digits, 16).ok() };
     let word = |digits| word(digits).map(u128::from);

@@ -2,17 +2,14 @@
 
 use super::Printer;
 use super::names::Numbering;
-use crate::syntax::{ACCESS_WORDS, CAPTURE_WORDS, CONVENTIONS, FLOAT_CLASSES, spelling};
+use crate::syntax::{ACCESS_WORDS, CAPTURE_WORDS, FLOAT_CLASSES, spelling};
 use crate::{Attr, AttrSet, AttrValue, CallConv, CaptureParts, Captures, MemoryEffects, MemoryKind};
 
 impl Printer<'_> {
     /// With a space before it.
     pub(super) fn calling_convention(&mut self, conv: CallConv) {
-        match (conv.0, spelling(CONVENTIONS, conv.0)) {
-            (0, _) => {}
-            (_, Some(name)) => write!(self.out, " {name}"),
-            (number @ 112..=123, _) => write!(self.out, " riscv_vls_cc({})", 1 << (number - 107)),
-            (number, _) => write!(self.out, " cc{number}"),
+        if conv != CallConv::C {
+            write!(self.out, " {conv}");
         }
     }
 

@@ -69,13 +69,7 @@ impl Printer<'_> {
                 printer.put(&printer.ctx.text(name));
                 printer.put(": ");
             }
-            match value {
-                // A string where any metadata can stand is marked as in a tuple.
-                Metadata::String(text) if name.is_some_and(|name| printer.ctx.bytes(name) != b"extraData") => {
-                    printer.string(text);
-                }
-                _ => printer.metadata(value),
-            }
+            printer.metadata(value);
         });
         self.put(if kind.is_some() { ")" } else { "}" });
     }
@@ -87,6 +81,7 @@ impl Printer<'_> {
                 self.put("!");
                 self.string(text);
             }
+            Metadata::Text(text) => self.string(text),
             Metadata::Word(text) => self.put(&self.ctx.text(text)),
             Metadata::Const(constant) if !self.mentions_removed(constant) => self.typed_constant(constant),
             Metadata::Const(_) | Metadata::Null => self.put("null"),
