@@ -43,7 +43,7 @@ impl Settings {
 
 passlens_ir::keywords! {
     #[derive(Default)]
-    pub enum OptLevel { O0 = "O0", O1 = "O1", #[default] O2 = "O2", O3 = "O3", Os = "Os", }
+    pub enum OptLevel { O0 = "O0", O1 = "O1", #[default] O2 = "O2", O3 = "O3", Os = "Os", Oz = "Oz", }
 }
 
 pub struct PassContext<'a> {
@@ -61,8 +61,12 @@ pub struct PassContext<'a> {
 
 impl PassContext<'_> {
     pub fn optimizes_for_size(&self) -> bool {
-        let attrs = &self.function.attrs.function;
-        self.settings.level == OptLevel::Os || attrs.has(Attr::OptSize) || attrs.has(Attr::MinSize)
+        self.settings.level == OptLevel::Os || self.function.attrs.function.has(Attr::OptSize) || self.minimizes_size()
+    }
+
+    /// Whether code must not grow, whatever that would gain.
+    pub fn minimizes_size(&self) -> bool {
+        self.settings.level == OptLevel::Oz || self.function.attrs.function.has(Attr::MinSize)
     }
 }
 

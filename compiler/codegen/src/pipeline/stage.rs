@@ -42,7 +42,7 @@ impl<'a> Context<'a> {
     }
 
     pub fn optimizes_for_size(&self) -> bool {
-        self.options.level == OptLevel::Os
+        matches!(self.options.level, OptLevel::Os | OptLevel::Oz)
             || self.attributes().has(Attr::OptSize)
             || self.attributes().has(Attr::MinSize)
     }

@@ -22,7 +22,7 @@ pub fn pipeline(level: OptLevel) -> String {
     let (simplify, unroll) = match level {
         OptLevel::O0 => return "always-inline".into(),
         OptLevel::O1 => (SIMPLIFY_QUICKLY, ""),
-        OptLevel::Os => (SIMPLIFY_FULLY, ""),
+        OptLevel::Os | OptLevel::Oz => (SIMPLIFY_FULLY, ""),
         OptLevel::O2 | OptLevel::O3 => (SIMPLIFY_FULLY, "loop-unroll,"),
     };
     format!(

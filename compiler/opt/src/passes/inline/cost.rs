@@ -19,7 +19,7 @@ pub fn threshold(body: &Body, cx: &PassContext, call: Inst, callee: GlobalId, on
     let never_returns = body[body.terminator(normal)].op == Op::Unreachable;
     let base = match cx.settings.level {
         _ if only_call => return 3000,
-        _ if never_returns || cx.function.attrs.function.has(Attr::MinSize) => return 0,
+        _ if never_returns || cx.minimizes_size() => return 0,
         _ if has(Attr::Cold) || cx.optimizes_for_size() => 10,
         _ if has(Attr::InlineHint) => 65,
         OptLevel::O3 => 55,
