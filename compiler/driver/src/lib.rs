@@ -22,6 +22,8 @@ mod changes;
 mod compilation;
 mod direct;
 mod facts;
+#[doc(hidden)]
+pub mod names;
 mod optimizer;
 mod options;
 mod partial;

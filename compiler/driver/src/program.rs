@@ -38,6 +38,7 @@ impl Program {
         if options.ignore_optnone {
             pipeline.push(&IGNORE_OPTNONE, Settings::default(), false);
         }
+        remarks.extend(crate::names::notices(options));
         let preparing = pipeline.entries.len();
         pipeline.skipped.clone_from(&options.disabled_passes);
         pipeline.append(options.passes.as_deref().unwrap_or("O2"))?;

@@ -73,8 +73,12 @@ impl Machine<'_> {
             Some(Some(ObjectKind::Global(id))) => self.module.name_of(id).contains("stderr"),
             Some(_) => return unsupported("output to a file"),
         };
-        self.memory.charge(text.len() as u64)?;
-        self.streams[usize::from(is_error)].extend(text);
+        if let Some(console) = self.console {
+            console(if is_error { super::Stream::Error } else { super::Stream::Output }, text)?;
+        } else {
+            self.memory.charge(text.len() as u64)?;
+            self.streams[usize::from(is_error)].extend(text);
+        }
         Ok(Number(text.len() as i64))
     }
 

@@ -30,6 +30,8 @@ pub(super) struct Frame<'m> {
 pub struct Machine<'m> {
     pub memory: Memory,
     pub environment: Option<&'m mut dyn Environment>,
+    /// Takes the output, which is otherwise kept for the [`Outcome`].
+    pub(super) console: Option<super::Console>,
     /// Where the outermost function of the last call was when it ended.
     pub last_inst: Option<Inst>,
     pub(super) module: &'m Module,
@@ -75,6 +77,7 @@ impl<'m> Machine<'m> {
             at_exit: Vec::new(),
             errno: None,
             streams: Default::default(),
+            console: None,
             origin: Origin::NONE,
             steps: 0,
             made_choices: false,

@@ -124,6 +124,15 @@ pub trait Environment {
     fn observe(&mut self, _inst: Inst, _value: &Val) {}
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stream {
+    Output,
+    Error,
+}
+
+/// Takes what a program prints, as it prints it. An error stops the run.
+pub type Console = fn(Stream, &[u8]) -> Result<()>;
+
 #[derive(Clone, Debug)]
 pub struct Outcome {
     pub result: Result<Val>,
@@ -200,13 +209,26 @@ pub fn run_with_text(
     Ok(machine.finish(result, return_type(module, function)))
 }
 
-/// Like [`run_with_text`], for a whole call such as `f(1, <2, 3>)`.
-pub fn run_call(module: &Module, call: &str, limits: Limits) -> std::result::Result<Outcome, Diagnostic> {
+/// Runs `main`, or a whole call such as `f(1, <2, 3>)`. With a console, the outcome holds no output.
+pub fn run_call(
+    module: &Module,
+    call: Option<&str>,
+    limits: Limits,
+    console: Option<Console>,
+) -> std::result::Result<Outcome, Diagnostic> {
+    let mut machine = Machine::new(module, limits);
+    machine.console = console;
+    let Some(call) = call else {
+        let result = machine.run_program();
+        return Ok(machine.finish(result, Type::I32));
+    };
     let (name, rest) = call.split_once('(').unwrap_or((call, ")"));
     let name = name.trim().trim_start_matches('@');
     let function = module.find(name).ok_or_else(|| Diagnostic::error(format!("there is no function @{name}")))?;
     let args = rest.trim_end().strip_suffix(')').ok_or_else(|| Diagnostic::error(format!("`{call}` lacks its `)`")))?;
-    run_with_text(module, function, &text::split_list(args), limits)
+    let args = machine.parse_arguments(function, &text::split_list(args))?;
+    let result = machine.call(function, &args);
+    Ok(machine.finish(result, return_type(module, function)))
 }
 
 fn return_type(module: &Module, function: GlobalId) -> Type {

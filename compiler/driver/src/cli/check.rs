@@ -1,6 +1,5 @@
 //! `passlens check`.
 
-use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -36,6 +35,7 @@ struct Finding(Verdict, String, String);
 
 impl CheckFlags {
     pub fn run(&self) -> Result<ExitCode, Failed> {
+        self.pipeline.warn_if_unused();
         let input = Input::read(self.file.as_deref())?;
         let findings = match (self.pipeline.options(), &self.target_file) {
             (Some(_), Some(_)) => return Err(fail(Diagnostic::error("give either passes or a second file, not both"))),
@@ -60,7 +60,7 @@ impl CheckFlags {
                 findings.iter().map(|Finding(verdict, subject, details)| format!("{subject}: {verdict}\n{details}")),
             );
         }
-        _ = std::io::stdout().write_all(text.as_bytes());
+        crate::output::print(&text)?;
         Ok(ExitCode::from(status))
     }
 

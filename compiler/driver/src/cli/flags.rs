@@ -1,15 +1,14 @@
 //! The flags that commands share, spelt as LLVM's tools spell them.
 
 use std::ffi::OsString;
-use std::io::{ErrorKind, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::Args;
 use passlens::{Diagnostic, Options, Stages};
 
-use crate::Failed;
-use crate::input::{Input, fail};
+use crate::input::{Input, warn_unused};
+use crate::{Failed, output};
 
 /// Gives long flags their second dash, and turns the old `-instcombine` into `--passes=instcombine`.
 pub fn normalise(args: impl Iterator<Item = OsString>) -> impl Iterator<Item = OsString> {
@@ -34,6 +33,22 @@ pub fn normalise(args: impl Iterator<Item = OsString>) -> impl Iterator<Item = O
 pub fn pass_list() -> String {
     let line = |pass: &&passlens_opt::Pass| format!("\n  {:25} {}", pass.name, pass.summary);
     format!("Passes:{}", passlens_opt::passes::ALL.iter().map(line).collect::<String>())
+}
+
+fn pass_name(name: &str) -> Result<String, String> {
+    accept(name, passlens::names::check_pass(name))
+}
+
+fn rule_name(name: &str) -> Result<String, String> {
+    accept(name, passlens::names::check_rule(name))
+}
+
+/// An empty name is what a script's empty list gives.
+fn accept(name: &str, checked: Result<(), Diagnostic>) -> Result<String, String> {
+    match checked {
+        Err(error) if !name.is_empty() => Err(format!("{}; {}", error.message, error.help.unwrap_or_default())),
+        _ => Ok(name.to_owned()),
+    }
 }
 
 #[derive(Args)]
@@ -63,17 +78,13 @@ pub struct OutputFlags {
 
 impl OutputFlags {
     pub fn write(&self, text: &str) -> Result<ExitCode, Failed> {
-        let (name, written) = match self.output.as_ref().filter(|path| path.as_os_str() != "-") {
-            _ if self.disable_output => return Ok(ExitCode::SUCCESS),
-            Some(path) => (path.display().to_string(), std::fs::write(path, text)),
-            None => ("standard output".to_owned(), std::io::stdout().write_all(text.as_bytes())),
-        };
-        match written {
-            Err(error) if error.kind() != ErrorKind::BrokenPipe => {
-                Err(fail(Diagnostic::error(format!("cannot write {name}: {error}"))))
-            }
-            _ => Ok(ExitCode::SUCCESS),
+        match self.output.as_ref().filter(|path| path.as_os_str() != "-") {
+            Some(_) if self.disable_output => warn_unused("-o", "with `--disable-output`"),
+            None if self.disable_output => {}
+            Some(path) => output::save(path, text)?,
+            None => output::print(text)?,
         }
+        Ok(ExitCode::SUCCESS)
     }
 }
 
@@ -95,7 +106,7 @@ pub struct TargetFlags {
     #[arg(long)]
     ignore_optnone: bool,
     /// Keep these rules from firing
-    #[arg(long, value_name = "RULES", value_delimiter = ',')]
+    #[arg(long, value_name = "RULES", value_delimiter = ',', value_parser = rule_name)]
     disable_rule: Vec<String>,
     /// Verify the code after every step
     #[arg(long, alias = "verify-machineinstrs")]
@@ -122,7 +133,7 @@ pub struct PassFlags {
     #[arg(long, short = 'p', value_name = "PIPELINE")]
     passes: Vec<String>,
     /// Skip these passes
-    #[arg(long, value_name = "PASSES", value_delimiter = ',')]
+    #[arg(long, value_name = "PASSES", value_delimiter = ',', value_parser = pass_name)]
     disable_pass: Vec<String>,
 }
 
@@ -155,6 +166,26 @@ impl PipelineFlags {
         let mut options = self.target.options();
         self.passes.apply(&mut options, self.target.level.as_deref());
         (self.target.level.is_some() || !self.passes.is_empty()).then_some(options)
+    }
+
+    /// Names the flags that only bear on passes, if none is asked for.
+    pub fn warn_if_unused(&self) {
+        if self.options().is_some() {
+            return;
+        }
+        let target = &self.target;
+        let flags = [
+            ("-mtriple", target.mtriple.is_some()),
+            ("-mcpu", target.mcpu.is_some()),
+            ("-mattr", !target.mattr.is_empty()),
+            ("--ignore-optnone", target.ignore_optnone),
+            ("--disable-rule", !target.disable_rule.is_empty()),
+            ("--disable-pass", !self.passes.disable_pass.is_empty()),
+            ("--verify-each", target.verify_each),
+        ];
+        for (flag, _) in flags.into_iter().filter(|&(_, is_given)| is_given) {
+            warn_unused(flag, "unless passes are named, as with `-O2`");
+        }
     }
 }
 

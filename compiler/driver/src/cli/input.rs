@@ -21,6 +21,11 @@ pub fn fail(error: Diagnostic) -> Failed {
     Input::default().fail(&[error])
 }
 
+/// Says that a flag was accepted and does nothing.
+pub fn warn_unused(flag: &str, reason: &str) {
+    Input::default().report(&[Diagnostic::warning(format!("`{flag}` has no effect {reason}"))]);
+}
+
 impl Input {
     pub fn read(path: Option<&Path>) -> Result<Self, Failed> {
         let path = path.filter(|path| path.as_os_str() != "-");
@@ -59,7 +64,7 @@ impl Input {
 
     pub fn report(&self, diagnostics: &[Diagnostic]) {
         for diagnostic in diagnostics {
-            eprintln!("{}", self.render(diagnostic));
+            crate::output::say(&self.render(diagnostic));
         }
     }
 

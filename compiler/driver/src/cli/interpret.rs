@@ -1,19 +1,21 @@
 //! `passlens run`.
 
-use std::io::Write;
+use std::io::{self, ErrorKind};
 use std::process::ExitCode;
 
 use clap::Args;
 use passlens::{Diagnostic, Options};
-use passlens_check::interpret::{self, Limits, Outcome};
+use passlens_check::interpret::{self, Limits, Outcome, StopKind, Stream};
 use passlens_ir::Module;
 
-use crate::Failed;
 use crate::flags::{InputFlags, PipelineFlags};
 use crate::input::Input;
+use crate::{Failed, output};
 
 /// For whatever stops a run, since the statuses below it are the program's.
 const STOPPED: u8 = 125;
+/// Ends a run without a word, as `SIGPIPE` would.
+const READER_LEFT: &str = "nothing reads the output";
 
 #[derive(Args)]
 pub struct RunFlags {
@@ -35,32 +37,39 @@ impl RunFlags {
     }
 
     fn status(&self) -> Result<u8, Failed> {
+        self.pipeline.warn_if_unused();
         let input = self.input.read()?;
         let module = input.parse()?;
-        let outcomes = self.outcomes(&module).map_err(|error| input.fail(&[error]))?;
-        if let Some(options) = self.pipeline.options() {
-            self.compare_passes(&input, &options, outcomes.clone())?;
-        }
         let mut status = Ok(0);
-        for outcome in outcomes {
-            _ = std::io::stdout().write_all(&outcome.stdout).and_then(|()| std::io::stdout().flush());
-            _ = std::io::stderr().write_all(&outcome.stderr);
+        for call in self.calls() {
+            let outcome = interpret::run_call(&module, call, self.limits(), Some(pass_on))
+                .map_err(|error| input.fail(&[error]))?;
             match outcome.exit_status() {
+                Err(stop) if stop.reason == READER_LEFT => return Err(Failed),
                 Err(stop) => status = Err(input.fail(&[stop.to_diagnostic()])),
-                Ok(code) if self.call.is_empty() => status = Ok(code),
-                Ok(_) => _ = writeln!(std::io::stdout(), "{}", outcome.describe(&module)),
+                Ok(code) if call.is_none() => status = Ok(code),
+                Ok(_) => output::print(&format!("{}\n", outcome.describe(&module)))?,
             }
+        }
+        if let Some(options) = self.pipeline.options() {
+            let before = self.outcomes(&module).map_err(|error| input.fail(&[error]))?;
+            self.compare_passes(&input, &options, before)?;
         }
         status
     }
 
-    /// Each from a fresh start.
+    fn limits(&self) -> Limits {
+        Limits { steps: self.max_steps, ..Limits::default() }
+    }
+
+    /// `None` stands for `main`.
+    fn calls(&self) -> Vec<Option<&str>> {
+        if self.call.is_empty() { vec![None] } else { self.call.iter().map(|call| Some(call.as_str())).collect() }
+    }
+
+    /// Each from a fresh start, with its output kept.
     fn outcomes(&self, module: &Module) -> Result<Vec<Outcome>, Diagnostic> {
-        let limits = Limits { steps: self.max_steps, ..Limits::default() };
-        if self.call.is_empty() {
-            return Ok(vec![interpret::run_main(module, limits)]);
-        }
-        self.call.iter().map(|call| interpret::run_call(module, call, limits)).collect()
+        self.calls().into_iter().map(|call| interpret::run_call(module, call, self.limits(), None)).collect()
     }
 
     /// Fails at the first pass after which the program does what it could not do before.
@@ -82,7 +91,18 @@ impl RunFlags {
         finished.map_err(|error| input.fail(&[error]))?;
         let Some((error, details)) = culprit else { return Ok(()) };
         let failed = input.fail(&[error]);
-        eprintln!("{details}");
+        output::say(&details);
         Err(failed)
     }
+}
+
+fn pass_on(stream: Stream, bytes: &[u8]) -> interpret::Result<()> {
+    let (name, written) = match stream {
+        Stream::Output => ("standard output", output::send(io::stdout(), bytes)),
+        Stream::Error => ("standard error", output::send(io::stderr(), bytes)),
+    };
+    written.or_else(|error| match error.kind() {
+        ErrorKind::BrokenPipe => interpret::stop(StopKind::Limit, READER_LEFT),
+        _ => interpret::stop(StopKind::Limit, format!("cannot write {name}: {error}")),
+    })
 }

@@ -4,6 +4,7 @@ mod check;
 mod flags;
 mod input;
 mod interpret;
+mod output;
 mod trace;
 
 use std::process::ExitCode;
@@ -58,7 +59,7 @@ enum Command {
         #[arg(long)]
         json: bool,
         /// Print how long each pass took, and no steps
-        #[arg(long, conflicts_with = "json")]
+        #[arg(long, conflicts_with_all = ["json", "function"])]
         time_passes: bool,
     },
     /// Print a permalink
@@ -113,10 +114,11 @@ struct Failed;
 fn main() -> ExitCode {
     let arguments = match Arguments::try_parse_from(flags::normalise(std::env::args_os())) {
         Ok(arguments) => arguments,
-        Err(error) => {
+        Err(error) if error.use_stderr() => {
             _ = error.print();
-            return ExitCode::from(u8::from(error.use_stderr()));
+            return ExitCode::FAILURE;
         }
+        Err(help) => return output::print(&help.to_string()).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS),
     };
     run(arguments.command).unwrap_or(ExitCode::FAILURE)
 }
@@ -165,6 +167,9 @@ fn link(input: Input, options: Options, function: Option<String>) -> Result<Link
     let function = function.map(|name| input.find_function(&compilation, &name)).transpose()?;
     if options.features.is_some() {
         input.report(&[Diagnostic::warning("a link does not carry `-mattr`")]);
+    }
+    if options.verify_each {
+        input::warn_unused("--verify-each", "in a link");
     }
     let settings = Settings {
         target: options.target,

@@ -9,6 +9,8 @@ use passlens_ir::Diagnostic;
 use passlens_opt::{OptLevel, Pass, Run, Settings};
 use syntax::Element;
 
+pub use self::levels::ONLY_IN_LLVM;
+
 use crate::{backend, retarget};
 
 const MAX_PASSES: usize = 4096;
@@ -90,26 +92,24 @@ impl Pipeline {
 
     fn append_level(&mut self, name: &str) -> Result<(), Diagnostic> {
         let level = find_level(name).ok_or_else(|| {
-            Diagnostic::error(format!("`{name}` is not a level")).with_help("the levels are O0, O1, O2, O3 and Os")
+            Diagnostic::error(format!("`{name}` is not a level")).with_help("the levels are O0, O1, O2, O3, Os and Oz")
         })?;
         self.append_elements(&syntax::parse(&levels::pipeline(level))?, level, false)
     }
 }
 
 fn find_level(name: &str) -> Option<OptLevel> {
-    OptLevel::from_name(name.trim_start_matches('-')).or((name == "Oz").then_some(OptLevel::Os))
+    OptLevel::from_name(name.trim_start_matches('-'))
 }
 
 fn find_pass(name: &str) -> Result<&'static Pass, Diagnostic> {
     passlens_opt::passes::find(name).ok_or_else(|| {
-        if levels::ONLY_IN_LLVM.contains(&name) {
+        if ONLY_IN_LLVM.contains(&name) {
             let error = Diagnostic::error(format!("`{name}` is a pass of LLVM's that passlens does not have"));
             return error
                 .with_help("leave it out, or run it with LLVM's `opt -print-after-all` and open that log in the page");
         }
-        let names: Vec<_> = passlens_opt::passes::ALL.iter().map(|pass| pass.name).collect();
-        Diagnostic::error(format!("passlens has no pass named `{name}`"))
-            .with_help(format!("the passes are {}", names.join(", ")))
+        crate::names::unknown_pass(name)
     })
 }
 
