@@ -3,18 +3,20 @@
 use std::fs;
 
 use anyhow::{Result, anyhow, ensure};
-use passlens_codegen::Target;
 use passlens_codegen::mir::analysis::ReachingDefs;
 use passlens_codegen::mir::{Generic, InstDesc, MachineFunction, OperandDesc, Properties, text};
+use passlens_codegen::settings::Wish;
+use passlens_codegen::{Chosen, Target};
 use passlens_harness::machine::{HOST, Machine};
 use passlens_harness::process::{Run, expect_same_text, tool};
 use passlens_harness::tempdir;
 use passlens_ir::{HashSet, Module};
 use passlens_x86::X86;
+use passlens_x86::features::CATALOGUE;
 use passlens_x86::registers::{RAX, RCX, RDI, REGISTERS};
 
-fn x86() -> X86 {
-    X86::new("x86-64-v3", "").expect("a CPU that exists")
+pub fn x86(cpu: &str) -> X86 {
+    X86::new(&Chosen::new(CATALOGUE.resolve(&Wish { chosen_cpu: cpu, ..Wish::default() })))
 }
 
 #[test]
@@ -74,7 +76,8 @@ fn forms(row: &InstDesc) -> Vec<String> {
 
 #[test]
 fn every_x86_instruction_assembles_alike_in_both_syntaxes() -> Result<()> {
-    let rows = x86().machine().instruction_tables().into_iter().flatten().filter(|row| !row.template.is_empty());
+    let rows =
+        x86("x86-64-v3").machine().instruction_tables().into_iter().flatten().filter(|row| !row.template.is_empty());
     let function = |(number, (row, form)): (usize, (&InstDesc, String))| {
         let end = if row.has(Properties::BARRIER) { "" } else { "  FallThrough bb.1\n" };
         format!("machine @f{number} allocated {{\nbb.0:\n  {form}\n{end}bb.1:\n  Unreachable\n}}\n")
@@ -101,7 +104,7 @@ fn every_x86_instruction_assembles_alike_in_both_syntaxes() -> Result<()> {
 
 fn read(source: &str) -> (Module, MachineFunction) {
     let module = passlens_ir::parse(&text::ir_part(source).expect("machine IR")).expect("valid IR").module;
-    let func = text::parse(source, &module, &x86()).expect("valid machine IR").remove(0);
+    let func = text::parse(source, &module, &x86("x86-64-v3")).expect("valid machine IR").remove(0);
     (module, func)
 }
 
@@ -129,7 +132,7 @@ bb.2:
 }
 "#;
     let (module, func) = read(source);
-    assert_eq!(text::print(&func, &module, x86().machine()).text, source);
+    assert_eq!(text::print(&func, &module, x86("x86-64-v3").machine()).text, source);
 }
 
 /// The indices in the comments count labels too.
@@ -159,7 +162,7 @@ bb.2:
 #[test]
 fn definitions_reach_along_every_path() {
     let (_, func) = read(COUNTED_LOOP);
-    let reaching = ReachingDefs::new(&func, x86().machine());
+    let reaching = ReachingDefs::new(&func, x86("x86-64-v3").machine());
     assert_eq!(Vec::from_iter(reaching.definitions(13, RCX).insts), [9, 14]);
     assert_eq!(reaching.only_definition(13, RCX), None);
     assert_eq!(reaching.only_definition(19, RAX), Some(5));
@@ -170,7 +173,7 @@ fn definitions_reach_along_every_path() {
 #[test]
 fn a_definition_dies_with_all_of_its_users() {
     let (_, func) = read(COUNTED_LOOP);
-    let reaching = ReachingDefs::new(&func, x86().machine());
+    let reaching = ReachingDefs::new(&func, x86("x86-64-v3").machine());
     // 2 has two users, 13 and 14 feed each other, the return reads 5, and the first branch reads the flags of 8.
     assert_eq!(Vec::from_iter(reaching.dying_with(&[16])), [1, 2, 3, 4, 6, 7, 9, 13, 14, 15, 16]);
     assert_eq!(Vec::from_iter(reaching.dying_with(&[3])), [3]);

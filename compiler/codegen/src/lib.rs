@@ -4,7 +4,8 @@ pub mod dag;
 pub mod emit;
 pub mod mir;
 pub mod pipeline;
+pub mod settings;
 mod target;
 
 pub use pipeline::{FunctionCompiler, Level, Options, Stage};
-pub use target::{Machine, StackGuard, Target};
+pub use target::{Chosen, Machine, StackGuard, Target};

@@ -7,6 +7,24 @@ use crate::dag::Lowering;
 use crate::emit::Printer;
 use crate::mir::{BlockId, Class, Inst, InstDesc, MachineFunction, PhysReg, RegisterFile, SlotId, UnitSet};
 use crate::pipeline::{Context, Hook, Stage};
+use crate::settings::{FeatureSet, Resolved, Support};
+
+/// What a target is made from.
+#[derive(Clone, Debug)]
+pub struct Chosen {
+    pub cpu: &'static str,
+    pub features: FeatureSet,
+    /// The triple that was asked for. Empty if there was none, or if it is another architecture's.
+    pub triple: String,
+    /// Whether that was asked for. A target may make such code unasked.
+    pub is_position_independent: bool,
+}
+
+impl Chosen {
+    pub fn new(Resolved { cpu, features, .. }: Resolved) -> Self {
+        Self { cpu, features, triple: String::new(), is_position_independent: false }
+    }
+}
 
 /// A machine to compile for: an architecture with one CPU's features.
 pub trait Target {
@@ -19,9 +37,18 @@ pub trait Target {
     fn machine(&self) -> &dyn Machine;
     fn printer(&self) -> &dyn Printer;
 
-    /// What to tell a user who asked for `triple`, if the code differs from what that would lead them to expect.
-    fn notice_for_triple(&self, _triple: &str) -> Option<String> {
+    /// The attributes and flags that need no notice here.
+    fn support(&self) -> &'static Support {
+        &Support::NONE
+    }
+
+    /// The name of a feature that `inst` needs and this CPU lacks.
+    fn missing_feature(&self, _inst: &Inst) -> Option<&'static str> {
         None
+    }
+
+    fn is_position_independent(&self) -> bool {
+        true
     }
 
     /// Whether to leave out the shared stage with this name.

@@ -1,12 +1,12 @@
 //! The code generator, as the driver uses it.
 
-use passlens_codegen::emit;
 use passlens_codegen::pipeline::{self, FunctionCompiler};
+use passlens_codegen::{Target, emit};
 use passlens_ir::{Diagnostic, GlobalId, IndexMap, Intrinsic, Listing, Module};
-use passlens_opt::{Log, OptLevel};
+use passlens_opt::Log;
 
-use crate::targets::{self, Choice};
-use crate::{Level, Options, PassInfo};
+use crate::choice::Choice;
+use crate::{Level, Options, PassInfo, targets};
 
 /// An optimised module, and how to generate code for it.
 #[derive(Clone, Copy)]
@@ -16,10 +16,14 @@ pub struct Backend<'a> {
     pub options: &'a Options,
 }
 
-impl Backend<'_> {
+impl<'a> Backend<'a> {
+    pub fn target_for(&self, function: GlobalId) -> &'a dyn Target {
+        self.choice.target_for(self.module, function)
+    }
+
     pub fn settings(&self) -> pipeline::Options {
         pipeline::Options {
-            level: if self.options.plain_code { OptLevel::O0 } else { OptLevel::O2 },
+            level: self.choice.level,
             verify: self.options.verifies(),
             other_dialect: self.options.intel_syntax,
         }
@@ -35,18 +39,18 @@ impl Backend<'_> {
             let help = format!("make the IR for this one, with `clang --target={}`", self.choice.target.triple());
             return Err(Diagnostic::error(message).at_origin(&self.module.ctx, body[inst].origin).with_help(help));
         }
-        Ok(FunctionCompiler::new(self.module, function, &*self.choice.target, &self.settings()))
+        Ok(FunctionCompiler::new(self.module, function, self.target_for(function), &self.settings()))
     }
 
     /// Runs one stage, and says whether it changed anything.
     pub fn advance(&self, compiler: &mut FunctionCompiler, log: &mut Log) -> Result<bool, Diagnostic> {
-        compiler.advance(self.module, &*self.choice.target, log)
+        compiler.advance(self.module, self.target_for(compiler.function()), log)
     }
 
     pub fn listing(&self, compiler: &FunctionCompiler, function: GlobalId) -> Listing {
         match compiler.level() {
             pipeline::Level::Ir => passlens_ir::print::function(&compiler.current_module(self.module), function),
-            _ => compiler.listing(self.module, &*self.choice.target),
+            _ => compiler.listing(self.module, self.target_for(function)),
         }
     }
 
@@ -58,12 +62,23 @@ impl Backend<'_> {
         Ok(self.listing(&compiler, function))
     }
 
+    /// A function for another CPU than the file's tells the assembler so, and switches back.
+    fn function_in_file(&self, function: GlobalId) -> Result<Listing, Diagnostic> {
+        let mut listing = self.function_assembly(function)?;
+        let [own, usual] =
+            [self.target_for(function), &*self.choice.target].map(|target| target.printer().cpu_directives());
+        if own != usual {
+            listing.text = format!("\n{own}{}{usual}", listing.text);
+        }
+        Ok(listing)
+    }
+
     /// The whole file, or an error for each function that cannot be compiled.
     pub fn module_assembly(&self) -> Result<String, Vec<Diagnostic>> {
         let (target, settings) = (&*self.choice.target, self.settings());
         let mut text = emit::module_header(self.module, target, &settings).text;
         let mut errors = Vec::new();
-        let functions = emit::functions_to_compile(self.module).map(|function| self.function_assembly(function));
+        let functions = emit::functions_to_compile(self.module).map(|function| self.function_in_file(function));
         for part in functions.chain(std::iter::once_with(|| emit::module_footer(self.module, target, &settings))) {
             match part {
                 Ok(listing) => text += &listing.text,

@@ -19,6 +19,7 @@
 
 mod backend;
 mod changes;
+mod choice;
 mod compilation;
 mod direct;
 mod facts;
@@ -38,7 +39,7 @@ mod trace;
 pub use changes::{Change, each_change};
 pub use compilation::Compilation;
 pub use direct::*;
-pub use options::Options;
+pub use options::{CodeSize, Options};
 pub use partial::{Stages, compile_stages};
 pub use passlens_ir::{Diagnostic, Severity};
 pub use pipeline::{PassInfo, passes};

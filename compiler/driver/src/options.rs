@@ -6,7 +6,7 @@
 pub struct Options {
     /// A target's short name, such as `x86-64`, or a triple.
     pub target: Option<String>,
-    /// One of the target's CPUs. It overrides the input's `target-cpu`.
+    /// One of the target's CPUs, under LLVM's name. It overrides the input's `target-cpu`.
     pub cpu: Option<String>,
     /// Features to switch on or off, as in `+avx2,-fma`.
     pub features: Option<String>,
@@ -14,6 +14,10 @@ pub struct Options {
     pub passes: Option<String>,
     /// Leaves out the code generator's own optimisations, as `llc -O0` does.
     pub plain_code: bool,
+    /// How hard the code generator tries to save bytes. A pipeline of `Os` or `Oz` sets it too.
+    pub code_size: CodeSize,
+    /// One of LLVM's relocation models, such as `pic` or `static`. One that the target cannot follow gets a notice.
+    pub relocation_model: Option<String>,
     /// Optimises the functions that `clang -O0` marked `optnone` too.
     pub ignore_optnone: bool,
     /// Passes to skip, by name.
@@ -24,6 +28,18 @@ pub struct Options {
     pub intel_syntax: bool,
     /// Runs the verifiers after every step, as builds with debug assertions always do.
     pub verify_each: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum CodeSize {
+    /// Speed comes first.
+    #[default]
+    Any,
+    /// As `-Os`.
+    Small,
+    /// As `-Oz`.
+    Smallest,
 }
 
 impl Options {

@@ -46,10 +46,11 @@ fn from_ir(backend: Backend, stages: &Stages) -> Result<String, Diagnostic> {
         let error = Diagnostic::error("only machine IR can start in the middle of the code generator");
         return Err(error.with_help("`passlens llc -stop-after=schedule` makes machine IR"));
     };
-    let all = pipeline::stages(&*backend.choice.target);
-    let wanted = &all[..=position(&all, last)?];
+    position(&pipeline::stages(&*backend.choice.target), last)?;
     let mut listings = Vec::new();
     for function in emit::functions_to_compile(backend.module) {
+        let all = pipeline::stages(backend.target_for(function));
+        let wanted = &all[..=position(&all, last)?];
         let mut compiler = backend.start(function)?;
         compiler.skip_stages(&all[wanted.len()..]);
         listings.push((finish(backend, &mut compiler)?, backend.listing(&compiler, function)));
@@ -64,6 +65,7 @@ fn from_machine_ir(backend: Backend, input: &str, stages: &Stages) -> Result<Str
     let mut listings = Vec::new();
     for func in text::parse(input, module, target)? {
         let (function, log) = (func.global, &mut backend.options.new_log());
+        let target = backend.target_for(function);
         verify(
             &func,
             &Context { module, function, body: module.body(function), target, options: &options, log },
@@ -77,12 +79,13 @@ fn from_machine_ir(backend: Backend, input: &str, stages: &Stages) -> Result<Str
 }
 
 fn choose(backend: Backend, func: &MachineFunction, stages: &Stages) -> Result<Vec<&'static Stage>, Diagnostic> {
+    let target = backend.target_for(func.global);
     if !stages.only.is_empty() {
-        let all = pipeline::stages_for(&*backend.choice.target, Form::Ssa);
+        let all = pipeline::stages_for(target, Form::Ssa);
         return stages.only.iter().map(|name| Ok(all[position(&all, name)?])).collect();
     }
-    let all = pipeline::stages_for(&*backend.choice.target, func.form);
-    let everything = pipeline::stages(&*backend.choice.target);
+    let all = pipeline::stages_for(target, func.form);
+    let everything = pipeline::stages(target);
     let skipped =
         stages.start_after.as_deref().map_or(Ok(0), |name| position(&everything, name).map(|last| last + 1))?;
     let rest = &all[skipped.saturating_sub(everything.len() - all.len())..];

@@ -2,13 +2,14 @@
 
 use std::rc::Rc;
 
+use passlens_codegen::settings;
 use passlens_ir::{Attr, Diagnostic, GlobalId, Module};
-use passlens_opt::{ModuleContext, Pass, Run, Settings};
+use passlens_opt::{ModuleContext, OptLevel, Pass, Run, Settings};
 
+use crate::choice::{self, Choice};
 use crate::optimizer::Optimizer;
 use crate::pipeline::Pipeline;
-use crate::targets::{self, Choice};
-use crate::{Options, retarget};
+use crate::{CodeSize, Options, retarget};
 
 /// How far the input is to go.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -29,11 +30,14 @@ impl Program {
     pub fn read(text: &str, options: &Options, goal: Goal) -> Result<Self, Diagnostic> {
         let passlens_ir::Parsed { module, warnings: mut remarks } =
             passlens_ir::parse_for(text, options.target.as_deref())?;
-        let mut choice = targets::choose(&module, options)?;
+        let mut choice = choice::choose(&module, options)?;
         let mut pipeline = Pipeline::default();
         if goal == Goal::Assembly || options.target.is_some() {
             remarks.append(&mut choice.notices);
             pipeline.push(&retarget::PASS, retarget::settings(&choice), false);
+        }
+        if goal == Goal::Assembly {
+            remarks.extend(settings::audit(&module, choice.target.support()));
         }
         if options.ignore_optnone {
             pipeline.push(&IGNORE_OPTNONE, Settings::default(), false);
@@ -42,6 +46,7 @@ impl Program {
         let preparing = pipeline.entries.len();
         pipeline.skipped.clone_from(&options.disabled_passes);
         pipeline.append(options.passes.as_deref().unwrap_or("O2"))?;
+        choice.level = code_level(options, &pipeline);
         if !options.ignore_optnone
             && pipeline.entries[preparing..].iter().any(|entry| entry.pass.name != "always-inline")
         {
@@ -57,6 +62,16 @@ impl Program {
             self.optimizer.advance(self.choice.target.cost_model(), &mut log, options.verifies())?;
         }
         Ok(&self.optimizer.module)
+    }
+}
+
+fn code_level(options: &Options, pipeline: &Pipeline) -> OptLevel {
+    let runs_at = |level| pipeline.entries.iter().any(|entry| entry.settings.level == level);
+    match options.code_size {
+        _ if options.plain_code => OptLevel::O0,
+        size if size == CodeSize::Smallest || runs_at(OptLevel::Oz) => OptLevel::Oz,
+        size if size == CodeSize::Small || runs_at(OptLevel::Os) => OptLevel::Os,
+        _ => OptLevel::O2,
     }
 }
 

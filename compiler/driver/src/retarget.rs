@@ -5,7 +5,7 @@ use std::rc::Rc;
 use passlens_ir::{Body, DataLayout, GlobalId, Inst, Module, Op, Position};
 use passlens_opt::{ModuleContext, Pass, Rule, Run, Settings};
 
-use crate::targets::Choice;
+use crate::choice::Choice;
 
 pub const PASS: Pass = Pass {
     name: "retarget",

@@ -311,11 +311,24 @@ impl Module {
         }
     }
 
-    /// Whether `llvm.module.flags` has an entry with this key.
-    pub fn has_flag(&self, key: &str) -> bool {
+    /// The line of the input that defines `node`.
+    pub fn origin_of_node(&self, node: MdNode) -> Origin {
+        self.input_numbers.node_origins[node]
+    }
+
+    /// The value of the entry of `llvm.module.flags` with this key.
+    pub fn flag(&self, key: &str) -> Option<crate::Metadata> {
         let lists = self.named_metadata.iter().filter(|&(&name, _)| self.ctx.bytes(name) == b"llvm.module.flags");
-        let mut keys = lists.flat_map(|(_, flags)| flags).filter_map(|&flag| self.ctx.node(flag).item(1));
-        keys.any(|found| found.as_text(&self.ctx) == Some(key.as_bytes()))
+        let mut flags = lists.flat_map(|(_, flags)| flags).map(|&flag| self.ctx.node(flag));
+        flags.find(|flag| flag.item(1).and_then(|found| found.as_text(&self.ctx)) == Some(key.as_bytes()))?.item(2)
+    }
+
+    pub fn has_flag(&self, key: &str) -> bool {
+        self.flag(key).is_some()
+    }
+
+    pub fn flag_number(&self, key: &str) -> Option<u64> {
+        self.flag(key)?.as_int(&self.ctx)?.to_u64()
     }
 
     /// Adds a global, with a numbered suffix if its name is taken.

@@ -146,7 +146,7 @@ impl Generator {
 #[test]
 fn machine_passes_keep_the_meaning_of_random_code() {
     let module = passlens_ir::parse("define void @f() nounwind { unreachable }").expect("valid IR").module;
-    let (global, target) = (module.find("f").expect("@f"), ToyMachine(X86::new("x86-64", "").expect("a CPU")));
+    let (global, target) = (module.find("f").expect("@f"), ToyMachine(crate::machine::x86("x86-64")));
     for seed in 0..300 {
         let level = if seed % 4 == 0 { OptLevel::O0 } else { OptLevel::O2 };
         let mut stages = stages_for(&target, Form::Ssa);

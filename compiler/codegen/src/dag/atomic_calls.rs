@@ -35,7 +35,7 @@ impl Builder<'_> {
     ) -> (Option<Val>, Val) {
         let (ty, access) = (memory.ty, memory.access);
         let is_sized = has_sized_routines(self.env.module, ty.bytes(), access.align);
-        let bits = Vt::int(ty.total_bits());
+        let (bits, address) = (Vt::int(ty.total_bits()), self.generic_pointer((address, memory)));
         let (mut arguments, mut buffers) = (vec![address], Vec::new());
         for (position, &value) in values.iter().enumerate() {
             // What a `cmpxchg` expects is always in memory, where the routine replaces it by what it found.

@@ -82,7 +82,11 @@ impl Builder<'_> {
         self.resize(Op::ZExt, size, self.env.pointer_type(0))
     }
 
-    fn generic_pointer(&self, (pointer, memory): (Val, Memory)) -> Val {
+    /// The pointer that a library routine takes.
+    pub(super) fn generic_pointer(&self, (pointer, memory): (Val, Memory)) -> Val {
+        if !self.env.lowering.is_within_generic_space(memory.space) {
+            self.fail(format!("this needs a library call, which cannot reach address space {}", memory.space));
+        }
         self.cast_address_space(pointer, memory.space, 0)
     }
 

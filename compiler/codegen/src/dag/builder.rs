@@ -39,6 +39,7 @@ pub struct Environment<'a> {
     pub machine: &'a dyn Machine,
     pub optimizes: bool,
     pub optimizes_for_size: bool,
+    pub minimizes_size: bool,
     pub(super) state: &'a FunctionState,
 }
 
@@ -51,6 +52,7 @@ impl<'a> Environment<'a> {
             machine: cx.machine(),
             optimizes: cx.options.optimizes(),
             optimizes_for_size: cx.optimizes_for_size(),
+            minimizes_size: cx.minimizes_size(),
             state,
         }
     }

@@ -87,6 +87,11 @@ pub trait Lowering {
         Some((name.into(), CallConv::C))
     }
 
+    /// Whether a cast to address space 0 still points at the same memory.
+    fn is_within_generic_space(&self, _space: u32) -> bool {
+        true
+    }
+
     /// The widest division that instructions or library routines do. Wider ones become loops. Conversions to and
     /// from floats have the same limit.
     fn widest_division(&self) -> u32 {

@@ -29,6 +29,9 @@ passlens_ir::keywords! {
         InlineAsm = "inlineasm",
         /// `chain, FrameIndex -> chain`
         LifetimeStart = "lifetime.start", LifetimeEnd = "lifetime.end",
+        /// `chain, value -> value, chain`: the same value, about which nothing is known, from this point on. With
+        /// `Data::Bits(1)`, a comparison of it raises an exception for any NaN.
+        Pin = "pin",
         /// `chain, values… ->`
         Return = "return",
         /// `chain ->`

@@ -178,12 +178,13 @@ impl<'a> Selector<'a> {
         match node.op {
             Op::CallStart => {}
             Op::Undef => emit!(self, Generic::ImplicitDef, self.result(id, 0)),
-            Op::Freeze => {
+            Op::Freeze | Op::Pin => {
                 // A plain copy of an undefined register could be made afresh for each use.
                 let result = self.result(id, 0);
                 let thawed = self.temporary(self.class_of(result));
-                self.copy(thawed, node.operands[0]);
-                self.push(Inst::new(Generic::Freeze, [self.def(result).into(), thawed.into()], self.origin()));
+                self.copy(thawed, node.inputs()[0]);
+                let opcode = if node.op == Op::Pin { Generic::Pin } else { Generic::Freeze };
+                self.push(Inst::new(opcode, [self.def(result).into(), thawed.into()], self.origin()));
             }
             Op::CopyToReg => {
                 let source = self.reg(node.operands[0]);
@@ -199,6 +200,11 @@ impl<'a> Selector<'a> {
             _ => return None,
         }
         Some(())
+    }
+
+    /// Whether a comparison of `value` must raise an exception for a quiet NaN too.
+    pub fn signals_on_nan(&self, value: Val) -> bool {
+        self.node_if(value, Op::Pin).is_some_and(|pin| pin.bits() != 0)
     }
 
     pub fn fail(&self, message: impl Into<String>) {

@@ -56,6 +56,8 @@ impl Writer<'_> {
                 "|" if alternative.is_some() => *alternative = alternative.map(|part| part.saturating_add(1)),
                 ")" => *alternative = None,
                 _ if !is_shown => {}
+                // It marks an immediate, which in Intel's dialect has no mark.
+                "$" if self.other_dialect => {}
                 "$" | "|" => self.push(reference),
                 ":uid" => self.push(&unique.replace('_', "0")),
                 ":comment" => self.push(self.syntax.comment),

@@ -78,6 +78,11 @@ pub trait Printer {
         None
     }
 
+    /// The directives that tell the assembler which instructions it may take.
+    fn cpu_directives(&self) -> String {
+        String::new()
+    }
+
     fn module_header(&self, _out: &mut Writer) {}
 
     fn module_footer(&self, _out: &mut Writer) -> Written {
@@ -96,6 +101,11 @@ pub trait Printer {
     /// Whatever follows the function's `.size`.
     fn function_footer(&self, _out: &mut Writer, _func: &MachineFunction) -> Written {
         Ok(())
+    }
+
+    /// The section for the variables of an address space, if they have one of their own.
+    fn section_of_space(&self, _space: u32) -> Option<String> {
+        None
     }
 
     /// Writes a variable that is no ordinary data, and says whether this was one.

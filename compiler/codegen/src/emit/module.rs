@@ -51,6 +51,9 @@ impl Writer<'_> {
                 let name = self.name(id);
                 writeln!(self, "\t.weak {name}");
             }
+            if !self.module.name_of(id).starts_with("llvm.") {
+                self.visibility(id);
+            }
             if global.variable().is_some() {
                 self.printer.special_variable(self, id);
             }
@@ -82,7 +85,7 @@ impl Writer<'_> {
         let (name, size) = (self.name(id), layout.alloc_size(global.value_type));
         let align = global.align.unwrap_or_else(|| layout.preferred_align(global.value_type));
         self.push("\n");
-        if global.linkage == Linkage::Common && global.thread_local.is_none() && global.section.is_none() {
+        if global.linkage == Linkage::Common && global.thread_local.is_none() && self.named_section(global).is_none() {
             self.visibility(id);
             self.listing.mark(global.origin);
             writeln!(self, "\t.comm {name},{},{}", size.max(1), align.bytes());

@@ -22,6 +22,13 @@ impl Section {
     pub const DESTRUCTORS: Self = Self(".fini_array", "aw", "fini_array");
     pub const EXCEPTIONS: Self = Self(".gcc_except_table", "a", "progbits");
 
+    const ATTRIBUTES: [(Self, &str); 4] = [
+        (Self::ZEROED, "bss-section"),
+        (Self::DATA, "data-section"),
+        (Self::READ_ONLY, "rodata-section"),
+        (Self::RELOCATED, "relro-section"),
+    ];
+
     /// Assemblers insist on these flags for these names and their `.suffix` forms.
     const WELL_KNOWN: [Self; 11] = [
         Self::TEXT,
@@ -36,6 +43,20 @@ impl Section {
         Self(".preinit_array", "aw", "preinit_array"),
         Self(".note", "a", "note"),
     ];
+}
+
+const STRINGS: &str = "str1.1";
+
+enum Placement {
+    Usual(Section),
+    /// Where the linker keeps one copy of equal strings.
+    Strings,
+    Own {
+        name: Vec<u8>,
+        flags: String,
+        kind: &'static str,
+        is_retained: bool,
+    },
 }
 
 impl Writer<'_> {
@@ -58,23 +79,69 @@ impl Writer<'_> {
         }
     }
 
-    /// The section that `id` is in, leaving comdats and mergeable strings aside.
+    /// The section that `global` asks for, by its own name for it or by `#pragma clang section`.
+    pub(super) fn named_section(&self, global: &Global) -> Option<Vec<u8>> {
+        let ctx = &self.module.ctx;
+        let by_attribute = || match (global.function(), global.variable()) {
+            (Some(function), _) => function.attrs.function.string(ctx, "implicit-section-name"),
+            (_, Some(variable)) if !variable.attrs.is_empty() => {
+                let natural = self.natural_section(global);
+                variable.attrs.string(ctx, Section::ATTRIBUTES.iter().find(|row| row.0 == natural)?.1)
+            }
+            _ => None,
+        };
+        let named = global.section.map(|name| ctx.bytes(name)).or_else(by_attribute).filter(|name| !name.is_empty());
+        named.map(Vec::from).or_else(|| self.printer.section_of_space(global.address_space).map(String::into_bytes))
+    }
+
+    /// Whether `llvm.used` lists `id`, so that the linker must keep it though nothing refers to it.
+    fn is_retained(&self, id: GlobalId) -> bool {
+        let list = self.module.find("llvm.used").and_then(|list| self.module[list].variable()?.init);
+        let mut is_listed = false;
+        list.into_iter().for_each(|list| self.module.ctx.visit_globals(list, &mut |listed| is_listed |= listed == id));
+        is_listed
+    }
+
+    fn placement(&self, id: GlobalId) -> Placement {
+        let (global, is_retained) = (&self.module[id], self.is_retained(id));
+        let (name, flags, kind) = match (self.named_section(global), self.natural_section(global)) {
+            (Some(name), _) => {
+                let (flags, kind) = self.named_section_flags(&name);
+                (name, flags, kind)
+            }
+            (None, Section(name, flags, kind)) if is_retained || global.comdat.is_some() => {
+                ([name.as_bytes(), b".", &self.raw_name(id)].concat(), flags.into(), kind)
+            }
+            (None, Section::READ_ONLY) if self.is_mergeable_string(global) => return Placement::Strings,
+            (None, section) => return Placement::Usual(section),
+        };
+        Placement::Own { name, flags, kind, is_retained }
+    }
+
+    /// The name of the section that `id` is in.
     pub fn section_name(&self, id: GlobalId) -> String {
-        let named = self.module[id].section.map(|name| self.module.ctx.text(name)).filter(|name| !name.is_empty());
-        named.unwrap_or_else(|| self.natural_section(&self.module[id]).0.into()).into_owned()
+        match self.placement(id) {
+            Placement::Usual(section) => section.0.into(),
+            Placement::Strings => format!(".rodata.{STRINGS}"),
+            Placement::Own { name, .. } => String::from_utf8_lossy(&name).into_owned(),
+        }
     }
 
     /// Switches to the section of `id` itself.
     pub fn section_of(&mut self, id: GlobalId) {
-        let global = &self.module[id];
-        let Some(name) = global.section.filter(|&name| !self.module.ctx.bytes(name).is_empty()) else {
-            return match self.natural_section(global) {
-                Section::READ_ONLY if self.is_mergeable_string(global) => self.mergeable_section("str1.1", "aMS", 1),
-                section => self.section_beside(section, Some(id)),
-            };
-        };
-        let (flags, kind) = self.named_section_flags(name);
-        self.section_directive(self.module.ctx.bytes(name), &flags, kind, global.comdat);
+        let comdat = self.module[id].comdat;
+        match self.placement(id) {
+            Placement::Usual(section) => self.section_beside(section, None),
+            Placement::Strings => self.mergeable_section(STRINGS, "aMS", 1),
+            Placement::Own { name, flags, kind, is_retained: false } => {
+                self.section_directive(&name, &flags, kind, comdat)
+            }
+            // Others may have the same name and not the flag.
+            Placement::Own { name, flags, kind, is_retained: true } => {
+                let directive = self.section_line(&name, &(flags + "R"), kind, comdat);
+                writeln!(self, "{directive},unique,{}", id.0 + 1);
+            }
+        }
     }
 
     /// Switches to `section`, or if `owner` is in a comdat, to a copy that the linker keeps or drops with it.
@@ -97,25 +164,35 @@ impl Writer<'_> {
     }
 
     pub(super) fn section_directive(&mut self, name: &[u8], flags: &str, kind: &str, comdat: Option<Symbol>) {
+        let line = self.section_line(name, flags, kind, comdat);
+        writeln!(self, "{line}");
+    }
+
+    fn section_line(&self, name: &[u8], flags: &str, kind: &str, comdat: Option<Symbol>) -> String {
         let (name, prefix) = (quoted_if_needed(name), self.syntax.type_prefix);
-        let Some(comdat) = comdat else { return writeln!(self, "\t.section {name},\"{flags}\",{prefix}{kind}") };
+        let Some(comdat) = comdat else { return format!("\t.section {name},\"{flags}\",{prefix}{kind}") };
         let group = quoted_if_needed(self.module.ctx.bytes(comdat));
         let merges = if self.module.comdats.get(&comdat) == Some(&ComdatKind::NoDeduplicate) { "" } else { ",comdat" };
-        writeln!(self, "\t.section {name},\"{flags}G\",{prefix}{kind},{group}{merges}");
+        format!("\t.section {name},\"{flags}G\",{prefix}{kind},{group}{merges}")
     }
 
     /// A section has one set of flags, which must suit everything in it.
-    fn named_section_flags(&self, name: Symbol) -> (String, &'static str) {
-        let text = self.module.ctx.text(name);
-        let is_named =
-            |known: &&Section| text.strip_prefix(known.0).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'));
+    fn named_section_flags(&self, name: &[u8]) -> (String, &'static str) {
+        let is_named = |known: &&Section| {
+            name.strip_prefix(known.0.as_bytes()).is_some_and(|rest| matches!(rest, [] | [b'.', ..]))
+        };
         if let Some(&Section(_, flags, kind)) = Section::WELL_KNOWN.iter().find(is_named) {
             return (flags.into(), kind);
         }
-        let members =
-            self.module.globals().filter(|(_, global)| global.section == Some(name) && !global.is_declaration());
-        let all: String = members.map(|(_, global)| self.natural_section(global).1).collect();
-        ("awxT".chars().filter(|&flag| all.contains(flag)).collect(), "progbits")
+        let definitions = self.module.globals().map(|(_, global)| global).filter(|global| !global.is_declaration());
+        let members: Vec<_> =
+            definitions.filter(|global| self.named_section(global).as_deref() == Some(name)).collect();
+        let all: String = members.iter().map(|global| self.natural_section(global).1).collect();
+        let is_for_zeros = |global: &&Global| {
+            global.section.is_none() && global.address_space == 0 && self.natural_section(global) == Section::ZEROED
+        };
+        let kind = if members.iter().all(is_for_zeros) { "nobits" } else { "progbits" };
+        ("awxT".chars().filter(|&flag| all.contains(flag)).collect(), kind)
     }
 
     fn is_mergeable_string(&self, global: &Global) -> bool {

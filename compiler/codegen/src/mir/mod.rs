@@ -16,4 +16,4 @@ pub use inst::*;
 pub use operand::*;
 pub use register::*;
 pub use table::{Generic, InstDesc, Opcode, OperandDesc, Piece, Properties};
-pub use verify::verify;
+pub use verify::{verify, verify_features};

@@ -6,6 +6,7 @@ use std::ops::{Deref, RangeInclusive};
 use bitflags::bitflags;
 
 use super::{Class, PhysReg, RegFlags};
+use crate::settings::FeatureSet;
 
 bitflags! {
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -179,7 +180,9 @@ pub struct InstDesc {
     pub commutable: Option<(usize, usize)>,
     /// Cycles until the result is ready, roughly.
     pub latency: u8,
-    /// Bits whose meaning the target chooses, such as the features that the instruction needs.
+    /// The features that a CPU must have, all of them.
+    pub features: FeatureSet,
+    /// Bits whose meaning the target chooses.
     pub target_flags: u32,
 }
 
@@ -247,6 +250,10 @@ impl InstDesc {
 
     pub fn latency(self, latency: u8) -> Self {
         Self { latency, ..self }
+    }
+
+    pub fn needs(self, features: FeatureSet) -> Self {
+        Self { features: self.features | features, ..self }
     }
 
     pub fn flagged(self, flags: u32) -> Self {
@@ -355,11 +362,12 @@ pub fn add_rows<A, const N: usize>(
 /// }
 /// ```
 ///
-/// A target may have several tables, as long as no name occurs twice.
+/// A target may have several tables, as long as no name occurs twice. With `pub enum Op needs FEATURE;` every row
+/// needs that feature.
 #[macro_export]
 macro_rules! instructions {
     (
-        $(#[$meta:meta])* $visibility:vis enum $table:ident;
+        $(#[$meta:meta])* $visibility:vis enum $table:ident $(needs $features:expr)?;
         $($(#[doc = $doc:literal])+ $($name:ident $(($($argument:expr),*))?),+ $(for $pattern:pat)? = $build:expr;)*
     ) => {
         $(#[$meta])*
@@ -379,6 +387,7 @@ macro_rules! instructions {
                         [$((stringify!($name), ($($($argument),*)?))),+],
                         |($($pattern)?)| $build,
                     );)*
+                    $(table.iter_mut().for_each(|row| row.features |= $features);)?
                     table
                 });
                 &TABLE
@@ -410,6 +419,8 @@ instructions! {
     ImplicitDef = pseudo([any_def("d")]).rematerializable().with(Properties::META);
     /// d = a, and every use sees the same value even if a is undefined.
     Freeze = pseudo([any_def("d"), OperandDesc { is_tied: true, ..any("a") }]).with(Properties::META);
+    /// d = a. What computes a stays before this point, and what uses d stays after it.
+    Pin = pseudo([any_def("d"), OperandDesc { is_tied: true, ..any("a") }]).side_effects().with(Properties::META);
     /// d = a tuple of registers, each followed by the offset in units at which it goes.
     RegSequence = pseudo([any_def("d")]);
     /// Saves a register in a stack slot, because the allocator needs the register for something else.

@@ -1,7 +1,7 @@
 //! The machine verifier. It checks that:
 //!
 //! - each block is laid out once, starts with its phis, and ends in terminators of which the last is a barrier;
-//! - whatever an operand names exists, and suits the opcode's row;
+//! - whatever an operand names exists, and suits the opcode's row, whose features the CPU has;
 //! - only a block's last call has a landing pad, and nothing else leads to a pad or to the entry;
 //! - in SSA form, each register has one definition, which dominates its uses, and phis list exactly the predecessors;
 //! - before allocation, no fixed register is read after a call has overwritten it;
@@ -46,6 +46,7 @@ pub fn verify(func: &MachineFunction, cx: &Context, when: &str) -> Result<(), Di
         &mut |block, position, inst| verifier.place(&func[block], position).and_then(|()| verifier.operands(inst)),
         true,
     )?;
+    verify_features(func, cx)?;
     if func.form != Form::Allocated {
         let (reserved, mut clobbered) = (cx.machine().reserved_units(func), UnitSet::EMPTY);
         let mut check = |_, position, inst: &Inst| {
@@ -63,6 +64,14 @@ pub fn verify(func: &MachineFunction, cx: &Context, when: &str) -> Result<(), Di
         each(&mut |block, position, inst| ssa.uses(block, position, inst), true)?;
     }
     Ok(())
+}
+
+/// Runs before assembly is printed, whether or not the rest of the verifier does.
+pub fn verify_features(func: &MachineFunction, cx: &Context) -> Result<(), Diagnostic> {
+    let missing = func.insts().find_map(|inst| Some((inst, cx.target.missing_feature(inst)?)));
+    let Some((inst, feature)) = missing else { return Ok(()) };
+    let (name, cpu) = (inst.opcode.name, cx.target.cpu());
+    Err(cx.error(inst.origin, format!("`{name}` needs the feature `{feature}`, which this function lacks on {cpu}")))
 }
 
 struct Verifier<'a> {

@@ -9,7 +9,7 @@ use passlens_opt::{Log, ModuleContext, OptLevel, PassContext, Settings};
 
 use super::{Context, Level, Options, Outcome, Run, Stage, stages};
 use crate::dag::FunctionDag;
-use crate::mir::{MachineFunction, Properties, text, verify};
+use crate::mir::{MachineFunction, Properties, text, verify, verify_features};
 use crate::{Target, emit};
 
 #[derive(Clone)]
@@ -57,6 +57,10 @@ impl FunctionCompiler {
     /// Leaves out the last stages, which are `stages` less any that this function skips anyway.
     pub fn skip_stages(&mut self, stages: &[&Stage]) {
         self.remaining.drain(..stages.iter().filter(|stage| self.options.optimizes() || !stage.is_optional).count());
+    }
+
+    pub fn function(&self) -> GlobalId {
+        self.function
     }
 
     /// The stage that `advance` would run. `None` when the function is finished, or has failed.
@@ -125,6 +129,7 @@ impl FunctionCompiler {
             }
             (Code::Machine(func), Run::Machine(run)) => run(func, &mut cx)?,
             (Code::Machine(func), Run::Print) => {
+                verify_features(func, &cx)?;
                 self.code = Code::Assembly(emit::function_assembly(func, &cx)?, machine_size(func));
                 true
             }

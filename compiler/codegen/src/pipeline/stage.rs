@@ -42,9 +42,12 @@ impl<'a> Context<'a> {
     }
 
     pub fn optimizes_for_size(&self) -> bool {
-        matches!(self.options.level, OptLevel::Os | OptLevel::Oz)
-            || self.attributes().has(Attr::OptSize)
-            || self.attributes().has(Attr::MinSize)
+        self.options.level == OptLevel::Os || self.attributes().has(Attr::OptSize) || self.minimizes_size()
+    }
+
+    /// Whether a byte is worth any loss of speed.
+    pub fn minimizes_size(&self) -> bool {
+        self.options.level == OptLevel::Oz || self.attributes().has(Attr::MinSize)
     }
 
     /// Whether an unwinder may need to walk through this function.

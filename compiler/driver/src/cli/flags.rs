@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::Args;
-use passlens::{Diagnostic, Options, Stages};
+use passlens::{CodeSize, Diagnostic, Options, Stages};
 
 use crate::input::{Input, warn_unused};
 use crate::{Failed, output};
@@ -120,6 +120,11 @@ impl TargetFlags {
         options.cpu.clone_from(&self.mcpu);
         options.features = (!self.mattr.is_empty()).then(|| self.mattr.join(","));
         options.plain_code = self.level.as_deref() == Some("0");
+        options.code_size = match self.level.as_deref() {
+            Some("s") => CodeSize::Small,
+            Some("z") => CodeSize::Smallest,
+            _ => CodeSize::Any,
+        };
         options.ignore_optnone = self.ignore_optnone;
         options.disabled_rules.clone_from(&self.disable_rule);
         options.verify_each = self.verify_each;
@@ -194,8 +199,8 @@ pub struct CodeFlags {
     /// The syntax of x86 assembly
     #[arg(long, value_name = "SYNTAX", value_parser = ["att", "intel"])]
     x86_asm_syntax: Option<String>,
-    /// Accepted for scripts' sake: code is always position-independent
-    #[arg(long, value_name = "MODEL", hide = true)]
+    /// How addresses are made. A model that the target cannot follow gets a notice
+    #[arg(long, value_name = "MODEL", value_parser = ["static", "pic", "dynamic-no-pic", "ropi", "rwpi", "ropi-rwpi"])]
     relocation_model: Option<String>,
     #[arg(long, value_parser = ["asm"], hide = true)]
     filetype: Option<String>,
@@ -204,6 +209,7 @@ pub struct CodeFlags {
 impl CodeFlags {
     pub fn apply(&self, options: &mut Options) {
         options.intel_syntax = self.x86_asm_syntax.as_deref() == Some("intel");
+        options.relocation_model.clone_from(&self.relocation_model);
     }
 }
 

@@ -171,6 +171,9 @@ fn link(input: Input, options: Options, function: Option<String>) -> Result<Link
     if options.verify_each {
         input::warn_unused("--verify-each", "in a link");
     }
+    if options.relocation_model.is_some() {
+        input.report(&[Diagnostic::warning("a link does not carry `-relocation-model`")]);
+    }
     let settings = Settings {
         target: options.target,
         cpu: options.cpu,

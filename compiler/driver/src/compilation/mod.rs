@@ -7,8 +7,8 @@ use passlens_codegen::pipeline::FunctionCompiler;
 use passlens_ir::{Diagnostic, GlobalId, HashMap, IdMap, IndexMap};
 
 use crate::backend::{Backend, level_of};
+use crate::choice::Choice;
 use crate::program::{Goal, Program};
-use crate::targets::Choice;
 use crate::trace::{Moment, Record, Trace};
 use crate::{Listing, Options, Step};
 

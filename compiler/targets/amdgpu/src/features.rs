@@ -6,8 +6,6 @@ use passlens_codegen::mir::{Class, PhysReg};
 use crate::instructions::Salu;
 use crate::registers::{EXEC, MASK32, MASK64, SGPR32, SGPR64, VCC};
 
-pub const CPUS: &[&str] = &["gfx1100", "gfx942"];
-
 passlens_ir::keywords! {
     pub enum Chip { Rdna3 = "gfx1100", Cdna3 = "gfx942", }
 }

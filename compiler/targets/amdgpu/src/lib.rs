@@ -4,7 +4,7 @@
 //! Vector instructions work on VGPRs, in each lane whose bit is set in the execution mask.
 
 mod costs;
-pub mod features;
+mod features;
 mod frame;
 mod instructions;
 mod kernel;
@@ -16,6 +16,7 @@ mod program;
 mod registers;
 mod resources;
 mod select;
+mod settings;
 mod uniformity;
 
 use std::cell::RefCell;
@@ -24,13 +25,15 @@ use std::rc::Rc;
 use passlens_codegen::dag::Lowering;
 use passlens_codegen::emit::Printer;
 use passlens_codegen::pipeline::Hook;
-use passlens_codegen::{Machine, Stage, Target};
+use passlens_codegen::settings::Support;
+use passlens_codegen::{Chosen, Machine, Stage, Target};
 use passlens_ir::{Body, GlobalId, HashMap, Module, Value};
 use passlens_opt::CostModel;
 
 use crate::features::Chip;
 use crate::program::Program;
 use crate::resources::Resources;
+pub use crate::settings::CATALOGUE;
 use crate::uniformity::Uniformity;
 
 const TRIPLE: &str = "amdgcn-amd-amdhsa";
@@ -57,9 +60,9 @@ pub struct Amdgpu {
 }
 
 impl Amdgpu {
-    /// `cpu` is one of [`features::CPUS`].
-    pub fn new(cpu: &str) -> Option<Self> {
-        Some(Self { chip: Chip::from_name(cpu)?, program: RefCell::default(), resources: RefCell::default() })
+    pub fn new(chosen: &Chosen) -> Self {
+        let chip = Chip::from_name(chosen.cpu).expect("one of the catalogue's chips");
+        Self { chip, program: RefCell::default(), resources: RefCell::default() }
     }
 
     /// What is known of the module as a whole. A target generates code for one module, so this is worked out once.
@@ -99,9 +102,8 @@ impl Target for Amdgpu {
         self
     }
 
-    fn notice_for_triple(&self, triple: &str) -> Option<String> {
-        let is_graphics = triple.contains("amdpal") || triple.contains("mesa3d");
-        is_graphics.then(|| format!("there is no target for {triple}, so this is for {TRIPLE}"))
+    fn support(&self) -> &'static Support {
+        &settings::SUPPORT
     }
 
     fn omits(&self, stage: &str) -> bool {

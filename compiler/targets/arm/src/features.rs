@@ -1,54 +1,102 @@
-//! What each CPU has.
+//! What the code generator asks about the machine, worked out from its features and its triple.
 
-/// The default comes first.
-pub const CPUS: &[&str] = &["cortex-m55", "cortex-m4", "cortex-m3", "cortex-a15"];
+use passlens_codegen::Chosen;
+use passlens_codegen::settings::FeatureSet;
 
-/// The nearest CPU to what a triple names.
-pub fn cpu_for_triple(triple: &str) -> &'static str {
-    let has = |versions: &[&str]| versions.iter().any(|version| triple.contains(version));
-    match () {
-        _ if triple.is_empty() || has(&["v8.1m"]) => "cortex-m55",
-        _ if has(&["v7em", "v8m.main"]) => "cortex-m4",
-        _ if has(&["v7m", "v6m", "v8m.base"]) => "cortex-m3",
-        _ => "cortex-a15",
-    }
-}
+use crate::catalogue::*;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Features {
+    pub set: FeatureSet,
     /// Saturating and 16-bit arithmetic.
     pub dsp: bool,
-    /// Float registers, and arithmetic in single precision.
+    /// Float registers, which need not come with arithmetic.
     pub vfp: bool,
     pub double: bool,
-    /// Low-overhead loops, conditional selects, and rounding of floats.
+    /// Conditional selects.
     pub v8_1m: bool,
     pub mve: bool,
     pub mve_float: bool,
-    /// Armv7-A under Linux: code is position independent, and vectors are passed as NEON code expects them.
+    /// A microcontroller, not one of the A and R profiles.
+    pub is_m_profile: bool,
     pub linux: bool,
+    pub is_position_independent: bool,
     /// Floats are passed in float registers.
     pub hard_float: bool,
 }
 
 impl Features {
-    pub fn new(cpu: &str, list: &str, triple: &str) -> Self {
-        // The last mention of a feature counts.
-        let setting = |name| list.rsplit(',').find(|entry| entry.get(1..) == Some(name)).map(|on| on.starts_with('+'));
-        let keeps = |name| setting(name) != Some(false);
-        let (v8_1m, linux) = (cpu == "cortex-m55", cpu == "cortex-a15");
-        let vfp = cpu != "cortex-m3" && keeps("fpregs") && keeps("vfp2sp") && setting("soft-float") != Some(true);
-        let mve = v8_1m && vfp && keeps("mve");
-        let is_ours = triple.starts_with("arm") || triple.starts_with("thumb");
-        Self {
-            dsp: cpu != "cortex-m3",
-            vfp,
-            double: vfp && (v8_1m || linux) && keeps("fp64"),
-            v8_1m,
-            mve,
-            mve_float: mve && keeps("mve.fp"),
-            linux,
-            hard_float: vfp && (!is_ours || triple.starts_with("arm64") || triple.ends_with("hf")),
+    pub fn new(chosen: &Chosen) -> Self {
+        let (triple, mut set) = (chosen.triple.as_str(), chosen.features);
+        if set & SOFT_FLOAT != 0 {
+            set &= !(FLOAT_REGISTERS | VFP2 | VFP3 | VFP4 | VFP5 | DOUBLE | NEON | MVE | MVE_FLOAT);
         }
+        if set & VFP2 == 0 {
+            set &= !(DOUBLE | HALF);
+        }
+        let has = |feature| set & feature != 0;
+        let names_system = triple.contains('-');
+        let is_for_microcontroller = version(triple).contains('m');
+        let is_bare_metal = names_system && !triple.contains("linux") && !is_for_microcontroller;
+        let linux = !has(M_PROFILE) && !is_bare_metal;
+        Self {
+            set,
+            dsp: has(DSP),
+            vfp: has(FLOAT_REGISTERS),
+            double: has(DOUBLE),
+            v8_1m: has(V8_1M),
+            mve: has(MVE),
+            mve_float: has(MVE_FLOAT),
+            is_m_profile: has(M_PROFILE),
+            linux,
+            is_position_independent: linux || chosen.is_position_independent,
+            hard_float: has(FLOAT_REGISTERS) && (!names_system || triple.ends_with("hf")),
+        }
+    }
+
+    pub fn has(self, features: FeatureSet) -> bool {
+        self.set & features == features
+    }
+
+    /// Whether the thread pointer is read without a call.
+    pub fn has_thread_register(self) -> bool {
+        !self.is_m_profile && (self.linux || self.has(THREAD_REGISTER))
+    }
+
+    /// As a triple spells it, as `.arch` does, and its number among the build attributes.
+    pub fn architecture(self) -> (&'static str, &'static str, u8) {
+        match () {
+            _ if self.v8_1m => ("v8.1m.main", "armv8.1-m.main", 21),
+            _ if self.has(M_PROFILE | V8) => ("v8m.main", "armv8-m.main", 17),
+            _ if self.has(M_PROFILE | DSP) => ("v7em", "armv7e-m", 13),
+            _ if self.is_m_profile => ("v7m", "armv7-m", 10),
+            _ if self.has(R_PROFILE | V8) => ("v8r", "armv8-r", 15),
+            _ if self.has(R_PROFILE) => ("v7r", "armv7-r", 10),
+            _ if self.has(V8) => ("v8a", "armv8-a", 14),
+            _ => ("v7a", "armv7-a", 10),
+        }
+    }
+
+    /// The name that `.fpu` takes.
+    pub fn float_unit(self) -> Option<&'static str> {
+        let [neon, full, double, single] = match () {
+            _ if self.has(VFP5) => ["neon-fp-armv8", "fp-armv8", "fpv5-d16", "fpv5-sp-d16"],
+            _ if self.has(VFP4) => ["neon-vfpv4", "vfpv4", "vfpv4-d16", "fpv4-sp-d16"],
+            _ if self.has(VFP3 | HALF) => ["neon-fp16", "vfpv3-fp16", "vfpv3-d16-fp16", "vfpv3xd-fp16"],
+            _ if self.has(VFP3) => ["neon", "vfpv3", "vfpv3-d16", "vfpv3xd"],
+            _ if self.has(VFP2) => ["vfpv2"; 4],
+            _ => return None,
+        };
+        Some(match () {
+            _ if self.has(NEON) => neon,
+            _ if self.has(DOUBLE | D32) => full,
+            _ if self.double => double,
+            _ => single,
+        })
+    }
+
+    pub fn triple(self) -> String {
+        let system = if self.linux { "linux-gnu" } else { "none-" };
+        format!("thumb{}-{system}eabi{}", self.architecture().0, if self.hard_float { "hf" } else { "" })
     }
 }

@@ -1,8 +1,9 @@
 //! The ARM target, in Thumb-2. Internal to passlens: its API is not stable.
 
+mod catalogue;
 mod costs;
 mod encoding;
-pub mod features;
+mod features;
 mod frame;
 mod instructions;
 mod lower;
@@ -11,40 +12,37 @@ mod passes;
 mod printer;
 mod registers;
 mod select;
+mod settings;
 mod stack_guard;
 
 use passlens_codegen::dag::{Lowering, Vt};
 use passlens_codegen::emit::Printer;
+use passlens_codegen::mir::Inst;
 use passlens_codegen::pipeline::Hook;
-use passlens_codegen::{Machine, Stage, Target};
+use passlens_codegen::settings::Support;
+use passlens_codegen::{Chosen, Machine, Stage, Target};
 use passlens_opt::CostModel;
 
-use self::features::{CPUS, Features};
+pub use self::catalogue::CATALOGUE;
+use self::features::Features;
 
 pub struct Arm {
     cpu: &'static str,
+    triple: String,
     features: Features,
     types: Vec<Vt>,
 }
 
 impl Arm {
-    /// `cpu` is one of [`CPUS`], and `features` a list such as `-mve`. An ARM `triple` says where floats are passed.
-    pub fn new(cpu: &str, features: &str, triple: &str) -> Option<Self> {
-        let cpu = CPUS.iter().find(|&&known| known == cpu)?;
-        let features = Features::new(cpu, features, triple);
-        Some(Self { cpu, features, types: lower::legal_types(features) })
+    pub fn new(chosen: &Chosen) -> Self {
+        let features = Features::new(chosen);
+        Self { cpu: chosen.cpu, triple: features.triple(), features, types: lower::legal_types(features) }
     }
 }
 
 impl Target for Arm {
     fn triple(&self) -> &str {
-        let hard = match self.cpu {
-            "cortex-m55" => "thumbv8.1m.main-none-eabihf",
-            "cortex-m4" => "thumbv7em-none-eabihf",
-            "cortex-m3" => "thumbv7m-none-eabihf",
-            _ => "thumbv7a-linux-gnueabihf",
-        };
-        if self.features.hard_float { hard } else { hard.trim_end_matches("hf") }
+        &self.triple
     }
 
     fn cpu(&self) -> &str {
@@ -71,17 +69,20 @@ impl Target for Arm {
         self
     }
 
-    fn notice_for_triple(&self, triple: &str) -> Option<String> {
-        let cpu = self.cpu;
-        if ["v4", "v5", "v6", "v8m.base"].iter().any(|version| triple.contains(version)) {
-            return Some(format!("{triple} is older or smaller than any CPU here, so this is Thumb-2 for {cpu}"));
-        }
-        (triple.starts_with("arm") && features::cpu_for_triple(triple) == "cortex-a15")
-            .then(|| format!("{triple} asks for ARM mode, and this is Thumb-2, which it can call and be called by"))
+    fn support(&self) -> &'static Support {
+        &settings::SUPPORT
+    }
+
+    fn missing_feature(&self, inst: &Inst) -> Option<&'static str> {
+        CATALOGUE.missing(inst.opcode.features | instructions::features_of_lanes(inst), self.features.set)
+    }
+
+    fn is_position_independent(&self) -> bool {
+        self.features.is_position_independent
     }
 
     fn omits(&self, stage: &str) -> bool {
-        !self.features.v8_1m && passes::needs_v8_1m(stage)
+        passes::needs(stage).is_some_and(|features| !self.features.has(features))
     }
 
     fn stages(&self, hook: Hook) -> &'static [Stage] {

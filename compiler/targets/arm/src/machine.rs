@@ -7,8 +7,9 @@ use passlens_codegen::pipeline::Context;
 use passlens_codegen::{Machine, StackGuard, inst};
 use passlens_ir::{Diagnostic, Origin};
 
+use crate::catalogue::RESERVE_R9;
 use crate::instructions::{Condition, Mve, Op, Vfp};
-use crate::registers::{CALLEE_SAVED, GPR, P0, REGISTERS, is_core};
+use crate::registers::{CALLEE_SAVED, GPR, P0, REGISTERS, is_core, r};
 use crate::{Arm, frame};
 
 /// The instructions that load and store `reg`.
@@ -39,7 +40,11 @@ impl Machine for Arm {
     }
 
     fn reserved_units(&self, func: &MachineFunction) -> UnitSet {
-        frame::reserved_units(func)
+        let mut units = frame::reserved_units(func);
+        if self.features.has(RESERVE_R9) {
+            units.insert_reg(r(9));
+        }
+        units
     }
 
     fn callee_saved(&self, _: &MachineFunction, _: &Context) -> &'static [PhysReg] {
@@ -80,7 +85,7 @@ impl Machine for Arm {
     }
 
     fn lower_frame(&self, func: &mut MachineFunction, cx: &mut Context) -> Result<(), Diagnostic> {
-        if self.features.linux && cx.attributes().string(&cx.module.ctx, "interrupt").is_some() {
+        if !self.features.is_m_profile && cx.attributes().string(&cx.module.ctx, "interrupt").is_some() {
             return Err(cx.error(func.origin, "interrupt handlers are supported on Cortex-M only"));
         }
         frame::lower(func, cx)

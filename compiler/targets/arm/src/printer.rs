@@ -4,6 +4,7 @@ use passlens_codegen::emit::{Printer, Syntax, Writer, Written};
 use passlens_codegen::mir::{Address, Inst, MachineFunction, Operand, OperandDesc, RegOperand};
 
 use crate::Arm;
+use crate::catalogue::{CATALOGUE, DIVIDE, DSP, M_PROFILE, RESERVE_R9, STRICT_ALIGN, V8};
 use crate::encoding::{Width, float_constant, width};
 use crate::frame::{Layout, UNWINDS};
 use crate::instructions::traits::{LIST, TWO_WIDTHS};
@@ -130,27 +131,43 @@ impl Printer for Arm {
         Ok(())
     }
 
+    fn cpu_directives(&self) -> String {
+        let features = self.features;
+        let mut lines = vec![if self.cpu == "generic" {
+            format!(".arch {}", features.architecture().1)
+        } else {
+            format!(".cpu {}", self.cpu)
+        }];
+        lines.extend(features.float_unit().map(|unit| format!(".fpu {unit}")));
+        let own = CATALOGUE.find_cpu(self.cpu).map_or(0, |(_, cpu)| cpu.features);
+        let extensions = [
+            ("idiv", features.has(DIVIDE) && own & DIVIDE == 0 && features.architecture().0 == "v7a"),
+            ("dsp", features.has(M_PROFILE | V8 | DSP) && own == 0),
+            ("mve", features.mve && !features.mve_float),
+            ("mve.fp", features.mve_float),
+        ];
+        lines.extend(extensions.iter().filter(|row| row.1).map(|row| format!(".arch_extension {}", row.0)));
+        lines.iter().map(|line| format!("\t{line}\n")).collect()
+    }
+
     fn module_header(&self, out: &mut Writer) {
         let features = self.features;
-        writeln!(out, "\t.syntax unified\n\t.cpu {}", self.cpu);
+        write!(out, "\t.syntax unified\n{}", self.cpu_directives());
         // LLVM's assembler does not derive these from the CPU, and GNU's linker refuses a file without them.
-        let architecture = if features.v8_1m {
-            21
-        } else if features.dsp && !features.linux {
-            13
-        } else {
-            10
-        };
-        let profile = if features.linux { b'A' } else { b'M' };
-        writeln!(
-            out,
-            "\t.eabi_attribute Tag_CPU_arch, {architecture}\n\t.eabi_attribute Tag_CPU_arch_profile, {profile}"
-        );
-        match () {
-            _ if !features.vfp => {}
-            _ if features.linux => out.push("\t.fpu neon-vfpv4\n"),
-            _ if features.v8_1m => out.push("\t.fpu fpv5-d16\n\t.arch_extension mve.fp\n"),
-            _ => out.push("\t.fpu fpv4-sp-d16\n"),
+        let (version, _, number) = features.architecture();
+        let profile = if features.is_m_profile { b'M' } else { version.as_bytes()[2].to_ascii_uppercase() };
+        writeln!(out, "\t.eabi_attribute Tag_CPU_arch, {number}\n\t.eabi_attribute Tag_CPU_arch_profile, {profile}");
+        if features.has(STRICT_ALIGN) {
+            out.push("\t.eabi_attribute Tag_CPU_unaligned_access, 0\n");
+        }
+        if features.has(RESERVE_R9) {
+            out.push("\t.eabi_attribute Tag_ABI_PCS_R9_use, 3\n");
+        }
+        if let Some(bytes) = out.module.flag_number("wchar_size") {
+            writeln!(out, "\t.eabi_attribute Tag_ABI_PCS_wchar_t, {bytes}");
+        }
+        if let Some(bytes) = out.module.flag_number("min_enum_size") {
+            writeln!(out, "\t.eabi_attribute Tag_ABI_enum_size, {}", if bytes == 1 { 1 } else { 2 });
         }
         if features.hard_float {
             out.push("\t.eabi_attribute Tag_ABI_VFP_args, 1\n");

@@ -6,6 +6,7 @@ use passlens_codegen::mir::{InstDesc, Opcode, OperandDesc};
 use passlens_ir::IntPredicate;
 
 use crate::registers::{GPR, RESULT};
+use crate::settings::V4;
 
 /// The row leaves the upper half of its result zero.
 pub const CLEARS_TOP: u32 = 1;
@@ -56,7 +57,7 @@ instructions! {
     /// d = the low 8, 16 or 32 bits of a, with their sign extended.
     Sext8To32(32, "{d%} = (s8){a%}"), Sext8To64(64, "{d%} = (s8){a%}"), Sext16To32(32, "{d%} = (s16){a%}"),
     Sext16To64(64, "{d%} = (s16){a%}"), Sext32To64(64, "{d%} = (s32){a%}") for (bits, template) =
-        sized(bits, template, [def("d", &GPR), read("a", &GPR)]);
+        sized(bits, template, [def("d", &GPR), read("a", &GPR)]).needs(V4);
     /// d = d + b. It is the only arithmetic that the verifier allows on every kind of pointer that can move.
     Add32(32), Add64(64) for bits = arithmetic(bits, "+").commutes("a", "b");
     /// d = d - b.
@@ -68,9 +69,9 @@ instructions! {
     /// d = the remainder of d / b, unsigned. Dividing by zero leaves d.
     URem32(32), URem64(64) for bits = arithmetic(bits, "%");
     /// d = d / b, signed and rounded towards zero.
-    SDiv32(32), SDiv64(64) for bits = arithmetic(bits, "s/");
+    SDiv32(32), SDiv64(64) for bits = arithmetic(bits, "s/").needs(V4);
     /// d = the remainder of the signed d / b, with the sign of d.
-    SRem32(32), SRem64(64) for bits = arithmetic(bits, "s%");
+    SRem32(32), SRem64(64) for bits = arithmetic(bits, "s%").needs(V4);
     /// d = the bits that are set in both d and b.
     And32(32), And64(64) for bits = arithmetic(bits, "&").commutes("a", "b");
     /// d = the bits that are set in d or in b.
@@ -89,25 +90,29 @@ instructions! {
     Be16(16), Be32(32), Be64(64) for bits = in_place(&format!("{{d}} = be{bits} {{a}}")).flagged(u32::from(bits < 64));
     /// d = its low 16, 32 or 64 bits with their bytes reversed. The rest is cleared.
     Swap16(16), Swap32(32), Swap64(64) for bits =
-        in_place(&format!("{{d}} = bswap{bits} {{a}}")).flagged(u32::from(bits < 64));
+        in_place(&format!("{{d}} = bswap{bits} {{a}}")).needs(V4).flagged(u32::from(bits < 64));
+
+    /// d = the pointer a, which is in address space `from`, in the space `to`. Only space 0 can be accessed.
+    CastSpace = asm("{d} = addr_space_cast({a}, {to}, {from})",
+        [def("d", &GPR), read("a", &GPR), imm("to", 0..=0xffff), imm("from", 0..=0xffff)]);
 
     /// d = the 1, 2, 4 or 8 bytes at m, extended with zeros.
     Load8(8), Load16(16), Load32(32), Load64(64) for bits =
         sized(bits, &format!("{{d%}} = *(u{bits} *)({{m}})"), [def("d", &GPR), mem("m", bits as u8 / 8)]).loads();
     /// d = the 1, 2 or 4 bytes at m, with their sign extended to 64 bits.
     LoadSigned8(8), LoadSigned16(16), LoadSigned32(32) for bits =
-        asm(format!("{{d}} = *(s{bits} *)({{m}})"), [def("d", &GPR), mem("m", bits / 8)]).loads();
+        asm(format!("{{d}} = *(s{bits} *)({{m}})"), [def("d", &GPR), mem("m", bits / 8)]).loads().needs(V4);
     /// Writes the low 1, 2, 4 or 8 bytes of a to m.
     Store8(8), Store16(16), Store32(32), Store64(64) for bits =
         sized(bits, &format!("*(u{bits} *)({{m}}) = {{a%}}"), [mem("m", bits as u8 / 8), source("a")]).stores();
     /// d = the bytes at m. No later access of this thread happens before it.
     Acquire8(8), Acquire16(16), Acquire32(32), Acquire64(64) for bits =
         sized(bits, &format!("{{d%}} = load_acquire((u{bits} *)({{m}}))"), [def("d", &GPR), mem("m", bits as u8 / 8)])
-            .loads().side_effects();
+            .loads().side_effects().needs(V4);
     /// Writes a to m, after all earlier accesses of this thread.
     Release8(8), Release16(16), Release32(32), Release64(64) for bits =
         sized(bits, &format!("store_release((u{bits} *)({{m}}), {{a%}})"), [mem("m", bits as u8 / 8), read("a", &GPR)])
-            .stores().side_effects();
+            .stores().side_effects().needs(V4);
     /// Combines a into the number at m, atomically, but in no order with other accesses.
     LockAdd32(32, "+"), LockAdd64(64, "+"), LockAnd32(32, "&"), LockAnd64(64, "&"), LockOr32(32, "|"),
     LockOr64(64, "|"), LockXor32(32, "^"), LockXor64(64, "^") for (bits, sign) =

@@ -9,14 +9,18 @@ mod machine;
 mod passes;
 mod printer;
 mod registers;
+mod settings;
 
 use passlens_codegen::dag::Lowering;
 use passlens_codegen::emit::Printer;
+use passlens_codegen::mir::Inst;
 use passlens_codegen::pipeline::Hook;
-use passlens_codegen::{Machine, Stage, Target};
+use passlens_codegen::settings::Support;
+use passlens_codegen::{Chosen, Machine, Stage, Target};
 use passlens_opt::CostModel;
 
-pub const CPUS: &[&str] = &["v3", "v4"];
+pub use self::settings::CATALOGUE;
+use self::settings::V4;
 
 pub struct Bpf {
     /// Version 4 of the instruction set adds signed division, sign extension and stores of constants.
@@ -24,9 +28,8 @@ pub struct Bpf {
 }
 
 impl Bpf {
-    /// `cpu` is one of [`CPUS`].
-    pub fn new(cpu: &str) -> Option<Self> {
-        CPUS.contains(&cpu).then_some(Self { has_v4: cpu == "v4" })
+    pub fn new(chosen: &Chosen) -> Self {
+        Self { has_v4: chosen.features & V4 != 0 }
     }
 }
 
@@ -36,7 +39,7 @@ impl Target for Bpf {
     }
 
     fn cpu(&self) -> &str {
-        CPUS[usize::from(self.has_v4)]
+        if self.has_v4 { "v4" } else { "v3" }
     }
 
     fn data_layout(&self) -> &'static str {
@@ -57,6 +60,15 @@ impl Target for Bpf {
 
     fn printer(&self) -> &dyn Printer {
         self
+    }
+
+    fn support(&self) -> &'static Support {
+        &settings::SUPPORT
+    }
+
+    fn missing_feature(&self, inst: &Inst) -> Option<&'static str> {
+        let stores_constant = inst.opcode.name.starts_with("Store") && inst.operands[1].as_imm().is_some();
+        ((inst.opcode.features & V4 != 0 || stores_constant) && !self.has_v4).then_some("v4")
     }
 
     /// A pointer that runs beside the counter has none of the bounds that the verifier learns for the counter.

@@ -8,6 +8,11 @@ use crate::{Bpf, btf};
 static SYNTAX: Syntax = Syntax { function_align_log2: (3, 3), ..Syntax::ELF };
 
 impl Printer for Bpf {
+    /// The loader puts this section in the arena.
+    fn section_of_space(&self, space: u32) -> Option<String> {
+        (space != 0).then(|| format!(".addr_space.{space}"))
+    }
+
     fn syntax(&self) -> &'static Syntax {
         &SYNTAX
     }

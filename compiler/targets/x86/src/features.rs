@@ -1,65 +1,136 @@
 //! The CPUs, and the instruction set extensions that each has.
 
-/// The default comes first.
-pub const CPUS: &[&str] = &["x86-64", "x86-64-v2", "x86-64-v3"];
+use passlens_codegen::settings::{Catalogue, Cpu, Feature, FeatureSet, Gap, Names};
 
-/// SSE2 and `cmov` are always there.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Features {
-    pub sse3: bool,
-    pub ssse3: bool,
-    pub sse41: bool,
-    pub sse42: bool,
-    pub avx: bool,
-    pub avx2: bool,
-    pub fma: bool,
-    pub f16c: bool,
-    pub popcnt: bool,
-    pub cx16: bool,
-    pub bmi: bool,
-    pub bmi2: bool,
-    pub lzcnt: bool,
-    pub movbe: bool,
-}
+pub const X87: FeatureSet = 1;
+pub const SSE: FeatureSet = 1 << 1;
+pub const SSE2: FeatureSet = 1 << 2;
+pub const SSE3: FeatureSet = 1 << 3;
+pub const SSSE3: FeatureSet = 1 << 4;
+pub const SSE41: FeatureSet = 1 << 5;
+pub const SSE42: FeatureSet = 1 << 6;
+pub const AVX: FeatureSet = 1 << 7;
+pub const AVX2: FeatureSet = 1 << 8;
+pub const FMA: FeatureSet = 1 << 9;
+pub const F16C: FeatureSet = 1 << 10;
+pub const AVX512: FeatureSet = 1 << 11;
+pub const POPCNT: FeatureSet = 1 << 12;
+pub const BMI: FeatureSet = 1 << 13;
+pub const BMI2: FeatureSet = 1 << 14;
+pub const LZCNT: FeatureSet = 1 << 15;
+pub const SOFT_FLOAT: FeatureSet = 1 << 16;
+pub const VZEROUPPER: FeatureSet = 1 << 17;
+const LONG_MODE: FeatureSet = 1 << 18;
+const NARROW_MODE: FeatureSet = 1 << 19;
+const RETPOLINE: FeatureSet = 1 << 20;
+const FENCED: FeatureSet = 1 << 21;
+const TRAP_AFTER_JUMPS: FeatureSet = 1 << 22;
+const TAGGED_GLOBALS: FeatureSet = 1 << 23;
+const APX: FeatureSet = 1 << 24;
 
-/// Each extension's name, the first CPU that has it, and the extension that it builds on.
-const EXTENSIONS: [(&str, usize, Option<&str>); 14] = [
-    ("sse3", 1, None),
-    ("ssse3", 1, Some("sse3")),
-    ("sse4.1", 1, Some("ssse3")),
-    ("sse4.2", 1, Some("sse4.1")),
-    ("avx", 2, Some("sse4.2")),
-    ("avx2", 2, Some("avx")),
-    ("fma", 2, Some("avx")),
-    ("f16c", 2, Some("avx")),
-    ("popcnt", 1, None),
-    ("cx16", 1, None),
-    ("bmi", 2, None),
-    ("bmi2", 2, None),
-    ("lzcnt", 2, None),
-    ("movbe", 2, None),
+pub(crate) const FLOAT_UNITS: FeatureSet = X87 | SSE | SSE2 | SSE3 | SSSE3 | SSE41 | SSE42 | AVX | AVX2 | FMA | F16C;
+
+const V1: FeatureSet = LONG_MODE | VZEROUPPER | X87 | SSE2;
+const V2: FeatureSet = V1 | SSE42 | POPCNT;
+const V3: FeatureSet = V2 | AVX2 | FMA | F16C | BMI | BMI2 | LZCNT;
+
+pub static CATALOGUE: Catalogue = Catalogue {
+    cpus: CPUS,
+    features: FEATURES,
+    modes: SOFT_FLOAT | VZEROUPPER | NARROW_MODE | RETPOLINE | FENCED | TRAP_AFTER_JUMPS | TAGGED_GLOBALS,
+    gaps: &[
+        Gap::with(AVX512, "AVX-512 is not used, so this is AVX2 code, which passes a 512-bit vector in two registers"),
+        Gap::with(APX, "APX's registers and instructions are not used"),
+        Gap::with(RETPOLINE, "indirect calls and jumps do not go through a thunk"),
+        Gap::with(FENCED, "loads and returns are not fenced against speculation"),
+        Gap::with(TRAP_AFTER_JUMPS, "no trap follows returns and indirect jumps"),
+        Gap::with(TAGGED_GLOBALS, "the addresses of globals have no tags"),
+        Gap { off: LONG_MODE, ..Gap::with(NARROW_MODE, "this is 64-bit code") },
+    ],
+    cpu_for_triple: |_, _| CPUS[0],
+    features_of_triple: |_| 0,
+    systems: Names("unknown pc none elf linux gnu musl"),
+};
+
+const CPUS: &[Cpu] = &[
+    Cpu::new("x86-64", V1),
+    Cpu::new("x86-64-v2", V2),
+    Cpu::new("x86-64-v3", V3),
+    Cpu::new("x86-64-v4", V3 | AVX512),
+    Cpu::new("k8 opteron athlon64 athlon-fx", V1),
+    Cpu::new("nocona k8-sse3 opteron-sse3 athlon64-sse3", V1 | SSE3),
+    Cpu::new("amdfam10 barcelona", V1 | SSE3 | POPCNT | LZCNT),
+    Cpu::new("core2 core_2_duo_ssse3 atom bonnell", V1 | SSSE3),
+    Cpu::new("btver1", V1 | SSSE3 | POPCNT | LZCNT),
+    Cpu::new("penryn core_2_duo_sse4_1", V1 | SSE41),
+    Cpu::new(
+        "nehalem corei7 core_i7_sse4_2 westmere core_aes_pclmulqdq silvermont slm atom_sse4_2 atom_sse4_2_movbe
+         goldmont goldmont-plus goldmont_plus tremont",
+        V2,
+    ),
+    Cpu::new("sandybridge corei7-avx core_2nd_gen_avx", V2 | AVX),
+    Cpu::new("ivybridge core-avx-i core_3rd_gen_avx", V2 | F16C),
+    Cpu::new("btver2", V2 | F16C | BMI | LZCNT),
+    Cpu::new("bdver1", V2 | AVX | LZCNT),
+    Cpu::new("bdver2 bdver3", V2 | FMA | F16C | BMI | LZCNT),
+    Cpu::new(
+        "haswell core-avx2 core_4th_gen_avx core_4th_gen_avx_tsx broadwell core_5th_gen_avx core_5th_gen_avx_tsx
+         skylake alderlake raptorlake meteorlake arrowlake arrowlake-s arrowlake_s lunarlake pantherlake wildcatlake
+         gracemont grandridge sierraforest clearwaterforest bdver4 znver1 znver2 znver3",
+        V3,
+    ),
+    Cpu::new(
+        "knl mic_avx512 knm skylake-avx512 skylake_avx512 skx cascadelake cooperlake cannonlake icelake-client
+         icelake_client icelake-server icelake_server rocketlake tigerlake sapphirerapids emeraldrapids graniterapids
+         graniterapids-d graniterapids_d znver4 znver5",
+        V3 | AVX512,
+    ),
+    Cpu::new("diamondrapids novalake", V3 | AVX512 | APX),
 ];
 
-impl Features {
-    /// The features of `CPUS[cpu]`, changed by a list such as `+avx2,-fma`. Unknown names are ignored.
-    pub fn new(cpu: usize, changes: &str) -> Self {
-        let mut enabled = EXTENSIONS.map(|(_, first_cpu, _)| cpu >= first_cpu);
-        for change in changes.split(',').map(str::trim) {
-            let name = change.trim_start_matches(['+', '-']);
-            for (enabled, &(other, ..)) in enabled.iter_mut().zip(&EXTENSIONS) {
-                *enabled = if change.starts_with('-') {
-                    *enabled && !implies(other, name)
-                } else {
-                    *enabled || implies(name, other)
-                };
-            }
-        }
-        let [sse3, ssse3, sse41, sse42, avx, avx2, fma, f16c, popcnt, cx16, bmi, bmi2, lzcnt, movbe] = enabled;
-        Self { sse3, ssse3, sse41, sse42, avx, avx2, fma, f16c, popcnt, cx16, bmi, bmi2, lzcnt, movbe }
-    }
-}
-
-fn implies(extension: &str, other: &str) -> bool {
-    let base = |name: &&str| EXTENSIONS.iter().find(|row| row.0 == *name)?.2;
-    std::iter::successors(Some(extension), base).any(|name| name == other)
-}
+const FEATURES: &[Feature] = &[
+    Feature::new("x87", X87, 0),
+    Feature::new("sse", SSE, 0),
+    Feature::new("sse2", SSE2, SSE),
+    Feature::new("sse3", SSE3, SSE2),
+    Feature::new("ssse3", SSSE3, SSE3),
+    Feature::new("sse4.1", SSE41, SSSE3),
+    Feature::new("sse4.2", SSE42, SSE41),
+    Feature::new("avx", AVX, SSE42),
+    Feature::new("avx2", AVX2, AVX),
+    Feature::new("fma", FMA, AVX),
+    Feature::new("f16c", F16C, AVX),
+    Feature::new("avx512f", AVX512, AVX2 | FMA | F16C),
+    Feature::new("popcnt", POPCNT, 0),
+    Feature::new("bmi", BMI, 0),
+    Feature::new("bmi2", BMI2, 0),
+    Feature::new("lzcnt", LZCNT, 0),
+    Feature::new("soft-float", SOFT_FLOAT, 0),
+    Feature::new("vzeroupper", VZEROUPPER, 0),
+    Feature::new("64bit", LONG_MODE, 0),
+    Feature::unused("16bit-mode 32bit-mode x32", NARROW_MODE),
+    Feature::unused("retpoline retpoline-*", RETPOLINE),
+    Feature::unused("lvi-cfi lvi-load-hardening seses", FENCED),
+    Feature::unused("harden-sls-ijmp harden-sls-ret", TRAP_AFTER_JUMPS),
+    Feature::new("tagged-globals", TAGGED_GLOBALS, 0),
+    Feature::new("egpr", APX, 0),
+    Feature::unused("avx512* avx10.*", AVX512),
+    Feature::unused("avxifma avxneconvert avxvnni avxvnniint8 avxvnniint16 sha512 sm4 vaes", AVX2),
+    Feature::unused("fma4 xop sm3 vpclmulqdq", AVX),
+    Feature::unused("sse4a", SSE3),
+    Feature::unused("aes gfni kl widekl pclmul sha", SSE2),
+    Feature::unused(
+        "3dnow 3dnowa 64bit-mode adx amx-* ccmp cf cldemote clflushopt clwb clzero cmov cmpccxadd crc32 cx16 cx8 enqcmd
+         evex512 fsgsbase fxsr hreset invpcid lwp mmx movbe movdir64b movdiri movrs mpx mwaitx ndd nf nopl pconfig pku
+         ppx prefetchi prefetchwt1 prfchw ptwrite push2pop2 raoint rdpid rdpru rdrnd rdseed rtm sahf serialize sgx
+         shstk sse-unaligned-mem tbm tsxldtrk uintr usermsr waitpkg wbnoinvd xsave xsavec xsaveopt xsaves zu",
+        0,
+    ),
+    // These only choose between equivalent instructions.
+    Feature::unused(
+        "allow-light-256-bit branch-hint branchfusion ermsb false-deps-* fast-* faster-* fsrm idivl-to-divb
+         idivq-to-divl inline-asm-use-gpr32 lea-sp lea-uses-ag macrofusion no-bypass-delay* pad-short-functions
+         prefer-* sbb-dep-breaking slow-* tuning-* use-*-costs",
+        0,
+    ),
+];

@@ -10,33 +10,41 @@ mod passes;
 mod printer;
 pub mod registers;
 mod select;
+mod settings;
 mod stack_guard;
 
-use passlens_codegen::dag::Lowering;
+use passlens_codegen::dag::{Lowering, Vt};
 use passlens_codegen::emit::Printer;
-use passlens_codegen::mir::Opcode;
+use passlens_codegen::mir::{Inst, Opcode};
 use passlens_codegen::pipeline::Hook;
-use passlens_codegen::{Machine, Stage, Target};
+use passlens_codegen::settings::{FeatureSet, Support};
+use passlens_codegen::{Chosen, Machine, Stage, Target};
 use passlens_opt::CostModel;
 
-use self::features::{CPUS, Features};
+use self::features::{AVX, CATALOGUE, SOFT_FLOAT, SSE2, VZEROUPPER, X87};
 use self::instructions::Sse;
 
 pub struct X86 {
     cpu: &'static str,
-    pub features: Features,
+    features: FeatureSet,
+    types: Vec<Vt>,
 }
 
 impl X86 {
-    /// `cpu` is one of [`CPUS`], and `features` a list such as `+avx2,-fma`.
-    pub fn new(cpu: &str, features: &str) -> Option<Self> {
-        let position = CPUS.iter().position(|&known| known == cpu)?;
-        Some(Self { cpu: CPUS[position], features: Features::new(position, features) })
+    pub fn new(chosen: &Chosen) -> Self {
+        // With neither float unit, there is no other way to pass a float.
+        let is_soft = chosen.features & SOFT_FLOAT != 0 || chosen.features & (X87 | features::SSE) == 0;
+        let features = if is_soft { chosen.features & !features::FLOAT_UNITS | SOFT_FLOAT } else { chosen.features };
+        Self { cpu: chosen.cpu, features, types: lower::legal_types(features) }
+    }
+
+    pub fn has(&self, features: FeatureSet) -> bool {
+        self.features & features == features
     }
 
     /// The form of `op` that this CPU should use on operands of `bytes` bytes.
     pub fn sse(&self, op: Sse, bytes: u8) -> Opcode {
-        op.encoded(self.features.avx, bytes)
+        op.encoded(self.has(AVX), bytes)
     }
 }
 
@@ -69,7 +77,20 @@ impl Target for X86 {
         self
     }
 
+    fn support(&self) -> &'static Support {
+        &settings::SUPPORT
+    }
+
+    fn missing_feature(&self, inst: &Inst) -> Option<&'static str> {
+        CATALOGUE.missing(inst.opcode.features, self.features)
+    }
+
+    fn omits(&self, stage: &str) -> bool {
+        stage == passes::CLEAR_UPPER_HALVES && !self.has(VZEROUPPER)
+    }
+
     fn stages(&self, hook: Hook) -> &'static [Stage] {
-        passes::stages(hook)
+        let has_floats = self.has(SSE2) || self.has(SOFT_FLOAT);
+        if hook == Hook::EarlyIr && !has_floats { passes::WITHOUT_FLOATS } else { passes::stages(hook) }
     }
 }

@@ -3,7 +3,7 @@
 use passlens_ir::{Access, Align, ApInt, Flags, InstData, IntPredicate, Intrinsic, Value};
 use smallvec::smallvec;
 
-use super::BlockBuilder;
+use super::{BlockBuilder, constrained};
 use crate::dag::{Builder, Data, Memory, Node, Op, Transfer, Val, Values, Vt};
 
 pub struct IntrinsicCall<'a> {
@@ -22,6 +22,11 @@ impl BlockBuilder<'_, '_> {
     pub(super) fn intrinsic(&mut self, intrinsic: Intrinsic, inst: &InstData) -> Option<Values> {
         let module = self.b.env.module;
         let name = module.name_of(module.ctx.as_global(inst.callee()?)?);
+        if let Some(operation) = name.strip_prefix(constrained::PREFIX)
+            && let Some(values) = self.constrained(operation, inst)
+        {
+            return Some(values);
+        }
         let arguments: Values = inst.args().iter().flat_map(|&argument| self.all_of(argument)).collect();
         let results: Vec<_> = self.b.members(inst.ty).into_iter().map(|(ty, _)| ty).collect();
         if self.b.env.has_failed() {

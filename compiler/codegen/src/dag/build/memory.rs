@@ -61,8 +61,10 @@ impl BlockBuilder<'_, '_> {
         };
         let mut values = Values::new();
         for (ty, offset) in self.b.members(data.ty) {
-            let (value, loaded) = self.b.load(ty, chain, self.b.offset(address, offset), memory.piece(ty, offset));
-            values.push(value);
+            let whole = if memory.is_atomic() && ty.is_vector() { Vt::int(ty.total_bits()) } else { ty };
+            let (value, loaded) =
+                self.b.load(whole, chain, self.b.offset(address, offset), memory.piece(whole, offset));
+            values.push(self.b.bitcast(value, ty));
             self.loads.extend((!memory.is_constant).then_some(loaded));
         }
         if !memory.is_simple() {
@@ -80,7 +82,11 @@ impl BlockBuilder<'_, '_> {
         }
         let (chain, b) = (self.ordered_chain(), &self.b);
         let members = b.members(self.body.type_of(data.operand(0)));
-        let store = |(value, (ty, offset))| b.store(chain, value, b.offset(address, offset), memory.piece(ty, offset));
+        let store = |(value, (ty, offset)): (Val, (Vt, u64))| {
+            // A target then has only its integer stores to give an ordering.
+            let ty = if memory.is_atomic() { Vt::int(ty.total_bits()) } else { ty };
+            b.store(chain, b.bitcast(value, ty), b.offset(address, offset), memory.piece(ty, offset))
+        };
         let stores: Values = values.into_iter().zip(members).map(store).collect();
         if !stores.is_empty() {
             self.chain = b.token_factor(&stores);

@@ -1,6 +1,7 @@
 //! From IR to one DAG for each block. A value that another block uses travels in virtual registers.
 
 mod calls;
+mod constrained;
 mod control;
 mod float_intrinsics;
 mod inline_asm;

@@ -1,6 +1,6 @@
 //! Division by a constant, as multiplication by its reciprocal and shifts.
 
-use passlens_ir::{ApInt, Attr, IntPredicate};
+use passlens_ir::{ApInt, IntPredicate};
 
 use super::{Combine, replacement};
 use crate::dag::Op::*;
@@ -59,7 +59,7 @@ fn divide(b: &Builder, is_signed: bool, x: Val, divisor: &ApInt) -> Option<Val> 
 fn multiplies_well(b: &Builder, x: Val) -> bool {
     let (register, count) = b.register_parts(x.ty.scalar());
     let divides = b.supports(UDiv, register) || b.supports(UDivRem, register);
-    let is_smaller = divides && count == 1 && b.env.module.function(b.env.function).attrs.function.has(Attr::MinSize);
+    let is_smaller = divides && count == 1 && b.env.minimizes_size;
     let has_high_half = b.supports(MulHiU, register)
         || b.supports(UMulLoHi, register)
         || b.supports(Mul, register.with_bits(2 * register.bits()));

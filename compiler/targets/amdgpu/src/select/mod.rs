@@ -70,7 +70,7 @@ impl<'a, 's> Emitter<'a, 's> {
             Return => self.leave(node),
             DynamicAlloca | StackSave | StackRestore => self.stack(id, node),
             Load | Store | AtomicRmw | CmpXchg | Fence => self.access(id, node)?,
-            Freeze => return None,
+            Freeze | Pin => return None,
             op if op.is_conversion() || op.is_float_arithmetic() => self.float(result(), node)?,
             op if op.is_lanewise() => self.integer(id, node)?,
             _ => return None,

@@ -3,13 +3,20 @@
 use passlens_codegen::instructions;
 use passlens_codegen::mir::Class;
 use passlens_codegen::mir::table::*;
+use passlens_codegen::settings::FeatureSet;
 
 use super::Condition;
 use super::traits::*;
+use crate::catalogue::{DOUBLE, FLOAT_REGISTERS, HALF, VFP2, VFP3, VFP4, VFP5};
 use crate::registers::{DPR, FLAGS, FLOAT_FLAGS, GPR, SP, SPR};
 
 fn class(bits: u8) -> Class {
     if bits == 32 { &SPR } else { &DPR }
+}
+
+/// What arithmetic on floats of this width needs.
+fn unit(bits: u8) -> FeatureSet {
+    if bits == 32 { VFP2 } else { VFP2 | DOUBLE }
 }
 
 fn unary(name: &str, bits: u8) -> InstDesc {
@@ -17,12 +24,14 @@ fn unary(name: &str, bits: u8) -> InstDesc {
 }
 
 fn convert(name: &str, to: u8, from: u8) -> InstDesc {
-    asm(format!("{name} {{d}}, {{a}}"), [def("d", class(to)), read("a", class(from))])
+    asm(format!("{name} {{d}}, {{a}}"), [def("d", class(to)), read("a", class(from))]).needs(unit(to.max(from)))
 }
 
 fn binary(name: &str, bits: u8) -> InstDesc {
     let class = class(bits);
-    asm(format!("{name}.f{bits} {{d}}, {{a}}, {{b}}"), [def("d", class), read("a", class), read("b", class)]).latency(2)
+    asm(format!("{name}.f{bits} {{d}}, {{a}}, {{b}}"), [def("d", class), read("a", class), read("b", class)])
+        .needs(unit(bits))
+        .latency(2)
 }
 
 fn fused(name: &str, bits: u8) -> InstDesc {
@@ -31,10 +40,11 @@ fn fused(name: &str, bits: u8) -> InstDesc {
         format!("{name}.f{bits} {{d}}, {{a}}, {{b}}"),
         [def("d", class), tied("c", class), read("a", class), read("b", class)],
     )
+    .needs(unit(bits) | VFP4)
 }
 
 instructions! {
-    pub enum Vfp;
+    pub enum Vfp needs FLOAT_REGISTERS;
 
     /// d = a + b.
     VaddS(32), VaddD(64) for bits = binary("vadd", bits);
@@ -45,15 +55,15 @@ instructions! {
     /// d = a / b.
     VdivS(32), VdivD(64) for bits = binary("vdiv", bits).latency(14);
     /// d = the smaller of a and b, or the one that is a number.
-    VminnmS(32), VminnmD(64) for bits = binary("vminnm", bits).flagged(UNCONDITIONAL);
+    VminnmS(32), VminnmD(64) for bits = binary("vminnm", bits).flagged(UNCONDITIONAL).needs(VFP5);
     /// d = the larger of a and b, or the one that is a number.
-    VmaxnmS(32), VmaxnmD(64) for bits = binary("vmaxnm", bits).flagged(UNCONDITIONAL);
+    VmaxnmS(32), VmaxnmD(64) for bits = binary("vmaxnm", bits).flagged(UNCONDITIONAL).needs(VFP5);
     /// d += a * b, rounded once.
     VfmaS(32), VfmaD(64) for bits = fused("vfma", bits);
     /// d -= a * b, rounded once.
     VfmsS(32), VfmsD(64) for bits = fused("vfms", bits);
     /// d = a.
-    VmovS(32), VmovD(64) for bits = unary("vmov", bits);
+    VmovS(32, 0), VmovD(64, DOUBLE) for (bits, features) = InstDesc { features, ..unary("vmov", bits) };
     /// d = -a.
     VnegS(32), VnegD(64) for bits = unary("vneg", bits);
     /// d = a without its sign.
@@ -63,10 +73,10 @@ instructions! {
     /// d = a rounded to a whole number: down (m), up (p), to zero (z), to nearest (a, n), or by the current mode (r, x).
     VrintS(32), VrintD(64) for bits = asm(format!("vrint{{mode}}.f{bits} {{d}}, {{a}}"),
         [def("d", class(bits)), read("a", class(bits)), choice("mode", &["m", "p", "z", "x", "r", "a", "n"])])
-        .flagged(UNCONDITIONAL);
+        .flagged(UNCONDITIONAL).needs(unit(bits) | VFP5);
     /// d = one of the 256 constants that fit the instruction.
     VmovConstantS(32), VmovConstantD(64) for bits =
-        asm(format!("vmov.f{bits} {{d}}, {{code:float}}"), [def("d", class(bits)), imm("code", 0..=255)]).rematerializable();
+        asm(format!("vmov.f{bits} {{d}}, {{code:float}}"), [def("d", class(bits)), imm("code", 0..=255)]).rematerializable().needs(unit(bits) | VFP3);
     /// d = a constant from a literal pool.
     VldrLiteralS(32), VldrLiteralD(64) for bits =
         asm("vldr {d}, {b}", [def("d", class(bits)), symbol("b")]).rematerializable().flagged(UNCONDITIONAL);
@@ -75,9 +85,10 @@ instructions! {
         pseudo([def("d", class(bits)), tied("a", class(bits)), read("b", class(bits)), choice("cond", Condition::NAMES)])
         .reads(&[FLAGS]);
     /// Compares a with b, and sets the float unit's own flags.
-    VcmpS(32), VcmpD(64) for bits =
-        asm(format!("vcmp.f{bits} {{a}}, {{b}}"), [read("a", class(bits)), read("b", class(bits)).or_imm(0..=0)])
-        .writes(&[FLOAT_FLAGS]);
+    /// With the e, a quiet NaN raises an exception too.
+    VcmpS("vcmp", 32), VcmpD("vcmp", 64), VcmpeS("vcmpe", 32), VcmpeD("vcmpe", 64) for (name, bits) =
+        asm(format!("{name}.f{bits} {{a}}, {{b}}"), [read("a", class(bits)), read("b", class(bits)).or_imm(0..=0)])
+        .writes(&[FLOAT_FLAGS]).needs(unit(bits));
     /// d = the float at the address.
     VldrS(32), VldrD(64) for bits = asm("vldr {d}, {at}", [def("d", class(bits)), mem("at", bits / 8)]).loads();
     /// Stores the float a at the address.
@@ -91,10 +102,10 @@ instructions! {
     /// d = a as an unsigned integer, rounded towards zero.
     ToUnsignedS(32), ToUnsignedD(64) for bits = convert(&format!("vcvt.u32.f{bits}"), 32, bits);
     /// The low half of d = a, rounded to half precision.
-    ToHalfS(32), ToHalfD(64) for bits = convert(&format!("vcvtb.f16.f{bits}"), 32, bits);
+    ToHalfS(32, HALF), ToHalfD(64, VFP5) for (bits, since) = convert(&format!("vcvtb.f16.f{bits}"), 32, bits).needs(since);
 
     /// d = the half-precision float in the low half of a.
-    FromHalf = convert("vcvtb.f32.f16", 32, 32);
+    FromHalf = convert("vcvtb.f32.f16", 32, 32).needs(HALF);
     /// d = a, in double precision.
     Widen = convert("vcvt.f64.f32", 64, 32);
     /// d = a, rounded to single precision.

@@ -5,6 +5,7 @@ use passlens_codegen::mir::table::*;
 
 use super::Condition;
 use super::traits::*;
+use crate::catalogue::{DIVIDE, DSP, LOOPS, MVE, V8_1M};
 use crate::registers::{COUNTER, FLAGS, GPR, IT_STATE, LR, SP, TAIL, r};
 
 const SHIFTS: &[&str] = &["lsl", "lsr", "asr", "ror"];
@@ -165,10 +166,10 @@ instructions! {
     /// d = b if the condition holds, else a. It becomes a move in an IT block.
     MovIf = pseudo([d(), tied("a", &GPR), flexible(), cond()]).reads(&[FLAGS]);
     /// d = a if the condition holds, else b.
-    Csel = asm("csel {d}, {a}, {b}, {cond}", [d(), reg("a"), reg("b"), cond()]).reads(&[FLAGS]).flagged(UNCONDITIONAL);
+    Csel = asm("csel {d}, {a}, {b}, {cond}", [d(), reg("a"), reg("b"), cond()]).reads(&[FLAGS]).flagged(UNCONDITIONAL).needs(V8_1M);
     /// d = 1, or all ones for `csetm`, if the condition holds, else 0.
     Cset("cset"), Csetm("csetm") for name =
-        asm(format!("{name} {{d}}, {{cond}}"), [d(), cond()]).reads(&[FLAGS]).flagged(UNCONDITIONAL);
+        asm(format!("{name} {{d}}, {{cond}}"), [d(), cond()]).reads(&[FLAGS]).flagged(UNCONDITIONAL).needs(V8_1M);
     /// Makes up to four instructions conditional: the first on the condition, and each other on it (t) or its opposite (e).
     It = asm("{pattern} {cond}", [choice("pattern", &[
         "it", "itt", "ite", "ittt", "itte", "itet", "itee",
@@ -180,11 +181,11 @@ instructions! {
     /// d = c - a * b.
     Mls = accumulate("mls");
     /// d = a signed half of a times one of b: the bottom (b) or the top (t).
-    SmulHalves = asm("smul{halves} {d}, {a}, {b}", [d(), reg("a"), reg("b"), choice("halves", HALVES)]);
+    SmulHalves = asm("smul{halves} {d}, {a}, {b}", [d(), reg("a"), reg("b"), choice("halves", HALVES)]).needs(DSP);
     /// d = c + a signed half of a times one of b: the bottom (b) or the top (t).
-    SmlaHalves = asm("smla{halves} {d}, {a}, {b}, {c}", [d(), reg("a"), reg("b"), reg("c"), choice("halves", HALVES)]);
+    SmlaHalves = asm("smla{halves} {d}, {a}, {b}, {c}", [d(), reg("a"), reg("b"), reg("c"), choice("halves", HALVES)]).needs(DSP);
     /// d = the high 32 bits of the signed product a * b.
-    Smmul = plain("smmul");
+    Smmul = plain("smmul").needs(DSP);
     /// hi:lo = a * b, unsigned or signed.
     Umull("umull"), Smull("smull") for name =
         asm(format!("{name} {{lo}}, {{hi}}, {{a}}, {{b}}"), [def("lo", &GPR), def("hi", &GPR), reg("a"), reg("b")]);
@@ -192,19 +193,19 @@ instructions! {
     Umlal("umlal"), Smlal("smlal") for name = asm(format!("{name} {{lo}}, {{hi}}, {{a}}, {{b}}"),
         [def("lo", &GPR), def("hi", &GPR), tied("low", &GPR), tied("high", &GPR), reg("a"), reg("b")]);
     /// d = a / b, unsigned or signed, rounded towards zero.
-    Udiv("udiv"), Sdiv("sdiv") for name = plain(name).latency(8).may_trap();
+    Udiv("udiv"), Sdiv("sdiv") for name = plain(name).latency(8).may_trap().needs(DIVIDE);
     /// d = a + b or a - b, held within the signed range.
-    Qadd("qadd"), Qsub("qsub") for name = plain(name);
+    Qadd("qadd"), Qsub("qsub") for name = plain(name).needs(DSP);
     /// d = a + b or a - b in each byte or half, held within its signed (q) or unsigned (uq) range.
     Qadd8("qadd8"), Qadd16("qadd16"), Qsub8("qsub8"), Qsub16("qsub16"),
-    Uqadd8("uqadd8"), Uqadd16("uqadd16"), Uqsub8("uqsub8"), Uqsub16("uqsub16") for name = plain(name);
+    Uqadd8("uqadd8"), Uqadd16("uqadd16"), Uqsub8("uqsub8"), Uqsub16("uqsub16") for name = plain(name).needs(DSP);
     /// d = a, held within what fits that many bits, signed or unsigned.
     Ssat("ssat"), Usat("usat") for name = asm(format!("{name} {{d}}, {{bits}}, {{a}}"), [d(), reg("a"), imm("bits", 0..=32)]);
     /// d = the low byte or half of a, extended with zeros (u) or its sign (s).
     Uxtb("uxtb"), Uxth("uxth"), Sxtb("sxtb"), Sxth("sxth") for name = unary(name).flagged(TWO_WIDTHS);
     /// d = a + a byte or half of b, extended with zeros (u) or its sign (s).
     Uxtab("uxtab"), Uxtah("uxtah"), Sxtab("sxtab"), Sxtah("sxtah") for name =
-        asm(format!("{name} {{d}}, {{a}}, {{b}}{{from}}"), [d(), reg("a"), reg("b"), choice("from", ROTATIONS)]);
+        asm(format!("{name} {{d}}, {{a}}, {{b}}{{from}}"), [d(), reg("a"), reg("b"), choice("from", ROTATIONS)]).needs(DSP);
     /// d = `width` bits of a from bit `low` on, extended with zeros (u) or their sign (s).
     Ubfx("ubfx"), Sbfx("sbfx") for name =
         asm(format!("{name} {{d}}, {{a}}, {{low}}, {{width}}"), [d(), reg("a"), imm("low", 0..=31), imm("width", 1..=32)]);
@@ -307,17 +308,17 @@ instructions! {
     /// d = a - b, the elements that are left, in a loop that is known to end once a is at most b.
     SubElements = asm("sub {d}, {a}, {b}", [d(), tied("a", &GPR), imm("b", 4..=16)]);
     /// Starts a low-overhead loop of a rounds, counted in lr.
-    Dls = asm("dls lr, {a}", [reg("a")]).writes(&[LR]).side_effects();
+    Dls = asm("dls lr, {a}", [reg("a")]).writes(&[LR]).side_effects().needs(LOOPS);
     /// Starts a low-overhead loop of a rounds, counted in lr, or jumps past it if a is zero.
-    Wls = asm("wls lr, {a}, {to}", [label("to"), reg("a")]).writes(&[LR]).branches();
+    Wls = asm("wls lr, {a}, {to}", [label("to"), reg("a")]).writes(&[LR]).branches().needs(LOOPS);
     /// Goes round again, with one less in lr, unless this was the last round.
-    Le = asm("le lr, {to}", [label("to")]).reads(&[LR]).writes(&[LR]).branches();
+    Le = asm("le lr, {to}", [label("to")]).reads(&[LR]).writes(&[LR]).branches().needs(LOOPS);
     /// Starts a loop over a elements of this size, counted in lr. Lanes past the last element are switched off.
-    Dlstp = asm("dlstp.{bits:bare} lr, {a}", [reg("a"), imm("bits", 8..=32)]).writes(&[LR]).side_effects();
+    Dlstp = asm("dlstp.{bits:bare} lr, {a}", [reg("a"), imm("bits", 8..=32)]).writes(&[LR]).side_effects().needs(LOOPS | MVE);
     /// Starts a loop over a elements of this size, as `dlstp` does, or jumps past it if a is zero.
-    Wlstp = asm("wlstp.{bits:bare} lr, {a}, {to}", [label("to"), reg("a"), imm("bits", 8..=32)]).writes(&[LR]).branches();
+    Wlstp = asm("wlstp.{bits:bare} lr, {a}, {to}", [label("to"), reg("a"), imm("bits", 8..=32)]).writes(&[LR]).branches().needs(LOOPS | MVE);
     /// Goes round again, with a vector's worth of elements less in lr, unless these were the last.
-    Letp = asm("letp lr, {to}", [label("to")]).reads(&[LR]).writes(&[LR]).branches();
+    Letp = asm("letp lr, {to}", [label("to")]).reads(&[LR]).writes(&[LR]).branches().needs(LOOPS | MVE);
 
     /// Jumps over the literal pool that follows.
     SkipPool = asm("b {to}", [symbol("to")]).side_effects();

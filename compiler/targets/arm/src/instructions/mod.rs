@@ -11,7 +11,7 @@ use passlens_codegen::mir::{Inst, Operand, PhysReg, Piece, Properties, RegOperan
 
 pub use self::float::Vfp;
 pub use self::integer::Op;
-pub use self::vector::{Lanes, Mve};
+pub use self::vector::{Lanes, Mve, features_of_lanes};
 use crate::registers::{P0, as_condition, flags_as};
 
 /// A row's `target_flags`.

@@ -3,9 +3,11 @@
 use passlens_codegen::instructions;
 use passlens_codegen::mir::table::*;
 use passlens_codegen::mir::{Class, Inst};
+use passlens_codegen::settings::FeatureSet;
 
 use super::Condition;
 use super::traits::*;
+use crate::catalogue::{MVE, MVE_FLOAT};
 use crate::registers::{EVEN, GPR, LOW, ODD, P0, PREDICATE, QPR};
 
 /// How an instruction reads its lanes.
@@ -30,6 +32,13 @@ impl Lanes {
     pub fn with_sign(is_signed: bool) -> Self {
         if is_signed { Self::Signed } else { Self::Unsigned }
     }
+}
+
+/// What an instruction needs because of its `type` operand.
+pub fn features_of_lanes(inst: &Inst) -> FeatureSet {
+    let position = inst.opcode.operands.iter().position(|operand| operand.choices == TYPES);
+    let lanes = position.and_then(|position| TYPES.get(inst.operands[position].as_imm()? as usize));
+    if lanes.is_some_and(|name| name.starts_with('f')) { MVE_FLOAT } else { 0 }
 }
 
 fn typed(template: &str, operands: impl IntoIterator<Item = OperandDesc>) -> InstDesc {
@@ -81,7 +90,7 @@ fn sum(name: &str, results: usize, inputs: usize) -> InstDesc {
 }
 
 instructions! {
-    pub enum Mve;
+    pub enum Mve needs MVE;
 
     /// d = a + b in each lane. A core register stands for the same value in every lane.
     Vadd(&QPR), VaddScalar(&GPR) for second = binary("vadd", second);
@@ -122,9 +131,9 @@ instructions! {
     /// d = a rounded to a whole number in each lane: down (m), up (p), to zero (z) or to nearest (a, n).
     Vrintm("vrintm"), Vrintp("vrintp"), Vrintz("vrintz"), Vrinta("vrinta"), Vrintn("vrintn") for name = unary(name);
     /// d = the float nearest to the integer a in each lane.
-    VcvtToFloat = unary("vcvt.f32");
+    VcvtToFloat = unary("vcvt.f32").needs(MVE_FLOAT);
     /// d = a as an integer in each lane, rounded towards zero.
-    VcvtFromFloat = typed("vcvt.{type}.f32 {d}, {a}", [d(), q("a")]).flagged(LANEWISE);
+    VcvtFromFloat = typed("vcvt.{type}.f32 {d}, {a}", [d(), q("a")]).needs(MVE_FLOAT).flagged(LANEWISE);
     /// d = the bottom half of each lane of a, extended. The type is that of the halves.
     Vmovlb = unary("vmovlb");
     /// d = a with the lanes reversed within each 16 or 32 bits.

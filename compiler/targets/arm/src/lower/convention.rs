@@ -5,6 +5,7 @@ use passlens_codegen::mir::{PhysReg, Unit};
 use passlens_ir::{Align, Attr, CallConv};
 
 use crate::Arm;
+use crate::catalogue::NEON;
 use crate::registers::{float, r};
 
 const WORD: Align = Align::new(4);
@@ -96,7 +97,7 @@ impl Arm {
 
     /// Whether the ABI has vectors. Without them, each lane is passed by itself.
     fn passes_vectors(&self) -> bool {
-        self.features.mve || self.features.linux && self.features.vfp
+        self.features.mve || self.features.has(NEON)
     }
 
     pub(super) fn passed_type(&self, &Parameter { ty, is_fixed, .. }: &Parameter, signature: &Signature) -> Vt {
@@ -113,8 +114,8 @@ impl Arm {
             // LLVM makes a short vector as long as an MVE register, but `va_arg` expects it as it is.
             ..128 if !is_hard && self.features.mve && is_regular && is_fixed => Vt::int(128),
             _ if !is_hard => Vt::int(total),
-            _ if self.features.linux && total.is_multiple_of(64) && ty.bits() >= 8 => Vt::F64.filling(total),
-            _ if self.features.linux => ty,
+            _ if self.features.has(NEON) && total.is_multiple_of(64) && ty.bits() >= 8 => Vt::F64.filling(total),
+            _ if self.features.has(NEON) => ty,
             _ if ty.bits() == 1 && ty.lanes() > 2 => ty.with_bits((128 / ty.lanes().next_power_of_two()).max(8)),
             _ if total.is_multiple_of(128) && !self.types.contains(&ty) => Vt::I32.filling(total),
             64 if ty.is_float() && ty.lanes() > 1 => Vt::F32.vector(2),

@@ -5,6 +5,7 @@ use passlens_ir::FloatPredicate;
 
 use super::{keep, library, machine_inputs, machine_pair};
 use crate::Arm;
+use crate::catalogue::{DOUBLE, HALF, VFP2, VFP4, VFP5};
 use crate::instructions::Vfp;
 
 /// In the order of `vrint`'s modes.
@@ -12,7 +13,7 @@ const ROUNDINGS: [Op; 7] = [Op::Floor, Op::Ceil, Op::FTrunc, Op::Rint, Op::Nearb
 
 impl Arm {
     fn computes_with(&self, ty: Vt) -> bool {
-        if ty == Vt::F64 { self.features.double } else { self.features.vfp }
+        if ty == Vt::F64 { self.features.double } else { self.features.has(VFP2) }
     }
 
     pub(super) fn float_action(&self, op: Op, ty: Vt, input: Vt) -> Action {
@@ -20,10 +21,11 @@ impl Arm {
         match op {
             FCmp | Select => Action::Custom,
             _ if !self.computes_with(ty) || !self.computes_with(input) => Action::Expand,
-            FAdd | FSub | FMul | FDiv | FNeg | FAbs | Sqrt | Fma | FpExt | FpTrunc => Action::Legal,
+            FAdd | FSub | FMul | FDiv | FNeg | FAbs | Sqrt | FpExt | FpTrunc => Action::Legal,
+            Fma if self.features.has(VFP4) => Action::Legal,
             FpToSi | FpToUi | SiToFp | UiToFp => Action::Legal,
-            MinNum | MaxNum if self.features.v8_1m => Action::Legal,
-            _ if self.features.v8_1m && ROUNDINGS.contains(&op) => Action::Custom,
+            MinNum | MaxNum if self.features.has(VFP5) => Action::Legal,
+            _ if self.features.has(VFP5) && ROUNDINGS.contains(&op) => Action::Custom,
             _ => Action::Expand,
         }
     }
@@ -68,10 +70,11 @@ impl Arm {
                 let halves = machine_inputs(b, x, Vfp::VmovFromPair);
                 b.assemble(Vt::I64, &halves.unwrap_or_else(|| machine_pair(b, Vfp::VmovToPair, &[x])))
             }
+            _ if !features.has(HALF) => return None,
             (Op::FpExt, Vt::F32, Vt::F16) => {
                 b.machine(Vfp::FromHalf, Vt::F32, &[b.bitcast(b.cast(Op::AnyExt, b.to_bits(x), Vt::I32), Vt::F32)])
             }
-            (Op::FpTrunc, Vt::F16, from) if from == Vt::F32 || from == Vt::F64 && features.double && features.v8_1m => {
+            (Op::FpTrunc, Vt::F16, from) if from == Vt::F32 || from == Vt::F64 && features.has(DOUBLE | VFP5) => {
                 let half = b.machine(Vfp::ToHalfS.sized(from.bits()), Vt::F32, &[x]);
                 b.bitcast(b.cast(Op::Trunc, b.to_bits(half), Vt::I16), Vt::F16)
             }

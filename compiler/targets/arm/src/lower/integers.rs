@@ -5,11 +5,13 @@ use passlens_ir::IntPredicate;
 
 use super::library;
 use crate::Arm;
+use crate::catalogue::DIVIDE;
 use crate::instructions::Op as I;
 
 pub fn lower(b: &Builder, node: &Node) -> Option<Val> {
     let a = node.operands[0];
     Some(match node.op {
+        op if op.is_division() => library::divide(b, op, a, node.operands[1]),
         Op::RotL => b.binary(Op::RotR, a, b.with(Op::And, b.neg(node.operands[1]), 31)),
         Op::Cttz | Op::CttzNonZero => b.unary(Op::Ctlz, b.unary(Op::BitReverse, a)),
         _ => return None,
@@ -20,6 +22,7 @@ impl Arm {
     pub(super) fn integer_action(&self, op: Op) -> Action {
         use Op::*;
         match op {
+            UDiv | SDiv | URem | SRem if !self.features.has(DIVIDE) => Action::Custom,
             Add | Sub | Mul | UDiv | SDiv | And | Or | Xor | Shl | LShr | AShr | RotR | ICmp | Select | SExtInReg => {
                 Action::Legal
             }

@@ -8,6 +8,7 @@ use smallvec::smallvec;
 
 use super::masks::first_lanes;
 use crate::Arm;
+use crate::catalogue::{LOOPS, V8_1M};
 use crate::frame::VARIADIC_BYTES;
 use crate::instructions::Op as I;
 use crate::registers::{FRAME_POINTER, LR, r};
@@ -73,7 +74,9 @@ impl Arm {
                 let frame = (0..b.constant(depth)?.below(256)?).fold(own, |frame, _| follow(frame));
                 if call.intrinsic == Intrinsic::FrameAddress { frame } else { follow(b.offset(frame, 4)) }
             }
-            (Intrinsic::ThreadPointer, _) if self.features.linux => b.machine(I::ReadThreadPointer, Vt::I32, &[]),
+            (Intrinsic::ThreadPointer, _) if self.features.has_thread_register() => {
+                b.machine(I::ReadThreadPointer, Vt::I32, &[])
+            }
             (Intrinsic::ThreadPointer, _) => b.call_library("__aeabi_read_tp", Vt::I32, &[]),
             (Intrinsic::ReadCycleCounter, _) => b.int(Vt::I64, 0),
             (Intrinsic::Prefetch, &[address, _, _, is_data]) if !b.is_zero(is_data) => {
@@ -96,8 +99,8 @@ impl Arm {
                 (features.mve && lanes >= 2 && ty == Vt::I1.vector(lanes)).then(|| first_lanes(b, ty, count))?
             }
             _ if ty != Vt::I32 => return None,
-            (START, &[count]) if features.v8_1m => return Some(effect(b, I::LoopStart, call, &[count])),
-            (DECREMENT, &[left, step]) if features.v8_1m && b.small_constant(step) == Some(1) => {
+            (START, &[count]) if features.has(V8_1M | LOOPS) => return Some(effect(b, I::LoopStart, call, &[count])),
+            (DECREMENT, &[left, step]) if features.has(V8_1M | LOOPS) && b.small_constant(step) == Some(1) => {
                 return Some(effect(b, I::LoopDecrement, call, &[left]));
             }
             (START, &[count]) => count,

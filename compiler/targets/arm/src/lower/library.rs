@@ -60,6 +60,13 @@ pub fn compare(b: &Builder, predicate: FloatPredicate, x: Val, y: Val) -> Val {
 
 /// One routine gives both the quotient and the remainder.
 pub fn divide(b: &Builder, op: Op, x: Val, y: Val) -> Val {
-    let name = if matches!(op, Op::SDiv | Op::SRem) { "__aeabi_ldivmod" } else { "__aeabi_uldivmod" };
-    b.call_library_in_order(name, Dag::ENTRY, &[Vt::I64; 2], &[x, y])[usize::from(matches!(op, Op::SRem | Op::URem))]
+    let (sign, is_remainder) =
+        (if matches!(op, Op::SDiv | Op::SRem) { "" } else { "u" }, matches!(op, Op::SRem | Op::URem));
+    let routine = match x.ty {
+        Vt::I64 => "ldivmod",
+        _ if is_remainder => "idivmod",
+        _ => "idiv",
+    };
+    b.call_library_in_order(&format!("__aeabi_{sign}{routine}"), Dag::ENTRY, &[x.ty; 2], &[x, y])
+        [usize::from(is_remainder)]
 }

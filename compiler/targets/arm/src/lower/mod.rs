@@ -20,6 +20,7 @@ use smallvec::smallvec;
 
 pub(crate) use self::intrinsics::{DECREMENT, DECREMENT_ELEMENTS, START, VCTP};
 use crate::Arm;
+use crate::catalogue::STRICT_ALIGN;
 use crate::features::Features;
 use crate::registers::{DPR, GPR, PREDICATE, QPR, SPR, r};
 
@@ -102,6 +103,7 @@ impl Lowering for Arm {
         let align = memory.align().bytes();
         match () {
             _ if is_mask(memory.ty) => false,
+            _ if !ty.is_vector() && self.features.has(STRICT_ALIGN) && align < memory.ty.bytes().min(4) => false,
             _ if ty.is_vector() && ty == memory.ty => true,
             _ if ty.is_vector() => {
                 ty.is_int() && matches!(memory.ty.bits(), 8 | 16) && align >= memory.ty.scalar().bytes()

@@ -14,6 +14,9 @@ mod tail_predication;
 use passlens_codegen::Stage;
 use passlens_codegen::mir::Form;
 use passlens_codegen::pipeline::{Hook, Run};
+use passlens_codegen::settings::FeatureSet;
+
+use crate::catalogue::{LOOPS, V8_1M};
 
 pub fn stages(hook: Hook) -> &'static [Stage] {
     match hook {
@@ -24,10 +27,11 @@ pub fn stages(hook: Hook) -> &'static [Stage] {
     }
 }
 
-pub fn needs_v8_1m(stage: &str) -> bool {
-    [HARDWARE_LOOPS, LOW_OVERHEAD_LOOPS, TAIL_PREDICATION, DEAD_COUNT, WHILE_LOOPS, VPT_BLOCKS]
-        .iter()
-        .any(|own| own.name == stage)
+/// The features without which a stage has nothing to do.
+pub fn needs(stage: &str) -> Option<FeatureSet> {
+    let on_loops = [HARDWARE_LOOPS, LOW_OVERHEAD_LOOPS, TAIL_PREDICATION, DEAD_COUNT, WHILE_LOOPS];
+    let is_on_loops = on_loops.iter().any(|own| own.name == stage);
+    if is_on_loops { Some(V8_1M | LOOPS) } else { (stage == VPT_BLOCKS.name).then_some(V8_1M) }
 }
 
 const HARDWARE_LOOPS: Stage = Stage::new(

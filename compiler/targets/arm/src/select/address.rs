@@ -1,4 +1,4 @@
-//! Addressing modes, and the addresses of symbols. Code for Linux is position independent; firmware is not.
+//! Addressing modes, and the addresses of symbols. Code for Linux is position independent; firmware only if asked.
 
 use passlens_codegen::dag::{Op, Selector, Val};
 use passlens_codegen::mir::{Address, Inst, MemoryAccess, Opcode, SymbolKind, SymbolRef, VReg};
@@ -54,8 +54,9 @@ impl Arm {
         origin: Origin,
         temporary: impl FnOnce() -> VReg,
     ) -> Vec<Inst> {
-        if !self.features.linux || is_local {
-            return vec![inst!(origin, if self.features.linux { I::RelativeAddress } else { I::Mov32 }, to, symbol)];
+        let is_relative = self.features.is_position_independent;
+        if !is_relative || is_local {
+            return vec![inst!(origin, if is_relative { I::RelativeAddress } else { I::Mov32 }, to, symbol)];
         }
         let (entry, relocation) =
             (temporary(), if symbol.relocation.is_empty() { "(GOT_PREL)" } else { symbol.relocation });
@@ -83,12 +84,15 @@ impl Arm {
             return address(s.def(value), symbol, global.is_dso_local() && global.linkage != Linkage::ExternWeak);
         }
         let [offset, thread] = [(); 2].map(|()| s.temporary(&GPR));
-        if self.features.linux {
-            address(offset, symbol.with_relocation("(GOTTPOFF)"), false);
+        if self.features.has_thread_register() {
             emit!(s, I::ReadThreadPointer, thread);
         } else {
             emit!(s, I::CallThreadPointer);
             s.push(Inst::copy(thread, r(0), s.origin()));
+        }
+        if self.features.is_position_independent {
+            address(offset, symbol.with_relocation("(GOTTPOFF)"), false);
+        } else {
             emit!(s, I::LoadLiteral, offset, symbol.with_relocation("(TPOFF)"));
         }
         emit!(s, I::Add, value, thread, offset);

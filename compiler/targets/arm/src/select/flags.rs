@@ -117,7 +117,8 @@ pub(super) fn condition(s: &Selector, value: Val) -> Condition {
             int_condition(node.int_predicate())
         }
         (Op::FCmp, &[a, b]) => {
-            emit!(s, Vfp::VcmpS.sized(a.ty.bits()), a, if s.is_zero(b) { Input::from(0) } else { b.into() });
+            let compare = if s.signals_on_nan(a) { Vfp::VcmpeS } else { Vfp::VcmpS };
+            emit!(s, compare.sized(a.ty.bits()), a, if s.is_zero(b) { Input::from(0) } else { b.into() });
             emit!(s, Vfp::Vmrs);
             float_condition(node.float_predicate())
         }

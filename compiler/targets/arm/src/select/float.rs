@@ -5,6 +5,7 @@ use passlens_codegen::emit;
 use passlens_codegen::mir::Inst;
 
 use super::flags;
+use crate::Arm;
 use crate::encoding::float_constant;
 use crate::instructions::Vfp;
 use crate::registers::SPR;
@@ -19,13 +20,12 @@ fn constant_code(s: &Selector, value: Val) -> Option<i64> {
     (0..=255).find(has_bits).map(i64::from)
 }
 
-pub(super) fn select(s: &Selector, id: NodeId, node: &Node) -> Option<()> {
-    use passlens_codegen::dag::Action::Legal;
+pub(super) fn select(arm: &Arm, s: &Selector, id: NodeId, node: &Node) -> Option<()> {
     let (result, ty) = (s.result(id, 0), node.ty());
     let sized = |op: Vfp| op.sized(ty.bits());
     match (node.op, node.inputs()) {
         (Op::ConstantFp, _) => {
-            match constant_code(s, result).filter(|_| s.env.lowering.action(Op::FAdd, ty, ty) == Legal) {
+            match constant_code(s, result).filter(|_| arm.features.has(sized(Vfp::VmovConstantS).features)) {
                 Some(code) => emit!(s, sized(Vfp::VmovConstantS), result, code),
                 None => emit!(s, sized(Vfp::VldrLiteralS), result, s.pool_symbol(result)?),
             }

@@ -43,10 +43,10 @@ impl Arm {
             Op::Fence => self.fence(s, node),
             Op::Load | Op::Store | Op::AtomicRmw | Op::CmpXchg => return self.access(s, id, node),
             Op::Machine => return vector::machine(s, id, node),
-            Op::Undef | Op::Freeze | Op::CopyToReg | Op::InlineAsm | Op::CallStart => return None,
+            Op::Undef | Op::Freeze | Op::Pin | Op::CopyToReg | Op::InlineAsm | Op::CallStart => return None,
             Op::LifetimeStart | Op::LifetimeEnd | Op::Unreachable => return None,
             _ if types.clone().any(|ty| ty.is_vector()) => return vector::select(s, id, node),
-            _ if types.any(|ty| ty.is_float()) && node.op != Op::FCmp => return float::select(s, id, node),
+            _ if types.any(|ty| ty.is_float()) && node.op != Op::FCmp => return float::select(self, s, id, node),
             _ => return self.select_integer(s, id, node),
         }
         Some(())
@@ -55,7 +55,7 @@ impl Arm {
     fn fence(&self, s: &Selector, node: &Node) {
         match node.memory().access.sync_scope {
             Some(scope) if s.env.module.ctx.bytes(scope) == b"singlethread" => emit!(s, Generic::Barrier),
-            _ => emit!(s, I::Dmb, i64::from(self.features.linux)),
+            _ => emit!(s, I::Dmb, i64::from(!self.features.is_m_profile)),
         }
     }
 
@@ -70,7 +70,7 @@ impl Arm {
         match node.op {
             Op::AtomicRmw | Op::CmpXchg => update(s, id, node)?,
             _ if ty.is_vector() => vector::select(s, id, node)?,
-            _ if ty.is_float() => float::select(s, id, node)?,
+            _ if ty.is_float() => float::select(self, s, id, node)?,
             _ => transfer(s, id, node),
         }
         if [access.ordering, access.failure_ordering]

@@ -27,6 +27,12 @@ pub fn start_of(s: &Selector, symbol: &SymbolRef) -> VReg {
 
 pub fn address(s: &Selector, pointer: Val) -> Address {
     let (base, offset) = s.base_and_offset(pointer);
+    // The verifier takes a pointer into an arena for a number until it is cast.
+    if s.address_space() != 0 {
+        let (cast, (base, offset)) = (s.temporary(&GPR), if fits(offset) { (base, offset) } else { (pointer, 0) });
+        emit!(s, I::CastSpace, cast, s.reg(base), 0, i64::from(s.address_space()));
+        return Address::reg(cast, offset);
+    }
     in_frame(s, pointer).unwrap_or_else(|| match s.node_if(base, Op::Symbol) {
         Some(node) if node.symbol().offset != 0 && fits(offset.saturating_add(node.symbol().offset)) => {
             Address::reg(start_of(s, node.symbol()), offset + node.symbol().offset)

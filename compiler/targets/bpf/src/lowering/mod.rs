@@ -25,7 +25,9 @@ impl Lowering for Bpf {
         use Op::*;
         match op {
             Add | Sub | Mul | UDiv | URem | Shl | LShr | AShr | And | Or | Xor | BSwap => Action::Legal,
-            Trunc | ZExt | SExt | AnyExt | ICmp | Select | Freeze | BrCond | Load | Store => Action::Legal,
+            Trunc | ZExt | SExt | AnyExt | ICmp | Select | Freeze | AddrSpaceCast | BrCond | Load | Store => {
+                Action::Legal
+            }
             // Selection says why, where there is no instruction.
             SDiv | SRem | AtomicRmw | CmpXchg | Fence | Trap | DebugTrap => Action::Legal,
             SExtInReg if self.has_v4 => Action::Legal,

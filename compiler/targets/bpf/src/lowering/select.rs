@@ -1,6 +1,6 @@
 //! Instruction selection for arithmetic and control.
 
-use passlens_codegen::dag::{Input, Node, NodeId, Op, Selector, Val};
+use passlens_codegen::dag::{Data, Input, Node, NodeId, Op, Selector, Val};
 use passlens_codegen::emit;
 use passlens_codegen::mir::{Opcode, Operand, SymbolRef, VReg};
 use passlens_ir::{Flags, IntPredicate};
@@ -31,6 +31,9 @@ pub fn node(bpf: &Bpf, s: &Selector, id: NodeId, node: &Node) -> Option<()> {
             );
         }
         Op::Load | Op::Store | Op::AtomicRmw | Op::CmpXchg | Op::Fence => memory::access(bpf, s, id, node),
+        Op::AddrSpaceCast if let Data::Spaces(from, to) = node.data => {
+            emit!(s, I::CastSpace, s.result(id, 0), node.operands[0], i64::from(to), i64::from(from));
+        }
         _ if node.types.len() == 1 && !node.has_chain_result() => value(bpf, s, s.result(id, 0), node)?,
         _ => return None,
     }

@@ -8,6 +8,7 @@ use passlens_codegen::mir::{Class, InstDesc, OperandDesc};
 
 use super::Condition;
 use super::flags::SUFFIXED;
+use crate::features::{BMI, BMI2, LZCNT, POPCNT};
 use crate::registers::{FLAGS, GR8, GR16, GR32, GR64, GR64_TAIL, RAX, RBP, RCX, RDI, RDX, RSI, RSP};
 
 /// An operand size.
@@ -175,10 +176,10 @@ instructions! {
         size.asm(name, "{n}, {b}, {d}", [size.d(), size.a(), size.r("b"), count()]).writes(&[FLAGS]).latency(3);
     /// d = a shifted by n, which may be in any register; the flags are kept.
     Shlx32("shlx", L), Shlx64("shlx", Q), Shrx32("shrx", L), Shrx64("shrx", Q), Sarx32("sarx", L), Sarx64("sarx", Q)
-        for (name, size) = size.asm(name, "{n}, {a}, {d}", [size.d(), size.rm("a"), size.r("n")]);
+        for (name, size) = size.asm(name, "{n}, {a}, {d}", [size.d(), size.rm("a"), size.r("n")]).needs(BMI2);
     /// d = ~a & b.
     Andn32(L), Andn64(Q) for size =
-        size.asm("andn", "{b}, {a}, {d}", [size.d(), size.r("a"), size.rm("b")]).writes(&[FLAGS]);
+        size.asm("andn", "{b}, {a}, {d}", [size.d(), size.r("a"), size.rm("b")]).writes(&[FLAGS]).needs(BMI);
 
     /// d = the low half of a * b.
     Imul16(W), Imul32(L), Imul64(Q) for size =
@@ -204,11 +205,11 @@ instructions! {
     /// d = the position of the highest one in a; undefined if a is zero.
     Bsr32(L), Bsr64(Q) for size = size.bit_count("bsr");
     /// d = the number of zeros below the lowest one in a.
-    Tzcnt32(L), Tzcnt64(Q) for size = size.bit_count("tzcnt");
+    Tzcnt32(L), Tzcnt64(Q) for size = size.bit_count("tzcnt").needs(BMI);
     /// d = the number of zeros above the highest one in a.
-    Lzcnt32(L), Lzcnt64(Q) for size = size.bit_count("lzcnt");
+    Lzcnt32(L), Lzcnt64(Q) for size = size.bit_count("lzcnt").needs(LZCNT);
     /// d = the number of ones in a.
-    Popcnt32(L), Popcnt64(Q) for size = size.bit_count("popcnt");
+    Popcnt32(L), Popcnt64(Q) for size = size.bit_count("popcnt").needs(POPCNT);
     /// d = the bytes of a in reverse order.
     Bswap32(L), Bswap64(Q) for size = size.unary("bswap");
 

@@ -23,8 +23,6 @@ pub mod flags {
     pub const SUFFIXED: u32 = 1;
     /// Keeps the upper lanes of its destination, and so waits for whatever wrote them.
     pub const MERGES: u32 = 1 << 1;
-    /// The row is already in its AVX form.
-    pub const AVX_ONLY: u32 = 1 << 2;
     /// There is no form for ymm registers.
     pub const NEVER_WIDE: u32 = 1 << 3;
     /// In the ymm form, the input is still an xmm register.

@@ -4,7 +4,8 @@ use passlens_codegen::instructions;
 use passlens_codegen::mir::table::{asm, def, imm, mem, read, tied};
 use passlens_codegen::mir::{Class, InstDesc, OperandDesc};
 
-use super::flags::{AVX_ONLY, MERGES, NARROWS, NEVER_WIDE, WIDENS};
+use super::flags::{MERGES, NARROWS, NEVER_WIDE, WIDENS};
+use crate::features::{AVX, AVX2, F16C, FMA, SSE2, SSE41, SSE42, SSSE3};
 use crate::registers::{FLAGS, FR32, FR64, GR32, GR64, VR128, VR256};
 
 static S: Class = &FR32;
@@ -50,12 +51,12 @@ fn shift(name: &str) -> InstDesc {
 }
 
 fn untied(name: &str) -> InstDesc {
-    asm(format!("{name} {{b}}, {{a}}, {{d}}"), [def("d", V), read("a", V), rm("b", V)]).flagged(AVX_ONLY)
+    asm(format!("{name} {{b}}, {{a}}, {{d}}"), [def("d", V), read("a", V), rm("b", V)]).needs(AVX | AVX2)
 }
 
 instructions! {
     /// Use a member as it is without AVX, and through [`Sse::encoded`] otherwise.
-    pub enum Sse;
+    pub enum Sse needs SSE2;
     /// d = a, a whole vector register.
     Movaps = unary("movaps", V, read("a", V));
     /// d = the value at m, which need not be aligned. The rest of the register becomes zero.
@@ -107,17 +108,18 @@ instructions! {
         for (name, class, flags) = unary(name, class, rm("a", class)).flagged(flags).latency(16);
     /// d = a rounded to an integer: n is 8 for nearest, 9 for down, 10 for up, 11 for towards zero, 4 or 12 for as set.
     Roundss("roundss", S, MERGES), Roundsd("roundsd", D, MERGES), Roundps("roundps", V, 0), Roundpd("roundpd", V, 0)
-        for (name, class, flags) = unary_with_byte(name, class, rm("a", class)).flagged(flags).latency(8);
+        for (name, class, flags) = unary_with_byte(name, class, rm("a", class)).flagged(flags).needs(SSE41).latency(8);
     /// d = all ones where a and b compare as n says: 0 eq, 1 lt, 2 le, 3 unordered, and 4 to 7 their opposites.
     Cmpss("cmpss", S), Cmpsd("cmpsd", D), Cmpps("cmpps", V), Cmppd("cmppd", V) for (name, class) =
         with_byte(name, class, class, class.bytes).latency(4);
     /// Sets the flags as an unsigned comparison of a with b would; with a NaN, zero, parity and carry are all set.
-    Ucomiss("ucomiss", S), Ucomisd("ucomisd", D) for (name, class) =
+    /// Without the u, a quiet NaN raises an exception too.
+    Ucomiss("ucomiss", S), Ucomisd("ucomisd", D), Comiss("comiss", S), Comisd("comisd", D) for (name, class) =
         asm(format!("{name} {{b}}, {{a}}"), [read("a", class), rm("b", class)]).writes(&[FLAGS]).latency(3);
     /// d = a * b + c, rounded once.
     Fmaddss("ss", S), Fmaddsd("sd", D), Fmaddps("ps", V), Fmaddpd("pd", V) for (suffix, class) =
         asm(format!("vfmadd213{suffix} {{c}}, {{b}}, {{d}}"), [def("d", class), tied("a", class), read("b", class), rm("c", class)])
-            .commutes("a", "b").flagged(AVX_ONLY).latency(4);
+            .commutes("a", "b").needs(AVX | FMA).latency(4);
 
     /// d = the signed integer a as a float.
     Cvtsi2ss32("cvtsi2ssl", S, &GR32), Cvtsi2sd32("cvtsi2sdl", D, &GR32),
@@ -141,9 +143,9 @@ instructions! {
     /// d = the doubles in a as 32-bit lanes, with zeros above.
     Cvttpd2dq("cvttpd2dq"), Cvtpd2ps("cvtpd2ps") for name = unary(name, V, read("a", V)).flagged(NARROWS).latency(5);
     /// d = the low lanes of a, halves, as floats.
-    Cvtph2ps = widening("vcvtph2ps", 8).flagged(AVX_ONLY).latency(5);
+    Cvtph2ps = widening("vcvtph2ps", 8).needs(AVX | F16C).latency(5);
     /// d = the floats in a as halves, rounded as n says.
-    Cvtps2ph = unary_with_byte("vcvtps2ph", V, read("a", V)).flagged(AVX_ONLY | NARROWS).latency(5);
+    Cvtps2ph = unary_with_byte("vcvtps2ph", V, read("a", V)).needs(AVX | F16C).flagged(NARROWS).latency(5);
 
     /// d = a & b.
     Andps("andps"), Pand("pand") for name = symmetric(name, V);
@@ -162,11 +164,11 @@ instructions! {
     /// d = a - b in each lane, clamped to the lane's range.
     Psubsb("psubsb"), Psubsw("psubsw"), Psubusb("psubusb"), Psubusw("psubusw") for name = binary(name, V);
     /// d = the low half of a * b in each lane.
-    Pmullw("pmullw"), Pmulld("pmulld") for name = symmetric(name, V).latency(5);
+    Pmullw("pmullw", SSE2), Pmulld("pmulld", SSE41) for (name, since) = symmetric(name, V).needs(since).latency(5);
     /// d = the high half of a * b in each 16-bit lane.
     Pmulhw("pmulhw"), Pmulhuw("pmulhuw") for name = symmetric(name, V).latency(5);
     /// d = the full products of the low halves of the 64-bit lanes of a and b.
-    Pmuludq("pmuludq"), Pmuldq("pmuldq") for name = symmetric(name, V).latency(5);
+    Pmuludq("pmuludq", SSE2), Pmuldq("pmuldq", SSE41) for (name, since) = symmetric(name, V).needs(since).latency(5);
     /// d = the sums of neighbouring products of the signed 16-bit lanes of a and b.
     Pmaddwd = symmetric("pmaddwd", V).latency(5);
     /// d = the sum of |a - b| over each group of eight bytes.
@@ -174,17 +176,19 @@ instructions! {
     /// d = (a + b + 1) / 2 in each unsigned lane.
     Pavgb("pavgb"), Pavgw("pavgw") for name = symmetric(name, V);
     /// d = the smaller of a and b in each lane.
-    Pminsb("pminsb"), Pminsw("pminsw"), Pminsd("pminsd"), Pminub("pminub"), Pminuw("pminuw"), Pminud("pminud")
-        for name = symmetric(name, V);
+    Pminsb("pminsb", SSE41), Pminsw("pminsw", SSE2), Pminsd("pminsd", SSE41),
+    Pminub("pminub", SSE2), Pminuw("pminuw", SSE41), Pminud("pminud", SSE41) for (name, since) = symmetric(name, V).needs(since);
     /// d = the larger of a and b in each lane.
-    Pmaxsb("pmaxsb"), Pmaxsw("pmaxsw"), Pmaxsd("pmaxsd"), Pmaxub("pmaxub"), Pmaxuw("pmaxuw"), Pmaxud("pmaxud")
-        for name = symmetric(name, V);
+    Pmaxsb("pmaxsb", SSE41), Pmaxsw("pmaxsw", SSE2), Pmaxsd("pmaxsd", SSE41),
+    Pmaxub("pmaxub", SSE2), Pmaxuw("pmaxuw", SSE41), Pmaxud("pmaxud", SSE41) for (name, since) = symmetric(name, V).needs(since);
     /// d = |a| in each lane.
-    Pabsb("pabsb"), Pabsw("pabsw"), Pabsd("pabsd") for name = unary(name, V, rm("a", V));
+    Pabsb("pabsb"), Pabsw("pabsw"), Pabsd("pabsd") for name = unary(name, V, rm("a", V)).needs(SSSE3);
     /// d = all ones in the lanes where a = b.
-    Pcmpeqb("pcmpeqb"), Pcmpeqw("pcmpeqw"), Pcmpeqd("pcmpeqd"), Pcmpeqq("pcmpeqq") for name = symmetric(name, V);
+    Pcmpeqb("pcmpeqb", SSE2), Pcmpeqw("pcmpeqw", SSE2), Pcmpeqd("pcmpeqd", SSE2), Pcmpeqq("pcmpeqq", SSE41)
+        for (name, since) = symmetric(name, V).needs(since);
     /// d = all ones in the lanes where a > b, signed.
-    Pcmpgtb("pcmpgtb"), Pcmpgtw("pcmpgtw"), Pcmpgtd("pcmpgtd"), Pcmpgtq("pcmpgtq") for name = binary(name, V);
+    Pcmpgtb("pcmpgtb", SSE2), Pcmpgtw("pcmpgtw", SSE2), Pcmpgtd("pcmpgtd", SSE2), Pcmpgtq("pcmpgtq", SSE42)
+        for (name, since) = binary(name, V).needs(since);
     /// d = a << n in each lane; n is a number, or the low 64 bits of a register.
     Psllw("psllw"), Pslld("pslld"), Psllq("psllq") for name = shift(name);
     /// d = a >> n in each lane, filling with zeros.
@@ -196,18 +200,21 @@ instructions! {
     /// d = each lane of a shifted by the same lane of b.
     Psllvd("vpsllvd"), Psllvq("vpsllvq"), Psrlvd("vpsrlvd"), Psrlvq("vpsrlvq"), Psravd("vpsravd") for name = untied(name);
     /// Sets the zero flag if a & b is zero, and the carry flag if ~a & b is.
-    Ptest = asm("ptest {b}, {a}", [read("a", V), rm("b", V)]).writes(&[FLAGS]).latency(3);
+    Ptest = asm("ptest {b}, {a}", [read("a", V), rm("b", V)]).writes(&[FLAGS]).needs(SSE41).latency(3);
     /// d = the sign bits of the lanes of a.
     Pmovmskb("pmovmskb"), Movmskps("movmskps"), Movmskpd("movmskpd") for name = unary(name, &GR32, read("a", V)).latency(3);
 
     /// d = the low lanes of a, extended with zeros.
     Pmovzxbw("pmovzxbw", 8), Pmovzxbd("pmovzxbd", 4), Pmovzxbq("pmovzxbq", 2),
-    Pmovzxwd("pmovzxwd", 8), Pmovzxwq("pmovzxwq", 4), Pmovzxdq("pmovzxdq", 8) for (name, bytes) = widening(name, bytes);
+    Pmovzxwd("pmovzxwd", 8), Pmovzxwq("pmovzxwq", 4), Pmovzxdq("pmovzxdq", 8) for (name, bytes) =
+        widening(name, bytes).needs(SSE41);
     /// d = the low lanes of a, extended with their sign bits.
     Pmovsxbw("pmovsxbw", 8), Pmovsxbd("pmovsxbd", 4), Pmovsxbq("pmovsxbq", 2),
-    Pmovsxwd("pmovsxwd", 8), Pmovsxwq("pmovsxwq", 4), Pmovsxdq("pmovsxdq", 8) for (name, bytes) = widening(name, bytes);
+    Pmovsxwd("pmovsxwd", 8), Pmovsxwq("pmovsxwq", 4), Pmovsxdq("pmovsxdq", 8) for (name, bytes) =
+        widening(name, bytes).needs(SSE41);
     /// d = the signed lanes of a and then of b, clamped to half their width.
-    Packsswb("packsswb"), Packssdw("packssdw"), Packuswb("packuswb"), Packusdw("packusdw") for name = binary(name, V);
+    Packsswb("packsswb", SSE2), Packssdw("packssdw", SSE2), Packuswb("packuswb", SSE2), Packusdw("packusdw", SSE41)
+        for (name, since) = binary(name, V).needs(since);
     /// d = the low lanes of a and b, interleaved.
     Punpcklbw("punpcklbw"), Punpcklwd("punpcklwd"), Punpckldq("punpckldq"), Punpcklqdq("punpcklqdq"),
     Unpcklps("unpcklps"), Unpcklpd("unpcklpd") for name = binary(name, V);
@@ -219,40 +226,43 @@ instructions! {
     /// d = lanes of a in the low half and lanes of b in the high half, picked by n.
     Shufps("shufps"), Shufpd("shufpd") for name = with_byte(name, V, V, 16);
     /// d = the bytes of a that the bytes of b pick, or zero where those are negative.
-    Pshufb = binary("pshufb", V);
+    Pshufb = binary("pshufb", V).needs(SSSE3);
     /// d = the 16 bytes that start n bytes into a:b.
-    Palignr = with_byte("palignr", V, V, 16);
+    Palignr = with_byte("palignr", V, V, 16).needs(SSSE3);
     /// d = b in the lanes whose bit in n is set, and a in the others.
-    Pblendw("pblendw"), Blendps("blendps"), Blendpd("blendpd") for name = with_byte(name, V, V, 16);
+    Pblendw("pblendw"), Blendps("blendps"), Blendpd("blendpd") for name = with_byte(name, V, V, 16).needs(SSE41);
     /// d = b in the lanes where c is negative, and a in the others. Without AVX, c must be xmm0.
     Pblendvb("pblendvb"), Blendvps("blendvps"), Blendvpd("blendvpd") for name =
-        asm(format!("{name} {{c}}, {{b}}, {{d}}"), [def("d", V), tied("a", V), rm("b", V), read("c", V).fixed()]).latency(2);
+        asm(format!("{name} {{c}}, {{b}}, {{d}}"), [def("d", V), tied("a", V), rm("b", V), read("c", V).fixed()])
+            .needs(SSE41).latency(2);
     /// d = a with lane n replaced by the low bits of b.
-    Pinsrb("pinsrb", &GR32, 1), Pinsrw("pinsrw", &GR32, 2), Pinsrd("pinsrd", &GR32, 4), Pinsrq("pinsrq", &GR64, 8)
-        for (name, source, bytes) = with_byte(name, V, source, bytes).flagged(NEVER_WIDE).latency(2);
+    Pinsrb("pinsrb", &GR32, 1, SSE41), Pinsrw("pinsrw", &GR32, 2, SSE2),
+    Pinsrd("pinsrd", &GR32, 4, SSE41), Pinsrq("pinsrq", &GR64, 8, SSE41)
+        for (name, source, bytes, since) = with_byte(name, V, source, bytes).needs(since).flagged(NEVER_WIDE).latency(2);
     /// d = a with the lane that bits 4 and 5 of n pick replaced by the lowest float of b.
-    Insertps = with_byte("insertps", V, S, 4).flagged(NEVER_WIDE);
+    Insertps = with_byte("insertps", V, S, 4).needs(SSE41).flagged(NEVER_WIDE);
     /// d = lane n of a, extended with zeros.
-    Pextrb("pextrb", &GR32), Pextrw("pextrw", &GR32), Pextrd("pextrd", &GR32), Pextrq("pextrq", &GR64)
-        for (name, to) = unary_with_byte(name, to, read("a", V)).flagged(NEVER_WIDE).latency(3);
+    Pextrb("pextrb", &GR32, SSE41), Pextrw("pextrw", &GR32, SSE2),
+    Pextrd("pextrd", &GR32, SSE41), Pextrq("pextrq", &GR64, SSE41)
+        for (name, to, since) = unary_with_byte(name, to, read("a", V)).needs(since).flagged(NEVER_WIDE).latency(3);
     /// d = the lowest lane of a in every lane.
     Pbroadcastb("vpbroadcastb", 1), Pbroadcastw("vpbroadcastw", 2), Pbroadcastd("vpbroadcastd", 4),
     Pbroadcastq("vpbroadcastq", 8) for (name, bytes) =
-        unary(name, V, read("a", &FR64).or_mem(bytes)).flagged(AVX_ONLY).latency(3);
+        unary(name, V, read("a", &FR64).or_mem(bytes)).needs(AVX | AVX2).latency(3);
 
     /// d = half n of the 256-bit a.
-    Extractf128 = unary_with_byte("vextractf128", V, read("a", &VR256)).flagged(AVX_ONLY | NEVER_WIDE).latency(3);
+    Extractf128 = unary_with_byte("vextractf128", V, read("a", &VR256)).needs(AVX).flagged(NEVER_WIDE).latency(3);
     /// d = the 256-bit a with half n replaced by b.
     Insertf128 = asm("vinsertf128 {n}, {b}, {a}, {d}", [def("d", &VR256), read("a", &VR256), rm("b", V), byte()])
-        .flagged(AVX_ONLY | NEVER_WIDE).latency(3);
+        .needs(AVX).flagged(NEVER_WIDE).latency(3);
     /// d = two 128-bit halves of a and b, each picked by four bits of n.
     Perm2f128 = asm("vperm2f128 {n}, {b}, {a}, {d}", [def("d", &VR256), read("a", &VR256), rm("b", &VR256), byte()])
-        .flagged(AVX_ONLY | NEVER_WIDE).latency(3);
+        .needs(AVX).flagged(NEVER_WIDE).latency(3);
     /// d = four 64-bit lanes of a, each picked by two bits of n.
-    Permq = unary_with_byte("vpermq", &VR256, rm("a", &VR256)).flagged(AVX_ONLY | NEVER_WIDE).latency(3);
+    Permq = unary_with_byte("vpermq", &VR256, rm("a", &VR256)).needs(AVX | AVX2).flagged(NEVER_WIDE).latency(3);
     /// d = the 32-bit lanes of b that the lanes of a pick.
     Permd = asm("vpermd {b}, {a}, {d}", [def("d", &VR256), read("a", &VR256), rm("b", &VR256)])
-        .flagged(AVX_ONLY | NEVER_WIDE).latency(3);
+        .needs(AVX | AVX2).flagged(NEVER_WIDE).latency(3);
     /// Clears the upper halves of the ymm registers, so that code without AVX does not stall on them.
-    Vzeroupper = asm("vzeroupper", []).side_effects().flagged(AVX_ONLY | NEVER_WIDE);
+    Vzeroupper = asm("vzeroupper", []).side_effects().needs(AVX).flagged(NEVER_WIDE);
 }

@@ -6,7 +6,8 @@ use std::sync::LazyLock;
 use passlens_codegen::mir::{InstDesc, Opcode, Piece};
 
 use super::Sse;
-use super::flags::{AVX_ONLY, MERGES, NARROWS, NEVER_WIDE, WIDENS};
+use super::flags::{MERGES, NARROWS, NEVER_WIDE, WIDENS};
+use crate::features::{AVX, AVX2};
 use crate::registers::{VR128, VR256};
 
 /// Each row's `index` is that of the SSE row that it comes from.
@@ -19,8 +20,10 @@ struct Derived {
 static DERIVED: LazyLock<Derived> = LazyLock::new(|| {
     let (mut rows, mut positions) = (Vec::new(), Vec::new());
     for row in Sse::table() {
-        let vex = (row.target_flags & AVX_ONLY == 0).then(|| three_operand(row));
-        let wide = widened(vex.as_ref().unwrap_or(row));
+        let vex = (row.features & AVX == 0).then(|| three_operand(row));
+        // The names of the instructions on integer lanes start with a P.
+        let is_on_integers = row.name.starts_with('P') && row.name != "Ptest" || row.name == "OnesVector";
+        let wide = widened(vex.as_ref().unwrap_or(row)).map(|wide| wide.needs(if is_on_integers { AVX2 } else { AVX }));
         positions.push([vex, wide].map(|form| {
             rows.push(form?);
             Some(rows.len() - 1)
@@ -49,8 +52,10 @@ impl Sse {
 }
 
 fn three_operand(row: &InstDesc) -> InstDesc {
-    let mut vex =
-        InstDesc { name: format!("V{}{}", row.name[..1].to_lowercase(), &row.name[1..]).leak(), ..row.clone() };
+    let mut vex = InstDesc {
+        name: format!("V{}{}", row.name[..1].to_lowercase(), &row.name[1..]).leak(),
+        ..row.clone().needs(AVX)
+    };
     if let Some(Piece::Text(mnemonic)) = vex.template.first_mut() {
         mnemonic.insert(0, 'v');
     }

@@ -5,6 +5,7 @@ use passlens_codegen::mir::table::{asm, choice, def, mem, pseudo, read};
 use passlens_codegen::mir::{InstDesc, OperandDesc};
 
 use super::flags::SUFFIXED;
+use crate::features;
 use crate::registers::{FLAGS, GR8, VR128, X87};
 
 /// None may be dropped or repeated, since that would leave the stack at the wrong depth.
@@ -17,7 +18,7 @@ fn with_memory(name: &str, bytes: u8) -> InstDesc {
 }
 
 instructions! {
-    pub enum Fpu;
+    pub enum Fpu needs features::X87;
     /// Pushes the float at m.
     Fld32("flds", 4), Fld64("fldl", 8), Fld80("fldt", 10) for (name, bytes) = with_memory(name, bytes).loads();
     /// Pushes the 64-bit signed integer at m, as a float.
@@ -29,7 +30,7 @@ instructions! {
     /// Pops the top of the stack into the 64-bit integer at m, rounded in the current mode.
     Fistp = with_memory("fistpq", 8).stores();
     /// Pops the top of the stack into the 64-bit integer at m, rounded towards zero.
-    Fisttp = with_memory("fisttpq", 8).stores();
+    Fisttp = with_memory("fisttpq", 8).stores().needs(features::SSE3);
     /// Pops the top of the stack and drops it.
     Fpop = on_stack("fstp %st(0)", []);
     /// Replaces the top two of the stack by top + second, top - second, top * second or top / second.
@@ -37,7 +38,7 @@ instructions! {
     /// Replaces the top of the stack by its negation, its magnitude or its square root.
     Fchs("fchs"), Fabs("fabs"), Fsqrt("fsqrt") for name = on_stack(name, []);
     /// Sets the flags as an unsigned comparison of the top with the second would, and pops the top.
-    Fucomip = on_stack("fucomip %st(1), %st", []).writes(&[FLAGS]);
+    Fucomip("fucomip"), Fcomip("fcomip") for name = on_stack(format!("{name} %st(1), %st"), []).writes(&[FLAGS]);
     /// Stores the control word, which has the rounding mode, at m.
     Fnstcw = on_stack("fnstcw {m}", [mem("m", 2)]).stores();
     /// Loads the control word from m.

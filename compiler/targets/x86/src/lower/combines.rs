@@ -1,6 +1,6 @@
 //! x86's own rules for the DAG combiner.
 
-use passlens_codegen::dag::{Builder, Combine, Data, Legality, Node, NodeId, Op, Val, Values, Vt, replacement};
+use passlens_codegen::dag::{Action, Builder, Combine, Data, Legality, Node, NodeId, Op, Val, Values, Vt, replacement};
 use passlens_ir::{ApInt, IntPredicate};
 
 use crate::instructions::Sse;
@@ -37,13 +37,10 @@ pub(super) const RULES: &[Combine] = &[
 /// `op` on each register's worth of two vectors that fill whole registers, with results in lanes of `bits` bits.
 fn on_registers(b: &Builder, op: Sse, x: Val, y: Val, bits: u32) -> Option<Val> {
     let (ty, lanes) = (x.ty, x.ty.lanes());
-    if b.is_legal_type(ty) {
-        let has_avx2 = b.is_legal_type(Vt::I8.vector(32));
-        return Some(b.machine(
-            op.encoded(has_avx2, ty.bytes() as u8),
-            Vt::int(bits).filling(ty.total_bits()),
-            &[x, y],
-        ));
+    let words = Vt::I16.filling(ty.total_bits());
+    if b.is_legal_type(ty) && b.env.lowering.action(Op::Add, words, words) == Action::Legal {
+        let has_avx = b.is_legal_type(Vt::I8.vector(32));
+        return Some(b.machine(op.encoded(has_avx, ty.bytes() as u8), Vt::int(bits).filling(ty.total_bits()), &[x, y]));
     }
     let half = |start| on_registers(b, op, b.subvector(x, start, lanes / 2), b.subvector(y, start, lanes / 2), bits);
     (ty.total_bits() > 128 && lanes.is_power_of_two()).then(|| Some(b.concat(half(0)?, half(lanes / 2)?)))?

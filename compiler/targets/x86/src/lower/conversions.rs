@@ -6,6 +6,7 @@ use passlens_ir::IntPredicate;
 use super::elements::in_first_lane;
 use super::{by_width, keep, with_lanes};
 use crate::X86;
+use crate::features::{AVX2, F16C, SSE41};
 use crate::instructions::Sse::*;
 
 /// The low halves of the lanes of `low` and then of `high`, as far as `lanes` lanes need them.
@@ -53,7 +54,7 @@ impl X86 {
         let (op, x, ty) = (node.op, node.operands[0], node.ty());
         let doublewords = |float: Vt| Vt::I32.vector(float.lanes().max(4));
         Some(match (op, x.ty.bits(), ty.bits()) {
-            (Op::ZExt | Op::SExt | Op::AnyExt, ..) if self.features.sse41 => keep(b, node),
+            (Op::ZExt | Op::SExt | Op::AnyExt, ..) if self.has(SSE41) => keep(b, node),
             (Op::ZExt | Op::SExt | Op::AnyExt, ..) => extend_by_unpacking(b, op, x, 0, ty),
             (Op::Trunc, from, to) => {
                 let half = 128 / from;
@@ -101,7 +102,7 @@ impl X86 {
                 (ty.total_bits() == 128).then(|| pack(b, halves[0], halves[1], ty.lanes()))
             }
             op if op.is_extension()
-                && !self.features.sse41
+                && !self.has(SSE41)
                 && x.ty.is_vector()
                 && b.is_legal_type(x.ty)
                 && ty.bits() == 2 * x.ty.bits() =>
@@ -124,11 +125,11 @@ impl X86 {
                 });
                 Some(b.concat(low, high))
             }
-            Op::FpExt if self.features.f16c && x.ty == Vt::F16 && ty == Vt::F32 => {
+            Op::FpExt if self.has(F16C) && x.ty == Vt::F16 && ty == Vt::F32 => {
                 let bits = in_first_lane(b, Vt::I16.vector(8), b.to_bits(x));
                 Some(b.lane(self.machine_node(b, Cvtph2ps, Vt::F32.vector(4), &[bits]), 0))
             }
-            Op::FpTrunc if self.features.f16c && x.ty == Vt::F32 && ty == Vt::F16 => {
+            Op::FpTrunc if self.has(F16C) && x.ty == Vt::F32 && ty == Vt::F16 => {
                 let halves = self.machine_node(b, Cvtps2ph, Vt::I16.vector(8), &[x, b.immediate(4)]);
                 Some(b.bitcast(b.lane(halves, 0), ty))
             }
@@ -139,8 +140,9 @@ impl X86 {
     /// The integer whose bits are the lanes of `mask`.
     fn gather_signs(&self, b: &Builder, mask: Val) -> Val {
         let (lanes, result) = (mask.ty.lanes(), Vt::int(mask.ty.lanes()));
-        let TypeAction::Promote(wide) = b.type_action(mask.ty) else {
-            let [low, high] = [0, 1].map(|half| b.cast(Op::ZExt, self.gather_signs(b, b.parts(mask)[half]), result));
+        let (TypeAction::Promote(wide), false) = (b.type_action(mask.ty), lanes > 16 && !self.has(AVX2)) else {
+            let signs_from = |start| self.gather_signs(b, b.subvector(mask, start, lanes / 2));
+            let [low, high] = [0, lanes / 2].map(|start| b.cast(Op::ZExt, signs_from(start), result));
             return b.join(low, b.shift(Op::Shl, high, lanes / 2));
         };
         let held = b.parts(mask)[0];

@@ -4,6 +4,7 @@ use passlens_codegen::dag::{Builder, Node, Op, Val, Vt};
 
 use super::{keep, with_lanes};
 use crate::X86;
+use crate::features::SSE41;
 use crate::instructions::Sse;
 
 /// A vector with `scalar` in its first lane, which is the one kind of `BuildVector` that takes one instruction.
@@ -30,7 +31,7 @@ impl X86 {
                 b.build_vector(ty.vector(ty.lanes() / 2), high),
             );
         }
-        if ty.bits() == 8 && !self.features.sse41 {
+        if ty.bits() == 8 && !self.has(SSE41) {
             let word = |pair: &[Val]| match pair.iter().all(|&byte| b.is_undef(byte)) {
                 true => b.undef(Vt::I16),
                 false => {
@@ -61,7 +62,7 @@ impl X86 {
     }
 
     fn has_insert(&self, ty: Vt) -> bool {
-        ty.bits() == 16 || self.features.sse41 && ty.scalar() != Vt::F64
+        ty.bits() == 16 || self.has(SSE41) && ty.scalar() != Vt::F64
     }
 
     pub(super) fn lower_extract(&self, b: &Builder, node: &Node) -> Option<Val> {

@@ -5,6 +5,7 @@ use passlens_ir::{ApInt, Flags, FloatPredicate};
 
 use super::{by_format, keep};
 use crate::X86;
+use crate::features::{AVX, SSE41};
 use crate::instructions::Sse::{self, *};
 
 /// The immediate of `cmpps` for a predicate, and whether the operands trade places.
@@ -35,7 +36,7 @@ impl X86 {
         use Op::*;
         match op {
             Select | FNeg | FAbs | CopySign | MinNum | MaxNum => Action::Custom,
-            Floor | Ceil | FTrunc | Rint | NearbyInt | RoundEven | Round if self.features.sse41 => Action::Custom,
+            Floor | Ceil | FTrunc | Rint | NearbyInt | RoundEven | Round if self.has(SSE41) => Action::Custom,
             _ => Action::Expand,
         }
     }
@@ -114,7 +115,7 @@ impl X86 {
             let blend =
                 if ty.bits() >= 32 { by_format(ty, [Blendvps, Blendvpd, Blendvps, Blendvpd]) } else { Pblendvb };
             let is_plain = [if_true, if_false].into_iter().any(|value| b.is_zero(value) || b.is_all_ones(value));
-            return (self.features.avx && condition.ty.is_vector() && !is_plain)
+            return (self.has(AVX) && condition.ty.is_vector() && !is_plain)
                 .then(|| self.apply(b, blend, &[if_false, if_true, condition]));
         }
         let compare = compared?;
@@ -125,7 +126,7 @@ impl X86 {
         Some(match () {
             _ if b.is_zero(if_false) => kept(),
             _ if b.is_zero(if_true) => other(),
-            _ if self.features.avx => {
+            _ if self.has(AVX) => {
                 self.apply(b, by_format(ty, [Blendvps, Blendvpd, Blendvps, Blendvpd]), &[if_false, if_true, mask])
             }
             _ => self.apply(b, Orps, &[kept(), other()]),

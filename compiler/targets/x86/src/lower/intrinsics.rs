@@ -2,10 +2,11 @@
 
 use passlens_codegen::dag::{Builder, Dag, Data, IntrinsicCall, Memory, Node, Op, Values, Vt};
 use passlens_codegen::mir::Opcode;
-use passlens_ir::{Align, Intrinsic};
+use passlens_ir::{Align, Intrinsic, RmwOp};
 use smallvec::smallvec;
 
 use crate::X86;
+use crate::features::CATALOGUE;
 use crate::instructions::Op as I;
 use crate::instructions::Sse::{self, *};
 
@@ -50,6 +51,7 @@ impl X86 {
                 "sse2.mfence" => effect(I::Mfence),
                 "sse2.lfence" => effect(I::Lfence),
                 "sse.sfence" => effect(I::Sfence),
+                name if name.starts_with("atomic.") => update_and_test(b, call, name)?,
                 name => self.vector_intrinsic(b, call, name)?,
             },
             _ => return None,
@@ -58,20 +60,14 @@ impl X86 {
 
     fn vector_intrinsic(&self, b: &Builder, call: &IntrinsicCall, name: &str) -> Option<Values> {
         let (extension, rest) = name.split_once('.')?;
-        let features = self.features;
-        let has = [
-            ("sse", true),
-            ("sse2", true),
-            ("ssse3", features.ssse3),
-            ("sse41", features.sse41),
-            ("avx", features.avx2),
-            ("avx2", features.avx2),
-        ];
-        let is_available = has.into_iter().find(|&(known, _)| known == extension)?.1;
+        ["sse", "sse2", "ssse3", "sse41", "avx", "avx2"].contains(&extension).then_some(())?;
         let mnemonic = rest.trim_end_matches(".128").trim_end_matches(".256").replace("i.", "").replace('.', "");
         let op = NAMESAKES.iter().copied().find(|&op| Opcode::from(op).name.eq_ignore_ascii_case(&mnemonic))?;
-        if !is_available {
-            return Some(b.fail_with(call.results, format!("`{}` needs a later CPU, such as x86-64-v3", call.name)));
+        let widest = call.arguments.iter().map(|argument| argument.ty.bytes()).max()?;
+        if let Some(feature) = CATALOGUE.missing(op.encoded(widest > 16, widest as u8).features, self.features) {
+            let message =
+                format!("`{}` needs the feature `{feature}`, which this function lacks on {}", call.name, self.cpu);
+            return Some(b.fail_with(call.results, message));
         }
         let (&ty, mut operands) = (call.results.first()?, Values::from_slice(call.arguments));
         let has_shape =
@@ -92,4 +88,17 @@ impl X86 {
 
 fn read_time_stamp(b: &Builder, call: &IntrinsicCall) -> Values {
     b.make(Node::new(Op::Machine, &[Vt::I64, Vt::CHAIN], &[call.chain]).with_data(Data::Opcode(I::Rdtsc.into())))
+}
+
+/// `llvm.x86.atomic.sub.cc` and its kin: a locked update that gives one of the conditions on its flags.
+fn update_and_test(b: &Builder, call: &IntrinsicCall, name: &str) -> Option<Values> {
+    let (operation, _) = name.strip_prefix("atomic.")?.split_once(".cc")?;
+    let &[address, value, condition] = call.arguments else { return None };
+    let ty = Some(value.ty).filter(|&ty| ty.is_scalar_int() && b.is_legal_type(ty))?;
+    let opcode = crate::select::atomics::locked(RmwOp::from_name(operation)?)?.sized(ty.bytes() as u8);
+    let operands = [call.chain, address, value, b.immediate(b.constant(condition)?.below(16)?.into())];
+    let memory = Memory { is_volatile: true, ..Memory::new(ty, ty.natural_align(), 0) };
+    Some(b.make(
+        Node::new(Op::Machine, &[Vt::I8, Vt::CHAIN], &operands).with_data(Data::MemoryOpcode(opcode.into(), memory)),
+    ))
 }

@@ -6,6 +6,7 @@ mod convention;
 mod conversions;
 mod elements;
 mod floats;
+mod halves;
 mod intrinsics;
 mod shuffles;
 mod variadic;
@@ -13,49 +14,43 @@ mod vectors;
 mod x87;
 
 use passlens_codegen::dag::{
-    Action, AsmPlace, Assignment, Builder, Combine, IntrinsicCall, Lowering, Memory, Node, NodeId, Op, Parameter, Part,
-    Selector, Signature, Val, Values, Vt,
+    Action, AsmPlace, Assignment, Builder, Combine, Data, IntrinsicCall, Lowering, Memory, Node, NodeId, Op, Parameter,
+    Part, Selector, Signature, Val, Values, Vt,
 };
 use passlens_codegen::emit;
 use passlens_codegen::mir::{Address, Class, Opcode, PhysReg};
+use passlens_codegen::settings::FeatureSet;
 use passlens_ir::RmwOp;
 use smallvec::smallvec;
 
 pub(crate) use self::floats::comparison_code;
 pub(crate) use self::vectors::shift_instruction;
 use crate::X86;
+use crate::features::{AVX, BMI, LZCNT, POPCNT, SSE2, X87};
 use crate::instructions::{Op as I, Sse};
 use crate::registers::{FR32, FR64, GR8, GR16, GR32, GR64, RAX, RDX, VR128, VR256};
 
-/// The 256-bit vectors come last. They are legal with AVX2.
-const TYPES: [Vt; 19] = {
-    let [b, w, d, q, s, f] = [Vt::I8, Vt::I16, Vt::I32, Vt::I64, Vt::F32, Vt::F64];
-    [
-        q,
-        d,
-        b,
-        w,
-        s,
-        f,
-        Vt::F80,
-        b.vector(16),
-        w.vector(8),
-        d.vector(4),
-        q.vector(2),
-        s.vector(4),
-        f.vector(2),
-        b.vector(32),
-        w.vector(16),
-        d.vector(8),
-        q.vector(4),
-        s.vector(8),
-        f.vector(4),
-    ]
-};
+/// `__ptr32 __uptr`. Other 32-bit pointers are extended with their sign.
+const UNSIGNED_32_BIT_SPACE: u32 = 271;
+
+pub(crate) fn legal_types(features: FeatureSet) -> Vec<Vt> {
+    let has = |feature| features & feature == feature;
+    let vectors = |bits| [Vt::I8, Vt::I16, Vt::I32, Vt::I64, Vt::F32, Vt::F64].map(|lane| lane.filling(bits));
+    let mut types = vec![Vt::I64, Vt::I32, Vt::I8, Vt::I16];
+    if has(SSE2) {
+        types.extend([Vt::F32, Vt::F64]);
+        types.extend(has(X87).then_some(Vt::F80));
+        types.extend(vectors(128));
+    }
+    if has(AVX) {
+        types.extend(vectors(256));
+    }
+    types
+}
 
 impl Lowering for X86 {
     fn legal_types(&self) -> &[Vt] {
-        if self.features.avx2 { &TYPES } else { &TYPES[..13] }
+        &self.types
     }
 
     fn register_class(&self, ty: Vt, _: bool) -> Class {
@@ -79,7 +74,9 @@ impl Lowering for X86 {
                 Action::Legal
             }
             DynamicAlloca | StackSave | StackRestore | BitCast | Freeze => Action::Legal,
-            MaskedLoad | MaskedStore | Gather | Scatter | Reduce | ActiveLaneMask | AddrSpaceCast => Action::Expand,
+            MaskedLoad | MaskedStore | Gather | Scatter | Reduce | ActiveLaneMask => Action::Expand,
+            AddrSpaceCast => Action::Custom,
+            _ if self.needs_halves(op, ty, input) => Action::Custom,
             BuildVector | ExtractElement | InsertElement | Shuffle => Action::Custom,
             _ if self.direct(op, ty).is_some() => Action::Legal,
             _ if ty.is_vector() => self.vector_action(op, ty),
@@ -95,6 +92,11 @@ impl Lowering for X86 {
     fn lower(&self, b: &Builder, node: &Node) -> Option<Values> {
         let value = match node.op {
             _ if node.ty() == Vt::F80 || node.input_type() == Vt::F80 => return x87::lower(b, node),
+            Op::AddrSpaceCast => {
+                let is_signed = matches!(node.data, Data::Spaces(from, _) if from != UNSIGNED_32_BIT_SPACE);
+                b.resize(if is_signed { Op::SExt } else { Op::ZExt }, node.operands[0], node.ty())
+            }
+            op if self.needs_halves(op, node.ty(), node.input_type()) => return Some(halves::split(b, node)),
             Op::SExtInReg => matches!(node.bits(), 8 | 16 | 32).then(|| keep(b, node))?,
             Op::BuildVector => self.lower_build_vector(b, node),
             Op::ExtractElement => self.lower_extract(b, node)?,
@@ -125,7 +127,8 @@ impl Lowering for X86 {
     }
 
     fn lower_va_arg(&self, b: &Builder, chain: Val, list: Val, ty: Vt) -> Option<(Val, Val)> {
-        variadic::next_argument(b, chain, list, ty)
+        let passed = if self.has(SSE2) { ty } else { Vt::int(ty.total_bits()) };
+        variadic::next_argument(b, chain, list, passed).map(|(value, chain)| (b.bitcast(value, ty), chain))
     }
 
     fn has_atomic_rmw(&self, op: RmwOp, ty: Vt, _: u32, is_result_used: bool) -> bool {
@@ -133,7 +136,7 @@ impl Lowering for X86 {
     }
 
     fn asm_place(&self, code: &str, ty: Vt) -> Option<AsmPlace> {
-        asm::place(code, ty)
+        asm::place(code, ty).filter(|_| self.has(SSE2) || !matches!(code, "x" | "v" | "Yz"))
     }
 
     fn asm_register(&self, name: &str) -> Option<PhysReg> {
@@ -145,6 +148,11 @@ impl Lowering for X86 {
         emit!(s, I::Setcc, flag, code);
         emit!(s, I::Movzx8, s.def(result), flag);
         Some(())
+    }
+
+    /// These are relative to `gs`, `fs` and `ss`.
+    fn is_within_generic_space(&self, space: u32) -> bool {
+        !(256..=258).contains(&space)
     }
 
     fn widest_division(&self) -> u32 {
@@ -193,7 +201,7 @@ impl Lowering for X86 {
 
     /// Without AVX, a whole vector in memory has to be aligned.
     fn may_fold_load(&self, opcode: Opcode, memory: &Memory) -> bool {
-        self.features.avx
+        self.has(AVX)
             || memory.align().bytes() >= 16
             || opcode.operands.iter().all(|operand| operand.memory_bytes != Some(16))
     }
@@ -211,9 +219,9 @@ impl X86 {
             SMulO => legal_from(16),
             Mul | UMulO | Abs | CtlzNonZero | CttzNonZero => legal_from(32),
             UMulLoHi | SMulLoHi | UDivRem | SDivRem | FShl | FShr | BSwap if ty.bits() >= 32 => Action::Legal,
-            CtPop if self.features.popcnt => legal_from(32),
-            Ctlz if self.features.lzcnt => legal_from(32),
-            Cttz if self.features.bmi => legal_from(32),
+            CtPop if self.has(POPCNT) => legal_from(32),
+            Ctlz if self.has(LZCNT) => legal_from(32),
+            Cttz if self.has(BMI) => legal_from(32),
             UDiv | SDiv | URem | SRem | MulHiU | MulHiS | CtPop | Ctlz | Cttz if ty.bits() < 32 => {
                 Action::Promote(Vt::I32)
             }

@@ -4,6 +4,7 @@ use passlens_codegen::dag::{Builder, Node, Op, Val, Vt};
 
 use super::{by_width, keep, with_lanes};
 use crate::X86;
+use crate::features::{AVX, AVX2, SSE41, SSSE3};
 use crate::instructions::Sse::{self, *};
 
 /// Whether each defined lane of `mask` is `expected(its index)`.
@@ -100,7 +101,7 @@ impl Shuffler<'_, '_> {
     /// Gives a vector of the right size and any type.
     fn shuffle(&self, mask: &[i32]) -> Option<Val> {
         let (b, ty, lanes) = (self.b, self.ty(), mask.len() as i32);
-        if self.x86.features.avx2 && fits(mask, |_| 0) {
+        if self.x86.has(AVX2) && fits(mask, |_| 0) {
             return Some(self.apply(by_width(ty, [Pbroadcastb, Pbroadcastw, Pbroadcastd, Pbroadcastq]), &[self.first]));
         }
         if let Some(pairs) = in_pairs(mask).filter(|_| ty.bits() < 64) {
@@ -125,7 +126,7 @@ impl Shuffler<'_, '_> {
                 .collect();
             b.shuffle(input, b.undef(ty), &own)
         };
-        (ty.bits() >= 16 || self.x86.features.ssse3)
+        (ty.bits() >= 16 || self.x86.has(SSSE3))
             .then(|| self.blend(from(self.first, 0), from(self.second, lanes), mask))
     }
 
@@ -136,9 +137,9 @@ impl Shuffler<'_, '_> {
         let has_zeros = b.is_zero(first) || b.is_zero(second);
         match (ty.bits(), lanes, bits) {
             (64, 2, 2) if b.is_zero(second) => self.apply(MovqLow, &[first]),
-            (64, ..) if self.x86.features.sse41 => self.with_immediate(Blendpd, &[first, second], bits),
-            (32, ..) if self.x86.features.sse41 => self.with_immediate(Blendps, &[first, second], bits),
-            (16, 8, _) if self.x86.features.sse41 => self.with_immediate(Pblendw, &[first, second], bits),
+            (64, ..) if self.x86.has(SSE41) => self.with_immediate(Blendpd, &[first, second], bits),
+            (32, ..) if self.x86.has(SSE41) => self.with_immediate(Blendps, &[first, second], bits),
+            (16, 8, _) if self.x86.has(SSE41) => self.with_immediate(Pblendw, &[first, second], bits),
             (64, _, 1) if !has_zeros => self.apply(Movsd, &[first, second]),
             (64, _, 2) if !has_zeros => self.apply(Movsd, &[second, first]),
             (32, _, 1) if !has_zeros => self.apply(Movss, &[first, second]),
@@ -198,7 +199,7 @@ impl Shuffler<'_, '_> {
     }
 
     fn permute_doublewords(&self, input: Val, mask: &[i32]) -> Val {
-        match self.is_float && self.x86.features.avx {
+        match self.is_float && self.x86.has(AVX) {
             true => self.with_immediate(Shufps, &[input, input], selectors(mask)),
             false => self.with_immediate(Pshufd, &[input], selectors(mask)),
         }
@@ -232,7 +233,7 @@ impl Shuffler<'_, '_> {
             Some(start) => (start, self.second),
             None => (find(lanes)?, self.first),
         };
-        match self.x86.features.ssse3 {
+        match self.x86.has(SSSE3) {
             true => Some(self.with_immediate(Palignr, &[other, self.first], i64::from(start) * size)),
             false => (size < 4).then(|| self.b.or(down(start), up(other, start))),
         }
@@ -286,7 +287,7 @@ impl Shuffler<'_, '_> {
         let wide = self.with_bits(2 * bits);
         let inputs = [wide.first, if self.is_unary() { wide.first } else { wide.second }];
         let is_signed = !is_odd && inputs.iter().all(|&input| b.sign_bits(input) > bits);
-        if self.is_unary() && self.x86.features.ssse3 && !is_signed {
+        if self.is_unary() && self.x86.has(SSSE3) && !is_signed {
             return None;
         }
         let (op, extension, shift) = match bits {
@@ -307,7 +308,7 @@ impl Shuffler<'_, '_> {
         if let Some(words) = (ty.bits() == 16).then(|| self.permute_words(mask)).flatten() {
             return Some(words);
         }
-        if self.x86.features.ssse3 {
+        if self.x86.has(SSSE3) {
             let size = ty.bits() / 8;
             let byte = |index: u32| match mask[(index % 16 / size) as usize] {
                 ..0 => b.undef(Vt::I8),
@@ -351,7 +352,7 @@ impl Shuffler<'_, '_> {
             return Some(self.permute_doublewords(in_halves(self.first, &half), &[first / 4 * 2; 4]));
         }
         let (mut sources, mut moved) = (Vec::new(), Vec::new());
-        for half in mask.chunks(4).filter(|_| !self.x86.features.ssse3) {
+        for half in mask.chunks(4).filter(|_| !self.x86.has(SSSE3)) {
             let mut needed: Vec<_> = half.iter().filter(|&&lane| lane >= 0).map(|lane| lane / 2).collect();
             needed.sort_unstable();
             needed.dedup();

@@ -3,7 +3,7 @@
 
 use passlens_codegen::dag::{Assignment, Builder, IntrinsicCall, Memory, Op, Val, Values, Vt};
 use passlens_codegen::mir::SlotId;
-use passlens_ir::{Align, IntPredicate, Intrinsic};
+use passlens_ir::{Align, Attr, IntPredicate, Intrinsic};
 use smallvec::smallvec;
 
 use super::convention::{INTEGER_ARGUMENTS, VECTOR_ARGUMENTS};
@@ -34,10 +34,12 @@ pub fn save_registers(b: &Builder, chain: Val, fixed: &Assignment) -> Val {
         NOTES.into_iter().zip(facts).for_each(|(name, value)| func.set_note(name, value));
         saved
     };
+    let attrs = &b.env.module.function(b.env.function).attrs.function;
+    let may_touch_vectors = b.is_legal_type(Vt::F32) && !attrs.has(Attr::NoImplicitFloat);
     let words = (0..).step_by(8).zip(INTEGER_ARGUMENTS).skip(general).map(|(at, reg)| (at, reg, Vt::I64));
     let vectors = (GENERAL_END as u64..)
         .step_by(16)
-        .zip(0..VECTOR_ARGUMENTS)
+        .zip(0..if may_touch_vectors { VECTOR_ARGUMENTS } else { 0 })
         .skip(vector)
         .map(|(at, number)| (at, xmm(number), Vt::F32.vector(4)));
     let store =

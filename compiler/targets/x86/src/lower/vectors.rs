@@ -5,6 +5,7 @@ use passlens_ir::{ApInt, IntPredicate};
 
 use super::{by_format, by_width, keep, with_lanes};
 use crate::X86;
+use crate::features::{AVX2, FMA, SSE41, SSE42, SSSE3};
 use crate::instructions::Sse::{self, *};
 
 impl X86 {
@@ -17,14 +18,18 @@ impl X86 {
                 Op::FMul => [Mulss, Mulsd, Mulps, Mulpd],
                 Op::FDiv => [Divss, Divsd, Divps, Divpd],
                 Op::Sqrt => [Sqrtss, Sqrtsd, Sqrtps, Sqrtpd],
-                Op::Fma if self.features.fma => [Fmaddss, Fmaddsd, Fmaddps, Fmaddpd],
+                Op::Fma if self.has(FMA) => [Fmaddss, Fmaddsd, Fmaddps, Fmaddpd],
                 _ => return None,
             };
             return Some(by_format(ty, members));
         }
-        let (sse41, ssse3) = (|op| self.features.sse41.then_some(op), |op| self.features.ssse3.then_some(op));
+        let (sse41, ssse3) = (|op| self.has(SSE41).then_some(op), |op| self.has(SSSE3).then_some(op));
         let members = match op {
             _ if !ty.is_vector() => return None,
+            _ if self.is_too_wide(ty) => {
+                let on_bits = [(Op::And, Andps), (Op::Or, Orps), (Op::Xor, Xorps)];
+                return on_bits.into_iter().find(|row| row.0 == op).map(|row| row.1);
+            }
             Op::And => [Some(Pand); 4],
             Op::Or => [Some(Por); 4],
             Op::Xor => [Some(Pxor); 4],
@@ -68,12 +73,12 @@ impl X86 {
             Op::ICmp => self.compare_lanes(b, node, x, y),
             Op::Mul => self.multiply(b, x, y),
             Op::MulHiU => self.multiply_doublewords(b, Pmuludq, x, y, 1),
-            Op::MulHiS => self.features.sse41.then(|| self.multiply_doublewords(b, Pmuldq, x, y, 1))?,
+            Op::MulHiS => self.has(SSE41).then(|| self.multiply_doublewords(b, Pmuldq, x, y, 1))?,
             Op::UMin => b.sub(x, b.binary(Op::USubSat, x, y)),
             Op::UMax => b.add(y, b.binary(Op::USubSat, x, y)),
             Op::Abs => b.binary(if ty.bits() == 8 { Op::UMin } else { Op::SMax }, x, b.neg(x)),
             Op::CtPop => self.apply(b, Psadbw, &[b.bitcast(b.unary(Op::CtPop, with_lanes(b, x, 8)), ty), b.int(ty, 0)]),
-            Op::BSwap if self.features.ssse3 => {
+            Op::BSwap if self.has(SSSE3) => {
                 let bytes = with_lanes(b, x, 8);
                 let mask: Vec<_> = (0..bytes.ty.lanes() as i32).map(|byte| byte ^ (ty.bits() as i32 / 8 - 1)).collect();
                 b.bitcast(b.shuffle(bytes, bytes, &mask), ty)
@@ -105,11 +110,11 @@ impl X86 {
             }
             Ne | Sge | Sle | Uge | Ule => b.not(b.icmp(predicate.inverse(), x, y)),
             Ugt | Ult => b.icmp(predicate.with_signedness(true), flip(x, ty.bits() - 1), flip(y, ty.bits() - 1)),
-            Eq if ty.bits() == 64 && !self.features.sse41 => {
+            Eq if ty.bits() == 64 && !self.has(SSE41) => {
                 as_mask(b.and(words(Eq, x, y), spread(words(Eq, x, y), [1, 0, 3, 2])))
             }
-            Slt if ty.bits() == 64 && !self.features.sse42 && b.is_zero(y) => b.sign_mask(x),
-            Sgt | Slt if ty.bits() == 64 && !self.features.sse42 => {
+            Slt if ty.bits() == 64 && !self.has(SSE42) && b.is_zero(y) => b.sign_mask(x),
+            Sgt | Slt if ty.bits() == 64 && !self.has(SSE42) => {
                 let (x, y) = (flip(x, 31), flip(y, 31));
                 let (beyond, equal) = (words(predicate, x, y), words(Eq, x, y));
                 as_mask(
@@ -132,11 +137,11 @@ impl X86 {
                 b.bitcast(b.or(b.with(Op::And, b.mul(x, y), 0xff), odd), ty)
             }
             32 if b.leading_zeros(x) > 16 && b.leading_zeros(y) > 16 => self.apply(b, Pmaddwd, &[x, y]),
-            32 if !self.features.sse41 && b.sign_bits(x) > 16 && b.sign_bits(y) > 16 => {
+            32 if !self.has(SSE41) && b.sign_bits(x) > 16 && b.sign_bits(y) > 16 => {
                 self.apply(b, Pmaddwd, &[x, b.with(Op::And, y, 0xffff)])
             }
             32 => self.multiply_doublewords(b, Pmuludq, x, y, 0),
-            _ if self.features.sse41 && b.sign_bits(x) > 32 && b.sign_bits(y) > 32 => self.apply(b, Pmuldq, &[x, y]),
+            _ if self.has(SSE41) && b.sign_bits(x) > 32 && b.sign_bits(y) > 32 => self.apply(b, Pmuldq, &[x, y]),
             _ => {
                 let cross = |wide, low| match b.leading_zeros(wide) {
                     32.. => b.int(ty, 0),
@@ -171,7 +176,7 @@ impl X86 {
             (Some(1), None) if op == Op::Shl => b.add(x, x),
             (Some(_), Some(_)) => keep(b, node),
             (Some(7), None) if op == Op::AShr && bits == 8 => b.compare(IntPredicate::Slt, x, 0),
-            (Some(count), None) if op == Op::AShr && bits == 64 && !(self.features.sse42 && count == 63) => {
+            (Some(count), None) if op == Op::AShr && bits == 64 && !(self.has(SSE42) && count == 63) => {
                 let (words, lanes) = (with_lanes(b, x, 32), 2 * ty.lanes() as i32);
                 let high = b.shift(Op::AShr, words, count.min(31));
                 let low = if count < 32 {
@@ -197,7 +202,7 @@ impl X86 {
                 let count = b.resize(Op::ZExt, b.cast(Op::Trunc, count, ty.scalar()), Vt::I32);
                 self.apply(b, whole, &[x, b.machine(self.sse(MovdToVector, 16), Vt::I32.vector(4), &[count])])
             }
-            _ if self.features.avx2
+            _ if self.has(AVX2)
                 && let Some(each) = each =>
             {
                 self.apply(b, each, &[x, amount])

@@ -1,5 +1,6 @@
 //! The stages that only x86-64 has.
 
+mod floats;
 mod peephole;
 mod stalls;
 mod unwind;
@@ -17,6 +18,16 @@ pub fn stages(hook: Hook) -> &'static [Stage] {
         _ => &[],
     }
 }
+
+pub const CLEAR_UPPER_HALVES: &str = "x86-issue-vzero-upper";
+
+pub const WITHOUT_FLOATS: &[Stage] = &[Stage::new(
+    "x86-check-floats",
+    "Makes sure that there are no floats",
+    "The calling convention passes floats in vector registers. A function that may not touch those, and has not asked \
+     for floats in software, cannot use any.",
+    Run::Ir(floats::refuse),
+)];
 
 const IN_SSA: &[Stage] = &[Stage::new(
     "x86-zext-elimination",
@@ -51,7 +62,7 @@ const AFTER_FRAME: &[Stage] = &[
     .optional()
     .with_rules(|| vec![stalls::CLEAR_FIRST]),
     Stage::new(
-        "x86-issue-vzero-upper",
+        CLEAR_UPPER_HALVES,
         "Cleans up after 256-bit code",
         "Code that was built without AVX runs slowly while the upper halves of the ymm registers hold data, so they \
          are cleared before calls and returns.",

@@ -11,7 +11,7 @@ use crate::instructions::Op as I;
 use crate::registers::RAX;
 
 /// The instruction for an update whose old value nobody wants.
-fn locked(op: RmwOp) -> Option<I> {
+pub(crate) fn locked(op: RmwOp) -> Option<I> {
     Some(match op {
         RmwOp::Add => I::LockAdd8,
         RmwOp::Sub => I::LockSub8,
@@ -61,5 +61,13 @@ pub(super) fn select(s: &Selector, id: NodeId, node: &Node) -> Option<()> {
         },
         _ => return None,
     }
+    Some(())
+}
+
+/// A locked instruction, and whether a condition holds after it.
+pub(super) fn update_and_test(s: &Selector, id: NodeId, node: &Node) -> Option<()> {
+    let &[address, value, condition] = node.inputs() else { return None };
+    emit!(s, node.opcode(), address, value);
+    emit!(s, I::Setcc, s.result(id, 0), s.small_constant(condition)?);
     Some(())
 }

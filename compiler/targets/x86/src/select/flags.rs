@@ -134,12 +134,8 @@ fn compare_floats(x86: &X86, s: &Selector, predicate: FloatPredicate, a: Val, b:
     let (predicate, a, b) =
         if matches!(predicate, Olt | Ole | Ugt | Uge) { (predicate.swapped(), b, a) } else { (predicate, a, b) };
     let b = if matches!(predicate, Ord | Uno) && s.is_zero(b) { a } else { b };
-    emit!(
-        s,
-        x86.sse(if a.ty.bits() == 32 { Sse::Ucomiss } else { Sse::Ucomisd }, 16),
-        s.reg(a),
-        operand(s, b, may_fold && a != b)
-    );
+    let [single, double] = if s.signals_on_nan(a) { [Sse::Comiss, Sse::Comisd] } else { [Sse::Ucomiss, Sse::Ucomisd] };
+    emit!(s, x86.sse(if a.ty.bits() == 32 { single } else { double }, 16), s.reg(a), operand(s, b, may_fold && a != b));
     Test::One(match predicate {
         Oeq => return Test::Both(Equal, NoParity),
         Une => return Test::Either(NotEqual, Parity),

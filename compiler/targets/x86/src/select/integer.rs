@@ -7,6 +7,7 @@ use passlens_codegen::mir::PhysReg;
 use super::address::Mode;
 use super::{either, flags, sized};
 use crate::X86;
+use crate::features::{BMI, BMI2, LZCNT};
 use crate::instructions::{Condition, Op as I};
 use crate::registers::{RAX, RCX, RDX};
 
@@ -90,8 +91,8 @@ impl X86 {
             Op::SExtInReg => emit!(s, sign_extension(node.bits(), result), result, a),
             Op::BSwap => emit!(s, either(a, I::Bswap32, I::Bswap64), result, a),
             Op::CtPop => emit!(s, either(a, I::Popcnt32, I::Popcnt64), result, a),
-            Op::Cttz | Op::CttzNonZero if self.features.bmi => emit!(s, either(a, I::Tzcnt32, I::Tzcnt64), result, a),
-            Op::Ctlz | Op::CtlzNonZero if self.features.lzcnt => emit!(s, either(a, I::Lzcnt32, I::Lzcnt64), result, a),
+            Op::Cttz | Op::CttzNonZero if self.has(BMI) => emit!(s, either(a, I::Tzcnt32, I::Tzcnt64), result, a),
+            Op::Ctlz | Op::CtlzNonZero if self.has(LZCNT) => emit!(s, either(a, I::Lzcnt32, I::Lzcnt64), result, a),
             Op::CttzNonZero => emit!(s, either(a, I::Bsf32, I::Bsf64), result, a),
             Op::CtlzNonZero => {
                 let position = s.temporary(s.class_of(a));
@@ -128,7 +129,7 @@ impl X86 {
 
     fn and(&self, s: &Selector, result: Val, a: Val, b: Val) {
         let inverted = |(x, y): (Val, Val)| {
-            s.as_not(x).filter(|_| self.features.bmi && s.has_one_use(x) && !s.is_constant(y)).map(|x| (x, y))
+            s.as_not(x).filter(|_| self.has(BMI) && s.has_one_use(x) && !s.is_constant(y)).map(|x| (x, y))
         };
         match s.constant(b).and_then(|mask| mask.to_u64()) {
             Some(mask @ (0xff | 0xffff | 0xffff_ffff)) => emit!(s, zero_extension(mask.count_ones()), result, a),
@@ -148,7 +149,7 @@ impl X86 {
             _ => (I::Sar8, I::Sarx32, I::Sarx64),
         };
         let modulus = a.ty.bits().max(32);
-        if self.features.bmi2 && a.ty.bits() >= 32 && !s.is_constant(count) {
+        if self.has(BMI2) && a.ty.bits() >= 32 && !s.is_constant(count) {
             return emit!(s, either(a, narrow, wide), result, a, bare_count(s, count, modulus));
         }
         emit!(s, sized(classic, a), result, a, count_operand(s, count, modulus));

@@ -9,7 +9,7 @@ mod thread_locals;
 mod x87;
 
 pub(crate) use address::address;
-use passlens_codegen::dag::{Node, NodeId, Op, Selector, Val};
+use passlens_codegen::dag::{Node, NodeId, Op, Selector, Val, Vt};
 use passlens_codegen::emit;
 use passlens_codegen::mir::{Address, Inst, MemoryAccess, Operand, SymbolKind, SymbolRef};
 use passlens_ir::AtomicOrdering;
@@ -30,7 +30,7 @@ fn either(value: Val, narrow: I, wide: I) -> I {
 
 impl X86 {
     pub(crate) fn select_node(&self, s: &Selector, id: NodeId, node: &Node) -> Option<()> {
-        let (inputs, stack) = (node.inputs(), x87::Stack { s, features: self.features });
+        let (inputs, stack) = (node.inputs(), x87::Stack { s, x86: self });
         if stack.select(id, node).is_some() {
             return Some(());
         }
@@ -67,7 +67,10 @@ impl X86 {
                 emit!(s, I::Shl64, shifted, high, 32);
                 emit!(s, I::Or64, s.result(id, 0), shifted, low);
             }
-            Op::Machine | Op::Undef | Op::Freeze | Op::CopyToReg | Op::InlineAsm => return None,
+            Op::Machine if node.types.first() == Some(&Vt::I8) && node.has_chain_result() => {
+                return atomics::update_and_test(s, id, node);
+            }
+            Op::Machine | Op::Undef | Op::Freeze | Op::Pin | Op::CopyToReg | Op::InlineAsm => return None,
             _ if node.types.iter().copied().chain(inputs.iter().map(|input| input.ty)).all(|ty| ty.is_scalar_int()) => {
                 return self.select_integer(s, id, node);
             }

@@ -7,6 +7,7 @@ use passlens_ir::IntPredicate;
 
 use super::{address, flags};
 use crate::X86;
+use crate::features::AVX2;
 use crate::instructions::Sse::{self, *};
 use crate::lower::{by_format, by_width, comparison_code, shift_instruction};
 use crate::registers::VR128;
@@ -43,7 +44,7 @@ impl X86 {
         match node.op {
             Op::Load => emit!(s, self.load_form(result, is_aligned(ty)), result, a),
             Op::And if let Some((x, y)) = inverted((a, b)).or_else(|| inverted((b, a))) => {
-                emit!(s, form(Pandn), result, x, y)
+                emit!(s, form(if self.is_too_wide(ty) { Andnps } else { Pandn }), result, x, y)
             }
             op if let Some(direct) = self.direct(op, ty) => s.emit_node(form(direct), id, node),
             Op::Shl | Op::LShr | Op::AShr => {
@@ -99,7 +100,7 @@ impl X86 {
             source = step();
             emit!(s, self.sse(if ty.bits() == 64 { MovqToVector } else { MovdToVector }, 16), source, scalar);
         }
-        if self.features.avx2 {
+        if self.has(AVX2) {
             return emit!(
                 s,
                 self.form(by_width(ty, [Pbroadcastb, Pbroadcastw, Pbroadcastd, Pbroadcastq]), result),
@@ -126,7 +127,9 @@ impl X86 {
     fn constant(&self, s: &Selector, result: Val) -> Option<()> {
         match () {
             _ if s.is_zero(result) => emit!(s, self.form(ZeroVector, result), result),
-            _ if s.is_all_ones(result) => emit!(s, self.form(OnesVector, result), result),
+            _ if s.is_all_ones(result) && !self.is_too_wide(result.ty) => {
+                emit!(s, self.form(OnesVector, result), result)
+            }
             _ => emit!(s, self.load_form(result, true), result, Address::pc_relative(s.pool_symbol(result)?)),
         }
         Some(())

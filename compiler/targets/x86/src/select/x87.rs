@@ -5,7 +5,8 @@ use passlens_codegen::dag::{Data, Node, NodeId, Op, Selector, Val, Vt};
 use passlens_codegen::emit;
 use passlens_codegen::mir::{Address, Inst, MemoryAccess, Opcode, Operand, SlotId, VReg};
 
-use crate::features::Features;
+use crate::X86;
+use crate::features::SSE3;
 use crate::instructions::{Condition, Fpu, Op as I, Sse};
 use crate::registers::{FR64, GR8, GR32, GR64, VR128, X87};
 
@@ -15,7 +16,7 @@ const SCRATCH: &str = "x87-scratch-slot";
 
 pub struct Stack<'s, 'a> {
     pub s: &'s Selector<'a>,
-    pub features: Features,
+    pub x86: &'s X86,
 }
 
 impl Stack<'_, '_> {
@@ -58,7 +59,7 @@ impl Stack<'_, '_> {
     }
 
     fn sse(&self, op: Sse) -> Opcode {
-        op.encoded(self.features.avx, 16)
+        self.x86.sse(op, 16)
     }
 
     /// The one stack slot that values pass through on their way in and out.
@@ -168,7 +169,7 @@ impl Stack<'_, '_> {
     fn truncate(&self, to: VReg, value: Val) {
         let s = self.s;
         self.push(value, 0);
-        if self.features.sse3 {
+        if self.x86.has(SSE3) {
             self.access(Fpu::Fisttp, [self.scratch(0)]);
         } else {
             const TOWARDS_ZERO: i64 = 0xc00;
@@ -190,7 +191,7 @@ impl Stack<'_, '_> {
         let Data::Int(choice) = &choice.data else { return None };
         self.push(node.operands[1], 1);
         self.push(node.operands[0], 1);
-        emit!(s, Fpu::Fucomip);
+        emit!(s, if s.signals_on_nan(node.operands[0]) { Fpu::Fcomip } else { Fpu::Fucomip });
         emit!(s, Fpu::Fpop);
         // A NaN sets the zero flag too.
         match *[Above, AboveOrEqual, Equal, NotEqual, Parity].get(choice.low_u64() as usize)? {

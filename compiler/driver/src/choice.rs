@@ -1,0 +1,171 @@
+//! How the input and the options choose a target, and a CPU for each function.
+
+use std::borrow::Cow;
+
+use passlens_codegen::settings::{self, Wish};
+use passlens_codegen::{Chosen, Target};
+use passlens_ir::{DataLayout, Diagnostic, GlobalId, IndexMap, Module};
+
+use passlens_opt::OptLevel;
+
+use crate::Options;
+use crate::targets::{FAMILIES, Family};
+
+pub(crate) struct Choice {
+    pub name: &'static str,
+    /// For the module as a whole: that of its first function.
+    pub target: Box<dyn Target>,
+    /// For the functions that ask for something else.
+    others: IndexMap<Demand, Box<dyn Target>>,
+    /// The input was made for this architecture and calling convention, or names none.
+    pub is_native: bool,
+    /// That of the code generator.
+    pub level: OptLevel,
+    /// What to tell someone who will read the assembly.
+    pub notices: Vec<Diagnostic>,
+}
+
+/// What a function's attributes say about its machine.
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
+struct Demand {
+    cpu: String,
+    features: String,
+}
+
+impl Demand {
+    fn of(module: &Module, function: GlobalId) -> Self {
+        let attrs = &module.function(function).attrs.function;
+        let text = |key| attrs.string(&module.ctx, key).map_or(Cow::from(""), String::from_utf8_lossy).into_owned();
+        let soft_float = if text("use-soft-float") == "true" { ",+soft-float" } else { "" };
+        Self { cpu: text("target-cpu"), features: text("target-features") + soft_float }
+    }
+}
+
+impl Choice {
+    pub fn target_for(&self, module: &Module, function: GlobalId) -> &dyn Target {
+        let other = if self.others.is_empty() { None } else { self.others.get(&Demand::of(module, function)) };
+        &**other.unwrap_or(&self.target)
+    }
+}
+
+fn given(option: &Option<String>) -> &str {
+    option.as_deref().filter(|&text| text != "generic").unwrap_or("")
+}
+
+pub(crate) fn choose(module: &Module, options: &Options) -> Result<Choice, Diagnostic> {
+    let family = choose_family(module, options)?;
+    let chosen_cpu = given(&options.cpu);
+    if !chosen_cpu.is_empty() && family.catalogue.find_cpu(chosen_cpu).is_none() {
+        let help = format!("its CPUs are {}", family.cpus().collect::<Vec<_>>().join(", "));
+        return Err(
+            Diagnostic::error(format!("the {} target has no CPU named `{chosen_cpu}`", family.name)).with_help(help)
+        );
+    }
+    let is_same_family = Family::of(&module.triple).is_some_and(|own| own.name == family.name);
+    let keeps_attributes = is_same_family || module.triple.is_empty();
+    let triple = match given(&options.target) {
+        asked if !asked.is_empty() && asked != family.name => asked,
+        _ if is_same_family => &module.triple,
+        _ => "",
+    };
+
+    let mut demands = IndexMap::default();
+    for id in module.definitions().filter(|_| keeps_attributes) {
+        demands.entry(Demand::of(module, id)).or_insert(Some(id));
+    }
+    if demands.is_empty() {
+        demands.insert(Demand::default(), None);
+    }
+    let model = given(&options.relocation_model);
+    let is_position_independent =
+        model == "pic" || model.is_empty() && keeps_attributes && module.has_flag("PIC Level");
+    let (mut notices, mut machines) = (Vec::new(), Vec::new());
+    for (demand, function) in demands {
+        let (own_cpu, own_features, chosen_features) = (&*demand.cpu, &*demand.features, given(&options.features));
+        let mut resolved =
+            family.catalogue.resolve(&Wish { triple, own_cpu, own_features, chosen_cpu, chosen_features });
+        let origin = function.map(|id| module[id].origin).unwrap_or_default();
+        notices.extend(resolved.notices.drain(..).map(|notice| notice.at_origin(&module.ctx, origin)));
+        let chosen = Chosen { triple: triple.into(), is_position_independent, ..Chosen::new(resolved) };
+        if let Some((function, (_, first))) = function.zip(machines.first()).filter(|_| !family.mixes_cpus) {
+            notices.extend(mixed_notice(module, function, &chosen, first));
+            continue;
+        }
+        machines.push((demand, chosen));
+    }
+    let target = (family.create)(&machines.remove(0).1);
+    let others = machines.into_iter().map(|(demand, chosen)| (demand, (family.create)(&chosen))).collect();
+
+    notices.splice(..0, system_notice(module, family, triple, &*target));
+    notices.extend(relocation_notice(model, &*target));
+    let mut seen = passlens_ir::HashSet::default();
+    notices.retain(|notice| seen.insert(notice.message.clone()));
+    let has_other_convention = ["windows", "uefi"].iter().any(|system| module.triple.contains(system));
+    let is_native = keeps_attributes && !has_other_convention;
+    Ok(Choice { name: family.name, target, others, is_native, level: OptLevel::O2, notices })
+}
+
+fn choose_family(module: &Module, options: &Options) -> Result<&'static Family, Diagnostic> {
+    let asked = given(&options.target);
+    if !asked.is_empty() {
+        let names: Vec<_> = FAMILIES.iter().map(|family| family.name).collect();
+        let unknown = Diagnostic::error(format!("passlens has no target for `{asked}`"));
+        return Family::of(asked).ok_or_else(|| unknown.with_help(format!("the targets are {}", names.join(", "))));
+    }
+    let by_attribute = || {
+        let first = module.definitions().next().filter(|_| module.triple.is_empty())?;
+        Family::with_cpu(&Demand::of(module, first).cpu)
+    };
+    let by_width = || FAMILIES.iter().find(|family| has_same_pointers(module, &*family.plain("")));
+    let family = Family::with_cpu(given(&options.cpu)).or_else(|| Family::of(&module.triple));
+    Ok(family.or_else(by_attribute).or_else(by_width).unwrap_or(&FAMILIES[0]))
+}
+
+fn has_same_pointers(module: &Module, target: &dyn Target) -> bool {
+    let says_64 = module.triple.is_empty() || module.triple.split('-').next().is_some_and(|name| name.contains("64"));
+    let bits = if module.layout.text.is_empty() && !says_64 { 32 } else { module.layout.pointer_bits(0) };
+    DataLayout::parse(module.ctx.clone(), target.data_layout()).is_ok_and(|layout| layout.pointer_bits(0) == bits)
+}
+
+fn mixed_notice(module: &Module, function: GlobalId, own: &Chosen, first: &Chosen) -> Option<Diagnostic> {
+    let name = module.name_of(function);
+    let asked = if own.cpu == first.cpu { "other features".into() } else { format!("`{}`", own.cpu) };
+    let message = format!("`@{name}` asks for {asked}, but one file is for one chip, so this is for {}", first.cpu);
+    let differs = (own.cpu, own.features) != (first.cpu, first.features);
+    differs.then(|| settings::notice(message).at_origin(&module.ctx, module[function].origin))
+}
+
+/// `triple` is the one that was asked for, if it is of this family.
+fn system_notice(module: &Module, family: &Family, triple: &str, target: &dyn Target) -> Option<Diagnostic> {
+    let is_known =
+        |triple| Family::of(triple).is_some_and(|own| own.name == family.name) && family.catalogue.knows_system(triple);
+    let has_layout = !module.layout.text.is_empty();
+    let runs = has_same_pointers(module, target) && !module.layout.big_endian;
+    let made_for = match () {
+        _ if !module.triple.is_empty() && !is_known(&module.triple) => module.triple.clone(),
+        _ if has_layout && !runs => format!("the data layout \"{}\"", module.layout.text),
+        _ if triple.is_empty() || is_known(triple) => return None,
+        _ => {
+            return Some(settings::notice(format!(
+                "there is no target for {triple}, so this is for {}",
+                target.triple()
+            )));
+        }
+    };
+    let help = if runs {
+        "its front end chose sizes, calling conventions and library names for the other machine, and they stay"
+    } else {
+        "the pointer width or byte order differs and is built into the IR, so the assembly is for reading, not running"
+    };
+    let message = format!("this IR was made for {made_for}, and is compiled for {}", target.triple());
+    Some(Diagnostic::notice(message).with_help(help).with_code("foreign-target"))
+}
+
+fn relocation_notice(model: &str, target: &dyn Target) -> Option<Diagnostic> {
+    let (own, instead) = match target.is_position_independent() {
+        true => ("pic", "the code is position-independent, and reaches data relative to itself"),
+        false => ("static", "addresses are absolute"),
+    };
+    let message = format!("passlens cannot follow the relocation model `{model}` here: {instead}");
+    (!model.is_empty() && model != own).then(|| settings::notice(message))
+}
