@@ -47,6 +47,7 @@ fn matches(pattern: &str, name: &str) -> bool {
 /// The requests of one kind that need no notice.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Accepted {
+    /// The code follows these, or the function gets an error that says why it cannot.
     pub honoured: Names,
     /// Promises, hints and licences, and what only another tool or another target reads.
     pub harmless: Names,

@@ -20,7 +20,7 @@ pub(super) const SUPPORT: Support = Support {
          uniform-work-group-size kernel omp_* cfi-canonical-jump-table coro_* julia.* enzyme* jl_*",
     ),
     parameter_attributes: Accepted::new(
-        "align byval elementtype signext sret zeroext",
+        "align byval elementtype inalloca preallocated signext sret zeroext",
         "allocalign allocptr captures dead_on_return dead_on_unwind dereferenceable dereferenceable_or_null immarg
          initializes noalias noext nofpclass nofree nonnull noundef range readnone readonly returned writable writeonly
          enzyme* julia.*",

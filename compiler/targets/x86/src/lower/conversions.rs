@@ -105,7 +105,8 @@ impl X86 {
                 && !self.has(SSE41)
                 && x.ty.is_vector()
                 && b.is_legal_type(x.ty)
-                && ty.bits() == 2 * x.ty.bits() =>
+                && ty.bits() == 2 * x.ty.bits()
+                && ty.bits() <= 64 =>
             {
                 let half = ty.vector(ty.lanes() / 2);
                 (ty.lanes() == x.ty.lanes())

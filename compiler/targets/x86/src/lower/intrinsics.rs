@@ -96,7 +96,7 @@ fn update_and_test(b: &Builder, call: &IntrinsicCall, name: &str) -> Option<Valu
     let &[address, value, condition] = call.arguments else { return None };
     let ty = Some(value.ty).filter(|&ty| ty.is_scalar_int() && b.is_legal_type(ty))?;
     let opcode = crate::select::atomics::locked(RmwOp::from_name(operation)?)?.sized(ty.bytes() as u8);
-    let operands = [call.chain, address, value, b.immediate(b.constant(condition)?.below(16)?.into())];
+    let operands = [call.chain, address, value, b.int(Vt::I32, b.constant(condition)?.below(16)?.into())];
     let memory = Memory { is_volatile: true, ..Memory::new(ty, ty.natural_align(), 0) };
     Some(b.make(
         Node::new(Op::Machine, &[Vt::I8, Vt::CHAIN], &operands).with_data(Data::MemoryOpcode(opcode.into(), memory)),
