@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use super::calls::debug_kind;
 use super::{Parser, Result};
+use crate::intrinsic::settle_attributes;
 use crate::{
     Attr, AttrSet, AttrValue, Attributes, Body, Diagnostic, Function, Global, GlobalId, GlobalKind, HashMap, Inst,
     InstData, Intrinsic, Module, Name, Op, Origin, Signature, TlsModel, Type, TypeData, Value,
@@ -80,8 +81,15 @@ impl Declarations {
             if let Some(id) = module.find(name).filter(|&id| module[id].value_type == ty) {
                 return id;
             }
-            let count = module.ctx.signature(ty).map_or(0, |signature| signature.params.len());
-            let attrs = intrinsic.attributes(count).unwrap_or_else(|| Attributes::empty(count));
+            let signature = module.ctx.signature(ty).expect("a function's type");
+            let count = signature.params.len();
+            let attrs = intrinsic.attributes(count).unwrap_or_else(|| {
+                let mut attrs = Attributes::empty(count);
+                if recognise(name) == Some(Intrinsic::Other) {
+                    settle_attributes(&module.ctx, name, signature, &mut attrs);
+                }
+                attrs
+            });
             let function = Function { attrs, intrinsic: Some(intrinsic), ..Function::default() };
             let mut global = Global::new(Name::Text(module.ctx.symbol(name)), ty, GlobalKind::Function(function));
             (global.address_space, global.origin) = (module.layout.program_space, origin);
@@ -134,8 +142,12 @@ impl Parser<'_> {
             self.module.remove_global(id);
             return None;
         }
-        let intrinsic = recognise(&name).filter(|&intrinsic| intrinsic != Intrinsic::Other)?;
+        let intrinsic = recognise(&name)?;
         let old = self.ctx.signature(self.module[id].value_type)?;
+        if intrinsic == Intrinsic::Other {
+            settle_attributes(self.ctx, &name, old, &mut self.module.global_mut(id).function_mut()?.attrs);
+            return None;
+        }
         let new = upgraded_signature(intrinsic, old);
         if !intrinsic.accepts(self.ctx, &new) {
             // The verifier objects if it is called.

@@ -1,0 +1,68 @@
+//! No intrinsic promises more here than it does in LLVM.
+
+use std::collections::BTreeSet;
+use std::fs;
+
+use anyhow::{Context, Result, ensure};
+use passlens_harness::process::{Run, tool};
+use passlens_harness::{root, tempdir};
+use passlens_ir::{Attr, Intrinsic};
+
+const PROMISES: [Attr; 7] = [
+    Attr::Speculatable,
+    Attr::WillReturn,
+    Attr::NoReturn,
+    Attr::NoUnwind,
+    Attr::NoSync,
+    Attr::NoFree,
+    Attr::NoCallback,
+];
+const RESTRICTIONS: [Attr; 2] = [Attr::Convergent, Attr::StrictFp];
+
+/// The exceptions among their neighbours, which the file tests may not have.
+const ODD_ONES: &str = "
+declare void @llvm.x86.sse2.mfence()
+declare void @llvm.x86.sse.stmxcsr(ptr)
+declare <16 x i8> @llvm.x86.sse3.ldu.dq(ptr)
+declare i64 @llvm.x86.rdtsc()
+declare <4 x i32> @llvm.arm.mve.vldr.gather.base.v4i32.v4i32(<4 x i32>, i32)
+declare <4 x i32> @llvm.arm.mve.vstr.scatter.base.wb.v4i32.v4i32(<4 x i32>, i32, <4 x i32>)
+declare i32 @llvm.arm.ldrex.p0(ptr)
+declare i32 @llvm.amdgcn.ds.swizzle(i32, i32)
+declare i64 @llvm.amdgcn.s.memtime()
+declare void @llvm.amdgcn.s.sleep.var(i32)
+declare i64 @llvm.bpf.load.byte(ptr, i64)
+declare float @llvm.experimental.constrained.sqrt.f32(float, metadata, metadata)
+";
+
+#[test]
+fn intrinsics_without_a_variant_promise_no_more_than_llvms() -> Result<()> {
+    let mut search = tool("grep");
+    search.args(["-rhoP", r"^declare .*@llvm\.[a-z0-9_.]+\(.*?\)(?= #\d+$|$)", "--include=*.ll"]);
+    let found = search.arg(root().join("tests/files")).succeed()? + ODD_ONES;
+    let name = |line: &str| Some(line.split_once('@')?.1.split_once('(')?.0.to_owned());
+    let is_other = |name: &String| Intrinsic::of_function(name.as_bytes()) == Some(Intrinsic::Other);
+    let mut names = BTreeSet::new();
+    let distinct = found.lines().filter(|line| name(line).filter(is_other).is_some_and(|name| names.insert(name)));
+    let text = distinct.collect::<Vec<_>>().join("\n");
+
+    let folder = tempdir()?;
+    let path = folder.path().join("declarations.ll");
+    fs::write(&path, &text)?;
+    // Under other names, they keep the attributes that LLVM gave them.
+    let printed = tool("opt-22").args(["-S", "-disable-verify"]).arg(&path).succeed()?.replace("@llvm.", "@as.llvm.");
+    let (ours, theirs) = (passlens_ir::parse(&text)?.module, passlens_ir::parse(&printed)?.module);
+
+    let mut compared = 0;
+    for name in names {
+        let our = &ours.function(ours.find(&name).context("a declaration")?).attrs.function;
+        let known = theirs.find(format!("as.{name}")).map(|id| &theirs.function(id).attrs.function);
+        let Some(their) = known.filter(|attrs| attrs.has(Attr::NoUnwind)) else { continue };
+        ensure!(PROMISES.iter().all(|&attr| !our.has(attr) || their.has(attr)), "{name} promises too much");
+        ensure!(RESTRICTIONS.iter().all(|&attr| our.has(attr) || !their.has(attr)), "{name} lacks a restriction");
+        ensure!(our.memory().union(their.memory()) == our.memory(), "{name} touches more memory");
+        compared += 1;
+    }
+    ensure!(compared > 20, "only {compared} were compared");
+    Ok(())
+}
