@@ -8,7 +8,8 @@ use elsa::FrozenVec;
 
 use crate::{
     Align, Attachments, Attr, AttrSet, AttrValue, Attributes, Body, CallConv, Const, ConstData, Context, DataLayout,
-    HashMap, Id, IndexMap, InstData, Intrinsic, MdNode, MemoryEffects, Name, Origin, Symbol, Type, Value, define_id,
+    HashMap, Id, IndexMap, InstData, Intrinsic, MdNode, MemoryEffects, MemoryKind, ModRef, Name, Origin, Symbol, Type,
+    Value, define_id,
 };
 
 define_id! {
@@ -41,11 +42,6 @@ impl Linkage {
     /// The linker may pick a definition that does something else entirely.
     pub fn is_interposable(self) -> bool {
         matches!(self, Self::LinkOnce | Self::Weak | Self::Common | Self::ExternWeak)
-    }
-
-    /// The definition here is the one that runs, so what we deduce from it holds for callers.
-    pub fn is_exact(self) -> bool {
-        self.is_local() || self == Self::External
     }
 }
 
@@ -91,6 +87,8 @@ pub struct Global {
     pub metadata: Attachments,
     pub origin: Origin,
     pub kind: GlobalKind,
+    /// The module has the flag `SemanticInterposition`.
+    semantic_interposition: bool,
     removed: bool,
     revision: u64,
 }
@@ -145,6 +143,7 @@ impl Global {
             metadata: Attachments::default(),
             origin: Origin::NONE,
             kind,
+            semantic_interposition: false,
             removed: false,
             revision: 0,
         }
@@ -184,10 +183,20 @@ impl Global {
         self.dso_local || self.linkage.is_local() || hidden
     }
 
+    /// The linker or the loader may pick a definition that does something else entirely.
+    pub fn is_interposable(&self) -> bool {
+        self.linkage.is_interposable() || self.semantic_interposition && !self.is_dso_local()
+    }
+
+    /// The definition here is the one that runs, so what we deduce from it holds for callers.
+    pub fn is_exact(&self) -> bool {
+        (self.linkage.is_local() || self.linkage == Linkage::External) && !self.is_interposable()
+    }
+
     /// The value of a variable when the program starts, if nothing outside the module can change that.
     pub fn definitive_init(&self) -> Option<Const> {
         let variable = self.variable()?;
-        let replaceable = self.linkage.is_interposable() || self.linkage == Linkage::Appending;
+        let replaceable = self.is_interposable() || self.linkage == Linkage::Appending;
         variable.init.filter(|_| !replaceable && !variable.externally_initialized)
     }
 
@@ -331,6 +340,18 @@ impl Module {
         self.flag(key)?.as_int(&self.ctx)?.to_u64()
     }
 
+    /// Tells each global what the module's flags say about it.
+    pub(crate) fn apply_flags(&mut self) {
+        let lists = self.named_metadata.iter().filter(|&(&name, _)| self.ctx.bytes(name) == b"llvm.module.flags");
+        let interposes = lists.flat_map(|(_, flags)| flags).map(|&flag| self.ctx.node(flag)).any(|flag| {
+            flag.item(1).and_then(|key| key.as_text(&self.ctx)) == Some(b"SemanticInterposition")
+                && flag.item(2).and_then(|value| value.as_int(&self.ctx)).is_some_and(|value| !value.is_zero())
+        });
+        for id in self.every_global_id().filter(|_| interposes) {
+            self.global_mut(id).semantic_interposition = true;
+        }
+    }
+
     /// Adds a global, with a numbered suffix if its name is taken.
     pub fn add_global(&self, mut global: Global) -> GlobalId {
         let id = GlobalId::new(self.globals.len());
@@ -463,8 +484,17 @@ impl Module {
         {
             return MemoryEffects::UNKNOWN;
         }
-        self.call_attributes(call)
-            .map(|attrs| attrs.function.memory())
-            .fold(MemoryEffects::UNKNOWN, MemoryEffects::intersection)
+        let Some(info) = call.call() else { return MemoryEffects::UNKNOWN };
+        let callee = self.direct_callee(call).map(|id| self.function(id).attrs.function.memory());
+        let memory = match (callee, info.intrinsic) {
+            (Some(of_intrinsic), Some(_)) => of_intrinsic,
+            _ => info.attrs.function.memory().intersection(callee.unwrap_or(MemoryEffects::UNKNOWN)),
+        };
+        // The rounding mode and the exception flags count as memory that the program cannot name.
+        let may_use_floats = |intrinsic: Intrinsic| intrinsic == Intrinsic::Other || intrinsic.computes_with_floats();
+        if info.attrs.function.has(Attr::StrictFp) && info.intrinsic.is_none_or(may_use_floats) {
+            return memory.with(MemoryKind::Inaccessible, ModRef::all());
+        }
+        memory
     }
 }

@@ -78,21 +78,6 @@ end:
   ret void
 }
 
-; It would call itself.
-define void @memset(ptr %p, i64 %n) {
-entry:
-  br label %loop
-loop:
-  %i = phi i64 [ 0, %entry ], [ %next, %loop ]
-  %at = getelementptr inbounds i32, ptr %p, i64 %i
-  store i32 0, ptr %at
-  %next = add nuw nsw i64 %i, 1
-  %more = icmp ne i64 %next, %n
-  br i1 %more, label %loop, label %end
-end:
-  ret void
-}
-
 define i32 @main() {
   call void @fill_downwards(ptr @array, i64 5)
   call void @copy(ptr @other, ptr @array, i64 7)

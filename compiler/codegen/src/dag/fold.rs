@@ -1,11 +1,11 @@
 //! The simplifications that happen as a node is made: constants, identities and cancelling casts. They keep what the
 //! builder and the legaliser produce small; anything that takes judgement is a rule of the combiner instead.
 
-use passlens_ir::{ApFloat, ApInt, FloatPredicate, IntPredicate};
+use passlens_ir::{ApFloat, ApInt, DenormalMode, FloatPredicate, IntPredicate};
 
 use smallvec::SmallVec;
 
-use super::{Builder, Dag, Data, Legality, Node, Op, Val, Values, Vt};
+use super::{Builder, Dag, Data, Environment, Legality, Node, Op, Val, Values, Vt};
 
 impl Builder<'_> {
     /// An existing or simpler value that `node` computes. Failing that, puts its operands in the usual order.
@@ -70,7 +70,7 @@ impl Builder<'_> {
         }
         let lane = |index| {
             let bits = |&operand: &Val| self.constant_lane(operand, index).unwrap_or(ApInt::zero(operand.ty.bits()));
-            evaluate(node, &node.operands.iter().map(bits).collect::<SmallVec<[_; 3]>>())
+            evaluate(&self.env, node, &node.operands.iter().map(bits).collect::<SmallVec<[_; 3]>>())
         };
         let lanes: SmallVec<[_; 4]> = (0..ty.lanes()).map(lane).collect::<Option<_>>()?;
         let lanes: Values = lanes.into_iter().map(|bits| self.big_int(ty.scalar(), bits)).collect();
@@ -300,12 +300,15 @@ fn fold_token_factor(node: &mut Node) -> Option<Val> {
 }
 
 /// One lane of `node`, from the bits of its operands.
-fn evaluate(node: &Node, operands: &[ApInt]) -> Option<ApInt> {
+fn evaluate(env: &Environment, node: &Node, operands: &[ApInt]) -> Option<ApInt> {
     use Op::*;
     let (ty, input) = (node.ty(), node.input_type());
     let boolean =
         |holds: bool| ApInt::from_i64(ty.bits(), if ty.is_vector() { -i64::from(holds) } else { holds.into() });
     let float = |bits: &ApInt| Some(ApFloat::from_bits(input.float_kind()?, bits));
+    let (ctx, function) = (&*env.module.ctx, &env.module.function(env.function).attrs.function);
+    let number = |bits: &ApInt| DenormalMode::operand(ctx, function, float(bits)?);
+    let result = |value: ApFloat| Some(DenormalMode::result(ctx, function, value)?.to_bits());
     let count = |count: u32| ApInt::new(ty.bits(), count.into());
     let pick =
         |predicate: IntPredicate, a: &ApInt, b: &ApInt| if predicate.holds(a, b) { a.clone() } else { b.clone() };
@@ -321,7 +324,7 @@ fn evaluate(node: &Node, operands: &[ApInt]) -> Option<ApInt> {
         (BitReverse, [a]) => a.reverse_bits(),
         (FNeg, [a]) => float(a)?.neg().to_bits(),
         (FAbs, [a]) => float(a)?.abs().to_bits(),
-        (FpExt | FpTrunc, [a]) => float(a)?.convert(ty.float_kind()?)?.0.to_bits(),
+        (FpExt | FpTrunc, [a]) => result(number(a)?.convert(ty.float_kind()?)?.0)?,
         (SiToFp | UiToFp, [a]) => ApFloat::from_int(ty.float_kind()?, a, node.op == SiToFp).to_bits(),
         (FpToSi | FpToUi, [a]) => float(a)?.to_int(ty.bits(), node.op == FpToSi)?,
         (Add, [a, b]) => a.add(b),
@@ -343,11 +346,11 @@ fn evaluate(node: &Node, operands: &[ApInt]) -> Option<ApInt> {
         (UMin, [a, b]) => pick(IntPredicate::Ult, a, b),
         (UMax, [a, b]) => pick(IntPredicate::Ugt, a, b),
         (ICmp, [a, b]) => boolean(node.int_predicate().holds(a, b)),
-        (FCmp, [a, b]) => boolean(node.float_predicate().holds(float(a)?, float(b)?)),
-        (FAdd, [a, b]) => float(a)?.add(float(b)?).to_bits(),
-        (FSub, [a, b]) => float(a)?.sub(float(b)?).to_bits(),
-        (FMul, [a, b]) => float(a)?.mul(float(b)?).to_bits(),
-        (FDiv, [a, b]) => float(a)?.div(float(b)?).to_bits(),
+        (FCmp, [a, b]) => boolean(node.float_predicate().holds(number(a)?, number(b)?)),
+        (FAdd, [a, b]) => result(number(a)?.add(number(b)?))?,
+        (FSub, [a, b]) => result(number(a)?.sub(number(b)?))?,
+        (FMul, [a, b]) => result(number(a)?.mul(number(b)?))?,
+        (FDiv, [a, b]) => result(number(a)?.div(number(b)?))?,
         _ => return None,
     })
 }

@@ -1,24 +1,25 @@
 //! When memory may be loaded although the program would not have loaded it.
 
-use passlens_ir::{Align, Attr, AttrValue, Body, Function, Inst, Linkage, Module, Op, Symbol, Type, Value};
+use passlens_ir::{Align, Attr, AttrValue, Body, Function, Inst, InstData, Linkage, Module, Op, Symbol, Type, Value};
 
 use super::alias::{Address, Location, Size, object_size};
-use super::effects::may_write;
+use super::effects::{may_synchronize, may_write};
 use super::gep::strip_constant_offsets;
+use super::lifetime::may_be_freed_before;
 
-/// Whether `bytes` bytes at `pointer` can be read, with this alignment, wherever the pointer is available.
+/// Whether `bytes` bytes at `pointer` can be read, with this alignment, at `at` and on the way there.
 pub fn is_dereferenceable(
     module: &Module,
     function: &Function,
     body: &Body,
-    pointer: Value,
-    bytes: u64,
-    align: Align,
+    (pointer, bytes, align): (Value, u64, Align),
+    at: Inst,
 ) -> bool {
     let (base, offset) = strip_constant_offsets(module, body, pointer);
     let end = u64::try_from(offset).ok().and_then(|offset| offset.checked_add(bytes));
     end.zip(readable_bytes(module, function, body, base)).is_some_and(|(end, readable)| end <= readable)
         && known_alignment(module, function, body, pointer) >= align
+        && !may_be_freed_before(module, function, body, base, at)
 }
 
 /// The alignment that a pointer has by its declaration, or by that of the base that it is a constant offset from.
@@ -69,7 +70,7 @@ pub fn forbids_extra_loads(function: &Function) -> bool {
     [SanitizeAddress, SanitizeHwAddress, SanitizeThread].into_iter().any(|attr| function.attrs.function.has(attr))
 }
 
-/// Whether `load` may run wherever its pointer is available. It says nothing of the value that it would read.
+/// Whether `load` may run on the way to where it stands. It says nothing of the value that it would read.
 pub fn can_speculate_load(module: &Module, function: &Function, body: &Body, load: Inst) -> bool {
     let data = &body[load];
     let (Op::Load, Some(access), Some(bytes)) = (data.op, data.access(), Size::of_type(module, data.ty).exact()) else {
@@ -77,7 +78,7 @@ pub fn can_speculate_load(module: &Module, function: &Function, body: &Body, loa
     };
     data.is_simple_access()
         && !forbids_extra_loads(function)
-        && is_dereferenceable(module, function, body, data.operand(0), bytes, access.align)
+        && is_dereferenceable(module, function, body, (data.operand(0), bytes, access.align), load)
 }
 
 /// Whether a load may be put just before `at`: also because the same memory was accessed shortly before.
@@ -92,13 +93,14 @@ pub fn can_load_before(
     let Some(bytes) = Size::of_type(module, ty).exact().filter(|_| !forbids_extra_loads(function)) else {
         return false;
     };
-    if is_dereferenceable(module, function, body, pointer, bytes, align) {
+    if is_dereferenceable(module, function, body, (pointer, bytes, align), at) {
         return true;
     }
     let address = Address::of(module, body, pointer);
     let earlier = std::iter::successors(body.previous(at), |&inst| body.previous(inst)).map(|inst| &body[inst]);
-    let mut since_last_free =
-        earlier.take(MAX_LOOK_BACK).take_while(|data| !data.op.is_call() || !may_write(module, data));
+    let may_end_object =
+        |data: &InstData| data.op.is_call() && may_write(module, data) || may_synchronize(module, data);
+    let mut since_last_free = earlier.take(MAX_LOOK_BACK).take_while(|data| !may_end_object(data));
     since_last_free.any(|data| {
         data.is_simple_access()
             && data.access().is_some_and(|access| access.align >= align)

@@ -33,6 +33,24 @@ pub fn may_unwind(module: &Module, inst: &InstData) -> bool {
     }
 }
 
+/// Whether the program may go on elsewhere, and see memory as it is then: by an exception, `longjmp` or `exit`.
+pub fn may_leave(module: &Module, inst: &InstData) -> bool {
+    may_unwind(module, inst) || inst.op.is_call() && !module.call_has(inst, Attr::WillReturn) && may_write(module, inst)
+}
+
+pub fn may_free(module: &Module, inst: &InstData) -> bool {
+    inst.op.is_call() && !module.call_has(inst, Attr::NoFree) && may_write(module, inst)
+}
+
+/// Whether the instruction may order this thread's accesses against those of others.
+pub fn may_synchronize(module: &Module, inst: &InstData) -> bool {
+    if inst.op.is_call() {
+        let is_bulk = super::alias::is_transfer(inst) || super::alias::is_memset(inst);
+        return !is_bulk && !module.call_has(inst, Attr::NoSync) && may_write(module, inst);
+    }
+    inst.access().is_some_and(|access| access.ordering.max(access.failure_ordering) > AtomicOrdering::Monotonic)
+}
+
 /// Once it starts, the next instruction or a successor block is sure to run, short of undefined behaviour.
 pub fn always_continues(module: &Module, inst: &InstData) -> bool {
     match inst.op {

@@ -1,6 +1,8 @@
 //! Which kinds of floating-point value something can be.
 
-use passlens_ir::{ApFloat, Attr, AttrValue, Flags, FloatKind, FloatPredicate, InstData, Intrinsic, Op, Value};
+use passlens_ir::{
+    ApFloat, Attr, AttrValue, DenormalMode, Flags, FloatKind, FloatPredicate, InstData, Intrinsic, Op, Value,
+};
 
 use super::Query;
 use super::fold::rounding_of;
@@ -90,9 +92,12 @@ impl FloatClass {
 impl Query<'_> {
     /// Whether the function may flush subnormal numbers to zero.
     pub fn flushes_subnormals(self) -> bool {
-        let attrs = &self.function.attrs.function;
-        let is_set = |key| attrs.string(self.ctx, key).is_some_and(|mode| mode != b"ieee" && mode != b"ieee,ieee");
-        is_set("denormal-fp-math") || is_set("denormal-fp-math-f32")
+        DenormalMode::both(self.ctx, &self.function.attrs.function) != [DenormalMode::default(); 2]
+    }
+
+    /// The classes that arithmetic may take a value of these for, or give in its place.
+    pub fn after_flushing(self, classes: Class) -> Class {
+        if classes.intersects(Class::SUBNORMAL) && self.flushes_subnormals() { classes | Class::ZERO } else { classes }
     }
 
     pub fn float_classes(self, value: Value) -> Class {
@@ -156,7 +161,8 @@ impl Query<'_> {
     }
 
     fn classes_computed(self, data: &InstData) -> Option<Class> {
-        let operand = |index: usize| self.float_classes(data.operand(index)) - excluded_by(data.flags);
+        let flushed = |classes| if is_float_arithmetic(data) { self.after_flushing(classes) } else { classes };
+        let operand = |index: usize| flushed(self.float_classes(data.operand(index))) - excluded_by(data.flags);
         let only_if = |condition: bool, classes: Class| if condition { classes } else { Class::empty() };
         let classes = match data.op {
             Op::FNeg => operand(0).negated(),
@@ -205,7 +211,7 @@ impl Query<'_> {
             _ => return None,
         };
         let zero_sign_is_free = data.flags.contains(Flags::NSZ) && classes.intersects(Class::ZERO);
-        Some(classes | only_if(zero_sign_is_free, Class::ZERO))
+        Some(flushed(classes) | only_if(zero_sign_is_free, Class::ZERO))
     }
 
     fn classes_of_intrinsic(self, intrinsic: Intrinsic, operand: &dyn Fn(usize) -> Class) -> Option<Class> {
@@ -244,6 +250,13 @@ impl Query<'_> {
             _ => return None,
         })
     }
+}
+
+/// Whether the instruction reads floats as numbers, and does not just move their bits.
+pub fn is_float_arithmetic(data: &InstData) -> bool {
+    data.op.is_float_binary()
+        || matches!(data.op, Op::FCmp | Op::FpExt | Op::FpTrunc | Op::FpToSi | Op::FpToUi)
+        || data.intrinsic().is_some_and(Intrinsic::computes_with_floats)
 }
 
 /// What the flags of an instruction rule out for its operands and its result.

@@ -14,6 +14,8 @@ pub mod frontiers;
 pub mod gep;
 pub mod implied;
 pub mod known_bits;
+pub mod library;
+pub mod lifetime;
 pub mod loop_shape;
 mod non_zero;
 pub mod object_size;

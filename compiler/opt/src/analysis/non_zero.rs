@@ -12,7 +12,7 @@ impl Query<'_> {
         if let Some(constant) = value.as_const() {
             return match self.ctx.const_data(constant) {
                 ConstData::Int(int) => !int.is_zero(),
-                &ConstData::Global(id) => is_never_null(self.module, id),
+                &ConstData::Global(id) => is_never_null(self.module, self.function, id),
                 ConstData::Splat(_) | ConstData::Aggregate(_) => (self.ctx.const_operands(constant).iter())
                     .all(|&lane| self.ctx.is_poison(lane) || self.is_non_zero(lane.into())),
                 ConstData::Expr(expr) if expr.op == Op::GetElementPtr && expr.flags.contains(Flags::INBOUNDS) => {

@@ -116,6 +116,12 @@ impl<'a> Query<'a> {
         self.ctx.scalar_type(pointer) != Type::PTR || self.function.attrs.function.has(Attr::NullPointerIsValid)
     }
 
+    /// Whether `cast`, an `addrspacecast` of `source`, loses nothing. Any address space but the default one may be
+    /// narrow, also where the module has no layout to say so.
+    pub fn keeps_address(self, source: Value, cast: Value) -> bool {
+        self.ctx.scalar_type(self.ty(cast)) == Type::PTR && self.width(source) <= self.width(cast)
+    }
+
     /// Whether `value` has been computed on every path to `inst`.
     pub fn is_available(self, value: Value, inst: Inst) -> bool {
         let Value::Inst(def) = value else { return true };

@@ -6,10 +6,10 @@ use passlens_ir::{
 };
 
 use crate::analysis::alias::{AliasAnalysis, Location, only_pretends_to_write};
-use crate::analysis::effects::{may_unwind, memory_access};
+use crate::analysis::effects::{may_leave, memory_access};
 use crate::analysis::expression::Expression;
 use crate::transform::dead::{erase_dead, erase_with_operands};
-use crate::transform::merge::{replace_with_equal, same_operation};
+use crate::transform::merge::{can_absorb_store, merge_alias_tags, replace_with_equal, same_operation};
 use crate::transform::redundancy::{self, Redundancy};
 use crate::{Pass, PassContext, Rule, Run};
 
@@ -113,7 +113,7 @@ impl Memory<'_> {
         } else if access == ModRef::READ && self.remove_repeated_call(body, cx, inst) {
             return;
         }
-        if access.contains(ModRef::READ) || may_unwind(cx.module, &body[inst]) {
+        if access.contains(ModRef::READ) || may_leave(cx.module, &body[inst]) {
             self.unread_store = None;
         }
         if body[inst].op == Op::Store {
@@ -141,11 +141,12 @@ impl Memory<'_> {
             _ if !may_yield_to(data, first) => return false,
             (Op::Load, Op::Load) => &REUSE_LOAD,
             (Op::Load, _) => &FORWARD_STORE,
-            _ if data.operand(0) == value => &SAME_VALUE,
+            _ if data.operand(0) == value && can_absorb_store(cx.ctx, first, data) => &SAME_VALUE,
             _ => return false,
         };
         let is_invariant = [data, first].iter().any(|access| access.metadata.has(Symbol::INVARIANT_LOAD));
         let location = Location::of(cx.module, body, data).expect("a load or store");
+        let location = if data.op == Op::Store { location.of_any_type() } else { location };
         let is_harmless = |write| !self.aliases.mod_ref(body, write, &location).contains(ModRef::WRITE);
         if !(is_invariant || self.survives(body, earlier, is_harmless)) || !cx.log.fire(rule, data.origin) {
             return false;
@@ -153,7 +154,10 @@ impl Memory<'_> {
         match (data.op, first.op) {
             (Op::Load, Op::Load) => replace_with_equal(body, inst, earlier.inst),
             (Op::Load, _) => body.replace(inst, value),
-            _ => erase_with_operands(cx.module, body, inst),
+            _ => {
+                merge_alias_tags(body, earlier.inst, inst);
+                erase_with_operands(cx.module, body, inst);
+            }
         }
         erase_dead(cx.module, body, location.pointer.as_inst());
         true

@@ -1,7 +1,10 @@
 //! Gives the declarations of C library functions the attributes that the standard promises.
 
-use passlens_ir::{Attr, AttrValue, Attributes, Captures, GlobalId, MemoryEffects, MemoryKind, ModRef, Module, Type};
+use passlens_ir::{
+    Attr, AttrValue, Attributes, Captures, GlobalId, IdSet, MemoryEffects, MemoryKind, ModRef, Module, Type,
+};
 
+use crate::analysis::library;
 use crate::{ModuleContext, Pass, Rule, Run};
 
 pub const PASS: Pass = Pass {
@@ -49,13 +52,17 @@ const FUNCTIONS: &[(&str, &str, Kind)] = &[
 ];
 
 fn run(module: &mut Module, cx: &mut ModuleContext) {
-    let ctx = module.ctx.clone();
-    let is_freestanding = |id| module.function(id).attrs.function.string(&ctx, "no-builtins").is_some();
-    if module.definitions().any(is_freestanding) || cx.costs.may_call_library().is_err() {
+    if cx.costs.may_call_library().is_err() {
         return;
     }
+    let foreign = foreign_callees(module);
     for &(name, shape, kind) in FUNCTIONS {
         let Some(id) = module.find(name).filter(|&id| has_shape(module, id, shape)) else { continue };
+        // All calls share the declaration, so one that is not the library's spoils it.
+        let is_available = |caller| library::is_available(module, module.function(caller), name);
+        if foreign.contains(id) || !module.definitions().all(is_available) {
+            continue;
+        }
         let attrs = described(module, module.function(id).attrs.clone(), shape, kind);
         cx.log.subject = Some(id);
         if attrs != module.function(id).attrs
@@ -65,6 +72,13 @@ fn run(module: &mut Module, cx: &mut ModuleContext) {
             function.attrs = attrs;
         }
     }
+}
+
+fn foreign_callees(module: &Module) -> IdSet<GlobalId> {
+    let bodies = module.definitions().map(|id| module.body(id));
+    let insts = bodies.flat_map(|body| body.all_insts().map(|inst| &body[inst]));
+    let foreign = insts.filter(|inst| inst.op.is_call() && library::is_marked_foreign(module, inst));
+    foreign.filter_map(|call| module.direct_callee(call)).collect()
 }
 
 fn has_shape(module: &Module, id: GlobalId, shape: &str) -> bool {

@@ -138,12 +138,7 @@ fn check(
     store: Inst,
     source: Source,
 ) -> Result<(), &'static str> {
-    cx.costs.may_call_library()?;
-    let has = |key| cx.function.attrs.function.string(cx.ctx, key).is_some();
-    let is_library = matches!(&*cx.module.name_of(cx.function_id), "memset" | "memcpy" | "memmove");
-    if is_library || has("no-builtins") || has("no-builtin-memset") || has("no-builtin-memcpy") {
-        return Err("This function must not call the C library for that.");
-    }
+    cx.may_call(if matches!(source, Source::Byte(_)) { "memset" } else { "memcpy" })?;
     let is_touched = |access: Inst, ways: ModRef, except: Option<Inst>| {
         let tags = Tags { tbaa: Tags::of(&body[access]).tbaa, ..Tags::default() };
         let whole = Location { pointer: body[access].pointer().expect("an access"), size: Size::Anywhere, tags };

@@ -1,7 +1,7 @@
 //! Turns `while (test) body` into `if (test) do body while (test)`.
 
 use passlens_ir::graph::LoopForest;
-use passlens_ir::{Attr, Block, Body, Inst, Op, Position, Use};
+use passlens_ir::{Block, Body, Inst, Op, Position, Use};
 
 use crate::analysis::effects::is_duplicable;
 use crate::analysis::loop_shape::{LoopShape, dedicated_exits};
@@ -72,8 +72,8 @@ fn obstacle(body: &Body, cx: &PassContext, header: Block) -> Option<String> {
     let cost: Cost = body.insts(header).map(|inst| cx.costs.inst_cost(cx.module, body, inst)).sum();
     if !body.insts(header).all(|inst| is_duplicable(cx.module, &body[inst])) {
         Some("its test has a call that must not be copied".into())
-    } else if cx.function.attrs.function.has(Attr::MinSize) {
-        Some("that copies its test, and the function is marked minsize".into())
+    } else if cx.minimizes_size() {
+        Some("that copies its test, and the function is to be as small as it can".into())
     } else {
         (cost > MAX_HEADER_COST)
             .then(|| format!("copying its test would cost {cost}, and the limit is {MAX_HEADER_COST}"))

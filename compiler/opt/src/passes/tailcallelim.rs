@@ -82,6 +82,8 @@ fn find_recursion(body: &Body, cx: &PassContext, block: Block) -> Option<Recursi
     let returned = returned_value(body, block)?;
     let call = body.insts_backwards(block).skip(1).find(|&inst| !is_speculatable(cx.module, &body[inst]))?;
     let is_self_call = cx.module.direct_callee(&body[call]) == Some(cx.function_id)
+        && !cx.module[cx.function_id].is_interposable()
+        && body[call].bundles().next().is_none()
         && body[call].flags.contains(Flags::TAIL)
         && body[call].call().is_some_and(|info| info.conv == cx.function.conv);
     if !is_self_call {

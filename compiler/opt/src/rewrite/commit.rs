@@ -7,7 +7,7 @@ use passlens_ir::{
 
 use super::plan::{Edit, NewGlobal, Plan, Planned, Steps};
 use crate::analysis::poison::drop_poisoning_annotations;
-use crate::transform::merge::{Placement, merge_promises};
+use crate::transform::merge::{Placement, cover_load, merge_promises};
 use crate::transform::weights::{branch_weights, set_branch_weights};
 
 impl Plan<'_> {
@@ -96,7 +96,7 @@ impl Edit {
     pub fn apply(self, body: &mut Body, revisit: &mut Vec<Inst>) {
         let inst = match self {
             Self::SetOperand(inst, ..) | Self::SetFlags(inst, _) | Self::SetExtra(inst, _) => inst,
-            Self::DropPromises(inst) | Self::SwapSides(inst) | Self::Merge(_, inst) => inst,
+            Self::DropPromises(inst) | Self::SwapSides(inst) | Self::Merge(_, inst) | Self::Cover(_, inst) => inst,
             Self::Replace(inst, _) | Self::Move(inst, _) | Self::Erase(inst) => inst,
         };
         revisit.push(inst);
@@ -114,6 +114,7 @@ impl Edit {
             Self::DropPromises(_) => drop_poisoning_annotations(body.inst_mut(inst)),
             Self::SwapSides(_) => swap_sides(body, inst),
             Self::Merge(removed, _) => merge_promises(body, inst, removed, Placement::Stays),
+            Self::Cover(removed, _) => cover_load(body, inst, removed),
             Self::Replace(_, value) => body.replace(inst, value),
             Self::Move(_, position) => body.move_inst(inst, position),
             Self::Erase(_) => body.erase(inst),

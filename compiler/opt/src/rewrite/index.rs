@@ -7,7 +7,7 @@ use super::matcher::{Match, Pattern};
 use super::syntax::{Kind, operation_named, variants};
 use super::{Apply, Plan, Row};
 use crate::Rule;
-use crate::analysis::alias::library_function;
+use crate::analysis::library::library_function;
 
 pub struct RuleSet {
     /// By [`root_key`]. The rules keep the order of their tables.
@@ -122,7 +122,8 @@ impl RuleSet {
         if root.op == Op::Call
             && intrinsic.is_none()
             && !root.flags.contains(Flags::MUST_TAIL)
-            && let Some(&key) = library_function(plan.q.module, root).and_then(|name| self.library.get(name))
+            && let Some(&key) =
+                library_function(plan.q.module, plan.q.function, root).and_then(|name| self.library.get(name))
             && let Some(found) = self.try_bucket(plan, key, &[], true, allows)
         {
             return Some(found);
@@ -164,8 +165,9 @@ impl RuleSet {
                     Action::Code(apply) if with_code => (row.rule.identity, apply(plan)),
                     Action::Code(_) => continue,
                 };
+                let result = result.filter(|&value| plan.admits(value) && allows(&row.rule));
                 if let Some(value) =
-                    result.filter(|&value| plan.admits(value) && allows(&row.rule) && plan.keeps_tests_on_values(value))
+                    result.filter(|&value| plan.suits_function(value) && plan.keeps_tests_on_values(value))
                 {
                     return Some((Rule::new(row.rule.name, identity), value));
                 }

@@ -6,6 +6,7 @@
 
 mod classes;
 mod commit;
+mod environment;
 pub mod example;
 mod guard;
 mod index;

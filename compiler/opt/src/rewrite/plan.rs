@@ -13,6 +13,7 @@ use crate::CostModel;
 use crate::analysis::Query;
 use crate::analysis::effects::is_removable;
 use crate::analysis::fold::fold_inst;
+use crate::analysis::library;
 use crate::analysis::poison::propagates_poison;
 
 pub struct Plan<'a> {
@@ -63,6 +64,8 @@ pub enum Edit {
     Replace(Inst, Value),
     /// The second stands for the first too, so it may promise no more than both did.
     Merge(Inst, Inst),
+    /// The same for two loads of different types.
+    Cover(Inst, Inst),
     Move(Inst, Position),
     Erase(Inst),
 }
@@ -237,7 +240,7 @@ impl Plan<'_> {
         if let Some(constants) =
             data.operands().iter().map(|value| value.as_const()).collect::<Option<SmallVec<[_; 4]>>>()
         {
-            return fold_inst(q.module, data, &constants).map(Value::from);
+            return fold_inst(q.module, q.function, data, &constants).map(Value::from);
         }
         if !data.operands().iter().any(|&operand| self.is_new(operand)) {
             return q.simplify_nested(data);
@@ -380,11 +383,10 @@ impl Plan<'_> {
     /// `None` if the target has no C library, or the module means something else by the name.
     pub fn call_library(&mut self, name: &str, ty: Type, args: &[Value]) -> Option<Value> {
         let (module, data) = (self.q.module, self.call_data(None, ty, args).with_flags(self.root.flags & Flags::FAST));
-        let is_other = |id| {
-            let global: &passlens_ir::Global = &module[id];
-            Some(global.value_type) != data.call().map(|call| call.signature) || !global.is_declaration()
-        };
-        if module.find(name).is_some_and(is_other) || !self.permits(|costs| costs.may_call_library()) {
+        let is_other = |id| Some(module[id].value_type) != data.call().map(|call| call.signature);
+        let is_available =
+            library::is_available(module, self.q.function, name) && !module.find(name).is_some_and(is_other);
+        if !is_available || !self.permits(|costs| costs.may_call_library()) {
             return None;
         }
         let call = self.push(data, None);

@@ -1,7 +1,8 @@
 //! What an instruction may still promise once it stands in for another, or runs where it did not.
 
 use passlens_ir::{
-    Access, Attachments, Attr, AttrSet, AttrValue, Attributes, Body, Context, Extra, Flags, Inst, InstData, Op, Symbol,
+    Access, Attachments, Attr, AttrSet, AttrValue, Attributes, Body, Context, Extra, Flags, Inst, InstData, Intrinsic,
+    MdNode, Op, Symbol,
 };
 
 use crate::analysis::alias::tbaa;
@@ -22,6 +23,12 @@ pub fn same_operation(a: &InstData, b: &InstData) -> bool {
     (a.op, a.ty, a.operands().len()) == (b.op, b.ty, b.operands().len())
         && (a.flags ^ b.flags).difference(OPTIONAL_FLAGS).is_empty()
         && same_extra()
+        && (a.intrinsic() != Some(Intrinsic::Other) || meaningful(a).eq(meaningful(b)))
+}
+
+/// What is attached to a target's intrinsic can be part of what it asks for, as the type in a BPF relocation is.
+fn meaningful(call: &InstData) -> impl Iterator<Item = (Symbol, MdNode)> {
+    call.metadata.iter().filter(|&(kind, _)| kind != Symbol::DBG && !is_alias_tag(kind))
 }
 
 /// Where the instruction that is kept will stand.
@@ -81,11 +88,44 @@ pub fn drop_guarantees(body: &mut Body, inst: Inst) {
     }
 }
 
-/// Drops the metadata that can make a load's result poison, for a load whose bits get new users.
-pub fn drop_value_metadata(body: &mut Body, load: Inst) {
-    let metadata = &body[load].metadata;
+/// Weakens the load `kept`, from whose bits the result of the load `removed`, of another type, is about to be made.
+pub fn cover_load(body: &mut Body, kept: Inst, removed: Inst) {
+    merge_alias_tags(body, kept, removed);
+    let metadata = &body[kept].metadata;
     if !metadata.has(Symbol::NOUNDEF) && metadata.iter().any(|(kind, _)| makes_poison(kind)) {
-        body.inst_mut(load).metadata.retain(|kind, _| !makes_poison(kind));
+        body.inst_mut(kept).metadata.retain(|kind, _| !makes_poison(kind));
+    }
+}
+
+/// Whether `store` can go, given that `earlier` wrote or read the same bits. A store also gives its memory a type: an
+/// earlier write can take that on, but a load cannot.
+pub fn can_absorb_store(ctx: &Context, earlier: &InstData, store: &InstData) -> bool {
+    let Some(tag) = store.metadata.get(Symbol::TBAA).filter(|_| earlier.op == Op::Load) else { return true };
+    earlier.metadata.get(Symbol::TBAA).is_some_and(|read| tbaa::same_node(ctx, read, tag))
+}
+
+/// Makes the access `kept` alias all that `removed` does.
+pub fn merge_alias_tags(body: &mut Body, kept: Inst, removed: Inst) {
+    let merge = |(kind, node)| match is_alias_tag(kind) {
+        true => Some((kind, common_tag(&body.ctx, kind, node, body[removed].metadata.get(kind)?)?)),
+        false => Some((kind, node)),
+    };
+    let metadata: Attachments = body[kept].metadata.iter().filter_map(merge).collect();
+    if metadata != body[kept].metadata {
+        body.inst_mut(kept).metadata = metadata;
+    }
+}
+
+/// Whether metadata of this kind tells which other accesses an access is apart from.
+pub fn is_alias_tag(kind: Symbol) -> bool {
+    matches!(kind, Symbol::TBAA | Symbol::TBAA_STRUCT | Symbol::ALIAS_SCOPE | Symbol::NOALIAS | Symbol::ACCESS_GROUP)
+}
+
+fn common_tag(ctx: &Context, kind: Symbol, a: MdNode, b: MdNode) -> Option<MdNode> {
+    match kind {
+        _ if tbaa::same_node(ctx, a, b) => Some(a),
+        Symbol::TBAA => tbaa::common_tag(ctx, a, b),
+        _ => None,
     }
 }
 
@@ -101,7 +141,7 @@ fn common_metadata(ctx: &Context, ours: &InstData, theirs: &InstData, placement:
         let keep = match kind {
             _ if other.is_some_and(|other| other == node || tbaa::same_node(ctx, node, other)) => true,
             Symbol::DBG => true,
-            Symbol::TBAA if !stays => return Some((kind, tbaa::common_tag(ctx, node, other?)?)),
+            _ if is_alias_tag(kind) => return Some((kind, common_tag(ctx, kind, node, other?)?)),
             _ if makes_poison(kind) => guaranteed,
             Symbol::FPMATH => false,
             _ => stays,

@@ -1,7 +1,7 @@
 //! Calls of C library functions that a few instructions can stand for.
 
 use passlens_ir::{self as ir, Access, Align, Flags, IntPredicate, MemoryEffects};
-use passlens_opt::analysis::alias::library_function;
+use passlens_opt::analysis::library::library_function;
 
 use super::BlockBuilder;
 use crate::dag::{Node, Op, Val, Values, Vt};
@@ -12,7 +12,8 @@ const MAX_COMPARED_PIECES: usize = 4;
 impl BlockBuilder<'_, '_> {
     pub(super) fn inline_library_call(&mut self, call: ir::Inst) -> Option<Val> {
         let (env, data) = (self.b.env, &self.body[call]);
-        let name = std::str::from_utf8(library_function(env.module, data).filter(|_| env.optimizes)?).ok()?;
+        let caller = env.module.function(env.function);
+        let name = std::str::from_utf8(library_function(env.module, caller, data).filter(|_| env.optimizes)?).ok()?;
         if matches!(name, "memcmp" | "bcmp") {
             return self.compare_memory(call, name == "bcmp");
         }

@@ -3,7 +3,7 @@
 use passlens_ir::{
     Block, Body, Flags, FloatPredicate, Inst, Intrinsic, MemoryEffects, Name, Op, Position, Symbol, Type, Value,
 };
-use passlens_opt::analysis::alias::library_function;
+use passlens_opt::analysis::library::library_function;
 use passlens_opt::transform::cfg::{
     copy_phi_edge, fold_constant_terminator, merge_into_predecessor, mergeable_predecessor,
 };
@@ -47,7 +47,7 @@ pub(super) fn inline_square_roots(body: &mut Body, cx: &mut PassContext, lowerin
         let ty = if data.ty == Type::FLOAT { Vt::F32 } else { Vt::F64 };
         data.op == Op::Call
             && matches!(
-                (library_function(cx.module, data), data.ty),
+                (library_function(cx.module, cx.function, data), data.ty),
                 (Some(b"sqrt"), Type::DOUBLE) | (Some(b"sqrtf"), Type::FLOAT)
             )
             && matches!(data.args(), &[x] if body.type_of(x) == data.ty)

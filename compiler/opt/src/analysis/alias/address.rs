@@ -205,7 +205,7 @@ pub(super) fn same_address(module: &Module, body: &Body, pointer: Value) -> Opti
             _ => return None,
         },
         None => match &module[module.ctx.as_global(pointer)?] {
-            global @ passlens_ir::Global { kind: GlobalKind::Alias(target), .. } if global.linkage.is_exact() => {
+            global @ passlens_ir::Global { kind: GlobalKind::Alias(target), .. } if global.is_exact() => {
                 (*target).into()
             }
             _ => return None,

@@ -96,12 +96,22 @@ impl Location {
         Self { pointer: call.operand(index), size, tags: Tags::of(call) }
     }
 
+    /// For asking what may write it. A write gives memory a new type, so types keep none apart from an earlier access.
+    pub fn of_any_type(self) -> Self {
+        Self { tags: Tags { tbaa: None, ..self.tags }, ..self }
+    }
+
     pub fn region(&self, module: &Module, body: &Body) -> Region {
         Region { address: Address::of(module, body, self.pointer), size: self.size, tags: self.tags }
     }
 }
 
 impl Region {
+    /// As [`Location::of_any_type`].
+    pub fn of_any_type(self) -> Self {
+        Self { tags: Tags { tbaa: None, ..self.tags }, ..self }
+    }
+
     /// Where `inner` starts within this region, if it lies wholly inside.
     pub fn offset_of(&self, inner: &Self) -> Option<u64> {
         let offset = u64::try_from(inner.address.distance_from(&self.address)?).ok()?;

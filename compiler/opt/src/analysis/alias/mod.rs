@@ -9,7 +9,7 @@ mod location;
 mod objects;
 pub mod tbaa;
 
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 
 pub use address::*;
 pub use capture::*;
@@ -20,7 +20,7 @@ use passlens_ir::{
     Intrinsic, MdNode, MemoryKind, ModRef, Module, Op, Value,
 };
 
-use super::effects::memory_access;
+use super::effects::{may_synchronize, memory_access};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Alias {
@@ -46,12 +46,20 @@ pub struct AliasAnalysis<'a> {
     type_answers: RefCell<HashMap<(MdNode, MdNode), bool>>,
     /// How many more blocks may be walked to learn what follows an escape.
     walk_budget: Cell<usize>,
+    can_resume: OnceCell<bool>,
 }
 
 impl<'a> AliasAnalysis<'a> {
     pub fn new(module: &'a Module, function: &'a Function) -> Self {
         let walk_budget = Cell::new(200_000);
-        Self { module, function, escapes: RefCell::default(), type_answers: RefCell::default(), walk_budget }
+        Self {
+            module,
+            function,
+            escapes: RefCell::default(),
+            type_answers: RefCell::default(),
+            walk_budget,
+            can_resume: OnceCell::new(),
+        }
     }
 
     pub fn alias(&self, body: &Body, a: &Location, b: &Location) -> Alias {
@@ -96,7 +104,8 @@ impl<'a> AliasAnalysis<'a> {
             },
         };
         if effect.contains(ModRef::WRITE) && self.is_constant_memory(body, region.address.base) {
-            effect.remove(ModRef::WRITE);
+            let object = underlying_object(self.module, body, region.address.base);
+            effect.set(ModRef::WRITE, self.is_shared_at(object, data));
         }
         effect
     }
@@ -166,7 +175,27 @@ impl<'a> AliasAnalysis<'a> {
 
     fn is_hidden_at(&self, body: &Body, region: &Region, at: Inst) -> bool {
         let objects = underlying_objects(self.module, body, region.address.base);
-        objects.into_iter().all(|object| self.is_private_at(body, object, at))
+        objects.into_iter().all(|object| self.is_private_at(body, object, at) && !self.is_shared_at(object, &body[at]))
+    }
+
+    /// `noalias` speaks of one thread. Others that run the same code get the same argument, as a GPU's work-items do.
+    fn is_shared_at(&self, object: Value, inst: &InstData) -> bool {
+        let Value::Arg(index) = object else { return false };
+        !self.function.attrs.param(index as usize).has(Attr::ByVal) && self.meets_other_threads(inst)
+    }
+
+    /// A fence, an atomic access that orders others, or a call that can hold a barrier.
+    fn meets_other_threads(&self, inst: &InstData) -> bool {
+        let runs_in_step =
+            || self.function.attrs.function.has(Attr::Convergent) || self.module.call_has(inst, Attr::Convergent);
+        (!inst.op.is_call() || runs_in_step()) && may_synchronize(self.module, inst)
+    }
+
+    /// Whether a call that does not return can land in this function again, at a `setjmp`, and so see its objects.
+    pub fn can_resume(&self, body: &Body) -> bool {
+        let returns_twice =
+            |inst: Inst| body[inst].op.is_call() && self.module.call_has(&body[inst], Attr::ReturnsTwice);
+        *self.can_resume.get_or_init(|| body.all_insts().any(returns_twice))
     }
 
     fn tags_exclude(&self, a: Tags, b: Tags) -> bool {
@@ -230,7 +259,7 @@ impl<'a> AliasAnalysis<'a> {
         if module.call_has(call, Attr::ReturnsTwice) || call.intrinsic() == Some(Intrinsic::StackRestore) {
             return ModRef::all();
         }
-        if self.tags_exclude(Tags::of(call), region.tags) {
+        if self.tags_exclude(Tags::of(call), region.tags) && !self.meets_other_threads(call) {
             return ModRef::empty();
         }
         let memory = module.call_memory(call);

@@ -4,6 +4,7 @@ use passlens_ir::{Attr, AttrValue, Body, ConstData, Function, InstData, Intrinsi
 use smallvec::{SmallVec, smallvec};
 
 use super::address::same_address;
+use crate::analysis::library::{is_marked_foreign, library_function};
 
 /// Looks through offsets and casts. The result is only known to be an allocation if [`is_identified`] says so.
 pub fn underlying_object(module: &Module, body: &Body, mut pointer: Value) -> Value {
@@ -18,14 +19,15 @@ pub fn underlying_object(module: &Module, body: &Body, mut pointer: Value) -> Va
 }
 
 pub(super) fn derived_from(module: &Module, body: &Body, pointer: Value) -> Option<Value> {
-    let offsets = |op| matches!(op, Op::GetElementPtr | Op::AddrSpaceCast);
+    // Null in one address space can be an object's address in another.
+    let offsets = |op, base: Value| op == Op::GetElementPtr || op == Op::AddrSpaceCast && !module.ctx.is_zero(base);
     match (body.def(pointer), module.ctx.as_const_data(pointer)) {
-        (Some(data), _) if offsets(data.op) => Some(data.operand(0)),
+        (Some(data), _) if data.operands().first().is_some_and(|&base| offsets(data.op, base)) => Some(data.operand(0)),
         (Some(data), _) if data.op == Op::Phi && data.operands().len() == 1 => Some(data.operand(0)),
         (Some(data), _) if matches!(data.intrinsic(), Some(Intrinsic::PtrMask | Intrinsic::ThreadLocalAddress)) => {
             Some(data.operand(0))
         }
-        (_, Some(ConstData::Expr(expr))) if offsets(expr.op) => Some(expr.operands[0].into()),
+        (_, Some(ConstData::Expr(expr))) if offsets(expr.op, expr.operands[0].into()) => Some(expr.operands[0].into()),
         _ => same_address(module, body, pointer),
     }
 }
@@ -85,24 +87,21 @@ pub fn object_size(module: &Module, function: &Function, body: &Body, object: Va
             let global = &module[module.ctx.as_global(object)?];
             global.definitive_init().and_then(|_| size_of(global.value_type))
         }
-        Value::Inst(inst) => match (body[inst].allocated(), library_function(module, &body[inst]), body[inst].args()) {
-            (Some((ty, _)), ..) => size_of(ty)?.checked_mul(number(body[inst].operand(0))?),
-            (_, Some(b"malloc"), &[size]) => number(size),
-            (_, Some(b"calloc"), &[count, size]) => number(count)?.checked_mul(number(size)?),
-            _ => None,
-        },
+        Value::Inst(inst) => {
+            match (body[inst].allocated(), library_function(module, function, &body[inst]), body[inst].args()) {
+                (Some((ty, _)), ..) => size_of(ty)?.checked_mul(number(body[inst].operand(0))?),
+                (_, Some(b"malloc"), &[size]) => number(size),
+                (_, Some(b"calloc"), &[count, size]) => number(count)?.checked_mul(number(size)?),
+                _ => None,
+            }
+        }
     }
 }
 
-/// The name of the external function that a call goes to, unless the call is marked as not the library's.
-pub fn library_function<'a>(module: &'a Module, call: &InstData) -> Option<&'a [u8]> {
-    let callee = &module[module.direct_callee(call)?];
-    let passlens_ir::Name::Text(name) = callee.name else { return None };
-    let foreign = module.call_has(call, Attr::NoBuiltin) && !module.call_has(call, Attr::Builtin);
-    (callee.is_declaration() && !foreign).then(|| module.ctx.bytes(name))
-}
-
 fn has_alloc_kind(module: &Module, call: &InstData, word: &str) -> bool {
+    if is_marked_foreign(module, call) {
+        return false;
+    }
     let callee = module.direct_callee(call).map(|id| &module.function(id).attrs);
     call.call().map(|info| &info.attrs).into_iter().chain(callee).any(|attrs| {
         let Some(&AttrValue::Text(kinds)) = attrs.function.get(Attr::AllocKind) else { return false };
@@ -117,26 +116,29 @@ pub enum FreshMemory {
     Zeroed,
 }
 
-pub fn fresh_memory(module: &Module, inst: &InstData) -> Option<FreshMemory> {
+pub fn fresh_memory(module: &Module, function: &Function, inst: &InstData) -> Option<FreshMemory> {
     match inst.op {
         Op::Alloca => Some(FreshMemory::Undefined),
         _ if !inst.op.is_call() => None,
-        _ if !has_alloc_kind(module, inst, "alloc") => match (library_function(module, inst)?, inst.args().len()) {
-            (b"malloc" | b"_Znwm" | b"_Znam", 1) => Some(FreshMemory::Undefined),
-            (b"calloc", 2) => Some(FreshMemory::Zeroed),
-            _ => None,
-        },
+        _ if !has_alloc_kind(module, inst, "alloc") => {
+            match (library_function(module, function, inst)?, inst.args().len()) {
+                (b"malloc" | b"_Znwm" | b"_Znam", 1) => Some(FreshMemory::Undefined),
+                (b"calloc", 2) => Some(FreshMemory::Zeroed),
+                _ => None,
+            }
+        }
         _ if has_alloc_kind(module, inst, "zeroed") => Some(FreshMemory::Zeroed),
         _ => has_alloc_kind(module, inst, "uninitialized").then_some(FreshMemory::Undefined),
     }
 }
 
 /// The pointer that a call frees.
-pub fn freed_pointer(module: &Module, call: &InstData) -> Option<Value> {
+pub fn freed_pointer(module: &Module, function: &Function, call: &InstData) -> Option<Value> {
     let is_freed = |&index: &usize| module.call_param_attr(call, index, Attr::AllocPtr).is_some();
     if let Some(index) = (0..call.args().len()).find(is_freed) {
         return has_alloc_kind(module, call, "free").then(|| call.operand(index));
     }
-    let deletes = matches!(library_function(module, call)?, b"free" | b"_ZdlPv" | b"_ZdaPv" | b"_ZdlPvm" | b"_ZdaPvm");
+    let deletes =
+        matches!(library_function(module, function, call)?, b"free" | b"_ZdlPv" | b"_ZdaPv" | b"_ZdlPvm" | b"_ZdaPvm");
     call.args().first().copied().filter(|_| deletes)
 }

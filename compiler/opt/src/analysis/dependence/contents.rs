@@ -16,7 +16,18 @@ pub enum Source {
     Access(Inst, u64),
     /// The byte of a `memset`.
     Fill(Inst),
-    Constant(Const),
+    /// With the write that it comes from, unless the memory is fresh.
+    Constant(Const, Option<Inst>),
+}
+
+impl Source {
+    /// The access that reveals the contents.
+    pub fn access(self) -> Option<Inst> {
+        match self {
+            Self::Access(access, _) | Self::Fill(access) => Some(access),
+            Self::Constant(_, write) => write,
+        }
+    }
 }
 
 pub enum Contents {
@@ -59,7 +70,7 @@ impl Dependences<'_> {
             is_invariant: data.metadata.has(Symbol::INVARIANT_LOAD),
             budget: budget.min(SEARCH_BUDGET),
         };
-        let region = location.region(module, body);
+        let region = if data.op == Op::Store { location.of_any_type() } else { location }.region(module, body);
         self.search_block(body, Cursor::At(access), &region, &mut read)
             .unwrap_or_else(|| self.search_paths(body, block, region, &mut read))
     }
@@ -76,7 +87,7 @@ impl Dependences<'_> {
             let region = regions[&block].clone();
             let found = match self.dominators.is_reachable(block) {
                 true => self.search_block(body, Cursor::Edge(block), &region, read),
-                false => Some(Contents::Known(Source::Constant(body.ctx.poison(read.ty)))),
+                false => Some(Contents::Known(Source::Constant(body.ctx.poison(read.ty), None))),
             };
             match found {
                 Some(Contents::Known(source)) => paths.known.push((block, source)),
@@ -151,12 +162,12 @@ impl Dependences<'_> {
     fn source_in(&self, body: &Body, inst: Inst, region: &Region, read: &Read) -> Option<Source> {
         let (module, data) = (self.aliases.module, &body[inst]);
         if region.address.base == inst.into() || starts_lifetime(body, inst, region) {
-            return match fresh_memory(module, data) {
+            return match fresh_memory(module, self.aliases.function, data) {
                 Some(FreshMemory::Zeroed) => is_plain(module, read.ty).then(|| module.ctx.zero(read.ty)),
                 None if region.address.base == inst.into() => None,
                 _ => Some(module.ctx.undef(read.ty)),
             }
-            .map(Source::Constant);
+            .map(|constant| Source::Constant(constant, None));
         }
         if matches!(data.op, Op::Load | Op::Store) {
             return self.source_in_access(body, inst, region, read);
@@ -167,7 +178,8 @@ impl Dependences<'_> {
             return is_plain(module, read.ty).then_some(Source::Fill(inst));
         }
         let (constant, start) = constant_memory(module, data.operand(1).as_const()?)?;
-        read_const(module, constant, offset.checked_add_signed(start)?, read.ty).map(Source::Constant)
+        read_const(module, constant, offset.checked_add_signed(start)?, read.ty)
+            .map(|constant| Source::Constant(constant, Some(inst)))
     }
 
     fn source_in_access(&self, body: &Body, inst: Inst, region: &Region, read: &Read) -> Option<Source> {
@@ -182,7 +194,7 @@ impl Dependences<'_> {
             return (offset == 0).then_some(Source::Access(inst, 0));
         }
         if let Some(constant) = value.as_const().and_then(|whole| read_const(module, whole, offset, read.ty)) {
-            return Some(Source::Constant(constant));
+            return Some(Source::Constant(constant, Some(inst)));
         }
         let bytes = |ty| {
             let size = is_plain(module, ty).then(|| module.layout.store_size(ty));

@@ -1,8 +1,8 @@
 //! Folding with addresses, which are only known as a global plus an offset.
 
 use passlens_ir::{
-    ApInt, Const, ConstData, ConstExpr, Extra, Flags, GlobalId, GlobalKind, InstData, IntPredicate, Linkage, Module,
-    Op, Type,
+    ApInt, Attr, Const, ConstData, ConstExpr, Extra, Flags, Function, GlobalId, GlobalKind, InstData, IntPredicate,
+    Linkage, Module, Op, Type,
 };
 
 use super::{bool_const, each_lane};
@@ -74,7 +74,13 @@ fn numeric_address(module: &Module, pointer: Const) -> Option<ApInt> {
 }
 
 /// A scalar operation with an address among its operands, or as its result.
-pub(super) fn fold_symbolic(module: &Module, data: &InstData, ty: Type, operands: &[Const]) -> Option<Const> {
+pub(super) fn fold_symbolic(
+    module: &Module,
+    function: &Function,
+    data: &InstData,
+    ty: Type,
+    operands: &[Const],
+) -> Option<Const> {
     let (ctx, layout) = (&*module.ctx, &*module.layout);
     let (a, b) = (operands[0], operands[operands.len() - 1]);
     let unfolded = || Some(expression(module, ty, data.op, Flags::empty(), Extra::None, operands));
@@ -100,13 +106,20 @@ pub(super) fn fold_symbolic(module: &Module, data: &InstData, ty: Type, operands
                 let whole = layout.size_in_bits(ty) == layout.size_in_bits(ctx.const_type(value));
                 whole.then(|| if ctx.is_zero(value) { ctx.zero(ty) } else { pointer })
             };
-            compare_addresses(module, data.int_predicate()?, as_pointer(a, b)?, as_pointer(b, a)?).map(bool_const)
+            compare_addresses(module, function, data.int_predicate()?, as_pointer(a, b)?, as_pointer(b, a)?)
+                .map(bool_const)
         }
         _ => None,
     }
 }
 
-fn compare_addresses(module: &Module, predicate: IntPredicate, a: Const, b: Const) -> Option<bool> {
+fn compare_addresses(
+    module: &Module,
+    function: &Function,
+    predicate: IntPredicate,
+    a: Const,
+    b: Const,
+) -> Option<bool> {
     let ctx = &*module.ctx;
     if ctx.const_type(a) != ctx.const_type(b) {
         return None;
@@ -121,7 +134,7 @@ fn compare_addresses(module: &Module, predicate: IntPredicate, a: Const, b: Cons
         return (predicate.is_equality() || ordered || a == b).then(|| predicate.with_signedness(true).holds(&a, &b));
     }
     let is_non_null = |base: Const, offset: i64, flags: Flags| {
-        let is_object = ctx.as_global(base).is_some_and(|id| is_never_null(module, id));
+        let is_object = ctx.as_global(base).is_some_and(|id| is_never_null(module, function, id));
         is_object && (offset == 0 || flags.contains(Flags::INBOUNDS))
     };
     let (zero, one) = (ApInt::zero(8), ApInt::one(8));
@@ -138,16 +151,17 @@ fn compare_addresses(module: &Module, predicate: IntPredicate, a: Const, b: Cons
         .then_some(predicate == IntPredicate::Ne)
 }
 
-pub fn is_never_null(module: &Module, id: GlobalId) -> bool {
+pub fn is_never_null(module: &Module, function: &Function, id: GlobalId) -> bool {
     let global = &module[id];
     let is_object = matches!(global.kind, GlobalKind::Function(_) | GlobalKind::Variable(_));
-    is_object && global.linkage != Linkage::ExternWeak && global.address_space == 0
+    let null_is_valid = global.address_space != 0 || function.attrs.function.has(Attr::NullPointerIsValid);
+    is_object && global.linkage != Linkage::ExternWeak && !null_is_valid
 }
 
 /// How many bytes from a global's start are sure to be no other global's.
 fn distinct_extent(module: &Module, id: GlobalId) -> Option<u64> {
     let global = &module[id];
-    if global.linkage.is_interposable() || global.unnamed_addr == Some(passlens_ir::UnnamedAddr::Global) {
+    if global.is_interposable() || global.unnamed_addr == Some(passlens_ir::UnnamedAddr::Global) {
         return None;
     }
     match global.kind {

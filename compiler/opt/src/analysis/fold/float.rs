@@ -2,12 +2,42 @@
 
 use std::cmp::Ordering;
 
-use passlens_ir::{ApFloat, ApInt, Const, Context, Flags, FloatKind, Intrinsic, Op, Round, Type};
+use passlens_ir::{
+    ApFloat, ApInt, AttrSet, Const, Context, DenormalMode, Flags, FloatKind, InstData, Intrinsic, Op, Round, Type,
+};
 
 use super::bool_const;
 use crate::analysis::float_class::FloatClass;
 
-pub fn float_binary(op: Op, a: ApFloat, b: ApFloat) -> Option<ApFloat> {
+/// On scalars, in a function with these attributes. An instruction with one operand is given it twice.
+pub(super) fn fold_float_instruction(
+    ctx: &Context,
+    function: &AttrSet,
+    data: &InstData,
+    ty: Type,
+    operands: [ApFloat; 2],
+) -> Option<Const> {
+    if operands.iter().any(|&operand| breaks_float_flags(data.flags, operand)) {
+        return Some(ctx.poison(ty));
+    }
+    if data.op == Op::FNeg {
+        return Some(ctx.float(ty, operands[0].neg()));
+    }
+    let [a, b] = operands.map(|operand| DenormalMode::operand(ctx, function, operand));
+    let (a, b) = (a?, b?);
+    let result = match data.op {
+        Op::FCmp => return Some(bool_const(data.float_predicate()?.holds(a, b))),
+        Op::FpToUi | Op::FpToSi => {
+            let whole = a.to_int(ctx.int_bits(ty)?, data.op == Op::FpToSi);
+            return Some(whole.map_or_else(|| ctx.poison(ty), |whole| ctx.big_int(ty, whole)));
+        }
+        Op::FpTrunc | Op::FpExt => a.convert(ctx.float_kind(ty)?)?.0,
+        op => float_binary(op, a, b)?,
+    };
+    Some(float_result(ctx, data.flags, ty, DenormalMode::result(ctx, function, result)?))
+}
+
+fn float_binary(op: Op, a: ApFloat, b: ApFloat) -> Option<ApFloat> {
     Some(match op {
         Op::FAdd => a.add(b),
         Op::FSub => a.sub(b),
@@ -18,7 +48,7 @@ pub fn float_binary(op: Op, a: ApFloat, b: ApFloat) -> Option<ApFloat> {
     })
 }
 
-pub(super) fn breaks_float_flags(flags: Flags, value: ApFloat) -> bool {
+fn breaks_float_flags(flags: Flags, value: ApFloat) -> bool {
     flags.contains(Flags::NNAN) && value.is_nan() || flags.contains(Flags::NINF) && value.is_infinite()
 }
 

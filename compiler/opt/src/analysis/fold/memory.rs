@@ -19,7 +19,7 @@ pub fn constant_memory(module: &Module, pointer: Const) -> Option<(Const, i64)> 
     let (mut base, mut offset, _) = split_address(module, pointer);
     let mut global = &module[module.ctx.as_global(base)?];
     if let GlobalKind::Alias(target) = global.kind
-        && !global.linkage.is_interposable()
+        && !global.is_interposable()
     {
         let further;
         (base, further, _) = split_address(module, target);

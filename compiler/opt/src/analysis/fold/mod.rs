@@ -9,14 +9,17 @@ pub use address::is_never_null;
 pub use float::*;
 pub use integer::*;
 pub use memory::*;
-use passlens_ir::{ApFloat, Attr, Const, ConstData, Context, Extra, InstData, Intrinsic, Module, Op, Type};
+use passlens_ir::{
+    ApFloat, Attr, AttrSet, Const, ConstData, Context, DenormalMode, Extra, Function, InstData, Intrinsic, Module, Op,
+    Type,
+};
 use smallvec::SmallVec;
 
 /// Longer vectors are only folded when all their lanes are the same.
 const MAX_LANES: u64 = 1024;
 
-/// What `data` computes from `operands`, which stand in for its own. A call's callee may be left out.
-pub fn fold_inst(module: &Module, data: &InstData, operands: &[Const]) -> Option<Const> {
+/// What `data` computes in `function` from `operands`, which stand in for its own. A call's callee may be left out.
+pub fn fold_inst(module: &Module, function: &Function, data: &InstData, operands: &[Const]) -> Option<Const> {
     let ctx = &*module.ctx;
     match data.op {
         Op::Load if data.is_simple_access() => fold_load(module, operands[0], data.ty),
@@ -31,12 +34,27 @@ pub fn fold_inst(module: &Module, data: &InstData, operands: &[Const]) -> Option
         Op::ShuffleVector => fold_shuffle(ctx, data, operands),
         Op::Select if !ctx.is_vector(ctx.const_type(operands[0])) => fold_select(ctx, operands),
         Op::Call if data.bundles().next().is_none() && !module.call_has(data, Attr::StrictFp) => {
-            fold_intrinsic(module, data, operands.get(..data.args().len())?)
+            let args = operands.get(..data.args().len())?;
+            let result = fold_intrinsic(module, data, args)?;
+            // Whether an intrinsic flushes depends on what it is lowered to.
+            let is_flushed = |&constant: &Const| has_flushed_part(ctx, &function.attrs.function, constant);
+            let is_unsure = data.intrinsic()?.computes_with_floats() && args.iter().chain([&result]).any(is_flushed);
+            (!is_unsure).then_some(result)
         }
         op if op.is_binary() || op.is_cast() || matches!(op, Op::FNeg | Op::ICmp | Op::FCmp | Op::Select) => {
-            each_lane(ctx, data.ty, operands, &|ty, lanes| fold_scalar(module, data, ty, lanes))
+            each_lane(ctx, data.ty, operands, &|ty, lanes| fold_scalar(module, function, data, ty, lanes))
         }
         _ => None,
+    }
+}
+
+/// Whether the constant holds a subnormal number that a function with these attributes may not keep.
+fn has_flushed_part(ctx: &Context, function: &AttrSet, constant: Const) -> bool {
+    match ctx.const_data(constant) {
+        ConstData::Float(value) => {
+            value.is_denormal() && DenormalMode::of(ctx, function, value.kind) != DenormalMode::default()
+        }
+        _ => ctx.const_operands(constant).iter().any(|&part| has_flushed_part(ctx, function, part)),
     }
 }
 
@@ -82,7 +100,7 @@ pub fn bool_const(value: bool) -> Const {
     if value { Const::TRUE } else { Const::FALSE }
 }
 
-fn fold_scalar(module: &Module, data: &InstData, ty: Type, operands: &[Const]) -> Option<Const> {
+fn fold_scalar(module: &Module, function: &Function, data: &InstData, ty: Type, operands: &[Const]) -> Option<Const> {
     let ctx = &*module.ctx;
     if data.op == Op::Select {
         return fold_select(ctx, operands);
@@ -101,18 +119,13 @@ fn fold_scalar(module: &Module, data: &InstData, ty: Type, operands: &[Const]) -
             Op::Trunc | Op::ZExt | Op::SExt => or_poison(int_cast(data.op, data.flags, a, ctx.int_bits(ty)?)),
             Op::UiToFp if data.flags.contains(passlens_ir::Flags::NNEG) && a.is_negative() => ctx.poison(ty),
             Op::UiToFp | Op::SiToFp => ctx.float(ty, ApFloat::from_int(ctx.float_kind(ty)?, a, data.op == Op::SiToFp)),
-            Op::IntToPtr => return address::fold_symbolic(module, data, ty, operands),
+            Op::IntToPtr => return address::fold_symbolic(module, function, data, ty, operands),
             op => or_poison(int_binary(op, data.flags, a, b)),
         },
-        (&ConstData::Float(a), &ConstData::Float(b)) => match data.op {
-            _ if breaks_float_flags(data.flags, a) || breaks_float_flags(data.flags, b) => ctx.poison(ty),
-            Op::FCmp => bool_const(data.float_predicate()?.holds(a, b)),
-            Op::FpToUi | Op::FpToSi => or_poison(a.to_int(ctx.int_bits(ty)?, data.op == Op::FpToSi)),
-            Op::FpTrunc | Op::FpExt => float_result(ctx, data.flags, ty, a.convert(ctx.float_kind(ty)?)?.0),
-            Op::FNeg => ctx.float(ty, a.neg()),
-            op => float_result(ctx, data.flags, ty, float_binary(op, a, b)?),
-        },
-        _ => return address::fold_symbolic(module, data, ty, operands),
+        (&ConstData::Float(a), &ConstData::Float(b)) => {
+            return float::fold_float_instruction(ctx, &function.attrs.function, data, ty, [a, b]);
+        }
+        _ => return address::fold_symbolic(module, function, data, ty, operands),
     })
 }
 

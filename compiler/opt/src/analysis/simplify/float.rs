@@ -83,11 +83,7 @@ fn fcmp_known(plan: &mut Plan) -> Option<Value> {
     if a.is_const() {
         (predicate, a, b) = (predicate.swapped(), b, a);
     }
-    let classes = |value| {
-        let classes = q.float_classes(value) - excluded_by(root.flags);
-        let may_flush = classes.intersects(FloatClass::SUBNORMAL) && q.flushes_subnormals();
-        if may_flush { classes | FloatClass::ZERO } else { classes }
-    };
+    let classes = |value| q.after_flushing(q.float_classes(value)) - excluded_by(root.flags);
     let possible = match q.float(b).filter(|bound| !bound.is_denormal()) {
         _ if q.ctx.is_undef_or_poison(b) => UNORDERED,
         Some(bound) => classes(a).outcomes_against(bound) & clamped_outcomes(plan, a, bound).unwrap_or(!0),
@@ -113,7 +109,8 @@ fn clamped_outcomes(plan: &Plan, value: Value, bound: ApFloat) -> Option<u8> {
         Intrinsic::MaxNum => std::cmp::Ordering::Greater,
         _ => return None,
     };
-    (plan.q.float(call.operand(1))?.compare(bound)? == side).then_some(if side.is_lt() { LESS } else { GREATER })
+    (plan.q.float(call.operand(1)).filter(|limit| !limit.is_denormal())?.compare(bound)? == side)
+        .then_some(if side.is_lt() { LESS } else { GREATER })
 }
 
 fn fpclass_known(plan: &mut Plan) -> Option<Value> {

@@ -48,7 +48,9 @@ fn fold(plan: &mut Plan) -> Option<Value> {
         }
         constants.push(constant);
     }
-    (constants.len() == root.operands().len()).then(|| fold_inst(q.module, root, &constants))?.map(Value::from)
+    (constants.len() == root.operands().len())
+        .then(|| fold_inst(q.module, q.function, root, &constants))?
+        .map(Value::from)
 }
 
 fn phi_of_one_value(plan: &mut Plan) -> Option<Value> {
@@ -128,11 +130,12 @@ fn cast_round_trip(plan: &mut Plan) -> Option<Value> {
     let source = inner.operand(0);
     let is_lossless = match (inner.op, root.op) {
         // A poison lane would spread to its neighbours and back, so this can only remove poison.
-        (Op::BitCast, Op::BitCast) | (Op::AddrSpaceCast, Op::AddrSpaceCast) => true,
+        (Op::BitCast, Op::BitCast) => true,
         // The extension may drop a NaN's payload, and another user could then see that the result has it again.
         (Op::FpExt, Op::FpTrunc) => {
             q.body.uses(middle).len() <= 1 || !q.float_classes(source).intersects(FloatClass::NAN)
         }
+        (Op::AddrSpaceCast, Op::AddrSpaceCast) => q.keeps_address(source, middle),
         (Op::IntToPtr, Op::PtrToInt | Op::PtrToAddr) => q.width(source) <= q.width(middle),
         _ => false,
     };

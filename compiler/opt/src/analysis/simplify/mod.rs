@@ -70,6 +70,7 @@ impl Query<'_> {
     pub fn right_identity(self, op: Op, ty: Type) -> Option<Value> {
         let float = |number| Some(self.ctx.float(ty, ApFloat::from_f64(self.ctx.scalar_float_kind(ty)?, number)));
         let identity = match op {
+            _ if op.is_float_binary() && self.flushes_subnormals() => return None,
             Op::Add | Op::Sub | Op::Or | Op::Xor | Op::Shl | Op::LShr | Op::AShr | Op::FSub => self.ctx.zero(ty),
             Op::Mul | Op::UDiv | Op::SDiv => self.ctx.int(ty, 1),
             Op::And => self.ctx.int(ty, -1),

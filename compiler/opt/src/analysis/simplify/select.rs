@@ -190,7 +190,7 @@ fn exact_result(q: Query, data: &InstData, pair: (Value, Value)) -> Option<Value
         return constants
             .iter()
             .all(is_defined)
-            .then(|| fold_inst(q.module, data, &constants))?
+            .then(|| fold_inst(q.module, q.function, data, &constants))?
             .filter(is_defined)
             .map(Value::from);
     }

@@ -10,7 +10,7 @@ use crate::analysis::alias::{
     object_size, underlying_object,
 };
 use crate::analysis::dependence::{Cursor, Dependences, SEARCH_BUDGET};
-use crate::analysis::effects::{may_read, may_unwind};
+use crate::analysis::effects::{may_leave, may_read};
 
 pub enum Fate {
     Overwritten,
@@ -125,15 +125,15 @@ impl Search<'_, '_> {
         let ended = match data.intrinsic() {
             Some(Intrinsic::LifetimeEnd) => Some(data.operand(0)),
             Some(Intrinsic::LifetimeStart) => return Step::GoOn,
-            _ => data.call().and_then(|_| freed_pointer(module, data)),
+            _ => data.call().and_then(|_| freed_pointer(module, aliases.function, data)),
         };
         if ended.is_some_and(|pointer| pointer == self.object || pointer == pending.region.address.base) {
             self.met_end = true;
             return Step::Done;
         }
-        let leaves_function = data.op != Op::Invoke && may_unwind(module, data);
+        let is_seen_on_leaving = || !self.dies_on_exit(Attr::DeadOnUnwind) || aliases.can_resume(body);
         let may_look = may_read(module, data) && data.intrinsic() != Some(Intrinsic::LifetimeEnd);
-        if leaves_function && !self.dies_on_exit(Attr::DeadOnUnwind)
+        if may_leave(module, data) && is_seen_on_leaving()
             || may_look && aliases.region_mod_ref(body, inst, &pending.region).contains(ModRef::READ)
         {
             return Step::Read;

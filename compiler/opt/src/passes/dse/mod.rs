@@ -11,6 +11,7 @@ use crate::analysis::alias::{FreshMemory, Location, Region, fresh_memory, is_mem
 use crate::analysis::dependence::{Contents, Cursor, Dependences, Source};
 use crate::analysis::effects::always_continues;
 use crate::transform::dead::{erase_dead, erase_with_operands};
+use crate::transform::merge::{can_absorb_store, merge_alias_tags};
 use crate::{Pass, PassContext, Rule, Run};
 
 pub const PASS: Pass = Pass {
@@ -39,9 +40,11 @@ fn run(body: &mut Body, cx: &mut PassContext) {
     let writes: Vec<Inst> = reachable.filter(|&inst| matches!(body[inst].op, Op::Store | Op::Call)).collect();
     for &write in &writes {
         if body.contains(write)
-            && repeats_contents(body, cx, &mut memory, write)
+            && let Some(earlier) = repeated_accesses(body, cx, &mut memory, write)
+            && earlier.iter().all(|&access| can_absorb_store(cx.ctx, &body[access], &body[write]))
             && cx.log.fire(&SAME_VALUE, body[write].origin)
         {
+            earlier.into_iter().for_each(|access| merge_alias_tags(body, access, write));
             erase_with_operands(cx.module, body, write);
         }
     }
@@ -89,35 +92,42 @@ fn only_written_argument(body: &Body, cx: &PassContext, call: Inst) -> Option<us
     written.next().filter(|&index| written.next().is_none() && cx.ctx.is_ptr(body.type_of(data.operand(index))))
 }
 
-fn repeats_contents(body: &Body, cx: &PassContext, memory: &mut Dependences, write: Inst) -> bool {
+/// If the memory already holds what `write` writes: the accesses that show it.
+fn repeated_accesses(body: &Body, cx: &PassContext, memory: &mut Dependences, write: Inst) -> Option<Vec<Inst>> {
     let (module, data) = (cx.module, &body[write]);
     if data.op != Op::Store {
-        return is_memset(data) && !is_volatile(data) && repeats_fill(body, cx, memory, write).is_some();
+        return if is_memset(data) && !is_volatile(data) {
+            Some(vec![repeated_fill(body, cx, memory, write)?])
+        } else {
+            None
+        };
     }
     let stored = data.operand(0);
     let is_same = |source: Source| match source {
         Source::Access(access, _) => body.accessed_value(access) == stored,
         Source::Fill(fill) => module.ctx.is_zero(stored) && module.ctx.is_zero(body[fill].operand(1)),
-        Source::Constant(constant) => stored == constant.into(),
+        Source::Constant(constant, _) => stored == constant.into(),
     };
-    match memory.contents(body, write, SAME_VALUE_BUDGET) {
-        Contents::Known(source) => is_same(source),
-        Contents::Incoming(paths) => {
-            let is_other = |source| source != Source::Access(write, 0);
-            paths.unknown.is_empty() && paths.known.iter().all(|&(_, source)| is_other(source) && is_same(source))
+    let sources = match memory.contents(body, write, SAME_VALUE_BUDGET) {
+        Contents::Known(source) => vec![source],
+        Contents::Incoming(paths) if paths.unknown.is_empty() => {
+            paths.known.iter().map(|&(_, source)| source).collect()
         }
-        Contents::Unknown(_) => false,
-    }
+        _ => return None,
+    };
+    let is_repeat = sources.iter().all(|&source| source.access() != Some(write) && is_same(source));
+    is_repeat.then(|| sources.into_iter().filter_map(Source::access).collect())
 }
 
-fn repeats_fill(body: &Body, cx: &PassContext, memory: &mut Dependences, fill: Inst) -> Option<()> {
+fn repeated_fill(body: &Body, cx: &PassContext, memory: &mut Dependences, fill: Inst) -> Option<Inst> {
     let target = |data: &InstData| Location::of_argument(cx.module, body, data, 0).region(cx.module, body);
-    let (region, byte) = (target(&body[fill]), body[fill].operand(1));
+    let (region, byte) = (target(&body[fill]).of_any_type(), body[fill].operand(1));
     let earlier = memory.last_write(body, fill, &region)?;
     let data = &body[earlier];
-    let is_zeroed = region.address.base == earlier.into() && fresh_memory(cx.module, data) == Some(FreshMemory::Zeroed);
+    let is_zeroed = region.address.base == earlier.into()
+        && fresh_memory(cx.module, cx.function, data) == Some(FreshMemory::Zeroed);
     let is_filled = is_memset(data) && data.operand(1) == byte && target(data).offset_of(&region).is_some();
-    (is_zeroed && cx.ctx.is_zero(byte) || is_filled).then_some(())
+    (is_zeroed && cx.ctx.is_zero(byte) || is_filled).then_some(earlier)
 }
 
 /// Cuts a `memset` or `memcpy` down to the `needed` bytes, as far as that keeps its alignment.

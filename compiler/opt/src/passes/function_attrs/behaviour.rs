@@ -6,7 +6,7 @@ use passlens_ir::{AtomicOrdering, Attr, Body, GlobalId, InstData, ModRef, Module
 use super::Group;
 use crate::Rule;
 use crate::analysis::alias::is_volatile;
-use crate::analysis::effects::{may_unwind, may_write};
+use crate::analysis::effects::{may_free, may_unwind};
 
 pub const RULES: &[Rule] = &[NO_UNWIND, NO_FREE, NO_SYNC, NO_RECURSE, WILL_RETURN, NO_RETURN];
 const NO_UNWIND: Rule =
@@ -22,7 +22,7 @@ pub fn deduce(module: &mut Module, group: &mut Group) {
     type Breaks = fn(&Module, &Body, &InstData) -> bool;
     let by_instruction: [(&Rule, Attr, Breaks); 3] = [
         (&NO_UNWIND, Attr::NoUnwind, unwinds_out),
-        (&NO_FREE, Attr::NoFree, may_free),
+        (&NO_FREE, Attr::NoFree, |module, _, inst| may_free(module, inst)),
         (&NO_SYNC, Attr::NoSync, may_synchronize),
     ];
     for (rule, attr, breaks) in by_instruction {
@@ -59,10 +59,6 @@ fn unwinds_out(module: &Module, body: &Body, inst: &InstData) -> bool {
     };
     may_unwind(module, inst)
         && !(inst.op == Op::Invoke && body.first_non_phi(inst.blocks()[1]).is_some_and(|pad| catches_all(&body[pad])))
-}
-
-fn may_free(module: &Module, _: &Body, inst: &InstData) -> bool {
-    inst.op.is_call() && !module.call_has(inst, Attr::NoFree) && may_write(module, inst)
 }
 
 fn may_synchronize(module: &Module, _: &Body, inst: &InstData) -> bool {

@@ -8,7 +8,7 @@ mod behaviour;
 mod memory;
 mod results;
 
-use passlens_ir::{Attr, Attributes, GlobalId, InstData, Module};
+use passlens_ir::{Attr, Attributes, GlobalId, InstData, Linkage, Module};
 
 use crate::analysis::call_graph::Cycle;
 use crate::{Log, ModuleContext, Pass, Rule, Run};
@@ -34,9 +34,13 @@ fn run(module: &mut Module, cycle: &Cycle, cx: &mut ModuleContext) {
     let mut members = Vec::new();
     for &id in cycle.functions {
         let attrs = &module.function(id).attrs.function;
-        if !module[id].linkage.is_exact() {
+        if !module[id].is_exact() {
             cx.log.subject = Some(id);
             cx.log.declined(module[id].origin, || {
+                if module[id].linkage == Linkage::External {
+                    return "Nothing is deduced: under semantic interposition the loader may pick another definition."
+                        .into();
+                }
                 let linkage = module[id].linkage.name();
                 format!("Nothing is deduced: the function is `{linkage}`, so the linker may pick another definition.")
             });

@@ -8,7 +8,7 @@ use crate::analysis::dependence::{Contents, Paths, SEARCH_BUDGET, Source};
 use crate::analysis::dereferenceable::{can_speculate_load, forbids_extra_loads};
 use crate::transform::bytes::{extract, repeat_byte};
 use crate::transform::dead::erase_dead;
-use crate::transform::merge::{Placement, drop_guarantees, drop_value_metadata, merge_promises};
+use crate::transform::merge::{Placement, cover_load, drop_guarantees, merge_promises};
 use crate::transform::settle::settle;
 use crate::transform::ssa::SsaUpdater;
 use crate::{PassContext, Rule};
@@ -111,7 +111,7 @@ fn merge_paths(body: &mut Body, cx: &PassContext, load: Inst, known: &[(Block, S
 fn materialize(body: &mut Body, cx: &PassContext, load: Inst, source: Source, position: Position) -> Value {
     let ty = body[load].ty;
     match source {
-        Source::Constant(constant) => constant.into(),
+        Source::Constant(constant, _) => constant.into(),
         Source::Fill(fill) => {
             let byte = body[fill].operand(1);
             repeat_byte(&mut body.build_at(position, load), cx.module, byte, ty)
@@ -120,7 +120,7 @@ fn materialize(body: &mut Body, cx: &PassContext, load: Inst, source: Source, po
             let whole = body.accessed_value(access);
             match (body[access].op, body.type_of(whole) == ty) {
                 (Op::Load, true) => merge_promises(body, access, load, Placement::Stays),
-                (Op::Load, false) => drop_value_metadata(body, access),
+                (Op::Load, false) => cover_load(body, access, load),
                 _ => {}
             }
             if body.type_of(whole) == ty {

@@ -43,7 +43,8 @@ pub fn inline(body: &mut Body, cx: &PassContext, call: Inst, callee_id: GlobalId
     };
     // Outside the copy its stack slots are dead, and may share their space.
     for slot in copier.stack_slots {
-        if !body.users(slot).any(|user| body[user].intrinsic().is_some_and(Intrinsic::is_lifetime_marker))
+        if !body[slot].flags.intersects(Flags::SWIFT_ERROR | Flags::INALLOCA)
+            && !body.users(slot).any(|user| body[user].intrinsic().is_some_and(Intrinsic::is_lifetime_marker))
             && let Some(&first) = copier
                 .copies
                 .first()

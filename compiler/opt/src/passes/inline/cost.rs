@@ -135,6 +135,6 @@ impl Walk<'_> {
         }
         let operands: Option<smallvec::SmallVec<[Const; 4]>> =
             data.operands().iter().map(|&value| self.constant(value)).collect();
-        fold_inst(self.cx.module, data, &operands?)
+        fold_inst(self.cx.module, self.cx.function, data, &operands?)
     }
 }

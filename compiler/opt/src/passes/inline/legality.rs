@@ -1,17 +1,11 @@
-//! When a body cannot stand in for a call, and what its caller takes over when it does.
+//! When a body cannot stand in for a call.
 
 use passlens_ir::{Attr, Body, Const, Flags, GlobalId, Inst, Intrinsic, Module, Op};
 
+use super::attributes;
 use crate::{PassContext, Permission};
 
-/// They change how a whole function is compiled, so both sides must agree.
-#[rustfmt::skip]
-const MUST_AGREE: &[Attr] = &[
-    Attr::SanitizeAddress, Attr::SanitizeHwAddress, Attr::SanitizeMemTag, Attr::SanitizeMemory, Attr::SanitizeThread,
-    Attr::SafeStack, Attr::ShadowCallStack, Attr::StrictFp, Attr::NullPointerIsValid,
-];
-
-fn require(condition: bool, reason: &'static str) -> Permission {
+pub fn require(condition: bool, reason: &'static str) -> Permission {
     if condition { Ok(()) } else { Err(reason) }
 }
 
@@ -19,25 +13,20 @@ fn require(condition: bool, reason: &'static str) -> Permission {
 pub fn check(body: &Body, cx: &PassContext, call: Inst, callee: GlobalId, personality: Option<Const>) -> Permission {
     let (module, call, function) = (cx.module, &body[call], cx.module.function(callee));
     let (ours, theirs) = (&cx.function.attrs.function, &function.attrs.function);
-    require(!module[callee].linkage.is_interposable(), "the linker may replace its definition")?;
+    require(!module[callee].is_interposable(), "the linker may replace its definition")?;
     require(call.call().is_some_and(|info| info.conv == function.conv), "the call uses another calling convention")?;
     require(call.op != Op::CallBr && !call.flags.contains(Flags::MUST_TAIL), "the call must stay a jump")?;
     require(call.bundles().next().is_none(), "the call has operand bundles")?;
     require(!theirs.has(Attr::Naked) && !theirs.has(Attr::PresplitCoroutine), "its body is not an ordinary one")?;
     require(!module.call_has(call, Attr::ReturnsTwice), "it can return twice")?;
-    require(
-        MUST_AGREE.iter().all(|&attr| ours.has(attr) == theirs.has(attr)),
-        "its attributes do not fit the caller's",
-    )?;
+    require(!ours.has(Attr::Naked), "the caller is naked")?;
+    let leaves_secure_state =
+        call.call().is_some_and(|info| info.attrs.function.string(cx.ctx, "cmse_nonsecure_call").is_some());
+    require(!leaves_secure_state, "the call changes the security state")?;
+    attributes::check(cx, callee, module.call_has(call, Attr::AlwaysInline))?;
     require(function.gc.is_none() || function.gc == cx.function.gc, "it has another garbage collector")?;
     let same_personality = function.personality.zip(personality).is_none_or(|(theirs, ours)| theirs == ours);
     require(same_personality, "it has another personality function")?;
-
-    let list = |attrs: &passlens_ir::AttrSet| {
-        attrs.string(cx.ctx, "target-features").unwrap_or_default().split(|&byte| byte == b',')
-    };
-    let offered = |feature: &[u8]| !feature.starts_with(b"+") || list(ours).any(|own| own == feature);
-    require(list(theirs).all(offered), "it needs CPU features that the caller does not have")?;
 
     for index in 0..call.args().len() {
         let has = |attr| module.call_param_attr(call, index, attr).is_some();
@@ -86,23 +75,4 @@ fn check_body(module: &Module, body: &Body) -> Permission {
         }
     }
     Ok(())
-}
-
-/// Gives `caller` what the code that came from `callee` needs, and takes away what that code does not promise.
-pub fn adopt_attributes(module: &mut Module, caller: GlobalId, callee: GlobalId) {
-    let (old, theirs) = (module.function(caller), module.function(callee));
-    let (mut attrs, personality) = (old.attrs.function.clone(), old.personality.or(theirs.personality));
-    if !theirs.attrs.function.has(Attr::MustProgress) && !theirs.attrs.function.has(Attr::WillReturn) {
-        attrs.remove(Attr::MustProgress);
-    }
-    let protections = [Attr::SspReq, Attr::SspStrong, Attr::Ssp];
-    if let Some(own) = protections.into_iter().find(|&attr| attrs.has(attr))
-        && let Some(strongest) = protections.into_iter().find(|&attr| attr == own || theirs.attrs.function.has(attr))
-    {
-        attrs.remove(own);
-        attrs.add(strongest);
-    }
-    if let Some(function) = module.global_mut(caller).function_mut() {
-        (function.attrs.function, function.personality) = (attrs, personality);
-    }
 }

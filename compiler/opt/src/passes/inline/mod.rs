@@ -1,5 +1,6 @@
 //! Inlining: which calls to replace by the body of their callee.
 
+mod attributes;
 mod copy;
 mod cost;
 mod legality;
@@ -53,7 +54,7 @@ fn run(module: &mut Module, cycle: &Cycle, cx: &mut ModuleContext, only_forced: 
         let only_forced = only_forced || module.function(caller).attrs.function.has(Attr::OptNone);
         let inlined = cx.edit(module, caller, |body, cx| inline_calls(body, cx, cycle, only_forced));
         for callee in inlined {
-            legality::adopt_attributes(module, caller, callee);
+            attributes::adopt(module, caller, callee);
         }
     }
 }

@@ -43,7 +43,7 @@ rules! {
         "(ptr %p); %r = ptrtoint ptr %p to i8; ret i8 %r", "ptrtoint inttoptr" => pointer_cast_at_full_width;
     "bitcast-twice": "bitcast(bitcast(x)) => bitcast(x)",
         "(i32 %x); %f = bitcast i32 %x to float; %r = bitcast float %f to <2 x i16>; ret <2 x i16> %r",
-        "bitcast addrspacecast" => |plan| plan.q.unary(plan.operand(0), plan.root.op).map(|source| plan.cast(plan.root.op, source, plan.root.ty));
+        "bitcast addrspacecast" => cast_of_same_cast;
     "pointer-round-trip": "inttoptr(ptrtoint(p)) => p where only the address is used",
         "(ptr %p, ptr %q); %a = ptrtoint ptr %p to i64; %b = inttoptr i64 %a to ptr; %r = icmp eq ptr %b, %q; ret i1 %r",
         "icmp" => pointer_round_trip;
@@ -155,4 +155,10 @@ fn pointer_round_trip(plan: &mut Plan) -> Option<Value> {
         let pointer = q.unary(address, Op::PtrToInt).filter(|&pointer| q.ty(pointer) == q.ty(plan.operand(index)))?;
         (q.width(address) == q.width(pointer)).then(|| plan.set_operand(index, pointer))?
     })
+}
+
+fn cast_of_same_cast(plan: &mut Plan) -> Option<Value> {
+    let (op, middle) = (plan.root.op, plan.operand(0));
+    let source = plan.q.unary(middle, op)?;
+    (op == Op::BitCast || plan.q.keeps_address(source, middle)).then(|| plan.cast(op, source, plan.root.ty))
 }

@@ -10,6 +10,7 @@ use crate::analysis::dereferenceable::{can_load_before, is_dereferenceable};
 use crate::analysis::effects::{always_continues, may_read, may_write};
 use crate::analysis::fold::constant_memory;
 use crate::rewrite::{Edit, Plan, rules};
+use crate::transform::merge::can_absorb_store;
 
 rules! {
     "load-just-accessed": "a load gives what was just stored to, or loaded from, the same address",
@@ -49,6 +50,7 @@ fn is_clobbered_since(plan: &Plan, start: Inst) -> bool {
     writers.peek().is_some() && {
         let (aliases, location) = (AliasAnalysis::new(q.module, q.function), Location::of(q.module, q.body, plan.root));
         location.is_none_or(|location| {
+            let location = if plan.root.op == Op::Store { location.of_any_type() } else { location };
             writers.any(|(inst, _)| aliases.mod_ref(q.body, inst, &location).contains(ModRef::WRITE))
         })
     }
@@ -71,7 +73,7 @@ fn load_just_accessed(plan: &mut Plan) -> Option<Value> {
         return None;
     }
     if source.op == Op::Load {
-        plan.edit(if ty == root.ty { Edit::Merge(plan.inst(), inst) } else { Edit::DropPromises(inst) });
+        plan.edit(if ty == root.ty { Edit::Merge(plan.inst(), inst) } else { Edit::Cover(plan.inst(), inst) });
     }
     Some(plan.cast(Op::BitCast, value, root.ty))
 }
@@ -135,7 +137,11 @@ fn store_as_made(plan: &mut Plan) -> Option<Value> {
 fn store_changes_nothing(plan: &mut Plan) -> Option<Value> {
     let (value, pointer) = (plan.operand(0), plan.operand(1));
     let is_reload = |(inst, data): (Inst, &InstData)| {
-        value == inst.into() && data.op == Op::Load && data.operand(0) == pointer && !is_clobbered_since(plan, inst)
+        value == inst.into()
+            && data.op == Op::Load
+            && data.operand(0) == pointer
+            && can_absorb_store(plan.q.ctx, data, plan.root)
+            && !is_clobbered_since(plan, inst)
     };
     // A store to null marks a place that cannot be reached.
     let is_idle = plan.q.ctx.is_poison(value) && !pointer.is_const() || earlier(plan).any(is_reload);
@@ -155,7 +161,10 @@ fn store_overwritten(plan: &mut Plan) -> Option<Value> {
 fn memory_never_read(plan: &mut Plan) -> Option<Value> {
     const MAX_USES: usize = 256;
     let (q, root) = (plan.q, plan.root);
-    if !q.ctx.is_ptr(root.ty) || root.flags.contains(Flags::MUST_TAIL) || fresh_memory(q.module, root).is_none() {
+    if !q.ctx.is_ptr(root.ty)
+        || root.flags.contains(Flags::MUST_TAIL)
+        || fresh_memory(q.module, q.function, root).is_none()
+    {
         return None;
     }
     let (mut pointers, mut doomed) = (vec![plan.inst()], Vec::new());
@@ -180,7 +189,7 @@ fn memory_never_read(plan: &mut Plan) -> Option<Value> {
                 Op::Call if is_memset(data) || is_transfer(data) => used.index == 0 && !is_volatile(data),
                 Op::Call => {
                     data.intrinsic().is_some_and(Intrinsic::is_lifetime_marker)
-                        || root.op == Op::Call && freed_pointer(q.module, data) == Some(pointer.into())
+                        || root.op == Op::Call && freed_pointer(q.module, q.function, data) == Some(pointer.into())
                 }
                 _ => false,
             };
@@ -201,7 +210,7 @@ fn slot_is_copy_of_constant(plan: &mut Plan) -> Option<Value> {
     let source = Some(q.body[copy].operand(1)).filter(|&source| q.ty(source) == plan.root.ty)?;
     constant_memory(q.module, source.as_const()?)?;
     let size = object_size(q.module, q.function, q.body, slot.into())?;
-    is_dereferenceable(q.module, q.function, q.body, source, size, plan.root.allocated()?.1).then_some(())?;
+    is_dereferenceable(q.module, q.function, q.body, (source, size, plan.root.allocated()?.1), copy).then_some(())?;
     let (mut pointers, mut seen) = (vec![slot], 0);
     while let Some(pointer) = pointers.pop() {
         for used in q.body.uses(pointer).iter().filter(|used| used.user != copy) {

@@ -86,7 +86,7 @@ impl Path<'_> {
         }
         let operands: SmallVec<[Const; 3]> =
             data.operands().iter().map(|&value| operand(value)).collect::<Option<_>>()?;
-        fold_inst(query.module, data, &operands)
+        fold_inst(query.module, query.function, data, &operands)
     }
 
     /// The last edges of the path, latest first, back to where one of `values` is computed.

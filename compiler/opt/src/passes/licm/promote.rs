@@ -5,6 +5,7 @@ use passlens_ir::{Align, Block, Body, IndexMap, IndexSet, Inst, ModRef, Op, Symb
 use super::survey::Survey;
 use crate::analysis::alias::{Address, Region, may_escape, underlying_object};
 use crate::analysis::dereferenceable::{can_speculate_load, is_dereferenceable};
+use crate::analysis::lifetime::is_in_scope;
 use crate::analysis::loop_shape::{dedicated_exits, is_defined_outside};
 use crate::transform::promote::promote;
 use crate::transform::variables::Variables;
@@ -73,7 +74,7 @@ impl Cell {
         let (module, function, pointer) = (cx.module, cx.function, self.pointer(body));
         let object = underlying_object(module, body, pointer);
         let is_local = body.def_if(object, Op::Alloca).is_some();
-        let is_readable = |bytes| is_dereferenceable(module, function, body, pointer, bytes, align);
+        let is_readable = |bytes| is_dereferenceable(module, function, body, (pointer, bytes, align), self.accesses[0]);
         let can_load = self.accesses.iter().any(|&inst| survey.is_certain(inst))
             || self.with_op(body, Op::Load).any(|load| can_speculate_load(module, function, body, load))
             || is_local && regions[0].size.exact().is_some_and(is_readable);
@@ -84,16 +85,18 @@ impl Cell {
         let dominators = cx.analyses.dominators(body);
         let is_stored_before =
             |&exit: &Block| self.with_op(body, Op::Store).any(|store| dominators.dominates(body.block_of(store), exit));
+        let entrance = body.terminator(survey.preheader);
+        let is_private = || is_local && !may_escape(module, body, object) && is_in_scope(body, object, entrance);
         let moves_stores = if let Err(culprit) = check(ModRef::READ) {
             decline(&|| format!("{} may read the same memory", survey.name(body, culprit)));
             false
-        } else if survey.may_unwind && !is_local
+        } else if survey.may_leave && (!is_local || survey.aliases.can_resume(body))
             || exits.is_empty()
             || exits.iter().any(|&exit| body.after_phis(exit).is_none())
         {
             decline(&|| "the loop can end in a way that leaves no place for it".into());
             false
-        } else if !(exits.iter().all(is_stored_before) || is_local && !may_escape(module, body, object)) {
+        } else if !(exits.iter().all(is_stored_before) || is_private()) {
             decline(&|| "it may not run, and a new store could race with another thread".into());
             false
         } else {

@@ -5,7 +5,7 @@ use passlens_ir::{Block, Body, HashSet, Inst, ModRef, Symbol};
 
 use crate::PassContext;
 use crate::analysis::alias::{AliasAnalysis, Location, Region, only_pretends_to_write};
-use crate::analysis::effects::{always_continues, may_unwind, memory_access};
+use crate::analysis::effects::{always_continues, may_leave, memory_access};
 use crate::analysis::loop_shape::{LoopShape, closes_irreducible_cycle, loop_insts};
 use crate::transform::copy::declares_scope;
 
@@ -13,7 +13,7 @@ use crate::transform::copy::declares_scope;
 const MAX_COMPARED: usize = 250;
 
 pub struct Survey<'a> {
-    aliases: &'a AliasAnalysis<'a>,
+    pub aliases: &'a AliasAnalysis<'a>,
     pub loops: &'a LoopForest,
     pub id: LoopId,
     pub preheader: Block,
@@ -22,7 +22,7 @@ pub struct Survey<'a> {
     writers: Vec<Inst>,
     /// What runs in the first iteration, whatever happens.
     certain: HashSet<Inst>,
-    pub may_unwind: bool,
+    pub may_leave: bool,
     /// Then `!noalias` speaks of one iteration only.
     declares_scopes: bool,
 }
@@ -36,18 +36,18 @@ impl<'a> Survey<'a> {
         id: LoopId,
     ) -> Option<Self> {
         let preheader = loops.preheader(body, id).filter(|&block| body[body.terminator(block)].as_jump().is_some())?;
-        let (mut accesses, mut writers, mut unwinds, mut declares_scopes) = (Vec::new(), Vec::new(), false, false);
+        let (mut accesses, mut writers, mut leaves, mut declares_scopes) = (Vec::new(), Vec::new(), false, false);
         for inst in loop_insts(body, loops, id) {
             let access = memory_access(cx.module, &body[inst]);
             if !access.is_empty() && !only_pretends_to_write(&body[inst]) {
                 accesses.push(inst);
                 writers.extend(access.contains(ModRef::WRITE).then_some(inst));
             }
-            unwinds |= may_unwind(cx.module, &body[inst]);
+            leaves |= may_leave(cx.module, &body[inst]);
             declares_scopes |= declares_scope(body, inst);
         }
         let certain = certain_insts(body, cx, loops, id);
-        Some(Self { aliases, loops, id, preheader, accesses, writers, certain, may_unwind: unwinds, declares_scopes })
+        Some(Self { aliases, loops, id, preheader, accesses, writers, certain, may_leave: leaves, declares_scopes })
     }
 
     /// Those of inner loops have had their turn.

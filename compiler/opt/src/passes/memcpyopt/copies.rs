@@ -24,7 +24,7 @@ impl Copier<'_, '_, '_> {
     pub(super) fn simplify_copy(&mut self, copy: Inst) -> Option<()> {
         let (module, data) = (self.cx.module, &self.body[copy]);
         let (to, from, length) = (self.region(copy, 0), self.region(copy, 1), data.operand(2));
-        let may_replace = data.intrinsic() != Some(Intrinsic::MemCpyInline);
+        let may_replace = data.intrinsic() != Some(Intrinsic::MemCpyInline) && self.has_builtin("memset");
         let constant = data.operand(1).as_const().and_then(|pointer| constant_memory(module, pointer));
         if module.ctx.is_zero(length) || to.address.distance_from(&from.address) == Some(0) {
             self.fire(&NO_EFFECT, copy)?;
@@ -32,7 +32,8 @@ impl Copier<'_, '_, '_> {
             self.fire(&OF_FILL, copy)?;
             self.build_fill(copy, self.place(copy, 0), byte, length);
         } else {
-            (data.intrinsic() == Some(Intrinsic::MemMove) && self.are_apart(to, from)).then_some(())?;
+            (data.intrinsic() == Some(Intrinsic::MemMove) && self.are_apart(to, from) && self.has_builtin("memcpy"))
+                .then_some(())?;
             self.fire(&NO_OVERLAP, copy)?;
             self.build_bulk(copy, Intrinsic::MemCpy, [self.place(copy, 0), self.place(copy, 1)], length);
         }
@@ -49,7 +50,7 @@ impl Copier<'_, '_, '_> {
     pub(super) fn is_fresh(&self, inst: Inst, region: &Region) -> bool {
         starts_lifetime(self.body, inst, region)
             || region.address.base == inst.into()
-                && fresh_memory(self.cx.module, &self.body[inst]) == Some(FreshMemory::Undefined)
+                && fresh_memory(self.cx.module, self.cx.function, &self.body[inst]) == Some(FreshMemory::Undefined)
     }
 
     pub(super) fn copy_from_origin(&mut self, copy: Inst) -> Option<()> {
@@ -68,6 +69,7 @@ impl Copier<'_, '_, '_> {
         let offset = if is_same_range { 0 } else { written.offset_of(&from)? };
         if is_memset(earlier) {
             let byte = earlier.operand(1);
+            self.has_builtin("memset").then_some(())?;
             self.fire(&OF_FILL, copy)?;
             self.build_fill(copy, self.place(copy, 0), byte, length);
         } else {
@@ -75,6 +77,7 @@ impl Copier<'_, '_, '_> {
             let kind =
                 if self.are_apart(self.region(copy, 0), original) { Intrinsic::MemCpy } else { Intrinsic::MemMove };
             let source = self.place(writer, 1);
+            self.has_builtin(kind.name()).then_some(())?;
             let callable = if kind == Intrinsic::MemCpy { Ok(()) } else { self.cx.costs.may_call_library() };
             let permission = callable.and(self.cx.costs.may_reshape_access(self.body, source.pointer));
             self.cx.log.permitted(permission, self.body[copy].origin)?;
@@ -94,7 +97,7 @@ impl Copier<'_, '_, '_> {
 
     /// Where `copy` took the bytes of `part` from, if they are still there when `user` runs.
     fn unchanged_original(&mut self, copy: Inst, user: Inst, offset: u64, part: &Region) -> Option<Region> {
-        let mut original = Region { size: part.size, ..self.region(copy, 1) };
+        let mut original = Region { size: part.size, ..self.region(copy, 1).of_any_type() };
         original.address.advance(offset as i64);
         // A memcpy that overlaps copies onto itself, but a memmove can change its own source.
         let is_move = self.body[copy].intrinsic() == Some(Intrinsic::MemMove);

@@ -8,6 +8,7 @@ use passlens_ir::{Align, Attr, AttrValue, Body, Inst, Intrinsic, Op, Position, T
 
 use crate::analysis::alias::{Location, Region, is_transfer, is_volatile};
 use crate::analysis::dependence::Dependences;
+use crate::analysis::library;
 use crate::transform::dead::erase_with_operands;
 use crate::{Pass, PassContext, Rule, Run};
 
@@ -66,6 +67,11 @@ impl Copier<'_, '_, '_> {
 
     fn fire(&mut self, rule: &Rule, inst: Inst) -> Option<()> {
         self.cx.log.fire(rule, self.body[inst].origin).then_some(())
+    }
+
+    /// Whether one bulk operation may be turned into this other.
+    fn has_builtin(&self, name: &str) -> bool {
+        library::is_available(self.cx.module, self.cx.function, name)
     }
 
     fn erase(&mut self, inst: Inst) {

@@ -1,6 +1,6 @@
 //! Temporaries on the stack that exist only to be copied.
 
-use passlens_ir::{Align, Attr, Block, Extra, Flags, IdSet, Inst, Intrinsic, Op, Symbol, Value};
+use passlens_ir::{Align, Attr, Block, Extra, Flags, IdSet, Inst, Intrinsic, Op, Value};
 
 use super::Copier;
 use crate::Rule;
@@ -8,6 +8,7 @@ use crate::analysis::alias::{AliasAnalysis, Region, capture_sites, object_size, 
 use crate::analysis::dependence::SEARCH_BUDGET;
 use crate::analysis::dereferenceable::{is_dereferenceable, known_alignment};
 use crate::analysis::effects::always_continues;
+use crate::transform::merge::is_alias_tag;
 
 pub const RULES: &[Rule] = &[FILL_DIRECTLY, SHARE_SLOT];
 
@@ -33,8 +34,7 @@ impl Copier<'_, '_, '_> {
 
     /// For an access whose memory is now another, or shared with another.
     pub(super) fn forget_tags(&mut self, inst: Inst) {
-        let is_tag = |kind| matches!(kind, Symbol::TBAA | Symbol::TBAA_STRUCT | Symbol::ALIAS_SCOPE | Symbol::NOALIAS);
-        self.body.inst_mut(inst).metadata.retain(|kind, _| !is_tag(kind));
+        self.body.inst_mut(inst).metadata.retain(|kind, _| !is_alias_tag(kind));
     }
 
     fn raise_alignment(&mut self, slot: Inst, wanted: Align) {
@@ -74,8 +74,9 @@ impl Copier<'_, '_, '_> {
             _ => body.def_if(object, Op::Alloca).is_some(),
         };
         let may_write_early = is_scratch
+            && !aliases.can_resume(body)
             && aliases.is_private_at(body, object, call)
-            && is_dereferenceable(module, function, body, target.pointer, from.size.exact()?, Align::ONE);
+            && is_dereferenceable(module, function, body, (target.pointer, from.size.exact()?, Align::ONE), call);
         let reaches_copy = span().all(|inst| always_continues(module, &body[inst]));
         (may_write_early || reaches_copy).then_some(())?;
         let is_aligned = target.align.max(known_alignment(module, function, body, target.pointer)) >= align;

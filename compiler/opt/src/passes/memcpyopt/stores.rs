@@ -43,13 +43,13 @@ impl Copier<'_, '_, '_> {
         let load = body[store].operand(0).as_inst().filter(|&load| module.ctx.is_aggregate(body[load].ty))?;
         (body[load].op == Op::Load && body[load].is_simple_access() && body.has_one_use(load)).then_some(())?;
         let region = |inst| Some(Location::of(module, body, &body[inst])?.region(module, body));
-        let (to, from) = (region(store)?, region(load)?);
+        let (to, from) = (region(store)?, region(load)?.of_any_type());
         let length = module.ctx.int(Type::I64, from.size.exact()? as i64);
-        self.cx.log.permitted(self.cx.costs.may_call_library(), body[store].origin)?;
         self.memory
             .all_between(body, (load, store), |memory, inst| !memory.may_change(body, inst, &from))
             .then_some(())?;
         let kind = if self.are_apart(to, from) { Intrinsic::MemCpy } else { Intrinsic::MemMove };
+        self.cx.log.permitted(self.cx.may_call(kind.name()), body[store].origin)?;
         self.fire(&TO_COPY, store)?;
         self.build_bulk(store, kind, [self.place(store, 1), self.place(load, 0)], length.into());
         self.erase(store);
@@ -70,8 +70,6 @@ impl Copier<'_, '_, '_> {
 
     pub(super) fn stores_to_fill(&mut self, first: Inst) -> Option<()> {
         let (byte, start) = self.as_fill(first)?;
-        let is_builtin = self.cx.function.attrs.function.string(self.cx.ctx, "no-builtins").is_none();
-        is_builtin.then_some(())?;
         let mut writes: Vec<(Range<i64>, Inst)> = Vec::new();
         let mut next = Some(first);
         while let Some(inst) = next.filter(|_| writes.len() < SEARCH_BUDGET) {
@@ -98,7 +96,7 @@ impl Copier<'_, '_, '_> {
             .into_iter()
             .find(|run| run.writes.contains(&first) && (run.writes.len() >= MIN_STORES || extends_fill(run)))?;
         let length = self.cx.ctx.int(Type::I64, run.bytes.end.checked_sub(run.bytes.start)?);
-        self.cx.log.permitted(self.cx.costs.may_call_library(), self.body[first].origin)?;
+        self.cx.log.permitted(self.cx.may_call("memset"), self.body[first].origin)?;
         self.fire(&TO_FILL, first)?;
         let to = self.place(run.writes[0], usize::from(self.body[run.writes[0]].op == Op::Store));
         let fill = self.build_fill(last, to, byte, length.into());

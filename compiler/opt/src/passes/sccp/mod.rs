@@ -55,7 +55,7 @@ fn run_on_module(module: &mut Module, cx: &mut ModuleContext) {
         id,
         body: module.body(id),
         has_known_callers: is_open(id) && uses.all_calls(module, id).is_some(),
-        shares_result: is_open(id) && module[id].linkage.is_exact(),
+        shares_result: is_open(id) && module[id].is_exact(),
     };
     let subjects: Vec<_> = module.definitions().map(subject).collect();
     let solved = subjects.iter().zip(solve(module, &subjects));

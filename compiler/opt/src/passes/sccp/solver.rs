@@ -264,7 +264,7 @@ impl Solver<'_> {
         let folded = constants.and_then(|constants| match data.op {
             Op::Load => fold_load(self.module, constants[0], data.ty).filter(|_| data.is_simple_access()),
             op if op.is_terminator() || op.is_pad() || op == Op::Alloca => None,
-            _ => fold_inst(self.module, data, &constants),
+            _ => fold_inst(self.module, self.module.function(self.subjects[function].id), data, &constants),
         });
         let by_ranges = || self.evaluate_ranges(body, data, operands, &facts);
         folded.map(Fact::Constant).or_else(by_ranges).unwrap_or_else(|| self.declared(function, inst.into()))

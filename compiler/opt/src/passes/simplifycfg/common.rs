@@ -112,8 +112,12 @@ fn can_vary(s: &Simplifier, data: &InstData, index: usize, value: Value) -> bool
     let ty = body.type_of(value);
     let slot = body.def_if(underlying_object(module, body, value), Op::Alloca);
     let is_special = matches!(ty, Type::TOKEN | Type::METADATA) || ty != body.type_of(data.operand(index));
+    let is_error_slot = match value {
+        Value::Arg(index) => s.cx.function.attrs.param(index as usize).has(Attr::SwiftError),
+        _ => slot.is_some_and(|slot| slot.flags.contains(Flags::SWIFT_ERROR)),
+    };
     match data.op {
-        _ if is_special || slot.is_some_and(|slot| slot.flags.contains(Flags::SWIFT_ERROR)) => false,
+        _ if is_special || is_error_slot => false,
         Op::Call if data.intrinsic().is_some() => !value.is_const() && slot.is_none() && index < data.args().len(),
         Op::Call => index < data.args().len() && module.call_param_attr(data, index, Attr::SwiftError).is_none(),
         Op::Load | Op::Store => slot.is_none() || data.pointer() != Some(data.operand(index)),

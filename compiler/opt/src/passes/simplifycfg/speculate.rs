@@ -6,6 +6,7 @@ use super::Simplifier;
 use super::edit::{Insts, has_phis, incoming, jump, likely_successor, short_contents};
 use crate::analysis::alias::{fresh_memory, may_escape, underlying_object};
 use crate::analysis::effects::{always_continues, may_write};
+use crate::analysis::lifetime::is_in_scope;
 use crate::analysis::poison::has_poisoning_annotations;
 use crate::transform::dead::erase_with_operands;
 use crate::transform::merge::drop_guarantees;
@@ -104,7 +105,9 @@ fn overwritten_value(s: &Simplifier, store: Inst, branch: Inst) -> Option<Value>
         if earlier.pointer() == Some(pointer) && earlier.is_simple_access() && earlier.access()?.align >= align {
             // Another thread may be reading what this one has only loaded, unless it cannot know the address.
             let object = underlying_object(module, body, pointer);
-            let is_private = || is_writable_local(s, object) && !may_escape(module, body, object);
+            let is_private = || {
+                is_writable_local(s, object) && !may_escape(module, body, object) && is_in_scope(body, object, branch)
+            };
             if earlier.op == Op::Store {
                 return Some(earlier.operand(0)).filter(|&value| body.type_of(value) == ty);
             } else if earlier.ty == ty && !has_poisoning_annotations(earlier) && is_private() {
@@ -124,6 +127,6 @@ fn is_writable_local(s: &Simplifier, object: Value) -> bool {
             let attrs = s.cx.function.attrs.param(index as usize);
             attrs.has(Attr::ByVal) || attrs.has(Attr::Writable) && attrs.has(Attr::NoAlias)
         }
-        _ => s.body.def(object).is_some_and(|data| fresh_memory(s.cx.module, data).is_some()),
+        _ => s.body.def(object).is_some_and(|data| fresh_memory(s.cx.module, s.cx.function, data).is_some()),
     }
 }

@@ -1,6 +1,6 @@
 //! The functions of `math.h`. As intrinsics they meet the rules in `float`.
 
-use passlens_ir::{Attr, Flags, FloatKind, InstData, Intrinsic, Op, Type, Value};
+use passlens_ir::{Flags, FloatKind, InstData, Intrinsic, Op, Type, Value};
 
 use crate::analysis::effects::may_write;
 use crate::passes::instcombine::float::narrowed;
@@ -26,8 +26,7 @@ rules! {
 /// The name without its `f` or `l`, if all the arguments and the result have the type that the name says.
 fn base_name<'a>(plan: &Plan<'a>) -> Option<&'a str> {
     let (name, root) = (plan.callee_name(), plan.root);
-    let is_uniform =
-        root.args().iter().all(|&arg| plan.ty(arg) == root.ty) && !plan.q.module.call_has(root, Attr::StrictFp);
+    let is_uniform = root.args().iter().all(|&arg| plan.ty(arg) == root.ty);
     let base = match plan.q.ctx.float_kind(root.ty).filter(|_| is_uniform)? {
         FloatKind::Float => name.strip_suffix('f')?,
         FloatKind::Double => name,

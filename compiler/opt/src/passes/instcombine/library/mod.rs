@@ -7,8 +7,8 @@ mod strings;
 
 use passlens_ir::{Access, Extra, InstData, Intrinsic, Op, Type, Value};
 
-use crate::analysis::alias::library_function;
 use crate::analysis::fold::{constant_memory, read_byte};
+use crate::analysis::library::library_function;
 use crate::rewrite::{Plan, Row};
 
 pub(super) static TABLES: [&[Row]; 4] = [strings::RULES, numbers::RULES, output::RULES, math::RULES];
@@ -18,7 +18,9 @@ const MAX_BYTES: u64 = 4096;
 
 impl<'a> Plan<'a> {
     fn callee_name(&self) -> &'a str {
-        library_function(self.q.module, self.root).and_then(|name| std::str::from_utf8(name).ok()).unwrap_or_default()
+        library_function(self.q.module, self.q.function, self.root)
+            .and_then(|name| std::str::from_utf8(name).ok())
+            .unwrap_or_default()
     }
 
     /// The arguments, if the result and then they are as `prototype` says: `p` is a pointer, `i` an integer, `z` a

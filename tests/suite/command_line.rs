@@ -1,0 +1,88 @@
+//! The command in a shell: its files, its streams and its exit status.
+
+use std::fs;
+
+use anyhow::{Result, anyhow, ensure};
+use passlens::{Options, Severity};
+use passlens_harness::process::{Run, limited};
+use passlens_harness::{check_all, passlens, tempdir};
+
+const CHATTY: &str = r#"@text = constant [3 x i8] c"hi\00"
+declare i32 @puts(ptr)
+define i32 @main() {
+  call i32 @puts(ptr @text)
+  br label %spin
+spin:
+  br label %spin
+}
+"#;
+
+/// Each script runs in a folder that holds `in.ll`, and must print what stands beside it.
+fn expect(scripts: &[(&str, &str)]) -> Result<()> {
+    check_all(scripts, |&(script, expected)| {
+        let folder = tempdir()?;
+        fs::write(folder.path().join("in.ll"), CHATTY)?;
+        let mut shell = limited(60, "bash");
+        let outcome = shell.args(["-c", script]).env("P", passlens()).current_dir(folder.path()).outcome()?;
+        let printed = outcome.stdout.split_whitespace().collect::<Vec<_>>().join(" ");
+        ensure!(printed == expected, "`{script}` printed `{printed}`\n{}", outcome.stderr);
+        Ok(())
+    })
+}
+
+#[test]
+fn an_output_file_is_replaced_whole_or_not_at_all() -> Result<()> {
+    expect(&[
+        ("echo old >o; (ulimit -f 0; trap '' XFSZ; $P opt in.ll -o o); echo $?; cat o; ls -A", "1 old in.ll o"),
+        ("echo old >o; chmod 750 o; $P opt in.ll -o o; stat -c %a o; grep -c define o", "750 1"),
+        ("ln -s o link; $P opt in.ll -o link; readlink link; grep -c define o", "o 1"),
+        ("echo old >o; ln o twin; $P opt in.ll -o o; grep -c define twin", "1"),
+        ("touch o; exec 3<o; $P opt in.ll -o /dev/stdout >o; grep -c define <&3", "1"),
+        ("mkfifo o; $P opt in.ll -o o & grep -c define o", "1"),
+        ("$P opt in.ll -o /dev/full; echo $?", "1"),
+    ])
+}
+
+#[test]
+fn a_full_or_closed_stream_gives_the_right_status() -> Result<()> {
+    expect(&[
+        ("$P opt in.ll >/dev/full; echo $?", "1"),
+        ("$P --help >/dev/full; echo $?", "1"),
+        ("$P check in.ll in.ll >/dev/full; echo $?", "1"),
+        ("$P run in.ll >/dev/full; echo $?", "125"),
+        ("$P opt missing.ll 2>/dev/full; echo $?", "1"),
+        ("$P opt in.ll >&- 2>&-; echo $?", "0"),
+        ("exec 3> >(:); wait $!; $P opt in.ll >&3; echo $?; $P run in.ll 2>&1 >&3; echo $?", "0 125"),
+    ])
+}
+
+#[test]
+fn a_run_prints_before_it_ends() -> Result<()> {
+    expect(&[("mkfifo o; $P run --max-steps=100000000000 in.ll >o & head -1 o; kill $!", "hi")])
+}
+
+#[test]
+fn the_library_only_remarks_on_a_name_that_it_does_not_know() -> Result<()> {
+    let mut options = Options::default();
+    options.disabled_passes = vec!["gnv".into(), "gvn".into()];
+    options.disabled_rules = vec!["no-such-rule".into(), "fsub-self".into()];
+    let remarks = passlens::optimize(CHATTY, &options).map_err(|errors| anyhow!("{errors:?}"))?.diagnostics;
+    let [pass, rule] = &remarks[..] else { return Err(anyhow!("{remarks:?}")) };
+    ensure!(pass.severity == Severity::Notice && pass.message.contains("`gnv`"), "{pass:?}");
+    ensure!(rule.severity == Severity::Notice && rule.message.contains("`no-such-rule`"), "{rule:?}");
+    Ok(())
+}
+
+/// A rule that its pass or stage does not list could fire, and yet be refused by `--disable-rule`.
+#[test]
+fn every_rule_in_the_sources_can_be_named() -> Result<()> {
+    let mut search = limited(60, "grep");
+    search.args(["-rhoPz", r#"(Rule|Combine)::new\(\s*"\K[a-z0-9-]+"#]).arg(passlens_harness::root().join("compiler"));
+    let found = search.succeed()?;
+    let mut options = Options::default();
+    options.disabled_rules = found.split('\0').map(str::to_owned).collect();
+    ensure!(options.disabled_rules.len() > 200, "only {} rules", options.disabled_rules.len());
+    let remarks = passlens::optimize(CHATTY, &options).map_err(|errors| anyhow!("{errors:?}"))?.diagnostics;
+    ensure!(remarks.is_empty(), "{:#?}", remarks.iter().map(|remark| &remark.message).collect::<Vec<_>>());
+    Ok(())
+}
