@@ -33,8 +33,11 @@ pub fn run(func: &mut MachineFunction, cx: &mut Context) -> Outcome {
     let flow = Flow::new(func);
     let mut live = LiveUnits::new(func, &flow.cfg);
     let changed = sink_copies(func, &flow.cfg, &mut live, saved - reserved, cx);
-    let is_framed = |block: &BlockId| {
-        func[*block].is_landing_pad() || func[*block].insts.iter().any(|inst| needs_frame(inst, saved | reserved))
+    let exposed = blocks_with_exposed_slots(func, &flow);
+    let is_framed = |&block: &BlockId| {
+        exposed.contains(block)
+            || func[block].is_landing_pad()
+            || func[block].insts.iter().any(|inst| needs_frame(inst, saved | reserved))
     };
     let lowest = flow.order().iter().copied().filter(is_framed).reduce(|a, b| flow.dominators.common_dominator(a, b));
     let mut above = std::iter::successors(lowest, |&block| flow.dominators.immediate_dominator(block));
@@ -74,6 +77,35 @@ fn needs_frame(inst: &Inst, units: UnitSet) -> bool {
         || matches!(Generic::of(inst.opcode), Some(Generic::InlineAsm | Generic::InlineAsmBranch))
         || inst.operands.iter().any(|operand| Operand::slot(operand).is_some())
         || inst.regs().filter_map(RegOperand::phys).any(|reg| units.overlaps(reg))
+}
+
+/// Once a slot's address has been taken, any access may reach the slot. So may another thread or a signal's handler,
+/// for as long as the function waits for it. Only code that computes in registers and then returns is safe.
+fn blocks_with_exposed_slots(func: &MachineFunction, flow: &Flow) -> IdSet<BlockId> {
+    let mut work: Vec<BlockId> = flow.order().to_vec();
+    work.retain(|&block| func[block].insts.iter().any(takes_slot_address));
+    let mut later = IdSet::default();
+    while let Some(block) = work.pop() {
+        work.extend(flow.cfg.successors[block].iter().filter(|&&to| later.insert(to)));
+    }
+    let is_observable = |inst: &Inst| {
+        let has_effects = inst.may_store() || inst.has(Properties::SIDE_EFFECTS) || inst.is(Generic::Unreachable);
+        !inst.is_return() && (has_effects || inst.loads_mutable_memory())
+    };
+    let (mut passed, mut exposed) = (IdSet::default(), IdSet::default());
+    for &block in flow.order() {
+        passed.insert(block);
+        let closes_cycle = flow.cfg.successors[block].iter().any(|&to| passed.contains(to));
+        if later.contains(block) && (closes_cycle || func[block].insts.iter().any(is_observable)) {
+            exposed.insert(block);
+        }
+    }
+    exposed
+}
+
+fn takes_slot_address(inst: &Inst) -> bool {
+    let only_accesses = (inst.may_load() || inst.may_store()) && !inst.has(Properties::SIDE_EFFECTS);
+    !only_accesses && inst.operands.iter().any(|operand| operand.slot().is_some())
 }
 
 /// A cycle with several entries is no loop, so the loop forest does not tell.
