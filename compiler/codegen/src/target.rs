@@ -86,6 +86,11 @@ pub trait Machine {
     /// The alignment of the stack pointer at calls. Spill slots ask for no more than this.
     fn stack_align(&self) -> u64;
 
+    /// Whether the module flag `override-stack-alignment` replaces that.
+    fn can_override_stack_align(&self) -> bool {
+        false
+    }
+
     fn jump(&self, to: BlockId, origin: Origin) -> Inst;
     /// Makes a conditional branch test the opposite condition, if there is such a branch.
     fn invert_branch(&self, branch: &mut Inst) -> bool;
@@ -127,12 +132,37 @@ pub trait Machine {
     }
 }
 
+/// Where the module's flags say that the stack protector's secret is. The target chooses what they leave open.
+pub struct Secret {
+    /// In a variable of the C library, rather than in each thread's own memory.
+    pub is_global: Option<bool>,
+    /// What points at the thread's memory, and the distance from there as a number or as a symbol.
+    pub register: Option<String>,
+    pub offset: Option<i64>,
+    pub symbol: Option<String>,
+}
+
+impl Secret {
+    pub const USUAL_SYMBOL: &str = "__stack_chk_guard";
+
+    pub fn of(module: &Module) -> Self {
+        let flag = |suffix: &str| module.flag(&format!("stack-protector-guard{suffix}"));
+        let text = |suffix| Some(String::from_utf8_lossy(flag(suffix)?.as_text(&module.ctx)?).into_owned());
+        Self {
+            is_global: text("").map(|kind| kind == "global"),
+            register: text("-reg"),
+            offset: flag("-offset").and_then(|offset| offset.as_int(&module.ctx)?.to_i64()),
+            symbol: text("-symbol"),
+        }
+    }
+}
+
 /// The instructions of a stack protector, in SSA form.
 pub trait StackGuard {
     /// Stores the secret in `slot`.
-    fn set(&self, func: &mut MachineFunction, slot: SlotId) -> Vec<Inst>;
+    fn set(&self, func: &mut MachineFunction, secret: &Secret, slot: SlotId) -> Vec<Inst>;
     /// Branches to `failure` unless `slot` still holds the secret.
-    fn check(&self, func: &mut MachineFunction, slot: SlotId, failure: BlockId) -> Vec<Inst>;
+    fn check(&self, func: &mut MachineFunction, secret: &Secret, slot: SlotId, failure: BlockId) -> Vec<Inst>;
     /// The call that ends the program.
     fn fail(&self, origin: Origin) -> Inst;
 }

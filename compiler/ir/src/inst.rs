@@ -250,12 +250,19 @@ impl CallConv {
     pub const C: Self = Self(0);
     pub const FAST: Self = Self(8);
     pub const COLD: Self = Self(9);
+    pub const GHC: Self = Self(10);
+    pub const PRESERVE_MOST: Self = Self(14);
+    pub const PRESERVE_ALL: Self = Self(15);
+    pub const SWIFT: Self = Self(16);
     pub const TAIL: Self = Self(18);
+    pub const SWIFT_TAIL: Self = Self(20);
+    pub const PRESERVE_NONE: Self = Self(21);
     pub const ARM_AAPCS: Self = Self(67);
     pub const ARM_AAPCS_VFP: Self = Self(68);
     pub const SPIR_KERNEL: Self = Self(76);
     pub const X86_64_SYSV: Self = Self(78);
     pub const WIN64: Self = Self(79);
+    pub const X86_INTERRUPT: Self = Self(83);
     pub const AMDGPU_KERNEL: Self = Self(91);
 
     /// The keyword, if it has one.

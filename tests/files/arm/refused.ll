@@ -5,6 +5,6 @@ define void @argument_block(ptr inalloca(i32) %p) {
   ret void
 }
 
-define ghccc void @other_convention(i32 %x) {
+define preserve_nonecc void @other_convention(i32 %x) {
   ret void
 }

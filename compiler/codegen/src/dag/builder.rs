@@ -1,13 +1,18 @@
 //! Making nodes. Each new node is folded if it is trivial, and legalised as far as the DAG has been: so a lowering may
 //! use any operation on any type, as long as it gets nearer to what the target has.
 
-use std::cell::{Cell, RefCell, RefMut};
+use std::cell::{Cell, OnceCell, RefCell, RefMut};
 use std::ops::Deref;
+use std::rc::Rc;
 
-use passlens_ir::{Align, ApFloat, ApInt, Diagnostic, Flags, FloatPredicate, GlobalId, IntPredicate, Module};
+use passlens_ir::{Align, ApFloat, ApInt, AttrSet, Diagnostic, Flags, FloatPredicate, GlobalId, IntPredicate, Module};
 use smallvec::smallvec;
 
-use super::{Action, Dag, Data, Lowering, Memory, Node, NodeId, Op, Signature, Source, TypeAction, Val, Values, Vt};
+use super::call::Plan;
+use super::{
+    Action, Convention, Dag, Data, Declared, Lowering, Memory, Node, NodeId, Op, Signature, Source, TypeAction, Val,
+    Values, Vt,
+};
 use crate::Machine;
 use crate::mir::{MachineFunction, Opcode, PhysReg, SlotId, SymbolRef, VReg};
 use crate::pipeline::Context;
@@ -28,6 +33,22 @@ pub(super) struct FunctionState {
     pub live_ins: RefCell<Vec<(PhysReg, VReg)>>,
     /// The first reason why the function cannot be compiled.
     pub error: RefCell<Option<Diagnostic>>,
+    /// How the function is called, unless its parameters arrive in some special way.
+    pub plan: OnceCell<Rc<Plan>>,
+    /// Holds the address of the function's result, if that is needed at its returns.
+    pub result_address: Cell<Option<VReg>>,
+}
+
+impl FunctionState {
+    pub fn new(func: MachineFunction) -> Self {
+        Self {
+            func: RefCell::new(func),
+            live_ins: RefCell::default(),
+            error: RefCell::default(),
+            plan: OnceCell::new(),
+            result_address: Cell::new(None),
+        }
+    }
 }
 
 /// What is the same for every node of a function.
@@ -64,17 +85,32 @@ impl<'a> Environment<'a> {
 
     /// The function's own.
     pub fn signature(&self) -> Signature {
-        let is_variadic =
-            self.module.ctx.signature(self.module[self.function].value_type).is_some_and(|ty| ty.variadic);
-        Signature { conv: self.module.function(self.function).conv, is_variadic }
+        let declared = Declared::definition(self.module, self.function);
+        let convention = self.lowering.convention(declared).unwrap_or(Convention::PLAIN);
+        Signature { conv: declared.conv, is_variadic: declared.is_variadic, convention }
     }
 
-    /// Whether the function's frame may go before its last call.
+    pub fn attributes(&self) -> &'a AttrSet {
+        &self.module.function(self.function).attrs.function
+    }
+
+    /// Whether the function's frame may go before its last call. A stack that had to be realigned would be misaligned
+    /// again by then.
     pub(super) fn may_make_tail_calls(&self) -> bool {
-        let is_disabled =
-            self.module.function(self.function).attrs.function.string(&self.module.ctx, "disable-tail-calls")
-                == Some(b"true");
-        self.optimizes && !is_disabled && !self.func().calls_returns_twice
+        let is_disabled = self.attributes().string(&self.module.ctx, "disable-tail-calls") == Some(b"true");
+        let func = self.func();
+        !is_disabled && !func.calls_returns_twice && func.frame.forced_align == 0
+    }
+
+    /// The alignment of the stack pointer at the calls that the function makes.
+    pub fn stack_align(&self) -> Align {
+        Align::new(self.func().frame.stack_align(self.machine.stack_align()))
+    }
+
+    /// The alignment that the function's own stack arguments are sure to start at.
+    pub(super) fn incoming_align(&self) -> Align {
+        let is_trusted = self.func().frame.forced_align == 0;
+        if is_trusted { self.stack_align() } else { self.pointer_type(self.module.layout.alloca_space).natural_align() }
     }
 
     pub fn pointer_type(&self, space: u32) -> Vt {

@@ -1,96 +1,14 @@
-//! Calls and returns, for any convention: values are cut into parts that fit registers, the target says where each
-//! part goes, and this puts it there.
+//! Calls, for any convention: the target says where each part of the arguments goes, and this puts it there.
 
 use std::rc::Rc;
 
-use passlens_ir::{Align, Attr, AttrSet, CallConv};
+use passlens_ir::{Align, Attr, AttrSet};
 
-use super::{Builder, Dag, Data, Memory, Node, Op, Transfer, TypeAction, Val, Values, Vt};
+use super::{
+    Assignment, Builder, Convention, Dag, Data, Declared, Location, Memory, Node, Op, Parameter, Part, Signature, Tail,
+    Transfer, Val, Values, Vt,
+};
 use crate::mir::{BlockId, PhysReg, SymbolRef};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Signature {
-    pub conv: CallConv,
-    pub is_variadic: bool,
-}
-
-/// A scalar or vector that is passed or returned. An aggregate is several of these.
-#[derive(Clone, Debug)]
-pub struct Parameter {
-    pub ty: Vt,
-    pub attrs: AttrSet,
-    /// Not one of the variable arguments.
-    pub is_fixed: bool,
-    /// Its position among the members of its aggregate, and how many those are.
-    pub member: (u32, u32),
-    /// How wide `zeroext` and `signext` make a narrower integer.
-    pub extended_bits: u32,
-}
-
-impl Parameter {
-    pub fn new(ty: Vt, attrs: AttrSet) -> Self {
-        Self { ty, attrs, is_fixed: true, member: (0, 1), extended_bits: 32 }
-    }
-
-    fn extension(&self) -> Op {
-        match () {
-            _ if self.attrs.has(Attr::SignExt) => Op::SExt,
-            _ if self.attrs.has(Attr::ZeroExt) => Op::ZExt,
-            _ => Op::AnyExt,
-        }
-    }
-}
-
-/// What one register could hold of a parameter.
-#[derive(Clone, Debug)]
-pub struct Part {
-    /// A legal type.
-    pub ty: Vt,
-    pub parameter: Parameter,
-    /// Its position among the parameter's parts, low ones first, and how many those are.
-    pub index: u32,
-    pub count: u32,
-    /// The size and alignment of the memory that is passed in place of this pointer.
-    pub by_value: Option<(u64, Align)>,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Location {
-    Reg(PhysReg),
-    /// This far above the stack pointer at the call.
-    Stack(u64),
-    /// For `byval`: the first words in these registers, and the rest on the stack from this offset on.
-    Split(Vec<PhysReg>, u64),
-}
-
-#[derive(Clone, Debug, Default)]
-pub struct Assignment {
-    /// One for each part.
-    pub locations: Vec<Location>,
-    pub stack_bytes: u64,
-    /// The strictest alignment of anything on the stack.
-    pub stack_align: u64,
-}
-
-impl Assignment {
-    /// Takes the next `size` bytes of stack.
-    pub fn take_stack(&mut self, size: u64, align: Align) -> u64 {
-        let offset = align.round_up(self.stack_bytes);
-        (self.stack_bytes, self.stack_align) = (offset.saturating_add(size), self.stack_align.max(align.bytes()));
-        offset
-    }
-
-    pub fn registers(&self) -> impl Iterator<Item = PhysReg> {
-        self.locations
-            .iter()
-            .flat_map(|location| match location {
-                Location::Reg(reg) => std::slice::from_ref(reg),
-                Location::Split(regs, _) => regs,
-                Location::Stack(_) => &[],
-            })
-            .copied()
-    }
-}
 
 /// The data of a `Call` node.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -101,15 +19,9 @@ pub struct CallData {
     /// Where each operand after the chain goes.
     pub arguments: Vec<PhysReg>,
     pub results: Vec<PhysReg>,
+    /// The bytes of stack that the callee removes.
+    pub popped_bytes: u64,
     pub landing_pad: Option<BlockId>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Tail {
-    No,
-    IfPossible,
-    /// `musttail`: stack arguments take the place of the caller's own.
-    Must,
 }
 
 pub struct CallRequest {
@@ -122,254 +34,282 @@ pub struct CallRequest {
     pub landing_pad: Option<BlockId>,
 }
 
-/// Values and registers.
-impl Builder<'_> {
-    /// The legal type of the registers that hold a `ty`, and how many it takes.
-    pub fn register_parts(&self, mut ty: Vt) -> (Vt, u32) {
-        let mut total = 1;
-        while !self.is_legal_type(ty) {
-            let (part, count) = self.type_action(ty).parts(ty);
-            (ty, total) = (part, total * count);
-        }
-        (ty, total)
+/// Where the arguments and results of a call go. A function has one for the calls of itself.
+#[derive(Debug)]
+pub(super) struct Plan {
+    pub signature: Signature,
+    /// If the results are returned in memory, its address comes first.
+    pub parameters: Vec<Parameter>,
+    pub parts: Vec<Part>,
+    pub assignment: Assignment,
+    pub returns_in_memory: bool,
+    /// The register and the type of each part of the results.
+    pub results: Vec<(PhysReg, Vt)>,
+    /// The `swifterror` part, and the register in which the value that it points at goes both ways.
+    pub error: Option<(usize, PhysReg)>,
+    pub popped_bytes: u64,
+}
+
+impl Plan {
+    /// The registers that hold something when the callee returns.
+    pub fn outputs(&self) -> impl Iterator<Item = PhysReg> {
+        self.results.iter().map(|&(reg, _)| reg).chain(self.error.map(|(_, reg)| reg))
     }
 
-    /// Cuts `value` into values of legal types. An integer is extended by `extension`.
-    pub fn to_registers(&self, value: Val, extension: Op, out: &mut Values) {
-        let parts = match self.type_action(value.ty) {
-            TypeAction::Legal => return out.push(value),
-            TypeAction::Promote(wide) => vec![self.cast(extension, value, wide)],
-            TypeAction::Soften(bits) => vec![self.bitcast(value, bits)],
-            TypeAction::Expand(half) => {
-                [value, self.shift(Op::LShr, value, half.bits())].map(|part| self.cast(Op::Trunc, part, half)).into()
-            }
-            TypeAction::Split(half) => [0, half.lanes()].map(|start| self.subvector(value, start, half.lanes())).into(),
-            TypeAction::Widen(long) => vec![self.subvector(value, 0, long.lanes())],
-            TypeAction::Scalarize(_) => self.lanes(value),
-        };
-        parts.into_iter().for_each(|part| self.to_registers(part, extension, out));
-    }
-
-    /// The reverse of `to_registers`.
-    pub fn from_registers(&self, ty: Vt, extension: Op, registers: &[Val]) -> Val {
-        let action = self.type_action(ty);
-        if action == TypeAction::Legal {
-            return registers[0];
-        }
-        let (part, count) = action.parts(ty);
-        let chunks = registers.chunks(registers.len() / count as usize);
-        let parts: Values = chunks.map(|chunk| self.from_registers(part, extension, chunk)).collect();
-        match action {
-            TypeAction::Promote(_) => self.narrow_extended(parts[0], extension, ty),
-            TypeAction::Expand(_) => self.value(Op::BuildPair, ty, &parts),
-            TypeAction::Split(_) => self.concat(parts[0], parts[1]),
-            TypeAction::Widen(_) => self.subvector(parts[0], 0, ty.lanes()),
-            TypeAction::Scalarize(_) => self.build_vector(ty, &parts),
-            TypeAction::Soften(_) | TypeAction::Legal => self.bitcast(parts[0], ty),
-        }
-    }
-
-    /// The `ty` that `wide` is known to be an extension of.
-    pub fn narrow_extended(&self, wide: Val, extension: Op, ty: Vt) -> Val {
-        let asserted = match extension {
-            Op::ZExt => self.value_with(Op::AssertZext, wide.ty, &[wide], Data::Bits(ty.bits())),
-            Op::SExt => self.value_with(Op::AssertSext, wide.ty, &[wide], Data::Bits(ty.bits())),
-            _ => wide,
-        };
-        self.cast(Op::Trunc, asserted, ty)
-    }
-
-    fn passed_type(&self, parameter: &Parameter, signature: &Signature) -> Vt {
-        let ty = self.env.lowering.passed_as(parameter, signature);
-        let is_extended =
-            ty.is_scalar_int() && ty.bits() < parameter.extended_bits && parameter.extension() != Op::AnyExt;
-        if is_extended { Vt::int(parameter.extended_bits) } else { ty }
-    }
-
-    pub(super) fn parts_of(&self, parameters: &[Parameter], signature: &Signature) -> Vec<Part> {
-        let layout = &self.env.module.layout;
-        let mut parts = Vec::new();
-        for parameter in parameters {
-            let (ty, count) = self.register_parts(self.passed_type(parameter, signature));
-            let by_value = parameter.attrs.ty(Attr::ByVal).filter(|&ty| layout.has_fixed_size(ty));
-            let by_value =
-                by_value.map(|ty| (layout.alloc_size(ty), parameter.attrs.align().unwrap_or(layout.abi_align(ty))));
-            parts.extend((0..count).map(|index| Part { ty, parameter: parameter.clone(), index, count, by_value }));
-        }
-        parts
-    }
-
-    pub(super) fn pack(&self, value: Val, parameter: &Parameter, signature: &Signature, out: &mut Values) {
-        let passed = self.passed_type(parameter, signature);
-        let value = match value.ty {
-            ty if ty.total_bits() == passed.total_bits() => self.bitcast(value, passed),
-            ty => {
-                let (narrow, wide) = extension_types(ty, passed);
-                self.bitcast(self.cast(parameter.extension(), self.bitcast(value, narrow), wide), passed)
-            }
-        };
-        self.to_registers(value, parameter.extension(), out);
-    }
-
-    /// The parameters, from the values of their parts.
-    pub(super) fn unpack(&self, parameters: &[Parameter], signature: &Signature, mut parts: &[Val]) -> Vec<Val> {
-        let mut unpack_one = |parameter: &Parameter| {
-            let passed = self.passed_type(parameter, signature);
-            let own = parts.split_off(..self.register_parts(passed).1 as usize).unwrap_or_default();
-            let value = self.from_registers(passed, Op::AnyExt, own);
-            if passed.total_bits() == parameter.ty.total_bits() {
-                return self.bitcast(value, parameter.ty);
-            }
-            let (narrow, wide) = extension_types(parameter.ty, passed);
-            self.bitcast(self.narrow_extended(self.bitcast(value, wide), parameter.extension(), narrow), parameter.ty)
-        };
-        parameters.iter().map(&mut unpack_one).collect()
+    /// The index of the parameter whose value the callee hands back, as the address of its result.
+    pub fn returned_address(&self) -> Option<(usize, PhysReg)> {
+        let index = self.parameters.iter().position(|parameter| parameter.attrs.has(Attr::SRet))?;
+        self.signature.convention.sret_result.filter(|_| self.results.is_empty()).map(|reg| (index, reg))
     }
 }
 
-/// The two ends of the extension that makes `ty` as long as `passed`. In one integer, integer lanes are spread out and
-/// float lanes stay together.
-fn extension_types(ty: Vt, passed: Vt) -> (Vt, Vt) {
-    match ty.is_vector() && !passed.is_vector() {
-        false => (ty.as_int(), passed.as_int()),
-        true if ty.is_int() => (ty, ty.with_bits(passed.bits() / ty.lanes())),
-        true => (Vt::int(ty.total_bits()), passed),
-    }
-}
-
-/// Calls.
 impl Builder<'_> {
-    /// The results and the new chain, or `None` if the call became a jump and so ends the block.
-    pub fn call(&self, mut request: CallRequest) -> Option<(Vec<Val>, Val)> {
-        let (lowering, signature) = (self.env.lowering, request.signature);
-        let result_parts = self.parts_of(&request.results, &signature);
-        let Some(results) = lowering.assign_results(&signature, &result_parts) else {
-            return self.call_returning_in_memory(request);
+    /// The function fails if the target has no such convention.
+    pub(super) fn signature(&self, declared: Declared) -> Signature {
+        let Declared { conv, is_variadic, .. } = declared;
+        let convention = self.env.lowering.convention(declared).unwrap_or_else(|| {
+            let is_otherwise_known =
+                self.env.lowering.convention(Declared { is_variadic: false, ..declared }).is_some();
+            let variadic = if is_otherwise_known { " with variable arguments" } else { "" };
+            self.fail(format!("the calling convention `{conv}`{variadic} is not supported on this target"));
+            Convention::PLAIN
+        });
+        Signature { conv, is_variadic, convention }
+    }
+
+    /// `None` if the function has failed.
+    pub(super) fn plan(
+        &self,
+        signature: Signature,
+        mut parameters: Vec<Parameter>,
+        results: &[Parameter],
+    ) -> Option<Plan> {
+        let (env, convention) = (self.env, &signature.convention);
+        let is_unsupported = |&attr: &Attr| {
+            parameters.iter().any(|parameter| parameter.attrs.has(attr))
+                && !convention.pinned.iter().any(|&(pinned, _)| pinned == attr)
         };
-        let parameters: Vec<_> = request.arguments.iter().map(|(_, parameter)| parameter.clone()).collect();
+        if let Some(attr) = [Attr::InAlloca, Attr::Preallocated, Attr::SwiftError].into_iter().find(is_unsupported) {
+            self.fail(format!("`{}` parameters are not supported in `{}` on this target", attr.name(), signature.conv));
+        }
+        if env.has_failed() {
+            return None;
+        }
+        let result_parts = self.parts_of(results, &signature);
+        let registers = env.lowering.assign_results(&signature, &result_parts);
+        let returns_in_memory = registers.is_none();
+        if returns_in_memory {
+            parameters.insert(0, Parameter::new(self.stack_word().ty, AttrSet::of(&[Attr::SRet])));
+        }
         let parts = self.parts_of(&parameters, &signature);
-        let assignment = match lowering.assign_arguments(&signature, &parts) {
-            Ok(assignment) => assignment,
-            Err(message) => {
-                self.fail(message);
-                return Some((request.results.iter().map(|result| self.undef(result.ty)).collect(), request.chain));
-            }
+        let assignment = env.lowering.assign_arguments(&signature, &parts).map_err(|cause| self.fail(cause)).ok()?;
+        let error = parts.iter().position(|part| part.parameter.attrs.has(Attr::SwiftError));
+        let error = error.and_then(|index| Some((index, convention.pinned_register(&parts[index].parameter.attrs)?)));
+        let results = registers.into_iter().flatten().zip(result_parts.iter().map(|part| part.ty)).collect();
+        // With the return address, a whole number of aligned blocks goes, so tail calls keep the stack aligned.
+        let below = self.return_address_bytes(convention);
+        let popped_bytes = match convention.callee_pops {
+            true => (below + assignment.stack_bytes).next_multiple_of(env.stack_align().bytes()) - below,
+            false => 0,
         };
-        if request.tail == Tail::IfPossible
-            && (assignment.stack_bytes != 0 || parts.iter().any(|part| part.by_value.is_some()))
-        {
-            request.tail = Tail::No;
+        Some(Plan { signature, parameters, parts, assignment, returns_in_memory, results, error, popped_bytes })
+    }
+
+    /// How an address on the stack is accessed.
+    pub(super) fn stack_word(&self) -> Memory {
+        let space = self.env.module.layout.alloca_space;
+        let pointer = self.env.pointer_type(space);
+        Memory::new(pointer, pointer.natural_align(), space)
+    }
+
+    pub(super) fn return_address_bytes(&self, convention: &Convention) -> u64 {
+        if convention.pushes_return_address { self.stack_word().ty.bytes() } else { 0 }
+    }
+
+    /// The results and the new chain, or `None` if the call became a jump and so ends the block.
+    pub fn call(&self, request: CallRequest) -> Option<(Vec<Val>, Val)> {
+        let (signature, mut chain) = (request.signature, request.chain);
+        let (mut arguments, parameters): (Vec<_>, Vec<_>) = request.arguments.iter().cloned().unzip();
+        let Some(plan) = self.plan(signature, parameters, &request.results) else {
+            return Some((request.results.iter().map(|result| self.undef(result.ty)).collect(), chain));
+        };
+        let is_jump = self.becomes_jump(&request, &plan);
+        if plan.returns_in_memory {
+            arguments.insert(0, self.result_memory(&request.results, is_jump));
         }
         let mut values = Values::new();
-        request.arguments.iter().for_each(|(value, parameter)| self.pack(*value, parameter, &signature, &mut values));
-        let mut operands = self.place_arguments(&request, &parts, &values, &assignment);
-        let callee = self.node_if(request.callee, Op::Symbol).map(|symbol| symbol.symbol().clone());
-        if callee.is_none() {
-            operands.push(request.callee);
+        for (&argument, parameter) in arguments.iter().zip(&plan.parameters) {
+            self.pack(argument, parameter, &signature, &mut values);
         }
-        let (arguments, landing_pad) = (assignment.registers().collect(), request.landing_pad);
-        let data = Data::Call(Rc::new(CallData { callee, signature, arguments, results, landing_pad }));
-        if request.tail != Tail::No {
+        let error_address = plan.error.map(|(index, _)| values[index]);
+        if let Some((index, _)) = plan.error {
+            (values[index], chain) = self.load(values[index].ty, chain, values[index], self.stack_word());
+        }
+        for &index in &plan.assignment.by_reference {
+            values[index] = self.copy_to_frame(&plan.parts[index], values[index], &mut chain);
+        }
+        let mut inputs = self.place_arguments(&plan, &mut values, is_jump, &mut chain);
+        let duplicates = plan.assignment.duplicates.iter();
+        inputs.extend(duplicates.map(|&(index, reg)| (reg, self.to_bits(values[index]))));
+        if request.tail == Tail::Must && signature.is_variadic {
+            let forwarded = self.env.lowering.variadic_registers(&signature, &plan.assignment);
+            inputs.extend(forwarded.into_iter().map(|(reg, ty)| (reg, self.live_in(ty, reg, false))));
+        }
+
+        let callee = self.direct_callee(request.callee, is_jump).filter(|_| !signature.convention.is_security_boundary);
+        let mut operands = vec![chain];
+        operands.extend(inputs.iter().map(|&(_, value)| value));
+        operands.extend(callee.is_none().then_some(request.callee));
+        let data = Data::Call(Rc::new(CallData {
+            callee,
+            signature,
+            arguments: inputs.iter().map(|&(reg, _)| reg).collect(),
+            results: plan.outputs().collect(),
+            popped_bytes: plan.popped_bytes,
+            landing_pad: request.landing_pad,
+        }));
+        if is_jump {
             self.keep(Node::new(Op::Call, &[], &operands).with_data(data));
             return None;
         }
-        let types: Vec<_> = result_parts.iter().map(|part| part.ty).chain([Vt::CHAIN]).collect();
+
+        let types = plan.results.iter().map(|&(_, ty)| ty).chain(error_address.map(|address| address.ty));
+        let types: Vec<_> = types.chain([Vt::CHAIN]).collect();
         let outputs = self.keep(Node::new(Op::Call, &types, &operands).with_data(data));
-        Some((self.unpack(&request.results, &signature, &outputs), outputs[outputs.len() - 1]))
+        chain = outputs[outputs.len() - 1];
+        if let Some(address) = error_address {
+            chain = self.store(chain, outputs[plan.results.len()], address, self.stack_word());
+        }
+        Some(match plan.returns_in_memory {
+            true => self.load_results(&request.results, arguments[0], chain),
+            false => (self.unpack(&request.results, &signature, &outputs), chain),
+        })
     }
 
-    /// Writes the stack arguments. Gives the chain after that, followed by the register arguments.
-    fn place_arguments(
-        &self,
-        request: &CallRequest,
-        parts: &[Part],
-        values: &[Val],
-        assignment: &Assignment,
-    ) -> Vec<Val> {
-        let mut operands = vec![request.chain];
-        if assignment.locations.iter().all(|location| matches!(location, Location::Reg(_))) {
-            return [&operands, values].concat();
+    /// The symbol that the instruction can name.
+    pub(super) fn direct_callee(&self, callee: Val, is_jump: bool) -> Option<SymbolRef> {
+        let symbol = self.node_if(callee, Op::Symbol)?.symbol().clone();
+        (!is_jump || self.can_jump_to(&symbol)).then_some(symbol)
+    }
+
+    /// Writes the stack arguments, and gives the others with their registers.
+    fn place_arguments(&self, plan: &Plan, values: &mut [Val], is_jump: bool, chain: &mut Val) -> Vec<(PhysReg, Val)> {
+        let (assignment, space) = (&plan.assignment, self.env.module.layout.alloca_space);
+        let shift = if is_jump { self.argument_shift(plan) } else { 0 };
+        let (mut inputs, mut in_memory) = (Vec::new(), Vec::new());
+        for (index, location) in assignment.locations.iter().enumerate() {
+            match location {
+                Location::Reg(reg) => inputs.push((*reg, values[index])),
+                _ if is_jump && self.is_in_place(plan, index) => {}
+                Location::Stack(offset) => in_memory.push((index, &[][..], *offset)),
+                Location::Split(registers, offset) => in_memory.push((index, &registers[..], *offset)),
+            }
         }
-        let space = self.env.module.layout.alloca_space;
-        let values = self.copies_for_must_tail(request, parts, values, &mut operands[0]);
-        // Every argument is computed before the first is stored, since computing one may take a call of its own.
-        let start = self.keep(Node::new(Op::CallStart, &[Vt::CHAIN], &[&operands[..], &values].concat()))[0];
-        let base = if request.tail == Tail::Must {
-            let slot = self.env.func().frame.add_incoming(assignment.stack_bytes, 0);
-            self.frame_index(slot)
-        } else {
+        if !is_jump {
             let frame = &mut self.env.func().frame;
-            frame.outgoing_bytes = frame.outgoing_bytes.max(assignment.stack_bytes);
-            frame.outgoing_align = frame.outgoing_align.max(assignment.stack_align);
-            self.keep(Node::new(Op::OutgoingArguments, &[self.env.pointer_type(space)], &[start]))[0]
-        };
-        let on_stack = |ty, offset| Memory::new(ty, Align::new(assignment.stack_align.max(1)).at_offset(offset), space);
+            frame.outgoing_bytes = frame.outgoing_bytes.max(assignment.stack_bytes).max(plan.popped_bytes);
+        }
+        let moves_return_address = shift != 0 && plan.signature.convention.pushes_return_address;
+        if in_memory.is_empty() && !moves_return_address {
+            return inputs;
+        }
+
+        // A jump overwrites the caller's arguments, which its own `byval` arguments may still lie in.
+        for &(index, ..) in in_memory.iter().filter(|&&(index, ..)| is_jump && plan.parts[index].by_value.is_some()) {
+            values[index] = self.copy_to_frame(&plan.parts[index], values[index], chain);
+        }
+        let word = self.stack_word();
+        let below = |offset: i64| self.incoming(word.ty.bytes(), offset - word.ty.bytes() as i64);
+        let return_address = moves_return_address.then(|| self.load(word.ty, *chain, below(0), word));
+        *chain = return_address.map_or(*chain, |(_, after)| after);
+        // Every argument is computed before the first is stored, since computing one may take a call of its own.
+        let start = self.keep(Node::new(Op::CallStart, &[Vt::CHAIN], &[&[*chain], &*values].concat()))[0];
         let mut chains = vec![start];
-        for ((part, &value), location) in parts.iter().zip(&values).zip(&assignment.locations) {
-            let (registers, offset) = match location {
-                Location::Reg(_) => {
-                    operands.push(value);
-                    continue;
-                }
-                Location::Stack(offset) => (&[][..], *offset),
-                Location::Split(registers, offset) => (&registers[..], *offset),
-            };
-            let Some((size, align)) = part.by_value else {
+        chains.extend(return_address.map(|(address, _)| self.store(start, address, below(shift), word)));
+        let (base, base_align) = match is_jump {
+            true => (self.incoming(assignment.stack_bytes, shift), self.env.incoming_align()),
+            false => self.outgoing(assignment, start),
+        };
+        let on_stack = |ty, offset| Memory::new(ty, base_align.at_offset(offset), space);
+        for (index, registers, offset) in in_memory {
+            let value = values[index];
+            let by_value = plan.parts[index].by_value.filter(|_| !assignment.by_reference.contains(&index));
+            let Some((size, align)) = by_value else {
                 chains.push(self.store(start, value, self.offset(base, offset), on_stack(value.ty, offset)));
                 continue;
             };
             let (word, source) = (self.word_type(), Memory::new(Vt::I8, align, space));
-            let in_registers = (registers.len() as u64 * word.bytes()).min(size);
-            for at in (0..registers.len() as u64).map(|index| index * word.bytes()) {
+            for (at, &reg) in (0..).step_by(word.bytes() as usize).zip(registers) {
                 let piece = Vt::int(8 * word.bytes().min(size - at) as u32);
-                let (loaded, chain) = self.load(piece, start, self.offset(value, at), source.piece(piece, at));
-                operands.push(self.resize(Op::AnyExt, loaded, word));
-                chains.push(chain);
+                let (loaded, after) = self.load(piece, start, self.offset(value, at), source.piece(piece, at));
+                inputs.push((reg, self.resize(Op::AnyExt, loaded, word)));
+                chains.push(after);
             }
+            let in_registers = (registers.len() as u64 * word.bytes()).min(size);
             let to = (self.offset(base, offset), on_stack(Vt::I8, offset));
             let from = (self.offset(value, in_registers), source.piece(Vt::I8, in_registers));
-            chains.push(self.copy_memory(
-                Transfer::Copy,
-                start,
-                to,
-                from,
-                self.int(base.ty, (size - in_registers) as i64),
-            ));
+            let rest = self.int(base.ty, (size - in_registers) as i64);
+            chains.push(self.copy_memory(Transfer::Copy, start, to, from, rest));
         }
-        operands[0] = self.token_factor(&chains);
-        operands
+        *chain = self.token_factor(&chains);
+        inputs
     }
 
-    /// A `musttail` call overwrites the caller's arguments, which its own `byval` arguments may still lie in.
-    fn copies_for_must_tail(&self, request: &CallRequest, parts: &[Part], values: &[Val], chain: &mut Val) -> Vec<Val> {
-        let mut copy = |(part, &value): (&Part, &Val)| {
-            let Some((size, align)) = part.by_value.filter(|_| request.tail == Tail::Must) else { return value };
-            let slot = self.env.func().frame.add_local(size, align.bytes());
-            let (copy, memory) =
-                (self.frame_index(slot), Memory::new(Vt::I8, align, self.env.module.layout.alloca_space));
-            *chain = self.copy_memory(
-                Transfer::Copy,
+    /// The address of `size` bytes that lie `offset` above where the stack pointer was when the function was called.
+    pub fn incoming(&self, size: u64, offset: i64) -> Val {
+        let slot = self.env.func().frame.add_incoming(size, offset);
+        self.frame_index(slot)
+    }
+
+    /// The address and the alignment of a call's stack arguments.
+    fn outgoing(&self, assignment: &Assignment, start: Val) -> (Val, Align) {
+        let address = self.keep(Node::new(Op::OutgoingArguments, &[self.stack_word().ty], &[start]))[0];
+        let align = Align::new(assignment.stack_align.max(1)).max(self.env.stack_align());
+        let frame = &mut self.env.func().frame;
+        frame.outgoing_align = frame.outgoing_align.max(assignment.stack_align);
+        (address, align)
+    }
+
+    /// The address of a copy of `value`, or of the memory that it passes `byval`.
+    fn copy_to_frame(&self, part: &Part, value: Val, chain: &mut Val) -> Val {
+        let Some((size, align)) = part.by_value else {
+            let align = value.ty.natural_align();
+            let slot = self.env.func().frame.add_local(align.round_up(value.ty.bytes()), align.bytes());
+            *chain = self.store(
                 *chain,
-                (copy, memory),
-                (value, memory),
-                self.int(copy.ty, size as i64),
+                value,
+                self.frame_index(slot),
+                Memory::new(value.ty, align, self.stack_word().space),
             );
-            copy
+            return self.frame_index(slot);
         };
-        parts.iter().zip(values).map(&mut copy).collect()
+        let slot = self.env.func().frame.add_local(size, align.bytes());
+        let (copy, memory) = (self.frame_index(slot), Memory::new(Vt::I8, align, self.stack_word().space));
+        let size = self.int(copy.ty, size as i64);
+        *chain = self.copy_memory(Transfer::Copy, *chain, (copy, memory), (value, memory), size);
+        copy
     }
 
-    fn call_returning_in_memory(&self, mut request: CallRequest) -> Option<(Vec<Val>, Val)> {
-        let (accesses, size, align) = self.lay_out_results(&std::mem::take(&mut request.results));
-        let slot = self.env.func().frame.add_local(size, align.bytes());
-        let address = self.frame_index(slot);
-        request.arguments.insert(0, (address, Parameter::new(address.ty, AttrSet::of(&[Attr::SRet]))));
-        let (_, chain) = self.call(CallRequest { tail: Tail::No, ..request })?;
-        let load =
-            |&(offset, memory): &(u64, Memory)| self.load(memory.ty, chain, self.offset(address, offset), memory);
-        let (values, mut chains): (Vec<_>, Vec<_>) = accesses.iter().map(load).unzip();
+    /// Where a callee is to leave results that fit no registers.
+    fn result_memory(&self, results: &[Parameter], is_jump: bool) -> Val {
+        self.own_result_address().filter(|_| is_jump).unwrap_or_else(|| {
+            let (_, size, align) = self.lay_out_results(results);
+            let slot = self.env.func().frame.add_local(size, align.bytes());
+            self.frame_index(slot)
+        })
+    }
+
+    /// Where the function writes its result, if that is returned in memory.
+    pub(super) fn own_result_address(&self) -> Option<Val> {
+        let vreg = self.env.state.result_address.get()?;
+        Some(self.register(self.stack_word().ty, vreg, self.env.lowering.has_divergent_parameters()))
+    }
+
+    fn load_results(&self, results: &[Parameter], address: Val, chain: Val) -> (Vec<Val>, Val) {
+        let load = |(offset, memory): (u64, Memory)| self.load(memory.ty, chain, self.offset(address, offset), memory);
+        let (values, mut chains): (Vec<_>, Vec<_>) = self.lay_out_results(results).0.into_iter().map(load).unzip();
         chains.push(chain);
-        Some((values, self.token_factor(&chains)))
+        (values, self.token_factor(&chains))
     }
 
     /// Where results that are returned in memory lie, with the size and alignment of them all.
@@ -390,14 +330,17 @@ impl Builder<'_> {
             let message = format!("this needs a call to `{name}`, which the target has no library for");
             return self.fail_with(&[results, &[Vt::CHAIN]].concat(), message);
         };
-        let plain = |ty| Parameter::new(ty, AttrSet::default());
+        let (attrs, ctx) = (&AttrSet::default(), &*self.env.module.ctx);
         let request = CallRequest {
             chain,
             callee: self
                 .symbol(self.env.pointer_type(self.env.module.layout.program_space), SymbolRef::external(&name)),
-            signature: Signature { conv, is_variadic: false },
-            arguments: arguments.iter().map(|&argument| (argument, plain(argument.ty))).collect(),
-            results: results.iter().copied().map(plain).collect(),
+            signature: self.signature(Declared { conv, is_variadic: false, is_definition: false, attrs, ctx }),
+            arguments: arguments
+                .iter()
+                .map(|&argument| (argument, Parameter::new(argument.ty, attrs.clone())))
+                .collect(),
+            results: results.iter().map(|&ty| Parameter::result(ty, attrs.clone())).collect(),
             tail: Tail::No,
             landing_pad: None,
         };

@@ -3,8 +3,8 @@
 use passlens_ir::{self as ir, Body, CallConv, GlobalId, HashSet, Module, RmwOp};
 
 use super::{
-    AsmPlace, Assignment, Builder, Combine, IntrinsicCall, Memory, Node, NodeId, Op, Parameter, Part, Selector,
-    Signature, TypeAction, Val, Values, Vt,
+    AsmPlace, Assignment, Builder, Combine, Convention, Declared, IntrinsicCall, Memory, Node, NodeId, Op, Parameter,
+    Part, Selector, Signature, TypeAction, Val, Values, Vt,
 };
 use crate::mir::{Address, Class, Opcode, PhysReg};
 
@@ -158,6 +158,11 @@ pub trait Lowering {
 
     // Calls.
 
+    /// `None` if the target cannot honour it.
+    fn convention(&self, declared: Declared) -> Option<Convention> {
+        matches!(declared.conv, CallConv::C | CallConv::FAST | CallConv::COLD).then_some(Convention::PLAIN)
+    }
+
     /// The type that the convention passes a `ty` as: a bit cast, or an extension if it is wider.
     fn passed_as(&self, parameter: &Parameter, _signature: &Signature) -> Vt {
         parameter.ty
@@ -173,11 +178,6 @@ pub trait Lowering {
 
     /// A register for each part of the result. `None` has it returned through a hidden `sret` pointer.
     fn assign_results(&self, signature: &Signature, parts: &[Part]) -> Option<Vec<PhysReg>>;
-
-    /// Where a function hands its `sret` pointer back, if it does.
-    fn sret_register(&self) -> Option<PhysReg> {
-        None
-    }
 
     /// The function's parameters, if they arrive in some way that no call could pass them, as a GPU kernel's do. One
     /// value for each scalar or vector in them.
@@ -195,9 +195,14 @@ pub trait Lowering {
         None
     }
 
-    /// Whether a call that needs no stack arguments may become a jump.
-    fn allows_tail_call(&self, _caller: &Signature, _callee: &Signature) -> bool {
-        false
+    /// The registers that may hold something of the variable arguments, which a `musttail` call hands on.
+    fn variadic_registers(&self, _signature: &Signature, _fixed: &Assignment) -> Vec<(PhysReg, Vt)> {
+        Vec::new()
+    }
+
+    /// Whether a jump may name a weak symbol that the linker finds no definition of.
+    fn can_jump_to_undefined(&self) -> bool {
+        true
     }
 
     /// Where a landing pad finds the exception and its selector.

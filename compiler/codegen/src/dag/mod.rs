@@ -9,28 +9,31 @@ mod build;
 mod builder;
 mod call;
 mod combine;
+mod convention;
 mod facts;
 mod fold;
+mod frame;
 mod graph;
 mod inline_asm;
 mod legalize;
 mod lowering;
 mod node;
 mod op;
+mod parts;
 mod prepare;
 mod print;
 mod schedule;
 mod select;
+mod tail_call;
 mod types;
-
-use std::cell::RefCell;
 
 pub use block_memory::Transfer;
 pub use build::IntrinsicCall;
 use builder::FunctionState;
 pub use builder::{Builder, Environment, Legality};
-pub use call::{Assignment, CallData, CallRequest, Location, Parameter, Part, Signature, Tail};
+pub use call::{CallData, CallRequest};
 pub use combine::{Combine, replacement};
+pub use convention::{Assignment, Convention, Declared, Location, Parameter, Part, Placement, Signature};
 pub use graph::{Dag, Source};
 pub use inline_asm::AsmPlace;
 pub use lowering::{Action, Lowering};
@@ -40,6 +43,7 @@ use passlens_ir::{GlobalId, Listing, Module, Origin};
 pub use prepare::PREPARATION;
 use select::Selected;
 pub use select::{Input, Selector};
+pub use tail_call::Tail;
 pub use types::{TypeAction, Vt};
 
 use crate::mir::{BlockId, MachineFunction};
@@ -120,8 +124,7 @@ pub struct FunctionDag {
 
 impl FunctionDag {
     pub fn new(global: GlobalId) -> Self {
-        let func = RefCell::new(MachineFunction::new(global, Origin::NONE));
-        let state = FunctionState { func, live_ins: RefCell::default(), error: RefCell::default() };
+        let state = FunctionState::new(MachineFunction::new(global, Origin::NONE));
         Self { state, blocks: Vec::new(), legality: Legality::Nothing, is_scheduled: false }
     }
 
@@ -176,6 +179,9 @@ fn select_instructions(function: &mut FunctionDag, cx: &mut Context) -> Outcome 
     let env = Environment::new(cx, &function.state);
     for block in &mut function.blocks {
         block.selected = Some(select::select_block(&block.dag, env));
+    }
+    if let Err(cause) = env.settle_frame() {
+        env.report(Source::default(), cause);
     }
     function.outcome(true)
 }

@@ -494,6 +494,19 @@ impl Selector<'_> {
         self.push(inst);
     }
 
+    /// Moves the destination of an indirect tail call into a register that the epilogue leaves alone.
+    pub fn jump_destination(&self, node: &Node) -> Option<Operand> {
+        let own = self.env.signature().convention;
+        let class = own.jump_class?;
+        let is_free = |&reg: &PhysReg| !own.saves(reg) && !node.call().arguments.iter().any(|used| used.overlaps(reg));
+        let register: Operand = match class.registers().any(|reg| own.saves(reg)) {
+            true => class.registers().filter(is_free).last()?.into(),
+            false => self.temporary(class).into(),
+        };
+        self.copy(register.clone(), *node.operands.last()?);
+        Some(register)
+    }
+
     /// Emits a `Call` node around the target's call instruction, which already names the callee and its clobbers.
     pub fn emit_call(&self, id: NodeId, node: &Node, inst: Inst) {
         self.emit_call_taking(id, node, inst, |value, register| self.copy_result(value, register));
@@ -504,6 +517,9 @@ impl Selector<'_> {
         let call = node.call();
         let results = if node.is_root() { &[][..] } else { &call.results };
         inst = results.iter().fold(inst, |inst, &register| inst.with_def(register));
+        if call.popped_bytes != 0 {
+            inst = inst.popping(call.popped_bytes);
+        }
         inst = call.landing_pad.into_iter().fold(inst, Inst::unwinds_to);
         self.emit_reading(inst, &call.arguments, node.inputs());
         results.iter().zip(self.results(id)).for_each(|(&register, value)| take(value, register));

@@ -141,6 +141,18 @@ pub struct Frame {
     pub is_dynamic: bool,
     /// The input asks for a frame pointer, by an attribute or by `llvm.frameaddress`.
     pub wants_frame_pointer: bool,
+    /// Its register is put to no other use, and becomes a frame pointer if the function calls another.
+    pub reserves_frame_pointer: bool,
+    /// If not 0: the alignment of the stack pointer at calls, in place of the target's own.
+    pub overridden_align: u64,
+    /// If not 0: the caller's stack may have any alignment, and the prologue gives it at least this.
+    pub forced_align: u64,
+    /// The bytes of arguments that the function removes from the stack when it returns.
+    pub popped_bytes: u64,
+    /// The bytes that are kept free right below what the caller put on the stack, for more arguments.
+    pub headroom: u64,
+    /// The callee-saved registers that hold results, and so are not restored.
+    pub returned: Vec<PhysReg>,
     /// Set by frame layout: the bytes that the outgoing arguments and the slots take, and their alignment.
     pub size: u64,
     pub align: u64,
@@ -159,7 +171,17 @@ impl Frame {
 
     /// The strictest alignment of anything in the frame.
     pub fn max_align(&self) -> u64 {
-        self.slots.values().map(|slot| slot.align).fold(self.outgoing_align.max(1), u64::max)
+        self.slots.values().map(|slot| slot.align).fold(self.outgoing_align.max(self.forced_align).max(1), u64::max)
+    }
+
+    /// The alignment of the stack pointer at calls, given the target's.
+    pub fn stack_align(&self, usual: u64) -> u64 {
+        if self.overridden_align == 0 { usual } else { self.overridden_align }
+    }
+
+    /// Whether the prologue has to round the stack pointer down.
+    pub fn is_realigned(&self, usual: u64) -> bool {
+        self.forced_align != 0 || self.max_align() > self.stack_align(usual)
     }
 }
 

@@ -119,6 +119,17 @@ impl Inst {
         self.with(pad)
     }
 
+    /// Says of a call or a tail call that its callee removes `bytes` of arguments from the stack.
+    pub fn popping(self, bytes: u64) -> Self {
+        self.with(bytes as i64)
+    }
+
+    /// What [`Self::popping`] said, or 0.
+    pub fn popped_bytes(&self) -> i64 {
+        let appended = self.operands.iter().skip(self.opcode.operands.len());
+        if self.is_call() { appended.filter_map(Operand::as_imm).sum() } else { 0 }
+    }
+
     pub fn with_memory(self, memory: MemoryAccess) -> Self {
         Self { memory: Some(memory), ..self }
     }

@@ -328,6 +328,21 @@ pub struct RegMask {
     pub clobbered: UnitSet,
 }
 
+impl RegMask {
+    /// The mask that overwrites all of `units` but the `saved` registers.
+    pub const fn sparing(name: &'static str, mut units: UnitSet, mut saved: &[PhysReg]) -> Self {
+        while let [reg, rest @ ..] = saved {
+            let mut unit = reg.unit;
+            while unit < reg.unit + reg.width as Unit {
+                units.remove(unit);
+                unit += 1;
+            }
+            saved = rest;
+        }
+        Self { name, clobbered: units }
+    }
+}
+
 /// A target's registers.
 #[derive(Debug)]
 pub struct RegisterFile {

@@ -3,7 +3,7 @@
 use passlens_ir::{Attr, AttrSet, Body, Diagnostic, GlobalId, Module, Origin};
 use passlens_opt::{Log, OptLevel, Pass, PassContext, Rule};
 
-use crate::dag::{FunctionDag, Lowering};
+use crate::dag::{Convention, Declared, FunctionDag, Lowering};
 use crate::mir::{Form, MachineFunction};
 use crate::target::{Machine, Target};
 
@@ -39,6 +39,12 @@ impl<'a> Context<'a> {
 
     pub fn attributes(&self) -> &'a AttrSet {
         &self.module.function(self.function).attrs.function
+    }
+
+    /// The function's own. One that the target lacks is refused when the DAG is built.
+    pub fn convention(&self) -> Convention {
+        let declared = Declared::definition(self.module, self.function);
+        self.target.lowering().convention(declared).unwrap_or(Convention::PLAIN)
     }
 
     pub fn optimizes_for_size(&self) -> bool {

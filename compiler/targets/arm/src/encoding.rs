@@ -80,7 +80,9 @@ pub enum Width {
 /// Most 16-bit forms set the flags outside an IT block, and leave them alone inside one.
 pub fn width(inst: &Inst) -> Width {
     use Op::*;
-    let Some(op) = Op::of(inst.opcode) else { return Width::Wide };
+    let Some(op) = Op::of(inst.opcode) else {
+        return if has_trait(inst, NARROW) { Width::Narrow } else { Width::Wide };
+    };
     let own = &inst.operands[..inst.opcode.operands.len()];
     let (reg, imm) = (|index: usize| own.get(index)?.phys(), own.last().and_then(Operand::as_imm));
     let all_low = own.iter().filter_map(Operand::phys).all(is_low);

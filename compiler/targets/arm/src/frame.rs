@@ -1,40 +1,45 @@
-//! The AAPCS stack frame. From the top: the caller's arguments, the argument registers of a variadic function, the
-//! saved core registers, the saved float registers, padding, the slots, and the outgoing arguments.
+//! The AAPCS stack frame. From the top: the caller's arguments, the argument registers of a variadic function or
+//! room for a tail call's further arguments, the saved core registers, the saved float registers, padding, the slots, and the outgoing arguments.
 //!
 //! Slots are found from `sp`. If that moves they are found from `r7`, which points at its own saved value with `lr`
 //! above it, and if the frame is realigned as well, from a copy of the aligned `sp` in `r6`.
 
 use passlens_codegen::inst;
 use passlens_codegen::mir::analysis::{Cfg, LiveUnits};
+use passlens_codegen::mir::passes::frame::{Probing, preserved_registers};
 use passlens_codegen::mir::{
-    Address, Base, Frame, Generic, Inst, MachineFunction, Opcode, Operand, PhysReg, RegOperand, SlotKind, UnitSet,
+    Address, Base, Frame, Generic, Inst, MachineFunction, MemoryAccess, Opcode, Operand, PhysReg, RegOperand, SlotKind,
+    UnitSet,
 };
 use passlens_codegen::pipeline::Context;
 use passlens_ir::{Attr, Diagnostic, Origin};
 
+use crate::Arm;
 use crate::encoding::{add_constant, is_modified_immediate, reaches};
-use crate::instructions::{Op, Vfp, appended};
+use crate::instructions::{Op, Secure, Vfp, appended};
 use crate::registers::{BASE_POINTER, DPR, FRAME_POINTER, GPR, LR, PC, SP, TAIL, is_core, is_low, r};
 
 pub const STACK_ALIGN: u64 = 8;
-/// The note that says how many bytes of argument registers are kept just below the caller's arguments.
-pub const VARIADIC_BYTES: &str = "variadic-bytes";
 /// The note that an unwinder may pass through the function.
 pub const UNWINDS: &str = "unwinds";
 /// Saved by every function that has to compute a new stack pointer, which few instructions can write.
 const SCRATCH: PhysReg = r(4);
 
 fn is_realigned(frame: &Frame) -> bool {
-    frame.max_align() > STACK_ALIGN
+    frame.is_realigned(STACK_ALIGN)
 }
 
 fn has_moving_stack(frame: &Frame) -> bool {
     frame.is_dynamic || is_realigned(frame)
 }
 
+fn has_frame_pointer(frame: &Frame) -> bool {
+    frame.wants_frame_pointer || has_moving_stack(frame)
+}
+
 pub fn reserved_units(func: &MachineFunction) -> UnitSet {
     let (frame, mut units) = (&func.frame, UnitSet::of(&[SP.unit, PC.unit]));
-    if frame.wants_frame_pointer || has_moving_stack(frame) {
+    if has_frame_pointer(frame) || frame.reserves_frame_pointer {
         units.insert_reg(FRAME_POINTER);
     }
     if frame.is_dynamic && is_realigned(frame) {
@@ -44,7 +49,7 @@ pub fn reserved_units(func: &MachineFunction) -> UnitSet {
 }
 
 pub struct Layout {
-    variadic: i64,
+    headroom: i64,
     /// What each `push` and `vpush` saves, in order. None is empty.
     pushes: Vec<Vec<PhysReg>>,
     /// How far above the first push's stack pointer the frame pointer is.
@@ -57,47 +62,107 @@ fn bytes_of(regs: &[PhysReg]) -> i64 {
     regs.iter().map(|reg| i64::from(reg.bytes)).sum()
 }
 
-pub fn lower(func: &mut MachineFunction, cx: &Context) -> Result<(), Diagnostic> {
-    let reserved = reserved_units(func);
-    let overwrites =
-        |inst: &&Inst| [FRAME_POINTER, BASE_POINTER].iter().any(|&reg| reserved.overlaps(reg) && inst.writes(reg));
-    if let Some(inst) = func.insts().find(overwrites).filter(|_| has_moving_stack(&func.frame)) {
-        return Err(cx.error(inst.origin, "this overwrites a register that the function needs to find its stack frame"));
+/// How a function hands control back.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Exit {
+    Plain,
+    /// To the instruction this many bytes before `lr`.
+    Exception(i64),
+    NonSecure,
+}
+
+impl Arm {
+    fn exit(&self, cx: &Context) -> Result<Exit, String> {
+        Ok(match cx.attributes().string(&cx.module.ctx, "interrupt").filter(|_| self.has_exception_modes()) {
+            None if cx.convention().is_security_boundary => Exit::NonSecure,
+            None => Exit::Plain,
+            Some(b"" | b"IRQ" | b"FIQ" | b"ABORT") => Exit::Exception(4),
+            Some(b"SWI" | b"UNDEF") => Exit::Exception(0),
+            Some(kind) => return Err(format!("there is no `interrupt` of the kind `{}`", kind.escape_ascii())),
+        })
     }
-    if cx.attributes().has(Attr::Naked) {
-        func.frame.wants_frame_pointer = false;
-    } else {
-        complete_saved(func);
-    }
-    if cx.needs_unwind_info() {
-        func.set_note(UNWINDS, 1);
-    }
-    let (layout, live) = (Layout::of(func), LiveUnits::new(func, &Cfg::new(func)));
-    let mut usable = UnitSet::EMPTY;
-    TAIL.registers().chain(func.frame.saved.iter().copied()).for_each(|reg| usable.insert_reg(reg));
-    for block in func.layout.clone() {
-        let (sets, mut out) = (live.through(func, block), Vec::new());
-        for (inst, live) in std::mem::take(&mut func[block].insts).into_iter().zip(sets) {
-            match Generic::of(inst.opcode) {
-                Some(Generic::Prologue) => layout.prologue(&func.frame, inst.origin, &mut out),
-                Some(Generic::Epilogue) => layout.epilogue(&func.frame, inst.origin, &mut out),
-                _ if inst.is(Op::DynamicAlloca) => allocate(&func.frame, &inst, &mut out),
-                _ if inst.is_return() => finish_return(inst, &mut out),
-                _ => layout.resolve(&func.frame, inst, usable - reserved - live, &mut out),
+
+    pub(crate) fn build_frame(&self, func: &mut MachineFunction, cx: &Context) -> Result<(), Diagnostic> {
+        let reserved = cx.machine().reserved_units(func);
+        let overwrites =
+            |inst: &&Inst| [FRAME_POINTER, BASE_POINTER].iter().any(|&reg| reserved.overlaps(reg) && inst.writes(reg));
+        if let Some(inst) = func.insts().find(overwrites).filter(|_| has_moving_stack(&func.frame)) {
+            return Err(
+                cx.error(inst.origin, "this overwrites a register that the function needs to find its stack frame")
+            );
+        }
+        let exit = self.exit(cx).map_err(|cause| cx.error(func.origin, cause))?;
+        let probing = Probing::of(cx.attributes(), &cx.module.ctx).filter(|probing| probing.routine.is_none());
+        let page = probing.map(|probing| probing.page as i64);
+        // A call touches no memory. So half a page may be left untouched by a function, and as much by a leaf below it.
+        let frame_page =
+            page.filter(|&page| (func.frame.size + func.frame.max_align() + STACK_ALIGN) as i64 >= page / 2);
+        let preserved: Vec<_> = preserved_registers(func, cx).collect();
+        if frame_page.is_some() && !preserved.contains(&SCRATCH) {
+            return Err(
+                cx.error(func.origin, "`probe-stack` needs a register that this convention passes an argument in")
+            );
+        }
+        if cx.attributes().has(Attr::Naked) {
+            func.frame.wants_frame_pointer = false;
+        } else {
+            complete_saved(func, &preserved, reserved, frame_page.is_some());
+            if exit == Exit::NonSecure {
+                func.frame.headroom = self.entry_context_bytes();
+                self.enter_secure_state(func);
             }
         }
-        func[block].insts = out;
+        if cx.needs_unwind_info() {
+            func.set_note(UNWINDS, 1);
+        }
+        let (layout, live) = (Layout::of(func), LiveUnits::new(func, &Cfg::new(func)));
+        // An entry function fills and empties its headroom by itself.
+        let headroom = if exit == Exit::NonSecure { 0 } else { layout.headroom };
+        let mut usable = UnitSet::EMPTY;
+        let scratch = TAIL.registers().filter(|reg| !preserved.contains(reg));
+        scratch.chain(func.frame.saved.iter().copied()).for_each(|reg| usable.insert_reg(reg));
+        for block in func.layout.clone() {
+            let (sets, mut out, mut is_after_epilogue) = (live.through(func, block), Vec::new(), false);
+            for (inst, live) in std::mem::take(&mut func[block].insts).into_iter().zip(sets) {
+                let (frame, origin, popped) = (&func.frame, inst.origin, inst.popped_bytes());
+                // The headroom may hold a tail call's arguments, so the stack pointer goes to its last place in one step.
+                let released = if is_after_epilogue { headroom } else { 0 };
+                let shift = if inst.is_return() { frame.popped_bytes as i64 - popped } else { 0 };
+                add_constant(SP, SP, released + shift, origin, &mut out);
+                is_after_epilogue = inst.is(Generic::Epilogue);
+                match (Generic::of(inst.opcode), exit) {
+                    (Some(Generic::Prologue), _) => {
+                        add_constant(SP, SP, -headroom, origin, &mut out);
+                        layout.prologue(frame, frame_page, origin, &mut out);
+                    }
+                    (Some(Generic::Epilogue), _) => layout.epilogue(frame, origin, &mut out),
+                    _ if inst.is(Op::DynamicAlloca) => allocate(frame, &inst, page, &mut out),
+                    _ if inst.is(Secure::CallNonSecure) => self.call_non_secure(inst, &mut out),
+                    (_, Exit::NonSecure) if inst.is_return() => self.return_to_non_secure(inst, &mut out),
+                    (_, Exit::Exception(back)) if inst.is_return() => {
+                        out.push(inst!(origin, Op::RetFromException, back).with_use(LR));
+                    }
+                    _ if inst.is_return() => finish_return(inst, &mut out),
+                    _ => {
+                        layout.resolve(frame, inst, usable - reserved - live, &mut out);
+                        add_constant(SP, SP, -popped, origin, &mut out);
+                    }
+                }
+            }
+            func[block].insts = out;
+        }
+        Ok(())
     }
-    Ok(())
 }
 
 /// Adds the registers that the prologue itself needs saved, and one more if that aligns the stack for free.
-fn complete_saved(func: &mut MachineFunction) {
-    let (reserved, has_calls) = (reserved_units(func), func.has_calls());
+fn complete_saved(func: &mut MachineFunction, preserved: &[PhysReg], reserved: UnitSet, is_probed: bool) {
+    let has_calls = func.has_calls();
     let frame = &mut func.frame;
     let mut saved = frame.saved.clone();
-    saved.extend([FRAME_POINTER, BASE_POINTER].into_iter().filter(|&reg| reserved.overlaps(reg)));
-    saved.extend(has_moving_stack(frame).then_some(SCRATCH));
+    saved.extend(has_frame_pointer(frame).then_some(FRAME_POINTER));
+    saved.extend(reserved.overlaps(BASE_POINTER).then_some(BASE_POINTER));
+    saved.extend((has_moving_stack(frame) || is_probed).then_some(SCRATCH));
     // With `lr` on the stack, one `pop` both restores and returns.
     if saved.iter().any(|&reg| is_core(reg)) {
         saved.push(LR);
@@ -109,22 +174,23 @@ fn complete_saved(func: &mut MachineFunction) {
     saved.sort_by_key(|reg| reg.unit);
     saved.dedup();
     if has_calls && frame.size == 0 && bytes_of(&saved) % 8 != 0 {
-        saved.extend([7, 6, 5, 4, 8, 9, 10, 11].map(r).into_iter().find(|reg| !saved.contains(reg)));
+        let is_spare = |reg: &PhysReg| preserved.contains(reg) && !saved.contains(reg) && !reserved.overlaps(*reg);
+        saved.extend([7, 6, 5, 4, 8, 9, 10, 11].map(r).into_iter().find(is_spare));
         saved.sort_by_key(|reg| reg.unit);
     }
     frame.saved = saved;
 }
 
-fn transfer(opcode: impl Into<Opcode>, regs: impl IntoIterator<Item = RegOperand>, origin: Origin) -> Inst {
+pub fn transfer(opcode: impl Into<Opcode>, regs: impl IntoIterator<Item = RegOperand>, origin: Origin) -> Inst {
     regs.into_iter().fold(Inst::new(opcode, [], origin), Inst::with)
 }
 
-fn push(regs: &[PhysReg], origin: Origin) -> Inst {
+pub fn push(regs: &[PhysReg], origin: Origin) -> Inst {
     let opcode: Opcode = if is_core(regs[0]) { Op::Push.into() } else { Vfp::Vpush.into() };
     transfer(opcode, regs.iter().map(|&reg| RegOperand::read(reg)), origin)
 }
 
-fn pop(regs: &[PhysReg], origin: Origin) -> Inst {
+pub fn pop(regs: &[PhysReg], origin: Origin) -> Inst {
     let opcode: Opcode = if is_core(regs[0]) { Op::Pop.into() } else { Vfp::Vpop.into() };
     transfer(opcode, regs.iter().map(|&reg| RegOperand::def(reg)), origin)
 }
@@ -142,7 +208,7 @@ fn finish_return(ret: Inst, out: &mut Vec<Inst>) {
 impl Layout {
     pub fn of(func: &MachineFunction) -> Self {
         let frame = &func.frame;
-        let has_frame_pointer = reserved_units(func).overlaps(FRAME_POINTER);
+        let has_frame_pointer = has_frame_pointer(frame);
         // The frame pointer and `lr` have to be neighbours, so the registers between them are pushed apart.
         let group =
             |reg: PhysReg| if is_core(reg) { usize::from(has_frame_pointer && !is_low(reg) && reg != LR) } else { 2 };
@@ -150,11 +216,11 @@ impl Layout {
         frame.saved.iter().for_each(|&reg| pushes[group(reg)].push(reg));
         let frame_pointer = pushes[0].iter().position(|&reg| has_frame_pointer && reg == FRAME_POINTER);
         pushes.retain(|regs| !regs.is_empty());
-        let variadic = func.note(VARIADIC_BYTES).unwrap_or(0).clamp(0, 16);
-        let above = (variadic + bytes_of(&frame.saved)) as u64;
+        let headroom = frame.headroom as i64;
+        let above = (headroom + bytes_of(&frame.saved)) as u64;
         let align = if frame.size > 0 || frame.is_dynamic || func.has_calls() { STACK_ALIGN } else { 4 };
         let size = ((above + frame.size).next_multiple_of(align) - above) as i64;
-        Self { variadic, pushes, frame_pointer: frame_pointer.map(|position| 4 * position as i64), size }
+        Self { headroom, pushes, frame_pointer: frame_pointer.map(|position| 4 * position as i64), size }
     }
 
     /// How far the frame pointer is above the last push.
@@ -162,20 +228,21 @@ impl Layout {
         self.frame_pointer.unwrap_or(0) + self.pushes.iter().skip(1).map(|regs| bytes_of(regs)).sum::<i64>()
     }
 
-    fn prologue(&self, frame: &Frame, origin: Origin, out: &mut Vec<Inst>) {
-        add_constant(SP, SP, -self.variadic, origin, out);
+    /// All that lies below the headroom. With a `page`, the new stack is probed.
+    fn prologue(&self, frame: &Frame, page: Option<i64>, origin: Origin, out: &mut Vec<Inst>) {
         for (index, regs) in self.pushes.iter().enumerate() {
             out.push(push(regs, origin));
             if let Some(offset) = self.frame_pointer.filter(|_| index == 0) {
                 add_constant(FRAME_POINTER, SP, offset, origin, out);
             }
         }
-        add_constant(SP, SP, -self.size, origin, out);
-        if is_realigned(frame) {
-            let aligned = align_down(SCRATCH, frame.max_align(), origin);
-            out.extend([inst!(origin, Op::Mov, SCRATCH, SP), aligned, inst!(origin, Op::Mov, SP, SCRATCH)]);
-            out.extend(frame.is_dynamic.then(|| inst!(origin, Op::Mov, BASE_POINTER, SP)));
+        if page.is_none() && !is_realigned(frame) {
+            return add_constant(SP, SP, -self.size, origin, out);
         }
+        add_constant(SCRATCH, SP, -self.size, origin, out);
+        out.extend(is_realigned(frame).then(|| align_down(SCRATCH, frame.max_align(), origin)));
+        lower_stack_to(SCRATCH, page, origin, out);
+        out.extend((frame.is_dynamic && is_realigned(frame)).then(|| inst!(origin, Op::Mov, BASE_POINTER, SP)));
     }
 
     fn epilogue(&self, frame: &Frame, origin: Origin, out: &mut Vec<Inst>) {
@@ -186,13 +253,12 @@ impl Layout {
             add_constant(SP, SP, self.size, origin, out);
         }
         out.extend(self.pushes.iter().rev().map(|regs| pop(regs, origin)));
-        add_constant(SP, SP, self.variadic, origin, out);
     }
 
     /// The directives that tell an unwinder what the prologue did.
     pub fn unwind_directives(&self, name: impl Fn(PhysReg) -> String) -> Vec<String> {
         let pad = |bytes: i64| (bytes != 0).then(|| format!(".pad #{bytes}"));
-        let mut lines = Vec::from_iter(pad(self.variadic));
+        let mut lines = Vec::from_iter(pad(self.headroom));
         for (index, regs) in self.pushes.iter().enumerate() {
             let names: Vec<_> = regs.iter().map(|&reg| name(reg)).collect();
             lines.push(format!(".{}save {{{}}}", if is_core(regs[0]) { "" } else { "v" }, names.join(", ")));
@@ -204,7 +270,7 @@ impl Layout {
 
     fn locate(&self, frame: &Frame, address: &Address) -> Option<(PhysReg, i64)> {
         let slot = &frame.slots[address.base_slot()?];
-        let top = self.variadic + bytes_of(&frame.saved);
+        let top = self.headroom + bytes_of(&frame.saved);
         let (base, start) = match slot.kind {
             SlotKind::Incoming if has_moving_stack(frame) => (FRAME_POINTER, top - self.below_frame_pointer()),
             SlotKind::Incoming => (SP, self.size + top),
@@ -259,8 +325,19 @@ fn align_down(reg: PhysReg, align: u64, origin: Origin) -> Inst {
     }
 }
 
+/// Moves the stack pointer down to the address in `bottom`. With a `page`, it touches each on the way and the last.
+fn lower_stack_to(bottom: PhysReg, page: Option<i64>, origin: Origin, out: &mut Vec<Inst>) {
+    if let Some(page) = page {
+        add_constant(bottom, bottom, page, origin, out);
+        out.push(inst!(origin, Op::ProbeDownTo, bottom, page));
+        add_constant(bottom, bottom, -page, origin, out);
+    }
+    out.push(inst!(origin, Op::Mov, SP, bottom));
+    out.extend(page.map(|_| inst!(origin, Op::Str, bottom, Address::reg(SP, -4)).with_memory(MemoryAccess::ORDERED)));
+}
+
 /// Expands a `DynamicAlloca`. The new object takes the place of the outgoing arguments, which move below it.
-fn allocate(frame: &Frame, inst: &Inst, out: &mut Vec<Inst>) {
+fn allocate(frame: &Frame, inst: &Inst, page: Option<i64>, out: &mut Vec<Inst>) {
     let (Some(reg), Some(align), origin) = (inst.operands[0].phys(), inst.operands[2].as_imm(), inst.origin) else {
         return;
     };
@@ -269,6 +346,6 @@ fn allocate(frame: &Frame, inst: &Inst, out: &mut Vec<Inst>) {
     add_constant(reg, reg, frame.outgoing_bytes as i64, origin, out);
     out.push(align_down(reg, (align as u64).clamp(STACK_ALIGN, 1 << 31), origin));
     add_constant(reg, reg, -outgoing, origin, out);
-    out.push(inst!(origin, Op::Mov, SP, reg));
+    lower_stack_to(reg, page, origin, out);
     add_constant(reg, reg, outgoing, origin, out);
 }

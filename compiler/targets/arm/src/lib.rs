@@ -1,6 +1,7 @@
 //! The ARM target, in Thumb-2. Internal to passlens: its API is not stable.
 
 mod catalogue;
+mod conventions;
 mod costs;
 mod encoding;
 mod features;
@@ -14,6 +15,7 @@ mod registers;
 mod select;
 mod settings;
 mod stack_guard;
+mod trust_zone;
 
 use passlens_codegen::dag::{Lowering, Vt};
 use passlens_codegen::emit::Printer;

@@ -8,8 +8,8 @@ use passlens_codegen::{Machine, StackGuard, inst};
 use passlens_ir::{Diagnostic, Origin};
 
 use crate::catalogue::RESERVE_R9;
-use crate::instructions::{Condition, Mve, Op, Vfp};
-use crate::registers::{CALLEE_SAVED, GPR, P0, REGISTERS, is_core, r};
+use crate::instructions::{Condition, Mve, Op, Secure, Vfp};
+use crate::registers::{GPR, P0, REGISTERS, is_core, r};
 use crate::{Arm, frame};
 
 /// The instructions that load and store `reg`.
@@ -36,7 +36,7 @@ impl Machine for Arm {
     }
 
     fn instruction_tables(&self) -> Vec<&'static [InstDesc]> {
-        vec![Op::table(), Vfp::table(), Mve::table()]
+        vec![Op::table(), Vfp::table(), Mve::table(), Secure::table()]
     }
 
     fn reserved_units(&self, func: &MachineFunction) -> UnitSet {
@@ -47,8 +47,8 @@ impl Machine for Arm {
         units
     }
 
-    fn callee_saved(&self, _: &MachineFunction, _: &Context) -> &'static [PhysReg] {
-        CALLEE_SAVED
+    fn callee_saved(&self, _: &MachineFunction, cx: &Context) -> &'static [PhysReg] {
+        cx.convention().saved
     }
 
     fn stack_align(&self) -> u64 {
@@ -85,10 +85,7 @@ impl Machine for Arm {
     }
 
     fn lower_frame(&self, func: &mut MachineFunction, cx: &mut Context) -> Result<(), Diagnostic> {
-        if !self.features.is_m_profile && cx.attributes().string(&cx.module.ctx, "interrupt").is_some() {
-            return Err(cx.error(func.origin, "interrupt handlers are supported on Cortex-M only"));
-        }
-        frame::lower(func, cx)
+        self.build_frame(func, cx)
     }
 
     fn can_shrink_wrap(&self) -> bool {

@@ -1,14 +1,15 @@
 //! Unified assembly syntax, with the build attributes and unwinding directives of ARM's ELF ABI.
 
 use passlens_codegen::emit::{Printer, Syntax, Writer, Written};
-use passlens_codegen::mir::{Address, Inst, MachineFunction, Operand, OperandDesc, RegOperand};
+use passlens_codegen::mir::{Address, Inst, MachineFunction, Operand, OperandDesc, RegOperand, SymbolRef};
+use passlens_ir::Linkage;
 
 use crate::Arm;
 use crate::catalogue::{CATALOGUE, DIVIDE, DSP, M_PROFILE, RESERVE_R9, STRICT_ALIGN, V8};
 use crate::encoding::{Width, float_constant, width};
 use crate::frame::{Layout, UNWINDS};
 use crate::instructions::traits::{LIST, TWO_WIDTHS};
-use crate::instructions::{Condition, Mve, Op, appended, has_trait, is_lane_predicated};
+use crate::instructions::{Condition, Mve, Op, Secure, appended, has_trait, is_lane_predicated};
 use crate::registers::REGISTERS;
 
 static SYNTAX: Syntax = Syntax {
@@ -80,7 +81,9 @@ fn complete(line: &str, inst: &Inst) -> Result<String, String> {
     let mut line = format!("\t{stem}{condition}{types}{wide} {operands}").trim_end().to_owned();
     if has_trait(inst, LIST) {
         let listed = appended(inst).iter().filter_map(Operand::as_reg).filter(|reg| !reg.is_implicit());
-        line += &format!(" {{{}}}", listed.map(|reg| name(Some(reg))).collect::<Result<Vec<_>, _>>()?.join(", "));
+        let mut names = listed.map(|reg| name(Some(reg))).collect::<Result<Vec<_>, _>>()?;
+        names.extend(inst.is(Secure::Vscclrm).then(|| "vpr".into()));
+        line += &format!(" {{{}}}", names.join(", "));
     }
     // Vector comparisons know "higher or same" only by its other name.
     Ok(if Mve::of(inst.opcode).is_some() { line.replace(" hs,", " cs,") } else { line } + "\n")
@@ -177,7 +180,19 @@ impl Printer for Arm {
         out.push("\t.eabi_attribute Tag_ABI_align_preserved, 1\n\t.thumb\n");
     }
 
-    fn function_header(&self, out: &mut Writer, _: &MachineFunction) {
+    fn function_header(&self, out: &mut Writer, func: &MachineFunction) {
+        // This second name asks the linker for a gateway, through which non-secure code can call the function.
+        let (module, global) = (out.module, &out.module[func.global]);
+        if module.function(func.global).attrs.function.string(&module.ctx, "cmse_nonsecure_entry").is_some() {
+            let name =
+                out.symbol_name(&SymbolRef::external(&format!("__acle_se_{}", module.name_of(func.global))).kind);
+            match global.linkage {
+                Linkage::Internal | Linkage::Private => {}
+                Linkage::External => writeln!(out, "\t.globl {name}"),
+                _ => writeln!(out, "\t.weak {name}"),
+            }
+            writeln!(out, "\t.type {name},%function\n{name}:");
+        }
         out.push("\t.thumb_func\n");
     }
 

@@ -1,7 +1,7 @@
 //! ARM's registers. `q0` is `d0` and `d1`, which are `s0` to `s3`: the units are the 16 core registers, the 32 single
 //! ones, and four of state.
 
-use passlens_codegen::mir::{PhysReg, RegClass, RegMask, RegisterFile, Unit, UnitSet};
+use passlens_codegen::mir::{PhysReg, RegClass, RegisterFile, Unit};
 
 use crate::instructions::Condition;
 
@@ -16,7 +16,12 @@ pub const fn float(first: Unit, width: u8) -> PhysReg {
     PhysReg { unit: FLOATS.start + first, width, bytes: 4 * width }
 }
 
-const fn d(number: Unit) -> PhysReg {
+/// The number of the lowest single register in a float register.
+pub fn first_single(reg: PhysReg) -> Unit {
+    reg.unit - FLOATS.start
+}
+
+pub const fn d(number: Unit) -> PhysReg {
     float(2 * number, 2)
 }
 
@@ -65,14 +70,6 @@ pub static DPR: RegClass = RegClass::over("dpr", FLOATS, 8).tuples(2, 2);
 pub static QPR: RegClass = RegClass::over("qpr", FLOATS, 16).tuples(4, 4);
 pub static PREDICATE: RegClass = RegClass::new("predicate", &[P0.unit], 4);
 
-#[rustfmt::skip]
-pub const CALLEE_SAVED: &[PhysReg] = &[
-    r(4), r(5), r(6), r(7), r(8), r(9), r(10), r(11), LR, d(8), d(9), d(10), d(11), d(12), d(13), d(14), d(15),
-];
-
-pub static CALL_CLOBBERS: RegMask =
-    RegMask { name: "aapcs", clobbered: UnitSet::of(&[0, 1, 2, 3, 12, 14]).and_range(16..32).and_range(48..52) };
-
 const SPECIAL: [PhysReg; 19] = {
     let mut all = [SP; 19];
     (all[15], all[16], all[17], all[18]) = (PC, FLAGS, FLOAT_FLAGS, IT_STATE);
@@ -88,7 +85,7 @@ pub static REGISTERS: RegisterFile = RegisterFile {
     unit_count: 52,
     classes: &[&GPR, &LOW, &EVEN, &ODD, &TAIL, &COUNTER, &SPR, &DPR, &QPR, &PREDICATE],
     special: &SPECIAL,
-    masks: &[&CALL_CLOBBERS],
+    masks: &crate::conventions::MASKS,
     write_name,
 };
 

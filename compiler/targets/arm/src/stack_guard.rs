@@ -1,32 +1,46 @@
-//! The stack protector, whose secret is the C library's `__stack_chk_guard`.
+//! The stack protector, whose secret is the C library's `__stack_chk_guard`, or lies in the thread's own
+//! memory if the module's flags say so.
 
 use passlens_codegen::mir::{Address, BlockId, Inst, MachineFunction, MemoryAccess, SlotId, SymbolRef, VReg};
-use passlens_codegen::{StackGuard, inst};
+use passlens_codegen::{Secret, StackGuard, inst};
 use passlens_ir::Origin;
 
 use crate::Arm;
+use crate::conventions::CALL_CLOBBERS;
+use crate::encoding::constant;
 use crate::instructions::{Condition, Op};
-use crate::registers::{CALL_CLOBBERS, GPR};
+use crate::registers::{GPR, r};
 
 impl Arm {
-    fn load_secret(&self, func: &mut MachineFunction) -> (VReg, Vec<Inst>) {
+    fn load_secret(&self, func: &mut MachineFunction, place: &Secret) -> (VReg, Vec<Inst>) {
         let ([address, secret], origin) = ([(); 2].map(|()| func.new_vreg(&GPR)), func.origin);
-        let symbol = SymbolRef::external("__stack_chk_guard");
-        let mut insts = self.symbol_address(address, symbol, false, origin, || func.new_vreg(&GPR));
-        insts.push(inst!(origin, Op::Ldr, secret, Address::reg(address, 0)).with_memory(MemoryAccess::ORDERED));
+        let (mut insts, at) = if place.is_global == Some(false) {
+            let offset = func.new_vreg(&GPR);
+            let distance = constant(offset, place.offset.unwrap_or(0) as u32, origin);
+            let mut insts = match self.features.is_m_profile {
+                true => vec![inst!(origin, Op::CallThreadPointer), Inst::copy(address, r(0), origin)],
+                false => vec![inst!(origin, Op::ReadThreadPointer, address)],
+            };
+            insts.push(distance);
+            (insts, Address::reg(address, 0).indexed(offset, 1))
+        } else {
+            let symbol = SymbolRef::external(Secret::USUAL_SYMBOL);
+            (self.symbol_address(address, symbol, false, origin, || func.new_vreg(&GPR)), Address::reg(address, 0))
+        };
+        insts.push(inst!(origin, Op::Ldr, secret, at).with_memory(MemoryAccess::ORDERED));
         (secret, insts)
     }
 }
 
 impl StackGuard for Arm {
-    fn set(&self, func: &mut MachineFunction, slot: SlotId) -> Vec<Inst> {
-        let (secret, mut insts) = self.load_secret(func);
+    fn set(&self, func: &mut MachineFunction, place: &Secret, slot: SlotId) -> Vec<Inst> {
+        let (secret, mut insts) = self.load_secret(func, place);
         insts.push(inst!(func.origin, Op::Str, secret, Address::slot(slot, 0)).with_memory(MemoryAccess::ORDERED));
         insts
     }
 
-    fn check(&self, func: &mut MachineFunction, slot: SlotId, failure: BlockId) -> Vec<Inst> {
-        let ((secret, mut insts), found, origin) = (self.load_secret(func), func.new_vreg(&GPR), func.origin);
+    fn check(&self, func: &mut MachineFunction, place: &Secret, slot: SlotId, failure: BlockId) -> Vec<Inst> {
+        let ((secret, mut insts), found, origin) = (self.load_secret(func, place), func.new_vreg(&GPR), func.origin);
         insts.extend([
             inst!(origin, Op::Ldr, found, Address::slot(slot, 0)).with_memory(MemoryAccess::ORDERED),
             inst!(origin, Op::Cmp, secret, found),

@@ -1,44 +1,54 @@
-//! The System V stack frame. From the top: the caller's arguments, the return address, the frame pointer if there is
-//! one, the saved registers, padding, the slots, and the outgoing arguments.
+//! The stack frame. From the top: the caller's arguments, the return address, room for a tail call's further
+//! arguments, the frame pointer if there is one, the saved registers, padding, the slots, and the outgoing arguments.
 //!
 //! Slots are found from `rsp`. If that moves they are found from `rbp`, and if the frame is realigned as well, from a
 //! copy of the aligned `rsp` in `rbx`.
 
+mod clearing;
+mod probes;
+
 use passlens_codegen::inst;
 use passlens_codegen::mir::{
-    Address, Base, Frame, Generic, Inst, MachineFunction, Operand, PhysReg, RegOperand, SlotKind, UnitSet,
+    Address, Base, Frame, Generic, Inst, MachineFunction, Operand, PhysReg, RegOperand, Slot, SlotKind, UnitSet,
 };
 use passlens_codegen::pipeline::Context;
-use passlens_ir::{Attr, Diagnostic, Origin};
+use passlens_ir::{Attr, CallConv, Diagnostic, Origin};
 
-use crate::instructions::Op;
-use crate::registers::{RBP, RBX, RSP};
+use self::probes::Probes;
+use crate::X86;
+use crate::instructions::{Op, Sse};
+use crate::registers::{RBP, RBX, RSP, is_general, is_vector};
 
 pub const STACK_ALIGN: u64 = 16;
 /// A function that calls nothing may use this much below the stack pointer.
 const RED_ZONE: i64 = 128;
 
-fn is_realigned(frame: &Frame) -> bool {
-    frame.max_align() > STACK_ALIGN
+fn has_moving_stack(frame: &Frame) -> bool {
+    frame.is_dynamic || frame.is_realigned(STACK_ALIGN)
 }
 
 pub fn has_frame_pointer(frame: &Frame) -> bool {
-    frame.wants_frame_pointer || frame.is_dynamic || is_realigned(frame)
+    frame.wants_frame_pointer || has_moving_stack(frame)
 }
 
 fn has_base_pointer(frame: &Frame) -> bool {
-    frame.is_dynamic && is_realigned(frame)
+    frame.is_dynamic && frame.is_realigned(STACK_ALIGN)
 }
 
 pub fn reserved_units(func: &MachineFunction) -> UnitSet {
-    let reserved = [(RSP, true), (RBP, has_frame_pointer(&func.frame)), (RBX, has_base_pointer(&func.frame))];
+    let frame = &func.frame;
+    let reserved =
+        [(RSP, true), (RBP, has_frame_pointer(frame) || frame.reserves_frame_pointer), (RBX, has_base_pointer(frame))];
     let mut units = UnitSet::EMPTY;
     reserved.iter().filter(|(_, is_reserved)| *is_reserved).for_each(|&(reg, _)| units.insert_reg(reg));
     units
 }
 
 struct Layout {
+    headroom: i64,
     has_frame_pointer: bool,
+    /// The frame pointer is there and nothing overwrites it, as inline assembly or a call of GHC's code may.
+    trusts_frame_pointer: bool,
     /// Not counting the frame pointer.
     pushed: Vec<PhysReg>,
     /// From the last push down to the bottom of the frame.
@@ -47,26 +57,85 @@ struct Layout {
     lowered: i64,
     realignment: Option<i64>,
     is_dynamic: bool,
+    is_interrupt: bool,
+    probes: Option<Probes>,
 }
 
-pub fn lower(func: &mut MachineFunction, cx: &Context) -> Result<(), Diagnostic> {
-    let reserved = reserved_units(func);
-    let overwrites = |inst: &&Inst| [RBP, RBX].iter().any(|&reg| reserved.overlaps(reg) && inst.writes(reg));
-    if let Some(inst) = func.insts().find(overwrites).filter(|_| func.frame.is_dynamic || is_realigned(&func.frame)) {
-        return Err(cx.error(inst.origin, "this overwrites a register that the function needs to find its stack frame"));
-    }
-    let layout = Layout::new(func, cx);
-    let mut is_too_far = false;
-    func.rewrite_insts(|func, mut inst, out| match Generic::of(inst.opcode) {
-        Some(Generic::Prologue) => layout.prologue(inst.origin, out),
-        Some(Generic::Epilogue) => layout.epilogue(inst.origin, out),
-        _ if inst.is(Op::DynamicAlloca) => allocate(&func.frame, &inst, out),
-        _ => {
-            inst.operands.iter_mut().for_each(|operand| is_too_far |= !layout.resolve(&func.frame, operand));
-            out.push(inst);
+impl X86 {
+    pub(crate) fn build_frame(&self, func: &mut MachineFunction, cx: &Context) -> Result<(), Diagnostic> {
+        let reserved = reserved_units(func);
+        let overwrites = |inst: &&Inst| [RBP, RBX].iter().any(|&reg| reserved.overlaps(reg) && inst.writes(reg));
+        if let Some(inst) = func.insts().find(overwrites).filter(|_| has_moving_stack(&func.frame)) {
+            return Err(
+                cx.error(inst.origin, "this overwrites a register that the function needs to find its stack frame")
+            );
         }
-    });
-    if is_too_far { Err(cx.error(func.origin, "this function reaches more than 2 GiB into its stack")) } else { Ok(()) }
+        self.save_vectors(func);
+        let layout = Layout::new(func, cx);
+        let (mut is_too_far, mut is_after_epilogue) = (false, false);
+        func.rewrite_insts(|func, mut inst, out| {
+            let (frame, origin) = (&func.frame, inst.origin);
+            // The headroom may hold a tail call's arguments, so the stack pointer goes to its last place in one step.
+            let headroom = if is_after_epilogue { layout.headroom } else { 0 };
+            let is_jump = inst.is_return() && inst.is_call();
+            let shift = if is_jump { frame.popped_bytes as i64 - inst.popped_bytes() } else { 0 };
+            adjust_stack(headroom + shift, origin, out);
+            is_after_epilogue = inst.is(Generic::Epilogue);
+            match (Generic::of(inst.opcode), Op::of(inst.opcode)) {
+                (Some(Generic::Prologue), _) => layout.prologue(origin, out),
+                (Some(Generic::Epilogue), _) => layout.epilogue(origin, out),
+                (_, Some(Op::DynamicAlloca)) => layout.allocate(frame, &inst, out),
+                (_, Some(Op::Ret)) => layout.leave(frame, inst, out),
+                _ => {
+                    inst.operands.iter_mut().for_each(|operand| is_too_far |= !layout.resolve(frame, operand));
+                    let popped = if is_jump { 0 } else { inst.popped_bytes() };
+                    out.push(inst);
+                    adjust_stack(-popped, origin, out);
+                }
+            }
+        });
+        if is_too_far {
+            return Err(cx.error(func.origin, "this function reaches more than 2 GiB into its stack"));
+        }
+        if func.frame.popped_bytes > u16::MAX.into() {
+            return Err(cx.error(func.origin, "a return cannot remove more than 64 KiB of arguments"));
+        }
+        probes::expand_loops(func);
+        self.clear_registers(func, cx);
+        Ok(())
+    }
+
+    /// Vector registers cannot be pushed, so those that must be preserved get slots at the top of the frame.
+    fn save_vectors(&self, func: &mut MachineFunction) {
+        let (frame, mut places) = (&mut func.frame, Vec::new());
+        for &reg in frame.saved.iter().filter(|&&reg| is_vector(reg)) {
+            let (size, offset) = (u64::from(reg.bytes), frame.size.next_multiple_of(16));
+            let slot = frame.slots.push(Slot { kind: SlotKind::Spill, size, align: 1, offset: offset as i64 });
+            frame.size = offset + size;
+            places.push((reg, Address::slot(slot, 0)));
+        }
+        if places.is_empty() {
+            return;
+        }
+        func.rewrite_insts(|_, inst, out| {
+            let (origin, is_prologue) = (inst.origin, inst.is(Generic::Prologue));
+            let load = |(reg, at): (PhysReg, _)| inst!(origin, self.sse(Sse::MovupsLoad, reg.bytes), reg, at);
+            let store = |(reg, at): (PhysReg, _)| inst!(origin, self.sse(Sse::MovupsStore, reg.bytes), at, reg);
+            if inst.is(Generic::Epilogue) {
+                out.extend(places.iter().cloned().map(load));
+            }
+            out.push(inst);
+            if is_prologue {
+                out.extend(places.iter().cloned().map(store));
+            }
+        });
+    }
+}
+
+fn adjust_stack(bytes: i64, origin: Origin, out: &mut Vec<Inst>) {
+    if bytes != 0 {
+        out.push(inst!(origin, if bytes < 0 { Op::Sub64 } else { Op::Add64 }, RSP, RSP, bytes.abs()));
+    }
 }
 
 impl Layout {
@@ -74,21 +143,36 @@ impl Layout {
         let frame = &func.frame;
         let has_frame_pointer = has_frame_pointer(frame);
         let mut pushed = frame.saved.clone();
-        pushed.retain(|&reg| reg != RBP || !has_frame_pointer);
+        pushed.retain(|&reg| is_general(reg) && (reg != RBP || !has_frame_pointer));
         if has_base_pointer(frame) && !pushed.contains(&RBX) {
             pushed.push(RBX);
         }
-        let realignment = is_realigned(frame).then(|| frame.max_align() as i64);
-        let is_leaf = !func.has_calls() && !frame.is_dynamic && realignment.is_none();
-        let align = if is_leaf { frame.align.max(8) } else { STACK_ALIGN };
-        let above = 8 * (1 + u64::from(has_frame_pointer) + pushed.len() as u64);
+        let stack_align = frame.stack_align(STACK_ALIGN);
+        let realignment = frame.is_realigned(STACK_ALIGN).then(|| frame.max_align().max(stack_align) as i64);
+        let is_leaf = !func.has_calls() && !has_moving_stack(frame);
+        let align = if is_leaf { frame.align } else { stack_align }.max(8);
+        let above = frame.headroom + 8 * (1 + u64::from(has_frame_pointer) + pushed.len() as u64);
         let size = ((above + frame.size).next_multiple_of(align) - above) as i64;
+        let probes = Probes::new(func, cx);
+        let is_interrupt = cx.module.function(cx.function).conv == CallConv::X86_INTERRUPT;
         // Inline assembly may push, or call.
         let has_red_zone = is_leaf
+            && !is_interrupt
             && !cx.attributes().has(Attr::NoRedZone)
+            && !probes.as_ref().is_some_and(|probes| probes.are_needed_for(size))
             && !func.insts().any(|inst| inst.is(Generic::InlineAsm) || inst.is(Generic::InlineAsmBranch));
-        let lowered = if has_red_zone { (size - RED_ZONE).max(0) } else { size };
-        Self { has_frame_pointer, pushed, size, lowered, realignment, is_dynamic: frame.is_dynamic }
+        Self {
+            headroom: frame.headroom as i64,
+            has_frame_pointer,
+            trusts_frame_pointer: has_frame_pointer && !func.insts().any(|inst| inst.writes(RBP)),
+            pushed,
+            size,
+            lowered: if has_red_zone { (size - RED_ZONE).max(0) } else { size },
+            realignment,
+            is_dynamic: frame.is_dynamic,
+            is_interrupt,
+            probes,
+        }
     }
 
     fn pushed_bytes(&self) -> i64 {
@@ -96,31 +180,55 @@ impl Layout {
     }
 
     fn prologue(&self, origin: Origin, out: &mut Vec<Inst>) {
+        if self.has_frame_pointer && self.headroom != 0 {
+            // Whoever follows the frame pointers expects the return address next to each.
+            adjust_stack(8 - self.headroom, origin, out);
+            out.push(inst!(origin, Op::Push, Address::reg(RSP, self.headroom - 8)));
+        } else {
+            adjust_stack(-self.headroom, origin, out);
+        }
         if self.has_frame_pointer {
             out.extend([inst!(origin, Op::Push, RBP), inst!(origin, Op::Mov64, RBP, RSP)]);
         }
         out.extend(self.pushed.iter().map(|&reg| inst!(origin, Op::Push, reg)));
-        if self.lowered != 0 {
-            out.push(inst!(origin, Op::Sub64, RSP, RSP, self.lowered));
+        match &self.probes {
+            Some(probes) => probes.make_room(self, origin, out),
+            None => adjust_stack(-self.lowered, origin, out),
         }
         if let Some(align) = self.realignment {
             out.push(inst!(origin, Op::And64, RSP, RSP, -align));
             out.extend(self.is_dynamic.then(|| inst!(origin, Op::Mov64, RBX, RSP)));
         }
+        // The interrupted code may have been copying downwards.
+        out.extend(self.is_interrupt.then(|| inst!(origin, Op::Cld)));
     }
 
+    /// All but giving up the headroom.
     fn epilogue(&self, origin: Origin, out: &mut Vec<Inst>) {
         let has_moved = self.is_dynamic || self.realignment.is_some();
-        if self.has_frame_pointer && self.pushed.is_empty() && (has_moved || self.lowered != 0) {
+        if self.trusts_frame_pointer && self.pushed.is_empty() && (has_moved || self.lowered != 0) {
             return out.push(inst!(origin, Op::Leave));
         }
-        if has_moved {
-            out.push(inst!(origin, Op::Lea64, RSP, Address::reg(RBP, -self.pushed_bytes())));
-        } else if self.lowered != 0 {
-            out.push(inst!(origin, Op::Add64, RSP, RSP, self.lowered));
+        match has_moved {
+            true => out.push(inst!(origin, Op::Lea64, RSP, Address::reg(RBP, -self.pushed_bytes()))),
+            false => adjust_stack(self.lowered, origin, out),
         }
         let popped = self.pushed.iter().rev().copied().chain(self.has_frame_pointer.then_some(RBP));
         out.extend(popped.map(|reg| inst!(origin, Op::Pop, reg)));
+    }
+
+    /// The return, in the form that the convention wants.
+    fn leave(&self, frame: &Frame, ret: Inst, out: &mut Vec<Inst>) {
+        let (popped, origin) = (frame.popped_bytes as i64, ret.origin);
+        let real = match popped {
+            _ if self.is_interrupt => {
+                adjust_stack(popped, origin, out);
+                inst!(origin, Op::Iret)
+            }
+            0 => inst!(origin, Op::Ret),
+            _ => inst!(origin, Op::RetPopping, popped),
+        };
+        out.push(ret.operands.into_iter().fold(real, Inst::with));
     }
 
     /// Replaces a stack slot by its address, and says whether that can be encoded.
@@ -130,33 +238,37 @@ impl Layout {
         }
         let Operand::Address(address) = operand else { return true };
         let Some(slot) = address.base_slot().map(|slot| &frame.slots[slot]) else { return true };
+        let above_pushes = self.headroom + if self.has_frame_pointer { 16 } else { 8 };
         let (base, start) = match slot.kind {
-            SlotKind::Incoming if self.has_frame_pointer => (RBP, 16),
-            SlotKind::Incoming => (RSP, self.lowered + self.pushed_bytes() + 8),
+            SlotKind::Incoming if self.trusts_frame_pointer => (RBP, above_pushes),
+            SlotKind::Incoming => (RSP, self.lowered + self.pushed_bytes() + above_pushes),
             _ if self.realignment.is_some() => (if self.is_dynamic { RBX } else { RSP }, 0),
-            _ if self.has_frame_pointer => (RBP, -self.pushed_bytes() - self.size),
+            _ if self.trusts_frame_pointer => (RBP, -self.pushed_bytes() - self.size),
             _ => (RSP, self.lowered - self.size),
         };
         address.base = Base::Reg(RegOperand::read(base));
         address.offset = address.offset.saturating_add(slot.offset).saturating_add(start);
         i32::try_from(address.offset).is_ok()
     }
-}
 
-/// Expands a `DynamicAlloca`. The new object takes the place of the outgoing arguments, which move below it.
-fn allocate(frame: &Frame, inst: &Inst, out: &mut Vec<Inst>) {
-    let (Some(reg), Some(align), origin) = (inst.operands[0].phys(), inst.operands[2].as_imm(), inst.origin) else {
-        return;
-    };
-    let least = frame.outgoing_align.max(STACK_ALIGN);
-    let outgoing = frame.outgoing_bytes.next_multiple_of(least) as i64;
-    out.extend([
-        inst!(origin, Op::Neg64, reg, reg),
-        inst!(origin, Op::Lea64, reg, Address::reg(RSP, frame.outgoing_bytes as i64).indexed(reg, 1)),
-        inst!(origin, Op::And64, reg, reg, -align.clamp(least as i64, 1 << 31)),
-        match outgoing {
+    /// Expands a `DynamicAlloca`. The new object takes the place of the outgoing arguments, which move below it.
+    fn allocate(&self, frame: &Frame, inst: &Inst, out: &mut Vec<Inst>) {
+        let (Some(reg), Some(align), origin) = (inst.operands[0].phys(), inst.operands[2].as_imm(), inst.origin) else {
+            return;
+        };
+        let least = frame.outgoing_align.max(frame.stack_align(STACK_ALIGN)).max(frame.forced_align).max(8);
+        let outgoing = frame.outgoing_bytes.next_multiple_of(least) as i64;
+        out.extend([
+            inst!(origin, Op::Neg64, reg, reg),
+            inst!(origin, Op::Lea64, reg, Address::reg(RSP, frame.outgoing_bytes as i64).indexed(reg, 1)),
+            inst!(origin, Op::And64, reg, reg, -align.clamp(least as i64, 1 << 31)),
+        ]);
+        if let Some(probes) = &self.probes {
+            probes.reach(reg, outgoing, origin, out);
+        }
+        out.push(match outgoing {
             0 => inst!(origin, Op::Mov64, RSP, reg),
             _ => inst!(origin, Op::Lea64, RSP, Address::reg(reg, -outgoing)),
-        },
-    ]);
+        });
+    }
 }

@@ -1,5 +1,6 @@
 //! The x86-64 target. Internal to passlens: its API is not stable.
 
+mod conventions;
 mod costs;
 pub mod features;
 mod frame;

@@ -8,7 +8,7 @@ use passlens_codegen::{Machine, StackGuard, inst};
 use passlens_ir::{Diagnostic, Origin};
 
 use crate::instructions::{self, Condition, Op, Sse};
-use crate::registers::{CALLEE_SAVED, GR64, REGISTERS, is_general};
+use crate::registers::{GR64, REGISTERS, is_general};
 use crate::{X86, frame};
 
 /// Each family that works on a register, with the one that works in memory.
@@ -35,12 +35,16 @@ impl Machine for X86 {
         frame::reserved_units(func)
     }
 
-    fn callee_saved(&self, _: &MachineFunction, _: &Context) -> &'static [PhysReg] {
-        CALLEE_SAVED
+    fn callee_saved(&self, _: &MachineFunction, cx: &Context) -> &'static [PhysReg] {
+        cx.convention().saved
     }
 
     fn stack_align(&self) -> u64 {
         frame::STACK_ALIGN
+    }
+
+    fn can_override_stack_align(&self) -> bool {
+        true
     }
 
     fn jump(&self, to: BlockId, origin: Origin) -> Inst {
@@ -101,7 +105,7 @@ impl Machine for X86 {
     }
 
     fn lower_frame(&self, func: &mut MachineFunction, cx: &mut Context) -> Result<(), Diagnostic> {
-        frame::lower(func, cx)
+        self.build_frame(func, cx)
     }
 
     fn can_shrink_wrap(&self) -> bool {

@@ -1,7 +1,7 @@
 //! The x86-64 register file. Each general and each vector register is one unit: `al`, `ax`, `eax` and `rax` are names
 //! for more or less of it, so the classes of different sizes are interchangeable and there are no subregisters.
 
-use passlens_codegen::mir::{PhysReg, RegClass, RegMask, RegisterFile, Unit, UnitSet};
+use passlens_codegen::mir::{PhysReg, RegClass, RegisterFile, Unit};
 
 const fn general(unit: Unit) -> PhysReg {
     PhysReg::new(unit, 8)
@@ -55,17 +55,11 @@ pub static FR64: RegClass = RegClass::over("fr64", FIRST_VECTOR..32, 8);
 pub static VR128: RegClass = RegClass::over("vr128", FIRST_VECTOR..32, 16);
 pub static VR256: RegClass = RegClass::over("vr256", FIRST_VECTOR..32, 32);
 
-/// What a System V call overwrites.
-pub static SYSV_CLOBBERS: RegMask =
-    RegMask { name: "sysv", clobbered: UnitSet::of(GENERAL.split_at(9).0).and_range(FIRST_VECTOR..34) };
-
-pub const CALLEE_SAVED: &[PhysReg] = &[RBP, R15, R14, R13, R12, RBX];
-
 pub static REGISTERS: RegisterFile = RegisterFile {
     unit_count: 34,
     classes: &[&GR8, &GR16, &GR32, &GR64, &GR64_TAIL, &GR64_ABCD, &FR32, &FR64, &VR128, &VR256],
     special: &[RSP, FLAGS, X87],
-    masks: &[&SYSV_CLOBBERS],
+    masks: &crate::conventions::MASKS,
     write_name,
 };
 

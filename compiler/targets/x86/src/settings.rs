@@ -4,10 +4,13 @@ use passlens_codegen::settings::{Accepted, Support};
 
 pub static SUPPORT: Support = Support {
     function_attributes: Accepted::new(
-        "frame-pointer=all|non-leaf|non-leaf-no-reserve noredzone nonlazybind ssp sspreq sspstrong use-soft-float",
+        "frame-pointer=all|non-leaf|non-leaf-no-reserve|reserved noredzone nonlazybind ssp sspreq sspstrong
+         use-soft-float naked alignstack stackrealign no-realign-stack probe-stack stack-probe-size
+         no_caller_saved_registers zero-call-used-regs=used|used-gpr|used-arg|used-gpr-arg|all|all-gpr|all-arg|all-gpr-arg",
         "",
     ),
-    parameter_attributes: Accepted::new("nest", "byref"),
-    module_flags: Accepted::new("RtLibUseGOT", ""),
+    parameter_attributes: Accepted::new("nest alignstack swiftasync swifterror swiftself", "byref inreg"),
+    module_flags: Accepted::new("RtLibUseGOT override-stack-alignment stack-protector-guard=tls|global stack-protector-guard-reg=fs|gs
+         stack-protector-guard-offset stack-protector-guard-symbol", ""),
     ..Support::NONE
 };

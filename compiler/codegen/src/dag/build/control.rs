@@ -142,6 +142,7 @@ impl BlockBuilder<'_, '_> {
                 .push(registers.into_iter().fold(Inst::new(Generic::LandingPad, [], data.origin), Inst::with_def));
             block.insts.extend(vregs.into_iter().zip(registers).map(|(vreg, reg)| Inst::copy(vreg, reg, data.origin)));
         }
+        self.recover_stack_pointer();
         let members = self.b.members(data.ty);
         let is_usual = members.len() <= 2 && members.iter().all(|(ty, _)| ty.is_scalar_int());
         let member =

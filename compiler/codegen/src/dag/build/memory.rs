@@ -127,6 +127,14 @@ impl BlockBuilder<'_, '_> {
         if self.shared.slots.contains_key(&inst.into()) {
             return Some(self.value(inst.into()));
         }
+        // The stack must not be realigned, so the object is found inside a larger one.
+        if let Some((size, align)) =
+            fixed_allocation(self.b.env.module, data).filter(|_| self.block == self.body.entry())
+        {
+            let slack = align.bytes() - 1;
+            let slot = self.b.env.func().frame.add_local(size.saturating_add(align.bytes()), 1);
+            return Some(self.b.with(Op::And, self.b.offset(self.b.frame_index(slot), slack), !slack as i64));
+        }
         let (ty, align) = data.allocated().filter(|&(ty, _)| layout.has_fixed_size(ty))?;
         let (count, chain) = (self.value(data.operand(0)), self.ordered_chain());
         let size = self.b.with(Op::Mul, self.b.resize(Op::ZExt, count, pointer), layout.alloc_size(ty) as i64);

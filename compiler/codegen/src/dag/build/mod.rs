@@ -3,6 +3,7 @@
 mod calls;
 mod constrained;
 mod control;
+mod entry;
 mod float_intrinsics;
 mod inline_asm;
 mod instructions;
@@ -35,8 +36,10 @@ struct Shared<'a> {
     phi_inputs: IdMap<ir::Block, Vec<(ir::Inst, Value)>>,
     /// The position of each phi's first machine phi in its block.
     phi_positions: IdMap<ir::Inst, usize>,
-    /// Where the function writes its result, if that is returned in memory.
-    result_address: Option<VReg>,
+    /// What the function's `swifterror` parameter points at.
+    error_slot: Option<SlotId>,
+    /// Where each `invoke` leaves the stack pointer, if its landing pad may be entered with another.
+    stack_pointer_slot: Option<SlotId>,
     has_must_tail: bool,
 }
 
@@ -99,16 +102,14 @@ impl<'s> Shared<'s> {
             divergent: env.lowering.divergent_values(env.module, env.function, body).unwrap_or_default(),
             phi_inputs: IdMap::default(),
             phi_positions: IdMap::default(),
-            result_address: None,
+            error_slot: None,
+            stack_pointer_slot: None,
             has_must_tail: false,
         };
+        env.describe_frame();
+        let strictest = if env.may_realign_stack() { ir::Align::new(1 << 32) } else { env.stack_align() };
         let mut func = env.func();
         func.origin = env.module[env.function].origin;
-        let frame_pointer = env.module.function(env.function).attrs.function.string(&body.ctx, "frame-pointer");
-        let calls =
-            || body.all_insts().map(|inst| &body[inst]).filter(|data| data.op.is_call() && data.intrinsic().is_none());
-        func.frame.wants_frame_pointer =
-            frame_pointer == Some(b"all") || frame_pointer == Some(b"non-leaf") && calls().next().is_some();
         let reachable: ir::IdSet<_> = ir::graph::reverse_postorder(body).into_iter().collect();
         for block in body.blocks().filter(|&block| reachable.contains(block)) {
             let id = func.add_block();
@@ -124,11 +125,16 @@ impl<'s> Shared<'s> {
                 func[id].is_cold |= env.module.call_has(call, Attr::Cold);
                 shared.has_must_tail |= call.flags.contains(ir::Flags::MUST_TAIL);
                 func.calls_returns_twice |= env.module.call_has(call, Attr::ReturnsTwice);
+                if call.op == ir::Op::Invoke && calls::may_throw_from_moved_stack(env, call) {
+                    let bytes = env.pointer_type(env.module.layout.alloca_space).bytes();
+                    shared.stack_pointer_slot.get_or_insert_with(|| func.frame.add_local(bytes, bytes));
+                    func.frame.is_dynamic = true;
+                }
             }
         }
         for inst in body.insts(body.entry()) {
-            if let Some((size, align)) =
-                memory::fixed_allocation(env.module, &body[inst]).filter(|_| !body.is_unused(inst))
+            if let Some((size, align)) = memory::fixed_allocation(env.module, &body[inst])
+                .filter(|&(_, align)| !body.is_unused(inst) && align <= strictest)
             {
                 shared.slots.insert(inst.into(), func.frame.add_local(size.max(1), align.bytes()));
             }

@@ -1,14 +1,35 @@
 //! Gives every stack slot its place, works out which callee-saved registers are used, and has the target write the
 //! prologue and the epilogues.
 
-use passlens_ir::{Attr, IdSet};
+use passlens_ir::{self as ir, Attr, AttrSet, IdSet};
 
 use crate::inst;
-use crate::mir::{Block, Frame, Generic, MachineFunction, Operand, SlotId, SlotKind, UnitSet};
+use crate::mir::{Block, Frame, Generic, MachineFunction, Operand, PhysReg, SlotId, SlotKind, UnitSet};
 use crate::pipeline::{Context, Outcome};
 
 /// No target addresses more of a frame than this.
 const LARGEST_FRAME: u64 = (1 << 31) - (1 << 16);
+
+/// What `"probe-stack"` asks for: that new stack is touched page by page, so that it cannot skip a guard page.
+pub struct Probing {
+    pub page: u64,
+    /// The function that does it, or none for code in line.
+    pub routine: Option<String>,
+}
+
+impl Probing {
+    /// A prologue touches this many pages without a loop.
+    pub const UNROLLED_PAGES: u64 = 4;
+    const USUAL_PAGE: u64 = 4096;
+
+    pub fn of(attrs: &AttrSet, ctx: &ir::Context) -> Option<Self> {
+        let text = |name| attrs.string(ctx, name).map(String::from_utf8_lossy);
+        let way = text("probe-stack").filter(|way| !way.is_empty())?;
+        let page = text("stack-probe-size").and_then(|size| size.parse().ok()).unwrap_or(Self::USUAL_PAGE);
+        // A shorter step is as safe, and any target can encode a power of two.
+        Some(Self { page: 1 << page.clamp(16, 1 << 30).ilog2(), routine: (way != "inline-asm").then(|| way.into()) })
+    }
+}
 
 pub fn run(func: &mut MachineFunction, cx: &mut Context) -> Outcome {
     func.retain_insts(|inst| !matches!(Generic::of(inst.opcode), Some(Generic::LifetimeStart | Generic::LifetimeEnd)));
@@ -19,9 +40,10 @@ pub fn run(func: &mut MachineFunction, cx: &mut Context) -> Outcome {
     }
     let mut written = UnitSet::EMPTY;
     func.insts().filter(|inst| !inst.is_return()).for_each(|inst| written |= inst.written_units());
-    let saved = cx.machine().callee_saved(func, cx).iter().copied().filter(|&reg| written.overlaps(reg));
     if !cx.attributes().has(Attr::Naked) {
-        func.frame.saved = saved.collect();
+        // Only by now is it known whether the function calls a library.
+        func.frame.wants_frame_pointer |= func.frame.reserves_frame_pointer && func.has_calls();
+        func.frame.saved = preserved_registers(func, cx).filter(|&reg| written.overlaps(reg)).collect();
         if !func.insts().any(|inst| inst.is(Generic::Prologue)) {
             let (entry, origin) = (func.entry(), func.origin);
             func[entry].insts.insert(0, inst!(origin, Generic::Prologue));
@@ -30,6 +52,12 @@ pub fn run(func: &mut MachineFunction, cx: &mut Context) -> Outcome {
     }
     cx.machine().lower_frame(func, cx)?;
     Ok(true)
+}
+
+/// The registers that the function must hand back as it found them.
+pub fn preserved_registers(func: &MachineFunction, cx: &Context) -> impl Iterator<Item = PhysReg> {
+    let saved = cx.machine().callee_saved(func, cx).iter().copied();
+    saved.filter(|&reg| !func.frame.returned.iter().any(|result| result.overlaps(reg)))
 }
 
 /// Puts an `Epilogue` into `block` if it leaves the function.

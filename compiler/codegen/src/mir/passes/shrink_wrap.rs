@@ -3,7 +3,7 @@
 use passlens_ir::{Attr, IdSet, IndexSet};
 use passlens_opt::Rule;
 
-use super::frame::mark_epilogue;
+use super::frame::{mark_epilogue, preserved_registers};
 use crate::inst;
 use crate::mir::analysis::{Cfg, Flow, LiveUnits};
 use crate::mir::{Block, BlockId, Generic, Inst, MachineFunction, Operand, Properties, RegOperand, UnitSet};
@@ -26,7 +26,7 @@ pub fn run(func: &mut MachineFunction, cx: &mut Context) -> Outcome {
     }
     let reserved = cx.machine().reserved_units(func);
     let mut saved = UnitSet::EMPTY;
-    cx.machine().callee_saved(func, cx).iter().for_each(|&reg| saved.insert_reg(reg));
+    preserved_registers(func, cx).for_each(|reg| saved.insert_reg(reg));
     if func[func.entry()].insts.iter().any(|inst| needs_frame(inst, reserved)) {
         return Ok(false);
     }

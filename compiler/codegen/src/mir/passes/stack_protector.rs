@@ -2,6 +2,7 @@
 
 use passlens_ir::{self as ir, Attr, Body, Module, Type, TypeData};
 
+use crate::Secret;
 use crate::mir::{Block, Generic, Inst, MachineFunction, Slot, SlotKind};
 use crate::pipeline::{Context, Outcome};
 
@@ -20,7 +21,8 @@ pub fn run(func: &mut MachineFunction, cx: &mut Context) -> Outcome {
     };
     let (origin, size) = (func.origin, u64::from(cx.module.layout.pointer_bits(0) / 8));
     let slot = func.frame.slots.push(Slot { kind: SlotKind::Guard, size, align: size, offset: 0 });
-    let (entry, setting) = (func.entry(), guard.set(func, slot));
+    let secret = Secret::of(cx.module);
+    let (entry, setting) = (func.entry(), guard.set(func, &secret, slot));
     let arguments = func[entry]
         .insts
         .iter()
@@ -39,7 +41,7 @@ pub fn run(func: &mut MachineFunction, cx: &mut Context) -> Outcome {
         let results =
             body.iter().rev().take_while(|inst| inst.as_copy().is_some_and(|(to, _)| to.phys().is_some())).count();
         let tail = func.split_block(block, body.len() - results);
-        let check = guard.check(func, slot, failure);
+        let check = guard.check(func, &secret, slot, failure);
         func[block].insts.extend(check.into_iter().chain([cx.machine().jump(tail, origin)]));
     }
     Ok(true)

@@ -167,11 +167,21 @@ impl<'a> Parser<'a> {
         let frame = &mut self.func.frame;
         frame.outgoing_bytes = at.keyed::<u32>("outgoing")?.unwrap_or(0).into();
         frame.outgoing_align = at.alignment("outgoing-align")?.unwrap_or(0);
+        frame.overridden_align = at.alignment("stack-align")?.unwrap_or(0);
+        frame.forced_align = at.alignment("forced-align")?.unwrap_or(0);
+        frame.popped_bytes = at.keyed::<u32>("pops")?.unwrap_or(0).into();
+        frame.headroom = at.keyed::<u32>("headroom")?.unwrap_or(0).into();
         frame.size = at.keyed::<u32>("size")?.unwrap_or(0).into();
         frame.align = at.alignment("align")?.unwrap_or(1);
         frame.is_dynamic = at.eat_word("dynamic");
         frame.wants_frame_pointer = at.eat_word("frame-pointer");
+        frame.reserves_frame_pointer = at.eat_word("reserved-frame-pointer");
         self.func.calls_returns_twice = at.eat_word("returns-twice");
+        while at.eat_word("returns") {
+            at.expect("$")?;
+            let reg = self.physical(at)?;
+            self.func.frame.returned.push(reg);
+        }
         while at.eat_word("saves") {
             at.expect("$")?;
             let reg = self.physical(at)?;

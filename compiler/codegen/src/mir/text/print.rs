@@ -41,18 +41,24 @@ impl<'a> Printer<'a> {
         let numbers = [
             ("outgoing", frame.outgoing_bytes),
             ("outgoing-align", frame.outgoing_align),
+            ("stack-align", frame.overridden_align),
+            ("forced-align", frame.forced_align),
+            ("pops", frame.popped_bytes),
+            ("headroom", frame.headroom),
             ("size", frame.size),
             ("align", if frame.size == 0 { 0 } else { frame.align }),
         ];
         let flags = [
             ("dynamic", frame.is_dynamic),
             ("frame-pointer", frame.wants_frame_pointer),
+            ("reserved-frame-pointer", frame.reserves_frame_pointer),
             ("returns-twice", func.calls_returns_twice),
         ];
         let numbers = numbers.iter().filter(|(_, value)| *value != 0).map(|(name, value)| format!(" {name} {value}"));
         let flags = flags.iter().filter(|(_, is_set)| *is_set).map(|(name, _)| format!(" {name}"));
         let saved = frame.saved.iter().map(|&reg| format!(" saves ${}", self.registers.name(reg)));
-        let facts: String = numbers.chain(flags).chain(saved).collect();
+        let returned = frame.returned.iter().map(|&reg| format!(" returns ${}", self.registers.name(reg)));
+        let facts: String = numbers.chain(flags).chain(returned).chain(saved).collect();
         if !facts.is_empty() {
             writeln!(self.out, "  frame{facts}");
         }

@@ -158,6 +158,11 @@ impl Lowering for Amdgpu {
         calls::passed_as(parameter.ty)
     }
 
+    /// Those that it lacks are refused when their arguments are placed.
+    fn convention(&self, _: passlens_codegen::dag::Declared) -> Option<passlens_codegen::dag::Convention> {
+        Some(passlens_codegen::dag::Convention::PLAIN)
+    }
+
     fn assign_arguments(&self, signature: &Signature, parts: &[Part]) -> Result<Assignment, String> {
         calls::assign_arguments(signature, parts)
     }

@@ -245,7 +245,12 @@ instructions! {
     /// Loads the listed registers from the stack and raises the stack pointer.
     Pop = asm("pop", []).reads(&[SP]).writes(&[SP]).loads().side_effects().flagged(LIST | TWO_WIDTHS);
     /// d = the address of `size` new bytes of stack. It becomes arithmetic on sp once the frame is laid out.
-    DynamicAlloca = pseudo([d(), reg("size"), imm("align", 0..=u32::MAX.into())]).reads(&[SP]).writes(&[SP]).side_effects();
+    DynamicAlloca = pseudo([d(), reg("size"), imm("align", 0..=u32::MAX.into())]).reads(&[SP]).writes(&[SP, FLAGS]).side_effects();
+    /// Lowers the stack pointer a page at a time until it is below the limit, and touches each page on the way.
+    ProbeDownTo = asm(
+        "1: str {limit}, [sp, #-4]\ncmp sp, {limit}\nitt hs\nsubhs.w sp, sp, {page}\nbhs 1b",
+        [reg("limit"), imm("page", 1..=1 << 30)],
+    ).reads(&[SP]).writes(&[SP, FLAGS]).stores().side_effects();
     /// Tells the cache that the address will be read soon.
     Pld = asm("pld {at}", [mem("at", 1)]).side_effects();
 
@@ -285,9 +290,11 @@ instructions! {
     /// Jumps to a function, which returns to this one's caller.
     TailCall = asm("b {callee}", [symbol("callee")]).reads(&[SP]).calls().returns();
     /// Jumps to the function whose address is in a register, which returns to this one's caller.
-    TailCallIndirect = asm("bx {callee}", [read("callee", &TAIL)]).reads(&[SP]).calls().returns().flagged(NARROW);
+    TailCallIndirect = asm("bx {callee}", [read("callee", &TAIL).fixed()]).reads(&[SP]).calls().returns().flagged(NARROW);
     /// Returns to the address in lr.
     Ret = asm("bx lr", []).returns().flagged(NARROW);
+    /// Returns from an exception to the address n bytes before lr, in the mode that the interrupted code had.
+    RetFromException = asm("subs pc, lr, {n}", [imm("n", 0..=4)]).returns();
     /// Loads the listed registers from the stack, the last into pc, which returns.
     PopRet = asm("pop", []).reads(&[SP]).loads().returns().flagged(LIST | TWO_WIDTHS);
     /// Returns to the address in lr, if the condition holds.

@@ -5,12 +5,14 @@
 
 mod float;
 mod integer;
+mod secure;
 mod vector;
 
 use passlens_codegen::mir::{Inst, Operand, PhysReg, Piece, Properties, RegOperand};
 
 pub use self::float::Vfp;
 pub use self::integer::Op;
+pub use self::secure::Secure;
 pub use self::vector::{Lanes, Mve, features_of_lanes};
 use crate::registers::{P0, as_condition, flags_as};
 

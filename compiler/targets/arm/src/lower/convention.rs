@@ -1,26 +1,56 @@
-//! The AAPCS calling convention, in its base form and with floats and vectors in float registers.
+//! Gives arguments and results their places as AAPCS does, in its base form and with floats and vectors in float
+//! registers.
 
-use passlens_codegen::dag::{Assignment, Location, Parameter, Part, Signature, Vt};
+use std::ops::Range;
+
+use passlens_codegen::dag::{Assignment, Location, Parameter, Part, Placement, Signature, Vt};
 use passlens_codegen::mir::{PhysReg, Unit};
-use passlens_ir::{Align, Attr, CallConv};
+use passlens_ir::{Align, Attr};
 
 use crate::Arm;
-use crate::catalogue::NEON;
-use crate::registers::{float, r};
+use crate::catalogue::{NEON, SECURITY};
+use crate::registers::{first_single, float};
 
 const WORD: Align = Align::new(4);
+const CROSSING: &str = "a `cmse_nonsecure_entry` function or a `cmse_nonsecure_call`";
 const DOUBLE_WORD: Align = Align::new(8);
 
 /// What the arguments so far have taken.
-#[derive(Default)]
 struct Places {
+    core: &'static [PhysReg],
+    /// The numbers of the single registers that hold floats.
+    singles: Range<Unit>,
     assignment: Assignment,
     next_core: Unit,
-    /// A bit for each of `s0` to `s15`. A later float may fill a gap that alignment left.
+    /// A bit for each of `singles`. A later float may fill a gap that alignment left.
     floats: u32,
 }
 
+fn float_registers(parameter: &Parameter, signature: &Signature) -> &'static [PhysReg] {
+    if parameter.is_result { signature.convention.float_results } else { signature.convention.floats }
+}
+
+fn passes_floats(parameter: &Parameter, signature: &Signature) -> bool {
+    !float_registers(parameter, signature).is_empty()
+}
+
 impl Places {
+    fn new(first: &Parameter, signature: &Signature) -> Self {
+        let (convention, doubles) = (&signature.convention, float_registers(first, signature));
+        let start = doubles.first().map_or(0, |&reg| first_single(reg));
+        Self {
+            core: if first.is_result { convention.integer_results } else { convention.integers },
+            singles: start..start + 2 * doubles.len() as Unit,
+            assignment: Assignment { stack_align: 8, ..Assignment::default() },
+            next_core: 0,
+            floats: 0,
+        }
+    }
+
+    fn core_left(&self) -> u64 {
+        self.core.len().saturating_sub(self.next_core.into()) as u64
+    }
+
     fn on_stack(&mut self, size: u64, align: Align) -> u64 {
         self.assignment.take_stack(WORD.round_up(size), align)
     }
@@ -28,13 +58,15 @@ impl Places {
     /// Parts that stay together in float registers: `blocks` runs of `width` units each.
     fn in_floats(&mut self, parts: &[Part], width: Unit, blocks: usize, align: Align) {
         let run = (1u32 << (usize::from(width) * blocks).min(17)) - 1;
-        let fits = |&first: &Unit| run << first <= 0xffff && self.floats & run << first == 0;
+        let fits = |&first: &Unit| run << first < 1 << self.singles.len() && self.floats & run << first == 0;
         let first = (0..16).step_by(width.into()).find(fits);
         self.floats |= first.map_or(0xffff, |first| run << first);
         let (bytes, align) = (4 * u64::from(width), if width == 1 { align } else { DOUBLE_WORD });
         for (block, parts) in (0..).zip(parts.chunks(parts.len() / blocks)) {
             let align = if block == 0 { align } else { WORD };
-            let start = first.map(|first| first + block * width).ok_or_else(|| self.on_stack(bytes, align));
+            let start = first
+                .map(|first| self.singles.start + first + block * width)
+                .ok_or_else(|| self.on_stack(bytes, align));
             self.assignment.locations.extend((0..).zip(parts).map(|(index, part)| {
                 let units = part.ty.bytes() as Unit / 4;
                 match start {
@@ -50,20 +82,19 @@ impl Places {
         if align > WORD {
             self.next_core = self.next_core.next_multiple_of(2);
         }
-        if is_block && self.assignment.stack_bytes != 0 && u64::from(self.next_core) + words > 4 {
-            self.next_core = 4;
+        if is_block && self.assignment.stack_bytes != 0 && words > self.core_left() {
+            self.next_core = self.core.len() as Unit;
         }
     }
 
     fn in_core(&mut self, parts: &[Part], align: Align, is_block: bool) {
         self.start_in_core(parts.len() as u64, align, is_block);
-        for (index, part) in parts.iter().enumerate() {
-            let location = match self.next_core {
-                _ if part.parameter.attrs.has(Attr::Nest) => Location::Reg(r(12)),
-                4.. => Location::Stack(self.on_stack(4, if index == 0 { align } else { WORD })),
-                next => {
+        for index in 0..parts.len() {
+            let location = match self.core.get(usize::from(self.next_core)) {
+                None => Location::Stack(self.on_stack(4, if index == 0 { align } else { WORD })),
+                Some(&reg) => {
                     self.next_core += 1;
-                    Location::Reg(r(next))
+                    Location::Reg(reg)
                 }
             };
             self.assignment.locations.push(location);
@@ -73,8 +104,8 @@ impl Places {
     fn by_value(&mut self, size: u64, align: Align) {
         let (words, align) = (size.div_ceil(4), align.clamp(WORD, DOUBLE_WORD));
         self.start_in_core(words, align, true);
-        let taken = words.min(u64::from(4 - self.next_core));
-        let registers: Vec<_> = (self.next_core..).take(taken as usize).map(r).collect();
+        let taken = words.min(self.core_left());
+        let registers = self.core[self.next_core.into()..][..taken as usize].to_vec();
         self.next_core += taken as Unit;
         let offset = self.on_stack(4 * (words - taken), if taken == 0 { align } else { WORD });
         self.assignment.locations.push(if taken == 0 {
@@ -86,22 +117,14 @@ impl Places {
 }
 
 impl Arm {
-    pub(super) fn passes_floats(&self, signature: &Signature) -> bool {
-        let is_hard = match signature.conv {
-            CallConv::ARM_AAPCS => false,
-            CallConv::ARM_AAPCS_VFP | CallConv::FAST => self.features.vfp,
-            _ => self.features.hard_float,
-        };
-        is_hard && !signature.is_variadic
-    }
-
     /// Whether the ABI has vectors. Without them, each lane is passed by itself.
     fn passes_vectors(&self) -> bool {
         self.features.mve || self.features.has(NEON)
     }
 
-    pub(super) fn passed_type(&self, &Parameter { ty, is_fixed, .. }: &Parameter, signature: &Signature) -> Vt {
-        let (total, is_hard) = (ty.total_bits(), self.passes_floats(signature));
+    pub(super) fn passed_type(&self, parameter: &Parameter, signature: &Signature) -> Vt {
+        let Parameter { ty, is_fixed, .. } = *parameter;
+        let (total, is_hard) = (ty.total_bits(), passes_floats(parameter, signature));
         let is_regular = ty.lanes() > 1 && ty.lanes().is_power_of_two();
         if !ty.is_vector() || !self.passes_vectors() {
             return match ty {
@@ -128,7 +151,7 @@ impl Arm {
     fn float_shape(&self, part: &Part, signature: &Signature) -> Option<(Unit, usize)> {
         let passed = self.passed_type(&part.parameter, signature);
         match part.ty {
-            _ if !self.passes_floats(signature) || part.by_value.is_some() => None,
+            _ if !passes_floats(&part.parameter, signature) || part.by_value.is_some() => None,
             Vt::F64 if self.passes_vectors() && part.count.is_multiple_of(2) => Some((4, 2)),
             _ if self.features.mve && [Vt::I64.vector(2), Vt::F32.vector(2)].contains(&passed) => {
                 Some((4, part.count as usize))
@@ -141,7 +164,7 @@ impl Arm {
     /// Where the ABI has floats but no vectors: the parts of up to four members that would each fill a vector register.
     /// LLVM keeps them together, in the kind of register that the last one takes.
     fn lanes_of_vectors<'p>(&self, parts: &'p [Part], members: usize, signature: &Signature) -> Option<&'p [Part]> {
-        (self.passes_floats(signature) && !self.passes_vectors() && members <= 4).then_some(())?;
+        (passes_floats(&parts.first()?.parameter, signature) && !self.passes_vectors() && members <= 4).then_some(())?;
         let end = (0..members).try_fold(0, |at, _| Some(at + parts.get(at)?.count as usize))?;
         let (lanes, first) = (parts.get(..end)?, parts.first()?);
         let is_alike = |part: &Part| {
@@ -152,20 +175,19 @@ impl Arm {
     }
 
     pub(super) fn place_arguments(&self, signature: &Signature, mut parts: &[Part]) -> Result<Assignment, String> {
-        use CallConv as C;
-        if !matches!(signature.conv, C::C | C::FAST | C::COLD | C::TAIL | C::ARM_AAPCS | C::ARM_AAPCS_VFP) {
-            return Err(format!(
-                "calling convention {} is not supported on ARM, where calls follow AAPCS",
-                signature.conv.0
-            ));
+        let convention = &signature.convention;
+        if convention.is_security_boundary {
+            self.check_crossing(signature, parts)?;
         }
-        let mut places = Places::default();
-        places.assignment.stack_align = 8;
+        let Some(start) = parts.first() else { return Ok(Assignment::default()) };
+        let (mut places, is_result) = (Places::new(&start.parameter, signature), start.parameter.is_result);
+        let has_stack = convention.placement != Placement::RegistersOnly && !convention.is_security_boundary;
         while let Some(first) = parts.first() {
             let (parameter, count) = (&first.parameter, first.count as usize);
-            let unsupported = [Attr::InAlloca, Attr::Preallocated, Attr::SwiftError];
-            if let Some(attr) = unsupported.into_iter().find(|&attr| parameter.attrs.has(attr)) {
-                return Err(format!("`{}` parameters are not supported on ARM", attr.name()));
+            if let Some(pinned) = convention.pinned_register(&parameter.attrs) {
+                places.assignment.locations.push(Location::Reg(pinned));
+                parts = &parts[1..];
+                continue;
             }
             // An aggregate whose members are all alike is placed as one.
             let members = if parameter.member.0 == 0 { parameter.member.1 as usize } else { 1 };
@@ -183,7 +205,12 @@ impl Arm {
             let (shape, is_block) = (self.float_shape(first, signature), is_uniform && members > 1);
             let is_block = is_block && shape.is_none_or(|(_, sharing)| members <= 4 && sharing == count);
             let (own, rest) = parts.split_at(if is_block { members * count } else { count });
-            let align = if self.passed_type(parameter, signature).total_bits() > 32 { DOUBLE_WORD } else { WORD };
+            // GHC's convention predates the rule that a pair of words starts at an even register.
+            let is_paired = convention.placement != Placement::RegistersOnly
+                || is_result && self.features.vfp && parameter.ty.is_float();
+            let is_long = self.passed_type(parameter, signature).total_bits() > 32
+                || parameter.attrs.int(Attr::AlignStack) > Some(4);
+            let align = if is_long && is_paired { DOUBLE_WORD } else { WORD };
             match (first.by_value, shape) {
                 (Some((size, align)), _) => places.by_value(size, align),
                 (_, Some((width, _))) if is_block => places.in_floats(own, width, members, align),
@@ -196,15 +223,34 @@ impl Arm {
             }
             parts = rest;
         }
-        Ok(places.assignment)
+        match places.assignment.stack_bytes {
+            0 => Ok(places.assignment),
+            _ if has_stack => Ok(places.assignment),
+            _ if convention.is_security_boundary => Err(format!("{CROSSING} cannot pass arguments on the stack")),
+            _ => Err(format!("`{}` has no register for one of the arguments", signature.conv)),
+        }
+    }
+
+    /// The secure and the non-secure state have a stack each, so nothing can be passed in memory.
+    fn check_crossing(&self, signature: &Signature, parts: &[Part]) -> Result<(), String> {
+        let is_pinned = |part: &Part| signature.convention.pinned_register(&part.parameter.attrs).is_some();
+        let problem = match () {
+            _ if !self.features.has(SECURITY) => "needs the feature `8msecext` of Armv8-M",
+            _ if signature.is_variadic => "cannot have variable arguments",
+            _ if parts.iter().any(|part| part.parameter.attrs.has(Attr::SRet)) => "cannot return a value in memory",
+            _ if signature.convention.placement != Placement::InOrder || parts.iter().any(is_pinned) => {
+                "passes arguments only in the usual registers"
+            }
+            _ => return Ok(()),
+        };
+        Err(format!("{CROSSING} {problem}"))
     }
 
     /// Results take the registers that separate arguments of their types would.
     pub(super) fn place_results(&self, signature: &Signature, parts: &[Part]) -> Option<Vec<PhysReg>> {
         let mut plain = parts.to_vec();
-        plain.iter_mut().for_each(|part| part.parameter = Parameter::new(part.parameter.ty, Default::default()));
-        // A convention that is not supported is reported when the arguments are placed.
-        let Ok(assignment) = self.place_arguments(signature, &plain) else { return parts.is_empty().then(Vec::new) };
+        plain.iter_mut().for_each(|part| part.parameter = Parameter::result(part.parameter.ty, Default::default()));
+        let assignment = self.place_arguments(signature, &plain).ok()?;
         (assignment.stack_bytes == 0).then(|| assignment.registers().collect())
     }
 }

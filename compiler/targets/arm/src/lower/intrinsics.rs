@@ -2,14 +2,13 @@
 //! argument registers just below the caller's arguments, so that all of them lie in a row.
 
 use passlens_codegen::dag::{Assignment, Builder, Data, IntrinsicCall, Memory, Node, Op, Val, Values, Vt};
-use passlens_codegen::mir::SlotId;
+use passlens_codegen::mir::{SlotId, Unit};
 use passlens_ir::{Align, Intrinsic};
 use smallvec::smallvec;
 
 use super::masks::first_lanes;
 use crate::Arm;
 use crate::catalogue::{LOOPS, V8_1M};
-use crate::frame::VARIADIC_BYTES;
 use crate::instructions::Op as I;
 use crate::registers::{FRAME_POINTER, LR, r};
 
@@ -24,14 +23,19 @@ fn word() -> Memory {
     Memory::new(Vt::I32, Align::new(4), 0)
 }
 
-pub fn save_variadic_registers(b: &Builder, chain: Val, fixed: &Assignment) -> Val {
+/// The numbers of the registers that variable arguments may be in.
+pub fn open_registers(fixed: &Assignment) -> std::ops::Range<Unit> {
     let after_last = fixed.registers().map(|reg| reg.unit + 1).filter(|&next| next <= 4).max().unwrap_or(0);
-    let unused = if fixed.stack_bytes == 0 { after_last..4 } else { 4..4 };
+    if fixed.stack_bytes == 0 { after_last..4 } else { 4..4 }
+}
+
+pub fn save_variadic_registers(b: &Builder, chain: Val, fixed: &Assignment) -> Val {
+    let unused = open_registers(fixed);
     let bytes = 4 * unused.len() as u64;
     let slot = {
         let mut func = b.env.func();
         let slot = func.frame.add_incoming(bytes, fixed.stack_bytes as i64 - bytes as i64);
-        func.set_note(VARIADIC_BYTES, bytes as i64);
+        func.frame.headroom = bytes;
         func.set_note(FIRST_ARGUMENT, slot.0.into());
         slot
     };

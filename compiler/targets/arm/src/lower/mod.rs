@@ -11,8 +11,8 @@ mod reductions;
 mod vectors;
 
 use passlens_codegen::dag::{
-    Action, AsmPlace, Assignment, Builder, Combine, Data, IntrinsicCall, Lowering, Memory, Node, NodeId, Op, Parameter,
-    Part, Selector, Signature, TypeAction, Val, Values, Vt,
+    Action, AsmPlace, Assignment, Builder, Combine, Convention, Data, Declared, IntrinsicCall, Lowering, Memory, Node,
+    NodeId, Op, Parameter, Part, Selector, Signature, TypeAction, Val, Values, Vt,
 };
 use passlens_codegen::mir::{Address, Class, Opcode, PhysReg};
 use passlens_ir::{CallConv, RmwOp};
@@ -171,8 +171,17 @@ impl Lowering for Arm {
         Some(intrinsics::next_argument(b, chain, list, ty))
     }
 
-    fn allows_tail_call(&self, caller: &Signature, callee: &Signature) -> bool {
-        self.passes_floats(caller) == self.passes_floats(callee)
+    fn convention(&self, declared: Declared) -> Option<Convention> {
+        self.find_convention(declared)
+    }
+
+    fn variadic_registers(&self, _: &Signature, fixed: &Assignment) -> Vec<(PhysReg, Vt)> {
+        intrinsics::open_registers(fixed).map(|number| (r(number), Vt::I32)).collect()
+    }
+
+    /// The linker makes a jump to an undefined symbol do nothing, so that control runs off the end of the function.
+    fn can_jump_to_undefined(&self) -> bool {
+        false
     }
 
     fn exception_registers(&self) -> Option<[PhysReg; 2]> {

@@ -9,12 +9,12 @@ mod vector;
 pub(crate) use address::address;
 use passlens_codegen::dag::{Input, Node, NodeId, Op, Selector};
 use passlens_codegen::emit;
-use passlens_codegen::mir::{Generic, Inst};
+use passlens_codegen::mir::{Generic, Inst, Opcode};
 use passlens_ir::{AtomicOrdering, RmwOp};
 
 use crate::Arm;
-use crate::instructions::Op as I;
-use crate::registers::{CALL_CLOBBERS, GPR, SP, TAIL};
+use crate::instructions::{Op as I, Secure};
+use crate::registers::{GPR, SP};
 
 /// In the order of `AtomicUpdate`'s operations.
 pub(crate) const ATOMIC_UPDATES: [RmwOp; 5] = [RmwOp::Add, RmwOp::Sub, RmwOp::And, RmwOp::Or, RmwOp::Xor];
@@ -33,7 +33,7 @@ impl Arm {
                 s.push(node.blocks().iter().copied().fold(jump, Inst::with));
             }
             Op::Return => s.emit_reading(s.inst(I::Ret.into(), &mut []), node.registers(), inputs),
-            Op::Call => call(s, id, node),
+            Op::Call => return call(s, id, node),
             Op::Trap => emit!(s, I::Udf),
             Op::DebugTrap => emit!(s, I::Bkpt),
             Op::Symbol | Op::FrameIndex | Op::OutgoingArguments => self.materialize(s, s.result(id, 0)),
@@ -107,17 +107,16 @@ fn update(s: &Selector, id: NodeId, node: &Node) -> Option<()> {
     Some(())
 }
 
-fn call(s: &Selector, id: NodeId, node: &Node) {
+fn call(s: &Selector, id: NodeId, node: &Node) -> Option<()> {
     let (is_tail, last) = (node.is_root(), node.operands[node.operands.len() - 1]);
-    let (op, callee): (I, Input) = match &node.call().callee {
-        Some(symbol) => (if is_tail { I::TailCall } else { I::Bl }, symbol.clone().into()),
-        None if is_tail => {
-            let target = s.temporary(&TAIL);
-            s.copy(target, last);
-            (I::TailCallIndirect, target.into())
-        }
-        None => (I::Blx, last.into()),
+    let convention = &node.call().signature.convention;
+    let (opcode, callee): (Opcode, Input) = match &node.call().callee {
+        Some(symbol) => (if is_tail { I::TailCall } else { I::Bl }.into(), symbol.clone().into()),
+        None if is_tail => (I::TailCallIndirect.into(), s.jump_destination(node)?.into()),
+        None if convention.is_security_boundary => (Secure::CallNonSecure.into(), last.into()),
+        None => (I::Blx.into(), last.into()),
     };
-    let inst = s.inst(op.into(), &mut [callee]);
-    s.emit_call(id, node, if is_tail { inst } else { inst.with_clobbers(&CALL_CLOBBERS) });
+    let inst = s.inst(opcode, &mut [callee]);
+    s.emit_call(id, node, if is_tail { inst } else { inst.with_clobbers(convention.clobbers) });
+    Some(())
 }

@@ -236,9 +236,15 @@ instructions! {
     /// Pushes the return address and jumps to a function.
     Call = asm("callq {f:callee}", [Q.rm("f").or_symbol()]).calls();
     /// Jumps to a function, which returns straight to our caller.
-    TailCall = asm("jmp {f:callee}", [read("f", &GR64_TAIL).or_symbol()]).calls().returns();
+    TailCall = asm("jmp {f:callee}", [read("f", &GR64_TAIL).or_symbol().fixed()]).calls().returns();
     /// Pops the return address and jumps to it.
     Ret = asm("retq", []).returns();
+    /// Pops the return address and n bytes of arguments, and jumps to that address.
+    RetPopping = asm("retq {n}", [imm("n", 0..=0xffff)]).returns();
+    /// Returns from an interrupt, with the flags and the stack that the interrupted code had.
+    Iret = asm("iretq", []).returns();
+    /// Makes string instructions count upwards, as every function expects.
+    Cld = asm("cld", []).side_effects();
     /// Raises an invalid-opcode exception.
     Ud2 = asm("ud2", []).side_effects();
     /// Stops in the debugger.
@@ -259,6 +265,8 @@ instructions! {
     Leave = asm("leave", []).reads(&[RBP]).writes(&[RSP, RBP]).loads();
     /// d = the address of size new bytes of stack, aligned to align.
     DynamicAlloca = pseudo([Q.d(), Q.a(), imm("align", 1..=1 << 32)]).reads(&[RSP]).writes(&[RSP, FLAGS]).side_effects();
+    /// Lowers the stack pointer past the limit, and touches each page on the way. It becomes a loop.
+    ProbeDownTo = pseudo([Q.r("limit"), imm("page", 1..=1 << 30)]).reads(&[RSP]).writes(&[RSP, FLAGS]).side_effects();
     /// Copies rcx bytes from rsi to rdi.
     RepMovsb = asm("rep movsb", []).reads(&[RCX, RSI, RDI]).writes(&[RCX, RSI, RDI]).loads().stores();
 

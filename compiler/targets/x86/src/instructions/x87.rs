@@ -33,6 +33,8 @@ instructions! {
     Fisttp = with_memory("fisttpq", 8).stores().needs(features::SSE3);
     /// Pops the top of the stack and drops it.
     Fpop = on_stack("fstp %st(0)", []);
+    /// Fills the empty stack with zeros and empties it again, so that no earlier value is left in a register.
+    ClearStack = on_stack(["fldz\n".repeat(8), "fstp %st(0)\n".repeat(8)].concat().trim_end(), []);
     /// Replaces the top two of the stack by top + second, top - second, top * second or top / second.
     Faddp("faddp"), Fsubp("fsubp"), Fmulp("fmulp"), Fdivp("fdivp") for name = on_stack(format!("{name} %st, %st(1)"), []);
     /// Replaces the top of the stack by its negation, its magnitude or its square root.

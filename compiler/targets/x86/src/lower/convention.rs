@@ -1,13 +1,15 @@
-//! The System V calling convention.
+//! Gives arguments and results their places, from the registers that their convention lists.
 
-use passlens_codegen::dag::{Assignment, Location, Part, Signature, Vt};
+use passlens_codegen::dag::{
+    Assignment, Builder, Convention, Dag, Location, Memory, Part, Placement, Signature, Val, Vt,
+};
 use passlens_codegen::mir::PhysReg;
-use passlens_ir::{Align, Attr, CallConv};
+use passlens_ir::{Align, CallConv};
 
-use crate::registers::{R8, R9, R10, RAX, RCX, RDI, RDX, RSI, X87, xmm};
+use crate::frame::STACK_ALIGN;
+use crate::registers::{X87, xmm};
 
-pub const INTEGER_ARGUMENTS: [PhysReg; 6] = [RDI, RSI, RDX, RCX, R8, R9];
-pub const VECTOR_ARGUMENTS: u16 = 8;
+const WORD: Align = Align::new(8);
 
 /// Floats that no instruction works on still travel in vector registers.
 pub fn passed_as(ty: Vt) -> Vt {
@@ -19,69 +21,104 @@ pub fn passed_as(ty: Vt) -> Vt {
     }
 }
 
-/// Conventions that belong to 32-bit x86, ARM or a GPU mean nothing here, and count as the C one.
-fn follows_system_v(conv: CallConv) -> bool {
-    let is_foreign = matches!(conv.0, 64..=72 | 75 | 76 | 97) || conv == CallConv::AMDGPU_KERNEL;
-    is_foreign || matches!(conv, CallConv::C | CallConv::FAST | CallConv::COLD | CallConv::TAIL | CallConv::X86_64_SYSV)
-}
-
 fn sized(reg: PhysReg, ty: Vt) -> PhysReg {
     reg.with_bytes(ty.bytes() as u8)
 }
 
 pub fn assign_arguments(signature: &Signature, parts: &[Part]) -> Result<Assignment, String> {
-    if !follows_system_v(signature.conv) {
-        return Err(format!(
-            "calling convention {} is not supported on x86-64, where calls follow System V",
-            signature.conv.0
-        ));
+    let convention = &signature.convention;
+    if convention.placement == Placement::ByPosition {
+        return Ok(assign_by_position(signature, parts));
     }
-    let mut assignment = Assignment { stack_align: 16, ..Assignment::default() };
-    let (mut integers, mut vectors) = (&INTEGER_ARGUMENTS[..], 0..VECTOR_ARGUMENTS);
+    let has_stack = convention.placement != Placement::RegistersOnly;
+    let mut assignment = Assignment::default();
+    let (mut integers, mut vectors) = (convention.integers, convention.floats);
     let mut is_pair_on_stack = false;
     for part in parts {
-        let (whole, attrs) = (part.parameter.ty, &part.parameter.attrs);
-        if let Some(attr) =
-            [Attr::InAlloca, Attr::Preallocated, Attr::SwiftError].into_iter().find(|&attr| attrs.has(attr))
-        {
-            return Err(format!("`{}` parameters are not supported on x86-64", attr.name()));
-        }
         // The halves of an `i128` go together, and a `long double` is always in memory.
-        let is_pair = part.count == 2 && !whole.is_vector();
+        let is_pair = part.count == 2 && !part.parameter.ty.is_vector();
         if part.index == 0 {
             is_pair_on_stack = is_pair && integers.len() < 2;
         }
         let register = match () {
             _ if part.by_value.is_some() || is_pair_on_stack || part.ty == Vt::F80 => None,
-            _ if attrs.has(Attr::Nest) => Some(R10),
+            _ if let Some(pinned) = convention.pinned_register(&part.parameter.attrs) => Some(pinned),
             _ if part.ty.is_scalar_int() => integers.split_off_first().copied(),
             _ if part.ty.bytes() > 16 && signature.is_variadic => None,
-            _ => vectors.next().map(xmm),
+            _ => vectors.split_off_first().copied(),
         };
         let natural = if is_pair && part.index == 0 { Align::new(16) } else { part.ty.natural_align() };
         let (size, align) = part.by_value.unwrap_or((part.ty.bytes(), natural));
-        let word = Align::new(8);
         let location = match register {
             Some(register) => Location::Reg(sized(register, part.ty)),
-            None => Location::Stack(assignment.take_stack(word.round_up(size), align.max(word))),
+            None if has_stack => Location::Stack(assignment.take_stack(WORD.round_up(size), align.max(WORD))),
+            None => return Err(format!("`{}` has no register for one of the arguments", signature.conv)),
         };
         assignment.locations.push(location);
     }
     Ok(assignment)
 }
 
-pub fn assign_results(parts: &[Part]) -> Option<Vec<PhysReg>> {
-    let (mut integers, mut vectors) = ([RAX, RDX, RCX].into_iter(), 0..4);
+/// What is longer than a word is passed by its address. A variadic callee looks for floats in general registers.
+fn assign_by_position(signature: &Signature, parts: &[Part]) -> Assignment {
+    let (convention, mut assignment) = (&signature.convention, Assignment::default());
+    for (index, part) in parts.iter().enumerate() {
+        if let Some(pinned) = convention.pinned_register(&part.parameter.attrs) {
+            assignment.locations.push(Location::Reg(pinned));
+            continue;
+        }
+        let is_reference = part.by_value.is_some() || part.ty.bytes() > 8;
+        assignment.by_reference.extend(is_reference.then_some(index));
+        let offset = assignment.take_stack(8, WORD);
+        let position = offset as usize / 8;
+        let location = match convention.integers.get(position) {
+            None => Location::Stack(offset),
+            Some(&general) if is_reference => Location::Reg(general),
+            Some(&general) if part.ty.is_scalar_int() => Location::Reg(sized(general, part.ty)),
+            Some(&general) => {
+                assignment.duplicates.extend(signature.is_variadic.then_some((index, sized(general, part.ty))));
+                Location::Reg(sized(convention.floats[position], part.ty))
+            }
+        };
+        assignment.locations.push(location);
+    }
+    assignment.stack_bytes = assignment.stack_bytes.max(8 * convention.integers.len() as u64);
+    assignment
+}
+
+pub fn assign_results(convention: &Convention, parts: &[Part]) -> Option<Vec<PhysReg>> {
+    let (mut integers, mut vectors) = (convention.integer_results.iter().copied(), 0..4);
     let mut on_x87_stack = [X87; 2].into_iter();
     let register = |part: &Part| {
-        if part.ty == Vt::F80 {
-            return on_x87_stack.next();
-        }
-        let register = match part.ty.is_scalar_int() {
-            true => integers.next()?,
-            false => xmm(vectors.next().filter(|&number| part.ty.is_vector() || number < 2)?),
+        let register = match () {
+            _ if part.ty == Vt::F80 => return on_x87_stack.next(),
+            _ if part.ty.is_scalar_int() => integers.next()?,
+            _ if part.ty.is_vector() => xmm(vectors.next()?),
+            _ => *convention.float_results.get(usize::from(vectors.next()?))?,
         };
         Some(sized(register, part.ty))
     };
     parts.iter().map(register).collect()
+}
+
+/// The parameters of an interrupt handler: the address of what the processor pushed, and for some exceptions the
+/// error code, which lies where a return address would.
+pub fn interrupt_parameters(b: &Builder) -> Option<Vec<Val>> {
+    let (module, function) = (b.env.module, b.env.function);
+    if module.function(function).conv != CallConv::X86_INTERRUPT {
+        return None;
+    }
+    let ty = module.ctx.signature(module[function].value_type)?;
+    let types: Vec<Vt> = ty.params.iter().map(|&ty| b.value_type(ty)).collect();
+    Some(match types[..] {
+        [Vt::I64] => vec![b.incoming(40, -8)],
+        [Vt::I64, Vt::I64] => {
+            // That one more word also leaves the stack misaligned.
+            b.env.func().frame.forced_align = STACK_ALIGN;
+            b.env.func().frame.popped_bytes = 8;
+            let code = b.load(Vt::I64, Dag::ENTRY, b.incoming(8, -8), Memory::new(Vt::I64, WORD, 0)).0;
+            vec![b.incoming(40, 0), code]
+        }
+        _ => b.fail_with(&types, "an `x86_intrcc` function takes a pointer, and perhaps an `i64` error code").to_vec(),
+    })
 }

@@ -9,6 +9,7 @@ use crate::X86;
 use crate::features::CATALOGUE;
 use crate::instructions::Op as I;
 use crate::instructions::Sse::{self, *};
+use crate::registers::RBP;
 
 /// Those whose intrinsic has the instruction's name and operands, apart from dots and a size.
 const NAMESAKES: &[Sse] = &[
@@ -22,20 +23,15 @@ impl X86 {
         let effect =
             |op: I| b.make(Node::new(Op::Machine, &[Vt::CHAIN], &[call.chain]).with_data(Data::Opcode(op.into())));
         let word = Memory::new(Vt::I64, Align::new(8), 0);
-        // The return address lies just below the arguments, and the caller's frame pointer below that.
-        let below_arguments = |offset| {
-            let slot = b.env.func().frame.add_incoming(8, offset);
-            b.frame_index(slot)
-        };
         let frame = |levels| {
             b.env.func().frame.wants_frame_pointer = true;
-            (0..levels).fold(below_arguments(-16), |frame, _| b.load(Vt::I64, Dag::ENTRY, frame, word).0)
+            (0..levels).fold(b.live_in(Vt::I64, RBP, false), |frame, _| b.load(Vt::I64, Dag::ENTRY, frame, word).0)
         };
         Some(match (call.intrinsic, call.arguments) {
             (Intrinsic::FrameAddress, &[level]) => smallvec![frame(b.constant(level)?.below(256)?)],
             (Intrinsic::ReturnAddress, &[level]) => {
                 let levels = b.constant(level)?.below(256)?;
-                let address = if levels == 0 { below_arguments(-8) } else { b.offset(frame(levels), 8) };
+                let address = if levels == 0 { b.incoming(8, -8) } else { b.offset(frame(levels), 8) };
                 smallvec![b.load(Vt::I64, Dag::ENTRY, address, word).0]
             }
             (Intrinsic::Prefetch, &[address, _, locality, is_data]) if !b.is_zero(is_data) => {

@@ -14,8 +14,8 @@ mod vectors;
 mod x87;
 
 use passlens_codegen::dag::{
-    Action, AsmPlace, Assignment, Builder, Combine, Data, IntrinsicCall, Lowering, Memory, Node, NodeId, Op, Parameter,
-    Part, Selector, Signature, Val, Values, Vt,
+    Action, AsmPlace, Assignment, Builder, Combine, Convention, Data, Declared, IntrinsicCall, Lowering, Memory, Node,
+    NodeId, Op, Parameter, Part, Selector, Signature, Val, Values, Vt,
 };
 use passlens_codegen::emit;
 use passlens_codegen::mir::{Address, Class, Opcode, PhysReg};
@@ -171,16 +171,20 @@ impl Lowering for X86 {
         convention::assign_arguments(signature, parts)
     }
 
-    fn assign_results(&self, _: &Signature, parts: &[Part]) -> Option<Vec<PhysReg>> {
-        convention::assign_results(parts)
+    fn assign_results(&self, signature: &Signature, parts: &[Part]) -> Option<Vec<PhysReg>> {
+        convention::assign_results(&signature.convention, parts)
     }
 
-    fn sret_register(&self) -> Option<PhysReg> {
-        Some(RAX)
+    fn convention(&self, declared: Declared) -> Option<Convention> {
+        self.find_convention(declared)
     }
 
-    fn allows_tail_call(&self, _: &Signature, _: &Signature) -> bool {
-        true
+    fn special_parameters(&self, b: &Builder) -> Option<Vec<Val>> {
+        convention::interrupt_parameters(b)
+    }
+
+    fn variadic_registers(&self, signature: &Signature, fixed: &Assignment) -> Vec<(PhysReg, Vt)> {
+        variadic::open_registers(&signature.convention, fixed)
     }
 
     fn exception_registers(&self) -> Option<[PhysReg; 2]> {

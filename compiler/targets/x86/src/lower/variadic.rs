@@ -1,13 +1,14 @@
 //! System V's `va_list`: how many bytes of the saved general and vector registers are used up, where the next stack
-//! argument is, and where the registers were saved.
+//! argument is, and where the registers were saved. In `win64cc` it is only the address of the next argument.
 
-use passlens_codegen::dag::{Assignment, Builder, IntrinsicCall, Memory, Op, Val, Values, Vt};
-use passlens_codegen::mir::SlotId;
+use passlens_codegen::dag::{
+    Assignment, Builder, Convention, IntrinsicCall, Location, Memory, Op, Placement, Val, Values, Vt,
+};
+use passlens_codegen::mir::{PhysReg, SlotId};
 use passlens_ir::{Align, Attr, IntPredicate, Intrinsic};
 use smallvec::smallvec;
 
-use super::convention::{INTEGER_ARGUMENTS, VECTOR_ARGUMENTS};
-use crate::registers::{is_general, is_vector, xmm};
+use crate::registers::{RAX, is_general};
 
 const GENERAL_OFFSET: u64 = 0;
 const VECTOR_OFFSET: u64 = 4;
@@ -22,34 +23,64 @@ fn plain(ty: Vt) -> Memory {
     Memory::new(ty, ty.natural_align().min(Align::new(16)), 0)
 }
 
+fn is_by_position(b: &Builder) -> bool {
+    b.env.signature().convention.placement == Placement::ByPosition
+}
+
+/// How many of the general and of the vector registers the fixed arguments use up.
+fn taken(convention: &Convention, fixed: &Assignment) -> (usize, usize) {
+    let count =
+        |list: &[PhysReg]| fixed.registers().filter(|&reg| list.iter().any(|listed| listed.overlaps(reg))).count();
+    let (general, vector) = (count(convention.integers), count(convention.floats));
+    if convention.placement == Placement::ByPosition { (general + vector, general + vector) } else { (general, vector) }
+}
+
+/// The registers that variable arguments may be in, and the one that counts the vector registers among them.
+pub fn open_registers(convention: &Convention, fixed: &Assignment) -> Vec<(PhysReg, Vt)> {
+    let (general, vector) = taken(convention, fixed);
+    let words = convention.integers[general..].iter().map(|&reg| (reg, Vt::I64));
+    let vectors = convention.floats.iter().skip(vector).map(|&reg| (reg, Vt::F32.vector(4)));
+    let has_count = convention.placement != Placement::ByPosition && !fixed.registers().any(|reg| reg.overlaps(RAX));
+    words.chain(vectors).chain(has_count.then_some((RAX.with_bytes(4), Vt::I32))).collect()
+}
+
 /// The vector registers are saved whatever `al` says, which needs no branch.
 pub fn save_registers(b: &Builder, chain: Val, fixed: &Assignment) -> Val {
-    let general = fixed.registers().filter(|&reg| is_general(reg)).count().min(6);
-    let vector = fixed.registers().filter(|&reg| is_vector(reg)).count();
-    let saved = {
+    let convention = b.env.signature().convention;
+    let (general, vector) = taken(&convention, fixed);
+    let (area, first_vector) = {
         let mut func = b.env.func();
-        let stack = func.frame.add_incoming(0, fixed.stack_bytes.next_multiple_of(8) as i64);
-        let saved = func.frame.add_local(VECTOR_END as u64, 16);
-        let facts = [8 * general as i64, GENERAL_END + 16 * vector as i64, stack.0.into(), saved.0.into()];
+        let on_stack = fixed.locations.iter().filter(|location| matches!(location, Location::Stack(_))).count();
+        let (next, area) = match convention.placement {
+            Placement::ByPosition => (8 * (general + on_stack) as u64, func.frame.add_incoming(32, 0)),
+            _ => (fixed.stack_bytes.next_multiple_of(8), func.frame.add_local(VECTOR_END as u64, 16)),
+        };
+        let (stack, first_vector) = (func.frame.add_incoming(0, next as i64), GENERAL_END + 16 * vector as i64);
+        let facts = [8 * general as i64, first_vector, stack.0.into(), area.0.into()];
         NOTES.into_iter().zip(facts).for_each(|(name, value)| func.set_note(name, value));
-        saved
+        (area, first_vector as u64)
     };
-    let attrs = &b.env.module.function(b.env.function).attrs.function;
-    let may_touch_vectors = b.is_legal_type(Vt::F32) && !attrs.has(Attr::NoImplicitFloat);
-    let words = (0..).step_by(8).zip(INTEGER_ARGUMENTS).skip(general).map(|(at, reg)| (at, reg, Vt::I64));
-    let vectors = (GENERAL_END as u64..)
-        .step_by(16)
-        .zip(0..if may_touch_vectors { VECTOR_ARGUMENTS } else { 0 })
-        .skip(vector)
-        .map(|(at, number)| (at, xmm(number), Vt::F32.vector(4)));
+    let open = open_registers(&convention, fixed).into_iter().filter(|(reg, _)| !reg.overlaps(RAX));
+    let (words, vectors): (Vec<_>, Vec<_>) = open.partition(|&(reg, _)| is_general(reg));
+    let saves_vectors = convention.placement != Placement::ByPosition && !b.env.attributes().has(Attr::NoImplicitFloat);
+    let words = (8 * general as u64..).step_by(8).zip(words);
+    let vectors = (first_vector..).step_by(16).zip(vectors).filter(|_| saves_vectors);
     let store =
-        |(at, reg, ty)| b.store(chain, b.live_in(ty, reg, false), b.offset(b.frame_index(saved), at), plain(ty));
+        |(at, (reg, ty))| b.store(chain, b.live_in(ty, reg, false), b.offset(b.frame_index(area), at), plain(ty));
     b.token_factor(&words.chain(vectors).map(store).chain([chain]).collect::<Vec<_>>())
 }
 
 pub fn intrinsic(b: &Builder, call: &IntrinsicCall) -> Option<Values> {
     let store = |chain, list, (at, value): (u64, Val)| b.store(chain, value, b.offset(list, at), plain(value.ty));
     let stores: Values = match (call.intrinsic, call.arguments) {
+        (Intrinsic::VaStart, &[list]) if is_by_position(b) => {
+            let next = SlotId(b.env.func().note(NOTES[2])? as u32);
+            smallvec![store(call.chain, list, (0, b.frame_index(next)))]
+        }
+        (Intrinsic::VaCopy, &[to, from]) if is_by_position(b) => {
+            let (next, chain) = b.load(Vt::I64, call.chain, from, plain(Vt::I64));
+            smallvec![store(chain, to, (0, next))]
+        }
         (Intrinsic::VaStart, &[list]) => {
             let [general, vector, stack, saved] = NOTES.map(|name| b.env.func().note(name));
             let slot = |number: i64| b.frame_index(SlotId(number as u32));
@@ -76,6 +107,11 @@ pub fn intrinsic(b: &Builder, call: &IntrinsicCall) -> Option<Values> {
 pub fn next_argument(b: &Builder, chain: Val, list: Val, ty: Vt) -> Option<(Val, Val)> {
     let size = ty.natural_align().bytes().max(8) as i64;
     let field = |chain, at, ty| b.load(ty, chain, b.offset(list, at), plain(ty));
+    if is_by_position(b) {
+        let (address, chain) = field(chain, 0, Vt::I64);
+        let chain = b.store(chain, b.offset(address, 8), list, plain(Vt::I64));
+        return (size == 8).then(|| b.load(ty, chain, address, plain(ty)));
+    }
     let (stack, mut chain) = field(chain, STACK_POINTER, Vt::I64);
     let mut address = if size > 8 { b.with(Op::And, b.with(Op::Add, stack, size - 1), -size) } else { stack };
     let mut next = b.with(Op::Add, address, size);

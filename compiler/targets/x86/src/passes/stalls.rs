@@ -8,7 +8,7 @@ use passlens_opt::Rule;
 
 use crate::instructions::Sse;
 use crate::instructions::flags::MERGES;
-use crate::registers::is_vector;
+use crate::registers::{VR128, is_vector};
 
 pub const CLEAR_FIRST: Rule =
     Rule::new("clear-merged-register", "a register that is only partly overwritten is cleared first");
@@ -42,7 +42,10 @@ fn is_dirty_after(is_dirty: bool, inst: &Inst) -> bool {
     mentions_ymm(inst) || (is_dirty && !inst.is_call())
 }
 
-pub fn clear_upper_halves(func: &mut MachineFunction, _: &mut Context) -> Outcome {
+pub fn clear_upper_halves(func: &mut MachineFunction, cx: &mut Context) -> Outcome {
+    if cx.convention().saved.iter().any(|reg| reg.bytes > 16) {
+        return Ok(false);
+    }
     let mut work: Vec<BlockId> =
         func.layout.iter().copied().filter(|&block| func[block].insts.iter().any(mentions_ymm)).collect();
     if work.is_empty() {
@@ -60,7 +63,8 @@ pub fn clear_upper_halves(func: &mut MachineFunction, _: &mut Context) -> Outcom
         for inst in std::mem::take(&mut func[block].insts) {
             // A call or return that passes a ymm register needs its upper half.
             let passes_ymm = inst.uses().filter_map(RegOperand::phys).any(|reg| is_vector(reg) && reg.bytes > 16);
-            if is_dirty && (inst.is_call() || inst.is_return()) && !passes_ymm {
+            let ends_vectors = inst.is_return() || inst.is_call() && VR128.registers().all(|reg| inst.writes(reg));
+            if is_dirty && ends_vectors && !passes_ymm {
                 func[block].insts.push(inst!(inst.origin, Sse::Vzeroupper));
                 changed = true;
             }

@@ -15,7 +15,8 @@ use crate::registers::{RBP, REGISTERS, RSP};
 struct State {
     /// Where `rsp` is; only right in the prologue once `rbp` has taken over.
     depth: i64,
-    is_from_rbp: bool,
+    /// Where `rbp` is, once it has taken over.
+    rbp_depth: Option<i64>,
     saved: SmallVec<[(PhysReg, i64); 6]>,
 }
 
@@ -24,7 +25,7 @@ pub fn run(func: &mut MachineFunction, cx: &mut Context) -> Outcome {
         return Ok(false);
     }
     let uses_rbp = has_frame_pointer(&func.frame);
-    let mut current = State { depth: 8, is_from_rbp: false, saved: SmallVec::new() };
+    let mut current = State { depth: 8, rbp_depth: None, saved: SmallVec::new() };
     let starts = states_at_block_starts(func, &current, uses_rbp);
     let prefix = if cx.options.other_dialect { "" } else { "%" };
     for block in func.layout.clone() {
@@ -40,8 +41,12 @@ pub fn run(func: &mut MachineFunction, cx: &mut Context) -> Outcome {
             old.as_slice().first().is_some_and(|first| first.is(Generic::LandingPad)).then(|| old.next()).flatten(),
         );
         describe(&state, true, out);
-        for inst in old {
+        while let Some(inst) = old.next() {
             let changed = state.step(&inst, uses_rbp);
+            // A tail call may have moved the return address, which is on top of the stack either way.
+            if changed && old.as_slice().first().is_some_and(|next| next.is_return() && next.is_call()) {
+                state.depth = 8;
+            }
             out.push(inst);
             if changed {
                 describe(&state, false, out);
@@ -74,14 +79,16 @@ impl State {
                 self.depth += 8;
                 self.saved.push((saved, self.depth));
             }
-            (Op::Leave, _) | (Op::Pop, Some(RBP)) if uses_rbp => {
-                *self = Self { depth: 8, is_from_rbp: false, saved: SmallVec::new() };
+            (Op::Push, None) => self.depth += 8,
+            (Op::Call, _) if inst.popped_bytes() != 0 => self.depth -= inst.popped_bytes(),
+            (Op::Leave, _) | (Op::Pop, Some(RBP)) if let Some(depth) = self.rbp_depth => {
+                *self = Self { depth: depth - 8, rbp_depth: None, saved: SmallVec::new() };
             }
             (Op::Pop, restored) => {
                 self.depth -= 8;
                 self.saved.retain(|saved| Some(saved.0) != restored);
             }
-            (Op::Mov64, Some(RBP)) if uses_rbp && reg(1) == Some(RSP) => self.is_from_rbp = true,
+            (Op::Mov64, Some(RBP)) if uses_rbp && reg(1) == Some(RSP) => _ = self.rbp_depth.get_or_insert(self.depth),
             (Op::Sub64, Some(RSP)) => self.depth += inst.operands[2].as_imm().unwrap_or(0),
             (Op::Add64, Some(RSP)) => self.depth -= inst.operands[2].as_imm().unwrap_or(0),
             _ => return false,
@@ -90,7 +97,7 @@ impl State {
     }
 
     fn frame_address(&self) -> (PhysReg, i64) {
-        if self.is_from_rbp { (RBP, 16) } else { (RSP, self.depth) }
+        self.rbp_depth.map_or((RSP, self.depth), |depth| (RBP, depth))
     }
 
     /// The directives that turn what the unwinder was told into `new`. A popped register's saved copy stays valid up
@@ -104,7 +111,7 @@ impl State {
             ((_, old), (reg, new)) if old == new => lines.push(format!(".cfi_def_cfa_register {}", name(reg))),
             (_, (reg, offset)) => lines.push(format!(".cfi_def_cfa {}, {offset}", name(reg))),
         }
-        (self.depth, self.is_from_rbp) = (new.depth, new.is_from_rbp);
+        (self.depth, self.rbp_depth) = (new.depth, new.rbp_depth);
         if is_block_start {
             let stale = self.saved.iter().filter(|saved| !new.saved.contains(saved));
             lines.extend(stale.map(|&(reg, _)| format!(".cfi_restore {}", name(reg))));

@@ -9,14 +9,15 @@ mod thread_locals;
 mod x87;
 
 pub(crate) use address::address;
-use passlens_codegen::dag::{Node, NodeId, Op, Selector, Val, Vt};
+use passlens_codegen::dag::{Node, NodeId, Op, Placement, Selector, Val, Vt};
 use passlens_codegen::emit;
 use passlens_codegen::mir::{Address, Inst, MemoryAccess, Operand, SymbolKind, SymbolRef};
 use passlens_ir::AtomicOrdering;
 
 use crate::X86;
+use crate::conventions::SYSV_CLOBBERS;
 use crate::instructions::Op as I;
-use crate::registers::{GR64, GR64_TAIL, RAX, RDX, RSP, SYSV_CLOBBERS, X87, is_vector};
+use crate::registers::{GR64, RAX, RDX, RSP, X87, is_vector};
 
 /// The member of the family that starts at `first` for operands like `value`.
 fn sized(first: I, value: Val) -> I {
@@ -50,7 +51,7 @@ impl X86 {
                 s.push(node.blocks().iter().copied().fold(jump, Inst::with));
             }
             Op::Return => s.emit_reading(s.inst(I::Ret.into(), &mut []), node.registers(), inputs),
-            Op::Call => call(&stack, id, node),
+            Op::Call => return call(&stack, id, node),
             Op::AtomicRmw | Op::CmpXchg | Op::Fence => return atomics::select(s, id, node),
             Op::Trap => emit!(s, I::Ud2),
             Op::DebugTrap => emit!(s, I::Int3),
@@ -133,24 +134,28 @@ fn update_in_memory(s: &Selector, store: &Node) -> Option<()> {
     Some(())
 }
 
-fn call(stack: &x87::Stack, id: NodeId, node: &Node) {
+fn call(stack: &x87::Stack, id: NodeId, node: &Node) -> Option<()> {
     let s = stack.s;
     let (call, last) = (node.call(), node.operands[node.operands.len() - 1]);
     let callee = match &call.callee {
         Some(symbol) if address::is_near(s, symbol) => Operand::from(symbol.clone()).into(),
         Some(symbol) => Operand::from(symbol.clone().with_relocation("@PLT")).into(),
-        None if node.is_root() => {
-            let target = s.temporary(&GR64_TAIL);
-            s.copy(target, last);
-            target.into()
-        }
+        None if node.is_root() => s.jump_destination(node)?.into(),
         None => last.into(),
     };
     let mut inst = s.inst(if node.is_root() { I::TailCall } else { I::Call }.into(), &mut [callee]);
+    let convention = &call.signature.convention;
     if !node.is_root() {
-        inst = inst.with_clobbers(&SYSV_CLOBBERS);
+        // An unwinder restores no more than System V's callee-saved registers.
+        let preserves_more = !(SYSV_CLOBBERS.clobbered - convention.clobbers.clobbered).is_empty();
+        inst = inst.with_clobbers(if preserves_more && call.landing_pad.is_some() {
+            &SYSV_CLOBBERS
+        } else {
+            convention.clobbers
+        });
     }
-    if call.signature.is_variadic {
+    let has_count = call.arguments.iter().any(|reg| reg.overlaps(RAX));
+    if call.signature.is_variadic && convention.placement != Placement::ByPosition && !has_count {
         emit!(s, I::Mov32, RAX.with_bytes(4), call.arguments.iter().filter(|&&reg| is_vector(reg)).count() as i64);
         inst = inst.with_use(RAX);
     }
@@ -160,4 +165,5 @@ fn call(stack: &x87::Stack, id: NodeId, node: &Node) {
         inst,
         |value, register| if register == X87 { stack.pop(value) } else { s.copy_result(value, register) },
     );
+    Some(())
 }

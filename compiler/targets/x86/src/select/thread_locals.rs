@@ -6,8 +6,9 @@ use passlens_codegen::emit;
 use passlens_codegen::mir::{Address, MemoryAccess, SymbolRef};
 use passlens_ir::{Global, Module, TlsModel};
 
+use crate::conventions::SYSV_CLOBBERS;
 use crate::instructions::Op as I;
-use crate::registers::{FS, GR64, RAX, SYSV_CLOBBERS};
+use crate::registers::{FS, GR64, RAX};
 
 /// The cheapest model that the variable allows.
 fn model(module: &Module, global: &Global) -> TlsModel {

@@ -1,0 +1,132 @@
+//! Cuts values into parts that fit registers, and puts them together again.
+
+use passlens_ir::{Align, Attr};
+
+use super::{Builder, Data, Op, Parameter, Part, Signature, TypeAction, Val, Values, Vt};
+
+impl Builder<'_> {
+    /// The legal type of the registers that hold a `ty`, and how many it takes.
+    pub fn register_parts(&self, mut ty: Vt) -> (Vt, u32) {
+        let mut total = 1;
+        while !self.is_legal_type(ty) {
+            let (part, count) = self.type_action(ty).parts(ty);
+            (ty, total) = (part, total * count);
+        }
+        (ty, total)
+    }
+
+    /// Cuts `value` into values of legal types. An integer is extended by `extension`.
+    pub fn to_registers(&self, value: Val, extension: Op, out: &mut Values) {
+        let parts = match self.type_action(value.ty) {
+            TypeAction::Legal => return out.push(value),
+            TypeAction::Promote(wide) => vec![self.cast(extension, value, wide)],
+            TypeAction::Soften(bits) => vec![self.bitcast(value, bits)],
+            TypeAction::Expand(half) => {
+                [value, self.shift(Op::LShr, value, half.bits())].map(|part| self.cast(Op::Trunc, part, half)).into()
+            }
+            TypeAction::Split(half) => [0, half.lanes()].map(|start| self.subvector(value, start, half.lanes())).into(),
+            TypeAction::Widen(long) => vec![self.subvector(value, 0, long.lanes())],
+            TypeAction::Scalarize(_) => self.lanes(value),
+        };
+        parts.into_iter().for_each(|part| self.to_registers(part, extension, out));
+    }
+
+    /// The reverse of `to_registers`.
+    pub fn from_registers(&self, ty: Vt, extension: Op, registers: &[Val]) -> Val {
+        let action = self.type_action(ty);
+        if action == TypeAction::Legal {
+            return registers[0];
+        }
+        let (part, count) = action.parts(ty);
+        let chunks = registers.chunks(registers.len() / count as usize);
+        let parts: Values = chunks.map(|chunk| self.from_registers(part, extension, chunk)).collect();
+        match action {
+            TypeAction::Promote(_) => self.narrow_extended(parts[0], extension, ty),
+            TypeAction::Expand(_) => self.value(Op::BuildPair, ty, &parts),
+            TypeAction::Split(_) => self.concat(parts[0], parts[1]),
+            TypeAction::Widen(_) => self.subvector(parts[0], 0, ty.lanes()),
+            TypeAction::Scalarize(_) => self.build_vector(ty, &parts),
+            TypeAction::Soften(_) | TypeAction::Legal => self.bitcast(parts[0], ty),
+        }
+    }
+
+    /// The `ty` that `wide` is known to be an extension of.
+    pub fn narrow_extended(&self, wide: Val, extension: Op, ty: Vt) -> Val {
+        let asserted = match extension {
+            Op::ZExt => self.value_with(Op::AssertZext, wide.ty, &[wide], Data::Bits(ty.bits())),
+            Op::SExt => self.value_with(Op::AssertSext, wide.ty, &[wide], Data::Bits(ty.bits())),
+            _ => wide,
+        };
+        self.cast(Op::Trunc, asserted, ty)
+    }
+
+    fn passed_type(&self, parameter: &Parameter, signature: &Signature) -> Vt {
+        let ty = self.env.lowering.passed_as(parameter, signature);
+        let is_extended =
+            ty.is_scalar_int() && ty.bits() < parameter.extended_bits && extension(parameter) != Op::AnyExt;
+        if is_extended { Vt::int(parameter.extended_bits) } else { ty }
+    }
+
+    pub(super) fn parts_of(&self, parameters: &[Parameter], signature: &Signature) -> Vec<Part> {
+        let layout = &self.env.module.layout;
+        let mut parts = Vec::new();
+        for parameter in parameters {
+            let (ty, count) = self.register_parts(self.passed_type(parameter, signature));
+            let by_value = parameter.attrs.ty(Attr::ByVal).filter(|&ty| layout.has_fixed_size(ty));
+            let align = parameter.attrs.int(Attr::AlignStack).map(Align::new).or(parameter.attrs.align());
+            let by_value = by_value.map(|ty| (layout.alloc_size(ty), align.unwrap_or(layout.abi_align(ty))));
+            parts.extend((0..count).map(|index| Part { ty, parameter: parameter.clone(), index, count, by_value }));
+        }
+        parts
+    }
+
+    pub(super) fn pack(&self, value: Val, parameter: &Parameter, signature: &Signature, out: &mut Values) {
+        let passed = self.passed_type(parameter, signature);
+        let extension = match extension(parameter) {
+            Op::AnyExt if signature.convention.is_security_boundary => Op::ZExt,
+            declared => declared,
+        };
+        let value = match value.ty {
+            ty if ty.total_bits() == passed.total_bits() => self.bitcast(value, passed),
+            ty => {
+                let (narrow, wide) = extension_types(ty, passed);
+                self.bitcast(self.cast(extension, self.bitcast(value, narrow), wide), passed)
+            }
+        };
+        self.to_registers(value, extension, out);
+    }
+
+    /// The parameters, from the values of their parts.
+    pub(super) fn unpack(&self, parameters: &[Parameter], signature: &Signature, mut parts: &[Val]) -> Vec<Val> {
+        let mut unpack_one = |parameter: &Parameter| {
+            let passed = self.passed_type(parameter, signature);
+            let own = parts.split_off(..self.register_parts(passed).1 as usize).unwrap_or_default();
+            let value = self.from_registers(passed, Op::AnyExt, own);
+            if passed.total_bits() == parameter.ty.total_bits() {
+                return self.bitcast(value, parameter.ty);
+            }
+            let (narrow, wide) = extension_types(parameter.ty, passed);
+            let extension = if signature.convention.is_security_boundary { Op::AnyExt } else { extension(parameter) };
+            self.bitcast(self.narrow_extended(self.bitcast(value, wide), extension, narrow), parameter.ty)
+        };
+        parameters.iter().map(&mut unpack_one).collect()
+    }
+}
+
+/// The two ends of the extension that makes `ty` as long as `passed`. In one integer, integer lanes are spread out and
+/// float lanes stay together.
+fn extension_types(ty: Vt, passed: Vt) -> (Vt, Vt) {
+    match ty.is_vector() && !passed.is_vector() {
+        false => (ty.as_int(), passed.as_int()),
+        true if ty.is_int() => (ty, ty.with_bits(passed.bits() / ty.lanes())),
+        true => (Vt::int(ty.total_bits()), passed),
+    }
+}
+
+pub(super) fn extension(parameter: &Parameter) -> Op {
+    match () {
+        _ if parameter.attrs.has(Attr::SignExt) => Op::SExt,
+        _ if parameter.attrs.has(Attr::ZeroExt) => Op::ZExt,
+        _ => Op::AnyExt,
+    }
+}

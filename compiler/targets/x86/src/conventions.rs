@@ -1,0 +1,163 @@
+//! The calling conventions, each as what it changes in System V's. The registers are those that LLVM uses.
+
+use passlens_codegen::dag::{Convention, Declared, Lowering, Placement, Vt};
+use passlens_codegen::mir::{PhysReg, RegMask, Unit, UnitSet};
+use passlens_ir::{Attr, CallConv};
+
+use crate::X86;
+use crate::features::AVX;
+use crate::registers::*;
+
+/// The general registers, followed by as many vector registers of `bytes` bytes as fill the list, from the last down.
+const fn and_vectors<const N: usize>(general: &[PhysReg], bytes: u8) -> [PhysReg; N] {
+    let (mut list, mut index) = ([RAX; N], 0);
+    while index < N {
+        list[index] = match index.checked_sub(general.len()) {
+            Some(step) => xmm(15 - step as Unit).with_bytes(bytes),
+            None => general[index],
+        };
+        index += 1;
+    }
+    list
+}
+
+const SAVED: &[PhysReg] = &[RBP, R15, R14, R13, R12, RBX];
+const SWIFT_TAIL_SAVED: &[PhysReg] = &[RBP, R15, R12, RBX];
+const MOST_SAVED: &[PhysReg] = &[RBP, R15, R14, R13, R12, RBX, R10, R9, R8, RDI, RSI, RDX, RCX, RAX];
+const ALL_SAVED: [[PhysReg; 30]; 2] = [and_vectors(MOST_SAVED, 16), and_vectors(MOST_SAVED, 32)];
+const COLD_SAVED: [PhysReg; 30] =
+    and_vectors(&[RBP, R15, R14, R13, R12, RBX, R11, R10, R9, R8, RDI, RSI, RDX, RCX], 16);
+const WINDOWS_SAVED: [PhysReg; 18] = and_vectors(&[RBP, R15, R14, R13, R12, RBX, RDI, RSI], 16);
+const GENERAL: &[PhysReg] = &[RBP, R15, R14, R13, R12, RBX, R11, R10, R9, R8, RDI, RSI, RDX, RCX, RAX];
+const EVERYTHING_SAVED: [[PhysReg; 31]; 2] = [and_vectors(GENERAL, 16), and_vectors(GENERAL, 32)];
+
+const fn sparing(name: &'static str, saved: &[PhysReg]) -> RegMask {
+    let mut units = UnitSet::EMPTY.and_range(0..X87.unit + 1);
+    units.remove(RSP.unit);
+    RegMask::sparing(name, units, saved)
+}
+
+pub static SYSV_CLOBBERS: RegMask = sparing("sysv", SAVED);
+static SWIFT_TAIL_CLOBBERS: RegMask = sparing("swifttail", SWIFT_TAIL_SAVED);
+static GHC_CLOBBERS: RegMask = sparing("ghc", &[]);
+static NONE_CLOBBERS: RegMask = sparing("preserve_none", &[RBP]);
+static MOST_CLOBBERS: RegMask = sparing("preserve_most", MOST_SAVED);
+static ALL_CLOBBERS: RegMask = sparing("preserve_all", &ALL_SAVED[0]);
+static COLD_CLOBBERS: RegMask = sparing("cold", &COLD_SAVED);
+static WINDOWS_CLOBBERS: RegMask = sparing("win64", &WINDOWS_SAVED);
+
+pub static MASKS: [&RegMask; 8] = [
+    &SYSV_CLOBBERS,
+    &SWIFT_TAIL_CLOBBERS,
+    &GHC_CLOBBERS,
+    &NONE_CLOBBERS,
+    &MOST_CLOBBERS,
+    &ALL_CLOBBERS,
+    &COLD_CLOBBERS,
+    &WINDOWS_CLOBBERS,
+];
+
+const PINNED: &[(Attr, PhysReg)] =
+    &[(Attr::Nest, R10), (Attr::SwiftSelf, R13), (Attr::SwiftError, R12), (Attr::SwiftAsync, R14), (Attr::SRet, RAX)];
+
+const SYSTEM_V: Convention = Convention {
+    integers: &[RDI, RSI, RDX, RCX, R8, R9],
+    floats: &[xmm(0), xmm(1), xmm(2), xmm(3), xmm(4), xmm(5), xmm(6), xmm(7)],
+    integer_results: &[RAX, RDX, RCX],
+    float_results: &[xmm(0), xmm(1)],
+    pinned: PINNED.split_at(4).0,
+    sret_result: Some(RAX),
+    saved: SAVED,
+    clobbers: &SYSV_CLOBBERS,
+    pushes_return_address: true,
+    jump_class: Some(&GR64_TAIL),
+    ..Convention::PLAIN
+};
+
+const SWIFT: Convention = Convention {
+    integer_results: &[RAX, RDX, RCX, R8],
+    float_results: &[xmm(0), xmm(1), xmm(2), xmm(3)],
+    pinned: PINNED,
+    sret_result: None,
+    ..SYSTEM_V
+};
+
+const SWIFT_TAIL: Convention = Convention { saved: SWIFT_TAIL_SAVED, clobbers: &SWIFT_TAIL_CLOBBERS, ..SWIFT };
+
+const GHC: Convention = Convention {
+    placement: Placement::RegistersOnly,
+    integers: &[R13, RBP, R12, RBX, R14, RSI, RDI, R8, R9, R15],
+    floats: &[xmm(1), xmm(2), xmm(3), xmm(4), xmm(5), xmm(6)],
+    pinned: &[],
+    saved: &[],
+    clobbers: &GHC_CLOBBERS,
+    guarantees_tail_calls: true,
+    ..SYSTEM_V
+};
+
+const PRESERVE_NONE: Convention = Convention {
+    integers: &[R12, R13, R14, R15, RDI, RSI, RDX, RCX, R8, R9, R11, RAX],
+    pinned: &[],
+    saved: &[RBP],
+    clobbers: &NONE_CLOBBERS,
+    ..SYSTEM_V
+};
+
+const PRESERVE_MOST: Convention =
+    Convention { saved: MOST_SAVED, clobbers: &MOST_CLOBBERS, sret_result: None, ..SYSTEM_V };
+
+const WINDOWS: Convention = Convention {
+    placement: Placement::ByPosition,
+    integers: &[RCX, RDX, R8, R9],
+    floats: &[xmm(0), xmm(1), xmm(2), xmm(3)],
+    saved: &WINDOWS_SAVED,
+    clobbers: &WINDOWS_CLOBBERS,
+    ..SYSTEM_V
+};
+
+/// Conventions that belong to 32-bit x86, ARM or a GPU mean nothing here, and count as the C one.
+fn is_foreign(conv: CallConv) -> bool {
+    matches!(conv.0, 64..=68 | 70..=72 | 75 | 76 | 97) || conv == CallConv::AMDGPU_KERNEL
+}
+
+impl X86 {
+    pub(crate) fn has_vector_registers(&self) -> bool {
+        self.legal_types().contains(&Vt::F32)
+    }
+
+    pub(crate) fn find_convention(&self, declared: Declared) -> Option<Convention> {
+        // Only its caller knows how many bytes a variadic function was given.
+        let is_fixed = !declared.is_variadic;
+        let popping = |base| Convention { callee_pops: is_fixed, guarantees_tail_calls: is_fixed, ..base };
+        let (all, everything): (&[_; 2], &[_; 2]) = (&ALL_SAVED, &EVERYTHING_SAVED);
+        let width = usize::from(self.has(AVX));
+        let mut convention = match declared.conv {
+            CallConv::C | CallConv::FAST | CallConv::X86_64_SYSV => SYSTEM_V,
+            CallConv::TAIL => popping(SYSTEM_V),
+            CallConv::SWIFT => SWIFT,
+            CallConv::SWIFT_TAIL => popping(SWIFT_TAIL),
+            CallConv::GHC if is_fixed => GHC,
+            CallConv::PRESERVE_NONE if is_fixed => PRESERVE_NONE,
+            CallConv::PRESERVE_MOST => PRESERVE_MOST,
+            CallConv::PRESERVE_ALL => Convention { saved: &all[width], clobbers: &ALL_CLOBBERS, ..PRESERVE_MOST },
+            CallConv::COLD => Convention { saved: &COLD_SAVED, clobbers: &COLD_CLOBBERS, ..SYSTEM_V },
+            CallConv::WIN64 => WINDOWS,
+            CallConv::X86_INTERRUPT if declared.is_definition => Convention { saved: &everything[width], ..SYSTEM_V },
+            conv if is_foreign(conv) => SYSTEM_V,
+            _ => return None,
+        };
+        // A mask cannot say that only the low half of a register survives.
+        if self.has(AVX) && convention.saved.iter().any(|&reg| is_vector(reg) && reg.bytes == 16) {
+            convention.clobbers = &SYSV_CLOBBERS;
+        }
+        // Callers rely on no more than usual, since LLVM's callees do not preserve their arguments.
+        if declared.attribute("no_caller_saved_registers").is_some() {
+            convention.saved = &everything[width];
+        }
+        if !self.has_vector_registers() {
+            convention.floats = &[];
+            convention.saved = &convention.saved[..convention.saved.partition_point(|&reg| is_general(reg))];
+        }
+        Some(convention)
+    }
+}
