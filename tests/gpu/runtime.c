@@ -10,7 +10,7 @@ int main(void);
 
 __attribute__((amdgpu_kernel, amdgpu_flat_work_group_size(1, 64), visibility("default"))) void start(void) {
   // The program is compiled apart from this, so it may use any register.
-  __asm__ volatile("" ::: "v255", "s99");
+  __asm__ volatile("" ::: "v255", "s101");
   exit_status = main();
 }
 

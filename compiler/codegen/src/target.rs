@@ -1,7 +1,7 @@
 //! What shared code may ask a target. A target is its tables, a lowering, a cost model, a printer and its own stages.
 
 use passlens_ir::{Body, Diagnostic, GlobalId, Module, Origin, Value};
-use passlens_opt::CostModel;
+use passlens_opt::{CostModel, Pass};
 
 use crate::dag::Lowering;
 use crate::emit::Printer;
@@ -64,6 +64,11 @@ pub trait Target {
     /// A line of assembly as the instruction tables spell it, if this CPU spells it otherwise.
     fn as_in_tables(&self, _line: &str) -> Option<String> {
         None
+    }
+
+    /// The passes that add to a module what the target's runtime needs. They run first, when the goal is assembly.
+    fn module_passes(&self) -> &'static [Pass] {
+        &[]
     }
 
     /// The target's own stages at one point of the pipeline.

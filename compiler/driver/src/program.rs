@@ -38,6 +38,7 @@ impl Program {
         }
         if goal == Goal::Assembly {
             remarks.extend(settings::audit(&module, choice.target.support()));
+            choice.target.module_passes().iter().for_each(|pass| pipeline.push(pass, Settings::default(), false));
         }
         if options.ignore_optnone {
             pipeline.push(&IGNORE_OPTNONE, Settings::default(), false);

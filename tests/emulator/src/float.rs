@@ -66,6 +66,10 @@ pub fn flush(value: f64, bits: u32) -> f64 {
     if bits == 32 && is_denormal(value, bits) { 0f64.copysign(value) } else { value }
 }
 
+pub fn without_denormal(value: u64, bits: u32) -> u64 {
+    if is_denormal(decode(value, bits), bits) { value & 1 << (bits - 1) } else { value }
+}
+
 pub fn fma([a, b, c]: [f64; 3], bits: u32) -> f64 {
     if bits == 32 { (a as f32).mul_add(b as f32, c as f32).into() } else { a.mul_add(b, c) }
 }

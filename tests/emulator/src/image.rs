@@ -8,13 +8,18 @@ use anyhow::{Context, Result, bail, ensure};
 use object::read::elf::ElfFile64;
 use object::{Endianness, FileFlags, Object, ObjectSegment, ObjectSymbol, ObjectSymbolTable, RelocationTarget};
 
+use crate::global::GlobalMemory;
 use crate::instruction::Inst;
-use crate::memory::GlobalMemory;
 
 const GFX942: u32 = 0x4c;
+/// Set in the ELF flags if XNACK is on, or may be.
+const XNACK: u32 = 0x100;
+/// How many bytes the instruction cache reads ahead, on RDNA and on CDNA.
+const READ_AHEAD: [u64; 2] = [384, 1024];
 
 pub struct Image {
     pub is_cdna: bool,
+    pub has_xnack: bool,
     pub symbols: HashMap<String, u64>,
     pub code: HashMap<u64, Inst>,
 }
@@ -46,8 +51,14 @@ impl Image {
         let listing = Command::new("llvm-objdump-22").arg("--disassemble").arg(path).output()?;
         ensure!(listing.status.success(), "{}", String::from_utf8_lossy(&listing.stderr));
         let instructions = String::from_utf8(listing.stdout)?.lines().filter_map(Inst::parse).collect::<Vec<_>>();
+        let FileFlags::Elf { e_flags, .. } = file.flags() else { bail!("this is no ELF file") };
+        let is_cdna = e_flags & 0xff == GFX942;
+        let padding = instructions.iter().rev().take_while(|(_, inst)| matches!(&*inst.name, "s_code_end" | "s_nop"));
+        let padding: u64 = padding.map(|(_, inst)| inst.size).sum();
+        ensure!(padding >= READ_AHEAD[usize::from(is_cdna)], "the instruction cache reads past the end of the code");
         Ok(Self {
-            is_cdna: matches!(file.flags(), FileFlags::Elf { e_flags, .. } if e_flags & 0xff == GFX942),
+            is_cdna,
+            has_xnack: e_flags & XNACK != 0,
             symbols: file
                 .symbols()
                 .filter_map(|symbol| Some((symbol.name().ok()?.into(), base + symbol.address())))
@@ -66,6 +77,12 @@ pub struct Descriptor {
     pub lanes: usize,
     /// In units of eight.
     pub vgpr_blocks: usize,
+    /// The same, on CDNA. RDNA gives every wave all of them.
+    pub sgpr_blocks: usize,
+    /// The wave's mode register: the rounding, and then from bit 4 which denormals are kept.
+    pub mode: u32,
+    /// On RDNA: whether a workgroup has four SIMDs, or two.
+    pub spans_two_units: bool,
     /// One bit for each of the dispatch pointer, the queue pointer, the arguments and the dispatch id.
     pub user_inputs: u32,
     pub user_sgprs: usize,
@@ -87,10 +104,24 @@ impl Descriptor {
             argument_bytes: word(8) as usize,
             lanes: if properties >> 10 & 1 != 0 { 32 } else { 64 },
             vgpr_blocks: (first & 63) as usize + 1,
+            sgpr_blocks: (first >> 6 & 15) as usize + 1,
+            mode: first >> 12 & 0xff,
+            spans_two_units: first >> 29 & 1 != 0,
             user_inputs: properties >> 1 & 15,
             user_sgprs: (second >> 1 & 31) as usize,
             group_ids: second >> 7 & 7,
             item_axes: (second >> 11 & 3) + 1,
         }
+    }
+
+    /// Whether the hardware can start a workgroup of this many work-items.
+    pub fn check(&self, is_cdna: bool, items: usize) -> Result<()> {
+        let initial = self.user_sgprs + self.group_ids.count_ones() as usize;
+        ensure!(self.lanes == 64 || initial >= 16, "a wave of 32 lanes needs 16 initial SGPRs, and has {initial}");
+        let (file, granule) = if is_cdna { (512, 8) } else { (1536, 24) };
+        let simds = if is_cdna || self.spans_two_units { 4 } else { 2 };
+        let waves = simds * (file / (8 * self.vgpr_blocks).next_multiple_of(granule));
+        ensure!(items <= waves * self.lanes, "there are VGPRs for only {waves} waves of a workgroup");
+        Ok(())
     }
 }

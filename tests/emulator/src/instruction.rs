@@ -3,6 +3,8 @@
 use crate::arithmetic::Operation;
 
 pub const VCC: usize = 106;
+/// One of the trap handler's own registers.
+const TTMP2: usize = 110;
 pub const M0: usize = 124;
 pub const EXEC: usize = 126;
 /// CDNA's accumulation registers are kept after the VGPRs.
@@ -86,6 +88,7 @@ impl Operand {
             "exec" => (Place::Scalar(EXEC), 2),
             "exec_lo" => (Place::Scalar(EXEC), 1),
             "exec_hi" => (Place::Scalar(EXEC + 1), 1),
+            "ttmp2" => (Place::Scalar(TTMP2), 1),
             "m0" => (Place::Scalar(M0), 1),
             "scc" | "src_scc" => (Place::Scc, 1),
             "off" | "null" => (Place::Nothing, 0),
@@ -119,7 +122,12 @@ impl Inst {
     }
 
     fn parse_half(text: &str, size: u64) -> Self {
-        let mut words = text.split_whitespace().map(|word| word.trim_end_matches(','));
+        // `hwreg(HW_REG_MODE, 4, 2)` is one word.
+        let joined = match text.split_once("hwreg(").and_then(|(head, rest)| Some((head, rest.split_once(')')?))) {
+            Some((head, (field, tail))) => format!("{head}hwreg({}){tail}", field.replace(' ', "")),
+            None => text.into(),
+        };
+        let mut words = joined.split_whitespace().map(|word| word.trim_end_matches(','));
         let full = words.next().unwrap_or_default();
         let name = ["_e32", "_e64", "_sdwa"]
             .iter()

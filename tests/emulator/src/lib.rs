@@ -1,14 +1,17 @@
 //! Runs linked code objects for gfx1100 and gfx942, from LLVM's disassembly of them.
 //!
 //! Besides computing results, it fails on what real hardware would get wrong in silence: a register that is touched
-//! before its load was waited for, instructions that are too close together, and registers, LDS or scratch beyond what
-//! the kernel's descriptor asks for. Caches are not modelled, and approximate instructions are exact.
+//! before its load was waited for, instructions that are too close together, registers, LDS or scratch beyond what the
+//! kernel's descriptor asks for, and the faults of each chip. The scalar cache never sees a store of the running
+//! kernel. The other caches are not modelled, and approximate instructions are exact.
 
 mod arithmetic;
 mod float;
+mod global;
 mod image;
 mod instruction;
 mod memory;
+mod replay;
 mod scalar;
 mod timing;
 mod vector;
@@ -18,8 +21,8 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 
+use crate::global::GlobalMemory;
 use crate::image::{Descriptor, Image};
-use crate::memory::GlobalMemory;
 use crate::wave::{State, Wave};
 
 /// A launch that runs more instructions than this is taken to hang.
@@ -43,6 +46,11 @@ impl Device {
         self.memory.allocate(contents.to_vec())
     }
 
+    /// The address of a new buffer in the host's memory, which the GPU reaches over a bus.
+    pub fn allocate_remote(&mut self, contents: &[u8]) -> u64 {
+        self.memory.allocate_remote(contents.to_vec())
+    }
+
     pub fn read(&mut self, address: u64, length: usize) -> Result<Vec<u8>> {
         Ok(self.memory.bytes(address, length)?.to_vec())
     }
@@ -55,6 +63,9 @@ impl Device {
     pub fn launch(&mut self, kernel: &str, groups: u32, size: [u16; 3], arguments: &[u8]) -> Result<()> {
         let address = self.address_of(&format!("{kernel}.kd"))?;
         let descriptor = Descriptor::parse(address, self.memory.bytes(address, 64)?);
+        let items: u32 = size.iter().map(|&size| u32::from(size)).product();
+        descriptor.check(self.image.is_cdna, items as usize)?;
+        self.memory.empty_scalar_cache();
         let sizes = size.map(u16::to_le_bytes).concat();
         let mut block = arguments.to_vec();
         block.resize(arguments.len().next_multiple_of(8), 0);
@@ -65,8 +76,7 @@ impl Device {
         let packet = self.allocate(&[&[0; 4], &sizes[..], &[0; 2], &grid, &[0; 40]].concat());
         let mut steps = 0;
         for group in 0..groups {
-            let items: u32 = size.iter().map(|&size| u32::from(size)).product();
-            let start = |first| Wave::new(&descriptor, self.image.is_cdna, [packet, arguments], group, size, first);
+            let start = |first| Wave::new(&descriptor, &self.image, [packet, arguments], group, size, first);
             let mut waves: Vec<Wave> = (0..items).step_by(descriptor.lanes).map(start).collect();
             self.run_group(&mut waves, descriptor.lds_bytes, &mut steps).with_context(|| format!("in `{kernel}`"))?;
         }

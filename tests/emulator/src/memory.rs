@@ -1,34 +1,13 @@
-//! Global memory, and the instructions that access it, the LDS and scratch.
+//! The instructions that access global memory, the LDS and scratch.
 
 use anyhow::{Context, Result, bail, ensure};
 
 use crate::arithmetic::Ty;
-use crate::float::{decode, encode};
+use crate::float::{decode, encode, extreme};
+use crate::global::GlobalMemory;
 use crate::instruction::{Inst, Operand, PRIVATE_WINDOW, Place, SHARED_WINDOW};
+use crate::timing::{overlap, registers};
 use crate::wave::Wave;
-
-/// Each buffer starts this far below a multiple of 4 GiB, so that a lost carry shows.
-const LEAD: u64 = 4096;
-
-#[derive(Default)]
-pub struct GlobalMemory {
-    buffers: Vec<Vec<u8>>,
-}
-
-impl GlobalMemory {
-    pub fn allocate(&mut self, contents: Vec<u8>) -> u64 {
-        self.buffers.push(contents);
-        ((self.buffers.len() as u64) << 33) - LEAD
-    }
-
-    pub fn bytes(&mut self, address: u64, length: usize) -> Result<&mut [u8]> {
-        let (number, offset) =
-            ((address.wrapping_add(LEAD) >> 33) as usize, address.wrapping_add(LEAD) as usize % (1 << 33));
-        let bytes =
-            self.buffers.get_mut(number.wrapping_sub(1)).and_then(|buffer| buffer.get_mut(offset..offset + length));
-        bytes.with_context(|| format!("there are no {length} bytes at {address:#x}"))
-    }
-}
 
 #[derive(Clone, Copy)]
 enum Location {
@@ -90,13 +69,17 @@ impl<'a> Access<'a> {
             "add" if self.ty.kind == b'f' => {
                 encode(decode(old, self.ty.bits) + decode(value, self.ty.bits), self.ty.bits)
             }
+            "min" | "max" if self.ty.kind == b'f' => encode(
+                extreme(decode(old, self.ty.bits), decode(value, self.ty.bits), self.verb == "max"),
+                self.ty.bits,
+            ),
             "add" => old.wrapping_add(value),
             "sub" => old.wrapping_sub(value),
             "and" => old & value,
             "or" => old | value,
             "xor" => old ^ value,
-            "min" | "smin" | "umin" if self.ty.kind != b'f' => std::cmp::min_by_key(old, value, key),
-            "max" | "smax" | "umax" if self.ty.kind != b'f' => std::cmp::max_by_key(old, value, key),
+            "min" | "smin" | "umin" => std::cmp::min_by_key(old, value, key),
+            "max" | "smax" | "umax" => std::cmp::max_by_key(old, value, key),
             "inc" => (old + 1) * u64::from(old < value),
             "dec" => old.checked_sub(1).filter(|_| old <= value).unwrap_or(value),
             "swap" | "storexchg" | "wrxchg" => value,
@@ -114,7 +97,10 @@ impl Wave {
         let parts = inst.operands[1..].iter().map(|operand| self.raw(operand, 0, wide));
         let address = parts.fold(inst.number("offset").unwrap_or(0) as u64, u64::wrapping_add);
         ensure!(address % 4 == 0, "a scalar load ignores the low bits of {address:#x}");
-        for (index, word) in memory.bytes(address, 4 * to.words)?.as_chunks().0.iter().enumerate() {
+        let (size, loses_address) = (4 * to.words, overlap(&registers(&to), &registers(&inst.operands[1])));
+        let may_be_replayed = self.clause.is_some() && address % size as u64 != 0;
+        ensure!(!(may_be_replayed && loses_address), "a load that may be replayed half way overwrites its address");
+        for (index, word) in memory.through_scalar_cache(address, size)?.as_chunks().0.iter().enumerate() {
             self.sgprs[first + index] = u32::from_le_bytes(*word);
         }
         Ok(())
@@ -140,6 +126,10 @@ impl Wave {
             for (index, &offset) in offsets.iter().enumerate() {
                 let location =
                     self.locate(access.segment, &inputs[0], inputs.last().filter(|_| has_base), lane, offset)?;
+                self.check_atomic(inst, &access, location, memory)?;
+                if let (Location::Global(address), true) = (location, access.verb != "load") {
+                    memory.fill_scalar_cache(address)?;
+                }
                 let bytes = self.bytes(location, lane, size, memory, lds)?;
                 let old = bytes.iter().rev().fold(0, |value, &byte| value << 8 | u128::from(byte));
                 let new = match access.verb {
@@ -168,6 +158,21 @@ impl Wave {
         Ok(())
     }
 
+    fn check_atomic(&self, inst: &Inst, access: &Access, location: Location, memory: &mut GlobalMemory) -> Result<()> {
+        match location {
+            _ if !inst.name.contains("_atomic_") => {}
+            Location::Scratch(_) => ensure!(access.ty.bits < 64, "a 64-bit atomic in scratch is dropped"),
+            Location::Global(address) if memory.is_remote(address)? => {
+                // CDNA does it in its own cache, unless the whole system is to see it.
+                let uses_bus = !self.is_cdna || inst.modifier("sc1").is_some();
+                let bus_has_it = matches!(access.verb, "add" | "swap" | "cmpswap") && access.ty.kind != b'f';
+                ensure!(!uses_bus || bus_has_it, "the bus to remote memory has no such atomic");
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
     fn wide(&self, operand: &Operand, lane: usize) -> u128 {
         let Place::Vector(first) = operand.place else { return 0 };
         (0..operand.words).rev().fold(0, |value, index| value << 32 | u128::from(self.vgprs[first + index][lane]))
@@ -181,6 +186,7 @@ impl Wave {
         lane: usize,
         offset: i64,
     ) -> Result<Location> {
+        let (has_index, has_base) = (index.words > 0, base.is_some_and(|base| base.words > 0));
         let (index, base) = (self.wide(index, lane) as u64, base.map_or(0, |base| self.raw(base, 0, Ty::U32)));
         let address = base.wrapping_add(index).wrapping_add_signed(offset);
         Ok(match (segment, index >> 32) {
@@ -188,6 +194,12 @@ impl Wave {
             ("flat", PRIVATE_WINDOW) => Location::Scratch(address & 0xffff_ffff),
             ("scratch", _) => {
                 ensure!((index | base) >> 31 == 0, "a register of a scratch address is negative");
+                ensure!(!(self.is_cdna && has_base && offset < 0), "a negative offset from an SGPR faults");
+                let carries = (index & 3) + (base.wrapping_add_signed(offset) & 3) > 3;
+                ensure!(
+                    self.is_cdna || !(has_index && has_base && carries),
+                    "a carry out of a word's low bits is lost"
+                );
                 Location::Scratch(address)
             }
             _ => Location::Global(address),

@@ -1,6 +1,6 @@
 //! The scalar unit: arithmetic on SGPRs, and control flow.
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 
 use crate::arithmetic::{Operation, Ty, field};
 use crate::instruction::{EXEC, Inst, M0, Operand, Place, VCC};
@@ -8,6 +8,18 @@ use crate::wave::{State, Wave};
 
 const U64: Ty = Ty { kind: b'u', bits: 64 };
 const I16: Ty = Ty { kind: b'i', bits: 16 };
+
+/// The number of the wave's queue, and the bit that asks it to stop.
+const DOORBELL: u32 = 0x123;
+const ABORT: u32 = 0x400;
+
+/// The position and the mask of `hwreg(HW_REG_MODE, 4, 2)`.
+fn mode_field(inst: &Inst) -> Result<(u32, u32)> {
+    let field = inst.modifier("hwreg").and_then(|text| text.strip_prefix("HW_REG_MODE,")?.split_once(','));
+    let (position, width) = field.context("this hardware register is not emulated")?;
+    let (position, width): (u32, u32) = (position.parse()?, width.parse()?);
+    Ok((position, u32::MAX >> (32 - width) << position))
+}
 
 impl Wave {
     pub fn scalar(&mut self, inst: &Inst) -> Result<()> {
@@ -20,6 +32,10 @@ impl Wave {
                 self.pc = if self.scc == inst.name.ends_with('1') { target } else { next }
             }
             "cbranch_vccz" | "cbranch_vccnz" | "cbranch_execz" | "cbranch_execnz" => {
+                ensure!(
+                    !(self.is_vccz_stale && inst.name.contains("vcc")),
+                    "vccz is stale after a write to half of VCC"
+                );
                 let is_set = self.mask(if inst.name.contains("vcc") { VCC } else { EXEC }) != 0;
                 self.pc = if is_set == inst.name.ends_with("nz") { target } else { next };
             }
@@ -31,7 +47,22 @@ impl Wave {
             }
             "endpgm" => self.state = State::Ended,
             "barrier" => self.state = State::AtBarrier,
+            "trap" if first == 2 && !self.is_cdna => self.has_missed_trap = true,
             "trap" => bail!("the program traps"),
+            "sendmsg_rtn_b32" => self.set_scalar(&inst.operands[0], (0xffff_fc00 | DOORBELL).into()),
+            "sendmsg" if inst.modifier("sendmsg") == Some("MSG_INTERRUPT") => {
+                ensure!(self.sgprs[M0] == ABORT | DOORBELL, "the queue does not understand this interrupt");
+                bail!("the program traps")
+            }
+            "denorm_mode" => self.mode = self.mode & !0xf0 | (first as u32) << 4,
+            "getreg_b32" => {
+                let (position, mask) = mode_field(inst)?;
+                self.set_scalar(&inst.operands[0], ((self.mode & mask) >> position).into());
+            }
+            "setreg_b32" | "setreg_imm32_b32" => {
+                let (position, mask) = mode_field(inst)?;
+                self.mode = self.mode & !mask | (first as u32) << position & mask;
+            }
             "set_gpr_idx_on" => {
                 (self.sgprs[M0], self.indexes_result) = (first as u32, Some(inst.modifier("gpr_idx") == Some("DST")))
             }

@@ -13,7 +13,7 @@ use crate::memory::returns;
 const FIRST_VGPR: usize = 128;
 
 /// SGPRs and then VGPRs, in one numbering.
-type Registers = Range<usize>;
+pub type Registers = Range<usize>;
 
 struct Access {
     result: Registers,
@@ -33,9 +33,12 @@ pub struct Timing {
     /// On RDNA: the times of the last two transcendental instructions, and of the last wait for all results.
     transcendentals: [u64; 2],
     settled: u64,
+    /// On CDNA: the data of the last stores of more than 64 bits with their times, and when the mode was last written.
+    wide_stores: [(Registers, u64); 2],
+    mode_written: Option<u64>,
 }
 
-fn registers(operand: &Operand) -> Registers {
+pub fn registers(operand: &Operand) -> Registers {
     match operand.place {
         Place::Scalar(first) => first..first + operand.words,
         Place::Vector(first) => FIRST_VGPR + first..FIRST_VGPR + first + operand.words,
@@ -43,7 +46,7 @@ fn registers(operand: &Operand) -> Registers {
     }
 }
 
-fn overlap(a: &Registers, b: &Registers) -> bool {
+pub fn overlap(a: &Registers, b: &Registers) -> bool {
     a.start < b.end && b.start < a.end
 }
 
@@ -59,7 +62,16 @@ fn output_count(inst: &Inst) -> usize {
 impl Timing {
     pub fn new(is_cdna: bool) -> Self {
         let written = vec![None; FIRST_VGPR + 512];
-        Self { is_cdna, counters: Default::default(), now: 1, written, transcendentals: [0; 2], settled: 0 }
+        Self {
+            is_cdna,
+            counters: Default::default(),
+            now: 1,
+            written,
+            transcendentals: [0; 2],
+            settled: 0,
+            wide_stores: Default::default(),
+            mode_written: None,
+        }
     }
 
     pub fn check(&mut self, inst: &Inst) -> Result<()> {
@@ -98,6 +110,7 @@ impl Timing {
             }
         }
         halves().try_for_each(|half| self.check_distance(half, unit))?;
+        self.check_outputs(inst, unit)?;
         self.advance(inst, unit);
         halves().for_each(|half| self.record(half, unit));
         Ok(())
@@ -127,7 +140,7 @@ impl Timing {
             let is_lane_number = position == 2 && matches!(name, "v_readlane_b32" | "v_writelane_b32");
             let needed = match (self.is_cdna, register < FIRST_VGPR) {
                 (false, _) => {
-                    5 * u64::from(
+                    6 * u64::from(
                         is_vector && was_transcendental && time > self.settled && time >= self.transcendentals[1],
                     )
                 }
@@ -143,6 +156,21 @@ impl Timing {
                 "it is {} after the write of its input, and must be {needed}",
                 self.now - time
             );
+        }
+        Ok(())
+    }
+
+    fn check_outputs(&self, inst: &Inst, unit: &str) -> Result<()> {
+        let result = inst.operands.first().filter(|_| unit == "v").map_or(0..0, registers);
+        if self.is_cdna {
+            let is_unread = |(data, time): &(Registers, u64)| overlap(data, &result) && self.now - time < 2;
+            ensure!(!self.wide_stores.iter().any(is_unread), "it overwrites what a wide store has yet to read");
+            let is_early =
+                inst.modifier("hwreg").is_some() && self.mode_written.is_some_and(|time| self.now - time < 2);
+            ensure!(!is_early, "it is too soon after the last write of the mode");
+        } else if matches!(&*inst.name, "v_mad_u64_u32" | "v_mad_i64_i32") {
+            let is_input = inst.operands[2..].iter().any(|input| overlap(&registers(input), &result));
+            ensure!(!is_input, "a 64-bit multiply-add writes its result before it has read its inputs");
         }
         Ok(())
     }
@@ -164,6 +192,13 @@ impl Timing {
         let is_transcendental = unit == "v" && inst.operation.as_ref().is_some_and(|it| it.is_transcendental());
         if is_transcendental {
             self.transcendentals = [self.now, self.transcendentals[0]];
+        }
+        if inst.name.starts_with("s_setreg") {
+            self.mode_written = Some(self.now);
+        }
+        let inputs = inst.operands.iter().skip(returns(inst).into());
+        if let Some(data) = inputs.filter(|_| matches!(unit, "global" | "scratch" | "flat")).find(|it| it.words > 2) {
+            self.wide_stores = [(registers(data), self.now), self.wide_stores[0].clone()];
         }
         let outputs = if unit == "v" { output_count(inst) } else { returns(inst).into() };
         for register in inst.operands[..outputs].iter().flat_map(registers) {

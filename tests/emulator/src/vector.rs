@@ -119,6 +119,9 @@ impl Wave {
                 true => self.raw(operand, 0, Ty::U32) >> lane & 1,
                 false => self.input(inst, operand, index, lane, operation.inputs[index]),
             };
+            if !matches!(verb, "cmp_class" | "div_fmas") {
+                inputs[index] = self.flushed(inputs[index], operation.inputs[index], false);
+            }
         }
         let below = |half: u32| u64::from((inputs[0] & (((1u64 << lane) - 1) >> half)).count_ones()) + inputs[1];
         let value = match verb {
@@ -144,7 +147,7 @@ impl Wave {
             _ if operation.compares() => value != 0,
             _ => verb.contains("_co") && operation.exact(inputs)? >> 32 != 0,
         };
-        Some((value, flag))
+        Some((self.flushed(value, operation.result, true), flag))
     }
 
     /// Two operations side by side, on the halves of the inputs that the modifiers pick.

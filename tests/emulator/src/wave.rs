@@ -3,10 +3,11 @@
 use anyhow::{Result, bail, ensure};
 
 use crate::arithmetic::Ty;
-use crate::float::encode;
-use crate::image::Descriptor;
-use crate::instruction::{EXEC, FIRST_AGPR, Inst, Operand, Place};
-use crate::memory::GlobalMemory;
+use crate::float::{self, encode};
+use crate::global::GlobalMemory;
+use crate::image::{Descriptor, Image};
+use crate::instruction::{EXEC, FIRST_AGPR, Inst, Operand, Place, VCC};
+use crate::replay::Clause;
 use crate::timing::Timing;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -26,6 +27,14 @@ pub struct Wave {
     pub scc: bool,
     pub vgprs: Vec<[u32; 64]>,
     allocated_vgprs: usize,
+    allocated_sgprs: usize,
+    pub mode: u32,
+    /// CDNA works out whether VCC is zero only when all of it is written.
+    pub is_vccz_stale: bool,
+    /// RDNA has ignored an `s_trap 2`.
+    pub has_missed_trap: bool,
+    /// With XNACK: the accesses that would be repeated together.
+    pub clause: Option<Clause>,
     pub scratch: Vec<Vec<u8>>,
     pub scratch_bytes: usize,
     pub timing: Timing,
@@ -42,7 +51,7 @@ impl Wave {
     /// `first` is the number of its first work-item within the group.
     pub fn new(
         kernel: &Descriptor,
-        is_cdna: bool,
+        &Image { is_cdna, has_xnack, .. }: &Image,
         [packet, arguments]: [u64; 2],
         group: u32,
         size: [u16; 3],
@@ -57,6 +66,12 @@ impl Wave {
             scc: false,
             vgprs: (0..2 * FIRST_AGPR).map(|register| std::array::from_fn(|lane| junk(64 * register + lane))).collect(),
             allocated_vgprs: 8 * kernel.vgpr_blocks,
+            // VCC and four more are taken from the end.
+            allocated_sgprs: if is_cdna { 8 * kernel.sgpr_blocks - 6 } else { VCC },
+            mode: kernel.mode,
+            is_vccz_stale: false,
+            has_missed_trap: false,
+            clause: has_xnack.then(Clause::default),
             scratch: vec![Vec::new(); kernel.lanes],
             scratch_bytes: kernel.scratch_bytes,
             timing: Timing::new(is_cdna),
@@ -82,7 +97,13 @@ impl Wave {
         for operand in inst.operands.iter().chain(inst.partner.iter().flat_map(|partner| &partner.operands)) {
             let is_beyond = matches!(operand.place, Place::Vector(first) if first % FIRST_AGPR + operand.words > self.allocated_vgprs);
             ensure!(!is_beyond, "the kernel asked for only {} VGPRs", self.allocated_vgprs);
+            let is_beyond =
+                matches!(operand.place, Place::Scalar(first @ ..VCC) if first + operand.words > self.allocated_sgprs);
+            ensure!(!is_beyond, "the kernel asked for only {} SGPRs", self.allocated_sgprs);
         }
+        let goes_on = !inst.name.starts_with("s_") || matches!(&*inst.name, "s_endpgm" | "s_setpc_b64");
+        ensure!(!(self.has_missed_trap && goes_on), "the wave runs on after `s_trap`, which can do nothing");
+        self.clause.iter_mut().try_for_each(|clause| clause.check(inst))?;
         self.timing.check(inst)?;
         self.pc += inst.size;
         match inst.name.split_once('_').unwrap_or_default() {
@@ -124,8 +145,17 @@ impl Wave {
         }
     }
 
+    /// A float as the mode lets an instruction take it in or give it out.
+    pub fn flushed(&self, value: u64, ty: Ty, is_result: bool) -> u64 {
+        let is_kept = self.mode >> (if ty.bits == 32 { 4 } else { 6 } + u32::from(is_result)) & 1 != 0;
+        if ty.kind != b'f' || is_kept { value } else { float::without_denormal(value, ty.bits) }
+    }
+
     pub fn set_scalar(&mut self, operand: &Operand, value: u64) {
         if let Place::Scalar(first) = operand.place {
+            if first & !1 == VCC {
+                self.is_vccz_stale = self.is_cdna && operand.words == 1;
+            }
             (0..operand.words).for_each(|index| self.sgprs[first + index] = (value >> (32 * index)) as u32);
         }
     }

@@ -1,10 +1,10 @@
 //! What the DAG asks of a target: its types, its operations, its calling convention, and its instructions.
 
-use passlens_ir::{self as ir, Body, CallConv, GlobalId, HashSet, Module, RmwOp};
+use passlens_ir::{self as ir, Body, CallConv, GlobalId, HashSet, Module};
 
 use super::{
-    AsmPlace, Assignment, Builder, Combine, Convention, Declared, IntrinsicCall, Memory, Node, NodeId, Op, Parameter,
-    Part, Selector, Signature, TypeAction, Val, Values, Vt,
+    AsmPlace, Assignment, AtomicUpdate, Builder, Combine, Convention, Declared, IntrinsicCall, Memory, Node, NodeId,
+    Op, Parameter, Part, Selector, Signature, TypeAction, Val, Values, Vt,
 };
 use crate::mir::{Address, Class, Opcode, PhysReg};
 
@@ -104,7 +104,7 @@ pub trait Lowering {
     }
 
     /// Whether an `atomicrmw` can be selected. If not, it becomes a loop around `cmpxchg`.
-    fn has_atomic_rmw(&self, _op: RmwOp, _ty: Vt, _space: u32, _is_result_used: bool) -> bool {
+    fn has_atomic_rmw(&self, _update: &AtomicUpdate) -> bool {
         true
     }
 

@@ -41,6 +41,7 @@ pub use node::{Branch, Data, Memory, Node, NodeId, Object, Val, Values};
 pub use op::Op;
 use passlens_ir::{GlobalId, Listing, Module, Origin};
 pub use prepare::PREPARATION;
+pub use prepare::atomics::{AtomicUpdate, updated_value};
 use select::Selected;
 pub use select::{Input, Selector};
 pub use tail_call::Tail;

@@ -98,6 +98,9 @@ impl Writer<'_> {
 
     /// An address or an integer as an expression for the assembler.
     pub fn expression(&self, constant: Const) -> Result<String, String> {
+        if let Some(special) = self.printer.special_address(self, constant) {
+            return special;
+        }
         let unsupported = || "this constant is more than an assembler and a linker can compute".to_string();
         Ok(match self.module.ctx.const_data(constant) {
             ConstData::Zero | ConstData::Undef | ConstData::Poison => "0".into(),

@@ -108,6 +108,11 @@ pub trait Printer {
         None
     }
 
+    /// A constant address in data that is not spelled as it looks, such as a null pointer whose bits are not all zero.
+    fn special_address(&self, _out: &Writer, _address: passlens_ir::Const) -> Option<Result<String, String>> {
+        None
+    }
+
     /// Writes a variable that is no ordinary data, and says whether this was one.
     fn special_variable(&self, _out: &mut Writer, _variable: passlens_ir::GlobalId) -> bool {
         false

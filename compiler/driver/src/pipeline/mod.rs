@@ -136,5 +136,9 @@ pub fn passes() -> Vec<PassInfo> {
     };
     let optional = passlens_opt::passes::ALL.iter().map(|pass| info(pass, true));
     let preparing = [&retarget::PASS, &crate::program::IGNORE_OPTNONE].map(|pass| info(pass, false));
-    optional.chain(preparing).chain(backend::stages()).collect()
+    let of_targets: passlens_ir::IndexMap<_, _> = crate::targets::all()
+        .flat_map(|target| target.module_passes())
+        .map(|pass| (pass.name, info(pass, false)))
+        .collect();
+    optional.chain(preparing).chain(of_targets.into_values()).chain(backend::stages()).collect()
 }

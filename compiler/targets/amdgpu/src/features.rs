@@ -63,6 +63,16 @@ impl Chip {
         self.pick(106, 102)
     }
 
+    /// gfx1100 starts a wave of 32 lanes wrongly if it has fewer SGPRs than this to fill.
+    pub(crate) fn fewest_initial_sgprs(self) -> u16 {
+        self.pick(16, 0)
+    }
+
+    /// On CDNA3 a scratch access faults if it adds a negative offset to an SGPR.
+    pub(crate) fn has_negative_scratch_offsets(self) -> bool {
+        self == Self::Rdna3
+    }
+
     /// The VGPRs of one SIMD, and the multiple in which they are handed out.
     pub(crate) fn vgpr_file(self) -> (u32, u32) {
         self.pick((1536, 24), (512, 8))

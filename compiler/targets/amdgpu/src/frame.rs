@@ -31,12 +31,20 @@ pub const STACK_ALIGN: u64 = 16;
 /// A lane of a VGPR.
 type Lane = (PhysReg, i64);
 
+/// Where an SGPR is kept meanwhile.
+#[derive(Clone, Copy)]
+enum Home {
+    Lane(Lane),
+    /// A base and an offset. The value gets there through the spare VGPR.
+    Stack(Option<PhysReg>, i64),
+}
+
 struct Frame {
     chip: Chip,
     is_kernel: bool,
     /// What slots are addressed from. A kernel needs nothing.
     base: Option<PhysReg>,
-    /// Where the saved registers start, from the stack pointer at entry.
+    /// Where the saved VGPRs start, from the stack pointer at entry.
     save_area: i64,
     /// Where the slots start, from the base.
     slot_area: i64,
@@ -49,7 +57,7 @@ struct Frame {
     /// VGPRs that are saved with all lanes on, and those that are saved in the lanes that are on.
     whole_wave: Vec<PhysReg>,
     saved_vgprs: Vec<PhysReg>,
-    saved_sgprs: Vec<(PhysReg, Lane)>,
+    saved_sgprs: Vec<(PhysReg, Home)>,
     /// For each word of a spill slot for SGPRs, unless no VGPR was left for it.
     lanes: HashMap<(SlotId, u16), Lane>,
     spare_vgpr: PhysReg,
@@ -59,8 +67,7 @@ struct Frame {
 }
 
 pub fn lower(chip: Chip, func: &mut MachineFunction, cx: &mut Context) -> Result<(), Diagnostic> {
-    let frame = Frame::new(chip, func, is_kernel(cx.module, cx.function))
-        .ok_or_else(|| cx.error(Origin::NONE, "this function has no VGPR left in which to save its SGPRs"))?;
+    let frame = Frame::new(chip, func, is_kernel(cx.module, cx.function));
     let (size, limit) = (func.note("stack").unwrap_or(0) as u64, chip.scratch_limit());
     if size > limit {
         return Err(cx.error(Origin::NONE, format!("this stack frame takes {size} bytes, and a lane can have {limit}")));
@@ -80,10 +87,13 @@ pub fn lower(chip: Chip, func: &mut MachineFunction, cx: &mut Context) -> Result
 }
 
 impl Frame {
-    fn new(chip: Chip, func: &mut MachineFunction, is_kernel: bool) -> Option<Self> {
+    fn new(chip: Chip, func: &mut MachineFunction, is_kernel: bool) -> Self {
         let moves = func.has_calls() || func.frame.is_dynamic;
         let realign = Some(func.frame.align as i64).filter(|&align| !is_kernel && align > STACK_ALIGN as i64);
-        let has_pointer = !is_kernel && (func.frame.is_dynamic || realign.is_some());
+        let has_slots = || func.insts().any(|inst| slot_of(inst).is_some() && spilled_scalar(inst).is_none());
+        let cannot_look_down = moves && !chip.has_negative_scratch_offsets() && has_slots();
+        let needs_pointer = func.frame.is_dynamic || realign.is_some() || cannot_look_down;
+        let has_pointer = !is_kernel && (needs_pointer || func.frame.wants_frame_pointer);
         let pointers = [has_pointer.then_some(FRAME_POINTER), realign.map(|_| BASE_POINTER)].into_iter().flatten();
         let saved = func.frame.saved.iter().copied().filter(|&reg| reg != STACK_POINTER).chain(pointers);
         let (saved_vgprs, sgprs): (Vec<_>, Vec<_>) = saved.partition(|&reg| is_vgpr(reg));
@@ -97,18 +107,28 @@ impl Frame {
         let spare_word = s(pairs.next().unwrap_or(SPARE).unit, 1);
         let mut free =
             free_vgprs(chip, func, mentioned).flat_map(|reg| (0..chip.lanes().into()).map(move |lane| (reg, lane)));
+        let incoming = func.frame.slots.values().filter(|slot| slot.kind == SlotKind::Incoming);
+        let mut save_area =
+            incoming.map(|slot| slot.offset as u64 + slot.size).max().unwrap_or(0).next_multiple_of(4) as i64;
+        let mut new_home = || {
+            free.next().map(Home::Lane).unwrap_or_else(|| {
+                save_area += 4;
+                Home::Stack(Some(STACK_POINTER), save_area - 4)
+            })
+        };
+        let saved_sgprs = sgprs.into_iter().map(|reg| (reg, new_home())).collect();
         let mut frame = Self {
             chip,
             is_kernel,
             base: (!is_kernel).then_some(if has_pointer { FRAME_POINTER } else { STACK_POINTER }),
-            save_area: 0,
+            save_area,
             slot_area: 0,
             top: None,
             realign,
             below_slots: 0,
             whole_wave: Vec::new(),
             saved_vgprs,
-            saved_sgprs: sgprs.into_iter().map(|reg| Some((reg, free.next()?))).collect::<Option<_>>()?,
+            saved_sgprs,
             lanes: HashMap::default(),
             spare_vgpr,
             spare_word,
@@ -116,14 +136,14 @@ impl Frame {
         };
         let in_memory = frame.assign_lanes(func, free);
         frame.lay_out(func, &in_memory, moves);
-        Some(frame)
+        frame
     }
 
     /// Gives the slots that are still needed.
     fn assign_lanes(&mut self, func: &MachineFunction, mut free: impl Iterator<Item = Lane>) -> IdSet<SlotId> {
         let (mut in_memory, mut needs_spare) = (IdSet::default(), false);
         for inst in func.insts() {
-            let Some(slot) = inst.operands.iter().find_map(Operand::slot) else { continue };
+            let Some(slot) = slot_of(inst) else { continue };
             let Some(reg) = spilled_scalar(inst) else {
                 in_memory.insert(slot);
                 continue;
@@ -138,7 +158,9 @@ impl Frame {
             }
         }
         if !self.is_kernel {
-            let holders = self.lanes.values().chain(self.saved_sgprs.iter().map(|(_, lane)| lane)).map(|lane| lane.0);
+            let holder =
+                |&(_, home): &(_, Home)| if let Home::Lane((holder, _)) = home { holder } else { self.spare_vgpr };
+            let holders = self.lanes.values().map(|lane| lane.0).chain(self.saved_sgprs.iter().map(holder));
             self.whole_wave = holders.chain(needs_spare.then_some(self.spare_vgpr)).collect();
             self.whole_wave.sort_by_key(|reg| reg.unit);
             self.whole_wave.dedup();
@@ -149,9 +171,6 @@ impl Frame {
     /// Packs the slots again, without those that went into lanes, and with the outgoing arguments above them.
     fn lay_out(&mut self, func: &mut MachineFunction, in_memory: &IdSet<SlotId>, moves: bool) {
         let slots = &mut func.frame.slots;
-        let incoming = slots.values().filter(|slot| slot.kind == SlotKind::Incoming);
-        self.save_area =
-            incoming.map(|slot| slot.offset as u64 + slot.size).max().unwrap_or(0).next_multiple_of(4) as i64;
         self.below_slots = self.save_area + 4 * (self.whole_wave.len() + self.saved_vgprs.len()) as i64;
         let mut order: Vec<SlotId> = in_memory.iter().filter(|&id| slots[id].kind != SlotKind::Incoming).collect();
         order.sort_by_key(|&id| slots[id].offset);
@@ -170,6 +189,10 @@ impl Frame {
     }
 }
 
+fn slot_of(inst: &Inst) -> Option<SlotId> {
+    inst.operands.iter().find_map(Operand::slot)
+}
+
 fn spilled_scalar(inst: &Inst) -> Option<PhysReg> {
     (inst.is(Salu::SpillScalar) || inst.is(Salu::ReloadScalar)).then(|| inst.operands[0].phys())?
 }
@@ -177,11 +200,7 @@ fn spilled_scalar(inst: &Inst) -> Option<PhysReg> {
 /// The VGPRs that the function does not mention, and that its calls leave alone.
 fn free_vgprs(chip: Chip, func: &MachineFunction, mentioned: UnitSet) -> impl Iterator<Item = PhysReg> + use<> {
     let taken = if func.has_calls() { mentioned | CALL_CLOBBERS.clobbered } else { mentioned };
-    let budget = Budget::noted(func, chip);
-    // What is left for a function's own saves lies beyond any budget that it could have asked for.
-    let last_resort = func.frame.saved.iter().any(|&reg| !is_vgpr(reg)).then_some(budget.vgprs.max(40)..256);
-    let candidates = (0..budget.vgprs - 1).chain(last_resort.into_iter().flatten()).map(v);
-    candidates.filter(move |&reg| !taken.overlaps(reg))
+    (0..Budget::noted(func, chip).vgprs - 1).map(v).filter(move |&reg| !taken.overlaps(reg))
 }
 
 /// Writes the code that stands for one instruction.
@@ -243,7 +262,8 @@ impl Writer<'_> {
     /// An address that an instruction can encode.
     fn reach(&mut self, base: Option<PhysReg>, offset: i64) -> Address {
         let limit = offsets(space::PRIVATE).end;
-        if (if base.is_some() { -limit } else { 0 }..limit).contains(&offset) {
+        let lowest = if base.is_some() && self.frame.chip.has_negative_scratch_offsets() { -limit } else { 0 };
+        if (lowest..limit).contains(&offset) {
             return base.map_or(Address { offset, ..Address::default() }, |base| Address::reg(base, offset));
         }
         let (far, near, spare) = (offset & !3, offset & 3, self.frame.spare_word);
@@ -281,16 +301,22 @@ impl Writer<'_> {
 
     fn move_scalars(&mut self, is_store: bool, tuple: PhysReg, slot: SlotId) {
         for (word, reg) in (0..).zip(words(tuple)) {
-            if let Some(&lane) = self.frame.lanes.get(&(slot, word)) {
-                self.move_lane(is_store, reg, lane);
-                continue;
-            }
-            let ((base, start), spare) = (self.locate(slot), self.frame.spare_vgpr);
-            if is_store {
+            let (base, start) = self.locate(slot);
+            let lane = self.frame.lanes.get(&(slot, word)).copied();
+            self.move_scalar(is_store, reg, lane.map_or(Home::Stack(base, start + 4 * i64::from(word)), Home::Lane));
+        }
+    }
+
+    fn move_scalar(&mut self, is_store: bool, reg: PhysReg, home: Home) {
+        let spare = self.frame.spare_vgpr;
+        match home {
+            Home::Lane(lane) => self.move_lane(is_store, reg, lane),
+            Home::Stack(base, offset) if is_store => {
                 self.move_lane(true, reg, (spare, 0));
+                self.with_lanes(1, |this| this.move_vector(true, spare, base, offset));
             }
-            self.with_lanes(1, |this| this.move_vector(is_store, spare, base, start + 4 * i64::from(word)));
-            if !is_store {
+            Home::Stack(base, offset) => {
+                self.with_lanes(1, |this| this.move_vector(false, spare, base, offset));
                 self.move_lane(false, reg, (spare, 0));
             }
         }
@@ -313,7 +339,7 @@ impl Writer<'_> {
     fn prologue(&mut self) {
         let frame = self.frame;
         self.move_saved_vectors(true);
-        frame.saved_sgprs.iter().for_each(|&(reg, lane)| self.move_lane(true, reg, lane));
+        frame.saved_sgprs.iter().for_each(|&(reg, home)| self.move_scalar(true, reg, home));
         if let Some(align) = frame.realign {
             self.add(BASE_POINTER, Some(STACK_POINTER), 0);
             self.add(FRAME_POINTER, Some(STACK_POINTER), frame.below_slots + align - 1);
@@ -332,7 +358,7 @@ impl Writer<'_> {
             Some(_) => self.add(STACK_POINTER, frame.base, frame.slot_area),
             None => {}
         }
-        frame.saved_sgprs.iter().for_each(|&(reg, lane)| self.move_lane(false, reg, lane));
+        frame.saved_sgprs.iter().for_each(|&(reg, home)| self.move_scalar(false, reg, home));
         self.move_saved_vectors(false);
     }
 }

@@ -1,7 +1,7 @@
 //! What a kernel is given when it starts: its arguments in memory, and a few values in registers.
 
 use passlens_codegen::mir::{MachineFunction, PhysReg, Unit};
-use passlens_ir::{Align, Attr, CallConv, GlobalId, Module, Symbol, Type};
+use passlens_ir::{Align, Attr, CallConv, GlobalId, Module, Type};
 
 use crate::features::Chip;
 use crate::registers::{s, v};
@@ -11,7 +11,7 @@ pub fn is_kernel(module: &Module, function: GlobalId) -> bool {
 }
 
 /// A value that the hardware hands to a kernel, and that calls hand on. They are in the order of their SGPRs.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Input {
     DispatchPointer,
     QueuePointer,
@@ -51,6 +51,10 @@ impl Input {
         self as u8 >= Self::ItemX as u8
     }
 
+    fn is_group_id(self) -> bool {
+        (Self::GroupX..=Self::GroupZ).contains(&self)
+    }
+
     pub fn words(self) -> u8 {
         if (self as u8) < Self::GroupX as u8 { 2 } else { 1 }
     }
@@ -81,10 +85,29 @@ impl Inputs {
         INPUTS.into_iter().map(|row| row.0).filter(move |&input| self.has(input))
     }
 
+    fn words_of(self, is_counted: impl Fn(Input) -> bool) -> Unit {
+        self.iter().filter(|&input| is_counted(input)).map(|input| Unit::from(input.words())).sum()
+    }
+
+    /// How many SGPRs the hardware fills for a kernel that asks for these inputs.
+    pub fn initial_sgprs(self, chip: Chip) -> Unit {
+        self.words_of(|input| !input.is_per_lane()).max(chip.fewest_initial_sgprs())
+    }
+
+    /// Those of them that come before the workgroup's ids, with any padding.
+    pub fn user_sgprs(self, chip: Chip) -> Unit {
+        self.initial_sgprs(chip) - self.words_of(Input::is_group_id)
+    }
+
     /// Where a kernel that asks for these inputs finds one of them.
-    pub fn in_kernel(self, input: Input) -> PhysReg {
-        let before = self.iter().take_while(|&other| other != input).map(|other| Unit::from(other.words())).sum();
-        if input.is_per_lane() { v(0) } else { s(before, input.words()) }
+    pub fn in_kernel(self, chip: Chip, input: Input) -> PhysReg {
+        match input {
+            _ if input.is_per_lane() => v(0),
+            _ if input.is_group_id() => {
+                s(self.user_sgprs(chip) + self.words_of(|other| other.is_group_id() && other < input), 1)
+            }
+            _ => s(self.words_of(|other| other < input), input.words()),
+        }
     }
 }
 
@@ -103,8 +126,6 @@ pub struct Arguments {
 }
 
 impl Arguments {
-    pub const IMPLICIT_BYTES: u64 = 256;
-
     pub fn of(module: &Module, kernel: GlobalId) -> Self {
         let (layout, mut all) = (&module.layout, Self { explicit: Vec::new(), size: 0, align: Align::new(4) });
         for (index, param) in module.body(kernel).params().iter().enumerate() {
@@ -124,18 +145,37 @@ impl Arguments {
     }
 }
 
-/// One of the numbers in an attribute such as `"amdgpu-flat-work-group-size"="1,256"`.
-fn attribute(module: &Module, function: GlobalId, key: &str, index: usize) -> Option<u32> {
-    let text = module.function(function).attrs.function.string(&module.ctx, key)?;
-    std::str::from_utf8(text).ok()?.split(',').nth(index)?.trim().parse().ok().filter(|&number| number > 0)
+pub fn text_attribute<'a>(module: &'a Module, function: GlobalId, key: &str) -> Option<&'a str> {
+    std::str::from_utf8(module.function(function).attrs.function.string(&module.ctx, key)?).ok()
 }
 
-/// The one size that OpenCL's `reqd_work_group_size` allows.
-pub fn required_group_size(module: &Module, function: GlobalId) -> Option<[u32; 3]> {
-    let (ctx, kind): (_, Symbol) = (&module.ctx, module.ctx.symbol("reqd_work_group_size"));
-    let node = ctx.node(module[function].metadata.get(kind)?);
+/// One of the numbers in an attribute such as `"amdgpu-flat-work-group-size"="1,256"`.
+pub fn number_attribute(module: &Module, function: GlobalId, key: &str, index: usize) -> Option<u32> {
+    let text = text_attribute(module, function, key)?.split(',').nth(index)?.trim();
+    let prefixes = [("0x", 16), ("0X", 16), ("0b", 2), ("0o", 8), ("0", 8), ("", 10)];
+    prefixes.into_iter().find_map(|(prefix, radix)| u32::from_str_radix(text.strip_prefix(prefix)?, radix).ok())
+}
+
+fn attribute(module: &Module, function: GlobalId, key: &str, index: usize) -> Option<u32> {
+    number_attribute(module, function, key, index).filter(|&number| number > 0)
+}
+
+/// The high half of the function's 32-bit constant addresses, as an immediate.
+pub fn high_address_bits(module: &Module, function: GlobalId) -> i64 {
+    number_attribute(module, function, "amdgpu-32bit-address-high-bits", 0).unwrap_or(0).cast_signed().into()
+}
+
+/// The size of a workgroup in OpenCL's metadata of this kind.
+pub fn group_size(module: &Module, function: GlobalId, kind: &str) -> Option<[u32; 3]> {
+    let ctx = &module.ctx;
+    let node = ctx.node(module[function].metadata.get(ctx.symbol(kind))?);
     let size = |index| node.item(index)?.as_int(ctx)?.below(1025).filter(|&size| size > 0);
     Some([size(0)?, size(1)?, size(2)?])
+}
+
+/// The one size that the kernel may be launched with.
+pub fn required_group_size(module: &Module, function: GlobalId) -> Option<[u32; 3]> {
+    group_size(module, function, "reqd_work_group_size")
 }
 
 pub fn largest_group(module: &Module, function: GlobalId) -> u32 {

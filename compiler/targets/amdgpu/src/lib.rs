@@ -3,8 +3,11 @@
 //! A *wave* of 32 or 64 *lanes* runs one instruction stream. Scalar instructions work on SGPRs, once for the wave.
 //! Vector instructions work on VGPRs, in each lane whose bit is set in the execution mask.
 
+mod atomics;
+mod code_object;
 mod costs;
 mod features;
+mod float_mode;
 mod frame;
 mod instructions;
 mod kernel;
@@ -28,7 +31,7 @@ use passlens_codegen::pipeline::Hook;
 use passlens_codegen::settings::Support;
 use passlens_codegen::{Chosen, Machine, Stage, Target};
 use passlens_ir::{Body, GlobalId, HashMap, Module, Value};
-use passlens_opt::CostModel;
+use passlens_opt::{CostModel, Pass};
 
 use crate::features::Chip;
 use crate::program::Program;
@@ -43,13 +46,21 @@ mod space {
     /// Any of the others: the hardware tells which from the address.
     pub const FLAT: u32 = 0;
     pub const GLOBAL: u32 = 1;
+    /// The GDS, which we have no instructions for.
+    pub const REGION: u32 = 2;
     /// The LDS, which a workgroup shares.
     pub const LOCAL: u32 = 3;
     /// Global memory that does not change, and so may be read through the scalar cache.
     pub const CONSTANT: u32 = 4;
     /// Each lane's own stack, also called scratch.
     pub const PRIVATE: u32 = 5;
+    /// The low half of a constant address. An attribute of the function gives the high half.
     pub const CONSTANT_32: u32 = 6;
+
+    /// Whether the addresses are offsets into a memory of their own. Offset 0 is in use there, so null is -1.
+    pub fn is_segment(space: u32) -> bool {
+        matches!(space, REGION | LOCAL | PRIVATE)
+    }
 }
 
 pub struct Amdgpu {
@@ -110,6 +121,10 @@ impl Target for Amdgpu {
         // A slot that is dead where the wave is may still hold the value of a lane that waits elsewhere, so an SGPR,
         // which is spilled whichever lanes are on, must not share it.
         matches!(stage, "stack-slot-coloring" | "stack-protector" | "shrink-wrap" | "tailduplication")
+    }
+
+    fn module_passes(&self) -> &'static [Pass] {
+        &[passes::constructors::PASS]
     }
 
     fn stages(&self, hook: Hook) -> &'static [Stage] {

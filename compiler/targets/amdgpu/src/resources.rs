@@ -104,8 +104,7 @@ impl Amdgpu {
             total.has_dynamic_stack = true;
         }
         if is_kernel(module, function) {
-            let inputs = program.kernel_inputs(module, function).iter().filter(|input| !input.is_per_lane());
-            total.sgprs = total.sgprs.max(inputs.map(|input| u32::from(input.words())).sum());
+            total.sgprs = total.sgprs.max(program.kernel_inputs(module, function).initial_sgprs(self.chip).into());
             total.vgprs = total.vgprs.max(1);
         }
         total

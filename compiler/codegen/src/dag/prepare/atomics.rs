@@ -9,6 +9,16 @@ use passlens_opt::PassContext;
 use crate::dag::atomic_calls::{has_sized_routines, update_routine};
 use crate::dag::{Lowering, Vt};
 
+/// An `atomicrmw`, as a target is asked about it.
+pub struct AtomicUpdate<'a> {
+    pub op: RmwOp,
+    pub ty: Vt,
+    pub space: u32,
+    pub is_result_used: bool,
+    pub inst: &'a InstData,
+    pub cx: &'a PassContext<'a>,
+}
+
 pub(super) fn run(body: &mut Body, cx: &mut PassContext, lowering: &dyn Lowering) {
     let needs_loop = |&inst: &Inst| {
         let data = &body[inst];
@@ -19,7 +29,8 @@ pub(super) fn run(body: &mut Body, cx: &mut PassContext, lowering: &dyn Lowering
         if bits > lowering.widest_atomic() || access.align.bytes() < ty.bytes() {
             return !has_sized_routines(cx.module, ty.bytes(), access.align) || update_routine(op).is_none();
         }
-        cx.ctx.is_vector(data.ty) || !lowering.has_atomic_rmw(op, ty, space, !body.is_unused(inst))
+        let update = AtomicUpdate { op, ty, space, is_result_used: !body.is_unused(inst), inst: data, cx };
+        cx.ctx.is_vector(data.ty) || !lowering.has_atomic_rmw(&update)
     };
     for inst in body.all_insts().filter(needs_loop).collect::<Vec<_>>() {
         expand(body, cx, inst);
@@ -43,7 +54,7 @@ fn expand(body: &mut Body, cx: &PassContext, inst: Inst) -> Option<()> {
     let mut build = body.build_at(Position::End(retry), inst);
     let expected = build.phi(bits, &[(before, guess)]);
     let old = build.cast(Op::BitCast, expected, data.ty);
-    let new = combine(&mut build, cx.module, access.rmw?, data.ty, old, data.operand(1));
+    let new = updated_value(&mut build, cx.module, access.rmw?, data.ty, old, data.operand(1));
     let new = build.cast(Op::BitCast, new, bits);
     let access = Access { rmw: None, failure_ordering: AtomicOrdering::Monotonic, ..access };
     let exchange = InstData::new(Op::CmpXchg, cx.ctx.struct_type(&[bits, Type::I1]), &[pointer, expected.into(), new]);
@@ -55,7 +66,8 @@ fn expand(body: &mut Body, cx: &PassContext, inst: Inst) -> Option<()> {
     Some(())
 }
 
-fn combine(build: &mut Builder, module: &Module, op: RmwOp, ty: Type, old: Value, operand: Value) -> Value {
+/// What an `atomicrmw` leaves in memory that held `old`.
+pub fn updated_value(build: &mut Builder, module: &Module, op: RmwOp, ty: Type, old: Value, operand: Value) -> Value {
     use IntPredicate::*;
     let number = |value| Value::from(module.ctx.int(ty, value));
     let mut call = |intrinsic| build.intrinsic(module, intrinsic, ty, &[old, operand]).into();

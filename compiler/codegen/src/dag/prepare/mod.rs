@@ -1,6 +1,6 @@
 //! What is done to IR before its DAGs are built: whatever needs new blocks, or a view of more than one.
 
-mod atomics;
+pub(super) mod atomics;
 mod branches;
 mod division;
 mod sink;

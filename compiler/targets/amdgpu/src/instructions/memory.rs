@@ -18,7 +18,8 @@ pub const SC0_SC1: i64 = 6;
 
 /// Each with the letter of its type. The LDS calls the first `storexchg`.
 pub const ATOMICS: &[&str] = &[
-    "swap_b", "add_u", "sub_u", "and_b", "or_b", "xor_b", "max_i", "min_i", "max_u", "min_u", "inc_u", "dec_u", "add_f",
+    "swap_b", "add_u", "sub_u", "and_b", "or_b", "xor_b", "max_i", "min_i", "max_u", "min_u", "inc_u", "dec_u",
+    "add_f", "max_f", "min_f",
 ];
 const LDS_ATOMICS: &[&str] = &[
     "storexchg_b",
@@ -34,6 +35,8 @@ const LDS_ATOMICS: &[&str] = &[
     "inc_u",
     "dec_u",
     "add_f",
+    "max_f",
+    "min_f",
 ];
 const LDS_RETURNING: &[&str] = &[
     "storexchg_rtn_b",
@@ -49,6 +52,8 @@ const LDS_RETURNING: &[&str] = &[
     "inc_rtn_u",
     "dec_rtn_u",
     "add_rtn_f",
+    "max_rtn_f",
+    "min_rtn_f",
 ];
 
 /// The four kinds of vector access, in the order of their rows.
@@ -66,7 +71,7 @@ impl Segment {
     pub fn of(address_space: u32) -> Option<Self> {
         Some(match address_space {
             space::FLAT => Flat,
-            space::GLOBAL | space::CONSTANT => Global,
+            space::GLOBAL | space::CONSTANT | space::CONSTANT_32 => Global,
             space::LOCAL => Lds,
             space::PRIVATE => Scratch,
             _ => return None,
@@ -99,6 +104,11 @@ fn load(segment: Segment, sign: char, bits: u32) -> InstDesc {
 
 fn store(segment: Segment, bits: u32) -> InstDesc {
     segment.row(&format!("store_b{bits}"), ", {a}", vec![read("a", class(bits)), mem("at", bits as u8 / 8)]).stores()
+}
+
+/// A load of several words can fault half way, and with XNACK it is then repeated, so its address must still be there.
+fn scalar_result(class: Class) -> OperandDesc {
+    if class.width > 1 { def("d", class).early() } else { def("d", class) }
 }
 
 fn atomic(segment: Segment, bits: u32, returns: bool) -> InstDesc {
@@ -141,7 +151,7 @@ instructions! {
     /// d = the words at one address, read once for the whole wave through the scalar cache.
     SLoad32(&SGPR32), SLoad64(&SGPR64), SLoad128(&SGPR128), SLoad256(&SGPR256), SLoad512(&SGPR512) for class = asm(
         format!("s_load_b{} {{d}}, {{at:base}}, {{at:bytes}}", 32 * u32::from(class.width)),
-        [def("d", class), mem("at", class.bytes)],
+        [scalar_result(class), mem("at", class.bytes)],
     ).loads().flagged(SCALAR_MEMORY).latency(30);
     /// Each lane in turn combines a with what is at its address.
     GlobalAtomic32(Global, 32), FlatAtomic32(Flat, 32), LdsAtomic32(Lds, 32),

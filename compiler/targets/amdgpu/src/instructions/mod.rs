@@ -26,6 +26,8 @@ pub mod kind {
     /// Global memory or scratch. A flat access is both this and `LDS`.
     pub const VECTOR_MEMORY: u32 = 1 << 6;
     pub const LDS: u32 = 1 << 7;
+    /// Must run in a mode that does not flush denormals.
+    pub const KEEPS_DENORMALS: u32 = 1 << 8;
 }
 
 pub fn is(row: &InstDesc, kinds: u32) -> bool {

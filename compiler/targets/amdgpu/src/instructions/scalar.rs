@@ -5,7 +5,7 @@ use passlens_codegen::mir::table::*;
 use passlens_codegen::mir::{Class, Properties};
 
 use super::{ANY, WORD};
-use crate::registers::{MASK32, MASK64, RETURN_ADDRESS, SCC, SGPR32, SGPR64};
+use crate::registers::{MASK32, MASK64, RETURN_ADDRESS, SCC, SGPR32, SGPR64, SPARE_PAIR};
 
 /// The mask classes are every SGPR and VCC.
 static B32: Class = &MASK32;
@@ -150,7 +150,7 @@ instructions! {
     FarJump = asm(
         "s_getpc_b64 s[94:95]\ns_add_u32 s94, s94, {to:low}\ns_addc_u32 s95, s95, {to:high}\ns_setpc_b64 s[94:95]",
         [label("to")],
-    ).jumps();
+    ).jumps().writes(&[SPARE_PAIR]);
     /// The whole wave jumps if SCC is 1 (scc1) or 0 (scc0).
     BranchScc("scc1"), BranchNoScc("scc0") for name = reading_scc(branch(name));
     /// The whole wave jumps if some bit (vccnz) or no bit (vccz) of VCC is set.
@@ -169,6 +169,19 @@ instructions! {
     End = asm("s_endpgm", []).returns();
     /// Enters the trap handler: 2 ends the program, and 3 stops in the debugger.
     Trap = asm("s_trap {reason}", [imm("reason", 0..=255)]).side_effects();
+    /// Does the trap handler's work: tells the wave's queue to abort, and halts for good.
+    Abort = asm(
+        "s_sendmsg_rtn_b32 {d}, sendmsg(MSG_RTN_GET_DOORBELL)\ns_waitcnt lgkmcnt(0)\ns_and_b32 {d}, {d}, 0x3ff\n\
+         s_or_b32 m0, {d}, 0x400\ns_sendmsg sendmsg(MSG_INTERRUPT)\ns_sethalt 5\ns_branch -2",
+        [def("d", &SGPR32)],
+    ).writes(&[SCC]).side_effects();
+    /// Says which denormals are kept: bits 0 and 1 for the inputs and results of floats, 2 and 3 for doubles and halves.
+    SetDenormals("denorm_mode"), WriteDenormals("setreg_imm32_b32 hwreg(HW_REG_MODE, 4, 4),") for head =
+        asm(format!("s_{head} {{bits}}"), [imm("bits", 0..=15)]).side_effects();
+    /// d = the bits of the wave's mode that say which denormals are kept.
+    SaveDenormals = asm("s_getreg_b32 {d}, hwreg(HW_REG_MODE, 4, 4)", [def("d", &SGPR32)]).side_effects();
+    /// Puts back the bits of the wave's mode that say which denormals are kept.
+    RestoreDenormals = asm("s_setreg_b32 hwreg(HW_REG_MODE, 4, 4), {a}", [read("a", &SGPR32)]).side_effects();
     /// Waits until every wave of the workgroup is here. It does not wait for memory.
     WorkgroupBarrier = asm("s_barrier", []).side_effects().loads().stores();
     /// Waits until at most this many accesses are under way: vmcnt to vector memory, lgkmcnt to LDS and scalar memory.

@@ -198,6 +198,10 @@ instructions! {
     VMulF16(16), VMulF32(32), VMulF64(64) for bits = float("mul", bits, 2).commutes("a", "b");
     /// d = a * b + c, rounded once.
     VFmaF16(16), VFmaF32(32), VFmaF64(64) for bits = float("fma", bits, 3);
+    /// d = a * b, as a step of a division, for which denormals are switched on.
+    VStepMulF32(32), VStepMulF64(64) for bits = float("mul", bits, 2).commutes("a", "b").flagged(KEEPS_DENORMALS);
+    /// d = a * b + c, as a step of a division, for which denormals are switched on.
+    VStepFmaF32(32), VStepFmaF64(64) for bits = float("fma", bits, 3).flagged(KEEPS_DENORMALS);
     /// d = the smaller of two floats; a quiet NaN gives way to the other.
     VMinF16(16), VMinF32(32), VMinF64(64) for bits = float("min", bits, 2).commutes("a", "b");
     /// d = the larger of two floats; a quiet NaN gives way to the other.

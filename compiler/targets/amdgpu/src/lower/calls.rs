@@ -79,7 +79,7 @@ impl Amdgpu {
     /// Where the current function found `input` when it was entered.
     pub(crate) fn place_of(&self, env: &Environment, input: Input) -> PhysReg {
         match is_kernel(env.module, env.function) {
-            true => self.program(env.module).kernel_inputs(env.module, env.function).in_kernel(input),
+            true => self.program(env.module).kernel_inputs(env.module, env.function).in_kernel(self.chip, input),
             false => input.in_function(),
         }
     }

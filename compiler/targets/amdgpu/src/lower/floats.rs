@@ -6,6 +6,7 @@ use passlens_codegen::dag::{Action, Builder, Node, Op, Val, Vt};
 use passlens_ir::{Flags, FloatPredicate, IntPredicate};
 
 use super::integers::{high, low, pair};
+use crate::float_mode::{Denormals, FloatMode};
 use crate::instructions::Valu;
 
 pub(super) fn action(op: Op, ty: Vt, input: Vt) -> Action {
@@ -98,6 +99,10 @@ fn clamp_to_word(b: &Builder, x: Val) -> Val {
     if x.ty == Vt::I32 { x } else { b.cast(Op::Trunc, clamped(), Vt::I32) }
 }
 
+fn denormals(b: &Builder) -> Denormals {
+    FloatMode::of(b.env.module, b.env.function).singles
+}
+
 fn times(b: &Builder, x: Val, factor: f64) -> Val {
     b.binary(Op::FMul, x, b.real(x.ty, factor))
 }
@@ -165,14 +170,16 @@ fn unless_own_root(b: &Builder, x: Val, root: Val) -> Val {
 
 /// The instruction is off by at most one in the last place, so the exact root is its result or a neighbour of that.
 fn root_of_float(b: &Builder, x: Val) -> Val {
-    let is_tiny = below(b, x, 1.262_177_448_353_619e-29);
-    let x = scale_if(b, is_tiny, x, 32);
+    // The residues have bits 47 places below x, which must not be rounded or flushed away.
+    let (least, raise) = if denormals(b) == Denormals::Kept { (-96, 32) } else { (-32, 96) };
+    let is_tiny = below(b, x, f64::from_bits(((1023 + least) as u64) << 52));
+    let x = scale_if(b, is_tiny, x, raise);
     let guess = b.machine(Valu::VSqrtF32, x.ty, &[x]);
     let [down, up] = [-1, 1].map(|step| b.bitcast(b.with(Op::Add, b.to_bits(guess), step), x.ty));
     let exceeds = |neighbour, predicate| b.fcmp(predicate, residue(b, neighbour, guess, x), b.real(x.ty, 0.0));
     let root =
         b.select(exceeds(up, FloatPredicate::Ogt), up, b.select(exceeds(down, FloatPredicate::Ole), down, guess));
-    unless_own_root(b, x, scale_if(b, is_tiny, root, -16))
+    unless_own_root(b, x, scale_if(b, is_tiny, root, -raise / 2))
 }
 
 /// Goldschmidt's iteration, which refines the root and half its reciprocal together.
@@ -189,12 +196,18 @@ fn root_of_double(b: &Builder, x: Val) -> Val {
 
 /// The instruction gives no denormal, so a small result is made larger first.
 fn exp2(b: &Builder, x: Val) -> Val {
+    if matches!(denormals(b), Denormals::Flushed | Denormals::ResultsFlushed) {
+        return b.machine(Valu::VExp2, x.ty, &[x]);
+    }
     let is_tiny = below(b, x, -126.0);
     let raised = b.binary(Op::FAdd, x, b.select(is_tiny, b.real(x.ty, 64.0), b.real(x.ty, 0.0)));
     scale_if(b, is_tiny, b.machine(Valu::VExp2, x.ty, &[raised]), -64)
 }
 
 fn log2(b: &Builder, x: Val) -> Val {
+    if matches!(denormals(b), Denormals::Flushed | Denormals::InputsFlushed) {
+        return b.machine(Valu::VLog2, x.ty, &[x]);
+    }
     let is_tiny = below(b, x, f32::MIN_POSITIVE.into());
     let logarithm = b.machine(Valu::VLog2, x.ty, &[scale_if(b, is_tiny, x, 32)]);
     b.binary(Op::FSub, logarithm, b.select(is_tiny, b.real(x.ty, 32.0), b.real(x.ty, 0.0)))

@@ -6,6 +6,7 @@ use smallvec::smallvec;
 
 use super::integers::high;
 use crate::instructions::Salu;
+use crate::kernel::high_address_bits;
 use crate::space::*;
 
 /// The upper half of the flat addresses at which the LDS or the stack appears.
@@ -19,9 +20,10 @@ pub(super) fn cast_pointer(b: &Builder, node: &Node) -> Val {
     let (pointer, ty) = (node.operands[0], node.ty());
     let Data::Spaces(from, to) = node.data else { return pointer };
     match (from, to) {
-        (FLAT | GLOBAL | CONSTANT | CONSTANT_32, FLAT | GLOBAL | CONSTANT | CONSTANT_32) => {
-            b.resize(Op::ZExt, pointer, ty)
+        (CONSTANT_32, FLAT | GLOBAL | CONSTANT) => {
+            b.value(Op::BuildPair, ty, &[pointer, b.int(Vt::I32, high_address_bits(b.env.module, b.env.function))])
         }
+        (FLAT | GLOBAL | CONSTANT, FLAT | GLOBAL | CONSTANT | CONSTANT_32) => b.resize(Op::ZExt, pointer, ty),
         (LOCAL | PRIVATE, FLAT) => {
             let flat = b.value(Op::BuildPair, ty, &[pointer, aperture(b, from)]);
             match b.op(b.base_and_offset(pointer).0) {

@@ -11,11 +11,11 @@ mod intrinsics;
 mod memory;
 
 use passlens_codegen::dag::{
-    Action, Assignment, Builder, Combine, Data, IntrinsicCall, Lowering, Memory, Node, NodeId, Op, Parameter, Part,
-    Selector, Signature, TypeAction, Val, Values, Vt,
+    Action, Assignment, AtomicUpdate, Builder, Combine, Data, IntrinsicCall, Lowering, Memory, Node, NodeId, Op,
+    Parameter, Part, Selector, Signature, TypeAction, Val, Values, Vt,
 };
 use passlens_codegen::mir::{Address, Class, Opcode, PhysReg};
-use passlens_ir::{self as ir, Body, CallConv, GlobalId, HashSet, Module, RmwOp};
+use passlens_ir::{self as ir, Body, CallConv, GlobalId, HashSet, Module};
 use smallvec::smallvec;
 
 use crate::instructions::{Valu, is, kind};
@@ -107,10 +107,8 @@ impl Lowering for Amdgpu {
         None
     }
 
-    fn has_atomic_rmw(&self, op: RmwOp, ty: Vt, address_space: u32, _: bool) -> bool {
-        // In global memory, adding floats is not atomic with respect to the host.
-        let is_sound = op != RmwOp::FAdd || address_space == space::LOCAL && ty == Vt::F32;
-        crate::select::atomic_choice(op).is_some() && is_sound && address_space != space::PRIVATE && ty.bits() >= 32
+    fn has_atomic_rmw(&self, update: &AtomicUpdate) -> bool {
+        crate::atomics::has_instruction(self.chip, update)
     }
 
     /// Longer transfers have become loops by now.

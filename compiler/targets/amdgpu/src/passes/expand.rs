@@ -40,9 +40,6 @@ pub fn run(body: &mut Body, cx: &mut PassContext) -> Result<(), Diagnostic> {
         };
         let expand: fn(&mut Body, &Module, Inst) -> Option<()> = match (data.op, data.intrinsic()) {
             (Op::FRem, _) => remainder,
-            (Op::CmpXchg, _) if cx.ctx.address_space(body.type_of(data.operand(0))) == Some(space::PRIVATE) => {
-                private_exchange
-            }
             (Op::CmpXchg, _) if cx.layout.size_in_bits(body.type_of(data.operand(1))) < 32 => narrow_exchange,
             (Op::Alloca, _) if is_divergent(data.operand(0)) => largest_allocation,
             (Op::Call, None) if data.callee().is_some_and(&mut is_divergent) => call_each_target,
@@ -81,7 +78,7 @@ fn while_loop(
 }
 
 /// Splits the block at `inst`, and sends its first part to the first of some new, empty blocks.
-fn open_blocks<const N: usize>(
+pub(super) fn open_blocks<const N: usize>(
     body: &mut Body,
     inst: Inst,
     name: &str,
@@ -196,7 +193,10 @@ fn scalar_remainder(body: &mut Body, module: &Module, inst: Inst, x: Value, y: V
         let (is_too_big, half) =
             (build.fcmp(FloatPredicate::Ogt, multiple, rest), build.binary(Op::FMul, multiple, real(0.5)));
         let fitting = build.select(is_too_big, half, multiple);
-        build.binary(Op::FSub, rest, fitting)
+        // Where denormal results are flushed, there may be nothing to take away, and what would be left is denormal too.
+        let (is_flushed, less) =
+            (build.fcmp(FloatPredicate::Oeq, fitting, real(0.0)), build.binary(Op::FSub, rest, fitting));
+        build.select(is_flushed, real(0.0), less)
     };
     let rest =
         while_loop(body, inst, "frem", start, |build, rest| build.fcmp(FloatPredicate::Oge, rest, divisor), reduce);
@@ -205,25 +205,12 @@ fn scalar_remainder(body: &mut Body, module: &Module, inst: Inst, x: Value, y: V
     Some(build.cast(Op::FpTrunc, signed, own))
 }
 
-fn replace_exchange(body: &mut Body, exchange: Inst, found: Value) {
+pub(super) fn replace_exchange(body: &mut Body, exchange: Inst, found: Value) {
     let (ty, expected, ctx) = (body[exchange].ty, body[exchange].operand(1), body.ctx.clone());
     let mut build = body.build_before(exchange);
     let (first, succeeded) = (build.insert_value(ctx.poison(ty), found, &[0]), build.icmp(Eq, found, expected));
     let both = build.insert_value(first, succeeded, &[1]);
     body.replace(exchange, both);
-}
-
-/// No other lane can see this lane's stack.
-fn private_exchange(body: &mut Body, _: &Module, inst: Inst) -> Option<()> {
-    let (&[pointer, expected, new], align) = (body[inst].operands(), body[inst].access()?.align) else { return None };
-    let ty = body.type_of(new);
-    let mut build = body.build_before(inst);
-    let found = Value::from(build.load(ty, pointer, align));
-    let matches = build.icmp(Eq, found, expected);
-    let stored = build.select(matches, new, found);
-    build.store(stored, pointer, align);
-    replace_exchange(body, inst, found);
-    Some(())
 }
 
 /// Exchanges the word around a narrow value, until that fails only because of the value itself.

@@ -15,6 +15,7 @@ fn size(inst: &Inst) -> usize {
         _ if inst.has(Properties::BRANCH) => 40,
         _ if inst.has(Properties::META) => 0,
         _ if inst.is(Salu::SPcRelative) => 28,
+        _ if inst.is(Control::Abort) => 40,
         _ => 20,
     }
 }

@@ -9,8 +9,8 @@ use passlens_codegen::pipeline::{Context, Outcome};
 
 use super::forward::{History, Recent, rewrite};
 use crate::features::Chip;
-use crate::instructions::{Control, Valu, is, kind};
-use crate::registers::{VCC, is_vgpr};
+use crate::instructions::{Control, Salu, Valu, is, kind};
+use crate::registers::{VCC, is_callee_saved, is_vgpr};
 
 /// Nothing matters for longer than this.
 const LONGEST: u8 = 6;
@@ -18,38 +18,60 @@ const LONGEST: u8 = 6;
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Event {
     /// A vector instruction wrote the register.
-    Computed,
-    Transcendental,
+    Computed(PhysReg),
+    Transcendental(PhysReg),
     /// A store of more than 64 bits has yet to read it.
-    Stored,
+    Stored(PhysReg),
+    ModeWritten,
 }
 
 #[derive(Clone)]
 struct Pipeline {
     chip: Chip,
-    events: Recent<(PhysReg, Event)>,
+    events: Recent<Event>,
     /// After a page fault, CDNA repeats a whole run of scalar or of vector accesses, so none of them may overwrite
     /// what another reads. These are the registers that the current run has read and written.
     runs: [(UnitSet, UnitSet); 2],
+    /// CDNA works out the bit that says whether VCC is zero only when all of VCC is written.
+    is_vccz_stale: bool,
 }
 
 pub fn run(func: &mut MachineFunction, cx: &mut Context) -> Outcome {
-    Ok(rewrite(func, Pipeline { chip: Chip::of(cx.target), events: Recent(Vec::new()), runs: Default::default() }))
+    let chip = Chip::of(cx.target);
+    Ok(rewrite(func, Pipeline { chip, events: Recent(Vec::new()), runs: Default::default(), is_vccz_stale: true }))
 }
 
-/// The wait states that CDNA3 needs between an event on `reg` and `inst`.
-fn distance(event: Event, reg: PhysReg, inst: &Inst) -> u8 {
-    // What a caller or a callee will do with a register is not known.
-    let is_valu = is(&inst.opcode, kind::VALU) || inst.is_call() || inst.is(Control::Return);
+fn leaves_function(inst: &Inst) -> bool {
+    inst.is_call() || inst.is(Control::Return)
+}
+
+fn writes_mode(inst: &Inst) -> bool {
+    inst.is(Control::WriteDenormals) || inst.is(Control::RestoreDenormals)
+}
+
+/// The wait states that CDNA3 needs between an event and `inst`.
+fn distance(event: Event, inst: &Inst) -> u8 {
+    let is_valu = is(&inst.opcode, kind::VALU);
     match event {
-        Event::Stored => 2 * u8::from(is_valu && (inst.writes(reg) || inst.is(Control::Return))),
-        _ if !inst.reads(reg) => 0,
-        Event::Transcendental => u8::from(is_valu && !is(&inst.opcode, kind::TRANSCENDENTAL)),
-        _ if is_vgpr(reg) => u8::from(is(&inst.opcode, kind::ONE_LANE)),
-        _ if is(&inst.opcode, kind::VECTOR_MEMORY) => 5,
-        _ if inst.is(Valu::VReadLane) => 4,
-        _ if reg.overlaps(VCC) && (inst.is(Valu::VDivFmasF32) || inst.is(Valu::VDivFmasF64)) => 4,
-        _ => 2 * u8::from(is_valu),
+        _ if leaves_function(inst) => distance_to_unknown(event, inst).saturating_sub(1),
+        Event::ModeWritten => 2 * u8::from(writes_mode(inst) || inst.is(Control::SaveDenormals)),
+        Event::Stored(reg) => 2 * u8::from(is_valu && inst.writes(reg)),
+        Event::Computed(reg) | Event::Transcendental(reg) if !inst.reads(reg) => 0,
+        Event::Transcendental(_) => u8::from(is_valu && !is(&inst.opcode, kind::TRANSCENDENTAL)),
+        Event::Computed(reg) if is_vgpr(reg) => u8::from(is(&inst.opcode, kind::ONE_LANE)),
+        Event::Computed(_) if is(&inst.opcode, kind::VECTOR_MEMORY) => 5,
+        Event::Computed(_) if inst.is(Valu::VReadLane) => 4,
+        Event::Computed(reg) if reg.overlaps(VCC) && (inst.is(Valu::VDivFmasF32) || inst.is(Valu::VDivFmasF64)) => 4,
+        Event::Computed(_) => 2 * u8::from(is_valu),
+    }
+}
+
+/// The most that the first instruction on the other side of a call or a return could need.
+fn distance_to_unknown(event: Event, leave: &Inst) -> u8 {
+    match event {
+        Event::ModeWritten | Event::Stored(_) => 2,
+        Event::Computed(reg) if !is_vgpr(reg) => 5 * u8::from(leave.reads(reg) || reg.units().any(is_callee_saved)),
+        Event::Computed(_) | Event::Transcendental(_) => 1,
     }
 }
 
@@ -59,16 +81,15 @@ impl Pipeline {
         self.events.0.retain(|&(_, age)| age < LONGEST);
     }
 
-    fn record(&mut self, inst: &Inst, event: Event) {
-        self.events.0.extend(inst.defs().filter_map(RegOperand::phys).map(|reg| ((reg, event), 0)));
+    fn record(&mut self, inst: &Inst, event: fn(PhysReg) -> Event) {
+        self.events.0.extend(inst.defs().filter_map(RegOperand::phys).map(|reg| (event(reg), 0)));
     }
 
     /// Only vector instructions count, and any vector access waits for them all.
     fn step_rdna(&mut self, inst: &Inst, before: &mut Vec<Inst>) {
         let is_valu = is(&inst.opcode, kind::VALU);
-        if (is_valu || inst.is_call() || inst.is(Control::Return))
-            && self.events.0.iter().any(|&((reg, _), _)| inst.reads(reg))
-        {
+        let is_read = |&(event, _): &(Event, u8)| matches!(event, Event::Transcendental(reg) if inst.reads(reg));
+        if (is_valu || leaves_function(inst)) && self.events.0.iter().any(is_read) {
             before.push(inst!(inst.origin, Control::WaitForResults));
             self.events.0.clear();
         }
@@ -76,7 +97,7 @@ impl Pipeline {
     }
 
     fn step_cdna(&mut self, inst: &Inst, before: &mut Vec<Inst>) {
-        let missing = self.events.0.iter().map(|&((reg, event), age)| distance(event, reg, inst).saturating_sub(age));
+        let missing = self.events.0.iter().map(|&(event, age)| distance(event, inst).saturating_sub(age));
         let mut idle = missing.max().unwrap_or(0);
         let earlier = std::mem::take(&mut self.runs);
         if let Some(unit) = [kind::SCALAR_MEMORY, kind::VECTOR_MEMORY].iter().position(|&kind| is(&inst.opcode, kind)) {
@@ -93,7 +114,18 @@ impl Pipeline {
             self.record(inst, Event::Computed);
         } else if is(&inst.opcode, kind::VECTOR_MEMORY) && inst.may_store() {
             let data = inst.uses().filter_map(RegOperand::phys).filter(|reg| reg.width > 2);
-            self.events.0.extend(data.map(|reg| ((reg, Event::Stored), 0)));
+            self.events.0.extend(data.map(|reg| (Event::Stored(reg), 0)));
+        } else if writes_mode(inst) {
+            self.events.0.push((Event::ModeWritten, 0));
+        }
+    }
+
+    fn refresh_vccz(&mut self, inst: &Inst, before: &mut Vec<Inst>) {
+        if self.is_vccz_stale && (inst.is(Control::BranchVcc) || inst.is(Control::BranchNoVcc)) {
+            before.push(inst!(inst.origin, Salu::SMov64, VCC, VCC));
+            self.is_vccz_stale = false;
+        } else if inst.writes(VCC) {
+            self.is_vccz_stale = !inst.defs().any(|def| def.phys() == Some(VCC));
         }
     }
 }
@@ -102,14 +134,18 @@ impl History for Pipeline {
     fn include(&mut self, other: &Self) -> bool {
         let joined =
             [0, 1].map(|unit| (self.runs[unit].0 | other.runs[unit].0, self.runs[unit].1 | other.runs[unit].1));
-        self.events.include(&other.events) | (std::mem::replace(&mut self.runs, joined) != joined)
+        let turns_stale = other.is_vccz_stale && !std::mem::replace(&mut self.is_vccz_stale, true);
+        self.events.include(&other.events) | (std::mem::replace(&mut self.runs, joined) != joined) | turns_stale
     }
 
     fn step(&mut self, inst: &Inst, before: &mut Vec<Inst>) -> bool {
         match self.chip {
             _ if inst.has(Properties::META) => {}
             Chip::Rdna3 => self.step_rdna(inst, before),
-            Chip::Cdna3 => self.step_cdna(inst, before),
+            Chip::Cdna3 => {
+                self.refresh_vccz(inst, before);
+                self.step_cdna(inst, before);
+            }
         }
         if is(&inst.opcode, kind::TRANSCENDENTAL) {
             self.record(inst, Event::Transcendental);

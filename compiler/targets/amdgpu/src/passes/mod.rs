@@ -2,6 +2,7 @@
 
 mod address_spaces;
 pub mod annotate;
+pub mod constructors;
 mod control_flow;
 mod expand;
 mod far_branches;
@@ -9,8 +10,10 @@ mod forward;
 mod hazards;
 mod lane_masks;
 mod merge;
+mod mode_register;
 mod pairs;
 mod peephole;
+mod private_atomics;
 mod scalar_loads;
 mod schedule;
 mod structurize;
@@ -40,7 +43,15 @@ const EARLY_IR: &[Stage] = &[Stage::new(
     Run::Ir(address_spaces::run),
 )
 .optional()
-.with_rules(|| vec![address_spaces::NARROW])];
+.with_rules(|| vec![address_spaces::NARROW]),
+    Stage::new(
+        "amdgpu-private-atomics",
+        "Makes atomics on the stack plain",
+        "No other lane can see a lane's stack, so an atomic there is a load and a store. A 64-bit atomic instruction \
+         would do nothing there, so one through a flat pointer first asks where that points.",
+        Run::Ir(private_atomics::run),
+    ),
+];
 
 const BEFORE_SELECTION: &[Stage] = &[
     Stage::new(
@@ -144,6 +155,14 @@ const AFTER_ALLOCATION: &[Stage] = &[Stage::new(
 .with_rules(|| vec![peephole::LATER_RESTORE, peephole::OTHER_SIDE])];
 
 const BEFORE_PRINTING: &[Stage] = &[
+    Stage::new(
+        "si-mode-register",
+        "Keeps denormals within a division",
+        "The steps of a division work on errors so small that they can be denormal. In a function that flushes \
+         denormals to zero, the wave's mode is changed around those steps.",
+        Run::Machine(mode_register::run),
+    )
+    .on(Form::Allocated),
     Stage::new(
         "si-pre-emit-peephole",
         "Drops branches over a few instructions",

@@ -8,6 +8,7 @@ use passlens_opt::analysis::gep::Gep;
 use passlens_opt::{PassContext, Rule};
 
 use super::annotate::is_marked;
+use crate::atomics::{acquires, releases};
 use crate::kernel::is_kernel;
 use crate::space::{self, CONSTANT, GLOBAL};
 use crate::uniformity::{is_reducible, own_intrinsic};
@@ -107,9 +108,8 @@ impl Written {
         }
         let is_memory_intrinsic =
             data.intrinsic().is_some_and(|it| (Intrinsic::MemCpy..=Intrinsic::MemSetInline).contains(&it));
-        let acquires =
-            data.access().is_some_and(|access| access.ordering as u8 > passlens_ir::AtomicOrdering::Monotonic as u8);
-        match data.pointer().or(is_memory_intrinsic.then(|| data.operand(0))).filter(|_| !acquires) {
+        let synchronizes = data.access().is_some_and(|access| acquires(&access) || releases(&access));
+        match data.pointer().or(is_memory_intrinsic.then(|| data.operand(0))).filter(|_| !synchronizes) {
             None => self.is_anything = own_intrinsic(cx.module, data).is_none(),
             Some(_) if data.op == Op::Load => {}
             Some(pointer)

@@ -1,12 +1,15 @@
 //! AMDGPU's assembly syntax.
 
 mod descriptor;
+mod metadata;
 pub mod spelling;
 
 use passlens_codegen::emit::{Printer, Syntax, Writer, Written, functions_to_compile};
 use passlens_codegen::mir::{Inst, MachineFunction, Operand, OperandDesc, PhysReg, Piece, SubReg};
-use passlens_ir::GlobalId;
+use passlens_ir::{Const, ConstData, GlobalId, Op};
 
+use self::descriptor::Kernel;
+use crate::code_object::Version;
 use crate::features::Chip;
 use crate::instructions::{ABSOLUTE, Counts, NEGATE, inline_float, source_bits};
 use crate::kernel::{is_kernel, largest_group};
@@ -17,8 +20,19 @@ use crate::{Amdgpu, TRIPLE, space};
 pub const DIRECT: &str = "@rel32";
 pub const THROUGH_TABLE: &str = "@gotpcrel32";
 
+/// The encodings of `s_code_end` on RDNA3, and of `s_nop 0` on CDNA3.
+const CODE_END: u32 = 0xbf9f_0000;
+const NOP: u32 = 0xbf80_0000;
+
 static SYNTAX: Syntax =
     Syntax { comment: ";", relocations: &[DIRECT, THROUGH_TABLE], function_align_log2: (2, 2), ..Syntax::ELF };
+
+impl Amdgpu {
+    /// What the loader matches against the device.
+    fn id(&self) -> String {
+        format!("{TRIPLE}--{}", self.chip.name())
+    }
+}
 
 impl Printer for Amdgpu {
     fn syntax(&self) -> &'static Syntax {
@@ -94,13 +108,20 @@ impl Printer for Amdgpu {
     }
 
     fn module_header(&self, out: &mut Writer) {
-        writeln!(out, "\t.amdgcn_target \"{TRIPLE}--{}\"\n\t.amdhsa_code_object_version 6", self.chip.name());
+        let version = Version::of(out.module) as u8;
+        writeln!(out, "\t.amdgcn_target \"{}\"\n\t.amdhsa_code_object_version {version}", self.id());
     }
 
     /// Descriptors come last, since what a kernel takes depends on the code of all that it calls.
     fn module_footer(&self, out: &mut Writer) -> Written {
         let module = out.module;
-        descriptor::write_all(self, out, functions_to_compile(module).filter(|&id| is_kernel(module, id)));
+        // The instruction cache reads ahead, and must not be left with stale copies of whatever follows the code.
+        let (line_log2, words, filler) = if self.chip == Chip::Rdna3 { (7, 96, CODE_END) } else { (6, 256, NOP) };
+        writeln!(out, "\n\t.text\n\t.p2alignl {line_log2}, {filler:#x}\n\t.fill {words}, 4, {filler:#x}");
+        let ids = functions_to_compile(module).filter(|&id| is_kernel(module, id));
+        let kernels: Vec<Kernel> = ids.map(|id| Kernel::new(self, out, id)).collect();
+        kernels.iter().for_each(|kernel| kernel.write_descriptor(out));
+        metadata::write(self, out, &kernels);
         Ok(())
     }
 
@@ -124,12 +145,40 @@ impl Printer for Amdgpu {
         writeln!(out, "; SGPRs: {}\n; VGPRs: {}", shown.total_sgprs(self.chip), shown.vgprs);
         writeln!(out, "; Scratch: {} bytes for each lane{more}", shown.stack);
         if is_kernel {
+            if shown.stack > self.chip.scratch_limit() {
+                let (size, limit) = (shown.stack, self.chip.scratch_limit());
+                return Err(format!(
+                    "with its calls this kernel takes {size} bytes of stack, and a lane can have {limit}"
+                ));
+            }
             let lds = self.program(module).lds_size(id);
             let (waves, limit) = shown.occupancy(self.chip, lds, largest_group(module, id));
             writeln!(out, "; LDS: {lds} bytes for each workgroup");
             writeln!(out, "; Occupancy: {waves} of {} waves on each SIMD, limited by {limit}", self.chip.most_waves());
         }
         Ok(())
+    }
+
+    fn special_address(&self, out: &Writer, address: Const) -> Option<Result<String, String>> {
+        let (module, ctx) = (out.module, &*out.module.ctx);
+        let space_of = |pointer| ctx.address_space(ctx.const_type(pointer));
+        match ctx.const_data(address) {
+            &ConstData::Global(id) if space::is_segment(module[id].address_space) => {
+                Some(Err(format!("`@{}` has an address only while a kernel runs", module.name_of(id))))
+            }
+            ConstData::Expr(cast) if cast.op == Op::AddrSpaceCast => {
+                let (from, to) = (space_of(cast.operands[0])?, space_of(address)?);
+                let null = |space| if space::is_segment(space) { u32::MAX } else { 0 };
+                let is_null =
+                    |number: i64| if space::is_segment(from) { number as u32 == u32::MAX } else { number == 0 };
+                let is_whole = |space| !space::is_segment(space) && space != space::CONSTANT_32;
+                (!is_whole(from) || !is_whole(to)).then(|| match out.expression(cast.operands[0])?.parse() {
+                    Ok(number) if is_null(number) => Ok(null(to).to_string()),
+                    _ => Err(format!("only a running kernel can cast an address from space {from} to space {to}")),
+                })
+            }
+            _ => None,
+        }
     }
 
     /// The LDS is not part of the file.

@@ -6,6 +6,7 @@ use passlens_ir::Flags;
 use smallvec::{SmallVec, smallvec};
 
 use super::{Emitter, operands};
+use crate::float_mode::{Denormals, FloatMode};
 use crate::instructions::Valu::{self, *};
 use crate::instructions::{ABSOLUTE, NEGATE, Salu};
 use crate::registers::{VGPR32, VGPR64};
@@ -145,13 +146,16 @@ impl Emitter<'_, '_> {
     /// a safe range and that deal with zeros and infinities. The result is correctly rounded.
     fn divide(&self, result: Val, n: Val, d: Val) -> Option<()> {
         let is_double = result.ty == Vt::F64;
-        let (class, one, [scale, reciprocal, fused, product, last, fixup]) = match is_double {
-            true => {
-                (&VGPR64, 1f64.to_bits() as i64, [VDivScaleF64, VRcpF64, VFmaF64, VMulF64, VDivFmasF64, VDivFixupF64])
-            }
-            false => {
-                (&VGPR32, 1f32.to_bits().into(), [VDivScaleF32, VRcpF32, VFmaF32, VMulF32, VDivFmasF32, VDivFixupF32])
-            }
+        let (class, one, [scale, reciprocal, last, fixup]) = match is_double {
+            true => (&VGPR64, 1f64.to_bits() as i64, [VDivScaleF64, VRcpF64, VDivFmasF64, VDivFixupF64]),
+            false => (&VGPR32, 1f32.to_bits().into(), [VDivScaleF32, VRcpF32, VDivFmasF32, VDivFixupF32]),
+        };
+        let mode = FloatMode::of(self.env.module, self.env.function);
+        let (fused, product) = match (is_double, if is_double { mode.halves_and_doubles } else { mode.singles }) {
+            (true, Denormals::Kept) => (VFmaF64, VMulF64),
+            (true, _) => (VStepFmaF64, VStepMulF64),
+            (false, Denormals::Kept) => (VFmaF32, VMulF32),
+            (false, _) => (VStepFmaF32, VStepMulF32),
         };
         let step = |opcode: Valu, mask: Option<VReg>, inputs: &[&Signed]| -> Signed {
             let outputs: SmallVec<[VReg; 2]> = [self.temporary(class)].into_iter().chain(mask).collect();

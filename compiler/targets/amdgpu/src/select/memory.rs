@@ -1,32 +1,17 @@
 //! Addresses, loads, stores and atomics, with the cache bits, waits and cache flushes that their ordering needs.
 
 use passlens_codegen::dag::{Memory, Node, NodeId, Op, Val, Vt};
-use passlens_codegen::mir::{Address, Base, Generic, Inst, Operand, RegOperand};
-use passlens_ir::{AtomicOrdering, RmwOp};
+use passlens_codegen::mir::{Address, Base, Generic, Inst, Operand, RegOperand, VReg};
+use passlens_ir::RmwOp;
 
 use super::{Emitter, operands};
+use crate::atomics::{self, Scope};
 use crate::costs::offsets;
 use crate::features::Chip;
 use crate::instructions::*;
+use crate::kernel::high_address_bits;
 use crate::registers::{SGPR64, VGPR64, VGPR128};
 use crate::space;
-
-/// An index into `ATOMICS`.
-pub fn atomic_choice(op: RmwOp) -> Option<i64> {
-    use RmwOp::*;
-    let all = [Xchg, Add, Sub, And, Or, Xor, Max, Min, UMax, UMin, UIncWrap, UDecWrap, FAdd];
-    all.iter().position(|&other| other == op).map(|position| position as i64)
-}
-
-/// Who must agree on the order of an atomic access.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Scope {
-    /// The lanes of a wave see each other's accesses in order anyway.
-    Wave,
-    Workgroup,
-    Device,
-    System,
-}
 
 fn register(operand: Operand) -> Option<RegOperand> {
     operand.as_reg().copied()
@@ -40,6 +25,10 @@ impl Emitter<'_, '_> {
         match (address_space, self.node_if(base, Op::FrameIndex)) {
             (space::PRIVATE, Some(slot)) => return Address::slot(slot.slot(), offset),
             (space::LOCAL, _) => return self.lds_location(pointer),
+            (space::CONSTANT_32, _) => {
+                let start = Address::reg(self.extended_address(0.into()), 0);
+                return Address { index: register(self.vgpr(pointer)), scale: 1, ..start };
+            }
             (space::GLOBAL | space::CONSTANT, _) if !self.is_divergent(base) && (0..1 << 31).contains(&offset) => {
                 let far = offset - offset % offsets(address_space).end;
                 at.index = register(self.in_register(far.into(), true, false));
@@ -94,21 +83,23 @@ impl Emitter<'_, '_> {
         if pointer.ty == Vt::I64 {
             return Address { base: self.base(base), offset, ..Address::default() };
         }
-        let extended = self.temporary(&SGPR64);
-        self.join(extended, [Some(self.source(pointer)), Some(0.into())]);
-        Address::reg(extended, 0)
+        Address::reg(self.extended_address(self.source(pointer)), 0)
+    }
+
+    /// The whole address for a 32-bit constant one.
+    fn extended_address(&self, low: Operand) -> VReg {
+        let (extended, high) = (self.temporary(&SGPR64), high_address_bits(self.env.module, self.env.function));
+        self.join(extended, [Some(low), Some(high.into())]);
+        extended
     }
 }
 
 /// Accesses.
 impl Emitter<'_, '_> {
     pub(super) fn access(&self, id: NodeId, node: &Node) -> Option<()> {
-        use AtomicOrdering::*;
         let memory = node.memory();
-        let (scope, ordering) = (self.scope(memory), memory.access.ordering);
-        let acquires =
-            [ordering, memory.access.failure_ordering].iter().any(|order| matches!(order, Acquire | AcqRel | SeqCst));
-        if matches!(ordering, Release | AcqRel | SeqCst) {
+        let scope = self.scope(memory);
+        if atomics::releases(&memory.access) {
             self.release(scope, node.op != Op::Load);
         }
         match node.op {
@@ -119,7 +110,7 @@ impl Emitter<'_, '_> {
             }
             _ => self.vector_access(id, node, scope)?,
         }
-        if acquires && node.op != Op::Store {
+        if atomics::acquires(&memory.access) && node.op != Op::Store {
             self.acquire(scope);
         } else if memory.is_volatile && self.cache_bits(node, scope) != 0 {
             self.wait_for_memory();
@@ -172,7 +163,7 @@ impl Emitter<'_, '_> {
         };
         if node.op == Op::AtomicRmw {
             let row = (segment as usize).min(2) + 3 * usize::from(is_wide) + 6 * usize::from(returns);
-            let inputs = operands![value, at, atomic_choice(memory.access.rmw?)?, cache];
+            let inputs = operands![value, at, atomics::choice(memory.access.rmw?)?, cache];
             self.push_access(
                 Mem::GlobalAtomic32.later(row),
                 returns.then(|| self.def(result).into()).into_iter().chain(inputs),
@@ -200,13 +191,9 @@ impl Emitter<'_, '_> {
 /// Ordering.
 impl Emitter<'_, '_> {
     fn scope(&self, memory: &Memory) -> Scope {
-        let name = memory.access.sync_scope.map(|name| self.env.module.ctx.text(name)).unwrap_or_default();
-        match name.trim_end_matches("-one-as") {
-            _ if !memory.is_atomic() || memory.space == space::PRIVATE => Scope::Wave,
-            "singlethread" | "wavefront" => Scope::Wave,
-            "workgroup" => Scope::Workgroup,
-            "agent" | "cluster" => Scope::Device,
-            _ => Scope::System,
+        match memory.is_atomic() && memory.space != space::PRIVATE {
+            true => Scope::named(&self.env.module.ctx, memory.access.sync_scope),
+            false => Scope::Wave,
         }
     }
 

@@ -9,13 +9,13 @@ mod sources;
 
 use std::ops::Deref;
 
-pub use memory::atomic_choice;
 use passlens_codegen::dag::{Node, NodeId, Op, Selector, Val};
 use passlens_codegen::mir::{Address, Generic, Inst, Opcode, Operand};
 
 use crate::Amdgpu;
 use crate::features::Chip;
 use crate::instructions::{Control, Mem, Salu, Valu, is, kind};
+use crate::registers::SGPR32;
 
 /// An array of operands, from anything that converts into them.
 macro_rules! operands {
@@ -65,7 +65,8 @@ impl<'a, 's> Emitter<'a, 's> {
             BrCond => self.branch(node),
             ICmp | FCmp => self.boolean(result()),
             Select => self.choose(result(), node),
-            Trap | DebugTrap => self.plain(Control::Trap, operands![if node.op == Trap { 2 } else { 3 }]),
+            Trap => self.trap(),
+            DebugTrap => self.plain(Control::Trap, operands![3]),
             Call => self.call(id, node)?,
             Return => self.leave(node),
             DynamicAlloca | StackSave | StackRestore => self.stack(id, node),
@@ -76,6 +77,14 @@ impl<'a, 's> Emitter<'a, 's> {
             _ => return None,
         }
         Some(())
+    }
+
+    fn trap(&self) {
+        self.plain(Control::Trap, operands![2]);
+        // RDNA3 ignores the trap while the wave is privileged.
+        if self.chip == Chip::Rdna3 {
+            self.plain(Control::Abort, operands![self.temporary(&SGPR32)]);
+        }
     }
 
     /// A node that already names its instruction.

@@ -11,8 +11,8 @@ mod reductions;
 mod vectors;
 
 use passlens_codegen::dag::{
-    Action, AsmPlace, Assignment, Builder, Combine, Convention, Data, Declared, IntrinsicCall, Lowering, Memory, Node,
-    NodeId, Op, Parameter, Part, Selector, Signature, TypeAction, Val, Values, Vt,
+    Action, AsmPlace, Assignment, AtomicUpdate, Builder, Combine, Convention, Data, Declared, IntrinsicCall, Lowering,
+    Memory, Node, NodeId, Op, Parameter, Part, Selector, Signature, TypeAction, Val, Values, Vt,
 };
 use passlens_codegen::mir::{Address, Class, Opcode, PhysReg};
 use passlens_ir::{CallConv, RmwOp};
@@ -147,7 +147,7 @@ impl Lowering for Arm {
         32
     }
 
-    fn has_atomic_rmw(&self, op: RmwOp, ty: Vt, _: u32, _: bool) -> bool {
+    fn has_atomic_rmw(&self, &AtomicUpdate { op, ty, .. }: &AtomicUpdate) -> bool {
         ty.is_scalar_int() && (op == RmwOp::Xchg || crate::select::ATOMIC_UPDATES.contains(&op))
     }
 

@@ -4,7 +4,8 @@ mod memory;
 mod select;
 
 use passlens_codegen::dag::{
-    Action, AsmPlace, Assignment, Location, Lowering, Memory, Node, NodeId, Op, Part, Selector, Signature, Val, Vt,
+    Action, AsmPlace, Assignment, AtomicUpdate, Location, Lowering, Memory, Node, NodeId, Op, Part, Selector,
+    Signature, Val, Vt,
 };
 use passlens_codegen::mir::{Address, Class, Opcode, PhysReg};
 use passlens_ir::{CallConv, RmwOp};
@@ -56,7 +57,7 @@ impl Lowering for Bpf {
         false
     }
 
-    fn has_atomic_rmw(&self, op: RmwOp, _: Vt, _: u32, _: bool) -> bool {
+    fn has_atomic_rmw(&self, &AtomicUpdate { op, .. }: &AtomicUpdate) -> bool {
         matches!(op, RmwOp::Xchg | RmwOp::Add | RmwOp::Sub | RmwOp::And | RmwOp::Or | RmwOp::Xor)
     }
 

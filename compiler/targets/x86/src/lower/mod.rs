@@ -14,13 +14,12 @@ mod vectors;
 mod x87;
 
 use passlens_codegen::dag::{
-    Action, AsmPlace, Assignment, Builder, Combine, Convention, Data, Declared, IntrinsicCall, Lowering, Memory, Node,
-    NodeId, Op, Parameter, Part, Selector, Signature, Val, Values, Vt,
+    Action, AsmPlace, Assignment, AtomicUpdate, Builder, Combine, Convention, Data, Declared, IntrinsicCall, Lowering,
+    Memory, Node, NodeId, Op, Parameter, Part, Selector, Signature, Val, Values, Vt,
 };
 use passlens_codegen::emit;
 use passlens_codegen::mir::{Address, Class, Opcode, PhysReg};
 use passlens_codegen::settings::FeatureSet;
-use passlens_ir::RmwOp;
 use smallvec::smallvec;
 
 pub(crate) use self::floats::comparison_code;
@@ -131,7 +130,7 @@ impl Lowering for X86 {
         variadic::next_argument(b, chain, list, passed).map(|(value, chain)| (b.bitcast(value, ty), chain))
     }
 
-    fn has_atomic_rmw(&self, op: RmwOp, ty: Vt, _: u32, is_result_used: bool) -> bool {
+    fn has_atomic_rmw(&self, &AtomicUpdate { op, ty, is_result_used, .. }: &AtomicUpdate) -> bool {
         crate::select::atomics::has_update(op, ty, is_result_used)
     }
 

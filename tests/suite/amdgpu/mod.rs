@@ -1,10 +1,16 @@
-//! GPU code in the emulator: a seeded few of what `cargo xtask gpu` checks by the thousand, and the emulator itself.
+//! GPU code in the emulator: a seeded few of what `cargo xtask gpu` checks by the thousand, and the rules of the hardware.
+
+mod atomics;
+mod emulator;
+mod floats;
+mod hardware;
+mod runtime;
 
 use std::fs;
 
 use anyhow::{Result, ensure};
 use passlens_harness::machine::{GPUS, Gpu, Machine};
-use passlens_harness::route::{BACK_END, LLVM_O2, O0, O2};
+use passlens_harness::route::{BACK_END, LLVM_O2, O0, O2, Route};
 use passlens_harness::{root, tempdir};
 use passlens_tests::gpu::{check_uniform, divergent, expect_same_words, kernels, load, run};
 use passlens_tests::random::{Features, programs};
@@ -32,6 +38,23 @@ fn both_units_compute_what_the_interpreter_does() -> Result<()> {
     check_uniform(2..4, GPUS[1], &[&BACK_END])
 }
 
+/// Each chip with and without the optional stages.
+fn builds() -> impl Iterator<Item = (&'static Gpu, &'static Route)> {
+    GPUS.into_iter().flat_map(|gpu| [(gpu, &O0), (gpu, &BACK_END)])
+}
+
+/// The assembly for some IR, which the assembler must take.
+fn assembly(ir: &str, gpu: &Gpu, route: &Route) -> Result<String> {
+    let folder = tempdir()?;
+    let path = folder.path().join("input.ll");
+    fs::write(&path, ir)?;
+    Ok(fs::read_to_string(route.compile(gpu, &path, folder.path())?.with_extension("s"))?)
+}
+
+fn complaint<T>(outcome: Result<T>) -> String {
+    outcome.err().map(|error| format!("{error:#}")).unwrap_or_default()
+}
+
 /// A file test's IR, without its comments, and with more after it.
 fn file_test(name: &str, more: &str) -> Result<String> {
     Ok(fs::read_to_string(root().join("tests/files/amdgpu").join(name))? + more)
@@ -41,7 +64,7 @@ fn file_test(name: &str, more: &str) -> Result<String> {
 fn an_escaped_stack_address_is_where_the_value_went() -> Result<()> {
     let ir = file_test("captured-frame-index.ll", "")?
         .replace("external addrspace(1) global ptr addrspace(5)", "addrspace(1) global i32 0");
-    for (gpu, route) in GPUS.into_iter().flat_map(|gpu| [(gpu, &O0), (gpu, &BACK_END)]) {
+    for (gpu, route) in builds() {
         let mut device = load(&ir, gpu, route)?;
         for (kernel, flag, address) in [("escape", 0, 0), ("far_slot", 1, 4 * 5999), ("far_slot", 0, u32::MAX)] {
             let out = device.allocate(&[0xff; 4]);
@@ -123,40 +146,4 @@ fn a_branch_reaches_past_a_very_long_block() -> Result<()> {
         }}"
     );
     expect_same_words(&run(&mut load(&ir, GPUS[0], &O0)?, "far", 1, [1; 3], &[], 1)?, &[3])
-}
-
-/// Why the emulator refuses LLVM's code for a kernel, once every `removed` instruction is gone from it.
-fn complaint(gpu: &Gpu, removed: &str) -> Result<String> {
-    let folder = tempdir()?;
-    let (ir, assembly) = (folder.path().join("divide.ll"), folder.path().join("divide.s"));
-    let kernel = "define amdgpu_kernel void @divide(ptr addrspace(1) %out, ptr addrspace(1) %in) {
-          %x = load volatile float, ptr addrspace(1) %in
-          %is_less = fcmp olt float %x, 3.0
-          %y = select i1 %is_less, float 7.0, float %x
-          %quotient = fdiv float 5.0, %y
-          store float %quotient, ptr addrspace(1) %out
-          ret void
-        }";
-    fs::write(&ir, kernel)?;
-    LLVM_O2.compile(gpu, &ir, folder.path())?;
-    let kept: String =
-        fs::read_to_string(&assembly)?.split_inclusive('\n').filter(|line| !line.contains(removed)).collect();
-    fs::write(&assembly, kept)?;
-    let outcome = run(&mut gpu.load(&gpu.assemble(&assembly)?)?, "divide", 1, [1; 3], &[0], 1);
-    Ok(outcome.err().map(|error| format!("{error:#}")).unwrap_or_default())
-}
-
-#[test]
-fn the_emulator_notices_a_missing_wait_or_idle_cycle() -> Result<()> {
-    let [rdna, cdna] = GPUS;
-    for (gpu, removed, reason) in [
-        (rdna, "vmcnt", "before its load"),
-        (cdna, "lgkmcnt", "before its load"),
-        (rdna, "depctr", "after the write"),
-        (cdna, "s_nop", "after the write"),
-    ] {
-        let complaint = complaint(gpu, removed)?;
-        ensure!(complaint.contains(reason), "without {removed}: {complaint}");
-    }
-    Ok(())
 }

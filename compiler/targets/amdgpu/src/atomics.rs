@@ -1,0 +1,72 @@
+//! Who must agree on an atomic access, and which updates an instruction does in all the memory that they may reach.
+
+use passlens_codegen::dag::{AtomicUpdate, Vt};
+use passlens_ir::{AtomicOrdering, Context, RmwOp, Symbol};
+
+use crate::features::Chip;
+use crate::kernel::text_attribute;
+use crate::space;
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Scope {
+    /// The lanes of a wave see each other's accesses in order anyway.
+    Wave,
+    Workgroup,
+    Device,
+    System,
+}
+
+impl Scope {
+    pub fn named(ctx: &Context, name: Option<Symbol>) -> Self {
+        match name.map(|name| ctx.text(name)).unwrap_or_default().trim_end_matches("-one-as") {
+            "singlethread" | "wavefront" => Self::Wave,
+            "workgroup" => Self::Workgroup,
+            "agent" | "cluster" => Self::Device,
+            _ => Self::System,
+        }
+    }
+}
+
+/// One instruction serves both outcomes of a `cmpxchg`, so the stronger of its orderings counts.
+pub fn acquires(access: &passlens_ir::Access) -> bool {
+    use AtomicOrdering::*;
+    [access.ordering, access.failure_ordering].iter().any(|order| matches!(order, Acquire | AcqRel | SeqCst))
+}
+
+pub fn releases(access: &passlens_ir::Access) -> bool {
+    use AtomicOrdering::*;
+    [access.ordering, access.failure_ordering].iter().any(|order| matches!(order, Release | AcqRel | SeqCst))
+}
+
+/// An index into `ATOMICS`.
+pub fn choice(op: RmwOp) -> Option<i64> {
+    use RmwOp::*;
+    let all = [Xchg, Add, Sub, And, Or, Xor, Max, Min, UMax, UMin, UIncWrap, UDecWrap, FAdd, FMax, FMin];
+    all.iter().position(|&other| other == op).map(|position| position as i64)
+}
+
+pub fn has_instruction(chip: Chip, update: &AtomicUpdate) -> bool {
+    let (is_in_lds, is_double) = (update.space == space::LOCAL, update.ty == Vt::F64);
+    let exists = match update.op {
+        _ if update.ty.bits() < 32 => false,
+        RmwOp::FAdd => !is_double || chip == Chip::Cdna3,
+        RmwOp::FMax | RmwOp::FMin => is_in_lds || is_double == (chip == Chip::Cdna3),
+        op => choice(op).is_some(),
+    };
+    exists && (is_in_lds || works_wherever_it_points(chip, update))
+}
+
+/// The memory of the host or of another GPU is *remote*, and the bus to it can only add, swap, and compare and swap.
+/// *Fine-grained* memory bypasses the L2 cache, which is where RDNA3 computes on floats.
+fn works_wherever_it_points(chip: Chip, update: &AtomicUpdate) -> bool {
+    let (cx, is_on_floats) = (update.cx, update.ty.is_float());
+    let is_trusted = text_attribute(cx.module, cx.function_id, "amdgpu-unsafe-fp-atomics") == Some("true");
+    let promises = |kind| is_on_floats && is_trusted || update.inst.metadata.has(cx.ctx.symbol(kind));
+    let scope = Scope::named(cx.ctx, update.inst.access().and_then(|access| access.sync_scope));
+    match chip {
+        _ if matches!(update.op, RmwOp::Xchg | RmwOp::Add) || promises("amdgpu.no.fine.grained.memory") => true,
+        Chip::Rdna3 => promises("amdgpu.no.remote.memory") && !is_on_floats,
+        // Below the system's scope, its L2 cache does the update wherever the memory is.
+        Chip::Cdna3 => promises("amdgpu.no.remote.memory") || scope < Scope::System,
+    }
+}
