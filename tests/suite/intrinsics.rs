@@ -50,7 +50,8 @@ fn intrinsics_without_a_variant_promise_no_more_than_llvms() -> Result<()> {
     let path = folder.path().join("declarations.ll");
     fs::write(&path, &text)?;
     // Under other names, they keep the attributes that LLVM gave them.
-    let printed = tool("opt-22").args(["-S", "-disable-verify"]).arg(&path).succeed()?.replace("@llvm.", "@as.llvm.");
+    let printed = tool("opt-22").args(["-S", "-disable-verify"]).arg(&path).succeed()?;
+    let printed = printed.replace("@llvm.", "@as.llvm.").replace(" immarg", "");
     let (ours, theirs) = (passlens_ir::parse(&text)?.module, passlens_ir::parse(&printed)?.module);
 
     let mut compared = 0;

@@ -5,7 +5,7 @@ use passlens_ir::Diagnostic;
 use passlens_opt::passes;
 
 use crate::pipeline::ONLY_IN_LLVM;
-use crate::{Options, targets};
+use crate::{Options, retarget, targets};
 
 /// One of LLVM's that we lack is as good as switched off.
 pub fn check_pass(name: &str) -> Result<(), Diagnostic> {
@@ -41,7 +41,7 @@ fn check_among(name: &str, rules: &[&str]) -> Result<(), Diagnostic> {
 }
 
 fn rule_names() -> Vec<&'static str> {
-    let mut rules: Vec<_> = passes::ALL.iter().flat_map(|pass| (pass.rules)()).collect();
+    let mut rules: Vec<_> = passes::ALL.iter().chain(&[&retarget::PASS]).flat_map(|pass| (pass.rules)()).collect();
     for target in targets::all() {
         rules.extend(stages(&*target).iter().flat_map(|stage| (stage.rules)()));
         rules.extend(target.lowering().combines().iter().map(|combine| combine.rule));
