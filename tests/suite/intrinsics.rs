@@ -49,15 +49,16 @@ fn intrinsics_without_a_variant_promise_no_more_than_llvms() -> Result<()> {
     let folder = tempdir()?;
     let path = folder.path().join("declarations.ll");
     fs::write(&path, &text)?;
-    // Under other names, they keep the attributes that LLVM gave them.
+    // Under unknown names, they keep the attributes that LLVM gave them.
     let printed = tool("opt-22").args(["-S", "-disable-verify"]).arg(&path).succeed()?;
-    let printed = printed.replace("@llvm.", "@as.llvm.").replace(" immarg", "");
+    let printed = printed.replace("@llvm.", "@llvm.as.");
     let (ours, theirs) = (passlens_ir::parse(&text)?.module, passlens_ir::parse(&printed)?.module);
 
     let mut compared = 0;
     for name in names {
         let our = &ours.function(ours.find(&name).context("a declaration")?).attrs.function;
-        let known = theirs.find(format!("as.{name}")).map(|id| &theirs.function(id).attrs.function);
+        let known = theirs.find(name.replacen("llvm.", "llvm.as.", 1));
+        let known = known.and_then(|id| theirs.function(id).claimed_attrs.as_deref()).map(|attrs| &attrs.function);
         let Some(their) = known.filter(|attrs| attrs.has(Attr::NoUnwind)) else { continue };
         ensure!(PROMISES.iter().all(|&attr| !our.has(attr) || their.has(attr)), "{name} promises too much");
         ensure!(RESTRICTIONS.iter().all(|&attr| our.has(attr) || !their.has(attr)), "{name} lacks a restriction");

@@ -105,12 +105,20 @@ pub enum GlobalKind {
 pub struct Function {
     pub conv: CallConv,
     pub attrs: Attributes,
+    /// What the input said of an intrinsic that we do not know. It is printed back, and not believed.
+    pub claimed_attrs: Option<Rc<Attributes>>,
     pub gc: Option<Symbol>,
     pub prefix: Option<Const>,
     pub prologue: Option<Const>,
     pub personality: Option<Const>,
     pub intrinsic: Option<Intrinsic>,
     pub body: Option<Rc<Body>>,
+}
+
+impl Function {
+    pub(crate) fn printed_attrs(&self) -> &Attributes {
+        self.claimed_attrs.as_deref().unwrap_or(&self.attrs)
+    }
 }
 
 #[derive(Clone, Debug, Default)]

@@ -51,3 +51,12 @@ define void @only_the_known_goes() {
   call i32 @llvm.amdgcn.workitem.id.x()
   ret void
 }
+
+declare void @synchronise() nounwind willreturn
+
+define amdgpu_kernel void @any_call_in_a_kernel(ptr noalias %p) {
+  store i32 1, ptr %p
+  call void @synchronise()
+  store i32 2, ptr %p
+  ret void
+}

@@ -1,6 +1,6 @@
 //! What the intrinsics without a variant of their own may do, the targets' among them.
 
-use crate::{Attr, AttrSet, AttrValue, Attributes, Context, MemoryEffects, MemoryKind, ModRef, Signature, Type};
+use crate::{Attr, AttrSet, AttrValue, Context, Function, MemoryEffects, MemoryKind, ModRef, Signature, Type};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Family {
@@ -73,17 +73,22 @@ const PROMISES: &[Attr] = &[
 
 /// Makes the attributes of the intrinsic `name` its own, whatever was declared. One that is in no family may do
 /// anything, and is convergent.
-pub(crate) fn settle_attributes(ctx: &Context, name: &str, signature: &Signature, attrs: &mut Attributes) {
+pub(crate) fn settle_attributes(ctx: &Context, name: &str, signature: &Signature, function: &mut Function) {
+    let family = name.strip_prefix("llvm.").and_then(Family::of);
+    let attrs = &mut function.attrs;
+    if matches!(family, None | Some(Family::Anything)) {
+        function.claimed_attrs = Some(attrs.clone().into());
+    }
     for set in attrs.params.iter_mut().chain([&mut attrs.function]) {
         PROMISES.iter().for_each(|&promise| set.remove(promise));
     }
     let takes_pointer = signature.params.iter().any(|&ty| ctx.is_ptr(ctx.scalar_type(ty)));
-    let family = match name.strip_prefix("llvm.").and_then(Family::of) {
-        None => return attrs.function.add(Attr::Convergent),
-        Some(Family::Arithmetic) if takes_pointer || signature.ret == Type::VOID => Family::Anything,
-        Some(family) => family,
+    let own = match family {
+        None => AttrSet::of(&[Attr::Convergent]),
+        Some(Family::Arithmetic) if takes_pointer || signature.ret == Type::VOID => Family::Anything.attributes(),
+        Some(family) => family.attributes(),
     };
-    attrs.function.merge(ctx, &family.attributes());
+    attrs.function.merge(ctx, &own);
 }
 
 impl Family {

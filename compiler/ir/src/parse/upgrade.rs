@@ -83,14 +83,11 @@ impl Declarations {
             }
             let signature = module.ctx.signature(ty).expect("a function's type");
             let count = signature.params.len();
-            let attrs = intrinsic.attributes(count).unwrap_or_else(|| {
-                let mut attrs = Attributes::empty(count);
-                if recognise(name) == Some(Intrinsic::Other) {
-                    settle_attributes(&module.ctx, name, signature, &mut attrs);
-                }
-                attrs
-            });
-            let function = Function { attrs, intrinsic: Some(intrinsic), ..Function::default() };
+            let attrs = intrinsic.attributes(count).unwrap_or_else(|| Attributes::empty(count));
+            let mut function = Function { attrs, intrinsic: Some(intrinsic), ..Function::default() };
+            if recognise(name) == Some(Intrinsic::Other) {
+                settle_attributes(&module.ctx, name, signature, &mut function);
+            }
             let mut global = Global::new(Name::Text(module.ctx.symbol(name)), ty, GlobalKind::Function(function));
             (global.address_space, global.origin) = (module.layout.program_space, origin);
             module.add_global(global)
@@ -145,7 +142,7 @@ impl Parser<'_> {
         let intrinsic = recognise(&name)?;
         let old = self.ctx.signature(self.module[id].value_type)?;
         if intrinsic == Intrinsic::Other {
-            settle_attributes(self.ctx, &name, old, &mut self.module.global_mut(id).function_mut()?.attrs);
+            settle_attributes(self.ctx, &name, old, self.module.global_mut(id).function_mut()?);
             return None;
         }
         let new = upgraded_signature(intrinsic, old);

@@ -14,9 +14,9 @@ const COMMENT_COLUMN: usize = 50;
 impl Printer<'_> {
     pub(super) fn function(&mut self, id: GlobalId, function: &Function) {
         let global = &self.module[id];
-        if function.attrs.function.iter().next().is_some() {
+        if function.printed_attrs().function.iter().next().is_some() {
             self.put("; Function Attrs:");
-            self.keyword_attributes(&function.attrs.function, false);
+            self.keyword_attributes(&function.printed_attrs().function, false);
             self.put("\n");
         }
         self.out.mark(global.origin);
@@ -39,14 +39,14 @@ impl Printer<'_> {
         let global = &self.module[id];
         self.linkage_words(global);
         self.calling_convention(function.conv);
-        self.attributes(&function.attrs.ret);
+        self.attributes(&function.printed_attrs().ret);
         self.put(" ");
         self.signature(id, function);
         if let Some(unnamed) = global.unnamed_addr {
             write!(self.out, " {}", unnamed.name());
         }
         self.code_address_space(global.address_space);
-        self.group(&function.attrs.function);
+        self.group(&function.printed_attrs().function);
         self.section_and_partition(global, " ");
         self.comdat_and_alignment(global, " ");
         self.named_string(" ", "gc", function.gc);
@@ -75,7 +75,7 @@ impl Printer<'_> {
         self.put("(");
         self.list(signature.params.iter().enumerate(), |printer, (index, &ty)| {
             printer.ty(ty);
-            printer.attributes(function.attrs.param(index));
+            printer.attributes(function.printed_attrs().param(index));
             if let Some(body) = &function.body {
                 printer.put(" ");
                 printer.local(body, Local::Arg(index as u32));

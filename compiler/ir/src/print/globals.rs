@@ -64,7 +64,7 @@ impl Printer<'_> {
                 self.global_numbers.insert(id, self.global_numbers.len() as u64);
             }
             let attrs = match &global.kind {
-                GlobalKind::Function(function) => &function.attrs.function,
+                GlobalKind::Function(function) => &function.printed_attrs().function,
                 GlobalKind::Variable(variable) => {
                     global.metadata.iter().for_each(|(_, node)| self.number_nodes(node));
                     &variable.attrs

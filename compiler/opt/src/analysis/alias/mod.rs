@@ -16,8 +16,8 @@ pub use capture::*;
 pub use location::*;
 pub use objects::*;
 use passlens_ir::{
-    AtomicOrdering, Attr, Block, Body, CaptureParts, ConstData, Flags, Function, HashMap, IdSet, Inst, InstData,
-    Intrinsic, MdNode, MemoryKind, ModRef, Module, Op, Value,
+    AtomicOrdering, Attr, Block, Body, CallConv, CaptureParts, ConstData, Flags, Function, HashMap, IdSet, Inst,
+    InstData, Intrinsic, MdNode, MemoryKind, ModRef, Module, Op, Value,
 };
 
 use super::effects::{may_synchronize, memory_access};
@@ -186,9 +186,11 @@ impl<'a> AliasAnalysis<'a> {
 
     /// A fence, an atomic access that orders others, or a call that can hold a barrier.
     fn meets_other_threads(&self, inst: &InstData) -> bool {
-        let runs_in_step =
-            || self.function.attrs.function.has(Attr::Convergent) || self.module.call_has(inst, Attr::Convergent);
-        (!inst.op.is_call() || runs_in_step()) && may_synchronize(self.module, inst)
+        let is_kernel = matches!(self.function.conv, CallConv::AMDGPU_KERNEL | CallConv::SPIR_KERNEL);
+        let runs_in_step = is_kernel || self.function.attrs.function.has(Attr::Convergent);
+        let can_be_barrier =
+            || inst.intrinsic() == Some(Intrinsic::Other) || self.module.call_has(inst, Attr::Convergent);
+        (!inst.op.is_call() || runs_in_step || can_be_barrier()) && may_synchronize(self.module, inst)
     }
 
     /// Whether a call that does not return can land in this function again, at a `setjmp`, and so see its objects.
