@@ -7,30 +7,37 @@ use crate::instruction::Inst;
 use crate::memory::returns;
 use crate::timing::{Registers, overlap, registers};
 
+/// LLVM looks no further back than this, and its code has to run here.
+const MOST_EARLIER: usize = 5;
+
+struct Member {
+    result: Registers,
+    inputs: Vec<Registers>,
+}
+
 #[derive(Default)]
 pub struct Clause {
     is_scalar: bool,
-    read: Vec<Registers>,
-    written: Vec<Registers>,
+    members: Vec<Member>,
 }
 
 impl Clause {
     pub fn check(&mut self, inst: &Inst) -> Result<()> {
         let is_scalar = inst.name.starts_with("s_load");
         let is_access = is_scalar || ["global_", "flat_", "scratch_"].iter().any(|unit| inst.name.starts_with(unit));
-        if !is_access || is_scalar != self.is_scalar {
-            *self = Self { is_scalar, ..Self::default() };
-        }
+        let kept = if is_access && is_scalar == self.is_scalar { MOST_EARLIER } else { 0 };
+        self.members.drain(..self.members.len().saturating_sub(kept));
+        self.is_scalar = is_scalar;
         if is_access {
-            let (follows_load, (result, inputs)) =
-                (!self.written.is_empty(), inst.operands.split_at(returns(inst).into()));
-            self.written.extend(result.iter().map(registers));
-            self.read.extend(inputs.iter().map(registers));
-            let is_lost = |read: &Registers| self.written.iter().any(|written| overlap(read, written));
-            ensure!(
-                !follows_load || !self.read.iter().any(is_lost),
-                "a clause that may be replayed overwrites its input"
-            );
+            let follows_load = self.members.iter().any(|member| !member.result.is_empty());
+            let (result, inputs) = inst.operands.split_at(returns(inst).into());
+            self.members.push(Member {
+                result: result.first().map_or(0..0, registers),
+                inputs: inputs.iter().map(registers).collect(),
+            });
+            let is_lost = |input: &Registers| self.members.iter().any(|member| overlap(input, &member.result));
+            let is_safe = !follows_load || !self.members.iter().flat_map(|member| &member.inputs).any(is_lost);
+            ensure!(is_safe, "a clause that may be replayed overwrites its input");
         }
         Ok(())
     }

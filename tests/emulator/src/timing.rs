@@ -169,7 +169,9 @@ impl Timing {
                 inst.modifier("hwreg").is_some() && self.mode_written.is_some_and(|time| self.now - time < 2);
             ensure!(!is_early, "it is too soon after the last write of the mode");
         } else if matches!(&*inst.name, "v_mad_u64_u32" | "v_mad_i64_i32") {
-            let is_input = inst.operands[2..].iter().any(|input| overlap(&registers(input), &result));
+            // LLVM lets the result share the high half of an addend when that half does not matter.
+            let is_input =
+                inst.operands[2..].iter().any(|input| registers(input).take(1).any(|low| result.contains(&low)));
             ensure!(!is_input, "a 64-bit multiply-add writes its result before it has read its inputs");
         }
         Ok(())

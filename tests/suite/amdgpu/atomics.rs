@@ -190,10 +190,10 @@ fn ordering(code: &str) -> [Vec<&str>; 3] {
 fn an_ordering_gets_every_wait_and_cache_operation_that_llvm_gives_it() -> Result<()> {
     let pairs = ["monotonic monotonic", "monotonic acquire", "monotonic seq_cst", "release acquire", "acquire seq_cst"];
     let kinds: [(&str, &[&str]); 5] = [
-        ("load atomic i32, POINTER ORDER, align 4", &["monotonic", "acquire", "seq_cst"]),
+        ("%old = load atomic i32, POINTER ORDER, align 4", &["monotonic", "acquire", "seq_cst"]),
         ("store atomic float 1.0, POINTER ORDER, align 4", &["monotonic", "release", "seq_cst"]),
-        ("atomicrmw xchg POINTER, i32 1 ORDER", &["acquire", "release", "acq_rel"]),
-        ("cmpxchg POINTER, i32 0, i32 1 ORDER", &pairs),
+        ("%old = atomicrmw xchg POINTER, i32 1 ORDER", &["acquire", "release", "acq_rel"]),
+        ("%both = cmpxchg POINTER, i32 0, i32 1 ORDER\n%old = extractvalue { i32, i1 } %both, 0", &pairs),
         ("fence ORDER", &["acquire", "release", "seq_cst"]),
     ];
     let mut functions = Vec::new();
@@ -201,13 +201,14 @@ fn an_ordering_gets_every_wait_and_cache_operation_that_llvm_gives_it() -> Resul
         for (scope, space) in [("", 1), ("one-as", 0), ("agent", 0), ("agent-one-as", 1), ("workgroup", 1)] {
             let pointer = format!("ptr addrspace({space}) %p");
             let access = kind.replace("POINTER", &pointer).replace("ORDER", &format!("syncscope(\"{scope}\") {order}"));
+            let result = if access.contains("%old") { "%old" } else { "0" };
             let (n, mark) = (functions.len(), "store i8 0, ptr %mark");
-            functions
-                .push(format!("define void @f{n}({pointer}, ptr %mark) {{\n{mark}\n{access}\n{mark}\nret void\n}}\n"));
+            functions.push(format!(
+                "define i32 @f{n}({pointer}, ptr %mark) {{\n{mark}\n{access}\n{mark}\nret i32 {result}\n}}\n"
+            ));
         }
     }
     against_llvm(&functions, |ours, theirs| {
-        // LLVM's swap may give a result that nothing needs, and ours of a wider scope serves for a narrower one.
         let covers = |(ours, theirs): (&Vec<&str>, &Vec<&str>)| theirs.iter().all(|step| ours.contains(step));
         ordering(ours).iter().zip(&ordering(theirs)).all(covers)
     })

@@ -7,10 +7,42 @@ use anyhow::{Result, ensure};
 use passlens_harness::machine::GPUS;
 use passlens_harness::process::{Run, tool};
 use passlens_harness::route::{BACK_END, LLVM_O2, O2, Route};
-use passlens_harness::{check_all, tempdir};
+use passlens_harness::{check_all, passlens, tempdir};
 use passlens_tests::gpu::load;
 
 use super::builds;
+
+/// A notice would be on the standard error.
+#[test]
+fn what_clang_makes_of_opencl_and_hip_gets_no_notice() -> Result<()> {
+    let opencl = "__attribute__((reqd_work_group_size(64, 1, 1)))
+        kernel void k(global float *p, local int *q) { *p /= *q; printf(\"%d\", *q); }";
+    let hip = "__attribute__((device, noinline)) float third(float x) { return x / 3; }
+        __attribute__((global, amdgpu_waves_per_eu(2, 4), amdgpu_max_num_work_groups(4, 1, 1)))
+        void k(float *p) { __hip_atomic_fetch_add(p, third(*p), 0, 4); }";
+    let as_opencl = "-x cl --target=amdgcn-amd-amdhsa -mcpu=";
+    let as_hip = "-x hip --cuda-device-only -nogpuinc --offload-arch=";
+    let cases = [
+        (opencl, as_opencl, "gfx1100 -O0 -g"),
+        (opencl, as_opencl, "gfx942 -O2 -cl-denorms-are-zero -mcode-object-version=4"),
+        (hip, as_hip, "gfx1100 -O2 -mcumode -ffast-math"),
+        (hip, as_hip, "gfx942:xnack+:sramecc- -O2 -g -munsafe-fp-atomics"),
+    ];
+    check_all(cases, |(source, language, flags)| {
+        let folder = tempdir()?;
+        let (path, ir) = (folder.path().join("source"), folder.path().join("source.ll"));
+        fs::write(&path, source)?;
+        let flags = format!("-nogpulib -S -emit-llvm {language}{flags}");
+        tool("clang-22").args(flags.split(' ')).arg(&path).arg("-o").arg(&ir).succeed()?;
+        let output = tool(passlens()).arg("llc").arg(&ir).output()?;
+        ensure!(
+            output.status.success() && output.stderr.is_empty(),
+            "{flags}: {}",
+            String::from_utf8_lossy(&output.stderr)
+        );
+        Ok(())
+    })
+}
 
 #[test]
 fn constructors_run_by_priority_and_destructors_the_other_way() -> Result<()> {
@@ -83,7 +115,7 @@ fn the_runtime_is_asked_for_what_llvm_asks_for() -> Result<()> {
             {formats}
             !llvm.module.flags = !{{!0}}
             !0 = !{{i32 1, !"amdhsa_code_object_version", i32 {version}}}
-            !1 = !{{!"1:1:4:n; \22is\22 // # %d\5Cn"}}
+            !1 = !{{!"1:1:4:\22n\22 is %d\5Cn"}}
             !2 = !{{!"long*", !"image2d_t", !"short"}}
             !3 = !{{i32 8, i32 1, i32 1}}"#
         );

@@ -3,8 +3,10 @@
 use passlens_codegen::mir::{MachineFunction, PhysReg, Unit};
 use passlens_ir::{Align, Attr, CallConv, GlobalId, Module, Type};
 
+use crate::Amdgpu;
 use crate::features::Chip;
 use crate::registers::{s, v};
+use crate::settings::CU_MODE;
 
 pub fn is_kernel(module: &Module, function: GlobalId) -> bool {
     matches!(module.function(function).conv, CallConv::AMDGPU_KERNEL | CallConv::SPIR_KERNEL)
@@ -191,18 +193,20 @@ pub struct Budget {
 }
 
 impl Budget {
-    /// With `waves` on each SIMD, or more if a workgroup would not fit on four SIMDs otherwise.
-    pub fn most_vgprs(chip: Chip, waves: u32, group_size: u32) -> u32 {
-        let (file, granule) = chip.vgpr_file();
-        (file / waves.clamp(group_size.div_ceil(4 * chip.lanes()), chip.most_waves()) / granule * granule).min(256)
+    /// With `waves` on each SIMD, or more if a workgroup would not fit on its SIMDs otherwise.
+    pub fn most_vgprs(target: &Amdgpu, waves: u32, group_size: u32) -> u32 {
+        let (chip, (file, granule)) = (target.chip, target.chip.vgpr_file());
+        let simds = if chip == Chip::Rdna3 && target.has(CU_MODE) { 2 } else { 4 };
+        (file / waves.clamp(group_size.div_ceil(simds * chip.lanes()), chip.most_waves()) / granule * granule).min(256)
     }
 
-    pub fn of(chip: Chip, module: &Module, function: GlobalId) -> Self {
+    pub fn of(target: &Amdgpu, module: &Module, function: GlobalId) -> Self {
         let asked = |key| attribute(module, function, key, 0);
-        let vgprs = Self::most_vgprs(chip, asked("amdgpu-waves-per-eu").unwrap_or(1), largest_group(module, function));
+        let vgprs =
+            Self::most_vgprs(target, asked("amdgpu-waves-per-eu").unwrap_or(1), largest_group(module, function));
         // Fewer than these might not be enough for one instruction.
         Self {
-            sgprs: asked("amdgpu-num-sgpr").unwrap_or(u32::MAX).clamp(24, chip.sgprs()) as Unit,
+            sgprs: asked("amdgpu-num-sgpr").unwrap_or(u32::MAX).clamp(24, target.chip.sgprs()) as Unit,
             vgprs: asked("amdgpu-num-vgpr").unwrap_or(u32::MAX).clamp(16, vgprs) as Unit,
         }
     }

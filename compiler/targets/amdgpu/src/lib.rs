@@ -27,8 +27,9 @@ use std::rc::Rc;
 
 use passlens_codegen::dag::Lowering;
 use passlens_codegen::emit::Printer;
+use passlens_codegen::mir::Inst;
 use passlens_codegen::pipeline::Hook;
-use passlens_codegen::settings::Support;
+use passlens_codegen::settings::{FeatureSet, Support};
 use passlens_codegen::{Chosen, Machine, Stage, Target};
 use passlens_ir::{Body, GlobalId, HashMap, Module, Value};
 use passlens_opt::{CostModel, Pass};
@@ -65,6 +66,7 @@ mod space {
 
 pub struct Amdgpu {
     chip: Chip,
+    features: FeatureSet,
     program: RefCell<Option<Rc<Program>>>,
     /// What each function that has been printed takes by itself.
     resources: RefCell<HashMap<GlobalId, Resources>>,
@@ -73,7 +75,7 @@ pub struct Amdgpu {
 impl Amdgpu {
     pub fn new(chosen: &Chosen) -> Self {
         let chip = Chip::from_name(chosen.cpu).expect("one of the catalogue's chips");
-        Self { chip, program: RefCell::default(), resources: RefCell::default() }
+        Self { chip, features: chosen.features, program: RefCell::default(), resources: RefCell::default() }
     }
 
     /// What is known of the module as a whole. A target generates code for one module, so this is worked out once.
@@ -115,6 +117,10 @@ impl Target for Amdgpu {
 
     fn support(&self) -> &'static Support {
         &settings::SUPPORT
+    }
+
+    fn missing_feature(&self, inst: &Inst) -> Option<&'static str> {
+        CATALOGUE.missing(inst.opcode.features, self.features)
     }
 
     fn omits(&self, stage: &str) -> bool {

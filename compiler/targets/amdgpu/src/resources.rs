@@ -100,7 +100,7 @@ impl Amdgpu {
         let mut total = totals[&function].unwrap_or_default();
         if program.summary(function).calls_unknown {
             total.sgprs = self.chip.sgprs();
-            total.vgprs = total.vgprs.max(Budget::most_vgprs(self.chip, 1, largest_group(module, function)));
+            total.vgprs = total.vgprs.max(Budget::most_vgprs(self, 1, largest_group(module, function)));
             total.has_dynamic_stack = true;
         }
         if is_kernel(module, function) {

@@ -6,6 +6,7 @@ use passlens_codegen::mir::{Class, Properties};
 
 use super::kind::*;
 use crate::registers::{SGPR32, SGPR64, SGPR128, SGPR256, SGPR512, VGPR32, VGPR64, VGPR96, VGPR128};
+use crate::settings::{CDNA, RDNA};
 use crate::space;
 
 /// The bits that say which caches an access may stop at: RDNA's, then CDNA's.
@@ -176,11 +177,11 @@ instructions! {
     LdsGather = asm("ds_bpermute_b32 {d}, {from}, {a}", [def("d", &VGPR32), read("from", &VGPR32), read("a", &VGPR32)])
         .flagged(LDS).with(Properties::CONVERGENT);
     /// Empties the cache of the compute unit (gl0) or the shader array (gl1), so that later loads see others' stores.
-    InvalidateL0("gl0"), InvalidateL1("gl1") for name = asm(format!("buffer_{name}_inv"), []).side_effects().stores();
+    InvalidateL0("gl0"), InvalidateL1("gl1") for name = asm(format!("buffer_{name}_inv"), []).side_effects().stores().needs(RDNA);
     /// Empties the caches that are not shared by all of the device (sc1) or the system (sc0 sc1).
-    Invalidate = asm("buffer_inv{cache}", [choice("cache", CACHE_BITS)]).side_effects().stores();
+    Invalidate = asm("buffer_inv{cache}", [choice("cache", CACHE_BITS)]).side_effects().stores().needs(CDNA);
     /// Writes the L2 cache back, so that the rest of the device (sc1) or the system (sc0 sc1) sees earlier stores.
-    WriteBack = asm("buffer_wbl2{cache}", [choice("cache", CACHE_BITS)]).side_effects().stores();
+    WriteBack = asm("buffer_wbl2{cache}", [choice("cache", CACHE_BITS)]).side_effects().stores().needs(CDNA);
 }
 
 impl Mem {

@@ -6,6 +6,7 @@ use passlens_codegen::mir::{Class, Properties};
 
 use super::{ANY, WORD};
 use crate::registers::{MASK32, MASK64, RETURN_ADDRESS, SCC, SGPR32, SGPR64, SPARE_PAIR};
+use crate::settings::RDNA;
 
 /// The mask classes are every SGPR and VCC.
 static B32: Class = &MASK32;
@@ -174,10 +175,10 @@ instructions! {
         "s_sendmsg_rtn_b32 {d}, sendmsg(MSG_RTN_GET_DOORBELL)\ns_waitcnt lgkmcnt(0)\ns_and_b32 {d}, {d}, 0x3ff\n\
          s_or_b32 m0, {d}, 0x400\ns_sendmsg sendmsg(MSG_INTERRUPT)\ns_sethalt 5\ns_branch -2",
         [def("d", &SGPR32)],
-    ).writes(&[SCC]).side_effects();
+    ).writes(&[SCC]).side_effects().needs(RDNA);
     /// Says which denormals are kept: bits 0 and 1 for the inputs and results of floats, 2 and 3 for doubles and halves.
-    SetDenormals("denorm_mode"), WriteDenormals("setreg_imm32_b32 hwreg(HW_REG_MODE, 4, 4),") for head =
-        asm(format!("s_{head} {{bits}}"), [imm("bits", 0..=15)]).side_effects();
+    SetDenormals("denorm_mode", RDNA), WriteDenormals("setreg_imm32_b32 hwreg(HW_REG_MODE, 4, 4),", 0) for (head, chip) =
+        asm(format!("s_{head} {{bits}}"), [imm("bits", 0..=15)]).side_effects().needs(chip);
     /// d = the bits of the wave's mode that say which denormals are kept.
     SaveDenormals = asm("s_getreg_b32 {d}, hwreg(HW_REG_MODE, 4, 4)", [def("d", &SGPR32)]).side_effects();
     /// Puts back the bits of the wave's mode that say which denormals are kept.
@@ -187,9 +188,9 @@ instructions! {
     /// Waits until at most this many accesses are under way: vmcnt to vector memory, lgkmcnt to LDS and scalar memory.
     Wait = asm("s_waitcnt {counts:counts}", [imm("counts", 0..=0xffff)]).side_effects();
     /// Waits until the wave's stores to vector memory are done.
-    WaitForStores = asm("s_waitcnt_vscnt null, 0x0", []).side_effects();
+    WaitForStores = asm("s_waitcnt_vscnt null, 0x0", []).side_effects().needs(RDNA);
     /// Waits until earlier vector instructions have written their results.
-    WaitForResults = asm("s_waitcnt_depctr depctr_va_vdst(0)", []).side_effects();
+    WaitForResults = asm("s_waitcnt_depctr depctr_va_vdst(0)", []).side_effects().needs(RDNA);
     /// Does nothing for n + 1 cycles, where the hardware would not wait for a result by itself.
     Nop = asm("s_nop {n}", [imm("n", 0..=15)]).side_effects();
     /// Lets the wave sleep for about 64 n cycles.

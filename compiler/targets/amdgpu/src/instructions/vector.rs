@@ -10,6 +10,7 @@ use passlens_codegen::mir::{Class, Properties};
 use super::kind::*;
 use super::{ANY, WORD};
 use crate::registers::{EITHER32, EITHER64, MASK32, VGPR32, VGPR64};
+use crate::settings::CDNA;
 
 pub const CONDITIONS: &[&str] = &["eq", "ne", "gt", "ge", "lt", "le"];
 /// In the order of `FloatPredicate::outcomes`.
@@ -97,8 +98,8 @@ instructions! {
     /// d = a + b + c.
     VAdd3 = long("add3_u32", 3);
     /// d = (a << b) + c.
-    VShlAdd32("lshl_add_u32", 32), VShlAdd64("lshl_add_u64", 64) for (name, bits) =
-        computing(name, bits, &[bits, 32, bits], false);
+    VShlAdd32("lshl_add_u32", 32, 0), VShlAdd64("lshl_add_u64", 64, CDNA) for (name, bits, chip) =
+        computing(name, bits, &[bits, 32, bits], false).needs(chip);
     /// d = a + b, and each lane's carry goes to its bit of out.
     VAddCarryOut = carrying("add_co_u32", 32, &[32; 2], false);
     /// d = a - b, and each lane's borrow goes to its bit of out.
@@ -245,6 +246,8 @@ instructions! {
     VDivFmasF32(32), VDivFmasF64(64) for bits = float("div_fmas", bits, 3);
     /// d = the quotient a, or what c / b must be if either is zero, infinite or a NaN.
     VDivFixupF32(32), VDivFixupF64(64) for bits = float("div_fixup", bits, 3);
+    /// d = the quotient a, or what c / b must be, with denormals switched on so that a is not flushed.
+    VStepFixupF32(32), VStepFixupF64(64) for bits = float("div_fixup", bits, 3).flagged(KEEPS_DENORMALS);
     /// d = the float a in another format; the result's is named first.
     VF16FromF32(16, 32), VF32FromF16(32, 16), VF32FromF64(32, 64), VF64FromF32(64, 32) for (to, from) =
         computing(&format!("cvt_f{to}_f{from}"), to, &[from], true).flagged(SHORT);

@@ -92,7 +92,7 @@ impl Amdgpu {
 /// Starts a function. For a kernel, gives its parameters.
 pub(super) fn enter(target: &Amdgpu, b: &Builder) -> Option<Vec<Val>> {
     let (module, function) = (b.env.module, b.env.function);
-    Budget::of(target.chip, module, function).note(&mut b.env.func());
+    Budget::of(target, module, function).note(&mut b.env.func());
     if !is_kernel(module, function) {
         return None;
     }

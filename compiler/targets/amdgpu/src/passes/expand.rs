@@ -183,6 +183,8 @@ fn scalar_remainder(body: &mut Body, module: &Module, inst: Inst, x: Value, y: V
     let mut build = body.build_before(inst);
     let [x, y] = [x, y].map(|value| build.cast(Op::FpExt, value, ty));
     let [dividend, divisor] = [x, y].map(|value| call(&mut build, Intrinsic::FAbs, &[value]));
+    // It may be the result as it is, so it is flushed like any other input.
+    let dividend = call(&mut build, Intrinsic::Canonicalize, &[dividend]);
     let is_finite = build.fcmp(FloatPredicate::Olt, dividend, real(f64::INFINITY));
     let is_positive = build.fcmp(FloatPredicate::Ogt, divisor, real(0.0));
     let is_defined = build.binary(Op::And, is_finite, is_positive);

@@ -9,6 +9,7 @@ use crate::features::Chip;
 use crate::float_mode::FloatMode;
 use crate::kernel::{Arguments, Input, Inputs};
 use crate::resources::Resources;
+use crate::settings::{CU_MODE, SPLIT_GROUPS};
 
 /// Version 4 cannot ask the runtime for a stack of unknown size, so it asks for this much more.
 const ASSUMED_DYNAMIC_STACK: u64 = 16 << 10;
@@ -80,8 +81,16 @@ impl<'a> Kernel<'a> {
             (self.version != Version::V4).then_some(("uses_dynamic_stack", resources.has_dynamic_stack.into())),
         );
         match chip {
-            Chip::Rdna3 => fields.extend([("wavefront_size32", 1), ("memory_ordered", 1), ("forward_progress", 1)]),
-            Chip::Cdna3 => fields.push(("accum_offset", resources.vgprs.next_multiple_of(4).into())),
+            Chip::Rdna3 => fields.extend([
+                ("wavefront_size32", 1),
+                ("workgroup_processor_mode", (!self.target.has(CU_MODE)).into()),
+                ("memory_ordered", 1),
+                ("forward_progress", 1),
+            ]),
+            Chip::Cdna3 => fields.extend([
+                ("accum_offset", resources.vgprs.next_multiple_of(4).into()),
+                ("tg_split", self.target.has(SPLIT_GROUPS).into()),
+            ]),
         }
         let name = out.name(self.id);
         out.push("\n");

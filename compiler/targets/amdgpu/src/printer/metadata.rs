@@ -5,8 +5,10 @@ use passlens_ir::{Module, Name};
 
 use super::descriptor::Kernel;
 use crate::code_object::{Version, printf_formats};
+use crate::features::Chip;
 use crate::kernel::{group_size, largest_group, number_attribute, required_group_size, text_attribute};
 use crate::passes::constructors::ROLES;
+use crate::settings::CU_MODE;
 use crate::{Amdgpu, space};
 
 pub fn write(target: &Amdgpu, out: &mut Writer, kernels: &[Kernel]) {
@@ -54,6 +56,9 @@ impl Kernel<'_> {
         fields.iter().for_each(|(field, value)| writeln!(out, "    .{field}: {value}"));
         if self.version != Version::V4 {
             writeln!(out, "    .uses_dynamic_stack: {}", self.resources.has_dynamic_stack);
+            if chip == Chip::Rdna3 {
+                writeln!(out, "    .workgroup_processor_mode: {}", u8::from(!self.target.has(CU_MODE)));
+            }
         }
     }
 

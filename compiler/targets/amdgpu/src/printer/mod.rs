@@ -15,7 +15,7 @@ use crate::instructions::{ABSOLUTE, Counts, NEGATE, inline_float, source_bits};
 use crate::kernel::{is_kernel, largest_group};
 use crate::registers::{is_vgpr, write_name};
 use crate::resources::Resources;
-use crate::{Amdgpu, TRIPLE, space};
+use crate::{Amdgpu, space};
 
 pub const DIRECT: &str = "@rel32";
 pub const THROUGH_TABLE: &str = "@gotpcrel32";
@@ -26,13 +26,6 @@ const NOP: u32 = 0xbf80_0000;
 
 static SYNTAX: Syntax =
     Syntax { comment: ";", relocations: &[DIRECT, THROUGH_TABLE], function_align_log2: (2, 2), ..Syntax::ELF };
-
-impl Amdgpu {
-    /// What the loader matches against the device.
-    fn id(&self) -> String {
-        format!("{TRIPLE}--{}", self.chip.name())
-    }
-}
 
 impl Printer for Amdgpu {
     fn syntax(&self) -> &'static Syntax {
@@ -166,7 +159,7 @@ impl Printer for Amdgpu {
             &ConstData::Global(id) if space::is_segment(module[id].address_space) => {
                 Some(Err(format!("`@{}` has an address only while a kernel runs", module.name_of(id))))
             }
-            ConstData::Expr(cast) if cast.op == Op::AddrSpaceCast => {
+            ConstData::Expr(cast) if cast.op == Op::AddrSpaceCast && ctx.is_ptr(ctx.const_type(address)) => {
                 let (from, to) = (space_of(cast.operands[0])?, space_of(address)?);
                 let null = |space| if space::is_segment(space) { u32::MAX } else { 0 };
                 let is_null =

@@ -146,16 +146,15 @@ impl Emitter<'_, '_> {
     /// a safe range and that deal with zeros and infinities. The result is correctly rounded.
     fn divide(&self, result: Val, n: Val, d: Val) -> Option<()> {
         let is_double = result.ty == Vt::F64;
-        let (class, one, [scale, reciprocal, last, fixup]) = match is_double {
-            true => (&VGPR64, 1f64.to_bits() as i64, [VDivScaleF64, VRcpF64, VDivFmasF64, VDivFixupF64]),
-            false => (&VGPR32, 1f32.to_bits().into(), [VDivScaleF32, VRcpF32, VDivFmasF32, VDivFixupF32]),
-        };
+        let pick = |single, double| if is_double { double } else { single };
+        let (class, one) = if is_double { (&VGPR64, 1f64.to_bits() as i64) } else { (&VGPR32, 1f32.to_bits().into()) };
+        let (scale, reciprocal) = (pick(VDivScaleF32, VDivScaleF64), pick(VRcpF32, VRcpF64));
+        let (multiply, last) = (pick(VMulF32, VMulF64), pick(VDivFmasF32, VDivFmasF64));
         let mode = FloatMode::of(self.env.module, self.env.function);
-        let (fused, product) = match (is_double, if is_double { mode.halves_and_doubles } else { mode.singles }) {
-            (true, Denormals::Kept) => (VFmaF64, VMulF64),
-            (true, _) => (VStepFmaF64, VStepMulF64),
-            (false, Denormals::Kept) => (VFmaF32, VMulF32),
-            (false, _) => (VStepFmaF32, VStepMulF32),
+        let denormals = if is_double { mode.halves_and_doubles } else { mode.singles };
+        let (fused, product) = match denormals {
+            Denormals::Kept => (pick(VFmaF32, VFmaF64), multiply),
+            _ => (pick(VStepFmaF32, VStepFmaF64), pick(VStepMulF32, VStepMulF64)),
         };
         let step = |opcode: Valu, mask: Option<VReg>, inputs: &[&Signed]| -> Signed {
             let outputs: SmallVec<[VReg; 2]> = [self.temporary(class)].into_iter().chain(mask).collect();
@@ -181,6 +180,13 @@ impl Emitter<'_, '_> {
         let error = step(fused, None, &[&minus, &quotient, &dividend]);
         self.plain(Generic::Copy, operands![self.chip.vcc(), must_scale]);
         let scaled_back = step(last, None, &[&error, &inverse, &quotient]);
+        // A denormal quotient must get through the last instruction, so its other inputs are flushed beforehand.
+        let (fixup, [d, n]) = match denormals {
+            Denormals::InputsFlushed => {
+                (pick(VStepFixupF32, VStepFixupF64), [d, n].map(|x| step(multiply, None, &[&x, &one])))
+            }
+            _ => (pick(VDivFixupF32, VDivFixupF64), [d, n]),
+        };
         self.with_signs(fixup.into(), &[self.def(result)], [scaled_back, d, n], false);
         Some(())
     }

@@ -11,6 +11,7 @@ use crate::features::Chip;
 use crate::instructions::*;
 use crate::kernel::high_address_bits;
 use crate::registers::{SGPR64, VGPR64, VGPR128};
+use crate::settings::SPLIT_GROUPS;
 use crate::space;
 
 fn register(operand: Operand) -> Option<RegOperand> {
@@ -233,6 +234,9 @@ impl Emitter<'_, '_> {
             self.wait_for_memory();
         }
         match (self.chip, scope) {
+            (Chip::Cdna3, Scope::Workgroup) if self.target.has(SPLIT_GROUPS) => {
+                self.plain(Mem::Invalidate, operands![SC0])
+            }
             (_, Scope::Wave) | (Chip::Cdna3, Scope::Workgroup) => {}
             // The waves of a workgroup may run on two compute units, each with its own L0 cache.
             (Chip::Rdna3, Scope::Workgroup) => self.plain(Mem::InvalidateL0, []),
