@@ -5,6 +5,7 @@ interface Recording {
   function: string;
   steps: { name: string; rules: string[]; patch: string[] }[];
   assembly: string;
+  caveats: string[];
 }
 
 const SVG = "http://www.w3.org/2000/svg";
@@ -53,7 +54,8 @@ export function saveRecording(recording: Recording, link: string): void {
     for (const line of patch) code.append(patchLine(line));
     page.body.append(section(name, make("ul", ...rules.map((rule) => make("li", rule))), code));
   }
-  if (recording.assembly) page.body.append(section("Assembly", make("pre", recording.assembly)));
+  const caveats = recording.caveats.map((caveat) => make("p", make("strong", caveat)));
+  if (recording.assembly) page.body.append(section("Assembly", ...caveats, make("pre", recording.assembly)));
   download(`${recording.function}.html`, "text/html", `<!doctype html>\n${page.documentElement.outerHTML}\n`);
 }
 

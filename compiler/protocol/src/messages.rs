@@ -92,6 +92,8 @@ pub struct Recording {
     pub function: String,
     pub steps: Vec<RecordedStep>,
     pub assembly: String,
+    /// Where the assembly is not what the input asked for.
+    pub caveats: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -43,6 +43,8 @@ pub struct Contents {
     pub functions: Vec<FunctionInfo>,
     pub target: String,
     pub cpu: String,
+    /// The notices which say that the assembly is not what the input asked for.
+    pub caveats: Vec<Diagnostic>,
     /// The IR passes that ran, in order.
     pub pipeline: Vec<String>,
     /// The flags with which `passlens trace` does the same.

@@ -78,5 +78,6 @@ fn record(shown: &mut Shown) -> Recording {
             RecordedStep { patch: diff::patch(&view), name: view.step, rules }
         })
         .collect();
-    Recording { function: shown.function.clone(), steps, assembly: shown.trace.assembly(&shown.function).text }
+    let caveats = shown.trace.contents().caveats.into_iter().map(|caveat| caveat.message).collect();
+    Recording { function: shown.function.clone(), steps, assembly: shown.trace.assembly(&shown.function).text, caveats }
 }

@@ -45,7 +45,7 @@ fn options(settings: &Settings) -> Options {
 /// The level, unless the settings spell out a pipeline.
 fn level_of(settings: &Settings) -> Option<&str> {
     let passes = settings.passes.as_deref().map_or("O2", |passes| passes.trim_start_matches('-'));
-    ["O0", "O1", "O2", "O3", "Os"].contains(&passes).then_some(passes)
+    ["O0", "O1", "O2", "O3", "Os", "Oz"].contains(&passes).then_some(passes)
 }
 
 fn flags(settings: &Settings) -> Vec<String> {
@@ -60,6 +60,10 @@ fn flags(settings: &Settings) -> Vec<String> {
         settings.intel_syntax.then(|| "-x86-asm-syntax=intel".to_owned()),
     ];
     flags.into_iter().flatten().collect()
+}
+
+fn is_caveat(diagnostic: &Diagnostic) -> bool {
+    matches!(diagnostic.code.as_deref(), Some("not-honoured" | "foreign-target"))
 }
 
 struct Compiled {
@@ -92,6 +96,7 @@ impl Trace for Compiled {
             functions: names::describe(self.compilation.functions()),
             target: self.compilation.target().to_owned(),
             cpu: self.compilation.cpu().to_owned(),
+            caveats: self.diagnostics().into_iter().filter(is_caveat).collect(),
             pipeline: self.compilation.pipeline(),
             flags: self.flags.clone(),
             is_log: false,

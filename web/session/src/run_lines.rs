@@ -38,7 +38,7 @@ fn read_command(command: &str, line: u32, catalogue: &Catalogue) -> Option<RunLi
             ("passes" | "p", Some(pipeline)) => passes.push(pipeline.to_owned()),
             ("mtriple", Some(triple)) => run.settings.target = Some(triple.to_owned()),
             ("mcpu", Some(cpu)) => run.settings.cpu = Some(cpu.to_owned()),
-            ("O0" | "O1" | "O2" | "O3" | "Os", None) if tool == "opt" => passes.push(format!("default<{key}>")),
+            ("O0" | "O1" | "O2" | "O3" | "Os" | "Oz", None) if tool == "opt" => passes.push(format!("default<{key}>")),
             (_, None) if catalogue.passes.iter().any(|pass| pass.optional && pass.name == key) => {
                 passes.push(key.to_owned());
             }

@@ -3,7 +3,7 @@
 use passlens_protocol::{Diagnostic, RunLine, Settings, Severity};
 use yew::prelude::*;
 
-use crate::state::Action;
+use crate::state::{Action, Pane};
 use crate::store::{Store, use_store};
 use crate::widgets::with_code;
 
@@ -14,9 +14,10 @@ pub fn Diagnostics() -> Html {
     let store = use_store();
     let embedded = store.shell.embedded();
     let crash = store.crash.clone().map(|message| Diagnostic::general(Severity::Error, message));
-    // A reader of someone's page cannot act on a note.
-    let matters = |diagnostic: &&Diagnostic| !embedded || diagnostic.severity != Severity::Note;
-    let diagnostics: Vec<_> = crash.iter().chain(&store.program.diagnostics).filter(matters).take(MAX_SHOWN).collect();
+    // A reader of someone's page cannot act on a note. One about the assembly stands above that, if it is shown.
+    let is_unseen_caveat = |note: &Diagnostic| !Pane::Assembly.is_open(&store.view) && store.contents.caveats.contains(note);
+    let matters = |each: &Diagnostic| !embedded || each.severity != Severity::Note || is_unseen_caveat(each);
+    let diagnostics: Vec<_> = crash.iter().chain(&store.program.diagnostics).filter(|&each| matters(each)).take(MAX_SHOWN).collect();
     let offers: Vec<_> = store
         .program
         .run_lines
@@ -30,6 +31,22 @@ pub fn Diagnostics() -> Html {
             for diagnostic in diagnostics { {entry(&store, diagnostic)} }
             for run in offers { {offer(&store, run)} }
         </section>
+    }
+}
+
+/// Stands above the assembly, so that no reader takes that for what the input asked for.
+#[component]
+pub fn Caveats() -> Html {
+    let store = use_store();
+    let caveat = |caveat: &Diagnostic| {
+        html! { <p class="diagnostic warning" title={caveat.help.clone()}><span>{with_code(&caveat.message)}</span></p> }
+    };
+    html! {
+        if !store.contents.caveats.is_empty() {
+            <section class="caveats" aria-label="Not as asked" tabindex="0">
+                for each in &store.contents.caveats { {caveat(each)} }
+            </section>
+        }
     }
 }
 

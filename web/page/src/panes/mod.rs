@@ -13,7 +13,7 @@ use crate::code::Code;
 use crate::state::{Action, Pane};
 use crate::store::{Store, use_store};
 use crate::widgets::{CopyButton, Icon, Resizes, Splitter, icon, icon_button};
-use diagnostics::Diagnostics;
+use diagnostics::{Caveats, Diagnostics};
 use experiment::Experiment;
 use input::Input;
 use passes::Passes;
@@ -110,6 +110,7 @@ fn Assembly() -> Html {
     html! {
         <>
             {heading(&store, Pane::Assembly, title, copy)}
+            <Caveats />
             <Code label="Assembly" sheet={store.assembly.clone()} step={last_step} side={Side::After} {node} />
             if store.assembly.rows.is_empty() && !store.trace.steps.is_empty() {
                 <p class="empty">{"This function was removed, or could not be compiled."}</p>

@@ -7,8 +7,8 @@ use crate::state::Shared;
 use crate::store::use_store;
 use crate::widgets::Select;
 
-const LEVELS: [(&str, &str); 6] =
-    [("O0", "-O0"), ("O1", "-O1"), ("O2", "-O2"), ("O3", "-O3"), ("Os", "-Os"), ("none", "No IR passes")];
+const LEVELS: [(&str, &str); 7] =
+    [("O0", "-O0"), ("O1", "-O1"), ("O2", "-O2"), ("O3", "-O3"), ("Os", "-Os"), ("Oz", "-Oz"), ("none", "No IR passes")];
 
 #[derive(PartialEq, Properties)]
 pub struct PickersProps {
@@ -27,9 +27,11 @@ pub fn Pickers(props: &PickersProps) -> Html {
     let (settings, targets) = (&props.settings, &store.catalogue.targets);
     let named = |name: &String| targets.iter().find(|target| target.name == *name);
     let target = settings.target.as_ref().and_then(named).or_else(|| named(&store.contents.target));
-    let cpus = target.map_or(&[][..], |target| &target.cpus);
-    let resolved_cpu = props.resolved.as_ref().map(|contents| &contents.cpu);
-    let cpu = settings.cpu.iter().chain(resolved_cpu).find(|cpu| cpus.contains(cpu)).or(cpus.first());
+    let mut cpus = target.map_or(Vec::new(), |target| target.cpus.clone());
+    let resolved = props.resolved.as_ref().filter(|contents| target.is_some_and(|target| target.name == contents.target));
+    let cpu = settings.cpu.clone().or(resolved.map(|contents| contents.cpu.clone())).or(cpus.first().cloned());
+    // Such as `generic`, or a CPU for which another stands in.
+    cpus.extend(cpu.clone().filter(|cpu| !cpus.contains(cpu)));
 
     let level = settings.passes.as_deref().map_or("O2", |passes| passes.trim_start_matches('-')).to_owned();
     let mut levels: Vec<_> = LEVELS.iter().map(|&(value, caption)| (value.to_owned(), caption.to_owned())).collect();
@@ -51,7 +53,7 @@ pub fn Pickers(props: &PickersProps) -> Html {
             <Select label={label("Target")} options={targets.iter().map(|target| same(&target.name)).collect::<Vec<_>>()}
                 value={target.map(|target| target.name.clone()).unwrap_or_default()}
                 onchange={change(|settings, target| (settings.target, settings.cpu) = (Some(target), None))} />
-            <Select label={label("CPU")} options={cpus.iter().map(same).collect::<Vec<_>>()} value={cpu.cloned().unwrap_or_default()}
+            <Select label={label("CPU")} options={cpus.iter().map(same).collect::<Vec<_>>()} value={cpu.unwrap_or_default()}
                 onchange={change(|settings, cpu| settings.cpu = Some(cpu))} />
             <Select label={label("Level")} options={levels} value={level} onchange={change(|settings, level| settings.passes = Some(level))} />
         </>
