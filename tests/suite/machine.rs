@@ -12,7 +12,7 @@ use passlens_harness::process::{Run, expect_same_text, tool};
 use passlens_harness::tempdir;
 use passlens_ir::{HashSet, Module};
 use passlens_x86::X86;
-use passlens_x86::features::CATALOGUE;
+use passlens_x86::features::{CATALOGUE, SSE3, X87};
 use passlens_x86::registers::{RAX, RCX, RDI, REGISTERS};
 
 pub fn x86(cpu: &str) -> X86 {
@@ -74,22 +74,46 @@ fn forms(row: &InstDesc) -> Vec<String> {
     [(0, 0)].into_iter().chain(others).map(|(varied, kind)| form(varied, kind)).collect()
 }
 
-#[test]
-fn every_x86_instruction_assembles_alike_in_both_syntaxes() -> Result<()> {
-    let rows =
-        x86("x86-64-v3").machine().instruction_tables().into_iter().flatten().filter(|row| !row.template.is_empty());
+fn x86_rows() -> impl Iterator<Item = &'static InstDesc> {
+    x86("x86-64-v3").machine().instruction_tables().into_iter().flatten().filter(|row| !row.template.is_empty())
+}
+
+/// A function for each form of each row.
+fn functions_for(rows: impl Iterator<Item = &'static InstDesc>) -> String {
     let function = |(number, (row, form)): (usize, (&InstDesc, String))| {
         let end = if row.has(Properties::BARRIER) { "" } else { "  FallThrough bb.1\n" };
         format!("machine @f{number} allocated {{\nbb.0:\n  {form}\n{end}bb.1:\n  Unreachable\n}}\n")
     };
-    let input: String =
-        rows.flat_map(|row| forms(row).into_iter().map(move |form| (row, form))).enumerate().map(function).collect();
+    rows.flat_map(|row| forms(row).into_iter().map(move |form| (row, form))).enumerate().map(function).collect()
+}
+
+/// GNU's assembler takes each row with no more than the features that the row names.
+#[test]
+fn every_x86_instruction_names_the_features_that_it_needs() -> Result<()> {
+    let (folder, mut stages, mut options) = (tempdir()?, passlens::Stages::default(), passlens::Options::default());
+    (stages.only, options.cpu) = (vec!["asm-printer".into()], Some("x86-64-v3".into()));
+    for set in x86_rows().map(|row| row.features).collect::<HashSet<_>>() {
+        let input = functions_for(x86_rows().filter(|row| row.features == set));
+        let output = passlens::compile_stages(&input, &options, &stages).map_err(|errors| anyhow!("{errors:?}"))?;
+        fs::write(folder.path().join("a.s"), output.text)?;
+        let names = (0..64).filter_map(|bit| CATALOGUE.missing(set & 1 << bit, 0)).filter(|&name| name != "x87");
+        let march: String = names.map(|name| format!("+{name}")).collect();
+        // It counts `fisttp` as part of a CPU, not of SSE3.
+        let base = if set == X87 | SSE3 { "nocona" } else { "generic64" };
+        tool("as").arg(format!("-march={base}{march}")).arg("a.s").current_dir(folder.path()).succeed()?;
+    }
+    Ok(())
+}
+
+#[test]
+fn every_x86_instruction_assembles_alike_in_both_syntaxes() -> Result<()> {
+    let input = functions_for(x86_rows());
     let (folder, mut stages) = (tempdir()?, passlens::Stages::default());
     stages.only = vec!["asm-printer".into()];
     let mut dumps = Vec::new();
     for intel_syntax in [false, true] {
         let mut options = passlens::Options::default();
-        options.intel_syntax = intel_syntax;
+        (options.intel_syntax, options.cpu) = (intel_syntax, Some("x86-64-v3".into()));
         let output = passlens::compile_stages(&input, &options, &stages).map_err(|errors| anyhow!("{errors:?}"))?;
         let (path, gnu_object) = (folder.path().join("all.s"), folder.path().join("all.o"));
         fs::write(&path, output.text)?;

@@ -17,6 +17,7 @@ mod programs;
 mod random;
 mod reading;
 mod rules;
+mod settings;
 mod trace;
 
 #[test]

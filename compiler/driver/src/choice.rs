@@ -13,7 +13,7 @@ use crate::targets::{FAMILIES, Family};
 
 pub(crate) struct Choice {
     pub name: &'static str,
-    /// For the module as a whole: that of its first function.
+    /// For the module as a whole: that of the first function that names a CPU.
     pub target: Box<dyn Target>,
     /// For the functions that ask for something else.
     others: IndexMap<Demand, Box<dyn Target>>,
@@ -73,25 +73,28 @@ pub(crate) fn choose(module: &Module, options: &Options) -> Result<Choice, Diagn
     for id in module.definitions().filter(|_| keeps_attributes) {
         demands.entry(Demand::of(module, id)).or_insert(Some(id));
     }
+    if let Some(position) = demands.keys().position(|demand| !demand.cpu.is_empty()) {
+        demands.move_index(position, 0);
+    }
     if demands.is_empty() {
         demands.insert(Demand::default(), None);
     }
     let model = given(&options.relocation_model);
     let is_position_independent =
         model == "pic" || model.is_empty() && keeps_attributes && module.has_flag("PIC Level");
-    let (mut notices, mut machines) = (Vec::new(), Vec::new());
+    let (mut notices, mut machines) = (Vec::new(), Vec::<(Demand, Chosen)>::new());
     for (demand, function) in demands {
         let (own_cpu, own_features, chosen_features) = (&*demand.cpu, &*demand.features, given(&options.features));
         let mut resolved =
             family.catalogue.resolve(&Wish { triple, own_cpu, own_features, chosen_cpu, chosen_features });
+        let function = function.filter(|_| demand != Demand::default());
         let origin = function.map(|id| module[id].origin).unwrap_or_default();
         notices.extend(resolved.notices.drain(..).map(|notice| notice.at_origin(&module.ctx, origin)));
         let chosen = Chosen { triple: triple.into(), is_position_independent, ..Chosen::new(resolved) };
-        if let Some((function, (_, first))) = function.zip(machines.first()).filter(|_| !family.mixes_cpus) {
-            notices.extend(mixed_notice(module, function, &chosen, first));
-            continue;
+        match machines.first().filter(|_| !family.mixes_cpus) {
+            Some((_, first)) => notices.extend(function.and_then(|id| mixed_notice(module, id, &chosen, first))),
+            None => machines.push((demand, chosen)),
         }
-        machines.push((demand, chosen));
     }
     let target = (family.create)(&machines.remove(0).1);
     let others = machines.into_iter().map(|(demand, chosen)| (demand, (family.create)(&chosen))).collect();

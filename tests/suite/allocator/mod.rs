@@ -8,7 +8,6 @@ use passlens_codegen::mir::{BlockId, Class, Clause, Form, Generic, Inst, Machine
 use passlens_codegen::pipeline::{FunctionCompiler, Options, stages_for};
 use passlens_ir::{GlobalId, Origin};
 use passlens_opt::{Log, OptLevel};
-use passlens_x86::X86;
 use toy::{CALL, LOW, PAIR, QUAD, SINGLE, TRIPLE, Toy, ToyMachine};
 
 const AT: Origin = Origin::NONE;

@@ -1,4 +1,4 @@
-//! ARM under QEMU: three Cortex-M boards with newlib, which prints by semihosting, and Linux in user mode.
+//! ARM under QEMU: four Cortex-M boards with newlib, which prints by semihosting, and Linux in user mode.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -21,6 +21,8 @@ pub struct Board {
 
 pub const M55: Board =
     Board { triple: "thumbv8.1m.main-none-eabihf", cpu: "cortex-m55", name: "mps3-an547", memory: 0x6000_0000 };
+pub const M7: Board =
+    Board { triple: "thumbv7em-none-eabihf", cpu: "cortex-m7", name: "mps2-an500", memory: 0x6000_0000 };
 pub const M4: Board =
     Board { triple: "thumbv7em-none-eabihf", cpu: "cortex-m4", name: "mps2-an386", memory: 0x2100_0000 };
 pub const M3: Board = Board { triple: "thumbv7m-none-eabi", cpu: "cortex-m3", name: "mps2-an385", memory: 0x2100_0000 };
@@ -69,9 +71,13 @@ impl Machine for Board {
     }
 }
 
-pub struct Linux;
+pub struct Linux {
+    cpu: &'static str,
+}
 
-pub const A15: Linux = Linux;
+pub const A15: Linux = Linux { cpu: "cortex-a15" };
+/// It has no division and no fused multiply-add.
+pub const A9: Linux = Linux { cpu: "cortex-a9" };
 
 impl Machine for Linux {
     fn triple(&self) -> &'static str {
@@ -79,7 +85,7 @@ impl Machine for Linux {
     }
 
     fn cpu(&self) -> &'static str {
-        "cortex-a15"
+        self.cpu
     }
 
     fn clang_flags(&self) -> Vec<String> {

@@ -13,6 +13,8 @@ pub struct Host {
 
 pub const HOST: Host = Host { cpu: "x86-64" };
 pub const HOST_V2: Host = Host { cpu: "x86-64-v2" };
+/// AVX without AVX2.
+pub const HOST_AVX: Host = Host { cpu: "sandybridge" };
 pub const HOST_V3: Host = Host { cpu: "x86-64-v3" };
 
 impl Machine for Host {

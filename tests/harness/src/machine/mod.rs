@@ -44,8 +44,20 @@ pub trait Machine: Sync {
     }
 }
 
-pub const ALL: &[&dyn Machine] =
-    &[&HOST, &host::HOST_V2, &host::HOST_V3, &arm::M55, &arm::M4, &arm::M3, &arm::A15, &gpu::RDNA3, &gpu::CDNA3];
+pub const ALL: &[&dyn Machine] = &[
+    &HOST,
+    &host::HOST_V2,
+    &host::HOST_AVX,
+    &host::HOST_V3,
+    &arm::M55,
+    &arm::M7,
+    &arm::M4,
+    &arm::M3,
+    &arm::A9,
+    &arm::A15,
+    &gpu::RDNA3,
+    &gpu::CDNA3,
+];
 
 pub fn with_cpu(cpu: &str) -> Result<&'static dyn Machine> {
     ALL.iter().copied().find(|machine| machine.cpu() == cpu).with_context(|| format!("no machine runs code for {cpu}"))

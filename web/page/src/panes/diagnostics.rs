@@ -15,9 +15,11 @@ pub fn Diagnostics() -> Html {
     let embedded = store.shell.embedded();
     let crash = store.crash.clone().map(|message| Diagnostic::general(Severity::Error, message));
     // A reader of someone's page cannot act on a note. One about the assembly stands above that, if it is shown.
-    let is_unseen_caveat = |note: &Diagnostic| !Pane::Assembly.is_open(&store.view) && store.contents.caveats.contains(note);
+    let is_unseen_caveat =
+        |note: &Diagnostic| !Pane::Assembly.is_open(&store.view) && store.contents.caveats.contains(note);
     let matters = |each: &Diagnostic| !embedded || each.severity != Severity::Note || is_unseen_caveat(each);
-    let diagnostics: Vec<_> = crash.iter().chain(&store.program.diagnostics).filter(|&each| matters(each)).take(MAX_SHOWN).collect();
+    let diagnostics: Vec<_> =
+        crash.iter().chain(&store.program.diagnostics).filter(|&each| matters(each)).take(MAX_SHOWN).collect();
     let offers: Vec<_> = store
         .program
         .run_lines

@@ -7,8 +7,15 @@ use crate::state::Shared;
 use crate::store::use_store;
 use crate::widgets::Select;
 
-const LEVELS: [(&str, &str); 7] =
-    [("O0", "-O0"), ("O1", "-O1"), ("O2", "-O2"), ("O3", "-O3"), ("Os", "-Os"), ("Oz", "-Oz"), ("none", "No IR passes")];
+const LEVELS: [(&str, &str); 7] = [
+    ("O0", "-O0"),
+    ("O1", "-O1"),
+    ("O2", "-O2"),
+    ("O3", "-O3"),
+    ("Os", "-Os"),
+    ("Oz", "-Oz"),
+    ("none", "No IR passes"),
+];
 
 #[derive(PartialEq, Properties)]
 pub struct PickersProps {
@@ -28,7 +35,8 @@ pub fn Pickers(props: &PickersProps) -> Html {
     let named = |name: &String| targets.iter().find(|target| target.name == *name);
     let target = settings.target.as_ref().and_then(named).or_else(|| named(&store.contents.target));
     let mut cpus = target.map_or(Vec::new(), |target| target.cpus.clone());
-    let resolved = props.resolved.as_ref().filter(|contents| target.is_some_and(|target| target.name == contents.target));
+    let resolved =
+        props.resolved.as_ref().filter(|contents| target.is_some_and(|target| target.name == contents.target));
     let cpu = settings.cpu.clone().or(resolved.map(|contents| contents.cpu.clone())).or(cpus.first().cloned());
     // Such as `generic`, or a CPU for which another stands in.
     cpus.extend(cpu.clone().filter(|cpu| !cpus.contains(cpu)));

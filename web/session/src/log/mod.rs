@@ -152,6 +152,7 @@ fn instruction_count(code: &str) -> u32 {
 impl Trace for Log {
     fn contents(&self) -> Contents {
         Contents {
+            caveats: Vec::new(),
             functions: names::describe(self.functions.keys().map(String::as_str)),
             is_log: true,
             ..Contents::default()

@@ -1,0 +1,83 @@
+//! Settings whose effect shows only beside code from another compiler, or in the linker.
+
+use std::fs;
+
+use anyhow::{Result, ensure};
+use passlens_harness::machine::{HOST, Machine, arm};
+use passlens_harness::process::{Run, limited, tool};
+use passlens_harness::{check_all, tempdir};
+
+use super::{llc, source};
+
+/// Links our code for `NAME.ll` with gcc's for `NAME.c`, whose `main` says what is wrong and then fails.
+fn run_beside_c(name: &str, gcc_flags: &str, features: &str) -> Result<()> {
+    let (folder, ir) = (tempdir()?, fs::read_to_string(source(&format!("{name}.ll")))?);
+    let output = llc(&ir, |options| options.features = Some(features.into()))?;
+    ensure!(output.diagnostics.is_empty(), "{:?}", output.diagnostics);
+    let (assembly, program) = (folder.path().join("ours.s"), folder.path().join("program"));
+    fs::write(&assembly, output.text)?;
+    let mut gcc = tool("gcc");
+    gcc.arg(source(&format!("{name}.c"))).arg(HOST.assemble(&assembly)?).args(gcc_flags.split(' '));
+    gcc.arg("-o").arg(&program).succeed()?;
+    limited(60, &program).succeed().map(drop)
+}
+
+#[test]
+fn each_function_passes_vectors_as_its_own_features_say() -> Result<()> {
+    run_beside_c("vector-arguments", "-O1 -mavx", "")
+}
+
+#[test]
+fn code_without_sse_leaves_the_vector_registers_alone() -> Result<()> {
+    run_beside_c("no-sse", "-O1", "-sse,+soft-float")
+}
+
+#[test]
+fn constrained_operations_round_and_raise_as_c_does() -> Result<()> {
+    check_all(["", "+avx2,+fma"], |features| run_beside_c("constrained", "-O0 -frounding-math -lm", features))
+}
+
+#[test]
+fn a_sequentially_consistent_float_store_comes_before_a_later_load() -> Result<()> {
+    run_beside_c("store-buffer", "-O1 -pthread", "")
+}
+
+#[test]
+fn the_linker_finds_each_variable_in_its_section() -> Result<()> {
+    run_beside_c("sections", "-O1 -fuse-ld=lld -B/usr/lib/llvm-22/bin -Wl,--gc-sections,-z,start-stop-gc", "")
+}
+
+#[test]
+fn no_other_library_supplies_a_hidden_declaration() -> Result<()> {
+    let folder = tempdir()?;
+    let ir = "@maybe = extern_weak hidden global i32\n@address = global ptr @maybe";
+    fs::write(folder.path().join("ours.s"), llc(ir, |_| {})?.text)?;
+    fs::write(folder.path().join("main.c"), "int maybe; extern int *address; int main(void) { return address != 0; }")?;
+    for arguments in ["-shared ours.s -o ours.so", "-rdynamic main.c ./ours.so"] {
+        tool("gcc").args(arguments.split(' ')).current_dir(folder.path()).succeed()?;
+    }
+    limited(10, "./a.out").current_dir(folder.path()).succeed().map(drop)
+}
+
+#[test]
+fn functions_for_different_arm_cpus_share_a_file() -> Result<()> {
+    let ir = r#"
+        target triple = "thumbv7em-none-eabihf"
+        define i32 @main() "target-cpu"="cortex-m4" {
+          %r = call i32 @halve(i32 84)
+          ret i32 %r
+        }
+        define i32 @halve(i32 %n) "target-cpu"="cortex-m7" {
+          %f = sitofp i32 %n to double
+          %h = fmul double %f, 0.5
+          %r = fptosi double %h to i32
+          ret i32 %r
+        }"#;
+    let (folder, assembly) = (tempdir()?, llc(ir, |_| {})?.text);
+    ensure!(assembly.contains("vmul.f64"), "{assembly}");
+    let path = folder.path().join("a.s");
+    fs::write(&path, assembly)?;
+    tool("arm-none-eabi-as").arg(&path).arg("-o").arg(path.with_extension("gnu.o")).succeed()?;
+    ensure!(arm::M7.execute(&path)?.status == 42);
+    Ok(())
+}
