@@ -1,5 +1,7 @@
-; 32-bit pointers, an immediate in Intel's dialect, a locked update that gives a condition, and lanes of 128 bits.
+; 32-bit pointers, an immediate in Intel's dialect, a locked update that gives a condition, lanes of 128 bits, and a
+; call with no stub.
 ; test: llc
+; test: llc -x86-asm-syntax=intel
 ; exits: 42
 
 @small = dso_local global i32 -16
@@ -31,6 +33,15 @@ define i32 @main() {
   %another = trunc i128 %sign to i32
   %forty = add i32 %thirty_one, %nine
   %two = add i32 %one, %another
-  %r = add i32 %forty, %two
+  %sum = add i32 %forty, %two
+  %r = call i32 @without_stub(i32 %sum)
   ret i32 %r
+}
+
+declare i32 @abs(i32) nonlazybind
+
+define i32 @without_stub(i32 %n) {
+  %once = call i32 @abs(i32 %n)
+  %twice = tail call i32 @abs(i32 %once)
+  ret i32 %twice
 }

@@ -199,7 +199,7 @@ impl Catalogue {
         changes.extend(self.changes(wish.chosen_features, &mut unknown));
         if !unknown.is_empty() {
             let message = format!("passlens does not know {} among this target's features", quoted(&unknown));
-            notices.push(notice(message).with_help("the code is the same without"));
+            notices.push(notice(message).with_help("check the spelling: the code is the same as with no such entry"));
         }
         let features = apply(base, &changes);
         for gap in self.gaps.iter().filter(|gap| features & gap.unless == 0) {

@@ -5,7 +5,7 @@ use passlens_codegen::mir::{Address, Inst, MachineFunction, Operand, OperandDesc
 use passlens_ir::Linkage;
 
 use crate::Arm;
-use crate::catalogue::{CATALOGUE, DIVIDE, DSP, M_PROFILE, RESERVE_R9, STRICT_ALIGN, V8};
+use crate::catalogue::{CATALOGUE, DIVIDE, DSP, RESERVE_R9, STRICT_ALIGN, V8_1M};
 use crate::encoding::{Width, float_constant, width};
 use crate::frame::{Layout, UNWINDS};
 use crate::instructions::traits::{LIST, TWO_WIDTHS};
@@ -136,20 +136,22 @@ impl Printer for Arm {
 
     fn cpu_directives(&self) -> String {
         let features = self.features;
-        let mut lines = vec![if self.cpu == "generic" {
-            format!(".arch {}", features.architecture().1)
-        } else {
-            format!(".cpu {}", self.cpu)
+        let (version, architecture, _) = features.architecture();
+        // LLVM's assembler allows DSP and integer MVE instructions only by way of a CPU that has them.
+        let mut lines = vec![match self.cpu {
+            "generic" if features.has(V8_1M | DSP) && !features.mve_float => ".cpu cortex-m55".into(),
+            "generic" if features.has(DSP) && version == "v8m.main" => ".cpu cortex-m33".into(),
+            "generic" => format!(".arch {architecture}"),
+            cpu => format!(".cpu {cpu}"),
         }];
         lines.extend(features.float_unit().map(|unit| format!(".fpu {unit}")));
-        let own = CATALOGUE.find_cpu(self.cpu).map_or(0, |(_, cpu)| cpu.features);
-        let extensions = [
-            ("idiv", features.has(DIVIDE) && own & DIVIDE == 0 && features.architecture().0 == "v7a"),
-            ("dsp", features.has(M_PROFILE | V8 | DSP) && own == 0),
-            ("mve", features.mve && !features.mve_float),
-            ("mve.fp", features.mve_float),
-        ];
-        lines.extend(extensions.iter().filter(|row| row.1).map(|row| format!(".arch_extension {}", row.0)));
+        let has_own_division = CATALOGUE.find_cpu(self.cpu).is_some_and(|(_, cpu)| cpu.features & DIVIDE != 0);
+        if version == "v7a" && features.has(DIVIDE) && !has_own_division {
+            lines.push(".arch_extension idiv".into());
+        }
+        if features.mve_float {
+            lines.push(".arch_extension mve.fp".into());
+        }
         lines.iter().map(|line| format!("\t{line}\n")).collect()
     }
 

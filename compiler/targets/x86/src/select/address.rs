@@ -3,7 +3,7 @@
 use passlens_codegen::dag::{Op, Selector, Val, Vt};
 use passlens_codegen::emit;
 use passlens_codegen::mir::{Address, Base, MemoryAccess, RegOperand, SymbolKind, SymbolRef};
-use passlens_ir::Linkage;
+use passlens_ir::{Attr, Linkage};
 use smallvec::SmallVec;
 
 use super::either;
@@ -31,6 +31,16 @@ pub(super) fn is_near(s: &Selector, symbol: &SymbolRef) -> bool {
         }
         SymbolKind::External(_) => false,
         _ => true,
+    }
+}
+
+/// Whether a call reads the callee's address from the global offset table, and does not go through a stub.
+pub(super) fn is_bound_at_load(s: &Selector, callee: &SymbolRef) -> bool {
+    let module = s.env.module;
+    match callee.kind {
+        _ if callee.offset != 0 => false,
+        SymbolKind::Global(id) => module[id].function().is_some_and(|it| it.attrs.function.has(Attr::NonLazyBind)),
+        _ => module.has_flag("RtLibUseGOT"),
     }
 }
 

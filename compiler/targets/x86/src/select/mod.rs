@@ -139,6 +139,10 @@ fn call(stack: &x87::Stack, id: NodeId, node: &Node) -> Option<()> {
     let (call, last) = (node.call(), node.operands[node.operands.len() - 1]);
     let callee = match &call.callee {
         Some(symbol) if address::is_near(s, symbol) => Operand::from(symbol.clone()).into(),
+        Some(symbol) if address::is_bound_at_load(s, symbol) => {
+            s.set_access(MemoryAccess::CONSTANT);
+            Address::pc_relative(symbol.clone().with_relocation("@GOTPCREL")).into()
+        }
         Some(symbol) => Operand::from(symbol.clone().with_relocation("@PLT")).into(),
         None if node.is_root() => s.jump_destination(node)?.into(),
         None => last.into(),
