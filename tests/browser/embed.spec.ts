@@ -145,3 +145,21 @@ test.describe("the recipe", () => {
     await expectEmbed(lens);
   });
 });
+
+test("what the assembly does not honour is named above it, also in an embed and with the input folded", async ({ lens, otherHost }) => {
+  const ir = 'target triple = "thumbv6m-none-eabi"\ndefine void @f() "target-cpu"="cortex-m0" "made-up" {\n  ret void\n}';
+  const expectAbove = async (where: Lens) => {
+    const caveats = where.region("Not as asked");
+    await expect(caveats).toContainText(/cortex-m0.*cortex-m3/);
+    await expect(caveats).toContainText('"made-up"');
+    await expect(where.assembly).toContainText("bx lr");
+    expect((await caveats.boundingBox())?.y).toBeLessThan((await where.assembly.boundingBox())?.y ?? 0);
+  };
+  await lens.open(ir);
+  await lens.button("Fold the input pane").click();
+  await expectAbove(lens);
+  await expect(lens.combobox("CPU")).toHaveValue("cortex-m3");
+  await lens.open(SCALE);
+  await expect(lens.region("Not as asked")).toHaveCount(0);
+  await expectAbove(await visit(lens, otherHost, element('panes="assembly"', ir)));
+});

@@ -28,7 +28,8 @@ pub fn fold(
         });
     }
     let has_address = inst.operands.iter().any(|operand| matches!(operand, Operand::Address(_)));
-    if value.recipe.is_some() || has_address {
+    // The frame is gone by the time of a tail call.
+    if value.recipe.is_some() || has_address || inst.is_return() {
         return None;
     }
     let folded = match mentions[..] {

@@ -236,7 +236,7 @@ instructions! {
     /// Pushes the return address and jumps to a function.
     Call = asm("callq {f:callee}", [Q.rm("f").or_symbol()]).calls();
     /// Jumps to a function, which returns straight to our caller.
-    TailCall = asm("jmp {f:callee}", [read("f", &GR64_TAIL).or_symbol().fixed()]).calls().returns();
+    TailCall = asm("jmp {f:callee}", [read("f", &GR64_TAIL).or_mem(8).or_symbol().fixed()]).calls().returns();
     /// Pops the return address and jumps to it.
     Ret = asm("retq", []).returns();
     /// Pops the return address and n bytes of arguments, and jumps to that address.

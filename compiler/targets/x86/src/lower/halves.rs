@@ -12,6 +12,11 @@ fn halves(b: &Builder, vector: Val) -> [Val; 2] {
     [0, half].map(|start| b.subvector(vector, start, half))
 }
 
+/// With an undefined low half, a concatenation would be a shuffle of the whole register again.
+fn join(b: &Builder, low: Val, high: Val) -> Val {
+    b.concat(if b.is_undef(low) { high } else { low }, high)
+}
+
 impl X86 {
     /// Whether there are no instructions for integer lanes of a `ty`.
     pub(crate) fn is_too_wide(&self, ty: Vt) -> bool {
@@ -47,10 +52,10 @@ pub(super) fn split(b: &Builder, node: &Node) -> Values {
                 let part = |&operand: &Val| if operand.ty.is_vector() { halves(b, operand)[side] } else { operand };
                 b.make(node.like(&types, &node.operands.iter().map(part).collect::<Values>()))
             });
-            return low.into_iter().zip(high).map(|(low, high)| b.concat(low, high)).collect();
+            return low.into_iter().zip(high).map(|(low, high)| join(b, low, high)).collect();
         }
     };
-    smallvec![b.concat(low, high)]
+    smallvec![join(b, low, high)]
 }
 
 /// Picks from each input's two halves, and then from the two results.
