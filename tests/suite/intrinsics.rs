@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::fs;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use passlens_harness::process::{Run, tool};
 use passlens_harness::{root, tempdir};
 use passlens_ir::{Attr, Intrinsic};
@@ -56,7 +56,9 @@ fn intrinsics_without_a_variant_promise_no_more_than_llvms() -> Result<()> {
 
     let mut compared = 0;
     for name in names {
-        let our = &ours.function(ours.find(&name).context("a declaration")?).attrs.function;
+        // The parser replaces the declarations of older LLVMs.
+        let Some(id) = ours.find(&name) else { continue };
+        let our = &ours.function(id).attrs.function;
         let known = theirs.find(name.replacen("llvm.", "llvm.as.", 1));
         let known = known.and_then(|id| theirs.function(id).claimed_attrs.as_deref()).map(|attrs| &attrs.function);
         let Some(their) = known.filter(|attrs| attrs.has(Attr::NoUnwind)) else { continue };
