@@ -2,6 +2,7 @@
 
 mod dsp;
 mod encodings;
+mod trust_zone;
 
 use anyhow::Result;
 use passlens_harness::machine::Machine;

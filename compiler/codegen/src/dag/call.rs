@@ -99,7 +99,9 @@ impl Builder<'_> {
         let registers = env.lowering.assign_results(&signature, &result_parts);
         let returns_in_memory = registers.is_none();
         if returns_in_memory {
-            parameters.insert(0, Parameter::new(self.stack_word().ty, AttrSet::of(&[Attr::SRet])));
+            // A jump passes on the address that the function was given, as if that were one more parameter.
+            let address = Parameter::new(self.stack_word().ty, AttrSet::of(&[Attr::SRet]));
+            parameters.insert(0, Parameter { own_index: Some(u32::MAX), ..address });
         }
         let parts = self.parts_of(&parameters, &signature);
         let assignment = env.lowering.assign_arguments(&signature, &parts).map_err(|cause| self.fail(cause)).ok()?;

@@ -44,6 +44,8 @@ pub enum Placement {
     InOrder,
     /// The same, but there is no stack to fall back on.
     RegistersOnly,
+    /// Whole integers and the addresses of `byval` copies take the registers. The rest goes as in the C convention.
+    WordsFirst,
     /// The n-th takes the n-th register of its kind, and has the n-th word of stack whether it needs it or not.
     ByPosition,
 }

@@ -68,6 +68,9 @@ impl Builder<'_> {
             && (own.results.is_empty() || own.results.len() == plan.results.len())
             && own.results.iter().zip(&plan.results).all(|(ours, theirs)| ours.0.same_units(theirs.0));
         require(are_alike && !plan.outputs().any(is_restored), "its results come back in other places")?;
+        // A result in a register of no class, such as the x87 stack, has to be taken out even if it is ignored.
+        let is_special = |reg| self.env.machine.registers().special.contains(&reg);
+        require(!own.results.is_empty() || !plan.outputs().any(is_special), "its result has to be removed")?;
         let passes_error_on = match plan.error {
             Some((index, _)) => self.is_in_place(plan, index),
             None => own.error.is_none(),

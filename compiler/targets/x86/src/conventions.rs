@@ -60,7 +60,7 @@ pub static MASKS: [&RegMask; 8] = [
 const PINNED: &[(Attr, PhysReg)] =
     &[(Attr::Nest, R10), (Attr::SwiftSelf, R13), (Attr::SwiftError, R12), (Attr::SwiftAsync, R14), (Attr::SRet, RAX)];
 
-const SYSTEM_V: Convention = Convention {
+pub const SYSTEM_V: Convention = Convention {
     integers: &[RDI, RSI, RDX, RCX, R8, R9],
     floats: &[xmm(0), xmm(1), xmm(2), xmm(3), xmm(4), xmm(5), xmm(6), xmm(7)],
     integer_results: &[RAX, RDX, RCX],
@@ -73,6 +73,8 @@ const SYSTEM_V: Convention = Convention {
     jump_class: Some(&GR64_TAIL),
     ..Convention::PLAIN
 };
+
+const FAST: Convention = Convention { float_results: &[xmm(0), xmm(1), xmm(2)], ..SYSTEM_V };
 
 const SWIFT: Convention = Convention {
     integer_results: &[RAX, RDX, RCX, R8],
@@ -96,6 +98,7 @@ const GHC: Convention = Convention {
 };
 
 const PRESERVE_NONE: Convention = Convention {
+    placement: Placement::WordsFirst,
     integers: &[R12, R13, R14, R15, RDI, RSI, RDX, RCX, R8, R9, R11, RAX],
     pinned: &[],
     saved: &[RBP],
@@ -132,8 +135,9 @@ impl X86 {
         let (all, everything): (&[_; 2], &[_; 2]) = (&ALL_SAVED, &EVERYTHING_SAVED);
         let width = usize::from(self.has(AVX));
         let mut convention = match declared.conv {
-            CallConv::C | CallConv::FAST | CallConv::X86_64_SYSV => SYSTEM_V,
-            CallConv::TAIL => popping(SYSTEM_V),
+            CallConv::C | CallConv::X86_64_SYSV => SYSTEM_V,
+            CallConv::FAST => FAST,
+            CallConv::TAIL => popping(FAST),
             CallConv::SWIFT => SWIFT,
             CallConv::SWIFT_TAIL => popping(SWIFT_TAIL),
             CallConv::GHC if is_fixed => GHC,

@@ -154,10 +154,10 @@ impl Layout {
         let above = frame.headroom + 8 * (1 + u64::from(has_frame_pointer) + pushed.len() as u64);
         let size = ((above + frame.size).next_multiple_of(align) - above) as i64;
         let probes = Probes::new(func, cx);
-        let is_interrupt = cx.module.function(cx.function).conv == CallConv::X86_INTERRUPT;
-        // Inline assembly may push, or call.
+        let conv = cx.module.function(cx.function).conv;
+        // Inline assembly may push, or call. Code in the convention of Windows may run on its stacks, which have none.
         let has_red_zone = is_leaf
-            && !is_interrupt
+            && !matches!(conv, CallConv::X86_INTERRUPT | CallConv::WIN64)
             && !cx.attributes().has(Attr::NoRedZone)
             && !probes.as_ref().is_some_and(|probes| probes.are_needed_for(size))
             && !func.insts().any(|inst| inst.is(Generic::InlineAsm) || inst.is(Generic::InlineAsmBranch));
@@ -170,7 +170,7 @@ impl Layout {
             lowered: if has_red_zone { (size - RED_ZONE).max(0) } else { size },
             realignment,
             is_dynamic: frame.is_dynamic,
-            is_interrupt,
+            is_interrupt: conv == CallConv::X86_INTERRUPT,
             probes,
         }
     }

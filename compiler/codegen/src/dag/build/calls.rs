@@ -144,9 +144,7 @@ impl BlockBuilder<'_, '_> {
         let returns_it = next.map(|next| &body[next]).filter(|next| next.op == ir::Op::Ret).is_some_and(|ret| {
             let extends_alike =
                 [Attr::ZeroExt, Attr::SignExt].iter().all(|&attr| !attrs.ret.has(attr) || result_attrs.has(attr));
-            // An ignored result on the x87 stack would still have to be popped.
-            let is_ignorable = || self.b.members(body[call].ty).iter().all(|&(ty, _)| ty.scalar() != Vt::F80);
-            ret.operands().first().map_or_else(is_ignorable, |&value| value == call.into() && extends_alike)
+            ret.operands().first().is_none_or(|&value| value == call.into() && extends_alike)
         });
         let is_guaranteed = callee.convention.guarantees_tail_calls && callee.conv == env.signature().conv;
         if returns_it && (env.optimizes || is_guaranteed) && env.may_make_tail_calls() {

@@ -3,9 +3,10 @@
 use passlens_codegen::dag::{
     Assignment, Builder, Convention, Dag, Location, Memory, Part, Placement, Signature, Val, Vt,
 };
-use passlens_codegen::mir::PhysReg;
+use passlens_codegen::mir::{PhysReg, UnitSet};
 use passlens_ir::{Align, CallConv};
 
+use crate::conventions::SYSTEM_V;
 use crate::frame::STACK_ALIGN;
 use crate::registers::{X87, xmm};
 
@@ -32,21 +33,29 @@ pub fn assign_arguments(signature: &Signature, parts: &[Part]) -> Result<Assignm
     }
     let has_stack = convention.placement != Placement::RegistersOnly;
     let mut assignment = Assignment::default();
-    let (mut integers, mut vectors) = (convention.integers, convention.floats);
+    let (mut taken, mut vectors) = (UnitSet::EMPTY, convention.floats);
     let mut is_pair_on_stack = false;
-    for part in parts {
+    for (index, part) in parts.iter().enumerate() {
+        let is_word = part.ty.is_scalar_int() && part.parameter.ty.bits() > 16;
+        let is_own_way = convention.placement == Placement::WordsFirst && is_word;
+        let integers = if has_stack && !is_own_way { SYSTEM_V.integers } else { convention.integers };
+        let mut integers = integers.iter().copied().filter(|&reg| !taken.overlaps(reg));
         // The halves of an `i128` go together, and a `long double` is always in memory.
         let is_pair = part.count == 2 && !part.parameter.ty.is_vector();
         if part.index == 0 {
-            is_pair_on_stack = is_pair && integers.len() < 2;
+            is_pair_on_stack = is_pair && !is_own_way && integers.clone().count() < 2;
         }
         let register = match () {
-            _ if part.by_value.is_some() || is_pair_on_stack || part.ty == Vt::F80 => None,
+            _ if part.by_value.is_some() && !is_own_way || is_pair_on_stack || part.ty == Vt::F80 => None,
             _ if let Some(pinned) = convention.pinned_register(&part.parameter.attrs) => Some(pinned),
-            _ if part.ty.is_scalar_int() => integers.split_off_first().copied(),
+            _ if part.ty.is_scalar_int() => integers.next(),
             _ if part.ty.bytes() > 16 && signature.is_variadic => None,
             _ => vectors.split_off_first().copied(),
         };
+        if let Some(register) = register {
+            taken.insert_reg(register);
+            assignment.by_reference.extend(part.by_value.map(|_| index));
+        }
         let natural = if is_pair && part.index == 0 { Align::new(16) } else { part.ty.natural_align() };
         let (size, align) = part.by_value.unwrap_or((part.ty.bytes(), natural));
         let location = match register {
@@ -86,15 +95,18 @@ fn assign_by_position(signature: &Signature, parts: &[Part]) -> Assignment {
     assignment
 }
 
-pub fn assign_results(convention: &Convention, parts: &[Part]) -> Option<Vec<PhysReg>> {
+/// Floats that find no vector register go on the x87 stack.
+pub fn assign_results(convention: &Convention, parts: &[Part], has_x87: bool) -> Option<Vec<PhysReg>> {
     let (mut integers, mut vectors) = (convention.integer_results.iter().copied(), 0..4);
     let mut on_x87_stack = [X87; 2].into_iter();
     let register = |part: &Part| {
-        let register = match () {
-            _ if part.ty == Vt::F80 => return on_x87_stack.next(),
-            _ if part.ty.is_scalar_int() => integers.next()?,
-            _ if part.ty.is_vector() => xmm(vectors.next()?),
-            _ => *convention.float_results.get(usize::from(vectors.next()?))?,
+        let is_float_left = usize::from(vectors.start) < convention.float_results.len();
+        let register = match part.ty {
+            Vt::F80 => return on_x87_stack.next(),
+            ty if ty.is_scalar_int() => integers.next()?,
+            ty if ty.is_vector() || is_float_left => xmm(vectors.next()?),
+            _ if part.parameter.ty.bits() == 16 => xmm(vectors.next().filter(|&number| number < 3)?),
+            _ => return on_x87_stack.next().filter(|_| has_x87),
         };
         Some(sized(register, part.ty))
     };

@@ -171,7 +171,7 @@ impl Lowering for X86 {
     }
 
     fn assign_results(&self, signature: &Signature, parts: &[Part]) -> Option<Vec<PhysReg>> {
-        convention::assign_results(&signature.convention, parts)
+        convention::assign_results(&signature.convention, parts, self.has(crate::features::X87))
     }
 
     fn convention(&self, declared: Declared) -> Option<Convention> {
@@ -183,7 +183,9 @@ impl Lowering for X86 {
     }
 
     fn variadic_registers(&self, signature: &Signature, fixed: &Assignment) -> Vec<(PhysReg, Vt)> {
-        variadic::open_registers(&signature.convention, fixed)
+        // A thunk may stand in for a function that has no variable arguments, and takes whole ymm registers.
+        let lanes = if self.legal_types().contains(&Vt::F32.vector(8)) { 8 } else { 4 };
+        variadic::open_registers(&signature.convention, fixed, Vt::F32.vector(lanes))
     }
 
     fn exception_registers(&self) -> Option<[PhysReg; 2]> {

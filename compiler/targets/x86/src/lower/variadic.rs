@@ -36,10 +36,10 @@ fn taken(convention: &Convention, fixed: &Assignment) -> (usize, usize) {
 }
 
 /// The registers that variable arguments may be in, and the one that counts the vector registers among them.
-pub fn open_registers(convention: &Convention, fixed: &Assignment) -> Vec<(PhysReg, Vt)> {
+pub fn open_registers(convention: &Convention, fixed: &Assignment, widest: Vt) -> Vec<(PhysReg, Vt)> {
     let (general, vector) = taken(convention, fixed);
     let words = convention.integers[general..].iter().map(|&reg| (reg, Vt::I64));
-    let vectors = convention.floats.iter().skip(vector).map(|&reg| (reg, Vt::F32.vector(4)));
+    let vectors = convention.floats.iter().skip(vector).map(|&reg| (reg.with_bytes(widest.bytes() as u8), widest));
     let has_count = convention.placement != Placement::ByPosition && !fixed.registers().any(|reg| reg.overlaps(RAX));
     words.chain(vectors).chain(has_count.then_some((RAX.with_bytes(4), Vt::I32))).collect()
 }
@@ -60,7 +60,7 @@ pub fn save_registers(b: &Builder, chain: Val, fixed: &Assignment) -> Val {
         NOTES.into_iter().zip(facts).for_each(|(name, value)| func.set_note(name, value));
         (area, first_vector as u64)
     };
-    let open = open_registers(&convention, fixed).into_iter().filter(|(reg, _)| !reg.overlaps(RAX));
+    let open = open_registers(&convention, fixed, Vt::F32.vector(4)).into_iter().filter(|(reg, _)| !reg.overlaps(RAX));
     let (words, vectors): (Vec<_>, Vec<_>) = open.partition(|&(reg, _)| is_general(reg));
     let saves_vectors = convention.placement != Placement::ByPosition && !b.env.attributes().has(Attr::NoImplicitFloat);
     let words = (8 * general as u64..).step_by(8).zip(words);

@@ -36,10 +36,7 @@ impl Stack<'_, '_> {
             }
             Op::FpTrunc if node.ty() != Vt::F80 => {
                 self.push(node.operands[0], 0);
-                let (pop, load) =
-                    if node.ty() == Vt::F32 { (Fpu::Fstp32, Sse::MovssLoad) } else { (Fpu::Fstp64, Sse::MovsdLoad) };
-                self.access(pop, [self.scratch(0)]);
-                self.access(self.sse(load), [s.def(s.result(id, 0)).into(), self.scratch(0)]);
+                self.pop(s.result(id, 0));
             }
             Op::FpToSi => self.truncate(s.def(s.result(id, 0)), node.operands[0]),
             _ => {
@@ -158,6 +155,12 @@ impl Stack<'_, '_> {
     pub fn pop(&self, value: Val) {
         if !self.s.is_wanted(value) {
             return emit!(self.s, Fpu::Fpop);
+        }
+        if value.ty != Vt::F80 {
+            let (pop, load) =
+                if value.ty == Vt::F32 { (Fpu::Fstp32, Sse::MovssLoad) } else { (Fpu::Fstp64, Sse::MovsdLoad) };
+            self.access(pop, [self.scratch(0)]);
+            return self.access(self.sse(load), [self.s.def(value).into(), self.scratch(0)]);
         }
         // Two loads, each within the store, since one of all 16 bytes would have to wait for it to reach the cache.
         let low = self.s.temporary(&VR128);
