@@ -160,7 +160,12 @@ impl Machine<'_> {
             };
         }
         if !bits.is_multiple_of(8) {
-            bytes[size - 1].undef |= 0xff << (bits % 8);
+            let padding = 0xff << (bits % 8);
+            if bytes.iter().any(|byte| byte.poison != 0) {
+                bytes[size - 1].poison |= padding;
+            } else {
+                bytes[size - 1].undef |= padding;
+            }
         }
         if self.layout.big_endian {
             bytes.reverse();

@@ -1,11 +1,11 @@
 //! Calls and returns.
 
 use passlens_ir::{
-    Align, Attr, AttrSet, Attributes, ConstData, Flags, GlobalId, Inst, InstData, MemoryEffects, Op, Type,
+    Align, Attr, AttrSet, Attributes, CallConv, ConstData, Flags, GlobalId, Inst, InstData, MemoryEffects, Op, Type,
 };
 use smallvec::SmallVec;
 
-use super::machine::Frame;
+use super::machine::{Frame, Operands};
 use super::value::check_fits_register;
 use super::{Machine, ObjectKind, Result, Scalar, StopKind, Val, stop, undefined, unsupported};
 
@@ -18,6 +18,31 @@ type Sources<'a> = SmallVec<[&'a Attributes; 2]>;
 
 fn for_parameter<'a>(sources: &Sources<'a>, index: usize) -> SmallVec<[&'a AttrSet; 2]> {
     sources.iter().map(|attrs| attrs.param(index)).collect()
+}
+
+/// What a call passes.
+#[derive(Clone)]
+pub(super) struct Arguments {
+    pub values: Operands,
+    pub types: SmallVec<[Type; 6]>,
+    /// For one that is `byval`, the type of what it points to.
+    pub copied: SmallVec<[Option<Type>; 6]>,
+}
+
+impl Arguments {
+    fn split_off(&mut self, at: usize) -> Self {
+        Self {
+            values: self.values.drain(at..).collect(),
+            types: self.types.drain(at..).collect(),
+            copied: self.copied.drain(at..).collect(),
+        }
+    }
+
+    fn append(&mut self, more: Self) {
+        self.values.extend(more.values);
+        self.types.extend(more.types);
+        self.copied.extend(more.copied);
+    }
 }
 
 /// A call that the interpreter carries out itself.
@@ -48,22 +73,24 @@ impl<'m> Machine<'m> {
             return unsupported(format_args!("@{name}, which is not defined here with {} parameters", args.len()));
         };
         self.origin = self.module[function].origin;
-        let (sources, mut args) = (self.sources(None, Some(function)), args.to_vec());
-        let types: Vec<Type> = body.params().iter().map(|param| param.ty).collect();
-        self.check_arguments(&sources, &mut args, &types)?;
-        self.push_frame(function, &sources, &mut args, &types)
+        let sources = self.sources(None, Some(function));
+        let args = self.arguments(&sources, args.into(), body.params().iter().map(|param| param.ty).collect())?;
+        self.push_frame(function, &sources, args)
     }
 
-    fn check_arguments(&self, sources: &Sources, args: &mut [Val], types: &[Type]) -> Result<()> {
-        let mut args = args.iter_mut().zip(types).enumerate();
-        args.try_for_each(|(index, (arg, &ty))| {
-            self.apply_attributes(&for_parameter(sources, index), ty, arg, "an argument")
-        })
+    fn arguments(&self, sources: &Sources, mut values: Operands, types: SmallVec<[Type; 6]>) -> Result<Arguments> {
+        let mut copied = SmallVec::new();
+        for (index, (value, &ty)) in values.iter_mut().zip(&types).enumerate() {
+            let sets = for_parameter(sources, index);
+            self.apply_attributes(&sets, ty, value, "an argument")?;
+            copied.push(sets.iter().find_map(|set| set.ty(Attr::ByVal)));
+        }
+        Ok(Arguments { values, types, copied })
     }
 
     pub(super) fn execute_call(&mut self, inst: Inst, data: &'m InstData) -> Result<()> {
         let (body, info) = (self.frame().body, data.call().expect("a call"));
-        let mut args = self.values(data.args())?;
+        let values = self.values(data.args())?;
         let types: SmallVec<[Type; 6]> = data.args().iter().map(|&arg| body.type_of(arg)).collect();
         let target = data.callee().expect("a call");
         if let Some(ConstData::InlineAsm(asm)) = self.ctx.as_const_data(target) {
@@ -77,13 +104,16 @@ impl<'m> Machine<'m> {
         let callee = self.function_at(target.scalar());
         let matching = callee.filter(|&id| self.module[id].value_type == info.signature);
         let sources = self.sources(Some(data), matching);
-        self.check_arguments(&sources, &mut args, &types)?;
-        let call = Call { data, args: &args, types: &types };
+        let mut args = self.arguments(&sources, values, types)?;
+        if let Some(variadic) = self.frame().variadic.as_ref().filter(|_| data.flags.contains(Flags::MUST_TAIL)) {
+            args.append(variadic.arguments.clone());
+        }
+        let call = Call { data, args: &args.values, types: &args.types };
         if let Some(intrinsic) = info.intrinsic {
             let result = self.intrinsic(intrinsic, &call)?;
             return self.complete_call(matching, result);
         }
-        if let Some(result) = self.environment.as_mut().and_then(|it| it.call(inst, &args, &mut self.memory)) {
+        if let Some(result) = self.environment.as_mut().and_then(|it| it.call(inst, &args.values, &mut self.memory)) {
             return self.complete_call(matching, result?);
         }
         let Some(callee) = callee else { return undefined("the callee is not a function") };
@@ -94,28 +124,61 @@ impl<'m> Machine<'m> {
             return self.call_library(name, &call)?.map_or(Ok(()), |result| self.complete_call(matching, result));
         };
         // C calls a function that has no prototype through a variadic type.
-        let passes_parameters = callee_body.params().iter().map(|param| param.ty).eq(types.iter().copied());
+        let passes_parameters = callee_body.params().iter().map(|param| param.ty).eq(args.types.iter().copied());
         if matching.is_none() && !(passes_parameters && super::return_type(self.module, callee) == data.ty) {
             return undefined(format!("@{name} is called with another type than its own"));
         }
         if self.module.function(callee).conv != info.conv {
             return undefined(format!("@{name} is called with another calling convention than its own"));
         }
-        self.push_frame(callee, &sources, &mut args, &types)
+        if self.is_jump(inst, data) {
+            return self.replace_frame(callee, &sources, args);
+        }
+        self.push_frame(callee, &sources, args)
     }
 
-    fn push_frame(&mut self, function: GlobalId, sources: &Sources, args: &mut [Val], types: &[Type]) -> Result<()> {
+    /// Whether the LangRef guarantees that the call needs no stack. The outermost frame stays, for those who watch it.
+    fn is_jump(&self, inst: Inst, data: &InstData) -> bool {
+        let &Frame { function, body, .. } = self.frame();
+        if self.frames.len() == 1 || !data.flags.intersects(Flags::TAIL | Flags::MUST_TAIL) {
+            return false;
+        }
+        let conv = self.module.function(function).conv;
+        let is_guaranteed =
+            matches!(conv, CallConv::TAIL | CallConv::SWIFT_TAIL) && data.call().is_some_and(|it| it.conv == conv);
+        let returns_result =
+            |next: &InstData| next.op == Op::Ret && next.operands().iter().all(|&it| it == inst.into());
+        data.flags.contains(Flags::MUST_TAIL)
+            || is_guaranteed && body.next(inst).is_some_and(|it| returns_result(&body[it]))
+    }
+
+    /// Ends the running function, with its locals and its promises, and starts another in its place.
+    fn replace_frame(&mut self, function: GlobalId, sources: &Sources, mut args: Arguments) -> Result<()> {
+        // What is passed `byval` may lie in the frame that goes.
+        let mut saved = Vec::new();
+        for index in 0..args.values.len() {
+            if let Some(ty) = args.copied[index] {
+                let copy =
+                    self.copy(ObjectKind::Heap, args.values[index].scalar(), ty, Align::ONE, args.types[index])?;
+                args.values[index] = copy.clone().into();
+                saved.push(copy);
+            }
+        }
+        self.pop_frame();
+        self.push_frame(function, sources, args)?;
+        saved.iter().try_for_each(|copy| self.memory.free(copy))
+    }
+
+    fn push_frame(&mut self, function: GlobalId, sources: &Sources, mut args: Arguments) -> Result<()> {
         let body = self.module.body(function);
         let (stack_depth, promises, births) = (self.memory.stack_depth(), self.promises.mark(), self.memory.births);
         let mut slots = Vec::new();
-        let mut copied_types = SmallVec::<[Option<Type>; 6]>::new();
-        for (index, arg) in args.iter_mut().enumerate() {
+        for (index, arg) in args.values.iter_mut().enumerate() {
             let sets = for_parameter(sources, index);
-            copied_types.push(sets.iter().find_map(|set| set.ty(Attr::ByVal)));
             let Val::Scalar(pointer) = arg else { continue };
-            if let Some(ty) = copied_types[index] {
+            if let Some(ty) = args.copied[index] {
                 let align = sets.iter().filter_map(|set| set.align()).max().unwrap_or(self.layout.abi_align(ty));
-                *pointer = self.copy_to_stack(pointer, ty, align, types[index])?;
+                *pointer = self.copy(ObjectKind::Stack, pointer, ty, align, args.types[index])?;
             }
             if let Some(slot) = self.memory.slot_of(pointer) {
                 slots.push(slot);
@@ -126,9 +189,7 @@ impl<'m> Machine<'m> {
         }
         let fixed = body.params().len();
         let is_variadic = self.ctx.signature(self.module[function].value_type).is_some_and(|it| it.variadic);
-        let variadic =
-            is_variadic.then(|| self.spill_variadic(&args[fixed..], &types[fixed..], &copied_types[fixed..]));
-        let variadic = variadic.transpose()?;
+        let variadic = is_variadic.then(|| self.spill_variadic(args.split_off(fixed))).transpose()?;
         let effects =
             sources.iter().map(|it| it.function.memory()).fold(MemoryEffects::UNKNOWN, MemoryEffects::intersection);
         if effects != MemoryEffects::UNKNOWN {
@@ -142,15 +203,15 @@ impl<'m> Machine<'m> {
         }
         let base = self.registers.len();
         self.registers.resize(base + body.inst_id_bound(), Val::Void);
-        self.registers.extend(args[..fixed].iter_mut().map(std::mem::take));
+        self.registers.extend(args.values);
         let at = body.first_inst(body.entry()).expect("a block ends with a terminator");
         self.frames.push(Frame { function, body, at, base, stack_depth, promises, variadic });
         Ok(())
     }
 
-    fn copy_to_stack(&mut self, from: &Scalar, ty: Type, align: Align, pointer_type: Type) -> Result<Scalar> {
+    fn copy(&mut self, kind: ObjectKind, from: &Scalar, ty: Type, align: Align, pointer_type: Type) -> Result<Scalar> {
         let size = self.layout.alloc_size(ty);
-        let copy = self.allocate(ObjectKind::Stack, size, align, self.ctx.address_space(pointer_type).unwrap_or(0))?;
+        let copy = self.allocate(kind, size, align, self.ctx.address_space(pointer_type).unwrap_or(0))?;
         self.copy_memory(&copy, from, size, false)?;
         Ok(copy)
     }

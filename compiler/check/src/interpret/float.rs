@@ -3,6 +3,7 @@
 use passlens_ir::{ApFloat, ApInt, Flags, FloatKind, InstData, Intrinsic, Op, RmwOp, Round, Type};
 use smallvec::SmallVec;
 
+use super::denormals::Flow;
 use super::lanes::{each_lane, lift};
 use super::{Machine, Result, Scalar, Val, integer, unsupported};
 
@@ -30,8 +31,14 @@ impl Machine<'_> {
                 _ => arithmetic(op, a, b).to_bits(),
             })
         };
-        let result = each_lane(args, |lanes| lift(lanes, bits, self.origin, |it| Ok(compute(it))))?;
-        Ok(if op == Op::FNeg { result } else { self.choose_nans(data.ty, result) })
+        let origin = self.origin;
+        let operate = |args: &[Val]| each_lane(args, |lanes| lift(lanes, bits, origin, |it| Ok(compute(it))));
+        if op == Op::FNeg {
+            return operate(args);
+        }
+        let result = operate(&self.flush_operands(&[from; 2], args)?)?;
+        let result = self.flush_denormals(data.ty, &result, Flow::Result)?;
+        Ok(self.choose_nans(data.ty, result))
     }
 
     /// Arithmetic does not say which NaN it gives.
@@ -39,7 +46,7 @@ impl Machine<'_> {
         if self.any_lane(ty, &result, ApFloat::is_nan) { self.choose(result) } else { result }
     }
 
-    fn any_lane(&self, ty: Type, value: &Val, test: fn(ApFloat) -> bool) -> bool {
+    pub(super) fn any_lane(&self, ty: Type, value: &Val, test: fn(ApFloat) -> bool) -> bool {
         let Some(kind) = self.ctx.scalar_float_kind(ty) else { return false };
         value
             .lanes()
@@ -72,10 +79,18 @@ impl Machine<'_> {
         if is_loose { self.choose(checked) } else { checked }
     }
 
-    /// `from` is the type of the first argument, and `ty` that of the result.
-    pub(super) fn float_intrinsic(&mut self, intrinsic: Intrinsic, from: Type, ty: Type, args: &[Val]) -> Result<Val> {
+    /// `types` are those of the arguments, and `ty` that of the result.
+    pub(super) fn float_intrinsic(
+        &mut self,
+        intrinsic: Intrinsic,
+        types: &[Type],
+        ty: Type,
+        args: &[Val],
+    ) -> Result<Val> {
         use Intrinsic::*;
-        let kind = self.float_kind(from)?;
+        let kind = self.float_kind(types[0])?;
+        let is_on_bits = matches!(intrinsic, FAbs | CopySign | ArithmeticFence | IsFpClass);
+        let args = &if is_on_bits { args.into() } else { self.flush_operands(types, args)? };
         let mut is_open = false;
         let mut field = |index: usize, ty: Type| {
             let bits = self.scalar_bits(ty);
@@ -86,11 +101,11 @@ impl Machine<'_> {
             Some(body) => body.fields.iter().enumerate().map(|(index, &ty)| field(index, ty)).collect::<Result<_>>()?,
             None => field(0, ty)?,
         };
-        Ok(match intrinsic {
-            _ if is_open => self.choose(result),
-            FAbs | CopySign | ArithmeticFence => result,
-            _ => self.choose_nans(ty, result),
-        })
+        if is_on_bits {
+            return Ok(result);
+        }
+        let result = self.flush_denormals(ty, &result, Flow::Result)?;
+        Ok(if is_open { self.choose(result) } else { self.choose_nans(ty, result) })
     }
 
     /// Folds the lanes from the first to the last.
@@ -98,11 +113,14 @@ impl Machine<'_> {
         let kind = self.float_kind(ty)?;
         let lanes: Vec<&Scalar> = args.iter().flat_map(Val::scalars).collect();
         let mut is_open = false;
-        let mut step = |it: &[&ApInt]| lane(intrinsic, kind, it, kind.bits(), 0, &mut is_open).map(Some);
-        let mut rest = lanes[1..].iter();
-        let result =
-            rest.try_fold(lanes[0].clone(), |sum, lane| lift(&[&sum, lane], kind.bits(), self.origin, &mut step))?;
-        Ok(if is_open { self.choose(result.into()) } else { self.choose_nans(ty, result.into()) })
+        let mut result = Val::from(lanes[0].clone());
+        for &next in &lanes[1..] {
+            let pair = self.flush_operands(&[ty; 2], &[result, next.clone().into()])?;
+            let step = |it: &[&ApInt]| lane(intrinsic, kind, it, kind.bits(), 0, &mut is_open).map(Some);
+            let sum = lift(&[pair[0].scalar(), pair[1].scalar()], kind.bits(), self.origin, step)?;
+            result = self.flush_denormals(ty, &sum.into(), Flow::Result)?;
+        }
+        Ok(if is_open { self.choose(result) } else { self.choose_nans(ty, result) })
     }
 }
 

@@ -25,7 +25,7 @@ impl Machine<'_> {
                 [field(0, self.scalar_bits(call.types[0])), field(1, 1)].into_iter().collect()
             }
             _ if intrinsic <= UDivFixSat => each_lane(args, |lanes| lifted(lanes, self.scalar_bits(ty))),
-            _ if intrinsic <= ArithmeticFence => self.float_intrinsic(intrinsic, call.types[0], ty, args),
+            _ if intrinsic <= ArithmeticFence => self.float_intrinsic(intrinsic, call.types, ty, args),
             _ if intrinsic <= ReduceUMin => {
                 let (lanes, bits) = (args[0].scalars(), self.scalar_bits(ty));
                 lanes[1..].iter().try_fold(lanes[0].clone(), |sum, lane| lifted(&[&sum, lane], bits)).map(Val::from)

@@ -2,7 +2,7 @@
 
 use passlens_ir::{Align, ApFloat, ApInt, Intrinsic, ModRef, Type};
 
-use super::calls::Call;
+use super::calls::{Arguments, Call};
 use super::{Machine, ObjectKind, Result, Scalar, StopKind, Val, float, stop, undefined, unsupported};
 
 const UNLIMITED: u64 = u64::MAX;
@@ -92,7 +92,9 @@ impl Machine<'_> {
                 None => list.clone(),
             }
         } else {
-            self.spill_variadic(&call.args[index + 1..], &call.types[index + 1..], &vec![None; call.args.len()])?
+            let (values, types) = (&call.args[index + 1..], &call.types[index + 1..]);
+            let copied = smallvec::smallvec![None; values.len()];
+            self.spill_variadic(Arguments { values: values.into(), types: types.into(), copied })?.area
         };
         let text = self.format(&format, cursor)?;
         self.memory.pop_stack_to(depth);
@@ -360,7 +362,7 @@ impl Machine<'_> {
             }) && if gives_integer { self.ctx.is_int(ty) } else { ty == from };
         let Some(kind) = self.ctx.float_kind(from).filter(|_| is_well_typed) else { return Ok(None) };
         if let Some(intrinsic) = intrinsic {
-            return self.float_intrinsic(intrinsic, from, ty, call.args).map(Some);
+            return self.float_intrinsic(intrinsic, call.types, ty, call.args).map(Some);
         }
         let [a, b] = [call.arg(0)?, last].map(|arg| ApFloat::from_bits(kind, &arg.bits));
         let result = if stem == "fmod" { Some(a.rem(b)) } else { float::approximate(stem, a, b) };

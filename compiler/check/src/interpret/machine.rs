@@ -9,6 +9,7 @@ use smallvec::SmallVec;
 use super::constants::FIRST_BLOCK_ADDRESS;
 use super::promises::{Mark, Promises};
 use super::unwind::Exceptions;
+use super::varargs::Variadic;
 use super::{
     Environment, Limits, Memory, ObjectKind, Outcome, Result, Scalar, Stop, StopKind, Val, stop, undefined, unsupported,
 };
@@ -24,7 +25,7 @@ pub(super) struct Frame<'m> {
     pub base: usize,
     pub stack_depth: usize,
     pub promises: Mark,
-    pub variadic: Option<Scalar>,
+    pub variadic: Option<Box<Variadic>>,
 }
 
 pub struct Machine<'m> {

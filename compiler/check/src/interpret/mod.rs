@@ -7,6 +7,7 @@ mod access;
 mod attributes;
 mod calls;
 mod constants;
+mod denormals;
 mod float;
 mod format;
 mod integer;

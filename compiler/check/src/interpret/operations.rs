@@ -8,6 +8,9 @@ use super::lanes::{each_lane, lift};
 use super::value::check_fits_register;
 use super::{Machine, Result, Scalar, State, Val, float, integer, undefined, unsupported};
 
+/// The address space of Microsoft's `__ptr32 __sptr`.
+const SIGNED_POINTERS: u32 = 270;
+
 /// What an index of a `getelementptr` adds to the address.
 enum Stride {
     Scaled(u64),
@@ -35,7 +38,7 @@ impl Machine<'_> {
                 self.bitcast(&args[0], data.ty)
             }
             Op::Trunc | Op::ZExt | Op::SExt | Op::PtrToInt | Op::PtrToAddr | Op::IntToPtr | Op::AddrSpaceCast => {
-                self.resize(data, &args[0])?
+                self.resize(data, from, &args[0])?
             }
             Op::Select => select(&args[0], &args[1], &args[2]),
             Op::Freeze => self.freeze(&args[0]),
@@ -79,11 +82,13 @@ impl Machine<'_> {
         Some(index.bits.low_u64() as usize)
     }
 
-    fn resize(&self, data: &InstData, value: &Val) -> Result<Val> {
+    fn resize(&self, data: &InstData, from: Type, value: &Val) -> Result<Val> {
         let bits = self.scalar_bits(data.ty);
+        let is_signed = self.ctx.address_space(self.ctx.scalar_type(from)) == Some(SIGNED_POINTERS);
+        let extends_sign = data.op == Op::AddrSpaceCast && is_signed && bits > self.scalar_bits(from);
+        let op = if extends_sign { Op::SExt } else { data.op };
         each_lane(std::slice::from_ref(value), |lanes| {
-            let mut result =
-                lift(lanes, bits, self.origin, |it| Ok(integer::resize(data.op, data.flags, it[0], bits)))?;
+            let mut result = lift(lanes, bits, self.origin, |it| Ok(integer::resize(op, data.flags, it[0], bits)))?;
             match data.op {
                 Op::IntToPtr => result.provenance = provenance_of_integer(&result),
                 Op::AddrSpaceCast => result.provenance = lanes[0].provenance,
@@ -156,7 +161,7 @@ impl Machine<'_> {
         let kind = self.ctx.scalar_float_kind(data.ty);
         let new = match operation {
             passlens_ir::RmwOp::Xchg => args[1].clone(),
-            _ => each_lane(&[old.clone(), args[1].clone()], |lanes| {
+            _ => each_lane(&self.flush_operands(&[data.ty; 2], &[old.clone(), args[1].clone()])?, |lanes| {
                 lift(lanes, lanes[0].bits.bits(), self.origin, |it| match kind {
                     Some(kind) => Ok(Some(float::modify(operation, kind, it[0], it[1]))),
                     None => Ok(Some(integer::modify(operation, it[0], it[1]))),

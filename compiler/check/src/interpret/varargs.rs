@@ -3,7 +3,15 @@
 
 use passlens_ir::{Align, Type};
 
+use super::calls::Arguments;
 use super::{Machine, ObjectKind, Result, Scalar, Val, undefined};
+
+/// What a function was given beyond its parameters.
+pub(super) struct Variadic {
+    pub area: Scalar,
+    /// For a `musttail` call to hand on. One that is `byval` points into the area.
+    pub arguments: Arguments,
+}
 
 pub(super) struct ListLayout {
     pub size: u64,
@@ -31,28 +39,32 @@ impl Machine<'_> {
         (self.layout.abi_align(ty).max(word), word.round_up(self.layout.alloc_size(ty)))
     }
 
-    /// Lays the arguments out in memory. `copied` has the type of each one that is `byval`.
-    pub(super) fn spill_variadic(&mut self, args: &[Val], types: &[Type], copied: &[Option<Type>]) -> Result<Scalar> {
+    /// Lays the arguments out in memory.
+    pub(super) fn spill_variadic(&mut self, mut arguments: Arguments) -> Result<Box<Variadic>> {
+        let Arguments { values, types, copied } = &mut arguments;
         let mut end = 0;
         let mut offsets = Vec::new();
-        for (&ty, copied) in types.iter().zip(copied) {
+        for (&ty, copied) in types.iter().zip(&*copied) {
             let (align, size) = self.slot(copied.unwrap_or(ty));
             offsets.push(align.round_up(end));
             end = align.round_up(end) + size;
         }
         let area = self.allocate(ObjectKind::Stack, end, Align::new(64), 0)?;
-        for (index, arg) in args.iter().enumerate() {
+        for (index, arg) in values.iter_mut().enumerate() {
             let place = area.offset(offsets[index]);
             match copied[index] {
-                Some(ty) => self.copy_memory(&place, arg.scalar(), self.layout.alloc_size(ty), false)?,
+                Some(ty) => {
+                    self.copy_memory(&place, arg.scalar(), self.layout.alloc_size(ty), false)?;
+                    *arg = place.into();
+                }
                 None => self.store(&place, types[index], arg, Align::ONE)?,
             }
         }
-        Ok(area)
+        Ok(Box::new(Variadic { area, arguments }))
     }
 
     pub(super) fn start_variadic(&mut self, list: &Scalar) -> Result<()> {
-        let Some(area) = self.frame().variadic.clone() else {
+        let Some(area) = self.frame().variadic.as_ref().map(|variadic| variadic.area.clone()) else {
             return undefined("`va_start` in a function that is not variadic");
         };
         let layout = self.structured_list(list);
