@@ -171,3 +171,23 @@ fn a_hard_check_reports_progress_and_can_be_cancelled() -> Result<()> {
     assert!(matches!(shares[..], [first, second] if 0.0 < first && first < second && second < 1.0), "{shares:?}");
     Ok(())
 }
+
+/// The file tests record the reasons, but would record a wrong verdict too.
+#[test]
+fn annotations_never_make_a_verdict_wrong() -> Result<()> {
+    let expectations: [(&str, &[&str]); 3] = [
+        ("wrong-pairs", &["refuted", "unknown"]),
+        ("right-pairs", &["proved"]),
+        ("broken-promises", &["proved", "unknown"]),
+    ];
+    for (name, allowed) in expectations {
+        let text = std::fs::read_to_string(passlens_harness::root().join(format!("tests/files/check/{name}.ll")))?;
+        let module = passlens_ir::parse(&text)?.module;
+        for pair in refine::pairs(&module) {
+            let [source, target] = [pair.0, pair.1].map(|function| Side { module: &module, function });
+            let verdict = refine::check(source, target, &STRICT, &mut |_| true);
+            ensure!(allowed.contains(&verdict.word()), "@{} in {name}.ll: {verdict}", module.name_of(pair.0));
+        }
+    }
+    Ok(())
+}

@@ -1,25 +1,18 @@
 //! Loads, stores and locals: when an access is allowed, and how values lie in bytes.
 
-use passlens_ir::{Align, Attr, Inst, Intrinsic, MemoryKind, ModRef, Type};
+use passlens_ir::{Align, Attr, CaptureParts, Inst, Intrinsic, ModRef, Type};
 
 use super::execute::{Caveat, Family, Run};
 use super::memory::Effect;
+use super::promises::Access;
 use super::value::{Lanes, Scalar, leaves};
 use super::world::{NO_POINTER, OBJECT_BITS, World};
-use super::{Modelled, unsupported};
+use super::{Modelled, Unsupported, unsupported};
 use crate::interpret::member_types;
 use crate::solver::Term;
 
 /// A copy of up to this many bytes is a load and a store.
 const SHORT_COPY: u64 = 128;
-const MAX_EXCLUSIVE_ACCESSES: usize = 200;
-
-pub struct Access<'t> {
-    path: Term<'t>,
-    pointer: Scalar<'t>,
-    size: Term<'t>,
-    writes: bool,
-}
 
 impl<'t> Run<'t> {
     pub fn alloca(&mut self, inst: Inst, count: Scalar<'t>) -> Modelled<Scalar<'t>> {
@@ -64,6 +57,7 @@ impl<'t> Run<'t> {
     /// Lets code outside the function know the object of a pointer, if that is a local.
     pub fn escape_if(&mut self, pointer: Scalar<'t>, condition: Term<'t>) {
         let pointer = self.renew(&[pointer], false)[0];
+        self.lend(pointer, condition);
         let numbers: Vec<u64> = self.world.objects.borrow().keys().copied().collect();
         for (number, object) in numbers.into_iter().map(|number| (number, self.world.number(number))) {
             let escapes = World::is_local(object) & pointer.object.equals(object) & condition;
@@ -72,26 +66,6 @@ impl<'t> Run<'t> {
                 escaped.set(number, escaped.of(object) | escapes);
             }
         }
-    }
-
-    /// Whether a pointer is based on a parameter whose attributes pass the test.
-    pub fn is_based_on(&self, pointer: Scalar<'t>, test: impl Fn(&passlens_ir::AttrSet) -> bool) -> Term<'t> {
-        let params = self.module.function(self.side.function).attrs.params.iter().zip(1..);
-        let numbers = params.filter(|(attrs, _)| test(attrs)).map(|(_, number)| number);
-        self.terms.any(numbers.map(|number| pointer.argument.equals(pointer.argument.like(number))))
-    }
-
-    /// Whether the function's attributes forbid it to touch memory like this.
-    pub fn is_forbidden(&self, pointer: Scalar<'t>, mode: ModRef) -> Term<'t> {
-        let effects = self.module.function(self.side.function).attrs.function.memory();
-        let [argument, other] =
-            [MemoryKind::Argument, MemoryKind::Other].map(|kind| self.terms.truth(effects.on(kind).contains(mode)));
-        let is_allowed = pointer.argument.is_zero().choose(other, argument);
-        let is_disputed =
-            self.world.otherwise("reads of constants", !is_allowed & self.terms.truth(!pointer.object.is_number()));
-        let is_exempt = World::is_local(pointer.object) | self.world.is_constant(pointer.object) & !is_disputed;
-        let opposite = if mode == ModRef::WRITE { Attr::ReadOnly } else { Attr::WriteOnly };
-        !is_allowed & !is_exempt | self.is_based_on(pointer, |attrs| attrs.has(Attr::ReadNone) || attrs.has(opposite))
     }
 
     pub fn is_dereferenceable(&mut self, pointer: Scalar<'t>, size: Term<'t>) -> Term<'t> {
@@ -112,56 +86,35 @@ impl<'t> Run<'t> {
         }
     }
 
+    /// The bytes of a function and those around it can be read, but nothing is known of them.
+    fn stop_at_code(&mut self, pointer: Scalar<'t>) {
+        let is_function = &mut |object| self.terms.truth(self.world.known(object).is_some_and(|it| it.is_function));
+        let is_code = World::for_each_case(pointer.object, is_function, Term::choose);
+        self.note(Caveat::Cut, is_code, Unsupported("the bytes of a function".into()).reason());
+        self.state.path = self.state.path & !is_code;
+    }
+
     /// Checks an access, which does nothing if its size is zero, and gives the one place that it is at.
     pub fn access(&mut self, pointer: Scalar<'t>, size: Term<'t>, align: Align, mode: ModRef) -> Scalar<'t> {
+        self.stop_at_code(pointer);
         let (path, writes) = (self.state.path, mode == ModRef::WRITE);
         self.state.path = path & !size.is_zero();
         let pointer = self.definite(pointer);
         let is_dormant = self.state.memory.dormant.of(pointer.object);
         let is_valid = self.is_dereferenceable(pointer, size) & self.is_aligned(pointer, align);
-        self.undefined_if(!is_valid | self.is_forbidden(pointer, mode));
+        let is_forbidden = self.breaks_promise(self.terms.truth(true), pointer, size, mode);
+        self.undefined_if(!is_valid | is_forbidden);
+        let is_ranged = self.terms.any(self.ranged_objects.iter().map(|&object| object.equals(pointer.object)));
+        self.note(self.overlooking(), is_ranged, Unsupported("`inrange`".into()).reason());
         if writes {
             self.undefined_if(is_dormant | self.world.is_constant(pointer.object));
         } else {
             self.note(Caveat::Doubt, is_dormant, "a local is read outside its lifetime");
+            self.check_initialised(Some((pointer, size)));
         }
         self.accesses.push(Access { path: self.state.path, pointer, size, writes });
         self.state.path = path;
         pointer
-    }
-
-    /// Memory that changes may not be reached both through a `noalias` parameter and otherwise.
-    pub fn check_exclusive_arguments(&mut self) {
-        self.state.path = self.terms.truth(true);
-        if !self.module.function(self.side.function).attrs.params.iter().any(|attrs| attrs.has(Attr::NoAlias)) {
-            return;
-        }
-        let accesses = std::mem::take(&mut self.accesses);
-        if accesses.len() > MAX_EXCLUSIVE_ACCESSES {
-            return self.overlook("`noalias` with so many accesses");
-        }
-        if !self.events.is_empty() {
-            self.doubt("what calls do to `noalias` arguments");
-        }
-        for (index, a) in accesses.iter().enumerate() {
-            for b in accesses[..index].iter().filter(|b| a.writes || b.writes) {
-                let (p, q) = (a.pointer, b.pointer);
-                let is_exclusive =
-                    self.terms.any([p, q].map(|it| self.is_based_on(it, |attrs| attrs.has(Attr::NoAlias))));
-                let overlap =
-                    p.object.equals(q.object) & ((p.bits - q.bits).below(b.size) | (q.bits - p.bits).below(a.size));
-                let conflicts = a.path & b.path & is_exclusive & !p.argument.equals(q.argument) & overlap;
-                self.undefined_if(conflicts);
-                if !(self.is_source || a.writes && b.writes) {
-                    // Compilers speculate loads of dereferenceable memory, as if such a read only gave poison.
-                    self.note(
-                        Caveat::Doubt,
-                        conflicts,
-                        "a load in the target may read what a `noalias` argument writes",
-                    );
-                }
-            }
-        }
     }
 
     /// The bytes at a place that has been checked.
@@ -190,8 +143,8 @@ impl<'t> Run<'t> {
         let mut pointers = bytes.clone();
         pointers.dedup_by_key(|byte| (byte.object, byte.argument));
         for pointer in pointers.into_iter().filter(|_| !World::is_private(to.object)) {
+            self.reveal_parts(pointer, CaptureParts::all());
             self.escape_if(pointer, self.terms.truth(true));
-            self.promise_broken_if(!is_local & self.is_uncaptured(pointer));
             let is_address = !pointer.object.equals(pointer.object.like(NO_POINTER));
             self.note(
                 Caveat::Doubt,
@@ -200,10 +153,6 @@ impl<'t> Run<'t> {
             );
         }
         if bytes.is_empty() { Ok(()) } else { self.write(Effect::Bytes { to, bytes }) }
-    }
-
-    pub fn is_uncaptured(&self, pointer: Scalar<'t>) -> Term<'t> {
-        self.is_based_on(pointer, |attrs| attrs.captures().other.is_empty())
     }
 
     pub fn byte_count(&mut self, size: Scalar<'t>) -> Term<'t> {
@@ -226,6 +175,13 @@ impl<'t> Run<'t> {
         }
         if self.world.visible_bits(true) != self.world.visible_bits(false) && !World::is_private(to.object) {
             self.overlook("the addresses of locals in a long copy");
+        }
+        // The local may hold any argument.
+        if !World::is_private(to.object) && !World::is_local(from.object).is_false() {
+            self.world.clone().arguments.iter().flat_map(|argument| &argument.lanes).for_each(|&lane| {
+                self.reveal_parts(lane, CaptureParts::all());
+                self.lend(lane, World::is_local(from.object));
+            });
         }
         self.write(Effect::Copy { to, size, from, before: self.state.memory.clone() })
     }
@@ -296,7 +252,10 @@ impl<'t> Run<'t> {
                 self.world.otherwise("types that are not whole bytes", self.terms.truth(self.layout.big_endian));
             poison = poison | is_scrambled.spread(poison.width());
         }
-        let poison = poison.resize(bits.width(), false);
+        // The padding of poison is poison, so that a byte may stand in for a narrower type.
+        if let padding @ 1.. = bits.width() - poison.width() {
+            poison = (!poison.is_zero()).spread(padding).concat(poison);
+        }
         let template = if self.ctx.is_ptr(ty) { lanes[0] } else { self.plain_byte(bits) };
         let byte =
             |index| Scalar { bits: bits.extract(8 * index, 8), poison: poison.extract(8 * index, 8), ..template };
@@ -322,6 +281,7 @@ impl<'t> Run<'t> {
         if !self.ctx.is_ptr(ty) {
             let is_address =
                 |byte: &Scalar<'t>| !byte.object.is_zero() & !byte.object.equals(byte.object.like(NO_POINTER));
+            bytes.iter().for_each(|&byte| self.reveal_parts(byte, CaptureParts::ADDRESS));
             let is_punned =
                 self.world.otherwise("reading a pointer as a number", self.terms.any(bytes.iter().map(is_address)));
             lanes.iter_mut().for_each(|lane| *lane = lane.poison_if(is_punned));
@@ -342,7 +302,8 @@ impl<'t> Run<'t> {
     /// A pointer made from a number belongs to whichever object lies there.
     pub fn pointer_at(&self, address: Scalar<'t>) -> Scalar<'t> {
         let object = address.bits.apply("owner", 0, self.world.visible_bits(true)).resize(OBJECT_BITS, false);
-        Scalar { object: address.bits.is_zero().choose(object.like(0), object), ..address }
+        let pointer = Scalar { object: address.bits.is_zero().choose(object.like(0), object), ..address };
+        self.with_any_basis(pointer, address.bits)
     }
 }
 

@@ -1,75 +1,83 @@
 //! What attributes and metadata demand of arguments and results.
 
-use passlens_ir::{Align, ApInt, Attr, AttrSet, AttrValue, Attributes, InstData, Symbol, Type, Value};
+use passlens_ir::{Align, ApInt, Attr, AttrSet, AttrValue, CaptureParts, Captures, Flags, InstData, Type, Value};
 
 use super::access::is_multiple;
-use super::execute::{Caveat, Run};
+use super::annotations::{Annotation, Meaning, Position, annotations, changed_setting, metadata_meaning};
+use super::execute::Run;
 use super::softfloat::Format;
 use super::value::{Lanes, Scalar};
 use super::world::World;
-use super::{Modelled, unsupported};
+use super::{Modelled, Side, unsupported};
 use crate::interpret::metadata_demands;
 use crate::solver::Term;
-
-/// The promises that have no model. A target may keep those of its source, but not add any.
-const UNMODELLED: &[Attr] = &[
-    Attr::AllocKind,
-    Attr::AllocSize,
-    Attr::Convergent,
-    Attr::DeadOnReturn,
-    Attr::DeadOnUnwind,
-    Attr::InAlloca,
-    Attr::Initializes,
-    Attr::NoAlias,
-    Attr::NoCallback,
-    Attr::NoCreateUndefOrPoison,
-    Attr::NoRecurse,
-    Attr::NoSync,
-    Attr::Preallocated,
-    Attr::ReturnsTwice,
-    Attr::SRet,
-    Attr::Speculatable,
-    Attr::SwiftError,
-];
-
-/// These change how a value is passed, so both sides need the same.
-pub const PASSING: [Attr; 4] = [Attr::ByVal, Attr::ZeroExt, Attr::SignExt, Attr::InReg];
-
-/// Each with its position: 0 for the function, 1 for the result, and then the parameters.
-pub fn unmodelled(attrs: &Attributes) -> Vec<(usize, Attr)> {
-    let sets = [&attrs.function, &attrs.ret].into_iter().chain(&attrs.params).enumerate();
-    sets.flat_map(|(position, set)| UNMODELLED.iter().filter(|&&attr| set.has(attr)).map(move |&attr| (position, attr)))
-        .collect()
-}
-
-/// Whether a promise that has no model could make right what looks wrong.
-pub fn could_excuse(attr: Attr) -> bool {
-    !matches!(attr, Attr::NoRecurse | Attr::NoSync | Attr::NoCallback | Attr::SRet)
-}
 
 fn is_in_range<'t>(value: Term<'t>, start: &ApInt, end: &ApInt) -> Term<'t> {
     let terms = value.terms;
     (value - terms.number(start.clone())).below(terms.number(end.sub(start)))
 }
 
+fn own_annotations(Side { module, function }: Side) -> Vec<Annotation> {
+    let function = module.function(function);
+    let mut all = annotations(module, &function.attrs);
+    // These have a model in the function that has them, though not at a call.
+    all.retain(|it| {
+        !matches!(
+            (it.position, it.keyword),
+            (Position::Parameter(_), Some(Attr::NoAlias | Attr::Returned | Attr::Writable))
+        )
+    });
+    all.extend(Annotation::convention(function.conv));
+    all
+}
+
 impl<'t> Run<'t> {
     pub fn note_function_attributes(&mut self) -> Modelled<()> {
-        let [source, own] = [self.world.sides[0], self.side].map(|side| &side.module.function(side.function).attrs);
-        if own.function.has(Attr::NullPointerIsValid) {
-            return unsupported("`null_pointer_is_valid`");
+        let (global, function) = (&self.module[self.side.function], self.module.function(self.side.function));
+        let refused = [
+            ("null_pointer_is_valid", function.attrs.function.has(Attr::NullPointerIsValid)),
+            ("gc", function.gc.is_some()),
+            ("prologue", function.prologue.is_some()),
+        ];
+        if let Some((word, _)) = refused.iter().find(|(_, is_present)| *is_present) {
+            return unsupported(format_args!("`{word}`"));
         }
-        let passing = |attrs: &Attributes| {
-            Vec::from_iter(attrs.params.iter().chain([&attrs.ret]).map(|set| PASSING.map(|attr| set.has(attr))))
-        };
-        if passing(source) != passing(own) {
-            return unsupported("a change to how values are passed");
+        let [source, own] = [self.world.sides[0], self.side].map(own_annotations);
+        if let Some(setting) = changed_setting(&source, &own) {
+            return unsupported(format_args!("a change to {}", setting.quoted()));
         }
-        for (position, attr) in unmodelled(own).into_iter().filter(|&it| !matches!(it, (2.., Attr::NoAlias))) {
-            if if self.is_source { could_excuse(attr) } else { !unmodelled(source).contains(&(position, attr)) } {
-                self.overlook(&format!("`{}`", attr.name()));
+        for annotation in &own {
+            let is_overlooked = match annotation.meaning {
+                Meaning::Unknown => return unsupported(annotation.quoted()),
+                Meaning::FragilePromise if self.is_source => true,
+                _ if self.is_source => annotation.keyword == Some(Attr::ByRef),
+                _ => !source.contains(annotation),
+            };
+            if is_overlooked {
+                self.overlook(&annotation.quoted());
+            }
+        }
+        let source = &self.world.sides[0].module[self.world.sides[0].function];
+        let shares_nodes = std::ptr::eq(self.ctx, &*self.world.sides[0].module.ctx);
+        for (kind, node) in global.metadata.iter() {
+            let is_kept = !self.is_source && shares_nodes && source.metadata.get(kind) == Some(node);
+            if !is_kept && metadata_meaning(&self.ctx.text(kind)) != Meaning::Harmless {
+                self.overlook(&format!("`!{}`", self.ctx.text(kind)));
             }
         }
         Ok(())
+    }
+
+    /// Metadata can always be dropped, so what the source has is no obstacle to a proof.
+    pub fn note_metadata(&mut self, data: &InstData) {
+        for (kind, _) in data.metadata.iter() {
+            if metadata_meaning(&self.ctx.text(kind)) == Meaning::Unknown {
+                self.overlook(&format!("`!{}`", self.ctx.text(kind)));
+            }
+        }
+        if data.flags.contains(Flags::INALLOCA) {
+            self.overlook("`inalloca`");
+        }
     }
 
     pub fn argument(&mut self, index: usize) -> Modelled<Lanes<'t>> {
@@ -108,9 +116,11 @@ impl<'t> Run<'t> {
         let attrs = &self.module.function(self.side.function).attrs;
         let ty = self.ctx.signature(self.module[self.side.function].value_type).map_or(Type::VOID, |it| it.ret);
         self.undefined_if(self.terms.truth(attrs.function.has(Attr::NoReturn)));
+        self.check_initialised(None);
         let lanes = self.apply_attributes(&[&attrs.ret], ty, lanes);
         for &lane in &lanes {
-            self.promise_broken_if(!lane.poison & self.is_based_on(lane, |attrs| attrs.captures().ret.is_empty()));
+            self.promise_broken_if(!lane.poison & self.is_based_on(lane, |attrs| attrs.captures() == Captures::NONE));
+            self.reveal(lane, Captures { ret: CaptureParts::all(), other: CaptureParts::empty() });
             if attrs.ret.has(Attr::Dereferenceable) || attrs.ret.has(Attr::DereferenceableOrNull) {
                 self.promise_broken_if(World::is_local(lane.object));
             }
@@ -125,14 +135,6 @@ impl<'t> Run<'t> {
     }
 
     pub fn apply_metadata(&mut self, data: &InstData, mut lanes: Lanes<'t>) -> Lanes<'t> {
-        let aliasing =
-            [Symbol::TBAA, Symbol::ALIAS_SCOPE, Symbol::NOALIAS, Symbol::INVARIANT_LOAD, Symbol::INVARIANT_GROUP];
-        if let Some(&kind) = aliasing.iter().find(|&&kind| data.metadata.has(kind)) {
-            self.overlook(&format!("`!{}`", self.ctx.text(kind)));
-        }
-        if data.metadata.has(Symbol::FPMATH) {
-            self.note(Caveat::Doubt, self.terms.truth(true), "`!fpmath` allows other results");
-        }
         let (ranges, attrs) = metadata_demands(self.ctx, data);
         for lane in lanes.iter_mut().filter(|lane| ranges.first().is_some_and(|it| it.0.bits() == lane.bits.width())) {
             *lane =

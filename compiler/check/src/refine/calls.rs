@@ -5,11 +5,11 @@
 //! The callee may do anything, and the behaviour is undefined if that is more than the attributes allow.
 
 use passlens_ir::{
-    Align, Attr, AttrSet, Attributes, CaptureParts, Flags, Inst, InstData, Intrinsic, MemoryEffects, MemoryKind,
-    ModRef, Op, print,
+    Align, Attr, AttrSet, Attributes, Flags, GlobalId, Inst, InstData, Intrinsic, MemoryEffects, MemoryKind, ModRef,
+    Type, print,
 };
 
-use super::attributes::{PASSING, could_excuse, unmodelled};
+use super::annotations::{Annotation, Meaning, Position, annotations};
 use super::execute::{Caveat, Run};
 use super::memory::{Effect, MemoryState, Reach, Write};
 use super::value::{Lanes, Scalar, leaves};
@@ -19,19 +19,27 @@ use crate::solver::Term;
 
 pub const CALL_BITS: u32 = 12;
 const MAX_COPIED_BYTES: u64 = 256;
+pub const DEAD_LOCAL: &str = "a call in the target may use a local outside its lifetime";
 
 pub struct Event<'t> {
     pub path: Term<'t>,
     pub number: Term<'t>,
     pub range: (u32, u32),
-    /// The types and the calling convention, which must be the same on both sides.
+    /// The types and the settings, which must be the same on both sides.
     pub form: String,
     /// The callee, and then the arguments, with a `byval` one as its bytes.
     pub operands: Lanes<'t>,
-    pub unmodelled: Vec<(usize, Attr)>,
     /// Its attributes may allow it to be moved past another.
     pub is_restricted: bool,
     pub reads: Reach<'t>,
+    pub writes: Reach<'t>,
+    pub memory: MemoryState<'t>,
+}
+
+/// An exception from a call that is no event.
+pub struct Throw<'t> {
+    pub path: Term<'t>,
+    pub key: Term<'t>,
     pub memory: MemoryState<'t>,
 }
 
@@ -47,24 +55,37 @@ pub struct Reply<'t> {
     pub result: Lanes<'t>,
 }
 
-struct Call<'t> {
-    data: &'t InstData,
+pub struct Call<'t> {
+    pub data: &'t InstData,
     /// Of the call, and of the callee where that is known.
-    attrs: Vec<&'t Attributes>,
-    args: Vec<Lanes<'t>>,
-    effects: MemoryEffects,
+    pub attrs: Vec<&'t Attributes>,
+    /// Those of them that have no model.
+    pub annotations: Vec<Annotation>,
+    pub args: Vec<Lanes<'t>>,
+    pub effects: MemoryEffects,
 }
 
 impl<'t> Call<'t> {
-    fn has(&self, attr: Attr) -> bool {
+    pub fn has(&self, attr: Attr) -> bool {
         self.attrs.iter().any(|attrs| attrs.function.has(attr))
     }
 
-    fn param(&self, index: usize) -> Vec<&'t AttrSet> {
+    pub fn param(&self, index: usize) -> Vec<&'t AttrSet> {
         self.attrs.iter().map(|attrs| attrs.param(index)).collect()
     }
 
-    fn param_has(&self, index: usize, attr: Attr) -> bool {
+    pub fn is_tail(&self) -> bool {
+        self.data.flags.intersects(Flags::TAIL | Flags::MUST_TAIL)
+    }
+
+    /// Whether the callee may touch memory like this through an argument.
+    pub fn may_touch(&self, index: usize, mode: ModRef) -> bool {
+        let opposite = if mode == ModRef::READ { Attr::WriteOnly } else { Attr::ReadOnly };
+        let is_barred = self.param_has(index, Attr::ReadNone) || self.param_has(index, opposite);
+        self.effects.on(MemoryKind::Argument).contains(mode) && !is_barred
+    }
+
+    pub fn param_has(&self, index: usize, attr: Attr) -> bool {
         self.param(index).iter().any(|set| set.has(attr))
     }
 }
@@ -74,22 +95,27 @@ impl<'t> Run<'t> {
         let (module, info) = (self.module, data.call().ok_or(Unsupported("this call".into()))?);
         let callee = module.direct_callee(data);
         let attrs = [&info.attrs].into_iter().chain(callee.map(|id| &module.function(id).attrs)).collect();
-        let mut call = Call { data, attrs, args: Vec::new(), effects: module.call_memory(data) };
+        let annotations = self.call_annotations(data, callee)?;
+        // Passes ignore what the call of an intrinsic says about memory, but it is a promise all the same.
+        let effects = module.call_memory(data).intersection(info.attrs.function.memory());
+        let mut call = Call { data, attrs, annotations, args: Vec::new(), effects };
         for (index, &arg) in data.args().iter().enumerate() {
             let lanes = self.value(arg)?;
             call.args.push(self.apply_attributes(&call.param(index), self.body.type_of(arg), lanes));
         }
-        if !info.bundles.is_empty() && info.intrinsic != Some(Intrinsic::Assume) {
-            return unsupported("operand bundles");
+        if let Some(&(tag, _)) = info.bundles.first().filter(|_| info.intrinsic != Some(Intrinsic::Assume)) {
+            return unsupported(format_args!("the operand bundle \"{}\"", self.ctx.text(tag)));
         }
-        let name =
-            callee.filter(|&id| module[id].body().is_none() && !call.has(Attr::NoBuiltin)).map(|id| module.name_of(id));
+        let name = callee.filter(|&id| self.is_built_in(&call, id)).map(|id| module.name_of(id));
         let known = match info.intrinsic {
             Some(intrinsic) => self.intrinsic(intrinsic, data, &call.args)?,
             None => name.as_ref().map_or(Ok(None), |name| self.library_call(name, data, &call.args))?,
         };
         let result = match known {
-            Some(result) => result,
+            Some(result) => {
+                self.check_known_call(&call);
+                result
+            }
             None => {
                 let is_special =
                     info.intrinsic.is_some_and(|it| !matches!(it, Intrinsic::Trap | Intrinsic::SideEffect));
@@ -112,20 +138,57 @@ impl<'t> Run<'t> {
         Ok(self.apply_attributes(&Vec::from_iter(call.attrs.iter().map(|attrs| &attrs.ret)), data.ty, result))
     }
 
+    fn call_annotations(&self, data: &InstData, callee: Option<GlobalId>) -> Modelled<Vec<Annotation>> {
+        let info = data.call().ok_or(Unsupported("this call".into()))?;
+        let mut all = annotations(self.module, &info.attrs);
+        // An intrinsic has its own promises, whatever its declaration says.
+        let has_own_promises = info.intrinsic.is_some_and(|intrinsic| intrinsic != Intrinsic::Other);
+        for declared in callee.iter().flat_map(|&id| annotations(self.module, &self.module.function(id).attrs)) {
+            // How the callee's body is compiled is no part of the call.
+            let is_of_body = declared.meaning == Meaning::Setting
+                && declared.position == Position::Function
+                && !matches!(declared.keyword, Some(Attr::Convergent | Attr::NoBuiltin | Attr::NoDuplicate));
+            if !(is_of_body || has_own_promises && declared.is_promise() || all.contains(&declared)) {
+                all.push(declared);
+            }
+        }
+        if let Some(unknown) = all.iter().find(|annotation| annotation.meaning == Meaning::Unknown) {
+            return unsupported(unknown.quoted());
+        }
+        all.extend(Annotation::convention(info.conv));
+        all.extend(data.flags.contains(Flags::MUST_TAIL).then(|| Annotation::setting("musttail".into())));
+        all.sort_by(|a, b| (a.position, &a.text).cmp(&(b.position, &b.text)));
+        Ok(all)
+    }
+
+    /// Whether the callee may be taken for the C library's function of its name.
+    fn is_built_in(&self, call: &Call, callee: GlobalId) -> bool {
+        let keys = ["no-builtins".into(), format!("no-builtin-{}", self.module.name_of(callee))];
+        let mut sets = call.attrs.iter().copied().chain([&self.module.function(self.side.function).attrs]);
+        self.module[callee].body().is_none()
+            && !call.has(Attr::NoBuiltin)
+            && !sets.any(|attrs| keys.iter().any(|key| attrs.function.string(self.ctx, key).is_some()))
+    }
+
     fn unknown_call(&mut self, inst: Inst, call: &Call<'t>) -> Modelled<Lanes<'t>> {
         let (data, path) = (call.data, self.state.path);
-        let (form, operands) = self.operands_of(call)?;
-        let unmodelled: Vec<_> = call.attrs.iter().flat_map(|attrs| unmodelled(attrs)).collect();
-        if let Some((_, attr)) = unmodelled.iter().find(|(_, attr)| self.is_source && could_excuse(*attr)) {
-            self.doubt(&format!("`{}`", attr.name()));
+        let (mut form, operands) = self.operands_of(call)?;
+        let is_pinned = call.has(Attr::Convergent) || call.has(Attr::NoDuplicate);
+        if is_pinned {
+            // The n-th such call of the target must run exactly when the n-th of the source does.
+            self.pinned_calls += 1;
+            form += &format!(" pinned {}", self.pinned_calls);
+            self.doubt("`convergent` and `noduplicate`");
         }
-        let is_event = call.effects.overall().contains(ModRef::WRITE) || call.has(Attr::NoReturn);
+        self.call_settings.push((operands[0].object, call.annotations.clone()));
+        let is_event = call.effects.overall().contains(ModRef::WRITE) || call.has(Attr::NoReturn) || is_pinned;
         let key = if is_event { self.state.calls } else { self.pure_key(call, &form, &operands) };
         let [mut reads, writes] = [ModRef::READ, ModRef::WRITE].map(|mode| self.reach(call, key, mode));
         let unwinds = self.conduct(key, "unwinds", 0, !call.has(Attr::NoUnwind));
         let halts = self.conduct(key, "halts", 0, !call.has(Attr::WillReturn));
         let returns = !unwinds & !halts;
         self.check_conduct(call, key, unwinds, halts);
+        self.check_promises(call, key);
         self.undefined_if(self.terms.truth(call.has(Attr::NoReturn)) & returns);
         // The caller sees memory when an exception reaches it.
         reads.others = reads.others | unwinds;
@@ -139,9 +202,9 @@ impl<'t> Run<'t> {
                 range,
                 form,
                 operands,
-                unmodelled,
                 is_restricted,
                 reads,
+                writes: writes.clone(),
                 memory,
             });
             (self.state.calls, self.state.call_range) = (key.plus(1), (range.0 + 1, range.1 + 1));
@@ -149,6 +212,9 @@ impl<'t> Run<'t> {
         } else {
             self.note(Caveat::Doubt, !returns, "a call that writes nothing may not return");
             self.conduct(key, "is undefined", 0, call.has(Attr::Speculatable));
+            self.record_throw(key, unwinds);
+            let dormant = reads.arguments.iter().map(|&(object, reads)| reads & self.state.memory.dormant.of(object));
+            self.note(self.overlooking(), self.terms.any(dormant), DEAD_LOCAL);
         }
         self.capture_arguments(call, key);
         if is_event {
@@ -162,33 +228,20 @@ impl<'t> Run<'t> {
         let number = is_event.then_some(key);
         self.replies.push(Reply { inst, path, callee, number, reads: reply_reads, returns, result: result.clone() });
         self.state.path = path & if call.has(Attr::NoReturn) { path.like(0) } else { returns };
-        Ok(if data.ty == passlens_ir::Type::VOID { Vec::new() } else { result })
+        Ok(if data.ty == Type::VOID { Vec::new() } else { result })
     }
 
-    /// Whether the callee does something, which is undefined behaviour unless it is allowed.
-    fn conduct(&mut self, key: Term<'t>, what: &'static str, detail: usize, is_allowed: bool) -> Term<'t> {
-        let does = key.apply(what, detail as u64, 1);
-        if !is_allowed {
-            self.promise_broken_if(does);
+    fn record_throw(&mut self, key: Term<'t>, unwinds: Term<'t>) {
+        let mut throw = Throw { path: self.state.path & unwinds, key, memory: self.state.memory.clone() };
+        if throw.path.is_false() {
+            return;
         }
-        does & self.terms.truth(is_allowed)
-    }
-
-    /// Holds the callee to what this function has promised.
-    fn check_conduct(&mut self, call: &Call<'t>, key: Term<'t>, unwinds: Term<'t>, halts: Term<'t>) {
-        let own = &self.module.function(self.side.function).attrs.function;
-        if call.data.op == Op::Invoke {
-            self.note(Caveat::Cut, unwinds, Unsupported("landing pads".into()).reason());
-        } else {
-            self.promise_broken_if(unwinds & self.terms.truth(own.has(Attr::NoUnwind)));
+        if let Some(earlier) = self.throw.take() {
+            throw.memory.merge(throw.path, earlier.memory);
+            throw.key = throw.path.choose(key, earlier.key);
+            throw.path = throw.path | earlier.path;
         }
-        self.promise_broken_if(halts & !unwinds & self.terms.truth(own.has(Attr::WillReturn)));
-        self.note(Caveat::Doubt, unwinds, "a call may unwind");
-        for (detail, mode) in [ModRef::READ, ModRef::WRITE].into_iter().enumerate() {
-            let [callee, caller] =
-                [call.effects, own.memory()].map(|it| it.on(MemoryKind::Inaccessible).contains(mode));
-            self.conduct(key, "touches hidden memory", detail, callee && caller);
-        }
+        self.throw = Some(throw);
     }
 
     fn operands_of(&mut self, call: &Call<'t>) -> Modelled<(String, Lanes<'t>)> {
@@ -196,72 +249,27 @@ impl<'t> Run<'t> {
         let callee = self.value(data.operands()[data.operands().len() - 1])?[0];
         let mut operands = vec![self.definite(callee)];
         self.undefined_if(operands[0].object.is_zero());
-        let mut form = format!("{} {}", info.conv.0, print::type_name(self.ctx, info.signature));
+        let mut form = print::type_name(self.ctx, info.signature);
+        let settings = call.annotations.iter().filter(|annotation| annotation.meaning == Meaning::Setting);
+        form.extend(settings.map(|setting| format!(" {:?} {}", setting.position, setting.text)));
+        if data.args().iter().any(|&arg| self.body.type_of(arg) == Type::METADATA) {
+            let name = self.module.direct_callee(data).map(|id| self.module.name_of(id));
+            return unsupported(format_args!("the metadata operands of @{}", name.unwrap_or_default()));
+        }
         for (index, lanes) in call.args.iter().enumerate() {
             let copied = call.param(index).iter().find_map(|set| set.ty(Attr::ByVal));
-            form.extend(PASSING.iter().filter(|&&attr| call.param_has(index, attr)).map(|attr| attr.name()));
             form += &print::type_name(self.ctx, self.body.type_of(data.args()[index]));
             match copied.map(|ty| self.layout.alloc_size(ty)) {
                 None => operands.extend(lanes),
                 Some(size @ ..=MAX_COPIED_BYTES) => {
                     let place = self.access(lanes[0], self.world.address(size), Align::ONE, ModRef::READ);
                     operands.extend(self.read_bytes(place, size)?);
-                    form += &format!(" byval {size}");
                     self.doubt("a `byval` argument");
                 }
                 Some(_) => return unsupported(format_args!("a `byval` argument of over {MAX_COPIED_BYTES} bytes")),
             }
         }
         Ok((form, operands))
-    }
-
-    /// The pointers that the callee is given, with the index of each one's argument.
-    fn pointers(&self, call: &Call<'t>) -> Vec<(usize, Scalar<'t>)> {
-        let passed = call.args.iter().enumerate().filter(|&(index, _)| !call.param_has(index, Attr::ByVal));
-        let lanes =
-            passed.flat_map(|(index, lanes)| self.renew(lanes, false).into_iter().map(move |lane| (index, lane)));
-        lanes.filter(|(_, lane)| !lane.object.is_false()).collect()
-    }
-
-    fn reach(&mut self, call: &Call<'t>, key: Term<'t>, mode: ModRef) -> Reach<'t> {
-        let (what, opposite) =
-            if mode == ModRef::READ { ("reads", Attr::WriteOnly) } else { ("writes", Attr::ReadOnly) };
-        let (is_tail, mut arguments) =
-            (self.terms.truth(call.data.flags.intersects(Flags::TAIL | Flags::MUST_TAIL)), Vec::new());
-        for (index, pointer) in self.pointers(call) {
-            let is_barred = call.param_has(index, Attr::ReadNone) || call.param_has(index, opposite);
-            let touches =
-                self.conduct(key, what, index + 1, call.effects.on(MemoryKind::Argument).contains(mode) && !is_barred);
-            let is_own = is_tail & World::is_local(pointer.object);
-            self.promise_broken_if(touches & !pointer.poison & (self.is_forbidden(pointer, mode) | is_own));
-            self.note(Caveat::Doubt, is_own, "a tail call is given a local");
-            arguments.push((pointer.object, touches));
-        }
-        let own = self.module.function(self.side.function).attrs.function.memory();
-        let is_allowed = [call.effects, own].iter().all(|effects| effects.on(MemoryKind::Other).contains(mode));
-        let (others, escaped) = (self.conduct(key, what, 0, is_allowed), self.state.memory.escaped.clone());
-        self.promise_broken_if(is_tail & others & self.terms.any(escaped.any()));
-        Reach { arguments, others, is_restricted: self.terms.truth(!is_allowed), escaped }
-    }
-
-    fn capture_arguments(&mut self, call: &Call<'t>, key: Term<'t>) {
-        for (index, pointer) in self.pointers(call) {
-            for (what, part) in [("keeps address", CaptureParts::ADDRESS), ("keeps pointer", CaptureParts::PROVENANCE)]
-            {
-                let allows = |set: &AttrSet| (set.captures().ret | set.captures().other).intersects(part);
-                let is_allowed = call.param(index).into_iter().all(allows);
-                let captures = self.conduct(key, what, index, is_allowed);
-                if part == CaptureParts::PROVENANCE {
-                    self.escape_if(pointer, captures);
-                }
-                let is_promised = self.is_based_on(pointer, |attrs| !allows(attrs));
-                self.undefined_if(captures & is_promised & !pointer.poison);
-                self.note(Caveat::Doubt, is_promised & self.terms.truth(is_allowed), "a call may capture an argument");
-                let is_partial = call.param(index).iter().any(|set| !set.captures().other.contains(part));
-                let matters = captures & World::is_local(pointer.object) & self.terms.truth(is_partial);
-                self.note(Caveat::Doubt, matters, "a call may capture only a part of an argument");
-            }
-        }
     }
 
     fn result_of(&mut self, call: &Call<'t>, key: Term<'t>) -> Modelled<Lanes<'t>> {
@@ -272,6 +280,7 @@ impl<'t> Run<'t> {
             if self.ctx.is_ptr(ty) {
                 let object = part("object", self.world.visible_bits(true)).resize(OBJECT_BITS, false);
                 lane.object = self.if_known_outside(object, &self.state.memory.escaped);
+                lane = self.with_any_basis(lane, key);
             }
             result.push(lane);
         }
@@ -292,8 +301,7 @@ impl<'t> Run<'t> {
             terms.any(operands.iter().map(vague)),
             "a call that writes nothing has vague arguments",
         );
-        let mut version =
-            terms.int(32, form.bytes().fold(0, |hash: i64, byte| hash.wrapping_mul(31) ^ i64::from(byte)));
+        let mut version = terms.int(1, 0).apply("form", self.world.intern(form), 32);
         let history = if call.effects == MemoryEffects::NONE { Vec::new() } else { self.history(&self.state.memory) };
         for Write { path, effect } in history.into_iter().rev() {
             let change = match &*effect {

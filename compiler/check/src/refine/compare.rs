@@ -2,11 +2,13 @@
 
 use passlens_ir::IndexSet;
 
-use super::Modelled;
-use super::execute::{Caveat, Run};
+use super::annotations::changed_setting;
+use super::calls::{DEAD_LOCAL, Event};
+use super::execute::{Caveat, Noted, Run};
 use super::memory::{Effect, MemoryState};
 use super::value::Scalar;
 use super::world::{NO_POINTER, World};
+use super::{Modelled, Unsupported};
 use crate::solver::{Term, Terms};
 
 /// A longer write is compared at one place, which the solver picks.
@@ -34,7 +36,15 @@ impl<'t> Comparison<'t> {
         let never = terms.truth(false);
         runs.iter_mut().for_each(|run| run.state.path = !never);
         let mut it = Self { terms, runs, hints: Vec::new(), may_fail: never, fails: never };
-        let differs = !(it.exits_agree()? & it.calls_agree()?);
+        let differs = !(it.exits_agree()? & it.calls_agree()? & it.throws_agree()?);
+        it.note_changed_calls();
+        if world.compares_addresses.get() && world.objects.borrow().values().any(|object| object.is_mergeable) {
+            it.runs[1].note(
+                Caveat::Doubt,
+                world.merges_globals,
+                "globals that are `unnamed_addr` or weak may be merged",
+            );
+        }
         let undefined = it.runs.each_ref().map(|run| terms.any(run.undefined.iter().copied()));
         let noted = |side: usize, kinds: &[Caveat]| {
             terms.any(it.runs[side].caveats.iter().filter(|it| kinds.contains(&it.caveat)).map(|it| it.condition))
@@ -100,19 +110,18 @@ impl<'t> Comparison<'t> {
         for source in &events[0] {
             for target in events[1].iter().filter(|it| it.range.0 <= source.range.1 && source.range.0 <= it.range.1) {
                 let coincide = source.path & target.path & source.number.equals(target.number);
-                let is_alike =
-                    source.form == target.form && target.unmodelled.iter().all(|it| source.unmodelled.contains(it));
                 let callees = [source.operands[0], target.operands[0]];
                 // An address alone says which function runs.
                 let are_named = callees.iter().all(|callee| callee.object.is_number());
                 let callees = callees.map(|callee| if are_named { callee.object } else { callee.bits });
-                let is_same = self.terms.truth(is_alike) & callees[0].equals(callees[1]);
+                let is_same = self.terms.truth(source.form == target.form) & callees[0].equals(callees[1]);
                 same_calls = same_calls & coincide.implies(is_same);
                 if !(coincide & is_same).is_false() {
                     self.hints.extend([(source.path, target.path), (callees[0], callees[1])]);
                     let same_operands = self.refines(&source.operands[1..], &target.operands[1..]);
                     let same_memory =
                         self.memories_agree([&source.memory, &target.memory], &|it| source.reads.includes(it))?;
+                    self.note_dead_locals(coincide, source, target);
                     same_inputs = same_inputs & coincide.implies(same_operands & same_memory);
                 }
                 self.runs[0].check_size()?;
@@ -123,6 +132,44 @@ impl<'t> Comparison<'t> {
             self.runs[0].note(Caveat::Doubt, matters, "a call with a `memory` attribute is moved or dropped");
         }
         Ok(same_calls & same_inputs)
+    }
+
+    fn note_dead_locals(&mut self, coincide: Term<'t>, source: &Event<'t>, target: &Event<'t>) {
+        for number in target.memory.dormant.numbers() {
+            let local = self.runs[1].world.number(number);
+            let is_dead = target.memory.dormant.of(local) & !source.memory.dormant.of(local);
+            let is_used = target.reads.includes(local) | target.writes.includes(local);
+            self.runs[1].note(Caveat::Reservation, coincide & is_dead & is_used, DEAD_LOCAL);
+        }
+    }
+
+    /// Names what is different about the calls of one callee. Their forms differ then, which forbids a proof.
+    fn note_changed_calls(&mut self) {
+        let [source, target] = self.runs.each_mut().map(|run| std::mem::take(&mut run.call_settings));
+        for (callee, settings) in &target {
+            let peers = source.iter().filter(|(other, _)| other == callee);
+            let changes: Option<Vec<_>> = peers.map(|(_, before)| changed_setting(before, settings)).collect();
+            if let Some(changed) = changes.iter().flatten().next() {
+                let reason = Unsupported(format!("a change to {} on a call", changed.quoted())).reason();
+                self.runs[0]
+                    .caveats
+                    .insert(0, Noted { caveat: Caveat::Doubt, condition: self.terms.truth(true), reason });
+            }
+        }
+    }
+
+    /// The caller sees memory when an exception reaches it, even from a call that writes nothing.
+    fn throws_agree(&mut self) -> Modelled<Term<'t>> {
+        Ok(match self.runs.each_mut().map(|run| run.throw.take()) {
+            [None, None] => self.terms.truth(true),
+            [Some(only), None] | [None, Some(only)] => !only.path,
+            [Some(source), Some(target)] => {
+                let same_memory =
+                    self.memories_agree([&source.memory, &target.memory], &|object| !World::is_local(object))?;
+                self.hints.extend([(source.path, target.path), (source.key, target.key)]);
+                source.path.equals(target.path) & source.path.implies(source.key.equals(target.key) & same_memory)
+            }
+        })
     }
 
     /// Compares the places that either side has written.

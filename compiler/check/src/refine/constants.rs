@@ -2,9 +2,9 @@
 
 use std::rc::Rc;
 
-use passlens_ir::{ApInt, Const, ConstData, InstData, Type, Value};
+use passlens_ir::{ApInt, Const, ConstData, InstData, Type, Value, print};
 
-use super::execute::{Family, Run};
+use super::execute::{Caveat, Family, Run};
 use super::value::{Lanes, Scalar, leaves};
 use super::{Modelled, unsupported};
 use crate::solver::Term;
@@ -36,6 +36,9 @@ impl<'t> Run<'t> {
             ConstData::Aggregate(_) => operands.concat(),
             ConstData::Global(id) => vec![self.world.global(self.module, *id)?],
             ConstData::Expr(expr) => {
+                if expr.in_range.is_some() {
+                    self.note_range(constant, &operands[0]);
+                }
                 let values: Vec<Value> = expr.operands.iter().map(|&operand| operand.into()).collect();
                 let data = InstData::new(expr.op, ty, &values).with_flags(expr.flags).with_extra(expr.extra.clone());
                 self.operate(&data, operands)?
@@ -44,6 +47,17 @@ impl<'t> Run<'t> {
             ConstData::InlineAsm(_) => return unsupported("inline assembly"),
             _ => return unsupported("block addresses and other special constants"),
         })
+    }
+
+    /// A target may hand on a pointer with `inrange` as its source does, but not use it itself.
+    fn note_range(&mut self, constant: Const, base: &[Scalar<'t>]) {
+        self.ranged_objects.extend(base.iter().map(|lane| lane.object));
+        let text = print::constant(self.module, constant);
+        if self.is_source {
+            self.world.ranged_constants.borrow_mut().insert(text);
+        } else if !self.world.ranged_constants.borrow().contains(&text) {
+            self.note_always(Caveat::Reservation, "`inrange`");
+        }
     }
 
     /// What an object holds for ever, if it is a constant global whose contents are known.

@@ -9,9 +9,10 @@ use std::rc::Rc;
 use passlens_ir::graph::reverse_postorder;
 use passlens_ir::{Block, Body, Context, DataLayout, HashMap, Id, Inst, InstData, Module, Op, Type, Value};
 
-use super::access::Access;
-use super::calls::{CALL_BITS, Event, Reply};
+use super::annotations::Annotation;
+use super::calls::{CALL_BITS, Event, Reply, Throw};
 use super::memory::{MemoryState, Write};
+use super::promises::Access;
 use super::value::{Lanes, Scalar, choose_lanes, leaves};
 use super::world::World;
 use super::{Modelled, Side, Unsupported, unsupported};
@@ -107,6 +108,16 @@ pub struct Run<'t> {
     pub exit: Option<State<'t>>,
     pub events: Vec<Event<'t>>,
     pub total_calls: Term<'t>,
+    /// Of all calls together that write nothing, and unwind.
+    pub throw: Option<Throw<'t>>,
+    /// The callee of each call that has no model, and how it is called.
+    pub call_settings: Vec<(Term<'t>, Vec<Annotation>)>,
+    /// How many calls have been met that must keep their place in the control flow.
+    pub pinned_calls: u32,
+    /// For a parameter with promises, when code outside the function has been given it.
+    pub lent: BTreeMap<usize, Term<'t>>,
+    /// Those into which a constant with `inrange` points.
+    pub ranged_objects: Vec<Term<'t>>,
     pub writes: Vec<Write<'t>>,
     pub accesses: Vec<Access<'t>>,
     /// The `alloca` that made each local.
@@ -151,6 +162,11 @@ impl<'t> Run<'t> {
             exit,
             events,
             total_calls: calls,
+            throw: None,
+            call_settings: Vec::new(),
+            pinned_calls: 0,
+            lent: BTreeMap::new(),
+            ranged_objects: Vec::new(),
             writes,
             accesses,
             allocas,
@@ -191,10 +207,14 @@ impl<'t> Run<'t> {
 
     fn execute_block(&mut self, block: Block) -> Modelled<()> {
         let body = self.body;
-        for inst in body.insts(block).filter(|&inst| body[inst].op != Op::Phi) {
+        for inst in body.insts(block) {
             let data = &body[inst];
             if self.state.path.is_false() {
                 break;
+            }
+            self.note_metadata(data);
+            if data.op == Op::Phi {
+                continue;
             }
             self.check_size()?;
             leaves(self.ctx, data.ty)?;
@@ -363,7 +383,14 @@ impl<'t> Run<'t> {
 
     /// Something that may make the run undefined has been passed over.
     pub fn overlook(&mut self, what: &str) {
-        let caveat = if self.is_source { Caveat::Doubt } else { Caveat::Reservation };
+        self.note_always(self.overlooking(), what);
+    }
+
+    pub fn overlooking(&self) -> Caveat {
+        if self.is_source { Caveat::Doubt } else { Caveat::Reservation }
+    }
+
+    pub fn note_always(&mut self, caveat: Caveat, what: &str) {
         self.note(caveat, self.terms.truth(true), Unsupported(what.into()).reason());
     }
 }

@@ -1,7 +1,8 @@
 //! Floating-point instructions and intrinsics: the NaNs that they may give, and what fast-math flags allow.
 
-use passlens_ir::{ApFloat, Attr, Flags, InstData, Intrinsic, Op, Round, Type};
+use passlens_ir::{ApFloat, Attr, Flags, InstData, Intrinsic, Metadata, Op, Round, Symbol, Type};
 
+use super::annotations::FLOAT_LICENCES;
 use super::execute::{Caveat, Family, Run};
 use super::softfloat::Format;
 use super::value::{Lanes, Scalar, each_lane};
@@ -69,6 +70,16 @@ impl<'t> Run<'t> {
         lanes.iter().map(lane).collect()
     }
 
+    /// A licence of the whole function adds nothing to an operation that has its flag already.
+    fn note_float_licences(&mut self, flags: Flags) {
+        let attrs = &self.module.function(self.side.function).attrs.function;
+        for (key, flag) in FLOAT_LICENCES {
+            if attrs.string(self.ctx, key) == Some(b"true") && !flags.contains(flag) {
+                self.overlook(&format!("`\"{key}\"=\"true\"`"));
+            }
+        }
+    }
+
     pub fn apply_fast_math(
         &mut self,
         data: &InstData,
@@ -76,6 +87,9 @@ impl<'t> Run<'t> {
         mut result: Lanes<'t>,
     ) -> Lanes<'t> {
         let flags = data.flags & Flags::FAST;
+        if inputs.iter().any(|&(ty, _)| self.ctx.scalar_float_kind(ty).is_some()) {
+            self.note_float_licences(flags);
+        }
         let all: Vec<(Type, Lanes)> =
             inputs.iter().map(|&(ty, it)| (ty, it.clone())).chain([(data.ty, result.clone())]).collect();
         for (ty, lanes) in all.into_iter().filter(|_| !flags.is_empty()) {
@@ -99,16 +113,24 @@ impl<'t> Run<'t> {
                 });
             }
         }
-        if flags.intersects(LOOSE) && !inputs.is_empty() && self.ctx.scalar_float_kind(data.ty).is_some() {
+        let accuracy = data.metadata.get(Symbol::FPMATH).map(|node| match self.ctx.node(node).item(0) {
+            Some(Metadata::Const(ulps)) => self.ctx.as_splat_float(ulps).map_or(1, |ulps| ulps.bits as u64),
+            _ => 1,
+        });
+        if (flags.intersects(LOOSE) || accuracy.is_some())
+            && !inputs.is_empty()
+            && self.ctx.scalar_float_kind(data.ty).is_some()
+        {
             // The flags allow some other result, of which nothing is known but that it is the same for the same call.
-            self.doubt("fast-math flags that allow other results");
+            self.doubt(if accuracy.is_some() { "`!fpmath`" } else { "fast-math flags that allow other results" });
+            let licence = accuracy.unwrap_or(0) << 32 | u64::from((flags & LOOSE).bits());
             let name = data.intrinsic().map_or(data.op.name(), Intrinsic::name);
             for (index, lane) in result.iter_mut().enumerate() {
                 let key = inputs
                     .iter()
                     .filter_map(|(_, lanes)| Some(lanes.get(index).or(lanes.first())?.bits))
                     .reduce(Term::concat);
-                let other = key.unwrap_or(lane.bits).apply(name, (flags & LOOSE).bits().into(), lane.bits.width());
+                let other = key.unwrap_or(lane.bits).apply(name, licence, lane.bits.width());
                 lane.bits = self.choice_after(&[other], 1, Family::Looseness).choose(other, lane.bits);
             }
         }

@@ -30,6 +30,10 @@ impl<'t> Marks<'t> {
         self.0.values().copied()
     }
 
+    pub fn numbers(&self) -> impl Iterator<Item = u64> {
+        self.0.keys().copied()
+    }
+
     fn merge(&mut self, condition: Term<'t>, other: &Self) {
         let never = condition.like(0);
         let merged = |number| {
@@ -64,8 +68,10 @@ impl<'t> MemoryState<'t> {
 pub struct Reach<'t> {
     /// The object of each pointer argument, and whether it is touched.
     pub arguments: Vec<(Term<'t>, Term<'t>)>,
-    /// All that the callee can find by itself.
+    /// All that the callee can find by itself, but for locals.
     pub others: Term<'t>,
+    /// The locals that have escaped.
+    pub locals: Term<'t>,
     /// Attributes rule those out.
     pub is_restricted: Term<'t>,
     pub escaped: Marks<'t>,
@@ -75,7 +81,7 @@ impl<'t> Reach<'t> {
     pub fn includes(&self, object: Term<'t>) -> Term<'t> {
         let is_passed =
             object.terms.any(self.arguments.iter().map(|&(passed, touched)| passed.equals(object) & touched));
-        is_passed | self.others & (!World::is_local(object) | self.escaped.of(object))
+        is_passed | self.others & !World::is_local(object) | self.locals & self.escaped.of(object)
     }
 }
 
@@ -154,7 +160,8 @@ impl<'t> Run<'t> {
                 }
                 Effect::Call { number, reach, .. } => {
                     let byte = self.provide(place, Some((*number, hit)));
-                    Scalar { object: self.if_known_outside(byte.object, &reach.escaped), ..byte }
+                    let byte = Scalar { object: self.if_known_outside(byte.object, &reach.escaped), ..byte };
+                    self.with_any_basis(byte, number.concat(place.bits))
                 }
             };
             layers.push((hit, byte));

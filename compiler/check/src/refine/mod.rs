@@ -5,17 +5,21 @@
 //! and a doubt forbids a refutation. A refutation must also happen again in the interpreter.
 
 mod access;
+mod annotations;
 mod attributes;
 mod calls;
 mod compare;
+mod conduct;
 mod constants;
 mod execute;
 mod float;
+mod globals;
 mod integer;
 mod intrinsics;
 mod library;
 mod memory;
 mod operations;
+mod promises;
 mod replay;
 mod softfloat;
 mod value;
@@ -219,8 +223,10 @@ fn search<'t>(comparison: &Comparison<'t>, budget: &mut Budget) -> Result<Findin
     let find = |formula: Term<'t>, budget: &mut Budget| find_for_all_choices(formula, &comparison.hints, budget);
     let Some(mut suspect) = find(comparison.may_fail, budget)? else { return Ok(Finding::Verdict(Verdict::Proved)) };
     let caveat = |model: &mut Model| {
-        let mut caveats = comparison.runs.iter().flat_map(|run| &run.caveats);
-        caveats.find(|caveat| model.holds(caveat.condition)).map(|it| (it.caveat, it.reason.clone()))
+        let caveats = comparison.runs.iter().flat_map(|run| &run.caveats);
+        let met = caveats.filter(|caveat| model.holds(caveat.condition));
+        met.min_by_key(|it| !matches!(it.caveat, Caveat::Reservation | Caveat::Cut))
+            .map(|it| (it.caveat, it.reason.clone()))
     };
     let is_settled = comparison.may_fail == comparison.fails;
     let failure = if is_settled { Some(suspect.clone()) } else { find(comparison.fails, budget)? };

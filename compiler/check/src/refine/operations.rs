@@ -1,6 +1,6 @@
 //! The instructions that are not calls or terminators.
 
-use passlens_ir::{Align, ApInt, Flags, Inst, InstData, Op, Type};
+use passlens_ir::{Align, ApInt, CaptureParts, Flags, Inst, InstData, IntPredicate, Op, Type};
 
 use super::execute::{Caveat, Family, Run};
 use super::memory::pick;
@@ -45,7 +45,11 @@ impl<'t> Run<'t> {
             Op::ICmp => each_lane(&args, |lanes| {
                 let (a, b) = (lanes[0], lanes[1]);
                 if !a.object.is_false() || !b.object.is_false() {
-                    self.compare_addresses(a, b);
+                    self.compare_addresses(
+                        a,
+                        b,
+                        matches!(data.int_predicate(), Some(IntPredicate::Eq | IntPredicate::Ne)),
+                    );
                 }
                 let is_broken = self.terms.truth(flags.contains(Flags::SAMESIGN)) & (a.bits.sign() ^ b.bits.sign());
                 let holds = integer::compare(data.int_predicate().expect("an icmp"), a.bits, b.bits);
@@ -112,9 +116,17 @@ impl<'t> Run<'t> {
     }
 
     /// The source may put its locals wherever it likes, which the model does not use against the target.
-    fn compare_addresses(&mut self, a: Scalar<'t>, b: Scalar<'t>) {
+    fn compare_addresses(&mut self, a: Scalar<'t>, b: Scalar<'t>, is_equality: bool) {
         let are_apart = !a.object.equals(b.object);
-        for pointer in [a, b] {
+        for (pointer, other) in [(a, b), (b, a)] {
+            self.reveal_parts(
+                pointer,
+                if other.bits.is_false() && is_equality {
+                    CaptureParts::ADDRESS_IS_NULL
+                } else {
+                    CaptureParts::ADDRESS
+                },
+            );
             World::for_each_case(pointer.object, &mut |object| _ = self.world.bounds(object), |_, (), ()| ());
         }
         if !are_apart.is_false() && !a.object.is_false() && !b.object.is_false() {
@@ -136,7 +148,10 @@ impl<'t> Run<'t> {
                 return self.pointer_at(result);
             }
             Op::PtrToInt | Op::PtrToAddr => {
-                self.compare_addresses(lane, Scalar::from(lane.bits));
+                self.compare_addresses(lane, Scalar::from(lane.bits), false);
+                if data.op == Op::PtrToInt {
+                    self.reveal_parts(lane, CaptureParts::PROVENANCE);
+                }
                 self.world.compares_addresses.set(true);
                 self.escape_if(lane, self.terms.truth(data.op == Op::PtrToInt));
             }

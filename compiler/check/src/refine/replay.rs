@@ -388,8 +388,14 @@ impl<'a, 't> Replay<'a, 't> {
 
 fn show_byte(byte: Byte, is_pointer: bool) -> String {
     match byte {
-        Byte { poison: 1.., .. } => "poison".into(),
+        Byte { poison: 0xff, .. } => "poison".into(),
+        Byte { value, poison: poison @ 1.., .. } => {
+            format!("{:#04x} with poison in the bits {poison:#04x}", value & !poison)
+        }
         Byte { undef: 0xff, .. } => "undef".into(),
+        Byte { value, undef: undef @ 1.., .. } => {
+            format!("{:#04x} with undef in the bits {undef:#04x}", value & !undef)
+        }
         Byte { value, .. } if is_pointer => format!("{value:#04x} of a pointer"),
         Byte { value, .. } => format!("{value:#04x}"),
     }

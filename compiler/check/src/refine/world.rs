@@ -5,10 +5,7 @@
 
 use std::cell::{Cell, RefCell};
 
-use passlens_ir::{
-    Align, Attr, Body, GlobalId, GlobalKind, HashMap, HashSet, IndexMap, IndexSet, Inst, Intrinsic, Linkage, Module,
-    Op, print,
-};
+use passlens_ir::{Align, Attr, Body, HashMap, HashSet, IndexMap, IndexSet, Inst, Intrinsic, Op, print};
 
 use super::value::{Lanes, Scalar, leaves};
 use super::{Modelled, Scope, Side, unsupported};
@@ -22,16 +19,29 @@ const PRIVATE_LOCALS: u64 = 2 << OUTSIDE_BITS;
 /// In place of an object, in a byte that was stored as part of a number.
 pub const NO_POINTER: i64 = -1;
 /// Of globals, and of locals.
-const MAX_OBJECTS: usize = 256;
+pub const MAX_OBJECTS: usize = 256;
 
 #[derive(Clone, Copy)]
 pub struct Object<'t> {
     pub start: Term<'t>,
     pub size: Term<'t>,
+    /// The size, or for a global that may be larger than it is declared, the declared one.
+    pub least_size: Term<'t>,
     pub align: Align,
     pub is_constant: bool,
+    pub is_function: bool,
+    /// A global that may have the address of another.
+    pub is_mergeable: bool,
     /// It may share its place with another, since their lifetimes need not overlap.
     pub is_transient: bool,
+}
+
+struct Placed<'t> {
+    object: Term<'t>,
+    start: Term<'t>,
+    end: Term<'t>,
+    is_transient: bool,
+    is_mergeable: bool,
 }
 
 /// A byte that the world outside the function provides.
@@ -68,10 +78,15 @@ pub struct World<'t> {
     pub frees: RefCell<Vec<[Term<'t>; 3]>>,
     /// It matters that objects do not overlap.
     pub compares_addresses: Cell<bool>,
+    /// Whether globals may have been merged.
+    pub merges_globals: Term<'t>,
+    /// The constants with `inrange` that the source uses, as text.
+    pub ranged_constants: RefCell<HashSet<String>>,
     has_shared_locals: bool,
     /// Whether the points in `disputed` are read as Alive2 reads them. A proof must hold either way.
     reads_otherwise: Term<'t>,
     disputed: RefCell<IndexSet<&'static str>>,
+    texts: RefCell<IndexSet<String>>,
 }
 
 fn may_be_undef(side: Side, index: usize) -> bool {
@@ -160,6 +175,9 @@ impl<'t> World<'t> {
         if pointer_bits > 64 || pointer_bits != module.layout.index_bits(0) || !pointer_bits.is_multiple_of(8) {
             return unsupported("pointers that are not plain addresses");
         }
+        if body.params().len() >= 1 << ARGUMENT_BITS && body.params().iter().any(|it| module.ctx.is_ptr(it.ty)) {
+            return unsupported("pointers among so many parameters");
+        }
         let locals = pair_locals(sides);
         let copies_argument = module.function(sides[0].function).attrs.params.iter().any(|it| it.has(Attr::ByVal));
         let has_shared_locals =
@@ -179,9 +197,12 @@ impl<'t> World<'t> {
             provided,
             frees,
             compares_addresses,
+            merges_globals: terms.input(1),
+            ranged_constants: RefCell::default(),
             has_shared_locals,
             reads_otherwise: if scope.strict { terms.truth(false) } else { terms.input(1) },
             disputed: RefCell::default(),
+            texts: RefCell::default(),
         };
         for (index, param) in body.params().iter().enumerate() {
             let mut argument = Argument { lanes: Vec::new(), is_undef: Vec::new() };
@@ -190,7 +211,7 @@ impl<'t> World<'t> {
                 let mut lane = Scalar::from(terms.input(width)).poison_if(terms.input(1));
                 if module.ctx.is_ptr(ty) {
                     lane.object = terms.input(OUTSIDE_BITS).resize(OBJECT_BITS, false);
-                    lane.argument = terms.int(ARGUMENT_BITS, (index as i64 + 1).min((1 << ARGUMENT_BITS) - 1));
+                    lane.argument = terms.int(ARGUMENT_BITS, index as i64 + 1);
                 }
                 let is_open = scope.undef_arguments && may_be_undef(sides[0], index);
                 argument.is_undef.push(if is_open { terms.input(1) } else { terms.truth(false) });
@@ -222,6 +243,11 @@ impl<'t> World<'t> {
                 format!("only a strict check decides this, since Alive2 reads the LangRef otherwise on: {points}")
             }
         }
+    }
+
+    /// A number that stands for this text on both sides.
+    pub fn intern(&self, text: &str) -> u64 {
+        self.texts.borrow_mut().insert_full(text.into()).0 as u64
     }
 
     pub fn number(&self, object: u64) -> Term<'t> {
@@ -261,43 +287,18 @@ impl<'t> World<'t> {
                 !(number as u32) >> 1,
             );
             let start = if zeros == 0 { free } else { free.concat(self.terms.int(zeros, 0)) };
-            Object { start, size, align, is_constant, is_transient: false }
+            Object {
+                start,
+                size,
+                least_size: size,
+                align,
+                is_constant,
+                is_function: false,
+                is_mergeable: false,
+                is_transient: false,
+            }
         });
         Scalar { object: self.number(number), ..object.start.into() }
-    }
-
-    pub fn global(&self, module: &Module, id: GlobalId) -> Modelled<Scalar<'t>> {
-        let (name, global) = (module.name_of(id).into_owned(), &module[id]);
-        if global.linkage == Linkage::ExternWeak || global.thread_local.is_some() {
-            return unsupported(format_args!("@{name}, which is weak or thread-local"));
-        }
-        let (index, is_new) = self.globals.borrow_mut().insert_full(name.clone());
-        let versions = self.sides.map(|side| side.module.find(&name).map(|id| (side.module, &side.module[id])));
-        if is_new && let [Some(before), Some(after)] = versions {
-            let [before, after] = [before, after].map(|(module, global)| {
-                let init =
-                    global.variable().filter(|it| it.constant).map(|it| it.init.map(|it| print::constant(module, it)));
-                (global.variable().map(|_| print::type_name(&module.ctx, global.value_type)), init)
-            });
-            if before != after || index >= MAX_OBJECTS {
-                self.globals.borrow_mut().pop();
-                return unsupported(format_args!("a change to @{name}, or so many globals"));
-            }
-        }
-        let (size, usual, is_constant) = match &global.kind {
-            GlobalKind::Function(_) => (1, Align::ONE, true),
-            GlobalKind::Variable(variable) if module.layout.has_fixed_size(global.value_type) => {
-                let (ty, layout) = (global.value_type, &module.layout);
-                let usual = if variable.init.is_some() { layout.preferred_align(ty) } else { layout.abi_align(ty) };
-                (layout.alloc_size(ty), usual, variable.constant)
-            }
-            GlobalKind::Variable(variable) => (0, Align::ONE, variable.constant),
-            _ => return unsupported("aliases"),
-        };
-        let align = versions.iter().flatten().filter_map(|(_, global)| global.align).max().unwrap_or(usual);
-        let is_open = size == 0 && global.is_declaration();
-        let size = if is_open { self.terms.input(self.pointer_bits) } else { self.address(size) };
-        Ok(self.place(index as u64 + 1, size, align, is_constant))
     }
 
     pub fn address(&self, value: u64) -> Term<'t> {
@@ -353,7 +354,8 @@ impl<'t> World<'t> {
     pub fn contains(&self, pointer: Scalar<'t>, size: Term<'t>) -> Term<'t> {
         let ask = &mut |object| {
             if let Some(known) = self.known(object) {
-                return size.at_most(known.size) & (pointer.bits - known.start).at_most(known.size - size);
+                let fits = |room| size.at_most(room) & (pointer.bits - known.start).at_most(room - size);
+                return if fits(known.least_size).is_true() { self.terms.truth(true) } else { fits(known.size) };
             }
             let ([start, end], past) = (self.bounds(object), pointer.bits + size);
             start.at_most(pointer.bits) & pointer.bits.at_most(past) & past.at_most(end)
@@ -396,18 +398,27 @@ impl<'t> World<'t> {
                     !object.apply("heap", 0, 1),
                 ]);
             }
-            placed.push((object, known.start, end, known.is_transient));
+            placed.push(Placed {
+                object,
+                start: known.start,
+                end,
+                is_transient: known.is_transient,
+                is_mergeable: known.is_mergeable,
+            });
         }
         for &object in unknown.iter() {
             let [start, end] = self.opaque_bounds(object);
             axioms.push(object.is_zero().choose(start.is_zero() & end.is_zero(), is_placed(start, end)));
-            placed.push((object, start, end, false));
+            placed.push(Placed { object, start, end, is_transient: false, is_mergeable: false });
         }
         if self.compares_addresses.get() {
-            for (index, &(first, start, end, is_transient)) in placed.iter().enumerate() {
-                let others = placed[..index].iter().filter(|other| !(is_transient && other.3));
-                axioms
-                    .extend(others.map(|other| first.equals(other.0) | end.at_most(other.1) | other.2.at_most(start)));
+            for (index, a) in placed.iter().enumerate() {
+                for b in placed[..index].iter().filter(|b| !(a.is_transient && b.is_transient)) {
+                    let may_merge = self.merges_globals & self.terms.truth(a.is_mergeable || b.is_mergeable);
+                    let are_merged = may_merge & !Self::is_local(a.object) & !Self::is_local(b.object);
+                    axioms
+                        .push(a.object.equals(b.object) | are_merged | a.end.at_most(b.start) | b.end.at_most(a.start));
+                }
             }
         }
         self.terms.all(axioms)
