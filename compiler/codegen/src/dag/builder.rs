@@ -95,11 +95,12 @@ impl<'a> Environment<'a> {
     }
 
     /// Whether the function's frame may go before its last call. A stack that had to be realigned would be misaligned
-    /// again by then.
-    pub(super) fn may_make_tail_calls(&self) -> bool {
+    /// again by then, which only a convention's guarantee outweighs.
+    pub(super) fn may_make_tail_calls(&self, is_guaranteed: bool) -> bool {
         let is_disabled = self.attributes().string(&self.module.ctx, "disable-tail-calls") == Some(b"true");
         let func = self.func();
-        !is_disabled && !func.calls_returns_twice && func.frame.forced_align == 0
+        let is_worthwhile = self.optimizes && func.frame.forced_align == 0;
+        !is_disabled && !func.calls_returns_twice && (is_guaranteed || is_worthwhile)
     }
 
     /// The alignment of the stack pointer at the calls that the function makes.

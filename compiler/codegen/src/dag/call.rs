@@ -77,6 +77,16 @@ impl Builder<'_> {
         Signature { conv, is_variadic, convention }
     }
 
+    pub(super) fn refuse_unsupported(&self, signature: &Signature, parameters: &[Parameter]) {
+        let is_unsupported = |&attr: &Attr| {
+            parameters.iter().any(|parameter| parameter.attrs.has(attr))
+                && !signature.convention.pinned.iter().any(|&(pinned, _)| pinned == attr)
+        };
+        if let Some(attr) = [Attr::InAlloca, Attr::Preallocated, Attr::SwiftError].into_iter().find(is_unsupported) {
+            self.fail(format!("`{}` parameters are not supported in `{}` on this target", attr.name(), signature.conv));
+        }
+    }
+
     /// `None` if the function has failed.
     pub(super) fn plan(
         &self,
@@ -85,13 +95,7 @@ impl Builder<'_> {
         results: &[Parameter],
     ) -> Option<Plan> {
         let (env, convention) = (self.env, &signature.convention);
-        let is_unsupported = |&attr: &Attr| {
-            parameters.iter().any(|parameter| parameter.attrs.has(attr))
-                && !convention.pinned.iter().any(|&(pinned, _)| pinned == attr)
-        };
-        if let Some(attr) = [Attr::InAlloca, Attr::Preallocated, Attr::SwiftError].into_iter().find(is_unsupported) {
-            self.fail(format!("`{}` parameters are not supported in `{}` on this target", attr.name(), signature.conv));
-        }
+        self.refuse_unsupported(&signature, &parameters);
         if env.has_failed() {
             return None;
         }

@@ -47,7 +47,9 @@ impl Builder<'_> {
         let has_room = ours.callee_pops || plan.assignment.stack_bytes <= own.assignment.stack_bytes;
         require(has_room, "it passes more on the stack than this function was given")?;
         require(plan.assignment.by_reference.is_empty(), "it passes the address of a copy in this function's frame")?;
-        let is_aligned = plan.assignment.stack_align <= own.assignment.stack_align.max(self.env.stack_align().bytes());
+        let wanted = plan.assignment.stack_align;
+        let is_aligned = wanted <= self.env.stack_align().bytes()
+            || wanted <= own.assignment.stack_align && self.argument_shift(plan) % wanted as i64 == 0;
         require(is_aligned, "its arguments need a stricter alignment than the stack has")?;
         let is_restored = |reg: PhysReg| ours.saves(reg) && !own.outputs().any(|output| output.overlaps(reg));
         for (index, location) in plan.assignment.locations.iter().enumerate() {

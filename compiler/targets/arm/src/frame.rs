@@ -137,7 +137,7 @@ impl Arm {
                     }
                     (Some(Generic::Epilogue), _) => layout.epilogue(frame, origin, &mut out),
                     _ if inst.is(Op::DynamicAlloca) => allocate(frame, &inst, page, &mut out),
-                    _ if inst.is(Secure::CallNonSecure) => self.call_non_secure(inst, &mut out),
+                    _ if inst.is(Secure::CallOutside) => self.call_non_secure(inst, &mut out),
                     (_, Exit::NonSecure) if inst.is_return() => self.return_to_non_secure(inst, &mut out),
                     (_, Exit::Exception(back)) if inst.is_return() => {
                         out.push(inst!(origin, Op::RetFromException, back).with_use(LR));

@@ -60,7 +60,7 @@ impl Arm {
         out.push(reading(reading(leave, &core), &floats));
     }
 
-    /// Expands a `CallNonSecure`. The callee is not trusted to preserve anything.
+    /// Expands a `CallOutside`. The callee is not trusted to preserve anything.
     pub(crate) fn call_non_secure(&self, call: Inst, out: &mut Vec<Inst>) {
         let (origin, mut crossing) = (call.origin, inst!(call.origin, Secure::Blxns, DESTINATION));
         crossing.operands.extend(appended(&call).iter().cloned());

@@ -147,10 +147,6 @@ impl BlockBuilder<'_, '_> {
             ret.operands().first().is_none_or(|&value| value == call.into() && extends_alike)
         });
         let is_guaranteed = callee.convention.guarantees_tail_calls && callee.conv == env.signature().conv;
-        if returns_it && (env.optimizes || is_guaranteed) && env.may_make_tail_calls() {
-            Tail::IfPossible
-        } else {
-            Tail::No
-        }
+        if returns_it && env.may_make_tail_calls(is_guaranteed) { Tail::IfPossible } else { Tail::No }
     }
 }

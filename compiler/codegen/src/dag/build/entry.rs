@@ -19,8 +19,12 @@ impl BlockBuilder<'_, '_> {
             self.parameters(param.ty, attrs.param(index), true, Value::Arg(index as u32))
         };
         let groups: Vec<_> = self.body.params().iter().enumerate().map(group).collect();
-        let values =
-            self.b.env.lowering.special_parameters(&self.b).or_else(|| self.passed_parameters(groups.concat()));
+        let parameters = groups.concat();
+        let special = self.b.env.lowering.special_parameters(&self.b);
+        if special.is_some() {
+            self.b.refuse_unsupported(&self.b.env.signature(), &parameters);
+        }
+        let values = special.or_else(|| self.passed_parameters(parameters));
         let mut values = values.unwrap_or_default().into_iter();
         for (index, group) in (0..).zip(&groups) {
             let members: Values = values.by_ref().take(group.len()).collect();

@@ -20,8 +20,8 @@ fn jump_to_routine(b: &Builder, _: NodeId, node: &Node) -> Option<Values> {
     let needs_frame = call.inputs().iter().any(|&argument| b.op(argument) == Op::FrameIndex);
     let is_only_returned =
         node.inputs() == values && values.iter().all(|&value| b.has_one_use(value)) && b.use_count(*chain) == 0;
-    let is_allowed =
-        b.env.may_make_tail_calls() && b.check_conventions(&own.convention, &call.call().signature.convention).is_ok();
+    let is_allowed = b.env.may_make_tail_calls(false)
+        && b.check_conventions(&own.convention, &call.call().signature.convention).is_ok();
     b.source.set(b.source(result));
     (is_only_returned && is_allowed && !needs_frame)
         .then(|| b.keep(call.like(&[], &[&node.operands[..1], call.inputs()].concat())))

@@ -18,7 +18,7 @@ fn on_stack(template: impl AsRef<str>) -> InstDesc {
 instructions! {
     pub enum Secure;
     /// Calls a non-secure function. It becomes `blxns`, with code that hides the secure registers from the callee.
-    CallNonSecure = pseudo([read("callee", &GPR)]).reads(&[SP]).calls();
+    CallOutside = pseudo([read("callee", &GPR)]).reads(&[SP]).calls();
     /// Calls the function whose address is in a register, in the non-secure state if the lowest bit is clear.
     Blxns = asm("blxns {callee}", [read("callee", &GPR)]).reads(&[SP]).calls().flagged(NARROW).needs(SECURITY);
     /// Returns to the address in lr, in the non-secure state if that is where the call came from.

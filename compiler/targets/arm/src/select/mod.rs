@@ -113,7 +113,7 @@ fn call(s: &Selector, id: NodeId, node: &Node) -> Option<()> {
     let (opcode, callee): (Opcode, Input) = match &node.call().callee {
         Some(symbol) => (if is_tail { I::TailCall } else { I::Bl }.into(), symbol.clone().into()),
         None if is_tail => (I::TailCallIndirect.into(), s.jump_destination(node)?.into()),
-        None if convention.is_security_boundary => (Secure::CallNonSecure.into(), last.into()),
+        None if convention.is_security_boundary => (Secure::CallOutside.into(), last.into()),
         None => (I::Blx.into(), last.into()),
     };
     let inst = s.inst(opcode, &mut [callee]);
