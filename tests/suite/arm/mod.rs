@@ -2,6 +2,7 @@
 
 mod dsp;
 mod encodings;
+mod interrupts;
 mod trust_zone;
 
 use anyhow::Result;

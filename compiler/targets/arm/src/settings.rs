@@ -12,7 +12,7 @@ pub static SUPPORT: Support = Support {
     parameter_attributes: Accepted::new("nest alignstack swiftasync swifterror swiftself", "byref inreg"),
     module_flags: Accepted::new(
         "min_enum_size wchar_size stack-protector-guard=tls|global stack-protector-guard-offset",
-        "target-abi=aapcs|aapcs-linux",
+        "target-abi=aapcs|aapcs-linux probe-stack stack-probe-size",
     ),
     ..Support::NONE
 };
