@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use passlens_codegen::settings::{self, Wish};
 use passlens_codegen::{Chosen, Target};
-use passlens_ir::{DataLayout, Diagnostic, GlobalId, IndexMap, Module};
+use passlens_ir::{DataLayout, Diagnostic, GlobalId, IndexMap, Module, Type};
 
 use passlens_opt::OptLevel;
 
@@ -130,6 +130,13 @@ fn has_same_pointers(module: &Module, target: &dyn Target) -> bool {
     DataLayout::parse(module.ctx.clone(), target.data_layout()).is_ok_and(|layout| layout.pointer_bits(0) == bits)
 }
 
+/// Otherwise the fields of a structure move.
+fn has_same_alignments(module: &Module, target: &dyn Target) -> bool {
+    let types = [Type::I16, Type::I32, Type::I64, Type::FLOAT, Type::DOUBLE, Type::PTR];
+    let layout = DataLayout::parse(module.ctx.clone(), target.data_layout());
+    layout.is_ok_and(|layout| types.into_iter().all(|ty| layout.abi_align(ty) == module.layout.abi_align(ty)))
+}
+
 fn mixed_notice(module: &Module, function: GlobalId, own: &Chosen, first: &Chosen) -> Option<Diagnostic> {
     let name = module.name_of(function);
     let asked = if own.cpu == first.cpu { "other features".into() } else { format!("`{}`", own.cpu) };
@@ -146,7 +153,9 @@ fn system_notice(module: &Module, family: &Family, triple: &str, target: &dyn Ta
     let runs = has_same_pointers(module, target) && !module.layout.big_endian;
     let made_for = match () {
         _ if !module.triple.is_empty() && !is_known(&module.triple) => module.triple.clone(),
-        _ if has_layout && !runs => format!("the data layout \"{}\"", module.layout.text),
+        _ if has_layout && !(runs && has_same_alignments(module, target)) => {
+            format!("the data layout \"{}\"", module.layout.text)
+        }
         _ if triple.is_empty() || is_known(triple) => return None,
         _ => {
             return Some(settings::notice(format!(

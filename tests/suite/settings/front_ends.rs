@@ -89,7 +89,10 @@ const FLAGS: [(&str, &str); 5] = [
          -fstack-protector-all -funwind-tables -fsanitize=kcfi -frwpi -mbig-endian -frounding-math -Os -Oz",
     ),
     (M55, "-mbranch-protection=bti -mbranch-protection=pac-ret -mcpu=cortex-m55+nomve -mcpu=cortex-m55+nofp"),
-    (A15, "-marm -mtp=soft -mtp=tpidrurw -mharden-sls=all -mfpu=vfpv3-d16 -mcpu=cortex-a9 -fno-pic -mrestrict-it"),
+    (
+        A15,
+        "-marm -mtp=soft -mtp=tpidrurw -mharden-sls=all -mfpu=vfpv3-d16 -mcpu=cortex-a9 -fno-pic -mrestrict-it -mabi=apcs-gnu",
+    ),
     ("--target=bpf", "-mcpu=v1 -mcpu=v2 -mcpu=v4"),
 ];
 

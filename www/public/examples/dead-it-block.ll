@@ -7,7 +7,8 @@
 
 target triple = "thumbv8.1m.main-none-eabihf"
 
-define void @negate(ptr %words, i32 %n) {
+define void @negate(ptr %words, i32 %n)
+    "target-cpu"="cortex-m55" {
 entry:
   %any = icmp sgt i32 %n, 0
   br i1 %any, label %loop, label %done

@@ -194,7 +194,7 @@ impl Catalogue {
         let mut unknown = Vec::new();
         let mut changes = self.changes(wish.own_features, &mut unknown);
         if !wish.own_cpu.is_empty() && wish.own_cpu != asked_cpu {
-            notices.extend(self.carry_over(&mut changes, self.base(wish.own_cpu, wish).features, base, cpu));
+            notices.extend(self.carry_over(&mut changes, &self.base(wish.own_cpu, wish), base, cpu));
         }
         changes.extend(self.changes(wish.chosen_features, &mut unknown));
         if !unknown.is_empty() {
@@ -219,13 +219,15 @@ impl Catalogue {
 
     /// A front end spells out the features of its CPU. Under another CPU only the modes stay, and what was switched
     /// off on purpose.
-    fn carry_over(&self, changes: &mut [Change], old: FeatureSet, new: FeatureSet, cpu: &str) -> Option<Diagnostic> {
-        let lost = apply(old, changes) & !(old | new | self.modes);
+    fn carry_over(&self, changes: &mut [Change], old: &Resolved, new: FeatureSet, cpu: &str) -> Option<Diagnostic> {
+        let lost = apply(old.features, changes) & !(old.features | new | self.modes);
         let causes = changes.iter().filter(|change| change.on & lost != 0);
         let causes: Vec<_> = causes.map(|change| change.written).collect();
+        // A stand-in has features that the CPU which the front end knew never had.
+        let optional = if old.notices.is_empty() { old.features | self.modes } else { self.modes };
         for change in changes {
             change.on &= self.modes;
-            if change.off & (old | self.modes) == 0 {
+            if change.off & optional == 0 {
                 change.off = 0;
             }
         }

@@ -98,9 +98,13 @@ impl Arm {
             return None;
         }
         let value = match (call.name, arguments) {
+            (name, _) if name.starts_with(VCTP) && !features.mve => {
+                let message = format!("`{name}` needs the feature `mve`: name a CPU that has it, such as cortex-m55");
+                return Some(b.fail_with(call.results, message));
+            }
             (name, &[count]) if let Some(bits) = name.strip_prefix(VCTP) => {
                 let lanes = 128u32.checked_div(bits.parse().ok()?)?;
-                (features.mve && lanes >= 2 && ty == Vt::I1.vector(lanes)).then(|| first_lanes(b, ty, count))?
+                (lanes >= 2 && ty == Vt::I1.vector(lanes)).then(|| first_lanes(b, ty, count))?
             }
             _ if ty != Vt::I32 => return None,
             (START, &[count]) if features.has(V8_1M | LOOPS) => return Some(effect(b, I::LoopStart, call, &[count])),
