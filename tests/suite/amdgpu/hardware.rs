@@ -241,3 +241,21 @@ fn a_null_in_data_is_the_null_that_code_makes() -> Result<()> {
     );
     expect_everywhere(&ir, 1, &[], &[u32::MAX, u32::MAX, 0, 0])
 }
+
+#[test]
+fn an_lds_address_in_data_is_the_one_that_kernels_use() -> Result<()> {
+    let ir = format!(
+        "@other = addrspace(3) global [4 x i32] poison, align 16
+        @pair = addrspace(3) global [2 x i32] poison
+        @second = addrspace(1) global ptr addrspace(3) getelementptr (i32, ptr addrspace(3) @pair, i32 1)
+        {KERNEL} {{
+          store volatile <2 x i32> <i32 1, i32 2>, ptr addrspace(3) @pair
+          store volatile <4 x i32> splat (i32 9), ptr addrspace(3) @other
+          %at = load volatile ptr addrspace(3), ptr addrspace(1) @second
+          %found = load volatile i32, ptr addrspace(3) %at
+          store i32 %found, ptr addrspace(1) %out
+          ret void
+        }}"
+    );
+    expect_everywhere(&ir, 1, &[], &[2])
+}

@@ -1,6 +1,6 @@
 //! What must be decided for a module as a whole: which inputs each function needs, and where LDS variables lie.
 
-use passlens_ir::{Align, GlobalId, GlobalKind, HashMap, IdMap, IdSet, InstData, Module};
+use passlens_ir::{Align, Const, GlobalId, GlobalKind, HashMap, IdMap, IdSet, InstData, Linkage, Module};
 use passlens_opt::analysis::call_graph::bottom_up;
 
 use crate::kernel::{INPUTS, Input, Inputs, is_kernel};
@@ -28,7 +28,7 @@ struct Lds {
 
 pub struct Program {
     summaries: IdMap<GlobalId, Summary>,
-    /// The variables that functions name. They have the same address under every kernel, at the start of the LDS.
+    /// The variables that functions or data name. They have the same address under every kernel, at the start of the LDS.
     shared: Lds,
     /// Each kernel's other variables.
     own: HashMap<GlobalId, Lds>,
@@ -78,16 +78,25 @@ impl Program {
         own.or(self.shared.addresses.get(&variable)).copied()
     }
 
+    /// For a variable whose address is the same under every kernel.
+    pub fn shared_lds_address(&self, variable: GlobalId) -> Option<u64> {
+        self.shared.addresses.get(&variable).copied()
+    }
+
     pub fn lds_size(&self, kernel: GlobalId) -> u64 {
         self.own.get(&kernel).map_or(0, |own| own.size)
     }
 
     fn lay_out_lds(&mut self, module: &Module) {
         let (kernels, functions): (Vec<_>, Vec<_>) = module.definitions().partition(|&id| is_kernel(module, id));
-        let shared: IdSet<GlobalId> = functions.iter().flat_map(|&id| self.summaries[id].variables.clone()).collect();
+        let in_data = named_in_data(module);
+        let in_functions = functions.iter().flat_map(|&id| self.summaries[id].variables.iter());
+        let shared: IdSet<GlobalId> = in_functions.chain(&in_data).copied().collect();
         let is_dynamic = |&id: &GlobalId| size_of(module, id) == 0;
         self.shared.append(module, shared.iter().filter(|id| !is_dynamic(id)));
-        let shares = |&kernel: &GlobalId| self.summaries[kernel].calls_lds_user || self.summaries[kernel].calls_unknown;
+        let shares = |&kernel: &GlobalId| {
+            !in_data.is_empty() || self.summaries[kernel].calls_lds_user || self.summaries[kernel].calls_unknown
+        };
         let (mut end, mut align) = (self.shared.size, Align::ONE);
         for kernel in &kernels {
             let (variables, mut own) = (self.summaries[*kernel].variables.iter().copied(), Lds::default());
@@ -127,6 +136,22 @@ impl Lds {
     }
 }
 
+fn add_lds_variables(module: &Module, constant: Const, found: &mut Vec<GlobalId>) {
+    module.ctx.visit_globals(constant, &mut |id| {
+        if module[id].address_space == space::LOCAL && matches!(module[id].kind, GlobalKind::Variable(_)) {
+            found.push(id);
+        }
+    });
+}
+
+/// The LDS variables whose addresses any kernel could load.
+fn named_in_data(module: &Module) -> Vec<GlobalId> {
+    let mut found = Vec::new();
+    let data = module.globals().filter(|(_, global)| global.linkage != Linkage::Appending);
+    data.filter_map(|(_, global)| global.variable()?.init).for_each(|init| add_lds_variables(module, init, &mut found));
+    found
+}
+
 fn size_of(module: &Module, variable: GlobalId) -> u64 {
     let ty = module[variable].value_type;
     if module.layout.has_fixed_size(ty) { module.layout.alloc_size(ty) } else { 0 }
@@ -142,9 +167,7 @@ pub fn align_of(module: &Module, variable: GlobalId) -> Align {
 /// Whether the code that a call of `callee` runs is the one in this module.
 fn is_known(module: &Module, callee: GlobalId) -> bool {
     let global = &module[callee];
-    global.body().is_some()
-        && !global.linkage.is_interposable()
-        && global.linkage != passlens_ir::Linkage::AvailableExternally
+    global.body().is_some() && !global.linkage.is_interposable() && global.linkage != Linkage::AvailableExternally
 }
 
 /// The inputs that the attributes of `function` do not rule out.
@@ -159,11 +182,7 @@ impl Summary {
         let (body, mut summary) = (module.body(function), Self::default());
         for data in body.all_insts().map(|inst| &body[inst]) {
             for constant in data.operands().iter().filter_map(|operand| operand.as_const()) {
-                module.ctx.visit_globals(constant, &mut |id| {
-                    if module[id].address_space == space::LOCAL && matches!(module[id].kind, GlobalKind::Variable(_)) {
-                        summary.variables.push(id);
-                    }
-                });
+                add_lds_variables(module, constant, &mut summary.variables);
             }
             if data.op.is_call() {
                 summary.add_call(module, function, data);

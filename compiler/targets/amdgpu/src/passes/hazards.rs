@@ -58,7 +58,9 @@ fn distance(event: Event, inst: &Inst) -> u8 {
         Event::Stored(reg) => 2 * u8::from(is_valu && inst.writes(reg)),
         Event::Computed(reg) | Event::Transcendental(reg) if !inst.reads(reg) => 0,
         Event::Transcendental(_) => u8::from(is_valu && !is(&inst.opcode, kind::TRANSCENDENTAL)),
-        Event::Computed(reg) if is_vgpr(reg) => u8::from(is(&inst.opcode, kind::ONE_LANE)),
+        Event::Computed(reg) if is_vgpr(reg) => {
+            u8::from(is(&inst.opcode, kind::ONE_LANE) && !inst.is(Valu::VWriteLane))
+        }
         Event::Computed(_) if is(&inst.opcode, kind::VECTOR_MEMORY) => 5,
         Event::Computed(_) if inst.is(Valu::VReadLane) => 4,
         Event::Computed(reg) if reg.overlaps(VCC) && (inst.is(Valu::VDivFmasF32) || inst.is(Valu::VDivFmasF64)) => 4,

@@ -157,7 +157,10 @@ impl Printer for Amdgpu {
         let space_of = |pointer| ctx.address_space(ctx.const_type(pointer));
         match ctx.const_data(address) {
             &ConstData::Global(id) if space::is_segment(module[id].address_space) => {
-                Some(Err(format!("`@{}` has an address only while a kernel runs", module.name_of(id))))
+                let address = self.program(module).shared_lds_address(id).map(|address| address.to_string());
+                Some(
+                    address.ok_or_else(|| format!("`@{}` has an address only while a kernel runs", module.name_of(id))),
+                )
             }
             ConstData::Expr(cast) if cast.op == Op::AddrSpaceCast && ctx.is_ptr(ctx.const_type(address)) => {
                 let (from, to) = (space_of(cast.operands[0])?, space_of(address)?);
