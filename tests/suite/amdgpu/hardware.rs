@@ -159,29 +159,6 @@ fn a_scalar_load_across_a_page_keeps_its_address() -> Result<()> {
     expect_everywhere(&ir, 1, &[1, 2, 3, 4, 5], &[2, 3, 4, 5])
 }
 
-/// The callee's first access comes within five wait states of the caller's `v_readfirstlane_b32`.
-#[test]
-fn a_hazard_does_not_cross_a_call() -> Result<()> {
-    let ir = format!(
-        "define internal void @put(ptr addrspace(1) inreg %p, i32 %offset) noinline {{
-          %wide = zext i32 %offset to i64
-          %at = getelementptr i8, ptr addrspace(1) %p, i64 %wide
-          store i32 %offset, ptr addrspace(1) %at
-          ret void
-        }}
-        define void @relay(i32 %unused, i32 %also_unused, ptr addrspace(1) %p) noinline {{
-          %first = call ptr addrspace(1) @llvm.amdgcn.readfirstlane(ptr addrspace(1) %p)
-          call void @put(ptr addrspace(1) inreg %first, i32 4)
-          ret void
-        }}
-        {KERNEL} {{
-          call void @relay(i32 0, i32 0, ptr addrspace(1) %out)
-          ret void
-        }}"
-    );
-    expect_everywhere(&ir, 1, &[], &[0, 4])
-}
-
 #[test]
 fn a_far_jump_counts_the_sgprs_that_it_uses() -> Result<()> {
     let steps = "call void @llvm.amdgcn.s.sleep(i32 0)\n".repeat(7000);

@@ -73,7 +73,8 @@ impl Audit<'_> {
     fn request(&mut self, kind: Kind, name: &str, value: &str, written: impl FnOnce() -> String) {
         // The lists have spaces between their names, so they spell a space within one as a question mark.
         let name = name.replace(' ', "?");
-        if ![&SUPPORT, self.support].iter().any(|support| kind.list(support).allows(&name, value)) {
+        let is_listed = [&SUPPORT, self.support].iter().any(|support| kind.list(support).allows(&name, value));
+        if !is_listed || self.support.exceptions.allows(&name, value) {
             self.report(kind.noun(), &name, &written());
         }
     }

@@ -77,6 +77,8 @@ pub struct Support {
     /// Named, or attached to a global.
     pub metadata: Accepted,
     pub bundles: Accepted,
+    /// What all other targets accept, and this one cannot follow.
+    pub exceptions: Names,
 }
 
 impl Support {
@@ -87,5 +89,6 @@ impl Support {
         module_flags: Accepted::NONE,
         metadata: Accepted::NONE,
         bundles: Accepted::NONE,
+        exceptions: Names(""),
     };
 }

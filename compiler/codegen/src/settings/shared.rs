@@ -41,6 +41,7 @@ pub(super) const SUPPORT: Support = Support {
          omp_offload.info spirv.* swift.* julia.* llvm.linker.options=",
     ),
     bundles: Accepted::new("", "convergencectrl"),
+    ..Support::NONE
 };
 
 /// Instructions' other metadata only promises or hints.

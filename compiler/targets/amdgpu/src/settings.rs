@@ -130,5 +130,7 @@ pub(crate) static SUPPORT: Support = Support {
     parameter_attributes: Accepted::new("byref inreg", "amdgpu-noclobber"),
     module_flags: Accepted::new("amdhsa_code_object_version=400|500|600", "amdgpu_hostcall"),
     metadata: Accepted::new("llvm.printf.fmts reqd_work_group_size", ""),
+    // The hardware keeps the sign of what it flushes.
+    exceptions: Names("denormal-fp-math*=positive-zero*|*positive-zero"),
     ..Support::NONE
 };
