@@ -98,6 +98,23 @@ fn work_items_know_their_place_in_three_dimensions() -> Result<()> {
     })
 }
 
+/// The top of the 48 bits is a load that extends with zeros, and is then masked to the same 16 bits.
+#[test]
+fn a_load_that_is_narrow_enough_already_keeps_its_value() -> Result<()> {
+    let ir = "
+        define amdgpu_kernel void @count(ptr addrspace(1) %out, ptr addrspace(1) %in) {
+          %x = load i48, ptr addrspace(1) %in, align 1
+          %set = or i48 %x, 128
+          %low = and i48 %set, 7
+          %ones = call i48 @llvm.ctpop(i48 %set)
+          %next = getelementptr i64, ptr addrspace(1) %out, i32 1
+          store i48 %low, ptr addrspace(1) %out
+          store i48 %ones, ptr addrspace(1) %next
+          ret void
+        }";
+    expect_same_words(&run(&mut load(ir, GPUS[0], &BACK_END)?, "count", 1, [1; 3], &[1, 0xffff], 4)?, &[1, 0, 18, 0])
+}
+
 /// OpenCL forbids recursion, so the kernels have none.
 #[test]
 fn lanes_recurse_to_different_depths() -> Result<()> {

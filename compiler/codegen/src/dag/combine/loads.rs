@@ -81,7 +81,10 @@ fn load_instead(b: &Builder, old: Val, ty: Vt, offset: u64, memory: Memory) -> V
     let load = b.node(old);
     b.source.set(b.source(old));
     let (value, chain) = b.load(ty, load.operands[0], b.offset(load.address(), offset), memory);
-    b.also_replace(old, &[b.undef(old.ty), chain]);
+    // If `old` already loads just that, it is the value, and gains the users of what is replaced.
+    if value != old {
+        b.also_replace(old, &[b.undef(old.ty), chain]);
+    }
     value
 }
 
