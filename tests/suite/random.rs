@@ -1,7 +1,7 @@
 //! A seeded few of what `cargo xtask random` checks by the thousand.
 
 use anyhow::Result;
-use passlens_harness::machine::{self, HOST};
+use passlens_harness::machine::{self, HOST, Machine, Scribbled, arm};
 use passlens_harness::route;
 use passlens_tests::random::{Features, functions, programs, signatures};
 
@@ -19,6 +19,31 @@ fn no_step_of_a_pass_is_refuted() -> Result<()> {
 fn compiled_programs_agree_with_the_interpreter() -> Result<()> {
     programs::check(0..12, Features::X86_64, &HOST, &[&route::O0, &route::O2])?;
     programs::check(12..18, Features::X86_64, machine::with_cpu("x86-64-v3")?, &[&route::BACK_END])
+}
+
+#[test]
+fn programs_with_effects_are_right_while_the_stack_is_scribbled_on() -> Result<()> {
+    let machines: [(&dyn Machine, _); 3] = [(&HOST, 0..6), (&arm::A15, 6..9), (&arm::M4, 9..11)];
+    machines.into_iter().try_for_each(|(machine, seeds)| {
+        let features = Features::with_effects(machine.triple());
+        programs::check(seeds, features, &Scribbled(machine), &[&route::BACK_END, &route::O2])
+    })
+}
+
+/// Each `main` leaves 0 in the first free word of the stack, and returns when that has changed.
+#[test]
+fn the_scribbler_reaches_the_first_free_word() -> Result<()> {
+    let x86 = ".globl main\nmain: movl $0, -132(%rsp)\n1: cmpl $0, -132(%rsp)\nje 1b\nmovl $7, %eax\nret\n";
+    let thumb = ".syntax unified\n.thumb\n.globl main\n.thumb_func\nmain: movs r0, #0\nstr r0, [sp, #-4]\nstr r0, [sp, #-8]\n\
+                 1: ldrd r0, r1, [sp, #-8]\norrs r0, r1\nbeq 1b\nmovs r0, #7\nbx lr\n";
+    let machines: [(&dyn Machine, _); 3] = [(&HOST, x86), (&arm::A15, thumb), (&arm::M4, thumb)];
+    for (machine, text) in machines {
+        let folder = passlens_harness::tempdir()?;
+        let path = folder.path().join("wait.s");
+        std::fs::write(&path, text)?;
+        assert_eq!(Scribbled(machine).execute(&path)?.status, 7, "on {}", machine.cpu());
+    }
+    Ok(())
 }
 
 #[test]

@@ -34,6 +34,12 @@ pub fn random(flags: &Flags) -> Result<()> {
             machine,
             &flags.routes("O0,llc,O2")?,
         )?,
+        ["effects"] => random::programs::check(
+            seeds,
+            random::Features::with_effects(machine.triple()),
+            machine,
+            &flags.routes("O0,llc,O2")?,
+        )?,
         ["bpf"] => {
             for route in flags.routes("O2")? {
                 println!("{} functions by route {}", random::bpf::check(seeds.clone(), route)?, route.name);
@@ -45,7 +51,7 @@ pub fn random(flags: &Flags) -> Result<()> {
             machine,
             &flags.routes("O0,llc")?,
         )?,
-        _ => anyhow::bail!("name one of passes, proofs, programs, signatures and bpf"),
+        _ => anyhow::bail!("name one of passes, proofs, programs, effects, signatures and bpf"),
     }
     println!("{count} passed, 0 failed");
     Ok(())

@@ -1,7 +1,7 @@
 //! The arguments of a command: `--key`, `--key=value` and plain words.
 
 use anyhow::{Result, ensure};
-use passlens_harness::machine::{self, Machine};
+use passlens_harness::machine::{self, Machine, Scribbled};
 use passlens_harness::programs::{self, Program};
 use passlens_harness::route::{self, Route};
 
@@ -30,7 +30,8 @@ impl<'a> Flags<'a> {
     }
 
     pub fn machine(&self) -> Result<&'static dyn Machine> {
-        machine::with_cpu(self.get("cpu").unwrap_or("x86-64"))
+        let machine = machine::with_cpu(self.get("cpu").unwrap_or("x86-64"))?;
+        Ok(if self.get("scribble").is_some() { Box::leak(Box::new(Scribbled(machine))) } else { machine })
     }
 
     pub fn routes(&self, default: &str) -> Result<Vec<&'static Route>> {

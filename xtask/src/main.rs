@@ -25,22 +25,24 @@ cargo xtask COMMAND
   fuzz [NAME...] [--seconds=N]
                             runs the fuzzers ir, pipelines, links, logs and compiler, for ten minutes each
   files [--bless] [FILTER]  runs the file tests, or refreshes their expectations
-  csmith [--first=SEED] [--count=N] [--routes=A,B] [--cpu=CPU]
+  csmith [--first=SEED] [--count=N] [--routes=A,B] [--cpu=CPU] [--scribble]
                             checks the checksums of random C programs
-  random passes|proofs|programs|signatures|bpf [--first=SEED] [--count=N] [--routes=A,B] [--cpu=CPU]
+  random passes|proofs|programs|effects|signatures|bpf [--first=SEED] [--count=N] [--routes=A,B] [--cpu=CPU] [--scribble]
                             checks the passes on random functions, by running or also by proving; compiled
-                            random IR against the interpreter; or random signatures against LLVM's code
+                            random IR against the interpreter, also with escaping locals, alias tags, atomics,
+                            exceptions and calling conventions; or random signatures against LLVM's code
   gpu kernels|divergent|uniform [NAME] [--first=SEED] [--count=N] [--routes=A,B]
                             checks both GPUs in the emulator: OpenCL kernels against the host; or against the
                             interpreter, random functions with divergent branches, or random IR as kernels
   prove FOLDER [--passes=A,B] [--budget=N] [--every=N]
                             checks each step of the function passes on the IR in a folder
-  programs [NAME...] [--routes=A,B] [--cpu=CPU]
+  programs [NAME...] [--routes=A,B] [--cpu=CPU] [--scribble]
                             builds and checks real programs
   bench [NAME...] [--table=compile|code|scale] [--routes=A,B]
                             times the compiler beside LLVM, its code beside the last route's, and growing inputs
   ir NAME [--routes=A]      prints the folder with a real program's IR
 
+With --scribble, a timer keeps overwriting the free part of the stack while compiled code runs.
 Those from `files` on use $PASSLENS if it is set, and otherwise build the command, with --profile=NAME if given.";
 
 fn main() -> Result<()> {
@@ -56,11 +58,11 @@ fn main() -> Result<()> {
         "fuzz" => fuzz::run(&Flags::new(&args, &["seconds"])?),
         "lint" => checks::lint(),
         "files" => campaigns::files(&Flags::new(&args, &["bless", "profile"])?),
-        "csmith" => campaigns::csmith(&Flags::new(&args, &["first", "count", "routes", "cpu", "profile"])?),
-        "random" => campaigns::random(&Flags::new(&args, &["first", "count", "routes", "cpu", "profile"])?),
+        "csmith" => campaigns::csmith(&Flags::new(&args, &["first", "count", "routes", "cpu", "scribble", "profile"])?),
+        "random" => campaigns::random(&Flags::new(&args, &["first", "count", "routes", "cpu", "scribble", "profile"])?),
         "gpu" => campaigns::gpu(&Flags::new(&args, &["first", "count", "routes", "profile"])?),
         "prove" => campaigns::prove(&Flags::new(&args, &["passes", "budget", "every", "profile"])?),
-        "programs" => campaigns::programs(&Flags::new(&args, &["routes", "cpu", "profile"])?),
+        "programs" => campaigns::programs(&Flags::new(&args, &["routes", "cpu", "scribble", "profile"])?),
         "bench" => bench::run(&Flags::new(&args, &["table", "routes", "profile"])?),
         "ir" => campaigns::print_ir_folder(&Flags::new(&args, &["routes", "cpu"])?),
         _ => bail!("{USAGE}"),

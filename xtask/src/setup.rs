@@ -11,7 +11,7 @@ const PACKAGES: &[&str] = &[
     "llvm-22", "clang-22", "lld-22", "gcc", "g++", "csmith", "libcsmith-dev", "time",
     "qemu-system-x86", "cpio", "libbpf-dev", "libelf-dev", "zlib1g-dev",
     "qemu-system-arm", "gcc-arm-none-eabi", "libnewlib-arm-none-eabi",
-    "qemu-user", "gcc-arm-linux-gnueabihf", "libc6-dev-armhf-cross",
+    "qemu-user", "gcc-arm-linux-gnueabihf", "libc6-dev-armhf-cross", "libstdc++6-armhf-cross",
     "chromium", "firefox-esr", "mkdocs", "clang-14",
 ];
 

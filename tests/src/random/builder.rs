@@ -88,7 +88,11 @@ pub struct Builder<'a> {
     pub values: Vec<Value>,
     /// How many bytes at `%in` new values may be loaded from.
     pub input_bytes: u32,
-    block: String,
+    /// What stands between the parameters and the body.
+    pub attributes: String,
+    /// How many generated functions lie between this one and the outermost.
+    pub nesting: u32,
+    pub block: String,
     count: u32,
 }
 
@@ -104,6 +108,8 @@ impl<'a> Builder<'a> {
             helpers,
             values,
             input_bytes: 0,
+            attributes: String::new(),
+            nesting: 0,
             block: "entry".into(),
             count: 0,
         }
@@ -283,8 +289,13 @@ impl<'a> Builder<'a> {
             match self.rng.u32(..100) {
                 0..8 if depth > 0 => self.branches(depth - 1),
                 8..13 if depth > 0 && self.features.loops => self.repeat(depth - 1),
-                _ => {
-                    let value = self.operation();
+                kind => {
+                    let value = match self.features.effects {
+                        Some(effects) if kind < [50, 25, 0][self.nesting.min(2) as usize] => {
+                            self.effect(effects, depth)
+                        }
+                        _ => self.operation(),
+                    };
                     let value = self.flush_subnormal(value);
                     self.values.push(value);
                 }
@@ -292,7 +303,7 @@ impl<'a> Builder<'a> {
         }
     }
 
-    fn start_block(&mut self, label: &str) {
+    pub fn start_block(&mut self, label: &str) {
         self.text += &format!("{label}:\n");
         self.block = label.into();
     }
@@ -375,6 +386,9 @@ impl<'a> Builder<'a> {
     }
 
     pub fn finish(&self, result: &str, params: &str) -> String {
-        format!("define {result} @{}({params}) {{\nentry:\n{}{}}}\n", self.name, self.allocas, self.text)
+        format!(
+            "define {result} @{}({params}){} {{\nentry:\n{}{}}}\n",
+            self.name, self.attributes, self.allocas, self.text
+        )
     }
 }

@@ -2,10 +2,13 @@
 
 pub mod bpf;
 mod builder;
+mod effects;
 pub mod functions;
 mod operations;
 pub mod programs;
 pub mod signatures;
+
+pub use effects::Effects;
 
 /// What the generated code may use, so that each target takes what it can run.
 #[derive(Clone, Copy)]
@@ -26,6 +29,7 @@ pub struct Features {
     pub poison: bool,
     /// MVE takes a subnormal `float` to be zero.
     pub subnormals: bool,
+    pub effects: Option<Effects>,
 }
 
 impl Features {
@@ -41,6 +45,7 @@ impl Features {
         loops: true,
         poison: false,
         subnormals: true,
+        effects: None,
     };
     pub const X86_64: Self = Self {
         floats: &["float", "double", "float", "double", "float", "double", "half", "x86_fp80", "fp128"],
@@ -66,7 +71,12 @@ impl Features {
         ..Self::PORTABLE
     };
 
-    /// All that code for this triple can do.
+    /// With smaller types, which leaves more of the time to the effects.
+    pub fn with_effects(triple: &str) -> Self {
+        Self { max_bits: 129, max_lanes: 8, effects: Some(Effects::of(triple)), ..Self::of(triple) }
+    }
+
+    /// All that code for this triple can compute.
     pub fn of(triple: &str) -> Self {
         if triple.starts_with("x86_64") {
             Self::X86_64

@@ -111,6 +111,10 @@ done:
 }
 "#;
 
+/// The scribbler has a definition of its own, which runs the case again and again.
+const REPEAT: &str =
+    "define weak void @repeat_while_scribbling(ptr %case, ptr %in, ptr %out, i32 %size) {\n  ret void\n}\n";
+
 impl Program {
     pub fn new(seed: u64, features: Features) -> Self {
         let mut rng = Rng::with_seed(seed);
@@ -131,16 +135,21 @@ impl Program {
     }
 
     /// With a `main` that prints what each case stores, in hexadecimal on a line.
-    pub fn whole(&self) -> String {
+    fn whole(&self, repeats: bool) -> String {
         let input: String = self.input.iter().map(|byte| format!("\\{byte:02X}")).collect();
         let mut globals = format!("@in = global [{INPUT_BYTES} x i8] c\"{input}\", align {ALIGNMENT}\n");
         let mut calls = String::new();
         for (name, size) in self.cases.iter().map(|case| (&case.name, case.output_bytes())) {
             globals += &format!("@{name}.out = global [{size} x i8] zeroinitializer, align {ALIGNMENT}\n");
-            calls += &format!(
-                "  call void @{name}(ptr @in, ptr @{name}.out)\n  call void @print(ptr @{name}.out, i32 {size})\n"
-            );
+            calls += &format!("  call void @{name}(ptr @in, ptr @{name}.out)\n");
+            if repeats {
+                calls += &format!(
+                    "  call void @repeat_while_scribbling(ptr @{name}, ptr @in, ptr @{name}.out, i32 {size})\n"
+                );
+            }
+            calls += &format!("  call void @print(ptr @{name}.out, i32 {size})\n");
         }
+        globals += if repeats { REPEAT } else { "" };
         format!("{globals}{}{PRINT}define i32 @main() {{\n{calls}  ret i32 0\n}}\n", self.functions())
     }
 
@@ -148,14 +157,14 @@ impl Program {
     pub fn expected(&self) -> Result<Vec<Vec<u8>>> {
         let folder = tempdir()?;
         let path = folder.path().join("program.ll");
-        fs::write(&path, self.whole())?;
+        fs::write(&path, self.whole(false))?;
         Ok(decode(&limited(120, passlens()).arg("run").arg(path).succeed()?))
     }
 
     fn check(&self, machine: &dyn Machine, route: &Route, expected: &[Vec<u8>]) -> Result<()> {
         let folder = tempdir()?;
         let (ir, program) = (folder.path().join("program.ll"), folder.path().join("program"));
-        fs::write(&ir, self.whole())?;
+        fs::write(&ir, self.whole(machine.scribbles()))?;
         machine.link(&[route.compile(machine, &ir, folder.path())?], &program)?;
         let outcome = machine.run(&program, &[])?;
         if outcome.status != 0 {
@@ -186,7 +195,8 @@ pub fn check(seeds: std::ops::Range<u64>, features: Features, machine: &dyn Mach
             })
         });
         checked.or_else(|error| {
-            Err(error.context(super::keep(&format!("{}-{seed}.ll", machine.cpu()), &program.whole())?))
+            Err(error
+                .context(super::keep(&format!("{}-{seed}.ll", machine.cpu()), &program.whole(machine.scribbles()))?))
         })
     })
 }

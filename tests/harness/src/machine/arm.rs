@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use anyhow::Result;
 
@@ -40,6 +41,13 @@ impl Machine for Board {
         vec![format!("--target={}", self.triple), format!("-mcpu={}", self.cpu), "-isystem/usr/include/newlib".into()]
     }
 
+    fn gcc(&self) -> Result<Command> {
+        let mut gcc = tool("arm-none-eabi-gcc");
+        gcc.args(["-mthumb", &format!("-mcpu={}", self.cpu)]);
+        gcc.args(self.triple.ends_with("hf").then_some("-mfloat-abi=hard"));
+        Ok(gcc)
+    }
+
     fn link(&self, inputs: &[PathBuf], program: &Path) -> Result<()> {
         let source = root().join("tests/harness/src/machine/boot.s");
         let boot = cached_for(&source, &format!("{}.o", self.cpu), |object| {
@@ -47,9 +55,8 @@ impl Machine for Board {
             self.assemble(&object.with_extension("s")).map(drop)
         })?;
         let (start, top) = (self.memory, self.memory + (16 << 20));
-        tool("arm-none-eabi-gcc")
-            .args(["-mthumb", &format!("-mcpu={}", self.cpu), "--specs=rdimon.specs"])
-            .args(self.triple.ends_with("hf").then_some("-mfloat-abi=hard"))
+        self.gcc()?
+            .arg("--specs=rdimon.specs")
             .arg(format!("-Wl,--section-start=.vectors=0,-Ttext-segment={start:#x},--defsym=STACK_TOP={top:#x}"))
             .arg("-Wl,-z,noexecstack,--no-enum-size-warning")
             .arg(boot)
@@ -61,13 +68,22 @@ impl Machine for Board {
     }
 
     fn run(&self, program: &Path, args: &[&str]) -> Result<Outcome> {
+        self.qemu(program, args).outcome()
+    }
+
+    /// QEMU's clock counts instructions, so an interrupt can come between any two, and each run is the same.
+    fn run_with_timer(&self, program: &Path, args: &[&str]) -> Result<Outcome> {
+        self.qemu(program, args).args(["-icount", "shift=5,sleep=off"]).outcome()
+    }
+}
+
+impl Board {
+    fn qemu(&self, program: &Path, args: &[&str]) -> Command {
         let arguments: String = ["program"].iter().chain(args).map(|arg| format!(",arg={arg}")).collect();
-        limited(SECONDS, "qemu-system-arm")
-            .args(["-M", self.name, "-nodefaults", "-nic", "none", "-display", "none", "-semihosting-config"])
-            .arg(format!("enable=on,target=native{arguments}"))
-            .arg("-kernel")
-            .arg(program)
-            .outcome()
+        let mut qemu = limited(SECONDS, "qemu-system-arm");
+        qemu.args(["-M", self.name, "-nodefaults", "-nic", "none", "-display", "none", "-semihosting-config"]);
+        qemu.arg(format!("enable=on,target=native{arguments}")).arg("-kernel").arg(program);
+        qemu
     }
 }
 
@@ -97,9 +113,14 @@ impl Machine for Linux {
         vec![format!("-mtriple={}", self.triple()), format!("-mcpu={}", self.cpu()), "-mattr=+neon".into()]
     }
 
+    fn gcc(&self) -> Result<Command> {
+        Ok(tool("arm-linux-gnueabihf-gcc"))
+    }
+
     fn link(&self, inputs: &[PathBuf], program: &Path) -> Result<()> {
-        let mut gcc = tool("arm-linux-gnueabihf-gcc");
-        gcc.args(["-pie", "-Wl,-z,text"]).args(inputs).args(["-lm", "-latomic", "-o"]).arg(program).succeed().map(drop)
+        let libraries = ["-lm", "-Wl,--as-needed", "-latomic", "-l:libstdc++.so.6"];
+        let mut gcc = self.gcc()?;
+        gcc.args(["-pie", "-Wl,-z,text"]).args(inputs).args(libraries).arg("-o").arg(program).succeed().map(drop)
     }
 
     fn run(&self, program: &Path, args: &[&str]) -> Result<Outcome> {

@@ -4,9 +4,12 @@
 	.thumb
 	.section .vectors,"ax"
 	.word STACK_TOP, reset
-	.rept 14
+	.rept 13
 	.word fault
 	.endr
+	.word systick
+	.weak systick
+	.thumb_set systick, fault
 
 	.thumb_func
 reset:	ldr r0, =0xE000ED88	@ CPACR: coprocessors 10 and 11

@@ -1,6 +1,7 @@
 //! x86-64 Linux, which the tests themselves run on.
 
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use anyhow::Result;
 
@@ -30,8 +31,12 @@ impl Machine for Host {
         vec![format!("-march={}", self.cpu)]
     }
 
+    fn gcc(&self) -> Result<Command> {
+        Ok(tool("gcc"))
+    }
+
     fn link(&self, inputs: &[PathBuf], program: &Path) -> Result<()> {
-        tool("gcc")
+        self.gcc()?
             .arg("-pie")
             .args(inputs)
             .args(["-lm", "-lstdc++", "-latomic", "-o"])

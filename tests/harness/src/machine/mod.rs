@@ -3,12 +3,15 @@
 pub mod arm;
 mod gpu;
 mod host;
+mod scribbler;
 
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 pub use gpu::{GPUS, Gpu};
 pub use host::HOST;
+pub use scribbler::Scribbled;
 
 use crate::process::{Outcome, Run, tool};
 
@@ -22,6 +25,21 @@ pub trait Machine: Sync {
     /// `inputs` are object files and libraries.
     fn link(&self, inputs: &[PathBuf], program: &Path) -> Result<()>;
     fn run(&self, program: &Path, args: &[&str]) -> Result<Outcome>;
+
+    /// The gcc that links for it, with the flags that choose it.
+    fn gcc(&self) -> Result<Command> {
+        bail!("gcc has no code generator for {}", self.cpu())
+    }
+
+    /// Runs a program that has a timer's interrupts.
+    fn run_with_timer(&self, program: &Path, args: &[&str]) -> Result<Outcome> {
+        self.run(program, args)
+    }
+
+    /// Whether it is [`Scribbled`].
+    fn scribbles(&self) -> bool {
+        false
+    }
 
     /// The flags that choose it, for `passlens` and for LLVM's tools.
     fn flags(&self) -> Vec<String> {
