@@ -139,16 +139,21 @@ fn check(
     source: Source,
 ) -> Result<(), &'static str> {
     cx.may_call(if matches!(source, Source::Byte(_)) { "memset" } else { "memcpy" })?;
-    let is_touched = |access: Inst, ways: ModRef, except: Option<Inst>| {
+    let all_of = |access: Inst| {
         let tags = Tags { tbaa: Tags::of(&body[access]).tbaa, ..Tags::default() };
-        let whole = Location { pointer: body[access].pointer().expect("an access"), size: Size::Anywhere, tags };
+        Location { pointer: body[access].pointer().expect("an access"), size: Size::Anywhere, tags }
+    };
+    let is_touched = |whole: Location, ways: ModRef, except: Option<Inst>| {
         accesses.iter().any(|&other| Some(other) != except && aliases.mod_ref(body, other, &whole).intersects(ways))
     };
-    if is_touched(store, ModRef::all(), Some(store)) {
+    // Two writes keep their order whatever their types, since each gives the memory its own.
+    if is_touched(all_of(store), ModRef::READ, Some(store))
+        || is_touched(all_of(store).of_any_type(), ModRef::WRITE, Some(store))
+    {
         return Err("Something else in the loop may read or write the memory that it writes.");
     }
     match (source, body[store].operand(0)) {
-        (Source::Memory(_), Value::Inst(load)) if is_touched(load, ModRef::WRITE, None) => {
+        (Source::Memory(_), Value::Inst(load)) if is_touched(all_of(load), ModRef::WRITE, None) => {
             Err("The loop may write the memory that is copied.")
         }
         _ => Ok(()),

@@ -90,6 +90,12 @@ impl Cell {
         let moves_stores = if let Err(culprit) = check(ModRef::READ) {
             decline(&|| format!("{} may read the same memory", survey.name(body, culprit)));
             false
+        } else if let Err(culprit) = regions
+            .iter()
+            .try_for_each(|region| survey.check_type_lasts(body, &dominators, region, &self.accesses, exits))
+        {
+            decline(&|| format!("{} may reuse the same memory at another type", survey.name(body, culprit)));
+            false
         } else if survey.may_leave && (!is_local || survey.aliases.can_resume(body))
             || exits.is_empty()
             || exits.iter().any(|&exit| body.after_phis(exit).is_none())

@@ -1,6 +1,6 @@
 //! What one loop does to memory, and which of its instructions are sure to run.
 
-use passlens_ir::graph::{LoopForest, LoopId};
+use passlens_ir::graph::{DomTree, LoopForest, LoopId};
 use passlens_ir::{Block, Body, HashSet, Inst, ModRef, Symbol};
 
 use crate::PassContext;
@@ -96,6 +96,29 @@ impl<'a> Survey<'a> {
         let suspects = if ways == ModRef::WRITE { &self.writers } else { &self.accesses };
         check_none(body, suspects, |inst| {
             !own.contains(&inst) && self.aliases.region_mod_ref(body, inst, region).intersects(ways)
+        })
+    }
+
+    /// The error is a write that only its type keeps apart from the region, and that may have the last word on it
+    /// because the loop can end before another of `own` runs.
+    pub fn check_type_lasts(
+        &self,
+        body: &Body,
+        dominators: &DomTree,
+        region: &Region,
+        own: &[Inst],
+        exits: &[Block],
+    ) -> Result<(), Option<Inst>> {
+        let is_before_exits = |inst: Inst| exits.iter().all(|&exit| dominators.dominates(body.block_of(inst), exit));
+        let precedes = |first: Inst, second: Inst| match [first, second].map(|inst| body.block_of(inst)) {
+            [a, b] if a == b => body.comes_before(first, second),
+            [a, b] => dominators.dominates(a, b),
+        };
+        let untyped = region.clone().of_any_type();
+        check_none(body, &self.writers, |writer| {
+            !own.contains(&writer)
+                && self.aliases.region_mod_ref(body, writer, &untyped).contains(ModRef::WRITE)
+                && !own.iter().any(|&access| precedes(writer, access) && is_before_exits(access))
         })
     }
 
