@@ -41,8 +41,9 @@ impl Prototype {
         match self.convention {
             // These must give the registers of their arguments back as they found them.
             "coldcc" | "preserve_mostcc" | "preserve_allcc" => false,
-            "win64cc" => self.is_plain(),
-            _ => self.result.is_none_or(is_small),
+            // These pass some values as the address of a copy.
+            "win64cc" | "preserve_nonecc" => self.is_plain(),
+            _ => self.result.is_none_or(is_small) && self.params.iter().all(|param| param.ty.total_bits() <= 128),
         }
     }
 }
