@@ -100,6 +100,7 @@ impl Wave {
         let (size, loses_address) = (4 * to.words, overlap(&registers(&to), &registers(&inst.operands[1])));
         let may_be_replayed = self.clause.is_some() && address % size as u64 != 0;
         ensure!(!(may_be_replayed && loses_address), "a load that may be replayed half way overwrites its address");
+        self.unread.push(address..address + size as u64);
         for (index, word) in memory.through_scalar_cache(address, size)?.as_chunks().0.iter().enumerate() {
             self.sgprs[first + index] = u32::from_le_bytes(*word);
         }
@@ -128,6 +129,9 @@ impl Wave {
                     self.locate(access.segment, &inputs[0], inputs.last().filter(|_| has_base), lane, offset)?;
                 self.check_atomic(inst, &access, location, memory)?;
                 if let (Location::Global(address), true) = (location, access.verb != "load") {
+                    let overtakes =
+                        self.unread.iter().any(|read| read.start < address + size as u64 && address < read.end);
+                    ensure!(!overtakes, "a store can overtake a scalar load of the same bytes");
                     memory.fill_scalar_cache(address)?;
                 }
                 let bytes = self.bytes(location, lane, size, memory, lds)?;

@@ -35,6 +35,8 @@ pub struct Wave {
     pub has_missed_trap: bool,
     /// With XNACK: the accesses that would be repeated together.
     pub clause: Option<Clause>,
+    /// The addresses that scalar loads may not have read yet.
+    pub unread: Vec<std::ops::Range<u64>>,
     pub scratch: Vec<Vec<u8>>,
     pub scratch_bytes: usize,
     pub timing: Timing,
@@ -70,6 +72,7 @@ impl Wave {
             allocated_sgprs: if is_cdna { 8 * kernel.sgpr_blocks - 6 } else { VCC },
             mode: kernel.mode,
             is_vccz_stale: false,
+            unread: Vec::new(),
             has_missed_trap: false,
             clause: has_xnack.then(Clause::default),
             scratch: vec![Vec::new(); kernel.lanes],
@@ -105,6 +108,9 @@ impl Wave {
         ensure!(!(self.has_missed_trap && goes_on), "the wave runs on after `s_trap`, which can do nothing");
         self.clause.iter_mut().try_for_each(|clause| clause.check(inst))?;
         self.timing.check(inst)?;
+        if inst.number("lgkmcnt") == Some(0) {
+            self.unread.clear();
+        }
         self.pc += inst.size;
         match inst.name.split_once('_').unwrap_or_default() {
             ("s", rest) if rest.starts_with("load") => self.scalar_load(inst, memory),

@@ -168,7 +168,7 @@ fn an_update_is_a_loop_or_asks_for_the_stack_where_llvms_does() -> Result<()> {
     against_llvm(&functions, |ours, theirs| traits(ours) == traits(theirs))
 }
 
-/// The waits and cache operations before and after the one access that lies between two flat stores, and its cache bits.
+/// The waits and cache operations around the one access that lies between two flat stores, and its cache bits.
 fn ordering(code: &str) -> [Vec<&str>; 3] {
     let (mut parts, mut part): ([Vec<&str>; 3], usize) = Default::default();
     let is_mark = |line: &&str| line.starts_with("flat_store_b8") || line.starts_with("flat_store_byte");

@@ -68,6 +68,8 @@ const BROKEN_CODE: &[(&[&Gpu], &str, &str)] = &[
     (BOTH, "only 16 VGPRs", "v_mov_b32 «v16|v15», 0"),
     (BOTH, "bytes of scratch", "scratch_store_dword v0, v0, off offset:«64|60»"),
     (BOTH, "is dropped", "s_mov_b64 s[8:9], src_private_base; v_mov_b32 v1, s9; flat_atomic_add«_x2| » v[0:1], «v[2:3]|v2»"),
+    (BOTH, "can overtake", "s_load_dword s8, s[4:5], 0; «|s_waitcnt lgkmcnt(0)»; global_store_dword v0, v1, s[4:5]"),
+    (BOTH, "is negative", "v_mov_b32 v1, «-4|4»; scratch_store_dword v1, v0, off offset:8"),
     (RDNA, "no such atomic", "global_atomic_«or|add» v0, v1, s[6:7]"),
     (RDNA, "no such atomic", "global_atomic_add_f32 v0, v1, «s[6:7]|s[4:5]»"),
     (CDNA, "no such atomic", "global_atomic_or v0, v1, s[6:7] «sc1|»"),

@@ -87,6 +87,19 @@ fn a_function_with_no_vgpr_left_saves_its_sgprs_on_the_stack() -> Result<()> {
     expect_everywhere(&ir, 1024, &words, &words)
 }
 
+#[test]
+fn a_store_does_not_overtake_the_scalar_load_of_the_old_value() -> Result<()> {
+    let ir = format!(
+        "{KERNEL} {{
+          %old = load i32, ptr addrspace(1) %in
+          store i32 0, ptr addrspace(1) %in
+          store i32 %old, ptr addrspace(1) %out
+          ret void
+        }}"
+    );
+    expect_everywhere(&ir, 1, &[5], &[5])
+}
+
 /// The mask is made before the SGPRs run out, so it comes back from its lanes one half at a time.
 #[test]
 fn a_branch_on_a_reloaded_mask_goes_the_right_way() -> Result<()> {

@@ -1,4 +1,4 @@
-//! GPU code in the emulator: a seeded few of what `cargo xtask gpu` checks by the thousand, and the rules of the hardware.
+//! GPU code in the emulator: a seeded few of what `cargo xtask gpu` checks by the thousand, and the chips' rules.
 
 mod atomics;
 mod emulator;

@@ -98,8 +98,8 @@ pub static CATALOGUE: Catalogue = Catalogue {
         // Instructions that are never chosen, hints, and faults of our chips that the code avoids in any case.
         Feature::unused(
             "*-insts *-inst dpp* s-memrealtime gws gds sdwa* vop3p vopd packed-fp32-ops permlane*-swap kernarg-preload
-             clusters fast-fmaf fast-denormal-f32 promote-alloca flat-for-global enable-prt-strict-null unaligned-ds-access
-             unsafe-ds-offset-folding relaxed-buffer-oob-mode mad-intra-fwd-bug negative-scratch-offset-bug
+             clusters fast-fmaf fast-denormal-f32 promote-alloca flat-for-global enable-prt-strict-null
+             unaligned-ds-access unsafe-ds-offset-folding relaxed-buffer-oob-mode mad-intra-fwd-bug negative-scratch-offset-bug
              priv-enabled-trap2-nop-bug user-sgpr-init16-bug valu-trans-use-hazard",
             0,
         ),
@@ -122,10 +122,10 @@ pub(crate) static SUPPORT: Support = Support {
         "amdgpu-32bit-address-high-bits amdgpu-dx10-clamp amdgpu-flat-work-group-size amdgpu-ieee
          amdgpu-implicitarg-num-bytes amdgpu-max-num-workgroups amdgpu-no-* amdgpu-num-sgpr amdgpu-num-vgpr
          amdgpu-unsafe-fp-atomics amdgpu-waves-per-eu device-init device-fini frame-pointer",
-        "amdgpu-agpr-alloc amdgpu-memory-bound amdgpu-wave-limiter amdgpu-promote-alloca-to-vector-* amdgpu-unroll-threshold
+        "amdgpu-agpr-alloc amdgpu-memory-bound amdgpu-wave-limiter amdgpu-promote-alloca-to-vector-*
          amdgpu-sgpr-hazard-* amdgpu-git-ptr-high amdgpu-color-export amdgpu-depth-export amdgpu-gds-size=0
          amdgpu-lds-size=0 amdgpu-cluster-dims=0,0,0 amdgpu-dynamic-vgpr-block-size=0 amdgpu-calls amdgpu-stack-objects
-         noredzone",
+         amdgpu-unroll-threshold noredzone",
     ),
     parameter_attributes: Accepted::new("byref inreg", "amdgpu-noclobber"),
     module_flags: Accepted::new("amdhsa_code_object_version=400|500|600", "amdgpu_hostcall"),

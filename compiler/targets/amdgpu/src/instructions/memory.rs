@@ -177,7 +177,8 @@ instructions! {
     LdsGather = asm("ds_bpermute_b32 {d}, {from}, {a}", [def("d", &VGPR32), read("from", &VGPR32), read("a", &VGPR32)])
         .flagged(LDS).with(Properties::CONVERGENT);
     /// Empties the cache of the compute unit (gl0) or the shader array (gl1), so that later loads see others' stores.
-    InvalidateL0("gl0"), InvalidateL1("gl1") for name = asm(format!("buffer_{name}_inv"), []).side_effects().stores().needs(RDNA);
+    InvalidateL0("gl0"), InvalidateL1("gl1") for name =
+        asm(format!("buffer_{name}_inv"), []).side_effects().stores().needs(RDNA);
     /// Empties the caches that are not shared by all of the device (sc1) or the system (sc0 sc1).
     Invalidate = asm("buffer_inv{cache}", [choice("cache", CACHE_BITS)]).side_effects().stores().needs(CDNA);
     /// Writes the L2 cache back, so that the rest of the device (sc1) or the system (sc0 sc1) sees earlier stores.

@@ -176,9 +176,9 @@ instructions! {
          s_or_b32 m0, {d}, 0x400\ns_sendmsg sendmsg(MSG_INTERRUPT)\ns_sethalt 5\ns_branch -2",
         [def("d", &SGPR32)],
     ).writes(&[SCC]).side_effects().needs(RDNA);
-    /// Says which denormals are kept: bits 0 and 1 for the inputs and results of floats, 2 and 3 for doubles and halves.
-    SetDenormals("denorm_mode", RDNA), WriteDenormals("setreg_imm32_b32 hwreg(HW_REG_MODE, 4, 4),", 0) for (head, chip) =
-        asm(format!("s_{head} {{bits}}"), [imm("bits", 0..=15)]).side_effects().needs(chip);
+    /// Says which denormals are kept: bits 0 and 1 for the inputs and results of floats, 2 and 3 for other widths.
+    SetDenormals("denorm_mode", RDNA), WriteDenormals("setreg_imm32_b32 hwreg(HW_REG_MODE, 4, 4),", 0)
+        for (head, chip) = asm(format!("s_{head} {{bits}}"), [imm("bits", 0..=15)]).side_effects().needs(chip);
     /// d = the bits of the wave's mode that say which denormals are kept.
     SaveDenormals = asm("s_getreg_b32 {d}, hwreg(HW_REG_MODE, 4, 4)", [def("d", &SGPR32)]).side_effects();
     /// Puts back the bits of the wave's mode that say which denormals are kept.

@@ -195,7 +195,7 @@ fn scalar_remainder(body: &mut Body, module: &Module, inst: Inst, x: Value, y: V
         let (is_too_big, half) =
             (build.fcmp(FloatPredicate::Ogt, multiple, rest), build.binary(Op::FMul, multiple, real(0.5)));
         let fitting = build.select(is_too_big, half, multiple);
-        // Where denormal results are flushed, there may be nothing to take away, and what would be left is denormal too.
+        // Where denormal results are flushed, there may be nothing to take away. The rest is then denormal too.
         let (is_flushed, less) =
             (build.fcmp(FloatPredicate::Oeq, fitting, real(0.0)), build.binary(Op::FSub, rest, fitting));
         build.select(is_flushed, real(0.0), less)
