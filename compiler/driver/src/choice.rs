@@ -84,7 +84,9 @@ pub(crate) fn choose(module: &Module, options: &Options) -> Result<Choice, Diagn
         model == "pic" || model.is_empty() && keeps_attributes && module.has_flag("PIC Level");
     let (mut notices, mut machines) = (Vec::new(), Vec::<(Demand, Chosen)>::new());
     for (demand, function) in demands {
-        let (own_cpu, own_features, chosen_features) = (&*demand.cpu, &*demand.features, given(&options.features));
+        let (own_cpu, chosen_features) = (&*demand.cpu, given(&options.features));
+        let is_open = demand == Demand::default() && chosen_cpu.is_empty();
+        let own_features = if is_open { family.features_of_intrinsics(module) } else { &demand.features };
         let mut resolved =
             family.catalogue.resolve(&Wish { triple, own_cpu, own_features, chosen_cpu, chosen_features });
         let function = function.filter(|_| demand != Demand::default());

@@ -2,6 +2,7 @@
 
 use passlens_codegen::settings::{Catalogue, Wish};
 use passlens_codegen::{Chosen, Target};
+use passlens_ir::Module;
 
 pub(crate) struct Family {
     pub name: &'static str,
@@ -11,6 +12,8 @@ pub(crate) struct Family {
     pub create: fn(&Chosen) -> Box<dyn Target>,
     /// Whether one file can hold functions for different CPUs.
     pub mixes_cpus: bool,
+    /// How the names of some intrinsics start, and the feature that their use asks for if nothing else names any.
+    intrinsics: &'static [(&'static str, &'static str)],
 }
 
 /// IR for a machine that we lack goes to the first of these with its pointer width.
@@ -21,6 +24,7 @@ pub(crate) static FAMILIES: [Family; 4] = [
         catalogue: &passlens_x86::features::CATALOGUE,
         create: |chosen| Box::new(passlens_x86::X86::new(chosen)),
         mixes_cpus: true,
+        intrinsics: &[],
     },
     Family {
         name: "arm",
@@ -28,6 +32,7 @@ pub(crate) static FAMILIES: [Family; 4] = [
         catalogue: &passlens_arm::CATALOGUE,
         create: |chosen| Box::new(passlens_arm::Arm::new(chosen)),
         mixes_cpus: true,
+        intrinsics: &[("llvm.arm.mve.", "+mve")],
     },
     Family {
         name: "amdgpu",
@@ -35,6 +40,7 @@ pub(crate) static FAMILIES: [Family; 4] = [
         catalogue: &passlens_amdgpu::CATALOGUE,
         create: |chosen| Box::new(passlens_amdgpu::Amdgpu::new(chosen)),
         mixes_cpus: false,
+        intrinsics: &[],
     },
     Family {
         name: "bpf",
@@ -42,6 +48,7 @@ pub(crate) static FAMILIES: [Family; 4] = [
         catalogue: &passlens_bpf::CATALOGUE,
         create: |chosen| Box::new(passlens_bpf::Bpf::new(chosen)),
         mixes_cpus: true,
+        intrinsics: &[],
     },
 ];
 
@@ -57,6 +64,11 @@ impl Family {
 
     pub fn with_cpu(name: &str) -> Option<&'static Self> {
         FAMILIES.iter().find(|family| name != "generic" && family.catalogue.find_cpu(name).is_some())
+    }
+
+    pub fn features_of_intrinsics(&self, module: &Module) -> &'static str {
+        let is_declared = |start| module.global_ids().any(|id| module.name_of(id).starts_with(start));
+        self.intrinsics.iter().find(|(start, _)| is_declared(*start)).map_or("", |(_, feature)| feature)
     }
 
     /// The CPU as it is, with no triple and no further features. An empty name gives the default.

@@ -30,7 +30,7 @@ pub(super) const SUPPORT: Support = Support {
         "SemanticInterposition PIC?Level PIE?Level",
         "Dwarf?Version Debug?Info?Version debug-info-assignment-tracking DWARF64 frame-pointer uwtable wchar_size
          min_enum_size Code?Model=1 Large?Data?Threshold direct-access-external-data ProfileSummary CG?Profile
-         EnableSplitLTOUnit ThinLTO UnifiedLTO Virtual?Function?Elim openmp openmp-device nosanitize_* SDK?Version
+         EnableSplitLTOUnit MaxTLSAlign ThinLTO UnifiedLTO Virtual?Function?Elim openmp openmp-device nosanitize_* SDK?Version
          Objective-C* Swift* julia.* halide_* nvvm-reflect-ftz amdgpu_printf_kind opencl_* RtLibUseGOT
          cf-protection-*=0 branch-target-enforcement=0 sign-return-address*=0",
     ),

@@ -124,7 +124,7 @@ pub(crate) static SUPPORT: Support = Support {
          amdgpu-unsafe-fp-atomics amdgpu-waves-per-eu device-init device-fini frame-pointer",
         "amdgpu-agpr-alloc amdgpu-memory-bound amdgpu-wave-limiter amdgpu-promote-alloca-to-vector-*
          amdgpu-sgpr-hazard-* amdgpu-git-ptr-high amdgpu-color-export amdgpu-depth-export amdgpu-gds-size=0
-         amdgpu-lds-size=0 amdgpu-cluster-dims=0,0,0 amdgpu-dynamic-vgpr-block-size=0 amdgpu-calls amdgpu-stack-objects
+         amdgpu-lds-size=0 amdgpu-cluster-dims=0,0,0|1,1,1 amdgpu-dynamic-vgpr-block-size=0 amdgpu-calls amdgpu-stack-objects
          amdgpu-unroll-threshold noredzone",
     ),
     parameter_attributes: Accepted::new("byref inreg", "amdgpu-noclobber"),
