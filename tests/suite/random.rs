@@ -3,7 +3,7 @@
 use anyhow::Result;
 use passlens_harness::machine::{self, HOST, Machine, Scribbled, arm};
 use passlens_harness::route;
-use passlens_tests::random::{Features, functions, programs, signatures};
+use passlens_tests::random::{Effect, Features, functions, programs, signatures};
 
 #[test]
 fn no_pass_changes_what_a_function_gives() -> Result<()> {
@@ -23,10 +23,17 @@ fn compiled_programs_agree_with_the_interpreter() -> Result<()> {
 
 #[test]
 fn programs_with_effects_are_right_while_the_stack_is_scribbled_on() -> Result<()> {
-    let machines: [(&dyn Machine, _); 3] = [(&HOST, 0..6), (&arm::A15, 6..9), (&arm::M4, 9..11)];
+    let machines: [(&dyn Machine, _); 3] = [(&HOST, 0..4), (&arm::A15, 4..6), (&arm::M4, 6..7)];
     machines.into_iter().try_for_each(|(machine, seeds)| {
-        let features = Features::with_effects(machine.triple());
+        let features = Features::with_effects(machine.triple(), None);
         programs::check(seeds, features, &Scribbled(machine), &[&route::BACK_END, &route::O2])
+    })
+}
+
+#[test]
+fn programs_full_of_one_effect_are_right() -> Result<()> {
+    Effect::NAMES.into_iter().try_for_each(|(_, effect)| {
+        programs::check(0..2, Features::with_effects(HOST.triple(), Some(effect)), &Scribbled(&HOST), &[&route::O2])
     })
 }
 

@@ -34,9 +34,12 @@ pub fn random(flags: &Flags) -> Result<()> {
             machine,
             &flags.routes("O0,llc,O2")?,
         )?,
-        ["effects"] => random::programs::check(
+        ["effects", ref only @ ..] => random::programs::check(
             seeds,
-            random::Features::with_effects(machine.triple()),
+            random::Features::with_effects(
+                machine.triple(),
+                only.first().copied().map(random::Effect::named).transpose()?,
+            ),
             machine,
             &flags.routes("O0,llc,O2")?,
         )?,

@@ -27,10 +27,11 @@ cargo xtask COMMAND
   files [--bless] [FILTER]  runs the file tests, or refreshes their expectations
   csmith [--first=SEED] [--count=N] [--routes=A,B] [--cpu=CPU] [--scribble]
                             checks the checksums of random C programs
-  random passes|proofs|programs|effects|signatures|bpf [--first=SEED] [--count=N] [--routes=A,B] [--cpu=CPU] [--scribble]
+  random passes|proofs|programs|signatures|bpf [--first=SEED] [--count=N] [--routes=A,B] [--cpu=CPU] [--scribble]
                             checks the passes on random functions, by running or also by proving; compiled
-                            random IR against the interpreter, also with escaping locals, alias tags, atomics,
-                            exceptions and calling conventions; or random signatures against LLVM's code
+                            random IR against the interpreter; or random signatures against LLVM's code
+  random effects [escapes|tags|atomics|exceptions|conventions] [the same options]
+                            checks compiled random IR with one of these, or with all
   gpu kernels|divergent|uniform [NAME] [--first=SEED] [--count=N] [--routes=A,B]
                             checks both GPUs in the emulator: OpenCL kernels against the host; or against the
                             interpreter, random functions with divergent branches, or random IR as kernels

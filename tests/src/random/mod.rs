@@ -8,7 +8,7 @@ mod operations;
 pub mod programs;
 pub mod signatures;
 
-pub use effects::Effects;
+pub use effects::{Effect, Effects};
 
 /// What the generated code may use, so that each target takes what it can run.
 #[derive(Clone, Copy)]
@@ -72,8 +72,8 @@ impl Features {
     };
 
     /// With smaller types, which leaves more of the time to the effects.
-    pub fn with_effects(triple: &str) -> Self {
-        Self { max_bits: 129, max_lanes: 8, effects: Some(Effects::of(triple)), ..Self::of(triple) }
+    pub fn with_effects(triple: &str, only: Option<Effect>) -> Self {
+        Self { max_bits: 129, max_lanes: 8, effects: Some(Effects::of(triple, only)), ..Self::of(triple) }
     }
 
     /// All that code for this triple can compute.

@@ -6,11 +6,39 @@ mod conventions;
 mod escapes;
 mod exceptions;
 
+use anyhow::Context;
+
 use super::builder::{Builder, Ty, Value};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Effect {
+    Escapes,
+    AliasTags,
+    Atomics,
+    Exceptions,
+    Conventions,
+}
+
+impl Effect {
+    pub const NAMES: [(&str, Self); 5] = [
+        ("escapes", Self::Escapes),
+        ("tags", Self::AliasTags),
+        ("atomics", Self::Atomics),
+        ("exceptions", Self::Exceptions),
+        ("conventions", Self::Conventions),
+    ];
+
+    pub fn named(name: &str) -> anyhow::Result<Self> {
+        let found = Self::NAMES.iter().find(|(known, _)| *known == name).map(|&(_, effect)| effect);
+        found.with_context(|| format!("the effects are {}", list(&Self::NAMES.map(|(name, _)| name))))
+    }
+}
 
 /// What a machine's runtime allows.
 #[derive(Clone, Copy)]
 pub struct Effects {
+    /// `None` for a mixture.
+    pub only: Option<Effect>,
     /// Of `size_t`.
     pub size_bits: u32,
     pub max_atomic_bits: u32,
@@ -29,9 +57,10 @@ const CONVENTIONS: [&str; 11] = [
 const X86_ONLY_CONVENTIONS: usize = 2;
 
 impl Effects {
-    pub fn of(triple: &str) -> Self {
+    pub fn of(triple: &str, only: Option<Effect>) -> Self {
         if triple.starts_with("x86_64") {
             return Self {
+                only,
                 size_bits: 64,
                 max_atomic_bits: 128,
                 unwinds: true,
@@ -41,6 +70,7 @@ impl Effects {
         }
         let has_runtime = triple.contains("linux");
         Self {
+            only,
             size_bits: 32,
             max_atomic_bits: if has_runtime { 64 } else { 32 },
             unwinds: has_runtime,
@@ -52,16 +82,24 @@ impl Effects {
 
 impl Builder<'_> {
     pub fn effect(&mut self, effects: Effects, depth: u32) -> Value {
-        match self.rng.u32(..10) {
-            0..2 => self.escape_in_callee(),
-            2 => {
+        let roll = self.rng.u32(..10);
+        let effect = effects.only.unwrap_or(match roll {
+            0..3 => Effect::Escapes,
+            3 | 4 => Effect::AliasTags,
+            5 | 6 => Effect::Atomics,
+            7 => Effect::Exceptions,
+            _ => Effect::Conventions,
+        });
+        match effect {
+            Effect::Escapes if roll % 3 == 2 => {
                 let (value, condition) = (self.any_value(), self.condition(Ty::int(1)));
                 self.escape(value, &condition, depth)
             }
-            3 | 4 => self.tagged_accesses(),
-            5 | 6 => self.atomic_accesses(effects),
-            7 if effects.unwinds => self.catch(effects),
-            _ => self.chain_of_calls(effects),
+            Effect::Escapes => self.escape_in_callee(),
+            Effect::AliasTags => self.tagged_accesses(),
+            Effect::Atomics => self.atomic_accesses(effects),
+            Effect::Exceptions if effects.unwinds => self.catch(effects),
+            Effect::Exceptions | Effect::Conventions => self.chain_of_calls(effects),
         }
     }
 
