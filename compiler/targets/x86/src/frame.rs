@@ -64,7 +64,10 @@ struct Layout {
 impl X86 {
     pub(crate) fn build_frame(&self, func: &mut MachineFunction, cx: &Context) -> Result<(), Diagnostic> {
         let reserved = reserved_units(func);
-        let overwrites = |inst: &&Inst| [RBP, RBX].iter().any(|&reg| reserved.overlaps(reg) && inst.writes(reg));
+        let writes_reserved = |inst: &Inst, reg| reserved.overlaps(reg) && inst.writes(reg);
+        // The base pointer can be worked out again after a call, which `preserve_nonecc` needs.
+        let loses_base = |inst: &Inst| inst.is_call() && writes_reserved(inst, RBX);
+        let overwrites = |inst: &&Inst| writes_reserved(inst, RBP) || writes_reserved(inst, RBX) && !inst.is_call();
         if let Some(inst) = func.insts().find(overwrites).filter(|_| has_moving_stack(&func.frame)) {
             return Err(
                 cx.error(inst.origin, "this overwrites a register that the function needs to find its stack frame")
@@ -72,6 +75,7 @@ impl X86 {
         }
         self.save_vectors(func);
         let layout = Layout::new(func, cx);
+        let pads_lose_base = func.insts().any(loses_base);
         let (mut is_too_far, mut is_after_epilogue) = (false, false);
         func.rewrite_insts(|func, mut inst, out| {
             let (frame, origin) = (&func.frame, inst.origin);
@@ -89,8 +93,12 @@ impl X86 {
                 _ => {
                     inst.operands.iter_mut().for_each(|operand| is_too_far |= !layout.resolve(frame, operand));
                     let popped = if is_jump { 0 } else { inst.popped_bytes() };
+                    let needs_base = !is_jump && loses_base(&inst) || pads_lose_base && inst.is(Generic::LandingPad);
                     out.push(inst);
                     adjust_stack(-popped, origin, out);
+                    if needs_base {
+                        out.extend(layout.find_base(origin));
+                    }
                 }
             }
         });
@@ -201,6 +209,14 @@ impl Layout {
         }
         // The interrupted code may have been copying downwards.
         out.extend(self.is_interrupt.then(|| inst!(origin, Op::Cld)));
+    }
+
+    /// Gives `rbx` the value that the prologue did.
+    fn find_base(&self, origin: Origin) -> [Inst; 2] {
+        [
+            inst!(origin, Op::Lea64, RBX, Address::reg(RBP, -self.pushed_bytes() - self.lowered)),
+            inst!(origin, Op::And64, RBX, RBX, -self.realignment.unwrap_or(1)),
+        ]
     }
 
     /// All but giving up the headroom.
