@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use crate::{Context, IdMap, Type, TypeData};
+use crate::{Context, IdMap, Order, Type, TypeData};
 
 /// An alignment in bytes: a power of two.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -146,14 +146,14 @@ impl DataLayout {
                 };
                 specs.retain(|spec| spec.bits != numbers[0]);
                 specs.push(spec(&numbers)?);
-                specs.sort_by_key(|spec| spec.bits);
+                specs.order_by_key(|spec| spec.bits);
             }
             ("p" | "pu" | "pe" | "pue" | "peu", &[space, bits, ..]) if numbers.len() <= 5 => {
                 let index_bits = *numbers.get(4).unwrap_or(&bits);
                 let spec = spec(&numbers[1..]).filter(|_| (1..=bits).contains(&index_bits))?;
                 self.pointers.retain(|pointer| pointer.space != space);
                 self.pointers.push(PointerSpec { space, spec, index_bits });
-                self.pointers.sort_by_key(|pointer| pointer.space);
+                self.pointers.order_by_key(|pointer| pointer.space);
                 self.non_integral_spaces.extend((kind != "p").then_some(space));
             }
             _ => return None,

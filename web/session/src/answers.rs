@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use passlens_ir::Order;
 use passlens_protocol::{Answer, Change, Question, RecordedStep, Recording, Side, View};
 
 use crate::session::{Session, Shown};
@@ -73,7 +74,7 @@ fn record(shown: &mut Shown) -> Recording {
         .map(|view| {
             let mut rules: Vec<String> =
                 view.reasons.fired.iter().map(|firing| format!("{}: {}", firing.rule, firing.identity)).collect();
-            rules.sort();
+            rules.order();
             rules.dedup();
             RecordedStep { patch: diff::patch(&view), name: view.step, rules }
         })

@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
+use passlens_ir::Order;
 use passlens_protocol::{Chunk, Edge, EdgeKind, Graph, Level, Listing, Node, words};
 
 use crate::text;
@@ -88,7 +89,7 @@ fn control_flow(lines: &[&str], level: Level) -> Graph {
             let named = block.iter().chain(tables).flat_map(|line| targets(line, level));
             let mut found: Vec<u32> = named.filter_map(|name| by_name.get(block_key(name)).copied()).collect();
             found.extend((level == Level::Assembly && id + 1 < count && falls_through(block)).then_some(id + 1));
-            found.sort_unstable();
+            found.order();
             found.dedup();
             found
         })

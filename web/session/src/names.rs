@@ -1,5 +1,6 @@
 //! Demangles function names, and puts the user's own functions first.
 
+use passlens_ir::Order;
 use passlens_protocol::FunctionInfo;
 
 const LIBRARY_PREFIXES: &[&str] =
@@ -8,7 +9,7 @@ const LIBRARY_PREFIXES: &[&str] =
 pub fn describe<'a>(names: impl Iterator<Item = &'a str>) -> Vec<FunctionInfo> {
     let mut functions: Vec<FunctionInfo> = names.map(describe_one).collect();
     // `main` is mostly a caller of what the user wants to see.
-    functions.sort_by_key(|function| (function.library, function.name == "main"));
+    functions.order_by_key(|function| (function.library, function.name == "main"));
     functions
 }
 

@@ -6,7 +6,7 @@ use std::cell::RefCell;
 use std::hash::BuildHasher;
 use std::rc::Rc;
 
-use passlens_ir::{HashMap, IdSet, IdVec, Origin};
+use passlens_ir::{HashMap, IdSet, IdVec, Order, Origin};
 use smallvec::{SmallVec, smallvec};
 
 use super::{Node, NodeId, Op, Val, Values, Vt};
@@ -111,7 +111,7 @@ impl Dag {
     pub fn users(&self, id: impl Into<NodeId>) -> SmallVec<[NodeId; 4]> {
         let (id, slots) = (id.into(), &mut *self.slots.borrow_mut());
         let mut users = std::mem::take(&mut slots[id].users);
-        users.sort_unstable();
+        users.order();
         users.dedup();
         users.retain(|user| slots[*user].is_alive && slots[*user].node.operands.iter().any(|used| used.node == id));
         slots[id].users.clone_from(&users);
@@ -141,7 +141,7 @@ impl Dag {
         let slots = self.slots.borrow();
         let mut starts = self.ids();
         starts.retain(|&id| !slots[id].node.op.is_leaf());
-        starts.sort_unstable_by_key(|&id| (slots[id].node.is_terminator(), slots[id].source.order, id));
+        starts.order_by_key(|&id| (slots[id].node.is_terminator(), slots[id].source.order, id));
         starts
     }
 

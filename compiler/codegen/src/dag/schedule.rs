@@ -1,6 +1,6 @@
 //! The order in which a block's instructions run: that of the source, except where waiting saves a register.
 
-use passlens_ir::IdSet;
+use passlens_ir::{IdSet, Order};
 
 use super::{Dag, FunctionDag, NodeId, Op};
 use crate::mir::Inst;
@@ -21,7 +21,7 @@ pub(super) fn order(dag: &Dag) -> Vec<NodeId> {
         _ => false,
     };
     starts.retain(|&id| !is_step(id));
-    starts.sort_by_key(|&id| (dag.node(id).is_terminator(), leaves_block(id)));
+    starts.order_by_key(|&id| (dag.node(id).is_terminator(), leaves_block(id)));
     dag.after_operands(starts)
 }
 

@@ -5,7 +5,7 @@
 
 use std::ops::{Index, IndexMut};
 
-use passlens_ir::{self as ir, GlobalId, IdVec, Origin, define_id};
+use passlens_ir::{self as ir, GlobalId, IdVec, Order, Origin, define_id};
 use smallvec::SmallVec;
 
 use super::{Class, Inst, Operand, PhysReg, Properties, VReg};
@@ -321,7 +321,7 @@ impl MachineFunction {
         for inst in block.terminators().iter().chain(call) {
             self.destinations(inst).for_each(|to| successors.push(to));
         }
-        successors.sort_unstable();
+        successors.order();
         successors.dedup();
         successors
     }

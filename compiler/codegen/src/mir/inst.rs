@@ -67,8 +67,11 @@ macro_rules! inst {
 impl Inst {
     /// Marks outputs and ties as the opcode's row says, and appends the row's implicit registers.
     pub fn new(opcode: impl Into<Opcode>, operands: impl IntoIterator<Item = Operand>, origin: Origin) -> Self {
-        let opcode: Opcode = opcode.into();
-        let mut operands: SmallVec<_> = operands.into_iter().collect();
+        Self::from_row(opcode.into(), &mut operands.into_iter(), origin)
+    }
+
+    fn from_row(opcode: Opcode, operands: &mut dyn Iterator<Item = Operand>, origin: Origin) -> Self {
+        let mut operands: SmallVec<_> = operands.collect();
         let mut ties = 0..;
         for (operand, desc) in operands.iter_mut().zip(&opcode.operands) {
             if let Operand::Reg(reg) = operand {

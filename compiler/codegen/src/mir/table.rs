@@ -1,5 +1,7 @@
 //! The format of instruction tables. A row says everything about an opcode once: how it is written, what its operands
 //! are, what it does to control and memory, and what it means. The printer, parser, verifier and every pass read it.
+//!
+//! The builders are never inlined, since each runs once and would be copied into hundreds of rows.
 
 use std::ops::{Deref, RangeInclusive};
 
@@ -63,43 +65,52 @@ pub struct OperandDesc {
 }
 
 /// A register that is written.
+#[inline(never)]
 pub fn def(name: &'static str, class: Class) -> OperandDesc {
     OperandDesc { flags: RegFlags::DEF, ..read(name, class) }
 }
 
 /// A register that is read.
+#[inline(never)]
 pub fn read(name: &'static str, class: Class) -> OperandDesc {
     OperandDesc { name, class: Some(class), ..OperandDesc::default() }
 }
 
 /// A register that is read and then overwritten by a result: the n-th tied input belongs to operand n.
+#[inline(never)]
 pub fn tied(name: &'static str, class: Class) -> OperandDesc {
     OperandDesc { is_tied: true, ..read(name, class) }
 }
 
+#[inline(never)]
 pub fn imm(name: &'static str, range: RangeInclusive<i64>) -> OperandDesc {
     OperandDesc { name, ..OperandDesc::default() }.or_imm(range)
 }
 
 /// An immediate that prints as one of `choices`, such as a condition.
+#[inline(never)]
 pub fn choice(name: &'static str, choices: &'static [&'static str]) -> OperandDesc {
     OperandDesc { choices, ..imm(name, 0..=choices.len() as i64 - 1) }
 }
 
 /// An address at which `bytes` bytes are accessed. The row says whether it `loads` or `stores`.
+#[inline(never)]
 pub fn mem(name: &'static str, bytes: u8) -> OperandDesc {
     OperandDesc { name, ..OperandDesc::default() }.or_mem(bytes)
 }
 
+#[inline(never)]
 pub fn symbol(name: &'static str) -> OperandDesc {
     OperandDesc { name, ..OperandDesc::default() }.or_symbol()
 }
 
+#[inline(never)]
 pub fn label(name: &'static str) -> OperandDesc {
     OperandDesc { name, allows_block: true, ..OperandDesc::default() }
 }
 
 /// An input of any kind.
+#[inline(never)]
 pub fn any(name: &'static str) -> OperandDesc {
     OperandDesc { name, is_any: true, ..OperandDesc::default() }
 }
@@ -111,14 +122,17 @@ pub fn any_def(name: &'static str) -> OperandDesc {
 
 impl OperandDesc {
     /// The input may be loaded from memory instead. The allocator folds reloads into such operands.
+    #[inline(never)]
     pub fn or_mem(self, bytes: u8) -> Self {
         Self { memory_bytes: Some(bytes), ..self }
     }
 
+    #[inline(never)]
     pub fn or_imm(self, range: RangeInclusive<i64>) -> Self {
         Self { range: Some(range), ..self }
     }
 
+    #[inline(never)]
     pub fn or_symbol(self) -> Self {
         Self { allows_symbol: true, ..self }
     }
@@ -192,8 +206,11 @@ pub struct InstDesc {
 /// # Panics
 /// If the template names an operand that the row lacks.
 pub fn asm(template: impl AsRef<str>, operands: impl IntoIterator<Item = OperandDesc>) -> InstDesc {
-    let mut desc = InstDesc { operands: operands.into_iter().collect(), latency: 1, ..InstDesc::default() };
-    let mut rest = template.as_ref();
+    parse_row(template.as_ref(), &mut operands.into_iter())
+}
+
+fn parse_row(mut rest: &str, operands: &mut dyn Iterator<Item = OperandDesc>) -> InstDesc {
+    let mut desc = InstDesc { operands: operands.collect(), latency: 1, ..InstDesc::default() };
     while let Some((text, after)) = rest.split_once('{') {
         if let Some(after) = after.strip_prefix('{') {
             desc.template.push(Piece::text(&format!("{text}{{")));
@@ -229,33 +246,40 @@ impl InstDesc {
         self.properties.intersects(properties)
     }
 
+    #[inline(never)]
     pub fn with(mut self, properties: Properties) -> Self {
         self.properties |= properties;
         self
     }
 
+    #[inline(never)]
     pub fn writes(mut self, regs: &[PhysReg]) -> Self {
         self.implicit_defs.extend(regs);
         self
     }
 
+    #[inline(never)]
     pub fn reads(mut self, regs: &[PhysReg]) -> Self {
         self.implicit_uses.extend(regs);
         self
     }
 
+    #[inline(never)]
     pub fn commutes(self, first: &str, second: &str) -> Self {
         Self { commutable: Some((self.position(first), self.position(second))), ..self }
     }
 
+    #[inline(never)]
     pub fn latency(self, latency: u8) -> Self {
         Self { latency, ..self }
     }
 
+    #[inline(never)]
     pub fn needs(self, features: FeatureSet) -> Self {
         Self { features: self.features | features, ..self }
     }
 
+    #[inline(never)]
     pub fn flagged(self, flags: u32) -> Self {
         Self { target_flags: self.target_flags | flags, ..self }
     }
@@ -345,8 +369,13 @@ pub fn add_rows<A, const N: usize>(
     build: impl Fn(A) -> InstDesc,
 ) {
     for (name, arguments) in members {
-        table.push(InstDesc { name, explanation: explanation.trim(), index: table.len(), ..build(arguments) });
+        add_row(table, name, explanation, build(arguments));
     }
+}
+
+#[inline(never)]
+fn add_row(table: &mut Vec<InstDesc>, name: &'static str, explanation: &'static str, row: InstDesc) {
+    table.push(InstDesc { name, explanation: explanation.trim(), index: table.len(), ..row });
 }
 
 /// Declares an enum of opcodes and their table. A row may be a family, whose members each pass arguments to it:

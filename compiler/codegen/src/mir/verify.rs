@@ -7,7 +7,7 @@
 //! - before allocation, no fixed register is read after a call has overwritten it;
 //! - after allocation, every register is physical, and tied operands are the same one.
 
-use passlens_ir::{Diagnostic, IdSet, IdVec, Origin};
+use passlens_ir::{Diagnostic, IdSet, IdVec, Order, Origin};
 
 use super::analysis::Flow;
 use super::text::Printer;
@@ -210,8 +210,8 @@ impl Ssa<'_> {
         }
         let mut listed: Vec<_> = inst.blocks().collect();
         let mut actual = self.flow.cfg.predecessors[block].to_vec();
-        listed.sort_unstable();
-        actual.sort_unstable();
+        listed.order();
+        actual.order();
         require(listed == actual, "a phi does not list each predecessor once")?;
         for (reg, from) in inst.incoming() {
             let call = self.func[from].unwinding_call().filter(|_| self.func[block].is_landing_pad());

@@ -3,7 +3,7 @@
 use passlens_codegen::Machine;
 use passlens_codegen::mir::analysis::{Cfg, LiveUnits, Liveness, Numbering, before};
 use passlens_codegen::mir::{BlockId, Generic, Inst, InstDesc, MachineFunction, PhysReg, Piece, UnitSet};
-use passlens_ir::Origin;
+use passlens_ir::{Order, Origin};
 
 fn rows(machine: &dyn Machine) -> impl Iterator<Item = &'static InstDesc> {
     machine.instruction_tables().into_iter().chain([Generic::table()]).flatten()
@@ -98,7 +98,7 @@ fn live_virtual(original: &MachineFunction, block: BlockId, position: usize) -> 
 /// Names units by the registers that the function itself uses for them, the widest first.
 fn covering(func: &MachineFunction, mut units: UnitSet) -> impl Iterator<Item = PhysReg> {
     let mut used: Vec<PhysReg> = func.insts().flat_map(Inst::regs).filter_map(|reg| reg.phys()).collect();
-    used.sort_by_key(|reg| (reg.unit, std::cmp::Reverse((reg.width, reg.bytes))));
+    used.order_by_key(|reg| (reg.unit, std::cmp::Reverse((reg.width, reg.bytes))));
     used.into_iter().filter(move |&reg| {
         let is_live = reg.units().all(|unit| units.contains(unit));
         if is_live {

@@ -1,7 +1,7 @@
 //! The dominator tree, by the iterative algorithm of Cooper, Harvey and Kennedy.
 
 use super::{Graph, reverse_postorder};
-use crate::{Block, Body, Id, IdMap, Inst, Op, Use, Value};
+use crate::{Block, Body, Id, IdMap, Inst, Op, Order, Use, Value};
 
 const UNREACHABLE: u32 = u32::MAX;
 
@@ -44,7 +44,7 @@ impl<N: Id> DomTree<N> {
             known.extend(graph.predecessors(node).iter().map(|&from| self.rank[from]));
             known.retain(|&from| from != UNREACHABLE && self.parent[from as usize] != UNREACHABLE);
             // Deepest first, so that a chain of tests that all share an exit is climbed once.
-            known.sort_unstable();
+            known.order();
             let dominator = known.iter().rev().copied().reduce(|a, b| meet(&self.parent, a, b)).unwrap_or(0);
             changed |= std::mem::replace(&mut self.parent[index], dominator) != dominator;
         }

@@ -1,7 +1,7 @@
 //! Natural loops. A cycle with more than one entry is no loop.
 
 use super::{DomTree, Graph};
-use crate::{Block, Id, IdMap, IdVec, define_id};
+use crate::{Block, Id, IdMap, IdVec, Order, define_id};
 
 define_id! { pub struct LoopId; }
 
@@ -63,7 +63,7 @@ impl<N: Id> LoopForest<N> {
         if work.is_empty() {
             return;
         }
-        work.sort_by_key(|&latch| dominators.rank(latch));
+        work.order_by_key(|&latch| dominators.rank(latch));
         work.dedup();
         let latches = work.clone();
         let id =

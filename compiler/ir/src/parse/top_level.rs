@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::lexer::{Kind, Token};
 use super::{Parser, Result};
-use crate::{Align, Attr, AttrSet, DataLayout, GlobalId, GlobalKind, IdSet, IndexSet, InputNumbers, Name};
+use crate::{Align, Attr, AttrSet, DataLayout, GlobalId, GlobalKind, IdSet, IndexSet, InputNumbers, Name, Order};
 
 impl Parser<'_> {
     pub(super) fn read_module(&mut self) -> Result<()> {
@@ -135,7 +135,7 @@ impl Parser<'_> {
         self.expect(b'{')?;
         let mut indices = self.list(b'}', Self::number::<usize>)?;
         let changes_nothing = indices.is_sorted();
-        indices.sort_unstable();
+        indices.order();
         if changes_nothing || !indices.iter().copied().eq(0..indices.len()) {
             return self.fail(start, "a use-list order must rearrange the numbers from 0 up");
         }

@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 use super::Printer;
 use super::names::{Local, Locals};
-use crate::{Block, Body, Function, GlobalId, IdMap, Name};
+use crate::{Block, Body, Function, GlobalId, IdMap, Name, Order};
 
 /// Where the comment after a label starts.
 const COMMENT_COLUMN: usize = 50;
@@ -128,7 +128,7 @@ impl Printer<'_> {
             let padding = COMMENT_COLUMN.saturating_sub(self.out.text.len() - start).max(1);
             self.put(&"                                                  "[..padding]);
             let mut predecessors = SmallVec::<[Block; 8]>::from_slice(body.predecessors(block));
-            predecessors.sort_unstable_by_key(|&from| std::cmp::Reverse(places[from]));
+            predecessors.order_by_key(|&from| std::cmp::Reverse(places[from]));
             self.put(if predecessors.is_empty() { "; No predecessors!" } else { "; preds = " });
             self.list(predecessors, |printer, from| printer.local(body, Local::Block(from)));
         }

@@ -6,7 +6,7 @@ use super::Printer;
 use super::names::Numbering;
 use super::text::Text;
 use crate::syntax::{BARE_LIST, NAME_BYTES};
-use crate::{Attachments, Body, Const, DebugOperand, DebugRecord, Id, MdNode, Metadata, Symbol, Value};
+use crate::{Attachments, Body, Const, DebugOperand, DebugRecord, Id, MdNode, Metadata, Order, Symbol, Value};
 
 impl Printer<'_> {
     fn is_kind(&self, node: MdNode, name: &str) -> bool {
@@ -108,7 +108,7 @@ impl Printer<'_> {
     /// The well-known kinds come first, in LLVM's order.
     pub(super) fn attachments(&mut self, attachments: &Attachments, separator: &str) {
         let mut pairs: SmallVec<[_; 4]> = attachments.iter().collect();
-        pairs.sort_by_key(|(kind, _)| kind.index().min(Symbol::DI_ASSIGN_ID.index() + 1));
+        pairs.order_by_key(|(kind, _)| kind.index().min(Symbol::DI_ASSIGN_ID.index() + 1));
         for (kind, node) in pairs {
             self.put(separator);
             self.metadata_name(kind);
@@ -148,7 +148,7 @@ impl Printer<'_> {
 
     pub(super) fn node_definitions(&mut self) {
         let mut nodes = std::mem::take(&mut self.nodes);
-        nodes.sort_unstable_by_key(|&(number, _)| number);
+        nodes.order_by_key(|&(number, _)| number);
         for (number, node) in nodes {
             self.put("!");
             self.number(number);

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::Printer;
 use super::text::Text;
-use crate::{Block, Body, GlobalId, HashSet, Id, IdMap, Inst, Name, Type, Value};
+use crate::{Block, Body, GlobalId, HashSet, Id, IdMap, Inst, Name, Order, Type, Value};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Numbering {
@@ -66,7 +66,7 @@ impl Locals {
         }
         // The oldest keeps a name that several have, wherever it moves.
         if is_stable {
-            named.sort_by_key(|local| (!matches!(local, Local::Arg(_)), local.stem(body).1));
+            named.order_by_key(|local| (!matches!(local, Local::Arg(_)), local.stem(body).1));
         }
         let mut taken = HashSet::with_capacity_and_hasher(named.len(), Default::default());
         named.retain(|local| local.own_name(body) == Name::None || !taken.insert(local.own_name(body)));

@@ -1,6 +1,6 @@
 //! What an instruction computes, in a form that is the same for all the ways of writing it.
 
-use passlens_ir::{Attr, Extra, Flags, Id, InstData, Op, Type, Value};
+use passlens_ir::{Attr, Extra, Flags, Id, InstData, Op, Order, Type, Value};
 use smallvec::SmallVec;
 
 use super::Query;
@@ -63,7 +63,7 @@ impl Expression {
             Op::Select => key.order_select(q),
             Op::GetElementPtr => key.count_in_bytes(q, data),
             op if op.is_commutative() || data.intrinsic().is_some_and(|which| which.is_commutative()) => {
-                key.operands[..2].sort_by_key(|&operand| order(operand));
+                key.operands[..2].order_by_key(|&operand| order(operand));
             }
             _ => {}
         }

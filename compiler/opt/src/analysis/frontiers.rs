@@ -1,7 +1,7 @@
 //! Dominance frontiers: where a block's dominance ends, and so where its definitions meet others.
 
 use passlens_ir::graph::DomTree;
-use passlens_ir::{Block, Body, HashSet, IdMap};
+use passlens_ir::{Block, Body, HashSet, IdMap, Order};
 use smallvec::SmallVec;
 
 #[derive(Clone)]
@@ -43,7 +43,7 @@ impl Frontiers {
             next += 1;
             blocks.extend(self.of[block].iter().filter(|&&join| joins.insert(join)));
         }
-        blocks.sort_by_key(|&block| self.preorder_index[block]);
+        blocks.order_by_key(|&block| self.preorder_index[block]);
         blocks.dedup();
         let mut landmarks = Landmarks { dominators, frontiers: self, joins, marks: Vec::new() };
         for block in blocks {

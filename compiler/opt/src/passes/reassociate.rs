@@ -1,6 +1,6 @@
 //! Regroups chains of one associative operation. It leaves the control flow as it is.
 
-use passlens_ir::{ApInt, Body, Builder, Flags, IdMap, IndexMap, Inst, Op, Value};
+use passlens_ir::{ApInt, Body, Builder, Flags, IdMap, IndexMap, Inst, Op, Order, Value};
 
 use crate::analysis::fold::int_binary;
 use crate::transform::dead::erase_dead;
@@ -144,7 +144,7 @@ fn regroup(
     if !cx.log.fire(&rule, body[root].origin) {
         return None;
     }
-    terms.sort_by_key(|&(term, count)| (rank_of(term), count < 0));
+    terms.order_by_key(|&(term, count)| (rank_of(term), count < 0));
     let keeps_flags =
         !is_shorter && matches!(op, Op::Add | Op::Or) && chain.flags.intersects(Flags::NUW | Flags::DISJOINT);
     let flags = if keeps_flags { chain.flags } else { Flags::empty() };

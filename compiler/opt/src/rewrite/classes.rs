@@ -1,6 +1,6 @@
 //! Sorts instructions and patterns into coarse classes, so that most patterns can be ruled out with a few masks.
 
-use passlens_ir::{InstData, Intrinsic, Op, Value};
+use passlens_ir::{InstData, Intrinsic, Op, Order, Value};
 
 use super::matcher::Pattern;
 use super::syntax::{Kind, Node, Predicate, Word};
@@ -170,6 +170,6 @@ pub fn needed_below(pattern: &Pattern) -> [u64; 3] {
     let recurs = |id| letter(id).is_some() && operands.iter().any(|&operand| letter(operand) == letter(id));
     let mut needs: Vec<u64> = below.map(|&id| if recurs(id) { RECURS } else { accepted_classes(&nodes[id]) }).collect();
     // Constants and anything at all are the most common, so they rule out the least.
-    needs.sort_by_key(|need| need.count_ones());
+    needs.order_by_key(|need| need.count_ones());
     [0, 1, 2].map(|index| needs.get(index).copied().unwrap_or(!0))
 }

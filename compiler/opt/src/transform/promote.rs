@@ -1,6 +1,6 @@
 //! Turns a stack slot that is only loaded and stored, as a whole, into SSA values.
 
-use passlens_ir::{Block, Body, Flags, Inst, Intrinsic, Op, Position, Type, Value};
+use passlens_ir::{Block, Body, Flags, Inst, Intrinsic, Op, Order, Position, Type, Value};
 
 use super::ssa::SsaUpdater;
 use super::variables::Variables;
@@ -42,7 +42,7 @@ pub fn promote(body: &mut Body, analyses: &Analyses, variables: &Variables, slot
     {
         loads.iter().for_each(|&load| body.replace_all_uses(load, body[store].operand(0)));
     } else {
-        accesses.sort_by(|&a, &b| {
+        accesses.order_by(|&a, &b| {
             let order = || body.comes_before(b, a).cmp(&body.comes_before(a, b));
             body.block_of(a).cmp(&body.block_of(b)).then_with(order)
         });

@@ -4,7 +4,9 @@
 //! the latest for its key, so the tables need no scopes.
 
 use passlens_ir::graph::DomTree;
-use passlens_ir::{Block, Body, FloatPredicate, HashMap, IdMap, Inst, InstData, IntPredicate, Intrinsic, Op, Value};
+use passlens_ir::{
+    Block, Body, FloatPredicate, HashMap, IdMap, Inst, InstData, IntPredicate, Intrinsic, Op, Order, Value,
+};
 use smallvec::{SmallVec, smallvec};
 
 use super::dead::{erase_dead, erase_with_operands};
@@ -227,7 +229,7 @@ pub fn equal_phis(body: &Body, block: Block) -> Vec<(Inst, Inst)> {
         // Two phis that each keep their own value around a loop stay equal.
         let pairs = body[phi].incoming().map(|(from, value)| (from, Some(value).filter(|&value| value != phi.into())));
         let mut pairs: SmallVec<[_; 4]> = pairs.collect();
-        pairs.sort_by_key(|&(from, _)| from);
+        pairs.order_by_key(|&(from, _)| from);
         (phi, *seen.entry((body[phi].ty, pairs)).or_insert(phi))
     });
     with_first.filter(|(phi, first)| phi != first).collect()

@@ -16,7 +16,7 @@ use passlens_codegen::mir::{
     UnitSet,
 };
 use passlens_codegen::pipeline::Context;
-use passlens_ir::{Diagnostic, HashMap, IdSet, Origin};
+use passlens_ir::{Diagnostic, HashMap, IdSet, Order, Origin};
 
 use crate::costs::offsets;
 use crate::features::Chip;
@@ -162,7 +162,7 @@ impl Frame {
                 |&(_, home): &(_, Home)| if let Home::Lane((holder, _)) = home { holder } else { self.spare_vgpr };
             let holders = self.lanes.values().map(|lane| lane.0).chain(self.saved_sgprs.iter().map(holder));
             self.whole_wave = holders.chain(needs_spare.then_some(self.spare_vgpr)).collect();
-            self.whole_wave.sort_by_key(|reg| reg.unit);
+            self.whole_wave.order_by_key(|reg| reg.unit);
             self.whole_wave.dedup();
         }
         in_memory
@@ -173,7 +173,7 @@ impl Frame {
         let slots = &mut func.frame.slots;
         self.below_slots = self.save_area + 4 * (self.whole_wave.len() + self.saved_vgprs.len()) as i64;
         let mut order: Vec<SlotId> = in_memory.iter().filter(|&id| slots[id].kind != SlotKind::Incoming).collect();
-        order.sort_by_key(|&id| slots[id].offset);
+        order.order_by_key(|&id| slots[id].offset);
         let mut end = if self.realign.is_some() { 0 } else { self.below_slots as u64 };
         for id in order {
             slots[id].offset = end.next_multiple_of(slots[id].align.max(1)) as i64;

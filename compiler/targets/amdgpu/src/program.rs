@@ -1,6 +1,6 @@
 //! What must be decided for a module as a whole: which inputs each function needs, and where LDS variables lie.
 
-use passlens_ir::{Align, Const, GlobalId, GlobalKind, HashMap, IdMap, IdSet, InstData, Linkage, Module};
+use passlens_ir::{Align, Const, GlobalId, GlobalKind, HashMap, IdMap, IdSet, InstData, Linkage, Module, Order};
 use passlens_opt::analysis::call_graph::bottom_up;
 
 use crate::kernel::{INPUTS, Input, Inputs, is_kernel};
@@ -127,7 +127,7 @@ impl Lds {
     /// The strictest alignment goes first, which leaves no holes.
     fn append(&mut self, module: &Module, variables: impl Iterator<Item = GlobalId>) {
         let mut variables: Vec<GlobalId> = variables.collect();
-        variables.sort_by_key(|&id| std::cmp::Reverse(align_of(module, id)));
+        variables.order_by_key(|&id| std::cmp::Reverse(align_of(module, id)));
         for id in variables {
             let address = align_of(module, id).round_up(self.size);
             self.addresses.insert(id, address);
@@ -189,7 +189,7 @@ impl Summary {
             }
         }
         for list in [&mut summary.variables, &mut summary.callees] {
-            list.sort_unstable();
+            list.order();
             list.dedup();
         }
         summary

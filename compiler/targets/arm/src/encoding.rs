@@ -2,7 +2,7 @@
 
 use passlens_codegen::inst;
 use passlens_codegen::mir::{Address, Generic, Inst, MachineFunction, Opcode, Operand, PhysReg, Reg};
-use passlens_ir::Origin;
+use passlens_ir::{Order, Origin};
 
 use crate::instructions::traits::NARROW;
 use crate::instructions::{Condition, Mve, Op, Vfp, appended, has_trait, line_count};
@@ -29,7 +29,7 @@ pub fn constant(to: impl Into<Reg>, value: u32, origin: Origin) -> Inst {
 /// The one instruction that adds `value`, if there is one, and its operand.
 pub fn addition(value: u32) -> Option<(Op, i64)> {
     let mut forms = [(Op::Add, Op::Addw, value), (Op::Sub, Op::Subw, value.wrapping_neg())];
-    forms.sort_by_key(|&(.., operand)| operand);
+    forms.order_by_key(|&(.., operand)| operand);
     forms.into_iter().find_map(|(op, wide, operand)| {
         let op = if is_modified_immediate(operand) { op } else { (operand < 4096).then_some(wide)? };
         Some((op, operand.into()))

@@ -12,7 +12,7 @@ use passlens_codegen::mir::{
     UnitSet,
 };
 use passlens_codegen::pipeline::Context;
-use passlens_ir::{Attr, Diagnostic, Origin};
+use passlens_ir::{Attr, Diagnostic, Order, Origin};
 
 use crate::Arm;
 use crate::encoding::{add_constant, is_modified_immediate, reaches};
@@ -171,12 +171,12 @@ fn complete_saved(func: &mut MachineFunction, preserved: &[PhysReg], reserved: U
     if let Some((first, last)) = floats().min().zip(floats().max()) {
         saved.extend((first..=last).step_by(2).map(|unit| DPR.at(unit)));
     }
-    saved.sort_by_key(|reg| reg.unit);
+    saved.order_by_key(|reg| reg.unit);
     saved.dedup();
     if has_calls && frame.size == 0 && bytes_of(&saved) % 8 != 0 {
         let is_spare = |reg: &PhysReg| preserved.contains(reg) && !saved.contains(reg) && !reserved.overlaps(*reg);
         saved.extend([7, 6, 5, 4, 8, 9, 10, 11].map(r).into_iter().find(is_spare));
-        saved.sort_by_key(|reg| reg.unit);
+        saved.order_by_key(|reg| reg.unit);
     }
     frame.saved = saved;
 }

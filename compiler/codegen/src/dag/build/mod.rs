@@ -13,7 +13,7 @@ mod memory;
 mod values;
 
 pub use intrinsics::IntrinsicCall;
-use passlens_ir::{self as ir, Attr, Body, HashMap, HashSet, IdMap, Name, Origin, Value};
+use passlens_ir::{self as ir, Attr, Body, HashMap, HashSet, IdMap, Name, Order, Origin, Value};
 use smallvec::SmallVec;
 
 use super::{BlockDag, Builder, Dag, Environment, FunctionDag, Legality, Op, Source, Val, Values};
@@ -87,7 +87,7 @@ pub(super) fn run(function: &mut FunctionDag, cx: &mut Context) -> Outcome {
         dag.remove_unused();
         function.blocks.push(BlockDag { block: shared.block(block), dag, selected: None });
     }
-    function.blocks.sort_by_key(|block| block.block);
+    function.blocks.order_by_key(|block| block.block);
     function.outcome(true)
 }
 

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use passlens_ir::ApInt;
+use passlens_ir::{ApInt, Order};
 
 use super::chains::Extent;
 use super::{Combine, replacement};
@@ -103,7 +103,7 @@ fn merge(b: &Builder, id: NodeId, node: &Node) -> Option<Values> {
         })
     };
     let mut stores: Vec<_> = node.operands.iter().filter_map(candidate).collect();
-    stores.sort_by_key(|store| (store.group(), store.extent.start));
+    stores.order_by_key(|store| (store.group(), store.extent.start));
     let adjoins = |low: &Candidate, high: &Candidate| {
         low.group() == high.group() && low.extent.distance_to(&high.extent) == Some(low.extent.bytes)
     };

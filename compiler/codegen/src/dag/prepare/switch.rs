@@ -1,7 +1,7 @@
 //! Switches become comparisons, bit tests and tables. A switch that is left has cases from zero up, and an index that
 //! is no higher than the last of them.
 
-use passlens_ir::{Block, Body, Builder, IndexMap, Inst, InstData, IntPredicate, Op, Position, Type, Value};
+use passlens_ir::{Block, Body, Builder, IndexMap, Inst, InstData, IntPredicate, Op, Order, Position, Type, Value};
 use passlens_opt::{PassContext, Rule};
 
 use crate::dag::Lowering;
@@ -95,7 +95,7 @@ impl Lowerer<'_, '_> {
         };
         let mut clusters: Vec<_> =
             switch.cases().filter(|&(_, target)| target != self.default).filter_map(cluster).collect();
-        clusters.sort_by_key(|cluster| cluster.low);
+        clusters.order_by_key(|cluster| cluster.low);
         clusters.dedup_by(|next, last| {
             let continues = next.target == last.target && next.low == last.high + 1;
             last.high += i128::from(continues);

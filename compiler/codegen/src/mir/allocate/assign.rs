@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use passlens_ir::Origin;
+use passlens_ir::{Order, Origin};
 use smallvec::SmallVec;
 
 use super::pieces::{Allocator, Extent, Home, Piece, PieceId};
@@ -91,7 +91,7 @@ impl Allocator<'_> {
                 None => {}
             }
         }
-        hints.sort_by(|a, b| b.1.total_cmp(&a.1));
+        hints.order_by(|a, b| b.1.total_cmp(&a.1));
         hints
     }
 

@@ -3,7 +3,7 @@
 //! Two registers interfere if one is written while the other is live, unless that write is a copy between them.
 //! Interference is tested lane by lane, so a register can become part of a tuple.
 
-use passlens_ir::{IdSet, IdVec};
+use passlens_ir::{IdSet, IdVec, Order};
 use passlens_opt::Rule;
 
 use super::rematerialize::{recipes, repeat};
@@ -65,7 +65,7 @@ fn merge_all(func: &mut MachineFunction, cx: &mut Context) -> bool {
     let flow = Flow::new(func);
     let frequencies = flow.frequencies(func);
     let frequency = |index: Index| frequencies.blocks[numbering.block(index)];
-    copies.sort_by(|a, b| frequency(b.0).total_cmp(&frequency(a.0)));
+    copies.order_by(|a, b| frequency(b.0).total_cmp(&frequency(a.0)));
     let copied: IdSet<VReg> = copies.iter().flat_map(|(_, copy)| copy.regs().filter_map(RegOperand::vreg)).collect();
     let worked_on =
         func.insts().filter(|inst| !between_virtuals(inst)).flat_map(Inst::regs).filter_map(RegOperand::vreg);
@@ -128,7 +128,7 @@ impl Groups<'_> {
         let (to, from) = copy.as_copy()?;
         let mut sides = [resolve(&self.parents, to), resolve(&self.parents, from)];
         // The wider register absorbs the narrower, and otherwise the longer-lived one, which keeps merging cheap.
-        sides.sort_by_key(|side| {
+        sides.order_by_key(|side| {
             side.vreg().map(|vreg| {
                 (self.classes[vreg].width, self.lane(vreg, 0).spans.len() + self.lane(vreg, 0).writes.len())
             })

@@ -1,6 +1,6 @@
 //! Puts the allocator's decisions into the code: registers, loads where pieces begin, and stores where they must.
 
-use passlens_ir::{IdVec, Origin};
+use passlens_ir::{IdVec, Order, Origin};
 use passlens_opt::Rule;
 
 use super::fold::fold;
@@ -73,7 +73,7 @@ impl Allocator<'_> {
                 |(index, direction)| Transfer { index, direction, vreg: piece.vreg, reg, origin: origin(index) };
             transfers.extend(loads.chain(stores).map(transfer));
         }
-        transfers.sort_by_key(|transfer| (transfer.index, transfer.direction));
+        transfers.order_by_key(|transfer| (transfer.index, transfer.direction));
         let slots = IdVec::filled(self.values.len(), None);
         Plan { values: self.values, pieces: self.pieces, folded: self.folded, transfers, slots }
     }

@@ -1,7 +1,7 @@
 //! Orders the blocks so that the edges which run most need no jump. Blocks are linked into chains, hottest edge
 //! first; the chains keep the order of the source, with each loop in one stretch and cold code last.
 
-use passlens_ir::{IdSet, IdVec};
+use passlens_ir::{IdSet, IdVec, Order};
 use smallvec::SmallVec;
 
 use super::branch_folding::only_exit;
@@ -67,7 +67,7 @@ fn source_order(func: &MachineFunction, flow: &Flow) -> Vec<BlockId> {
     func.layout.iter().enumerate().for_each(|(position, &block)| positions[block] = position);
     let pending = |block: BlockId| {
         let mut successors: SmallVec<[BlockId; 2]> = flow.cfg.successors[block].clone();
-        successors.sort_by_key(|&to| (flow.leaves_loop(block, to), positions[to]));
+        successors.order_by_key(|&to| (flow.leaves_loop(block, to), positions[to]));
         (block, successors)
     };
     let (mut order, mut seen, mut stack) = (Vec::new(), IdSet::from_iter([func.entry()]), vec![pending(func.entry())]);
@@ -107,7 +107,7 @@ fn weighted_edges(
             }
         }
     }
-    edges.sort_by(|a, b| b.0.total_cmp(&a.0));
+    edges.order_by(|a, b| b.0.total_cmp(&a.0));
     edges
 }
 

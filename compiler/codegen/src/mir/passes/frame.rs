@@ -1,7 +1,7 @@
 //! Gives every stack slot its place, works out which callee-saved registers are used, and has the target write the
 //! prologue and the epilogues.
 
-use passlens_ir::{self as ir, Attr, AttrSet, IdSet};
+use passlens_ir::{self as ir, Attr, AttrSet, IdSet, Order};
 
 use crate::inst;
 use crate::mir::{Block, Frame, Generic, MachineFunction, Operand, PhysReg, SlotId, SlotKind, UnitSet};
@@ -71,7 +71,7 @@ pub fn mark_epilogue(block: &mut Block) {
 /// so that running off the end of one hits the guard before any scalar.
 fn lay_out(frame: &mut Frame, used: &IdSet<SlotId>) {
     let mut order: Vec<SlotId> = used.iter().filter(|&id| frame.slots[id].kind != SlotKind::Incoming).collect();
-    order.sort_by_key(|&id| {
+    order.order_by_key(|&id| {
         let slot = &frame.slots[id];
         (slot.kind == SlotKind::Guard, slot.kind == SlotKind::Local && slot.size > 16, slot.size, slot.align)
     });

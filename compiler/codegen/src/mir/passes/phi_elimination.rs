@@ -1,7 +1,7 @@
 //! Replaces phis by copies. Each phi gets a fresh register that every predecessor writes and the phi's block reads,
 //! which is right even when phis feed one another; the coalescer then removes most of the copies.
 
-use passlens_ir::{IdSet, IdVec};
+use passlens_ir::{IdSet, IdVec, Order};
 
 use crate::inst;
 use crate::mir::allocate::{recipes, repeat};
@@ -95,7 +95,7 @@ fn split_edges(func: &mut MachineFunction, cx: &Context) -> IdSet<BlockId> {
     }
     for from in after.ids() {
         let edges = &mut after[from];
-        edges.sort_unstable();
+        edges.order();
         if !edges.is_empty() {
             func.redirect(from, |to| edges.binary_search_by_key(&to, |edge| edge.0).map_or(to, |found| edges[found].1));
         }

@@ -5,7 +5,7 @@
 
 use std::cmp::Reverse;
 
-use passlens_ir::{IdSet, IdVec};
+use passlens_ir::{IdSet, IdVec, Order};
 use passlens_opt::Rule;
 use smallvec::SmallVec;
 
@@ -70,7 +70,7 @@ fn may_share(func: &MachineFunction, cx: &mut Context) -> bool {
 fn share(func: &mut MachineFunction, lifetimes: IdVec<SlotId, Spans>, cx: &mut Context) -> bool {
     let slots = &mut func.frame.slots;
     let mut order: Vec<SlotId> = slots.ids().filter(|&slot| !lifetimes[slot].is_empty()).collect();
-    order.sort_by_key(|&slot| (Reverse(slots[slot].size), lifetimes[slot][0].start));
+    order.order_by_key(|&slot| (Reverse(slots[slot].size), lifetimes[slot][0].start));
     let mut hosts: Vec<(SlotId, Spans)> = Vec::new();
     let mut replacements: IdVec<SlotId, SlotId> = slots.ids().collect();
     let (mut changed, mut next_try) = (false, 0);
@@ -147,6 +147,6 @@ fn follow(
         let reached = cfg.successors[block].iter().filter(|&&to| end.is_none() || func[to].is_landing_pad());
         work.extend(reached.filter(|&&to| entered.insert(to)).map(|&to| (to, numbering.span(to).start)));
     }
-    found.sort_unstable();
+    found.order();
     Some(found.into_iter().collect())
 }

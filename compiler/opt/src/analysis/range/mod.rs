@@ -3,7 +3,7 @@
 mod transfer;
 mod values;
 
-use passlens_ir::{ApInt, IntPredicate};
+use passlens_ir::{ApInt, IntPredicate, Order};
 use smallvec::{SmallVec, smallvec};
 
 use super::known_bits::KnownBits;
@@ -259,7 +259,7 @@ impl Range {
 
     /// Leaves out the widest gap, and says whether that was the only one.
     fn covering(bits: u32, mut pieces: Pieces) -> (Self, bool) {
-        pieces.sort_by(|a, b| a.0.unsigned_cmp(&b.0));
+        pieces.order_by(|a, b| a.0.unsigned_cmp(&b.0));
         pieces.dedup_by(|next, previous| {
             let touches = next.0.ule(&previous.1) || next.0 == previous.1.add_i64(1);
             if touches {

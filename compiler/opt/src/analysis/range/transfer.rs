@@ -1,6 +1,6 @@
 //! Arithmetic on ranges. A result holds every value that the operation can give without being poison.
 
-use passlens_ir::{ApInt, Flags, IntPredicate, Intrinsic, Op};
+use passlens_ir::{ApInt, Flags, IntPredicate, Intrinsic, Op, Order};
 
 use super::Range;
 use crate::analysis::fold::{int_binary, int_intrinsic, min_max_predicate, saturating_operation};
@@ -126,7 +126,7 @@ impl Range {
     }
 
     fn hull(mut values: [ApInt; 4], signed: bool) -> Self {
-        values.sort_unstable_by(if signed { ApInt::signed_cmp } else { ApInt::unsigned_cmp });
+        values.order_by(if signed { ApInt::signed_cmp } else { ApInt::unsigned_cmp });
         let [low, _, _, high] = values;
         Self::inclusive(low, high)
     }

@@ -3,7 +3,7 @@
 use std::fmt::{self, Display, Formatter};
 
 use passlens_ir::graph::LoopId;
-use passlens_ir::{Flags, Name, Value};
+use passlens_ir::{Flags, Name, Order, Value};
 
 use super::expand::extreme_intrinsic;
 use super::{Expr, Kind, Scev};
@@ -89,7 +89,7 @@ fn write_sum(f: &mut Formatter<'_>, scev: Scev, constant: i64, terms: &[(Expr, i
     };
     let mut parts: Vec<(bool, String)> = terms.iter().map(text).collect();
     parts.extend((constant != 0).then(|| (constant < 0, constant.unsigned_abs().to_string())));
-    parts.sort_by_key(|&(is_negative, _)| is_negative);
+    parts.order_by_key(|&(is_negative, _)| is_negative);
     for (index, (is_negative, part)) in parts.iter().enumerate() {
         let signs = if index == 0 { ["(", "(-"] } else { [" + ", " - "] };
         write!(f, "{}{part}", signs[usize::from(*is_negative)])?;

@@ -1,6 +1,6 @@
 //! From expressions back to instructions. They get no flags, so they are poison only where an ingredient is.
 
-use passlens_ir::{Body, Flags, HashMap, IdSet, Inst, IntPredicate, Intrinsic, Name, Op, Type, Value};
+use passlens_ir::{Body, Flags, HashMap, IdSet, Inst, IntPredicate, Intrinsic, Name, Op, Order, Type, Value};
 
 use super::{Expr, Kind, Recurrence, ScalarEvolution};
 use crate::analysis::loop_shape::LoopShape;
@@ -99,7 +99,7 @@ impl<'a> Expander<'a> {
             }
             Kind::Extreme(pick, a, b) => {
                 let mut operands = [a, b].map(|operand| self.expand(body, operand, before));
-                operands.sort_by_key(|operand| operand.is_const());
+                operands.order_by_key(|operand| operand.is_const());
                 body.build_before(before).intrinsic(evolution.module, extreme_intrinsic(pick), ty, &operands).into()
             }
             Kind::Rec(rec) => self.build_recurrence(body, ty, rec, before),
@@ -109,7 +109,7 @@ impl<'a> Expander<'a> {
     fn build_sum(&mut self, body: &mut Body, ty: Type, constant: i64, terms: &[(Expr, i64)], before: Inst) -> Value {
         let ctx = &self.evolution.module.ctx;
         let mut terms = terms.to_vec();
-        terms.sort_by_key(|&(_, times)| times < 0);
+        terms.order_by_key(|&(_, times)| times < 0);
         let subtracts_first = terms[0].1 < 0;
         let mut total = subtracts_first.then(|| Value::from(ctx.int(ty, constant)));
         for (term, times) in terms {

@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 
 use passlens_ir::graph::LoopId;
-use passlens_ir::{Block, Id, IntPredicate, Op, Value, define_id};
+use passlens_ir::{Block, Id, IntPredicate, Op, Order, Value, define_id};
 use smallvec::SmallVec;
 
 use super::{Interval, ScalarEvolution};
@@ -230,7 +230,7 @@ impl ScalarEvolution<'_> {
             }
         }
         terms.retain(|&mut (_, times)| times != 0);
-        terms.sort_by_key(|&(term, _)| term.index());
+        terms.order_by_key(|&(term, _)| term.index());
         (wrap(bits, constant), terms)
     }
 

@@ -8,7 +8,7 @@ mod behaviour;
 mod memory;
 mod results;
 
-use passlens_ir::{Attr, Attributes, GlobalId, InstData, Linkage, Module};
+use passlens_ir::{Attr, Attributes, GlobalId, InstData, Linkage, Module, Order};
 
 use crate::analysis::call_graph::Cycle;
 use crate::{Log, ModuleContext, Pass, Rule, Run};
@@ -48,7 +48,7 @@ fn run(module: &mut Module, cycle: &Cycle, cx: &mut ModuleContext) {
             members.push(id);
         }
     }
-    members.sort();
+    members.order();
     let calls_itself = |&id: &GlobalId| crate::analysis::call_graph::callees(module, id).any(|callee| callee == id);
     let is_recursive = cycle.functions.len() > 1 || members.iter().any(calls_itself);
     let mut group = Group { members, is_recursive, log: cx.log };

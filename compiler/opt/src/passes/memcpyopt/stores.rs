@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use passlens_ir::{Const, ConstData, Inst, Intrinsic, Module, Op, Type, Value};
+use passlens_ir::{Const, ConstData, Inst, Intrinsic, Module, Op, Order, Type, Value};
 
 use super::Copier;
 use crate::Rule;
@@ -79,7 +79,7 @@ impl Copier<'_, '_, '_> {
             next = self.memory.order.next(self.body, Cursor::At(inst));
         }
         let last = writes.last()?.1;
-        writes.sort_by_key(|(bytes, _)| bytes.start);
+        writes.order_by_key(|(bytes, _)| bytes.start);
         let mut runs: Vec<Run> = Vec::new();
         for (bytes, inst) in writes {
             match runs.last_mut().filter(|run| bytes.start <= run.bytes.end) {

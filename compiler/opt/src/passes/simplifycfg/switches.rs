@@ -1,6 +1,6 @@
 //! Makes switches smaller, down to a plain branch.
 
-use passlens_ir::{ApInt, Block, Body, HashMap, IdSet, Inst, Value};
+use passlens_ir::{ApInt, Block, Body, HashMap, IdSet, Inst, Order, Value};
 
 use super::Simplifier;
 use super::blocks::MAX_EDGES_SEARCHED;
@@ -94,7 +94,7 @@ pub fn share_arms(s: &mut Simplifier, block: Block) -> Option<()> {
 /// The range that distinct constants fill without a gap, unless that is all of their type.
 pub fn filled_range(body: &Body, cases: impl Iterator<Item = Value>) -> Option<Range> {
     let mut numbers: Vec<&ApInt> = cases.map(|case| case_number(body, case)).collect();
-    numbers.sort_by(|a, b| a.unsigned_cmp(b));
+    numbers.order_by(|a, b| a.unsigned_cmp(b));
     let next = |index: usize| numbers[(index + 1) % numbers.len()];
     let mut gaps = (0..numbers.len()).filter(|&index| numbers[index].add_i64(1) != *next(index));
     let last = gaps.next().filter(|_| gaps.next().is_none())?;

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use passlens_ir::{Body, Inst, Module, Type};
+use passlens_ir::{Body, Inst, Module, Order, Type};
 
 use super::slices::{Kind, Slice, Slices};
 use crate::transform::bytes::{byte_vector, int_of_bytes, is_plain, lane_bytes, lanes_at, part_type};
@@ -67,7 +67,7 @@ fn cuts(module: &Module, slices: &Slices) -> Vec<i64> {
         let cutting = slices.all.iter().filter(|slice| all || !matches!(slice.kind, Kind::Load(_)));
         let mut ends: Vec<i64> =
             cutting.flat_map(|slice| [slice.bytes.start, slice.bytes.end]).map(|at| at.clamp(0, slices.size)).collect();
-        ends.sort_unstable();
+        ends.order();
         ends.dedup();
         ends
     };
@@ -82,7 +82,7 @@ fn cuts(module: &Module, slices: &Slices) -> Vec<i64> {
         .filter(|slice| slice.bytes.start >= 0 && slice.bytes.end <= slices.size)
         .filter_map(|slice| Some((slice.bytes.clone(), lane_bytes(module, slice.kind.value_type()?)? as i64)))
         .collect();
-    vectors.sort_by_key(|(bytes, lane)| (bytes.start, -bytes.end, *lane));
+    vectors.order_by_key(|(bytes, lane)| (bytes.start, -bytes.end, *lane));
     for (bytes, lane) in vectors {
         let on_lanes = every_end[inside(&every_end, &bytes)].iter().all(|at| (at - bytes.start) % lane == 0);
         if on_lanes && whole.last().is_none_or(|last| last.end <= bytes.start) {
@@ -90,7 +90,7 @@ fn cuts(module: &Module, slices: &Slices) -> Vec<i64> {
             whole.push(bytes);
         }
     }
-    cuts.sort_unstable();
+    cuts.order();
     cuts.dedup();
     whole.extend(slices.all.iter().filter(|slice| matches!(slice.kind, Kind::Fixed(_))).map(|s| s.bytes.clone()));
     let mut is_cut = vec![true; cuts.len()];

@@ -2,7 +2,9 @@
 
 use std::ops::Range;
 
-use passlens_ir::{Attr, AttrValue, Body, CaptureParts, Flags, IndexSet, Inst, Intrinsic, ModRef, Op, Type, Use};
+use passlens_ir::{
+    Attr, AttrValue, Body, CaptureParts, Flags, IndexSet, Inst, Intrinsic, ModRef, Op, Order, Type, Use,
+};
 
 use crate::PassContext;
 use crate::analysis::alias::{Size, is_memset, is_transfer, is_volatile, object_size};
@@ -62,7 +64,7 @@ impl Slices {
                 return Err(None);
             }
         }
-        slices.all.sort_by_key(|slice| (slice.inst, slice.bytes.start));
+        slices.all.order_by_key(|slice| (slice.inst, slice.bytes.start));
         slices.pin_copies_within();
         Ok(slices)
     }

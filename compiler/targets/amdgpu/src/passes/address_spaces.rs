@@ -1,7 +1,7 @@
 //! Gives flat accesses the address space that their pointer must have come from.
 
 use passlens_ir::{
-    Body, Const, ConstData, ConstExpr, Diagnostic, Extra, Flags, HashMap, Inst, Op, Position, Type, Value,
+    Body, Const, ConstData, ConstExpr, Diagnostic, Extra, Flags, HashMap, Inst, Op, Order, Position, Type, Value,
 };
 use passlens_opt::transform::dead::erase_dead;
 use passlens_opt::{PassContext, Rule};
@@ -38,7 +38,7 @@ pub fn run(body: &mut Body, cx: &mut PassContext) -> Result<(), Diagnostic> {
         }
     }
     let mut replaced: Vec<Inst> = spaces.twins.keys().filter_map(|value| value.as_inst()).collect();
-    replaced.sort_unstable();
+    replaced.order();
     erase_dead(cx.module, body, replaced);
     Ok(())
 }

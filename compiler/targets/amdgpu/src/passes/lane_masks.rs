@@ -7,7 +7,7 @@ use passlens_codegen::inst;
 use passlens_codegen::mir::analysis::Flow;
 use passlens_codegen::mir::{BlockId, Generic, Inst, MachineFunction, Operand, VReg};
 use passlens_codegen::pipeline::{Context, Outcome};
-use passlens_ir::{HashMap, IdMap, Origin};
+use passlens_ir::{HashMap, IdMap, Order, Origin};
 use passlens_opt::Rule;
 
 use super::control_flow::Parting;
@@ -271,7 +271,7 @@ impl Twins<'_> {
             let end = code.body_end() - usize::from(code.terminators().iter().any(|branch| branch.reads(SCC)));
             code.insts.splice(end..end, std::mem::take(&mut self.ends[block]));
             let mut first = std::mem::take(&mut self.starts[block]);
-            first.sort_by_key(|inst| !inst.is_phi());
+            first.order_by_key(|inst| !inst.is_phi());
             code.insts.splice(code.body_start()..code.body_start(), first);
         }
     }

@@ -5,7 +5,7 @@ use passlens_codegen::mir::{
     Address, Generic, Inst, MachineFunction, MemoryAccess, Operand, Properties, RegOperand, SubReg,
 };
 use passlens_codegen::pipeline::{Context, Outcome};
-use passlens_ir::HashMap;
+use passlens_ir::{HashMap, Order};
 use passlens_opt::Rule;
 
 use crate::instructions::{Mem, Segment, is, kind};
@@ -93,7 +93,7 @@ pub fn run(func: &mut MachineFunction, cx: &mut Context) -> Outcome {
         let insts = std::mem::take(&mut func[block].insts);
         let mut replacements: HashMap<usize, Vec<Inst>> = HashMap::default();
         for mut group in find_groups(&insts) {
-            group.members.sort_by_key(|member| member.offset);
+            group.members.order_by_key(|member| member.offset);
             let mut rest = &group.members[..];
             while !rest.is_empty() {
                 let run = group.first_run(rest).filter(|_| cx.log.fire(&JOIN, insts[rest[0].position].origin));

@@ -5,7 +5,7 @@ use std::ops::Range;
 use passlens_codegen::mir::analysis::{Cfg, LiveUnits};
 use passlens_codegen::mir::{Inst, MachineFunction, Properties, VReg};
 use passlens_codegen::pipeline::{Context, Outcome};
-use passlens_ir::HashMap;
+use passlens_ir::{HashMap, Order};
 use passlens_opt::Rule;
 
 pub const CLUSTER: Rule =
@@ -78,6 +78,6 @@ fn loads_first(insts: &[Inst], window: &[Step]) -> Vec<Step> {
         inputs(index).for_each(|input| deadlines[input] = deadlines[input].min(deadlines[index]));
     }
     let mut order: Vec<usize> = (0..window.len()).collect();
-    order.sort_by_key(|&index| deadlines[index]);
+    order.order_by_key(|&index| deadlines[index]);
     order.into_iter().map(|index| window[index].clone()).collect()
 }

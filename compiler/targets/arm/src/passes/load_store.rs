@@ -3,6 +3,7 @@
 use passlens_codegen::inst;
 use passlens_codegen::mir::{Address, Generic, Inst, MachineFunction, Operand, PhysReg, RegOperand};
 use passlens_codegen::pipeline::{Context, Outcome};
+use passlens_ir::Order;
 use passlens_opt::{Log, Rule};
 
 use crate::encoding::reaches;
@@ -72,7 +73,7 @@ fn merged(insts: &[Inst], log: &mut Log) -> Option<(Inst, usize)> {
     }
     let sorted = |count: usize| {
         let mut words = run.get(..count)?.to_vec();
-        words.sort_by_key(|&(_, offset)| offset);
+        words.order_by_key(|&(_, offset)| offset);
         words.windows(2).all(|pair| pair[1].1 == pair[0].1 + 4).then_some(words)
     };
     let is_list =

@@ -2,7 +2,7 @@
 
 use passlens_codegen::dag::{Input, Node, Op, Selector, Val};
 use passlens_codegen::emit;
-use passlens_ir::{FloatPredicate, IntPredicate};
+use passlens_ir::{FloatPredicate, IntPredicate, Order};
 
 use super::integer::{Flexible, word};
 use crate::Arm;
@@ -76,7 +76,7 @@ pub(super) fn compare(s: &Selector, predicate: IntPredicate, a: Val, b: Val) -> 
     if let Some(bound) = word(s, b) {
         for (predicate, bound) in [(predicate, bound)].into_iter().chain(neighbouring(predicate, bound)) {
             let mut forms = [(I::Cmp, bound), (I::Cmn, bound.wrapping_neg())];
-            forms.sort_by_key(|&(_, operand)| operand);
+            forms.order_by_key(|&(_, operand)| operand);
             if let Some((op, operand)) = forms.into_iter().find(|&(_, operand)| is_modified_immediate(operand)) {
                 emit!(s, op, a, i64::from(operand));
                 return int_condition(predicate);

@@ -1,6 +1,6 @@
 //! Translates DWARF's description of types into BTF's.
 
-use passlens_ir::{Context, HashMap, MdNode, Metadata};
+use passlens_ir::{Context, HashMap, MdNode, Metadata, Order};
 
 use super::table::{Entry, Kind, Table, Word};
 
@@ -185,7 +185,7 @@ impl<'a> Types<'a> {
         members.retain(|&member| {
             self.text(member, "tag") == "DW_TAG_member" && !self.text(member, "flags").contains("Static")
         });
-        members.sort_by_key(|&member| self.number(member, "offset"));
+        members.order_by_key(|&member| self.number(member, "offset"));
         for member in members {
             let width =
                 if self.text(member, "flags").contains("DIFlagBitField") { self.number(member, "size") } else { 0 };

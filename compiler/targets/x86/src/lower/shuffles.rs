@@ -1,6 +1,7 @@
 //! Shuffles, as the cheapest of SSE's fixed permutations that fits, or as one for each input and a blend.
 
 use passlens_codegen::dag::{Builder, Node, Op, Val, Vt};
+use passlens_ir::Order;
 
 use super::{by_width, keep, with_lanes};
 use crate::X86;
@@ -354,7 +355,7 @@ impl Shuffler<'_, '_> {
         let (mut sources, mut moved) = (Vec::new(), Vec::new());
         for half in mask.chunks(4).filter(|_| !self.x86.has(SSSE3)) {
             let mut needed: Vec<_> = half.iter().filter(|&&lane| lane >= 0).map(|lane| lane / 2).collect();
-            needed.sort_unstable();
+            needed.order();
             needed.dedup();
             let place = |&lane: &i32| {
                 needed

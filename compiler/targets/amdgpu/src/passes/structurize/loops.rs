@@ -1,7 +1,7 @@
 //! Gives cycles one way in, and those in which lanes part one way round and out.
 
 use passlens_ir::graph::{LoopForest, reverse_postorder};
-use passlens_ir::{Block, Body, IdSet};
+use passlens_ir::{Block, Body, IdSet, Order};
 
 use super::hub::{Edge, make_chain, route};
 
@@ -64,7 +64,7 @@ fn cycles_among(body: &Body, blocks: &[Block]) -> Vec<Vec<Block>> {
 pub fn give_one_exit(body: &mut Body, loops: &LoopForest, branches: &IdSet<Block>) {
     let mut outer_first: Vec<_> =
         loops.ids().filter(|&id| loops[id].blocks.iter().any(|&block| branches.contains(block))).collect();
-    outer_first.sort_by_key(|&id| loops[id].depth);
+    outer_first.order_by_key(|&id| loops[id].depth);
     for id in outer_first {
         let header = loops[id].header;
         let (repeating, entering): (Vec<Edge>, Vec<Edge>) = body

@@ -13,7 +13,7 @@ mod loops;
 mod regions;
 
 use passlens_ir::graph::{DomTree, LoopForest};
-use passlens_ir::{Block, Body, Diagnostic, IdSet, Inst, Name, Op, Position, Use, Value};
+use passlens_ir::{Block, Body, Diagnostic, IdSet, Inst, Name, Op, Order, Position, Use, Value};
 use passlens_opt::PassContext;
 use passlens_opt::transform::cfg::replace_with_jump;
 use passlens_opt::transform::dead::erase_unreachable_blocks;
@@ -147,7 +147,7 @@ fn repair_values(body: &mut Body, before: &DomTree) {
 
 fn finish(body: &mut Body, cx: &PassContext, loops: &LoopForest, branches: &IdSet<Block>) {
     let mut inner_first: Vec<_> = loops.ids().collect();
-    inner_first.sort_by_key(|&id| std::cmp::Reverse(loops[id].depth));
+    inner_first.order_by_key(|&id| std::cmp::Reverse(loops[id].depth));
     for id in inner_first.into_iter().filter(|&id| loops[id].latches.iter().any(|&latch| branches.contains(latch))) {
         let exits: Vec<Block> = loops.exit_edges(body, id).into_iter().map(|(_, to)| to).collect();
         close_loop(body, loops, id, &exits);
@@ -162,7 +162,7 @@ fn order_blocks(body: &mut Body, loops: &LoopForest) {
         let mut all = body.successors(block).to_vec();
         let leaves = |to| loops.innermost(block).is_some_and(|id| !loops.contains(id, to));
         let entries = |to| body.predecessors(to).iter().filter(|&&from| !loops::is_back_edge(loops, from, to)).count();
-        all.sort_by_key(|&to| (leaves(to), entries(to) > 1 || body.successors(to).is_empty()));
+        all.order_by_key(|&to| (leaves(to), entries(to) > 1 || body.successors(to).is_empty()));
         all
     };
     let (mut seen, mut postorder) = (IdSet::from_iter([body.entry()]), Vec::new());

@@ -4,7 +4,7 @@
 //! waits at a hub after that region, which is then treated like the branch, until all lanes are bound for one block.
 
 use passlens_ir::graph::{DomTree, LoopForest};
-use passlens_ir::{Block, Body, HashMap, IdMap, IdSet};
+use passlens_ir::{Block, Body, HashMap, IdMap, IdSet, Order};
 
 use super::hub::{Edge, route};
 use super::loops::is_back_edge;
@@ -45,7 +45,7 @@ impl Nester<'_> {
     fn nest_branch(&mut self, mut block: Block) {
         while self.body.successors(block).len() > 1 {
             let mut targets = self.body.successors(block).to_vec();
-            targets.sort_by_key(|&target| self.ranks[target]);
+            targets.order_by_key(|&target| self.ranks[target]);
             let first = targets[0];
             let mut edges: Vec<Edge> = targets.iter().map(|&to| (block, to)).collect();
             if self.entries(first).any(|from| from != block) {
@@ -57,7 +57,7 @@ impl Nester<'_> {
             }
             edges.remove(0);
             edges.extend(self.ways_out(first));
-            edges.sort_by_key(|&(_, to)| self.ranks[to]);
+            edges.order_by_key(|&(_, to)| self.ranks[to]);
             let meeting = edges[0].1;
             if edges.iter().all(|&(_, to)| to == meeting) && self.body.predecessors(meeting).len() == edges.len() {
                 self.ranks[meeting] = LAST;
