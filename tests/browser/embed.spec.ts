@@ -152,6 +152,8 @@ test("what the assembly does not honour is named above it, also in an embed and 
     const caveats = where.region("Not as asked");
     await expect(caveats).toContainText(/cortex-m0.*cortex-m3/);
     await expect(caveats).toContainText('"made-up"');
+    await expect(caveats).toContainText("in 2 ways");
+    await expect(caveats).toContainText("do not expect it to run");
     await expect(where.assembly).toContainText("bx lr");
     expect((await caveats.boundingBox())?.y).toBeLessThan((await where.assembly.boundingBox())?.y ?? 0);
   };
@@ -159,7 +161,8 @@ test("what the assembly does not honour is named above it, also in an embed and 
   await lens.button("Fold the input pane").click();
   await expectAbove(lens);
   await expect(lens.combobox("CPU")).toHaveValue("cortex-m3");
-  await lens.open(SCALE);
+  await lens.open('define void @a() "target-cpu"="cortex-m4" { ret void }\ndefine void @b() "target-cpu"="cortex-m7" { ret void }', "fn=b");
+  await expect(lens.combobox("CPU")).toHaveValue("cortex-m7");
   await expect(lens.region("Not as asked")).toHaveCount(0);
   await expectAbove(await visit(lens, otherHost, element('panes="assembly"', ir)));
 });

@@ -1,6 +1,6 @@
 //! What shared code may ask a target. A target is its tables, a lowering, a cost model, a printer and its own stages.
 
-use passlens_ir::{Body, Diagnostic, GlobalId, Module, Origin, Value};
+use passlens_ir::{Body, Diagnostic, GlobalId, InstData, Module, Origin, Value};
 use passlens_opt::{CostModel, Pass};
 
 use crate::dag::Lowering;
@@ -44,6 +44,11 @@ pub trait Target {
 
     /// The name of a feature that `inst` needs and this CPU lacks.
     fn missing_feature(&self, _inst: &Inst) -> Option<&'static str> {
+        None
+    }
+
+    /// A feature of this CPU whose instructions `inst` calls for and does not get, and what it gets instead.
+    fn unused_feature(&self, _module: &Module, _body: &Body, _inst: &InstData) -> Option<(&'static str, &'static str)> {
         None
     }
 
@@ -145,6 +150,8 @@ pub struct Secret {
     pub register: Option<String>,
     pub offset: Option<i64>,
     pub symbol: Option<String>,
+    /// The module has the kernel's code model.
+    pub is_in_kernel: bool,
 }
 
 impl Secret {
@@ -158,6 +165,7 @@ impl Secret {
             register: text("-reg"),
             offset: flag("-offset").and_then(|offset| offset.as_int(&module.ctx)?.to_i64()),
             symbol: text("-symbol"),
+            is_in_kernel: module.flag_number("Code Model") == Some(2),
         }
     }
 }

@@ -83,6 +83,7 @@ pub(crate) fn choose(module: &Module, options: &Options) -> Result<Choice, Diagn
     let is_position_independent =
         model == "pic" || model.is_empty() && keeps_attributes && module.has_flag("PIC Level");
     let (mut notices, mut machines) = (Vec::new(), Vec::<(Demand, Chosen)>::new());
+    let (mut seen, is_mixed) = (passlens_ir::HashSet::default(), demands.len() > 1);
     for (demand, function) in demands {
         let (own_cpu, chosen_features) = (&*demand.cpu, given(&options.features));
         let is_open = demand == Demand::default() && chosen_cpu.is_empty();
@@ -91,7 +92,12 @@ pub(crate) fn choose(module: &Module, options: &Options) -> Result<Choice, Diagn
             family.catalogue.resolve(&Wish { triple, own_cpu, own_features, chosen_cpu, chosen_features });
         let function = function.filter(|_| demand != Demand::default());
         let origin = function.map(|id| module[id].origin).unwrap_or_default();
-        notices.extend(resolved.notices.drain(..).map(|notice| notice.at_origin(&module.ctx, origin)));
+        for mut notice in resolved.notices.drain(..).filter(|notice| seen.insert(notice.message.clone())) {
+            if let Some(id) = function.filter(|_| is_mixed) {
+                notice.message += &format!(" (first in `@{}`)", module.name_of(id));
+            }
+            notices.push(notice.at_origin(&module.ctx, origin));
+        }
         let chosen = Chosen { triple: triple.into(), is_position_independent, ..Chosen::new(resolved) };
         match machines.first().filter(|_| !family.mixes_cpus) {
             Some((_, first)) => notices.extend(function.and_then(|id| mixed_notice(module, id, &chosen, first))),
@@ -103,8 +109,6 @@ pub(crate) fn choose(module: &Module, options: &Options) -> Result<Choice, Diagn
 
     notices.splice(..0, system_notice(module, family, triple, &*target));
     notices.extend(relocation_notice(model, &*target));
-    let mut seen = passlens_ir::HashSet::default();
-    notices.retain(|notice| seen.insert(notice.message.clone()));
     let has_other_convention = ["windows", "uefi"].iter().any(|system| module.triple.contains(system));
     let is_native = keeps_attributes && !has_other_convention;
     Ok(Choice { name: family.name, target, others, is_native, level: OptLevel::O2, notices })
@@ -123,11 +127,14 @@ fn choose_family(module: &Module, options: &Options) -> Result<&'static Family, 
     };
     let by_width = || FAMILIES.iter().find(|family| has_same_pointers(module, &*family.plain("")));
     let family = Family::with_cpu(given(&options.cpu)).or_else(|| Family::of(&module.triple));
-    Ok(family.or_else(by_attribute).or_else(by_width).unwrap_or(&FAMILIES[0]))
+    let by_kinship =
+        || Family::resembling(&module.triple).filter(|family| has_same_pointers(module, &*family.plain("")));
+    Ok(family.or_else(by_attribute).or_else(by_kinship).or_else(by_width).unwrap_or(&FAMILIES[0]))
 }
 
 fn has_same_pointers(module: &Module, target: &dyn Target) -> bool {
-    let says_64 = module.triple.is_empty() || module.triple.split('-').next().is_some_and(|name| name.contains("64"));
+    let says_64 = module.triple.is_empty()
+        || module.triple.split('-').next().is_some_and(|name| name.contains("64") || name.starts_with("bpf"));
     let bits = if module.layout.text.is_empty() && !says_64 { 32 } else { module.layout.pointer_bits(0) };
     DataLayout::parse(module.ctx.clone(), target.data_layout()).is_ok_and(|layout| layout.pointer_bits(0) == bits)
 }

@@ -37,7 +37,7 @@ impl Program {
             pipeline.push(&retarget::PASS, retarget::settings(&choice), false);
         }
         if goal == Goal::Assembly {
-            remarks.extend(settings::audit(&module, choice.target.support()));
+            remarks.extend(settings::audit(&module, &*choice.target, &|id| choice.target_for(&module, id)));
             choice.target.module_passes().iter().for_each(|pass| pipeline.push(pass, Settings::default(), false));
         }
         if options.ignore_optnone {

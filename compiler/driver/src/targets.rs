@@ -59,6 +59,10 @@ impl Family {
         if architecture.starts_with("arm64") || architecture.contains("eb") {
             return None;
         }
+        Self::resembling(triple)
+    }
+
+    pub fn resembling(triple: &str) -> Option<&'static Self> {
         FAMILIES.iter().find(|family| family.architectures.iter().any(|start| triple.starts_with(start)))
     }
 

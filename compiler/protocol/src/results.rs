@@ -59,6 +59,8 @@ pub struct FunctionInfo {
     pub demangled: Option<String>,
     /// It comes from a standard library or the compiler, not from the user.
     pub library: bool,
+    /// Set if it is not the module's.
+    pub cpu: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -20,6 +20,11 @@ define void @again() safestack "target-cpu"="x86-64" "target-features"="+avx512v
   ret void
 }
 
+define i128 @wide(ptr %p) "target-cpu"="core2" {
+  %v = load atomic i128, ptr %p seq_cst, align 16
+  ret i128 %v
+}
+
 define void @from_the_future() "target-cpu"="znver99" {
   ret void
 }

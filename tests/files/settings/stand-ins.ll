@@ -2,6 +2,7 @@
 ; test: llc --disable-output -mcpu=cortex-m0
 ; test: llc --disable-output -mtriple=thumbv6m-none-eabi
 ; test: llc --disable-output -mtriple=armv7a-none-eabi -mattr=+execute-only -relocation-model=rwpi
+; test: llc --disable-output -mtriple=armv7a-none-eabi -mattr=+thumb-mode
 ; test: llc --disable-output -mcpu=gfx90a
 ; test: llc --disable-output -mtriple=amdgpu10.30-amd-amdhsa -mattr=+wavefrontsize64
 ; test: llc --disable-output -mtriple=amdgpu9.42-amd-amdhsa -mattr=+wavefrontsize64

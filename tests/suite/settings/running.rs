@@ -81,3 +81,19 @@ fn functions_for_different_arm_cpus_share_a_file() -> Result<()> {
     ensure!(arm::M7.execute(&path)?.status == 42);
     Ok(())
 }
+
+#[test]
+fn a_stack_protector_works_without_a_c_library() -> Result<()> {
+    let ir = r#"
+        target triple = "x86_64-unknown-none-elf"
+        module asm ".globl _start; _start: call guarded; mov %eax, %edi; mov $60, %eax; syscall"
+        module asm ".globl __stack_chk_fail; __stack_chk_fail: ud2"
+        @__stack_chk_guard = global i64 77
+        define dso_local i32 @guarded() sspreq {
+          ret i32 0
+        }"#;
+    let folder = tempdir()?;
+    fs::write(folder.path().join("a.s"), llc(ir, |_| {})?.text)?;
+    tool("gcc").args(["-nostdlib", "-static", "a.s"]).current_dir(folder.path()).succeed()?;
+    limited(10, "./a.out").current_dir(folder.path()).succeed().map(drop)
+}

@@ -79,6 +79,8 @@ fn record(shown: &mut Shown) -> Recording {
             RecordedStep { patch: diff::patch(&view), name: view.step, rules }
         })
         .collect();
-    let caveats = shown.trace.contents().caveats.into_iter().map(|caveat| caveat.message).collect();
+    let caveats = shown.trace.contents().caveats.into_iter();
+    let caveats =
+        caveats.map(|caveat| caveat.help.iter().fold(caveat.message, |text, help| text + "; " + help)).collect();
     Recording { function: shown.function.clone(), steps, assembly: shown.trace.assembly(&shown.function).text, caveats }
 }

@@ -92,8 +92,13 @@ impl Trace for Compiled {
     }
 
     fn contents(&self) -> Contents {
+        let mut functions = names::describe(self.compilation.functions());
+        for function in &mut functions {
+            let own = self.compilation.cpu_of(&function.name);
+            function.cpu = own.filter(|&cpu| cpu != self.compilation.cpu()).map(str::to_owned);
+        }
         Contents {
-            functions: names::describe(self.compilation.functions()),
+            functions,
             target: self.compilation.target().to_owned(),
             cpu: self.compilation.cpu().to_owned(),
             caveats: self.diagnostics().into_iter().filter(is_caveat).collect(),

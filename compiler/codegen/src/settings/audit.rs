@@ -1,5 +1,7 @@
 //! Goes through all that a module asks for, and names what is on no list.
 
+use std::cmp::Ordering;
+
 use passlens_ir::{
     AttrSet, AttrValue, Attributes, Diagnostic, Global, GlobalId, HashSet, IndexMap, InstData, MdNode, Metadata,
     Module, Origin, Symbol,
@@ -7,6 +9,7 @@ use passlens_ir::{
 
 use super::shared::{CONSEQUENCES, DEMANDING_METADATA, SUPPORT};
 use super::{Accepted, Support, notice};
+use crate::Target;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Kind {
@@ -45,19 +48,29 @@ const MOST_NOTICES: usize = 50;
 
 struct Audit<'a> {
     module: &'a Module,
-    support: &'a Support,
+    /// That of the function that is being looked at.
+    target: &'a dyn Target,
     /// Where the request that is being looked at stands.
+    owner: Option<GlobalId>,
     origin: Origin,
     seen: HashSet<(Kind, AttrSet)>,
-    /// By their messages.
+    /// By what they name.
     notices: IndexMap<String, Diagnostic>,
 }
 
 /// One notice for each request that neither shared code nor the target accepts, at the first line that makes it.
-pub fn audit(module: &Module, support: &Support) -> Vec<Diagnostic> {
-    let mut audit =
-        Audit { module, support, origin: Origin::NONE, seen: HashSet::default(), notices: IndexMap::default() };
-    module.globals().for_each(|(id, global)| audit.global(id, global));
+pub fn audit<'a>(
+    module: &'a Module,
+    usual: &'a dyn Target,
+    target_for: &dyn Fn(GlobalId) -> &'a dyn Target,
+) -> Vec<Diagnostic> {
+    let (seen, notices) = Default::default();
+    let mut audit = Audit { module, target: usual, owner: None, origin: Origin::NONE, seen, notices };
+    for (id, global) in module.globals() {
+        (audit.owner, audit.target) = (Some(id), if global.body().is_some() { target_for(id) } else { usual });
+        audit.global(id, global);
+    }
+    audit.owner = None;
     for (&name, nodes) in module.named_metadata.iter() {
         audit.origin = nodes.first().map_or(Origin::NONE, |&node| module.origin_of_node(node));
         let name = module.ctx.text(name);
@@ -73,20 +86,28 @@ impl Audit<'_> {
     fn request(&mut self, kind: Kind, name: &str, value: &str, written: impl FnOnce() -> String) {
         // The lists have spaces between their names, so they spell a space within one as a question mark.
         let name = name.replace(' ', "?");
-        let is_listed = [&SUPPORT, self.support].iter().any(|support| kind.list(support).allows(&name, value));
-        if !is_listed || self.support.exceptions.allows(&name, value) {
+        let own = self.target.support();
+        let is_listed = [&SUPPORT, own].iter().any(|support| kind.list(support).allows(&name, value));
+        if !is_listed || own.exceptions.allows(&name, value) {
             self.report(kind.noun(), &name, &written());
         }
     }
 
     fn report(&mut self, noun: &str, name: &str, written: &str) {
         let consequence = CONSEQUENCES.iter().find(|(names, _)| names.has(name));
-        let consequence = consequence.map_or("the code is the same as without it", |&(_, consequence)| consequence);
-        let message = format!("passlens does not honour the {noun} `{written}` here: {consequence}");
-        if self.notices.len() < MOST_NOTICES {
-            let found = notice(&message).at_origin(&self.module.ctx, self.origin);
-            self.notices.entry(message).or_insert(found);
-        }
+        let consequence = consequence.map_or("whatever it asks for is not done", |&(_, consequence)| consequence);
+        // A backquote would end the quotation, so it is spelt as IR can spell it.
+        self.say(format!("the {noun} `{}`", written.replace('`', "\\60")), consequence);
+    }
+
+    fn say(&mut self, subject: String, consequence: &str) {
+        let place = self.owner.map(|id| format!(", first in `@{}`", self.module.name_of(id))).unwrap_or_default();
+        let message = match self.notices.len().cmp(&MOST_NOTICES) {
+            Ordering::Less => format!("passlens does not honour {subject}{place}: {consequence}"),
+            Ordering::Equal => "there are more settings that passlens does not honour".into(),
+            Ordering::Greater => return,
+        };
+        self.notices.entry(subject).or_insert(notice(message).at_origin(&self.module.ctx, self.origin));
     }
 
     fn global(&mut self, id: GlobalId, global: &Global) {
@@ -113,7 +134,12 @@ impl Audit<'_> {
             self.report("property", "gc", &format!("gc \"{}\"", ctx.text(collector)));
         }
         if let Some(body) = module[id].body() {
-            body.all_insts().for_each(|inst| self.instruction(&body[inst]));
+            for inst in body.all_insts().map(|inst| &body[inst]) {
+                self.instruction(inst);
+                if let Some((feature, consequence)) = self.target.unused_feature(module, body, inst) {
+                    self.say(format!("the feature `+{feature}`"), consequence);
+                }
+            }
         }
     }
 

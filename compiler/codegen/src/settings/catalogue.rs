@@ -210,7 +210,7 @@ impl Catalogue {
             let causes = changes.iter().filter(|change| change.on & on & !base | change.off & off & base != 0);
             let mut causes: Vec<_> = causes.map(|change| change.written).collect();
             if causes.is_empty() {
-                causes.push(if (self.features_of_triple)(wish.triple) & on != 0 { wish.triple } else { cpu });
+                causes.push(if off == 0 { cpu } else { wish.triple });
             }
             notices.push(notice(format!("passlens cannot follow {}: {}", quoted(&causes), gap.instead)));
         }

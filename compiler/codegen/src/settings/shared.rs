@@ -62,6 +62,8 @@ pub(super) const CONSEQUENCES: &[(Names, &str)] = &[
     (Names("zero-call-used-regs"), "registers keep their values at the return"),
     (Names("patchable-function* fentry-call mnop-mcount mrecord-mcount"), "the entry has no room for a patch or a hook"),
     (Names("instrument-function-*"), "the hook is not called"),
+    (Names("save-fp"), "the handler does not save the float registers that a call may change"),
+    (Names("funclet"), "exceptions are not handled as on Windows"),
     (Names("trap-func-name"), "a trap is an instruction, not a call"),
     (Names("function-instrument xray-*"), "there are no XRay sleds"),
     (Names("Code?Model Large?Data?Threshold code_model"), "code and data must lie within reach, as in the small code model"),

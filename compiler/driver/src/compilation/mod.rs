@@ -61,7 +61,12 @@ impl Compilation {
         self.choice.name
     }
 
-    /// The chosen CPU.
+    /// The CPU that one function is compiled for.
+    pub fn cpu_of(&self, function: &str) -> Option<&str> {
+        Some(self.choice.target_for(self.trace.input(), *self.functions.get(function)?).cpu())
+    }
+
+    /// The chosen CPU. Where functions name their own, it is the first of those.
     pub fn cpu(&self) -> &str {
         self.choice.target.cpu()
     }

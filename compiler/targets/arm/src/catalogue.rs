@@ -27,7 +27,7 @@ pub const STRICT_ALIGN: FeatureSet = 1 << 20;
 pub const RESERVE_R9: FeatureSet = 1 << 21;
 pub const THREAD_REGISTER: FeatureSet = 1 << 22;
 const THUMB: FeatureSet = 1 << 23;
-const ARM_TRIPLE: FeatureSet = 1 << 24;
+const THUMB2: FeatureSet = 1 << 24;
 const EXECUTE_ONLY: FeatureSet = 1 << 25;
 const LONG_CALLS: FeatureSet = 1 << 26;
 const NO_MOVT: FeatureSet = 1 << 27;
@@ -35,21 +35,21 @@ const OTHER_THREAD_REGISTER: FeatureSet = 1 << 28;
 const FRAME_CHAIN: FeatureSet = 1 << 29;
 const HARDENED: FeatureSet = 1 << 30;
 const BIG_ENDIAN: FeatureSet = 1 << 31;
-const THUMB2: FeatureSet = 1 << 32;
 
-const ANY: FeatureSet = THUMB | THUMB2;
-const V7M: FeatureSet = ANY | M_PROFILE | DIVIDE;
+const V7M: FeatureSet = THUMB2 | M_PROFILE | DIVIDE;
 const V7EM: FeatureSet = V7M | DSP;
 const V8M: FeatureSet = V7M | V8 | SECURITY;
 const V81M: FeatureSet = V8M | V8_1M | LOOPS;
-const V7A: FeatureSet = ANY | DSP;
+const V7A: FeatureSet = THUMB2 | DSP;
 const V7R: FeatureSet = V7A | R_PROFILE | DIVIDE;
 const V8A: FeatureSet = V7A | V8 | DIVIDE | VFP5 | NEON;
 
 pub static CATALOGUE: Catalogue = Catalogue {
     cpus: CPUS,
     features: FEATURES,
-    modes: SOFT_FLOAT
+    modes: THUMB
+        | THREAD_REGISTER
+        | SOFT_FLOAT
         | STRICT_ALIGN
         | RESERVE_R9
         | EXECUTE_ONLY
@@ -60,11 +60,8 @@ pub static CATALOGUE: Catalogue = Catalogue {
         | HARDENED
         | BIG_ENDIAN,
     gaps: &[
-        Gap {
-            off: THUMB,
-            ..Gap::with(ARM_TRIPLE, "this is Thumb-2, which code in ARM mode can call and be called by")
-        }
-        .unless(M_PROFILE),
+        Gap::without(THUMB, "it asks for ARM mode, and this is Thumb-2, which can call it and be called by it")
+            .unless(M_PROFILE),
         Gap::without(THUMB2, "this is Thumb-2"),
         Gap::with(EXECUTE_ONLY, "constants and jump tables lie among the code, which must be readable"),
         Gap::with(LONG_CALLS, "calls are `bl`, for which the linker adds a veneer when the callee is out of reach"),
@@ -75,7 +72,7 @@ pub static CATALOGUE: Catalogue = Catalogue {
         Gap::with(BIG_ENDIAN, "this is little-endian"),
     ],
     cpu_for_triple,
-    features_of_triple: |triple| if triple.starts_with("arm") && triple != "arm" { ARM_TRIPLE } else { 0 },
+    features_of_triple: |triple| if triple.starts_with("arm") && triple != "arm" { 0 } else { THUMB },
     systems: Names("unknown pc none elf linux eabi eabihf gnu gnueabi gnueabihf musleabi musleabihf"),
 };
 

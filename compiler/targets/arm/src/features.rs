@@ -60,7 +60,7 @@ impl Features {
 
     /// Whether the thread pointer is read without a call.
     pub fn has_thread_register(self) -> bool {
-        !self.is_m_profile && (self.linux || self.has(THREAD_REGISTER))
+        !self.is_m_profile && self.has(THREAD_REGISTER)
     }
 
     /// As a triple spells it, as `.arch` does, and its number among the build attributes.

@@ -27,11 +27,12 @@ const FENCED: FeatureSet = 1 << 21;
 const TRAP_AFTER_JUMPS: FeatureSet = 1 << 22;
 const TAGGED_GLOBALS: FeatureSet = 1 << 23;
 const APX: FeatureSet = 1 << 24;
+pub const CX16: FeatureSet = 1 << 25;
 
 pub(crate) const FLOAT_UNITS: FeatureSet = X87 | SSE | SSE2 | SSE3 | SSSE3 | SSE41 | SSE42 | AVX | AVX2 | FMA | F16C;
 
 const V1: FeatureSet = LONG_MODE | VZEROUPPER | X87 | SSE2;
-const V2: FeatureSet = V1 | SSE42 | POPCNT;
+const V2: FeatureSet = V1 | SSE42 | POPCNT | CX16;
 const V3: FeatureSet = V2 | AVX2 | FMA | F16C | BMI | BMI2 | LZCNT;
 
 pub static CATALOGUE: Catalogue = Catalogue {
@@ -58,11 +59,11 @@ const CPUS: &[Cpu] = &[
     Cpu::new("x86-64-v3", V3),
     Cpu::new("x86-64-v4", V3 | AVX512),
     Cpu::new("k8 opteron athlon64 athlon-fx", V1),
-    Cpu::new("nocona k8-sse3 opteron-sse3 athlon64-sse3", V1 | SSE3),
-    Cpu::new("amdfam10 barcelona", V1 | SSE3 | POPCNT | LZCNT),
-    Cpu::new("core2 core_2_duo_ssse3 atom bonnell", V1 | SSSE3),
-    Cpu::new("btver1", V1 | SSSE3 | POPCNT | LZCNT),
-    Cpu::new("penryn core_2_duo_sse4_1", V1 | SSE41),
+    Cpu::new("nocona k8-sse3 opteron-sse3 athlon64-sse3", V1 | SSE3 | CX16),
+    Cpu::new("amdfam10 barcelona", V1 | SSE3 | CX16 | POPCNT | LZCNT),
+    Cpu::new("core2 core_2_duo_ssse3 atom bonnell", V1 | SSSE3 | CX16),
+    Cpu::new("btver1", V1 | SSSE3 | CX16 | POPCNT | LZCNT),
+    Cpu::new("penryn core_2_duo_sse4_1", V1 | SSE41 | CX16),
     Cpu::new(
         "nehalem corei7 core_i7_sse4_2 westmere core_aes_pclmulqdq silvermont slm atom_sse4_2 atom_sse4_2_movbe
          goldmont goldmont-plus goldmont_plus tremont",
@@ -102,6 +103,7 @@ const FEATURES: &[Feature] = &[
     Feature::new("f16c", F16C, AVX),
     Feature::new("avx512f", AVX512, AVX2 | FMA | F16C),
     Feature::new("popcnt", POPCNT, 0),
+    Feature::new("cx16", CX16, 0),
     Feature::new("bmi", BMI, 0),
     Feature::new("bmi2", BMI2, 0),
     Feature::new("lzcnt", LZCNT, 0),
@@ -120,7 +122,7 @@ const FEATURES: &[Feature] = &[
     Feature::unused("sse4a", SSE3),
     Feature::unused("aes gfni kl widekl pclmul sha", SSE2),
     Feature::unused(
-        "3dnow 3dnowa 64bit-mode adx amx-* ccmp cf cldemote clflushopt clwb clzero cmov cmpccxadd crc32 cx16 cx8 enqcmd
+        "3dnow 3dnowa 64bit-mode adx amx-* ccmp cf cldemote clflushopt clwb clzero cmov cmpccxadd crc32 cx8 enqcmd
          evex512 fsgsbase fxsr hreset invpcid lwp mmx movbe movdir64b movdiri movrs mpx mwaitx ndd nf nopl pconfig pku
          ppx prefetchi prefetchwt1 prfchw ptwrite push2pop2 raoint rdpid rdpru rdrnd rdseed rtm sahf serialize sgx
          shstk sse-unaligned-mem tbm tsxldtrk uintr usermsr waitpkg wbnoinvd xsave xsavec xsaveopt xsaves zu",

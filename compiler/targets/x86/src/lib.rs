@@ -20,14 +20,17 @@ use passlens_codegen::mir::{Inst, Opcode};
 use passlens_codegen::pipeline::Hook;
 use passlens_codegen::settings::{FeatureSet, Support};
 use passlens_codegen::{Chosen, Machine, Stage, Target};
+use passlens_ir::{AtomicOrdering, Body, InstData, Module, Op};
 use passlens_opt::CostModel;
 
-use self::features::{AVX, CATALOGUE, SOFT_FLOAT, SSE2, VZEROUPPER, X87};
+use self::features::{AVX, CATALOGUE, CX16, SOFT_FLOAT, SSE2, VZEROUPPER, X87};
 use self::instructions::Sse;
 
 pub struct X86 {
     cpu: &'static str,
     features: FeatureSet,
+    /// Its triple names no operating system, so there is no C library to set up `fs`.
+    is_bare_metal: bool,
     types: Vec<Vt>,
 }
 
@@ -36,7 +39,9 @@ impl X86 {
         // With neither float unit, there is no other way to pass a float.
         let is_soft = chosen.features & SOFT_FLOAT != 0 || chosen.features & (X87 | features::SSE) == 0;
         let features = if is_soft { chosen.features & !features::FLOAT_UNITS | SOFT_FLOAT } else { chosen.features };
-        Self { cpu: chosen.cpu, features, types: lower::legal_types(features) }
+        let is_bare_metal =
+            chosen.triple.contains('-') && CATALOGUE.knows_system(&chosen.triple) && !chosen.triple.contains("linux");
+        Self { cpu: chosen.cpu, is_bare_metal, features, types: lower::legal_types(features) }
     }
 
     pub fn has(&self, features: FeatureSet) -> bool {
@@ -51,7 +56,7 @@ impl X86 {
 
 impl Target for X86 {
     fn triple(&self) -> &str {
-        "x86_64-unknown-linux-gnu"
+        if self.is_bare_metal { "x86_64-unknown-none-elf" } else { "x86_64-unknown-linux-gnu" }
     }
 
     fn cpu(&self) -> &str {
@@ -84,6 +89,14 @@ impl Target for X86 {
 
     fn missing_feature(&self, inst: &Inst) -> Option<&'static str> {
         CATALOGUE.missing(inst.opcode.features, self.features)
+    }
+
+    fn unused_feature(&self, module: &Module, body: &Body, inst: &InstData) -> Option<(&'static str, &'static str)> {
+        inst.access().filter(|access| access.ordering != AtomicOrdering::NotAtomic && access.align.bytes() >= 16)?;
+        let value = if inst.op == Op::Store { inst.operands().first() } else { inst.operands().get(1) };
+        let bits = module.layout.size_in_bits(value.map_or(inst.ty, |&value| body.type_of(value)));
+        (bits == 128 && self.has(CX16))
+            .then_some(("cx16", "atomics of 128 bits call libatomic, and are not `cmpxchg16b`"))
     }
 
     fn omits(&self, stage: &str) -> bool {

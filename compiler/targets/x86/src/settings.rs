@@ -11,7 +11,7 @@ pub static SUPPORT: Support = Support {
     ),
     parameter_attributes: Accepted::new("nest alignstack swiftasync swifterror swiftself", "byref inreg"),
     module_flags: Accepted::new(
-        "RtLibUseGOT override-stack-alignment stack-protector-guard=tls|global stack-protector-guard-reg=fs|gs
+        "RtLibUseGOT Code?Model=2 override-stack-alignment stack-protector-guard=tls|global stack-protector-guard-reg=fs|gs
          stack-protector-guard-offset stack-protector-guard-symbol",
         // These repeat the functions' attributes, for functions that a later tool adds.
         "probe-stack stack-probe-size",

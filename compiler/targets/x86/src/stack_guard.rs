@@ -1,5 +1,5 @@
-//! The stack protector's instructions. The C library keeps the secret in each thread's control block, and the module's
-//! flags can name another place.
+//! The stack protector's instructions. The C library keeps the secret in each thread's control block, and
+//! without one it is a variable. The module's flags can name another place.
 
 use passlens_codegen::mir::{Address, BlockId, Inst, MachineFunction, MemoryAccess, SlotId, SymbolRef, VReg};
 use passlens_codegen::{Secret, StackGuard, inst};
@@ -12,11 +12,11 @@ use crate::registers::{FS, GR64, GS};
 
 const USUAL_OFFSET: i64 = 40;
 
-fn load_secret(func: &mut MachineFunction, place: &Secret) -> (VReg, Vec<Inst>) {
+fn load_secret(x86: &X86, func: &mut MachineFunction, place: &Secret) -> (VReg, Vec<Inst>) {
     let (secret, origin, mut insts) = (func.new_vreg(&GR64), func.origin, Vec::new());
-    let segment = if place.register.as_deref() == Some("gs") { GS } else { FS };
+    let segment = if place.register.as_deref().map_or(place.is_in_kernel, |name| name == "gs") { GS } else { FS };
     let address = match &place.symbol {
-        _ if place.is_global == Some(true) => {
+        _ if place.is_global.unwrap_or(x86.is_bare_metal) => {
             let entry = SymbolRef::external(Secret::USUAL_SYMBOL).with_relocation("@GOTPCREL");
             let pointer = func.new_vreg(&GR64);
             insts.push(
@@ -33,13 +33,13 @@ fn load_secret(func: &mut MachineFunction, place: &Secret) -> (VReg, Vec<Inst>) 
 
 impl StackGuard for X86 {
     fn set(&self, func: &mut MachineFunction, place: &Secret, slot: SlotId) -> Vec<Inst> {
-        let (secret, mut insts) = load_secret(func, place);
+        let (secret, mut insts) = load_secret(self, func, place);
         insts.push(inst!(func.origin, Op::Store64, Address::slot(slot, 0), secret).with_memory(MemoryAccess::ORDERED));
         insts
     }
 
     fn check(&self, func: &mut MachineFunction, place: &Secret, slot: SlotId, failure: BlockId) -> Vec<Inst> {
-        let (secret, mut insts) = load_secret(func, place);
+        let (secret, mut insts) = load_secret(self, func, place);
         let compare = inst!(func.origin, Op::Cmp64, secret, Address::slot(slot, 0)).with_memory(MemoryAccess::ORDERED);
         insts.extend([compare, inst!(func.origin, Op::Jcc, failure, Condition::NotEqual)]);
         insts

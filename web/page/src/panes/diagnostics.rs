@@ -41,11 +41,18 @@ pub fn Diagnostics() -> Html {
 pub fn Caveats() -> Html {
     let store = use_store();
     let caveat = |caveat: &Diagnostic| {
-        html! { <p class="diagnostic warning" title={caveat.help.clone()}><span>{with_code(&caveat.message)}</span></p> }
+        html! {
+            <div class="diagnostic warning">
+                <p>{with_code(&caveat.message)}</p>
+                if let Some(help) = &caveat.help { <p class="help">{with_code(help)}</p> }
+            </div>
+        }
     };
+    let count = store.contents.caveats.len();
     html! {
         if !store.contents.caveats.is_empty() {
             <section class="caveats" aria-label="Not as asked" tabindex="0">
+                if count > 1 { <p class="count">{format!("This module is not compiled as it asks, in {count} ways")}</p> }
                 for each in &store.contents.caveats { {caveat(each)} }
             </section>
         }

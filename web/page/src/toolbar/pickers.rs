@@ -37,8 +37,13 @@ pub fn Pickers(props: &PickersProps) -> Html {
     let mut cpus = target.map_or(Vec::new(), |target| target.cpus.clone());
     let resolved =
         props.resolved.as_ref().filter(|contents| target.is_some_and(|target| target.name == contents.target));
-    let cpu = settings.cpu.clone().or(resolved.map(|contents| contents.cpu.clone())).or(cpus.first().cloned());
-    // Such as `generic`, or a CPU for which another stands in.
+    let used = resolved.map(|contents| {
+        let shown = contents.functions.iter().find(|function| function.name == store.trace.function);
+        shown.and_then(|function| function.cpu.as_ref()).unwrap_or(&contents.cpu)
+    });
+    let chosen = settings.cpu.as_ref();
+    let cpu = chosen.filter(|cpu| cpus.contains(cpu)).or(used).or(chosen).or(cpus.first()).cloned();
+    // Such as `generic`.
     cpus.extend(cpu.clone().filter(|cpu| !cpus.contains(cpu)));
 
     let level = settings.passes.as_deref().map_or("O2", |passes| passes.trim_start_matches('-')).to_owned();

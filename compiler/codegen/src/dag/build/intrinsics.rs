@@ -40,7 +40,7 @@ impl BlockBuilder<'_, '_> {
         let lowered = lowered.filter(|values| intrinsic != Intrinsic::Other || fits(values));
         let lowered = lowered.or_else(|| self.b.pure_intrinsic(&call)).or_else(|| self.other_intrinsic(&call));
         if lowered.is_none() {
-            self.b.fail(format!("`{name}` is not supported on this target"));
+            self.b.fail(format!("passlens has no code for `{name}` on this target"));
         }
         lowered.map(|values| self.take_chain(values))
     }
