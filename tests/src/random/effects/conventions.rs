@@ -1,6 +1,7 @@
 //! Chains of calls in many calling conventions, with tail calls among them.
 
 use super::{Effects, list};
+use crate::random::Features;
 use crate::random::builder::{Builder, Ty, Value};
 
 #[derive(Clone, Copy)]
@@ -131,6 +132,10 @@ impl Builder<'_> {
 
     /// The body of one function of a chain.
     fn link(&mut self, effects: Effects, own: &Prototype, length: u32, records: &mut Vec<Record>) {
+        if own.convention == "ghccc" {
+            // Nothing may need a realigned frame, for want of a frame pointer.
+            self.features = Features { max_lanes: 0, effects: None, ..self.features };
+        }
         for (index, &Parameter { ty, is_copied }) in own.params.iter().enumerate() {
             let name = format!("%a{index}");
             let value = if is_copied { self.emit(ty, &format!("load {ty}, ptr {name}")) } else { Value { ty, name } };
