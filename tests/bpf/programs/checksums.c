@@ -54,3 +54,9 @@ SEC("xdp") int adler32_of_addresses(struct xdp_md *ctx) {
   }
   return high << 16 | low;
 }
+
+// The table is a string, so it lies in a section of strings, which the type information has to name.
+SEC("tc") int last_digit_of_the_length(struct __sk_buff *skb) {
+  static const char digits[] = "0123456789abcdef";
+  return digits[skb->len & 15];
+}

@@ -164,3 +164,47 @@ fn a_branch_reaches_past_a_very_long_block() -> Result<()> {
     );
     expect_same_words(&run(&mut load(&ir, GPUS[0], &O0)?, "far", 1, [1; 3], &[], 1)?, &[3])
 }
+
+/// Neither the ballots nor the barrier are declared, so all that is known of them is in their own rows.
+#[test]
+fn the_optimiser_keeps_what_lanes_and_waves_tell_each_other() -> Result<()> {
+    let ir = r#"
+        define amdgpu_kernel void @vote(ptr addrspace(1) %out, ptr addrspace(1) %in) {
+          %lane = call i32 @llvm.amdgcn.workitem.id.x()
+          %is_first = icmp ult i32 %lane, 3
+          br i1 %is_first, label %first, label %rest
+        first:
+          %few = call i64 @llvm.amdgcn.ballot.i64(i1 true)
+          br label %join
+        rest:
+          %many = call i64 @llvm.amdgcn.ballot.i64(i1 true)
+          br label %join
+        join:
+          %voters = phi i64 [ %few, %first ], [ %many, %rest ]
+          %low = trunc i64 %voters to i32
+          %own = getelementptr i32, ptr addrspace(1) %out, i32 %lane
+          store i32 %low, ptr addrspace(1) %own
+          ret void
+        }
+        define amdgpu_kernel void @swap(ptr addrspace(1) noalias %out, ptr addrspace(1) %in) {
+          %lane = call i32 @llvm.amdgcn.workitem.id.x()
+          %own = getelementptr i32, ptr addrspace(1) %out, i32 %lane
+          store i32 %lane, ptr addrspace(1) %own
+          fence syncscope("workgroup") release
+          call void @llvm.amdgcn.s.barrier()
+          fence syncscope("workgroup") acquire
+          %next = getelementptr inbounds i8, ptr addrspace(1) %own, i32 4
+          %theirs = load i32, ptr addrspace(1) %next
+          fence syncscope("workgroup") release
+          call void @llvm.amdgcn.s.barrier()
+          fence syncscope("workgroup") acquire
+          store i32 %theirs, ptr addrspace(1) %own
+          ret void
+        }"#;
+    GPUS.iter().try_for_each(|gpu| {
+        let mut device = load(ir, gpu, &O2)?;
+        expect_same_words(&run(&mut device, "vote", 1, [5, 1, 1], &[], 5)?, &[7, 7, 7, 24, 24])?;
+        let neighbours: Vec<u32> = (1..100).chain([0, 0]).collect();
+        expect_same_words(&run(&mut device, "swap", 1, [100, 1, 1], &[], 101)?, &neighbours)
+    })
+}

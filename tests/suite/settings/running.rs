@@ -49,14 +49,8 @@ fn the_linker_finds_each_variable_in_its_section() -> Result<()> {
 
 #[test]
 fn no_other_library_supplies_a_hidden_declaration() -> Result<()> {
-    let folder = tempdir()?;
     let ir = "@maybe = extern_weak hidden global i32\n@address = global ptr @maybe";
-    fs::write(folder.path().join("ours.s"), llc(ir, |_| {})?.text)?;
-    fs::write(folder.path().join("main.c"), "int maybe; extern int *address; int main(void) { return address != 0; }")?;
-    for arguments in ["-shared ours.s -o ours.so", "-rdynamic main.c ./ours.so"] {
-        tool("gcc").args(arguments.split(' ')).current_dir(folder.path()).succeed()?;
-    }
-    limited(10, "./a.out").current_dir(folder.path()).succeed().map(drop)
+    run_against_library(ir, "int maybe; extern int *address; int main(void) { return address != 0; }")
 }
 
 #[test]
@@ -96,4 +90,54 @@ fn a_stack_protector_works_without_a_c_library() -> Result<()> {
     fs::write(folder.path().join("a.s"), llc(ir, |_| {})?.text)?;
     tool("gcc").args(["-nostdlib", "-static", "a.s"]).current_dir(folder.path()).succeed()?;
     limited(10, "./a.out").current_dir(folder.path()).succeed().map(drop)
+}
+
+/// Optimises `ir` into a shared library, and runs a C program against it.
+fn run_against_library(ir: &str, main: &str) -> Result<()> {
+    let folder = tempdir()?;
+    fs::write(folder.path().join("ours.s"), llc(ir, |options| options.passes = Some("O2".into()))?.text)?;
+    fs::write(folder.path().join("main.c"), main)?;
+    for arguments in ["-shared ours.s -o ours.so", "-fno-builtin -rdynamic main.c ./ours.so"] {
+        tool("gcc").args(arguments.split(' ')).current_dir(folder.path()).succeed()?;
+    }
+    limited(10, "./a.out").current_dir(folder.path()).succeed().map(drop)
+}
+
+#[test]
+fn a_program_can_interpose_a_function_and_a_constant() -> Result<()> {
+    let ir = r#"
+        @base = constant i32 1
+        define i32 @step() {
+          ret i32 2
+        }
+        define i32 @total() {
+          %base = load i32, ptr @base
+          %step = call i32 @step()
+          %r = add i32 %base, %step
+          ret i32 %r
+        }
+        !llvm.module.flags = !{!0}
+        !0 = !{i32 1, !"SemanticInterposition", i32 1}"#;
+    let main = "const int base = 30; int step(void) { return 12; } int total(void);
+                int main(void) { return total() != 42; }";
+    run_against_library(ir, main)
+}
+
+#[test]
+fn a_routine_that_is_not_the_librarys_is_called() -> Result<()> {
+    let ir = r#"
+        @text = private constant [3 x i8] c"ab\00"
+        declare i32 @abs(i32)
+        declare i64 @strlen(ptr)
+        define i32 @by_caller() "no-builtin-abs" {
+          %r = call i32 @abs(i32 -1)
+          ret i32 %r
+        }
+        define i64 @by_call() {
+          %r = call i64 @strlen(ptr @text) nobuiltin
+          ret i64 %r
+        }"#;
+    let main = "int abs(int n) { return 20; } unsigned long strlen(const char *text) { return 22; }
+                int by_caller(void); long by_call(void); int main(void) { return by_caller() + by_call() != 42; }";
+    run_against_library(ir, main)
 }
