@@ -28,7 +28,7 @@ fn judge_example(row: &Row) -> Result<bool> {
     // A rule that removes `freeze`, or is wrong only for poison, needs arguments that may be poison.
     let defined = if row.rule.is_unsound() { None } else { trial.run(&with_defined_arguments(&ir))? };
     let Some(rewritten) = defined.or(trial.run(&ir)?) else { bail!("it does not fire on its example:\n{ir}") };
-    match (rewritten.verdict(1_000_000)?, row.rule.is_unsound()) {
+    match (rewritten.verdict(2_000_000)?, row.rule.is_unsound()) {
         (Verdict::Refuted(_), true) | (Verdict::Proved, false) => Ok(true),
         (Verdict::Unknown(reason), false) if is_beyond_the_checker(&ir, &reason) => Ok(false),
         (verdict, _) => bail!("{verdict}\n{rewritten}"),

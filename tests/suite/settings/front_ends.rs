@@ -100,8 +100,8 @@ const FLAGS: [(&str, &str); 5] = [
 fn outputs(flags: &str) -> Result<[String; 2]> {
     let (ir, folder) = (clang(&format!("-O2 {flags}"), &source("sample.c"))?, tempdir()?);
     fs::write(folder.path().join("a.ll"), &ir)?;
-    let theirs =
-        tool("llc-22").args(["-relocation-model=pic", "a.ll", "-o", "-"]).current_dir(folder.path()).outcome()?;
+    let model = if ir.contains("PIC Level") { "-relocation-model=pic" } else { "-relocation-model=static" };
+    let theirs = tool("llc-22").args([model, "a.ll", "-o", "-"]).current_dir(folder.path()).outcome()?;
     let ours = llc(&ir, |_| {}).map_or_else(
         |error| error.to_string(),
         |output| {

@@ -37,8 +37,10 @@ int choose(int n) {
 }
 
 #ifndef __bpf__
+#if __has_feature(tls)
 __thread int own;
 int *mine(void) { return &own; }
+#endif
 
 void large(int n) {
   char fixed[20000];
