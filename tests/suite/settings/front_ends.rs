@@ -86,7 +86,7 @@ const FLAGS: [(&str, &str); 5] = [
         M4,
         "-pg -mno-unaligned-access -mexecute-only -ffixed-r9 -mlong-calls -mno-movt -mfloat-abi=soft -mfloat-abi=softfp
          -fPIC -fshort-enums -fshort-wchar -fno-omit-frame-pointer -mframe-chain=aapcs,-fno-omit-frame-pointer
-         -fstack-protector-all -funwind-tables -fsanitize=kcfi -frwpi -mbig-endian -frounding-math -Os -Oz",
+         -fstack-protector-all -funwind-tables -fsanitize=kcfi -fropi -frwpi -mbig-endian -frounding-math -Os -Oz",
     ),
     (M55, "-mbranch-protection=bti -mbranch-protection=pac-ret -mcpu=cortex-m55+nomve -mcpu=cortex-m55+nofp"),
     (
@@ -100,9 +100,12 @@ const FLAGS: [(&str, &str); 5] = [
 fn outputs(flags: &str) -> Result<[String; 2]> {
     let (ir, folder) = (clang(&format!("-O2 {flags}"), &source("sample.c"))?, tempdir()?);
     fs::write(folder.path().join("a.ll"), &ir)?;
-    let model = if ir.contains("PIC Level") { "-relocation-model=pic" } else { "-relocation-model=static" };
-    let theirs = tool("llc-22").args([model, "a.ll", "-o", "-"]).current_dir(folder.path()).outcome()?;
-    let ours = llc(&ir, |_| {}).map_or_else(
+    // The IR does not say all of it, so clang tells the code generator by itself.
+    let usual = if ir.contains("PIC Level") { "pic" } else { "static" };
+    let asked = ["ropi", "rwpi"].into_iter().find(|model| flags.contains(&format!("-f{model}")));
+    let model = format!("-relocation-model={}", asked.unwrap_or(usual));
+    let theirs = tool("llc-22").args([&model, "a.ll", "-o", "-"]).current_dir(folder.path()).outcome()?;
+    let ours = llc(&ir, |options| options.relocation_model = asked.map(String::from)).map_or_else(
         |error| error.to_string(),
         |output| {
             let notices: Vec<_> = output.diagnostics.into_iter().map(|notice| notice.message).collect();
