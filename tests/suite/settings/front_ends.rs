@@ -102,7 +102,8 @@ fn outputs(flags: &str) -> Result<[String; 2]> {
     fs::write(folder.path().join("a.ll"), &ir)?;
     // The IR does not say all of it, so clang tells the code generator by itself.
     let usual = if ir.contains("PIC Level") { "pic" } else { "static" };
-    let asked = ["ropi", "rwpi"].into_iter().find(|model| flags.contains(&format!("-f{model}")));
+    let models = [("-fropi", "ropi"), ("-frwpi", "rwpi"), ("-fno-pic", "static")];
+    let asked = models.into_iter().find(|(flag, _)| flags.contains(flag)).map(|(_, model)| model);
     let model = format!("-relocation-model={}", asked.unwrap_or(usual));
     let theirs = tool("llc-22").args([&model, "a.ll", "-o", "-"]).current_dir(folder.path()).outcome()?;
     let ours = llc(&ir, |options| options.relocation_model = asked.map(String::from)).map_or_else(
