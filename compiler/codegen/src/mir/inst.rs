@@ -70,6 +70,8 @@ impl Inst {
         Self::from_row(opcode.into(), &mut operands.into_iter(), origin)
     }
 
+    // One copy for all kinds of iterator keeps the download small.
+    #[inline(never)]
     fn from_row(opcode: Opcode, operands: &mut dyn Iterator<Item = Operand>, origin: Origin) -> Self {
         let mut operands: SmallVec<_> = operands.collect();
         let mut ties = 0..;

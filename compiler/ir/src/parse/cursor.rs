@@ -56,12 +56,17 @@ impl<'a> Parser<'a> {
 
     #[cold]
     pub(super) fn expected<T>(&self, what: &str) -> Result<T> {
-        match self.token.kind {
-            Kind::End => self.fail(self.previous, format!("expected {what}, but the input ends here")),
-            Kind::Invalid if self.slice(self.token).ends_with('"') => {
-                self.fail(self.token, "this quote is never closed")
-            }
-            _ => self.fail(self.token, format!("expected {what}, found {}", self.quote(self.token))),
+        let (token, message) = self.mismatch(what);
+        self.fail(token, message)
+    }
+
+    #[inline(never)]
+    fn mismatch(&self, expected: &str) -> (Token, String) {
+        let token = self.token;
+        match token.kind {
+            Kind::End => (self.previous, format!("expected {expected}, but the input ends here")),
+            Kind::Invalid if self.slice(token).ends_with('"') => (token, "this quote is never closed".into()),
+            _ => (token, format!("expected {expected}, found {}", self.quote(token))),
         }
     }
 
