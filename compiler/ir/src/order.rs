@@ -2,8 +2,6 @@
 
 use std::cmp::Ordering;
 
-use smallvec::SmallVec;
-
 pub trait Order<T> {
     fn order_by(&mut self, compare: impl FnMut(&T, &T) -> Ordering);
 
@@ -20,27 +18,60 @@ pub trait Order<T> {
 }
 
 impl<T> Order<T> for [T] {
-    fn order_by(&mut self, mut compare: impl FnMut(&T, &T) -> Ordering) {
+    fn order_by(&mut self, compare: impl FnMut(&T, &T) -> Ordering) {
         if self.len() > 1 {
-            let swaps = swaps(self.len(), &mut |a, b| compare(&self[a], &self[b]));
-            swaps.iter().enumerate().for_each(|(position, &other)| self.swap(position, other));
+            sort(self.len(), &mut Compared { items: self, compare });
         }
     }
 }
 
-/// For each position in turn, the one to swap it with.
-#[inline(never)]
-fn swaps(count: usize, compare: &mut dyn FnMut(usize, usize) -> Ordering) -> SmallVec<[usize; 16]> {
-    let mut sources: SmallVec<[usize; 16]> = (0..count).collect();
-    sources.sort_by(|&a, &b| compare(a, b));
-    // Where each item is after the swaps so far, and which item is at each position.
-    let (mut places, mut items): (SmallVec<[usize; 16]>, SmallVec<[usize; 16]>) = (0..count).map(|at| (at, at)).unzip();
-    for (position, source) in sources.iter_mut().enumerate() {
-        let (place, displaced) = (places[*source], items[position]);
-        (places[displaced], items[place]) = (place, displaced);
-        *source = place;
+/// Items of any type, known only by their positions.
+trait Items {
+    fn compare(&mut self, a: usize, b: usize) -> Ordering;
+    fn swap(&mut self, a: usize, b: usize);
+}
+
+struct Compared<'a, T, F> {
+    items: &'a mut [T],
+    compare: F,
+}
+
+impl<T, F: FnMut(&T, &T) -> Ordering> Items for Compared<'_, T, F> {
+    fn compare(&mut self, a: usize, b: usize) -> Ordering {
+        (self.compare)(&self.items[a], &self.items[b])
     }
-    sources
+
+    fn swap(&mut self, a: usize, b: usize) {
+        self.items.swap(a, b);
+    }
+}
+
+#[inline(never)]
+fn sort(count: usize, items: &mut dyn Items) {
+    // Most lists are this short, and tables of positions would cost more than sorting them.
+    const FEW: usize = 16;
+    if count <= FEW { sort_in_place(count, items) } else { sort_by_positions(count, items) }
+}
+
+fn sort_in_place(count: usize, items: &mut dyn Items) {
+    for mut at in 1..count {
+        while at > 0 && items.compare(at, at - 1).is_lt() {
+            items.swap(at, at - 1);
+            at -= 1;
+        }
+    }
+}
+
+fn sort_by_positions(count: usize, items: &mut dyn Items) {
+    let mut sources: Vec<usize> = (0..count).collect();
+    // Where each item is after the swaps so far, and which item is at each position.
+    let (mut places, mut holders) = (sources.clone(), sources.clone());
+    sources.sort_by(|&a, &b| items.compare(a, b));
+    for (position, source) in sources.into_iter().enumerate() {
+        let (place, displaced) = (places[source], holders[position]);
+        (places[displaced], holders[place]) = (place, displaced);
+        items.swap(position, place);
+    }
 }
 
 #[test]
