@@ -89,6 +89,8 @@ pub struct Global {
     pub kind: GlobalKind,
     /// The module has the flag `SemanticInterposition`.
     semantic_interposition: bool,
+    /// `llvm.used` lists it, so the linker must keep it though nothing refers to it.
+    pub is_retained: bool,
     removed: bool,
     revision: u64,
 }
@@ -152,6 +154,7 @@ impl Global {
             origin: Origin::NONE,
             kind,
             semantic_interposition: false,
+            is_retained: false,
             removed: false,
             revision: 0,
         }
@@ -348,13 +351,16 @@ impl Module {
         self.flag(key)?.as_int(&self.ctx)?.to_u64()
     }
 
-    /// Tells each global what the module's flags say about it.
-    pub(crate) fn apply_flags(&mut self) {
-        let lists = self.named_metadata.iter().filter(|&(&name, _)| self.ctx.bytes(name) == b"llvm.module.flags");
-        let interposes = lists.flat_map(|(_, flags)| flags).map(|&flag| self.ctx.node(flag)).any(|flag| {
-            flag.item(1).and_then(|key| key.as_text(&self.ctx)) == Some(b"SemanticInterposition")
-                && flag.item(2).and_then(|value| value.as_int(&self.ctx)).is_some_and(|value| !value.is_zero())
-        });
+    /// Tells each global what the module's flags and `llvm.used` say about it.
+    pub(crate) fn mark_globals(&mut self) {
+        let mut used = Vec::new();
+        if let Some(list) = self.find("llvm.used").and_then(|list| self[list].variable()?.init) {
+            self.ctx.visit_globals(list, &mut |id| used.push(id));
+        }
+        for id in used {
+            self.global_mut(id).is_retained = true;
+        }
+        let interposes = self.flag_number("SemanticInterposition").is_some_and(|value| value != 0);
         for id in self.every_global_id().filter(|_| interposes) {
             self.global_mut(id).semantic_interposition = true;
         }

@@ -94,16 +94,8 @@ impl Writer<'_> {
         named.map(Vec::from).or_else(|| self.printer.section_of_space(global.address_space).map(String::into_bytes))
     }
 
-    /// Whether `llvm.used` lists `id`, so that the linker must keep it though nothing refers to it.
-    fn is_retained(&self, id: GlobalId) -> bool {
-        let list = self.module.find("llvm.used").and_then(|list| self.module[list].variable()?.init);
-        let mut is_listed = false;
-        list.into_iter().for_each(|list| self.module.ctx.visit_globals(list, &mut |listed| is_listed |= listed == id));
-        is_listed
-    }
-
     fn placement(&self, id: GlobalId) -> Placement {
-        let (global, is_retained) = (&self.module[id], self.is_retained(id));
+        let (global, is_retained) = (&self.module[id], self.module[id].is_retained);
         let (name, flags, kind) = match (self.named_section(global), self.natural_section(global)) {
             (Some(name), _) => {
                 let (flags, kind) = self.named_section_flags(&name);

@@ -26,7 +26,7 @@ impl Parser<'_> {
         self.upgrade_constructor_lists();
         self.report_no_functions();
         self.assemble();
-        self.module.apply_flags();
+        self.module.mark_globals();
         Ok(())
     }
 
