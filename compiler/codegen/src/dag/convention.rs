@@ -69,6 +69,12 @@ impl Convention {
         is_security_boundary: false,
     };
 
+    /// The form that `tailcc` and `swifttailcc` take. Only its caller knows how many bytes a variadic function was given.
+    pub fn with_tail_calls(self, declared: Declared) -> Self {
+        let is_fixed = !declared.is_variadic;
+        Self { callee_pops: is_fixed, guarantees_tail_calls: is_fixed, ..self }
+    }
+
     pub fn pinned_register(&self, attrs: &AttrSet) -> Option<PhysReg> {
         self.pinned.iter().find(|&&(attr, _)| attrs.has(attr)).map(|&(_, reg)| reg)
     }

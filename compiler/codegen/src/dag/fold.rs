@@ -306,7 +306,7 @@ fn evaluate(env: &Environment, node: &Node, operands: &[ApInt]) -> Option<ApInt>
     let boolean =
         |holds: bool| ApInt::from_i64(ty.bits(), if ty.is_vector() { -i64::from(holds) } else { holds.into() });
     let float = |bits: &ApInt| Some(ApFloat::from_bits(input.float_kind()?, bits));
-    let (ctx, function) = (&*env.module.ctx, &env.module.function(env.function).attrs.function);
+    let (ctx, function) = (&*env.module.ctx, env.attributes());
     let number = |bits: &ApInt| DenormalMode::operand(ctx, function, float(bits)?);
     let result = |value: ApFloat| Some(DenormalMode::result(ctx, function, value)?.to_bits());
     let count = |count: u32| ApInt::new(ty.bits(), count.into());

@@ -82,8 +82,7 @@ pub fn printf_formats(module: &Module) -> impl Iterator<Item = &[u8]> {
 
 impl Version {
     pub fn of(module: &Module) -> Self {
-        let asked = module.flag("amdhsa_code_object_version").and_then(|flag| flag.as_int(&module.ctx));
-        match asked.map(|number| number.low_u64()) {
+        match module.flag_number("amdhsa_code_object_version") {
             Some(400) => Self::V4,
             Some(500) => Self::V5,
             _ => Self::V6,

@@ -1,7 +1,8 @@
 //! The bits of the wave's mode register that a function's attributes describe. A kernel's descriptor sets them, and any
 //! other function takes them to be set.
 
-use passlens_ir::{GlobalId, Module};
+use passlens_ir::Denormals::{Dynamic, SignedZero};
+use passlens_ir::{DenormalMode, GlobalId, Module};
 
 use crate::kernel::{is_kernel, text_attribute};
 
@@ -29,19 +30,17 @@ pub struct FloatMode {
 impl FloatMode {
     pub fn of(module: &Module, function: GlobalId) -> Self {
         let text = |key| text_attribute(module, function, key);
-        let denormals = |text: &str| {
-            let (results, inputs) = text.split_once(',').unwrap_or((text, text));
-            match (results == "preserve-sign", inputs == "preserve-sign") {
-                _ if text.contains("dynamic") && !is_kernel(module, function) => Denormals::Unknown,
-                (true, true) => Denormals::Flushed,
-                (true, false) => Denormals::ResultsFlushed,
-                (false, true) => Denormals::InputsFlushed,
-                (false, false) => Denormals::Kept,
-            }
+        let denormals = |DenormalMode { output, input }| match (output, input) {
+            (Dynamic, _) | (_, Dynamic) if !is_kernel(module, function) => Denormals::Unknown,
+            (SignedZero, SignedZero) => Denormals::Flushed,
+            (SignedZero, _) => Denormals::ResultsFlushed,
+            (_, SignedZero) => Denormals::InputsFlushed,
+            _ => Denormals::Kept,
         };
-        let halves_and_doubles = text("denormal-fp-math").map_or(Denormals::Kept, denormals);
+        let attrs = &module.function(function).attrs.function;
+        let [singles, halves_and_doubles] = DenormalMode::both(&module.ctx, attrs).map(denormals);
         Self {
-            singles: text("denormal-fp-math-f32").map_or(halves_and_doubles, denormals),
+            singles,
             halves_and_doubles,
             is_ieee: text("amdgpu-ieee") != Some("false"),
             clamps_nans: text("amdgpu-dx10-clamp") != Some("false"),

@@ -60,18 +60,17 @@ const GHC: Convention = Convention {
 
 impl Arm {
     pub(crate) fn find_convention(&self, declared: Declared) -> Option<Convention> {
-        // A variadic function takes no float registers, and only its caller knows how many bytes it was given.
+        // A variadic function takes no float registers.
         let is_fixed = !declared.is_variadic;
-        let popping = |base| Convention { callee_pops: is_fixed, guarantees_tail_calls: is_fixed, ..base };
         let vfp = if is_fixed && self.features.vfp { VFP } else { BASE };
         let usual = if self.features.hard_float { vfp } else { BASE };
         let mut convention = match declared.conv {
             CallConv::C | CallConv::COLD => usual,
             CallConv::ARM_AAPCS | CallConv::PRESERVE_MOST | CallConv::PRESERVE_ALL => BASE,
             CallConv::ARM_AAPCS_VFP | CallConv::FAST | CallConv::SWIFT => vfp,
-            CallConv::TAIL => popping(usual),
+            CallConv::TAIL => usual.with_tail_calls(declared),
             CallConv::SWIFT_TAIL => {
-                popping(Convention { saved: SWIFT_TAIL_SAVED, clobbers: &SWIFT_TAIL_CLOBBERS, ..vfp })
+                Convention { saved: SWIFT_TAIL_SAVED, clobbers: &SWIFT_TAIL_CLOBBERS, ..vfp }.with_tail_calls(declared)
             }
             CallConv::GHC if is_fixed && self.features.vfp => GHC,
             CallConv::GHC if is_fixed => Convention { floats: &[], ..GHC },

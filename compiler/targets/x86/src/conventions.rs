@@ -1,11 +1,11 @@
 //! The calling conventions, each as what it changes in System V's. The registers are those that LLVM uses.
 
-use passlens_codegen::dag::{Convention, Declared, Lowering, Placement, Vt};
+use passlens_codegen::dag::{Convention, Declared, Placement};
 use passlens_codegen::mir::{PhysReg, RegMask, Unit, UnitSet};
 use passlens_ir::{Attr, CallConv};
 
 use crate::X86;
-use crate::features::AVX;
+use crate::features::{AVX, SSE2};
 use crate::registers::*;
 
 /// The general registers, followed by as many vector registers of `bytes` bytes as fill the list, from the last down.
@@ -125,21 +125,19 @@ fn is_foreign(conv: CallConv) -> bool {
 
 impl X86 {
     pub(crate) fn has_vector_registers(&self) -> bool {
-        self.legal_types().contains(&Vt::F32)
+        self.has(SSE2)
     }
 
     pub(crate) fn find_convention(&self, declared: Declared) -> Option<Convention> {
-        // Only its caller knows how many bytes a variadic function was given.
         let is_fixed = !declared.is_variadic;
-        let popping = |base| Convention { callee_pops: is_fixed, guarantees_tail_calls: is_fixed, ..base };
         let (all, everything): (&[_; 2], &[_; 2]) = (&ALL_SAVED, &EVERYTHING_SAVED);
         let width = usize::from(self.has(AVX));
         let mut convention = match declared.conv {
             CallConv::C | CallConv::X86_64_SYSV => SYSTEM_V,
             CallConv::FAST => FAST,
-            CallConv::TAIL => popping(FAST),
+            CallConv::TAIL => FAST.with_tail_calls(declared),
             CallConv::SWIFT => SWIFT,
-            CallConv::SWIFT_TAIL => popping(SWIFT_TAIL),
+            CallConv::SWIFT_TAIL => SWIFT_TAIL.with_tail_calls(declared),
             CallConv::GHC if is_fixed => GHC,
             CallConv::PRESERVE_NONE if is_fixed => PRESERVE_NONE,
             CallConv::PRESERVE_MOST => PRESERVE_MOST,

@@ -184,7 +184,7 @@ impl Lowering for X86 {
 
     fn variadic_registers(&self, signature: &Signature, fixed: &Assignment) -> Vec<(PhysReg, Vt)> {
         // A thunk may stand in for a function that has no variable arguments, and takes whole ymm registers.
-        let lanes = if self.legal_types().contains(&Vt::F32.vector(8)) { 8 } else { 4 };
+        let lanes = if self.has(AVX) { 8 } else { 4 };
         variadic::open_registers(&signature.convention, fixed, Vt::F32.vector(lanes))
     }
 
