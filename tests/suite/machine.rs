@@ -156,7 +156,7 @@ bb.2:
 }
 "#;
     let (module, func) = read(source);
-    assert_eq!(text::print(&func, &module, x86("x86-64-v3").machine()).text, source);
+    assert_eq!(text::print(&func, &module, x86("x86-64-v3").machine(), passlens_ir::listing::EVERYTHING).text, source);
 }
 
 /// The indices in the comments count labels too.

@@ -111,7 +111,8 @@ fn stable_listings_keep_numbers_and_origins() {
         body.insert(Position::Before(insts[1]), body[insts[1]].clone());
     });
     let listing = print::function(&module, id);
-    let lines: Vec<_> = listing.lines().map(|(line, origin)| (line, module.ctx.origin_line(origin))).collect();
+    let origins = listing.structure().lines.into_iter().map(|line| module.ctx.origin_line(line.subject.origin));
+    let lines: Vec<_> = listing.text.lines().zip(origins).collect();
     assert_eq!(lines[1..4], [("  %v3 = mul i8 %0, 3", 3), ("  %3 = mul i8 %0, 3", 3), ("  ret i8 %3", 4)]);
     assert!(print::module(&module).text.contains("  %2 = mul i8 %0, 3\n  %3 = mul i8 %0, 3\n"));
 }

@@ -66,11 +66,6 @@ pub trait Target {
         None
     }
 
-    /// A line of assembly as the instruction tables spell it, if this CPU spells it otherwise.
-    fn as_in_tables(&self, _line: &str) -> Option<String> {
-        None
-    }
-
     /// The passes that add to a module what the target's runtime needs. They run first, when the goal is assembly.
     fn module_passes(&self) -> &'static [Pass] {
         &[]

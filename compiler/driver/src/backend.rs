@@ -2,6 +2,7 @@
 
 use passlens_codegen::pipeline::{self, FunctionCompiler};
 use passlens_codegen::{Target, emit};
+use passlens_ir::listing::EVERYTHING;
 use passlens_ir::{Diagnostic, GlobalId, IndexMap, Intrinsic, Listing, Module};
 use passlens_opt::Log;
 
@@ -48,10 +49,7 @@ impl<'a> Backend<'a> {
     }
 
     pub fn listing(&self, compiler: &FunctionCompiler, function: GlobalId) -> Listing {
-        match compiler.level() {
-            pipeline::Level::Ir => passlens_ir::print::function(&compiler.current_module(self.module), function),
-            _ => compiler.listing(self.module, self.target_for(function)),
-        }
+        compiler.listing(self.module, self.target_for(function), EVERYTHING)
     }
 
     pub fn function_assembly(&self, function: GlobalId) -> Result<Listing, Diagnostic> {

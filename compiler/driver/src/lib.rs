@@ -21,6 +21,7 @@ mod backend;
 mod changes;
 mod choice;
 mod compilation;
+mod cut;
 mod direct;
 mod facts;
 #[doc(hidden)]
@@ -38,6 +39,8 @@ mod trace;
 #[doc(hidden)]
 pub use changes::{Change, each_change};
 pub use compilation::Compilation;
+#[doc(hidden)]
+pub use cut::{Reach, cut};
 pub use direct::*;
 pub use options::{CodeSize, Options};
 pub use partial::{Stages, compile_stages};

@@ -2,7 +2,7 @@
 
 use passlens_codegen::pipeline::stages;
 use passlens_ir::Diagnostic;
-use passlens_opt::passes;
+use passlens_opt::{Rule, passes};
 
 use crate::pipeline::ONLY_IN_LLVM;
 use crate::{Options, retarget, targets};
@@ -26,13 +26,16 @@ pub(crate) fn unknown_pass(name: &str) -> Diagnostic {
 }
 
 pub fn check_rule(name: &str) -> Result<(), Diagnostic> {
-    check_among(name, &rule_names())
+    check_among(name, &all_rules())
 }
 
-fn check_among(name: &str, rules: &[&str]) -> Result<(), Diagnostic> {
-    if rules.contains(&name) {
-        return Ok(());
+fn check_among(name: &str, rules: &[Rule]) -> Result<(), Diagnostic> {
+    match rules.iter().filter(|rule| rule.name == name).map(|rule| rule.is_required).min() {
+        Some(false) => return Ok(()),
+        Some(true) => return Err(Diagnostic::error(format!("right code needs the rule `{name}`"))),
+        None => {}
     }
+    let rules: &[&str] = &rules.iter().map(|rule| rule.name).collect::<Vec<_>>();
     let help = match passes::find(name) {
         Some(_) => "that is the name of a pass".into(),
         None => suggestion(name, rules).unwrap_or_else(|| "each step names the rules that fired in it".into()),
@@ -40,18 +43,18 @@ fn check_among(name: &str, rules: &[&str]) -> Result<(), Diagnostic> {
     Err(Diagnostic::error(format!("passlens has no rule named `{name}`")).with_help(help))
 }
 
-fn rule_names() -> Vec<&'static str> {
+fn all_rules() -> Vec<Rule> {
     let mut rules: Vec<_> = passes::ALL.iter().chain(&[&retarget::PASS]).flat_map(|pass| (pass.rules)()).collect();
     for target in targets::all() {
         rules.extend(stages(&*target).iter().flat_map(|stage| (stage.rules)()));
         rules.extend(target.lowering().combines().iter().map(|combine| combine.rule));
     }
-    rules.iter().map(|rule| rule.name).collect()
+    rules
 }
 
 /// A link may be older than a name's removal, and must still open: so these are notices.
 pub(crate) fn notices(options: &Options) -> Vec<Diagnostic> {
-    let rules = if options.disabled_rules.is_empty() { Vec::new() } else { rule_names() };
+    let rules = if options.disabled_rules.is_empty() { Vec::new() } else { all_rules() };
     let is_given = |name: &&String| !name.is_empty();
     let of_passes = options.disabled_passes.iter().filter(is_given).map(|name| check_pass(name));
     let of_rules = options.disabled_rules.iter().filter(is_given).map(|name| check_among(name, &rules));

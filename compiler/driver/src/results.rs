@@ -1,6 +1,7 @@
 //! What a trace tells. Lines of the input count from 1.
 
 use passlens_ir::Context;
+use passlens_ir::listing::Structure;
 
 /// The form that a function has after a step.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -70,7 +71,11 @@ pub struct Rewrite {
     pub rule: &'static str,
     pub identity: &'static str,
     pub unsound: bool,
+    /// The code would be wrong without it, so it can be neither switched off nor viewed on its own.
+    pub required: bool,
     pub lines: Vec<u32>,
+    /// What the input calls the value on the first of those lines: `%sum`, `@f`, or `store` for want of a name.
+    pub subject: String,
 }
 
 /// Something that a pass thought of doing, and did not do.
@@ -88,11 +93,14 @@ pub struct Listing {
     pub text: String,
     /// For each line of the text, the lines of the input that it was made from, the main one first.
     pub origins: Vec<Vec<u32>>,
+    #[doc(hidden)]
+    pub structure: Structure,
 }
 
 impl Listing {
     pub(crate) fn new(ctx: &Context, listing: passlens_ir::Listing) -> Self {
-        let origins = listing.lines().map(|(_, origin)| ctx.origin_lines(origin).to_vec()).collect();
-        Self { text: listing.text, origins }
+        let structure = listing.structure();
+        let origins = structure.lines.iter().map(|line| ctx.origin_lines(line.subject.origin).to_vec()).collect();
+        Self { text: listing.text, origins, structure }
     }
 }

@@ -18,7 +18,7 @@ pub const PASS: Pass = Pass {
 };
 
 const MOVE_ALLOCA: Rule =
-    Rule::new("move-alloca", "alloca = addrspacecast of an alloca in the address space of the target's stack");
+    Rule::required("move-alloca", "alloca = addrspacecast of an alloca in the address space of the target's stack");
 
 const FOREIGN: &str = "foreign";
 

@@ -115,6 +115,8 @@ pub struct Function {
     pub personality: Option<Const>,
     pub intrinsic: Option<Intrinsic>,
     pub body: Option<Rc<Body>>,
+    /// The line of the input that holds its closing brace, or 0.
+    pub last_line: u32,
 }
 
 impl Function {
@@ -392,6 +394,16 @@ impl Module {
         let global = Rc::make_mut(&mut self.globals.as_mut()[id.index()]);
         global.revision = revision;
         global
+    }
+
+    /// Each global that the body or the value of `id` names, as often as it does.
+    pub fn visit_references(&self, id: GlobalId, visit: &mut dyn FnMut(GlobalId)) {
+        let global = &self[id];
+        let operands =
+            global.body().into_iter().flat_map(|body| body.all_insts().flat_map(|inst| body[inst].operands()));
+        for constant in global.constants().chain(operands.filter_map(|operand| operand.as_const())) {
+            self.ctx.visit_globals(constant, visit);
+        }
     }
 
     /// Nothing may refer to it any more, except metadata.

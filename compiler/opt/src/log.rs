@@ -9,11 +9,18 @@ pub struct Rule {
     pub name: &'static str,
     /// One line that says why the rewrite is right.
     pub identity: &'static str,
+    /// The code would be wrong without it, so it can be neither switched off nor shown on its own.
+    pub is_required: bool,
 }
 
 impl Rule {
     pub const fn new(name: &'static str, identity: &'static str) -> Self {
-        Self { name, identity }
+        Self { name, identity, is_required: false }
+    }
+
+    /// One that is reported with [`Log::fired`] alone.
+    pub const fn required(name: &'static str, identity: &'static str) -> Self {
+        Self { name, identity, is_required: true }
     }
 
     /// A rule that is wrong on purpose, to teach with. It is off unless a pass parameter names it.

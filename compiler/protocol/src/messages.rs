@@ -5,7 +5,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Catalogue, FunctionTrace, History, Program, Settings, StepView, View};
+use crate::{Catalogue, FunctionTrace, History, Moment, Program, Settings, Showing, StepView, View};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -39,24 +39,25 @@ pub enum Question {
     Catalogue,
     /// The [`History`] of what was made from these input lines.
     History(Vec<u32>),
-    /// A `String`: the input, cut down to the function and what it needs.
+    /// A `String`: the module, cut down to what gives the function the same steps.
     Extract,
     /// A `String`: the whole module on one side of a step.
     Module { function: String, step: String, side: Side },
-    /// A [`Change`]: a step, or one of its rewrites, as the checker needs it.
-    Change { function: String, step: String, rewrite: Option<u32> },
+    /// A [`Change`]: two sides as the checker needs them.
+    Change { function: String, step: String, showing: Showing },
     /// A `Vec<(String, String)>`: each step that changed the IR of any function, in order, after its function.
     Timeline,
     /// A [`Recording`].
     Recording,
     /// A `Vec<String>`: what is known about a word of a line.
-    Explain { step: String, side: Side, word: Word },
+    Explain { moment: Moment, word: Word },
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub enum Side {
     Before,
+    #[default]
     After,
 }
 
@@ -73,7 +74,7 @@ pub struct Word {
 pub struct Change {
     pub before: String,
     pub after: String,
-    /// The rule of each of the step's rewrites.
+    /// The rule of each rewrite, if the two sides are those of one whole step.
     pub rules: Vec<String>,
 }
 

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::Settings;
+use crate::{Settings, Side};
 
 /// What this build of the compiler offers.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -61,6 +61,8 @@ pub struct FunctionInfo {
     pub library: bool,
     /// Set if it is not the module's.
     pub cpu: Option<String>,
+    /// Its first and last line in the input, unless that is a log.
+    pub lines: Option<(u32, u32)>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -97,13 +99,16 @@ pub struct RunLine {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct FunctionTrace {
     pub function: String,
+    /// With a rival, the steps of both configurations, aligned.
     pub steps: Vec<Step>,
     pub assembly: Listing,
+    /// Why there is no assembly.
+    pub absence: Option<Diagnostic>,
     /// The first step after which the rival configuration has different code.
     pub parting: Option<String>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Step {
     /// The pass, and for its later runs their number: `instcombine.2`.
@@ -115,6 +120,16 @@ pub struct Step {
     pub size_after: u32,
     /// A rule that is wrong on purpose fired.
     pub unsound: bool,
+    /// Set if the other of two configurations lacks the step.
+    pub only_in: Option<Configuration>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Configuration {
+    #[default]
+    Own,
+    Rival,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -134,12 +149,38 @@ pub struct Listing {
     /// For each line of the text, the input lines that it came from. It may end early.
     #[serde(with = "crate::origins")]
     pub origins: Vec<Vec<u32>>,
+    pub moment: Moment,
+}
+
+/// When a listing was taken. Questions about its words hand this back.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Moment {
+    pub configuration: Configuration,
+    /// Among that configuration's own steps, from 0.
+    pub step: u32,
+    pub rewrite: Option<u32>,
+    pub side: Side,
+}
+
+/// What the two sides are. It falls short of what the view asked for where that does not exist.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Showing {
+    #[default]
+    Step,
+    /// Counted from 1.
+    Rewrite(u32),
+    /// The results of this other step and of the selected one.
+    Since(String),
+    /// The results of the two configurations.
+    Rivals,
 }
 
 /// The two sides of one step.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct StepView {
     pub step: String,
+    pub showing: Showing,
     pub before: Listing,
     pub after: Listing,
     pub chunks: Vec<Chunk>,
@@ -171,7 +212,11 @@ pub struct Firing {
     pub rule: String,
     pub identity: String,
     pub lines: Vec<u32>,
+    /// What the input calls the value that it is about.
+    pub subject: String,
     pub unsound: bool,
+    /// It can be neither switched off nor shown on its own.
+    pub required: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -185,6 +230,8 @@ pub struct Declined {
 pub struct Graph {
     pub nodes: Vec<Node>,
     pub edges: Vec<Edge>,
+    /// The names of the blocks, where each has a DAG of its own.
+    pub groups: Vec<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -192,6 +239,9 @@ pub struct Graph {
 pub struct Node {
     /// Its lines in the listing, counted from 0.
     pub lines: std::ops::Range<u32>,
+    /// What to write in it: each row with the line that it stands for, if any.
+    pub rows: Vec<(Option<u32>, String)>,
+    pub group: u32,
     pub changed: bool,
     pub loop_depth: u32,
 }
@@ -228,6 +278,8 @@ pub struct Event {
     /// `created`, `changed`, `moved`, `merged`, `lowered` or `deleted`.
     pub what: String,
     pub lines: Vec<String>,
+    /// How many more lines there are than those.
+    pub omitted: u32,
 }
 
 impl Listing {

@@ -6,6 +6,7 @@ use fastrand::Rng;
 use passlens_codegen::inst;
 use passlens_codegen::mir::{BlockId, Class, Clause, Form, Generic, Inst, MachineFunction, RegOperand, SubReg, VReg};
 use passlens_codegen::pipeline::{FunctionCompiler, Options, stages_for};
+use passlens_ir::listing::EVERYTHING;
 use passlens_ir::{GlobalId, Origin};
 use passlens_opt::{Log, OptLevel};
 use toy::{CALL, LOW, PAIR, QUAD, SINGLE, TRIPLE, Toy, ToyMachine};
@@ -159,8 +160,8 @@ fn machine_passes_keep_the_meaning_of_random_code() {
             let outcome = compiler.advance(&module, &target, &mut Log::default());
             let is_same = outcome.is_ok() && compiler.machine_function().map(toy::run).as_ref() == Some(&expected);
             let show = || {
-                passlens_codegen::mir::text::print(&before, &module, &target).text
-                    + &compiler.listing(&module, &target).text
+                passlens_codegen::mir::text::print(&before, &module, &target, EVERYTHING).text
+                    + &compiler.listing(&module, &target, EVERYTHING).text
             };
             assert!(is_same, "seed {seed}: `{}` gave {outcome:?}\n{}", stage.name, show());
         }

@@ -10,7 +10,7 @@ use yew::prelude::*;
 use crate::host::{Channel, Checker, Shell, from_js};
 use crate::inquiries;
 use crate::panes::{Layout, Notice};
-use crate::state::{Action, Detail, State};
+use crate::state::{Action, State};
 use crate::store::{Latest, Store};
 use crate::toolbar::{EmbedBar, StatusBar, Toolbar};
 
@@ -65,7 +65,7 @@ pub fn App(props: &AppProps) -> Html {
         shell: props.shell.clone(),
     };
     use_worker(store.clone(), props.inbox.clone());
-    use_checker(store.clone());
+    inquiries::use_checker(store.clone());
     use_site(store.clone());
 
     let ondrop = store.handler(|store, event: DragEvent| {
@@ -119,19 +119,6 @@ fn use_worker(store: Store, inbox: Rc<Inbox>) {
             store.channel.send(&Request::Text(String::clone(input)));
         }
         store.channel.send(&Request::Show { settings: settings.clone(), rival: rival.clone(), view: view.clone() });
-    });
-}
-
-/// A new input ends any inquiry into the old one, and one with `@src` and `@tgt` is checked unasked.
-#[hook]
-fn use_checker(store: Store) {
-    let checker = store.checker.clone();
-    use_effect_with((store.input.clone(), store.settings.clone()), move |_| _ = checker.cancel());
-    use_effect_with(store.contents.clone(), move |_| {
-        if !store.pairs().is_empty() {
-            store.dispatch(Action::Detail(Detail::Check));
-            inquiries::check_pairs(&store);
-        }
     });
 }
 

@@ -1,10 +1,11 @@
 //! Checks and runs: each takes IR from the compiler's worker to the checker's, as often as it needs to.
 
-use passlens_protocol::{Behaviour, Change, Ending, Level, Question, Side, Task, Verdict};
+use passlens_protocol::{Behaviour, Change, Ending, Level, Question, Showing, Side, Task, Verdict};
 use serde::de::DeserializeOwned;
+use yew::prelude::*;
 
 use crate::host::{self, to_js};
-use crate::state::{Action, Checked, Finding, Turn};
+use crate::state::{Action, Checked, Detail, Finding, Turn};
 use crate::store::Store;
 
 /// A refuted step with more rewrites than this is not searched for the one at fault.
@@ -23,6 +24,19 @@ fn start(store: &Store, inquire: impl AsyncFnOnce(&Inquiry) + 'static) {
     wasm_bindgen_futures::spawn_local(async move {
         inquire(&inquiry).await;
         inquiry.report(Finding::Activity(None));
+    });
+}
+
+/// A new input ends any inquiry into the old one, and one with `@src` and `@tgt` is checked unasked.
+#[hook]
+pub fn use_checker(store: Store) {
+    let checker = store.checker.clone();
+    use_effect_with((store.input.clone(), store.settings.clone()), move |_| _ = checker.cancel());
+    use_effect_with(store.contents.clone(), move |_| {
+        if !store.pairs().is_empty() {
+            store.dispatch(Action::Detail(Detail::Check));
+            check_pairs(&store);
+        }
     });
 }
 
@@ -115,7 +129,8 @@ impl Inquiry {
 
     /// Gives the rules of the step too.
     async fn check(&self, step: &str, rewrite: Option<u32>) -> Result<(Verdict, Vec<String>), String> {
-        let question = Question::Change { function: self.store.trace.function.clone(), step: step.to_owned(), rewrite };
+        let showing = rewrite.map_or(Showing::Step, Showing::Rewrite);
+        let question = Question::Change { function: self.store.trace.function.clone(), step: step.to_owned(), showing };
         let Change { before, after, rules } = self.store.channel.ask(question).await?;
         Ok((self.perform(Task::Compare { before, after, function: self.store.trace.function.clone() }).await?, rules))
     }

@@ -3,13 +3,12 @@
 use std::collections::HashMap;
 
 use passlens_ir::Order;
-use passlens_protocol::{Answer, Change, Question, RecordedStep, Recording, Side, View};
+use passlens_protocol::{Answer, Change, Question, RecordedStep, Recording, Showing, Step};
 
-use crate::session::{Session, Shown};
-use crate::trace::{Trace, find_step};
-use crate::{compiled, diff, glossary, history, text};
-
-const GONE: &str = "That step is gone.";
+use crate::session::Session;
+use crate::shown::Shown;
+use crate::trace::Trace;
+use crate::{compiled, diff, extract, glossary, history};
 
 /// Parts of the names of passes, ours and LLVM's, whose result need not refine a function that is taken alone.
 const WHOLE_PROGRAM_PASSES: &[&str] =
@@ -20,41 +19,57 @@ pub fn answer(session: &mut Session, question: Question) -> Result<Answer, Strin
     Ok(match question {
         Question::Catalogue => Answer::Catalogue(compiled::catalogue()),
         Question::History(lines) => Answer::History(history::of_lines(shown?, &session.input, &lines)),
-        Question::Extract => Answer::Text(text::extract(&session.input, &shown?.function)),
+        Question::Extract => Answer::Text(extract::extract(session)?),
         Question::Recording => Answer::Recording(record(shown?)),
         Question::Module { function, step, side } => {
             let trace = &mut shown?.trace;
-            let index = find_step(&trace.steps(&function), &step).ok_or(GONE)?;
+            let index = index_of(&trace.steps(&function), &step)?;
             Answer::Text(trace.module(&function, index, None, side)?)
         }
-        Question::Change { function, step, rewrite } => {
-            Answer::Change(change(&mut *shown?.trace, &function, &step, rewrite)?)
+        Question::Change { function, step, showing } => {
+            Answer::Change(change(&mut *shown?.trace, &function, &step, &showing)?)
         }
         Question::Timeline => Answer::Timeline(timeline(shown?)),
-        Question::Explain { step, side, word } => {
+        Question::Explain { moment, word } => {
             let shown = shown?;
-            let index = find_step(&shown.steps, &step).ok_or(GONE)?;
-            let facts = shown.trace.facts(&shown.function, index, side, &word);
+            let function = shown.function.clone();
+            let facts = shown.trace_of(moment.configuration).facts(&function, moment, &word);
             let meaning = glossary::explain(&word.text).map(String::from);
             Answer::Lines(if facts.is_empty() { meaning.into_iter().collect() } else { facts })
         }
     })
 }
 
-fn change(trace: &mut dyn Trace, function: &str, step: &str, rewrite: Option<u32>) -> Result<Change, String> {
+fn index_of(steps: &[Step], name: &str) -> Result<usize, String> {
+    steps.iter().position(|step| step.name == name).ok_or_else(|| format!("This configuration has no step {name}."))
+}
+
+fn change(trace: &mut dyn Trace, function: &str, step: &str, showing: &Showing) -> Result<Change, String> {
     let steps = trace.steps(function);
-    let index = find_step(&steps, step).ok_or(GONE)?;
-    let pass = steps[index].pass.to_lowercase().replace('-', "");
-    if WHOLE_PROGRAM_PASSES.iter().any(|part| pass.contains(part)) {
-        return Err(
-            "This pass relies on the rest of the module, and the checker sees one function. Run can test it.".into()
-        );
+    let last = index_of(&steps, step)?;
+    let (first, rewrite) = match showing {
+        Showing::Step => (last, None),
+        Showing::Rewrite(rewrite) => (last, Some(*rewrite)),
+        Showing::Since(from) => (index_of(&steps, from)? + 1, None),
+        Showing::Rivals => return Err("Neither of two configurations has to refine the other.".into()),
+    };
+    if first > last {
+        return Err("The left side is not earlier than the right one.".into());
     }
-    Ok(Change {
-        before: trace.module(function, index, rewrite, Side::Before)?,
-        after: trace.module(function, index, rewrite, Side::After)?,
-        rules: trace.reasons(function, index).fired.into_iter().map(|firing| firing.rule).collect(),
-    })
+    if let Some(step) = steps[first..=last].iter().find(|step| step.changed && needs_whole_program(&step.pass)) {
+        let pass = &step.pass;
+        return Err(format!(
+            "{pass} relies on the rest of the module, and the checker sees one function. Run can test it."
+        ));
+    }
+    let (before, after) = trace.change(function, first..=last, rewrite)?;
+    let fired = if *showing == Showing::Step { trace.reasons(function, last).fired } else { Vec::new() };
+    Ok(Change { before, after, rules: fired.into_iter().map(|firing| firing.rule).collect() })
+}
+
+fn needs_whole_program(pass: &str) -> bool {
+    let pass = pass.to_lowercase().replace('-', "");
+    WHOLE_PROGRAM_PASSES.iter().any(|part| pass.contains(part))
 }
 
 fn timeline(shown: &mut Shown) -> Vec<(String, String)> {
@@ -68,8 +83,8 @@ fn timeline(shown: &mut Shown) -> Vec<(String, String)> {
 }
 
 fn record(shown: &mut Shown) -> Recording {
-    let changed: Vec<String> = shown.steps.iter().filter(|step| step.changed).map(|step| step.name.clone()).collect();
-    let views = changed.into_iter().filter_map(|step| shown.step_view(&View { step: Some(step), ..View::default() }));
+    let changed = shown.trace.steps(&shown.function).into_iter().enumerate().filter(|(_, step)| step.changed);
+    let views = changed.map(|(index, step)| shown.own_step(index, step.name));
     let steps = views
         .map(|view| {
             let mut rules: Vec<String> =
@@ -82,5 +97,6 @@ fn record(shown: &mut Shown) -> Recording {
     let caveats = shown.trace.contents().caveats.into_iter();
     let caveats =
         caveats.map(|caveat| caveat.help.iter().fold(caveat.message, |text, help| text + "; " + help)).collect();
-    Recording { function: shown.function.clone(), steps, assembly: shown.trace.assembly(&shown.function).text, caveats }
+    let assembly = shown.trace.assembly(&shown.function).map_or_else(|why| why.message, |code| code.text);
+    Recording { function: shown.function.clone(), steps, assembly, caveats }
 }

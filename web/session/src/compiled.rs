@@ -2,10 +2,11 @@
 
 use passlens::{Compilation, Options};
 use passlens_protocol::{
-    Catalogue, Contents, Declined, Diagnostic, Firing, Level, Listing, PassInfo, Reasons, Settings, Severity, Side,
+    Catalogue, Contents, Declined, Diagnostic, Firing, Level, Moment, PassInfo, Reasons, Settings, Severity, Side,
     Step, TargetInfo, Word,
 };
 
+use crate::code::Code;
 use crate::names;
 use crate::trace::Trace;
 
@@ -96,6 +97,7 @@ impl Trace for Compiled {
         for function in &mut functions {
             let own = self.compilation.cpu_of(&function.name);
             function.cpu = own.filter(|&cpu| cpu != self.compilation.cpu()).map(str::to_owned);
+            function.lines = self.compilation.lines_of(&function.name);
         }
         Contents {
             functions,
@@ -121,19 +123,23 @@ impl Trace for Compiled {
             size_before: step.size_before as u32,
             size_after: step.size_after as u32,
             unsound: step.unsound,
+            only_in: None,
         };
         self.compilation.steps(function).into_iter().map(step).collect()
     }
 
-    fn sides(&mut self, function: &str, step: usize, rewrite: Option<u32>) -> (Listing, Listing) {
-        let rewritten = rewrite.and_then(|rewrite| self.compilation.view(function, step, Some(rewrite as usize)));
-        let Some(view) = rewritten.or_else(|| self.compilation.view(function, step, None)) else {
+    fn sides(&mut self, function: &str, step: usize, rewrite: Option<u32>) -> (Code, Code) {
+        let Some(view) = self.compilation.view(function, step, rewrite.map(|rewrite| rewrite as usize)) else {
             return Default::default();
         };
         self.last_view = Some(((function.to_owned(), step), reasons(&view)));
-        let steps = self.compilation.steps(function);
-        let before = step.checked_sub(1).map_or(Level::Ir, |previous| level(steps[previous].level));
-        (listing(view.before, before), listing(view.after, level(steps[step].level)))
+        let [before, after] = [Side::Before, Side::After].map(|side| self.level_at(function, step, side));
+        (code(view.before, before), code(view.after, after))
+    }
+
+    fn descendants(&mut self, function: &str, step: usize, which: Side, lines: &[u32]) -> Code {
+        let listing = self.compilation.descendants(function, step, side(which), lines);
+        code(listing.unwrap_or_default(), self.level_at(function, step, which))
     }
 
     fn reasons(&mut self, function: &str, step: usize) -> Reasons {
@@ -143,8 +149,21 @@ impl Trace for Compiled {
         }
     }
 
-    fn assembly(&mut self, function: &str) -> Listing {
-        listing(self.compilation.assembly(function).unwrap_or_default(), Level::Assembly)
+    fn assembly(&mut self, function: &str) -> Result<Code, Diagnostic> {
+        if let Some(listing) = self.compilation.assembly(function) {
+            return Ok(code(listing, Level::Assembly));
+        }
+        if let Some(refusal) = self.compilation.refusal(function) {
+            return Err(diagnostic(refusal));
+        }
+        let message = match self.compilation.steps(function).last() {
+            Some(last) if last.size_after == 0 => {
+                format!("Nothing uses this function, so `{}` removed it.", last.name())
+            }
+            _ => "This function is `available_externally`, so its code comes from another module.".to_owned(),
+        };
+        let failure = self.diagnostics().into_iter().find(|each| each.message.starts_with("internal error"));
+        Err(failure.unwrap_or(Diagnostic::general(Severity::Note, message)))
     }
 
     fn module(&mut self, function: &str, step: usize, rewrite: Option<u32>, which: Side) -> Result<String, String> {
@@ -156,8 +175,16 @@ impl Trace for Compiled {
         self.compilation.timeline().into_iter().map(|(function, step)| (function.to_owned(), step)).collect()
     }
 
-    fn facts(&mut self, function: &str, step: usize, which: Side, word: &Word) -> Vec<String> {
-        self.compilation.facts(function, step, side(which), word.line as usize, &word.text)
+    fn facts(&mut self, function: &str, moment: Moment, word: &Word) -> Vec<String> {
+        let moment = (moment.step as usize, moment.rewrite.map(|rewrite| rewrite as usize), side(moment.side));
+        self.compilation.facts_at(function, moment, word.line as usize, &word.text)
+    }
+}
+
+impl Compiled {
+    fn level_at(&self, function: &str, step: usize, side: Side) -> Level {
+        let last = step.checked_sub(usize::from(side == Side::Before));
+        last.map_or(Level::Ir, |last| level(self.compilation.steps(function)[last].level))
     }
 }
 
@@ -166,7 +193,9 @@ fn reasons(view: &passlens::View) -> Reasons {
         rule: rewrite.rule.to_owned(),
         identity: rewrite.identity.to_owned(),
         lines: rewrite.lines.clone(),
+        subject: rewrite.subject.clone(),
         unsound: rewrite.unsound,
+        required: rewrite.required,
     };
     let declined = |it: &passlens::Declined| Declined { reason: it.reason.clone(), lines: it.lines.clone() };
     Reasons {
@@ -177,7 +206,11 @@ fn reasons(view: &passlens::View) -> Reasons {
 }
 
 fn diagnostics(found: &[passlens::Diagnostic]) -> Vec<Diagnostic> {
-    let convert = |found: &passlens::Diagnostic| Diagnostic {
+    found.iter().map(diagnostic).collect()
+}
+
+fn diagnostic(found: &passlens::Diagnostic) -> Diagnostic {
+    Diagnostic {
         severity: match found.severity {
             passlens::Severity::Error => Severity::Error,
             passlens::Severity::Warning => Severity::Warning,
@@ -189,12 +222,11 @@ fn diagnostics(found: &[passlens::Diagnostic]) -> Vec<Diagnostic> {
         message: found.message.clone(),
         help: found.help.clone(),
         code: found.code.map(String::from),
-    };
-    found.iter().map(convert).collect()
+    }
 }
 
-fn listing(listing: passlens::Listing, level: Level) -> Listing {
-    Listing { level, text: listing.text, origins: listing.origins }
+fn code(listing: passlens::Listing, level: Level) -> Code {
+    Code { level, text: listing.text, origins: listing.origins, structure: listing.structure }
 }
 
 fn level(level: passlens::Level) -> Level {

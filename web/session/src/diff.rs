@@ -1,161 +1,122 @@
-//! Aligns two listings line by line, and marks the words that differ.
+//! Pairs the lines of two listings by what they show, and marks the words that differ.
 
-use std::collections::HashMap;
-use std::hash::{BuildHasher, Hash};
 use std::ops::Range;
 
-use imara_diff::{Algorithm, Diff, Hunk, InternedInput};
-use passlens_protocol::{Chunk, Listing, StepView, words};
-use rustc_hash::FxBuildHasher;
+use imara_diff::{Algorithm, Diff, Hunk, InternedInput, Interner};
+use passlens_ir::listing::Entity;
+use passlens_protocol::{Chunk, StepView, words};
 
-/// Lines that share less than this are a removal and an addition, not one changed line.
-const MIN_SIMILARITY: f32 = 0.5;
-/// How far ahead a removed line looks for its changed form. It keeps pairing linear.
-const PAIRING_WINDOW: usize = 12;
+use crate::code::{Code, CodeLine};
+
 const CONTEXT_LINES: usize = 3;
 
-/// `renumbered` says that `%7` on one side need not be `%7` on the other, as in LLVM's dumps.
-pub fn align(before: &Listing, after: &Listing, renumbered: bool) -> Vec<Chunk> {
-    let (old, new): (Vec<&str>, Vec<&str>) = (before.text.lines().collect(), after.text.lines().collect());
+#[derive(Clone, Copy, PartialEq)]
+pub enum Kinship {
+    /// One compilation made both, so an entity of one is the same entity in the other.
+    Related,
+    Unrelated,
+}
+
+/// Lines are paired where their keys are equal.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Key<'a> {
+    Entity(Entity),
+    Text(&'a str),
+    /// A line of the input.
+    Origin(u32),
+    /// Equal to no other.
+    Apart(*const u8),
+}
+
+/// What pairs lines, the surest first. Each is tried on what the ones before it left.
+#[derive(Clone, Copy)]
+enum Evidence {
+    SameEntity,
+    SameText,
+    /// A rewrite often puts a new instruction in the place of an old one.
+    SameOrigin,
+}
+
+pub fn align(before: &Code, after: &Code, kinship: Kinship) -> Vec<Chunk> {
+    let evidence = [Evidence::SameEntity, Evidence::SameText, Evidence::SameOrigin];
     let mut chunks = Vec::new();
-    if before.level != after.level {
-        // Two languages have no words in common worth marking.
-        let both = old.len().min(new.len());
-        (0..both).for_each(|_| push(&mut chunks, Chunk::Changed(Vec::new(), Vec::new())));
-        push(&mut chunks, Chunk::Removed((old.len() - both) as u32));
-        push(&mut chunks, Chunk::Added((new.len() - both) as u32));
-        return chunks;
-    }
-    let (numbers, unchanged) = (if renumbered { match_numbers(&old, &new) } else { HashMap::new() }, HashMap::new());
-    let found = if renumbered {
-        hunks(
-            split(&old, &numbers).into_iter().map(|line| line.words),
-            split(&new, &unchanged).into_iter().map(|line| line.words),
-        )
-    } else {
-        hunks(old.iter(), new.iter())
-    };
-    let mut done = 0;
-    for hunk in found {
-        push(&mut chunks, Chunk::Same(hunk.before.start - done));
-        pair_lines(
-            &split(&old[indices(&hunk.before)], &numbers),
-            &split(&new[indices(&hunk.after)], &unchanged),
-            &mut chunks,
-        );
-        done = hunk.before.end;
-    }
-    push(&mut chunks, Chunk::Same(old.len() as u32 - done));
+    pair(&before.lines(), &after.lines(), &evidence[usize::from(kinship == Kinship::Unrelated)..], &mut chunks);
     chunks
 }
 
-fn split<'a>(lines: &[&'a str], numbers: &HashMap<&'a str, &'a str>) -> Vec<Line<'a>> {
-    lines.iter().map(|text| Line::new(text, numbers)).collect()
-}
-
-struct Line<'a> {
-    text: &'a str,
-    words: Vec<&'a str>,
-    /// Hashes of the first few words that are not punctuation.
-    significant: Vec<u64>,
-}
-
-impl<'a> Line<'a> {
-    fn new(text: &'a str, numbers: &HashMap<&'a str, &'a str>) -> Self {
-        let translate = |word: &'a str| numbers.get(word.strip_prefix('%')?).copied();
-        let mut words: Vec<_> = words::split(text).map(|word| translate(word).unwrap_or(word)).collect();
-        // A label is defined without its sigil.
-        if let Some(number) = crate::text::label(text).and_then(|label| numbers.get(label)) {
-            words[0] = &number[1..];
-        }
-        let significant = words.iter().filter(|word| word.bytes().any(|byte| byte.is_ascii_alphanumeric())).take(16);
-        Line { text, significant: significant.map(|word| FxBuildHasher.hash_one(word)).collect(), words }
-    }
-
-    fn similarity(&self, other: &Line) -> f32 {
-        if self.words.get(1) == Some(&"=") && self.words.get(..2) == other.words.get(..2) {
-            return 1.0;
-        }
-        let shared = self.significant.iter().filter(|word| other.significant.contains(word)).count();
-        shared as f32 / self.significant.len().max(other.significant.len()).max(1) as f32
-    }
-
-    /// The byte ranges that these ranges of words cover.
-    fn marks(&self, changed: impl Iterator<Item = Range<usize>>) -> Vec<(u32, u32)> {
-        let ranges: Vec<_> = words::ranges(self.text).collect();
-        let bytes = |words: Range<usize>| (ranges[words.start].start as u32, ranges[words.end - 1].end as u32);
-        changed.filter(|words| !words.is_empty()).map(bytes).collect()
-    }
-}
-
-/// Within a hunk, puts each removed line beside the added line that is its new form, if there is one.
-fn pair_lines(old: &[Line], new: &[Line], chunks: &mut Vec<Chunk>) {
-    let mut next = 0;
-    for (index, line) in old.iter().enumerate() {
-        let candidates = new.iter().enumerate().skip(next).take(PAIRING_WINDOW);
-        let scored = candidates.map(|(index, other)| (index, line.similarity(other)));
-        let best = scored.reduce(|best, other| if other.1 > best.1 { other } else { best });
-        let is_best_for_it = |&(partner, score): &(usize, f32)| {
-            let mut later = old.iter().skip(index + 1).take(PAIRING_WINDOW);
-            score >= MIN_SIMILARITY && !later.any(|other| other.similarity(&new[partner]) > score)
-        };
-        let Some((partner, _)) = best.filter(is_best_for_it) else {
-            push(chunks, Chunk::Removed(1));
-            continue;
-        };
-        push(chunks, Chunk::Added((partner - next) as u32));
-        let changes = hunks(line.words.iter(), new[partner].words.iter());
-        let old_marks = line.marks(changes.iter().map(|hunk| indices(&hunk.before)));
-        chunks.push(Chunk::Changed(old_marks, new[partner].marks(changes.iter().map(|hunk| indices(&hunk.after)))));
-        next = partner + 1;
-    }
-    push(chunks, Chunk::Added((new.len() - next) as u32));
-}
-
-/// Maps old numbers to new names (`7` to `%5`), from the lines that are alike apart from their numbers.
-fn match_numbers<'a>(old: &[&'a str], new: &[&'a str]) -> HashMap<&'a str, &'a str> {
-    let is_number = |word: &str| word.trim_start_matches('%').bytes().all(|byte| byte.is_ascii_digit());
-    let shape = |line: &&'a str| -> Vec<&'a str> {
-        let is_label = crate::text::label(line).is_some();
-        let blank = |word: &'a str| if (is_label || word.starts_with('%')) && is_number(word) { "%" } else { word };
-        words::split(line).map(blank).collect()
+fn pair(old: &[CodeLine], new: &[CodeLine], evidence: &[Evidence], chunks: &mut Vec<Chunk>) {
+    let Some((surest, weaker)) = evidence.split_first().filter(|_| !old.is_empty() && !new.is_empty()) else {
+        push(chunks, Chunk::Removed(old.len() as u32));
+        return push(chunks, Chunk::Added(new.len() as u32));
     };
-    let mut numbers = HashMap::new();
-    let (mut old_index, mut new_index) = (0, 0);
+    let (mut old_done, mut new_done) = (0, 0);
     let end = Hunk { before: old.len() as u32..old.len() as u32, after: new.len() as u32..new.len() as u32 };
-    for hunk in hunks(old.iter().map(shape), new.iter().map(shape)).into_iter().chain([end]) {
-        for (old, new) in old[old_index..hunk.before.start as usize].iter().zip(&new[new_index..]) {
-            let pairs = words::split(old).zip(words::split(new));
-            for (old, new) in pairs.filter(|(old, _)| old.starts_with('%') && is_number(old)) {
-                numbers.entry(&old[1..]).or_insert(new);
-            }
+    for hunk in hunks(surest.keys(old), surest.keys(new), Algorithm::Histogram).into_iter().chain([end]) {
+        for (old, new) in old[old_done..hunk.before.start as usize].iter().zip(&new[new_done..]) {
+            push(chunks, compare(old.text, new.text));
         }
-        (old_index, new_index) = (hunk.before.end as usize, hunk.after.end as usize);
+        pair(&old[indices(&hunk.before)], &new[indices(&hunk.after)], weaker, chunks);
+        (old_done, new_done) = (hunk.before.end as usize, hunk.after.end as usize);
     }
-    numbers
 }
 
-fn hunks<T: Eq + Hash>(before: impl Iterator<Item = T>, after: impl Iterator<Item = T>) -> Vec<Hunk> {
-    let mut input = InternedInput { before: Vec::new(), after: Vec::new(), interner: imara_diff::Interner::new(0) };
-    input.update_before(before);
-    input.update_after(after);
-    let mut diff = Diff::compute(Algorithm::Histogram, &input);
+impl Evidence {
+    fn keys<'a>(self, lines: &[CodeLine<'a>]) -> Vec<Key<'a>> {
+        let mut previous = Entity::None;
+        let key = |line: &CodeLine<'a>| {
+            let entity = line.record.subject.entity;
+            let is_first_line = std::mem::replace(&mut previous, entity) != entity;
+            let is_identified = !matches!(entity, Entity::None | Entity::Metadata);
+            match self {
+                Self::SameEntity if is_identified && is_first_line => Key::Entity(entity),
+                Self::SameEntity | Self::SameText => Key::Text(line.text),
+                Self::SameOrigin => line.origins.first().map_or(Key::Apart(line.text.as_ptr()), |&at| Key::Origin(at)),
+            }
+        };
+        lines.iter().map(key).collect()
+    }
+}
+
+fn compare(old: &str, new: &str) -> Chunk {
+    if old == new {
+        return Chunk::Same(1);
+    }
+    let keys = |text| words::split(text).map(Key::Text).collect();
+    let changes = hunks(keys(old), keys(new), Algorithm::Histogram);
+    let marks = |text, side: fn(&Hunk) -> &Range<u32>| {
+        let ranges: Vec<_> = words::ranges(text).collect();
+        let bytes = |words: Range<usize>| (ranges[words.start].start as u32, ranges[words.end - 1].end as u32);
+        changes.iter().map(|hunk| indices(side(hunk))).filter(|words| !words.is_empty()).map(bytes).collect()
+    };
+    Chunk::Changed(marks(old, |hunk| &hunk.before), marks(new, |hunk| &hunk.after))
+}
+
+/// The stretches in which two sequences differ.
+pub fn hunks<'a>(before: Vec<Key<'a>>, after: Vec<Key<'a>>, algorithm: Algorithm) -> Vec<Hunk> {
+    let mut input = InternedInput { before: Vec::new(), after: Vec::new(), interner: Interner::new(0) };
+    input.update_before(before.into_iter());
+    input.update_after(after.into_iter());
+    let mut diff = Diff::compute(algorithm, &input);
     diff.postprocess_no_heuristic(&input);
     diff.hunks().collect()
 }
 
-fn indices(range: &Range<u32>) -> Range<usize> {
+pub fn indices(range: &Range<u32>) -> Range<usize> {
     range.start as usize..range.end as usize
 }
 
-fn push(chunks: &mut Vec<Chunk>, chunk: Chunk) {
+pub fn push(chunks: &mut Vec<Chunk>, chunk: Chunk) {
     match (chunks.last_mut(), chunk) {
         (_, Chunk::Same(0) | Chunk::Removed(0) | Chunk::Added(0)) => {}
-        (Some(Chunk::Removed(count)), Chunk::Removed(more)) | (Some(Chunk::Added(count)), Chunk::Added(more)) => {
-            *count += more;
-        }
+        (Some(Chunk::Same(count)), Chunk::Same(more))
+        | (Some(Chunk::Removed(count)), Chunk::Removed(more))
+        | (Some(Chunk::Added(count)), Chunk::Added(more)) => *count += more,
         (_, chunk) => chunks.push(chunk),
     }
+}
+
+pub fn is_empty(chunks: &[Chunk]) -> bool {
+    chunks.iter().all(|chunk| matches!(chunk, Chunk::Same(_)))
 }
 
 /// A step as a unified diff. Where the language changes, only the new text.
@@ -179,38 +140,4 @@ pub fn patch(view: &StepView) -> Vec<String> {
         }
     }
     patch
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn chunks(before: &str, after: &str, renumbered: bool) -> Vec<Chunk> {
-        let listing = |text: &str| Listing { text: text.to_owned(), ..Listing::default() };
-        align(&listing(before), &listing(after), renumbered)
-    }
-
-    #[test]
-    fn a_changed_line_sits_beside_its_old_form() {
-        let before = "%p = alloca i32\n%y = mul i32 %x, 8\nret i32 %y";
-        let changed = Chunk::Changed(vec![(5, 8), (17, 18)], vec![(5, 8), (17, 18)]);
-        assert_eq!(
-            chunks(before, "%y = shl i32 %x, 3\nret i32 %y", false),
-            [Chunk::Removed(1), changed, Chunk::Same(1)]
-        );
-    }
-
-    #[test]
-    fn renumbering_alone_is_no_change() {
-        let before = "%1 = alloca i8\n%2 = add i8 %0, 1\nbr label %3\n3:\nret i8 %2";
-        let after = "%1 = add i8 %0, 1\nbr label %2\n2:\nret i8 %1";
-        assert_eq!(chunks(before, after, true), [Chunk::Removed(1), Chunk::Same(4)]);
-    }
-
-    #[test]
-    fn renumbering_hides_no_new_operand() {
-        let before = "%2 = add i8 %0, %1\n%3 = mul i8 %2, %2\nret i8 %3";
-        let after = "%2 = add i8 %0, %1\n%3 = mul i8 %2, %2\nret i8 %2";
-        assert_eq!(chunks(before, after, true), [Chunk::Same(2), Chunk::Changed(vec![(7, 9)], vec![(7, 9)])]);
-    }
 }

@@ -1,131 +1,107 @@
-//! The control-flow graph or selection DAG of a listing. It is read from the text, so LLVM's dumps have graphs too.
+//! The control-flow graph or the selection DAGs of a listing, as its printer reported them.
 
 use std::collections::{HashMap, HashSet};
 
 use passlens_ir::Order;
-use passlens_protocol::{Chunk, Edge, EdgeKind, Graph, Level, Listing, Node, words};
+use passlens_ir::listing::{Entity, SpanKind};
+use passlens_protocol::{Chunk, Edge, EdgeKind, Graph, Level, Node};
 
-use crate::text;
+use crate::code::{Code, CodeLine};
 
-pub fn of_sides(before: &Listing, after: &Listing, chunks: &[Chunk]) -> (Graph, Graph) {
+type Rows = Vec<(Option<u32>, String)>;
+
+/// `chunks` is empty where the two are in different languages.
+pub fn of_sides(before: &Code, after: &Code, chunks: &[Chunk]) -> (Graph, Graph) {
     let (mut old_changed, mut new_changed) = (Vec::new(), Vec::new());
     for chunk in chunks {
-        let changed = before.level == after.level && !matches!(chunk, Chunk::Same(_));
+        let changed = !matches!(chunk, Chunk::Same(_));
         old_changed.extend(std::iter::repeat_n(changed, chunk.lines().0));
         new_changed.extend(std::iter::repeat_n(changed, chunk.lines().1));
     }
-    if (before.level, after.level) == (Level::Dag, Level::Dag) {
-        // The order in which a DAG is printed means nothing.
-        for (changed, own, other) in [(&mut old_changed, before, after), (&mut new_changed, after, before)] {
-            let others: HashSet<&str> = other.text.lines().collect();
-            changed.iter_mut().zip(own.text.lines()).for_each(|(changed, line)| *changed &= !others.contains(line));
-        }
-    }
-    (of_listing(before, &old_changed), of_listing(after, &new_changed))
+    (of_side(before, after, &old_changed), of_side(after, before, &new_changed))
 }
 
-fn of_listing(listing: &Listing, changed: &[bool]) -> Graph {
-    let lines: Vec<&str> = listing.text.lines().collect();
-    let mut graph =
-        if listing.level == Level::Dag { selection_dag(&lines) } else { control_flow(&lines, listing.level) };
+fn of_side(code: &Code, other: &Code, changed: &[bool]) -> Graph {
+    let lines = code.lines();
+    let mut graph = if code.level == Level::Dag { selection_dags(code, &lines) } else { control_flow(code, &lines) };
+    // The order in which a DAG is printed means nothing.
+    let shown = |line: &CodeLine| (line.record.subject.entity, line.text.to_owned());
+    let kept: HashSet<_> = other.lines().iter().filter(|_| code.level == Level::Dag).map(shown).collect();
+    let is_changed = |line: usize| changed.get(line) == Some(&true) && !kept.contains(&shown(&lines[line]));
     for node in &mut graph.nodes {
-        node.changed = node.lines.clone().any(|line| changed[line as usize]);
+        node.changed = node.lines.clone().any(|line| is_changed(line as usize));
     }
     graph
 }
 
-/// Nodes are lines such as `t5: i32,ch = load t0, t2:1`; numbers start again in each block.
-fn selection_dag(lines: &[&str]) -> Graph {
-    let mut graph = Graph::default();
-    let mut start = 0;
-    for block in lines.chunk_by(|_, next| dag_node(next).is_some()) {
-        let nodes: Vec<_> = (start..).zip(block).filter_map(|(index, line)| Some((index, dag_node(line)?))).collect();
-        let first = graph.nodes.len() as u32;
-        let by_name: HashMap<&str, (u32, &str)> =
-            (first..).zip(&nodes).map(|(id, (_, (name, types, _)))| (*name, (id, *types))).collect();
-        for (to, (index, (_, _, operation))) in (first..).zip(&nodes) {
-            graph.nodes.push(Node { lines: *index..index + 1, ..Node::default() });
-            for range in words::ranges(operation) {
-                let Some(&(from, types)) = by_name.get(&operation[range.clone()]) else { continue };
-                let result =
-                    operation[range.end..].strip_prefix(':').and_then(|it| words::split(it).next()?.parse().ok());
-                let is_chain = types.split(',').nth(result.unwrap_or(0)).is_some_and(|ty| ty.trim() == "ch");
-                graph.edges.push(Edge { from, to, kind: if is_chain { EdgeKind::Chain } else { EdgeKind::Plain } });
-            }
+fn selection_dags(code: &Code, lines: &[CodeLine]) -> Graph {
+    let blocks = &code.structure.blocks;
+    let mut graph = Graph { groups: blocks.iter().map(|block| block.name.clone()).collect(), ..Graph::default() };
+    let groups = places(code);
+    let mut nodes = HashMap::new();
+    let mut end = 0;
+    for run in lines.chunk_by(|line, next| line.record.subject.entity == next.record.subject.entity) {
+        let start = end;
+        end += run.len() as u32;
+        let Entity::Node(block, id) = run[0].record.subject.entity else { continue };
+        let to = graph.nodes.len() as u32;
+        nodes.insert((block, id), to);
+        graph.nodes.push(Node {
+            lines: start..end,
+            rows: dag_rows(start, run),
+            group: groups[&block],
+            ..Node::default()
+        });
+        for operand in &run[0].record.operands {
+            let kind = if operand.is_chain { EdgeKind::Chain } else { EdgeKind::Plain };
+            graph.edges.extend(nodes.get(&(block, operand.node)).map(|&from| Edge { from, to, kind }));
         }
-        start += block.len() as u32;
     }
     graph
 }
 
-/// The name, result types and operation of a node.
-fn dag_node(line: &str) -> Option<(&str, &str, &str)> {
-    let (name, rest) = line.trim_start().split_once(':')?;
-    name.strip_prefix('t')?.parse::<u32>().ok()?;
-    let (types, operation) = rest.split_once('=')?;
-    Some((name, types, operation))
+/// A node stands upright: its name and types, its operation, and its operands. Several instructions keep their lines.
+fn dag_rows(start: u32, lines: &[CodeLine]) -> Rows {
+    let (first, rest) = (lines[0], &lines[1..lines.len().max(2) - 1]);
+    let operation = first.record.spans.iter().find(|span| span.kind == SpanKind::Operation);
+    let bytes = operation.map_or(first.text.len() - 1..first.text.len() - 1, |span| crate::diff::indices(&span.bytes));
+    let head = first.text[..bytes.start].trim_end_matches([' ', '=']);
+    let operands = first.text[bytes.end..].replace("TargetConstant:", "").replace("Constant:", "");
+    let parts = [head, &first.text[bytes], if rest.is_empty() { &operands } else { "" }];
+    let own = parts.into_iter().filter(|part| !part.is_empty()).map(|part| (start, part));
+    let all = own.chain((start + 1..).zip(rest.iter().map(|line| line.text)));
+    all.map(|(line, text)| (Some(line), text.trim().to_owned())).collect()
 }
 
-fn control_flow(lines: &[&str], level: Level) -> Graph {
-    let mut graph = Graph::default();
-    let mut by_name = HashMap::new();
-    let body = lines.iter().position(|line| line.starts_with("define ")).map_or(0, |index| index + 1);
-    for (index, line) in (0..).zip(lines).skip(body).take_while(|(_, line)| **line != "}") {
-        let label = text::label(line);
-        if label.is_some() || (graph.nodes.is_empty() && level == Level::Ir && line.starts_with(' ')) {
-            by_name.extend(label.map(|label| (block_key(label), graph.nodes.len() as u32)));
-            graph.nodes.push(Node { lines: index..index + 1, ..Node::default() });
-        } else if let Some(node) = graph.nodes.last_mut().filter(|_| line.starts_with([' ', '\t'])) {
-            node.lines.end = index + 1;
+/// Each block's place in the listing, by its id.
+fn places(code: &Code) -> HashMap<u32, u32> {
+    code.structure.blocks.iter().map(|block| block.id).zip(0..).collect()
+}
+
+fn control_flow(code: &Code, lines: &[CodeLine]) -> Graph {
+    let (blocks, places) = (&code.structure.blocks, places(code));
+    let mut graph = Graph { nodes: vec![Node::default(); blocks.len()], ..Graph::default() };
+    for (index, line) in (0..).zip(lines).filter(|(_, line)| !line.text.is_empty()) {
+        let Some(block) = line.record.block else { continue };
+        let node = &mut graph.nodes[places[&block] as usize];
+        node.lines = if node.rows.is_empty() { index } else { node.lines.start }..index + 1;
+        let text = line.without_asides().split_whitespace().collect::<Vec<_>>().join(" ");
+        node.rows.push((Some(index), text));
+    }
+    for (node, block) in graph.nodes.iter_mut().zip(blocks) {
+        let is_label = |line: u32| matches!(lines[line as usize].record.subject.entity, Entity::Label(_));
+        if !node.lines.clone().any(is_label) {
+            node.rows.insert(0, (None, format!("; {}", block.name)));
         }
     }
-    let count = graph.nodes.len() as u32;
-    let successors: Vec<Vec<u32>> = (0..)
-        .zip(&graph.nodes)
-        .map(|(id, node)| {
-            let block = &lines[node.lines.start as usize..node.lines.end as usize];
-            let tables = block.iter().filter_map(|line| words::split(line.split_once("via ")?.1).next());
-            let tables = tables.filter_map(|table| lines.iter().find(|line| words::split(line).next() == Some(table)));
-            let named = block.iter().chain(tables).flat_map(|line| targets(line, level));
-            let mut found: Vec<u32> = named.filter_map(|name| by_name.get(block_key(name)).copied()).collect();
-            found.extend((level == Level::Assembly && id + 1 < count && falls_through(block)).then_some(id + 1));
-            found.order();
-            found.dedup();
-            found
-        })
-        .collect();
-    add_edges_and_loops(&mut graph, &successors);
+    let successors = blocks.iter().map(|block| {
+        let mut found: Vec<u32> = block.successors.iter().filter_map(|next| places.get(next).copied()).collect();
+        found.order();
+        found.dedup();
+        found
+    });
+    add_edges_and_loops(&mut graph, &successors.collect::<Vec<_>>());
     graph
-}
-
-/// `bb.2.body` is referred to as `%bb.2`.
-fn block_key(name: &str) -> &str {
-    let name = name.trim_start_matches('%');
-    let number = name.strip_prefix("bb.").map(|rest| rest.bytes().take_while(u8::is_ascii_digit).count());
-    number.filter(|&digits| digits > 0).map_or(name, |digits| &name[.."bb.".len() + digits])
-}
-
-/// The words of a line that may name a successor.
-fn targets(line: &str, level: Level) -> Vec<&str> {
-    let words: Vec<&str> = words::split(line).collect();
-    match level {
-        Level::Ir => words.windows(2).filter(|pair| pair[0] == "label").map(|pair| pair[1]).collect(),
-        // LLVM lists a block's successors. In our machine IR they are whatever its instructions name.
-        Level::Machine if words.first() == Some(&"successors") => words,
-        Level::Machine if text::label(line).is_none() && !words.contains(&"Phi") => {
-            words.into_iter().filter(|word| word.starts_with("bb.")).collect()
-        }
-        Level::Assembly if text::label(line).is_none() => words,
-        _ => Vec::new(),
-    }
-}
-
-fn falls_through(block: &[&str]) -> bool {
-    const NEVER_RETURN: &[&str] =
-        &["jmp", "jmpq", "ret", "retq", "ud2", "b", "b.w", "bx", "goto", "exit", "s_branch", "s_endpgm"];
-    let last =
-        block.iter().rev().filter_map(|line| words::split(line).next()).find(|word| !word.starts_with(['.', '#']));
-    !last.is_some_and(|mnemonic| NEVER_RETURN.contains(&mnemonic))
 }
 
 /// An edge to a block that the depth-first walk is still inside closes a loop.
@@ -166,33 +142,5 @@ fn add_edges_and_loops(graph: &mut Graph, successors: &[Vec<u32>]) {
                 }
             }
         }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn edges(graph: &Graph) -> Vec<(u32, u32, EdgeKind)> {
-        graph.edges.iter().map(|edge| (edge.from, edge.to, edge.kind)).collect()
-    }
-
-    #[test]
-    fn nested_loops_have_back_edges_and_depths() {
-        let text = "define void @f() {\n  br label %a\na:\n  br label %b\nb:\n  br i1 %c, label %b, label %3\n\n\
-                    3:\n  br i1 %c, label %a, label %out\nout:\n  ret void\n}";
-        let graph = control_flow(&text.lines().collect::<Vec<_>>(), Level::Ir);
-        assert_eq!(graph.nodes.iter().map(|node| node.loop_depth).collect::<Vec<_>>(), [0, 1, 2, 1, 0]);
-        let back: Vec<_> = edges(&graph).into_iter().filter(|edge| edge.2 == EdgeKind::Back).collect();
-        assert_eq!(back, [(2, 2, EdgeKind::Back), (3, 1, EdgeKind::Back)]);
-    }
-
-    #[test]
-    fn chains_differ_from_values() {
-        let lines = ["bb.0:", "  t0: ch = EntryToken", "  t1: i8,ch = load t0", "  t2: ch = store t1:1, t1"];
-        assert_eq!(
-            edges(&selection_dag(&lines)),
-            [(0, 1, EdgeKind::Chain), (1, 2, EdgeKind::Chain), (1, 2, EdgeKind::Plain)]
-        );
     }
 }

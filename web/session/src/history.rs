@@ -1,56 +1,73 @@
 //! Follows lines of the input through a function's steps.
 
-use passlens_protocol::{Event, History, Level, Listing};
+use passlens_ir::listing::Entity;
+use passlens_protocol::{Event, History, Level, Side};
 
-use crate::session::Shown;
-use crate::text;
+use crate::code::Code;
+use crate::shown::Shown;
+use crate::source;
 
 const MAX_LINES_SHOWN: usize = 8;
 
 pub fn of_lines(shown: &mut Shown, input: &str, lines: &[u32]) -> History {
     let source = |&number: &u32| {
         let line = input.lines().nth(number.checked_sub(1)? as usize)?;
-        Some((number, line.trim().to_owned(), text::source_position(input, line)))
+        Some((number, line.trim().to_owned(), source::source_position(input, line)))
     };
+    let steps = shown.trace.steps(&shown.function);
+    let mut at = |step, side| Family::new(&shown.trace.descendants(&shown.function, step, side, lines), lines);
     let mut events = Vec::new();
-    for (index, step) in shown.steps.iter().enumerate().filter(|(_, step)| step.changed) {
-        let (before, after) = shown.trace.sides(&shown.function, index, None);
-        let (before, after) = (text::without_metadata(before), text::without_metadata(after));
-        let (old, new) = (descendants(&before, lines), descendants(&after, lines));
-        if let Some(what) = describe(&old, &new, before.level, after.level) {
-            let lines = new.iter().take(MAX_LINES_SHOWN).map(|line| line.text.to_owned()).collect();
-            events.push(Event { step: step.name.clone(), level: after.level, what: what.to_owned(), lines });
+    let mut old = at(0, Side::Before);
+    for (index, step) in steps.into_iter().enumerate().filter(|(_, step)| step.changed) {
+        let new = at(index, Side::After);
+        if let Some(what) = describe(&old, &new) {
+            let lines = new.members.iter().take(MAX_LINES_SHOWN).map(|member| member.text.clone()).collect();
+            let omitted = new.members.len().saturating_sub(MAX_LINES_SHOWN) as u32;
+            events.push(Event { step: step.name, level: new.level, what: what.to_owned(), lines, omitted });
         }
+        old = new;
     }
-    History { sources: lines.iter().take(MAX_LINES_SHOWN).filter_map(source).collect(), events }
+    History { sources: lines.iter().filter_map(source).collect(), events }
+}
+
+/// What stands for the followed lines at one moment.
+struct Family {
+    level: Level,
+    members: Vec<Descendant>,
+    /// Some of them were made for those lines, rather than having taken over their work.
+    has_own_code: bool,
 }
 
 #[derive(PartialEq)]
-struct Descendant<'a> {
-    text: &'a str,
-    block: Option<&'a str>,
+struct Descendant {
+    text: String,
+    block: Option<u32>,
 }
 
-fn descendants<'a>(listing: &'a Listing, lines: &[u32]) -> Vec<Descendant<'a>> {
-    let mut block = None;
-    let mut found = Vec::new();
-    for (index, line) in listing.text.lines().enumerate() {
-        block = text::label(line).or(block);
-        if listing.origins_of(index).iter().any(|origin| lines.contains(origin)) {
-            found.push(Descendant { text: line.trim(), block });
-        }
+impl Family {
+    fn new(code: &Code, followed: &[u32]) -> Self {
+        let is_followed = |origin: &u32| followed.contains(origin);
+        let mut lines = code.lines();
+        lines.retain(|line| line.record.subject.entity != Entity::Metadata && line.origins.iter().any(is_followed));
+        let has_own_code = lines.iter().any(|line| is_followed(&line.origins[0]));
+        let members =
+            lines.iter().map(|line| Descendant { text: line.without_asides().trim().into(), block: line.record.block });
+        Self { level: code.level, members: members.collect(), has_own_code }
     }
-    found
+
+    fn texts(&self) -> impl Iterator<Item = &String> {
+        self.members.iter().map(|member| &member.text)
+    }
 }
 
-fn describe(old: &[Descendant], new: &[Descendant], old_level: Level, new_level: Level) -> Option<&'static str> {
-    Some(match (old.len(), new.len()) {
-        _ if old == new => return None,
+fn describe(old: &Family, new: &Family) -> Option<&'static str> {
+    Some(match (old.members.len(), new.members.len()) {
+        _ if old.members == new.members => return None,
         (0, _) => "created",
         (_, 0) => "deleted",
-        _ if old_level != new_level => "lowered",
-        (before, after) if after < before => "merged",
-        _ if old.iter().map(|line| line.text).eq(new.iter().map(|line| line.text)) => "moved",
+        _ if old.has_own_code && !new.has_own_code => "merged",
+        _ if old.level != new.level => "lowered",
+        _ if old.texts().eq(new.texts()) => "moved",
         _ => "changed",
     })
 }

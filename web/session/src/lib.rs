@@ -1,8 +1,10 @@
 //! The compiler as the page sees it: sessions, diffs, graphs and LLVM's logs. Nothing here knows about JavaScript.
 
 mod answers;
+mod code;
 mod compiled;
 mod diff;
+mod extract;
 mod glossary;
 mod graph;
 mod history;
@@ -11,7 +13,8 @@ mod names;
 mod rival;
 mod run_lines;
 mod session;
-mod text;
+mod shown;
+mod source;
 mod trace;
 
 pub use answers::answer;

@@ -25,7 +25,7 @@ fn describe_one(name: &str) -> FunctionInfo {
         (None, None) => (None, None),
     };
     let path = path.as_deref().or(demangled.as_deref()).unwrap_or(name);
-    FunctionInfo { library: is_library(path), name: name.to_owned(), demangled, cpu: None }
+    FunctionInfo { library: is_library(path), name: name.to_owned(), demangled, cpu: None, lines: None }
 }
 
 fn is_library(path: &str) -> bool {

@@ -1,36 +1,82 @@
-//! Lines up the steps of two configurations by name.
+//! Lines up the steps of two configurations, as two sequences of passes.
 
-use passlens_protocol::{Listing, Step};
+use imara_diff::{Algorithm, Hunk};
+use passlens_protocol::{Configuration, Moment, Side, Step};
 
+use crate::code::Code;
+use crate::diff::{Key, hunks};
 use crate::trace::Trace;
 
-/// The rival's code at the latest of `steps` that it has too; with none in common, its input.
-pub fn counterpart(steps: &[Step], rival: &mut dyn Trace, function: &str) -> Listing {
-    let rival_steps = rival.steps(function);
-    match matching_step(steps, &rival_steps) {
-        Some(index) => rival.sides(function, index, None).1,
-        None if rival_steps.is_empty() => Listing::default(),
-        None => rival.sides(function, 0, None).0,
-    }
+pub struct Rival {
+    pub trace: Box<dyn Trace>,
+    /// For each aligned step, how many steps each configuration has done by its end.
+    done: Vec<[u32; 2]>,
 }
 
-/// The first step after which the two have different code.
-pub fn parting(trace: &mut dyn Trace, rival: &mut dyn Trace, function: &str) -> Option<String> {
-    let (steps, rival_steps) = (trace.steps(function), rival.steps(function));
-    let mut compared = 0;
-    for (index, step) in steps.iter().enumerate() {
-        let reached = matching_step(&steps[..=index], &rival_steps).map_or(0, |index| index + 1);
-        let rival_changed = rival_steps[compared.min(reached)..reached].iter().any(|step| step.changed);
-        compared = reached;
-        if (step.changed || rival_changed)
-            && trace.sides(function, index, None).1.text != counterpart(&steps[..=index], rival, function).text
-        {
-            return Some(step.name.clone());
+impl Rival {
+    pub fn new(trace: Box<dyn Trace>) -> Self {
+        Self { trace, done: Vec::new() }
+    }
+
+    /// The steps of both, with those that they share listed once.
+    pub fn align(&mut self, own: Vec<Step>, function: &str) -> Vec<Step> {
+        let other = self.trace.steps(function);
+        let [own_passes, other_passes] =
+            [&own, &other].map(|steps| steps.iter().map(|step| Key::Text(&step.pass)).collect());
+        let end = Hunk { before: own.len() as u32..own.len() as u32, after: other.len() as u32..other.len() as u32 };
+        let mut aligned = Vec::new();
+        self.done.clear();
+        let mut add = |step, done| {
+            aligned.push(step);
+            self.done.push(done);
+        };
+        let mut done = [0, 0];
+        for hunk in hunks(own_passes, other_passes, Algorithm::MyersMinimal).into_iter().chain([end]) {
+            for (first, second) in (done[0]..hunk.before.start).zip(done[1]..) {
+                let step = own[first as usize].clone();
+                add(Step { changed: step.changed || other[second as usize].changed, ..step }, [first + 1, second + 1]);
+            }
+            for index in hunk.before.clone() {
+                let step = Step { only_in: Some(Configuration::Own), ..own[index as usize].clone() };
+                add(step, [index + 1, hunk.after.start]);
+            }
+            for index in hunk.after.clone() {
+                let step = other[index as usize].clone();
+                // The first configuration may have a step of that name elsewhere.
+                let name = if own.iter().any(|own| own.name == step.name) { step.name + "-b" } else { step.name };
+                add(Step { name, only_in: Some(Configuration::Rival), ..step }, [hunk.before.end, index + 1]);
+            }
+            done = [hunk.before.end, hunk.after.end];
         }
+        aligned
     }
-    None
+
+    /// Where each configuration is by the end of an aligned step.
+    pub fn moments(&self, step: usize) -> [Moment; 2] {
+        let moment = |configuration, done: u32| {
+            let side = if done == 0 { Side::Before } else { Side::After };
+            Moment { configuration, step: done.saturating_sub(1), rewrite: None, side }
+        };
+        [moment(Configuration::Own, self.done[step][0]), moment(Configuration::Rival, self.done[step][1])]
+    }
+
+    pub fn results(&mut self, own: &mut dyn Trace, function: &str, step: usize) -> (Code, Code) {
+        let [first, second] = self.moments(step);
+        (code_at(own, function, first), code_at(&mut *self.trace, function, second))
+    }
+
+    /// The first step after which the two have different code.
+    pub fn parting(&mut self, own: &mut dyn Trace, function: &str, steps: &[Step]) -> Option<String> {
+        let mut changing = steps.iter().enumerate().filter(|(_, step)| step.changed);
+        let parting = changing.find(|&(index, _)| {
+            let (first, second) = self.results(own, function, index);
+            !first.is_like(&second)
+        });
+        parting.map(|(_, step)| step.name.clone())
+    }
 }
 
-fn matching_step(steps: &[Step], rival_steps: &[Step]) -> Option<usize> {
-    steps.iter().rev().find_map(|step| rival_steps.iter().position(|other| other.name == step.name))
+pub fn code_at(trace: &mut dyn Trace, function: &str, moment: Moment) -> Code {
+    let (before, after) = trace.sides(function, moment.step as usize, moment.rewrite);
+    if moment.side == Side::Before { before } else { after }
 }

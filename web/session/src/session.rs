@@ -2,18 +2,13 @@
 
 use std::rc::Rc;
 
-use passlens_protocol::{
-    Contents, Diagnostic, FunctionTrace, MAX_IR_BYTES, Opened, Program, Request, Settings, Step, StepView, Update, View,
-};
+use passlens_protocol::{Diagnostic, MAX_IR_BYTES, Opened, Program, Request, Settings, Update, View};
 
-use crate::trace::{Trace, find_step};
-use crate::{compiled, diff, graph, log, rival, run_lines, text};
+use crate::shown::Shown;
+use crate::{compiled, log, run_lines};
 
 /// A larger log stays out of the editor, where it would be copied on every change.
 const MAX_EDITABLE_LOG_BYTES: usize = 2 << 20;
-
-/// A step, its two neighbours, and room to turn round.
-const PREPARED_VIEWS: usize = 6;
 
 #[derive(Default)]
 pub struct Session {
@@ -39,16 +34,6 @@ enum Stage {
     LookAhead,
     #[default]
     Idle,
-}
-
-pub struct Shown {
-    pub trace: Box<dyn Trace>,
-    rival: Option<Box<dyn Trace>>,
-    contents: Contents,
-    pub function: String,
-    pub steps: Vec<Step>,
-    /// The latest views of this function, the newest last.
-    prepared: Vec<(View, StepView)>,
 }
 
 impl Session {
@@ -173,14 +158,12 @@ impl Session {
             let open = |settings| compiled::open(&self.input, settings);
             (open(&self.settings)?, self.rival_settings.as_ref().map(open).transpose()?)
         };
-        Ok(Shown {
-            contents: trace.contents(),
-            trace,
-            rival,
-            function: String::new(),
-            steps: Vec::new(),
-            prepared: Vec::new(),
-        })
+        Ok(Shown::new(trace, rival))
+    }
+
+    /// The settings of each configuration.
+    pub fn configurations(&self) -> impl Iterator<Item = &Settings> {
+        std::iter::once(&self.settings).chain(&self.rival_settings)
     }
 
     /// A back end may have refused a function since the input was read.
@@ -191,82 +174,5 @@ impl Session {
             self.program.diagnostics = diagnostics;
             self.updates.push(Update::Program(self.program.clone()));
         }
-    }
-}
-
-impl Shown {
-    /// Takes one step towards the chosen function's assembly, and gives its trace once there is no step left.
-    fn compile_chosen(&mut self, view: &View) -> Option<FunctionTrace> {
-        let functions = &self.contents.functions;
-        let named = |name: &String| {
-            functions.iter().find(|function| function.name == *name || function.demangled.as_ref() == Some(name))
-        };
-        let Some(chosen) = view.function.as_ref().and_then(named).or(functions.first()) else {
-            return Some(FunctionTrace::default());
-        };
-        for trace in std::iter::once(&mut self.trace).chain(&mut self.rival) {
-            if !trace.hurry(&chosen.name) && trace.advance() {
-                return None;
-            }
-        }
-        self.function = chosen.name.clone();
-        self.prepared.clear();
-        self.steps = self.trace.steps(&self.function);
-        let parting =
-            self.rival.as_mut().and_then(|rival| rival::parting(&mut *self.trace, &mut **rival, &self.function));
-        Some(FunctionTrace {
-            function: self.function.clone(),
-            steps: self.steps.clone(),
-            assembly: self.trace.assembly(&self.function),
-            parting,
-        })
-    }
-
-    fn prepare(&mut self, view: &View) -> Option<&StepView> {
-        let view = View { step: Some(self.steps[self.selected(view)?].name.clone()), ..view.clone() };
-        let known = self.prepared.iter().position(|(other, _)| *other == view).map(|index| self.prepared.remove(index));
-        let entry = known.or_else(|| Some((view.clone(), self.step_view(&view)?)))?;
-        self.prepared.drain(..self.prepared.len().saturating_sub(PREPARED_VIEWS - 1));
-        self.prepared.push(entry);
-        self.prepared.last().map(|(_, step)| step)
-    }
-
-    /// The view that the down or the up arrow would ask for.
-    fn unprepared_neighbour(&self, view: &View) -> Option<View> {
-        let (earlier, later) = self.steps.split_at(self.selected(view)?);
-        let is_listed = |step: &&Step| step.changed || view.all_steps;
-        let neighbours = [later[1..].iter().find(is_listed), earlier.iter().rfind(is_listed)].into_iter().flatten();
-        let mut views = neighbours.map(|step| View { step: Some(step.name.clone()), rewrite: None, ..view.clone() });
-        views.find(|view| self.prepared.iter().all(|(other, _)| other != view))
-    }
-
-    fn selected(&self, view: &View) -> Option<usize> {
-        // Every input goes through `retarget`, so it tells little about this one.
-        let first_change = || self.steps.iter().position(|step| step.changed && step.pass != "retarget");
-        let named = view.step.as_ref().and_then(|name| find_step(&self.steps, name));
-        named.or_else(first_change).or(self.steps.len().checked_sub(1))
-    }
-
-    pub fn step_view(&mut self, view: &View) -> Option<StepView> {
-        let index = self.selected(view)?;
-        let (mut before, mut after) = self.trace.sides(&self.function, index, view.rewrite);
-        if let Some(rival) = &mut self.rival {
-            before = after;
-            after = rival::counterpart(&self.steps[..=index], &mut **rival, &self.function);
-        } else if let Some(from) = view.from.as_ref().and_then(|name| find_step(&self.steps, name)) {
-            before = self.trace.sides(&self.function, from, None).1;
-        }
-        if !view.metadata {
-            (before, after) = (text::without_metadata(before), text::without_metadata(after));
-        }
-        let chunks = diff::align(&before, &after, self.contents.is_log);
-        Some(StepView {
-            step: self.steps[index].name.clone(),
-            graphs: view.graph.then(|| graph::of_sides(&before, &after, &chunks)),
-            reasons: self.trace.reasons(&self.function, index),
-            before,
-            after,
-            chunks,
-        })
     }
 }

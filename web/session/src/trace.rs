@@ -1,6 +1,11 @@
 //! What a session browses: our own compilation, or a log of LLVM's.
 
-use passlens_protocol::{Contents, Diagnostic, Level, Listing, Reasons, Side, Step, Word};
+use std::ops::RangeInclusive;
+
+use passlens_protocol::{Chunk, Contents, Diagnostic, Level, Moment, Reasons, Side, Step, Word};
+
+use crate::code::Code;
+use crate::diff;
 
 /// Functions are named; steps are indices into `steps(function)`.
 pub trait Trace {
@@ -22,13 +27,31 @@ pub trait Trace {
     fn diagnostics(&self) -> Vec<Diagnostic>;
     fn steps(&mut self, function: &str) -> Vec<Step>;
     /// Before and after the step, or before and after one of its rewrites.
-    fn sides(&mut self, function: &str, step: usize, rewrite: Option<u32>) -> (Listing, Listing);
+    fn sides(&mut self, function: &str, step: usize, rewrite: Option<u32>) -> (Code, Code);
+    /// Pairs the lines of two moments of one function, in one language.
+    fn align(&self, before: &Code, after: &Code) -> Vec<Chunk> {
+        diff::align(before, after, diff::Kinship::Related)
+    }
+    /// One side of a step, where instructions that come from none of these input lines may be left out.
+    fn descendants(&mut self, _function: &str, _step: usize, _side: Side, _lines: &[u32]) -> Code {
+        Code::default()
+    }
     fn reasons(&mut self, function: &str, step: usize) -> Reasons;
-    fn assembly(&mut self, _function: &str) -> Listing {
-        Listing::default()
+    fn assembly(&mut self, _function: &str) -> Result<Code, Diagnostic> {
+        Ok(Code::default())
     }
     /// IR that can be read back, or why there is none.
     fn module(&mut self, function: &str, step: usize, rewrite: Option<u32>, side: Side) -> Result<String, String>;
+    /// The module before the first of these steps and after the last, for the checker, or why it cannot judge them.
+    fn change(
+        &mut self,
+        function: &str,
+        steps: RangeInclusive<usize>,
+        rewrite: Option<u32>,
+    ) -> Result<(String, String), String> {
+        let before = self.module(function, *steps.start(), rewrite, Side::Before)?;
+        Ok((before, self.module(function, *steps.end(), rewrite, Side::After)?))
+    }
     /// The steps that changed the module, each as a function and a step of it, as far as their order is known.
     fn timeline(&mut self, function: &str) -> Vec<(String, usize)> {
         let steps = self.steps(function).into_iter().enumerate();
@@ -36,7 +59,7 @@ pub trait Trace {
         changed.map(|(index, _)| (function.to_owned(), index)).collect()
     }
     /// What the compiler knew about a word of a line at that moment.
-    fn facts(&mut self, _function: &str, _step: usize, _side: Side, _word: &Word) -> Vec<String> {
+    fn facts(&mut self, _function: &str, _moment: Moment, _word: &Word) -> Vec<String> {
         Vec::new()
     }
 }

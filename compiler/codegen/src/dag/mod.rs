@@ -39,6 +39,7 @@ pub use inline_asm::AsmPlace;
 pub use lowering::{Action, Lowering};
 pub use node::{Branch, Data, Memory, Node, NodeId, Object, Val, Values};
 pub use op::Op;
+use passlens_ir::listing::Wanted;
 use passlens_ir::{GlobalId, Listing, Module, Origin};
 pub use prepare::PREPARATION;
 pub use prepare::atomics::{AtomicUpdate, updated_value};
@@ -138,23 +139,12 @@ impl FunctionDag {
         self.blocks.iter().map(size).sum()
     }
 
-    pub fn listing(&self, module: &Module, target: &dyn Target) -> Listing {
+    pub fn listing(&self, module: &Module, target: &dyn Target, wanted: Wanted) -> Listing {
         let (func, mut out) = (self.state.func.borrow(), Listing::default());
         let registers = target.machine().registers();
         for BlockDag { block, dag, selected } in &self.blocks {
-            let name = &func[*block].name;
-            writeln!(out, "bb.{}:{}{}", block.0, if name.is_empty() { "" } else { "  ; " }, name.escape_debug());
-            for (reg, vreg) in self.state.live_ins.borrow().iter().filter(|_| *block == func.entry()) {
-                writeln!(out, "  ; %{} = ${}", vreg.0, registers.name(*reg));
-            }
-            for phi in func[*block].phis() {
-                let name = |reg: Option<crate::mir::VReg>| reg.map_or(String::new(), |reg| format!("%{}", reg.0));
-                let incoming: Vec<_> =
-                    phi.incoming().map(|(reg, from)| format!("[{}, bb.{}]", name(reg.vreg()), from.0)).collect();
-                out.mark(phi.origin);
-                writeln!(out, "  ; {} = phi {}", name(phi.defined_vregs().next()), incoming.join(", "));
-            }
-            let printer = print::Printer { dag, module, registers };
+            let printer = print::Printer { dag, block: *block, module, registers, wanted };
+            printer.opening(&func, &self.state.live_ins.borrow(), &mut out);
             match selected {
                 Some(runs) => printer.selected(runs, &mut out),
                 None => printer.nodes(&mut out),

@@ -1,15 +1,20 @@
 //! The DAG as text: one node a line, as in `t5: i32,ch = load t0, t2`, with constants and symbols written in place.
 
-use passlens_ir::{IdSet, Listing, Module};
+use passlens_ir::listing::{BlockShown, Entity, OperandShown, SpanKind, Wanted};
+use passlens_ir::{IdSet, Listing, Module, Origin};
 
 use super::select::Selected;
 use super::{Dag, Data, Memory, Node, NodeId, Op, Val};
-use crate::mir::{BlockId, Inst, Operand, Reg, RegOperand, RegisterFile, SymbolKind, SymbolRef};
+use crate::mir::{
+    BlockId, Inst, MachineFunction, Operand, PhysReg, Reg, RegOperand, RegisterFile, SymbolKind, SymbolRef, VReg,
+};
 
 pub(super) struct Printer<'a> {
     pub dag: &'a Dag,
+    pub block: BlockId,
     pub module: &'a Module,
     pub registers: &'a RegisterFile,
+    pub wanted: Wanted<'a>,
 }
 
 fn joined(items: impl IntoIterator<Item = String>, separator: &str) -> String {
@@ -21,10 +26,35 @@ fn block_name(block: BlockId) -> String {
 }
 
 impl Printer<'_> {
+    /// The block's label, and the registers that have their values on entry.
+    pub fn opening(&self, func: &MachineFunction, live_ins: &[(PhysReg, VReg)], out: &mut Listing) {
+        let label = match func[self.block].name.as_str() {
+            "" => block_name(self.block) + ":",
+            name => format!("{}:  ; {}", block_name(self.block), name.escape_debug()),
+        };
+        out.start_block(BlockShown { id: self.block.0, name: label.replace(":  ;", ""), successors: Vec::new() });
+        let origin = if self.block == func.entry() { func.origin } else { Origin::NONE };
+        out.mark(Entity::Label(self.block.0), "", origin);
+        writeln!(out, "{label}");
+        for (reg, vreg) in live_ins.iter().filter(|_| self.block == func.entry()) {
+            writeln!(out, "  ; %{} = ${}", vreg.0, self.registers.name(*reg));
+        }
+        for phi in func[self.block].phis().filter(|phi| (self.wanted)(phi.origin)) {
+            let number = |reg: Option<VReg>| reg.map_or(0, |reg| reg.0);
+            let incoming = phi.incoming().map(|(reg, from)| format!("[%{}, bb.{}]", number(reg.vreg()), from.0));
+            let result = number(phi.defined_vregs().next());
+            out.mark(Entity::Inst(result), "", phi.origin);
+            writeln!(out, "  ; %{result} = phi {}", joined(incoming, ", "));
+        }
+    }
+
     pub fn nodes(&self, out: &mut Listing) {
         for id in self.dag.in_order() {
-            let node = self.dag.node(id);
-            if !is_inline(node.op) {
+            let (node, origin) = (self.dag.node(id), self.dag.source(id).origin);
+            if !is_inline(node.op) && (self.wanted)(origin) {
+                self.note_operands(out, node.operands.iter().copied().filter(|used| !is_inline(self.dag.op(*used))));
+                let opcode = if node.op == Op::Machine { node.opcode().name } else { "" };
+                out.mark(self.entity(id), opcode, origin);
                 let operands = node.operands.iter().map(|&operand| self.operand(operand));
                 self.line(out, id, &self.operation(&node), operands.collect());
             }
@@ -36,51 +66,63 @@ impl Printer<'_> {
         let mut printed: IdSet<_> = runs.iter().map(|run| run.node).collect();
         for run in runs {
             for &(input, _) in run.inputs.iter().filter(|(input, _)| printed.insert(input.node)) {
-                self.line(out, input.node, &self.operation(&self.dag.node(input)), Vec::new());
+                let origin = self.dag.source(input).origin;
+                if (self.wanted)(origin) {
+                    out.mark(self.entity(input.node), "", origin);
+                    self.line(out, input.node, &self.operation(&self.dag.node(input)), Vec::new());
+                }
             }
-            let operands = |inst: &Inst, are_outputs: bool| {
-                let is_wanted = |operand: &&Operand| {
-                    operand.as_reg().map_or(!are_outputs, |reg| !reg.is_implicit() && reg.is_def() == are_outputs)
-                };
-                let text = |(index, operand): (usize, &Operand)| {
-                    let choice =
-                        || inst.opcode.operands.get(index)?.choices.get(usize::try_from(operand.as_imm()?).ok()?);
-                    choice().map(ToString::to_string).or_else(|| self.machine_operand(run, operand))
-                };
-                inst.operands
-                    .iter()
-                    .enumerate()
-                    .filter(|(_, operand)| is_wanted(operand))
-                    .filter_map(text)
-                    .collect::<Vec<_>>()
-            };
-            match run.insts.as_slice() {
-                [] => self.line(
-                    out,
-                    run.node,
-                    &self.operation(&self.dag.node(run.node)),
-                    run.inputs.iter().map(|&(input, _)| name_of(input)).collect(),
-                ),
-                [only] if !self.dag.node(run.node).is_root() || only.is_terminator() => {
-                    self.line(out, run.node, only.opcode.name, operands(only, false))
-                }
-                several => {
-                    self.line(out, run.node, "{", Vec::new());
-                    for inst in several {
-                        let outputs = Some(operands(inst, true).join(", ") + " = ").filter(|text| text != " = ");
-                        let text = format!(
-                            "{}{} {}",
-                            outputs.unwrap_or_default(),
-                            inst.opcode.name,
-                            operands(inst, false).join(", ")
-                        );
-                        out.mark(inst.origin);
-                        writeln!(out, "    {}", text.trim_end());
-                    }
-                    writeln!(out, "  }}");
-                }
+            if (self.wanted)(run.origin) || run.insts.iter().any(|inst| (self.wanted)(inst.origin)) {
+                self.run(run, out);
             }
         }
+    }
+
+    fn run(&self, run: &Selected, out: &mut Listing) {
+        let (node, entity) = (self.dag.node(run.node), self.entity(run.node));
+        let inputs = run.inputs.iter().map(|&(input, _)| input);
+        self.note_operands(out, inputs.clone());
+        match run.insts.as_slice() {
+            [] => {
+                out.mark(entity, "", run.origin);
+                self.line(out, run.node, &self.operation(&node), inputs.map(name_of).collect());
+            }
+            [only] if !node.is_root() || only.is_terminator() => {
+                out.mark(entity, only.opcode.name, only.origin);
+                self.line(out, run.node, only.opcode.name, self.machine_operands(run, only, false));
+            }
+            several => {
+                out.mark(entity, "", Origin::NONE);
+                self.line(out, run.node, "", vec!["{".into()]);
+                for inst in several {
+                    let outputs = self.machine_operands(run, inst, true).join(", ");
+                    out.mark(entity, inst.opcode.name, inst.origin);
+                    write!(out, "    {outputs}{}", if outputs.is_empty() { "" } else { " = " });
+                    operation_line(out, inst.opcode.name, self.machine_operands(run, inst, false));
+                }
+                out.mark(entity, "", Origin::NONE);
+                writeln!(out, "  }}");
+            }
+        }
+    }
+
+    fn entity(&self, node: NodeId) -> Entity {
+        Entity::Node(self.block.0, node.0)
+    }
+
+    fn note_operands(&self, out: &mut Listing, operands: impl Iterator<Item = Val>) {
+        operands.for_each(|used| out.note_operand(OperandShown { node: used.node.0, is_chain: used.ty.is_chain() }));
+    }
+
+    fn machine_operands(&self, run: &Selected, inst: &Inst, are_outputs: bool) -> Vec<String> {
+        let is_shown = |operand: &Operand| {
+            operand.as_reg().map_or(!are_outputs, |reg| !reg.is_implicit() && reg.is_def() == are_outputs)
+        };
+        let text = |(index, operand): (usize, &Operand)| {
+            let choice = || inst.opcode.operands.get(index)?.choices.get(usize::try_from(operand.as_imm()?).ok()?);
+            choice().map(ToString::to_string).or_else(|| self.machine_operand(run, operand))
+        };
+        inst.operands.iter().enumerate().filter(|(_, operand)| is_shown(operand)).filter_map(text).collect()
     }
 
     fn machine_operand(&self, run: &Selected, operand: &Operand) -> Option<String> {
@@ -114,8 +156,8 @@ impl Printer<'_> {
     fn line(&self, out: &mut Listing, id: NodeId, operation: &str, operands: Vec<String>) {
         let types = joined(self.dag.node(id).types.iter().map(ToString::to_string), ",");
         let types = if types.is_empty() { "ch" } else { &types };
-        out.mark(self.dag.source(id).origin);
-        writeln!(out, "  t{}: {types} = {}", id.0, format!("{operation} {}", operands.join(", ")).trim_end());
+        write!(out, "  t{}: {types} = ", id.0);
+        operation_line(out, operation, operands);
     }
 
     fn operand(&self, value: Val) -> String {
@@ -179,6 +221,12 @@ impl Printer<'_> {
             SymbolKind::Label(label) => format!("Label<{label}>"),
         }
     }
+}
+
+fn operation_line(out: &mut Listing, operation: &str, operands: Vec<String>) {
+    out.push_span(operation, SpanKind::Operation);
+    let space = if operation.is_empty() || operands.is_empty() { "" } else { " " };
+    writeln!(out, "{space}{}", operands.join(", "));
 }
 
 fn is_inline(op: Op) -> bool {

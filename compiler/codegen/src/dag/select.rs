@@ -20,6 +20,8 @@ use crate::mir::{
 #[derive(Clone, Debug)]
 pub(super) struct Selected {
     pub node: NodeId,
+    /// Those of the node and of what it folded.
+    pub origin: Origin,
     pub insts: SmallVec<[Inst; 1]>,
     /// The registers of the node's results.
     pub outputs: SmallVec<[(Val, VReg); 1]>,
@@ -29,7 +31,7 @@ pub(super) struct Selected {
 
 impl Selected {
     fn new(node: NodeId) -> Self {
-        Self { node, insts: SmallVec::new(), outputs: SmallVec::new(), inputs: SmallVec::new() }
+        Self { node, origin: Origin::NONE, insts: SmallVec::new(), outputs: SmallVec::new(), inputs: SmallVec::new() }
     }
 }
 
@@ -115,6 +117,7 @@ pub(super) fn select_block(dag: &Dag, env: Environment) -> Vec<Selected> {
             let outputs =
                 dag.results(id).into_iter().filter_map(|result| Some((result, *s.vregs.borrow().get(&result)?)));
             s.current.borrow_mut().outputs.extend(outputs);
+            s.absorb_folded(&node);
             runs.push(s.current.replace(Selected::new(id)));
         }
     }
@@ -218,6 +221,23 @@ impl<'a> Selector<'a> {
     /// Records that the current instructions also do the work of `value`'s node.
     pub fn absorb(&self, value: Val) {
         self.origin.set(self.env.module.ctx.merge_origins(self.origin(), self.source(value).origin));
+    }
+
+    /// The nodes between the current one and the registers that it reads get no code for its sake: it does their work.
+    fn absorb_folded(&self, node: &Node) {
+        const MAX_FOLDED: usize = 24;
+        let mut work = node.operands.clone();
+        for _ in 0..MAX_FOLDED {
+            let Some(value) = work.pop() else { break };
+            let is_read = self.current.borrow().inputs.iter().any(|(input, _)| input.node == value.node);
+            if !(value.ty.is_chain() || is_read || self.op(value).is_leaf() || self.are_flags_used(value.node)) {
+                self.absorb(value);
+                work.extend_from_slice(&self.node(value).operands);
+            }
+        }
+        let run = &mut *self.current.borrow_mut();
+        run.origin = self.origin();
+        run.insts.iter_mut().for_each(|inst| inst.origin = run.origin);
     }
 
     /// Whether `id` is the node that is being selected.

@@ -1,5 +1,6 @@
 //! One function's assembly, with its constant pool and jump tables.
 
+use passlens_ir::listing::{Entity, Subject};
 use passlens_ir::{Diagnostic, IdSet, Listing, Origin};
 
 use super::exceptions::CallSite;
@@ -50,7 +51,7 @@ impl Writer<'_> {
         self.align(global.align.map_or(0, |align| align.log2()).max(usual.into()));
         function.prefix.into_iter().try_for_each(|data| self.constant(data, 0))?;
         self.printer.function_header(self, func);
-        self.listing.mark(global.origin);
+        self.listing.mark(Entity::Global, "", global.origin);
         let name = self.name(func.global);
         writeln!(self, "{name}:");
         // A block whose address is taken needs its label even if it was found to be unreachable.
@@ -81,16 +82,19 @@ impl Writer<'_> {
                 site.into_iter().for_each(|end| writeln!(self, "{end}:"));
             }
         }
+        self.listing.end_blocks();
         Ok(sites)
     }
 
     fn block_start(&mut self, func: &MachineFunction, id: BlockId, is_target: bool) {
         let block = &func[id];
         self.align(block.align_log2.into());
+        self.listing.start_block(func.block_shown(id));
         if let Some(source) = block.address_of {
             self.label(&SymbolKind::BlockAddress(func.global, source));
         }
         if is_target {
+            self.listing.mark(Entity::Label(id.0), "", Origin::NONE);
             let (label, comment) = (self.block_label(id) + ":", self.syntax.comment);
             match block.name.as_str() {
                 "" => writeln!(self, "{label}"),
@@ -110,7 +114,8 @@ impl Writer<'_> {
             _ => {
                 let start = self.listing.text.len();
                 self.printer.inst(self, func, inst)?;
-                self.listing.mark_since(start, inst.origin);
+                let subject = Subject { entity: inst.entity(), opcode: inst.opcode.name, origin: inst.origin };
+                self.listing.mark_since(start, subject);
             }
         }
         Ok(())

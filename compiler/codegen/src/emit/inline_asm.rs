@@ -14,7 +14,7 @@ impl Writer<'_> {
         self.switch_dialect(asm.other_dialect);
         let mut alternative = None;
         for line in asm.text.lines() {
-            self.listing.mark(inst.origin);
+            self.listing.mark(inst.entity(), inst.opcode.name, inst.origin);
             self.push("\t");
             self.asm_line(inst, asm, line.trim_start(), unique, &mut alternative)?;
             self.push("\n");

@@ -1,5 +1,6 @@
 //! What a module's assembly has besides its functions: variables, aliases, constructors and weak references.
 
+use passlens_ir::listing::Entity;
 use passlens_ir::{Const, Diagnostic, GlobalId, GlobalKind, IndexSet, Linkage, Listing, Module};
 
 use super::sections::Section;
@@ -87,14 +88,14 @@ impl Writer<'_> {
         self.push("\n");
         if global.linkage == Linkage::Common && global.thread_local.is_none() && self.named_section(global).is_none() {
             self.visibility(id);
-            self.listing.mark(global.origin);
+            self.listing.mark(Entity::Global, "", global.origin);
             writeln!(self, "\t.comm {name},{},{}", size.max(1), align.bytes());
             return Ok(());
         }
         self.section_of(id);
         self.declare(id, "object");
         self.align(align.log2());
-        self.listing.mark(global.origin);
+        self.listing.mark(Entity::Global, "", global.origin);
         writeln!(self, "{name}:");
         self.constant(init, size)?;
         writeln!(self, "\t.size {name}, {size}");
@@ -104,7 +105,7 @@ impl Writer<'_> {
     fn alias(&mut self, id: GlobalId, target: Const, kind: &str) -> Written {
         let (name, value, ty) = (self.name(id), self.expression(target)?, self.module[id].value_type);
         self.declare(id, kind);
-        self.listing.mark(self.module[id].origin);
+        self.listing.mark(Entity::Global, "", self.module[id].origin);
         writeln!(self, "\t.set {name}, {value}");
         if kind == "object" && self.module.layout.has_fixed_size(ty) {
             let size = self.module.layout.alloc_size(ty);

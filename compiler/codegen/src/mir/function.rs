@@ -5,6 +5,7 @@
 
 use std::ops::{Index, IndexMut};
 
+use passlens_ir::listing::BlockShown;
 use passlens_ir::{self as ir, GlobalId, IdVec, Order, Origin, define_id};
 use smallvec::SmallVec;
 
@@ -324,6 +325,25 @@ impl MachineFunction {
         successors.order();
         successors.dedup();
         successors
+    }
+
+    pub fn block_shown(&self, block: BlockId) -> BlockShown {
+        let successors = self.successors(block).iter().map(|next| next.0).collect();
+        BlockShown { id: block.0, name: format!("bb.{}", block.0), successors }
+    }
+
+    /// Gives a serial number after `last` to each instruction that is new, or a copy. Only listings need them.
+    pub fn number_instructions(&mut self, last: &mut u32) {
+        let mut is_taken = vec![false; *last as usize + 1];
+        is_taken[0] = true;
+        for &block in &self.layout {
+            for inst in &mut self.blocks[block].insts {
+                if std::mem::replace(&mut is_taken[inst.serial as usize], true) {
+                    *last += 1;
+                    inst.serial = *last;
+                }
+            }
+        }
     }
 
     /// Sends the terminators of `block` to `redirect(successor)` instead. Phis are left to the caller.

@@ -1,6 +1,7 @@
 //! Machine instructions, and the questions that shared passes ask about them.
 
 use passlens_ir::Origin;
+use passlens_ir::listing::Entity;
 use smallvec::SmallVec;
 
 use super::{
@@ -54,6 +55,10 @@ pub struct Inst {
     pub memory: Option<MemoryAccess>,
     /// On a conditional branch: the chance that it is taken, if the input says.
     pub taken: Option<Probability>,
+    /// Tells it from the others in listings. It is 0 until [`MachineFunction::number_instructions`] has seen it.
+    ///
+    /// [`MachineFunction::number_instructions`]: super::MachineFunction::number_instructions
+    pub serial: u32,
 }
 
 /// Builds an instruction from anything that converts into operands: `inst!(origin, Op::Add32, d, a, 1)`.
@@ -84,7 +89,11 @@ impl Inst {
         let defs = opcode.implicit_defs.iter().map(|&reg| RegOperand::def(reg));
         let uses = opcode.implicit_uses.iter().map(|&reg| RegOperand::read(reg));
         operands.extend(defs.chain(uses).map(|reg| reg.with_flags(RegFlags::IMPLICIT).into()));
-        Self { opcode, operands, origin, memory: None, taken: None }
+        Self { opcode, operands, origin, memory: None, taken: None, serial: 0 }
+    }
+
+    pub fn entity(&self) -> Entity {
+        Entity::Inst(self.serial)
     }
 
     pub fn copy(to: impl Into<Operand>, from: impl Into<Operand>, origin: Origin) -> Self {

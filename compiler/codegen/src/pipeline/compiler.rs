@@ -3,7 +3,8 @@
 
 use std::rc::Rc;
 
-use passlens_ir::{Attr, Body, Diagnostic, GlobalId, Listing, Module};
+use passlens_ir::listing::{EVERYTHING, Wanted};
+use passlens_ir::{Attr, Body, Diagnostic, GlobalId, Listing, Module, print};
 use passlens_opt::analysis::Analyses;
 use passlens_opt::{Log, ModuleContext, OptLevel, PassContext, Settings};
 
@@ -30,6 +31,7 @@ pub struct FunctionCompiler {
     remaining: Vec<&'static Stage>,
     body: Rc<Body>,
     code: Code,
+    last_serial: u32,
 }
 
 impl FunctionCompiler {
@@ -40,7 +42,7 @@ impl FunctionCompiler {
         let options = Options { level, ..*options };
         let remaining = stages(target).into_iter().rev().filter(|stage| options.optimizes() || !stage.is_optional);
         let body = definition.body.clone().expect("a defined function");
-        Self { function, options, remaining: remaining.collect(), body, code: Code::Ir }
+        Self { function, options, remaining: remaining.collect(), body, code: Code::Ir, last_serial: 0 }
     }
 
     /// Starts from machine IR and runs the given stages.
@@ -51,6 +53,7 @@ impl FunctionCompiler {
             remaining: stages.iter().rev().copied().collect(),
             body: module.function(func.global).body.clone().expect("a defined function"),
             code: Code::Machine(Box::new(func)),
+            last_serial: 0,
         }
     }
 
@@ -93,7 +96,7 @@ impl FunctionCompiler {
         while self.next_stage().is_some() {
             self.advance(module, target, &mut Log::default())?;
         }
-        Ok(if let Code::Assembly(listing, _) = self.code { listing } else { self.listing(module, target) })
+        Ok(if let Code::Assembly(listing, _) = self.code { listing } else { self.listing(module, target, EVERYTHING) })
     }
 
     fn edit_ir(
@@ -176,12 +179,19 @@ impl FunctionCompiler {
         module
     }
 
-    /// The code as it is now. Empty at the IR level, where the caller prints `current_module`.
-    pub fn listing(&self, module: &Module, target: &dyn Target) -> Listing {
+    /// Lets listings tell which instructions the next stages keep.
+    pub fn number_instructions(&mut self) {
+        if let Code::Machine(func) = &mut self.code {
+            func.number_instructions(&mut self.last_serial);
+        }
+    }
+
+    /// The code as it is now. Assembly is always whole.
+    pub fn listing(&self, module: &Module, target: &dyn Target, wanted: Wanted) -> Listing {
         match &self.code {
-            Code::Ir => Listing::default(),
-            Code::Dag(dag) => dag.listing(module, target),
-            Code::Machine(func) => text::print(func, module, target.machine()),
+            Code::Ir => print::part_of_function(&self.current_module(module), self.function, wanted),
+            Code::Dag(dag) => dag.listing(module, target, wanted),
+            Code::Machine(func) => text::print(func, module, target.machine(), wanted),
             Code::Assembly(listing, _) => listing.clone(),
         }
     }

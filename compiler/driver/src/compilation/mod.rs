@@ -1,6 +1,8 @@
 //! A compilation that is driven one step at a time, and keeps a trace.
 
+mod inspect;
 mod replay;
+mod subjects;
 
 use passlens_codegen::emit::functions_to_compile;
 use passlens_codegen::pipeline::FunctionCompiler;
@@ -29,7 +31,7 @@ pub struct Compilation {
     underway: HashMap<GlobalId, (FunctionCompiler, u32)>,
     /// The function whose code generation was last looked at, as it was before each stage.
     replayed: Option<(GlobalId, Vec<FunctionCompiler>)>,
-    assembly: IdMap<GlobalId, Option<passlens_ir::Listing>>,
+    assembly: IdMap<GlobalId, Option<Result<passlens_ir::Listing, Box<Diagnostic>>>>,
 }
 
 impl Compilation {
@@ -123,11 +125,8 @@ impl Compilation {
         if self.waiting.is_none() {
             self.advance_optimizer();
         } else if let Some(id) = self.next_function() {
-            let assembly = self.advance_function(id).unwrap_or_else(|error| {
-                self.diagnostics.push(error);
-                Some(passlens_ir::Listing::default())
-            });
-            self.assembly[id] = assembly;
+            let assembly = self.advance_function(id).inspect_err(|error| self.diagnostics.push(error.clone()));
+            self.assembly[id] = assembly.map_err(Box::new).transpose();
         }
         let Some(waiting) = &mut self.waiting else { return true };
         while waiting.pop_if(|id| self.assembly[*id].is_some()).is_some() {}
@@ -195,8 +194,17 @@ impl Compilation {
 
     /// `None` until the function is finished, and for one that was removed or could not be compiled.
     pub fn assembly(&self, function: &str) -> Option<Listing> {
-        let listing =
-            self.assembly[*self.functions.get(function)?].as_ref().filter(|listing| !listing.text.is_empty())?;
+        let listing = self.assembly[*self.functions.get(function)?].as_ref()?.as_ref().ok()?;
         Some(Listing::new(&self.trace.input().ctx, listing.clone()))
+    }
+
+    /// Why the code generator refused the function, if it did.
+    pub fn refusal(&self, function: &str) -> Option<&Diagnostic> {
+        Some(self.assembly[*self.functions.get(function)?].as_ref()?.as_ref().err()?)
+    }
+
+    /// The first and the last line of the function in the input.
+    pub fn lines_of(&self, function: &str) -> Option<(u32, u32)> {
+        Some(subjects::extent(self.trace.input(), *self.functions.get(function)?))
     }
 }

@@ -3,16 +3,17 @@
 use std::collections::BTreeMap;
 
 use passlens_codegen::pipeline::FunctionCompiler;
+use passlens_ir::listing::{EVERYTHING, Wanted};
 use passlens_ir::{GlobalId, Module, print};
 use passlens_opt::{Event, Log, Outcome};
 
-use super::Compilation;
+use super::{Compilation, subjects};
 use crate::backend::level_of;
 use crate::trace::{Moment, replay};
-use crate::{Declined, Level, Listing, Rewrite, Side, View, facts, retarget};
+use crate::{Declined, Level, Listing, Rewrite, Side, View, retarget};
 
 /// The code at one moment.
-enum State {
+pub(super) enum State {
     Optimizing(Module),
     Generating(FunctionCompiler),
 }
@@ -24,8 +25,9 @@ impl Compilation {
         let (id, when) = self.find_step(function, step)?;
         let (before, after, events) = self.sides(id, when, rewrite)?;
         let with_target = self.trace.records[id][step].pass == retarget::PASS.name;
-        let [before, after] = [before, after].map(|state| self.listing(&state, id, with_target));
+        let [before, after] = [before, after].map(|state| self.listing(&state, id, with_target, EVERYTHING));
         let mut view = View { before, after, ..View::default() };
+        let mut subjects = subjects::Subjects::new(self.trace.input());
         for Event { outcome, origin, .. } in events {
             let lines = self.trace.input().ctx.origin_lines(origin).to_vec();
             match outcome {
@@ -34,6 +36,8 @@ impl Compilation {
                         rule: rule.name,
                         identity: rule.identity,
                         unsound: rule.is_unsound(),
+                        required: rule.is_required,
+                        subject: lines.first().map(|&line| subjects.on(line)).unwrap_or_default(),
                         lines,
                     });
                 }
@@ -49,27 +53,6 @@ impl Compilation {
     pub fn module_text(&mut self, function: &str, step: usize, rewrite: Option<usize>, side: Side) -> Option<String> {
         let state = self.side(function, step, rewrite, side)?;
         Some(print::module_stable(&self.module_of(state).ok()?).text)
-    }
-
-    /// What the compiler knew about a word on one side of a step: a value's bits and range, a loop's trip count, an
-    /// opcode's meaning, the live registers. `line` counts from 0, and matters only in machine IR and assembly.
-    pub fn facts(&mut self, function: &str, step: usize, side: Side, line: usize, word: &str) -> Vec<String> {
-        let Some(state) = self.side(function, step, None, side) else { return Vec::new() };
-        let (id, machine) = (self.functions[function], self.choice.target.machine());
-        let compiler = match self.module_of(state) {
-            Ok(module) => return facts::ir::about(&module, &*self.choice.target, id, word),
-            Err(compiler) => compiler,
-        };
-        let text = self.backend().listing(&compiler, id).text;
-        if level_of(&compiler) == Level::Assembly {
-            let line = text.lines().nth(line).unwrap_or_default();
-            return facts::machine::about_assembly(
-                machine,
-                self.choice.target.as_in_tables(line).as_deref().unwrap_or(line),
-            );
-        }
-        let live = compiler.machine_function().and_then(|func| facts::machine::live_after(machine, func, &text, line));
-        facts::machine::about_opcode(machine, word).into_iter().chain(live).collect()
     }
 
     /// Each step of the optimiser that changed anything, in the order in which they ran, as a function and a step of it.
@@ -101,7 +84,7 @@ impl Compilation {
         Some((before, after, log.events))
     }
 
-    fn side(&mut self, function: &str, step: usize, rewrite: Option<usize>, side: Side) -> Option<State> {
+    pub(super) fn side(&mut self, function: &str, step: usize, rewrite: Option<usize>, side: Side) -> Option<State> {
         let (id, when) = self.find_step(function, step)?;
         if rewrite.is_none() {
             let mut log = self.options.new_log();
@@ -111,7 +94,7 @@ impl Compilation {
     }
 
     /// The module, or the code generator if the function is past being IR.
-    fn module_of(&self, state: State) -> Result<Module, Box<FunctionCompiler>> {
+    pub(super) fn module_of(&self, state: State) -> Result<Module, Box<FunctionCompiler>> {
         match state {
             State::Optimizing(module) => Ok(module),
             State::Generating(compiler) if level_of(&compiler) != Level::Ir => Err(Box::new(compiler)),
@@ -139,6 +122,10 @@ impl Compilation {
                 let mut compiler = self.before_stage(id, earlier as usize)?;
                 if let Some(log) = log {
                     self.backend().advance(&mut compiler, log).ok()?;
+                    // Two replays that stop at different rewrites would give one number to different instructions.
+                    if log.fuel.is_none() {
+                        compiler.number_instructions();
+                    }
                 }
                 Some(State::Generating(compiler))
             }
@@ -154,12 +141,13 @@ impl Compilation {
         while states.len() <= stage {
             let mut compiler = states.last()?.clone();
             self.backend().advance(&mut compiler, &mut self.options.new_log()).ok()?;
+            compiler.number_instructions();
             states.push(compiler);
         }
         Some(self.replayed.insert((id, states)).1[stage].clone())
     }
 
-    fn listing(&self, state: &State, id: GlobalId, with_target: bool) -> Listing {
+    pub(super) fn listing(&self, state: &State, id: GlobalId, with_target: bool, wanted: Wanted) -> Listing {
         let mut listing = passlens_ir::Listing::default();
         if let (State::Optimizing(module), true) = (state, with_target) {
             let lines = [("datalayout", module.layout.text.as_str()), ("triple", module.triple.as_str())];
@@ -167,10 +155,12 @@ impl Compilation {
                 writeln!(listing, "target {key} = {value:?}");
             }
         }
-        listing.append(&match state {
+        listing.append(match state {
             State::Optimizing(module) if module[id].is_removed() => passlens_ir::Listing::default(),
-            State::Optimizing(module) => print::function(module, id),
-            State::Generating(compiler) => self.backend().listing(compiler, id),
+            State::Optimizing(module) => print::part_of_function(module, id, wanted),
+            State::Generating(compiler) => {
+                compiler.listing(&self.trace.optimizer.module, self.backend().target_for(id), wanted)
+            }
         });
         Listing::new(&self.trace.input().ctx, listing)
     }

@@ -3,6 +3,7 @@
 use passlens_codegen::Machine;
 use passlens_codegen::mir::analysis::{Cfg, LiveUnits, Liveness, Numbering, before};
 use passlens_codegen::mir::{BlockId, Generic, Inst, InstDesc, MachineFunction, PhysReg, Piece, UnitSet};
+use passlens_ir::listing::{Entity, Line};
 use passlens_ir::{Order, Origin};
 
 fn rows(machine: &dyn Machine) -> impl Iterator<Item = &'static InstDesc> {
@@ -20,54 +21,21 @@ pub fn about_opcode(machine: &dyn Machine, name: &str) -> Vec<String> {
     vec![form.trim_start_matches(" = ").trim_end().to_owned(), row.explanation.to_owned()]
 }
 
-/// For a line of assembly: the row whose template has the most text in common with it.
-pub fn about_assembly(machine: &dyn Machine, line: &str) -> Vec<String> {
-    let line = line.split_whitespace().collect::<Vec<_>>().join(" ");
-    let scored = rows(machine).filter_map(|row| Some((likeness(row, &line)?, row)));
-    let Some((_, row)) = scored.reduce(|best, next| if next.0 > best.0 { next } else { best }) else {
-        return Vec::new();
-    };
+/// For a line of assembly that was printed from this row. The tables' spelling is left out where the line has another.
+pub fn about_assembly(machine: &dyn Machine, name: &str, with_template: bool) -> Vec<String> {
+    let Some(row) = rows(machine).find(|row| row.name == name) else { return Vec::new() };
     let spell = |piece: &Piece| match piece {
         Piece::Text(text) => text.replace('\n', ";"),
         Piece::Operand { index, .. } => format!("‹{}›", row.operands[*index].name),
     };
-    vec![row.template.iter().map(spell).collect(), row.explanation.to_owned()]
+    let template = Some(row.template.iter().map(spell).collect::<String>());
+    template.filter(|text| with_template && !text.is_empty()).into_iter().chain([row.explanation.to_owned()]).collect()
 }
 
-/// How much of the line the template's own text accounts for, if the line fits it. Operands match anything.
-fn likeness(row: &InstDesc, line: &str) -> Option<usize> {
-    let (mut rest, mut matched, mut pending) = (line, 0, None::<usize>);
-    let mut has_address = false;
-    for piece in &row.template {
-        match piece {
-            Piece::Operand { index, .. } => {
-                let choice = row.operands[*index].choices.iter().filter(|&choice| rest.starts_with(choice));
-                let length = choice.map(|choice| choice.len()).max();
-                let is_in_mnemonic = !line[..line.len() - rest.len()].contains(' ') && matched > 0;
-                has_address |= row.operands[*index].memory_bytes.is_some();
-                (matched, pending) = (matched + length.filter(|_| is_in_mnemonic).unwrap_or(0), Some(*index));
-            }
-            Piece::Text(text) if text.is_empty() => {}
-            Piece::Text(text) => {
-                let text = text.replace('\t', " ");
-                let start = rest.find(&text).filter(|&start| start == 0 || pending.is_some())?;
-                (rest, matched, pending) = (&rest[start + text.len()..], matched + text.len(), None);
-            }
-        }
-    }
-    let is_whole = pending.is_some() || rest.is_empty() || rest.starts_with(' ');
-    // A load and a store of one mnemonic differ from its register form only in having an address.
-    (matched > 0 && is_whole).then(|| 2 * matched + usize::from(has_address == line.contains(['(', '['])))
-}
-
-/// For a line, counted from 0, of the function's own listing.
-pub fn live_after(machine: &dyn Machine, func: &MachineFunction, listing: &str, line: usize) -> Option<String> {
-    let lines: Vec<&str> = listing.lines().take(line + 1).collect();
-    let position = lines.iter().rev().position(|line| line.starts_with("bb."))?;
-    let block = *func.layout.get(lines.iter().filter(|line| line.starts_with("bb.")).count() - 1)?;
-    if position > func[block].insts.len() {
-        return None;
-    }
+/// For the last of `lines`, which start the function's listing.
+pub fn live_after(machine: &dyn Machine, func: &MachineFunction, lines: &[Line]) -> Option<String> {
+    let block = BlockId(lines.last()?.block?);
+    let position = lines.iter().rev().position(|line| line.subject.entity == Entity::Label(block.0))?;
     let mut names = live_virtual(func, block, position);
     let units = LiveUnits::new(func, &Cfg::new(func)).through(func, block)[position];
     names.extend(

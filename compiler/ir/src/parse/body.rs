@@ -47,6 +47,9 @@ impl Parser<'_> {
             }
         }
         self.check_all_defined()?;
+        if let Some(function) = self.module.global_mut(id).function_mut() {
+            function.last_line = self.previous.line;
+        }
         let scope = std::mem::replace(&mut self.scope, Scope::outside(self.module.ctx.clone()));
         let Scope { mut body, group_uses, intrinsic_calls, .. } = scope;
         body.trim();

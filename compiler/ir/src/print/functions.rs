@@ -6,7 +6,8 @@ use smallvec::SmallVec;
 
 use super::Printer;
 use super::names::{Local, Locals};
-use crate::{Block, Body, Function, GlobalId, IdMap, Name, Order};
+use crate::listing::{BlockShown, Entity, SpanKind, Subject};
+use crate::{Block, Body, Function, GlobalId, IdMap, Inst, Name, Order, Origin};
 
 /// Where the comment after a label starts.
 const COMMENT_COLUMN: usize = 50;
@@ -19,7 +20,7 @@ impl Printer<'_> {
             self.keyword_attributes(&function.printed_attrs().function, false);
             self.put("\n");
         }
-        self.out.mark(global.origin);
+        self.out.mark(Entity::Global, "", global.origin);
         let Some(body) = global.body() else {
             self.put("declare");
             self.attachments(&global.metadata, " ");
@@ -92,21 +93,39 @@ impl Printer<'_> {
         body.blocks().zip(0..).for_each(|(block, place)| places[block] = place);
         for block in body.blocks() {
             self.put_if(places[block] > 0, "\n");
+            if !self.is_whole_module {
+                self.start_block(body, block);
+            }
             if places[block] > 0 || self.entry_needs_label(body) {
                 self.block_label(body, block, &places);
             }
-            for inst in body.insts(block) {
-                for record in body.debug_records_before(inst) {
-                    self.out.mark(record.origin);
-                    self.put("    ");
-                    self.debug_record(body, record);
-                    self.put("\n");
-                }
-                self.out.mark(body[inst].origin);
-                self.put("  ");
-                self.instruction(body, inst);
-                self.put("\n");
-            }
+            body.insts(block).for_each(|inst| self.instruction_with_records(body, inst));
+        }
+        self.out.end_blocks();
+    }
+
+    fn start_block(&mut self, body: &Body, block: Block) {
+        let mut name = String::new();
+        self.locals.write(&mut name, body, Local::Block(block));
+        let successors = body.successors(block).iter().map(|next| next.0).collect();
+        self.out.start_block(BlockShown { id: block.0, name, successors });
+    }
+
+    fn instruction_with_records(&mut self, body: &Body, inst: Inst) {
+        let wanted = self.wanted;
+        for record in body.debug_records_before(inst).iter().filter(|record| wanted(record.origin)) {
+            self.out.mark(Entity::Metadata, "", record.origin);
+            self.put("    ");
+            self.debug_record(body, record);
+            self.put("\n");
+        }
+        let (start, origin) = (self.out.text.len(), body[inst].origin);
+        if wanted(origin) {
+            self.put("  ");
+            self.instruction(body, inst);
+            self.put("\n");
+            let entity = Entity::Inst(body.serial(inst));
+            self.out.mark_since(start, Subject { entity, opcode: body[inst].op.name(), origin });
         }
     }
 
@@ -122,15 +141,18 @@ impl Printer<'_> {
 
     fn block_label(&mut self, body: &Body, block: Block, places: &IdMap<Block, u32>) {
         let start = self.out.text.len();
+        self.out.mark(Entity::Label(block.0), "", Origin::NONE);
         self.locals.write(&mut self.out.text, body, Local::Block(block));
         self.put(":");
         if places[block] > 0 {
-            let padding = COMMENT_COLUMN.saturating_sub(self.out.text.len() - start).max(1);
+            let comment = self.out.text.len();
+            let padding = COMMENT_COLUMN.saturating_sub(comment - start).max(1);
             self.put(&"                                                  "[..padding]);
             let mut predecessors = SmallVec::<[Block; 8]>::from_slice(body.predecessors(block));
             predecessors.order_by_key(|&from| std::cmp::Reverse(places[from]));
             self.put(if predecessors.is_empty() { "; No predecessors!" } else { "; preds = " });
             self.list(predecessors, |printer, from| printer.local(body, Local::Block(from)));
+            self.out.span_since(comment, SpanKind::Aside);
         }
         self.put("\n");
     }

@@ -3,6 +3,7 @@
 use super::Printer;
 use super::names::Numbering;
 use super::text::Text;
+use crate::listing::Entity;
 use crate::{
     Const, Global, GlobalId, GlobalKind, IndexSet, Linkage, Listing, Name, Symbol, TlsModel, Variable, Visibility,
 };
@@ -36,12 +37,14 @@ impl Printer<'_> {
         self.paragraph(Self::node_definitions);
 
         // Only now is it known which types are in use.
-        let mut rest = std::mem::take(&mut self.out);
+        let mut rest = std::mem::replace(&mut self.out, Listing::text_only());
         self.header();
         self.paragraph(Self::type_definitions);
         self.paragraph(Self::comdats);
-        rest.prepend(self.out);
-        rest.remove_leading_newline();
+        rest.text.insert_str(0, &self.out.text);
+        if rest.text.starts_with('\n') {
+            rest.text.remove(0);
+        }
         rest
     }
 
@@ -160,7 +163,7 @@ impl Printer<'_> {
 
     fn definition_start(&mut self, id: GlobalId) {
         let global = &self.module[id];
-        self.out.mark(global.origin);
+        self.out.mark(Entity::Global, "", global.origin);
         self.global_name(id);
         self.put(" =");
         self.linkage_words(global);

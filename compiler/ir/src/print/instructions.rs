@@ -2,6 +2,7 @@
 
 use super::Printer;
 use super::names::Local;
+use crate::listing::SpanKind;
 use crate::syntax::{FLAG_WORDS, TAIL_WORDS};
 use crate::{Access, AtomicOrdering, Block, Body, CallInfo, Extra, Flags, Inst, InstData, Op, Type, TypeData, Value};
 
@@ -17,7 +18,7 @@ impl Printer<'_> {
         if let Some((word, _)) = TAIL_WORDS.iter().find(|&&(_, flag)| data.flags.contains(flag)) {
             self.word(word);
         }
-        self.put(data.op.name());
+        self.out.push_span(data.op.name(), SpanKind::Operation);
         let is_atomic = data.access().is_some_and(|access| access.ordering != AtomicOrdering::NotAtomic);
         self.put_if(is_atomic && matches!(data.op, Op::Load | Op::Store), " atomic");
         self.flags(data.flags);
@@ -80,9 +81,8 @@ impl Printer<'_> {
     }
 
     /// Goes on with the instruction on the next line.
-    fn break_line(&mut self, data: &InstData, indentation: &str) {
+    fn break_line(&mut self, indentation: &str) {
         self.put("\n");
-        self.out.mark(data.origin);
         self.put(indentation);
     }
 
@@ -149,11 +149,11 @@ impl Printer<'_> {
     fn landing_pad(&mut self, body: &Body, data: &InstData) {
         self.ty(data.ty);
         if data.flags.contains(Flags::CLEANUP) {
-            self.break_line(data, CONTINUATION);
+            self.break_line(CONTINUATION);
             self.put("cleanup");
         }
         for &clause in data.operands() {
-            self.break_line(data, CONTINUATION);
+            self.break_line(CONTINUATION);
             let is_filter = matches!(self.ctx.type_data(body.type_of(clause)), TypeData::Array { .. });
             self.put(if is_filter { "filter " } else { "catch " });
             self.typed_value(body, clause);
@@ -192,10 +192,10 @@ impl Printer<'_> {
                 self.switch_pair(body, *value, blocks[0]);
                 self.put(" [");
                 for (case, target) in data.cases() {
-                    self.break_line(data, "    ");
+                    self.break_line("    ");
                     self.switch_pair(body, case, target);
                 }
-                self.break_line(data, "  ]");
+                self.break_line("  ]");
             }
             (Op::IndirectBr, _) => {
                 self.typed_values(body, operands);
@@ -270,7 +270,7 @@ impl Printer<'_> {
 
     fn call_targets(&mut self, body: &Body, data: &InstData) {
         let Some((&normal, others)) = data.blocks().split_first() else { return };
-        self.break_line(data, CONTINUATION);
+        self.break_line(CONTINUATION);
         self.put("to ");
         self.label(body, normal);
         if data.op == Op::CallBr {

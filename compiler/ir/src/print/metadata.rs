@@ -109,12 +109,14 @@ impl Printer<'_> {
     pub(super) fn attachments(&mut self, attachments: &Attachments, separator: &str) {
         let mut pairs: SmallVec<[_; 4]> = attachments.iter().collect();
         pairs.order_by_key(|(kind, _)| kind.index().min(Symbol::DI_ASSIGN_ID.index() + 1));
+        let start = self.out.text.len();
         for (kind, node) in pairs {
             self.put(separator);
             self.metadata_name(kind);
             self.put(" ");
             self.node(node);
         }
+        self.out.span_since(start, crate::listing::SpanKind::Aside);
     }
 
     pub(super) fn debug_record(&mut self, body: &Body, record: &DebugRecord) {

@@ -17,6 +17,7 @@ use std::rc::Rc;
 
 use self::names::{Locals, Numbering};
 use self::text::Text;
+use crate::listing::{EVERYTHING, Wanted};
 use crate::{
     AttrSet, Body, Const, Context, GlobalId, HashMap, IdMap, IndexMap, IndexSet, Inst, Listing, MdNode, Module,
     StructId, Type, Value,
@@ -34,7 +35,11 @@ pub fn module_stable(module: &Module) -> Listing {
 
 /// One function, or any other global, as it stands in [`module_stable`].
 pub fn function(module: &Module, id: GlobalId) -> Listing {
-    let mut printer = Printer::new(module, Numbering::Stable);
+    part_of_function(module, id, EVERYTHING)
+}
+
+pub fn part_of_function(module: &Module, id: GlobalId, wanted: Wanted) -> Listing {
+    let mut printer = Printer { wanted, out: Listing::default(), ..Printer::new(module, Numbering::Stable) };
     printer.global(id);
     printer.out
 }
@@ -76,6 +81,7 @@ struct Printer<'a> {
     ctx: &'a Context,
     numbering: Numbering,
     out: Listing,
+    wanted: Wanted<'a>,
     locals: Rc<Locals>,
     /// Whether the function that is being printed is variadic.
     is_variadic: bool,
@@ -101,7 +107,8 @@ impl<'a> Printer<'a> {
             module,
             ctx: &module.ctx,
             numbering,
-            out: Listing::default(),
+            out: Listing::text_only(),
+            wanted: EVERYTHING,
             locals: Rc::default(),
             is_variadic: false,
             other_locals: HashMap::default(),

@@ -49,11 +49,7 @@ fn reachable(module: &Module) -> IdSet<GlobalId> {
         let global = &module[id];
         // The linker keeps or drops a comdat as a whole.
         work.extend(global.comdat.and_then(|comdat| groups.remove(&comdat)).unwrap_or_default());
-        let operands =
-            global.body().into_iter().flat_map(|body| body.all_insts().flat_map(|inst| body[inst].operands()));
-        for constant in global.constants().chain(operands.filter_map(|operand| operand.as_const())) {
-            module.ctx.visit_globals(constant, &mut |id| work.extend((!live.contains(id)).then_some(id)));
-        }
+        module.visit_references(id, &mut |id| work.extend((!live.contains(id)).then_some(id)));
     }
     live
 }

@@ -88,7 +88,7 @@ impl View {
 
     fn set(&mut self, key: &str, value: &str) {
         match key {
-            "fn" => self.function = read_name(value),
+            "fn" => self.function = read_name(value.strip_prefix('@').unwrap_or(value)),
             "step" => self.step = read_name(value),
             "from" => self.from = read_name(value),
             "rewrite" => self.rewrite = value.parse().ok().filter(|&rewrite| rewrite > 0),

@@ -143,8 +143,4 @@ impl Target for Amdgpu {
             false => "Uniform: it is the same in all active lanes, so it can live in an SGPR.".into(),
         })
     }
-
-    fn as_in_tables(&self, line: &str) -> Option<String> {
-        (self.chip == Chip::Cdna3).then(|| printer::spelling::from_cdna(line))?
-    }
 }

@@ -1,6 +1,6 @@
 //! A scrolling listing whose lines can be followed.
 
-use passlens_protocol::{Level, Remark, Side};
+use passlens_protocol::{Level, Remark};
 use web_sys::Element;
 use yew::prelude::*;
 
@@ -22,9 +22,6 @@ const REMARK_COLUMNS: usize = 33;
 pub struct CodeProps {
     pub label: &'static str,
     pub sheet: Shared<Sheet>,
-    /// The step and side that the listing shows.
-    pub step: AttrValue,
-    pub side: Side,
     pub node: NodeRef,
     /// The other side, which scrolls along.
     #[prop_or_default]
@@ -42,7 +39,7 @@ pub fn Code(props: &CodeProps) -> Html {
     use_effect_with(sheet.width + if props.remarks.is_empty() { 0 } else { REMARK_COLUMNS }, move |columns| {
         sized.style_content("width", &format!("calc({columns}ch + 28px)"));
     });
-    use_scroll_to_interest(store.clone(), viewport.clone(), sheet.clone(), props.step.clone());
+    use_scroll_to_interest(store.clone(), viewport.clone(), sheet.clone());
     let subject = use_state_eq(|| None);
 
     let onscroll = {
@@ -54,14 +51,14 @@ pub fn Code(props: &CodeProps) -> Html {
         }
     };
     let onmouseover = {
-        let (sheet, subject, step, side) = (sheet.clone(), subject.setter(), props.step.clone(), props.side);
+        let (sheet, subject) = (sheet.clone(), subject.setter());
         store.handler(move |store, event: MouseEvent| {
             let line = line_under(&event);
             let origins = line.map_or(&[][..], |line| sheet.listing.origins_of(line));
             if store.hovered != origins {
                 store.dispatch(Action::Hover(origins.to_vec()));
             }
-            subject.set(line.and_then(|line| Subject::under(&event, &step, side, line)));
+            subject.set(line.and_then(|line| Subject::under(&event, sheet.listing.moment, line)));
         })
     };
     let onmouseleave = {
@@ -129,8 +126,8 @@ fn scroll_along(leader: &Element, partner: &Element) {
 
 /// On a new step or a newly followed line, brings that line or else a change into sight, unless one is already.
 #[hook]
-fn use_scroll_to_interest(store: Store, viewport: Viewport, sheet: Shared<Sheet>, step: AttrValue) {
-    let key = (store.trace.function.clone(), step, store.view.rewrite, store.followed.clone(), sheet.rows.len());
+fn use_scroll_to_interest(store: Store, viewport: Viewport, sheet: Shared<Sheet>) {
+    let key = (store.trace.function.clone(), sheet.listing.moment, store.followed.clone(), sheet.rows.len());
     use_effect_with(key, move |(.., followed, _)| {
         let is_followed = |row: &Row| row.line().is_some_and(|line| sheet.comes_from(line, followed));
         let is_interesting = |row: &Row| if followed.is_empty() { row.is_change() } else { is_followed(row) };

@@ -1,6 +1,6 @@
 //! What the compiler knew about the word under the pointer.
 
-use passlens_protocol::{Question, Side, Word};
+use passlens_protocol::{Moment, Question, Word};
 use web_sys::Element;
 use yew::prelude::*;
 
@@ -18,11 +18,11 @@ pub struct Subject {
 }
 
 impl Subject {
-    pub fn under(event: &MouseEvent, step: &str, side: Side, line: usize) -> Option<Subject> {
+    pub fn under(event: &MouseEvent, moment: Moment, line: usize) -> Option<Subject> {
         let element = event.target_dyn_into::<Element>().filter(|element| !element.has_attribute("data-line"))?;
         let bounds = element.get_bounding_client_rect();
         let word = Word { text: element.text_content()?, line: line as u32 };
-        let question = Question::Explain { step: step.to_owned(), side, word };
+        let question = Question::Explain { moment, word };
         Some(Subject { question, position: (bounds.left(), bounds.bottom()) })
     }
 }

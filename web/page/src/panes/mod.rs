@@ -6,7 +6,6 @@ mod input;
 mod passes;
 mod step;
 
-use passlens_protocol::Side;
 use yew::prelude::*;
 
 use crate::code::Code;
@@ -106,12 +105,11 @@ fn Assembly() -> Html {
     let sheet = store.assembly.clone();
     let title = html! { <>{"Assembly"}<small>{&store.contents.target}</small></> };
     let copy = html! { <CopyButton label="Copy the assembly" text={move |()| sheet.listing.text.clone()} /> };
-    let last_step = store.trace.steps.last().map(|step| step.name.clone()).unwrap_or_default();
     html! {
         <>
             {heading(&store, Pane::Assembly, title, copy)}
             <Caveats />
-            <Code label="Assembly" sheet={store.assembly.clone()} step={last_step} side={Side::After} {node} />
+            <Code label="Assembly" sheet={store.assembly.clone()} {node} />
             if store.assembly.rows.is_empty() && !store.trace.steps.is_empty() {
                 <p class="empty">{"This function was removed, or could not be compiled."}</p>
             }

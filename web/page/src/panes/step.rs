@@ -86,12 +86,6 @@ fn side(store: &Store, side: Side, node: &NodeRef, partner: &NodeRef) -> Html {
                 text={move |()| copied.listing.text.clone()} />
         </>
     };
-    // What was known about a word can be asked only of the step and side that the text really is.
-    let (step, shown_side) = match (&store.view.from, side) {
-        (Some(from), Side::Before) if store.rival.is_none() => (from.clone(), Side::After),
-        _ if store.rival.is_some() => (store.step.step.clone(), Side::After),
-        _ => (store.step.step.clone(), side),
-    };
     let partner =
         if store.before.listing.level == store.after.listing.level { partner.clone() } else { NodeRef::default() };
     html! {
@@ -100,7 +94,7 @@ fn side(store: &Store, side: Side, node: &NodeRef, partner: &NodeRef) -> Html {
             if let Some(graph) = graph {
                 <GraphView label={pane.title()} sheet={sheet.clone()} graph={graph.clone()} />
             } else {
-                <Code label={pane.title()} sheet={sheet.clone()} {step} side={shown_side} node={node.clone()} {partner}
+                <Code label={pane.title()} sheet={sheet.clone()} node={node.clone()} {partner}
                     remarks={store.remarks(side)} />
             }
         </>

@@ -13,7 +13,7 @@ fn compiled() -> State {
         changed,
         size_before: 2,
         size_after: 2,
-        unsound: false,
+        ..Step::default()
     };
     let steps = vec![step("sroa", true), step("dce", false), step("gvn", true)];
     let mut state = State::default();

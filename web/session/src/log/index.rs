@@ -5,7 +5,7 @@ use std::ops::Range;
 use indexmap::IndexMap;
 use memchr::memmem;
 
-use crate::text;
+use super::adapter;
 
 /// What a log says about one function at one moment. Ranges are bytes of the log.
 #[derive(Clone)]
@@ -117,7 +117,7 @@ fn definitions(log: &str, section: Range<usize>) -> Vec<(&str, Form, Range<usize
             position = length.map_or(text.len(), |length| start + length + if form == Form::Function { 2 } else { 0 });
             let line = text[start..].lines().next().unwrap_or_default();
             let machine_name = || Some(line.get(opening.len() - 1..)?.rsplit_once(':')?.0);
-            let name = if form == Form::Function { text::defined_function(line) } else { machine_name() };
+            let name = if form == Form::Function { adapter::defined_function(line) } else { machine_name() };
             found.extend(name.map(|name| (name, form, section.start + start..section.start + position)));
         }
     }

@@ -1,5 +1,6 @@
 //! Browses what LLVM's tools print under `-print-after-all`, `-print-before-all` and `-print-changed`.
 
+mod adapter;
 mod index;
 mod splice;
 #[cfg(test)]
@@ -9,8 +10,9 @@ use std::collections::HashMap;
 use std::rc::Rc;
 
 use indexmap::IndexMap;
-use passlens_protocol::{Contents, Diagnostic, Level, Listing, Reasons, Severity, Side, Step};
+use passlens_protocol::{Chunk, Contents, Diagnostic, Level, Reasons, Severity, Side, Step};
 
+use crate::code::Code;
 use crate::names;
 use crate::trace::{Trace, step_name};
 use index::{Dump, Form};
@@ -134,14 +136,14 @@ impl<'a> State<'a> {
     }
 
     /// Beside a loop on its own, only the same blocks are worth showing.
-    fn listing(&self, other: &State) -> Listing {
+    fn listing(&self, other: &State) -> Code {
         let text = match (other.partial(), self.partial()) {
             (Some(other), None) => {
                 self.spliced.clone().unwrap_or_else(|| Blocks::new(self.whole, false)).restricted_to(other).text()
             }
             _ => self.text(),
         };
-        Listing { level: self.level, text, origins: Vec::new() }
+        adapter::code(self.level, text)
     }
 }
 
@@ -182,15 +184,19 @@ impl Trace for Log {
                 changed: changed || run.after.is_none(),
                 size_before: moments[run.before.unwrap_or(run.named_by)].1,
                 size_after,
-                unsound: false,
+                ..Step::default()
             }
         };
         self.runs(function).into_iter().map(step).collect()
     }
 
-    fn sides(&mut self, function: &str, step: usize, _rewrite: Option<u32>) -> (Listing, Listing) {
+    fn sides(&mut self, function: &str, step: usize, _rewrite: Option<u32>) -> (Code, Code) {
         let (before, after) = self.states(function, step);
         (before.listing(&after), after.listing(&State::default()))
+    }
+
+    fn align(&self, before: &Code, after: &Code) -> Vec<Chunk> {
+        adapter::align(&before.text, &after.text)
     }
 
     fn reasons(&mut self, function: &str, step: usize) -> Reasons {

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use passlens_protocol::words;
 
-use crate::text;
+use super::adapter;
 
 /// Code as a list of blocks, each a slice of the log.
 #[derive(Clone, Default)]
@@ -26,7 +26,7 @@ impl<'a> Blocks<'a> {
         let mut blocks: Vec<Block> = Vec::new();
         let (mut start, mut position) = (None, 0);
         for line in code.split_inclusive('\n') {
-            let label = text::label(line);
+            let label = adapter::label(line);
             let is_edge = line.starts_with("define ") || line.trim_end() == "}";
             if line.starts_with(';') || line.trim().is_empty() {
                 start = None;

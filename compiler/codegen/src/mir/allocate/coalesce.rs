@@ -11,9 +11,8 @@ use crate::mir::analysis::{Flow, Index, Lane, Liveness, Numbering, Point, index_
 use crate::mir::{Class, Inst, MachineFunction, Reg, RegOperand, RegisterFile, SubReg, VReg};
 use crate::pipeline::{Context, Outcome};
 
-pub const MERGE: Rule =
-    Rule { name: "merge-registers", identity: "d = Copy a goes when d and a never hold different values" };
-pub const REPEAT: Rule = Rule { name: "repeat-constant", identity: "a = constant; d = Copy a  =>  d = constant" };
+pub const MERGE: Rule = Rule::new("merge-registers", "d = Copy a goes when d and a never hold different values");
+pub const REPEAT: Rule = Rule::new("repeat-constant", "a = constant; d = Copy a  =>  d = constant");
 
 /// A merge may not confine a value to a class this small, since all its neighbours would compete for the class. One
 /// that only passes between copies, as a hardware loop's counter does, loses nothing.

@@ -11,10 +11,11 @@ use crate::mir::analysis::{Index, Numbering, Span, before, index_at};
 use crate::mir::{BlockId, Generic, Inst, MachineFunction, Operand, PhysReg, RegOperand, Slot, SlotId, SlotKind, VReg};
 use crate::pipeline::Context;
 
-const SPILL: Rule = Rule::new("spill", "a value that loses its register is stored in a stack slot");
-const RELOAD: Rule = Rule::new("reload", "a spilled value is loaded before it is needed in a register");
-const REPEAT: Rule = Rule::new("rematerialize", "a constant that lost its register is computed again, not reloaded");
-const FOLD: Rule = Rule::new("fold-spill", "an instruction that can work on memory uses the stack slot directly");
+const SPILL: Rule = Rule::required("spill", "a value that loses its register is stored in a stack slot");
+const RELOAD: Rule = Rule::required("reload", "a spilled value is loaded before it is needed in a register");
+const REPEAT: Rule =
+    Rule::required("rematerialize", "a constant that lost its register is computed again, not reloaded");
+const FOLD: Rule = Rule::required("fold-spill", "an instruction that can work on memory uses the stack slot directly");
 pub const RULES: [Rule; 4] = [SPILL, RELOAD, REPEAT, FOLD];
 
 /// In the order in which they happen between two instructions.

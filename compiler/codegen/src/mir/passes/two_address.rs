@@ -9,10 +9,8 @@ use crate::mir::analysis::{Cfg, Liveness, Numbering, middle};
 use crate::mir::{Generic, Inst, MachineFunction, Reg, RegOperand, SubReg, VReg};
 use crate::pipeline::{Context, Outcome};
 
-pub const COMMUTE: Rule = Rule {
-    name: "commute-to-save-copy",
-    identity: "a op b = b op a, so the input that is needed no more is overwritten",
-};
+pub const COMMUTE: Rule =
+    Rule::new("commute-to-save-copy", "a op b = b op a, so the input that is needed no more is overwritten");
 
 pub fn run(func: &mut MachineFunction, cx: &mut Context) -> Outcome {
     if cx.options.optimizes() {

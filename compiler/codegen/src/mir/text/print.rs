@@ -1,6 +1,7 @@
 //! Prints machine IR. The registers that an opcode always reads or writes are left to its table row.
 
-use passlens_ir::{GlobalId, IdSet, Listing, Module};
+use passlens_ir::listing::{Entity, SpanKind, Wanted};
+use passlens_ir::{GlobalId, IdSet, Listing, Module, Origin};
 
 use crate::Machine;
 use crate::mir::{
@@ -8,15 +9,16 @@ use crate::mir::{
     SymbolKind, SymbolRef, VReg,
 };
 
-pub fn print(func: &MachineFunction, module: &Module, machine: &dyn Machine) -> Listing {
+pub fn print(func: &MachineFunction, module: &Module, machine: &dyn Machine, wanted: Wanted) -> Listing {
     let mut printer = Printer::new(func, module, machine);
-    printer.out.mark(func.origin);
+    printer.out.mark(Entity::Global, "", func.origin);
     printer.out.push("machine ");
     printer.global(func.global);
     writeln!(printer.out, " {} {{", func.form.name());
     printer.frame();
     printer.tables();
-    func.layout.iter().for_each(|&block| printer.block(block));
+    func.layout.iter().for_each(|&block| printer.block(block, wanted));
+    printer.out.end_blocks();
     printer.out.push("}\n");
     printer.out
 }
@@ -93,8 +95,10 @@ impl<'a> Printer<'a> {
         }
     }
 
-    fn block(&mut self, id: BlockId) {
+    fn block(&mut self, id: BlockId, wanted: Wanted) {
         let block = &self.func[id];
+        self.out.start_block(self.func.block_shown(id));
+        self.out.mark(Entity::Label(id.0), "", Origin::NONE);
         write!(self.out, "bb.{}:", id.0);
         if block.is_cold {
             self.out.push(" cold");
@@ -117,8 +121,8 @@ impl<'a> Printer<'a> {
             write!(self.out, "  ; %{}", block.name.escape_debug());
         }
         self.out.push("\n");
-        for inst in &block.insts {
-            self.out.mark(inst.origin);
+        for inst in block.insts.iter().filter(|inst| wanted(inst.origin)) {
+            self.out.mark(inst.entity(), inst.opcode.name, inst.origin);
             self.out.push("  ");
             self.inst(inst);
             self.out.push("\n");
@@ -133,7 +137,7 @@ impl<'a> Printer<'a> {
             self.operand(operand, row.operands.get(position));
             self.out.push(if position + 1 == outputs { " = " } else { ", " });
         }
-        self.out.push(row.name);
+        self.out.push_span(row.name, SpanKind::Operation);
         let shown = (outputs..inst.operands.len()).filter(|position| !implied.contains(position));
         for (count, position) in shown.enumerate() {
             self.out.push(if count == 0 { " " } else { ", " });

@@ -1,9 +1,5 @@
 //! CDNA3's names for instructions that RDNA3 renamed.
 
-use passlens_codegen::mir::Piece;
-
-use crate::instructions::tables;
-
 const RENAMED: &[(&str, &str)] = &[
     ("_nc_u32", "_u32"),
     ("add_co_ci", "addc_co"),
@@ -52,20 +48,4 @@ pub fn for_cdna(mnemonic: &str) -> Option<String> {
     }
     let (_, size) = SIZES.iter().find(|size| size.0 == ty && (stem.ends_with("_load") || stem.ends_with("_store")))?;
     Some(format!("{stem}_{size}"))
-}
-
-/// A line of CDNA3's assembly as RDNA3 would spell it, if that differs.
-pub fn from_cdna(line: &str) -> Option<String> {
-    let (wanted, operands) = line.trim().split_once(' ')?;
-    let mut mnemonics = tables().into_iter().flatten().flat_map(|row| match &row.template[..] {
-        [Piece::Text(start), Piece::Operand { index, .. }, Piece::Text(end), ..] if !start.contains(' ') => {
-            row.operands[*index].choices.iter().map(|choice| format!("{start}{choice}{end}")).collect()
-        }
-        [Piece::Text(start), ..] => vec![start.clone()],
-        _ => Vec::new(),
-    });
-    mnemonics.find_map(|text| {
-        let mnemonic = text.split(' ').next()?;
-        (for_cdna(mnemonic)? == wanted).then(|| format!("{mnemonic} {operands}"))
-    })
 }

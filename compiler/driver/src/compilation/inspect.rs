@@ -1,0 +1,51 @@
+//! Questions about a part of the code at one moment.
+
+use passlens_ir::Origin;
+use passlens_ir::listing::EVERYTHING;
+
+use super::Compilation;
+use crate::backend::level_of;
+use crate::{Level, Listing, Side, facts};
+
+impl Compilation {
+    /// What the compiler knew about a word on one side of a step: a value's bits and range, a loop's trip count, an
+    /// opcode's meaning, the live registers. `line` counts from 0, and matters only in machine IR and assembly.
+    pub fn facts(&mut self, function: &str, step: usize, side: Side, line: usize, word: &str) -> Vec<String> {
+        self.facts_at(function, (step, None, side), line, word)
+    }
+
+    /// The same on one side of a step, or of one of its rewrites.
+    pub fn facts_at(
+        &mut self,
+        function: &str,
+        (step, rewrite, side): (usize, Option<usize>, Side),
+        line: usize,
+        word: &str,
+    ) -> Vec<String> {
+        let Some(state) = self.side(function, step, rewrite, side) else { return Vec::new() };
+        let id = self.functions[function];
+        let target = self.backend().target_for(id);
+        let compiler = match self.module_of(state) {
+            Ok(module) => return facts::ir::about(&module, target, id, word),
+            Err(compiler) => compiler,
+        };
+        let structure = compiler.listing(&self.trace.optimizer.module, target, EVERYTHING).structure();
+        let Some(lines) = structure.lines.get(..=line) else { return Vec::new() };
+        let (machine, opcode) = (target.machine(), lines[line].subject.opcode);
+        if level_of(&compiler) == Level::Assembly {
+            return facts::machine::about_assembly(machine, opcode, !self.options.intel_syntax);
+        }
+        let meaning = if word == opcode { facts::machine::about_opcode(machine, opcode) } else { Vec::new() };
+        let live = compiler.machine_function().and_then(|func| facts::machine::live_after(machine, func, lines));
+        meaning.into_iter().chain(live).collect()
+    }
+
+    /// One side of a step, leaving out instructions that were made from none of these lines of the input.
+    #[doc(hidden)]
+    pub fn descendants(&mut self, function: &str, step: usize, side: Side, lines: &[u32]) -> Option<Listing> {
+        let state = self.side(function, step, None, side)?;
+        let ctx = &self.trace.input().ctx;
+        let wanted = |origin: Origin| ctx.origin_lines(origin).iter().any(|line| lines.contains(line));
+        Some(self.listing(&state, self.functions[function], false, &wanted))
+    }
+}

@@ -1,0 +1,195 @@
+//! The function on show: its steps, and the two sides of the selected one.
+
+use passlens_protocol::{
+    Chunk, Configuration, Contents, FunctionTrace, Moment, Reasons, Showing, Side, Step, StepView, View,
+};
+
+use crate::code::Code;
+use crate::diff::{self, Kinship};
+use crate::graph;
+use crate::rival::{Rival, code_at};
+use crate::trace::{Trace, find_step};
+
+/// A step, its two neighbours, and room to turn round.
+const PREPARED_VIEWS: usize = 6;
+
+pub struct Shown {
+    pub trace: Box<dyn Trace>,
+    rival: Option<Rival>,
+    pub contents: Contents,
+    pub function: String,
+    /// With a rival, those of both.
+    steps: Vec<Step>,
+    /// The latest views of this function, the newest last.
+    prepared: Vec<(View, StepView)>,
+}
+
+/// Two listings to set beside each other.
+struct Sides {
+    showing: Showing,
+    code: (Code, Code),
+    moments: [Moment; 2],
+    reasons: Reasons,
+}
+
+impl Shown {
+    pub fn new(trace: Box<dyn Trace>, rival: Option<Box<dyn Trace>>) -> Self {
+        let (contents, rival) = (trace.contents(), rival.map(Rival::new));
+        Self { trace, rival, contents, function: String::new(), steps: Vec::new(), prepared: Vec::new() }
+    }
+
+    pub fn trace_of(&mut self, configuration: Configuration) -> &mut dyn Trace {
+        match &mut self.rival {
+            Some(rival) if configuration == Configuration::Rival => &mut *rival.trace,
+            _ => &mut *self.trace,
+        }
+    }
+
+    /// Takes one step towards the chosen function's assembly, and gives its trace once there is no step left.
+    pub fn compile_chosen(&mut self, view: &View) -> Option<FunctionTrace> {
+        let functions = &self.contents.functions;
+        let named = |name: &String| {
+            functions.iter().find(|function| function.name == *name || function.demangled.as_ref() == Some(name))
+        };
+        let Some(chosen) = view.function.as_ref().and_then(named).or(functions.first()) else {
+            return Some(FunctionTrace::default());
+        };
+        for trace in std::iter::once(&mut self.trace).chain(self.rival.as_mut().map(|rival| &mut rival.trace)) {
+            if !trace.hurry(&chosen.name) && trace.advance() {
+                return None;
+            }
+        }
+        self.function = chosen.name.clone();
+        self.prepared.clear();
+        self.steps = self.trace.steps(&self.function);
+        let last = Moment { step: self.steps.len().saturating_sub(1) as u32, ..Moment::default() };
+        let mut shown = FunctionTrace { function: self.function.clone(), ..FunctionTrace::default() };
+        if let Some(rival) = &mut self.rival {
+            self.steps = rival.align(std::mem::take(&mut self.steps), &self.function);
+            shown.parting = rival.parting(&mut *self.trace, &self.function, &self.steps);
+        }
+        match self.trace.assembly(&self.function) {
+            Ok(assembly) => shown.assembly = assembly.into_listing(last),
+            Err(why) => shown.absence = Some(why),
+        }
+        Some(FunctionTrace { steps: self.steps.clone(), ..shown })
+    }
+
+    pub fn prepare(&mut self, view: &View) -> Option<&StepView> {
+        let index = self.selected(view)?;
+        let view = View { step: Some(self.steps[index].name.clone()), ..view.clone() };
+        let known = self.prepared.iter().position(|(other, _)| *other == view).map(|index| self.prepared.remove(index));
+        let entry = known.unwrap_or_else(|| (view.clone(), self.step_view(index, &view)));
+        self.prepared.drain(..self.prepared.len().saturating_sub(PREPARED_VIEWS - 1));
+        self.prepared.push(entry);
+        self.prepared.last().map(|(_, step)| step)
+    }
+
+    /// The view that the down or the up arrow would ask for.
+    pub fn unprepared_neighbour(&self, view: &View) -> Option<View> {
+        let (earlier, later) = self.steps.split_at(self.selected(view)?);
+        let is_listed = |step: &&Step| step.changed || view.all_steps;
+        let neighbours = [later[1..].iter().find(is_listed), earlier.iter().rfind(is_listed)].into_iter().flatten();
+        let mut views = neighbours.map(|step| View { step: Some(step.name.clone()), rewrite: None, ..view.clone() });
+        views.find(|view| self.prepared.iter().all(|(other, _)| other != view))
+    }
+
+    fn selected(&self, view: &View) -> Option<usize> {
+        // Every input goes through `retarget`, so it tells little about this one.
+        let first_change = || self.steps.iter().position(|step| step.changed && step.pass != "retarget");
+        let named = view.step.as_ref().and_then(|name| find_step(&self.steps, name));
+        named.or_else(first_change).or(self.steps.len().checked_sub(1))
+    }
+
+    fn step_view(&mut self, index: usize, view: &View) -> StepView {
+        let sides = self
+            .rivals(index)
+            .or_else(|| self.one_rewrite(index, view.rewrite?))
+            .or_else(|| self.since(view.from.as_ref()?, index))
+            .unwrap_or_else(|| self.whole_step(index));
+        self.present(self.steps[index].name.clone(), sides, view)
+    }
+
+    /// What one of the first configuration's own steps changed.
+    pub fn own_step(&mut self, index: usize, name: String) -> StepView {
+        let sides = self.whole_step(index);
+        self.present(name, sides, &View::default())
+    }
+
+    fn whole_step(&mut self, index: usize) -> Sides {
+        Sides {
+            showing: Showing::Step,
+            code: self.trace.sides(&self.function, index, None),
+            moments: [Side::Before, Side::After].map(|side| Moment { step: index as u32, side, ..Moment::default() }),
+            reasons: self.trace.reasons(&self.function, index),
+        }
+    }
+
+    fn one_rewrite(&mut self, index: usize, rewrite: u32) -> Option<Sides> {
+        let mut sides = self.whole_step(index);
+        let firing = sides.reasons.fired.get(rewrite as usize - 1)?;
+        let code = self.trace.sides(&self.function, index, Some(rewrite));
+        if firing.required || code.0.text == code.1.text {
+            let note = format!("Rewrite {rewrite} shows nothing on its own, so this is the whole pass.");
+            sides.reasons.note = Some(note);
+            return Some(sides);
+        }
+        let moments = sides.moments.map(|moment| Moment { rewrite: Some(rewrite), ..moment });
+        Some(Sides { showing: Showing::Rewrite(rewrite), code, moments, ..sides })
+    }
+
+    fn since(&mut self, from: &str, index: usize) -> Option<Sides> {
+        let step = self.steps.iter().position(|step| step.name == from)? as u32;
+        let mut sides = self.whole_step(index);
+        sides.showing = Showing::Since(from.to_owned());
+        sides.moments[0] = Moment { step, ..Moment::default() };
+        sides.code.0 = code_at(&mut *self.trace, &self.function, sides.moments[0]);
+        Some(sides)
+    }
+
+    fn rivals(&mut self, index: usize) -> Option<Sides> {
+        let rival = self.rival.as_mut()?;
+        let (moments, code) = (rival.moments(index), rival.results(&mut *self.trace, &self.function, index));
+        let doer = moments[usize::from(self.steps[index].only_in == Some(Configuration::Rival))];
+        let function = self.function.clone();
+        let reasons = self.trace_of(doer.configuration).reasons(&function, doer.step as usize);
+        Some(Sides { showing: Showing::Rivals, code, moments, reasons })
+    }
+
+    fn present(&self, step: String, sides: Sides, view: &View) -> StepView {
+        let Sides { showing, code: whole, moments, mut reasons } = sides;
+        let folded = (!view.metadata).then(|| (whole.0.without_metadata(), whole.1.without_metadata()));
+        let mut chunks = self.align(folded.as_ref().unwrap_or(&whole), &showing);
+        let (before, after) = match folded {
+            Some(folded) if whole.0.level == whole.1.level && diff::is_empty(&chunks) => {
+                let unfolded = self.align(&whole, &showing);
+                if diff::is_empty(&unfolded) {
+                    folded
+                } else {
+                    chunks = unfolded;
+                    reasons.note.get_or_insert_with(|| "Only metadata differs, so it is shown.".to_owned());
+                    whole
+                }
+            }
+            folded => folded.unwrap_or(whole),
+        };
+        StepView {
+            graphs: view.graph.then(|| graph::of_sides(&before, &after, &chunks)),
+            before: before.into_listing(moments[0]),
+            after: after.into_listing(moments[1]),
+            step,
+            showing,
+            reasons,
+            chunks,
+        }
+    }
+
+    /// Two languages have no lines in common, and get no chunks.
+    fn align(&self, (before, after): &(Code, Code), showing: &Showing) -> Vec<Chunk> {
+        match showing {
+            _ if before.level != after.level => Vec::new(),
+            Showing::Rivals => diff::align(before, after, Kinship::Unrelated),
+            _ => self.trace.align(before, after),
+        }
+    }
+}
