@@ -21,6 +21,7 @@ mod reading;
 mod rules;
 mod settings;
 mod trace;
+mod views;
 
 #[test]
 fn file_tests() -> anyhow::Result<()> {

@@ -4,7 +4,7 @@ use passlens_ir::{Diagnostic, GlobalId, IdMap, Module};
 use passlens_opt::{CostModel, Log};
 
 use crate::optimizer::Optimizer;
-use crate::{Level, Options};
+use crate::{Level, Options, retarget};
 
 /// A replay runs passes over at most about this many instructions, which takes a few milliseconds.
 const WORK_BETWEEN_CHECKPOINTS: usize = 60_000;
@@ -62,13 +62,16 @@ impl Trace {
         let Some((entry, functions)) = self.optimizer.upcoming() else { return Ok(()) };
         let (pass, when) = (entry.pass.name, Moment::Job(self.optimizer.clock as u32));
         let before: Vec<_> = functions.iter().map(|&id| (id, size_of(&self.optimizer.module, id))).collect();
-        let (revision, layout) = (self.optimizer.module.revision(), self.optimizer.module.layout.clone());
+        let revision = self.optimizer.module.revision();
         let mut log = options.new_log();
         self.optimizer.advance(costs, &mut log, options.verifies())?;
 
         let module = &self.optimizer.module;
+        let input = &self.checkpoints[0].module;
+        let is_retargeted =
+            pass == retarget::PASS.name && (module.layout.text != input.layout.text || module.triple != input.triple);
         for (id, size_before) in before {
-            let changed = module[id].revision() > revision || module.layout.text != layout.text;
+            let changed = module[id].revision() > revision || is_retargeted;
             let (size_after, unsound) = (size_of(module, id), log.fired_unsound);
             self.records[id].push(Record { pass, level: Level::Ir, when, changed, unsound, size_before, size_after });
             self.work += 1 + size_before as usize;

@@ -7,7 +7,7 @@ use std::rc::Rc;
 use elsa::FrozenVec;
 
 use crate::{
-    Align, Attachments, Attr, AttrSet, AttrValue, Attributes, Body, CallConv, Const, ConstData, Context, DataLayout,
+    IdMap,    Align, Attachments, Attr, AttrSet, AttrValue, Attributes, Body, CallConv, Const, ConstData, Context, DataLayout,
     HashMap, Id, IndexMap, InstData, Intrinsic, MdNode, MemoryEffects, MemoryKind, ModRef, Name, Origin, Symbol, Type,
     Value, define_id,
 };
@@ -261,7 +261,10 @@ pub struct Module {
     globals: FrozenVec<Rc<Global>>,
     by_name: RefCell<Rc<HashMap<Symbol, GlobalId>>>,
     revision: Cell<u64>,
+    definition_places: RefCell<Option<Rc<PlacesAtRevision>>>,
 }
+
+type PlacesAtRevision = (u64, IdMap<GlobalId, u32>);
 
 impl Index<GlobalId> for Module {
     type Output = Global;
@@ -287,6 +290,7 @@ impl Module {
             globals: FrozenVec::new(),
             by_name: RefCell::default(),
             revision: Cell::new(0),
+            definition_places: RefCell::default(),
         }
     }
 
@@ -394,6 +398,17 @@ impl Module {
         let global = Rc::make_mut(&mut self.globals.as_mut()[id.index()]);
         global.revision = revision;
         global
+    }
+
+    /// How many functions are defined before this one. Unlike its id, that is the same once printed and read back.
+    pub fn place_of_definition(&self, id: GlobalId) -> u32 {
+        let mut known = self.definition_places.borrow_mut();
+        if known.as_ref().is_none_or(|known| known.0 != self.revision()) {
+            let mut places = IdMap::default();
+            self.definitions().zip(0..).for_each(|(id, place)| places[id] = place);
+            *known = Some(Rc::new((self.revision(), places)));
+        }
+        known.as_ref().map_or(0, |known| known.1[id])
     }
 
     /// Each global that the body or the value of `id` names, as often as it does.

@@ -5,7 +5,7 @@ use std::cell::{Cell, OnceCell, RefCell, RefMut};
 use std::ops::Deref;
 use std::rc::Rc;
 
-use passlens_ir::{Align, ApFloat, ApInt, AttrSet, Diagnostic, Flags, FloatPredicate, GlobalId, IntPredicate, Module};
+use passlens_ir::{Origin, Align, ApFloat, ApInt, AttrSet, Diagnostic, Flags, FloatPredicate, GlobalId, IntPredicate, Module};
 use smallvec::smallvec;
 
 use super::call::Plan;
@@ -222,7 +222,9 @@ impl<'a> Builder<'a> {
 /// Leaves. A number given a vector type fills every lane.
 impl Builder<'_> {
     fn leaf(&self, op: Op, ty: Vt, data: Data) -> Val {
-        Val { node: self.intern(Node::new(op, &[ty], &[]).with_data(data), self.source.get()), index: 0, ty }
+        // Whoever asks for it first is only one of its users.
+        let source = Source { origin: Origin::NONE, ..self.source.get() };
+        Val { node: self.intern(Node::new(op, &[ty], &[]).with_data(data), source), index: 0, ty }
     }
 
     pub fn undef(&self, ty: Vt) -> Val {

@@ -50,7 +50,10 @@ impl Printer<'_> {
 
     pub fn nodes(&self, out: &mut Listing) {
         for id in self.dag.in_order() {
-            let (node, origin) = (self.dag.node(id), self.dag.source(id).origin);
+            let node = self.dag.node(id);
+            let inline = node.operands.iter().filter(|used| is_inline(self.dag.op(**used)));
+            let merged = |origin, used: &Val| self.module.ctx.merge_origins(origin, self.dag.source(*used).origin);
+            let origin = inline.fold(self.dag.source(id).origin, merged);
             if !is_inline(node.op) && (self.wanted)(origin) {
                 self.note_operands(out, node.operands.iter().copied().filter(|used| !is_inline(self.dag.op(*used))));
                 let opcode = if node.op == Op::Machine { node.opcode().name } else { "" };
@@ -116,7 +119,8 @@ impl Printer<'_> {
 
     fn machine_operands(&self, run: &Selected, inst: &Inst, are_outputs: bool) -> Vec<String> {
         let is_shown = |operand: &Operand| {
-            operand.as_reg().map_or(!are_outputs, |reg| !reg.is_implicit() && reg.is_def() == are_outputs)
+            let is_named = |reg: &RegOperand| !reg.is_implicit() || reg.vreg().is_some();
+            operand.as_reg().map_or(!are_outputs, |reg| is_named(reg) && reg.is_def() == are_outputs)
         };
         let text = |(index, operand): (usize, &Operand)| {
             let choice = || inst.opcode.operands.get(index)?.choices.get(usize::try_from(operand.as_imm()?).ok()?);

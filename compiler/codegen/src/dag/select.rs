@@ -10,7 +10,7 @@ use std::rc::Rc;
 use passlens_ir::{HashMap, IdMap, IdSet, Origin};
 use smallvec::SmallVec;
 
-use super::{Dag, Data, Environment, Memory, Node, NodeId, Op, Val, Vt};
+use super::{Dag, Data, Environment, Memory, Node, NodeId, Op, Source, Val, Vt};
 use crate::mir::{
     Address, BlockId, Class, Generic, Inst, JumpTableId, MemoryAccess, Opcode, Operand, OperandDesc, PhysReg, RegFlags,
     RegOperand, SlotId, SymbolKind, SymbolRef, VReg,
@@ -78,6 +78,8 @@ pub struct Selector<'a> {
     divergent: IdSet<NodeId>,
     vregs: RefCell<HashMap<Val, VReg>>,
     needed: RefCell<IdSet<NodeId>>,
+    /// A constant has no origin of its own, and takes that of the first node that needs it in a register.
+    first_users: RefCell<IdMap<NodeId, Origin>>,
     /// The nodes whose flags a later one reads.
     flag_sources: RefCell<IdSet<NodeId>>,
     current: RefCell<Selected>,
@@ -105,7 +107,7 @@ pub(super) fn select_block(dag: &Dag, env: Environment) -> Vec<Selected> {
         let node = dag.node(id);
         if node.has_effects() || s.needed.borrow().contains(id) {
             s.current.borrow_mut().node = id;
-            s.origin.set(dag.source(id).origin);
+            s.origin.set(env.module.ctx.merge_origins(dag.source(id).origin, s.first_users.borrow()[id]));
             s.access.set(None);
             if let Data::Memory(memory) | Data::MemoryOpcode(_, memory) = &node.data {
                 s.set_memory(memory);
@@ -157,6 +159,7 @@ impl<'a> Selector<'a> {
             divergent,
             vregs: RefCell::default(),
             needed: RefCell::default(),
+            first_users: RefCell::default(),
             flag_sources: RefCell::default(),
             current: RefCell::new(Selected::new(Dag::ENTRY.node)),
             origin: Cell::default(),
@@ -211,7 +214,7 @@ impl<'a> Selector<'a> {
     }
 
     pub fn fail(&self, message: impl Into<String>) {
-        self.env.report(self.source(self.current.borrow().node), message.into());
+        self.env.report(Source { origin: self.origin(), ..Source::default() }, message.into());
     }
 
     pub fn origin(&self) -> Origin {
@@ -230,7 +233,7 @@ impl<'a> Selector<'a> {
         for _ in 0..MAX_FOLDED {
             let Some(value) = work.pop() else { break };
             let is_read = self.current.borrow().inputs.iter().any(|(input, _)| input.node == value.node);
-            if !(value.ty.is_chain() || is_read || self.op(value).is_leaf() || self.are_flags_used(value.node)) {
+            if !(value.ty.is_chain() || is_read || self.are_flags_used(value.node)) {
                 self.absorb(value);
                 work.extend_from_slice(&self.node(value).operands);
             }
@@ -293,6 +296,9 @@ impl Selector<'_> {
         let vreg = self.node_if(value, Op::CopyFromReg).map_or_else(
             || {
                 self.needed.borrow_mut().insert(value.node);
+                if self.op(value).is_leaf() {
+                    self.first_users.borrow_mut()[value.node] = self.origin();
+                }
                 self.def(value)
             },
             |node| node.vreg(),

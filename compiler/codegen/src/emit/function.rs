@@ -11,7 +11,7 @@ use crate::pipeline::Context;
 
 pub fn function_assembly(func: &MachineFunction, cx: &Context) -> Result<Listing, Diagnostic> {
     let mut out = Writer::new(cx.module, cx.target, cx.options);
-    out.function_number = func.global.0;
+    out.function_number = cx.module.place_of_definition(func.global);
     let fail = |cause| cx.error(Origin::NONE, cause);
     let has_cfi = out.syntax.has_dwarf_unwinding && cx.needs_unwind_info();
     let has_handlers = (has_cfi || out.syntax.has_handler_data) && out.needs_exception_table(func);

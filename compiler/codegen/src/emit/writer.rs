@@ -77,7 +77,10 @@ impl<'a> Writer<'a> {
             SymbolKind::JumpTable(table) => self.local_label("JTI", table.0),
             SymbolKind::Label(number) => self.local_label("tmp", number),
             SymbolKind::BlockAddress(function, block) => match self.module[function].body() {
-                Some(body) if body.contains_block(block) => format!(".Laddress{}_{}", function.0, block.0),
+                Some(body) if body.contains_block(block) => {
+                    let place = body.blocks().take_while(|&other| other != block).count();
+                    format!(".Laddress{}_{place}", self.module.place_of_definition(function))
+                }
                 // Nothing can jump to a block that was deleted, so any address that is not null will do.
                 _ => self.name(function),
             },

@@ -130,7 +130,10 @@ impl FunctionCompiler {
                 let message = format!("`{}` cannot run on machine IR in `{}` form", stage.name, func.form.name());
                 return Err(cx.error(func.origin, message));
             }
-            (Code::Machine(func), Run::Machine(run)) => run(func, &mut cx)?,
+            (Code::Machine(func), Run::Machine(run)) => {
+                let form = func.form;
+                run(func, &mut cx)? || func.form != form
+            }
             (Code::Machine(func), Run::Print) => {
                 verify_features(func, &cx)?;
                 self.code = Code::Assembly(emit::function_assembly(func, &cx)?, machine_size(func));

@@ -5,6 +5,8 @@ use smallvec::{SmallVec, smallvec};
 
 use super::BlockBuilder;
 use crate::dag::{Builder, Data, Node, Op, TypeAction, Val, Values, Vt};
+use crate::dag::Source;
+use crate::mir::SlotId;
 use crate::mir::{SymbolKind, SymbolRef, VReg};
 
 const MAX_INTEGER_BITS: u32 = 1 << 13;
@@ -87,12 +89,21 @@ impl BlockBuilder<'_, '_> {
             return known.clone();
         }
         let values = match (value, self.shared.slots.get(&value)) {
-            (_, Some(&slot)) => smallvec![self.b.frame_index(slot)],
+            (_, Some(&slot)) => smallvec![self.slot_of(value, slot)],
             (Value::Const(constant), _) => self.constant(constant),
             _ => self.import(value),
         };
         self.values.insert(value, values.clone());
         values
+    }
+
+    /// An `alloca` lives on in the address of its slot.
+    fn slot_of(&self, value: Value, slot: SlotId) -> Val {
+        let address = self.b.frame_index(slot);
+        if let Value::Inst(alloca) = value {
+            self.b.set_source(address.node, Source { origin: self.body[alloca].origin, ..self.b.source(address) });
+        }
+        address
     }
 
     pub(super) fn define(&mut self, value: Value, members: Values) {

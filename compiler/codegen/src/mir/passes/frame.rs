@@ -32,6 +32,7 @@ impl Probing {
 }
 
 pub fn run(func: &mut MachineFunction, cx: &mut Context) -> Outcome {
+    let before = outline(func);
     func.retain_insts(|inst| !matches!(Generic::of(inst.opcode), Some(Generic::LifetimeStart | Generic::LifetimeEnd)));
     let used: IdSet<SlotId> = func.insts().flat_map(|inst| &inst.operands).filter_map(Operand::slot).collect();
     lay_out(&mut func.frame, &used);
@@ -51,7 +52,14 @@ pub fn run(func: &mut MachineFunction, cx: &mut Context) -> Outcome {
         }
     }
     cx.machine().lower_frame(func, cx)?;
-    Ok(true)
+    Ok(!used.is_empty() || outline(func) != before)
+}
+
+/// What tells a function that needs no frame from one that got one.
+fn outline(func: &MachineFunction) -> impl PartialEq + use<> {
+    let opcodes: Vec<_> = func.insts().map(|inst| inst.opcode).collect();
+    let frame = &func.frame;
+    (opcodes, frame.size, frame.saved.len(), frame.wants_frame_pointer, func.notes.len())
 }
 
 /// The registers that the function must hand back as it found them.

@@ -177,5 +177,7 @@ fn order_blocks(body: &mut Body, loops: &LoopForest) {
             }
         }
     }
-    postorder.into_iter().rev().for_each(|block| body.place_block(block, None));
+    if !body.blocks().eq(postorder.iter().rev().copied()) {
+        postorder.into_iter().rev().for_each(|block| body.place_block(block, None));
+    }
 }
