@@ -5,14 +5,6 @@ import type { Lens } from "./support/lens";
 import { expect, returning, SCALE, test } from "./support/test";
 import { clang, irFolder, passlens } from "./support/tools";
 
-/** One function's code. Local labels are numbered afresh, since their numbers change when IR is printed and read back. */
-function codeOf(name: string, assembly: string): string {
-  const start = assembly.indexOf(`\n${name}:\n`);
-  const code = assembly.slice(start, assembly.indexOf(".cfi_endproc", start));
-  const labels = [...new Set(code.match(/\.L[A-Za-z_]+[\d_]+/g))];
-  return code.replaceAll(/\.L[A-Za-z_]+[\d_]+/g, (label) => `.L${labels.indexOf(label)}`);
-}
-
 test("IR is typed, stepped through and shared", async ({ lens }) => {
   await lens.open();
   await expect(lens.assembly).toContainText("sum_of_squares:");
@@ -51,7 +43,7 @@ test("zlib's inflate.c gives the assembly that the command line prints", async (
   const shown = await lens.copied("Copy the assembly");
   expect(await lens.copied("Copy the right side")).toBe(shown);
   expect(shown).toContain("\ninflate:\n");
-  expect(codeOf("inflate", shown)).toBe(codeOf("inflate", passlens(["llc", "-O2"], passlens(["opt", "-O2"], ir))));
+  expect(passlens(["llc", "-O2"], passlens(["opt", "-O2"], ir))).toContain(shown);
   await expect(page.locator(".stale")).toHaveCount(0);
 });
 

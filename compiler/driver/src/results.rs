@@ -74,7 +74,8 @@ pub struct Rewrite {
     /// The code would be wrong without it, so it can be neither switched off nor viewed on its own.
     pub required: bool,
     pub lines: Vec<u32>,
-    /// What the input calls the value on the first of those lines: `%sum`, `@f`, or `store` for want of a name.
+    /// The value that it is about: `%sum`, `t7`, or `store` for want of a name. Where the code before the step does not
+    /// single one out, a line of the input and what stands there: `12: %sum`.
     pub subject: String,
 }
 

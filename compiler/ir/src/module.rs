@@ -7,9 +7,9 @@ use std::rc::Rc;
 use elsa::FrozenVec;
 
 use crate::{
-    IdMap,    Align, Attachments, Attr, AttrSet, AttrValue, Attributes, Body, CallConv, Const, ConstData, Context, DataLayout,
-    HashMap, Id, IndexMap, InstData, Intrinsic, MdNode, MemoryEffects, MemoryKind, ModRef, Name, Origin, Symbol, Type,
-    Value, define_id,
+    Align, Attachments, Attr, AttrSet, AttrValue, Attributes, Body, CallConv, Const, ConstData, Context, DataLayout,
+    HashMap, Id, IdMap, IndexMap, InstData, Intrinsic, MdNode, MemoryEffects, MemoryKind, ModRef, Name, Origin, Symbol,
+    Type, Value, define_id,
 };
 
 define_id! {

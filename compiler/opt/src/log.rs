@@ -41,6 +41,8 @@ pub struct Event {
     pub origin: Origin,
     /// The function that it is about, where a step works on several.
     pub subject: Option<GlobalId>,
+    /// The value that it is about, as listings name it, if the pass says.
+    pub value: Option<String>,
 }
 
 /// One step's log. Ask [`Log::allows`] before each rewrite, and call [`Log::fired`] once it is made: that is how a
@@ -69,8 +71,14 @@ impl Log {
         self.fuel = self.fuel.map(|fuel| fuel.saturating_sub(1));
         self.fired_unsound |= rule.is_unsound();
         if self.recording {
-            self.events.push(Event { outcome: Outcome::Fired(*rule), origin, subject: self.subject });
+            self.events.push(Event { outcome: Outcome::Fired(*rule), origin, subject: self.subject, value: None });
         }
+    }
+
+    /// Names the value of the rewrite that was just logged. A pass that rewrites its own results must, since those are
+    /// on neither side of the step.
+    pub fn name_value(&mut self, name: &dyn Fn() -> String) {
+        self.events.last_mut().into_iter().for_each(|event| event.value = Some(name()));
     }
 
     /// Both at once, for a rewrite whose conditions have all been met: make it if this returns true.
@@ -91,7 +99,12 @@ impl Log {
     /// For something that a user would expect to happen. The reason is a whole sentence.
     pub fn declined(&mut self, origin: Origin, reason: impl FnOnce() -> String) {
         if self.recording {
-            self.events.push(Event { outcome: Outcome::Declined(reason()), origin, subject: self.subject });
+            self.events.push(Event {
+                outcome: Outcome::Declined(reason()),
+                origin,
+                subject: self.subject,
+                value: None,
+            });
         }
     }
 }

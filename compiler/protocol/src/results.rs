@@ -212,7 +212,7 @@ pub struct Firing {
     pub rule: String,
     pub identity: String,
     pub lines: Vec<u32>,
-    /// What the input calls the value that it is about.
+    /// The value that it is about.
     pub subject: String,
     pub unsound: bool,
     /// It can be neither switched off nor shown on its own.

@@ -132,7 +132,9 @@ impl Trace for Compiled {
         let Some(view) = self.compilation.view(function, step, rewrite.map(|rewrite| rewrite as usize)) else {
             return Default::default();
         };
-        self.last_view = Some(((function.to_owned(), step), reasons(&view)));
+        if rewrite.is_none() {
+            self.last_view = Some(((function.to_owned(), step), reasons(&view)));
+        }
         let [before, after] = [Side::Before, Side::After].map(|side| self.level_at(function, step, side));
         (code(view.before, before), code(view.after, after))
     }

@@ -1,13 +1,13 @@
 // Lays out graphs in a worker of their own, which is loaded with the first graph.
 import workerUrl from "./layout.worker?worker&url";
-import type { Edge, Layout, Size } from "./layout.worker";
+import type { Box, Edge, Layout } from "./layout.worker";
 import { spawn } from "./spawn";
 
 /** A worker with nothing to do. One that is busy with a large graph holds up no later one. */
 const idle: Worker[] = [];
 const TIME_LIMIT_SECONDS = 20;
 
-export function layOutGraph(sizes: Size[], edges: Edge[]): Promise<Layout> {
+export function layOutGraph(boxes: Box[], edges: Edge[]): Promise<Layout> {
   const worker = idle.pop() ?? spawn(workerUrl);
   return new Promise((resolve, reject) => {
     const fail = (message: string) => {
@@ -22,6 +22,6 @@ export function layOutGraph(sizes: Size[], edges: Edge[]): Promise<Layout> {
       else worker.terminate();
       resolve(data);
     };
-    worker.postMessage({ sizes, edges });
+    worker.postMessage({ boxes, edges });
   });
 }

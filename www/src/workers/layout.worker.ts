@@ -1,7 +1,7 @@
 // Places a graph's nodes in layers, and draws its edges as SVG paths.
 import { graphlib, layout } from "@dagrejs/dagre";
 
-export type Size = [width: number, height: number];
+export type Box = [size: [width: number, height: number], group: number];
 export interface Edge {
   from: number;
   to: number;
@@ -12,6 +12,7 @@ export interface Layout {
   height: number;
   nodes: [left: number, top: number][];
   edges: string[];
+  groups: [top: number, height: number][];
 }
 interface Point {
   x: number;
@@ -20,28 +21,49 @@ interface Point {
 
 const ARROW_LENGTH = 7;
 const ARROW_SPREAD = 0.45;
+const GROUP_GAP = 10;
+/** Leaves room for a group's name. */
+const MARGIN = 28;
 
-onmessage = ({ data: { sizes, edges } }: MessageEvent<{ sizes: Size[]; edges: Edge[] }>) => {
+onmessage = ({ data: { boxes, edges } }: MessageEvent<{ boxes: Box[]; edges: Edge[] }>) => {
   // dagre writes its results into these labels.
-  const whole = { nodesep: 24, ranksep: 36, marginx: 20, marginy: 20, width: 0, height: 0 };
-  const nodes = sizes.map(([width, height]) => ({ width, height, x: 0, y: 0 }));
+  const nodes = boxes.map(([[width, height], group]) => ({ width, height, group, x: 0, y: 0 }));
   const routes = edges.map(() => ({ points: [] as Point[] }));
-  const graph = new graphlib.Graph({ multigraph: true }).setGraph(whole);
-  nodes.forEach((node, index) => graph.setNode(String(index), node));
+  const groups = Array.from({ length: (nodes.at(-1)?.group ?? -1) + 1 }, () => {
+    const whole = { nodesep: 24, ranksep: 32, marginx: 20, marginy: MARGIN, width: 0, height: 0 };
+    return { whole, graph: new graphlib.Graph({ multigraph: true }).setGraph(whole), points: [] as Point[], top: 0 };
+  });
+  nodes.forEach((node, index) => groups[node.group]?.graph.setNode(String(index), node));
+  const groupOf = (node: number) => groups[nodes[node]?.group ?? 0];
   edges.forEach(({ from, to, kind }, index) => {
     // A back edge is laid out as if it went down, so that a loop's header stays above its body.
     const [upper, lower] = kind === "back" ? [to, from] : [from, to];
-    if (from !== to) graph.setEdge(String(upper), String(lower), routes[index], String(index));
+    if (from !== to) groupOf(from)?.graph.setEdge(String(upper), String(lower), routes[index], String(index));
   });
-  if (nodes.length > 0) layout(graph);
+  for (const { graph } of groups) if (graph.nodeCount() > 0) layout(graph);
+  nodes.forEach((node, index) => groupOf(index)?.points.push(node));
+  edges.forEach(({ from }, index) => groupOf(from)?.points.push(...(routes[index]?.points ?? [])));
+
+  // The groups stand one above the other, as their blocks do in the text.
+  const width = Math.max(1, ...groups.map(({ whole }) => whole.width));
+  let height = GROUP_GAP;
+  for (const group of groups) {
+    group.top = height;
+    for (const point of group.points) {
+      point.x += (width - group.whole.width) / 2;
+      point.y += height;
+    }
+    height += group.whole.height + GROUP_GAP;
+  }
   const route = ({ from, to, kind }: Edge, index: number) => {
     const [node, points] = [nodes[from], routes[index]?.points ?? []];
     if (from === to && node) return selfLoop(node.x + node.width / 2, node.y);
     return kind === "back" ? points.toReversed() : points;
   };
   postMessage({
-    width: Math.max(whole.width, 1),
-    height: Math.max(whole.height, 1),
+    width,
+    height,
+    groups: groups.map(({ top, whole }) => [top, whole.height]),
     nodes: nodes.map(({ x, y, width, height }) => [x - width / 2, y - height / 2]),
     edges: edges.map(route).map(path),
   } satisfies Layout);

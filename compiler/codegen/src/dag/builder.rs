@@ -5,7 +5,9 @@ use std::cell::{Cell, OnceCell, RefCell, RefMut};
 use std::ops::Deref;
 use std::rc::Rc;
 
-use passlens_ir::{Origin, Align, ApFloat, ApInt, AttrSet, Diagnostic, Flags, FloatPredicate, GlobalId, IntPredicate, Module};
+use passlens_ir::{
+    Align, ApFloat, ApInt, AttrSet, Diagnostic, Flags, FloatPredicate, GlobalId, IntPredicate, Module, Origin,
+};
 use smallvec::smallvec;
 
 use super::call::Plan;

@@ -27,8 +27,8 @@ impl Compilation {
         let with_target = self.trace.records[id][step].pass == retarget::PASS.name;
         let [before, after] = [before, after].map(|state| self.listing(&state, id, with_target, EVERYTHING));
         let mut view = View { before, after, ..View::default() };
-        let mut subjects = subjects::Subjects::new(self.trace.input());
-        for Event { outcome, origin, .. } in events {
+        let mut subjects = subjects::Subjects::new(self.trace.input(), &view.before);
+        for Event { outcome, origin, value, .. } in events {
             let lines = self.trace.input().ctx.origin_lines(origin).to_vec();
             match outcome {
                 Outcome::Fired(rule) => {
@@ -37,7 +37,7 @@ impl Compilation {
                         identity: rule.identity,
                         unsound: rule.is_unsound(),
                         required: rule.is_required,
-                        subject: lines.first().map(|&line| subjects.on(line)).unwrap_or_default(),
+                        subject: value.unwrap_or_else(|| subjects.of(origin)),
                         lines,
                     });
                 }

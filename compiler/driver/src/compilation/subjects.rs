@@ -1,6 +1,9 @@
-//! What stands on a line of the input.
+//! Names what a rewrite is about.
 
-use passlens_ir::{GlobalId, HashMap, Module, Type, print};
+use passlens_ir::listing::{Entity, SpanKind};
+use passlens_ir::{GlobalId, HashMap, Module, Origin, print};
+
+use crate::Listing;
 
 /// The first and the last line of a global.
 pub fn extent(module: &Module, id: GlobalId) -> (u32, u32) {
@@ -8,18 +11,39 @@ pub fn extent(module: &Module, id: GlobalId) -> (u32, u32) {
     (first, module[id].function().map_or(0, |function| function.last_line).max(first))
 }
 
-/// Names lines, and reads each global at most once for that.
+/// Finds an origin in the listing before the step, or failing that in the input.
 pub struct Subjects<'a> {
     module: &'a Module,
+    /// `None` where several instructions have that origin.
+    by_origin: HashMap<Origin, Option<&'a str>>,
     by_line: HashMap<u32, String>,
 }
 
 impl<'a> Subjects<'a> {
-    pub fn new(module: &'a Module) -> Self {
-        Self { module, by_line: HashMap::default() }
+    pub fn new(input: &'a Module, before: &'a Listing) -> Self {
+        let mut by_origin = HashMap::default();
+        for (text, line) in before.text.lines().zip(&before.structure.lines) {
+            let operation = line.spans.iter().find(|span| span.kind == SpanKind::Operation);
+            let Some(operation) = operation.filter(|_| line.subject.entity != Entity::None) else { continue };
+            let results = text[..operation.bytes.start as usize].rsplit_once(" = ");
+            let name = results.map_or(line.subject.opcode, |(results, _)| results.trim_start());
+            // Below the IR, a colon and a type follow.
+            let name = name.split_once(':').filter(|_| !name.contains('"')).map_or(name, |(name, _)| name);
+            by_origin.entry(line.subject.origin).and_modify(|known| *known = None).or_insert(Some(name));
+        }
+        Self { module: input, by_origin, by_line: HashMap::default() }
     }
 
-    pub fn on(&mut self, line: u32) -> String {
+    pub fn of(&mut self, origin: Origin) -> String {
+        match self.by_origin.get(&origin) {
+            _ if origin == Origin::NONE => String::new(),
+            Some(Some(name)) => (*name).to_owned(),
+            _ => self.in_input(self.module.ctx.origin_line(origin)),
+        }
+    }
+
+    /// The input's name may mean another value by now, or belong to another function, so its line comes with it.
+    fn in_input(&mut self, line: u32) -> String {
         if !self.by_line.contains_key(&line) {
             let holds_line = |&id: &GlobalId| {
                 let (first, last) = extent(self.module, id);
@@ -27,7 +51,7 @@ impl<'a> Subjects<'a> {
             };
             self.module.global_ids().find(holds_line).into_iter().for_each(|id| self.read(id));
         }
-        self.by_line.entry(line).or_default().clone()
+        format!("{line}: {}", self.by_line.entry(line).or_default())
     }
 
     fn read(&mut self, id: GlobalId) {
@@ -35,9 +59,8 @@ impl<'a> Subjects<'a> {
         self.by_line.insert(extent(module, id).0, format!("@{}", module.name_of(id)));
         let Some(body) = module[id].body() else { return };
         for inst in body.all_insts() {
-            let data = &body[inst];
-            let name = || if data.ty == Type::VOID { data.op.name().into() } else { print::value(module, body, inst) };
-            self.by_line.entry(module.ctx.origin_line(data.origin)).or_insert_with(name);
+            let line = module.ctx.origin_line(body[inst].origin);
+            self.by_line.entry(line).or_insert_with(|| print::inst_name(module, body, inst));
         }
     }
 }

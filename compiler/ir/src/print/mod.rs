@@ -60,6 +60,11 @@ pub fn value(module: &Module, body: &Body, value: impl Into<Value>) -> String {
     fragment(module, |printer| printer.value(body, value.into()))
 }
 
+/// Its result, or for want of one its opcode.
+pub fn inst_name(module: &Module, body: &Body, inst: Inst) -> String {
+    if body[inst].ty == Type::VOID { body[inst].op.name().into() } else { value(module, body, inst) }
+}
+
 /// As an operand, with its `%`.
 pub fn block(module: &Module, body: &Body, block: crate::Block) -> String {
     fragment(module, |printer| printer.local(body, names::Local::Block(block)))

@@ -56,6 +56,8 @@ pub struct View {
     pub metadata: bool,
     /// Folds long runs of unchanged lines.
     pub changes_only: bool,
+    /// Long lines scroll, and do not wrap.
+    pub no_wrap: bool,
 }
 
 /// Why a link does not open.

@@ -72,7 +72,7 @@ impl Settings {
 }
 
 impl View {
-    fn pairs(&self) -> [(&'static str, Option<String>); 9] {
+    fn pairs(&self) -> [(&'static str, Option<String>); 10] {
         [
             ("fn", self.function.clone()),
             ("step", self.step.clone()),
@@ -83,6 +83,7 @@ impl View {
             ("all-steps", flag(self.all_steps)),
             ("metadata", flag(self.metadata)),
             ("changes-only", flag(self.changes_only)),
+            ("wrap", self.no_wrap.then(|| "0".to_owned())),
         ]
     }
 
@@ -97,6 +98,7 @@ impl View {
             "all-steps" => self.all_steps = read_flag(value),
             "metadata" => self.metadata = read_flag(value),
             "changes-only" => self.changes_only = read_flag(value),
+            "wrap" => self.no_wrap = !read_flag(value),
             _ => {}
         }
     }

@@ -1,9 +1,16 @@
 //! Shows code, as text or as a graph.
 
+mod camera;
 mod graph;
 pub mod highlight;
+mod layer;
+mod line;
+mod picture;
+mod pointer;
 mod text;
 mod tooltip;
 
 pub use graph::GraphView;
+pub use layer::Layer;
+pub use picture::Subject as GraphSubject;
 pub use text::{Code, ROW_HEIGHT};

@@ -1,49 +1,51 @@
 //! A scrolling listing whose lines can be followed.
 
-use passlens_protocol::{Level, Remark};
+use passlens_protocol::Showing;
 use web_sys::Element;
 use yew::prelude::*;
 
-use super::highlight::classify;
+use super::layer::{Layer, Piece};
+use super::line::Line;
+use super::pointer::{follow, number_under, use_press};
 use super::tooltip::{Subject, Tooltip};
-use crate::state::sheet::{Row, Sheet};
-use crate::state::{Action, Detail, Shared};
+use crate::state::Action;
+use crate::state::sheet::Row;
 use crate::store::{Store, use_store};
 use crate::widgets::{Viewport, use_viewport};
 
 /// In pixels, as `--code-row` in the style sheet.
 pub const ROW_HEIGHT: usize = 19;
-/// The rest of a longer line, such as a large initialiser, is drawn without colours.
-const MAX_COLOURED_BYTES: usize = 1000;
 const ROWS_ABOVE_TARGET: usize = 3;
 const REMARK_COLUMNS: usize = 33;
 
 #[derive(PartialEq, Properties)]
 pub struct CodeProps {
-    pub label: &'static str,
-    pub sheet: Shared<Sheet>,
+    /// One, or the two sides of a diff in one column.
+    pub layers: Vec<Layer>,
     pub node: NodeRef,
     /// The other side, which scrolls along.
     #[prop_or_default]
-    pub partner: NodeRef,
-    #[prop_or_default]
-    pub remarks: Vec<Remark>,
+    pub partner: Option<(Layer, NodeRef)>,
 }
 
 #[component]
 pub fn Code(props: &CodeProps) -> Html {
     let store = use_store();
-    let sheet = &props.sheet;
-    let viewport = use_viewport(props.node.clone(), sheet.rows.len(), ROW_HEIGHT);
+    let layers = &props.layers;
+    let viewport = use_viewport(props.node.clone(), layers[0].pieces.len(), ROW_HEIGHT);
     let sized = viewport.clone();
-    use_effect_with(sheet.width + if props.remarks.is_empty() { 0 } else { REMARK_COLUMNS }, move |columns| {
-        sized.style_content("width", &format!("calc({columns}ch + 28px)"));
+    let width = |layer: &Layer| layer.width + if layer.remarks.is_empty() { 0 } else { REMARK_COLUMNS };
+    use_effect_with(layers.iter().map(width).max().unwrap_or(0), move |columns| {
+        sized.style_content("width", &format!("calc({columns}ch + 20px)"));
     });
-    use_scroll_to_interest(store.clone(), viewport.clone(), sheet.clone());
+    let all = layers.iter().chain(props.partner.as_ref().map(|(layer, _)| layer)).cloned().collect();
+    use_scroll_to_interest(store.clone(), viewport.clone(), all);
     let subject = use_state_eq(|| None);
+    let press = use_press();
 
     let onscroll = {
-        let (viewport, partner, subject) = (viewport.clone(), props.partner.clone(), subject.setter());
+        let (viewport, subject) = (viewport.clone(), subject.setter());
+        let partner = props.partner.as_ref().map(|(_, node)| node.clone()).unwrap_or_default();
         move |event: Event| {
             viewport.measure();
             subject.set(None);
@@ -51,14 +53,14 @@ pub fn Code(props: &CodeProps) -> Html {
         }
     };
     let onmouseover = {
-        let (sheet, subject) = (sheet.clone(), subject.setter());
+        let (layers, subject) = (layers.clone(), subject.setter());
         store.handler(move |store, event: MouseEvent| {
-            let line = line_under(&event);
-            let origins = line.map_or(&[][..], |line| sheet.listing.origins_of(line));
+            let origins = origins_under(&event, &layers);
             if store.hovered != origins {
                 store.dispatch(Action::Hover(origins.to_vec()));
             }
-            subject.set(line.and_then(|line| Subject::under(&event, sheet.listing.moment, line)));
+            let place = line_under(&event, &layers);
+            subject.set(place.and_then(|(layer, line)| Subject::under(&event, layer.sheet.listing.moment, line)));
         })
     };
     let onmouseleave = {
@@ -69,47 +71,62 @@ pub fn Code(props: &CodeProps) -> Html {
         })
     };
     let onclick = {
-        let sheet = sheet.clone();
+        let (layers, press) = (layers.clone(), press.clone());
         store.handler(move |store, event: MouseEvent| {
-            follow(store, line_under(&event).map_or(&[], |line| sheet.listing.origins_of(line)));
+            if press.is_click(&event) {
+                follow(store, origins_under(&event, &layers));
+            }
         })
     };
-    let remarks = use_memo((sheet.clone(), props.remarks.clone()), |(sheet, remarks)| sheet.place(remarks));
-    let row = |index: usize| match &sheet.rows[index] {
-        Row::Gap => html! { <div key={index} class="row gap" /> },
-        Row::Fold(count) => {
-            html! { <div key={index} class="row fold" data-note={format!("{count} unchanged lines")} /> }
-        }
-        row @ (Row::Same(line) | Row::Changed(line, _)) => html! {
-            <Line key={index} line={*line} text={sheet.text_of(*line).to_owned()} level={sheet.listing.level}
-                marks={if let Row::Changed(_, marks) = row { Some(marks.clone()) } else { None }}
-                lit={sheet.comes_from(*line, store.lit_lines())}
-                remark={remarks.iter().rfind(|(place, _)| place == line).map(|(_, remark)| remark.clone())} />
-        },
-    };
+    let is_single = layers.len() == 1;
+    let (role, label) = if is_single { ("region", layers[0].pane.title()) } else { ("group", "Before and after") };
     html! {
         <>
-            <div ref={&props.node} class="code scroller" role="region" aria-label={props.label} tabindex="0"
-                {onscroll} {onmouseover} {onmouseleave} {onclick}>
-                <div class="rows">{for viewport.rows.clone().map(row)}</div>
+            <div ref={&props.node} class="code scroller" {role} aria-label={label} tabindex="0"
+                {onscroll} {onmouseover} {onmouseleave} {onclick} onpointerdown={move |event: PointerEvent| press.begin(&event)}>
+                <div class={classes!("rows", (!is_single).then_some("interleaved"))}>
+                    for (index, layer) in layers.iter().enumerate() {
+                        <div class={(!is_single).then_some(layer.pane.key())} data-layer={index.to_string()}
+                            role={(!is_single).then_some("region")} aria-label={(!is_single).then_some(layer.pane.title())}>
+                            {rows(&store, layer, &viewport)}
+                        </div>
+                    }
+                </div>
             </div>
             if let Some(subject) = &*subject { <Tooltip subject={subject.clone()} /> }
         </>
     }
 }
 
-/// Starts to follow these input lines, or stops if they are followed already.
-pub(super) fn follow(store: &Store, lines: &[u32]) {
-    let lines = if store.followed == lines { Vec::new() } else { lines.to_vec() };
-    if !lines.is_empty() && store.detail == Detail::Why {
-        store.dispatch(Action::Detail(Detail::History));
-    }
-    store.dispatch(Action::Follow(lines));
+fn rows(store: &Store, layer: &Layer, viewport: &Viewport) -> Html {
+    let sheet = &layer.sheet;
+    let remarks = sheet.place(&layer.remarks);
+    let row = |index: usize| {
+        let Piece::Part(row, bytes) = &layer.pieces[index] else {
+            return html! { <div key={index} class="row gap" /> };
+        };
+        match &sheet.rows[*row] {
+            Row::Gap => html! { <div key={index} class="row gap" /> },
+            Row::Fold(count) => {
+                html! { <div key={index} class="row fold" data-note={format!("{count} unchanged lines")} /> }
+            }
+            row @ (Row::Same(line) | Row::Changed(line, _)) => html! {
+                <Line key={index} line={*line} text={sheet.text_of(*line).to_owned()} bytes={bytes.clone()}
+                    level={sheet.listing.level} lit={sheet.comes_from(*line, store.lit_lines())}
+                    marks={if let Row::Changed(_, marks) = row { Some(marks.clone()) } else { None }}
+                    remark={remarks.iter().rfind(|(place, _)| place == line).map(|(_, remark)| remark.clone())} />
+            },
+        }
+    };
+    viewport.rows.clone().map(row).collect()
 }
 
-pub(super) fn line_under(event: &MouseEvent) -> Option<usize> {
-    let row = event.target_dyn_into::<Element>()?.closest("[data-line]").ok()??;
-    row.get_attribute("data-line")?.parse().ok()
+fn line_under<'a>(event: &MouseEvent, layers: &'a [Layer]) -> Option<(&'a Layer, usize)> {
+    Some((layers.get(number_under(event, "data-layer")?)?, number_under(event, "data-line")?))
+}
+
+fn origins_under<'a>(event: &MouseEvent, layers: &'a [Layer]) -> &'a [u32] {
+    line_under(event, layers).map_or(&[], |(layer, line)| layer.sheet.listing.origins_of(line))
 }
 
 fn scroll_along(leader: &Element, partner: &Element) {
@@ -124,61 +141,34 @@ fn scroll_along(leader: &Element, partner: &Element) {
     }
 }
 
-/// On a new step or a newly followed line, brings that line or else a change into sight, unless one is already.
+/// On a new step, a newly followed line or a newly shown tab, brings that line or else a change into sight, unless one
+/// is already. A single rewrite comes before the line.
 #[hook]
-fn use_scroll_to_interest(store: Store, viewport: Viewport, sheet: Shared<Sheet>) {
-    let key = (store.trace.function.clone(), sheet.listing.moment, store.followed.clone(), sheet.rows.len());
-    use_effect_with(key, move |(.., followed, _)| {
-        let is_followed = |row: &Row| row.line().is_some_and(|line| sheet.comes_from(line, followed));
-        let is_interesting = |row: &Row| if followed.is_empty() { row.is_change() } else { is_followed(row) };
-        if let Some(first) = sheet.rows.iter().position(is_interesting)
-            && !viewport.visible().filter_map(|row| sheet.rows.get(row)).any(is_interesting)
+fn use_scroll_to_interest(store: Store, viewport: Viewport, layers: Vec<Layer>) {
+    let followed_before = use_mut_ref(Vec::new);
+    let moments: Vec<_> = layers.iter().map(|layer| layer.sheet.listing.moment).collect();
+    let height = layers[0].pieces.len();
+    let key = (store.trace.function.clone(), moments, store.followed.clone(), store.tab, height);
+    use_effect_with(key, move |(_, _, followed, ..)| {
+        let is_newly_followed = followed_before.replace(followed.clone()) != *followed;
+        let is_followed = |index: usize| {
+            let leads_there = |layer: &Layer| Some(layer.sheet.comes_from(layer.row_at(index)?.line()?, followed));
+            layers.iter().any(|layer| leads_there(layer) == Some(true))
+        };
+        let is_changed = |index: usize| layers.iter().any(|layer| layer.is_changed_at(index));
+        let mut interests: [&dyn Fn(usize) -> bool; 2] = [&is_followed, &is_changed];
+        if matches!(store.step.showing, Showing::Rewrite(_)) && !is_newly_followed {
+            interests.reverse();
+        }
+        let found =
+            interests.into_iter().find_map(|interest| Some((interest, (0..height).find(|&row| interest(row))?)));
+        // What starts at the bottom edge is mostly out of sight, unless the user just clicked it there.
+        let visible = viewport.visible();
+        let clearly_visible = if is_newly_followed { visible.len() } else { visible.len() * 2 / 3 };
+        if let Some((interest, first)) = found
+            && !visible.take(clearly_visible).any(interest)
         {
             viewport.scroll_to(first.saturating_sub(ROWS_ABOVE_TARGET));
         }
     });
-}
-
-#[derive(PartialEq, Properties)]
-struct LineProps {
-    line: usize,
-    text: String,
-    level: Level,
-    /// `None` for an unchanged line.
-    marks: Option<Vec<(u32, u32)>>,
-    lit: bool,
-    remark: Option<Remark>,
-}
-
-#[component]
-fn Line(props: &LineProps) -> Html {
-    let LineProps { line, text, level, marks, lit, remark } = props;
-    let marks = marks.as_deref();
-    let is_marked = |start: usize, end: usize| {
-        marks.unwrap_or_default().iter().any(|mark| mark.0 as usize <= start && end <= mark.1 as usize)
-    };
-    let mut pieces = Vec::new();
-    let mut push = |start: usize, end: usize, class: &'static str| match (&text[start..end], is_marked(start, end)) {
-        ("", _) => {}
-        (piece, true) => pieces.push(html! { <mark {class}>{piece}</mark> }),
-        (piece, false) if class.is_empty() => pieces.push(piece.into()),
-        (piece, false) => pieces.push(html! { <span {class}>{piece}</span> }),
-    };
-    let mut position = 0;
-    for (range, class) in classify(&text[..text.floor_char_boundary(MAX_COLOURED_BYTES)], *level) {
-        if !class.is_empty() || is_marked(range.start, range.end) {
-            push(position, range.start, "");
-            push(range.start, range.end, class);
-            position = range.end;
-        }
-    }
-    push(position, text.len(), "");
-    // It sticks to the pane's right edge, so that a long line cannot push it out of sight.
-    pieces.extend(
-        remark
-            .iter()
-            .map(|it| html! { <span class={classes!("remark", it.alarming.then_some("bad"))}>{&it.note}</span> }),
-    );
-    let class = classes!("row", marks.map(|_| "changed"), lit.then_some("lit"));
-    html! { <div {class} data-line={line.to_string()}>{for pieces}{"\n"}</div> }
 }

@@ -37,7 +37,11 @@ fn entry(store: &Store, event: &Event) -> Html {
     html! {
         <li>
             <button class="entry event" aria-pressed={(store.step.step == event.step).to_string()} onclick={store.select_step(&event.step)}>
-                <b>{&event.step}</b>{" "}<span class="muted">{&event.what}</span>{" "}<code>{event.lines.join("\n")}</code>
+                <b>{&event.step}</b>{" "}<span class="muted">{&event.what}</span>{" "}
+                <code>
+                    {event.lines.join("\n")}
+                    if event.omitted > 0 { <small>{format!("\nand {} more, marked in the step", event.omitted)}</small> }
+                </code>
             </button>
         </li>
     }

@@ -1,6 +1,7 @@
 //! What the pass is for, the rules that it fired, and what it declined to do.
 
-use passlens_protocol::{Firing, Level, Question, Settings, Side, Step};
+use passlens_protocol::{Configuration, Declined, Firing, Level, Question, Settings, Showing, Side, Step};
+use web_sys::Element;
 use yew::prelude::*;
 
 use crate::state::Action;
@@ -13,37 +14,90 @@ const PAGE: usize = 40;
 #[component]
 pub fn Why() -> Html {
     let store = use_store();
+    let list = use_node_ref();
+    use_effect_with((list.clone(), store.step.showing.clone()), |(list, _)| _ = reveal_chosen(list));
     let Some(step) = store.trace.steps.iter().find(|step| step.name == store.step.step) else { return Html::default() };
     let reasons = &store.step.reasons;
-    let first = store.view.rewrite.map_or(0, |rewrite| (rewrite as usize - 1) / PAGE * PAGE);
+    let first = chosen(&store).map_or(0, |rewrite| (rewrite as usize - 1) / PAGE * PAGE);
+    html! {
+        <div class="why">
+            if !store.shell.embedded() { {switched_off(&store)} }
+            if !reasons.fired.is_empty() || !reasons.declined.is_empty() {
+                <div class="doings">
+                    if !reasons.fired.is_empty() {
+                        {stepper(&store, reasons.fired.len() as u32)}
+                        <ol ref={list} class="entries">
+                            for (firing, number) in reasons.fired.iter().zip(1..).skip(first).take(PAGE) { {rewrite(&store, firing, number)} }
+                        </ol>
+                        {rest(&store, first + PAGE, reasons.fired.len())}
+                    }
+                    if !reasons.declined.is_empty() { {declined(&store, &reasons.declined)} }
+                </div>
+            }
+            <div class="about">
+                if !step.changed && reasons.note.is_none() { <p class="prose muted">{"It changed nothing in this function."}</p> }
+                if let Some(pass) = store.pass(&step.pass) { <p class="prose">{with_code(&pass.explanation)}</p> }
+                if !store.shell.embedded() && step.only_in != Some(Configuration::Rival) { {actions(&store, step)} }
+            </div>
+        </div>
+    }
+}
+
+fn declined(store: &Store, all: &[Declined]) -> Html {
     html! {
         <>
-            if let Some(pass) = store.pass(&step.pass) { <p class="prose">{with_code(&pass.explanation)}</p> }
-            if let Some(note) = &reasons.note { <p class="prose">{note}</p> }
-            if !step.changed { <p class="prose muted">{"It changed nothing in this function."}</p> }
-            if !reasons.fired.is_empty() {
-                {stepper(&store, reasons.fired.len() as u32)}
-                <ol class="entries">
-                    for (firing, number) in reasons.fired.iter().zip(1..).skip(first).take(PAGE) { {rewrite(&store, firing, number)} }
-                </ol>
-            }
-            if !reasons.declined.is_empty() {
-                <h2>{"Declined"}</h2>
-                <ul class="entries">
-                    for declined in reasons.declined.iter().take(PAGE) {
-                        <li onmouseenter={hover(&store, &declined.lines)} onmouseleave={hover(&store, &[])}>
-                            <span class="entry">{with_code(&declined.reason)}{quoted_input(&store, &declined.lines)}</span>
-                        </li>
-                    }
-                </ul>
-            }
-            if !store.shell.embedded() { {actions(&store, step)} }
+            <h2>{"Declined"}</h2>
+            <ul class="entries">
+                for declined in all.iter().take(PAGE) {
+                    <li onmouseenter={hover(store, &declined.lines)} onmouseleave={hover(store, &[])}>
+                        <span class="entry">{with_code(&declined.reason)}{quoted_input(store, &declined.lines)}</span>
+                    </li>
+                }
+            </ul>
+            if all.len() > PAGE { <p class="muted">{format!("And {} more.", all.len() - PAGE)}</p> }
         </>
     }
 }
 
+/// The rewrite that was asked for. Two configurations are only ever compared by whole steps.
+fn chosen(store: &Store) -> Option<u32> {
+    let exists = |&rewrite: &u32| rewrite as usize <= store.step.reasons.fired.len();
+    store.view.rewrite.filter(exists).filter(|_| store.step.showing != Showing::Rivals)
+}
+
+/// Scrolls the details, and never the page around them.
+fn reveal_chosen(list: &NodeRef) -> Option<()> {
+    const STEPPER_HEIGHT: f64 = 32.0;
+    let entry = list.cast::<Element>()?.query_selector("[aria-pressed=true]").ok()??;
+    let scroller = entry.closest(".detail").ok()??;
+    let (own, room) = (entry.get_bounding_client_rect(), scroller.get_bounding_client_rect());
+    let distance = (own.bottom() - room.bottom()).max(0.0).min(own.top() - room.top() - STEPPER_HEIGHT);
+    scroller.set_scroll_top(scroller.scroll_top() + distance.ceil() as i32);
+    Some(())
+}
+
+fn rest(store: &Store, listed: usize, count: usize) -> Html {
+    let onclick = store.look(move |view| view.rewrite = Some(listed as u32 + 1));
+    let disabled = store.step.showing == Showing::Rivals;
+    html! { if listed < count { <p><button class="link" {disabled} {onclick}>{format!("And {} more", count - listed)}</button></p> } }
+}
+
+/// A rule or a pass that is off leaves the list, and this is the way back.
+fn switched_off(store: &Store) -> Html {
+    let entry = |name: &String| {
+        let restored = name.clone();
+        let onclick = store.configure(move |settings| {
+            settings.disabled_passes.retain(|other| *other != restored);
+            settings.disabled_rules.retain(|other| *other != restored);
+        });
+        html! { <span><code>{name}</code>{" is off. "}<button class="link" aria-label={format!("Undo: switch {name} on")} {onclick}>{"Undo"}</button></span> }
+    };
+    let names: Vec<_> = store.settings.disabled_passes.iter().chain(&store.settings.disabled_rules).collect();
+    html! { if !names.is_empty() { <p class="switched-off">{for names.into_iter().map(entry)}</p> } }
+}
+
 fn stepper(store: &Store, count: u32) -> Html {
-    let current = store.view.rewrite;
+    let current = chosen(store);
     let previous = current.map_or(Some(count), |rewrite| Some(rewrite - 1).filter(|&rewrite| rewrite > 0));
     let next = Some(current.map_or(1, |rewrite| rewrite + 1)).filter(|&rewrite| rewrite <= count);
     html! {
@@ -53,27 +107,42 @@ fn stepper(store: &Store, count: u32) -> Html {
                 None if count == 1 => "1 rewrite".to_owned(),
                 None => format!("{count} rewrites"),
             }}</h2>
-            {icon_button(Icon::Left, "Previous rewrite", store.look(move |view| view.rewrite = previous))}
-            {icon_button(Icon::Right, "Next rewrite", store.look(move |view| view.rewrite = next))}
+            if store.step.showing != Showing::Rivals {
+                {icon_button(Icon::Left, "Previous rewrite", store.look(move |view| view.rewrite = previous))}
+                {icon_button(Icon::Right, "Next rewrite", store.look(move |view| view.rewrite = next))}
+            }
             if current.is_some() { <button class="link" onclick={store.look(|view| view.rewrite = None)}>{"Show the whole pass"}</button> }
         </div>
     }
 }
 
 fn rewrite(store: &Store, firing: &Firing, number: u32) -> Html {
-    let is_current = store.view.rewrite == Some(number);
+    let is_current = chosen(store) == Some(number);
     let rule = firing.rule.clone();
     let switch_off = store.configure(move |settings| settings.disabled_rules.push(rule.clone()));
-    html! {
-        <li onmouseenter={hover(store, &firing.lines)} onmouseleave={hover(store, &[])}>
-            <button class="entry" aria-pressed={is_current.to_string()} title="Show only this rewrite"
-                onclick={store.look(move |view| view.rewrite = (!is_current).then_some(number))}>
+    let is_own = store.selected().is_some_and(|step| step.only_in != Some(Configuration::Rival));
+    let content = html! {
+        <>
+            <code class="subject" title={firing.subject.clone()}>{&firing.subject}</code>{" "}
+            <span>
                 <b>{&firing.rule}</b>{" "}
                 if firing.unsound { <span class="badge bad">{"unsound"}</span>{" "} }
                 <code>{&firing.identity}</code>
                 if is_current { {quoted_input(store, &firing.lines)} }
-            </button>
-            if !store.shell.embedded() { {icon_button(Icon::Close, format!("Switch {} off", firing.rule), switch_off)} }
+            </span>
+        </>
+    };
+    html! {
+        <li onmouseenter={hover(store, &firing.lines)} onmouseleave={hover(store, &[])}>
+            if store.step.showing == Showing::Rivals {
+                <span class="entry firing">{content}</span>
+            } else {
+                <button class="entry firing" aria-pressed={is_current.to_string()} title="Show only this rewrite"
+                    onclick={store.look(move |view| view.rewrite = (!is_current).then_some(number))}>{content}</button>
+            }
+            if is_own && !firing.required && !store.shell.embedded() {
+                {icon_button(Icon::Close, format!("Switch {} off", firing.rule), switch_off)}
+            }
         </li>
     }
 }
@@ -112,8 +181,10 @@ fn actions(store: &Store, step: &Step) -> Html {
                 <button onclick={store.configure(move |settings: &mut Settings| *settings = without.clone())}>{"Switch the pass off"}</button>
                 <button onclick={store.on(move |_| Action::Compare(Some(rival.clone())))}>{"Compare without it"}</button>
             }
-            <button title="Keep this result on the left while you pick other steps"
-                onclick={store.look(move |view| view.from = Some(name.clone()))}>{"Diff from here"}</button>
+            if store.step.showing != Showing::Rivals {
+                <button title="Keep this result on the left while you pick other steps"
+                    onclick={store.look(move |view| (view.from, view.rewrite) = (Some(name.clone()), None))}>{"Diff from here"}</button>
+            }
             if step.level == Level::Ir { <button onclick={open}>{"Open as input"}</button> }
         </div>
     }

@@ -59,6 +59,13 @@ pub fn Caveats() -> Html {
     }
 }
 
+/// Stands in the place of the assembly, since the Input pane with its diagnostics may be folded.
+#[component]
+pub fn Absence() -> Html {
+    let store = use_store();
+    html! { if let Some(why) = &store.trace.absence { <div class="absence">{entry(&store, why)}</div> } }
+}
+
 fn entry(store: &Store, diagnostic: &Diagnostic) -> Html {
     let severity = match diagnostic.severity {
         Severity::Error => "error",
@@ -80,12 +87,17 @@ fn entry(store: &Store, diagnostic: &Diagnostic) -> Html {
 fn place(store: &Store, line: u32, column: u32) -> Html {
     html! {
         if line > 0 {
-            <button class="link" title="Go to this place" onclick={store.on(move |_| Action::GoTo(line, column))}>
+            <button class="link" title="Go to this place" onclick={store.handler(move |store, _| go_to(store, line, column))}>
                 {format!("{line}:{}", column.max(1))}
             </button>
             {" "}
         }
     }
+}
+
+fn go_to(store: &Store, line: u32, column: u32) {
+    super::show(store, Pane::Input);
+    store.dispatch(Action::GoTo(line, column));
 }
 
 fn offer(store: &Store, run: &RunLine) -> Html {

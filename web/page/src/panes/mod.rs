@@ -4,15 +4,16 @@ mod diagnostics;
 mod experiment;
 mod input;
 mod passes;
+mod sides;
 mod step;
 
 use yew::prelude::*;
 
-use crate::code::Code;
+use crate::code::{Code, Layer};
 use crate::state::{Action, Pane};
 use crate::store::{Store, use_store};
 use crate::widgets::{CopyButton, Icon, Resizes, Splitter, icon, icon_button};
-use diagnostics::{Caveats, Diagnostics};
+use diagnostics::{Absence, Caveats, Diagnostics};
 use experiment::Experiment;
 use input::Input;
 use passes::Passes;
@@ -41,6 +42,7 @@ pub fn Layout() -> Html {
             if !embedded || [Pane::Before, Pane::After, Pane::Details].into_iter().any(is_open) { <StepPane /> }
             if has_assembly {
                 {splitter(Pane::Assembly, Resizes::Right)}
+                if !embedded && is_open(Pane::Assembly) { <Splitter resizes={Resizes::Below} label="Height of the assembly pane" /> }
                 {foldable(&store, Pane::Assembly, html! { <Assembly /> })}
             }
         </>
@@ -103,16 +105,15 @@ fn Assembly() -> Html {
     let store = use_store();
     let node = use_node_ref();
     let sheet = store.assembly.clone();
+    let layer = use_memo(sheet.clone(), |sheet| Layer::alone(Pane::Assembly, sheet, None));
     let title = html! { <>{"Assembly"}<small>{&store.contents.target}</small></> };
     let copy = html! { <CopyButton label="Copy the assembly" text={move |()| sheet.listing.text.clone()} /> };
     html! {
         <>
             {heading(&store, Pane::Assembly, title, copy)}
             <Caveats />
-            <Code label="Assembly" sheet={store.assembly.clone()} {node} />
-            if store.assembly.rows.is_empty() && !store.trace.steps.is_empty() {
-                <p class="empty">{"This function was removed, or could not be compiled."}</p>
-            }
+            <Absence />
+            <Code layers={vec![Layer::clone(&layer)]} {node} />
         </>
     }
 }

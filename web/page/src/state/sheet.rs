@@ -5,15 +5,11 @@ use std::ops::Range;
 use passlens_protocol::{Chunk, Listing, Remark, words};
 
 const CONTEXT_ROWS: usize = 3;
-/// As `tab-size` in the style sheet.
-const TAB_WIDTH: usize = 2;
 
 #[derive(Debug, Default)]
 pub struct Sheet {
     pub listing: Listing,
     pub rows: Vec<Row>,
-    /// In characters, so that a pane's width does not depend on which rows are drawn.
-    pub width: usize,
     lines: Vec<Range<usize>>,
 }
 
@@ -46,8 +42,7 @@ impl Sheet {
         let start = listing.text.as_ptr().addr();
         let range = |line: &str| line.as_ptr().addr() - start..line.as_ptr().addr() - start + line.len();
         let lines = listing.text.lines().map(range).collect();
-        let width = |line: &str| line.len() + line.matches('\t').count() * (TAB_WIDTH - 1);
-        Sheet { width: listing.text.lines().map(width).max().unwrap_or(0), listing, rows: Vec::new(), lines }
+        Sheet { listing, rows: Vec::new(), lines }
     }
 
     pub fn plain(listing: Listing) -> Sheet {
@@ -116,10 +111,5 @@ impl Sheet {
             .iter()
             .filter_map(|remark| Some((*instructions.get(remark.instruction as usize)?, remark.clone())))
             .collect()
-    }
-
-    /// The rows at which a run of changes starts.
-    pub fn change_starts(&self) -> impl DoubleEndedIterator<Item = usize> {
-        (0..self.rows.len()).filter(|&row| self.rows[row].is_change() && (row == 0 || !self.rows[row - 1].is_change()))
     }
 }

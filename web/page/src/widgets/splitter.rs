@@ -58,15 +58,16 @@ pub fn Splitter(props: &SplitterProps) -> Html {
 
 /// Moves the splitter to `position`, or by `nudge`, and gives the pane's new share of its parent in percent.
 fn resize(splitter: &Element, resizes: Resizes, position: Option<(f64, f64)>, nudge: f64) -> Option<f64> {
-    let pane =
-        if resizes == Resizes::Left { splitter.previous_element_sibling() } else { splitter.next_element_sibling() }?;
+    let neighbour =
+        if resizes == Resizes::Left { Element::previous_element_sibling } else { Element::next_element_sibling };
+    let pane = std::iter::successors(neighbour(splitter), neighbour).find(|next| next.class_name() != "splitter")?;
     let (own, room) = (pane.get_bounding_client_rect(), splitter.parent_element()?.get_bounding_client_rect());
     let (size, room) = match resizes {
         Resizes::Left => (position.map_or(own.right() + nudge, |at| at.0) - own.left(), room.width()),
         Resizes::Right => (own.right() - position.map_or(own.left() + nudge, |at| at.0), room.width()),
         Resizes::Below => (own.bottom() - position.map_or(own.top() + nudge, |at| at.1), room.height()),
     };
-    let percent = 100.0 * size.min(room - MIN_SIZE).max(MIN_SIZE) / room;
-    set_style(&pane, "--size", &format!("{percent}%"));
-    Some(percent)
+    let size = size.min(room - MIN_SIZE).max(MIN_SIZE);
+    set_style(&pane, if resizes == Resizes::Below { "--height" } else { "--width" }, &format!("{size}px"));
+    Some(100.0 * size / room)
 }

@@ -4,8 +4,8 @@ use passlens_ir::{self as ir, Const, ConstData, FloatKind, InstData, Type, TypeD
 use smallvec::{SmallVec, smallvec};
 
 use super::BlockBuilder;
-use crate::dag::{Builder, Data, Node, Op, TypeAction, Val, Values, Vt};
 use crate::dag::Source;
+use crate::dag::{Builder, Data, Node, Op, TypeAction, Val, Values, Vt};
 use crate::mir::SlotId;
 use crate::mir::{SymbolKind, SymbolRef, VReg};
 

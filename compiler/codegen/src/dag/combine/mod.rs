@@ -142,6 +142,7 @@ impl Combiner<'_> {
             let others = b.also_replaced.take();
             if let Some(new) = new.filter(|new| node.is_root() || *new != b.results(id) || !others.is_empty()) {
                 self.log.fired(&combine.rule, b.source(id).origin);
+                self.log.name_value(&|| format!("t{}", id.0));
                 self.changed = true;
                 return self.commit(b, [(id, new)].into_iter().chain(others), first_new);
             }

@@ -38,8 +38,8 @@ pub fn run(func: &mut MachineFunction, cx: &mut Context) -> Outcome {
                 .extend(std::iter::successors(head, |&block| chains.next[block]).filter(|&block| placed.insert(block)));
         }
     }
-    let changed = std::mem::replace(&mut func.layout, layout) != func.layout;
-    frequencies.cold.iter().for_each(|block| func[block].is_cold = true);
+    let mut changed = std::mem::replace(&mut func.layout, layout) != func.layout;
+    frequencies.cold.iter().for_each(|block| changed |= !std::mem::replace(&mut func[block].is_cold, true));
     let align_log2 = if cx.optimizes_for_size() { 0 } else { cx.machine().loop_align_log2() };
     Ok(align_loops(func, &flow, &frequencies, align_log2) | changed)
 }

@@ -57,9 +57,9 @@ pub fn run(func: &mut MachineFunction, cx: &mut Context) -> Outcome {
 
 /// What tells a function that needs no frame from one that got one.
 fn outline(func: &MachineFunction) -> impl PartialEq + use<> {
-    let opcodes: Vec<_> = func.insts().map(|inst| inst.opcode).collect();
+    let code: Vec<_> = func.insts().map(|inst| (inst.opcode, inst.operands.len())).collect();
     let frame = &func.frame;
-    (opcodes, frame.size, frame.saved.len(), frame.wants_frame_pointer, func.notes.len())
+    (code, frame.size, frame.saved.len(), frame.wants_frame_pointer, func.notes.len())
 }
 
 /// The registers that the function must hand back as it found them.

@@ -1,7 +1,7 @@
 //! Visits each instruction, and again whenever something that it looks at has changed.
 
 use passlens_ir::graph::DomTree;
-use passlens_ir::{Block, Body, IdSet, Inst, Op, Type, Value};
+use passlens_ir::{Block, Body, IdSet, Inst, Op, Type, Value, print};
 
 use super::settled::{Fingerprints, depends_only_on_operands, fingerprints};
 use crate::analysis::effects::is_dead;
@@ -190,6 +190,7 @@ impl Combiner<'_, '_> {
             && let Some((rule, value)) = q.simplify_by_rule(inst, &allows)
         {
             cx.log.fired(&rule, origin);
+            cx.log.name_value(&|| print::inst_name(cx.module, self.body, inst));
             self.revisit.extend(self.body.users(inst));
             self.body.replace_all_uses(inst, value);
             if is_dead(cx.module, self.body, inst) {
@@ -206,6 +207,7 @@ impl Combiner<'_, '_> {
         };
         let steps = plan.into_steps();
         cx.log.fired(&rule, origin);
+        cx.log.name_value(&|| print::inst_name(cx.module, self.body, inst));
         steps.commit(cx.module, self.body, inst, result, &mut self.revisit);
         true
     }
