@@ -177,6 +177,10 @@ impl Trace for Compiled {
         self.compilation.timeline().into_iter().map(|(function, step)| (function.to_owned(), step)).collect()
     }
 
+    fn source_position(&self, line: u32) -> Option<String> {
+        self.compilation.source_position(line)
+    }
+
     fn facts(&mut self, function: &str, moment: Moment, word: &Word) -> Vec<String> {
         let moment = (moment.step as usize, moment.rewrite.map(|rewrite| rewrite as usize), side(moment.side));
         self.compilation.facts_at(function, moment, word.line as usize, &word.text)

@@ -5,15 +5,15 @@ use passlens_protocol::{Event, History, Level, Side};
 
 use crate::code::Code;
 use crate::shown::Shown;
-use crate::source;
 
 const MAX_LINES_SHOWN: usize = 8;
 
 pub fn of_lines(shown: &mut Shown, input: &str, lines: &[u32]) -> History {
     let source = |&number: &u32| {
         let line = input.lines().nth(number.checked_sub(1)? as usize)?;
-        Some((number, line.trim().to_owned(), source::source_position(input, line)))
+        Some((number, line.trim().to_owned(), shown.trace.source_position(number)))
     };
+    let sources = lines.iter().filter_map(source).collect();
     let steps = shown.trace.steps(&shown.function);
     let mut at = |step, side| Family::new(&shown.trace.descendants(&shown.function, step, side, lines), lines);
     let mut events = Vec::new();
@@ -27,7 +27,7 @@ pub fn of_lines(shown: &mut Shown, input: &str, lines: &[u32]) -> History {
         }
         old = new;
     }
-    History { sources: lines.iter().filter_map(source).collect(), events }
+    History { sources, events }
 }
 
 /// What stands for the followed lines at one moment.

@@ -14,7 +14,6 @@ mod rival;
 mod run_lines;
 mod session;
 mod shown;
-mod source;
 mod trace;
 
 pub use answers::answer;

@@ -139,6 +139,7 @@ impl Shown {
     }
 
     fn since(&mut self, from: &str, index: usize) -> Option<Sides> {
+        let from = from.strip_suffix(".1").unwrap_or(from);
         let step = self.steps.iter().position(|step| step.name == from)? as u32;
         let mut sides = self.whole_step(index);
         sides.showing = Showing::Since(from.to_owned());

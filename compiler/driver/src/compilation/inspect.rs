@@ -1,9 +1,9 @@
 //! Questions about a part of the code at one moment.
 
-use passlens_ir::Origin;
 use passlens_ir::listing::EVERYTHING;
+use passlens_ir::{Origin, Symbol};
 
-use super::Compilation;
+use super::{Compilation, subjects};
 use crate::backend::level_of;
 use crate::{Level, Listing, Side, facts};
 
@@ -15,6 +15,7 @@ impl Compilation {
     }
 
     /// The same on one side of a step, or of one of its rewrites.
+    #[doc(hidden)]
     pub fn facts_at(
         &mut self,
         function: &str,
@@ -38,6 +39,23 @@ impl Compilation {
         let meaning = if word == opcode { facts::machine::about_opcode(machine, opcode) } else { Vec::new() };
         let live = compiler.machine_function().and_then(|func| facts::machine::live_after(machine, func, lines));
         meaning.into_iter().chain(live).collect()
+    }
+
+    /// Where debug info says that a line of the input is in the source: `inflate.c:12:5`.
+    #[doc(hidden)]
+    pub fn source_position(&self, line: u32) -> Option<String> {
+        let module = self.trace.input();
+        let ctx = &module.ctx;
+        let global = &module[subjects::global_on(module, line)?];
+        let body = global.body()?;
+        let inst = body.all_insts().find(|&inst| ctx.origin_line(body[inst].origin) == line);
+        let location = inst.map_or(&global.metadata, |inst| &body[inst].metadata).get(Symbol::DBG)?;
+        let node = |owner, name| ctx.node_field(owner, name)?.as_node();
+        let text = |owner, name| Some(String::from_utf8_lossy(ctx.node_field(owner, name)?.as_text(ctx)?));
+        let file = node(location, "file").or_else(|| node(node(location, "scope")?, "file"));
+        let name = file.and_then(|file| text(file, "filename")).unwrap_or("source".into());
+        let column = text(location, "column").map(|column| format!(":{column}")).unwrap_or_default();
+        Some(format!("{name}:{}{column}", text(location, "line")?))
     }
 
     /// One side of a step, leaving out instructions that were made from none of these lines of the input.

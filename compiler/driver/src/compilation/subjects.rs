@@ -11,6 +11,13 @@ pub fn extent(module: &Module, id: GlobalId) -> (u32, u32) {
     (first, module[id].function().map_or(0, |function| function.last_line).max(first))
 }
 
+pub fn global_on(module: &Module, line: u32) -> Option<GlobalId> {
+    module.global_ids().find(|&id| {
+        let (first, last) = extent(module, id);
+        (first..=last).contains(&line)
+    })
+}
+
 /// Finds an origin in the listing before the step, or failing that in the input.
 pub struct Subjects<'a> {
     module: &'a Module,
@@ -45,11 +52,7 @@ impl<'a> Subjects<'a> {
     /// The input's name may mean another value by now, or belong to another function, so its line comes with it.
     fn in_input(&mut self, line: u32) -> String {
         if !self.by_line.contains_key(&line) {
-            let holds_line = |&id: &GlobalId| {
-                let (first, last) = extent(self.module, id);
-                (first..=last).contains(&line)
-            };
-            self.module.global_ids().find(holds_line).into_iter().for_each(|id| self.read(id));
+            global_on(self.module, line).into_iter().for_each(|id| self.read(id));
         }
         format!("{line}: {}", self.by_line.entry(line).or_default())
     }

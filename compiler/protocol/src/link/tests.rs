@@ -26,6 +26,7 @@ fn full_link() -> Link {
             all_steps: true,
             metadata: true,
             changes_only: true,
+            no_wrap: true,
         },
     }
 }

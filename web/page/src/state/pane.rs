@@ -39,8 +39,12 @@ impl Pane {
         }
     }
 
+    pub fn is_key(key: &str) -> bool {
+        Pane::ALL.iter().any(|pane| pane.key() == key)
+    }
+
     pub fn is_open(self, view: &View) -> bool {
-        view.panes.is_empty() || view.panes.iter().any(|key| key == self.key())
+        !view.panes.iter().any(|key| Pane::is_key(key)) || view.panes.iter().any(|key| key == self.key())
     }
 
     /// Closing the last pane opens them all.
