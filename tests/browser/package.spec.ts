@@ -1,9 +1,8 @@
 // The npm package, packed and then installed outside the checkout.
-import { spawn } from "node:child_process";
-import { once } from "node:events";
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { cpSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { startOwnServer } from "./support/server";
 import { expect, SCALE, test } from "./support/test";
 import { passlens, root, run } from "./support/tools";
 
@@ -40,12 +39,41 @@ test("the package serves a working page, and its typed API runs in Node and in a
   await page.goto(otherHost.put("/user", `<script type="importmap">${JSON.stringify({ imports })}</script>`));
   expect(await page.evaluate('import("/app/use.js").then(({ found }) => found)')).toEqual(found);
 
-  const server = spawn(join(folder, "node_modules/.bin/passlens"), ["--port", "0"], { cwd: folder });
+  const server = await startOwnServer([join(folder, "node_modules/.bin/passlens")], folder);
   try {
-    await lens.goto(/http\S+/.exec(String(await once(server.stdout, "data")))?.[0] ?? "");
+    await lens.goto(server.site);
     await expect(lens.assembly).toContainText("sum_of_squares:");
+    const script = `<script type="module" src="${server.site}passlens.js"></script>`;
+    await page.goto(otherHost.put("/article", `${script}<pass-lens>${SCALE}</pass-lens>`));
+    await expect(lens.assembly).toContainText("scale:");
   } finally {
-    server.kill();
+    server.stop();
     rmSync(folder, { recursive: true });
+  }
+});
+
+test("of a folder that is served, other origins can read passlens's files and no others", async ({ page, otherHost }) => {
+  const folder = test.info().outputPath("site");
+  cpSync(join(root, "dist"), folder, { recursive: true });
+  const own = ["notes.txt", "assets/notes.txt", "examples/mine.ll"];
+  for (const file of own) writeFileSync(join(folder, file), "mine");
+  const server = await startOwnServer(["node", join(root, "www/lib/serve.js"), folder]);
+  const readable = async (files: string[]) => {
+    const canRead = (file: string) => page.evaluate((url) => fetch(url).then(({ ok }) => ok, () => false), server.site + file);
+    const answers = await Promise.all(files.map(canRead));
+    return files.filter((_, index) => answers[index]);
+  };
+  try {
+    await page.goto(`${server.site}notes.txt`);
+    expect(await readable(own)).toEqual(own);
+    await page.goto(otherHost.put("/elsewhere", ""));
+    const shared = ["passlens.js", "fences.js?v=1", "examples/noundef.ll"];
+    expect(await readable([...own, ...shared])).toEqual(shared);
+
+    // With no list of files, it is not a copy of the site.
+    rmSync(join(folder, "service-worker.js"));
+    expect(await readable(["index.html", ...own])).toEqual([]);
+  } finally {
+    server.stop();
   }
 });

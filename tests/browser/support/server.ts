@@ -1,5 +1,7 @@
-// A web server on a free loopback port. It has the site under a path prefix, and whatever else a test gives it.
-import { createServer, type OutgoingHttpHeaders, type Server } from "node:http";
+// The web servers of the tests, each on a free loopback port.
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { createServer, get, type OutgoingHttpHeaders, type RequestListener, type Server } from "node:http";
 import type { AddressInfo } from "node:net";
 import { join } from "node:path";
 import sirv from "sirv";
@@ -7,21 +9,34 @@ import { root } from "./tools";
 
 const PREFIX = "/tools/passlens";
 
+/** Runs passlens's own server, by default as `cargo xtask serve` does. */
+export async function startOwnServer(command = ["node", join(root, "www/lib/serve.js"), "dist"], cwd = root): Promise<{ site: string; stop: () => void }> {
+  const [program = "", ...args] = command;
+  const server = spawn(program, [...args, "--port", "0"], { cwd, stdio: ["ignore", "pipe", "inherit"] });
+  const printed = String(await Promise.race([once(server.stdout, "data"), once(server, "exit")]));
+  const [site] = /http\S+/.exec(printed) ?? [];
+  if (site === undefined) throw new Error(`${command.join(" ")} did not start.`);
+  return { site, stop: () => void server.kill() };
+}
+
+/** Passes on what passlens's own server answers, under a path prefix, and has whatever else a test gives it. */
 export class Host {
   /** The path of every request so far. */
   readonly requests: string[] = [];
+  /** Sees each request first, and tells whether it has dealt with it. */
+  intercept?: (...exchange: Parameters<RequestListener>) => boolean;
   readonly #pages = new Map<string, { body: string; headers: OutgoingHttpHeaders }>();
-  readonly #folders = new Map<string, ReturnType<typeof sirv>>();
+  readonly #folders = new Map<string, RequestListener>();
   readonly #server: Server;
 
-  constructor() {
-    this.mount(join(root, "dist"));
+  constructor(ownServer: string) {
+    this.#folders.set(PREFIX, forwardTo(ownServer));
     this.#server = createServer((request, response) => {
       const path = (request.url ?? "").replace(/\?.*/, "");
       const page = this.#pages.get(path);
       const [prefix = "", files] = [...this.#folders].find(([prefix]) => path.startsWith(`${prefix}/`)) ?? [];
       this.requests.push(path);
-      response.setHeader("Access-Control-Allow-Origin", "*");
+      if (this.intercept?.(request, response)) return;
       request.url = path.slice(prefix.length);
       if (page) response.writeHead(200, page.headers).end(page.body);
       else if (files) files(request, response);
@@ -57,4 +72,14 @@ export class Host {
     this.#pages.set(path, { body, headers: { "Content-Type": "text/html; charset=utf-8", ...headers } });
     return this.origin + path;
   }
+}
+
+function forwardTo(site: string): RequestListener {
+  return ({ url = "", headers }, response) => {
+    const forwarded = get(site + url.slice(1), { headers, agent: false }, (answer) => {
+      answer.pipe(response.writeHead(answer.statusCode ?? 502, answer.headers));
+    });
+    forwarded.on("error", () => response.destroy());
+    response.on("close", () => forwarded.destroy());
+  };
 }

@@ -1,22 +1,30 @@
 // Every test gets servers of its own, and fails if the page throws, breaks a content policy or contacts anything else.
 import { test as base, expect } from "@playwright/test";
 import { Lens } from "./lens";
-import { Host } from "./server";
+import { Host, startOwnServer } from "./server";
 
 export { expect };
 
-async function serve(use: (host: Host) => Promise<void>): Promise<void> {
-  const host = await new Host().start();
+async function serve(ownServer: string, use: (host: Host) => Promise<void>): Promise<void> {
+  const host = await new Host(ownServer).start();
   await use(host);
   host.stop();
 }
 
-export const test = base.extend<{ host: Host; otherHost: Host; lens: Lens }>({
-  /* eslint-disable no-empty-pattern -- Playwright reads a fixture's needs from this pattern. */
-  host: ({}, use) => serve(use),
-  otherHost: ({}, use) => serve(use),
-  /* eslint-enable no-empty-pattern */
-  lens: async ({ page, context, host }, use) => {
+export const test = base.extend<{ host: Host; otherHost: Host; site: string; lens: Lens }, { ownServer: string }>({
+  ownServer: [
+    // eslint-disable-next-line no-empty-pattern -- Playwright reads a fixture's needs from this pattern.
+    async ({}, use) => {
+      const { site, stop } = await startOwnServer();
+      await use(site);
+      stop();
+    },
+    { scope: "worker" },
+  ],
+  host: ({ ownServer }, use) => serve(ownServer, use),
+  otherHost: ({ ownServer }, use) => serve(ownServer, use),
+  site: ({ host }, use) => use(host.site),
+  lens: async ({ page, context, site }, use) => {
     const faults: string[] = [];
     context.on("weberror", (error) => faults.push(String(error.error())));
     context.on("dialog", (dialog) => faults.push(`a dialog: ${dialog.message()}`));
@@ -27,10 +35,13 @@ export const test = base.extend<{ host: Host; otherHost: Host; lens: Lens }>({
       if (/^https?:\/\/(?!127\.0\.0\.1:)/.test(request.url())) faults.push(`a request for ${request.url()}`);
     });
     await context.grantPermissions(["clipboard-read", "clipboard-write"]);
-    await use(new Lens(page, host.site));
+    await use(new Lens(page, site));
     expect(faults).toEqual([]);
   },
 });
+
+/** For `test.use`: the site comes straight from passlens's own server, with nothing in between. */
+export const straightFromOwnServer: Parameters<typeof test.use>[0] = { site: ({ ownServer }, use) => use(ownServer) };
 
 /** sroa, instcombine and the back end each have something to do in it. */
 export const SCALE = `define i32 @scale(i32 %x, i32 %y) {
