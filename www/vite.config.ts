@@ -13,11 +13,12 @@ const stableEntries = {
   passlens: source("embed/element.ts"),
   fences: source("embed/fences.ts"),
   frame: source("embed/frame.ts"),
+  tour: source("site/tour.ts"),
   api: source("package/api.ts"),
   "service-worker": source("site/service-worker.ts"),
 };
 
-/** Tells the service worker which files make up this version of the site. */
+/** Tells the service worker, and through it the file server, which files make up this version of the site. */
 const listFiles: Plugin = {
   name: "list-files",
   closeBundle() {
@@ -53,6 +54,7 @@ export default defineConfig({
   resolve: {
     alias: [
       { find: "#host", replacement: source("host.ts") },
+      { find: "#embed-preview", replacement: source("embed/preview.ts") },
       { find: /^#wasm\//, replacement: `${join(root, "target/site")}/` },
     ],
   },

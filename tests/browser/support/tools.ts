@@ -44,3 +44,9 @@ export function hugeLog(): { text: string; last: string } {
   const copies = Array.from({ length: Math.ceil(100e6 / one.length) }, (_, index) => one.replaceAll("sum_of_squares", `f${index}`).replaceAll("square", `g${index}`));
   return { text: copies.join(""), last: `f${copies.length - 1}` };
 }
+
+/** The mdBook that `cargo xtask test` installs, or else the user's own. */
+export function mdbook(): string {
+  const installed = join(root, "target/tools/mdbook/bin/mdbook");
+  return existsSync(installed) ? installed : onPath("mdbook");
+}

@@ -1,16 +1,27 @@
 // `fences.js`, for documentation tools: a block of code whose first line is `; pass-lens KEY=VALUE…` becomes an embed.
 // That line is a comment, so the block is still valid IR wherever the script does not run.
+import { codeIn, FENCE_MARK, FENCED } from "./code-block";
 import "./pass-lens";
 
-const MARK = /^\s*;\s*pass-lens(?=\s)(.*)\n/;
-
-for (const block of document.querySelectorAll("pre:not(pass-lens pre)")) {
-  const text = (block.querySelector("code") ?? block).textContent;
-  const [mark, attributes = ""] = MARK.exec(text) ?? [];
-  if (mark === undefined) continue;
-  const embed = document.createElement("pass-lens");
-  for (const [, name = "", value = ""] of attributes.matchAll(/([a-z][a-z-]*)(?:=(\S*))?/g)) embed.setAttribute(name, value);
-  embed.setAttribute("ir", text.slice(mark.length).trimEnd());
-  block.replaceWith(embed);
-  embed.append(block);
+function embedFences(within: Element): void {
+  const blocks = within.matches("pre") ? [within] : within.querySelectorAll("pre");
+  for (const block of blocks) {
+    if (block.closest("pass-lens") || !FENCE_MARK.test(codeIn(block))) continue;
+    // Pygments's wrappers have a background and line numbers of their own.
+    const whole = block.closest(".highlighttable") ?? block.closest("div.highlight:not([id]):has(> pre:only-child)") ?? block;
+    const embed = document.createElement("pass-lens");
+    embed.toggleAttribute(FENCED, true);
+    whole.replaceWith(embed);
+    embed.append(block);
+  }
 }
+
+embedFences(document.documentElement);
+
+// Some themes follow a link by swapping the page's content, without loading a page.
+const arrivals = new MutationObserver((changes) => {
+  for (const node of changes.flatMap((change) => [...change.addedNodes])) {
+    if (node instanceof Element && node.isConnected) embedFences(node);
+  }
+});
+arrivals.observe(document.documentElement, { childList: true, subtree: true });

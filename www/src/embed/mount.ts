@@ -1,86 +1,130 @@
-// Mounts the app in an element's shadow tree.
-import { decodeLink, Explorer, ready, siteUrl } from "../page";
+// Mounts the app in an element's shadow tree, and keeps it in step with the element's markup.
+import { decodeLink, Explorer, siteUrl } from "../page";
 import styles from "../styles/embed.css?inline";
+import { stopKeysLeaving } from "./keys";
+import { type Markup, readMarkup } from "./markup";
+import { announceLinkChanges, LINK_CHANGED, shownLink } from "./shown-link";
+import { themeAround, themeFollowers } from "./theme";
 
-export interface Mounted {
-  followTheme(): void;
-  destroy(): void;
+export { ready } from "../page";
+
+/** The author's input, wherever it came from. */
+interface Input {
+  ir: string;
+  parameters: string;
+  failure?: string;
 }
 
 const DEFAULT_PANES = "panes=input,passes,before,after,assembly";
-/** Attributes that are about the element, and not keys of a link. */
-const OWN_ATTRIBUTES = ["ir", "src", "link", "theme", "readonly"];
 
 // A constructed style sheet needs no 'unsafe-inline', and all embeds share it.
 const sheet = new CSSStyleSheet();
 sheet.replaceSync(styles);
 
-const mounted = new Set<Mounted>();
-const followThemes = () => mounted.forEach((embed) => embed.followTheme());
-const switches = new MutationObserver(followThemes);
-for (const element of [document.documentElement, document.body]) switches.observe(element, { attributes: true });
-matchMedia("(prefers-color-scheme: dark)").addEventListener("change", followThemes);
-// Many themes fade from one colour to the other.
-document.addEventListener("transitionend", ({ propertyName }) => {
-  if (propertyName === "color") followThemes();
-});
+export class Embed {
+  // It can take the focus, so that keys stay in the embed after a click on any part of it.
+  readonly #root = Object.assign(document.createElement("div"), { className: "root", tabIndex: -1 });
+  readonly #markupChanges = new MutationObserver(() => void this.#update());
+  /** The latest markup. It is absent while the element is out of the document. */
+  #markup?: Markup;
+  #input?: { source: string; loading: Promise<Input> };
+  #running?: { explorer: Explorer; readonly: boolean; request: string };
+  #authorsIr?: string;
+  /** Holds the reader's edits. It outlives the app, for an element that is moved. */
+  #readersLink?: string;
 
-/** Fetches what the element needs, and gives the function that mounts it. */
-export async function prepare(element: HTMLElement): Promise<() => Mounted> {
-  await ready;
-  let notice: string | undefined;
-  const [ir, linked] = await readInput(element).catch((error: unknown) => {
-    notice = (error as Error).message;
-    return [inlineText(element), ""] as const;
-  });
-  const attributes = [...element.attributes].filter(({ name }) => !OWN_ATTRIBUTES.includes(name));
-  // A later key overrides an earlier one, and keys that a link does not have are ignored.
-  const parameters = [DEFAULT_PANES, linked, ...attributes.map(({ name, value }) => `${name}=${encodeURIComponent(value)}`)];
+  constructor(private readonly element: HTMLElement) {
+    element.addEventListener(LINK_CHANGED, () => (this.#readersLink = shownLink(element) ?? this.#readersLink));
+  }
 
-  return () => {
-    const shadow = element.shadowRoot ?? element.attachShadow({ mode: "open" });
-    const root = Object.assign(document.createElement("div"), { className: "root" });
-    shadow.adoptedStyleSheets = [sheet];
-    shadow.replaceChildren(root);
-    const shell = { embedded: true, readonly: element.hasAttribute("readonly"), siteUrl };
-    const explorer = new Explorer(root, shell, ir, parameters.join("&"));
-    if (notice) explorer.notify(notice);
-    const embed = {
-      followTheme: () => void (root.dataset.theme = themeAround(element)),
-      destroy() {
-        mounted.delete(embed);
-        explorer.destroy();
-      },
-    };
-    mounted.add(embed);
-    embed.followTheme();
-    return embed;
+  async start(): Promise<void> {
+    this.#markupChanges.observe(this.element, { attributes: true, characterData: true, childList: true, subtree: true });
+    themeFollowers.add(this.#followTheme);
+    await this.#update();
+  }
+
+  stop(): void {
+    this.#markupChanges.disconnect();
+    themeFollowers.delete(this.#followTheme);
+    this.#markup = undefined;
+    this.#unmount();
+  }
+
+  readonly #followTheme = (): void => {
+    this.#root.dataset.theme = this.#markup?.theme ?? themeAround(this.element);
   };
+
+  async #update(): Promise<void> {
+    const markup = (this.#markup = readMarkup(this.element));
+    this.#followTheme();
+    const source = JSON.stringify([markup.link, markup.src, markup.text]);
+    if (this.#input?.source !== source) this.#input = { source, loading: readInput(markup) };
+    const input = await this.#input.loading;
+    if (this.#markup === markup) this.#show(markup, input);
+  }
+
+  #show({ readonly, mistakes, ...markup }: Markup, input: Input): void {
+    // A later key overrides an earlier one.
+    const parameters = [DEFAULT_PANES, input.parameters, markup.parameters].join("&");
+    const notice = [input.failure ?? [], mistakes].flat().join(" ");
+    const request = JSON.stringify([input.ir, parameters, readonly, notice]);
+    if (request === this.#running?.request) return;
+
+    // The reader's text gives way only to another text of the author's.
+    if (input.ir !== this.#authorsIr) this.#readersLink = undefined;
+    this.#authorsIr = input.ir;
+    const ir = irOf(this.#readersLink) ?? input.ir;
+
+    if (readonly !== this.#running?.readonly) this.#unmount();
+    this.#running?.explorer.open(ir, parameters);
+    const explorer = this.#running?.explorer ?? this.#mount(ir, parameters, readonly);
+    this.#running = { explorer, readonly, request };
+    if (notice) explorer.notify(notice);
+  }
+
+  #mount(ir: string, parameters: string, readonly: boolean): Explorer {
+    if (!this.element.shadowRoot) {
+      const tree = this.element.attachShadow({ mode: "open" });
+      tree.adoptedStyleSheets = [sheet];
+      tree.append(this.#root);
+      stopKeysLeaving(tree);
+      announceLinkChanges(tree);
+    }
+    // The previous app may not have left its own parent yet.
+    const parent = document.createElement("div");
+    this.#root.replaceChildren(parent);
+    return new Explorer(parent, { embedded: true, readonly, siteUrl }, ir, parameters);
+  }
+
+  #unmount(): void {
+    this.#running?.explorer.destroy();
+    this.#running = undefined;
+  }
 }
 
-async function readInput(element: HTMLElement): Promise<[ir: string, parameters: string]> {
-  const [link, source] = [element.getAttribute("link"), element.getAttribute("src")];
-  if (link !== null) return decodeLink(link.slice(link.indexOf("#") + 1));
-  if (source === null) return [element.getAttribute("ir") ?? inlineText(element), ""];
-  const response = await fetch(source).catch(() => undefined);
-  if (!response?.ok) throw new Error(`${source} could not be loaded.`);
-  return [await response.text(), ""];
+function irOf(link: string | undefined): string | undefined {
+  try {
+    return link === undefined ? undefined : decodeLink(link)[0];
+  } catch {
+    // The text is too large for a link, and so for the compiler.
+    return undefined;
+  }
 }
 
-function inlineText(element: HTMLElement): string {
-  // Documentation tools put buttons beside the code.
-  const text = (element.querySelector("code") ?? element.querySelector("pre") ?? element).textContent;
-  return text.replace(/^\s*\n/, "").trimEnd();
+async function readInput({ link, src, text }: Markup): Promise<Input> {
+  try {
+    if (link !== undefined) {
+      const [ir, parameters] = decodeLink(link.slice(link.indexOf("#") + 1));
+      return { ir, parameters };
+    }
+    return { ir: src === undefined ? text : await download(src), parameters: "" };
+  } catch (error) {
+    return { ir: text, parameters: "", failure: (error as Error).message };
+  }
 }
 
-/** Light text means a dark page, however that page switches its theme. */
-function themeAround(element: HTMLElement): string {
-  const chosen = element.getAttribute("theme");
-  if (chosen === "light" || chosen === "dark") return chosen;
-  const canvas = new OffscreenCanvas(1, 1).getContext("2d", { willReadFrequently: true });
-  if (!canvas) return "light";
-  canvas.fillStyle = getComputedStyle(element).color;
-  canvas.fillRect(0, 0, 1, 1);
-  const [red = 0, green = 0, blue = 0] = canvas.getImageData(0, 0, 1, 1).data;
-  return 0.3 * red + 0.6 * green + 0.1 * blue > 128 ? "dark" : "light";
+async function download(url: string): Promise<string> {
+  const response = await fetch(url).catch(() => undefined);
+  if (!response?.ok) throw new Error(`${url} could not be loaded.`);
+  return response.text();
 }

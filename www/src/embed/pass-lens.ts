@@ -1,8 +1,8 @@
 // The <pass-lens> element. Until it has loaded, and if it never does, the reader sees the IR inside it.
-import type { Mounted } from "./mount";
+import { divertKeys } from "./keys";
+import type { Embed } from "./mount";
 
 const LOAD_MARGIN = "600px";
-const LINK_KEYS = ["ir", "target", "cpu", "passes", "fn", "step", "panes", "src", "link", "readonly"];
 
 const nearing = new IntersectionObserver(
   (entries) => {
@@ -15,10 +15,7 @@ const nearing = new IntersectionObserver(
 );
 
 class PassLens extends HTMLElement {
-  static observedAttributes = [...LINK_KEYS, "theme"];
-  #mounted?: Mounted;
-  /** Counts loads and unloads, so that one which was overtaken gives up. */
-  #generation = 0;
+  #embed?: Embed;
 
   connectedCallback(): void {
     nearing.observe(this);
@@ -26,24 +23,18 @@ class PassLens extends HTMLElement {
 
   disconnectedCallback(): void {
     nearing.unobserve(this);
-    this.#generation++;
-    this.#mounted?.destroy();
-    this.#mounted = undefined;
-  }
-
-  attributeChangedCallback(name: string): void {
-    if (name === "theme") this.#mounted?.followTheme();
-    else if (this.#mounted) void this.load();
+    this.#embed?.stop();
   }
 
   async load(): Promise<void> {
-    const generation = ++this.#generation;
-    const { prepare } = await import("./mount");
-    const mount = await prepare(this);
-    if (generation !== this.#generation) return;
-    this.#mounted?.destroy();
-    this.#mounted = mount();
+    const { Embed, ready } = await import("./mount");
+    await ready;
+    this.#embed ??= new Embed(this);
+    if (this.isConnected) await this.#embed.start();
   }
 }
 
-if (!customElements.get("pass-lens")) customElements.define("pass-lens", PassLens);
+if (!customElements.get("pass-lens")) {
+  customElements.define("pass-lens", PassLens);
+  divertKeys();
+}

@@ -1,6 +1,10 @@
 //! Writes and previews the HTML that puts what is on show in another page.
 
+use std::rc::Rc;
+
+use js_sys::Function;
 use passlens_protocol::Link;
+use wasm_bindgen::prelude::*;
 use web_sys::Element;
 use yew::prelude::*;
 
@@ -9,6 +13,15 @@ use crate::state::Pane;
 use crate::store::use_store;
 use crate::widgets::{CopyButton, checkbox, toggle};
 
+/// An iframe's height in pixels until its preview has loaded.
+const UNMEASURED_HEIGHT: u32 = 360;
+
+#[wasm_bindgen(raw_module = "#embed-preview")]
+extern "C" {
+    #[wasm_bindgen(js_name = watchPreview)]
+    fn watch_preview(parent: &Element, on_link: &Function, on_height: &Function) -> Function;
+}
+
 #[derive(Clone, PartialEq)]
 struct Choices {
     panes: Vec<Pane>,
@@ -16,19 +29,30 @@ struct Choices {
     readonly: bool,
 }
 
+impl Choices {
+    fn markup(&self, link: &Link, site: &str, height: u32) -> String {
+        let mut link = link.clone();
+        link.view.panes = self.panes.iter().map(|pane| pane.key().to_owned()).collect();
+        if self.iframe { iframe(&link, site, self.readonly, height) } else { element(&link, site, self.readonly) }
+    }
+}
+
 #[component]
 pub fn EmbedPanel() -> Html {
     let store = use_store();
     let choices = use_state(|| Choices { panes: vec![Pane::Before, Pane::After], iframe: false, readonly: false });
+    // What the preview shows, which starts as what the page shows.
+    let link = use_state_eq(|| store.link());
+    let height = use_state_eq(|| UNMEASURED_HEIGHT);
+    let markup = Rc::new(choices.markup(&link, &store.shell.site_url(), *height));
     let preview = use_node_ref();
-    let markup = use_memo(Choices::clone(&choices), |choices| {
-        let mut link = store.link();
-        link.view.panes = choices.panes.iter().map(|pane| pane.key().to_owned()).collect();
-        let site = store.shell.site_url();
-        if choices.iframe { iframe(&link, &site, choices.readonly) } else { element(&link, &site, choices.readonly) }
-    });
-    use_effect_with((markup.clone(), preview.clone()), |(markup, preview)| {
-        preview.cast::<Element>().inspect(|parent| host::show_snippet(parent, markup));
+    // Only a choice starts the preview anew, so that it is not rebuilt under the user's hands.
+    use_effect_with(Choices::clone(&choices), {
+        let (preview, markup, link, height) = (preview.clone(), markup.clone(), link.setter(), height.setter());
+        move |_| {
+            let stop = preview.cast::<Element>().map(|parent| show_preview(&parent, &markup, link, height));
+            move || stop.into_iter().for_each(|stop| stop())
+        }
     });
     let change = |apply: Box<dyn Fn(&mut Choices)>| {
         let choices = choices.clone();
@@ -54,12 +78,37 @@ pub fn EmbedPanel() -> Html {
                 {for Pane::ALL.into_iter().map(pane_box)}
                 {checkbox("Read-only", choices.readonly, change(Box::new(|it| it.readonly ^= true)).reform(|_| ()))}
             </div>
-            <div ref={preview} class="preview" />
-            <div class="snippet">
-                <pre tabindex="0" role="group" aria-label="Snippet">{String::clone(&markup)}</pre>
-                <CopyButton label="Copy the snippet" text={move |()| String::clone(&copied)} />
-            </div>
+            if choices.panes.is_empty() {
+                <p class="empty" role="status">{"Tick at least one pane for the embed to show."}</p>
+            } else {
+                <div ref={preview} class="preview" />
+                <div class="snippet">
+                    <pre tabindex="0" role="group" aria-label="Snippet">{String::clone(&markup)}</pre>
+                    <CopyButton label="Copy the snippet" text={move |()| String::clone(&copied)} />
+                </div>
+            }
         </div>
+    }
+}
+
+/// Gives the function that stops following it.
+fn show_preview(
+    parent: &Element,
+    markup: &str,
+    link: UseStateSetter<Link>,
+    height: UseStateSetter<u32>,
+) -> impl FnOnce() + use<> {
+    host::show_snippet(parent, markup);
+    let on_link = Closure::<dyn Fn(String)>::new(move |fragment: String| {
+        if let Ok(shown) = Link::decode(&fragment) {
+            link.set(shown);
+        }
+    });
+    let on_height = Closure::<dyn Fn(u32)>::new(move |pixels| height.set(pixels));
+    let stop = watch_preview(parent, on_link.as_ref().unchecked_ref(), on_height.as_ref().unchecked_ref());
+    move || {
+        _ = stop.call0(&JsValue::NULL);
+        drop((on_link, on_height));
     }
 }
 
@@ -75,10 +124,10 @@ fn element(link: &Link, site: &str, readonly: bool) -> String {
     )
 }
 
-fn iframe(link: &Link, site: &str, readonly: bool) -> String {
+fn iframe(link: &Link, site: &str, readonly: bool, height: u32) -> String {
     let url = link.url(&format!("{site}embed.html{}", if readonly { "?readonly" } else { "" }));
     format!(
-        "<iframe src=\"{}\" title=\"passlens\" width=\"100%\" height=\"360\" loading=\"lazy\" frameborder=\"0\"></iframe>",
+        "<iframe src=\"{}\" title=\"passlens\" width=\"100%\" height=\"{height}\" loading=\"lazy\" frameborder=\"0\"></iframe>",
         escape(&url, true)
     )
 }

@@ -1,7 +1,7 @@
-//! A button and the panel that it opens. The panel closes on Escape, and when the focus leaves it.
+//! A button and the panel that it opens. The panel closes on Escape, and when the user turns to something else.
 
-use wasm_bindgen::JsCast;
-use web_sys::{HtmlElement, Node};
+use wasm_bindgen::prelude::*;
+use web_sys::HtmlElement;
 use yew::prelude::*;
 
 #[derive(PartialEq, Properties)]
@@ -29,21 +29,13 @@ pub fn Popover(props: &PopoverProps) -> Html {
             open.set(false);
         })
     };
-    let onfocusout = {
-        let (open, anchor) = (open.setter(), anchor.clone());
-        move |event: FocusEvent| {
-            let next = event.related_target().map(JsCast::unchecked_into::<Node>);
-            if !anchor.get().is_some_and(|anchor| anchor.contains(next.as_ref())) {
-                open.set(false);
-            }
-        }
-    };
+    use_dismissal(anchor.clone(), open.clone());
     let onkeydown = close.filter_reform(|event: KeyboardEvent| (event.key() == "Escape").then_some(()));
     let is_menu = props.menu;
     let onclick = close.filter_reform(move |_: MouseEvent| is_menu.then_some(()));
     let (is_open, setter) = (*open, open.setter());
     html! {
-        <div ref={anchor} class={classes!("anchor", props.class.clone())} tabindex="-1" {onfocusout}
+        <div ref={anchor} class={classes!("anchor", props.class.clone())} tabindex="-1"
             onkeydown={move |event| _ = onkeydown.emit(event)}>
             <button ref={button} aria-haspopup="dialog" aria-expanded={is_open.to_string()}
                 onclick={move |_| setter.set(!is_open)}>{props.label}</button>
@@ -55,4 +47,36 @@ pub fn Popover(props: &PopoverProps) -> Html {
             }
         </div>
     }
+}
+
+/// Closes the panel on a press, the focus or Escape outside `anchor`. That the focus has left says too little: it also
+/// leaves for an iframe in the panel, and for another window.
+#[hook]
+fn use_dismissal(anchor: NodeRef, open: UseStateHandle<bool>) {
+    const EVENTS: [&str; 3] = ["pointerdown", "focusin", "keydown"];
+    use_effect_with(*open, move |&is_open| {
+        let document = anchor.get().and_then(|anchor| anchor.owner_document()).filter(|_| is_open);
+        let listener = Closure::<dyn Fn(Event)>::new(move |event: Event| {
+            let is_inside = anchor.get().is_some_and(|anchor| event.composed_path().includes(&anchor, 0));
+            let is_other_key = event.dyn_ref::<KeyboardEvent>().is_some_and(|event| event.key() != "Escape");
+            if !is_inside && !is_other_key {
+                open.set(false);
+            }
+        });
+        if let Some(document) = &document {
+            for name in EVENTS {
+                _ = document.add_event_listener_with_callback_and_bool(name, listener.as_ref().unchecked_ref(), true);
+            }
+        }
+        move || {
+            let Some(document) = document else { return };
+            for name in EVENTS {
+                _ = document.remove_event_listener_with_callback_and_bool(
+                    name,
+                    listener.as_ref().unchecked_ref(),
+                    true,
+                );
+            }
+        }
+    });
 }

@@ -1,0 +1,14 @@
+// Reads a block of code as documentation tools write it.
+
+/** Set on the element that `fences.js` puts around a block, whose first line then holds the attributes. */
+export const FENCED = "data-fenced";
+export const FENCE_MARK = /^\s*;\s*pass-lens(?=\s|$)(.*)\n?/;
+
+/** Without the buttons and line numbers that stand beside the code. */
+export function codeIn(block: Element): string {
+  const code = block.querySelector("code") ?? block.querySelector("pre") ?? block;
+  const copy = document.createElement("div");
+  copy.append(...[...code.childNodes].map((child) => child.cloneNode(true)));
+  for (const extra of copy.querySelectorAll("button, .linenos")) extra.remove();
+  return copy.textContent.replace(/^\s*\n/, "").trimEnd();
+}
