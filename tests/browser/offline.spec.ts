@@ -1,5 +1,6 @@
 // The site with no network, a new version of it, and the saved file.
 import { cpSync, readdirSync, readFileSync, renameSync, statSync, writeFileSync } from "node:fs";
+import type { ServerResponse } from "node:http";
 import { join } from "node:path";
 import type { Lens } from "./support/lens";
 import { expect, returning, SCALE, test } from "./support/test";
@@ -9,7 +10,19 @@ test.use({ serviceWorkers: "allow" });
 
 async function visitOnce(lens: Lens): Promise<void> {
   await lens.open();
+  await untilKept(lens);
+}
+
+async function untilKept(lens: Lens): Promise<void> {
   await lens.page.waitForFunction(() => navigator.serviceWorker.controller?.state === "activated");
+}
+
+async function expectPageAndTour(lens: Lens, tour = "tour.html"): Promise<void> {
+  await lens.page.goto("about:blank");
+  await lens.open(returning(321));
+  await expect(lens.assembly).toContainText("321");
+  await lens.page.goto(lens.site + tour);
+  await expect(lens.within(lens.page.locator("pass-lens").first()).assembly).toContainText("sum_of_squares:");
 }
 
 test("after one visit the site works with no server, extras included", async ({ lens, page, host }) => {
@@ -25,6 +38,45 @@ test("after one visit the site works with no server, extras included", async ({ 
   await page.goto(`${site}tour.html`);
   await expect(lens.within(page.locator("pass-lens").first()).assembly).toContainText("sum_of_squares:");
 });
+
+test("a first visit to the tour keeps the site too", async ({ lens, page, host }) => {
+  await page.goto(`${lens.site}tour.html`);
+  await untilKept(lens);
+  host.stop();
+  await expectPageAndTour(lens);
+});
+
+test("the copy works though the host redirects to addresses without index.html and .html", async ({ lens, page, host }) => {
+  host.intercept = ({ url = "" }, response) => {
+    const short = url.replace(/(index)?\.html$/, "");
+    if (short !== url) response.writeHead(308, { Location: short, "Cache-Control": "no-store" }).end();
+    return short !== url;
+  };
+  await visitOnce(lens);
+  await page.goto(`${lens.site}tour.html`);
+  await expect(page).toHaveURL(`${lens.site}tour`);
+  host.stop();
+  await expectPageAndTour(lens, "tour");
+  await page.goto(lens.site);
+  await expect(page).toHaveTitle(/^passlens/);
+});
+
+const FAULTS: Record<string, (response: ServerResponse) => void> = {
+  "answers 502": (response) => response.writeHead(502).end("Bad gateway"),
+  "never answers": () => undefined,
+  "stalls within a file": (response) => response.writeHead(200, { "Content-Type": "text/html" }).write("<!doctype html>"),
+};
+
+for (const [fault, answer] of Object.entries(FAULTS)) {
+  test(`the copy beats a host that ${fault}`, async ({ lens, host }) => {
+    await visitOnce(lens);
+    host.intercept = (_, response) => {
+      answer(response);
+      return true;
+    };
+    await expectPageAndTour(lens);
+  });
+}
 
 test("a new version replaces the old one whole", async ({ lens, page, host }) => {
   await visitOnce(lens);

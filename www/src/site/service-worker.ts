@@ -1,7 +1,7 @@
 // Keeps the site for use offline.
 //
 // A file under assets/ has a hash of its content in its name, so a copy from any version is the right one. The few files
-// without one name the hashed files of their own version, and come from the network whenever there is one.
+// without one name the hashed files of their own version, and come from the host as long as it answers well.
 
 /** The build puts this in front of the script. */
 declare const RELEASE: { version: string; files: string[] };
@@ -12,6 +12,11 @@ interface WorkerEvent {
   respondWith(response: Promise<Response>): void;
 }
 
+/** How long the host may take over a file that the cache has too. */
+const PATIENCE_MILLISECONDS = 2000;
+/** A page asks for its files one after another, so a host that has failed is not waited for again at once. */
+const RESPITE_MILLISECONDS = 10_000;
+
 const worker = self as unknown as {
   registration: { scope: string };
   clients: { claim(): Promise<void> };
@@ -21,13 +26,16 @@ const worker = self as unknown as {
 const prefix = `passlens ${worker.registration.scope} `;
 const cacheName = prefix + RELEASE.version;
 const isHashed = (file: string) => file.startsWith("assets/");
+let hostFailedAt = -Infinity;
 
 worker.addEventListener("install", (event) => event.waitUntil(install()));
 worker.addEventListener("activate", (event) => event.waitUntil(activate()));
 worker.addEventListener("fetch", (event) => {
   const { scope } = worker.registration;
   const url = event.request.url.replace(/[?#].*/s, "");
-  const file = url.slice(scope.length) || "index.html";
+  const path = url.slice(scope.length) || "index";
+  // Many hosts redirect `tour.html` to `tour`.
+  const file = RELEASE.files.includes(`${path}.html`) ? `${path}.html` : path;
   if (event.request.method === "GET" && url.startsWith(scope) && (isHashed(file) || RELEASE.files.includes(file))) {
     event.respondWith(respond(event.request, file));
   }
@@ -49,9 +57,29 @@ async function activate(): Promise<void> {
 
 async function respond(request: Request, file: string): Promise<Response> {
   if (isHashed(file)) return (await caches.match(file, { ignoreVary: true })) ?? fetch(request);
-  return fetch(request, { cache: "no-cache" }).catch(
-    async () => (await caches.match(file, { cacheName, ignoreVary: true })) ?? Response.error(),
-  );
+  const cached = await caches.match(file, { cacheName, ignoreVary: true });
+  if (!cached) return fetch(request);
+  const isHostTrusted = performance.now() - hostFailedAt > RESPITE_MILLISECONDS;
+  const fresh = isHostTrusted ? await askHost(request) : undefined;
+  // A browser refuses to open a page from a response that was once redirected, but takes a copy of it.
+  return fresh ?? new Response(cached.body, cached);
+}
+
+/** Gives nothing unless the whole of a good answer comes in time. */
+async function askHost(request: Request): Promise<Response | undefined> {
+  const impatience = new AbortController();
+  const timer = setTimeout(() => impatience.abort(), PATIENCE_MILLISECONDS);
+  try {
+    const response = await fetch(request, { cache: "no-cache", signal: impatience.signal });
+    await response.clone().arrayBuffer();
+    if (response.status < 500 && response.status !== 429) return response;
+  } catch {
+    // No network, or no answer in time.
+  } finally {
+    clearTimeout(timer);
+  }
+  hostFailedAt = performance.now();
+  return undefined;
 }
 
 export {};
