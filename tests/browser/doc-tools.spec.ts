@@ -43,7 +43,7 @@ async function publish(page: Page, host: Host, files: Record<string, string>, pr
 async function expectEmbeds(lens: Lens): Promise<Lens> {
   const embeds = lens.page.locator("pass-lens");
   await expect(embeds).toHaveCount(2);
-  await expect(lens.within(embeds.first()).after).toContainText("shl i32 %x, 3");
+  await expect(embeds.first().locator(".app")).toContainText("shl i32 %x, 3");
   const editable = lens.within(embeds.last());
   await expect(editable.after).toContainText("mul i32 %x, 8");
   return editable;
@@ -73,7 +73,7 @@ async function useEmbeds(lens: Lens, nextKey: string): Promise<void> {
   await expect(page.locator("pass-lens")).toHaveCount(0);
   await page.goBack();
   await expect(page.locator("pass-lens")).toHaveCount(2);
-  await expect(lens.within(page.locator("pass-lens").first()).after).toContainText("shl i32 %x, 3");
+  await expect(page.locator("pass-lens .app").first()).toContainText("shl i32 %x, 3");
 }
 
 test("mdBook", async ({ lens, page, otherHost }) => {

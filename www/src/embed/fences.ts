@@ -3,10 +3,15 @@
 import { codeIn, FENCE_MARK, FENCED } from "./code-block";
 import "./pass-lens";
 
+function isFence(block: Element): boolean {
+  // The first test spares most blocks from being copied.
+  return block.textContent.includes("pass-lens") && FENCE_MARK.test(codeIn(block));
+}
+
 function embedFences(within: Element): void {
   const blocks = within.matches("pre") ? [within] : within.querySelectorAll("pre");
   for (const block of blocks) {
-    if (block.closest("pass-lens") || !FENCE_MARK.test(codeIn(block))) continue;
+    if (block.closest("pass-lens") || !isFence(block)) continue;
     // Pygments's wrappers have a background and line numbers of their own.
     const whole = block.closest(".highlighttable") ?? block.closest("div.highlight:not([id]):has(> pre:only-child)") ?? block;
     const embed = document.createElement("pass-lens");

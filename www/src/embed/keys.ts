@@ -3,9 +3,11 @@
 // That page sees such a key as typed on <pass-lens>, which is no text field, so its usual guard lets it through.
 
 const KEY_EVENTS = ["keydown", "keypress", "keyup"] as const;
+const KEY_FIELDS = [KeyboardEvent, UIEvent].flatMap(({ prototype }) => Object.keys(prototype));
 
 /** Stops a key before it sets out from the window, and gives the embed a copy that cannot leave its shadow tree. */
 function divert(event: KeyboardEvent): void {
+  if (!event.isTrusted) return;
   const target = event.composedPath()[0];
   const tree = target instanceof Node && target.getRootNode();
   if (!(tree instanceof ShadowRoot) || tree.host.localName !== "pass-lens") return;
@@ -14,12 +16,14 @@ function divert(event: KeyboardEvent): void {
   if (!isAllowed) event.preventDefault();
 }
 
-function confinedCopy(event: KeyboardEvent): KeyboardEvent {
-  // The event serves as its own description, so that no field is forgotten.
-  const description = new Proxy(event, {
-    get: (original, field) => (field === "composed" ? false : (Reflect.get(original, field) as unknown)),
-  });
-  return new KeyboardEvent(event.type, description);
+/** It starts as a plain event, because Firefox lets every `KeyboardEvent` out of a shadow tree. */
+function confinedCopy(event: KeyboardEvent): Event {
+  const copy = new Event(event.type, { bubbles: true, cancelable: true });
+  for (const field of KEY_FIELDS) {
+    const value: unknown = Reflect.get(event, field);
+    Object.defineProperty(copy, field, { value: typeof value === "function" ? value.bind(event) : value });
+  }
+  return Object.setPrototypeOf(copy, KeyboardEvent.prototype) as Event;
 }
 
 export function divertKeys(): void {
