@@ -1,9 +1,9 @@
 ; Negates %n words, four at a time. A
 ; hardware loop needs its number of
 ; rounds, and working that out takes
-; an IT block. Once the loop counts
+; IT blocks. Once the loop counts
 ; its own lanes, with dlstp and letp,
-; that block is dead.
+; those blocks are dead.
 
 target triple = "thumbv8.1m.main-none-eabihf"
 

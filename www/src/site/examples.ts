@@ -36,14 +36,14 @@ export const examples = [
   {
     name: "token-factor",
     title: "TokenFactors and merged stores",
-    summary: "Four byte stores become one, in the selection DAG",
+    summary: "Four byte stores become one, and a fifth need not wait for them",
     parameters: "passes=none&step=dag-combine&graph=1",
   },
   {
     name: "dead-it-block",
     title: "A dead IT block",
     summary: "An Arm loop that counts its own lanes leaves its set-up unused",
-    parameters: "passes=none&step=arm-low-overhead-loops",
+    parameters: "passes=none&step=arm-dead-count",
   },
   {
     name: "escaping-stack",
