@@ -60,6 +60,51 @@ fn pasted_text_is_read() {
     }
 }
 
+/// Every word gets a colour, also in strings and comments, and the sigils get their own.
+fn coloured(text: &str) -> String {
+    let words = text.split_inclusive([' ', '%', '"']);
+    words.map(|word| format!("\x1b[1;38;5;208m\x1b[K{word}\x1b(B\x1b[m")).collect()
+}
+
+#[test]
+fn colour_codes_and_carriage_returns_change_nothing() {
+    let forms: [fn(&str) -> String; 4] = [
+        coloured,
+        |text| text.replace('\n', "\r"),
+        |text| text.replacen('\n', "\r", 3),
+        |text| coloured(text).replace('\n', "\r"),
+    ];
+    let read = |text: &str| {
+        let module = parse(text).unwrap().module;
+        let lines: Vec<_> = module.globals().map(|(_, global)| module.ctx.origin_line(global.origin)).collect();
+        (print::module(&module).text, lines)
+    };
+    let valid = input("reading/syntax.ll");
+    let invalid = "; a \"comment\ndefine i8 @f(i8 %x) {\n  %y = add i8 %x 17\n  ret i8 %y\n}\n";
+    for form in forms {
+        assert_eq!(read(&form(&valid)), read(&valid));
+        let (text, error) = (form(invalid), refusal(&form(invalid)));
+        assert_eq!((error.line, error.message.as_str()), (3, "expected `,`, found `17`"));
+        let line = text.split(['\r', '\n']).nth(2).unwrap();
+        assert_eq!(&line[error.column as usize - 1..][..error.length as usize], "17");
+    }
+}
+
+#[test]
+fn control_characters_stay_in_strings_and_are_named_elsewhere() {
+    let module = parse("@red = constant [6 x i8] c\"\x1b[31m\r\"\n@g = global i8 0\n").unwrap().module;
+    assert!(print::module(&module).text.contains(r#"c"\1B[31m\0D""#));
+    assert!(refusal("@g = global i8 \x1b]0").message.ends_with("the control character U+001B"));
+}
+
+#[test]
+fn an_empty_text_gets_no_advice_about_compilers() {
+    for text in ["", " \n", "; to do\n"] {
+        let messages: Vec<_> = parse(text).unwrap().warnings.into_iter().map(|note| note.message).collect();
+        assert_eq!(messages, ["there is no IR here yet"]);
+    }
+}
+
 #[test]
 fn other_text_is_named() {
     let pasted = |name| input(&format!("reading/pasted/{name}"));

@@ -66,6 +66,9 @@ impl<'a> Parser<'a> {
         match token.kind {
             Kind::End => (self.previous, format!("expected {expected}, but the input ends here")),
             Kind::Invalid if self.slice(token).ends_with('"') => (token, "this quote is never closed".into()),
+            Kind::Punct(byte) if byte.is_ascii_control() => {
+                (token, format!("expected {expected}, found the control character U+{byte:04X}"))
+            }
             _ => (token, format!("expected {expected}, found {}", self.quote(token))),
         }
     }

@@ -19,6 +19,7 @@ mod numbers;
 mod pasted;
 mod retired;
 mod scope;
+mod terminal;
 mod top_level;
 mod types;
 mod upgrade;
@@ -55,6 +56,17 @@ pub fn parse_for(text: &str, triple: Option<&str>) -> std::result::Result<Parsed
         return Err(Diagnostic::error(format!("the input is larger than the limit of {} MiB", MAX_INPUT >> 20)));
     }
     pasted::refuse_binary(text)?;
+    let text = terminal::with_line_feeds(text);
+    let plain = terminal::without_colours(&text);
+    if plain.len() == text.len() {
+        return parse_plain(&text, triple);
+    }
+    let restore = |diagnostic| terminal::restore_columns(&text, diagnostic);
+    let Parsed { module, warnings } = parse_plain(&plain, triple).map_err(restore)?;
+    Ok(Parsed { module, warnings: warnings.into_iter().map(restore).collect() })
+}
+
+fn parse_plain(text: &str, triple: Option<&str>) -> std::result::Result<Parsed, Diagnostic> {
     let mut warnings = Vec::new();
     let code = pasted::inside_fences(text, &mut warnings);
     let ctx = Rc::new(Context::default());

@@ -170,8 +170,11 @@ impl Parser<'_> {
         self.fail_with_help(token, "this is the syntax of LLVM 3.6 or older", help)
     }
 
-    pub(super) fn report_no_functions(&mut self) {
-        if self.definitions.is_empty() {
+    pub(super) fn report_no_functions(&mut self, entities: usize) {
+        if entities == 0 {
+            let help = "write a function, such as `define i32 @f(i32 %x) { ret i32 %x }`";
+            self.warnings.push(Diagnostic::notice("there is no IR here yet").with_help(help).with_code("no-functions"));
+        } else if self.definitions.is_empty() {
             let help = "compilers leave out what nothing uses: in Rust, mark a `pub fn` with `#[unsafe(no_mangle)]`; \
                         in C or C++, do not make the function `static` or `inline`";
             let warning = Diagnostic::warning("this module defines no functions");

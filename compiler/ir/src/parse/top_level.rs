@@ -24,7 +24,7 @@ impl Parser<'_> {
         self.upgrade_intrinsics()?;
         self.expand_retired_expressions();
         self.upgrade_constructor_lists();
-        self.report_no_functions();
+        self.report_no_functions(entities);
         self.assemble();
         self.module.mark_globals();
         Ok(())
