@@ -11,8 +11,17 @@ pub enum Task {
     Compare { before: String, after: String, function: String },
     /// A [`Verdict`] on two functions of one module.
     Pair { module: String, source: String, target: String },
-    /// A [`Behaviour`]. The arguments are separated by commas.
-    Run { module: String, function: String, arguments: String },
+    /// A [`Behaviour`].
+    Run { module: String, call: Call },
+    /// An `Option<Difference>`: the call of the latest `Run` on another module, set against that run.
+    Rerun { module: String },
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Call {
+    pub callee: String,
+    /// With commas between them.
+    pub arguments: String,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -51,10 +60,20 @@ pub struct Behaviour {
     /// The value that was returned, or why there is none.
     pub result: String,
     pub output: String,
+    /// What it changed behind its arguments and in globals. Each is `place = value`.
+    pub memory: Vec<String>,
     /// The function and the instruction at which it stopped.
     pub place: Option<(String, Remark)>,
-    /// A correct rewrite may behave otherwise, because this run met undefined behaviour, poison or a free choice.
-    pub unbinding: bool,
+}
+
+/// A run that is not like an earlier one.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Difference {
+    pub behaviour: Behaviour,
+    /// The first place in memory that differs, if any does.
+    pub memory: Option<String>,
+    /// Why a right pass may have done this.
+    pub excuse: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -66,13 +85,4 @@ pub enum Ending {
     Left,
     /// The interpreter gave up, so the run says nothing about the program.
     Inconclusive,
-}
-
-impl Behaviour {
-    /// Where a program goes wrong moves with the code, so only that it does is compared.
-    pub fn is_like(&self, other: &Behaviour) -> bool {
-        self.ending == other.ending
-            && self.output == other.output
-            && (self.ending == Ending::Undefined || self.result == other.result)
-    }
 }

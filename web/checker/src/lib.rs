@@ -4,12 +4,20 @@ mod program;
 mod run;
 mod verdict;
 
-use passlens_protocol::Task;
+use std::cell::RefCell;
+
+use passlens_protocol::{Call, Difference, Task};
 use serde::Serialize;
 use serde_wasm_bindgen::{Serializer, from_value};
 use wasm_bindgen::prelude::*;
 
 use program::Program;
+use run::Run;
+
+thread_local! {
+    /// It stays here, since the memory that it left is too large to send to the page and back.
+    static LATEST_RUN: RefCell<Option<(Call, Run)>> = const { RefCell::new(None) };
+}
 
 /// Throws a string when the task cannot be done. The solver gives up once `keep_going` returns false.
 #[wasm_bindgen]
@@ -26,8 +34,24 @@ pub fn perform(task: JsValue, keep_going: &js_sys::Function) -> Result<JsValue, 
             let program = Program::read(&module)?;
             verdict::of((&program, &source), (&program, &target), &keep_going)?.serialize(&serializer)
         }
-        Task::Run { module, function, arguments } => {
-            run::call(&Program::read(&module)?, &function, &arguments)?.serialize(&serializer)
+        Task::Run { module, call } => {
+            LATEST_RUN.set(None);
+            let run = Run::of(&module, &call)?;
+            let answer = run.behaviour.serialize(&serializer);
+            LATEST_RUN.set(Some((call, run)));
+            answer
         }
+        Task::Rerun { module } => LATEST_RUN.with_borrow_mut(|latest| rerun(latest, &module))?.serialize(&serializer),
     }?)
+}
+
+fn rerun(latest: &mut Option<(Call, Run)>, module: &str) -> Result<Option<Difference>, String> {
+    let (call, earlier) = latest.as_mut().ok_or("The first run was lost.")?;
+    let run = Run::of(module, call)?;
+    let difference = run.difference_from(earlier)?;
+    // The memory of later steps can be compared only under their own layout.
+    if difference.is_none() && !run.has_layout_of(earlier) {
+        *earlier = run;
+    }
+    Ok(difference)
 }

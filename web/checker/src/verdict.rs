@@ -15,8 +15,7 @@ pub fn of_step(
     function: &str,
     keep_going: &dyn Fn() -> bool,
 ) -> Result<Verdict, String> {
-    let options = Options { strict: true, ..Options::default() };
-    Ok(match decide((before, function), (after, function), &options, keep_going)? {
+    Ok(match of((before, function), (after, function), keep_going)? {
         Verdict::Refuted(_) if before.is_incomplete || after.is_incomplete => Verdict::Unknown(
             "The two differ, but the IR lacks attributes or declarations that the pass may have relied on. \
              Make the log with -print-module-scope."
@@ -27,11 +26,8 @@ pub fn of_step(
 }
 
 pub fn of(source: Named, target: Named, keep_going: &dyn Fn() -> bool) -> Result<Verdict, String> {
-    decide(source, target, &Options::default(), keep_going)
-}
-
-fn decide(source: Named, target: Named, options: &Options, keep_going: &dyn Fn() -> bool) -> Result<Verdict, String> {
-    Ok(match refine::check(side(source)?, side(target)?, options, &mut |_| keep_going()) {
+    let options = Options { strict: true, ..Options::default() };
+    Ok(match refine::check(side(source)?, side(target)?, &options, &mut |_| keep_going()) {
         refine::Verdict::Proved => Verdict::Proved,
         refine::Verdict::Unknown(_) if !keep_going() => Verdict::Unknown("The solver ran out of time.".to_owned()),
         refine::Verdict::Unknown(reason) => Verdict::Unknown(sentence(&reason)),

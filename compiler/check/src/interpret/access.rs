@@ -103,7 +103,7 @@ impl Machine<'_> {
         bits.is_multiple_of(8).then(|| place.at(index as u64 * bits / 8))
     }
 
-    fn read(&self, place: Place, ty: Type) -> Val {
+    pub(super) fn read(&self, place: Place, ty: Type) -> Val {
         if !is_scalar(self.ctx, ty) {
             let member = |(index, member)| Some(self.read(self.member_place(place, ty, index)?, member));
             if let Some(members) = member_types(self.ctx, ty).enumerate().map(member).collect() {

@@ -8,6 +8,7 @@ use smallvec::SmallVec;
 
 use super::constants::FIRST_BLOCK_ADDRESS;
 use super::promises::{Mark, Promises};
+use super::regions::ArgumentObject;
 use super::unwind::Exceptions;
 use super::varargs::Variadic;
 use super::{
@@ -43,6 +44,7 @@ pub struct Machine<'m> {
     pub(super) constants: IdMap<Const, Option<Val>>,
     pub(super) globals: IdMap<GlobalId, Option<Scalar>>,
     pub(super) uninitialised: Vec<(Scalar, Const)>,
+    pub(super) argument_objects: Vec<ArgumentObject>,
     pub(super) block_addresses: IndexSet<(GlobalId, Block)>,
     pub(super) promises: Promises,
     pub(super) exceptions: Exceptions,
@@ -72,6 +74,7 @@ impl<'m> Machine<'m> {
             constants: IdMap::default(),
             globals: IdMap::default(),
             uninitialised: Vec::new(),
+            argument_objects: Vec::new(),
             block_addresses: IndexSet::default(),
             promises: Promises::default(),
             exceptions: Exceptions::default(),
@@ -98,7 +101,8 @@ impl<'m> Machine<'m> {
 
     pub fn finish(self, result: Result<Val>, result_type: Type) -> Outcome {
         let [stdout, stderr] = self.streams;
-        Outcome { result, result_type, stdout, stderr, steps: self.steps, made_choices: self.made_choices }
+        let (steps, made_choices) = (self.steps, self.made_choices);
+        Outcome { result, result_type, stdout, stderr, memory: Vec::new(), pointees: Vec::new(), steps, made_choices }
     }
 
     pub(super) fn run_program(&mut self) -> Result<Val> {

@@ -80,6 +80,9 @@ pub(super) struct Object {
     provenances: Vec<Provenance>,
 }
 
+/// What an object held at some time.
+pub(super) struct Contents(Vec<Byte>, Vec<Provenance>);
+
 /// Bytes of one object that a pointer has been allowed to touch.
 #[derive(Clone, Copy)]
 pub(super) struct Place {
@@ -293,6 +296,18 @@ impl Memory {
         if any.is_some() {
             self.object_mut(to.slot).provenances[to.range(len)].copy_from_slice(&provenances);
         }
+    }
+
+    pub(super) fn save(&self, slot: usize) -> Contents {
+        let object = self.object(slot);
+        Contents(object.bytes.clone(), object.provenances.clone())
+    }
+
+    /// Gives the bytes that it replaces.
+    pub(super) fn restore(&mut self, slot: usize, Contents(bytes, provenances): Contents) -> Vec<Byte> {
+        let object = self.object_mut(slot);
+        object.provenances = provenances;
+        std::mem::replace(&mut object.bytes, bytes)
     }
 
     /// Frees the heap object that starts at `pointer`.

@@ -6,6 +6,7 @@
 mod access;
 mod attributes;
 mod calls;
+mod changes;
 mod constants;
 mod denormals;
 mod float;
@@ -18,6 +19,7 @@ mod machine;
 mod memory;
 mod operations;
 mod promises;
+mod regions;
 mod text;
 mod unwind;
 mod value;
@@ -27,7 +29,8 @@ use std::fmt;
 
 pub use machine::Machine;
 pub use memory::{Byte, Memory, ObjectKind, Provenance};
-use passlens_ir::{Diagnostic, GlobalId, Inst, Module, Type};
+use passlens_ir::{Diagnostic, GlobalId, HashMap, Inst, Module, Type};
+pub use regions::Region;
 pub use text::show;
 pub use value::{Scalar, State, Val};
 #[cfg(feature = "refine")]
@@ -140,6 +143,10 @@ pub struct Outcome {
     pub result_type: Type,
     pub stdout: Vec<u8>,
     pub stderr: Vec<u8>,
+    /// Empty unless a call with typed arguments returned.
+    pub memory: Vec<Region>,
+    /// In such a call, what each scalar of the result points to, as in `argument 1 + 4`, if no pass can rename that.
+    pub pointees: Vec<Option<String>>,
     pub steps: u64,
     /// The run was one of several that the program allows, so a correct rewrite of it may behave otherwise.
     pub made_choices: bool,
@@ -173,12 +180,32 @@ impl Outcome {
         let same_ending = match (&source.result, &self.result) {
             (Err(stop), _) if stop.kind == StopKind::Undefined => return Some(true),
             (Err(stop), _) | (_, Err(stop)) if inconclusive(stop) => return None,
-            (Ok(before), Ok(after)) => after.refines(before, &module.ctx, source.result_type),
+            (Ok(before), Ok(after)) => {
+                after.refines(before, &module.ctx, source.result_type) && self.points_like(source)
+            }
             (Err(before), Err(after)) => before.kind == after.kind,
             _ => false,
         };
-        let same = same_ending && self.stdout == source.stdout && self.stderr == source.stderr;
+        let same_output = self.stdout == source.stdout && self.stderr == source.stderr;
+        let same = same_ending && same_output && self.memory_fault(source).is_none();
         (same || !source.made_choices).then_some(same)
+    }
+
+    /// Whether no pointer in the result is known to lead elsewhere than the other's.
+    pub fn points_like(&self, other: &Self) -> bool {
+        self.pointees.iter().zip(&other.pointees).all(|(one, other)| one.is_none() || other.is_none() || one == other)
+    }
+
+    /// Where the caller finds something in memory that a run like `source` could not have left there.
+    pub fn memory_fault(&self, source: &Self) -> Option<String> {
+        let earlier: HashMap<_, _> = source.memory.iter().map(|region| (&region.name, region)).collect();
+        self.memory.iter().find_map(|after| {
+            let before = earlier.get(&after.name).filter(|before| after.is_comparable_with(before))?;
+            // Passes do the work of constructors ahead of time, which changes what a global starts with.
+            let is_written = !before.changes.is_empty() || !after.changes.is_empty();
+            let offset = is_written.then(|| after.first_fault(before))??;
+            Some(format!("byte {offset} of {}", after.name))
+        })
     }
 }
 
@@ -197,17 +224,30 @@ pub fn run_function(module: &Module, function: GlobalId, args: &[Val], limits: L
 }
 
 /// Like [`run_function`], with arguments as a person types them: `-3`, `0xff`, `true`, `1.5`, `poison`, `undef`,
-/// `<1, 2>` or `{1, 2}`; for a pointer `null`, `@global`, a `"string"` or an array such as `[i32 1, 2, 3]`.
+/// `<1, 2>` or `{1, 2}`; for a pointer `null`, `@global`, a `"string"` or an array such as `[i32 1, 2, 3]`. Each may
+/// have its type in front.
 pub fn run_with_text(
     module: &Module,
     function: GlobalId,
     args: &[impl AsRef<str>],
     limits: Limits,
 ) -> std::result::Result<Outcome, Diagnostic> {
-    let mut machine = Machine::new(module, limits);
-    let args = machine.parse_arguments(function, args)?;
-    let result = machine.call(function, &args);
-    Ok(machine.finish(result, return_type(module, function)))
+    Machine::new(module, limits).call_with_text(function, args)
+}
+
+/// Like [`run_with_text`], with commas between the arguments. `main` without any runs as a program.
+pub fn run_as_typed(
+    module: &Module,
+    function: GlobalId,
+    args: &str,
+    limits: Limits,
+) -> std::result::Result<Outcome, Diagnostic> {
+    let (mut machine, args) = (Machine::new(module, limits), text::split_list(args));
+    if module.name_of(function) != "main" || !args.is_empty() {
+        return machine.call_with_text(function, &args);
+    }
+    let result = machine.run_program();
+    Ok(machine.finish_with_memory(function, result))
 }
 
 /// Runs `main`, or a whole call such as `f(1, <2, 3>)`. With a console, the outcome holds no output.
@@ -227,9 +267,26 @@ pub fn run_call(
     let name = name.trim().trim_start_matches('@');
     let function = module.find(name).ok_or_else(|| Diagnostic::error(format!("there is no function @{name}")))?;
     let args = rest.trim_end().strip_suffix(')').ok_or_else(|| Diagnostic::error(format!("`{call}` lacks its `)`")))?;
-    let args = machine.parse_arguments(function, &text::split_list(args))?;
-    let result = machine.call(function, &args);
-    Ok(machine.finish(result, return_type(module, function)))
+    machine.call_with_text(function, &text::split_list(args))
+}
+
+impl Machine<'_> {
+    fn call_with_text(
+        mut self,
+        function: GlobalId,
+        args: &[impl AsRef<str>],
+    ) -> std::result::Result<Outcome, Diagnostic> {
+        let args = self.parse_arguments(function, args)?;
+        let result = self.call(function, &args);
+        Ok(self.finish_with_memory(function, result))
+    }
+
+    fn finish_with_memory(mut self, function: GlobalId, result: Result<Val>) -> Outcome {
+        let (steps, result_type) = (self.steps, return_type(self.module, function));
+        let memory = if result.is_ok() { self.take_regions(function) } else { Vec::new() };
+        let pointees = result.iter().flat_map(Val::scalars).map(|scalar| self.lasting_pointee(scalar)).collect();
+        Outcome { memory, pointees, steps, ..self.finish(result, result_type) }
+    }
 }
 
 fn return_type(module: &Module, function: GlobalId) -> Type {

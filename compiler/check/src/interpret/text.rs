@@ -1,7 +1,8 @@
 //! Values as people read and type them.
 
-use passlens_ir::{Align, ApFloat, ApInt, Context, Diagnostic, FloatKind, GlobalId, Type, TypeData};
+use passlens_ir::{Align, ApFloat, ApInt, Context, Diagnostic, FloatKind, GlobalId, Type, TypeData, print};
 
+use super::regions::ArgumentObject;
 use super::value::{check_fits_register, member_types};
 use super::{Machine, ObjectKind, Scalar, State, Val};
 
@@ -12,11 +13,7 @@ pub fn show(ctx: &Context, ty: Type, value: &Val) -> String {
         Val::Scalar(scalar) => scalar,
         Val::Members(members) => {
             let shown: Vec<_> = members.iter().zip(member_types(ctx, ty)).map(|(it, ty)| show(ctx, ty, it)).collect();
-            return match ctx.type_data(ty) {
-                TypeData::Vector { .. } => format!("<{}>", shown.join(", ")),
-                TypeData::Array { .. } => format!("[{}]", shown.join(", ")),
-                _ => format!("{{ {} }}", shown.join(", ")),
-            };
+            return enclose(ctx, ty, &shown);
         }
     };
     let bits = &scalar.bits;
@@ -36,6 +33,16 @@ pub fn show(ctx: &Context, ty: Type, value: &Val) -> String {
             float => format!("about {:?} ({})", float.to_f64(), hexadecimal(bits)),
         },
         _ => bits.to_string(),
+    }
+}
+
+/// Members in the brackets of their type.
+pub(super) fn enclose(ctx: &Context, ty: Type, members: &[String]) -> String {
+    let members = members.join(", ");
+    match ctx.type_data(ty) {
+        TypeData::Vector { .. } => format!("<{members}>"),
+        TypeData::Array { .. } => format!("[{members}]"),
+        _ => format!("{{ {members} }}"),
     }
 }
 
@@ -75,19 +82,30 @@ impl Machine<'_> {
             let count = body.params().len();
             return Err(Diagnostic::error(format!("@{name} takes {count} arguments, but {} were given", args.len())));
         }
-        let parse = |(param, text): (&passlens_ir::Param, &_)| {
+        let parse = |(index, (param, text)): (usize, (&passlens_ir::Param, &_))| {
             let text = AsRef::<str>::as_ref(text).trim();
             check_fits_register(self.ctx, param.ty).map_err(|stop| stop.to_diagnostic())?;
-            self.parse_value(param.ty, text).ok_or_else(|| {
-                Diagnostic::error(format!("`{text}` is not a value of its parameter's type")).with_help(
+            let earlier_objects = self.argument_objects.len();
+            let value = self.parse_value(param.ty, text);
+            self.argument_objects[earlier_objects..].iter_mut().for_each(|object| object.parameter = index);
+            value.ok_or_else(|| {
+                let ty = print::type_name(self.ctx, param.ty);
+                Diagnostic::error(format!("`{text}` is not a value of the type `{ty}`")).with_help(
                     "write a number, true, poison, undef or <1, 2>; for a pointer null, @global, \"text\" or [i32 1, 2]",
                 )
             })
         };
-        body.params().iter().zip(args).map(parse).collect()
+        body.params().iter().zip(args).enumerate().map(parse).collect()
+    }
+
+    /// The text without the type that IR writes before a value.
+    fn without_type<'t>(&self, ty: Type, text: &'t str) -> &'t str {
+        let rest = text.strip_prefix(&print::type_name(self.ctx, ty));
+        rest.filter(|rest| rest.starts_with(char::is_whitespace)).map_or(text, str::trim_start)
     }
 
     fn parse_value(&mut self, ty: Type, text: &str) -> Option<Val> {
+        let text = self.without_type(ty, text);
         match (text, self.ctx.type_data(ty)) {
             ("poison", _) => self.filled(ty, Scalar::poison).ok(),
             ("undef", _) => self.filled(ty, Scalar::undef).ok(),
@@ -120,20 +138,39 @@ impl Machine<'_> {
             return self.constant(self.module.address_of(self.module.find(name)?)).ok();
         }
         if let Some(string) = text.strip_prefix('"') {
-            return self.allocate_string(ObjectKind::Outside, string.strip_suffix('"')?.as_bytes()).ok().map(Val::from);
+            let string = string.strip_suffix('"')?.as_bytes();
+            let pointer = self.allocate_string(ObjectKind::Outside, string).ok()?;
+            return self.watch_argument(pointer, self.ctx.array_type(Type::I8, string.len() as u64 + 1), true);
         }
+        let (stated_type, text) = text.find("] [").map_or(("", text), |end| text.split_at(end + 2));
         let members = split_members(text)?;
         let name = members.first()?.split_once(' ')?.0;
         let element = match FloatKind::from_name(name) {
             Some(kind) => self.ctx.float_type(kind),
             None => self.ctx.int_type(name.strip_prefix('i')?.parse().ok().filter(|bits| (1..=1024).contains(bits))?),
         };
+        let ty = self.ctx.array_type(element, members.len() as u64);
+        if !self.without_type(ty, stated_type).is_empty() {
+            return None;
+        }
         let size = self.layout.alloc_size(element);
         let array = self.allocate(ObjectKind::Outside, size * members.len() as u64, Align::new(64), space).ok()?;
         for (index, member) in members.iter().enumerate() {
-            let value = self.parse_value(element, member.strip_prefix(name).unwrap_or(member).trim())?;
+            let value = self.parse_value(element, member)?;
             self.store(&array.offset(index as u64 * size), element, &value, Align::ONE).ok()?;
         }
-        Some(array.into())
+        self.watch_argument(array, ty, false)
+    }
+
+    fn watch_argument(&mut self, pointer: Scalar, ty: Type, is_string: bool) -> Option<Val> {
+        let first_bytes = self.memory.object_of(&pointer)?.bytes.clone();
+        self.argument_objects.push(ArgumentObject {
+            parameter: 0,
+            pointer: pointer.clone(),
+            ty,
+            is_string,
+            first_bytes,
+        });
+        Some(pointer.into())
     }
 }

@@ -82,7 +82,11 @@ impl RunFlags {
             culprit = (0..after.len()).find(differs).map(|index| {
                 let call = self.call.get(index).map_or("main", String::as_str);
                 let (old, new) = (before[index].describe(change.before), after[index].describe(change.after));
-                let how = if old == new { "its output differs".into() } else { format!("before: {old}; after: {new}") };
+                let how = match after[index].memory_fault(&before[index]) {
+                    Some(place) => format!("{place} differs"),
+                    None if old == new => "its output differs".into(),
+                    None => format!("before: {old}; after: {new}"),
+                };
                 (Diagnostic::error(format!("{change} changes what {call} does")).with_help(how), change.details())
             });
             before = after;

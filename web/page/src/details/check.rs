@@ -1,51 +1,75 @@
-//! The refinement checker's verdicts: on the function's steps, and on the input's `@src` and `@tgt` pairs.
+//! The refinement checker's verdicts: on the two sides on show, and on the input's `@src` and `@tgt` pairs.
 
-use passlens_protocol::{Level, Remark, Verdict};
+use passlens_protocol::{Remark, Showing, Verdict};
 use yew::prelude::*;
 
 use super::{activity, note};
 use crate::inquiries;
 use crate::state::Checked;
 use crate::store::{Store, use_store};
+use crate::widgets::with_code;
 
 #[component]
 pub fn Check() -> Html {
     let store = use_store();
-    let changed = store.trace.steps.iter().filter(|step| step.changed && step.level == Level::Ir);
-    let all: Vec<String> = changed.map(|step| step.name.clone()).collect();
-    let this: Vec<String> = all.iter().filter(|&step| *step == store.step.step).cloned().collect();
-    let button = |caption: &'static str, steps: Vec<String>| {
-        let disabled = steps.is_empty() || store.is_stale();
-        html! { <button {disabled} onclick={store.handler(move |store, _| inquiries::check_steps(store, steps.clone()))}>{caption}</button> }
+    let button = |caption: &'static str, is_possible: bool, check: fn(&Store)| {
+        let disabled = !is_possible || store.is_stale();
+        html! { <button {disabled} onclick={store.handler(move |store, _| check(store))}>{caption}</button> }
     };
+    let shows_ir = store.own_ir_steps().any(|step| step.name == store.step.step);
+    let is_idle = store.findings.activity.is_none();
     html! {
         <>
             for (source, verdict) in &store.findings.pairs { {pair(source, verdict)} }
             <div class="actions">
-                {button("Check this step", this)}
-                {button("Check all steps", all)}
-                if store.findings.activity.is_some() { {activity(&store)} } else { {tally(&store)} }
+                {button("Check this step", shows_ir, inquiries::check_shown)}
+                {button("Check all steps", store.own_ir_steps().any(|step| step.changed), inquiries::check_all)}
+                if is_idle && !store.unchecked_pairs().is_empty() { {button("Check the pairs", true, inquiries::check_pairs)} }
+                if is_idle { {tally(&store)} } else { {activity(&store)} }
             </div>
-            if let Some(checked) = store.checked(&store.step.step) {
-                {step(&store, checked)}
+            if let Some(checked) = store.checked_sides() {
+                {sides(&store, checked)}
             } else if store.findings.pairs.is_empty() {
-                {note("A solver in your browser tries to prove that a step on IR adds no behaviour, for any input. \
-                       To check a rewrite of your own, paste it as @src and @tgt.")}
+                {note(invitation(&store.step.showing))}
             }
         </>
     }
 }
 
-fn tally(store: &Store) -> Html {
-    let checked = store.findings.steps.iter().filter(|checked| checked.function == store.trace.function);
-    let count = |word: &str| format!("{} {word}", checked.clone().filter(|checked| checked.badge().0 == word).count());
-    html! { if checked.clone().count() > 1 { <span class="muted" role="status">{["proved", "unknown", "refuted"].map(count).join(", ")}</span> } }
+fn invitation(showing: &Showing) -> &'static str {
+    match showing {
+        Showing::Step => {
+            "A solver in your browser tries to prove that a step on IR adds no behaviour, for any input. \
+             To check a rewrite of your own, paste it as @src and @tgt."
+        }
+        Showing::Rewrite(_) => "The check covers the two sides on show: this one rewrite.",
+        Showing::Since(_) => "The check covers the two sides on show: all the steps between them, as one change.",
+        Showing::Rivals => "Neither configuration has to refine the other. \"Check all steps\" checks those of A.",
+    }
 }
 
-fn step(store: &Store, checked: &Checked) -> Html {
+fn tally(store: &Store) -> Html {
+    let checked: Vec<_> = store.own_ir_steps().filter_map(|step| store.checked(&step.name)).collect();
+    let count = |word: &str| format!("{} {word}", checked.iter().filter(|checked| checked.badge().0 == word).count());
+    let subject = if store.step.showing == Showing::Rivals { "Steps of A" } else { "Single steps" };
+    html! {
+        if checked.len() > 1 {
+            <span class="muted" role="status">{subject}{": "}{["proved", "unknown", "refuted"].map(count).join(", ")}</span>
+        }
+    }
+}
+
+fn sides(store: &Store, checked: &Checked) -> Html {
+    let step = &checked.step;
+    let title = match &checked.showing {
+        Showing::Step => step.clone(),
+        Showing::Rewrite(rewrite) => format!("Rewrite {rewrite} of {step}"),
+        Showing::Since(from) => format!("After {from} ⇒ after {step}"),
+        Showing::Rivals => format!("A against B, after {step}"),
+    };
     html! {
         <>
-            {verdict(&checked.step, &checked.verdict, "For every input, what comes after does only what the code before could do.")}
+            {verdict(&title, &checked.verdict, "For every input, what comes after does only what the code before could do.")}
             if let Some((rewrite, rule)) = checked.culprit.clone() {
                 <p>
                     {format!("The fault is in rewrite {rewrite}, by the rule ")}
@@ -78,7 +102,7 @@ fn verdict(title: &str, verdict: &Verdict, if_proved: &str) -> Html {
     };
     html! {
         <>
-            <p class="verdict"><span class={classes!("badge", style)}>{word}</span>{" "}<span><b>{title}</b>{" "}{reason}</span></p>
+            <p class="verdict"><span class={classes!("badge", style)}>{word}</span>{" "}<span><b>{title}</b>{" "}{with_code(reason)}</span></p>
             if let Verdict::Refuted(example) = verdict {
                 if !example.inputs.is_empty() { <pre class="output">{example.inputs.join("\n")}</pre> }
             }

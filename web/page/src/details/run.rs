@@ -1,13 +1,13 @@
 //! Calls a function in the interpreter at the selected step, or looks for the step that changes what it does.
 
-use passlens_protocol::{Behaviour, Ending};
+use passlens_protocol::{Behaviour, Call, Ending, Showing};
 use yew::prelude::*;
 
 use super::{activity, note};
 use crate::inquiries;
 use crate::state::{Action, Turn};
 use crate::store::{Store, use_store};
-use crate::widgets::{Select, value_of};
+use crate::widgets::{Select, value_of, with_code};
 
 #[component]
 pub fn Run() -> Html {
@@ -19,13 +19,13 @@ pub fn Run() -> Html {
         .iter()
         .map(|it| (it.name.clone(), format!("@{}", it.demangled.as_ref().unwrap_or(&it.name))))
         .collect();
-    let act = |inquire: fn(&Store, String)| {
+    let act = |inquire: fn(&Store, Call)| {
         let callee = callee.clone();
         store.handler(move |store, event: Event| {
             event.prevent_default();
             // The search may show another function, and the call must stay what it was.
             store.dispatch(Action::Call(Some(callee.clone()), store.arguments.clone()));
-            inquire(store, callee.clone());
+            inquire(store, Call { callee: callee.clone(), arguments: store.arguments.trim().to_owned() });
         })
     };
     let retype =
@@ -48,28 +48,64 @@ pub fn Run() -> Html {
     }
 }
 
+/// It names its call, since the form may have changed since.
 fn outcome(store: &Store) -> Html {
-    match (&store.findings.run, &store.findings.turn) {
-        (Some(Ok((step, result))), _) => behaviour(&format!("After {step}"), result),
-        (Some(Err(message)), _) => html! { <p class="caution" role="status">{message}</p> },
-        (None, Some(Turn::Nowhere(steps))) => {
-            html! { <p role="status">{format!("It behaves the same after all {steps} steps that changed the IR.")}</p> }
+    let Some((call, turn)) = &store.findings.run else {
+        return note("The interpreter calls the function as the module is after the selected step.");
+    };
+    let named = html! { <code class="named">{format!("@{}({})", call.callee, call.arguments)}</code> };
+    let configuration = if store.step.showing == Showing::Rivals { " in A" } else { "" };
+    let place = |function: &String, step: &String| {
+        let (shown, selected) = (function.clone(), step.clone());
+        let onclick = store.look(move |view| inquiries::go_to(view, shown.clone(), selected.clone()));
+        html! {
+            <>
+                <button class="link" title="Show this step" {onclick}>{step}</button>
+                if *function != call.callee { {format!(" on @{function}")} }
+                {configuration}
+            </>
         }
-        (None, Some(Turn::At { function, step, before, after })) => html! {
+    };
+    match turn {
+        Err(message) => html! { <p class="caution" role="status">{named}{": "}{with_code(message)}</p> },
+        Ok(Turn::Single { function, step, behaviour: result }) => {
+            behaviour(html! { <span>{named}{" after "}{place(function, step)}</span> }, result)
+        }
+        Ok(Turn::Nowhere { tested, untested, obstacle }) => html! {
+            <p role="status">
+                {named}
+                if *tested > 0 {
+                    {format!(" behaves the same after {} that changed the IR{configuration}.", steps(*tested))}
+                } else {
+                    {":"}
+                }
+                if *untested > 0 {
+                    <span class="caution">{format!(" {} could not be tested. ", steps(*untested))}{with_code(obstacle)}</span>
+                }
+            </p>
+        },
+        Ok(Turn::At { function, step, suspects, before, difference }) => html! {
             <>
                 <p role="status">
-                    {"It first behaves otherwise after "}<b>{step}</b>{format!(" on @{function}. ")}
-                    if before.unbinding { {"A pass may do that, since the input meets undefined behaviour, poison or undef."} }
+                    {named}{" first behaves otherwise after "}{place(function, step)}{". "}
+                    if !suspects.is_empty() {
+                        {format!("The cause may also be {}, after which it could not be run. ", suspects.join(" or "))}
+                    }
+                    if let Some(place) = &difference.memory { {format!("Memory differs at {place}. ")} }
+                    if let Some(excuse) = &difference.excuse { {with_code(excuse)} }
                 </p>
-                {behaviour("Before", before)}
-                {behaviour("After", after)}
+                {behaviour(html! { <b>{"Before"}</b> }, before)}
+                {behaviour(html! { <b>{"After"}</b> }, &difference.behaviour)}
             </>
         },
-        (None, None) => note("The interpreter calls the function as the module is after the selected step."),
     }
 }
 
-fn behaviour(title: &str, behaviour: &Behaviour) -> Html {
+fn steps(count: usize) -> String {
+    format!("{count} step{}", if count == 1 { "" } else { "s" })
+}
+
+fn behaviour(title: Html, behaviour: &Behaviour) -> Html {
     let (word, style) = match behaviour.ending {
         Ending::Returned => ("returns", "good"),
         Ending::Undefined => ("undefined behaviour", "bad"),
@@ -78,10 +114,11 @@ fn behaviour(title: &str, behaviour: &Behaviour) -> Html {
     };
     html! {
         <>
-            <p class="verdict" role="status">
-                <b>{title}</b>{" "}<span class={classes!("badge", style)}>{word}</span>{" "}<code>{&behaviour.result}</code>
+            <p class="verdict run" role="status">
+                {title}{" "}<span class={classes!("badge", style)}>{word}</span>{" "}<code>{&behaviour.result}</code>
             </p>
             if let Some((function, remark)) = &behaviour.place { <code class="quoted">{format!("in @{function}: {}", remark.code)}</code> }
+            if !behaviour.memory.is_empty() { <pre class="memory">{behaviour.memory.join("\n")}</pre> }
             if !behaviour.output.is_empty() { <pre class="output">{&behaviour.output}</pre> }
         </>
     }

@@ -1,6 +1,8 @@
 //! The list of steps: IR passes, then the DAG's stages, then machine passes.
 
-use passlens_protocol::{Level, Step};
+use std::rc::Rc;
+
+use passlens_protocol::{Configuration, Level, Showing, Step};
 use web_sys::Element;
 use yew::prelude::*;
 
@@ -34,16 +36,22 @@ pub fn Passes() -> Html {
     let revealing = viewport.clone();
     use_effect_with(selected_row, move |row| _ = row.inspect(|&row| revealing.reveal(row)));
 
-    let names: Vec<String> = steps.iter().map(|step| step.name.clone()).collect();
+    let names: Rc<[String]> = steps.iter().map(|step| step.name.clone()).collect();
     let position = names.iter().position(|name| Some(name.as_str()) == selected);
     let onkeydown = store.handler(move |store, event: KeyboardEvent| {
+        let (key, names) = (event.key(), names.clone());
         let is_typing = event.target_unchecked_into::<Element>().tag_name() == "INPUT";
-        if let Some(index) = moved_by_key(&event.key(), position, names.len())
-            && (!is_typing || event.key().starts_with("Arrow"))
-        {
-            event.prevent_default();
-            store.dispatch(Action::Select(names[index].clone()));
+        if moved_by_key(&key, position, names.len()).is_none() || is_typing && !key.starts_with("Arrow") {
+            return;
         }
+        event.prevent_default();
+        // A held key repeats faster than the list is drawn, so each move starts from the latest view.
+        store.dispatch(Action::Look(Box::new(move |view| {
+            let latest = names.iter().position(|name| Some(name) == view.step.as_ref()).or(position);
+            if let Some(index) = moved_by_key(&key, latest, names.len()) {
+                (view.step, view.rewrite) = (Some(names[index].clone()), None);
+            }
+        })));
     });
     let onclick = store.handler(|store, event: MouseEvent| {
         let option = event.target_unchecked_into::<Element>().closest("[data-step]").ok().flatten();
@@ -74,7 +82,7 @@ pub fn Passes() -> Html {
             html! { <div key={index} class="divider" role="presentation" data-level={level_name(level)} /> }
         }
         Item::Step(step) => html! {
-            <StepOption key={index} {index} step={step.clone()} selected={Some(index) == selected_row} tag={tag(&store, step)} />
+            <StepOption key={index} {index} step={step.clone()} selected={Some(index) == selected_row} tags={tags(&store, step)} />
         },
     };
     let setter = search.setter();
@@ -85,6 +93,7 @@ pub fn Passes() -> Html {
                 <input class="search" type="search" aria-label="Find a pass" placeholder="Find a pass" onkeydown={&onkeydown}
                     oninput={move |event: InputEvent| setter.set(value_of(&event))} />
             }
+            if steps.is_empty() && !search.trim().is_empty() { <p class="no-match" role="status">{"No pass matches."}</p> }
             <div ref={&viewport.node} class="steps scroller" role="listbox" aria-label="Passes" tabindex="0"
                 aria-activedescendant={selected_row.filter(|row| viewport.rows.contains(row)).map(|row| format!("step-{row}"))}
                 onscroll={viewport.onscroll()} {onkeydown} {onclick}>
@@ -119,18 +128,23 @@ pub(super) fn level_name(level: Level) -> &'static str {
     }
 }
 
-/// A word that singles the step out, and its style.
-fn tag(store: &Store, step: &Step) -> Option<(&'static str, &'static str)> {
-    let is = |name: &Option<String>| name.as_ref() == Some(&step.name);
-    if let Some(checked) = store.checked(&step.name) {
-        Some(checked.badge())
-    } else if step.unsound {
-        Some(("unsound", "bad"))
-    } else if is(&store.trace.parting) {
-        Some(("they part", "warn"))
-    } else {
-        is(&store.view.from).then_some(("from", "info"))
-    }
+/// Words that single the step out, each with its style.
+fn tags(store: &Store, step: &Step) -> Vec<(&'static str, &'static str)> {
+    // A verdict is about the first configuration alone, so it would mislead beside a step of both.
+    let checked = store.checked(&step.name).map(|checked| match checked.badge() {
+        ("proved", style) if store.step.showing == Showing::Rivals => ("A proved", style),
+        ("refuted", style) if store.step.showing == Showing::Rivals => ("A refuted", style),
+        badge => badge,
+    });
+    let owner = step.only_in.map(|owner| if owner == Configuration::Own { "A only" } else { "B only" });
+    let is_left_side = matches!(&store.step.showing, Showing::Since(from) if *from == step.name);
+    let tags = [
+        is_left_side.then_some(("from", "info")),
+        owner.map(|words| (words, "info")),
+        (store.trace.parting.as_ref() == Some(&step.name)).then_some(("they part", "warn")),
+        checked.or(step.unsound.then_some(("unsound", "bad"))),
+    ];
+    tags.into_iter().flatten().collect()
 }
 
 #[derive(PartialEq, Properties)]
@@ -138,11 +152,11 @@ struct StepOptionProps {
     index: usize,
     step: Step,
     selected: bool,
-    tag: Option<(&'static str, &'static str)>,
+    tags: Vec<(&'static str, &'static str)>,
 }
 
 #[component]
-fn StepOption(StepOptionProps { index, step, selected, tag }: &StepOptionProps) -> Html {
+fn StepOption(StepOptionProps { index, step, selected, tags }: &StepOptionProps) -> Html {
     let (delta, trend) = match i64::from(step.size_after) - i64::from(step.size_before) {
         _ if !step.changed => (String::new(), ""),
         0 => ("±0".to_owned(), ""),
@@ -155,7 +169,7 @@ fn StepOption(StepOptionProps { index, step, selected, tag }: &StepOptionProps) 
             title={format!("{}: size {} to {}", step.name, step.size_before, step.size_after)}>
             <span class="name">{&step.pass}<small>{&step.name[step.pass.len()..]}</small></span>
             {" "}
-            if let Some((word, style)) = tag { <span class={classes!("badge", *style)}>{*word}</span>{" "} }
+            for (word, style) in tags { <span class={classes!("badge", *style)}>{*word}</span>{" "} }
             <span class={classes!("delta", trend)}>{delta}</span>
         </div>
     }

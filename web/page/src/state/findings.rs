@@ -1,6 +1,6 @@
 //! What the checker and the interpreter have found out about the current input and settings.
 
-use passlens_protocol::{Behaviour, Remark, Side, Verdict};
+use passlens_protocol::{Behaviour, Call, Configuration, Difference, Level, Remark, Showing, Side, Step, Verdict};
 
 use super::{Detail, State};
 
@@ -11,30 +11,42 @@ pub struct Findings {
     pub steps: Vec<Checked>,
     /// Each source function, with the verdict on its target.
     pub pairs: Vec<(String, Verdict)>,
-    /// The step after which the function ran, or why it did not.
-    pub run: Option<Result<(String, Behaviour), String>>,
-    pub turn: Option<Turn>,
+    /// The latest call, and what came of it.
+    pub run: Option<(Call, Result<Turn, String>)>,
 }
 
 #[derive(Clone)]
 pub struct Checked {
     pub function: String,
     pub step: String,
+    /// The two sides that the verdict is about.
+    pub showing: Showing,
     pub verdict: Verdict,
     /// The first rewrite that is refuted on its own, and its rule.
     pub culprit: Option<(u32, String)>,
 }
 
-/// The end of a search for the first step that changes behaviour.
+/// How a call turned out, at one step or in a search for the first step that changes it.
 #[derive(Clone)]
 pub enum Turn {
-    /// After all of this many steps it behaves as at the start.
-    Nowhere(usize),
+    Single {
+        function: String,
+        step: String,
+        behaviour: Behaviour,
+    },
+    /// No step that was tested changes it. The obstacle is why the others were not.
+    Nowhere {
+        tested: usize,
+        untested: usize,
+        obstacle: String,
+    },
     At {
         function: String,
         step: String,
+        /// The steps just before it that could not be run, any of which may be the cause.
+        suspects: Vec<String>,
         before: Box<Behaviour>,
-        after: Box<Behaviour>,
+        difference: Box<Difference>,
     },
 }
 
@@ -42,8 +54,7 @@ pub enum Finding {
     Activity(Option<String>),
     Step(Checked),
     Pair(String, Verdict),
-    Run(Result<(String, Behaviour), String>),
-    Turn(Turn),
+    Run(Call, Result<Turn, String>),
 }
 
 impl Findings {
@@ -52,21 +63,28 @@ impl Findings {
         match finding {
             Finding::Activity(activity) => next.activity = activity,
             Finding::Step(checked) => {
-                next.steps.retain(|old| (&old.function, &old.step) != (&checked.function, &checked.step));
+                next.steps.retain(|old| !old.is_about(&checked.function, &checked.step, &checked.showing));
                 next.steps.push(checked);
             }
             Finding::Pair(source, verdict) => {
                 next.pairs.retain(|(old, _)| *old != source);
                 next.pairs.push((source, verdict));
             }
-            Finding::Run(run) => (next.run, next.turn) = (Some(run), None),
-            Finding::Turn(turn) => (next.run, next.turn) = (None, Some(turn)),
+            Finding::Run(call, turn) => next.run = Some((call, turn)),
         }
         next
     }
 }
 
 impl Checked {
+    fn is_about(&self, function: &str, step: &str, showing: &Showing) -> bool {
+        self.function == function && self.step == step && self.showing == *showing
+    }
+
+    pub fn is_refuted(&self) -> bool {
+        matches!(self.verdict, Verdict::Refuted(_))
+    }
+
     /// The word for a verdict, and its style.
     pub fn badge_of(verdict: &Verdict) -> (&'static str, &'static str) {
         match verdict {
@@ -82,8 +100,26 @@ impl Checked {
 }
 
 impl State {
+    /// The verdict on one whole step.
     pub fn checked(&self, step: &str) -> Option<&Checked> {
-        self.findings.steps.iter().find(|checked| checked.function == self.trace.function && checked.step == step)
+        self.findings.steps.iter().find(|checked| checked.is_about(&self.trace.function, step, &Showing::Step))
+    }
+
+    /// The verdict on the two sides on show.
+    pub fn checked_sides(&self) -> Option<&Checked> {
+        let (function, shown) = (&self.trace.function, &self.step);
+        self.findings.steps.iter().find(|checked| checked.is_about(function, &shown.step, &shown.showing))
+    }
+
+    /// The steps that can be checked and run.
+    pub fn own_ir_steps(&self) -> impl Iterator<Item = &Step> {
+        self.trace.steps.iter().filter(|step| is_own_ir(step))
+    }
+
+    /// The last of those, up to the selected step.
+    pub fn last_ir_step(&self) -> Option<&Step> {
+        let selected = self.selected()?;
+        self.trace.steps.iter().rev().skip_while(|step| step.name != selected.name).find(|step| is_own_ir(step))
     }
 
     /// The input's `@src…` functions, each with its `@tgt…`.
@@ -96,20 +132,35 @@ impl State {
         names().filter_map(pair).collect()
     }
 
+    pub fn unchecked_pairs(&self) -> Vec<(String, String)> {
+        let is_checked = |source: &String| self.findings.pairs.iter().any(|(checked, _)| checked == source);
+        self.pairs().into_iter().filter(|(source, _)| !is_checked(source)).collect()
+    }
+
     /// What to write beside the lines of one side of the step on show.
     pub fn remarks(&self, side: Side) -> Vec<Remark> {
-        if self.rival.is_some() || self.view.from.is_some() || self.view.rewrite.is_some() {
-            return Vec::new();
-        }
-        match (self.detail, &self.findings.run, self.checked(&self.step.step).map(|checked| &checked.verdict)) {
-            (Detail::Run, Some(Ok((step, behaviour))), _) if side == Side::After && *step == self.step.step => {
-                let here = behaviour.place.iter().filter(|(function, _)| *function == self.trace.function);
-                here.map(|(_, remark)| remark.clone()).collect()
-            }
-            (Detail::Check, _, Some(Verdict::Refuted(example))) => {
+        match (self.detail, self.checked_sides().map(|checked| &checked.verdict)) {
+            (Detail::Run, _) => self.stopping_place(side).into_iter().cloned().collect(),
+            (Detail::Check, Some(Verdict::Refuted(example))) => {
                 if side == Side::Before { &example.before } else { &example.after }.clone()
             }
             _ => Vec::new(),
         }
     }
+
+    /// Where the latest call stopped, if this side is the code that it ran.
+    fn stopping_place(&self, side: Side) -> Option<&Remark> {
+        let Some((_, Ok(Turn::Single { function, step, behaviour }))) = &self.findings.run else { return None };
+        let result_of = match (&self.step.showing, side) {
+            (Showing::Step | Showing::Since(_), Side::After) | (Showing::Rivals, Side::Before) => &self.step.step,
+            (Showing::Since(from), Side::Before) => from,
+            _ => return None,
+        };
+        let (stopped_in, remark) = behaviour.place.as_ref()?;
+        (step == result_of && *function == self.trace.function && stopped_in == function).then_some(remark)
+    }
+}
+
+fn is_own_ir(step: &Step) -> bool {
+    step.level == Level::Ir && step.only_in != Some(Configuration::Rival)
 }

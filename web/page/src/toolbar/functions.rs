@@ -1,5 +1,7 @@
 //! The searchable list of functions.
 
+use std::rc::Rc;
+
 use passlens_protocol::FunctionInfo;
 use web_sys::HtmlInputElement;
 use yew::prelude::*;
@@ -10,59 +12,97 @@ use crate::widgets::{moved_by_key, use_viewport, value_of};
 
 const ROW_HEIGHT: usize = 24;
 
+#[derive(Default, PartialEq)]
+struct List {
+    /// `None` while the list is closed.
+    search: Option<String>,
+    moved_to: Option<usize>,
+}
+
+enum Change {
+    Open,
+    Close,
+    Search(String),
+    /// With the list as it was last drawn, which a held key outruns.
+    Move {
+        key: String,
+        active: usize,
+        count: usize,
+    },
+}
+
+impl Reducible for List {
+    type Action = Change;
+
+    fn reduce(self: Rc<Self>, change: Change) -> Rc<Self> {
+        let (search, moved_to) = match change {
+            Change::Close => (None, None),
+            Change::Search(words) => (Some(words), None),
+            Change::Open | Change::Move { .. } if self.search.is_none() => (Some(String::new()), None),
+            Change::Open => return self,
+            Change::Move { key, active, count } => {
+                (self.search.clone(), moved_by_key(&key, self.moved_to.or(Some(active)), count))
+            }
+        };
+        Rc::new(List { search, moved_to })
+    }
+}
+
 #[component]
 pub fn FunctionPicker() -> Html {
     let store = use_store();
-    // `None` while the list is closed.
-    let search = use_state_eq(|| None::<String>);
-    let moved_to = use_state_eq(|| None::<usize>);
+    let list = use_reducer_eq(List::default);
     let functions = &store.contents.functions;
-    let matches: Vec<FunctionInfo> = search.as_deref().map(|words| find(functions, words)).unwrap_or_default();
-    let shown =
-        matches.iter().position(|function| function.name == store.trace.function && search.as_deref() == Some(""));
-    let active = moved_to.or(shown).unwrap_or(0);
+    let search = list.search.as_deref();
+    let matches: Vec<FunctionInfo> = search.map(|words| find(functions, words)).unwrap_or_default();
+    let shown = matches.iter().position(|function| function.name == store.trace.function && search == Some(""));
+    let active = list.moved_to.or(shown).unwrap_or(0);
     let current =
         functions.iter().find(|function| function.name == store.trace.function).map_or("", caption).to_owned();
 
-    let set_search = {
-        let (search, moved_to) = (search.setter(), moved_to.setter());
-        Callback::from(move |words| {
-            search.set(words);
-            moved_to.set(None);
-        })
-    };
+    // Once the list has closed, typing starts a new search and does not add to the name.
+    let field = use_node_ref();
+    use_effect_with((field.clone(), search.is_none(), current.clone()), |(field, is_closed, _)| {
+        let focused = field.cast::<HtmlInputElement>().filter(|field| field.matches(":focus") == Ok(true));
+        focused.filter(|_| *is_closed).inspect(|field| field.select());
+    });
+    let dispatcher = list.dispatcher();
+    let change = Callback::from(move |change| dispatcher.dispatch(change));
     let choose = {
-        let set_search = set_search.clone();
+        let change = change.clone();
         store.handler(move |store: &Store, name: String| {
             store.dispatch(Action::Look(Box::new(|view| (view.function, view.rewrite) = (Some(name), None))));
-            set_search.emit(None);
+            change.emit(Change::Close);
         })
     };
     let onkeydown = {
-        let (set_search, choose, moved_to) = (set_search.clone(), choose.clone(), moved_to.setter());
-        let (is_open, count, chosen) = (search.is_some(), matches.len(), matches.get(active).map(|it| it.name.clone()));
+        let (change, choose) = (change.clone(), choose.clone());
+        let (count, chosen) = (matches.len(), matches.get(active).map(|it| it.name.clone()));
         move |event: KeyboardEvent| match event.key().as_str() {
             "Enter" => chosen.iter().for_each(|name| choose.emit(name.clone())),
-            "Escape" => set_search.emit(None),
-            "ArrowDown" | "ArrowUp" if !is_open => set_search.emit(Some(String::new())),
-            key @ ("ArrowDown" | "ArrowUp" | "PageDown" | "PageUp") => {
+            "Escape" => change.emit(Change::Close),
+            "ArrowDown" | "ArrowUp" | "PageDown" | "PageUp" => {
                 event.prevent_default();
-                moved_to.set(moved_by_key(key, Some(active), count));
+                change.emit(Change::Move { key: event.key(), active, count });
             }
             _ => {}
         }
     };
     html! {
         <div class="anchor functions">
-            <input type="text" class="mono" role="combobox" aria-label="Function" aria-autocomplete="list" spellcheck="false"
+            <input ref={field} type="text" class="mono" role="combobox" aria-label="Function" aria-autocomplete="list" spellcheck="false"
                 autocomplete="off" aria-expanded={search.is_some().to_string()} aria-controls="function-list"
                 aria-activedescendant={(active < matches.len()).then(|| format!("function-{active}"))}
                 title={format!("{current} (one of {})", functions.len())} placeholder={current.clone()}
-                value={search.as_ref().unwrap_or(&current).clone()}
+                value={search.unwrap_or(&current).to_owned()}
                 onfocus={|event: FocusEvent| event.target_unchecked_into::<HtmlInputElement>().select()}
-                onclick={set_search.reform(|_| Some(String::new()))} onblur={set_search.reform(|_| None)}
-                oninput={set_search.reform(|event: InputEvent| Some(value_of(&event)))} {onkeydown} />
-            if search.is_some() { <Matches {matches} {active} {choose} /> }
+                onclick={change.reform(|_| Change::Open)} onblur={change.reform(|_| Change::Close)}
+                oninput={change.reform(|event: InputEvent| Change::Search(value_of(&event)))} {onkeydown} />
+            if !matches.is_empty() {
+                <Matches {matches} {active} {choose} />
+            } else if search.is_some() {
+                <p id="function-list" class="popover no-match" role="status">{"No function matches."}</p>
+            }
         </div>
     }
 }

@@ -7,6 +7,7 @@ use crate::state::Shared;
 use crate::store::use_store;
 use crate::widgets::Select;
 
+const AS_IN_THE_INPUT: &str = "As in the input";
 const LEVELS: [(&str, &str); 7] = [
     ("O0", "-O0"),
     ("O1", "-O1"),
@@ -32,19 +33,24 @@ pub struct PickersProps {
 pub fn Pickers(props: &PickersProps) -> Html {
     let store = use_store();
     let (settings, targets) = (&props.settings, &store.catalogue.targets);
+    // What the compiler made of the first configuration holds for a second one that names the same target.
+    let resolved_target = (settings.target == store.settings.target).then_some(&store.contents.target);
     let named = |name: &String| targets.iter().find(|target| target.name == *name);
-    let target = settings.target.as_ref().and_then(named).or_else(|| named(&store.contents.target));
-    let mut cpus = target.map_or(Vec::new(), |target| target.cpus.clone());
-    let resolved =
-        props.resolved.as_ref().filter(|contents| target.is_some_and(|target| target.name == contents.target));
+    let target = settings.target.as_ref().and_then(named).or_else(|| named(resolved_target?));
+    let target_name = target.map(|target| &target.name).or(settings.target.as_ref());
+    let target_names = targets.iter().map(|target| &target.name).collect();
+    let target_reset = (settings.target.is_some() || target.is_none()).then_some(AS_IN_THE_INPUT);
+
+    let cpus: Vec<_> = target.iter().flat_map(|target| &target.cpus).collect();
+    let resolved = props.resolved.as_ref().filter(|contents| target_name == Some(&contents.target));
     let used = resolved.map(|contents| {
         let shown = contents.functions.iter().find(|function| function.name == store.trace.function);
         shown.and_then(|function| function.cpu.as_ref()).unwrap_or(&contents.cpu)
     });
     let chosen = settings.cpu.as_ref();
-    let cpu = chosen.filter(|cpu| cpus.contains(cpu)).or(used).or(chosen).or(cpus.first()).cloned();
-    // Such as `generic`.
-    cpus.extend(cpu.clone().filter(|cpu| !cpus.contains(cpu)));
+    let cpu = chosen.filter(|cpu| cpus.contains(cpu)).or(used).or(chosen);
+    let unchosen_cpu = if settings.target.is_some() { "Default CPU" } else { AS_IN_THE_INPUT };
+    let cpu_reset = (chosen.is_some() || cpu.is_none()).then_some(unchosen_cpu);
 
     let level = settings.passes.as_deref().map_or("O2", |passes| passes.trim_start_matches('-')).to_owned();
     let mut levels: Vec<_> = LEVELS.iter().map(|&(value, caption)| (value.to_owned(), caption.to_owned())).collect();
@@ -59,16 +65,26 @@ pub fn Pickers(props: &PickersProps) -> Html {
             settings
         })
     };
-    let same = |name: &String| (name.clone(), name.clone());
     let label = |name: &str| format!("{}{name}", props.prefix);
     html! {
         <>
-            <Select label={label("Target")} options={targets.iter().map(|target| same(&target.name)).collect::<Vec<_>>()}
-                value={target.map(|target| target.name.clone()).unwrap_or_default()}
-                onchange={change(|settings, target| (settings.target, settings.cpu) = (Some(target), None))} />
-            <Select label={label("CPU")} options={cpus.iter().map(same).collect::<Vec<_>>()} value={cpu.unwrap_or_default()}
-                onchange={change(|settings, cpu| settings.cpu = Some(cpu))} />
+            <Select label={label("Target")} options={options(target_reset, target_names, target_name)}
+                value={target_name.cloned().unwrap_or_default()}
+                onchange={change(|settings, target| (settings.target, settings.cpu) = (picked(target), None))} />
+            <Select label={label("CPU")} options={options(cpu_reset, cpus, cpu)} value={cpu.cloned().unwrap_or_default()}
+                onchange={change(|settings, cpu| settings.cpu = picked(cpu))} />
             <Select label={label("Level")} options={levels} value={level} onchange={change(|settings, level| settings.passes = Some(level))} />
         </>
     }
+}
+
+/// The way back to having picked none, the usual names, and the current one if it is another, such as `generic`.
+fn options(reset: Option<&str>, names: Vec<&String>, current: Option<&String>) -> Vec<(String, String)> {
+    let unusual = current.filter(|name| !names.contains(name));
+    let named = names.into_iter().chain(unusual).map(|name| (name.clone(), name.clone()));
+    reset.map(|caption| (String::new(), caption.to_owned())).into_iter().chain(named).collect()
+}
+
+fn picked(value: String) -> Option<String> {
+    Some(value).filter(|name| !name.is_empty())
 }

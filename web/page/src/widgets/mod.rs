@@ -3,11 +3,13 @@
 mod icon;
 mod popover;
 mod splitter;
+mod text_field;
 mod viewport;
 
 pub use icon::{Icon, icon, icon_button};
 pub use popover::Popover;
 pub use splitter::{Resizes, Splitter};
+pub use text_field::TextField;
 pub use viewport::{Viewport, use_viewport};
 use wasm_bindgen::JsCast;
 use web_sys::{Element, HtmlElement, HtmlInputElement, HtmlSelectElement};
@@ -50,6 +52,9 @@ pub fn with_code(text: &str) -> Html {
     let part = |(index, part): (usize, &str)| {
         if index % 2 == 0 {
             part.into()
+        } else if part.chars().all(|c| c.is_ascii_punctuation()) {
+            // A change of font does not set a comma apart from the sentence's own.
+            html! { <>{"“"}<code>{part}</code>{"”"}</> }
         } else {
             html! { <code>{part}</code> }
         }
@@ -79,7 +84,12 @@ pub fn Select(props: &SelectProps) -> Html {
     let node = use_node_ref();
     let (select, value) = (node.clone(), props.value.clone());
     // Once the user has picked an option, the `selected` attribute no longer counts.
-    use_effect(move || _ = select.cast::<HtmlSelectElement>().map(|select| select.set_value(&value)));
+    use_effect(move || {
+        // Setting the same value would disturb a list that is open.
+        let outdated =
+            select.cast::<HtmlSelectElement>().filter(|select| select.value() != *value || select.selected_index() < 0);
+        outdated.inspect(|select| select.set_value(&value));
+    });
     html! {
         <select ref={node} aria-label={&props.label} title={&props.label}
             onchange={props.onchange.reform(|event: Event| value_of(&event))}>

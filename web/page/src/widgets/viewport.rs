@@ -1,6 +1,8 @@
 //! Draws only the visible rows of a long list whose rows have one height.
 
+use std::cell::Cell;
 use std::ops::Range;
+use std::rc::Rc;
 
 use wasm_bindgen::prelude::*;
 use web_sys::Element;
@@ -21,6 +23,8 @@ pub struct Viewport {
     pub rows: Range<usize>,
     row_height: usize,
     batches: UseStateSetter<Range<usize>>,
+    /// The row that was last asked for. A hidden list cannot scroll, so it does when it is shown.
+    revealed: Rc<Cell<Option<usize>>>,
 }
 
 #[hook]
@@ -28,7 +32,8 @@ pub fn use_viewport(node: NodeRef, count: usize, row_height: usize) -> Viewport 
     let batches = use_state_eq(|| 0..10);
     let wanted = if count <= ALWAYS_DRAWN { 0..count } else { batches.start * BATCH..batches.end * BATCH };
     let rows = wanted.start.min(count.saturating_sub(wanted.len()))..wanted.end.min(count);
-    let viewport = Viewport { node, rows, row_height, batches: batches.setter() };
+    let revealed = use_memo((), |()| Cell::new(None));
+    let viewport = Viewport { node, rows, row_height, batches: batches.setter(), revealed };
 
     let placed = viewport.clone();
     use_effect_with((viewport.rows.start, count), move |(first, count)| {
@@ -38,7 +43,17 @@ pub fn use_viewport(node: NodeRef, count: usize, row_height: usize) -> Viewport 
     let observed = viewport.clone();
     use_effect_with((), move |()| {
         let element = observed.node.cast::<Element>();
-        let on_resize = Closure::<dyn Fn()>::new(move || observed.measure());
+        let was_hidden = Cell::new(true);
+        let on_resize = Closure::<dyn Fn()>::new(move || {
+            let is_hidden = observed.visible().is_empty();
+            if was_hidden.replace(is_hidden)
+                && !is_hidden
+                && let Some(row) = observed.revealed.get()
+            {
+                observed.reveal(row);
+            }
+            observed.measure();
+        });
         let stop = element.map(|element| host::observe_size(&element, on_resize.as_ref().unchecked_ref()));
         move || {
             _ = stop.map(|stop| stop.call0(&JsValue::NULL));
@@ -83,6 +98,7 @@ impl Viewport {
 
     /// Scrolls as little as it takes to show a row and its neighbour.
     pub fn reveal(&self, row: usize) {
+        self.revealed.set(Some(row));
         let visible = self.visible();
         if row <= visible.start {
             self.scroll_to(row.saturating_sub(1));

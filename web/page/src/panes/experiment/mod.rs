@@ -1,0 +1,136 @@
+//! The drawer in which the pipeline is edited, and a second configuration set beside the first.
+
+mod pipeline;
+mod refusal;
+
+use passlens_protocol::{Configuration, Settings, Showing};
+use yew::prelude::*;
+
+use crate::state::Action;
+use crate::store::{Store, use_store};
+use crate::toolbar::Pickers;
+use crate::widgets::{CopyButton, Icon, TextField, checkbox, icon_button};
+use pipeline::PipelineList;
+use refusal::{Refusal, use_refusal};
+
+#[component]
+pub fn Experiment() -> Html {
+    let store = use_store();
+    let refusal = use_refusal(store.clone());
+    html! {
+        <aside class="pane experiment" aria-label="Experiment">
+            <div class="heading">
+                <span class="title">{"Experiment"}</span>
+                {icon_button(Icon::Close, "Close the drawer", store.on(|_| Action::Experiment(false)))}
+            </div>
+            <div class="form">
+                if store.contents.is_log {
+                    <p class="muted">
+                        {"These steps are LLVM's, read from a log, so they cannot be changed. \
+                          To try passes of your own on one of them, use \"Open as input\"."}
+                    </p>
+                } else {
+                    {controls(&store, refusal.as_ref())}
+                }
+            </div>
+        </aside>
+    }
+}
+
+/// The list of passes comes first: whatever grew above it would shift it under the pointer.
+fn controls(store: &Store, refusal: Option<&Refusal>) -> Html {
+    let settings = &store.settings;
+    let is_rivals = |refusal: &&Refusal| refusal.pipeline == Some(Configuration::Rival);
+    let own_refusal = refusal.filter(|refusal| !is_rivals(refusal));
+    let is_mistyped = own_refusal.is_some_and(|refusal| refusal.pipeline.is_some());
+    let retype = store.on(|text| Action::Configure(Box::new(|settings| settings.passes = typed(text))));
+    html! {
+        <>
+            <h2>{"Pipeline"}</h2>
+            {pipeline_field("Pipeline", settings, is_mistyped, retype)}
+            if let Some(refusal) = own_refusal { {refusal.view()} } else { <PipelineList /> }
+            {switched_off(store)}
+            <h2>{"Side by side"}</h2>
+            {rival(store, refusal.filter(is_rivals))}
+            <h2>{"Options"}</h2>
+            {checkbox("Ignore optnone", settings.ignore_optnone, store.configure(|it| it.ignore_optnone ^= true))}
+            {checkbox("Intel syntax on x86-64", settings.intel_syntax, store.configure(|it| it.intel_syntax ^= true))}
+            if refusal.is_none() && !store.trace.function.is_empty() { {command(store)} }
+        </>
+    }
+}
+
+fn pipeline_field(label: &'static str, settings: &Settings, invalid: bool, onchange: Callback<String>) -> Html {
+    let value = settings.passes.clone().unwrap_or_default();
+    html! { <TextField {label} placeholder="O2, or sroa,instcombine" {value} {invalid} {onchange} /> }
+}
+
+fn typed(pipeline: String) -> Option<String> {
+    Some(pipeline.trim().to_owned()).filter(|text| !text.is_empty())
+}
+
+fn command(store: &Store) -> Html {
+    let command = command_line(store);
+    let copied = command.clone();
+    html! {
+        <>
+            <h2>{if store.rival.is_some() { "A on the command line" } else { "The same on the command line" }}</h2>
+            <div class="snippet"><pre>{command}</pre><CopyButton label="Copy the command" text={move |()| copied.clone()} /></div>
+        </>
+    }
+}
+
+fn command_line(store: &Store) -> String {
+    let function = ["--function".to_owned(), store.trace.function.clone()];
+    let quote = |word: &String| {
+        let is_plain = word.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_=.,".contains(&byte));
+        if is_plain { word.clone() } else { format!("'{}'", word.replace('\'', r"'\''")) }
+    };
+    format!(
+        "passlens trace {} input.ll",
+        store.contents.flags.iter().chain(&function).map(quote).collect::<Vec<_>>().join(" ")
+    )
+}
+
+fn switched_off(store: &Store) -> Html {
+    let chip = |name: &String| {
+        let restored = name.clone();
+        let restore = store.configure(move |settings| {
+            settings.disabled_passes.retain(|other| *other != restored);
+            settings.disabled_rules.retain(|other| *other != restored);
+        });
+        html! { <span class="chip"><code>{name}</code>{icon_button(Icon::Close, format!("Switch {name} on"), restore)}</span> }
+    };
+    let names: Vec<_> = store.settings.disabled_passes.iter().chain(&store.settings.disabled_rules).collect();
+    html! { if !names.is_empty() { <h2>{"Switched off"}</h2><div class="chips">{for names.into_iter().map(chip)}</div> } }
+}
+
+fn rival(store: &Store, refusal: Option<&Refusal>) -> Html {
+    let opposite = store.rival.is_none().then(|| store.settings.clone());
+    let retype = store.handler(|store, text: String| {
+        let rival = store.rival.clone().map(|rival| Settings { passes: typed(text), ..rival });
+        store.dispatch(Action::Compare(rival));
+    });
+    html! {
+        <>
+            {checkbox("Compare with a second configuration", store.rival.is_some(), store.on(move |_| Action::Compare(opposite.clone())))}
+            if let Some(rival) = &store.rival {
+                <div class="chips">
+                    <Pickers prefix="Second " settings={rival.clone()} onchange={store.on(|rival| Action::Compare(Some(rival)))} />
+                </div>
+                {pipeline_field("Second Pipeline", rival, refusal.is_some(), retype)}
+                if let Some(refusal) = refusal { {refusal.view()} } else if !store.is_stale() { {parting(store)} }
+            }
+        </>
+    }
+}
+
+fn parting(store: &Store) -> Html {
+    html! {
+        if let Some(step) = &store.trace.parting {
+            <p>{"They first differ after "}<button class="link" onclick={store.select_step(step)}>{step}</button>{"."}</p>
+        } else if store.step.showing == Showing::Rivals {
+            <p>{"They give the same code at every step."}</p>
+        }
+    }
+}
