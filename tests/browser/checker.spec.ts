@@ -161,13 +161,14 @@ test("beside a second configuration, only the first is checked and run", async (
 
 test("Check all leaves the selection alone in a function chosen since", async ({ lens, page }) => {
   await lens.open(example("select-lanes") + SCALE, "passes=sroa,instcombine<unsound-select-lanes>&step=sroa");
-  const { promise: isChosen, resolve } = Promise.withResolvers<undefined>();
+  let release = (): void => undefined;
+  const isChosen = new Promise<void>((resolve) => (release = resolve));
   await page.context().route("**/checker_bg*", (route) => isChosen.then(() => route.continue()));
   await lens.button("Check").click();
   await lens.button("Check all steps").click();
   await lens.chooseFunction("scale");
   await expect(lens.button("Cancel")).toBeVisible();
-  resolve(undefined);
+  release();
   await expect(lens.button("Cancel")).toHaveCount(0);
   await expect(lens.combobox("Function")).toHaveValue("scale");
   await expect(lens.selected).toContainText("sroa");
@@ -252,7 +253,7 @@ test("steps of a log that cannot be run are skipped, and named if they may be th
   await expect(lens.details).toContainText("otherwise after Last. The cause may also be Unreadable");
   await lens.open(dump("First", "1") + dump("Same", "001") + dump("Unreadable", "?"));
   await search(lens, "");
-  await expect(lens.details).toContainText(/behaves the same after 1 step .* could not be tested/);
+  await expect(lens.details).toContainText(/behaves the same after .* could not be tested. The IR cannot be read/);
 });
 
 test("Call answers on a log that has no IR", async ({ lens }) => {

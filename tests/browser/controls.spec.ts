@@ -20,6 +20,7 @@ test("half-typed text outlives the pointer in every field", async ({ lens, page 
   for (const name of ["Pipeline", "Second Pipeline", "Arguments", "Function", "Find a pass"]) {
     const field = page.getByLabel(name, { exact: true });
     await field.focus();
+    await lens.settled();
     await page.keyboard.press("ControlOrMeta+a");
     await page.keyboard.type("sr");
     for (const text of ["= xor", "ret i32"]) {
@@ -46,7 +47,8 @@ test("a mistyped pipeline's error stands at its field", async ({ lens, page }) =
     }
     await field.fill(name === "Pipeline" ? "sroa" : "sroa,instcombine");
     await page.keyboard.press("Enter");
-    await expect(error).toHaveCount(0);
+    await expect(page.locator(".experiment .error")).toHaveCount(0);
+    await lens.settled();
   }
   await expect(lens.step("instcombine")).toContainText("B only");
 });

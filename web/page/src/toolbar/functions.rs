@@ -78,12 +78,17 @@ pub fn FunctionPicker() -> Html {
     let onkeydown = {
         let (change, choose) = (change.clone(), choose.clone());
         let (count, chosen) = (matches.len(), matches.get(active).map(|it| it.name.clone()));
+        let name_on_show = search.is_none().then(|| current.clone());
         move |event: KeyboardEvent| match event.key().as_str() {
             "Enter" => chosen.iter().for_each(|name| choose.emit(name.clone())),
             "Escape" => change.emit(Change::Close),
             "ArrowDown" | "ArrowUp" | "PageDown" | "PageUp" => {
                 event.prevent_default();
                 change.emit(Change::Move { key: event.key(), active, count });
+            }
+            // On a busy page, a letter can come before the effect that selects the name.
+            key if key.chars().count() == 1 && name_on_show == Some(value_of(&event)) => {
+                event.target_unchecked_into::<HtmlInputElement>().select();
             }
             _ => {}
         }

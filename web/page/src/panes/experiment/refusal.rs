@@ -25,12 +25,15 @@ pub fn use_refusal(store: Store) -> Option<Refusal> {
     let error = store.program.diagnostics.iter().find(|each| each.severity == Severity::Error)?.clone();
     // An error does not say whose it is, but one about a pipeline quotes from it or calls it that.
     let quoted = error.message.split('`').nth(1);
-    let is_about = |text: &String| {
-        let is_named = quoted.map_or(error.message.contains("pipeline"), |words| text.contains(words));
-        error.line == 0 && is_named && !accepted.borrow().iter().flatten().any(|good| good == text)
+    let is_about =
+        |text: &String| error.message.contains("pipeline") || quoted.is_some_and(|words| text.contains(words));
+    let suspects = pipelines.each_ref().map(|text| error.line == 0 && text.as_ref().is_some_and(is_about));
+    let is_new = pipelines.each_ref().map(|text| !accepted.borrow().contains(text));
+    let pipeline = match if suspects == [true; 2] { is_new } else { suspects } {
+        [true, false] => Some(Configuration::Own),
+        [false, true] => Some(Configuration::Rival),
+        _ => None,
     };
-    let mut owners = [Configuration::Own, Configuration::Rival].into_iter().zip(&pipelines);
-    let pipeline = owners.find(|(_, text)| text.as_ref().is_some_and(is_about)).map(|(owner, _)| owner);
     Some(Refusal { error, pipeline })
 }
 
