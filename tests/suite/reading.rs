@@ -71,7 +71,7 @@ fn colour_codes_and_carriage_returns_change_nothing() {
     let forms: [fn(&str) -> String; 4] = [
         coloured,
         |text| text.replace('\n', "\r"),
-        |text| text.replacen('\n', "\r", 3),
+        |text| text.replacen('\n', "\r", 2),
         |text| coloured(text).replace('\n', "\r"),
     ];
     let read = |text: &str| {

@@ -138,13 +138,11 @@ fn tags(store: &Store, step: &Step) -> Vec<(&'static str, &'static str)> {
     });
     let owner = step.only_in.map(|owner| if owner == Configuration::Own { "A only" } else { "B only" });
     let is_left_side = matches!(&store.step.showing, Showing::Since(from) if *from == step.name);
-    let tags = [
-        is_left_side.then_some(("from", "info")),
-        owner.map(|words| (words, "info")),
-        (store.trace.parting.as_ref() == Some(&step.name)).then_some(("they part", "warn")),
-        checked.or(step.unsound.then_some(("unsound", "bad"))),
-    ];
-    tags.into_iter().flatten().collect()
+    let role = owner.map(|words| (words, "info owner")).or(is_left_side.then_some(("from", "info")));
+    let parting = (store.trace.parting.as_ref() == Some(&step.name)).then_some(("they part", "warn"));
+    // A row has room for two.
+    let finding = checked.or(step.unsound.then_some(("unsound", "bad"))).or(parting);
+    role.into_iter().chain(finding).collect()
 }
 
 #[derive(PartialEq, Properties)]
