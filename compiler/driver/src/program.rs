@@ -46,7 +46,7 @@ impl Program {
         remarks.extend(crate::names::notices(options));
         let preparing = pipeline.entries.len();
         pipeline.skipped.clone_from(&options.disabled_passes);
-        pipeline.append(options.passes.as_deref().unwrap_or("O2"))?;
+        pipeline.append(options.passes.as_deref().unwrap_or("O2")).map_err(|error| error.with_code("pipeline"))?;
         choice.level = code_level(options, &pipeline);
         if !options.ignore_optnone
             && pipeline.entries[preparing..].iter().any(|entry| entry.pass.name != "always-inline")

@@ -33,6 +33,8 @@ pub struct Program {
     pub diagnostics: Vec<Diagnostic>,
     /// `None` when the input was refused; what was shown before stays.
     pub contents: Option<Contents>,
+    /// Whose compilation refused it.
+    pub refused_by: Configuration,
     pub run_lines: Vec<RunLine>,
 }
 

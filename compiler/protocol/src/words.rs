@@ -15,6 +15,11 @@ pub fn ranges(line: &str) -> impl Iterator<Item = Range<usize>> {
     })
 }
 
+/// The lines of an input, as the editor and the reader count them: a bare carriage return ends one too.
+pub fn lines(text: &str) -> impl Iterator<Item = &str> {
+    text.lines().flat_map(|line| line.split('\r'))
+}
+
 pub fn split(line: &str) -> impl Iterator<Item = &str> {
     ranges(line).map(|range| &line[range])
 }

@@ -205,6 +205,15 @@ fn pipelines_are_aligned_as_sequences() {
 }
 
 #[test]
+fn the_triple_is_no_difference_between_steps() {
+    let mut page = Page::open(SCALE, with_passes("dce"), Some(with_passes("none")));
+    assert!(matches!(page.show(page.view("dce")).chunks[..], [Chunk::Same(_)]));
+    page.rival = None;
+    let since = View { from: Some("retarget".into()), ..page.view("dce") };
+    assert!(matches!(page.show(since).chunks[..], [Chunk::Same(_)]));
+}
+
+#[test]
 fn a_recording_shows_each_steps_own_change_whatever_is_compared() -> Result<()> {
     let recorded = |rival| Page::open(SCALE, Settings::default(), rival).ask(Question::Recording);
     ensure!(recorded(Some(with_passes("none")))? == recorded(None)?);

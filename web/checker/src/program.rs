@@ -16,7 +16,7 @@ impl<'a> Program<'a> {
         Ok(Self {
             module: parsed.module,
             is_incomplete: parsed.warnings.iter().any(|warning| warning.code == Some("incomplete")),
-            lines: text.lines().collect(),
+            lines: words::lines(text).collect(),
         })
     }
 

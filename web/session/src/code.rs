@@ -33,6 +33,15 @@ impl Code {
         Listing { level: self.level, text: self.text, origins: self.origins, moment }
     }
 
+    /// What can be set beside the code at any other step.
+    pub fn without_target(mut self) -> Code {
+        let count = self.structure.lines.iter().take_while(|line| line.subject.entity == Entity::Target).count();
+        self.text.drain(..self.text.split_inclusive('\n').take(count).map(str::len).sum::<usize>());
+        self.structure.lines.drain(..count);
+        self.origins.drain(..count);
+        self
+    }
+
     /// Drops what mostly distracts: attachments, debug records, the definitions of metadata and lists of predecessors.
     pub fn without_metadata(&self) -> Code {
         let mut folded = Code { level: self.level, ..Code::default() };

@@ -66,7 +66,7 @@ impl Evidence {
         let key = |line: &CodeLine<'a>| {
             let entity = line.record.subject.entity;
             let is_first_line = std::mem::replace(&mut previous, entity) != entity;
-            let is_identified = !matches!(entity, Entity::None | Entity::Metadata);
+            let is_identified = !matches!(entity, Entity::None | Entity::Target | Entity::Metadata);
             match self {
                 Self::SameEntity if is_identified && is_first_line => Key::Entity(entity),
                 Self::SameEntity | Self::SameText => Key::Text(line.text),

@@ -1,7 +1,7 @@
 //! Follows lines of the input through a function's steps.
 
 use passlens_ir::listing::Entity;
-use passlens_protocol::{Event, History, Level, Side};
+use passlens_protocol::{Event, History, Level, Side, words};
 
 use crate::code::Code;
 use crate::shown::Shown;
@@ -10,7 +10,7 @@ const MAX_LINES_SHOWN: usize = 8;
 
 pub fn of_lines(shown: &mut Shown, input: &str, lines: &[u32]) -> History {
     let source = |&number: &u32| {
-        let line = input.lines().nth(number.checked_sub(1)? as usize)?;
+        let line = words::lines(input).nth(number.checked_sub(1)? as usize)?;
         Some((number, line.trim().to_owned(), shown.trace.source_position(number)))
     };
     let sources = lines.iter().filter_map(source).collect();

@@ -78,5 +78,5 @@ impl Rival {
 
 pub fn code_at(trace: &mut dyn Trace, function: &str, moment: Moment) -> Code {
     let (before, after) = trace.sides(function, moment.step as usize, moment.rewrite);
-    if moment.side == Side::Before { before } else { after }
+    if moment.side == Side::Before { before } else { after }.without_target()
 }

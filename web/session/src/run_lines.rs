@@ -1,13 +1,13 @@
 //! Reads the `RUN:` lines of a pasted LLVM test as settings.
 
-use passlens_protocol::{Catalogue, RunLine, Settings};
+use passlens_protocol::{Catalogue, RunLine, Settings, words};
 
 const MAX_RUN_LINES: usize = 8;
 /// Flags that say where the output goes or ask for checks, and so change nothing here.
 const HARMLESS: &[&str] = &["S", "o", "", "verify-machineinstrs", "verify-each", "disable-output"];
 
 pub fn find(input: &str, catalogue: &Catalogue) -> Vec<RunLine> {
-    let mut commands = input.lines().zip(1..).filter_map(|(line, number)| {
+    let mut commands = words::lines(input).zip(1..).filter_map(|(line, number)| {
         Some((line.trim_start().strip_prefix(';')?.trim_start_matches([';', ' ', '\t']).strip_prefix("RUN:")?, number))
     });
     let mut found = Vec::new();

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use passlens_protocol::{Diagnostic, MAX_IR_BYTES, Opened, Program, Request, Settings, Update, View};
+use passlens_protocol::{Configuration, Diagnostic, MAX_IR_BYTES, Opened, Program, Request, Settings, Update, View};
 
 use crate::shown::Shown;
 use crate::{compiled, log, run_lines};
@@ -142,7 +142,7 @@ impl Session {
                 self.program.contents = Some(shown.contents.clone());
                 self.shown = Some(shown);
             }
-            Err(diagnostics) => self.program.diagnostics = diagnostics,
+            Err(refusal) => (self.program.refused_by, self.program.diagnostics) = refusal,
         }
         if !self.program.contents.as_ref().is_some_and(|contents| contents.is_log) {
             self.program.run_lines = run_lines::find(&self.input, &compiled::catalogue());
@@ -151,14 +151,15 @@ impl Session {
         if self.program.contents.is_some() { Stage::CompileChosen } else { Stage::Idle }
     }
 
-    fn open_traces(&self) -> Result<Shown, Vec<Diagnostic>> {
-        let (trace, rival) = if log::is_log(&self.input) {
-            (log::open(self.input.clone())?, None)
-        } else {
-            let open = |settings| compiled::open(&self.input, settings);
-            (open(&self.settings)?, self.rival_settings.as_ref().map(open).transpose()?)
-        };
-        Ok(Shown::new(trace, rival))
+    fn open_traces(&self) -> Result<Shown, (Configuration, Vec<Diagnostic>)> {
+        let by = |configuration| move |diagnostics| (configuration, diagnostics);
+        if log::is_log(&self.input) {
+            return Ok(Shown::new(log::open(self.input.clone()).map_err(by(Configuration::Own))?, None));
+        }
+        let open = |settings| compiled::open(&self.input, settings);
+        let own = open(&self.settings).map_err(by(Configuration::Own))?;
+        let rival = self.rival_settings.as_ref().map(open).transpose().map_err(by(Configuration::Rival))?;
+        Ok(Shown::new(own, rival))
     }
 
     /// The settings of each configuration.

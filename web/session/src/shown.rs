@@ -144,7 +144,7 @@ impl Shown {
         let mut sides = self.whole_step(index);
         sides.showing = Showing::Since(from.to_owned());
         sides.moments[0] = Moment { step, ..Moment::default() };
-        sides.code.0 = code_at(&mut *self.trace, &self.function, sides.moments[0]);
+        sides.code = (code_at(&mut *self.trace, &self.function, sides.moments[0]), sides.code.1.without_target());
         Some(sides)
     }
 

@@ -75,8 +75,8 @@ impl Input {
             Severity::Notice => Level::NOTE,
         };
         let mut group = Group::with_title(level.primary_title(&diagnostic.message));
-        if let Some(line) = (diagnostic.line as usize).checked_sub(1).and_then(|index| self.text.split('\n').nth(index))
-        {
+        let mut lines = passlens_protocol::words::lines(&self.text).chain([""]);
+        if let Some(line) = (diagnostic.line as usize).checked_sub(1).and_then(|index| lines.nth(index)) {
             let line = line.trim_end();
             let offset =
                 |characters: u32| line.char_indices().nth(characters as usize).map_or(line.len(), |(at, _)| at);

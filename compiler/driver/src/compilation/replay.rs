@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use passlens_codegen::pipeline::FunctionCompiler;
-use passlens_ir::listing::{EVERYTHING, Wanted};
-use passlens_ir::{GlobalId, Module, print};
+use passlens_ir::listing::{EVERYTHING, Entity, Wanted};
+use passlens_ir::{GlobalId, Module, Origin, print};
 use passlens_opt::{Event, Log, Outcome};
 
 use super::{Compilation, subjects};
@@ -152,6 +152,7 @@ impl Compilation {
         if let (State::Optimizing(module), true) = (state, with_target) {
             let lines = [("datalayout", module.layout.text.as_str()), ("triple", module.triple.as_str())];
             for (key, value) in lines.into_iter().filter(|(_, value)| !value.is_empty()) {
+                listing.mark(Entity::Target, "", Origin::NONE);
                 writeln!(listing, "target {key} = {value:?}");
             }
         }

@@ -35,6 +35,8 @@ pub enum Entity {
     Inst(u32),
     /// A block, and a node of its DAG.
     Node(u32, u32),
+    /// The module's triple or layout, which only the step that changes them shows.
+    Target,
     /// A debug record, or the definition of metadata.
     Metadata,
 }

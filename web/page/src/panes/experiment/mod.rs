@@ -11,12 +11,12 @@ use crate::store::{Store, use_store};
 use crate::toolbar::Pickers;
 use crate::widgets::{CopyButton, Icon, TextField, checkbox, icon_button};
 use pipeline::PipelineList;
-use refusal::{Refusal, use_refusal};
+use refusal::Refusal;
 
 #[component]
 pub fn Experiment() -> Html {
     let store = use_store();
-    let refusal = use_refusal(store.clone());
+    let refusal = Refusal::of(&store);
     html! {
         <aside class="pane experiment" aria-label="Experiment">
             <div class="heading">
@@ -40,9 +40,9 @@ pub fn Experiment() -> Html {
 /// The list of passes comes first: whatever grew above it would shift it under the pointer.
 fn controls(store: &Store, refusal: Option<&Refusal>) -> Html {
     let settings = &store.settings;
-    let is_rivals = |refusal: &&Refusal| refusal.pipeline == Some(Configuration::Rival);
+    let is_rivals = |refusal: &&Refusal| refusal.by == Configuration::Rival;
     let own_refusal = refusal.filter(|refusal| !is_rivals(refusal));
-    let is_mistyped = own_refusal.is_some_and(|refusal| refusal.pipeline.is_some());
+    let is_mistyped = own_refusal.is_some_and(Refusal::is_about_pipeline);
     let retype = store.on(|text| Action::Configure(Box::new(|settings| settings.passes = typed(text))));
     html! {
         <>
@@ -118,7 +118,7 @@ fn rival(store: &Store, refusal: Option<&Refusal>) -> Html {
                 <div class="chips">
                     <Pickers prefix="Second " settings={rival.clone()} onchange={store.on(|rival| Action::Compare(Some(rival)))} />
                 </div>
-                {pipeline_field("Second Pipeline", rival, refusal.is_some(), retype)}
+                {pipeline_field("Second Pipeline", rival, refusal.is_some_and(Refusal::is_about_pipeline), retype)}
                 if let Some(refusal) = refusal { {refusal.view()} } else if !store.is_stale() { {parting(store)} }
             }
         </>

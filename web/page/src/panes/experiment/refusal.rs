@@ -8,36 +8,20 @@ use crate::widgets::with_code;
 
 pub struct Refusal {
     error: Diagnostic,
-    /// Whose pipeline is at fault, if one is.
-    pub pipeline: Option<Configuration>,
-}
-
-#[hook]
-pub fn use_refusal(store: Store) -> Option<Refusal> {
-    let pipelines = [store.settings.passes.clone(), store.rival.as_ref().and_then(|rival| rival.passes.clone())];
-    let accepted = use_mut_ref(<[Option<String>; 2]>::default);
-    if store.program.contents.is_some() {
-        if !store.busy {
-            accepted.replace(pipelines);
-        }
-        return None;
-    }
-    let error = store.program.diagnostics.iter().find(|each| each.severity == Severity::Error)?.clone();
-    // An error does not say whose it is, but one about a pipeline quotes from it or calls it that.
-    let quoted = error.message.split('`').nth(1);
-    let is_about =
-        |text: &String| error.message.contains("pipeline") || quoted.is_some_and(|words| text.contains(words));
-    let suspects = pipelines.each_ref().map(|text| error.line == 0 && text.as_ref().is_some_and(is_about));
-    let is_new = pipelines.each_ref().map(|text| !accepted.borrow().contains(text));
-    let pipeline = match if suspects == [true; 2] { is_new } else { suspects } {
-        [true, false] => Some(Configuration::Own),
-        [false, true] => Some(Configuration::Rival),
-        _ => None,
-    };
-    Some(Refusal { error, pipeline })
+    pub by: Configuration,
 }
 
 impl Refusal {
+    pub fn of(store: &Store) -> Option<Refusal> {
+        let program = Some(&store.program).filter(|program| program.contents.is_none())?;
+        let error = program.diagnostics.iter().find(|each| each.severity == Severity::Error)?.clone();
+        Some(Refusal { error, by: program.refused_by })
+    }
+
+    pub fn is_about_pipeline(&self) -> bool {
+        self.error.code.as_deref() == Some("pipeline")
+    }
+
     pub fn view(&self) -> Html {
         let Diagnostic { line, message, help, .. } = &self.error;
         html! {
