@@ -7,12 +7,8 @@ use passlens_protocol::{Answer, Change, Question, RecordedStep, Recording, Showi
 
 use crate::session::Session;
 use crate::shown::Shown;
-use crate::trace::Trace;
+use crate::trace::{Trace, refuse_whole_program};
 use crate::{compiled, diff, extract, glossary, history};
-
-/// Parts of the names of passes, ours and LLVM's, whose result need not refine a function that is taken alone.
-const WHOLE_PROGRAM_PASSES: &[&str] =
-    &["inline", "ipsccp", "global", "attr", "deadarg", "promotion", "calledvalue", "constantmerge", "retarget"];
 
 pub fn answer(session: &mut Session, question: Question) -> Result<Answer, String> {
     let shown = session.shown.as_mut().ok_or("There is no function to show yet.");
@@ -56,20 +52,10 @@ fn change(trace: &mut dyn Trace, function: &str, step: &str, showing: &Showing) 
     if first > last {
         return Err("The left side is not earlier than the right one.".into());
     }
-    if let Some(step) = steps[first..=last].iter().find(|step| step.changed && needs_whole_program(&step.pass)) {
-        let pass = &step.pass;
-        return Err(format!(
-            "{pass} relies on the rest of the module, and the checker sees one function. Run can test it."
-        ));
-    }
+    steps[first..=last].iter().filter(|step| step.changed).try_for_each(|step| refuse_whole_program(&step.pass))?;
     let (before, after) = trace.change(function, first..=last, rewrite)?;
     let fired = if *showing == Showing::Step { trace.reasons(function, last).fired } else { Vec::new() };
     Ok(Change { before, after, rules: fired.into_iter().map(|firing| firing.rule).collect() })
-}
-
-fn needs_whole_program(pass: &str) -> bool {
-    let pass = pass.to_lowercase().replace('-', "");
-    WHOLE_PROGRAM_PASSES.iter().any(|part| pass.contains(part))
 }
 
 fn timeline(shown: &mut Shown) -> Vec<(String, String)> {

@@ -7,6 +7,10 @@ use passlens_protocol::{Chunk, Contents, Diagnostic, Level, Moment, Reasons, Sid
 use crate::code::Code;
 use crate::diff;
 
+/// Parts of the names of passes, ours and LLVM's, whose result need not refine a function that is taken alone.
+const WHOLE_PROGRAM_PASSES: &[&str] =
+    &["inline", "ipsccp", "global", "attr", "deadarg", "promotion", "calledvalue", "constantmerge", "retarget"];
+
 /// Functions are named; steps are indices into `steps(function)`.
 pub trait Trace {
     /// Does one step, and tells whether any are left.
@@ -62,6 +66,17 @@ pub trait Trace {
     fn facts(&mut self, _function: &str, _moment: Moment, _word: &Word) -> Vec<String> {
         Vec::new()
     }
+}
+
+/// Fails for a pass that the checker cannot judge.
+pub fn refuse_whole_program(pass: &str) -> Result<(), String> {
+    let name = pass.to_lowercase().replace('-', "");
+    if WHOLE_PROGRAM_PASSES.iter().any(|part| name.contains(part)) {
+        return Err(format!(
+            "{pass} relies on the rest of the module, and the checker sees one function. Run can test it."
+        ));
+    }
+    Ok(())
 }
 
 /// A pass's first run has the pass's name, and later ones a number too.

@@ -1,164 +1,133 @@
 //! Browses what LLVM's tools print under `-print-after-all`, `-print-before-all` and `-print-changed`.
+//!
+//! A log is a sequence of changes to a module. [`index`] lists its events, [`course`] works out which pass did what to
+//! one function, and [`assemble`] gives the module at one moment. What the log does not show is called unknown.
 
 mod adapter;
+mod assemble;
+mod course;
+mod evidence;
+mod heading;
 mod index;
-mod splice;
+mod notes;
 #[cfg(test)]
 mod tests;
 
 use std::collections::HashMap;
+use std::ops::RangeInclusive;
 use std::rc::Rc;
 
-use indexmap::IndexMap;
+use passlens_ir::Order;
 use passlens_protocol::{Chunk, Contents, Diagnostic, Level, Reasons, Severity, Side, Step};
 
 use crate::code::Code;
 use crate::names;
-use crate::trace::{Trace, step_name};
-use index::{Dump, Form};
-use splice::Blocks;
+use crate::trace::{Trace, refuse_whole_program, step_name};
+use assemble::{Moment, Purpose, REMEDY};
+use course::{Course, Extent, Run};
+use heading::Kind;
+use index::Index;
 
 /// A log may open with a command line or warnings, but not with this much of them.
 const MAX_PREAMBLE_BYTES: usize = 64 << 10;
+/// How a side starts that stands in for code which the log lacks.
+const NOT_SHOWN: &str = "; The log does not show the code";
 
 /// One dump that was pasted with its heading is just IR.
 pub fn is_log(text: &str) -> bool {
-    index::has_heading(&text[..text.floor_char_boundary(MAX_PREAMBLE_BYTES)])
-        && memchr::memmem::find_iter(text.as_bytes(), "*** IR ").nth(1).is_some()
+    let opening = &text[..text.floor_char_boundary(MAX_PREAMBLE_BYTES)];
+    heading::headings(opening).next().is_some() && heading::headings(text).nth(1).is_some()
 }
 
 pub fn open(text: Rc<String>) -> Result<Box<dyn Trace>, Vec<Diagnostic>> {
-    let functions = index::index(&text);
-    if functions.is_empty() {
-        let message = "This is a log of LLVM's passes, but it holds no dump of a function.";
-        return Err(vec![Diagnostic::general(Severity::Error, message.to_owned())]);
+    let refusal = |message: &str, help: &str| {
+        let error = Diagnostic::general(Severity::Error, message.to_owned());
+        Err(vec![Diagnostic { help: Some(help.to_owned()), ..error }])
+    };
+    let mut index = Index::new(text);
+    index.functions.retain(|_, records| records.iter().any(|record| record.dump.is_some()));
+    if index.has_diffs {
+        return refusal(
+            "This log holds LLVM's own diffs, which leave out signatures, attributes and the names of functions.",
+            "make it with plain `-print-changed`, and passlens will show the diffs",
+        );
     }
-    Ok(Box::new(Log { text, functions }))
+    if index.functions.is_empty() {
+        return refusal(
+            "This is a log of LLVM's passes, but it holds no dump of a function.",
+            "make it with `-print-after-all`, and give `-filter-print-funcs` the mangled name",
+        );
+    }
+    Ok(Box::new(Log { index, latest: None }))
 }
 
 struct Log {
-    text: Rc<String>,
-    functions: IndexMap<String, Vec<Dump>>,
-}
-
-/// A pass's run, as indices of dumps. A side is missing where the log starts or ends.
-#[derive(Clone, Copy)]
-struct Run {
-    named_by: usize,
-    before: Option<usize>,
-    after: Option<usize>,
+    index: Index,
+    /// The function that was last asked about.
+    latest: Option<(String, Rc<Course>)>,
 }
 
 impl Log {
-    fn dumps(&self, function: &str) -> &[Dump] {
-        self.functions.get(function).map_or(&[], Vec::as_slice)
+    fn course(&mut self, function: &str) -> Rc<Course> {
+        self.latest.take_if(|(name, _)| name != function);
+        self.latest.get_or_insert_with(|| (function.to_owned(), Course::of(&self.index, function).into())).1.clone()
     }
 
-    fn runs(&self, function: &str) -> Vec<Run> {
-        let dumps = self.dumps(function);
-        let pass = |dump: &Dump| &self.text[dump.pass.clone()];
-        let run = |(index, dump): (usize, &Dump)| {
-            let next = dumps.get(index + 1);
-            if !dump.is_before {
-                let is_start = pass(dump) == "Start" && next.is_some();
-                return (!is_start).then(|| Run { named_by: index, before: index.checked_sub(1), after: Some(index) });
-            }
-            // Without an "after" of its own, a pass's result is what the next pass starts from.
-            let has_after = next.is_some_and(|next| !next.is_before && pass(next) == pass(dump));
-            (!has_after).then(|| Run { named_by: index, before: Some(index), after: next.map(|_| index + 1) })
-        };
-        dumps.iter().enumerate().filter_map(run).collect()
-    }
-
-    /// The function as of a dump: the last whole one, with the later dumps of its loops spliced in.
-    fn state(&self, function: &str, index: usize) -> State<'_> {
-        let dumps = &self.dumps(function)[..=index];
-        let whole = dumps.iter().rposition(|dump| matches!(dump.form, Form::Function | Form::Machine)).unwrap_or(0);
-        let mut state = State::default();
-        for dump in &dumps[whole..] {
-            state.apply(&self.text, dump);
+    fn moment<'a>(
+        &'a self,
+        function: &'a str,
+        course: &'a Course,
+        run: &Run,
+        side: Side,
+    ) -> Result<Moment<'a>, String> {
+        let index = &self.index;
+        let state = if side == Side::Before { run.before } else { run.after };
+        let state = state.map(|state| &course.states[state]);
+        if state.map_or(run.level, |state| state.level()) == Level::Machine {
+            let has_ir = course.states.iter().any(|state| state.extent != Extent::Machine);
+            let advice = match has_ir {
+                true => "Choose a step before instruction selection.",
+                false => "For the IR before it, make the log with -print-after-all.",
+            };
+            return Err(format!("The function is machine code at this step. {advice}"));
         }
-        state
-    }
-
-    fn states(&self, function: &str, step: usize) -> (State<'_>, State<'_>) {
-        let run = self.runs(function)[step];
-        let state = |side: Option<usize>| self.state(function, side.unwrap_or(run.named_by));
-        (state(run.before), state(run.after))
-    }
-}
-
-#[derive(Default)]
-struct State<'a> {
-    level: Level,
-    whole: &'a str,
-    section: &'a str,
-    /// Present once a loop's dump has changed `whole`.
-    spliced: Option<Blocks<'a>>,
-    size: u32,
-}
-
-impl<'a> State<'a> {
-    /// Moves on to a dump, and tells whether the code changed.
-    fn apply(&mut self, log: &'a str, dump: &Dump) -> bool {
-        let code = &log[dump.code.clone()];
-        match dump.form {
-            Form::Omitted => false,
-            Form::Loop => {
-                let blocks = self.spliced.get_or_insert_with(|| Blocks::new(self.whole, false));
-                let changed = blocks.apply(code);
-                if changed && !blocks.is_partial {
-                    self.size = blocks.size();
-                }
-                changed
-            }
-            Form::Function | Form::Machine => {
-                let changed = match self.spliced.take() {
-                    Some(blocks) => !blocks.text().lines().eq(code.lines()),
-                    None => self.whole != code,
-                };
-                if self.whole != code {
-                    self.size = instruction_count(code);
-                }
-                self.level = if dump.form == Form::Machine { Level::Machine } else { Level::Ir };
-                (self.whole, self.section) = (code, &log[dump.section.clone()]);
-                changed
-            }
-        }
-    }
-
-    fn partial(&self) -> Option<&Blocks<'a>> {
-        self.spliced.as_ref().filter(|blocks| blocks.is_partial)
-    }
-
-    fn text(&self) -> String {
-        self.spliced.as_ref().map_or_else(|| self.whole.to_owned(), Blocks::text)
-    }
-
-    /// Beside a loop on its own, only the same blocks are worth showing.
-    fn listing(&self, other: &State) -> Code {
-        let text = match (other.partial(), self.partial()) {
-            (Some(other), None) => {
-                self.spliced.clone().unwrap_or_else(|| Blocks::new(self.whole, false)).restricted_to(other).text()
-            }
-            _ => self.text(),
+        let state = state.ok_or_else(|| self.lack(run, side))?;
+        let time = match side {
+            Side::Before if index.events[run.event].kind == Kind::Before && !run.is_unlisted => run.event,
+            Side::Before => run.event.saturating_sub(1),
+            Side::After => run.end,
         };
-        adapter::code(self.level, text)
+        let time = if state.is_in_module(index) { time.max(state.event) } else { time };
+        Ok(Moment { index, function, state, time })
     }
-}
 
-fn instruction_count(code: &str) -> u32 {
-    memchr::memmem::find_iter(code.as_bytes(), "\n  ").count() as u32
+    fn lack(&self, run: &Run, side: Side) -> String {
+        let (when, flags) = match (side, self.index.events[run.event].kind) {
+            _ if self.index.is_filtered => ("at", "-print-after-all, and without -filter-passes"),
+            (Side::Before, Kind::After) => ("before", "-print-before-all as well"),
+            (_, Kind::Before) => ("after", "-print-after-all as well"),
+            _ => ("at", "-print-after-all"),
+        };
+        format!("The log does not show the function {when} this pass. Make it with {flags}.")
+    }
+
+    /// As under `-print-after=instcombine`, which does not name the passes that it leaves out.
+    fn prints_one_pass(&self) -> bool {
+        let index = &self.index;
+        let is_like_first =
+            |event: usize| index.events[event].kind == index.events[0].kind && index.pass(event) == index.pass(0);
+        (1..index.events.len()).all(is_like_first)
+    }
 }
 
 impl Trace for Log {
     fn contents(&self) -> Contents {
-        Contents {
-            caveats: Vec::new(),
-            functions: names::describe(self.functions.keys().map(String::as_str)),
-            is_log: true,
-            ..Contents::default()
-        }
+        let index = &self.index;
+        let all = index.functions.keys().map(String::as_str);
+        let (mut shown, left_out): (Vec<&str>, Vec<&str>) = all.partition(|name| !index.is_left_out(name));
+        let shows_all = shown.is_empty();
+        shown.extend(left_out.into_iter().filter(|name| shows_all || index.modules_with(name).nth(1).is_some()));
+        Contents { functions: names::describe(shown.into_iter()), is_log: true, ..Contents::default() }
     }
 
     fn diagnostics(&self) -> Vec<Diagnostic> {
@@ -167,62 +136,112 @@ impl Trace for Log {
     }
 
     fn steps(&mut self, function: &str) -> Vec<Step> {
-        let dumps = self.dumps(function);
-        let mut state = State::default();
-        let moments: Vec<_> =
-            dumps.iter().map(|dump| (state.apply(&self.text, dump), state.size, state.level)).collect();
+        let course = self.course(function);
         let mut runs_so_far: HashMap<&str, u32> = HashMap::new();
-        let step = |run: Run| {
-            let pass = &self.text[dumps[run.named_by].pass.clone()];
+        let mut size = 0;
+        let step = |run: &Run| {
+            let pass = if run.is_unlisted { notes::UNLISTED } else { self.index.pass(run.event) };
             let count = runs_so_far.entry(pass).or_default();
             *count += 1;
-            let (changed, size_after, level) = moments[run.after.unwrap_or(run.named_by)];
+            let size_of = |side: Option<usize>| side.map(|state| course.states[state].size);
+            size = size_of(run.after.or(run.before)).unwrap_or(size);
             Step {
                 name: step_name(pass, *count),
                 pass: pass.to_owned(),
-                level,
-                changed: changed || run.after.is_none(),
-                size_before: moments[run.before.unwrap_or(run.named_by)].1,
-                size_after,
+                level: run.level,
+                changed: run.changed,
+                size_before: size_of(run.before).unwrap_or(size),
+                size_after: size,
                 ..Step::default()
             }
         };
-        self.runs(function).into_iter().map(step).collect()
+        course.runs.iter().map(step).collect()
     }
 
     fn sides(&mut self, function: &str, step: usize, _rewrite: Option<u32>) -> (Code, Code) {
-        let (before, after) = self.states(function, step);
-        (before.listing(&after), after.listing(&State::default()))
+        let course = self.course(function);
+        let run = &course.runs[step];
+        let code = |side: Option<usize>, when: &str| match side.map(|state| &course.states[state]) {
+            Some(state) => adapter::code(state.level(), state.text(&self.index)),
+            None => adapter::code(run.level, &format!("{NOT_SHOWN} {when} this pass.")),
+        };
+        if run.changed {
+            return (code(run.before, "before"), code(run.after, "after"));
+        }
+        let both = code(run.after, "at");
+        (both.clone(), both)
     }
 
     fn align(&self, before: &Code, after: &Code) -> Vec<Chunk> {
+        let lines = |code: &Code| code.text.lines().count() as u32;
+        if before.text != after.text && [before, after].iter().any(|code| code.text.starts_with(NOT_SHOWN)) {
+            return vec![Chunk::Removed(lines(before)), Chunk::Added(lines(after))];
+        }
         adapter::align(&before.text, &after.text)
     }
 
     fn reasons(&mut self, function: &str, step: usize) -> Reasons {
-        let run = self.runs(function)[step];
-        let (before, after) = self.states(function, step);
-        let note = match (run.before, run.after) {
-            (None, _) => Some("The log starts after this pass, so both sides show its result."),
-            (_, None) => Some("The log ends before this pass's result, so both sides show its input."),
-            _ if after.partial().is_some() => {
-                Some("LLVM printed only a loop, which no longer fits the last whole dump.")
-            }
-            _ if before.partial().is_some() => {
-                Some("Only a loop was printed before this pass. Some changes may be older.")
-            }
-            _ => after.spliced.is_some().then_some("LLVM printed only a loop. It is shown inside the last whole dump."),
-        };
-        Reasons { note: note.map(String::from), ..Reasons::default() }
+        let course = self.course(function);
+        let run = &course.runs[step];
+        let caution = "The log prints only this pass. Any others that ran between two dumps have a share in the diff.";
+        let caution = || (run.changed && self.prints_one_pass()).then(|| caution.to_owned());
+        Reasons { note: notes::note(&self.index, &course, run).or_else(caution), ..Reasons::default() }
     }
 
     fn module(&mut self, function: &str, step: usize, _rewrite: Option<u32>, side: Side) -> Result<String, String> {
-        let (before, after) = self.states(function, step);
-        let state = if side == Side::Before { before } else { after };
-        match (&state.spliced, state.level) {
-            (None, Level::Ir) => Ok(state.section.trim_start().to_owned()),
-            (Some(blocks), Level::Ir) if !blocks.is_partial => Ok(blocks.text()),
-            _ => Err("The log has no IR for the whole function at this step.".to_owned()),
+        let course = self.course(function);
+        Ok(self.moment(function, &course, &course.runs[step], side)?.assemble(Purpose::Run)?.text)
+    }
+
+    fn change(
+        &mut self,
+        function: &str,
+        steps: RangeInclusive<usize>,
+        _rewrite: Option<u32>,
+    ) -> Result<(String, String), String> {
+        let course = self.course(function);
+        let runs = &course.runs[steps];
+        let (first, last) = (&runs[0], &runs[runs.len() - 1]);
+        let before = self.moment(function, &course, first, Side::Before)?;
+        let after = self.moment(function, &course, last, Side::After)?;
+        if !runs.iter().any(|run| run.changed) {
+            return Err("The log shows no change here, so there is nothing to check.".to_owned());
         }
+        if !first.shared_with.is_empty() {
+            let passes = notes::passes_in(&self.index, first);
+            return Err(format!("The log does not tell apart the work of {passes}. {REMEDY}"));
+        }
+        let mut sharers = runs.iter().flat_map(|run| &run.shared_with);
+        sharers.try_for_each(|&event| refuse_whole_program(self.index.pass(event)))?;
+        let are_named = |run: &Run| !run.is_unlisted && self.index.events[run.event].kind != Kind::Filtered;
+        if !runs.iter().all(are_named) || self.prints_one_pass() {
+            return Err("Passes that the log leaves out may have run here. Make it with -print-after-all.".to_owned());
+        }
+        evidence::for_checker(&before, &after, runs.len() == 1)
+    }
+
+    /// Covers the functions of the same module, while this one is in it.
+    fn timeline(&mut self, function: &str) -> Vec<(String, usize)> {
+        let index = &self.index;
+        let module = index.modules_with(function).next();
+        let is_neighbour =
+            |name: &&String| *name == function || module.is_some() && index.modules_with(name).next() == module;
+        let last = index.records(function).last().map_or(0, |record| record.event);
+        let mut moments: Vec<(usize, bool, usize)> = Vec::new();
+        let mut steps = Vec::new();
+        for name in index.functions.keys().filter(is_neighbour) {
+            let course = Course::of(index, name);
+            let is_complete = |side: Option<usize>| side.is_some_and(|state| course.states[state].is_complete_ir());
+            for (step, run) in course.runs.iter().enumerate() {
+                if run.changed && run.event <= last && run.before.is_some() && is_complete(run.after) {
+                    moments.push((run.event, !run.is_unlisted, steps.len()));
+                    steps.push((name.clone(), step));
+                }
+            }
+        }
+        // A pass over the module is one moment, shown in this function if it changed it.
+        moments.order_by_key(|&(event, is_listed, place)| (event, is_listed, steps[place].0 != function, place));
+        moments.dedup_by_key(|(event, ..)| *event);
+        moments.into_iter().map(|(.., place)| steps[place].clone()).collect()
     }
 }

@@ -8,7 +8,8 @@ use imara_diff::{Algorithm, Diff, Hunk, InternedInput};
 use passlens_protocol::{Chunk, words};
 use rustc_hash::FxBuildHasher;
 
-use crate::diff::push;
+use super::{Numbers, is_number, is_same, slot_index_length};
+use crate::diff::{is_empty, push};
 
 /// Lines that share less than this are a removal and an addition, not one changed line.
 const MIN_SIMILARITY: f32 = 0.5;
@@ -17,11 +18,20 @@ const PAIRING_WINDOW: usize = 12;
 
 pub fn align(before: &str, after: &str) -> Vec<Chunk> {
     let (old, new): (Vec<&str>, Vec<&str>) = (before.lines().collect(), after.lines().collect());
+    if is_same(before, after, Numbers::OfFunctions) {
+        return vec![Chunk::Same(old.len() as u32)];
+    }
+    let chunks = align_renumbered(&old, &new, match_numbers(&old, &new));
+    // Where only numbers differ, and not by renumbering, they are the change.
+    if is_empty(&chunks) { align_renumbered(&old, &new, HashMap::new()) } else { chunks }
+}
+
+fn align_renumbered<'a>(old: &[&'a str], new: &[&'a str], numbers: HashMap<&'a str, &'a str>) -> Vec<Chunk> {
     let mut chunks = Vec::new();
-    let (numbers, unchanged) = (match_numbers(&old, &new), HashMap::new());
+    let unchanged = HashMap::new();
     let found = hunks(
-        split(&old, &numbers).into_iter().map(|line| line.words),
-        split(&new, &unchanged).into_iter().map(|line| line.words),
+        split(old, &numbers).into_iter().map(|line| line.words),
+        split(new, &unchanged).into_iter().map(|line| line.words),
     );
     let mut done = 0;
     for hunk in found {
@@ -50,8 +60,12 @@ struct Line<'a> {
 
 impl<'a> Line<'a> {
     fn new(text: &'a str, numbers: &HashMap<&'a str, &'a str>) -> Self {
-        let translate = |word: &'a str| numbers.get(word.strip_prefix('%')?).copied();
+        let translate = |word: &'a str| numbers.get(number_key(word)?).copied();
         let mut words: Vec<_> = words::split(text).map(|word| translate(word).unwrap_or(word)).collect();
+        // Slot indexes are renumbered too.
+        if !text[..slot_index_length(text)].trim().is_empty() {
+            words[0] = "";
+        }
         // A label is defined without its sigil.
         if let Some(number) = super::label(text).and_then(|label| numbers.get(label)) {
             words[0] = &number[1..];
@@ -100,12 +114,21 @@ fn pair_lines(old: &[Line], new: &[Line], chunks: &mut Vec<Chunk>) {
     push(chunks, Chunk::Added((new.len() - next) as u32));
 }
 
+/// A value goes by its number alone, as its block's label does. Attributes and metadata keep their sigil.
+fn number_key(word: &str) -> Option<&str> {
+    let key = word.strip_prefix('%').or(word.starts_with(['!', '#']).then_some(word));
+    key.filter(|_| is_number(word))
+}
+
 /// Maps old numbers to new names (`7` to `%5`), from the lines that are alike apart from their numbers.
 fn match_numbers<'a>(old: &[&'a str], new: &[&'a str]) -> HashMap<&'a str, &'a str> {
-    let is_number = |word: &str| word.trim_start_matches('%').bytes().all(|byte| byte.is_ascii_digit());
     let shape = |line: &&'a str| -> Vec<&'a str> {
         let is_label = super::label(line).is_some();
-        let blank = |word: &'a str| if (is_label || word.starts_with('%')) && is_number(word) { "%" } else { word };
+        let blank = |word: &'a str| match number_key(word) {
+            Some(_) => &word[..1],
+            None if is_label && is_number(word) => "%",
+            None => word,
+        };
         words::split(line).map(blank).collect()
     };
     let mut numbers = HashMap::new();
@@ -114,8 +137,8 @@ fn match_numbers<'a>(old: &[&'a str], new: &[&'a str]) -> HashMap<&'a str, &'a s
     for hunk in hunks(old.iter().map(shape), new.iter().map(shape)).into_iter().chain([end]) {
         for (old, new) in old[old_index..hunk.before.start as usize].iter().zip(&new[new_index..]) {
             let pairs = words::split(old).zip(words::split(new));
-            for (old, new) in pairs.filter(|(old, _)| old.starts_with('%') && is_number(old)) {
-                numbers.entry(&old[1..]).or_insert(new);
+            for (old, new) in pairs.filter_map(|(old, new)| Some((number_key(old)?, new))) {
+                numbers.entry(old).or_insert(new);
             }
         }
         (old_index, new_index) = (hunk.before.end as usize, hunk.after.end as usize);

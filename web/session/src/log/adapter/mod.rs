@@ -1,16 +1,27 @@
 //! Gives LLVM's dumps the structure that our own printers report. Only here is anything guessed from text.
 
 mod align;
+mod blocks;
+mod detach;
+mod likeness;
+mod lines;
+mod needs;
 
 use std::collections::HashMap;
 
 pub use align::align;
+pub use blocks::Blocks;
+pub use detach::*;
+pub use likeness::*;
+pub use lines::*;
+pub use needs::*;
 use passlens_ir::listing::{BlockShown, Entity, Line, Span, SpanKind, Structure};
 use passlens_protocol::{Level, words};
 
 use crate::code::Code;
 
-pub fn code(level: Level, text: String) -> Code {
+pub fn code(level: Level, dump: &str) -> Code {
+    let text: String = dump.lines().flat_map(|line| [line, "\n"]).collect();
     let lines: Vec<&str> = text.lines().collect();
     let mut structure =
         Structure { lines: lines.iter().map(|line| describe(line, level)).collect(), blocks: Vec::new() };
@@ -18,23 +29,11 @@ pub fn code(level: Level, text: String) -> Code {
     Code { level, text, origins: Vec::new(), structure }
 }
 
-/// The name of the block that this line opens: `loop:`, `7:`, `"a b":` or `bb.2.body (align 16):`.
-pub fn label(line: &str) -> Option<&str> {
-    let name = words::ranges(line).next().filter(|range| range.start == 0).map(|range| &line[range])?;
-    let rest = &line[name.len()..];
-    let is_machine_block = name.starts_with("bb.") && rest.contains(':');
-    (is_machine_block || rest.starts_with(':')).then_some(name)
-}
-
-/// The function that a `define` line defines, without its sigil and quotes.
-pub fn defined_function(line: &str) -> Option<&str> {
-    let name = words::split(line.strip_prefix("define ")?).find_map(|word| word.strip_prefix('@'))?;
-    Some(name.trim_matches('"'))
-}
-
 fn describe(text: &str, level: Level) -> Line {
     let mut line = Line::default();
     if level != Level::Ir {
+        let slot_index = 0..slot_index_length(text) as u32;
+        line.spans.extend((!slot_index.is_empty()).then_some(Span { kind: SpanKind::Aside, bytes: slot_index }));
         return line;
     }
     if text.starts_with('!') || words::is_debug_record(text) {
@@ -61,7 +60,9 @@ fn find_blocks(lines: &[&str], level: Level, Structure { lines: records, blocks 
     let mut by_name = HashMap::new();
     let body = lines.iter().position(|line| line.starts_with("define ")).map_or(0, |index| index + 1);
     for (line, record) in lines.iter().zip(records.iter_mut()).skip(body).take_while(|(line, _)| **line != "}") {
-        let (label, id) = (label(line), blocks.len() as u32);
+        let line = &line[slot_index_length(line)..];
+        let label = label(line).filter(|label| level == Level::Ir || label.starts_with("bb."));
+        let id = blocks.len() as u32;
         if label.is_some() || (blocks.is_empty() && level == Level::Ir && line.starts_with(' ')) {
             if let Some(label) = label {
                 by_name.insert(block_key(label), id);
@@ -89,10 +90,12 @@ fn block_key(name: &str) -> &str {
 
 /// The words of a line that may name a successor.
 fn targets(line: &str, level: Level) -> Vec<&str> {
-    let words: Vec<&str> = words::split(line).collect();
     match level {
-        Level::Ir => words.windows(2).filter(|pair| pair[0] == "label").map(|pair| pair[1]).collect(),
-        _ if words.first() == Some(&"successors") => words,
-        _ => Vec::new(),
+        Level::Ir => successor_names(line).collect(),
+        // After a semicolon they are listed again, with percentages.
+        _ => match line.trim_start().strip_prefix("successors:") {
+            Some(list) => words::split(list).take_while(|&word| word != ";").collect(),
+            None => Vec::new(),
+        },
     }
 }

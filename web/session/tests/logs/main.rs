@@ -1,0 +1,11 @@
+//! LLVM's logs, made by the real tools and read through a session.
+
+mod audit;
+mod credit;
+mod machine;
+mod modules;
+mod reader;
+mod steps;
+mod tools;
+mod truth;
+mod verdicts;
