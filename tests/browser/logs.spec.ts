@@ -60,6 +60,41 @@ test("logs of llc, clang and rustc open", async ({ lens }) => {
   await expect(lens.after).toContainText("shl i32");
 });
 
+const clangLog = (source: string, target: string, flag: string) =>
+  run("clang-22", ["-x", "c", "-O2", "-S", "-emit-llvm", "-o", "/dev/null", `--target=${target}`, "-mllvm", flag, "-"], source).stderr;
+
+test("a step of a Thumb log opens as input with its types and its target", async ({ lens }) => {
+  const source = "struct point { int x; long y; }; long field(struct point *p, int i) { return p[i].y + p[i].x; }";
+  await lens.open(clangLog(source, "thumbv7em-none-eabi", "-print-changed"), "step=SROAPass");
+  await lens.button("Open as input").click();
+  await expect(lens.input).toContainText("%struct.point = type { i32, i32 }");
+  await expect(lens.assembly).toContainText(/bx\s+lr/);
+});
+
+test("a pass that deletes its loop is listed, and named in the diff that holds its work", async ({ lens }) => {
+  const source = "int four(const int *v) { int t = 0; for (int i = 0; i < 4; i++) t += v[i]; return t; }";
+  await lens.open(clangLog(source, "x86_64-linux-gnu", "-print-changed"), "step=LoopFullUnrollPass");
+  await expect(lens.before).toContainText("phi");
+  await expect(lens.after).toContainText("The log does not show");
+  await lens.step("LoopFullUnrollPass").click();
+  await lens.page.keyboard.press("ArrowDown");
+  await expect(lens.page.getByText("This diff spans LoopFullUnrollPass and")).toBeVisible();
+});
+
+test("a step whose input the log lacks is unknown", async ({ lens }) => {
+  await lens.open(optLog(SCALE, "sroa,instcombine", "-print-after-all"));
+  await expect(lens.before).toContainText("The log does not show");
+  await lens.button("Check").click();
+  await lens.button("Check all steps").click();
+  await expect(lens.step("InstCombinePass")).toContainText("proved");
+  await expect(lens.step("SROAPass")).toContainText("unknown");
+});
+
+test("a log of LLVM's own diffs gets the remedy", async ({ lens, page }) => {
+  await lens.open(optLog(SCALE, "sroa,instcombine", "-print-changed=cdiff"));
+  await expect(page.getByRole("region", { name: "Diagnostics" })).toContainText("make it with plain");
+});
+
 test("a 100 MB log opens in the worker, and never reaches the editor", async ({ lens, page }) => {
   const [{ text, last }, path] = [hugeLog(), test.info().outputPath("huge.log")];
   writeFileSync(path, text);

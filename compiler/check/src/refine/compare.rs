@@ -45,6 +45,11 @@ impl<'t> Comparison<'t> {
                 "globals that are `unnamed_addr` or weak may be merged",
             );
         }
+        if world.scope.strict {
+            let objects: Vec<_> = it.runs[0].accesses.iter().map(|access| access.pointer.object).collect();
+            let reason = "a pointer from outside leads to an internal variable whose address is not given out";
+            it.runs[0].note(Caveat::Doubt, world.reaches_hidden_global(&objects), reason);
+        }
         let undefined = it.runs.each_ref().map(|run| terms.any(run.undefined.iter().copied()));
         let noted = |side: usize, kinds: &[Caveat]| {
             terms.any(it.runs[side].caveats.iter().filter(|it| kinds.contains(&it.caveat)).map(|it| it.condition))

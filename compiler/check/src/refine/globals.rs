@@ -1,11 +1,14 @@
 //! Globals as objects: how large each may be, what it may share its address with, and which have no model.
 
-use passlens_ir::{Align, Global, GlobalId, GlobalKind, Linkage, Module, UnnamedAddr, print};
+use passlens_ir::{
+    Align, Const, Global, GlobalId, GlobalKind, InstData, Linkage, Module, Op, UnnamedAddr, Value, print,
+};
 
 use super::annotations::{Meaning, metadata_meaning};
 use super::value::Scalar;
 use super::world::{MAX_OBJECTS, World};
 use super::{Modelled, unsupported};
+use crate::solver::Term;
 
 /// A global in the module of one side.
 #[derive(Clone, Copy)]
@@ -80,7 +83,45 @@ impl Version<'_> {
     }
 }
 
+/// Whether only this module can name the variable, and it does not plainly hand out the address.
+fn keeps_to_itself(module: &Module, id: GlobalId) -> bool {
+    let holds_address = |constant: Const| {
+        let mut found = false;
+        module.ctx.visit_globals(constant, &mut |other| found |= other == id);
+        found
+    };
+    let hands_out = |inst: &InstData| {
+        let given = match inst.op {
+            Op::Store => &inst.operands()[..1],
+            Op::Ret | Op::PtrToInt => inst.operands(),
+            Op::Call if module.direct_callee(inst).is_none_or(|callee| module[callee].body().is_some()) => inst.args(),
+            _ => &[],
+        };
+        given.iter().any(|value| matches!(*value, Value::Const(constant) if holds_address(constant)))
+    };
+    let reveals = |user: &Global| {
+        user.constants().any(holds_address)
+            || user.body().is_some_and(|body| body.all_insts().any(|inst| hands_out(&body[inst])))
+    };
+    module[id].linkage.is_local() && module[id].variable().is_some() && !module.globals().any(|(_, it)| reveals(it))
+}
+
 impl<'t> World<'t> {
+    /// Whether one of these objects came from outside the function, and is a variable that nothing there points to.
+    pub fn reaches_hidden_global(&self, objects: &[Term<'t>]) -> Term<'t> {
+        let module = self.sides[0].module;
+        let mut reaches = self.terms.truth(false);
+        for (name, number) in self.globals.borrow().iter().zip(1..) {
+            if module.find(name).is_some_and(|id| keeps_to_itself(module, id)) {
+                let ask = &mut |case: Term<'t>| self.terms.truth(!case.is_number()) & case.equals(self.number(number));
+                for &object in objects {
+                    reaches = reaches | Self::for_each_case(object, ask, Term::choose);
+                }
+            }
+        }
+        reaches
+    }
+
     pub fn global(&self, module: &Module, id: GlobalId) -> Modelled<Scalar<'t>> {
         let (name, own) = (module.name_of(id).into_owned(), Version { module, global: &module[id] });
         let [before, after] = self.sides.map(|side| {

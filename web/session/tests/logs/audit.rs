@@ -5,8 +5,11 @@ use std::collections::{BTreeMap, HashMap};
 use passlens_check::refine::Verdict;
 use passlens_protocol::{Change, Chunk, Showing, Step, StepView};
 
-use crate::reader::{Reader, judge};
+use crate::reader::{Reader, judge_within};
 use crate::truth::{Fact, Truth, definition, instructions, plain};
+
+/// Enough for a small function, and soon spent on one that is beyond the solver. `LOG_BUDGET` overrides it.
+const SOLVER_BUDGET: u64 = 150_000;
 
 #[derive(Default)]
 pub struct Audit {
@@ -62,7 +65,8 @@ impl Audit {
                 let is_true = fact.is_some_and(|fact| holds_sides_of(&change, fact, &function));
                 require(is_true || shown.note.contains("quiet"), "the checker gets other code than the pass had")?;
                 let key = (change.before.clone(), change.after.clone(), function.clone());
-                self.known.entry(key).or_insert_with(|| judge(&change, &function)).clone()
+                let budget = std::env::var("LOG_BUDGET").map_or(SOLVER_BUDGET, |budget| budget.parse().unwrap());
+                self.known.entry(key).or_insert_with(|| judge_within(budget, &change, &function)).clone()
             }
         };
         *self.verdicts.entry(verdict.word()).or_default() += 1;

@@ -6,9 +6,6 @@ use passlens_ir::{Parsed, parse};
 use passlens_protocol::{Answer, Change, Program, Question, Request, Showing, Side, Step, StepView, Update, View};
 use passlens_session::{Session, answer};
 
-/// Enough for a small function, and soon spent on one that is beyond the solver.
-const SOLVER_BUDGET: u64 = 150_000;
-
 pub struct Reader {
     session: Session,
     pub program: Program,
@@ -102,15 +99,19 @@ impl Reader {
     }
 }
 
-/// As the checker's worker does, which refutes nothing in a text that lacks what it refers to.
 pub fn judge(change: &Change, function: &str) -> Verdict {
+    judge_within(Options::default().budget, change, function)
+}
+
+/// As the checker's worker does, which refutes nothing in a text that lacks what it refers to.
+pub fn judge_within(budget: u64, change: &Change, function: &str) -> Verdict {
     let [Ok(before), Ok(after)] = [&change.before, &change.after].map(|text| parse(text)) else {
         return Verdict::Unknown("the IR cannot be read".to_owned());
     };
     let [source, target] =
         [&before.module, &after.module].map(|module| refine::Side { module, function: module.find(function).unwrap() });
     let is_incomplete = |parsed: &Parsed| parsed.warnings.iter().any(|warning| warning.code == Some("incomplete"));
-    match refine::check(source, target, &Options { budget: SOLVER_BUDGET, strict: true }, &mut |_| true) {
+    match refine::check(source, target, &Options { budget, strict: true }, &mut |_| true) {
         Verdict::Refuted(_) if is_incomplete(&before) || is_incomplete(&after) => {
             Verdict::Unknown("they differ, but the IR is incomplete".to_owned())
         }

@@ -1,7 +1,9 @@
 //! The list of steps, where LLVM prints less than the whole function.
 
+use passlens_protocol::Level;
+
 use crate::reader::Reader;
-use crate::tools::{SAMPLE, opt, unoptimised};
+use crate::tools::{SAMPLE, opt, run, unoptimised};
 
 fn log(flags: &str) -> String {
     opt(&unoptimised(SAMPLE, "--target=x86_64-linux-gnu"), &format!("-O2 {flags}"))
@@ -59,6 +61,19 @@ fn a_log_of_one_pass_says_that_others_may_have_run() {
     let step = reader.changed().remove(1);
     assert!(reader.note(&step).contains("Any others that ran"));
     assert_eq!(reader.check(&step).word(), "unknown");
+}
+
+#[test]
+fn an_old_release_does_not_name_the_function_of_a_loop() {
+    let flags = "-x c -O2 -S -o - -mllvm -print-after-all -";
+    let mut reader = Reader::at(&run("clang-14", flags, SAMPLE).log, "four");
+    let changed = reader.changed();
+    for pass in ["SROAPass", "LoopRotatePass", "LoopFullUnrollPass"] {
+        assert!(changed.iter().any(|step| step == pass), "{changed:?}");
+    }
+    assert!(reader.steps.iter().any(|step| step.changed && step.level == Level::Machine));
+    assert!(!changed.iter().any(|step| step.starts_with("unlisted")), "{changed:?}");
+    assert!(reader.module("four", "LoopFullUnrollPass", Default::default()).is_ok());
 }
 
 #[test]

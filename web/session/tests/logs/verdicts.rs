@@ -57,6 +57,19 @@ fn a_promise_that_the_log_does_not_spell_out_is_not_proved() {
 }
 
 #[test]
+fn no_argument_points_to_a_variable_that_its_module_keeps_to_itself() {
+    let source = "static int counter; void bump(void) { counter++; }
+        int across(int *p) { int old = counter; *p = 5; return old ^ counter; }";
+    let flags = "-passes=function(sroa),require<globals-aa>,function(invalidate<aa>,gvn) -print-changed";
+    let log = opt(&unoptimised(source, "-fno-strict-aliasing"), &format!("{flags} -print-module-scope"));
+    let verdict = Reader::at(&log, "across").check("GVNPass");
+    assert!(verdict.to_string().contains("address is not given out"), "{verdict}");
+    let given_out = log.replace("@counter = internal", "@alias = global ptr @counter\n@counter = internal");
+    let verdict = Reader::at(&given_out, "across").check("GVNPass");
+    assert_eq!(verdict.word(), "refuted", "{verdict}");
+}
+
+#[test]
 fn a_pass_may_rely_on_what_the_log_leaves_out() {
     let ir = "define i1 @f(ptr %p) {
           %dead = add i8 1, 2
