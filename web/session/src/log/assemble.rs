@@ -1,6 +1,6 @@
 //! The module at one moment of a log: the last whole one, with the latest dump of each function put in.
 
-use super::adapter::{self, Numbers};
+use super::adapter::{self, Comparing};
 use super::course::State;
 use super::heading::{Kind, MODULE_OPENING};
 use super::index::{Index, definitions};
@@ -100,7 +100,7 @@ impl Moment<'_> {
             if event != module {
                 assembled.fidelity = Fidelity::Updated;
             }
-            if adapter::is_same(old, new, Numbers::OfFunctions) {
+            if adapter::is_same(old, new, Comparing::Functions) {
                 assembled.text.extend(old.lines().flat_map(|line| [line, "\n"]));
             } else {
                 self.push_detached(&mut assembled, &name, new, adapter::string_attributes(old, source));

@@ -8,7 +8,7 @@ use imara_diff::{Algorithm, Diff, Hunk, InternedInput};
 use passlens_protocol::{Chunk, words};
 use rustc_hash::FxBuildHasher;
 
-use super::{Numbers, is_number, is_same, slot_index_length};
+use super::{Comparing, is_number, is_same, slot_index_length};
 use crate::diff::{is_empty, push};
 
 /// Lines that share less than this are a removal and an addition, not one changed line.
@@ -18,7 +18,7 @@ const PAIRING_WINDOW: usize = 12;
 
 pub fn align(before: &str, after: &str) -> Vec<Chunk> {
     let (old, new): (Vec<&str>, Vec<&str>) = (before.lines().collect(), after.lines().collect());
-    if is_same(before, after, Numbers::OfFunctions) {
+    if is_same(before, after, Comparing::Functions) {
         return vec![Chunk::Same(old.len() as u32)];
     }
     let chunks = align_renumbered(&old, &new, match_numbers(&old, &new));

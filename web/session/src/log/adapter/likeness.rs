@@ -5,28 +5,28 @@ use passlens_protocol::words;
 
 use super::{Blocks, is_number, label, slot_index_length, without_predecessors};
 
-/// Which numbers may differ.
+/// What is compared decides which numbers may differ.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Numbers {
+pub enum Comparing {
     /// Those of attributes and metadata, if they do so consistently.
-    OfFunctions,
+    Functions,
     /// Those of attributes and metadata, which a loop's dump counts in another way than a function's.
-    OfLoops,
+    Loops,
     /// Those too of values and blocks, if they do so consistently.
-    OfMovedLoops,
+    MovedLoops,
 }
 
-pub fn is_same(old: &str, new: &str, numbers: Numbers) -> bool {
+pub fn is_same(old: &str, new: &str, comparing: Comparing) -> bool {
     if old == new {
         return true;
     }
-    let mut renaming = Renaming { numbers, partners: HashMap::default() };
+    let mut renaming = Renaming { comparing, partners: HashMap::default() };
     let mut new_lines = new.lines();
     old.lines().all(|old| new_lines.next().is_some_and(|new| renaming.relates(old, new))) && new_lines.next().is_none()
 }
 
 struct Renaming<'a> {
-    numbers: Numbers,
+    comparing: Comparing,
     /// Each side's numbers, by sigil, with the other side's.
     partners: HashMap<(bool, u8, &'a str), &'a str>,
 }
@@ -34,7 +34,7 @@ struct Renaming<'a> {
 impl<'a> Renaming<'a> {
     fn relates(&mut self, old: &'a str, new: &'a str) -> bool {
         let [old, new] = [old, new].map(|line| without_predecessors(&line[slot_index_length(line)..]));
-        if self.numbers != Numbers::OfMovedLoops && old == new && !old.contains(['!', '#']) {
+        if self.comparing != Comparing::MovedLoops && old == new && !old.contains(['!', '#']) {
             return true;
         }
         let is_label = label(old).is_some();
@@ -52,9 +52,9 @@ impl<'a> Renaming<'a> {
         let (Some((sigil, old_number)), Some((new_sigil, new_number))) = (split(old), split(new)) else {
             return old == new;
         };
-        match (sigil, self.numbers) {
+        match (sigil, self.comparing) {
             _ if sigil != new_sigil => false,
-            (b'%', Numbers::OfMovedLoops) | (b'!' | b'#', Numbers::OfFunctions) => {
+            (b'%', Comparing::MovedLoops) | (b'!' | b'#', Comparing::Functions) => {
                 *self.partners.entry((false, sigil, old_number)).or_insert(new_number) == new_number
                     && *self.partners.entry((true, sigil, new_number)).or_insert(old_number) == old_number
             }

@@ -1,7 +1,7 @@
 //! Dumps that hold one loop. Each is compared with that loop as it was last seen, alone or in its function.
 
 use super::{Extent, Reader, Text};
-use crate::log::adapter::{self, Blocks, Numbers};
+use crate::log::adapter::{self, Blocks, Comparing};
 use crate::log::heading::Kind;
 use crate::log::index::Scope;
 
@@ -56,8 +56,8 @@ impl Reader<'_> {
         let is_like = |view: usize| {
             // A change to another part of the function renumbers this one.
             let may_have_moved = !self.suspects(views[view].since..self.since_dump).is_empty();
-            let numbers = if may_have_moved { Numbers::OfMovedLoops } else { Numbers::OfLoops };
-            adapter::is_same(&views[view].text, text, numbers)
+            let comparing = if may_have_moved { Comparing::MovedLoops } else { Comparing::Loops };
+            adapter::is_same(&views[view].text, text, comparing)
         };
         self.loops.latest.into_iter().chain(0..views.len()).find(|&view| is_like(view))
     }

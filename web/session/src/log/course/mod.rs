@@ -10,7 +10,7 @@ use std::ops::Range;
 use passlens_ir::Order;
 use passlens_protocol::Level;
 
-use super::adapter::{self, Blocks, Numbers};
+use super::adapter::{self, Blocks, Comparing};
 use super::heading::Kind;
 use super::index::{Dump, Form, Index, Record, Scope};
 
@@ -264,13 +264,13 @@ impl Reader<'_> {
         let walked = |state| Blocks::read(self.text(state)).in_walking_order().text();
         match [old, new].map(|state| self.course.states[state].extent) {
             [Extent::Function, Extent::Function] | [Extent::Machine, Extent::Machine] => {
-                adapter::is_same(self.text(old), self.text(new), Numbers::OfFunctions)
+                adapter::is_same(self.text(old), self.text(new), Comparing::Functions)
             }
             [Extent::Machine, _] | [_, Extent::Machine] => false,
             _ => {
                 let [old_head, new_head] = [old, new].map(|state| adapter::head(self.text(state)));
-                adapter::is_same(old_head, new_head, Numbers::OfLoops)
-                    && adapter::is_same(&walked(old), &walked(new), Numbers::OfMovedLoops)
+                adapter::is_same(old_head, new_head, Comparing::Loops)
+                    && adapter::is_same(&walked(old), &walked(new), Comparing::MovedLoops)
             }
         }
     }
