@@ -185,6 +185,7 @@ pub struct StepView {
     pub showing: Showing,
     pub before: Listing,
     pub after: Listing,
+    /// Empty where the sides are not compared: they are in two languages, or a log lacks one.
     pub chunks: Vec<Chunk>,
     pub reasons: Reasons,
     pub graphs: Option<(Graph, Graph)>,

@@ -31,14 +31,14 @@ pub enum Key<'a> {
 /// What pairs lines, the surest first. Each is tried on what the ones before it left.
 #[derive(Clone, Copy)]
 enum Evidence {
-    SameEntity,
-    SameText,
+    Entity,
+    Text,
     /// A rewrite often puts a new instruction in the place of an old one.
-    SameOrigin,
+    Origin,
 }
 
 pub fn align(before: &Code, after: &Code, kinship: Kinship) -> Vec<Chunk> {
-    let evidence = [Evidence::SameEntity, Evidence::SameText, Evidence::SameOrigin];
+    let evidence = [Evidence::Entity, Evidence::Text, Evidence::Origin];
     let mut chunks = Vec::new();
     pair(&before.lines(), &after.lines(), &evidence[usize::from(kinship == Kinship::Unrelated)..], &mut chunks);
     chunks
@@ -68,9 +68,9 @@ impl Evidence {
             let is_first_line = std::mem::replace(&mut previous, entity) != entity;
             let is_identified = !matches!(entity, Entity::None | Entity::Target | Entity::Metadata);
             match self {
-                Self::SameEntity if is_identified && is_first_line => Key::Entity(entity),
-                Self::SameEntity | Self::SameText => Key::Text(line.text),
-                Self::SameOrigin => line.origins.first().map_or(Key::Apart(line.text.as_ptr()), |&at| Key::Origin(at)),
+                Self::Entity if is_identified && is_first_line => Key::Entity(entity),
+                Self::Entity | Self::Text => Key::Text(line.text),
+                Self::Origin => line.origins.first().map_or(Key::Apart(line.text.as_ptr()), |&at| Key::Origin(at)),
             }
         };
         lines.iter().map(key).collect()
@@ -115,14 +115,14 @@ pub fn push(chunks: &mut Vec<Chunk>, chunk: Chunk) {
     }
 }
 
-pub fn is_empty(chunks: &[Chunk]) -> bool {
+pub fn shows_no_change(chunks: &[Chunk]) -> bool {
     chunks.iter().all(|chunk| matches!(chunk, Chunk::Same(_)))
 }
 
 /// A step as a unified diff. Where the language changes, only the new text.
 pub fn patch(view: &StepView) -> Vec<String> {
     let (mut old, mut new) = (view.before.text.lines(), view.after.text.lines());
-    if view.before.level != view.after.level {
+    if view.chunks.is_empty() {
         return new.map(|line| format!(" {line}")).collect();
     }
     let mut patch = Vec::new();

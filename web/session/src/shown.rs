@@ -162,9 +162,9 @@ impl Shown {
         let folded = (!view.metadata).then(|| (whole.0.without_metadata(), whole.1.without_metadata()));
         let mut chunks = self.align(folded.as_ref().unwrap_or(&whole), &showing);
         let (before, after) = match folded {
-            Some(folded) if whole.0.level == whole.1.level && diff::is_empty(&chunks) => {
+            Some(folded) if !chunks.is_empty() && diff::shows_no_change(&chunks) => {
                 let unfolded = self.align(&whole, &showing);
-                if diff::is_empty(&unfolded) {
+                if diff::shows_no_change(&unfolded) {
                     folded
                 } else {
                     chunks = unfolded;

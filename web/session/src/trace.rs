@@ -32,7 +32,7 @@ pub trait Trace {
     fn steps(&mut self, function: &str) -> Vec<Step>;
     /// Before and after the step, or before and after one of its rewrites.
     fn sides(&mut self, function: &str, step: usize, rewrite: Option<u32>) -> (Code, Code);
-    /// Pairs the lines of two moments of one function, in one language.
+    /// Pairs the lines of two moments of one function, in one language. With a side missing, there are no chunks.
     fn align(&self, before: &Code, after: &Code) -> Vec<Chunk> {
         diff::align(before, after, diff::Kinship::Related)
     }
@@ -61,6 +61,10 @@ pub trait Trace {
         let steps = self.steps(function).into_iter().enumerate();
         let changed = steps.filter(|(_, step)| step.changed && step.level == Level::Ir);
         changed.map(|(index, _)| (function.to_owned(), index)).collect()
+    }
+    /// Where debug info says that a line of the input is in the source.
+    fn source_position(&self, _line: u32) -> Option<String> {
+        None
     }
     /// What the compiler knew about a word of a line at that moment.
     fn facts(&mut self, _function: &str, _moment: Moment, _word: &Word) -> Vec<String> {

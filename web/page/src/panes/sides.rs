@@ -35,7 +35,7 @@ pub fn Sides() -> Html {
     let nodes = [use_node_ref(), use_node_ref()];
     let room = use_room(node.clone(), ruler.clone());
     let both_open = Pane::Before.is_open(&store.view) && Pane::After.is_open(&store.view);
-    let is_diff = store.before.listing.level == store.after.listing.level;
+    let is_diff = !store.step.chunks.is_empty();
     let (arrangement, width) = match room.unwrap_or(usize::MAX) {
         room if !both_open => (Arrangement::Beside, room.saturating_sub(RAIL)),
         room if room >= 2 * (NARROWEST_COLUMN + MARGIN) => (Arrangement::Beside, room / 2),

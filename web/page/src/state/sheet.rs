@@ -52,7 +52,7 @@ impl Sheet {
     }
 
     pub fn aligned((before, after): (Listing, Listing), chunks: &[Chunk], changes_only: bool) -> (Sheet, Sheet) {
-        if before.level != after.level {
+        if chunks.is_empty() {
             return (Sheet::plain(before), Sheet::plain(after));
         }
         let (mut before, mut after) = (Sheet::without_rows(before), Sheet::without_rows(after));

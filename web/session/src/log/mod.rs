@@ -173,9 +173,8 @@ impl Trace for Log {
     }
 
     fn align(&self, before: &Code, after: &Code) -> Vec<Chunk> {
-        let lines = |code: &Code| code.text.lines().count() as u32;
         if before.text != after.text && [before, after].iter().any(|code| code.text.starts_with(NOT_SHOWN)) {
-            return vec![Chunk::Removed(lines(before)), Chunk::Added(lines(after))];
+            return Vec::new();
         }
         adapter::align(&before.text, &after.text)
     }

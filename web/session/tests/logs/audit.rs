@@ -109,7 +109,7 @@ fn is_lacking(side: &str) -> bool {
 
 /// A step shows its own work, or says whose else it may be.
 fn credit(Shown { step, view, note }: &Shown, fact: Option<&Fact>) -> Result<(), String> {
-    let differs = view.chunks.iter().any(|chunk| !matches!(chunk, Chunk::Same(_)));
+    let differs = view.chunks.is_empty() || view.chunks.iter().any(|chunk| !matches!(chunk, Chunk::Same(_)));
     require(step.changed == differs, "its mark and its diff disagree")?;
     require(step.changed == (view.before.text != view.after.text), "its mark and its sides disagree")?;
     let Some(fact) = fact else { return require(!step.changed || !note.is_empty(), "no such pass changed it") };
