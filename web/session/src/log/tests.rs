@@ -86,5 +86,5 @@ fn only_consistent_renumbering_is_no_change() {
     assert_eq!(steps(&log), named(&[("A", true), ("A.2", false), ("A.3", true)]));
     let mut log = open_log(&log);
     let (before, after) = log.sides("f", 2, None);
-    assert!(!crate::diff::is_empty(&log.align(&before, &after)));
+    assert!(!crate::diff::shows_no_change(&log.align(&before, &after)));
 }

@@ -9,7 +9,7 @@ use passlens_protocol::{Chunk, words};
 use rustc_hash::FxBuildHasher;
 
 use super::{Comparing, is_number, is_same, slot_index_length};
-use crate::diff::{is_empty, push};
+use crate::diff::{push, shows_no_change};
 
 /// Lines that share less than this are a removal and an addition, not one changed line.
 const MIN_SIMILARITY: f32 = 0.5;
@@ -23,7 +23,7 @@ pub fn align(before: &str, after: &str) -> Vec<Chunk> {
     }
     let chunks = align_renumbered(&old, &new, match_numbers(&old, &new));
     // Where only numbers differ, and not by renumbering, they are the change.
-    if is_empty(&chunks) { align_renumbered(&old, &new, HashMap::new()) } else { chunks }
+    if shows_no_change(&chunks) { align_renumbered(&old, &new, HashMap::new()) } else { chunks }
 }
 
 fn align_renumbered<'a>(old: &[&'a str], new: &[&'a str], numbers: HashMap<&'a str, &'a str>) -> Vec<Chunk> {
