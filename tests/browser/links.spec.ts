@@ -1,6 +1,7 @@
-// Permalinks, the history and the draft.
+// Permalinks and the history.
 import { deflateSync } from "node:zlib";
 import lzString from "lz-string";
+import { options } from "./support/documents";
 import { expect, returning, SCALE, test } from "./support/test";
 import { passlens } from "./support/tools";
 
@@ -40,7 +41,7 @@ test("an old link, a link from the command line and a pass's second run all open
   await expect(lens.selected).toHaveAttribute("data-step", "dce.2");
 });
 
-test("reload loses no text, and someone's link leaves the draft alone", async ({ lens, page, context }) => {
+test("reload loses no text, and someone's link leaves the user's own alone", async ({ lens, page, context }) => {
   await lens.open();
   await lens.type(returning(111));
   await expect(lens.assembly).toContainText("111");
@@ -53,8 +54,9 @@ test("reload loses no text, and someone's link leaves the draft alone", async ({
   await expect(other.assembly).toContainText("333");
   await other.page.reload();
   await expect(other.input).toContainText("333");
-  await other.button("Examples").click();
-  await other.page.getByRole("button", { name: "Your draft" }).click();
+  await other.button("Documents").click();
+  await expect(options(other)).toHaveText([/^answer/, /^answer/]);
+  await options(other).last().click();
   await expect(other.input).toContainText("111");
 });
 

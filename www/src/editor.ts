@@ -1,17 +1,22 @@
-// CodeMirror, as the Yew app uses it. The app colours the lines, so that they look as they do in the other panes.
-import { defaultKeymap, history, historyKeymap } from "@codemirror/commands";
+// CodeMirror, as the Yew app uses it.
+import { defaultKeymap, history, historyKeymap, redoDepth, undoDepth } from "@codemirror/commands";
 import { setDiagnostics } from "@codemirror/lint";
 import { search, searchKeymap } from "@codemirror/search";
-import { Annotation, EditorState, type Extension, type Range, StateEffect, StateField, Transaction } from "@codemirror/state";
-import { Decoration, EditorView, keymap, lineNumbers, placeholder, ViewPlugin, type ViewUpdate } from "@codemirror/view";
+import { Annotation, EditorState, StateEffect, StateField } from "@codemirror/state";
+import type { Extension, Text, Transaction, TransactionSpec } from "@codemirror/state";
+import { BlockType, Decoration, EditorView, keymap, lineNumbers, placeholder, type ViewUpdate } from "@codemirror/view";
+import { colours, type Highlight } from "./editor/colours";
+import { describeEdit, type Edit, replacements } from "./editor/edits";
+import { hiding, oneFunction, setFunction, setHiding, shownSpan } from "./editor/one-function";
+import type { Shell } from "./host";
 
-type Highlight = (line: string) => [from: number, to: number, className: string][];
 type EditorEvent =
   | { changed: string }
   | { hovered: number | null }
   | { picked: number }
   | { pastedLine: string }
-  | { pastedFile: File };
+  | { pastedFile: File }
+  | "revealed";
 
 interface Diagnostic {
   severity: "error" | "warning" | "note";
@@ -26,7 +31,7 @@ const LARGE_TEXT = 200_000;
 const PAUSE_MILLISECONDS = 300;
 /** A pasted log longer than this is opened like a dropped file. */
 const LARGE_LOG = 2 << 20;
-const MAX_COLOURED_COLUMNS = 1000;
+const MAX_LEFT_STATES = 10;
 
 const fromApp = Annotation.define<true>();
 const setLit = StateEffect.define<number[]>();
@@ -41,18 +46,28 @@ const litLines = StateField.define({
   provide: (field) => EditorView.decorations.from(field),
 });
 
+/** It lives as long as the app, so that the undo history outlasts the pane that shows it. */
 export class Editor {
-  readonly #view: EditorView;
+  #state: EditorState;
+  #view?: EditorView;
+  /** The texts that were left, with their undo histories. The latest is first. */
+  #leftStates: EditorState[] = [];
+  #textSerial?: number;
+  #isEdited = false;
+  #heldBack?: Omit<Edit, "text">;
   #pause?: ReturnType<typeof setTimeout>;
   #hovered: number | null = null;
+  #isPressed = false;
+  #followed: number[] = [];
+  #stopObserving?: () => void;
+  readonly #extensions: Extension;
 
   constructor(
-    parent: Element,
-    readonly: boolean,
+    private readonly shell: Shell,
     highlight: Highlight,
     private readonly emit: (event: EditorEvent) => boolean,
   ) {
-    const extensions = [
+    this.#extensions = [
       lineNumbers(),
       history(),
       search({ top: true }),
@@ -60,86 +75,206 @@ export class Editor {
       placeholder("Type or paste LLVM IR, or drop a file."),
       colours(highlight),
       litLines,
-      EditorState.readOnly.of(readonly),
+      replacements,
+      oneFunction,
+      EditorState.readOnly.of(shell.readonly),
       EditorView.contentAttributes.of({ "aria-label": "Input IR", tabindex: "0" }),
       EditorView.updateListener.of((update) => this.#updated(update)),
       EditorView.domEventHandlers({
-        mousemove: (event, view) => this.#hover(view.lineBlockAtHeight(event.clientY - view.documentTop).from),
+        mousedown: () => this.#press(),
+        mousemove: (event, view) => this.#hover(lineStartAt(view, event.clientY)),
         mouseleave: () => this.#hover(null),
-        paste: (event) => !readonly && this.#pasted(event.clipboardData?.getData("text/plain") ?? ""),
+        paste: (event) => !shell.readonly && this.#pasted(event.clipboardData?.getData("text/plain") ?? ""),
         // A dropped file replaces the input, which the app sees to.
         drop: (event) => Boolean(event.dataTransfer?.files.length),
       }),
     ];
-    this.#view = new EditorView({ parent, extensions });
+    this.#state = EditorState.create({ extensions: this.#extensions });
+    if (shell.site) shell.site.editor = this;
   }
 
-  setText(text: string): void {
+  mount(parent: Element): void {
+    this.unmount();
+    const view = new EditorView({ parent, state: this.#state });
+    let wasVisible = false;
+    // On a phone the pane is hidden while another tab is chosen, and cannot scroll then.
+    const observer = new ResizeObserver(() => {
+      const isVisible = view.dom.clientHeight > 0;
+      if (isVisible && !wasVisible) this.#scrollToFollowed();
+      wasVisible = isVisible;
+    });
+    observer.observe(view.dom);
+    this.#stopObserving = () => observer.disconnect();
+    this.#view = view;
+  }
+
+  /** With a parent, it does nothing if the editor has moved to another since. */
+  unmount(parent?: Element): void {
+    if (parent && this.#view?.dom.parentElement !== parent) return;
+    this.flush();
+    this.#stopObserving?.();
+    this.#view?.destroy();
+    this.#view = undefined;
+  }
+
+  /** Shows another text, unless it has been given the one with this serial number before. */
+  setText(text: string, serial: number): void {
+    if (serial === this.#textSerial) return;
+    const isFirst = this.#textSerial === undefined;
+    const doc = this.#state.toText(text);
     clearTimeout(this.#pause);
-    const changes = { from: 0, to: this.#view.state.doc.length, insert: text };
-    const isFirst = changes.to === 0;
-    const annotations = [fromApp.of(true), Transaction.addToHistory.of(!isFirst)];
-    this.#view.dispatch({ changes, selection: { anchor: 0 }, annotations });
-    this.#view.scrollDOM.scrollTo(0, 0);
+    this.#heldBack = undefined;
+    this.#textSerial = serial;
+    this.#isEdited = false;
+    if (this.shell.site || isFirst) {
+      this.#switchTo(doc);
+    } else {
+      // An embed has no documents, so Undo is the only way back.
+      const changes = { from: 0, to: this.#state.doc.length, insert: doc };
+      this.#dispatch({ changes, selection: { anchor: 0 }, effects: setFunction.of(null), annotations: fromApp.of(true) });
+    }
+    this.#view?.scrollDOM.scrollTo(0, 0);
+  }
+
+  /** Passes on the edits that are waiting for a pause. */
+  flush(): void {
+    const edit = this.#heldBack;
+    if (!edit) return;
+    clearTimeout(this.#pause);
+    this.#heldBack = undefined;
+    const text = this.#state.doc.toString();
+    this.shell.site?.edited({ ...edit, text });
+    this.emit({ changed: text });
   }
 
   setDiagnostics(diagnostics: Diagnostic[]): void {
-    const { state } = this.#view;
     const placed = diagnostics.filter(({ line, severity }) => this.#has(line) && severity !== "note");
     const marks = placed.map(({ line, column, length, severity, message }) => {
       const from = this.#position(line, column);
-      const to = Math.min(from + Math.max(length, 1), state.doc.line(line).to);
+      const to = this.#position(line, Math.max(column, 1) + Math.max(length, 1));
       return { from, to, message, severity: severity === "error" ? severity : ("warning" as const) };
     });
-    this.#view.dispatch(setDiagnostics(state, marks));
+    this.#dispatch(setDiagnostics(this.#state, marks));
   }
 
-  light(lines: Uint32Array, scroll: boolean): void {
-    const starts = [...lines].filter((line) => this.#has(line)).map((line) => this.#position(line, 1));
-    this.#view.dispatch({ effects: setLit.of(starts) });
-    // CodeMirror's own way to scroll would move the page around an embed too.
-    const { scrollDOM } = this.#view;
-    const tops = scroll ? starts.map((start) => this.#view.lineBlockAt(start).top) : [];
-    const isInSight = (top: number) => top >= scrollDOM.scrollTop && top < scrollDOM.scrollTop + scrollDOM.clientHeight;
-    if (tops[0] !== undefined && !this.#view.hasFocus && !tops.some(isInSight)) {
-      scrollDOM.scrollTop = tops[0] - scrollDOM.clientHeight / 3;
-    }
+  /** Says where the chosen function is in the text that the app last got. */
+  setFunction(firstLine: number, lastLine: number): void {
+    // What is shown stays while the user types in it, even if that renames the function or adds another.
+    const isBeingEdited = this.#isEdited && this.#view?.hasFocus && shownSpan(this.#state);
+    if (this.#heldBack || isBeingEdited) return;
+    const { doc } = this.#state;
+    const isKnown = this.#has(firstLine) && this.#has(lastLine);
+    this.#dispatch({ effects: setFunction.of(isKnown ? { from: doc.line(firstLine).from, to: doc.line(lastLine).to } : null) });
+  }
+
+  showOnlyFunction(only: boolean): void {
+    this.#dispatch({ effects: setHiding.of(only) });
+  }
+
+  light(lines: Uint32Array): void {
+    this.#dispatch({ effects: setLit.of(this.#starts([...lines])) });
+  }
+
+  follow(lines: Uint32Array): void {
+    this.#followed = [...lines];
+    this.#scrollToFollowed();
   }
 
   goTo(line: number, column: number): void {
     if (!this.#has(line)) return;
-    this.#view.dispatch({ selection: { anchor: this.#position(line, column) }, scrollIntoView: true });
-    this.#view.focus();
+    const selection = { anchor: this.#position(line, column) };
+    this.#dispatch({ selection, scrollIntoView: true, userEvent: "select.search", annotations: fromApp.of(true) });
+    this.#view?.focus();
   }
 
-  destroy(): void {
-    clearTimeout(this.#pause);
-    this.#view.destroy();
+  #switchTo(doc: Text): void {
+    const states = [this.#state, ...this.#leftStates];
+    const resumed = states.find((state) => doc.length > 0 && state.doc.eq(doc));
+    const effects = [setHiding.of(this.#state.field(hiding)), setFunction.of(null), setLit.of([])];
+    this.#leftStates = states.filter((state) => state !== resumed && undoDepth(state) + redoDepth(state) > 0).slice(0, MAX_LEFT_STATES);
+    this.#state = (resumed ?? EditorState.create({ doc, extensions: this.#extensions })).update({ effects }).state;
+    this.#view?.setState(this.#state);
+  }
+
+  #dispatch(spec: TransactionSpec): void {
+    if (this.#view) this.#view.dispatch(spec);
+    else this.#state = this.#state.update(spec).state;
+  }
+
+  #scrollToFollowed(): void {
+    // CodeMirror's own way to scroll would move the page around an embed too.
+    this.#view?.requestMeasure({
+      read: (view) => {
+        const { scrollTop, clientHeight } = view.scrollDOM;
+        const blocks = this.#starts(this.#followed).map((start) => view.lineBlockAt(start));
+        const tops = blocks.filter(({ type }) => type !== BlockType.WidgetRange).map(({ top }) => top);
+        const isInSight = (top: number) => top >= scrollTop && top < scrollTop + clientHeight;
+        return tops[0] === undefined || view.hasFocus || tops.some(isInSight) ? undefined : tops[0] - clientHeight / 3;
+      },
+      write(top, view) {
+        if (top !== undefined) queueMicrotask(() => (view.scrollDOM.scrollTop = top));
+      },
+    });
   }
 
   #has(line: number): boolean {
-    return line >= 1 && line <= this.#view.state.doc.lines;
+    return line >= 1 && line <= this.#state.doc.lines;
   }
 
+  #starts(lines: number[]): number[] {
+    return lines.filter((line) => this.#has(line)).map((line) => this.#state.doc.line(line).from);
+  }
+
+  /** The compiler's columns count Unicode scalar values, and CodeMirror counts UTF-16 units. */
   #position(line: number, column: number): number {
-    const { from, to } = this.#view.state.doc.line(line);
-    return Math.min(from + Math.max(column, 1) - 1, to);
+    const { from, text } = this.#state.doc.line(line);
+    let units = 0;
+    for (let passed = 1; passed < column && units < text.length; passed++) units += (text.codePointAt(units) ?? 0) > 0xffff ? 2 : 1;
+    return from + units;
   }
 
-  #updated({ docChanged, transactions, state }: ViewUpdate): void {
-    if (transactions.some((transaction) => transaction.annotation(fromApp))) return;
-    if (docChanged) {
-      const report = () => this.emit({ changed: state.doc.toString() });
-      clearTimeout(this.#pause);
-      if (state.doc.length > LARGE_TEXT) this.#pause = setTimeout(report, PAUSE_MILLISECONDS);
-      else queueMicrotask(report);
-    } else if (transactions.some((transaction) => transaction.isUserEvent("select"))) {
-      queueMicrotask(() => this.emit({ picked: state.doc.lineAt(state.selection.main.head).number }));
+  #updated({ transactions }: ViewUpdate): void {
+    for (const transaction of transactions) {
+      const isFromUser = !transaction.annotation(fromApp);
+      if (isFromUser && transaction.docChanged) this.#edited(transaction);
+      this.#state = transaction.state;
+      if (isFromUser && transaction.isUserEvent("select") && !this.#isPressed) this.#pick();
+      if (transaction.startState.field(hiding) && !this.#state.field(hiding)) this.emit("revealed");
     }
   }
 
+  #edited(transaction: Transaction): void {
+    const edit = describeEdit(transaction);
+    // The site must see the text that is being left.
+    if (edit.replaces || edit.isUndoOrRedo) this.flush();
+    this.#state = transaction.state;
+    this.#heldBack = edit;
+    const isLargePaste = this.#state.doc.length - transaction.startState.doc.length > LARGE_TEXT;
+    const mayStartDocument = edit.replaces || !this.#isEdited || isLargePaste;
+    this.#isEdited = true;
+    clearTimeout(this.#pause);
+    if (mayStartDocument || this.#state.doc.length <= LARGE_TEXT) this.flush();
+    else this.#pause = setTimeout(() => this.flush(), PAUSE_MILLISECONDS);
+  }
+
+  /** Only on release is it known whether a press picks a line or selects text. */
+  #press(): false {
+    const release = () => {
+      this.#isPressed = false;
+      this.#pick();
+    };
+    this.#isPressed = true;
+    addEventListener("mouseup", release, { once: true, capture: true });
+    return false;
+  }
+
+  #pick(): void {
+    const { doc, selection } = this.#state;
+    if (selection.main.empty) this.emit({ picked: doc.lineAt(selection.main.head).number });
+  }
+
   #hover(position: number | null): false {
-    const line = position === null ? null : this.#view.state.doc.lineAt(position).number;
+    const line = position === null ? null : this.#state.doc.lineAt(position).number;
     if (line !== this.#hovered) this.emit({ hovered: (this.#hovered = line) });
     return false;
   }
@@ -152,22 +287,8 @@ export class Editor {
   }
 }
 
-function colours(highlight: Highlight): Extension {
-  const decorate = ({ state, viewport }: EditorView) => {
-    const marks: Range<Decoration>[] = [];
-    for (let number = state.doc.lineAt(viewport.from).number; number <= state.doc.lineAt(viewport.to).number; number++) {
-      const line = state.doc.line(number);
-      for (const [from, to, className] of highlight(line.text.slice(0, MAX_COLOURED_COLUMNS))) {
-        marks.push(Decoration.mark({ class: className }).range(line.from + from, line.from + to));
-      }
-    }
-    return Decoration.set(marks);
-  };
-  const plugin = (view: EditorView) => ({
-    decorations: decorate(view),
-    update(update: ViewUpdate) {
-      if (update.docChanged || update.viewportChanged) this.decorations = decorate(update.view);
-    },
-  });
-  return ViewPlugin.define(plugin, { decorations: ({ decorations }) => decorations });
+/** Null over lines that are hidden. */
+function lineStartAt(view: EditorView, clientY: number): number | null {
+  const { type, from } = view.lineBlockAtHeight(clientY - view.documentTop);
+  return type === BlockType.WidgetRange ? null : from;
 }

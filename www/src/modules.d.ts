@@ -7,6 +7,8 @@ declare module "#wasm/page.js" {
   export class Explorer {
     constructor(parent: Element, shell: import("./host").Shell, ir: string, parameters: string);
     open(ir: string, parameters: string): void;
+    /** Shows that a large log is the input. The app takes the log itself from the site. */
+    attach(name: string): void;
     notify(message: string): void;
     destroy(): void;
   }

@@ -3,11 +3,12 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use passlens_protocol::{Link, Question, Request};
+use passlens_protocol::{Link, Opened, Question, Request};
 use wasm_bindgen::prelude::*;
 use yew::prelude::*;
 
-use crate::host::{Channel, Checker, Shell, from_js};
+use crate::editor::new_editor;
+use crate::host::{Channel, Checker, Editor, Shell, from_js, settle};
 use crate::inquiries;
 use crate::panes::{Layout, Notice};
 use crate::state::{Action, State};
@@ -57,11 +58,13 @@ pub fn App(props: &AppProps) -> Html {
         Latest(state.into())
     });
     let (channel, checker) = <(Channel, Checker)>::clone(&use_memo((), |()| (Channel::new(), Checker::new())));
+    let editor = use_memo((), |()| new_editor(&props.shell, channel.clone(), latest.dispatcher()));
     let store = Store {
         state: latest.0.clone(),
         dispatcher: latest.dispatcher(),
         channel,
         checker,
+        editor: Editor::clone(&editor),
         shell: props.shell.clone(),
     };
     use_worker(store.clone(), props.inbox.clone());
@@ -118,17 +121,19 @@ fn use_worker(store: Store, inbox: Rc<Inbox>) {
         if known_to_worker.replace(known.clone()) != known && store.attachment.is_none() {
             store.channel.send(&Request::Text(String::clone(input)));
         }
+        if let Some(log) = store.attachment.as_ref().and_then(|_| store.shell.site()?.take_log()) {
+            let opening = store.channel.open(&log);
+            store.spawn(async move |_| settle::<Opened>(opening).await.map(drop));
+        }
         store.channel.send(&Request::Show { settings: settings.clone(), rival: rival.clone(), view: view.clone() });
     });
 }
 
 #[hook]
 fn use_site(store: Store) {
-    let known_input = use_mut_ref(|| store.input.clone());
-    use_effect_with(store.wishes(), move |(input, ..)| {
-        let is_new = known_input.replace(input.clone()) != *input;
-        if let Some(site) = store.shell.site().filter(|_| store.attachment.is_none()) {
-            site.changed(is_new.then_some(input.as_str()), &store.parameters().parameters());
+    use_effect_with(store.wishes(), move |_| {
+        if let Some(site) = store.shell.site() {
+            site.configured(&store.parameters().parameters());
         }
     });
 }

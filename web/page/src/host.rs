@@ -26,9 +26,17 @@ extern "C" {
     /// The address bar, the history and the storage. An embed has none of them.
     #[derive(Clone)]
     pub type Site;
-    /// `ir` is left out when it has not changed.
+    /// Edits of the text reach the site straight from the editor.
     #[wasm_bindgen(method)]
-    pub fn changed(this: &Site, ir: Option<&str>, parameters: &str);
+    pub fn configured(this: &Site, parameters: &str);
+    /// `text` is left out for a log that is too large to edit.
+    #[wasm_bindgen(method)]
+    pub fn opened(this: &Site, file: &File, text: Option<&str>);
+    /// The log on show, if the worker has yet to be given it.
+    #[wasm_bindgen(method, js_name = takeLog)]
+    pub fn take_log(this: &Site) -> Option<File>;
+    #[wasm_bindgen(method, js_name = mountDocuments)]
+    pub fn mount_documents(this: &Site, parent: &Element);
     #[wasm_bindgen(method)]
     pub fn shared(this: &Site, fragment: &str);
     /// Opens another input as a new entry of the history.
@@ -75,19 +83,33 @@ extern "C" {
     #[wasm_bindgen(method)]
     pub fn close(this: &Checker);
 
+    #[derive(Clone, PartialEq)]
     pub type Editor;
     #[wasm_bindgen(constructor)]
-    pub fn new(parent: &Element, readonly: bool, highlight: &Function, on_event: &Function) -> Editor;
+    pub fn new(shell: &Shell, highlight: &JsValue, on_event: &JsValue) -> Editor;
+    #[wasm_bindgen(method)]
+    pub fn mount(this: &Editor, parent: &Element);
+    #[wasm_bindgen(method)]
+    pub fn unmount(this: &Editor, parent: &Element);
+    /// Does nothing if it has been given the text with this serial number before.
     #[wasm_bindgen(method, js_name = setText)]
-    pub fn set_text(this: &Editor, text: &str);
+    pub fn set_text(this: &Editor, text: &str, serial: u32);
+    /// Passes on the edits that are waiting for a pause in the typing.
+    #[wasm_bindgen(method)]
+    pub fn flush(this: &Editor);
+    /// Lines 0 and 0 mean that there is none.
+    #[wasm_bindgen(method, js_name = setFunction)]
+    pub fn set_function(this: &Editor, first_line: u32, last_line: u32);
+    #[wasm_bindgen(method, js_name = showOnlyFunction)]
+    pub fn show_only_function(this: &Editor, only: bool);
     #[wasm_bindgen(method, js_name = setDiagnostics)]
     pub fn set_diagnostics(this: &Editor, diagnostics: JsValue);
     #[wasm_bindgen(method)]
-    pub fn light(this: &Editor, lines: &[u32], scroll: bool);
+    pub fn light(this: &Editor, lines: &[u32]);
+    #[wasm_bindgen(method)]
+    pub fn follow(this: &Editor, lines: &[u32]);
     #[wasm_bindgen(method, js_name = goTo)]
     pub fn go_to(this: &Editor, line: u32, column: u32);
-    #[wasm_bindgen(method)]
-    pub fn destroy(this: &Editor);
 
     #[wasm_bindgen(js_name = layOutGraph)]
     pub fn lay_out_graph(sizes: JsValue, edges: JsValue) -> Promise;

@@ -5,6 +5,7 @@
 mod app;
 mod code;
 mod details;
+mod editor;
 mod host;
 mod inquiries;
 mod panes;
@@ -48,6 +49,11 @@ impl Explorer {
     pub fn open(&self, ir: String, parameters: &str) -> Result<(), JsError> {
         self.inbox.send(Action::Open(Box::new(Link::from_parameters(parameters, ir)?)));
         Ok(())
+    }
+
+    /// Shows that a large log is the input. The app takes the log itself from the site.
+    pub fn attach(&self, name: String) {
+        self.inbox.send(Action::Attach(name));
     }
 
     /// Tells the user something that is not about the IR, such as why a link did not open.

@@ -8,7 +8,7 @@ use serde::de::DeserializeOwned;
 use wasm_bindgen_futures::spawn_local;
 use yew::prelude::*;
 
-use crate::host::{self, Channel, Checker, Shell};
+use crate::host::{self, Channel, Checker, Editor, Shell, Site};
 use crate::state::{Action, Shared, State};
 
 #[derive(Clone, PartialEq)]
@@ -17,6 +17,7 @@ pub struct Store {
     pub dispatcher: UseReducerDispatcher<Latest>,
     pub channel: Channel,
     pub checker: Checker,
+    pub editor: Editor,
     pub shell: Shell,
 }
 
@@ -70,18 +71,32 @@ impl Store {
     }
 
     pub fn open_file(&self, file: web_sys::File) {
-        self.spawn(async move |store| {
-            store.dispatch(match host::settle(store.channel.open(&file)).await? {
-                Opened::Text(text) => Action::Replace(text),
-                Opened::Log => Action::Attach(file.name()),
-            });
-            Ok(())
-        });
+        self.editor.flush();
+        open_file(file, self.channel.clone(), self.shell.site(), self.dispatcher.clone());
     }
 
     pub fn page_url(&self) -> String {
         format!("{}index.html", self.shell.site_url())
     }
+}
+
+/// Has the worker read a file, which then becomes the input and, on the site, a document.
+pub fn open_file(file: web_sys::File, channel: Channel, site: Option<Site>, dispatcher: UseReducerDispatcher<Latest>) {
+    spawn_local(async move {
+        let keep = |text: Option<&str>| site.iter().for_each(|site| site.opened(&file, text));
+        let action = match host::settle(channel.open(&file)).await {
+            Ok(Opened::Text(text)) => {
+                keep(Some(&text));
+                Action::Replace(text)
+            }
+            Ok(Opened::Log) => {
+                keep(None);
+                Action::Attach(file.name())
+            }
+            Err(message) => Action::Notify(Some(message)),
+        };
+        dispatcher.dispatch(action);
+    });
 }
 
 impl Deref for Store {

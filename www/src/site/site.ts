@@ -1,73 +1,145 @@
-// The address bar, the history and the draft.
+// Which text is on show, and how the address bar, the history and the documents follow it.
 //
 // An entry of the history whose address has a fragment shows exactly that link, so the first change leaves it for a new
-// entry with no fragment. Such an entry keeps its own text, which is how reload, back and forward lose nothing.
+// entry with no fragment. A text is either a copy of one of the user's documents, or borrowed: a link, an example or an
+// empty editor. Editing a borrowed text makes a document.
+import type { Edit } from "../editor/edits";
 import { decodeLink, Explorer, siteUrl } from "../page";
+import { Copy } from "./documents/copy";
+import { connect, type Content, type Stored } from "./documents/database";
+import { Library } from "./documents/library";
+import { DocumentMenu } from "./documents/menu";
+import { Entry } from "./entry";
 import { examples, firstExample, loadExample } from "./examples";
-import { draft, preferences, readDraft, type Saved, Slot } from "./storage";
+import { preferences, type Saved } from "./storage";
 
-/** Whether an entry's changes go to the draft. Those made to someone's link never do. */
-type Drafting = "always" | "once edited" | "never";
-
-interface Entry {
-  drafting: Drafting;
-  /** Names its place in the session's storage. */
-  key?: string;
-  /** Text that the storage had no room for. */
-  overflow?: string;
+interface Shown {
+  content: Content;
+  parameters: string;
+  copy?: Copy;
+  /** Something that the user should know about it. */
+  notice?: string;
 }
 
-const DRAFT = "draft";
 const COMPILER_EXPLORER = /#(g|z):|\/clientstate\/|\/z\/\w+/;
+const NOTHING: Shown = { content: "", parameters: "" };
+/** A new tab shows the example if the database takes longer than this to answer. */
+const PATIENCE_MILLISECONDS = 3000;
+const REMEMBERED_BORROWINGS = 10;
+
+// It opens while the app downloads. A failure is reported when there is something to store.
+connect().catch(() => undefined);
 
 export class Site {
+  /** It may hold back the last keystrokes in a large text. */
+  editor?: { flush(): void };
+  readonly #library = new Library({
+    forked: (copy) => this.#forked(copy),
+    refused: (error) => this.#explorer?.notify(describeRefusal(error)),
+    accepted: (copy) => this.#accepted(copy),
+  });
   #explorer?: Explorer;
-  #shown: Saved = { ir: "", parameters: "" };
+  #shown = NOTHING;
+  /** The entry that holds what is shown. A link needs none. */
+  #entry?: Entry;
+  /** Set while the history has moved to an entry that is still loading. */
+  #arrival?: Promise<Shown>;
+  /** The document's text before the current run of deleting and undoing. */
+  #beforeErasing: Content = "";
+  #borrowings: Content[] = [];
+  #unreadLog?: File;
 
   constructor(private readonly root: HTMLElement) {}
 
   async start(): Promise<void> {
     applyTheme(preferences.read("theme"));
-    await this.#restore();
     addEventListener("popstate", () => void this.#restore());
+    // Phones close a hidden tab without a word.
+    document.addEventListener("visibilitychange", () => this.editor?.flush());
+    addEventListener("pagehide", () => this.editor?.flush());
+    addEventListener("beforeunload", (event) => {
+      this.editor?.flush();
+      if (this.#library.isAtRisk) event.preventDefault();
+    });
+    await this.#restore();
+    await this.#library.recover();
   }
 
-  changed(ir: string | undefined, parameters: string): void {
-    const isEdited = ir !== undefined && ir !== this.#shown.ir;
-    if (!isEdited && parameters === this.#shown.parameters) return;
-    this.#shown = { ir: ir ?? this.#shown.ir, parameters };
-    const entry = currentEntry() ?? { drafting: "never" };
-    if (isEdited && entry.drafting === "once edited") entry.drafting = "always";
-    if (location.hash) this.#push(entry.drafting);
-    else this.#store(entry, isEdited);
-    if (entry.drafting === "always" && (!isEdited || draft.write("ir", this.#shown.ir))) draft.write("parameters", parameters);
+  edited({ text, replaces, erases, isUndoOrRedo }: Edit): void {
+    const { content, copy, parameters } = this.#shown;
+    if (text === content) return;
+    const isBorrowed = !text.trim() || (isUndoOrRedo && this.#borrowings.includes(text));
+    if (copy && !replaces && !isBorrowed) {
+      this.#shown = { content: text, parameters, copy };
+      copy.write(text);
+      if (!erases) this.#beforeErasing = text;
+      if (!this.#entry) this.#record();
+      return;
+    }
+    // A document that was erased bit by bit is left as it was, like one that was replaced at a stroke.
+    if (copy && erases && content !== this.#beforeErasing) copy.write(this.#beforeErasing);
+    const own = () => (isUndoOrRedo ? this.#library.resume(text) : undefined) ?? this.#library.create(text, { parameters });
+    this.#become({ content: text, parameters, copy: isBorrowed ? undefined : own() });
+    this.#record(copy ? undefined : this.#entry);
+  }
+
+  configured(parameters: string): void {
+    if (parameters === this.#shown.parameters) return;
+    this.#shown = { ...this.#shown, parameters };
+    void this.#shown.copy?.configure(parameters);
+    if (this.#entry) this.#entry.setParameters(parameters);
+    else this.#record();
+  }
+
+  /** The app has opened a file. `text` is left out for a log that is too large to edit. */
+  opened(file: File, text: string | undefined): void {
+    this.editor?.flush();
+    const { parameters } = this.#shown;
+    const content = text ?? file;
+    const copy = text?.trim() === "" ? undefined : this.#library.create(content, { parameters, file: file.name });
+    this.#arrival = undefined;
+    this.#become({ content, parameters, copy });
+    this.#record();
+  }
+
+  /** The log on show, if the worker has yet to be given it. */
+  takeLog(): File | undefined {
+    const log = this.#unreadLog;
+    this.#unreadLog = undefined;
+    return log;
   }
 
   shared(fragment: string): void {
-    const entry: Entry = { drafting: currentEntry()?.drafting ?? "never" };
-    if (location.hash !== `#${fragment}`) history.pushState(entry, "", `#${fragment}`);
+    if (location.hash !== `#${fragment}`) history.pushState(null, "", `#${fragment}`);
+    this.#entry = undefined;
   }
 
-  visit(ir: string, parameters: string, drafting: Drafting = "never"): void {
-    this.#show({ ir, parameters });
-    this.#push(drafting);
+  visit(ir: string, parameters: string): void {
+    this.#visit({ content: ir, parameters });
   }
 
   visitPasted(text: string): boolean {
     if (!COMPILER_EXPLORER.test(text) && !/#(v\d+=|(.*&)?ir=)/.test(text)) return false;
-    void this.#visitLoaded(readLink(text), "never");
+    void this.#visitLoaded(readLink(text).then(borrowed));
     return true;
   }
 
   examples(): { name: string; title: string; summary: string }[] {
-    const own = { name: DRAFT, title: "Your draft", summary: "What you last typed in this browser" };
-    return readDraft() ? [own, ...examples] : examples;
+    return examples;
   }
 
   visitExample(name: string): void {
-    const own = name === DRAFT && readDraft();
-    if (own) this.visit(own.ir, own.parameters, "always");
-    else void this.#visitLoaded(loadExample(name), "once edited");
+    void this.#visitLoaded(loadExample(name).then(borrowed));
+  }
+
+  mountDocuments(parent: HTMLElement): void {
+    new DocumentMenu(parent, this.#library, {
+      flush: () => this.editor?.flush(),
+      currentId: () => this.#shown.copy?.summary.id,
+      open: (id) => this.#visitLoaded(this.#readDocument([id])),
+      openEmpty: () => this.visit("", ""),
+      notify: (message) => this.#explorer?.notify(message),
+    });
   }
 
   toggleTheme(): void {
@@ -77,71 +149,115 @@ export class Site {
     applyTheme(theme);
   }
 
-  async #visitLoaded(loading: Promise<Saved>, drafting: Drafting): Promise<void> {
+  async #visitLoaded(loading: Promise<Shown>): Promise<void> {
     try {
-      const { ir, parameters } = await loading;
-      this.visit(ir, parameters, drafting);
+      this.#visit(await loading);
     } catch (error) {
       this.#explorer?.notify((error as Error).message);
     }
   }
 
-  /** Shows the current entry of the history. */
-  async #restore(): Promise<void> {
-    if (location.hash) {
-      try {
-        this.#show(await readLink(location.hash));
-      } catch (error) {
-        this.#show({ ir: "", parameters: "" });
-        this.#explorer?.notify((error as Error).message);
-      }
-      return;
-    }
-    const entry = currentEntry();
-    const slot = entry?.key === undefined ? undefined : new Slot("sessionStorage", entry.key);
-    const ir = entry?.overflow ?? slot?.read("ir");
-    if (ir !== undefined) {
-      this.#show({ ir, parameters: slot?.read("parameters") ?? "" });
-      return;
-    }
-    const own = readDraft();
-    this.#show(own ?? firstExample);
-    this.#store({ drafting: own ? "always" : "once edited" }, true);
+  #visit(shown: Shown): void {
+    this.#show(shown);
+    this.#record();
   }
 
-  #show(saved: Saved): void {
-    this.#shown = saved;
+  /** Shows the current entry of the history. */
+  async #restore(): Promise<void> {
+    const entry = Entry.current();
+    // Until then, what the user does to the text on show must not touch the history.
+    const arrival = Promise.resolve()
+      .then(() => this.#readEntry(entry))
+      .catch((error: unknown) => ({ ...NOTHING, notice: (error as Error).message }));
+    this.#arrival = arrival;
+    this.#entry = undefined;
+    this.editor?.flush();
+    const shown: Shown = await arrival;
+    if (this.#arrival !== arrival) return;
+    this.#show(shown);
+    // An entry whose document did not open goes on naming it.
+    if (!location.hash && (shown.copy ?? !entry?.documents)) this.#record(entry ?? Entry.create("replaceState"));
+  }
+
+  async #readEntry(entry: Entry | undefined): Promise<Shown> {
+    if (location.hash) return borrowed(await readLink(location.hash));
+    if (entry?.documents) return this.#readDocument(entry.documents, entry.parameters);
+    const text = entry?.text;
+    if (text !== undefined) return { content: text, parameters: entry?.parameters ?? "" };
+    const impatience = new Promise<undefined>((resolve) => setTimeout(resolve, PATIENCE_MILLISECONDS));
+    const latest = (await Promise.race([this.#library.list(), impatience]))?.find(({ isLog }) => !isLog);
+    return latest ? this.#readDocument([latest.id]) : borrowed(firstExample);
+  }
+
+  async #readDocument(ids: string[], parameters?: string): Promise<Shown> {
+    const found = await this.#library.open(ids).catch((error: unknown) => {
+      throw new Error(`The browser would not read this document: ${(error as Error).message}`);
+    });
+    if (!found) throw new Error("This document was deleted.");
+    const shown = { content: found.content, parameters: parameters ?? found.summary.parameters };
+    if (found instanceof Copy) return { ...shown, copy: found, notice: found.isRefused ? describeRefusal() : undefined };
+    return { ...shown, notice: describeRefusal() };
+  }
+
+  #show(shown: Shown): void {
+    this.editor?.flush();
+    this.#arrival = undefined;
+    this.#become(shown);
+    const { content, parameters, copy, notice } = shown;
+    const ir = typeof content === "string" ? content : "";
     if (this.#explorer) {
-      this.#explorer.open(saved.ir, saved.parameters);
+      this.#explorer.open(ir, parameters);
     } else {
       this.root.replaceChildren();
       const shell = { embedded: false, readonly: false, siteUrl, site: this };
-      this.#explorer = new Explorer(this.root, shell, saved.ir, saved.parameters);
+      this.#explorer = new Explorer(this.root, shell, ir, parameters);
     }
+    if (typeof content !== "string") {
+      this.#unreadLog = new File([content], fileName(copy));
+      this.#explorer.attach(this.#unreadLog.name);
+    }
+    if (notice) this.#explorer.notify(notice);
   }
 
-  #push(drafting: Drafting): void {
-    history.pushState(null, "", location.pathname + location.search);
-    this.#store({ drafting }, true);
+  #become(shown: Shown): void {
+    this.#shown = shown;
+    this.#beforeErasing = shown.content;
+    this.#unreadLog = undefined;
+    if (!shown.copy) this.#borrowings = [shown.content, ...this.#borrowings].slice(0, REMEMBERED_BORROWINGS);
   }
 
-  #store(entry: Entry, withText: boolean): void {
-    const key = entry.key ?? Math.random().toString(36).slice(2);
-    const slot = new Slot("sessionStorage", key);
-    slot.write("parameters", this.#shown.parameters);
-    if (!withText) return;
-    const overflow = slot.write("ir", this.#shown.ir) ? undefined : this.#shown.ir;
-    // Browsers limit how often the history may be written.
-    const old = currentEntry();
-    if (old?.key !== key || old.drafting !== entry.drafting || old.overflow !== overflow) {
-      history.replaceState({ drafting: entry.drafting, key, overflow } satisfies Entry, "");
-    }
+  /** Puts what is shown in the current entry, if that is given, or else in a new one. */
+  #record(entry?: Entry): void {
+    if (this.#arrival) return;
+    const { content, parameters, copy } = this.#shown;
+    this.#entry = entry ?? Entry.create("pushState");
+    this.#entry.setParameters(parameters);
+    this.#entry.hold(copy ?? (content as string));
+  }
+
+  #accepted(copy: Copy): void {
+    if (copy === this.#shown.copy) this.#explorer?.notify("This text is saved now.");
+  }
+
+  #forked(copy: Copy): void {
+    if (copy !== this.#shown.copy) return;
+    this.#entry?.hold(copy);
+    this.#explorer?.notify("This document was changed in another tab, so your edit is kept as a new one. Both are under Documents.");
   }
 }
 
-function currentEntry(): Entry | undefined {
-  const entry = history.state as Entry | null;
-  return entry ? { ...entry } : undefined;
+function borrowed({ ir, parameters }: Saved): Shown {
+  return { content: ir, parameters };
+}
+
+function fileName(log: Stored | undefined): string {
+  return log?.summary.file ?? "The log";
+}
+
+function describeRefusal(error?: unknown): string {
+  const isFull = error instanceof DOMException && error.name === "QuotaExceededError";
+  const cause = isFull ? "the browser's storage is full. Delete some documents, or keep" : "the browser refused to store it. Keep";
+  return `This text is not saved: ${cause} a copy elsewhere before you close the tab.`;
 }
 
 async function readLink(link: string): Promise<Saved> {

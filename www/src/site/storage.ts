@@ -1,4 +1,4 @@
-// The text of each entry of the history, and the visitor's draft. Storage may be full or forbidden.
+// Named places in the browser's synchronous storage, which may be full or forbidden.
 
 /** An input, and the other parameters of its link. */
 export interface Saved {
@@ -13,20 +13,33 @@ export class Slot {
   ) {}
 
   read(part: string): string | undefined {
-    try {
-      return window[this.storage].getItem(this.#key(part)) ?? undefined;
-    } catch {
-      return undefined;
-    }
+    return this.#attempt((storage) => storage.getItem(this.#key(part))) ?? undefined;
   }
 
   /** Tells whether there was room. */
   write(part: string, text: string): boolean {
-    try {
-      window[this.storage].setItem(this.#key(part), text);
+    const wrote = this.#attempt((storage) => {
+      storage.setItem(this.#key(part), text);
       return true;
+    });
+    return wrote ?? false;
+  }
+
+  remove(part: string): void {
+    this.#attempt((storage) => storage.removeItem(this.#key(part)));
+  }
+
+  parts(): string[] {
+    const prefix = this.#key("");
+    const keys = this.#attempt((storage) => Object.keys(storage)) ?? [];
+    return keys.filter((key) => key.startsWith(prefix)).map((key) => key.slice(prefix.length));
+  }
+
+  #attempt<T>(use: (storage: Storage) => T): T | undefined {
+    try {
+      return use(window[this.storage]);
     } catch {
-      return false;
+      return undefined;
     }
   }
 
@@ -36,9 +49,8 @@ export class Slot {
 }
 
 export const preferences = new Slot("localStorage", "preferences");
-export const draft = new Slot("localStorage", "draft");
 
-export function readDraft(): Saved | undefined {
-  const ir = draft.read("ir");
-  return ir?.trim() ? { ir, parameters: draft.read("parameters") ?? "" } : undefined;
+/** Unlike `crypto.randomUUID`, this works on a page that is served without TLS. */
+export function randomId(): string {
+  return Array.from(crypto.getRandomValues(new Uint32Array(3)), (part) => part.toString(36)).join("");
 }

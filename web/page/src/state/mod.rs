@@ -23,6 +23,8 @@ pub struct State {
     pub replacements: u32,
     /// The name of a log that is too large to edit, and so lives in the worker alone.
     pub attachment: Option<String>,
+    /// The editor hides all but the chosen function.
+    pub only_function: bool,
     pub settings: Settings,
     pub rival: Option<Settings>,
     pub view: View,
@@ -65,6 +67,7 @@ pub enum Action {
     Type(String),
     Replace(String),
     Attach(String),
+    OnlyFunction(bool),
     Configure(Box<dyn FnOnce(&mut Settings)>),
     Compare(Option<Settings>),
     Look(Box<dyn FnOnce(&mut View)>),
@@ -98,6 +101,7 @@ impl State {
                 self.replace_input(String::new());
                 self.attachment = Some(name);
             }
+            Action::OnlyFunction(only) => self.only_function = only,
             Action::Configure(change) => {
                 change(&mut self.settings);
                 self.view.rewrite = None;
@@ -146,6 +150,7 @@ impl State {
     fn replace_input(&mut self, text: String) {
         self.set_input(text);
         self.replacements += 1;
+        self.destination = None;
     }
 
     fn update(&mut self, update: Update) {

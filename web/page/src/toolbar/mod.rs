@@ -25,6 +25,7 @@ pub fn Toolbar() -> Html {
         <header class="toolbar">
             <h1>{icon(Icon::Lens)}{"passlens"}</h1>
             <Popover label="Examples" class="menu" menu=true><Examples /></Popover>
+            <Documents />
             <div class="choices">
                 if !store.contents.is_log { <Pickers settings={store.settings.clone()} resolved={store.contents.clone()} {onchange} /> }
                 <functions::FunctionPicker />
@@ -39,6 +40,18 @@ pub fn Toolbar() -> Html {
             </div>
         </header>
     }
+}
+
+/// The site draws this menu, as it alone knows the documents.
+#[component]
+fn Documents() -> Html {
+    let (store, node) = (use_store(), use_node_ref());
+    use_effect_with(node.clone(), move |node| {
+        if let Some((site, parent)) = store.shell.site().zip(node.cast()) {
+            site.mount_documents(&parent);
+        }
+    });
+    html! { <div ref={node} class="anchor menu documents" tabindex="-1" /> }
 }
 
 #[derive(Deserialize)]

@@ -1,0 +1,86 @@
+// Edits on their way to the database. That answers too late for a tab that is closing, and localStorage does not.
+import { Slot } from "../storage";
+import { follows, load, type Revision, type Stored, type Summary } from "./database";
+
+/** Keeps the first `head` and last `tail` UTF-16 units of a text, and puts `middle` between them. */
+export interface Splice {
+  /** That of the revision that it makes. */
+  count: number;
+  head: number;
+  middle: string;
+  tail: number;
+}
+
+export interface Note {
+  summary: Summary;
+  base?: Revision;
+  splices: Splice[];
+}
+
+/** A note that some tab left behind. */
+export interface Leftover {
+  note: Note;
+  discard(): void;
+}
+
+/** A shorter text is noted whole, so that it can be recovered whatever became of its document. */
+const MAX_WHOLE_TEXT = 200_000;
+/** More would hold up typing, and crowd out the notes of other tabs. */
+const MAX_NOTED = 1_000_000;
+
+const journal = new Slot("localStorage", "journal.v1");
+
+/** Tells whether there was room. */
+export function writeNote(key: string, note: Note): boolean {
+  const size = note.splices.reduce((sum, { middle }) => sum + middle.length, 0);
+  return size <= MAX_NOTED && journal.write(key, JSON.stringify(note));
+}
+
+export function removeNote(key: string): void {
+  journal.remove(key);
+}
+
+export function leftovers(isOwn: (key: string) => boolean): Leftover[] {
+  const keys = journal.parts().filter((key) => !isOwn(key));
+  return keys.flatMap((key) => {
+    const json = journal.read(key);
+    const discard = () => {
+      // Its tab may be alive, and have written a later one.
+      if (journal.read(key) === json) journal.remove(key);
+    };
+    try {
+      return json === undefined ? [] : [{ note: JSON.parse(json) as Note, discard }];
+    } catch {
+      return [];
+    }
+  });
+}
+
+/** Adds the step from `old` to `text`. */
+export function extended(splices: Splice[], old: string, text: string, count: number): Splice[] {
+  if (text.length <= MAX_WHOLE_TEXT) return [{ count, head: 0, middle: text, tail: 0 }];
+  const shorter = Math.min(old.length, text.length);
+  let head = 0;
+  while (head < shorter && old.charCodeAt(head) === text.charCodeAt(head)) head++;
+  let tail = 0;
+  while (head + tail < shorter && old.charCodeAt(old.length - 1 - tail) === text.charCodeAt(text.length - 1 - tail)) tail++;
+  return [...splices, { count, head, middle: text.slice(head, text.length - tail), tail }];
+}
+
+/** The text that a note stands for, unless the text that it changes is gone. */
+export async function replay(note: Note): Promise<string | undefined> {
+  const [first] = note.splices;
+  if (first?.head === 0 && first.tail === 0) return note.splices.reduce(spliced, "");
+  const start = await startOf(note);
+  if (typeof start?.content !== "string") return undefined;
+  return note.splices.filter(({ count }) => count > start.summary.revision.count).reduce(spliced, start.content);
+}
+
+async function startOf({ summary, base }: Note): Promise<Stored | undefined> {
+  const candidates = await Promise.all([summary.id, summary.revision.writer].map(load));
+  return candidates.find((stored) => stored && follows(stored.summary.revision, summary.revision, base));
+}
+
+function spliced(text: string, { head, middle, tail }: Splice): string {
+  return text.slice(0, head) + middle + text.slice(text.length - tail);
+}
