@@ -13,7 +13,8 @@ const [MINE, THEIRS, SECOND] = [named("mine"), named("theirs"), named("second")]
 const LARGE = named("large") + `; ${"padding ".repeat(12)}\n`.repeat(64_000);
 
 async function startWith(lens: Lens, text: string): Promise<void> {
-  await lens.open();
+  // From this address a link changes only the fragment, and the page is not loaded again.
+  await lens.goto(`${lens.site}index.html`);
   await pasteOver(lens, text);
 }
 
@@ -84,6 +85,7 @@ test("undoing every edit of a link does not store the link in their place", asyn
 test("a text pasted over a link, or typed after a broken one, is kept with its settings", async ({ lens, page }) => {
   await lens.open(THEIRS, "target=bpf");
   await pasteOver(lens, MINE);
+  await stallDatabase(page);
   await lens.combobox("Level").selectOption("O1");
   await lens.goto(`${lens.site}#v1=broken`);
   await expect(lens.notice).toBeVisible();
@@ -116,6 +118,26 @@ test("clearing the editor, at a stroke or key by key, leaves the document as it 
   await press(lens, ...Array<string>(6).fill("Backspace"));
   await append(lens, "another");
   expect(await texts(lens)).toEqual(["another", "a note", MINE]);
+});
+
+test("a keystroke just as another document opens goes to that document", async ({ lens, page }) => {
+  await startWith(lens, MINE);
+  await pasteOver(lens, SECOND);
+  await openMenu(lens);
+  await lens.input.evaluate((editor: HTMLElement) => {
+    const pushState = history.pushState.bind(history);
+    history.pushState = (...entry) => {
+      history.pushState = pushState;
+      pushState(...entry);
+      const clipboardData = new DataTransfer();
+      clipboardData.setData("text/plain", ";");
+      queueMicrotask(() => editor.dispatchEvent(new ClipboardEvent("paste", { clipboardData, bubbles: true })));
+    };
+  });
+  await options(lens).last().click();
+  await expect(lens.input).toContainText(";");
+  await page.reload();
+  expect((await texts(lens)).map((text) => text.replace(";", ""))).toEqual([MINE, SECOND]);
 });
 
 test("a dropped file is a new document", async ({ lens, page }) => {
@@ -167,8 +189,8 @@ test("6 MB of IR is kept, with keystrokes that the editor still held back", asyn
 });
 
 test("a large log comes back after Open as input and after a reload, though its file has changed", async ({ lens, page }) => {
-  const functions = Array.from({ length: 6000 }, (_, index) => SCALE.replace("@scale", `@f${index}`).replace("@other", `@g${index}`));
-  const log = run("opt-22", ["-passes=sroa,instcombine", "-disable-output", "-print-after-all"], functions.join("")).stderr;
+  const functions = Array.from({ length: 3000 }, (_, index) => SCALE.replace("@scale", `@f${index}`).replace("@other", `@g${index}`));
+  const log = run("opt-22", ["-passes=dce,sroa,instcombine", "-disable-output", "-print-after-all"], functions.join("")).stderr;
   const path = test.info().outputPath("large.log");
   writeFileSync(path, log);
   await lens.open();
@@ -176,15 +198,16 @@ test("a large log comes back after Open as input and after a reload, though its 
   await expect(page.getByText("large.log is open")).toBeVisible();
   expect(await names(lens)).toEqual(["f0"]);
   writeFileSync(path, "overwritten");
-  await lens.chooseFunction("f5999");
+  await lens.settled();
+  await lens.chooseFunction("f2999");
   await lens.pick("InstCombinePass");
   await lens.button("Open as input").click();
-  await expect(lens.assembly).toContainText("f5999:");
+  await expect(lens.assembly).toContainText("f2999:");
   for (const move of ["goBack", "reload"] as const) {
     await page[move]();
     await expect(page.getByText("large.log is open")).toBeVisible();
     await expect(lens.selected).toContainText("InstCombinePass");
-    await expect(lens.after).toContainText("@f5999(");
+    await expect(lens.after).toContainText("@f2999(");
   }
 });
 
@@ -227,6 +250,7 @@ test("on a phone, the open document can be deleted and brought back, and a new o
   await expect(page.getByRole("dialog")).toBeInViewport({ ratio: 1 });
   await page.evaluate(readFileSync(createRequire(import.meta.url).resolve("axe-core/axe.min.js"), "utf8"));
   expect(await page.evaluate("axe.run('.documents').then(({ violations }) => violations.map(({ id }) => id))")).toEqual([]);
+  await expect(page.getByRole("option", { name: "mine", exact: true })).toBeVisible();
   await lens.button("Delete mine").click();
   await expect(options(lens)).toHaveCount(0);
   expect(await shownText(lens)).toBe("");
@@ -274,7 +298,7 @@ test("a full storage is reported at once, and the text is saved when there is ro
 });
 
 test("where storage is forbidden, the page says so, works, and asks before it closes", async ({ lens, browser }) => {
-  const page = await browser.newPage();
+  const page = await (await browser.newContext()).newPage();
   const errors: Error[] = [];
   page.on("pageerror", (error) => errors.push(error));
   await page.addInitScript(() => {

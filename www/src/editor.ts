@@ -2,8 +2,8 @@
 import { defaultKeymap, history, historyKeymap, redoDepth, undoDepth } from "@codemirror/commands";
 import { setDiagnostics } from "@codemirror/lint";
 import { search, searchKeymap } from "@codemirror/search";
-import { Annotation, EditorState, StateEffect, StateField } from "@codemirror/state";
-import type { Extension, Text, Transaction, TransactionSpec } from "@codemirror/state";
+import { Annotation, EditorState, StateEffect, StateField, Transaction } from "@codemirror/state";
+import type { Extension, TransactionSpec } from "@codemirror/state";
 import { BlockType, Decoration, EditorView, keymap, lineNumbers, placeholder, type ViewUpdate } from "@codemirror/view";
 import { colours, type Highlight } from "./editor/colours";
 import { describeEdit, type Edit, replacements } from "./editor/edits";
@@ -90,7 +90,7 @@ export class Editor {
       }),
     ];
     this.#state = EditorState.create({ extensions: this.#extensions });
-    if (shell.site) shell.site.editor = this;
+    shell.site?.connect(this);
   }
 
   mount(parent: Element): void {
@@ -117,23 +117,27 @@ export class Editor {
     this.#view = undefined;
   }
 
-  /** Shows another text, unless it has been given the one with this serial number before. */
-  setText(text: string, serial: number): void {
-    if (serial === this.#textSerial) return;
-    const isFirst = this.#textSerial === undefined;
+  /** Shows another text of the site's, with the undo history that it had when it was left. */
+  open(text: string): void {
     const doc = this.#state.toText(text);
-    clearTimeout(this.#pause);
-    this.#heldBack = undefined;
+    const states = [this.#state, ...this.#leftStates];
+    const resumed = states.find((state) => doc.length > 0 && state.doc.eq(doc));
+    const effects = [setHiding.of(this.#state.field(hiding)), setFunction.of(null), setLit.of([])];
+    this.#leftStates = states.filter((state) => state !== resumed && undoDepth(state) + redoDepth(state) > 0).slice(0, MAX_LEFT_STATES);
+    this.#state = (resumed ?? EditorState.create({ doc, extensions: this.#extensions })).update({ effects }).state;
+    this.#view?.setState(this.#state);
+    this.#startAfresh();
+  }
+
+  /** Replaces an embed's text, unless it has been given the one with this serial number before. */
+  replace(text: string, serial: number): void {
+    if (serial === this.#textSerial) return;
+    const changes = { from: 0, to: this.#state.doc.length, insert: text };
+    // An embed has no documents, so Undo is the only way back.
+    const annotations = [fromApp.of(true), Transaction.addToHistory.of(this.#textSerial !== undefined)];
     this.#textSerial = serial;
-    this.#isEdited = false;
-    if (this.shell.site || isFirst) {
-      this.#switchTo(doc);
-    } else {
-      // An embed has no documents, so Undo is the only way back.
-      const changes = { from: 0, to: this.#state.doc.length, insert: doc };
-      this.#dispatch({ changes, selection: { anchor: 0 }, effects: setFunction.of(null), annotations: fromApp.of(true) });
-    }
-    this.#view?.scrollDOM.scrollTo(0, 0);
+    this.#dispatch({ changes, selection: { anchor: 0 }, effects: setFunction.of(null), annotations });
+    this.#startAfresh();
   }
 
   /** Passes on the edits that are waiting for a pause. */
@@ -187,13 +191,11 @@ export class Editor {
     this.#view?.focus();
   }
 
-  #switchTo(doc: Text): void {
-    const states = [this.#state, ...this.#leftStates];
-    const resumed = states.find((state) => doc.length > 0 && state.doc.eq(doc));
-    const effects = [setHiding.of(this.#state.field(hiding)), setFunction.of(null), setLit.of([])];
-    this.#leftStates = states.filter((state) => state !== resumed && undoDepth(state) + redoDepth(state) > 0).slice(0, MAX_LEFT_STATES);
-    this.#state = (resumed ?? EditorState.create({ doc, extensions: this.#extensions })).update({ effects }).state;
-    this.#view?.setState(this.#state);
+  #startAfresh(): void {
+    clearTimeout(this.#pause);
+    this.#heldBack = undefined;
+    this.#isEdited = false;
+    this.#view?.scrollDOM.scrollTo(0, 0);
   }
 
   #dispatch(spec: TransactionSpec): void {

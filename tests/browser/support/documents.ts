@@ -16,9 +16,9 @@ export async function openMenu(lens: Lens): Promise<void> {
 }
 
 /** The newest is first. */
-export async function names(lens: Lens): Promise<(string | null)[]> {
+export async function names(lens: Lens): Promise<string[]> {
   await openMenu(lens);
-  const found = await options(lens).evaluateAll((all) => all.map((option) => option.ariaLabel));
+  const found = await options(lens).locator("b").allTextContents();
   await lens.page.keyboard.press("Escape");
   return found;
 }

@@ -1,4 +1,4 @@
-//! The root component: it owns the state, keeps the worker and the site told of it, and lays out the panes.
+//! The root component: it owns the state, keeps the worker told of it, and lays out the panes.
 
 use std::cell::RefCell;
 use std::rc::Rc;
@@ -55,12 +55,12 @@ pub fn App(props: &AppProps) -> Html {
     let latest = use_reducer(|| {
         let mut state = State::default();
         state.apply(Action::Open(Box::new(Link::clone(&props.link))));
-        Latest(state.into())
+        Latest { state: state.into(), site: props.shell.site() }
     });
     let (channel, checker) = <(Channel, Checker)>::clone(&use_memo((), |()| (Channel::new(), Checker::new())));
     let editor = use_memo((), |()| new_editor(&props.shell, channel.clone(), latest.dispatcher()));
     let store = Store {
-        state: latest.0.clone(),
+        state: latest.state.clone(),
         dispatcher: latest.dispatcher(),
         channel,
         checker,
@@ -69,7 +69,6 @@ pub fn App(props: &AppProps) -> Html {
     };
     use_worker(store.clone(), props.inbox.clone());
     inquiries::use_checker(store.clone());
-    use_site(store.clone());
 
     let ondrop = store.handler(|store, event: DragEvent| {
         let file = event.data_transfer().and_then(|transfer| transfer.files()?.get(0));
@@ -126,14 +125,5 @@ fn use_worker(store: Store, inbox: Rc<Inbox>) {
             store.spawn(async move |_| settle::<Opened>(opening).await.map(drop));
         }
         store.channel.send(&Request::Show { settings: settings.clone(), rival: rival.clone(), view: view.clone() });
-    });
-}
-
-#[hook]
-fn use_site(store: Store) {
-    use_effect_with(store.wishes(), move |_| {
-        if let Some(site) = store.shell.site() {
-            site.configured(&store.parameters().parameters());
-        }
     });
 }

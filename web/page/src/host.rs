@@ -91,9 +91,9 @@ extern "C" {
     pub fn mount(this: &Editor, parent: &Element);
     #[wasm_bindgen(method)]
     pub fn unmount(this: &Editor, parent: &Element);
-    /// Does nothing if it has been given the text with this serial number before.
-    #[wasm_bindgen(method, js_name = setText)]
-    pub fn set_text(this: &Editor, text: &str, serial: u32);
+    /// For an embed, as the site sets the text itself. Each serial number counts once.
+    #[wasm_bindgen(method)]
+    pub fn replace(this: &Editor, text: &str, serial: u32);
     /// Passes on the edits that are waiting for a pause in the typing.
     #[wasm_bindgen(method)]
     pub fn flush(this: &Editor);

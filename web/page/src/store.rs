@@ -108,15 +108,25 @@ impl Deref for Store {
 }
 
 /// The latest state. Components get a snapshot of it, so that they can tell when it has changed.
-pub struct Latest(pub Shared<State>);
+pub struct Latest {
+    pub state: Shared<State>,
+    pub site: Option<Site>,
+}
 
 impl Reducible for Latest {
     type Action = Action;
 
     fn reduce(self: Rc<Self>, action: Action) -> Rc<Self> {
-        let mut state = State::clone(&self.0);
+        let (old, is_from_site) = (&self.state, matches!(action, Action::Open(_)));
+        let mut state = State::clone(old);
         state.apply(action);
-        Rc::new(Latest(state.into()))
+        // An effect would run later, when the site may have moved on to another document.
+        if let Some(site) = self.site.as_ref().filter(|_| !is_from_site)
+            && (&state.settings, &state.rival, &state.view) != (&old.settings, &old.rival, &old.view)
+        {
+            site.configured(&state.parameters().parameters());
+        }
+        Rc::new(Latest { state: state.into(), site: self.site.clone() })
     }
 }
 

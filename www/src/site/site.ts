@@ -3,10 +3,11 @@
 // An entry of the history whose address has a fragment shows exactly that link, so the first change leaves it for a new
 // entry with no fragment. A text is either a copy of one of the user's documents, or borrowed: a link, an example or an
 // empty editor. Editing a borrowed text makes a document.
+import type { Editor } from "../editor";
 import type { Edit } from "../editor/edits";
 import { decodeLink, Explorer, siteUrl } from "../page";
 import { Copy } from "./documents/copy";
-import { connect, type Content, type Stored } from "./documents/database";
+import { connect as connectDatabase, type Content, type Stored } from "./documents/database";
 import { Library } from "./documents/library";
 import { DocumentMenu } from "./documents/menu";
 import { Entry } from "./entry";
@@ -28,17 +29,16 @@ const PATIENCE_MILLISECONDS = 3000;
 const REMEMBERED_BORROWINGS = 10;
 
 // It opens while the app downloads. A failure is reported when there is something to store.
-connect().catch(() => undefined);
+connectDatabase().catch(() => undefined);
 
 export class Site {
-  /** It may hold back the last keystrokes in a large text. */
-  editor?: { flush(): void };
   readonly #library = new Library({
     forked: (copy) => this.#forked(copy),
     refused: (error) => this.#explorer?.notify(describeRefusal(error)),
     accepted: (copy) => this.#accepted(copy),
   });
   #explorer?: Explorer;
+  #editor?: Editor;
   #shown = NOTHING;
   /** The entry that holds what is shown. A link needs none. */
   #entry?: Entry;
@@ -55,21 +55,27 @@ export class Site {
     applyTheme(preferences.read("theme"));
     addEventListener("popstate", () => void this.#restore());
     // Phones close a hidden tab without a word.
-    document.addEventListener("visibilitychange", () => this.editor?.flush());
-    addEventListener("pagehide", () => this.editor?.flush());
+    document.addEventListener("visibilitychange", () => this.#editor?.flush());
+    addEventListener("pagehide", () => this.#editor?.flush());
     addEventListener("beforeunload", (event) => {
-      this.editor?.flush();
+      this.#editor?.flush();
       if (this.#library.isAtRisk) event.preventDefault();
     });
     await this.#restore();
     await this.#library.recover();
   }
 
+  /** The site changes the editor's text itself. The app would do so later, and a keystroke could land in the wrong document. */
+  connect(editor: Editor): void {
+    this.#editor = editor;
+    editor.open(textOf(this.#shown));
+  }
+
   edited({ text, replaces, erases, isUndoOrRedo }: Edit): void {
     const { content, copy, parameters } = this.#shown;
     if (text === content) return;
     const isBorrowed = !text.trim() || (isUndoOrRedo && this.#borrowings.includes(text));
-    if (copy && !replaces && !isBorrowed) {
+    if (copy && !copy.summary.isLog && !replaces && !isBorrowed) {
       this.#shown = { content: text, parameters, copy };
       copy.write(text);
       if (!erases) this.#beforeErasing = text;
@@ -93,12 +99,13 @@ export class Site {
 
   /** The app has opened a file. `text` is left out for a log that is too large to edit. */
   opened(file: File, text: string | undefined): void {
-    this.editor?.flush();
+    this.#editor?.flush();
     const { parameters } = this.#shown;
     const content = text ?? file;
     const copy = text?.trim() === "" ? undefined : this.#library.create(content, { parameters, file: file.name });
     this.#arrival = undefined;
     this.#become({ content, parameters, copy });
+    this.#editor?.open(text ?? "");
     this.#record();
   }
 
@@ -134,7 +141,7 @@ export class Site {
 
   mountDocuments(parent: HTMLElement): void {
     new DocumentMenu(parent, this.#library, {
-      flush: () => this.editor?.flush(),
+      flush: () => this.#editor?.flush(),
       currentId: () => this.#shown.copy?.summary.id,
       open: (id) => this.#visitLoaded(this.#readDocument([id])),
       openEmpty: () => this.visit("", ""),
@@ -171,7 +178,7 @@ export class Site {
       .catch((error: unknown) => ({ ...NOTHING, notice: (error as Error).message }));
     this.#arrival = arrival;
     this.#entry = undefined;
-    this.editor?.flush();
+    this.#editor?.flush();
     const shown: Shown = await arrival;
     if (this.#arrival !== arrival) return;
     this.#show(shown);
@@ -200,11 +207,12 @@ export class Site {
   }
 
   #show(shown: Shown): void {
-    this.editor?.flush();
+    this.#editor?.flush();
     this.#arrival = undefined;
     this.#become(shown);
     const { content, parameters, copy, notice } = shown;
-    const ir = typeof content === "string" ? content : "";
+    const ir = textOf(shown);
+    this.#editor?.open(ir);
     if (this.#explorer) {
       this.#explorer.open(ir, parameters);
     } else {
@@ -229,10 +237,10 @@ export class Site {
   /** Puts what is shown in the current entry, if that is given, or else in a new one. */
   #record(entry?: Entry): void {
     if (this.#arrival) return;
-    const { content, parameters, copy } = this.#shown;
+    const { parameters, copy } = this.#shown;
     this.#entry = entry ?? Entry.create("pushState");
     this.#entry.setParameters(parameters);
-    this.#entry.hold(copy ?? (content as string));
+    this.#entry.hold(copy ?? textOf(this.#shown));
   }
 
   #accepted(copy: Copy): void {
@@ -248,6 +256,10 @@ export class Site {
 
 function borrowed({ ir, parameters }: Saved): Shown {
   return { content: ir, parameters };
+}
+
+function textOf({ content }: Shown): string {
+  return typeof content === "string" ? content : "";
 }
 
 function fileName(log: Stored | undefined): string {

@@ -65,7 +65,9 @@ fn CodeMirror() -> Html {
     let editor = || store.editor.clone();
 
     let (for_text, input) = (editor(), store.input.clone());
-    use_effect_with(store.replacements, move |&serial| for_text.set_text(&input, serial));
+    use_effect_with(store.shell.embedded().then_some(store.replacements), move |serial| {
+        serial.inspect(|&serial| for_text.replace(&input, serial));
+    });
     let for_mounting = editor();
     use_effect_with(node.clone(), move |node| {
         let parent: Element = node.cast().expect_throw("the parent is rendered");

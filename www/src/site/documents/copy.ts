@@ -1,6 +1,6 @@
 // A document as this tab has it. Each change is noted in the journal at once, and then saved.
 import { randomId } from "../storage";
-import { amend, type Content, isSame, type Revision, save, type Stored, type Summary } from "./database";
+import { type Content, isSame, type Revision, save, saveParameters, type Stored, type Summary } from "./database";
 import { extended, removeNote, type Splice, writeNote } from "./journal";
 import { titleOf } from "./title";
 
@@ -77,12 +77,16 @@ export class Copy {
 
   async configure(parameters: string): Promise<void> {
     this.summary = { ...this.summary, parameters };
-    if (!this.isSaved) this.#note();
+    this.#note();
     await this.#saving;
     if (!this.isSaved) return;
-    // An older copy has no say in the settings of a newer text.
-    const amended = (stored: Summary) => (isSame(stored.revision, this.#base) ? { ...stored, parameters: this.summary.parameters } : stored);
-    await amend(this.summary.id, amended).catch((error: unknown) => this.listener.refused(error));
+    const { summary } = this;
+    try {
+      await saveParameters(summary);
+      if (this.summary === summary) removeNote(this.journalKey);
+    } catch (error) {
+      this.listener.refused(error);
+    }
   }
 
   /** Ends when the database has everything, or has refused it. */
@@ -128,12 +132,12 @@ export class Copy {
       this.summary = { ...this.summary, id, revision, name: undefined };
       this.listener.forked(this);
     }
-    if (this.isSaved) removeNote(this.journalKey);
+    if (this.isSaved && this.summary.parameters === summary.parameters) removeNote(this.journalKey);
     else this.#note();
   }
 
   #note(): void {
     const note = { summary: this.summary, base: this.#base, splices: this.#splices };
-    this.#isNoted = !this.summary.isLog && writeNote(this.journalKey, note);
+    this.#isNoted = writeNote(this.journalKey, note) && !this.summary.isLog;
   }
 }

@@ -102,6 +102,11 @@ export function amend(id: string, amended: (summary: Summary) => Summary): Promi
   });
 }
 
+/** An older copy has no say in the settings of a newer text. */
+export function saveParameters({ id, revision, parameters }: Summary): Promise<void> {
+  return amend(id, (stored) => (isSame(stored.revision, revision) ? { ...stored, parameters } : stored));
+}
+
 export function remove(id: string): Promise<void> {
   return change(async (transaction) => {
     await transaction.objectStore("summaries").delete(id);

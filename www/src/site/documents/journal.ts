@@ -14,6 +14,7 @@ export interface Splice {
 export interface Note {
   summary: Summary;
   base?: Revision;
+  /** With none, only the settings have changed. */
   splices: Splice[];
 }
 
@@ -67,10 +68,11 @@ export function extended(splices: Splice[], old: string, text: string, count: nu
   return [...splices, { count, head, middle: text.slice(head, text.length - tail), tail }];
 }
 
-/** The text that a note stands for, unless the text that it changes is gone. */
+/** The text that a note stands for, unless it changes none, or one that is gone. */
 export async function replay(note: Note): Promise<string | undefined> {
   const [first] = note.splices;
-  if (first?.head === 0 && first.tail === 0) return note.splices.reduce(spliced, "");
+  if (!first) return undefined;
+  if (first.head === 0 && first.tail === 0) return note.splices.reduce(spliced, "");
   const start = await startOf(note);
   if (typeof start?.content !== "string") return undefined;
   return note.splices.filter(({ count }) => count > start.summary.revision.count).reduce(spliced, start.content);

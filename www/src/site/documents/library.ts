@@ -1,6 +1,6 @@
 // All of the user's documents: those in the database, and those that it has not got yet or has refused.
 import { Copy, type CopyListener } from "./copy";
-import { amend, type Content, load, remove, save, type Stored, summaries, type Summary } from "./database";
+import { amend, type Content, load, remove, save, saveParameters, type Stored, summaries, type Summary } from "./database";
 import { leftoverDraft } from "./draft";
 import { type Leftover, leftovers, replay } from "./journal";
 
@@ -126,6 +126,7 @@ async function recover(leftover: Leftover): Promise<Stranded | undefined> {
   try {
     content = await replay(leftover.note);
     if (content !== undefined) await save({ summary, content }, base);
+    await saveParameters(summary);
     leftover.discard();
     return undefined;
   } catch {

@@ -108,8 +108,7 @@ export class DocumentMenu {
   #startRenaming(index: number, listed: Listed): void {
     const field = element("input", { type: "text", "aria-label": "Name", placeholder: listed.title, maxlength: "120" });
     field.value = nameOf(listed);
-    field.onblur = () => {
-      field.onblur = null;
+    const finish = () => {
       const name = field.value;
       field.remove();
       if (name === nameOf(listed)) return;
@@ -118,6 +117,7 @@ export class DocumentMenu {
         await this.#refresh(() => listed.id);
       });
     };
+    field.addEventListener("focusout", finish, { once: true });
     field.onkeydown = (event) => {
       event.stopPropagation();
       if (event.isComposing || (event.key !== "Enter" && event.key !== "Escape")) return;

@@ -37,10 +37,10 @@ export function option(listed: Listed, isOpen: boolean): HTMLElement {
   const id = `document-${listed.id}`;
   const name = nameOf(listed);
   const facts = [describeTime(listed.modified), describeSize(listed.size), listed.file === name ? undefined : listed.file];
-  const details = element("small", { id: `${id}-details` }, facts.filter(Boolean).join(" · "));
+  const details = element("small", { id: `${id}-details`, "aria-hidden": "true" }, facts.filter(Boolean).join(" · "));
   if (listed.isRefused) details.prepend(element("span", { class: "badge bad" }, "not saved"), " ");
-  const attributes = { id, role: "option", title: name, "aria-label": name, "aria-describedby": details.id, "aria-selected": String(isOpen) };
-  return element("div", attributes, element("b", {}, name), details);
+  const attributes = { id, role: "option", "aria-describedby": details.id, "aria-selected": String(isOpen) };
+  return element("div", attributes, element("b", { title: name }, name), details);
 }
 
 export function toolButton(picture: keyof typeof ICONS, label: string, onclick: () => void): HTMLElement {
