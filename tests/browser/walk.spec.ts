@@ -6,8 +6,13 @@ import { expect, test } from "./support/test";
 
 const STEPS = 30;
 const [FIRST_SEED = 0, END_SEED = 0] = (process.env.WALK_SEEDS ?? "0..2").split("..").map(Number);
-/** Each text that is typed or pasted is a word of its own. */
-const WORD = /(typed|pasted)\d+_/g;
+/** Each text that is typed or pasted is a word of its own, such as `t7_` or `p8_`. */
+const WORD = /[tp]\d+_/g;
+
+async function load(tab: Lens, fragment = ""): Promise<void> {
+  await tab.page.goto(`${tab.site}index.html${fragment}`);
+  await tab.input.waitFor();
+}
 
 class Walk {
   /** What must be found at the end. */
@@ -32,11 +37,11 @@ class Walk {
 
   #moves() {
     return {
-      type: (tab: Lens) => append(tab, `;${this.#word("typed")}`),
-      paste: (tab: Lens) => pasteOver(tab, named(this.#word("pasted"))),
+      type: (tab: Lens) => append(tab, `;${this.#word("t")}`),
+      paste: (tab: Lens) => pasteOver(tab, named(this.#word("p"))),
       clear: (tab: Lens) => press(tab, "ControlOrMeta+a", "Backspace"),
-      link: (tab: Lens) => tab.open(named(`linked${this.log.length}`)),
-      brokenLink: (tab: Lens) => tab.goto(`${tab.site}index.html#v1=broken${this.log.length}`),
+      link: (tab: Lens) => load(tab, `#ir=${encodeURIComponent(named(`linked${this.log.length}`))}`),
+      brokenLink: (tab: Lens) => load(tab, `#v1=broken${this.log.length}`),
       example: (tab: Lens) => openExample(tab, "A fold that is wrong"),
       document: (tab: Lens) => this.#openDocument(tab),
       setting: (tab: Lens) => tab.combobox("Level").selectOption(this.#pick(["O1", "O2", "O3"])),
@@ -69,12 +74,10 @@ class Walk {
     await press(tab, "ControlOrMeta+z");
     const after = await shownText(tab);
     if (after === "" || !before.startsWith(after)) return;
-    const lastKept = after.lastIndexOf(";");
-    const undone = before.slice(Math.max(lastKept, 0)).match(WORD) ?? [];
-    for (const word of undone) if (word.startsWith("typed") && !after.includes(word)) this.owed.delete(word);
+    for (const word of before.match(WORD) ?? []) if (word.startsWith("t") && !after.includes(word)) this.owed.delete(word);
   }
 
-  #word(kind: string): string {
+  #word(kind: "t" | "p"): string {
     const word = `${kind}${this.#words++}_`;
     this.owed.add(word);
     return word;
@@ -91,8 +94,10 @@ class Walk {
 
 for (let seed = FIRST_SEED; seed < END_SEED; seed++) {
   test(`walk ${seed} loses no text`, async ({ lens, page, context }) => {
+    // The compiler has no part in keeping texts, and starting it at each reload would take most of the time.
+    await context.addInitScript(() => Object.assign(window, { Worker: class extends EventTarget { postMessage = () => undefined; } }));
     const other = lens.on(await context.newPage());
-    await Promise.all([lens.open(), other.open()]);
+    await Promise.all([load(lens), load(other)]);
     const walk = new Walk(seed, [lens, other]);
     for (let step = 0; step < STEPS; step++) await walk.step();
     await Promise.all([page.close(), other.page.close()]);
@@ -100,7 +105,7 @@ for (let seed = FIRST_SEED; seed < END_SEED; seed++) {
     // Tall enough for the editor to draw every line.
     const finder = lens.on(await context.newPage());
     await finder.page.setViewportSize({ width: 1440, height: 1600 });
-    await finder.open();
+    await load(finder);
     const found = (await texts(finder)).join("\n");
     expect([...walk.owed].filter((word) => !found.includes(word)), walk.log.join(" ")).toEqual([]);
     expect(walk.owed.size).toBeGreaterThan(0);

@@ -7,7 +7,7 @@ import type { Extension, TransactionSpec } from "@codemirror/state";
 import { BlockType, Decoration, EditorView, keymap, lineNumbers, placeholder, type ViewUpdate } from "@codemirror/view";
 import { colours, type Highlight } from "./editor/colours";
 import { describeEdit, type Edit, replacements } from "./editor/edits";
-import { hiding, oneFunction, setFunction, setHiding, shownSpan } from "./editor/one-function";
+import { hiding, oneFunction, reachesHiddenText, setFunction, setHiding, shownSpan } from "./editor/one-function";
 import type { Shell } from "./host";
 
 type EditorEvent =
@@ -241,7 +241,7 @@ export class Editor {
       if (isFromUser && transaction.docChanged) this.#edited(transaction);
       this.#state = transaction.state;
       if (isFromUser && transaction.isUserEvent("select") && !this.#isPressed) this.#pick();
-      if (transaction.startState.field(hiding) && !this.#state.field(hiding)) this.emit("revealed");
+      if (reachesHiddenText(transaction)) this.emit("revealed");
     }
   }
 

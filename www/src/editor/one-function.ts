@@ -42,7 +42,7 @@ function changesHiddenText({ startState, changes }: Transaction): boolean {
   return isOutside;
 }
 
-function reachesHiddenText(transaction: Transaction): boolean {
+export function reachesHiddenText(transaction: Transaction): boolean {
   const { startState, changes, newSelection } = transaction;
   const span = shownSpan(startState);
   if (!span) return false;

@@ -80,7 +80,8 @@ fn CodeMirror() -> Html {
     // While the worker is busy or the input has an error, the lines are those of another text.
     let is_current = !store.busy && store.program.contents.is_some();
     let for_function = editor();
-    use_effect_with(is_current.then(|| function_lines(&store).unwrap_or_default()), move |lines| {
+    let lines = is_current.then(|| function_lines(&store).unwrap_or_default());
+    use_effect_with((lines, store.replacements), move |(lines, _)| {
         lines.inspect(|&(first, last)| for_function.set_function(first, last));
     });
     let for_hiding = editor();
