@@ -320,7 +320,9 @@ test("where storage is forbidden, the page says so, works, and asks before it cl
   await expect(locked.input).toContainText("@mine");
   const asked = page.waitForEvent("dialog");
   await page.close({ runBeforeUnload: true });
-  expect((await asked).type()).toBe("beforeunload");
+  const dialog = await asked;
+  expect(dialog.type()).toBe("beforeunload");
+  await Promise.all([page.waitForEvent("close"), dialog.accept()]);
   await page.context().close();
   expect(errors).toEqual([]);
 });
