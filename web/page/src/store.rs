@@ -8,7 +8,7 @@ use serde::de::DeserializeOwned;
 use wasm_bindgen_futures::spawn_local;
 use yew::prelude::*;
 
-use crate::host::{self, Channel, Checker, Shell};
+use crate::host::{self, Channel, Checker, Editor, Shell, Site};
 use crate::state::{Action, Shared, State};
 
 #[derive(Clone, PartialEq)]
@@ -17,6 +17,7 @@ pub struct Store {
     pub dispatcher: UseReducerDispatcher<Latest>,
     pub channel: Channel,
     pub checker: Checker,
+    pub editor: Editor,
     pub shell: Shell,
 }
 
@@ -70,18 +71,32 @@ impl Store {
     }
 
     pub fn open_file(&self, file: web_sys::File) {
-        self.spawn(async move |store| {
-            store.dispatch(match host::settle(store.channel.open(&file)).await? {
-                Opened::Text(text) => Action::Replace(text),
-                Opened::Log => Action::Attach(file.name()),
-            });
-            Ok(())
-        });
+        self.editor.flush();
+        open_file(file, self.channel.clone(), self.shell.site(), self.dispatcher.clone());
     }
 
     pub fn page_url(&self) -> String {
         format!("{}index.html", self.shell.site_url())
     }
+}
+
+/// Has the worker read a file, which then becomes the input and, on the site, a document.
+pub fn open_file(file: web_sys::File, channel: Channel, site: Option<Site>, dispatcher: UseReducerDispatcher<Latest>) {
+    spawn_local(async move {
+        let keep = |text: Option<&str>| site.iter().for_each(|site| site.opened(&file, text));
+        let action = match host::settle(channel.open(&file)).await {
+            Ok(Opened::Text(text)) => {
+                keep(Some(&text));
+                Action::Replace(text)
+            }
+            Ok(Opened::Log) => {
+                keep(None);
+                Action::Attach(file.name())
+            }
+            Err(message) => Action::Notify(Some(message)),
+        };
+        dispatcher.dispatch(action);
+    });
 }
 
 impl Deref for Store {
@@ -93,15 +108,25 @@ impl Deref for Store {
 }
 
 /// The latest state. Components get a snapshot of it, so that they can tell when it has changed.
-pub struct Latest(pub Shared<State>);
+pub struct Latest {
+    pub state: Shared<State>,
+    pub site: Option<Site>,
+}
 
 impl Reducible for Latest {
     type Action = Action;
 
     fn reduce(self: Rc<Self>, action: Action) -> Rc<Self> {
-        let mut state = State::clone(&self.0);
+        let (old, is_from_site) = (&self.state, matches!(action, Action::Open(_)));
+        let mut state = State::clone(old);
         state.apply(action);
-        Rc::new(Latest(state.into()))
+        // An effect would run later, when the site may have moved on to another document.
+        if let Some(site) = self.site.as_ref().filter(|_| !is_from_site)
+            && (&state.settings, &state.rival, &state.view) != (&old.settings, &old.rival, &old.view)
+        {
+            site.configured(&state.parameters().parameters());
+        }
+        Rc::new(Latest { state: state.into(), site: self.site.clone() })
     }
 }
 
