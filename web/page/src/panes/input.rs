@@ -91,6 +91,9 @@ fn CodeMirror() -> Html {
     use_effect_with(store.lit_lines().to_vec(), move |lines| for_light.light(lines));
     let for_scroll = editor();
     use_effect_with(store.followed.clone(), move |lines| for_scroll.follow(lines));
+    let for_heading = editor();
+    let first_line = function_lines(&store).filter(|_| store.followed.is_empty()).map(|(first, _)| first);
+    use_effect_with(store.trace.function.clone(), move |_| _ = first_line.map(|line| for_heading.follow(&[line])));
     let for_cursor = editor();
     use_effect_with(store.destination.clone(), move |destination| {
         destination.as_deref().inspect(|(line, column)| for_cursor.go_to(*line, *column));

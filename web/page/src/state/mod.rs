@@ -6,9 +6,10 @@ mod shared;
 pub mod sheet;
 #[cfg(test)]
 mod tests;
+mod unmet;
 
 use passlens_protocol::{
-    Catalogue, Contents, FunctionTrace, Link, PassInfo, Program, Settings, Step, StepView, Update, View,
+    Catalogue, Contents, FunctionTrace, Link, PassInfo, Program, Settings, Showing, Step, StepView, Update, View,
 };
 
 pub use findings::{Checked, Finding, Findings, Turn};
@@ -45,6 +46,8 @@ pub struct State {
     /// Counts the workers that were lost; each new one must be told the input.
     pub lost_workers: u32,
     pub notice: Option<String>,
+    /// The view is a link's, and nothing has been shown for it yet.
+    is_link_new: bool,
 
     pub findings: Shared<Findings>,
     /// What the Run tab calls, if not the function on show, and with what.
@@ -94,6 +97,7 @@ impl State {
                 self.replace_input(link.ir);
                 (self.settings, self.rival, self.view) = (link.settings, link.rival, link.view);
                 self.notice = None;
+                self.is_link_new = true;
             }
             Action::Type(text) => self.set_input(text),
             Action::Replace(text) => self.replace_input(text),
@@ -114,6 +118,9 @@ impl State {
                 self.busy = busy;
                 updates.into_iter().for_each(|update| self.update(update));
                 self.progress = self.progress.filter(|_| busy);
+                if !busy && std::mem::take(&mut self.is_link_new) && self.program.contents.is_some() {
+                    self.notice = self.notice.take().or_else(|| self.unmet_wishes());
+                }
             }
             Action::Notify(notice) => self.notice = notice,
             Action::Found(finding) => self.findings = self.findings.with(finding).into(),
@@ -167,6 +174,12 @@ impl State {
                 self.trace = trace.into();
             }
             Update::Step(mut step) => {
+                if let Showing::Since(from) = &self.step.showing
+                    && self.view.from.as_ref() == Some(from)
+                    && self.trace.steps.iter().all(|step| step.name != *from)
+                {
+                    self.view.from = None;
+                }
                 let listings = (std::mem::take(&mut step.before), std::mem::take(&mut step.after));
                 let (before, after) = Sheet::aligned(listings, &step.chunks, self.view.changes_only);
                 (self.before, self.after, self.step) = (before.into(), after.into(), step.into());
