@@ -3,6 +3,7 @@ import { createHash } from "node:crypto";
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join, relative, sep } from "node:path";
 import { defineConfig, type Plugin } from "vite";
+import { subsetFonts } from "./vite.fonts";
 
 const root = join(import.meta.dirname, "..");
 const dist = join(root, "dist");
@@ -50,7 +51,7 @@ export default defineConfig({
   root,
   base: "./",
   publicDir: "www/public",
-  plugins: [notices, listFiles],
+  plugins: [subsetFonts, notices, listFiles],
   resolve: {
     alias: [
       { find: "#host", replacement: source("host.ts") },

@@ -18,6 +18,7 @@ declare module "#wasm/worker.js" {
   export default function init(options: { module_or_path: string | Uint8Array }): Promise<unknown>;
   export class Engine {
     constructor(onPanic: (message: string) => void);
+    useDemangler(demangle: (name: string) => string[] | undefined): void;
     static maxFileBytes(): number;
     request(session: number, request: unknown): void;
     ask(session: number, question: unknown): unknown;
@@ -36,6 +37,11 @@ declare module "#wasm/checker.js" {
   export default function init(options: { module_or_path: string }): Promise<unknown>;
   /** Throws a string when the task cannot be done. `keepGoing` is asked now and then. */
   export function perform(task: unknown, keepGoing: () => boolean): unknown;
+}
+
+declare module "#wasm/demangler.js" {
+  export default function init(options: { module_or_path: string | Uint8Array }): Promise<unknown>;
+  export function demangle(name: string): string[] | undefined;
 }
 
 declare module "rison" {

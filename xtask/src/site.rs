@@ -13,7 +13,7 @@ use crate::shell;
 
 const WASM: &str = "wasm32-unknown-unknown";
 /// Each is the crate `passlens-NAME`, and a download of its own.
-const BINARIES: [&str; 3] = ["page", "worker", "checker"];
+const BINARIES: [&str; 4] = ["page", "worker", "checker", "demangler"];
 
 #[derive(PartialEq)]
 pub enum Profile {

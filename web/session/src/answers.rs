@@ -1,8 +1,6 @@
 //! Answers a page's questions about the function on show.
 
-use std::collections::HashMap;
-
-use passlens_ir::Order;
+use passlens_ir::{HashMap, Order};
 use passlens_protocol::{Answer, Change, Question, RecordedStep, Recording, Showing, Step};
 
 use crate::session::Session;
@@ -60,7 +58,7 @@ fn change(trace: &mut dyn Trace, function: &str, step: &str, showing: &Showing) 
 
 fn timeline(shown: &mut Shown) -> Vec<(String, String)> {
     let moments = shown.trace.timeline(&shown.function);
-    let mut steps = HashMap::new();
+    let mut steps = HashMap::default();
     let name = |(function, index): (String, usize)| {
         let step = steps.entry(function.clone()).or_insert_with(|| shown.trace.steps(&function))[index].name.clone();
         (function, step)

@@ -1,7 +1,6 @@
 //! A listing, with what its printer said of each line.
 
-use std::collections::HashMap;
-
+use passlens_ir::HashMap;
 use passlens_ir::listing::{Entity, Line, SpanKind, Structure};
 use passlens_protocol::{Level, Listing, Moment, words};
 
@@ -66,7 +65,7 @@ impl Code {
     /// Each made-up name stands as the number of those that were used before it.
     fn anonymous_words(&self) -> Vec<Result<&str, usize>> {
         let sigils: &[&str] = if self.level == Level::Assembly { &[".L"] } else { &["%", "#", "!"] };
-        let mut numbers: HashMap<(bool, &str), usize> = HashMap::new();
+        let mut numbers: HashMap<(bool, &str), usize> = HashMap::default();
         let mut found = Vec::new();
         for line in self.lines() {
             let is_label = self.level == Level::Ir && matches!(line.record.subject.entity, Entity::Label(_));

@@ -93,7 +93,7 @@ impl Trace for Compiled {
     }
 
     fn contents(&self) -> Contents {
-        let mut functions = names::describe(self.compilation.functions());
+        let mut functions = names::list(self.compilation.functions());
         for function in &mut functions {
             let own = self.compilation.cpu_of(&function.name);
             function.cpu = own.filter(|&cpu| cpu != self.compilation.cpu()).map(str::to_owned);

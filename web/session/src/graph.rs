@@ -1,9 +1,7 @@
 //! The control-flow graph or the selection DAGs of a listing, as its printer reported them.
 
-use std::collections::{HashMap, HashSet};
-
-use passlens_ir::Order;
 use passlens_ir::listing::{Entity, SpanKind};
+use passlens_ir::{HashMap, HashSet, Order};
 use passlens_protocol::{Chunk, Edge, EdgeKind, Graph, Level, Node};
 
 use crate::code::{Code, CodeLine};
@@ -38,7 +36,7 @@ fn selection_dags(code: &Code, lines: &[CodeLine]) -> Graph {
     let blocks = &code.structure.blocks;
     let mut graph = Graph { groups: blocks.iter().map(|block| block.name.clone()).collect(), ..Graph::default() };
     let groups = places(code);
-    let mut nodes = HashMap::new();
+    let mut nodes = HashMap::default();
     let mut end = 0;
     for run in lines.chunk_by(|line, next| line.record.subject.entity == next.record.subject.entity) {
         let start = end;

@@ -17,4 +17,5 @@ mod shown;
 mod trace;
 
 pub use answers::answer;
+pub use names::Demangler;
 pub use session::Session;

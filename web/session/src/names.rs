@@ -1,31 +1,28 @@
 //! Demangles function names, and puts the user's own functions first.
 
+use std::rc::Rc;
+
 use passlens_ir::Order;
 use passlens_protocol::FunctionInfo;
 
 const LIBRARY_PREFIXES: &[&str] =
     &["std::", "core::", "alloc::", "__gnu_cxx::", "__cxx_", "__clang_", "_GLOBAL__", "__rust", "operator new"];
 
-pub fn describe<'a>(names: impl Iterator<Item = &'a str>) -> Vec<FunctionInfo> {
-    let mut functions: Vec<FunctionInfo> = names.map(describe_one).collect();
-    // `main` is mostly a caller of what the user wants to see.
-    functions.order_by_key(|function| (function.library, function.name == "main"));
-    functions
+/// Gives a mangled name as its language spells it, and the same without its signature.
+pub type Demangler = Rc<dyn Fn(&str) -> Option<(String, String)>>;
+
+pub fn list<'a>(names: impl Iterator<Item = &'a str>) -> Vec<FunctionInfo> {
+    names.map(|name| FunctionInfo { name: name.to_owned(), ..FunctionInfo::default() }).collect()
 }
 
-fn describe_one(name: &str) -> FunctionInfo {
-    let rust = rustc_demangle::try_demangle(name).ok().filter(|_| name.starts_with("_R") || name.contains("17h"));
-    let cpp = || cpp_demangle::Symbol::new(name).ok().filter(|_| name.starts_with("_Z"));
-    let (demangled, path) = match (rust, cpp()) {
-        (Some(rust), _) => (Some(format!("{rust:#}")), None),
-        (None, Some(cpp)) => {
-            let bare = cpp_demangle::DemangleOptions::new().no_params().no_return_type();
-            (cpp.demangle().ok(), cpp.demangle_with_options(&bare).ok())
-        }
-        (None, None) => (None, None),
-    };
-    let path = path.as_deref().or(demangled.as_deref()).unwrap_or(name);
-    FunctionInfo { library: is_library(path), name: name.to_owned(), demangled, cpu: None, lines: None }
+pub fn describe(functions: &mut Vec<FunctionInfo>, demangler: Option<&Demangler>) {
+    for function in functions.iter_mut() {
+        let (demangled, path) = demangler.and_then(|demangle| demangle(&function.name)).unzip();
+        function.library = is_library(path.as_ref().unwrap_or(&function.name));
+        function.demangled = demangled;
+    }
+    // `main` is mostly a caller of what the user wants to see.
+    functions.order_by_key(|function| (function.library, function.name == "main"));
 }
 
 fn is_library(path: &str) -> bool {
@@ -36,10 +33,11 @@ fn is_library(path: &str) -> bool {
 }
 
 #[test]
-fn own_functions_come_first_and_are_demangled() {
-    let names = ["_ZN4core3fmt5write17h0123456789abcdefE", "main", "_ZSt3maxIiERKT_S2_S2_", "_ZN4demo4areaEi", "f"];
-    let functions = describe(names.into_iter());
+fn own_functions_come_first() {
+    let mut functions = list(["_std::max", "main", "_<i8 as Add>::add", "_demo::area", "f"].into_iter());
+    let demangler: Demangler = Rc::new(|name| name.strip_prefix('_').map(|path| (format!("{path}()"), path.into())));
+    describe(&mut functions, Some(&demangler));
     let shown: Vec<_> = functions.iter().map(|it| (it.demangled.as_deref().unwrap_or(&it.name), it.library)).collect();
-    assert_eq!(shown[..4], [("demo::area(int)", false), ("f", false), ("main", false), ("core::fmt::write", true)]);
-    assert!(shown[4].1 && shown[4].0.contains("std::max<int>"));
+    let own = [("demo::area()", false), ("f", false), ("main", false)];
+    assert_eq!(shown, [&own[..], &[("std::max()", true), ("<i8 as Add>::add()", true)]].concat());
 }

@@ -4,8 +4,9 @@ use std::rc::Rc;
 
 use passlens_protocol::{Configuration, Diagnostic, MAX_IR_BYTES, Opened, Program, Request, Settings, Update, View};
 
+use crate::names::Demangler;
 use crate::shown::Shown;
-use crate::{compiled, log, run_lines};
+use crate::{compiled, log, names, run_lines};
 
 /// A larger log stays out of the editor, where it would be copied on every change.
 const MAX_EDITABLE_LOG_BYTES: usize = 2 << 20;
@@ -13,6 +14,7 @@ const MAX_EDITABLE_LOG_BYTES: usize = 2 << 20;
 #[derive(Default)]
 pub struct Session {
     pub input: Rc<String>,
+    pub demangler: Option<Demangler>,
     settings: Settings,
     rival_settings: Option<Settings>,
     view: View,
@@ -137,7 +139,8 @@ impl Session {
         }
         self.program = Program::default();
         match self.open_traces() {
-            Ok(shown) => {
+            Ok(mut shown) => {
+                names::describe(&mut shown.contents.functions, self.demangler.as_ref());
                 self.program.diagnostics = shown.trace.diagnostics();
                 self.program.contents = Some(shown.contents.clone());
                 self.shown = Some(shown);

@@ -2,9 +2,10 @@
 //! that is how a newer input supersedes an older one.
 
 use std::collections::BTreeMap;
+use std::rc::Rc;
 
 use passlens_protocol::{MAX_LOG_BYTES, Question};
-use passlens_session::{Session, answer};
+use passlens_session::{Demangler, Session, answer};
 use serde::Serialize;
 use serde_wasm_bindgen::{Serializer, from_value};
 use wasm_bindgen::prelude::*;
@@ -18,6 +19,7 @@ static ALLOCATOR: talc::wasm::WasmDynamicTalc = talc::wasm::new_wasm_dynamic_all
 #[derive(Default)]
 pub struct Engine {
     sessions: BTreeMap<u32, Session>,
+    demangler: Option<Demangler>,
 }
 
 #[wasm_bindgen]
@@ -32,6 +34,13 @@ impl Engine {
             ON_PANIC.with(|cell| _ = cell.get().map(|report| report.call1(&JsValue::NULL, &info.to_string().into())));
         }));
         Engine::default()
+    }
+
+    /// `demangle` gives the two strings of a [`Demangler`], or nothing.
+    #[wasm_bindgen(js_name = useDemangler)]
+    pub fn use_demangler(&mut self, demangle: js_sys::Function) {
+        let call = move |name: &str| from_value(demangle.call1(&JsValue::NULL, &name.into()).ok()?).ok()?;
+        self.demangler = Some(Rc::new(call));
     }
 
     pub fn request(&mut self, session: u32, request: JsValue) -> Result<(), JsError> {
@@ -93,7 +102,9 @@ impl Engine {
     }
 
     fn session(&mut self, id: u32) -> &mut Session {
-        self.sessions.entry(id).or_default()
+        let session = self.sessions.entry(id).or_default();
+        session.demangler.clone_from(&self.demangler);
+        session
     }
 }
 

@@ -1,6 +1,8 @@
 // The JavaScript API, for browsers and Node. It compiles on the calling thread.
 import init, { Engine } from "#wasm/worker.js";
 import wasmUrl from "#wasm/worker_bg.wasm?url";
+import { loadDemanglers } from "../workers/demangler";
+import { wasmSource } from "../workers/wasm-source";
 
 export interface Options {
   /** `x86-64`, `arm`, `amdgpu`, `bpf` or a triple. By default, the input's triple decides. */
@@ -86,6 +88,7 @@ const abandoned = new FinalizationRegistry<number>((session) => void loading?.th
 /** Compiles LLVM IR, recording every step. Rejects with a {@link CompileError} if the input is refused. */
 export async function compile(ir: string, options: Options = {}): Promise<Compilation> {
   const engine = await (loading ??= load());
+  await loadDemanglers(engine, ir);
   const session = ++sessionCount;
   const settings = structuredClone(options);
   const latest = {} as Updates;
@@ -134,8 +137,6 @@ function unpack({ text, origins }: PackedListing): Listing {
 }
 
 async function load(): Promise<Engine> {
-  // Node cannot fetch a file.
-  const isFile = wasmUrl.startsWith("file:");
-  await init({ module_or_path: isFile ? process.getBuiltinModule("node:fs").readFileSync(new URL(wasmUrl)) : wasmUrl });
+  await init(wasmSource(wasmUrl));
   return new Engine(() => undefined);
 }

@@ -1,6 +1,7 @@
 // The compiler's worker: it works in short slices, and reads its messages in between.
 import init, { Engine } from "#wasm/worker.js";
 import wasmUrl from "#wasm/worker_bg.wasm?url";
+import { loadDemanglers } from "./demangler";
 import type { FromWorker, ToWorker } from "./envelopes";
 
 const SLICE_MILLISECONDS = 12;
@@ -34,6 +35,7 @@ async function receive(engine: Engine, message: ToWorker): Promise<void> {
   const { session, ticket } = message;
   switch (message.kind) {
     case "request":
+      await loadDemanglers(engine, (message.request as { text?: string }).text ?? "");
       tickets.set(session, ticket);
       if (performance.now() - lastRequest > PAUSE_MILLISECONDS) announcementsLeft = ANNOUNCED_STEPS;
       lastRequest = lastProgress = performance.now();
@@ -48,6 +50,7 @@ async function receive(engine: Engine, message: ToWorker): Promise<void> {
         post({ kind: "answer", session, ticket, error });
         break;
       }
+      await loadDemanglers(engine);
       await message.file.arrayBuffer().then(
         (buffer) => answer(message, "reading the file", () => engine.open(session, new Uint8Array(buffer))),
         () => post({ kind: "answer", session, ticket, error: "This file could not be read." }),

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use passlens_protocol::Remark;
+use passlens_protocol::{Level, Remark};
 
 use crate::state::sheet::{Row, Sheet};
 use crate::state::{Pane, Shared};
@@ -34,37 +34,37 @@ pub enum Piece {
 impl Layer {
     /// Lines wrap at `columns`, if that is given.
     pub fn alone(pane: Pane, sheet: &Shared<Sheet>, columns: Option<usize>) -> Layer {
-        Layer::new(pane, sheet, (0..sheet.rows.len()).flat_map(|row| cut(sheet, row, columns)).collect())
+        let mut pieces = Vec::with_capacity(sheet.rows.len());
+        let width = (0..sheet.rows.len()).map(|row| cut(sheet, row, columns, &mut pieces)).max();
+        Layer::new(pane, sheet, pieces, width.unwrap_or(0))
     }
 
     /// Each row of one sheet starts level with the same row of the other. In one column, the changed lines of the first
     /// stand above those of the second.
     pub fn aligned(sheets: [&Shared<Sheet>; 2], columns: Option<usize>, one_column: bool) -> [Layer; 2] {
-        let mut pieces = [Vec::new(), Vec::new()];
-        let rows: Vec<usize> = (0..sheets[0].rows.len()).collect();
-        let is_interleaved = |row: usize| one_column && sheets[0].rows[row].is_change();
-        for run in rows.chunk_by(|&row, &next| is_interleaved(row) && is_interleaved(next)) {
+        let rows = &sheets[0].rows;
+        let mut pieces = sheets.map(|_| Vec::with_capacity(2 * rows.len()));
+        let mut widths = [0, 0];
+        let mut start = 0;
+        while start < rows.len() {
+            let interleaved = rows[start..].iter().take_while(|row| one_column && row.is_change()).count();
+            let end = start + interleaved.max(1);
             for side in 0..2 {
-                let shown = run.iter().filter(|&&row| !(one_column && sheets[side].rows[row] == Row::Gap));
-                pieces[side].extend(shown.flat_map(|&row| cut(sheets[side], row, columns)));
-                if side == 1 || is_interleaved(run[0]) {
+                for row in (start..end).filter(|&row| interleaved == 0 || sheets[side].rows[row] != Row::Gap) {
+                    widths[side] = widths[side].max(cut(sheets[side], row, columns, &mut pieces[side]));
+                }
+                if pieces[0].len() != pieces[1].len() && (side == 1 || interleaved > 0) {
                     let height = pieces[0].len().max(pieces[1].len());
                     pieces.iter_mut().for_each(|pieces| pieces.resize(height, Piece::Blank));
                 }
             }
+            start = end;
         }
         let [before, after] = pieces;
-        [Layer::new(Pane::Before, sheets[0], before), Layer::new(Pane::After, sheets[1], after)]
+        [Layer::new(Pane::Before, sheets[0], before, widths[0]), Layer::new(Pane::After, sheets[1], after, widths[1])]
     }
 
-    fn new(pane: Pane, sheet: &Shared<Sheet>, pieces: Vec<Piece>) -> Layer {
-        let width = |piece: &Piece| {
-            let Piece::Part(row, bytes) = piece else { return None };
-            let text = &sheet.text_of(sheet.rows[*row].line()?)[bytes.clone()];
-            let hanging = if bytes.start > 0 { HANGING_COLUMNS } else { 0 };
-            Some(hanging + text.trim_end().len() + text.matches('\t').count() * (TAB_WIDTH - 1))
-        };
-        let width = pieces.iter().filter_map(width).max().unwrap_or(0);
+    fn new(pane: Pane, sheet: &Shared<Sheet>, pieces: Vec<Piece>, width: usize) -> Layer {
         Layer { pane, sheet: sheet.clone(), pieces: pieces.into(), width, remarks: Vec::new() }
     }
 
@@ -81,22 +81,40 @@ impl Layer {
     }
 }
 
-/// Breaks after a space where it can, and best after one that follows a comma.
-fn cut(sheet: &Sheet, row: usize, columns: Option<usize>) -> Vec<Piece> {
+/// Adds the pieces of a row, and gives the width of the widest.
+fn cut(sheet: &Sheet, row: usize, columns: Option<usize>, pieces: &mut Vec<Piece>) -> usize {
     let text = sheet.rows[row].line().map_or("", |line| sheet.text_of(line));
-    let (mut pieces, mut start) = (Vec::new(), 0);
-    let mut room = columns.map_or(usize::MAX, |columns| columns.max(MIN_COLUMNS));
+    let tabs = if sheet.listing.level == Level::Assembly { text.matches('\t').count() } else { 0 };
+    let width = text.len() + tabs * (TAB_WIDTH - 1);
+    let columns = columns.map_or(usize::MAX, |columns| columns.max(MIN_COLUMNS));
+    let mut start = 0;
+    let mut room = columns;
     while text.len() - start > room {
-        let fitting = &text[start..text.floor_char_boundary(start + room + 1)];
-        let after = |mark: &str, least| fitting.rfind(mark).filter(|&at| at >= least).map(|at| at + mark.len());
-        let length = after(", ", room / 2).or(after(" ", room / 4));
-        let end = length.map_or_else(|| text.floor_char_boundary(start + room), |length| start + length);
+        let end = text.floor_char_boundary(start + first_row_length(&text.as_bytes()[start..], room));
         pieces.push(Piece::Part(row, start..end));
-        room -= if start == 0 { HANGING_COLUMNS } else { 0 };
+        room = columns - HANGING_COLUMNS;
         start = end;
     }
-    pieces.extend((start < text.len() || start == 0).then_some(Piece::Part(row, start..text.len())));
-    pieces
+    if start < text.len() || start == 0 {
+        pieces.push(Piece::Part(row, start..text.len()));
+    }
+    width.min(columns)
+}
+
+/// Breaks after a space where it can, and best after one that follows a comma. That space may overhang.
+fn first_row_length(text: &[u8], room: usize) -> usize {
+    let mut last_space = None;
+    let mut at = room;
+    while at >= room / 4 && (at >= room / 2 || last_space.is_none()) {
+        if text[at] == b' ' && text[at - 1] == b',' {
+            return at + 1;
+        }
+        if text[at] == b' ' && last_space.is_none() {
+            last_space = Some(at + 1);
+        }
+        at -= 1;
+    }
+    last_space.unwrap_or(room)
 }
 
 #[cfg(test)]

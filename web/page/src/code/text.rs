@@ -153,7 +153,7 @@ fn use_scroll_to_interest(store: Store, viewport: Viewport, layers: Vec<Layer>) 
         let is_newly_followed = followed_before.replace(followed.clone()) != *followed;
         let is_followed = |index: usize| {
             let leads_there = |layer: &Layer| Some(layer.sheet.comes_from(layer.row_at(index)?.line()?, followed));
-            layers.iter().any(|layer| leads_there(layer) == Some(true))
+            !followed.is_empty() && layers.iter().any(|layer| leads_there(layer) == Some(true))
         };
         let is_changed = |index: usize| layers.iter().any(|layer| layer.is_changed_at(index));
         let mut interests: [&dyn Fn(usize) -> bool; 2] = [&is_followed, &is_changed];

@@ -13,11 +13,10 @@ mod notes;
 #[cfg(test)]
 mod tests;
 
-use std::collections::HashMap;
 use std::ops::RangeInclusive;
 use std::rc::Rc;
 
-use passlens_ir::Order;
+use passlens_ir::{HashMap, Order};
 use passlens_protocol::{Chunk, Contents, Diagnostic, Level, Reasons, Severity, Side, Step};
 
 use crate::code::Code;
@@ -127,7 +126,7 @@ impl Trace for Log {
         let (mut shown, left_out): (Vec<&str>, Vec<&str>) = all.partition(|name| !index.is_left_out(name));
         let shows_all = shown.is_empty();
         shown.extend(left_out.into_iter().filter(|name| shows_all || index.modules_with(name).nth(1).is_some()));
-        Contents { functions: names::describe(shown.into_iter()), is_log: true, ..Contents::default() }
+        Contents { functions: names::list(shown.into_iter()), is_log: true, ..Contents::default() }
     }
 
     fn diagnostics(&self) -> Vec<Diagnostic> {
@@ -137,7 +136,7 @@ impl Trace for Log {
 
     fn steps(&mut self, function: &str) -> Vec<Step> {
         let course = self.course(function);
-        let mut runs_so_far: HashMap<&str, u32> = HashMap::new();
+        let mut runs_so_far: HashMap<&str, u32> = HashMap::default();
         let mut size = 0;
         let step = |run: &Run| {
             let pass = if run.is_unlisted { notes::UNLISTED } else { self.index.pass(run.event) };

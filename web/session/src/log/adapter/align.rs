@@ -1,10 +1,10 @@
 //! Pairs the lines of two dumps by how alike they are, since LLVM numbers its values afresh in each.
 
-use std::collections::HashMap;
 use std::hash::{BuildHasher, Hash};
 use std::ops::Range;
 
 use imara_diff::{Algorithm, Diff, Hunk, InternedInput};
+use passlens_ir::HashMap;
 use passlens_protocol::{Chunk, words};
 use rustc_hash::FxBuildHasher;
 
@@ -23,12 +23,12 @@ pub fn align(before: &str, after: &str) -> Vec<Chunk> {
     }
     let chunks = align_renumbered(&old, &new, match_numbers(&old, &new));
     // Where only numbers differ, and not by renumbering, they are the change.
-    if shows_no_change(&chunks) { align_renumbered(&old, &new, HashMap::new()) } else { chunks }
+    if shows_no_change(&chunks) { align_renumbered(&old, &new, HashMap::default()) } else { chunks }
 }
 
 fn align_renumbered<'a>(old: &[&'a str], new: &[&'a str], numbers: HashMap<&'a str, &'a str>) -> Vec<Chunk> {
     let mut chunks = Vec::new();
-    let unchanged = HashMap::new();
+    let unchanged = HashMap::default();
     let found = hunks(
         split(old, &numbers).into_iter().map(|line| line.words),
         split(new, &unchanged).into_iter().map(|line| line.words),
@@ -131,7 +131,7 @@ fn match_numbers<'a>(old: &[&'a str], new: &[&'a str]) -> HashMap<&'a str, &'a s
         };
         words::split(line).map(blank).collect()
     };
-    let mut numbers = HashMap::new();
+    let mut numbers = HashMap::default();
     let (mut old_index, mut new_index) = (0, 0);
     let end = Hunk { before: old.len() as u32..old.len() as u32, after: new.len() as u32..new.len() as u32 };
     for hunk in hunks(old.iter().map(shape), new.iter().map(shape)).into_iter().chain([end]) {

@@ -7,14 +7,13 @@ mod likeness;
 mod lines;
 mod needs;
 
-use std::collections::HashMap;
-
 pub use align::align;
 pub use blocks::Blocks;
 pub use detach::*;
 pub use likeness::*;
 pub use lines::*;
 pub use needs::*;
+use passlens_ir::HashMap;
 use passlens_ir::listing::{BlockShown, Entity, Line, Span, SpanKind, Structure};
 use passlens_protocol::{Level, words};
 
@@ -57,7 +56,7 @@ fn describe(text: &str, level: Level) -> Line {
 }
 
 fn find_blocks(lines: &[&str], level: Level, Structure { lines: records, blocks }: &mut Structure) {
-    let mut by_name = HashMap::new();
+    let mut by_name = HashMap::default();
     let body = lines.iter().position(|line| line.starts_with("define ")).map_or(0, |index| index + 1);
     for (line, record) in lines.iter().zip(records.iter_mut()).skip(body).take_while(|(line, _)| **line != "}") {
         let line = &line[slot_index_length(line)..];
