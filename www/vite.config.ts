@@ -3,7 +3,7 @@ import { createHash } from "node:crypto";
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join, relative, sep } from "node:path";
 import { defineConfig, type Plugin } from "vite";
-import { subsetFonts } from "./vite.fonts";
+import { subsetFonts } from "./vite.fonts.ts";
 
 const root = join(import.meta.dirname, "..");
 const dist = join(root, "dist");

@@ -48,7 +48,9 @@ test("the unsound fold is traced to its step, its rule and its poison lane", asy
   await expect(lens.line(lens.after, "= select").locator(".remark")).toHaveText(/^<-?\d+, poison>$/);
   await expect(lens.line(lens.before, "= select").locator(".remark")).not.toContainText("poison");
 
+  await lens.button("Wrap").click();
   const longest = lens.line(lens.before, "%splat = ");
+  await expect(longest.locator(".remark")).toBeInViewport();
   expect((await longest.locator(".remark").boundingBox())?.y).toBe((await longest.boundingBox())?.y);
 
   await lens.open(example("select-lanes"), "passes=instcombine&step=instcombine");
@@ -253,7 +255,7 @@ test("steps of a log that cannot be run are skipped, and named if they may be th
   await expect(lens.details).toContainText("otherwise after Last. The cause may also be Unreadable");
   await lens.open(dump("First", "1") + dump("Same", "001") + dump("Unreadable", "?"));
   await search(lens, "");
-  await expect(lens.details).toContainText(/behaves the same after .* could not be tested. The IR cannot be read/);
+  await expect(lens.details).toContainText(/behaves the same after .* could not be tested. .*expected a value/);
 });
 
 test("Call answers on a log that has no IR", async ({ lens }) => {

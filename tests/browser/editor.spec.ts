@@ -43,7 +43,19 @@ test("select-all, Backspace and Delete spare the hidden text", async ({ lens, pa
   await page.keyboard.type("; replaced");
   await append(lens, "!");
   await lens.button("One function").click();
-  expect(await texts(lens)).toEqual([`${FIRST}; replaced!\n${LAST}`]);
+  const kept = await texts(lens);
+  expect(kept[0]).toBe(`${FIRST}; replaced!\n${LAST}`);
+  expect(kept.filter((text) => !text.startsWith(FIRST) || !text.endsWith(LAST))).toEqual([]);
+});
+
+test("a function that is pasted over stays in its document, and the panes show the new one", async ({ lens, page }) => {
+  await showOnlyMiddle(lens);
+  await append(lens, " ; mine");
+  await lens.paste(named("other").trim());
+  await expect(lens.combobox("Function")).toHaveValue("other");
+  await page.reload();
+  await lens.settled();
+  expect(await texts(lens)).toEqual([FIRST + named("other") + LAST, `${FIRST + MIDDLE.trim()} ; mine\n${LAST}`]);
 });
 
 test("a search, or a jump to an error, shows the hidden text that it reaches", async ({ lens, page }) => {

@@ -1,6 +1,6 @@
 // What a view is called is what it shows.
 import { expect, SCALE, test } from "./support/test";
-import { clang } from "./support/tools";
+import { clang, run } from "./support/tools";
 
 const BRANCHES = clang("int pick(int a, int b) { return a > 3 ? a * 8 + b : b / a; }");
 
@@ -106,6 +106,43 @@ test("each block's DAG stands under its name, large enough to read, and the zoom
   await lens.pick("isel");
   await expect(lens.after.locator(".node", { hasText: "Cmp32" })).toContainText(/Cmp32 t\d+, \d/);
   await expect.poll(scale).toBe(chosen);
+});
+
+test("no edge passes behind a block", async ({ lens }) => {
+  const cases = [0, 1, 2, 3, 4, 5].map((index) => `case ${index}: ${"use(n);".repeat(index * 2)} if (use(i)) ${["return 1", "continue", "break"][index % 3] ?? ""};`);
+  const ir = clang(`int use(int);\nint f(int n) { for (int i = 0; i < n; i++) switch (use(i)) { ${cases.join("\n")} } return 0; }`);
+  for (const step of ["sroa", "asm-printer"]) {
+    await lens.open(ir, `step=${step}&graph=1`);
+    await expect.poll(() => lens.after.locator(".edge").count()).toBeGreaterThan(15);
+    const hidden = await lens.after.locator(".drawing").evaluate((drawing) => {
+      const boxes = [...drawing.querySelectorAll(".node rect")].map((node) => node.getBoundingClientRect());
+      const isInside = ({ x, y }: DOMPoint) => boxes.some((box) => x > box.left + 1 && x < box.right - 1 && y > box.top + 1 && y < box.bottom - 1);
+      const points = (edge: SVGPathElement) =>
+        Array.from({ length: 100 }, (_, part) => edge.getPointAtLength((edge.getTotalLength() * part) / 100).matrixTransform(edge.getScreenCTM() ?? undefined));
+      return [...drawing.querySelectorAll<SVGPathElement>(".edge")].filter((edge) => points(edge).some(isInside)).length;
+    });
+    expect(hidden).toBe(0);
+  }
+});
+
+test("Run follows the chosen function, and quotes the instruction that made poison", async ({ lens, page }) => {
+  const ir = `${SCALE}\n; far\n; below\ndefine i8 @f(ptr %p) {\n  %q = getelementptr inbounds i8, ptr %p, i64 99\n  %v = load i8, ptr %q\n  ret i8 %v\n}`;
+  await lens.open(ir, "passes=dce&step=dce");
+  await lens.button("Run").click();
+  for (const [name, values, result] of [["other", "80", "3"], ["f", "[i8 1]", "made by %q = getelementptr"]] as const) {
+    await lens.chooseFunction(name);
+    await page.getByRole("textbox", { name: "Arguments" }).fill(values);
+    await lens.button("Call").click();
+    await expect(lens.details.getByRole("status")).toContainText([new RegExp(`@${name}.*${result}`)]);
+  }
+});
+
+test("a log's step has no size where the log does not give its own", async ({ lens }) => {
+  const ir = clang("int f(int *p) { int sum = 0; for (int i = 0; i < 4; i++) sum += p[i]; return sum; }");
+  await lens.open();
+  await lens.paste(run("opt-22", ["-O2", "-disable-output", "-print-changed"], ir).stderr);
+  await expect(lens.step("SROAPass").locator(".delta")).toHaveText(/^−\d+$/);
+  await expect(lens.step("LoopFullUnrollPass").locator(".delta")).toHaveText("?");
 });
 
 test("a link to one function leaves out the others, and gives the same code", async ({ lens, page }) => {

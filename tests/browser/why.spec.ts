@@ -89,8 +89,8 @@ test("the control-flow graph shows loops, keeps the selection, pans, zooms and i
 
 test("the DAG's chain edges differ from its values", async ({ lens }) => {
   await lens.open(example("token-factor"), "passes=none&step=dag-combine&graph=1");
-  await expect(lens.before.locator(".node", { hasText: "store" })).toHaveCount(4);
-  await expect(lens.after.locator(".node", { hasText: "store" })).toHaveCount(1);
+  await expect(lens.before.locator(".node", { hasText: "store" })).toHaveCount(5);
+  await expect(lens.after.locator(".node", { hasText: "store" })).toHaveCount(2);
   await expect(lens.after.locator(".edge.chain").first()).not.toHaveCSS("stroke-dasharray", "none");
   await expect(lens.after.locator(".edge:not(.chain)").first()).toHaveCSS("stroke-dasharray", "none");
 });

@@ -3,6 +3,7 @@ import recordingStyles from "./styles/recording.css?inline";
 
 interface Recording {
   function: string;
+  log: boolean;
   steps: { name: string; rules: string[]; patch: string[] }[];
   assembly: string;
   caveats: string[];
@@ -48,7 +49,8 @@ export function saveRecording(recording: Recording, link: string): void {
   );
   page.head.append(make("style", recordingStyles));
   const reopen = link ? [Object.assign(make("a", "Open it in passlens."), { href: link })] : [];
-  page.body.append(make("h1", `@${recording.function}`), make("p", "Each step that changed this function. ", ...reopen));
+  const whose = recording.log ? "read from a log of LLVM's" : "in passlens's own compiler, not LLVM";
+  page.body.append(make("h1", `@${recording.function}`), make("p", `Each step that changed this function, ${whose}. `, ...reopen));
   for (const { name, rules, patch } of recording.steps) {
     const code = make("pre");
     for (const line of patch) code.append(patchLine(line));

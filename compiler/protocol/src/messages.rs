@@ -91,6 +91,8 @@ pub enum Opened {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Recording {
     pub function: String,
+    /// The steps are LLVM's.
+    pub log: bool,
     pub steps: Vec<RecordedStep>,
     pub assembly: String,
     /// Where the assembly is not what the input asked for.
@@ -100,6 +102,7 @@ pub struct Recording {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct RecordedStep {
     pub name: String,
+    /// After the step's note, if it has one.
     pub rules: Vec<String>,
     /// The changed lines with some context, each after a `+`, a `-` or a space.
     pub patch: Vec<String>,

@@ -120,6 +120,8 @@ pub struct Step {
     pub changed: bool,
     pub size_before: u32,
     pub size_after: u32,
+    /// A log lacks a side, or shows this step's work together with another's.
+    pub is_size_unknown: bool,
     /// A rule that is wrong on purpose fired.
     pub unsound: bool,
     /// Set if the other of two configurations lacks the step.

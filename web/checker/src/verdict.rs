@@ -3,7 +3,7 @@
 use passlens_check::refine::{self, Observation, Options, Side};
 use passlens_protocol::{Counterexample, Remark, Verdict};
 
-use crate::program::{Program, sentence};
+use crate::program::{MADE_ON_LINE, Program, sentence};
 
 /// A program, and the name of a function in it.
 type Named<'a> = (&'a Program<'a>, &'a str);
@@ -30,9 +30,12 @@ pub fn of(source: Named, target: Named, keep_going: &dyn Fn() -> bool) -> Result
     Ok(match refine::check(side(source)?, side(target)?, &options, &mut |_| keep_going()) {
         refine::Verdict::Proved => Verdict::Proved,
         refine::Verdict::Unknown(_) if !keep_going() => Verdict::Unknown("The solver ran out of time.".to_owned()),
+        refine::Verdict::Unknown(reason) if reason.contains("!tbaa") => {
+            Verdict::Unknown(sentence(&reason) + " clang leaves that out under -fno-strict-aliasing.")
+        }
         refine::Verdict::Unknown(reason) => Verdict::Unknown(sentence(&reason)),
         refine::Verdict::Refuted(example) => Verdict::Refuted(Counterexample {
-            reason: sentence(&example.reason),
+            reason: sentence(example.reason.split(MADE_ON_LINE).next().unwrap_or_default()),
             before: remarks(source.0, &example.source),
             after: remarks(target.0, &example.target),
             inputs: example.inputs,

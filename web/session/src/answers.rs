@@ -75,6 +75,7 @@ fn record(shown: &mut Shown) -> Recording {
                 view.reasons.fired.iter().map(|firing| format!("{}: {}", firing.rule, firing.identity)).collect();
             rules.order();
             rules.dedup();
+            rules.splice(..0, view.reasons.note.clone());
             RecordedStep { patch: diff::patch(&view), name: view.step, rules }
         })
         .collect();
@@ -82,5 +83,5 @@ fn record(shown: &mut Shown) -> Recording {
     let caveats =
         caveats.map(|caveat| caveat.help.iter().fold(caveat.message, |text, help| text + "; " + help)).collect();
     let assembly = shown.trace.assembly(&shown.function).map_or_else(|why| why.message, |code| code.text);
-    Recording { function: shown.function.clone(), steps, assembly, caveats }
+    Recording { function: shown.function.clone(), log: shown.contents.is_log, steps, assembly, caveats }
 }

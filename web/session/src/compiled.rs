@@ -123,7 +123,7 @@ impl Trace for Compiled {
             size_before: step.size_before as u32,
             size_after: step.size_after as u32,
             unsound: step.unsound,
-            only_in: None,
+            ..Step::default()
         };
         self.compilation.steps(function).into_iter().map(step).collect()
     }

@@ -1,6 +1,7 @@
 // Tells an edit of a text from its replacement by another, which the site keeps as another document.
 import { invertedEffects, isolateHistory } from "@codemirror/commands";
 import { EditorState, type Extension, StateEffect, type Transaction } from "@codemirror/state";
+import { shownSpan } from "./one-function";
 
 export interface Edit {
   text: string;
@@ -39,5 +40,6 @@ function removesMostAtAStroke(transaction: Transaction): boolean {
   if (isUndoOrRedo(transaction) || startState.selection.main.empty) return false;
   let removed = 0;
   changes.iterChangedRanges((from, to) => (removed += to - from));
-  return removed > startState.doc.length / 2;
+  const { from, to } = shownSpan(startState) ?? { from: 0, to: startState.doc.length };
+  return removed > (to - from) / 2;
 }

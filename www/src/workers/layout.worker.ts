@@ -1,5 +1,6 @@
-// Places a graph's nodes in layers, and draws its edges as SVG paths.
+// Places a graph's nodes in layers.
 import { graphlib, layout } from "@dagrejs/dagre";
+import { findBands, type Point, route, selfLoop } from "./routes";
 
 export type Box = [size: [width: number, height: number], group: number];
 export interface Edge {
@@ -14,13 +15,7 @@ export interface Layout {
   edges: string[];
   groups: [top: number, height: number][];
 }
-interface Point {
-  x: number;
-  y: number;
-}
 
-const ARROW_LENGTH = 7;
-const ARROW_SPREAD = 0.45;
 const GROUP_GAP = 10;
 /** Leaves room for a group's name. */
 const MARGIN = 28;
@@ -30,7 +25,7 @@ onmessage = ({ data: { boxes, edges } }: MessageEvent<{ boxes: Box[]; edges: Edg
   const nodes = boxes.map(([[width, height], group]) => ({ width, height, group, x: 0, y: 0 }));
   const routes = edges.map(() => ({ points: [] as Point[] }));
   const groups = Array.from({ length: (nodes.at(-1)?.group ?? -1) + 1 }, () => {
-    const whole = { nodesep: 24, ranksep: 32, marginx: 20, marginy: MARGIN, width: 0, height: 0 };
+    const whole = { nodesep: 24, ranksep: 40, marginx: 20, marginy: MARGIN, width: 0, height: 0 };
     return { whole, graph: new graphlib.Graph({ multigraph: true }).setGraph(whole), points: [] as Point[], top: 0 };
   });
   nodes.forEach((node, index) => groups[node.group]?.graph.setNode(String(index), node));
@@ -55,35 +50,19 @@ onmessage = ({ data: { boxes, edges } }: MessageEvent<{ boxes: Box[]; edges: Edg
     }
     height += group.whole.height + GROUP_GAP;
   }
-  const route = ({ from, to, kind }: Edge, index: number) => {
-    const [node, points] = [nodes[from], routes[index]?.points ?? []];
-    if (from === to && node) return selfLoop(node.x + node.width / 2, node.y);
-    return kind === "back" ? points.toReversed() : points;
+  const bands = findBands(nodes);
+  const path = ({ from, to, kind }: Edge, index: number) => {
+    const [source, target] = [nodes[from], nodes[to]];
+    if (!source || !target) return "";
+    if (from === to) return selfLoop(source);
+    const [upper, lower] = kind === "back" ? [target, source] : [source, target];
+    return route(upper, lower, routes[index]?.points ?? [], bands, kind === "back");
   };
   postMessage({
     width,
     height,
     groups: groups.map(({ top, whole }) => [top, whole.height]),
     nodes: nodes.map(({ x, y, width, height }) => [x - width / 2, y - height / 2]),
-    edges: edges.map(route).map(path),
+    edges: edges.map(path),
   } satisfies Layout);
 };
-
-function selfLoop(x: number, y: number): Point[] {
-  return [{ x, y: y + 9 }, { x: x + 18, y: y + 12 }, { x: x + 18, y: y - 12 }, { x, y: y - 9 }];
-}
-
-/** A curve that rounds the route's corners, with an open arrowhead. */
-function path(points: Point[]): string {
-  const [start, beforeEnd, end] = [points[0], points.at(-2), points.at(-1)];
-  if (!start || !beforeEnd || !end) return "";
-  const at = ({ x, y }: Point) => `${x.toFixed(1)} ${y.toFixed(1)}`;
-  const curves = points.slice(1, -1).map((corner, index) => {
-    const next = points[index + 2] ?? end;
-    return `Q${at(corner)} ${at({ x: (corner.x + next.x) / 2, y: (corner.y + next.y) / 2 })}`;
-  });
-  const angle = Math.atan2(end.y - beforeEnd.y, end.x - beforeEnd.x);
-  const barb = (turn: number) =>
-    at({ x: end.x - ARROW_LENGTH * Math.cos(angle + turn), y: end.y - ARROW_LENGTH * Math.sin(angle + turn) });
-  return `M${at(start)}${curves.join("")}L${at(end)}M${barb(ARROW_SPREAD)}L${at(end)}L${barb(-ARROW_SPREAD)}`;
-}

@@ -80,7 +80,8 @@ impl Machine<'_> {
             self.module[function].body().ok_or_else(|| Diagnostic::error(format!("@{name} has no body to run")))?;
         if body.params().len() != args.len() {
             let count = body.params().len();
-            return Err(Diagnostic::error(format!("@{name} takes {count} arguments, but {} were given", args.len())));
+            let plural = if count == 1 { "" } else { "s" };
+            return Err(Diagnostic::error(format!("@{name} takes {count} argument{plural}, not {}", args.len())));
         }
         let parse = |(index, (param, text)): (usize, (&passlens_ir::Param, &_))| {
             let text = AsRef::<str>::as_ref(text).trim();

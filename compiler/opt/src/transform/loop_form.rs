@@ -3,7 +3,9 @@
 use std::rc::Rc;
 
 use passlens_ir::graph::{LoopForest, LoopId};
-use passlens_ir::{Block, Body, HashSet, IndexMap, Inst, MdNode, MdNodeData, Metadata, Op, Symbol, Type, Use, Value};
+use passlens_ir::{
+    Block, Body, HashSet, IndexMap, Inst, MdNode, MdNodeData, Metadata, Op, Order, Symbol, Type, Use, Value,
+};
 
 use super::cfg::{change_to_unreachable, replace_with_jump, split_predecessors};
 use super::ssa::SsaUpdater;
@@ -67,8 +69,11 @@ fn dedicate_exit(body: &mut Body, cx: &mut PassContext, loops: &LoopForest, bloc
             leaving.entry(id).or_default().push(from);
         }
     }
+    // The order of predecessors changes when IR is printed and read back, and that of the new blocks must not.
+    let mut left: Vec<LoopId> = leaving.keys().copied().collect();
+    left.order();
     let mut block = block;
-    for edges in leaving.values() {
+    for edges in left.iter().map(|id| &leaving[id]) {
         // Splitting a landing pad moves its other edges too.
         if !body.successors(edges[0]).contains(&block) {
             block = *body.successors(edges[0]).last().expect("an unwind edge");

@@ -87,7 +87,7 @@ fn behaviour(program: &Program, outcome: &Outcome) -> Behaviour {
         StopKind::Aborted | StopKind::Unwound | StopKind::Exited(_) => Ending::Left,
     });
     let result = match (stop, &outcome.pointees[..]) {
-        (Some(stop), _) => stop.reason.clone(),
+        (Some(stop), _) => program.quoting(&stop.reason),
         (None, [Some(pointee)]) if program.module.ctx.is_ptr(outcome.result_type) => pointee.clone(),
         (None, _) => outcome.describe(&program.module),
     };

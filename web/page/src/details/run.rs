@@ -19,12 +19,14 @@ pub fn Run() -> Html {
         .iter()
         .map(|it| (it.name.clone(), format!("@{}", it.demangled.as_ref().unwrap_or(&it.name))))
         .collect();
-    let act = |inquire: fn(&Store, Call)| {
+    let act = |inquire: fn(&Store, Call), may_move: bool| {
         let callee = callee.clone();
         store.handler(move |store, event: Event| {
             event.prevent_default();
             // The search may show another function, and the call must stay what it was.
-            store.dispatch(Action::Call(Some(callee.clone()), store.arguments.clone()));
+            if may_move {
+                store.dispatch(Action::Call(Some(callee.clone()), store.arguments.clone()));
+            }
             inquire(store, Call { callee: callee.clone(), arguments: store.arguments.trim().to_owned() });
         })
     };
@@ -32,12 +34,12 @@ pub fn Run() -> Html {
         store.handler(|store, event: InputEvent| store.dispatch(Action::Call(store.callee.clone(), value_of(&event))));
     html! {
         <>
-            <form class="call" onsubmit={act(inquiries::run).reform(Event::from)}>
+            <form class="call" onsubmit={act(inquiries::run, false).reform(Event::from)}>
                 <Select label="Function to run" {options} value={callee.clone()} onchange={store.on(|callee| Action::Call(Some(callee), String::new()))} />
                 <input type="text" class="mono" aria-label="Arguments" placeholder="3, -1.5, [i32 1, 2], \"text\", poison"
                     spellcheck="false" value={store.arguments.clone()} oninput={retype} />
                 <button class="primary" type="submit">{"Call"}</button>
-                <button type="button" onclick={act(inquiries::find_turn).reform(Event::from)}>{"Find the step that changes it"}</button>
+                <button type="button" onclick={act(inquiries::find_turn, true).reform(Event::from)}>{"Find the step that changes it"}</button>
             </form>
             if store.findings.activity.is_some() {
                 <div class="actions">{activity(&store)}</div>

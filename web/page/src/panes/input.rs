@@ -58,6 +58,25 @@ fn function_lines(store: &Store) -> Option<(u32, u32)> {
     store.contents.functions.iter().find(|function| function.name == store.trace.function)?.lines
 }
 
+/// When the one function on show is renamed or replaced, the other panes move to what stands in its place.
+#[hook]
+fn use_successor(store: Store) {
+    let last_shown = use_mut_ref(|| None::<(u32, String, u32)>);
+    use_effect_with((store.contents.clone(), store.trace.function.clone()), move |(contents, function)| {
+        let shown = function_lines(&store).map(|(first, _)| (store.replacements, function.clone(), first));
+        let Some((replacements, name, first)) = last_shown.replace(shown) else { return };
+        let is_gone = contents.functions.iter().all(|function| function.name != name);
+        let later = contents.functions.iter().filter(|function| function.lines.is_some_and(|(_, last)| last >= first));
+        if let Some(successor) = later.min_by_key(|function| function.lines).map(|function| function.name.clone())
+            && store.only_function
+            && is_gone
+            && replacements == store.replacements
+        {
+            store.dispatch(Action::Look(Box::new(|view| view.function = Some(successor))));
+        }
+    });
+}
+
 #[component]
 fn CodeMirror() -> Html {
     let store = use_store();
@@ -84,6 +103,7 @@ fn CodeMirror() -> Html {
     use_effect_with((lines, store.replacements), move |(lines, _)| {
         lines.inspect(|&(first, last)| for_function.set_function(first, last));
     });
+    use_successor(store.clone());
     let for_hiding = editor();
     use_effect_with(store.only_function, move |&only| for_hiding.show_only_function(only));
 

@@ -157,14 +157,19 @@ struct StepOptionProps {
 fn StepOption(StepOptionProps { index, step, selected, tags }: &StepOptionProps) -> Html {
     let (delta, trend) = match i64::from(step.size_after) - i64::from(step.size_before) {
         _ if !step.changed => (String::new(), ""),
+        _ if step.is_size_unknown => ("?".to_owned(), ""),
         0 => ("±0".to_owned(), ""),
         grown @ 1.. => (format!("+{grown}"), "grew"),
         shrunk => (format!("−{}", -shrunk), "shrank"),
     };
+    let title = match step.is_size_unknown {
+        true => format!("{}: the log does not show its work alone", step.name),
+        false => format!("{}: size {} to {}", step.name, step.size_before, step.size_after),
+    };
     html! {
         <div id={format!("step-{index}")} class={classes!("option", (!step.changed).then_some("idle"))} role="option"
             aria-selected={selected.to_string()} data-step={step.name.clone()}
-            title={format!("{}: size {} to {}", step.name, step.size_before, step.size_after)}>
+            {title}>
             <span class="name">{&step.pass}<small>{&step.name[step.pass.len()..]}</small></span>
             {" "}
             for (word, style) in tags { <span class={classes!("badge", *style)}>{*word}</span>{" "} }

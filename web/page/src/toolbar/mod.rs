@@ -114,6 +114,7 @@ pub fn EmbedBar() -> Html {
             <p>
                 if let Some(step) = store.selected().filter(|_| shows_step) { <code>{&step.name}</code>{" on "} }
                 if !store.trace.function.is_empty() { <code>{format!("@{}", store.trace.function)}</code> }
+                {if store.contents.is_log { ", from LLVM's log" } else { ", by passlens's compiler, not LLVM" }}
             </p>
             {progress(&store)}
             <a href={String::clone(&href)} target="_blank" rel="noopener">{icon(Icon::Lens)}{"Open in passlens"}</a>

@@ -151,6 +151,7 @@ impl Trace for Log {
                 changed: run.changed,
                 size_before: size_of(run.before).unwrap_or(size),
                 size_after: size,
+                is_size_unknown: run.before.is_none() || run.after.is_none() || !run.shared_with.is_empty(),
                 ..Step::default()
             }
         };
