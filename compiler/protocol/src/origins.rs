@@ -15,7 +15,20 @@ pub fn serialize<S: Serializer>(origins: &[Vec<u32>], serializer: S) -> Result<S
     serializer.serialize_str(&text)
 }
 
+/// A plain loop, because the page is built for size, where splitting and parsing take several milliseconds a step.
 pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Vec<u32>>, D::Error> {
-    let numbers = |lines: &str| lines.split(',').filter_map(|line| line.parse().ok()).collect();
-    Ok(String::deserialize(deserializer)?.split_terminator(';').map(numbers).collect())
+    let (mut origins, mut lines, mut line) = (Vec::new(), Vec::new(), 0);
+    for &byte in String::deserialize(deserializer)?.as_bytes() {
+        if byte.is_ascii_digit() {
+            line = 10 * line + u32::from(byte - b'0');
+            continue;
+        }
+        if line != 0 {
+            lines.push(std::mem::take(&mut line));
+        }
+        if byte == b';' {
+            origins.push(std::mem::take(&mut lines));
+        }
+    }
+    Ok(origins)
 }

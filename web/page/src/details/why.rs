@@ -1,6 +1,6 @@
 //! What the pass is for, the rules that it fired, and what it declined to do.
 
-use passlens_protocol::{Configuration, Declined, Firing, Level, Question, Settings, Showing, Side, Step, words};
+use passlens_protocol::{Configuration, Declined, Firing, Level, Question, Settings, Showing, Side, Step};
 use web_sys::Element;
 use yew::prelude::*;
 
@@ -156,7 +156,7 @@ fn hover(store: &Store, lines: &[u32]) -> Callback<MouseEvent> {
 fn quoted_input(store: &Store, lines: &[u32]) -> Html {
     const MAX_QUOTED: usize = 4;
     let quote = |&number: &u32| {
-        let text = words::lines(&store.input).nth(number.checked_sub(1)? as usize)?;
+        let text = store.input_line(number)?;
         Some(html! { <code class="quoted">{format!("{number}: {}", text.trim())}</code> })
     };
     lines.iter().take(MAX_QUOTED).filter_map(quote).collect()

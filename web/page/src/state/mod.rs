@@ -8,8 +8,11 @@ pub mod sheet;
 mod tests;
 mod unmet;
 
+use std::cell::OnceCell;
+use std::ops::Range;
+
 use passlens_protocol::{
-    Catalogue, Contents, FunctionTrace, Link, PassInfo, Program, Settings, Showing, Step, StepView, Update, View,
+    Catalogue, Contents, FunctionTrace, Link, PassInfo, Program, Settings, Showing, Step, StepView, Update, View, words,
 };
 
 pub use findings::{Checked, Finding, Findings, Turn};
@@ -20,6 +23,8 @@ use sheet::Sheet;
 #[derive(Clone, Default)]
 pub struct State {
     pub input: Shared<String>,
+    /// Where its lines are, once one has been asked for.
+    input_lines: Shared<OnceCell<Vec<Range<usize>>>>,
     /// Counts the times that the input was replaced from outside the editor.
     pub replacements: u32,
     /// The name of a log that is too large to edit, and so lives in the worker alone.
@@ -147,6 +152,7 @@ impl State {
 
     fn set_input(&mut self, text: String) {
         self.input = text.into();
+        self.input_lines = Shared::default();
         self.attachment = None;
         self.view.rewrite = None;
         // Line numbers mean something else now.
@@ -203,6 +209,14 @@ impl State {
 
     pub fn pass(&self, name: &str) -> Option<&PassInfo> {
         self.catalogue.passes.iter().find(|pass| pass.name == name && !self.contents.is_log)
+    }
+
+    /// `number` counts from 1.
+    pub fn input_line(&self, number: u32) -> Option<&str> {
+        let offset = |line: &str| line.as_ptr().addr() - self.input.as_ptr().addr();
+        let range = |line| offset(line)..offset(line) + line.len();
+        let lines = self.input_lines.get_or_init(|| words::lines(&self.input).map(range).collect());
+        Some(&self.input[lines.get(number.checked_sub(1)? as usize)?.clone()])
     }
 
     pub fn lit_lines(&self) -> &[u32] {

@@ -39,9 +39,16 @@ impl Row {
 
 impl Sheet {
     fn without_rows(listing: Listing) -> Sheet {
-        let start = listing.text.as_ptr().addr();
-        let range = |line: &str| line.as_ptr().addr() - start..line.as_ptr().addr() - start + line.len();
-        let lines = listing.text.lines().map(range).collect();
+        // `str::lines` is several times as slow in a build for size.
+        let (text, mut lines, mut start) = (listing.text.as_bytes(), Vec::new(), 0);
+        let mut end = 0;
+        while start < text.len() {
+            if end == text.len() || text[end] == b'\n' {
+                lines.push(start..end - usize::from(text[start..end].ends_with(b"\r")));
+                start = end + 1;
+            }
+            end += 1;
+        }
         Sheet { listing, rows: Vec::new(), lines }
     }
 
