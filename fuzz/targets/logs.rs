@@ -12,7 +12,7 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
         session.work();
     }
     let Some(shown) = &mut session.shown else { return };
-    for step in shown.steps.iter().take(8).map(|step| step.name.clone()).collect::<Vec<_>>() {
-        shown.step_view(&View { step: Some(step), ..View::default() });
+    for step in shown.trace.steps(&shown.function).into_iter().take(8) {
+        shown.prepare(&View { step: Some(step.name), graph: true, ..View::default() });
     }
 });

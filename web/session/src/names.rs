@@ -15,7 +15,7 @@ pub fn list<'a>(names: impl Iterator<Item = &'a str>) -> Vec<FunctionInfo> {
     names.map(|name| FunctionInfo { name: name.to_owned(), ..FunctionInfo::default() }).collect()
 }
 
-pub fn describe(functions: &mut Vec<FunctionInfo>, demangler: Option<&Demangler>) {
+pub fn describe(functions: &mut [FunctionInfo], demangler: Option<&Demangler>) {
     for function in functions.iter_mut() {
         let (demangled, path) = demangler.and_then(|demangle| demangle(&function.name)).unzip();
         function.library = is_library(path.as_ref().unwrap_or(&function.name));
