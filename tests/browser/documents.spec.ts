@@ -193,7 +193,8 @@ test("a large log comes back after Open as input and after a reload, though its 
   const log = run("opt-22", ["-passes=dce,sroa,instcombine", "-disable-output", "-print-after-all"], functions.join("")).stderr;
   const path = test.info().outputPath("large.log");
   writeFileSync(path, log);
-  await lens.open();
+  // "Open as input" hands over all 6,000 functions, which an unoptimised build would take minutes to optimise.
+  await lens.open(SCALE, "passes=none");
   await page.getByLabel("Open…").setInputFiles(path);
   await expect(page.getByText("large.log is open")).toBeVisible();
   expect(await names(lens)).toEqual(["f0"]);
