@@ -66,6 +66,11 @@ pub trait Target {
         None
     }
 
+    /// Whether a function's code rests on the bodies of others.
+    fn plans_whole_module(&self) -> bool {
+        false
+    }
+
     /// The passes that add to a module what the target's runtime needs. They run first, when the goal is assembly.
     fn module_passes(&self) -> &'static [Pass] {
         &[]

@@ -30,6 +30,11 @@ impl<'a> Backend<'a> {
         }
     }
 
+    /// Whether the function's code is the same whatever becomes of the bodies of the others.
+    pub fn stands_alone(&self, function: GlobalId) -> bool {
+        emit::stands_alone(self.module, self.target_for(function), &self.settings(), function)
+    }
+
     pub fn start(&self, function: GlobalId) -> Result<FunctionCompiler, Diagnostic> {
         let body = self.module.body(function);
         let starts_list = |&inst: &_| matches!(body[inst].intrinsic(), Some(Intrinsic::VaStart | Intrinsic::VaCopy));

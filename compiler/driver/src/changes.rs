@@ -4,6 +4,7 @@ use passlens_ir::{Diagnostic, GlobalId, Module};
 use passlens_opt::{Outcome, Run};
 
 use crate::Options;
+use crate::optimizer::Optimizer;
 use crate::program::{Goal, Program};
 
 /// One run of a pass that changed something.
@@ -19,11 +20,12 @@ pub struct Change<'a> {
 
 /// Runs the passes, and shows `visit` each change until it answers false.
 pub fn each_change(ir: &str, options: &Options, mut visit: impl FnMut(Change) -> bool) -> Result<(), Diagnostic> {
-    let Program { mut optimizer, choice, .. } = Program::read(ir, options, Goal::Ir)?;
-    let mut before = optimizer.module.clone();
-    while let Some((entry, functions)) = optimizer.upcoming() {
-        let pass = entry.pass.name;
-        let function = functions.first().copied().filter(|_| matches!(entry.pass.run, Run::Function(_)));
+    let Program { module, pipeline, choice, .. } = Program::read(ir, options, Goal::Ir)?;
+    let mut before = module.clone();
+    let mut optimizer = Optimizer::new(module, pipeline);
+    while let Some(job) = optimizer.upcoming() {
+        let pass = job.pass.name;
+        let function = job.functions.first().copied().filter(|_| matches!(job.pass.run, Run::Function(_)));
         let mut log = passlens_opt::Log { recording: true, ..options.new_log() };
         optimizer.advance(choice.target.cost_model(), &mut log, options.verifies())?;
         if optimizer.module.revision() != before.revision() {

@@ -4,6 +4,7 @@ use passlens_ir::Diagnostic;
 
 use crate::Options;
 use crate::backend::Backend;
+use crate::optimizer::Optimizer;
 use crate::program::{Goal, Program};
 
 /// IR or assembly, and what there is to say about the input.
@@ -31,13 +32,14 @@ pub(crate) fn translate(
     goal: Goal,
     print: impl FnOnce(Backend) -> Result<String, Vec<Diagnostic>>,
 ) -> Result<Output, Vec<Diagnostic>> {
-    let mut program = Program::read(ir, options, goal).map_err(|error| vec![error])?;
-    let printed = match program.optimize(options) {
-        Ok(_) => print(Backend { module: &program.optimizer.module, choice: &program.choice, options }),
+    let Program { module, pipeline, choice, remarks } =
+        Program::read(ir, options, goal).map_err(|error| vec![error])?;
+    let printed = match Optimizer::new(module, pipeline).finish(choice.target.cost_model(), options) {
+        Ok(module) => print(Backend { module: &module, choice: &choice, options }),
         Err(error) => Err(vec![error]),
     };
     match printed {
-        Ok(text) => Ok(Output { text, diagnostics: program.remarks }),
-        Err(errors) => Err([program.remarks, errors].concat()),
+        Ok(text) => Ok(Output { text, diagnostics: remarks }),
+        Err(errors) => Err([remarks, errors].concat()),
     }
 }

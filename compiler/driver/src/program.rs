@@ -3,11 +3,10 @@
 use std::rc::Rc;
 
 use passlens_codegen::settings;
-use passlens_ir::{Attr, Diagnostic, GlobalId, Module};
+use passlens_ir::{Attr, Diagnostic, GlobalId, Module, Parsed};
 use passlens_opt::{ModuleContext, OptLevel, Pass, Run, Settings};
 
 use crate::choice::{self, Choice};
-use crate::optimizer::Optimizer;
 use crate::pipeline::Pipeline;
 use crate::{CodeSize, Options, retarget};
 
@@ -20,7 +19,8 @@ pub enum Goal {
 }
 
 pub struct Program {
-    pub optimizer: Optimizer,
+    pub module: Module,
+    pub pipeline: Rc<Pipeline>,
     pub choice: Choice,
     /// Warnings and notices.
     pub remarks: Vec<Diagnostic>,
@@ -28,8 +28,11 @@ pub struct Program {
 
 impl Program {
     pub fn read(text: &str, options: &Options, goal: Goal) -> Result<Self, Diagnostic> {
-        let passlens_ir::Parsed { module, warnings: mut remarks } =
-            passlens_ir::parse_for(text, options.target.as_deref())?;
+        Self::new(passlens_ir::parse_for(text, options.target.as_deref())?, options, goal)
+    }
+
+    pub fn new(parsed: Parsed, options: &Options, goal: Goal) -> Result<Self, Diagnostic> {
+        let Parsed { module, warnings: mut remarks } = parsed;
         let mut choice = choice::choose(&module, options)?;
         let mut pipeline = Pipeline::default();
         if goal == Goal::Assembly || options.target.is_some() {
@@ -53,16 +56,7 @@ impl Program {
         {
             remarks.extend(optnone_notice(&module));
         }
-        Ok(Self { optimizer: Optimizer::new(module, Rc::new(pipeline)), choice, remarks })
-    }
-
-    /// Runs the whole pipeline, and records nothing.
-    pub fn optimize(&mut self, options: &Options) -> Result<&Module, Diagnostic> {
-        let mut log = options.new_log();
-        while self.optimizer.upcoming().is_some() {
-            self.optimizer.advance(self.choice.target.cost_model(), &mut log, options.verifies())?;
-        }
-        Ok(&self.optimizer.module)
+        Ok(Self { module, pipeline: Rc::new(pipeline), choice, remarks })
     }
 }
 

@@ -8,6 +8,7 @@ use std::rc::Rc;
 
 use elsa::FrozenVec;
 
+use crate::line_map::LineMap;
 use crate::{Const, ConstData, HashMap, Id, MdNodeData, NamedStruct, OriginLines, Type, TypeData, define_id};
 
 define_id! {
@@ -22,6 +23,7 @@ pub struct Context {
     pub(crate) constants: Interner<(Type, ConstData)>,
     pub(crate) nodes: FrozenVec<Box<OnceCell<MdNodeData>>>,
     pub(crate) origins: Interner<OriginLines>,
+    pub(crate) lines: RefCell<LineMap>,
 }
 
 impl Default for Context {
@@ -33,6 +35,7 @@ impl Default for Context {
             constants: Interner::default(),
             nodes: FrozenVec::new(),
             origins: Interner::default(),
+            lines: RefCell::default(),
         };
         for name in Symbol::WELL_KNOWN {
             context.symbol(name);
@@ -45,6 +48,15 @@ impl Default for Context {
         context
     }
 }
+
+/// Ids from two contexts mean nothing to each other, so a context equals only itself.
+impl PartialEq for Context {
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::eq(self, other)
+    }
+}
+
+impl Eq for Context {}
 
 impl std::fmt::Debug for Context {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {

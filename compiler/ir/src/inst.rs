@@ -315,7 +315,7 @@ pub enum Extra {
     Call(Box<CallInfo>),
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct InstData {
     pub op: Op,
     pub ty: Type,

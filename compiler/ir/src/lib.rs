@@ -17,6 +17,7 @@ mod inst;
 mod int;
 mod intrinsic;
 mod layout;
+mod line_map;
 pub mod listing;
 mod metadata;
 mod module;

@@ -24,7 +24,15 @@ impl Origin {
 }
 
 impl Context {
+    /// As the input is numbered now, after any edits.
     pub fn origin_lines(&self, origin: Origin) -> OriginLines {
+        let mut lines = self.line_marks(origin);
+        let map = self.lines.borrow();
+        lines.iter_mut().for_each(|line| *line = map.line_of(*line));
+        lines
+    }
+
+    fn line_marks(&self, origin: Origin) -> OriginLines {
         match origin.0 {
             0 => SmallVec::new(),
             line if line & MERGED == 0 => smallvec![line],
@@ -44,9 +52,9 @@ impl Context {
         if main == Origin::NONE {
             return other;
         }
-        let mut lines = self.origin_lines(main);
+        let mut lines = self.line_marks(main);
         let known = lines.len();
-        for line in self.origin_lines(other) {
+        for line in self.line_marks(other) {
             if lines.len() < MAX_LINES && !lines.contains(&line) {
                 lines.push(line);
             }

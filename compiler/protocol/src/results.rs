@@ -106,6 +106,7 @@ pub struct FunctionTrace {
     pub assembly: Listing,
     /// Why there is no assembly.
     pub absence: Option<Diagnostic>,
+    pub readiness: Readiness,
     /// The first step after which the rival configuration has different code.
     pub parting: Option<String>,
 }
@@ -154,6 +155,17 @@ pub struct Listing {
     #[serde(with = "crate::origins")]
     pub origins: Vec<Vec<u32>>,
     pub moment: Moment,
+}
+
+/// How much of a function's trace is final. Unless all is, another trace follows.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Readiness {
+    /// It has its first steps, and no assembly.
+    Begun,
+    /// Its callers are not optimised yet. They may leave it unused, and its labels may get another number.
+    Preview,
+    #[default]
+    Final,
 }
 
 /// When a listing was taken. Questions about its words hand this back.

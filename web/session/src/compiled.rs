@@ -1,14 +1,16 @@
 //! Our own compiler's trace, in the protocol's terms.
 
+use std::rc::Rc;
+
 use passlens::{Compilation, Options};
 use passlens_protocol::{
-    Catalogue, Contents, Declined, Diagnostic, Firing, Level, Moment, PassInfo, Reasons, Settings, Severity, Side,
-    Step, TargetInfo, Word,
+    Catalogue, Contents, Declined, Diagnostic, Firing, Level, Moment, PassInfo, Readiness, Reasons, Settings, Severity,
+    Side, Step, TargetInfo, Word,
 };
 
 use crate::code::Code;
 use crate::names;
-use crate::trace::Trace;
+use crate::trace::{Opening, Trace};
 
 pub fn catalogue() -> Catalogue {
     let target = |target: passlens::TargetInfo| TargetInfo {
@@ -27,8 +29,13 @@ pub fn catalogue() -> Catalogue {
     }
 }
 
-pub fn open(ir: &str, settings: &Settings) -> Result<Box<dyn Trace>, Vec<Diagnostic>> {
-    let compilation = Compilation::new(ir, &options(settings)).map_err(|errors| diagnostics(&errors))?;
+pub fn open(ir: &Rc<String>, settings: &Settings) -> Opening {
+    opening(Compilation::editable(ir, &options(settings)), settings)
+}
+
+fn opening(compilation: Result<Compilation, Vec<passlens::Diagnostic>>, settings: &Settings) -> Opening {
+    let mut compilation = compilation.map_err(|errors| diagnostics(&errors))?;
+    compilation.allow_previews();
     Ok(Box::new(Compiled { compilation, flags: flags(settings), last_view: None }))
 }
 
@@ -83,9 +90,22 @@ impl Trace for Compiled {
         self.compilation.next_pass()
     }
 
-    fn hurry(&mut self, function: &str) -> bool {
+    fn hurry(&mut self, function: &str) {
         self.compilation.prefer(function);
-        self.compilation.is_finished(function)
+    }
+
+    fn readiness(&self, function: &str) -> Readiness {
+        if self.compilation.is_finished(function) {
+            Readiness::Final
+        } else if self.compilation.is_previewed(function) {
+            Readiness::Preview
+        } else {
+            Readiness::Begun
+        }
+    }
+
+    fn edited(&mut self, text: &Rc<String>, settings: &Settings) -> Option<Opening> {
+        Some(opening(self.compilation.edited(text, &options(settings))?, settings))
     }
 
     fn progress(&self) -> f64 {
@@ -174,6 +194,7 @@ impl Trace for Compiled {
     }
 
     fn timeline(&mut self, _function: &str) -> Vec<(String, usize)> {
+        self.compilation.finish_optimizing();
         self.compilation.timeline().into_iter().map(|(function, step)| (function.to_owned(), step)).collect()
     }
 

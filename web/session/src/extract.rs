@@ -1,7 +1,7 @@
 //! Cuts the input down to one function, as far as that leaves its steps as they are.
 
 use passlens::Reach;
-use passlens_protocol::Configuration;
+use passlens_protocol::{Configuration, Readiness};
 
 use crate::compiled;
 use crate::session::Session;
@@ -19,7 +19,7 @@ pub fn extract(session: &mut Session) -> Result<String, String> {
         };
         let mut each = configurations.iter().zip([Configuration::Own, Configuration::Rival]);
         let is_faithful = each.all(|(settings, configuration)| {
-            let part = compiled::open(&ir, settings);
+            let part = compiled::open(&ir.clone().into(), settings);
             part.is_ok_and(|mut part| have_same_steps(shown.trace_of(configuration), &mut *part, &function))
         });
         if is_faithful {
@@ -36,9 +36,15 @@ fn partner(function: &str) -> Option<String> {
 }
 
 fn have_same_steps(whole: &mut dyn Trace, part: &mut dyn Trace, function: &str) -> bool {
-    while !part.hurry(function) && part.advance() {}
+    finish(whole, function);
+    finish(part, function);
     let steps = whole.steps(function);
     let mut changed = (0..steps.len()).filter(|&step| steps[step].changed);
     steps == part.steps(function)
         && changed.all(|step| whole.sides(function, step, None).1.is_like(&part.sides(function, step, None).1))
+}
+
+fn finish(trace: &mut dyn Trace, function: &str) {
+    trace.hurry(function);
+    while trace.readiness(function) != Readiness::Final && trace.advance() {}
 }

@@ -6,7 +6,12 @@ const MAX_RUN_LINES: usize = 8;
 /// Flags that say where the output goes or ask for checks, and so change nothing here.
 const HARMLESS: &[&str] = &["S", "o", "", "verify-machineinstrs", "verify-each", "disable-output"];
 
-pub fn find(input: &str, catalogue: &Catalogue) -> Vec<RunLine> {
+pub fn find(input: &str, catalogue: fn() -> Catalogue) -> Vec<RunLine> {
+    // This runs at every keystroke, and searching is far quicker than cutting into lines.
+    if !input.contains("RUN:") {
+        return Vec::new();
+    }
+    let catalogue = &catalogue();
     let mut commands = words::lines(input).zip(1..).filter_map(|(line, number)| {
         Some((line.trim_start().strip_prefix(';')?.trim_start_matches([';', ' ', '\t']).strip_prefix("RUN:")?, number))
     });
@@ -57,7 +62,7 @@ fn read_command(command: &str, line: u32, catalogue: &Catalogue) -> Option<RunLi
 fn flags_become_settings_or_are_named() {
     let input =
         "; RUN: opt < %s -passes='a<b>,c' -S \\\n; RUN:   -odd=1 | FileCheck -x\n; RUN: llc -mtriple bpfel %s -o -";
-    let lines = find(input, &Catalogue::default());
+    let lines = find(input, Catalogue::default);
     assert_eq!(lines[0].settings.passes.as_deref(), Some("a<b>,c"));
     assert_eq!(lines[0].ignored, ["-odd=1"]);
     assert_eq!((lines[1].line, lines[1].command.as_str()), (3, "llc -mtriple=bpfel"));

@@ -11,6 +11,9 @@ use crate::{compiled, log, names, run_lines};
 /// A larger log stays out of the editor, where it would be copied on every change.
 const MAX_EDITABLE_LOG_BYTES: usize = 2 << 20;
 
+/// If the other functions take more steps than this, they wait while the steps beside the one on show are prepared.
+const STEPS_BEFORE_LOOKING_AHEAD: usize = 500;
+
 #[derive(Default)]
 pub struct Session {
     pub input: Rc<String>,
@@ -22,6 +25,11 @@ pub struct Session {
     /// The last input that was accepted, so that its steps stay while the user is halfway through a line.
     pub shown: Option<Shown>,
     program: Program,
+    /// The function whose assembly the page has. That stays there while an edit is compiled.
+    function_on_show: Option<String>,
+    /// The view of a function's first steps that the page has.
+    early_view: Option<View>,
+    background_steps: usize,
     updates: Vec<Update>,
 }
 
@@ -29,6 +37,7 @@ pub struct Session {
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 enum Stage {
     Read,
+    Choose,
     CompileChosen,
     ShowStep,
     CompileRest,
@@ -49,7 +58,7 @@ impl Session {
                 let stage = if (&settings, &rival) != (&self.settings, &self.rival_settings) {
                     Stage::Read
                 } else if view.function != self.view.function {
-                    Stage::CompileChosen
+                    Stage::Choose
                 } else {
                     Stage::ShowStep
                 };
@@ -88,55 +97,91 @@ impl Session {
         let pass = || self.shown.as_ref()?.trace.next_pass().map(|pass| format!("running {pass}"));
         match self.stage {
             Stage::Read => "reading the input".to_owned(),
-            Stage::CompileChosen | Stage::CompileRest => pass().unwrap_or_else(|| "listing the steps".to_owned()),
+            Stage::Choose | Stage::CompileChosen | Stage::CompileRest => {
+                pass().unwrap_or_else(|| "listing the steps".to_owned())
+            }
             Stage::LookAhead => "preparing the next step".to_owned(),
             Stage::ShowStep | Stage::Idle => format!("showing {}", self.view.step.as_deref().unwrap_or("a step")),
         }
     }
 
     pub fn take_updates(&mut self) -> Vec<Update> {
-        if let (Stage::CompileChosen, Some(shown)) = (self.stage, &self.shown) {
-            self.updates.push(Update::Progress(shown.trace.progress()));
+        if self.stage == Stage::CompileChosen {
+            self.report_progress();
         }
         std::mem::take(&mut self.updates)
+    }
+
+    fn report_progress(&mut self) {
+        let Some(shown) = &mut self.shown else { return };
+        if self.function_on_show.as_ref() != Some(&shown.function) {
+            if let Some(trace) = shown.first_steps(&self.view) {
+                self.function_on_show = None;
+                self.updates.push(Update::Function(trace));
+            }
+            if self.early_view.as_ref() != Some(&self.view)
+                && let Some(step) = shown.prepare(&self.view)
+            {
+                self.updates.push(Update::Step(step.clone()));
+                self.early_view = Some(self.view.clone());
+            }
+        }
+        self.updates.push(Update::Progress(shown.trace.progress()));
     }
 
     pub fn work(&mut self) {
         self.stage = match (self.stage, &mut self.shown) {
             (Stage::Read, _) => self.read(),
             (Stage::Idle, _) | (_, None) => Stage::Idle,
-            (Stage::CompileChosen, Some(shown)) => match shown.compile_chosen(&self.view) {
-                None => Stage::CompileChosen,
-                Some(trace) => {
-                    self.updates.push(Update::Function(trace));
-                    self.report_diagnostics();
-                    Stage::ShowStep
+            (Stage::Choose, Some(shown)) => {
+                shown.choose(&self.view);
+                self.early_view = None;
+                Stage::CompileChosen
+            }
+            (Stage::CompileChosen, Some(shown)) => {
+                if shown.compile_chosen() {
+                    return;
                 }
-            },
+                self.function_on_show = Some(shown.function.clone());
+                self.updates.push(Update::Function(shown.function_trace()));
+                self.report_diagnostics();
+                Stage::ShowStep
+            }
             (Stage::ShowStep, Some(shown)) => {
                 self.updates.push(Update::Step(shown.prepare(&self.view).cloned().unwrap_or_default()));
+                self.background_steps = 0;
                 Stage::CompileRest
             }
-            (Stage::CompileRest, Some(shown)) => {
-                if self.program.contents.is_some() && shown.trace.advance() {
-                    Stage::CompileRest
-                } else {
-                    self.report_diagnostics();
+            (Stage::CompileRest, Some(_)) => self.compile_rest(),
+            (Stage::LookAhead, Some(shown)) => {
+                if shown.look_ahead(&self.view) {
                     Stage::LookAhead
+                } else {
+                    Stage::Idle
                 }
             }
-            (Stage::LookAhead, Some(shown)) => match shown.unprepared_neighbour(&self.view) {
-                Some(view) if shown.prepare(&view).is_some() => Stage::LookAhead,
-                _ => Stage::Idle,
-            },
         };
     }
 
-    fn read(&mut self) -> Stage {
-        if self.input.len() > MAX_EDITABLE_LOG_BYTES {
-            // Two large programs at once would double the memory, which wasm never gives back.
-            self.shown = None;
+    fn compile_rest(&mut self) -> Stage {
+        let Some(shown) = self.shown.as_mut().filter(|_| self.program.contents.is_some()) else {
+            return Stage::LookAhead;
+        };
+        if self.background_steps == STEPS_BEFORE_LOOKING_AHEAD && shown.look_ahead(&self.view) {
+            return Stage::CompileRest;
         }
+        self.background_steps += 1;
+        if shown.is_preview() {
+            return if shown.confirm_preview() { Stage::CompileRest } else { Stage::CompileChosen };
+        }
+        if shown.trace.advance() {
+            return Stage::CompileRest;
+        }
+        self.report_diagnostics();
+        Stage::LookAhead
+    }
+
+    fn read(&mut self) -> Stage {
         self.program = Program::default();
         match self.open_traces() {
             Ok(mut shown) => {
@@ -148,21 +193,33 @@ impl Session {
             Err(refusal) => (self.program.refused_by, self.program.diagnostics) = refusal,
         }
         if !self.program.contents.as_ref().is_some_and(|contents| contents.is_log) {
-            self.program.run_lines = run_lines::find(&self.input, &compiled::catalogue());
+            self.program.run_lines = run_lines::find(&self.input, compiled::catalogue);
         }
         self.updates.push(Update::Program(self.program.clone()));
-        if self.program.contents.is_some() { Stage::CompileChosen } else { Stage::Idle }
+        if self.program.contents.is_some() { Stage::Choose } else { Stage::Idle }
     }
 
-    fn open_traces(&self) -> Result<Shown, (Configuration, Vec<Diagnostic>)> {
+    fn open_traces(&mut self) -> Result<Shown, (Configuration, Vec<Diagnostic>)> {
         let by = |configuration| move |diagnostics| (configuration, diagnostics);
-        if log::is_log(&self.input) {
+        let is_log = log::is_log(&self.input);
+        let last = self.shown.as_mut().filter(|_| !is_log);
+        let own = last.and_then(|last| last.trace.edited(&self.input, &self.settings));
+        if own.is_none() && self.input.len() > MAX_EDITABLE_LOG_BYTES {
+            // Two large programs at once would double the memory, which wasm never gives back.
+            self.shown = None;
+        }
+        if is_log {
             return Ok(Shown::new(log::open(self.input.clone()).map_err(by(Configuration::Own))?, None));
         }
-        let open = |settings| compiled::open(&self.input, settings);
-        let own = open(&self.settings).map_err(by(Configuration::Own))?;
-        let rival = self.rival_settings.as_ref().map(open).transpose().map_err(by(Configuration::Rival))?;
-        Ok(Shown::new(own, rival))
+        let is_edit = matches!(own, Some(Ok(_)));
+        let own = own.unwrap_or_else(|| compiled::open(&self.input, &self.settings)).map_err(by(Configuration::Own))?;
+        let Some(settings) = &self.rival_settings else { return Ok(Shown::new(own, None)) };
+        let rival = self.shown.as_mut().and_then(|last| last.rival_trace()?.edited(&self.input, settings));
+        let rival = rival.unwrap_or_else(|| compiled::open(&self.input, settings));
+        if is_edit {
+            self.shown = None;
+        }
+        Ok(Shown::new(own, Some(rival.map_err(by(Configuration::Rival))?)))
     }
 
     /// The settings of each configuration.

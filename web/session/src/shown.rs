@@ -1,7 +1,7 @@
 //! The function on show: its steps, and the two sides of the selected one.
 
 use passlens_protocol::{
-    Chunk, Configuration, Contents, FunctionTrace, Moment, Reasons, Showing, Side, Step, StepView, View,
+    Chunk, Configuration, Contents, FunctionTrace, Moment, Readiness, Reasons, Showing, Side, Step, StepView, View,
 };
 
 use crate::code::Code;
@@ -18,6 +18,8 @@ pub struct Shown {
     rival: Option<Rival>,
     pub contents: Contents,
     pub function: String,
+    /// That of the trace that was last made of it.
+    readiness: Readiness,
     /// With a rival, those of both.
     steps: Vec<Step>,
     /// The latest views of this function, the newest last.
@@ -32,10 +34,30 @@ struct Sides {
     reasons: Reasons,
 }
 
+/// Every input goes through `retarget`, so it tells little about this one.
+fn is_telling(step: &Step) -> bool {
+    step.changed && step.pass != "retarget"
+}
+
 impl Shown {
     pub fn new(trace: Box<dyn Trace>, rival: Option<Box<dyn Trace>>) -> Self {
-        let (contents, rival) = (trace.contents(), rival.map(Rival::new));
-        Self { trace, rival, contents, function: String::new(), steps: Vec::new(), prepared: Vec::new() }
+        Self {
+            contents: trace.contents(),
+            trace,
+            rival: rival.map(Rival::new),
+            function: String::new(),
+            readiness: Readiness::Begun,
+            steps: Vec::new(),
+            prepared: Vec::new(),
+        }
+    }
+
+    pub fn rival_trace(&mut self) -> Option<&mut dyn Trace> {
+        Some(&mut *self.rival.as_mut()?.trace)
+    }
+
+    fn traces(&mut self) -> impl Iterator<Item = &mut Box<dyn Trace>> {
+        std::iter::once(&mut self.trace).chain(self.rival.as_mut().map(|rival| &mut rival.trace))
     }
 
     pub fn trace_of(&mut self, configuration: Configuration) -> &mut dyn Trace {
@@ -45,25 +67,66 @@ impl Shown {
         }
     }
 
-    /// Takes one step towards the chosen function's assembly, and gives its trace once there is no step left.
-    pub fn compile_chosen(&mut self, view: &View) -> Option<FunctionTrace> {
+    /// Has the function that the view names, or else the first, compiled before the others.
+    pub fn choose(&mut self, view: &View) {
         let functions = &self.contents.functions;
         let named = |name: &String| {
             functions.iter().find(|function| function.name == *name || function.demangled.as_ref() == Some(name))
         };
-        let Some(chosen) = view.function.as_ref().and_then(named).or(functions.first()) else {
-            return Some(FunctionTrace::default());
-        };
-        for trace in std::iter::once(&mut self.trace).chain(self.rival.as_mut().map(|rival| &mut rival.trace)) {
-            if !trace.hurry(&chosen.name) && trace.advance() {
-                return None;
-            }
+        let chosen = view.function.as_ref().and_then(named).or(functions.first());
+        let chosen = chosen.map(|function| function.name.clone()).unwrap_or_default();
+        self.traces().for_each(|trace| trace.hurry(&chosen));
+        self.function = chosen;
+        self.steps.clear();
+        self.prepared.clear();
+    }
+
+    /// Takes one step towards the chosen function's assembly, and says whether there was one to take.
+    pub fn compile_chosen(&mut self) -> bool {
+        self.advance_while(Readiness::Begun)
+    }
+
+    /// Takes one step towards making a preview final, and says whether there was one to take.
+    pub fn confirm_preview(&mut self) -> bool {
+        self.advance_while(Readiness::Preview)
+    }
+
+    fn advance_while(&mut self, readiness: Readiness) -> bool {
+        let function = &self.function;
+        let mut traces = std::iter::once(&mut self.trace).chain(self.rival.as_mut().map(|rival| &mut rival.trace));
+        traces.any(|trace| trace.readiness(function) == readiness && trace.advance())
+    }
+
+    pub fn is_preview(&self) -> bool {
+        self.readiness == Readiness::Preview
+    }
+
+    /// The chosen function's steps so far, if there are new ones and the view has one to show among them.
+    pub fn first_steps(&mut self, view: &View) -> Option<FunctionTrace> {
+        let steps = self.trace.steps(&self.function);
+        let is_wanted = |step: &Step| view.step.as_ref().map_or(is_telling(step), |name| step.name == *name);
+        let is_plain = self.rival.is_none() && view.from.is_none();
+        if !is_plain || steps.len() == self.steps.len() || !steps.iter().any(is_wanted) {
+            return None;
         }
-        self.function = chosen.name.clone();
+        self.steps.clone_from(&steps);
+        self.readiness = Readiness::Begun;
+        let function = self.function.clone();
+        Some(FunctionTrace { function, steps, readiness: Readiness::Begun, ..FunctionTrace::default() })
+    }
+
+    /// For when the chosen function has no step left.
+    pub fn function_trace(&mut self) -> FunctionTrace {
+        let function = self.function.clone();
+        let is_preview = self.traces().any(|trace| trace.readiness(&function) == Readiness::Preview);
+        self.readiness = if is_preview { Readiness::Preview } else { Readiness::Final };
+        if self.contents.functions.is_empty() {
+            return FunctionTrace::default();
+        }
         self.prepared.clear();
         self.steps = self.trace.steps(&self.function);
         let last = Moment { step: self.steps.len().saturating_sub(1) as u32, ..Moment::default() };
-        let mut shown = FunctionTrace { function: self.function.clone(), ..FunctionTrace::default() };
+        let mut shown = FunctionTrace { function, readiness: self.readiness, ..FunctionTrace::default() };
         if let Some(rival) = &mut self.rival {
             self.steps = rival.align(std::mem::take(&mut self.steps), &self.function);
             shown.parting = rival.parting(&mut *self.trace, &self.function, &self.steps);
@@ -72,7 +135,7 @@ impl Shown {
             Ok(assembly) => shown.assembly = assembly.into_listing(last),
             Err(why) => shown.absence = Some(why),
         }
-        Some(FunctionTrace { steps: self.steps.clone(), ..shown })
+        FunctionTrace { steps: self.steps.clone(), ..shown }
     }
 
     pub fn prepare(&mut self, view: &View) -> Option<&StepView> {
@@ -85,8 +148,12 @@ impl Shown {
         self.prepared.last().map(|(_, step)| step)
     }
 
-    /// The view that the down or the up arrow would ask for.
-    pub fn unprepared_neighbour(&self, view: &View) -> Option<View> {
+    /// Prepares a view that an arrow would ask for, and says whether there was one left.
+    pub fn look_ahead(&mut self, view: &View) -> bool {
+        self.unprepared_neighbour(view).is_some_and(|view| self.prepare(&view).is_some())
+    }
+
+    fn unprepared_neighbour(&self, view: &View) -> Option<View> {
         let (earlier, later) = self.steps.split_at(self.selected(view)?);
         let is_listed = |step: &&Step| step.changed || view.all_steps;
         let neighbours = [later[1..].iter().find(is_listed), earlier.iter().rfind(is_listed)].into_iter().flatten();
@@ -95,8 +162,7 @@ impl Shown {
     }
 
     fn selected(&self, view: &View) -> Option<usize> {
-        // Every input goes through `retarget`, so it tells little about this one.
-        let first_change = || self.steps.iter().position(|step| step.changed && step.pass != "retarget");
+        let first_change = || self.steps.iter().position(is_telling);
         let named = view.step.as_ref().and_then(|name| find_step(&self.steps, name));
         named.or_else(first_change).or(self.steps.len().checked_sub(1))
     }

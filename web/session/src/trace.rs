@@ -1,8 +1,9 @@
 //! What a session browses: our own compilation, or a log of LLVM's.
 
 use std::ops::RangeInclusive;
+use std::rc::Rc;
 
-use passlens_protocol::{Chunk, Contents, Diagnostic, Level, Moment, Reasons, Side, Step, Word};
+use passlens_protocol::{Chunk, Contents, Diagnostic, Level, Moment, Readiness, Reasons, Settings, Side, Step, Word};
 
 use crate::code::Code;
 use crate::diff;
@@ -10,6 +11,9 @@ use crate::diff;
 /// Parts of the names of passes, ours and LLVM's, whose result need not refine a function that is taken alone.
 const WHOLE_PROGRAM_PASSES: &[&str] =
     &["inline", "ipsccp", "global", "attr", "deadarg", "promotion", "calledvalue", "constantmerge", "retarget"];
+
+/// A trace, or why the text has none.
+pub type Opening = Result<Box<dyn Trace>, Vec<Diagnostic>>;
 
 /// Functions are named; steps are indices into `steps(function)`.
 pub trait Trace {
@@ -20,9 +24,15 @@ pub trait Trace {
     fn next_pass(&self) -> Option<&str> {
         None
     }
-    /// Asks for this function to be finished first, and tells whether it is.
-    fn hurry(&mut self, _function: &str) -> bool {
-        true
+    /// Asks for this function to be finished first.
+    fn hurry(&mut self, _function: &str) {}
+    fn readiness(&self, _function: &str) -> Readiness {
+        Readiness::Final
+    }
+    /// The trace of an edited text, or its errors, if that can be had without reading all of it. After a success this
+    /// one must be dropped.
+    fn edited(&mut self, _text: &Rc<String>, _settings: &Settings) -> Option<Opening> {
+        None
     }
     fn progress(&self) -> f64 {
         1.0

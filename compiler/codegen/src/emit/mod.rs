@@ -6,12 +6,14 @@
 mod data;
 mod exceptions;
 mod function;
+mod independence;
 mod inline_asm;
 mod module;
 mod sections;
 mod writer;
 
 pub(crate) use function::function_assembly;
+pub use independence::stands_alone;
 pub use module::{functions_to_compile, module_footer, module_header};
 pub use sections::Section;
 pub use writer::Writer;

@@ -30,7 +30,7 @@ impl Compilation {
             Ok(module) => return facts::ir::about(&module, target, id, word),
             Err(compiler) => compiler,
         };
-        let structure = compiler.listing(&self.trace.optimizer.module, target, EVERYTHING).structure();
+        let structure = compiler.listing(&self.code.module, target, EVERYTHING).structure();
         let Some(lines) = structure.lines.get(..=line) else { return Vec::new() };
         let (machine, opcode) = (target.machine(), lines[line].subject.opcode);
         if level_of(&compiler) == Level::Assembly {
@@ -44,7 +44,7 @@ impl Compilation {
     /// Where debug info says that a line of the input is in the source: `inflate.c:12:5`.
     #[doc(hidden)]
     pub fn source_position(&self, line: u32) -> Option<String> {
-        let module = self.trace.input();
+        let module = &self.trace.input;
         let ctx = &module.ctx;
         let global = &module[subjects::global_on(module, line)?];
         let body = global.body()?;
@@ -62,7 +62,7 @@ impl Compilation {
     #[doc(hidden)]
     pub fn descendants(&mut self, function: &str, step: usize, side: Side, lines: &[u32]) -> Option<Listing> {
         let state = self.side(function, step, None, side)?;
-        let ctx = &self.trace.input().ctx;
+        let ctx = &self.trace.input.ctx;
         let wanted = |origin: Origin| ctx.origin_lines(origin).iter().any(|line| lines.contains(line));
         Some(self.listing(&state, self.functions[function], false, &wanted))
     }

@@ -1,17 +1,21 @@
 //! A compilation that is driven one step at a time, and keeps a trace.
 
+mod code;
+mod edits;
 mod inspect;
 mod replay;
+mod schedule;
 mod subjects;
 
-use passlens_codegen::emit::functions_to_compile;
-use passlens_codegen::pipeline::FunctionCompiler;
-use passlens_ir::{Diagnostic, GlobalId, HashMap, IdMap, IndexMap};
+use code::Code;
+use edits::Earlier;
+use passlens_ir::{Diagnostic, Editable, GlobalId, HashMap, IndexMap, Parsed};
+use schedule::Schedule;
 
-use crate::backend::{Backend, level_of};
+use crate::backend::Backend;
 use crate::choice::Choice;
 use crate::program::{Goal, Program};
-use crate::trace::{Moment, Record, Trace};
+use crate::trace::{JobId, Record, Trace};
 use crate::{Listing, Options, Step};
 
 /// An input on its way through the optimiser and the code generator.
@@ -21,25 +25,34 @@ use crate::{Listing, Options, Step};
 pub struct Compilation {
     options: Options,
     choice: Choice,
+    /// The diagnostics that are about no one function's code.
+    remarks: Vec<Diagnostic>,
     diagnostics: Vec<Diagnostic>,
     functions: IndexMap<String, GlobalId>,
     trace: Trace,
-    /// Known once the optimiser is done. The next is last.
-    waiting: Option<Vec<GlobalId>>,
-    preferred: Option<GlobalId>,
-    /// The functions whose code generation has begun and not ended.
-    underway: HashMap<GlobalId, (FunctionCompiler, u32)>,
-    /// The function whose code generation was last looked at, as it was before each stage.
-    replayed: Option<(GlobalId, Vec<FunctionCompiler>)>,
-    assembly: IdMap<GlobalId, Option<Result<passlens_ir::Listing, Box<Diagnostic>>>>,
+    code: Code,
+    schedule: Schedule,
+    editable: Option<Editable>,
+    earlier: Option<Earlier>,
+}
+
+/// Where a step can be replayed from.
+#[derive(Clone, Copy)]
+enum Moment {
+    Job(JobId),
+    /// How many of the function's code generation stages came before.
+    Stage(u32),
 }
 
 impl Compilation {
     /// Reads and verifies the input, and chooses the target.
     pub fn new(ir: &str, options: &Options) -> Result<Self, Vec<Diagnostic>> {
-        let Program { optimizer, choice, mut remarks } =
-            Program::read(ir, options, Goal::Assembly).map_err(|error| vec![error])?;
-        let module = &optimizer.module;
+        Self::of(passlens_ir::parse_for(ir, options.target.as_deref()).map_err(|error| vec![error])?, options)
+    }
+
+    fn of(parsed: Parsed, options: &Options) -> Result<Self, Vec<Diagnostic>> {
+        let Program { module, pipeline, choice, mut remarks } =
+            Program::new(parsed, options, Goal::Assembly).map_err(|error| vec![error])?;
         let functions: IndexMap<_, _> = module.definitions().map(|id| (module.name_of(id).into_owned(), id)).collect();
         if functions.is_empty() && !remarks.iter().any(|remark| remark.code == Some("no-functions")) {
             remarks.push(Diagnostic::notice("this module defines no functions").with_code("no-functions"));
@@ -47,14 +60,14 @@ impl Compilation {
         Ok(Self {
             options: options.clone(),
             choice,
-            diagnostics: remarks,
+            diagnostics: remarks.clone(),
+            remarks,
             functions,
-            trace: Trace::new(optimizer),
-            waiting: None,
-            preferred: None,
-            underway: HashMap::default(),
-            replayed: None,
-            assembly: IdMap::default(),
+            code: Code::new(module.clone()),
+            trace: Trace::new(module, pipeline),
+            schedule: Schedule::default(),
+            editable: None,
+            earlier: None,
         })
     }
 
@@ -65,7 +78,7 @@ impl Compilation {
 
     /// The CPU that one function is compiled for.
     pub fn cpu_of(&self, function: &str) -> Option<&str> {
-        Some(self.choice.target_for(self.trace.input(), *self.functions.get(function)?).cpu())
+        Some(self.choice.target_for(&self.trace.input, *self.functions.get(function)?).cpu())
     }
 
     /// The chosen CPU. Where functions name their own, it is the first of those.
@@ -75,7 +88,7 @@ impl Compilation {
 
     /// The IR passes in order, disabled ones included, each spelt as a pipeline of its own: `cgscc(licm)`, `sroa<a;b>`.
     pub fn pipeline(&self) -> Vec<String> {
-        self.trace.optimizer.pipeline.spelt.clone()
+        self.trace.pipeline.spelt.clone()
     }
 
     /// Warnings and notices, and an error for each function that could not be compiled so far.
@@ -88,99 +101,27 @@ impl Compilation {
         self.functions.keys().map(String::as_str)
     }
 
-    /// Generates code for this function before the others.
-    pub fn prefer(&mut self, function: &str) {
-        self.preferred = self.functions.get(function).copied();
-    }
-
-    /// Whether the function has all its steps.
-    pub fn is_finished(&self, function: &str) -> bool {
-        let id = self.functions.get(function);
-        self.waiting.is_some() && !id.is_some_and(|&id| self.is_pending(id))
-    }
-
-    fn is_pending(&self, id: GlobalId) -> bool {
-        self.assembly[id].is_none() && self.waiting.as_ref().is_some_and(|waiting| waiting.contains(&id))
-    }
-
-    /// How much of the optimiser's work is done, from 0 to 1. After that, any one function takes little time.
-    pub fn progress(&self) -> f64 {
-        self.trace.optimizer.progress()
-    }
-
-    /// What [`advance`](Self::advance) would run.
-    pub fn next_pass(&self) -> Option<&'static str> {
-        match self.waiting {
-            None => Some(self.trace.optimizer.upcoming()?.0.pass.name),
-            Some(_) => Some(self.underway.get(&self.next_function()?)?.0.next_stage()?.name),
-        }
-    }
-
-    fn next_function(&self) -> Option<GlobalId> {
-        self.preferred.filter(|&id| self.is_pending(id)).or(self.waiting.as_ref()?.last().copied())
-    }
-
-    /// Runs one step, and says whether there are more.
-    pub fn advance(&mut self) -> bool {
-        if self.waiting.is_none() {
-            self.advance_optimizer();
-        } else if let Some(id) = self.next_function() {
-            let assembly = self.advance_function(id).inspect_err(|error| self.diagnostics.push(error.clone()));
-            self.assembly[id] = assembly.map_err(Box::new).transpose();
-        }
-        let Some(waiting) = &mut self.waiting else { return true };
-        while waiting.pop_if(|id| self.assembly[*id].is_some()).is_some() {}
-        !waiting.is_empty()
-    }
-
-    /// Runs all the steps that are left.
-    pub fn finish(&mut self) {
-        while self.advance() {}
-    }
-
-    fn advance_optimizer(&mut self) {
-        if let Err(error) = self.trace.advance(self.choice.target.cost_model(), &self.options) {
-            self.diagnostics.push(error);
-            self.waiting = Some(Vec::new());
-        } else if self.trace.optimizer.upcoming().is_none() {
-            let mut waiting: Vec<_> = functions_to_compile(&self.trace.optimizer.module).collect();
-            waiting.reverse();
-            self.waiting = Some(waiting);
-        }
-    }
-
-    /// Gives the assembly after the last stage.
-    fn advance_function(&mut self, id: GlobalId) -> Result<Option<passlens_ir::Listing>, Diagnostic> {
-        let Some((mut compiler, done)) = self.underway.remove(&id) else {
-            self.underway.insert(id, (self.backend().start(id)?, 0));
-            return Ok(None);
-        };
-        let Some(stage) = compiler.next_stage() else { return Ok(Some(self.backend().listing(&compiler, id))) };
-        let size_before = compiler.size() as u32;
-        let changed = self.backend().advance(&mut compiler, &mut self.options.new_log())?;
-        let (level, size_after, when) = (level_of(&compiler), compiler.size() as u32, Moment::Stage(done));
-        self.trace.records[id].push(Record {
-            pass: stage.name,
-            level,
-            when,
-            changed,
-            unsound: false,
-            size_before,
-            size_after,
-        });
-        self.underway.insert(id, (compiler, done + 1));
-        Ok(None)
+    /// The refusals go in the order of the functions, whichever was compiled first.
+    fn list_diagnostics(&mut self) {
+        let code = self.functions.values().filter_map(|&id| self.code.generated[id].as_ref());
+        let refusals = code.filter_map(|code| code.assembly.as_ref().err());
+        self.diagnostics = self.remarks.iter().chain(refusals).cloned().collect();
     }
 
     fn backend(&self) -> Backend<'_> {
-        Backend { module: &self.trace.optimizer.module, choice: &self.choice, options: &self.options }
+        self.code.backend(&self.choice, &self.options)
+    }
+
+    fn records(&self, id: GlobalId) -> impl Iterator<Item = (Moment, Record)> {
+        let jobs = self.trace.steps(id).into_iter().map(|(job, record)| (Moment::Job(job), record));
+        jobs.chain(self.code.records(id).iter().map(|&record| (Moment::Stage(record.index), record)))
     }
 
     /// The function's steps so far. They end early if a pass removes it, or if it cannot be compiled.
     pub fn steps(&self, function: &str) -> Vec<Step> {
         let mut runs: HashMap<&str, u32> = HashMap::default();
-        let records = self.functions.get(function).map_or(&[][..], |&id| &self.trace.records[id]);
-        let steps = records.iter().map(|record| Step {
+        let records = self.functions.get(function).into_iter().flat_map(|&id| self.records(id));
+        let steps = records.map(|(_, record)| Step {
             pass: record.pass,
             run: *runs.entry(record.pass).and_modify(|run| *run += 1).or_insert(1),
             level: record.level,
@@ -194,17 +135,17 @@ impl Compilation {
 
     /// `None` until the function is finished, and for one that was removed or could not be compiled.
     pub fn assembly(&self, function: &str) -> Option<Listing> {
-        let listing = self.assembly[*self.functions.get(function)?].as_ref()?.as_ref().ok()?;
-        Some(Listing::new(&self.trace.input().ctx, listing.clone()))
+        let listing = self.code.generated[*self.functions.get(function)?].as_ref()?.assembly.as_ref().ok()?;
+        Some(Listing::new(&self.trace.input.ctx, listing.clone()))
     }
 
     /// Why the code generator refused the function, if it did.
     pub fn refusal(&self, function: &str) -> Option<&Diagnostic> {
-        Some(self.assembly[*self.functions.get(function)?].as_ref()?.as_ref().err()?)
+        self.code.generated[*self.functions.get(function)?].as_ref()?.assembly.as_ref().err()
     }
 
     /// The first and the last line of the function in the input.
     pub fn lines_of(&self, function: &str) -> Option<(u32, u32)> {
-        Some(subjects::extent(self.trace.input(), *self.functions.get(function)?))
+        Some(subjects::extent(&self.trace.input, *self.functions.get(function)?))
     }
 }

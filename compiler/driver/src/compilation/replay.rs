@@ -7,9 +7,9 @@ use passlens_ir::listing::{EVERYTHING, Entity, Wanted};
 use passlens_ir::{GlobalId, Module, Origin, print};
 use passlens_opt::{Event, Log, Outcome};
 
-use super::{Compilation, subjects};
+use super::{Compilation, Moment, subjects};
 use crate::backend::level_of;
-use crate::trace::{Moment, replay};
+use crate::trace::Record;
 use crate::{Declined, Level, Listing, Rewrite, Side, View, retarget};
 
 /// The code at one moment.
@@ -22,14 +22,14 @@ impl Compilation {
     /// The two sides of a step, with its rewrites and what it declined. With `rewrite`, counted from 1, the two sides
     /// are those of that rewrite alone. `None` if there is no such function, step or rewrite.
     pub fn view(&mut self, function: &str, step: usize, rewrite: Option<usize>) -> Option<View> {
-        let (id, when) = self.find_step(function, step)?;
+        let (id, when, record) = self.find_step(function, step)?;
         let (before, after, events) = self.sides(id, when, rewrite)?;
-        let with_target = self.trace.records[id][step].pass == retarget::PASS.name;
+        let with_target = record.pass == retarget::PASS.name;
         let [before, after] = [before, after].map(|state| self.listing(&state, id, with_target, EVERYTHING));
         let mut view = View { before, after, ..View::default() };
-        let mut subjects = subjects::Subjects::new(self.trace.input(), &view.before);
+        let mut subjects = subjects::Subjects::new(&self.trace.input, &view.before);
         for Event { outcome, origin, value, .. } in events {
-            let lines = self.trace.input().ctx.origin_lines(origin).to_vec();
+            let lines = self.trace.input.ctx.origin_lines(origin).to_vec();
             match outcome {
                 Outcome::Fired(rule) => {
                     view.rewrites.push(Rewrite {
@@ -49,23 +49,23 @@ impl Compilation {
     }
 
     /// The whole module on one side of a step or of one of its rewrites, as IR that can be read back. `None` once the
-    /// function is no longer IR.
+    /// function is no longer IR. It runs the optimiser to its end first, since the text holds the other functions too.
     pub fn module_text(&mut self, function: &str, step: usize, rewrite: Option<usize>, side: Side) -> Option<String> {
+        self.finish_optimizing();
         let state = self.side(function, step, rewrite, side)?;
         Some(print::module_stable(&self.module_of(state).ok()?).text)
     }
 
-    /// Each step of the optimiser that changed anything, in the order in which they ran, as a function and a step of it.
+    /// Each step of the optimiser so far that changed anything, as a function and a step of it. They are in the order in
+    /// which they run when no function is preferred.
     pub fn timeline(&self) -> Vec<(&str, usize)> {
-        let mut by_clock = BTreeMap::new();
+        let mut by_job = BTreeMap::new();
         for (name, &id) in &self.functions {
-            for (step, record) in self.trace.records[id].iter().enumerate().filter(|(_, record)| record.changed) {
-                if let Moment::Job(clock) = record.when {
-                    by_clock.entry(clock).or_insert((name.as_str(), step));
-                }
+            for (step, (job, _)) in self.trace.steps(id).into_iter().enumerate().filter(|(_, step)| step.1.changed) {
+                by_job.entry(job).or_insert((name.as_str(), step));
             }
         }
-        by_clock.into_values().collect()
+        by_job.into_values().collect()
     }
 
     /// Also gives the whole step's events that concern the function.
@@ -85,7 +85,7 @@ impl Compilation {
     }
 
     pub(super) fn side(&mut self, function: &str, step: usize, rewrite: Option<usize>, side: Side) -> Option<State> {
-        let (id, when) = self.find_step(function, step)?;
+        let (id, when, _) = self.find_step(function, step)?;
         if rewrite.is_none() {
             let mut log = self.options.new_log();
             return self.state(id, when, (side == Side::After).then_some(&mut log));
@@ -98,28 +98,25 @@ impl Compilation {
         match state {
             State::Optimizing(module) => Ok(module),
             State::Generating(compiler) if level_of(&compiler) != Level::Ir => Err(Box::new(compiler)),
-            State::Generating(compiler) => Ok(compiler.current_module(&self.trace.optimizer.module)),
+            State::Generating(compiler) => Ok(compiler.current_module(&self.code.module)),
         }
     }
 
-    fn find_step(&self, function: &str, step: usize) -> Option<(GlobalId, Moment)> {
+    fn find_step(&self, function: &str, step: usize) -> Option<(GlobalId, Moment, Record)> {
         let id = *self.functions.get(function)?;
-        Some((id, self.trace.records[id].get(step)?.when))
+        let (when, record) = self.records(id).nth(step)?;
+        Some((id, when, record))
     }
 
     /// The code before a step, or after it if it is given a log to run with.
     fn state(&mut self, id: GlobalId, when: Moment, log: Option<&mut Log>) -> Option<State> {
         match when {
-            Moment::Job(clock) => {
+            Moment::Job(job) => {
                 let costs = self.choice.target.cost_model();
-                let mut optimizer = self.trace.rewind(clock as usize, costs, &self.options);
-                if let Some(log) = log {
-                    replay(&mut optimizer, costs, log);
-                }
-                Some(State::Optimizing(optimizer.module))
+                Some(State::Optimizing(self.trace.module_at(id, job, log, costs, &self.options)))
             }
             Moment::Stage(earlier) => {
-                let mut compiler = self.before_stage(id, earlier as usize)?;
+                let mut compiler = self.code.before_stage(id, earlier as usize, &self.choice, &self.options)?;
                 if let Some(log) = log {
                     self.backend().advance(&mut compiler, log).ok()?;
                     // Two replays that stop at different rewrites would give one number to different instructions.
@@ -130,21 +127,6 @@ impl Compilation {
                 Some(State::Generating(compiler))
             }
         }
-    }
-
-    fn before_stage(&mut self, id: GlobalId, stage: usize) -> Option<FunctionCompiler> {
-        let mut states =
-            self.replayed.take().filter(|(owner, _)| *owner == id).map_or(Vec::new(), |(_, states)| states);
-        if states.is_empty() {
-            states.push(self.backend().start(id).ok()?);
-        }
-        while states.len() <= stage {
-            let mut compiler = states.last()?.clone();
-            self.backend().advance(&mut compiler, &mut self.options.new_log()).ok()?;
-            compiler.number_instructions();
-            states.push(compiler);
-        }
-        Some(self.replayed.insert((id, states)).1[stage].clone())
     }
 
     pub(super) fn listing(&self, state: &State, id: GlobalId, with_target: bool, wanted: Wanted) -> Listing {
@@ -159,10 +141,8 @@ impl Compilation {
         listing.append(match state {
             State::Optimizing(module) if module[id].is_removed() => passlens_ir::Listing::default(),
             State::Optimizing(module) => print::part_of_function(module, id, wanted),
-            State::Generating(compiler) => {
-                compiler.listing(&self.trace.optimizer.module, self.backend().target_for(id), wanted)
-            }
+            State::Generating(compiler) => compiler.listing(&self.code.module, self.backend().target_for(id), wanted),
         });
-        Listing::new(&self.trace.input().ctx, listing)
+        Listing::new(&self.trace.input.ctx, listing)
     }
 }

@@ -8,7 +8,8 @@ use crate::Listing;
 /// The first and the last line of a global.
 pub fn extent(module: &Module, id: GlobalId) -> (u32, u32) {
     let first = module.ctx.origin_line(module[id].origin);
-    (first, module[id].function().map_or(0, |function| function.last_line).max(first))
+    let last = module[id].function().map_or(0, |function| module.ctx.origin_line(function.end));
+    (first, last.max(first))
 }
 
 pub fn global_on(module: &Module, line: u32) -> Option<GlobalId> {

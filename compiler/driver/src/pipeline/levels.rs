@@ -3,8 +3,7 @@
 use passlens_opt::OptLevel;
 
 /// Cheap clean-up first, so that the inliner sees each function's true size.
-const EARLY: &str =
-    "inferattrs,lower-expect,simplifycfg,sroa,early-cse,ipsccp,globalopt,mem2reg,instcombine,simplifycfg";
+const EARLY: &str = "lower-expect,simplifycfg,sroa,early-cse,ipsccp,mem2reg,instcombine,simplifycfg";
 
 /// Constants that have become known show up only after loops are unrolled and loads are forwarded, hence the repeats.
 const SIMPLIFY_FULLY: &str = "sroa,early-cse,jump-threading,correlated-propagation,simplifycfg,instcombine,\
@@ -25,8 +24,9 @@ pub fn pipeline(level: OptLevel) -> String {
         OptLevel::Os | OptLevel::Oz => (SIMPLIFY_FULLY, ""),
         OptLevel::O2 | OptLevel::O3 => (SIMPLIFY_FULLY, "loop-unroll,"),
     };
+    // Nothing between `globalopt` and `globaldce` looks at the whole module, so a function waits only for its callees.
     format!(
-        "{EARLY},cgscc(inline,function({simplify}),function-attrs),globalopt,globaldce,\
+        "inferattrs,globalopt,cgscc({EARLY},inline,function({simplify}),function-attrs),\
          lower-constant-intrinsics,loop-rotate,loop-deletion,{LATE_CFG},{unroll}\
          instcombine,licm,instsimplify,simplifycfg,tailcallelim,globaldce"
     )

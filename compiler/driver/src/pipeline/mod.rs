@@ -1,6 +1,8 @@
 //! A pipeline as data: which passes run, on what, and in which order.
 
 mod levels;
+#[cfg(test)]
+mod order;
 mod syntax;
 
 use std::ops::Range;
@@ -26,18 +28,37 @@ pub struct Entry {
     pub settings: Settings,
 }
 
-/// What a run of neighbouring entries is repeated for.
+/// What a pass is run on.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Scope {
     Module,
-    EachFunction,
-    EachCycle,
+    Cycle,
+    Function,
+}
+
+/// Neighbouring entries that wait for all the earlier ones, and for no later one.
+pub enum Round {
+    Module(usize),
+    /// Some passes on each cycle of the call graph, and then some on each function. Either may be none.
+    Functions {
+        on_cycles: Range<usize>,
+        on_each: Range<usize>,
+    },
+}
+
+impl Round {
+    pub fn entries(&self) -> Range<usize> {
+        match self {
+            &Self::Module(entry) => entry..entry + 1,
+            Self::Functions { on_cycles, on_each } => on_cycles.start..on_each.end,
+        }
+    }
 }
 
 #[derive(Default)]
 pub struct Pipeline {
     pub entries: Vec<Entry>,
-    pub phases: Vec<(Scope, Range<usize>)>,
+    pub rounds: Vec<Round>,
     /// The names of passes to leave out.
     pub skipped: Vec<String>,
     /// Each pass that was asked for, skipped or not, as a user would type it.
@@ -50,17 +71,36 @@ impl Pipeline {
     }
 
     pub fn push(&mut self, pass: &'static Pass, settings: Settings, in_cgscc: bool) {
+        let pass = if in_cgscc { passlens_opt::passes::on_cycles(pass) } else { pass };
         let scope = match pass.run {
             Run::Module(_) => Scope::Module,
-            Run::Function(_) if !in_cgscc => Scope::EachFunction,
-            Run::Function(_) | Run::Scc(_) => Scope::EachCycle,
+            Run::Function(_) if !in_cgscc => Scope::Function,
+            Run::Function(_) | Run::Scc(_) => Scope::Cycle,
         };
         let index = self.entries.len();
+        let end = index + 1;
         self.entries.push(Entry { pass, settings });
-        match self.phases.last_mut() {
-            Some((last, entries)) if *last == scope => entries.end += 1,
-            _ => self.phases.push((scope, index..index + 1)),
+        match (scope, self.rounds.last_mut()) {
+            (Scope::Module, _) => self.rounds.push(Round::Module(index)),
+            (Scope::Function, Some(Round::Functions { on_each, .. })) => on_each.end = end,
+            (Scope::Function, _) => self.rounds.push(Round::Functions { on_cycles: index..index, on_each: index..end }),
+            (Scope::Cycle, Some(Round::Functions { on_cycles, on_each })) if on_each.start == on_each.end => {
+                on_cycles.end = end;
+                *on_each = end..end;
+            }
+            (Scope::Cycle, _) => self.rounds.push(Round::Functions { on_cycles: index..end, on_each: end..end }),
         }
+    }
+
+    /// The last pass, if all that it does is to remove what nothing uses.
+    pub fn final_pruning(&self) -> Option<&'static Pass> {
+        self.entries.last().map(|entry| entry.pass).filter(|pass| pass.name == passlens_opt::passes::PRUNING.name)
+    }
+
+    /// The round after which no body changes, if it can be run for one function at a time.
+    pub fn round_on_demand(&self) -> Option<usize> {
+        let round = self.rounds.len().checked_sub(1 + usize::from(self.final_pruning().is_some()))?;
+        matches!(self.rounds[round], Round::Functions { .. }).then_some(round)
     }
 
     fn append_elements(&mut self, elements: &[Element], level: OptLevel, in_cgscc: bool) -> Result<(), Diagnostic> {

@@ -28,14 +28,14 @@ pub struct Use {
 
 type Uses = SmallVec<[Use; 2]>;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Param {
     pub ty: Type,
     pub name: Name,
     uses: Uses,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 struct InstSlot {
     data: InstData,
     uses: Uses,
@@ -45,7 +45,7 @@ struct InstSlot {
     serial: u32,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 struct BlockSlot {
     name: Name,
     address_taken: bool,
@@ -60,7 +60,7 @@ struct BlockSlot {
     numbered: Cell<bool>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Body {
     pub ctx: Rc<Context>,
     params: Vec<Param>,

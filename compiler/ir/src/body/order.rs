@@ -14,7 +14,7 @@ pub enum Position {
     End(Block),
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(super) struct Place {
     pub block: Option<Block>,
     pub previous: Option<Inst>,

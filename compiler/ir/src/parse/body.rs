@@ -5,7 +5,7 @@ use super::functions::Parameter;
 use super::lexer::{Kind, Token};
 use super::scope::{Local, Scope};
 use super::{Definition, Parser, Result};
-use crate::{Block, Body, DebugRecord, GlobalId, Inst, InstData, Name, Origin, Position, Type, Value};
+use crate::{Block, Body, DebugRecord, GlobalId, Inst, InstData, Name, Position, Type, Value};
 
 /// What a line of a function turns out to be.
 pub(super) enum Statement {
@@ -47,8 +47,9 @@ impl Parser<'_> {
             }
         }
         self.check_all_defined()?;
+        let end = self.origin_of_line(self.previous.line);
         if let Some(function) = self.module.global_mut(id).function_mut() {
-            function.last_line = self.previous.line;
+            function.end = end;
         }
         let scope = std::mem::replace(&mut self.scope, Scope::outside(self.module.ctx.clone()));
         let Scope { mut body, group_uses, intrinsic_calls, .. } = scope;
@@ -129,7 +130,7 @@ impl Parser<'_> {
 
     fn append(&mut self, start: Token, block: Block, mut data: InstData) -> Result<Inst> {
         data.metadata = self.instruction_attachments()?;
-        data.origin = Origin::from_line(start.line);
+        data.origin = self.origin_of_line(start.line);
         let written = if start.kind == Kind::Local { self.name_of(start)? } else { Name::None };
         if data.ty == Type::VOID {
             if written != Name::None {

@@ -7,7 +7,7 @@ use super::{Parser, Result};
 use crate::verify::assembly::{self, Role};
 use crate::{
     Attr, AttrSet, AttrValue, Attributes, CallInfo, ConstData, DebugKind, DebugOperand, DebugRecord, Extra, Flags,
-    InlineAsm, InstData, Metadata, Op, Origin, Symbol, Type, Value,
+    InlineAsm, InstData, Metadata, Op, Symbol, Type, Value,
 };
 
 struct Argument {
@@ -167,7 +167,7 @@ impl Parser<'_> {
             *expression = self.shared_node(data);
         }
         operands.push(DebugOperand::Node(location));
-        Ok(Some(DebugRecord { kind, operands, origin: Origin::from_line(start.line) }).filter(is_well_formed))
+        Ok(Some(DebugRecord { kind, operands, origin: self.origin_of_line(start.line) }).filter(is_well_formed))
     }
 }
 

@@ -1,9 +1,18 @@
 //! The header of a function.
 
+use super::attributes::Groups;
+use super::editable::Extent;
 use super::lexer::{Kind, Token};
 use super::top_level::take_alignment;
 use super::{Parser, Result};
-use crate::{AttrSet, Attributes, Const, Function, GlobalKind, Intrinsic, Name, Type, UnnamedAddr};
+use crate::{AttrSet, Attributes, Const, Function, Global, GlobalKind, Intrinsic, Name, Type, UnnamedAddr};
+
+pub(super) struct Header {
+    name: Token,
+    global: Global,
+    groups: Groups,
+    pub params: Vec<Parameter>,
+}
 
 pub(super) struct Parameter {
     pub ty: Type,
@@ -14,6 +23,20 @@ pub(super) struct Parameter {
 impl Parser<'_> {
     /// `define …` or `declare …`
     pub(super) fn function(&mut self) -> Result<()> {
+        let is_definition = self.word == "define";
+        let define = self.token;
+        let Header { name, global, groups, params } = self.function_header()?;
+        let id = self.define_global(name, global)?;
+        self.group_uses.extend(groups.into_iter().map(|number| (id, number)));
+        if is_definition {
+            let opening = self.token;
+            self.body(id, &params)?;
+            self.extents.push(Extent::new(id, define, opening, self.previous));
+        }
+        Ok(())
+    }
+
+    pub(super) fn function_header(&mut self) -> Result<Header> {
         let is_definition = self.word == "define";
         let line = self.advance().line;
         let metadata = if is_definition { Default::default() } else { self.function_attachments()? };
@@ -44,10 +67,7 @@ impl Parser<'_> {
         }
         global.metadata = if is_definition { self.function_attachments()? } else { metadata };
         global.kind = GlobalKind::Function(function);
-
-        let id = self.define_global(name, global)?;
-        self.group_uses.extend(groups.into_iter().map(|number| (id, number)));
-        if is_definition { self.body(id, &params) } else { Ok(()) }
+        Ok(Header { name, global, groups, params })
     }
 
     fn parameter(&mut self) -> Result<Parameter> {

@@ -5,8 +5,8 @@ use std::rc::Rc;
 use super::lexer::{Kind, Token};
 use super::{Entry, Parser, Result};
 use crate::{
-    ComdatKind, Const, DllStorage, Global, GlobalId, GlobalKind, Linkage, Name, Origin, Symbol, TlsModel, Type,
-    TypeData, UnnamedAddr, Variable, Visibility,
+    ComdatKind, Const, DllStorage, Global, GlobalId, GlobalKind, Linkage, Name, Symbol, TlsModel, Type, TypeData,
+    UnnamedAddr, Variable, Visibility,
 };
 
 const SANITIZER_WORDS: &[&str] =
@@ -16,7 +16,7 @@ impl Parser<'_> {
     /// What a global is until its definition comes: an external object of unknown size.
     pub(super) fn placeholder(&self, name: Name, line: u32) -> Global {
         let mut global = Global::new(name, self.ctx.array_type(Type::I8, 0), GlobalKind::Variable(Variable::default()));
-        global.origin = Origin::from_line(line);
+        global.origin = self.origin_of_line(line);
         global
     }
 
@@ -30,7 +30,7 @@ impl Parser<'_> {
         let mut global = self.placeholder(name, token.line);
         global.address_space =
             ty.map_or(self.module.layout.program_space, |ty| self.ctx.address_space(ty).unwrap_or(0));
-        let id = self.module.add_global(global);
+        let id = self.module.add_input_global(global);
         self.globals.insert(name, Entry { id, awaited: Some(token) });
         Ok(id)
     }
@@ -55,7 +55,7 @@ impl Parser<'_> {
         }
         let name = global.name;
         let id = match self.globals.get(&name) {
-            None => self.module.add_global(global),
+            None => self.module.add_input_global(global),
             Some(Entry { awaited: None, .. }) => return self.defined_twice(token),
             Some(&Entry { id, awaited: Some(used) }) => {
                 if self.module[id].address_space != global.address_space {

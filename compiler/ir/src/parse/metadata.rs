@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use super::lexer::{Kind, Token, unescape};
 use super::{Entry, Parser, Result};
 use crate::syntax::BARE_LIST;
-use crate::{Attachments, DebugKind, DebugOperand, DebugRecord, MdNode, MdNodeData, Metadata, Origin, Symbol, Type};
+use crate::{Attachments, DebugKind, DebugOperand, DebugRecord, MdNode, MdNodeData, Metadata, Symbol, Type};
 
 /// On one instruction. They are searched one by one.
 const MAX_ATTACHMENTS: usize = 256;
@@ -40,7 +40,7 @@ impl Parser<'_> {
         let data = self.node_contents(distinct)?;
         let data = self.first_definition_of_type(node, data);
         self.ctx.define_node(node, data);
-        self.node_origins[node] = Origin::from_line(start.line);
+        self.node_origins[node] = self.origin_of_line(start.line);
         Ok(())
     }
 
@@ -198,7 +198,7 @@ impl Parser<'_> {
         let record = DebugRecord {
             kind,
             operands: self.list(b')', Self::debug_operand)?,
-            origin: Origin::from_line(token.line),
+            origin: self.origin_of_line(token.line),
         };
         if !is_well_formed(&record) {
             return self.fail(token, format!("these are not the operands of {}", self.quote(token)));

@@ -9,6 +9,7 @@ mod calls;
 mod constants;
 mod cursor;
 mod default_layout;
+mod editable;
 mod functions;
 mod globals;
 mod instructions;
@@ -24,14 +25,17 @@ mod top_level;
 mod types;
 mod upgrade;
 
+use std::borrow::Cow;
 use std::cell::OnceCell;
 use std::rc::Rc;
 
+pub use self::editable::Editable;
+use self::editable::Extent;
 use self::lexer::{Kind, Lexer, Token};
 use self::scope::Scope;
 use crate::{
     Attachments, AttrSet, Block, Body, CallConv, Const, Context, DataLayout, Diagnostic, GlobalId, HashMap, HashSet,
-    IdMap, IndexMap, Inst, MdNode, MdNodeData, Module, Name, Origin, Symbol, Type,
+    IdMap, IdSet, IndexMap, Inst, MdNode, MdNodeData, Module, Name, Origin, Symbol, Type,
 };
 
 /// The most text that is read, in bytes.
@@ -52,6 +56,15 @@ pub fn parse(text: &str) -> std::result::Result<Parsed, Diagnostic> {
 /// Like [`parse`], for a target that the user has chosen: if the text has no data layout, that triple's decides the
 /// alignments that the text leaves out.
 pub fn parse_for(text: &str, triple: Option<&str>) -> std::result::Result<Parsed, Diagnostic> {
+    repair_and_parse(text, triple, &mut |_| {})
+}
+
+/// `keep` is shown the parser that has read the text, if that needed no repair.
+fn repair_and_parse(
+    text: &str,
+    triple: Option<&str>,
+    keep: &mut dyn FnMut(&mut Parser),
+) -> std::result::Result<Parsed, Diagnostic> {
     if text.len() > MAX_INPUT {
         return Err(Diagnostic::error(format!("the input is larger than the limit of {} MiB", MAX_INPUT >> 20)));
     }
@@ -59,21 +72,29 @@ pub fn parse_for(text: &str, triple: Option<&str>) -> std::result::Result<Parsed
     let text = terminal::with_line_feeds(text);
     let plain = terminal::without_colours(&text);
     if plain.len() == text.len() {
-        return parse_plain(&text, triple);
+        let is_as_given = matches!(text, Cow::Borrowed(_));
+        return parse_plain(&text, triple, is_as_given.then_some(keep));
     }
     let restore = |diagnostic| terminal::restore_columns(&text, diagnostic);
-    let Parsed { module, warnings } = parse_plain(&plain, triple).map_err(restore)?;
+    let Parsed { module, warnings } = parse_plain(&plain, triple, None).map_err(restore)?;
     Ok(Parsed { module, warnings: warnings.into_iter().map(restore).collect() })
 }
 
-fn parse_plain(text: &str, triple: Option<&str>) -> std::result::Result<Parsed, Diagnostic> {
+fn parse_plain(
+    text: &str,
+    triple: Option<&str>,
+    keep: Option<&mut dyn FnMut(&mut Parser)>,
+) -> std::result::Result<Parsed, Diagnostic> {
     let mut warnings = Vec::new();
     let code = pasted::inside_fences(text, &mut warnings);
     let ctx = Rc::new(Context::default());
     let mut parser = Parser::new(&code, &ctx, triple, warnings);
     parser.read_module().map_err(|error| pasted::underline(&code, pasted::explain(&code, *error)))?;
+    crate::verify(&parser.module).map_err(|error| pasted::underline(&code, error))?;
+    if let Some(keep) = keep {
+        keep(&mut parser);
+    }
     let Parser { module, warnings, .. } = parser;
-    crate::verify(&module).map_err(|error| pasted::underline(&code, error))?;
     Ok(Parsed { module, warnings })
 }
 
@@ -156,6 +177,15 @@ struct Parser<'a> {
     definitions: IndexMap<GlobalId, Definition>,
     /// The blocks that `blockaddress` has named in functions still to come, in the order of their ids.
     awaited_blocks: IndexMap<GlobalId, IndexMap<Name, Token>>,
+
+    /// Where each definition stands in the text.
+    extents: Vec<Extent>,
+    /// No type, variable or target has come after a function's body.
+    has_usual_order: bool,
+    /// The globals that the text uses and does not declare.
+    implied: IdSet<GlobalId>,
+    /// What is added to a line to make its mark. See [`crate::line_map`].
+    mark_offset: u32,
 }
 
 impl<'a> Parser<'a> {
@@ -196,10 +226,18 @@ impl<'a> Parser<'a> {
             scope: Scope::outside(ctx.clone()),
             definitions: IndexMap::default(),
             awaited_blocks: IndexMap::default(),
+            extents: Vec::new(),
+            has_usual_order: true,
+            implied: IdSet::default(),
+            mark_offset: 0,
         };
         parser.assume_layout();
         parser.advance();
         parser
+    }
+
+    fn origin_of_line(&self, line: u32) -> Origin {
+        Origin::from_line(line + self.mark_offset)
     }
 
     /// Without a `target datalayout`, the triple decides. The layout's text stays empty, so none is printed.

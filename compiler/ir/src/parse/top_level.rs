@@ -11,6 +11,8 @@ impl Parser<'_> {
         let mut type_names = Vec::new();
         let mut entities = 0;
         while self.token.kind != Kind::End {
+            let shapes_bodies = matches!(self.token.kind, Kind::Global | Kind::Local) || self.word == "target";
+            self.has_usual_order &= !shapes_bodies || self.definitions.is_empty();
             if self.entity(&mut type_names)? {
                 entities += 1;
             } else {
@@ -143,7 +145,7 @@ impl Parser<'_> {
     }
 
     /// Returns the groups that are used and not defined.
-    fn apply_groups(&mut self) -> IndexSet<u32> {
+    pub(super) fn apply_groups(&mut self) -> IndexSet<u32> {
         let mut missing = IndexSet::default();
         let mut apply = |set: &mut AttrSet, number: u32| match self.groups.get(&number) {
             Some(group) => set.merge(self.ctx, group),
@@ -178,7 +180,8 @@ impl Parser<'_> {
         }
         let mut order = std::mem::take(&mut self.global_order);
         let listed: IdSet<GlobalId> = order.iter().copied().collect();
-        order.extend(self.module.every_global_id().filter(|&id| !listed.contains(id)));
+        self.implied = self.module.every_global_id().filter(|&id| !listed.contains(id)).collect();
+        order.extend(self.implied.iter());
         self.module.input_order = Rc::new(order);
         let mut nodes = crate::IdMap::default();
         self.nodes.iter().for_each(|(&number, entry)| nodes[entry.id] = Some(number));

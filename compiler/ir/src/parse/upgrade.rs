@@ -72,7 +72,7 @@ fn upgraded_signature(intrinsic: Intrinsic, old: &Signature) -> Signature {
 
 /// Finds or makes the declarations of intrinsics.
 #[derive(Default)]
-struct Declarations(HashMap<(String, Type), GlobalId>);
+pub(super) struct Declarations(HashMap<(String, Type), GlobalId>);
 
 impl Declarations {
     /// If the name is taken by another signature, the new declaration gets a suffix.
@@ -90,7 +90,7 @@ impl Declarations {
             }
             let mut global = Global::new(Name::Text(module.ctx.symbol(name)), ty, GlobalKind::Function(function));
             (global.address_space, global.origin) = (module.layout.program_space, origin);
-            module.add_global(global)
+            module.add_input_global(global)
         })
     }
 
@@ -120,6 +120,12 @@ impl Parser<'_> {
                 declarations.known(&self.module, intrinsic, signature, origin);
             }
         }
+        self.upgrade_calls(declarations)?;
+        self.assume_thread_locals();
+        Ok(())
+    }
+
+    pub(super) fn upgrade_calls(&mut self, mut declarations: Declarations) -> Result<()> {
         for definition in self.definitions.values_mut() {
             for &inst in &definition.intrinsic_calls {
                 if definition.body.contains(inst) {
@@ -127,7 +133,6 @@ impl Parser<'_> {
                 }
             }
         }
-        self.assume_thread_locals();
         Ok(())
     }
 

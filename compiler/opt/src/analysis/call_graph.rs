@@ -1,6 +1,8 @@
 //! Who calls whom, and how each global is used.
 
-use passlens_ir::{GlobalId, IdMap, IdSet, Inst, Module, Value};
+use passlens_ir::{GlobalId, IdMap, Inst, Module, Value};
+
+use super::summary::Summary;
 
 /// The defined functions that `caller` calls directly, once for each call.
 pub fn callees(module: &Module, caller: GlobalId) -> impl Iterator<Item = GlobalId> {
@@ -10,38 +12,48 @@ pub fn callees(module: &Module, caller: GlobalId) -> impl Iterator<Item = Global
 
 /// The cycles of the call graph, callees before their callers. A function that is in no cycle stands alone.
 pub fn bottom_up(module: &Module) -> Vec<Vec<GlobalId>> {
-    // Tarjan's algorithm. A finished function's rank is `DONE`, so that it lowers nobody's.
+    let mut calls = Edges::default();
+    module.definitions().for_each(|id| calls[id] = callees(module, id).collect());
+    components(&mut module.definitions(), &calls)
+}
+
+pub type Edges = IdMap<GlobalId, Vec<GlobalId>>;
+
+/// The strongly connected components that the roots reach, each after all that it reaches.
+pub fn components(roots: &mut dyn Iterator<Item = GlobalId>, edges: &Edges) -> Vec<Vec<GlobalId>> {
+    // Tarjan's algorithm. A finished node's rank is `DONE`, so that it lowers nobody's.
     const UNSEEN: u32 = 0;
     const DONE: u32 = u32::MAX;
     let mut lowest: IdMap<GlobalId, u32> = IdMap::default();
-    let (mut cycles, mut open, mut path) = (Vec::new(), Vec::new(), Vec::new());
-    for root in module.definitions() {
+    let mut components = Vec::new();
+    let mut open = Vec::new();
+    let mut path = Vec::new();
+    for root in roots {
         let mut entering = Some(root).filter(|&root| lowest[root] == UNSEEN);
         loop {
-            if let Some(function) = entering.take() {
-                open.push(function);
-                lowest[function] = open.len() as u32;
-                path.push((function, lowest[function], callees(module, function)));
+            if let Some(node) = entering.take() {
+                open.push(node);
+                lowest[node] = open.len() as u32;
+                path.push((node, lowest[node], edges[node].iter()));
             }
-            let Some((function, rank, calls)) = path.last_mut() else { break };
-            let (function, rank) = (*function, *rank);
-            match calls.next() {
-                Some(callee) if lowest[callee] == UNSEEN => entering = Some(callee),
-                Some(callee) => lowest[function] = lowest[function].min(lowest[callee]),
+            let Some(&mut (node, rank, ref mut successors)) = path.last_mut() else { break };
+            match successors.next() {
+                Some(&next) if lowest[next] == UNSEEN => entering = Some(next),
+                Some(&next) => lowest[node] = lowest[node].min(lowest[next]),
                 None => {
                     path.pop();
-                    if lowest[function] == rank {
-                        let cycle: Vec<_> = open.drain(rank as usize - 1..).rev().collect();
-                        cycle.iter().for_each(|&member| lowest[member] = DONE);
-                        cycles.push(cycle);
-                    } else if let Some(&(caller, ..)) = path.last() {
-                        lowest[caller] = lowest[caller].min(lowest[function]);
+                    if lowest[node] == rank {
+                        let component: Vec<_> = open.drain(rank as usize - 1..).rev().collect();
+                        component.iter().for_each(|&member| lowest[member] = DONE);
+                        components.push(component);
+                    } else if let Some(&(parent, ..)) = path.last() {
+                        lowest[parent] = lowest[parent].min(lowest[node]);
                     }
                 }
             }
         }
     }
-    cycles
+    components
 }
 
 /// An operand that is a global, or a constant made from one.
@@ -101,11 +113,6 @@ impl GlobalUses {
 /// What a pass over one cycle of the call graph is given.
 pub struct Cycle<'a> {
     pub functions: &'a [GlobalId],
-    /// The local functions that had one call and no other use when the walk over the call graph began.
-    pub called_once: &'a IdSet<GlobalId>,
-}
-
-pub fn called_once(module: &Module) -> IdSet<GlobalId> {
-    let uses = GlobalUses::new(module);
-    module.definitions().filter(|&id| uses.all_calls(module, id).is_some_and(|calls| calls.len() == 1)).collect()
+    /// Of the module as it was when the walk over the call graph began.
+    pub summary: &'a Summary,
 }

@@ -8,6 +8,7 @@ pub mod dependence;
 pub mod dereferenceable;
 pub mod effects;
 pub mod expression;
+pub mod fact;
 pub mod float_class;
 pub mod fold;
 pub mod frontiers;
@@ -25,6 +26,8 @@ mod query;
 pub mod range;
 pub mod scev;
 pub mod simplify;
+pub mod summary;
+pub mod units;
 
 pub use cache::*;
 pub use query::*;

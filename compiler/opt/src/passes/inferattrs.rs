@@ -56,11 +56,15 @@ fn run(module: &mut Module, cx: &mut ModuleContext) {
         return;
     }
     let foreign = foreign_callees(module);
+    let disowns_any = |&id: &GlobalId| {
+        library::disowning_attributes(&module.ctx, &module.function(id).attrs.function).next().is_some()
+    };
+    let callers: Vec<GlobalId> = module.definitions().filter(disowns_any).collect();
     for &(name, shape, kind) in FUNCTIONS {
         let Some(id) = module.find(name).filter(|&id| has_shape(module, id, shape)) else { continue };
         // All calls share the declaration, so one that is not the library's spoils it.
         let is_available = |caller| library::is_available(module, module.function(caller), name);
-        if foreign.contains(id) || !module.definitions().all(is_available) {
+        if foreign.contains(id) || !callers.iter().copied().all(is_available) {
             continue;
         }
         let attrs = described(module, module.function(id).attrs.clone(), shape, kind);

@@ -34,6 +34,7 @@ mod simplifycfg;
 mod sroa;
 mod tailcallelim;
 
+pub use globaldce::PASS as PRUNING;
 pub use loop_reduce::PASS as LOOP_REDUCE;
 
 use crate::Pass;
@@ -89,4 +90,9 @@ pub const ALL: &[&Pass] = &[
 
 pub fn find(name: &str) -> Option<&'static Pass> {
     ALL.iter().copied().find(|pass| pass.name == name)
+}
+
+/// The form that a pass takes within `cgscc(…)`.
+pub fn on_cycles(pass: &'static Pass) -> &'static Pass {
+    if pass.name == sccp::CYCLE_PASS.name { &sccp::CYCLE_PASS } else { pass }
 }

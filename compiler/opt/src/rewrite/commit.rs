@@ -1,11 +1,12 @@
 //! Carries out a plan.
 
 use passlens_ir::{
-    Align, Attributes, Body, Global, GlobalKind, Inst, InstData, Linkage, Module, Name, Op, Position, UnnamedAddr,
-    Value, Variable,
+    Align, Attributes, Body, Global, GlobalId, GlobalKind, Inst, InstData, Linkage, Module, Name, Op, Position,
+    UnnamedAddr, Value, Variable,
 };
 
 use super::plan::{Edit, NewGlobal, Plan, Planned, Steps};
+use crate::PassContext;
 use crate::analysis::poison::drop_poisoning_annotations;
 use crate::transform::merge::{Placement, cover_load, merge_promises};
 use crate::transform::weights::{branch_weights, set_branch_weights};
@@ -18,7 +19,8 @@ impl Plan<'_> {
 
 impl Steps {
     /// Replaces `root` by `result`, and tells `revisit` of each instruction that a rule may now see differently.
-    pub fn commit(mut self, module: &Module, body: &mut Body, root: Inst, result: Value, revisit: &mut Vec<Inst>) {
+    pub fn commit(mut self, cx: &PassContext, body: &mut Body, root: Inst, result: Value, revisit: &mut Vec<Inst>) {
+        let module = cx.module;
         let live = self.live(result);
         let here = match body[root].op {
             Op::Phi => body.after_phis(body.block_of(root)).unwrap_or(Position::Before(root)),
@@ -29,7 +31,7 @@ impl Steps {
         let actual = |made: &[Value], value| self.index_of(value).map_or(value, |index| made[index]);
         for (planned, is_live) in planned.into_iter().zip(live) {
             made.push(if let Some(NewGlobal::String(bytes)) = &planned.global {
-                add_string(module, bytes)
+                add_string(module, cx.function_id, bytes)
             } else if is_live {
                 let data =
                     with_callee(module, &planned, planned.data.mapped(|value| actual(&made, value), |block| block));
@@ -53,14 +55,14 @@ impl Steps {
     }
 }
 
-fn add_string(module: &Module, bytes: &[u8]) -> Value {
-    let (ctx, contents) = (&module.ctx, module.ctx.byte_array(bytes));
+fn add_string(module: &Module, function: GlobalId, bytes: &[u8]) -> Value {
+    let contents = module.ctx.byte_array(bytes);
     let variable = Variable { constant: true, init: Some(contents), ..Variable::default() };
-    let mut string =
-        Global::new(Name::Text(ctx.symbol("str")), ctx.const_type(contents), GlobalKind::Variable(variable));
-    (string.linkage, string.unnamed_addr, string.align) =
-        (Linkage::Private, Some(UnnamedAddr::Global), Some(Align::ONE));
-    module.address_of(module.add_global(string)).into()
+    let mut string = Global::new(Name::None, module.ctx.const_type(contents), GlobalKind::Variable(variable));
+    string.linkage = Linkage::Private;
+    string.unnamed_addr = Some(UnnamedAddr::Global);
+    string.align = Some(Align::ONE);
+    module.address_of(module.add_constant_for(function, "str", string)).into()
 }
 
 fn with_callee(module: &Module, planned: &Planned, mut data: InstData) -> InstData {

@@ -129,6 +129,10 @@ impl Target for Amdgpu {
         matches!(stage, "stack-slot-coloring" | "stack-protector" | "shrink-wrap" | "tailduplication")
     }
 
+    fn plans_whole_module(&self) -> bool {
+        true
+    }
+
     fn module_passes(&self) -> &'static [Pass] {
         &[passes::constructors::PASS]
     }

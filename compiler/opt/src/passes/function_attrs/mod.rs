@@ -8,9 +8,10 @@ mod behaviour;
 mod memory;
 mod results;
 
-use passlens_ir::{Attr, Attributes, GlobalId, InstData, Linkage, Module, Order};
+use passlens_ir::{Attributes, GlobalId, IndexSet, InstData, Linkage, Module};
 
 use crate::analysis::call_graph::Cycle;
+use crate::analysis::summary::is_open;
 use crate::{Log, ModuleContext, Pass, Rule, Run};
 
 pub const PASS: Pass = Pass {
@@ -25,15 +26,14 @@ pub const PASS: Pass = Pass {
 
 /// The members of a cycle whose bodies speak for them.
 struct Group<'a> {
-    members: Vec<GlobalId>,
+    members: IndexSet<GlobalId>,
     is_recursive: bool,
     log: &'a mut Log,
 }
 
 fn run(module: &mut Module, cycle: &Cycle, cx: &mut ModuleContext) {
-    let mut members = Vec::new();
+    let mut members = IndexSet::default();
     for &id in cycle.functions {
-        let attrs = &module.function(id).attrs.function;
         if !module[id].is_exact() {
             cx.log.subject = Some(id);
             cx.log.declined(module[id].origin, || {
@@ -44,11 +44,10 @@ fn run(module: &mut Module, cycle: &Cycle, cx: &mut ModuleContext) {
                 let linkage = module[id].linkage.name();
                 format!("Nothing is deduced: the function is `{linkage}`, so the linker may pick another definition.")
             });
-        } else if ![Attr::OptNone, Attr::Naked, Attr::PresplitCoroutine].iter().any(|&attr| attrs.has(attr)) {
-            members.push(id);
+        } else if is_open(module, id) {
+            members.insert(id);
         }
     }
-    members.order();
     let calls_itself = |&id: &GlobalId| crate::analysis::call_graph::callees(module, id).any(|callee| callee == id);
     let is_recursive = cycle.functions.len() > 1 || members.iter().any(calls_itself);
     let mut group = Group { members, is_recursive, log: cx.log };
@@ -62,7 +61,7 @@ impl Group<'_> {
     fn is_inner_call(&self, module: &Module, inst: &InstData) -> bool {
         self.is_recursive
             && inst.bundles().next().is_none()
-            && module.direct_callee(inst).is_some_and(|callee| self.members.binary_search(&callee).is_ok())
+            && module.direct_callee(inst).is_some_and(|callee| self.members.contains(&callee))
     }
 
     /// The members' instructions, except their calls of each other.

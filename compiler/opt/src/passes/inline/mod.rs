@@ -116,7 +116,7 @@ fn decide(
     if call.call().is_some_and(|info| info.attrs.function.has(Attr::NoInline)) {
         return Err("the call is marked noinline".into());
     }
-    let only_call = site.history.is_empty() && cycle.called_once.contains(callee);
+    let only_call = site.history.is_empty() && cycle.summary.is_called_once(callee);
     if callee_size > MAX_COPIED_SIZE && !only_call {
         return Err("it is too large to copy".into());
     }

@@ -208,7 +208,7 @@ impl Combiner<'_, '_> {
         let steps = plan.into_steps();
         cx.log.fired(&rule, origin);
         cx.log.name_value(&|| print::inst_name(cx.module, self.body, inst));
-        steps.commit(cx.module, self.body, inst, result, &mut self.revisit);
+        steps.commit(cx, self.body, inst, result, &mut self.revisit);
         true
     }
 }

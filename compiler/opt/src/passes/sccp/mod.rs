@@ -1,14 +1,14 @@
 //! Sparse conditional constant propagation, within a function and across the module.
 
-mod fact;
 mod solver;
 
-use fact::Fact;
-use passlens_ir::{Attr, AttrValue, Block, Body, Flags, GlobalId, Inst, Module, Op, Value};
+use passlens_ir::{Attr, AttrValue, Block, Body, Const, Flags, GlobalId, HashMap, IndexSet, Inst, Module, Op, Value};
 use solver::{Findings, Subject, solve};
 
-use crate::analysis::call_graph::GlobalUses;
+use crate::analysis::call_graph::{Cycle, GlobalUses, callees};
 use crate::analysis::effects::is_removable;
+use crate::analysis::fact::Fact;
+use crate::analysis::summary::is_open;
 use crate::transform::cfg::{change_to_unreachable, replace_with_jump};
 use crate::transform::dead::{erase_unreachable_blocks, unreachable_blocks};
 use crate::{ModuleContext, Pass, PassContext, Rule, Run};
@@ -26,11 +26,14 @@ pub const PASS: Pass = Pass {
 pub const MODULE_PASS: Pass = Pass {
     name: "ipsccp",
     summary: "Propagates constants through calls and returns",
-    explanation: "It is sccp over the whole module. Arguments flow into the local functions whose calls are all known, \
+    explanation: "It is sccp across functions. Arguments flow into the local functions whose calls are all known, \
                   and results flow back out of any function that the linker cannot replace.",
     run: Run::Module(run_on_module),
     rules: || vec![CONSTANT, DEAD_EDGE, DEAD_BLOCKS, RANGE],
 };
+
+/// The same within `cgscc(…)`. Arguments come from the summary, so no caller has to be optimised first.
+pub const CYCLE_PASS: Pass = Pass { run: Run::Scc(run_on_cycle), ..MODULE_PASS };
 
 const CONSTANT: Rule =
     Rule::new("always-constant", "a value that is the same constant on every path that can run is that constant");
@@ -39,37 +42,67 @@ const DEAD_BLOCKS: Rule = Rule::new("unreachable-blocks", "blocks that no path r
 const RANGE: Rule = Rule::new("known-range", "a range that holds at every call or return may be declared");
 
 fn run_on_function(body: &mut Body, cx: &mut PassContext) {
-    let subject = Subject { id: cx.function_id, body, has_known_callers: false, shares_result: false };
-    let findings = solve(cx.module, &[subject]).remove(0);
+    let subject = Subject { id: cx.function_id, body, has_known_callers: false, shares_result: false, arguments: &[] };
+    let findings = solve(cx.module, &[subject], &HashMap::default()).remove(0);
     apply(body, &findings, cx);
 }
 
 fn run_on_module(module: &mut Module, cx: &mut ModuleContext) {
     let uses = GlobalUses::new(module);
-    let is_open = |id| {
-        ![Attr::OptNone, Attr::Naked, Attr::PresplitCoroutine]
-            .iter()
-            .any(|&attr| module.function(id).attrs.function.has(attr))
+    let functions: Vec<_> = module.definitions().collect();
+    let subject = |&id: &GlobalId| Subject {
+        has_known_callers: is_open(module, id) && uses.all_calls(module, id).is_some(),
+        ..subject(module, id)
     };
-    let subject = |id| Subject {
-        id,
-        body: module.body(id),
-        has_known_callers: is_open(id) && uses.all_calls(module, id).is_some(),
-        shares_result: is_open(id) && module[id].is_exact(),
-    };
-    let subjects: Vec<_> = module.definitions().map(subject).collect();
-    let solved = subjects.iter().zip(solve(module, &subjects));
-    let solved = solved.filter(|(subject, findings)| is_open(subject.id) && !findings.blocks.is_empty());
-    let solved: Vec<_> = solved.map(|(subject, findings)| (subject.id, subject.shares_result, findings)).collect();
+    let subjects: Vec<_> = functions.iter().map(subject).collect();
+    let findings = solve(module, &subjects, &HashMap::default());
+    apply_to_all(module, &functions, findings, cx);
+}
+
+fn run_on_cycle(module: &mut Module, cycle: &Cycle, cx: &mut ModuleContext) {
+    let subject = |&id: &GlobalId| Subject { arguments: cycle.summary.arguments(id), ..subject(module, id) };
+    let subjects: Vec<_> = cycle.functions.iter().map(subject).collect();
+    let called: IndexSet<GlobalId> = cycle.functions.iter().flat_map(|&id| callees(module, id)).collect();
+    let results = called.into_iter().filter_map(|id| Some((id, constant_result(module, id)?))).collect();
+    let findings = solve(module, &subjects, &results);
+    apply_to_all(module, cycle.functions, findings, cx);
+}
+
+fn subject(module: &Module, id: GlobalId) -> Subject<'_> {
+    let shares_result = shares_result(module, id);
+    Subject { id, body: module.body(id), has_known_callers: false, shares_result, arguments: &[] }
+}
+
+fn shares_result(module: &Module, id: GlobalId) -> bool {
+    is_open(module, id) && module[id].is_exact()
+}
+
+/// What every `ret` of the function returns, if that is one constant.
+fn constant_result(module: &Module, id: GlobalId) -> Option<Const> {
+    if !shares_result(module, id) {
+        return None;
+    }
+    let body = module.body(id);
+    let terminators = body.blocks().map(|block| &body[body.terminator(block)]);
+    let mut results = terminators.filter(|data| data.op == Op::Ret).map(|ret| ret.operands().first().copied());
+    let first = results.next()??.as_const()?;
+    results.all(|result| result == Some(first.into())).then_some(first)
+}
+
+fn apply_to_all(module: &mut Module, functions: &[GlobalId], findings: Vec<Findings>, cx: &mut ModuleContext) {
+    let solved = functions.iter().copied().zip(findings);
+    let solved: Vec<_> = solved.filter(|(id, findings)| is_open(module, *id) && !findings.blocks.is_empty()).collect();
     // Ranges may count on an `undef` having become a constant.
     if !cx.log.allows(&CONSTANT) {
         return;
     }
-    for (id, _, findings) in &solved {
+    for (id, findings) in &solved {
         cx.edit(module, *id, |body, cx| apply(body, findings, cx));
     }
-    for (id, _, findings) in solved.iter().filter(|&&(_, shares_result, _)| shares_result) {
-        declare_ranges(module, *id, findings, cx);
+    for (id, findings) in &solved {
+        if shares_result(module, *id) {
+            declare_ranges(module, *id, findings, cx);
+        }
     }
 }
 

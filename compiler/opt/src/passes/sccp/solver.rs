@@ -1,38 +1,16 @@
 //! Finds which blocks can run and what each value can be, starting from the belief that nothing runs.
 
 use passlens_ir::{
-    Attr, Block, Body, Const, Context, GlobalId, HashMap, HashSet, IdMap, IdSet, Inst, InstData, Module, Op, Type,
-    Value,
+    Block, Body, Const, Context, GlobalId, HashMap, HashSet, IdMap, IdSet, Inst, InstData, Module, Op, Type, Value,
 };
 use smallvec::SmallVec;
 
-use super::fact::{Fact, range_bits};
 use crate::analysis::Query;
+use crate::analysis::fact::{Cell, Fact, range_bits};
 use crate::analysis::fold::{bool_const, fold_inst, fold_load};
 use crate::analysis::range::Range;
+use crate::analysis::summary::is_copied;
 use crate::transform::cfg::target_for;
-
-/// How often a range may grow before it is given up, since a loop's counter would grow it one value at a time.
-const MAX_GROWTH: u8 = 8;
-
-#[derive(Clone, Default)]
-struct Cell {
-    fact: Fact,
-    growth: u8,
-}
-
-impl Cell {
-    /// Says whether the belief changed.
-    fn allow(&mut self, fact: &Fact, ctx: &Context) -> bool {
-        let joined = self.fact.join(fact, ctx);
-        if joined == self.fact {
-            return false;
-        }
-        self.growth += 1;
-        self.fact = if self.growth > MAX_GROWTH { Fact::Anything } else { joined };
-        true
-    }
-}
 
 /// What was found about one function.
 #[derive(Default)]
@@ -67,9 +45,12 @@ pub struct Subject<'a> {
     pub has_known_callers: bool,
     /// This is the body that its calls run.
     pub shares_result: bool,
+    /// Otherwise what its callers pass, as far as that is known.
+    pub arguments: &'a [Fact],
 }
 
-pub fn solve(module: &Module, subjects: &[Subject]) -> Vec<Findings> {
+/// `results` has what some functions that are no subjects return.
+pub fn solve(module: &Module, subjects: &[Subject], results: &HashMap<GlobalId, Const>) -> Vec<Findings> {
     let findings = |subject: &Subject| Findings {
         args: vec![Cell::default(); subject.body.params().len()],
         ..Findings::default()
@@ -78,6 +59,7 @@ pub fn solve(module: &Module, subjects: &[Subject]) -> Vec<Findings> {
         module,
         ctx: &module.ctx,
         subjects,
+        results,
         index_of: subjects.iter().enumerate().map(|(index, subject)| (subject.id, index)).collect(),
         findings: subjects.iter().map(findings).collect(),
         callers: vec![Vec::new(); subjects.len()],
@@ -88,7 +70,10 @@ pub fn solve(module: &Module, subjects: &[Subject]) -> Vec<Findings> {
     };
     for (function, subject) in subjects.iter().enumerate().filter(|(_, subject)| !subject.has_known_callers) {
         for index in 0..subject.body.params().len() as u32 {
-            solver.findings[function].args[index as usize].fact = solver.declared(function, Value::Arg(index));
+            solver.findings[function].args[index as usize].fact = match subject.arguments.get(index as usize) {
+                None | Some(Fact::Anything) => solver.declared(function, Value::Arg(index)),
+                Some(passed) => passed.clone(),
+            };
         }
         solver.reach(function, subject.body.entry());
     }
@@ -101,6 +86,7 @@ struct Solver<'a> {
     module: &'a Module,
     ctx: &'a Context,
     subjects: &'a [Subject<'a>],
+    results: &'a HashMap<GlobalId, Const>,
     index_of: HashMap<GlobalId, usize>,
     findings: Vec<Findings>,
     /// The calls that have been reached.
@@ -187,10 +173,7 @@ impl Solver<'_> {
     fn enter(&mut self, caller: usize, call: &InstData, callee: usize) {
         let body = self.subjects[callee].body;
         for (index, &arg) in call.args().iter().enumerate().take(body.params().len()) {
-            let is_copied = [Attr::ByVal, Attr::InAlloca, Attr::Preallocated, Attr::SwiftError]
-                .iter()
-                .any(|&attr| self.module.call_param_attr(call, index, attr).is_some());
-            let fact = if is_copied { Fact::Anything } else { self.findings[caller].of(arg) };
+            let fact = if is_copied(self.module, call, index) { Fact::Anything } else { self.findings[caller].of(arg) };
             self.allow(callee, Value::Arg(index as u32), &fact);
         }
         self.reach(callee, body.entry());
@@ -246,6 +229,9 @@ impl Solver<'_> {
                 Fact::Anything => self.declared(function, inst.into()),
                 result => result.clone(),
             };
+        }
+        if let Some(&result) = self.module.direct_callee(data).and_then(|callee| self.results.get(&callee)) {
+            return Fact::Constant(result);
         }
         let operands = if data.op == Op::Call { data.args() } else { data.operands() };
         let facts: SmallVec<[Fact; 3]> = operands.iter().map(|&operand| findings.of(operand)).collect();

@@ -1,8 +1,8 @@
 //! Turns a switch that picks constants into arithmetic, or a load from a table.
 
 use passlens_ir::{
-    ApInt, Block, Builder, Const, ConstData, Flags, Global, GlobalKind, Inst, IntPredicate, Linkage, Module, Name, Op,
-    Position, Type, UnnamedAddr, Value, Variable,
+    ApInt, Block, Builder, Const, ConstData, Flags, Global, GlobalId, GlobalKind, Inst, IntPredicate, Linkage, Module,
+    Name, Op, Position, Type, UnnamedAddr, Value, Variable,
 };
 
 use super::Simplifier;
@@ -143,8 +143,7 @@ fn build_lookup(s: &mut Simplifier, at: Inst, lookup: Lookup, index: Value, ty: 
         }
         Lookup::Table(entries) => {
             let constant = |entry: Option<Value>| entry.and_then(Value::as_const).unwrap_or_else(|| ctx.poison(ty));
-            let name = format!("switch.table.{}", module.name_of(s.cx.function_id));
-            let table = add_table(module, &name, ty, entries.into_iter().map(constant).collect());
+            let table = add_table(module, s.cx.function_id, ty, entries.into_iter().map(constant).collect());
             let index = b.resize(index, module.layout.index_type(ctx.const_type(table)), false);
             let address = b.gep(Flags::INBOUNDS, ty, table.into(), &[index]);
             b.load(ty, address, module.layout.abi_align(ty)).into()
@@ -152,14 +151,14 @@ fn build_lookup(s: &mut Simplifier, at: Inst, lookup: Lookup, index: Value, ty: 
     }
 }
 
-fn add_table(module: &Module, name: &str, element: Type, entries: Vec<Const>) -> Const {
+fn add_table(module: &Module, function: GlobalId, element: Type, entries: Vec<Const>) -> Const {
     let ctx = &module.ctx;
     let ty = ctx.array_type(element, entries.len() as u64);
     let variable = Variable { constant: true, init: Some(ctx.aggregate(ty, entries)), ..Variable::default() };
-    let mut table = Global::new(Name::Text(ctx.symbol(name)), ty, GlobalKind::Variable(variable));
+    let mut table = Global::new(Name::None, ty, GlobalKind::Variable(variable));
     table.linkage = Linkage::Private;
     table.unnamed_addr = Some(UnnamedAddr::Global);
     table.align = Some(module.layout.abi_align(element));
     table.address_space = module.layout.globals_space;
-    module.address_of(module.add_global(table))
+    module.address_of(module.add_constant_for(function, "switch.table", table))
 }

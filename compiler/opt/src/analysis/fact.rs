@@ -1,4 +1,4 @@
-//! What is believed of a value. A belief only ever gets weaker, which is why the solver ends.
+//! What is believed of a value. A belief only ever gets weaker, which is why a solver ends.
 
 use passlens_ir::{Const, ConstData, Context, Type};
 
@@ -71,5 +71,27 @@ impl Fact {
                 _ => Anything,
             },
         }
+    }
+}
+
+/// How often a range may grow before it is given up, since a loop's counter would grow it one value at a time.
+const MAX_GROWTH: u8 = 8;
+
+#[derive(Clone, Default)]
+pub struct Cell {
+    pub fact: Fact,
+    growth: u8,
+}
+
+impl Cell {
+    /// Says whether the belief changed.
+    pub fn allow(&mut self, fact: &Fact, ctx: &Context) -> bool {
+        let joined = self.fact.join(fact, ctx);
+        if joined == self.fact {
+            return false;
+        }
+        self.growth += 1;
+        self.fact = if self.growth > MAX_GROWTH { Fact::Anything } else { joined };
+        true
     }
 }

@@ -1,0 +1,26 @@
+//! Which functions can get their code before the rest of the module is optimised.
+
+use passlens_ir::{Const, ConstData, Context, GlobalId, Module};
+
+use super::Writer;
+use crate::Target;
+use crate::pipeline::Options;
+
+/// Whether the function's code is the same whatever becomes of the others' bodies, and whichever globals are removed.
+/// Only the number in its labels can differ.
+pub fn stands_alone(module: &Module, target: &dyn Target, options: &Options, function: GlobalId) -> bool {
+    let body = module.body(function);
+    let mut constants = body.all_insts().flat_map(|inst| body[inst].operands()).filter_map(|value| value.as_const());
+    // A named section's flags suit all that is in it.
+    let is_in_named_section = Writer::new(module, target, options).named_section(&module[function]).is_some();
+    !target.plans_whole_module()
+        && !is_in_named_section
+        && !constants.any(|constant| names_foreign_block(&module.ctx, constant, function))
+}
+
+fn names_foreign_block(ctx: &Context, constant: Const, function: GlobalId) -> bool {
+    match *ctx.const_data(constant) {
+        ConstData::BlockAddress(owner, _) => owner != function,
+        _ => ctx.const_operands(constant).iter().any(|&operand| names_foreign_block(ctx, operand, function)),
+    }
+}
