@@ -32,6 +32,30 @@ macro_rules! define_id {
     };
 }
 
+/// An id or none, in the room of an id.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct PackedOption<K>(u32, PhantomData<K>);
+
+impl<K: Id> PackedOption<K> {
+    #[inline]
+    pub fn get(self) -> Option<K> {
+        (self.0 != u32::MAX).then(|| K::new(self.0 as usize))
+    }
+}
+
+impl<K> Default for PackedOption<K> {
+    fn default() -> Self {
+        Self(u32::MAX, PhantomData)
+    }
+}
+
+impl<K: Id> From<Option<K>> for PackedOption<K> {
+    #[inline]
+    fn from(id: Option<K>) -> Self {
+        Self(id.map_or(u32::MAX, |id| id.index() as u32), PhantomData)
+    }
+}
+
 /// An arena: pushing a value gives its id.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct IdVec<K, V>(Vec<V>, PhantomData<K>);
@@ -133,7 +157,7 @@ impl<K: Id, V> IndexMut<K> for IdVec<K, V> {
 /// Makes room for `index` and for some more, since tables are mostly filled in ascending order.
 #[cold]
 fn grow<V: Clone>(values: &mut Vec<V>, index: usize, filler: V) {
-    values.resize(index + index / 4 + 4, filler);
+    values.resize((2 * values.len()).max(index + index / 4 + 16), filler);
 }
 
 /// A side table: every id reads as the default until it is written.

@@ -130,18 +130,22 @@ crate::keywords! {
 }
 
 impl Op {
+    #[inline]
     pub fn is_terminator(self) -> bool {
         self <= Self::Unreachable
     }
 
+    #[inline]
     pub fn is_binary(self) -> bool {
         (Self::Add..=Self::FRem).contains(&self)
     }
 
+    #[inline]
     pub fn is_int_binary(self) -> bool {
         (Self::Add..=Self::Xor).contains(&self)
     }
 
+    #[inline]
     pub fn is_float_binary(self) -> bool {
         (Self::FAdd..=Self::FRem).contains(&self)
     }
@@ -158,19 +162,23 @@ impl Op {
         (Self::And..=Self::Xor).contains(&self)
     }
 
+    #[inline]
     pub fn is_cast(self) -> bool {
         (Self::Trunc..=Self::AddrSpaceCast).contains(&self)
     }
 
+    #[inline]
     pub fn is_call(self) -> bool {
         matches!(self, Self::Call | Self::Invoke | Self::CallBr)
     }
 
     /// Must come first in its block, after the phis.
+    #[inline]
     pub fn is_pad(self) -> bool {
         matches!(self, Self::LandingPad | Self::CatchPad | Self::CleanupPad | Self::CatchSwitch)
     }
 
+    #[inline]
     pub fn is_commutative(self) -> bool {
         matches!(self, Self::Add | Self::Mul | Self::And | Self::Or | Self::Xor | Self::FAdd | Self::FMul)
     }
@@ -315,7 +323,10 @@ pub enum Extra {
     Call(Box<CallInfo>),
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+/// How many 32-bit words a `SmallVec` holds in the room that its pointer and length take anyway.
+pub(crate) const FREE_WORDS: usize = 2 * size_of::<usize>() / 4;
+
+#[derive(Debug, PartialEq, Eq)]
 pub struct InstData {
     pub op: Op,
     pub ty: Type,
@@ -326,7 +337,20 @@ pub struct InstData {
     pub origin: Origin,
     // Changed only through the body, which keeps the lists of uses and predecessors.
     pub(crate) operands: SmallVec<[Value; 2]>,
-    pub(crate) blocks: SmallVec<[Block; 4]>,
+    pub(crate) blocks: SmallVec<[Block; FREE_WORDS]>,
+}
+
+/// A `SmallVec` clones its items one by one, even those that can be copied.
+impl Clone for InstData {
+    fn clone(&self) -> Self {
+        Self {
+            extra: self.extra.clone(),
+            metadata: self.metadata.clone(),
+            operands: SmallVec::from_slice(&self.operands),
+            blocks: SmallVec::from_slice(&self.blocks),
+            ..*self
+        }
+    }
 }
 
 impl InstData {
@@ -399,15 +423,18 @@ impl InstData {
     }
 
     /// The condition of a conditional `br`, and where it goes when that is true and when it is false.
+    #[inline]
     pub fn as_conditional_branch(&self) -> Option<(Value, Block, Block)> {
         (self.op == Op::Br && self.blocks.len() == 2).then(|| (self.operands[0], self.blocks[0], self.blocks[1]))
     }
 
     /// The target of an unconditional `br`.
+    #[inline]
     pub fn as_jump(&self) -> Option<Block> {
         (self.op == Op::Br && self.blocks.len() == 1).then(|| self.blocks[0])
     }
 
+    #[inline]
     pub fn int_predicate(&self) -> Option<IntPredicate> {
         if let Extra::ICmp(predicate) = self.extra { Some(predicate) } else { None }
     }
@@ -420,10 +447,12 @@ impl InstData {
         if let Extra::Alloca { ty, align } = self.extra { Some((ty, align)) } else { None }
     }
 
+    #[inline]
     pub fn access(&self) -> Option<Access> {
         if let Extra::Access(access) = self.extra { Some(access) } else { None }
     }
 
+    #[inline]
     pub fn gep_source(&self) -> Option<Type> {
         if let Extra::Gep(ty) = self.extra { Some(ty) } else { None }
     }
@@ -456,6 +485,7 @@ impl InstData {
     }
 
     /// A call's arguments.
+    #[inline]
     pub fn args(&self) -> &[Value] {
         &self.operands[..self.call().map_or(0, |call| call.attrs.params.len())]
     }
@@ -470,6 +500,7 @@ impl InstData {
     }
 
     /// The address of a load, store, `cmpxchg` or `atomicrmw`.
+    #[inline]
     pub fn pointer(&self) -> Option<Value> {
         match self.op {
             Op::Load | Op::CmpXchg | Op::AtomicRmw => Some(self.operands[0]),

@@ -270,7 +270,7 @@ impl ApInt {
 
     #[inline]
     pub fn is_negative(&self) -> bool {
-        self.leading_zeros() == 0
+        if let Small(value) = self.value { value.leading_zeros() == 64 - self.bits } else { self.leading_zeros() == 0 }
     }
 
     pub fn is_signed_min(&self) -> bool {
@@ -408,6 +408,11 @@ impl ApInt {
         if let (Small(a), Small(b)) = (&self.value, &other.value) {
             return Self::small(self.bits, a.wrapping_sub(*b));
         }
+        self.sub_big(other)
+    }
+
+    #[cold]
+    fn sub_big(&self, other: &Self) -> Self {
         self.add(&other.not()).add(&Self::one(self.bits))
     }
 
@@ -433,18 +438,30 @@ impl ApInt {
         if self.is_negative() { magnitude.neg() } else { magnitude }
     }
 
+    #[inline]
     pub fn shl(&self, amount: u32) -> Self {
         match &self.value {
-            Small(value) => Self::new(self.bits, value.unbounded_shl(amount)),
-            Big(value) => Self::from_big(self.bits, &**value << amount.min(self.bits)),
+            Small(value) => Self::small(self.bits, value.unbounded_shl(amount)),
+            Big(_) => self.shl_big(amount),
         }
     }
 
+    #[cold]
+    fn shl_big(&self, amount: u32) -> Self {
+        Self::from_big(self.bits, self.to_big() << amount.min(self.bits))
+    }
+
+    #[inline]
     pub fn lshr(&self, amount: u32) -> Self {
         match &self.value {
-            Small(value) => Self::new(self.bits, value.unbounded_shr(amount)),
-            Big(value) => Self::from_big(self.bits, &**value >> amount),
+            Small(value) => Self::small(self.bits, value.unbounded_shr(amount)),
+            Big(_) => self.lshr_big(amount),
         }
+    }
+
+    #[cold]
+    fn lshr_big(&self, amount: u32) -> Self {
+        Self::from_big(self.bits, self.to_big() >> amount)
     }
 
     pub fn ashr(&self, amount: u32) -> Self {

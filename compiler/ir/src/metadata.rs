@@ -98,17 +98,20 @@ impl Context {
 
 /// The `!kind !node` pairs of an instruction or a global. Cheap to clone.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Attachments(Option<Rc<[(Symbol, MdNode)]>>);
+pub struct Attachments(Option<Rc<Pairs>>);
+
+type Pairs = smallvec::SmallVec<[(Symbol, MdNode); 2]>;
 
 impl Attachments {
     pub fn iter(&self) -> impl Iterator<Item = (Symbol, MdNode)> {
-        self.0.as_deref().unwrap_or_default().iter().copied()
+        self.0.as_deref().map_or(&[][..], Pairs::as_slice).iter().copied()
     }
 
     pub fn is_empty(&self) -> bool {
         self.0.is_none()
     }
 
+    #[inline]
     pub fn get(&self, kind: Symbol) -> Option<MdNode> {
         self.iter().find(|&(key, _)| key == kind).map(|(_, node)| node)
     }
@@ -134,7 +137,7 @@ impl Attachments {
 
 impl FromIterator<(Symbol, MdNode)> for Attachments {
     fn from_iter<I: IntoIterator<Item = (Symbol, MdNode)>>(pairs: I) -> Self {
-        let pairs: smallvec::SmallVec<[_; 4]> = pairs.into_iter().collect();
-        Self((!pairs.is_empty()).then(|| pairs.as_slice().into()))
+        let pairs: Pairs = pairs.into_iter().collect();
+        Self((!pairs.is_empty()).then(|| Rc::new(pairs)))
     }
 }

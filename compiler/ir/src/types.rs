@@ -56,6 +56,12 @@ pub struct NamedStruct {
     pub body: OnceCell<StructBody>,
 }
 
+impl TypeData {
+    const fn int_bits(&self) -> Option<u32> {
+        if let Self::Int(bits) = *self { Some(bits) } else { None }
+    }
+}
+
 impl Type {
     pub const VOID: Self = Self(0);
     pub const LABEL: Self = Self(1);
@@ -89,6 +95,15 @@ impl Type {
         TypeData::Float(FloatKind::Double),
         TypeData::Ptr(0),
     ];
+
+    /// The width of each of those that is an integer, and zero for the others.
+    const WELL_KNOWN_BITS: [u8; Self::WELL_KNOWN.len()] = [0, 0, 0, 0, 1, 8, 16, 32, 64, 128, 0, 0, 0, 0];
+
+    /// It needs no look into the context, and is no vector.
+    #[inline]
+    fn is_well_known(self) -> bool {
+        self.index() < Self::WELL_KNOWN.len()
+    }
 }
 
 /// Making types.
@@ -101,6 +116,7 @@ impl Context {
         match bits {
             1 => Type::I1,
             8 => Type::I8,
+            16 => Type::I16,
             32 => Type::I32,
             64 => Type::I64,
             _ => self.intern_type(TypeData::Int(bits)),
@@ -158,8 +174,12 @@ impl Context {
         &self.named_structs[id.index()]
     }
 
+    #[inline]
     pub fn int_bits(&self, ty: Type) -> Option<u32> {
-        if let TypeData::Int(bits) = *self.type_data(ty) { Some(bits) } else { None }
+        match Type::WELL_KNOWN_BITS.get(ty.index()) {
+            Some(&bits) => (bits != 0).then_some(bits.into()),
+            None => self.type_data(ty).int_bits(),
+        }
     }
 
     pub fn float_kind(&self, ty: Type) -> Option<FloatKind> {
@@ -170,6 +190,7 @@ impl Context {
         if let TypeData::Ptr(space) = *self.type_data(ty) { Some(space) } else { None }
     }
 
+    #[inline]
     pub fn is_int(&self, ty: Type) -> bool {
         self.int_bits(ty).is_some()
     }
@@ -178,12 +199,14 @@ impl Context {
         self.float_kind(ty).is_some()
     }
 
+    #[inline]
     pub fn is_ptr(&self, ty: Type) -> bool {
-        self.address_space(ty).is_some()
+        ty == Type::PTR || !ty.is_well_known() && self.address_space(ty).is_some()
     }
 
+    #[inline]
     pub fn is_vector(&self, ty: Type) -> bool {
-        matches!(self.type_data(ty), TypeData::Vector { .. })
+        !ty.is_well_known() && matches!(self.type_data(ty), TypeData::Vector { .. })
     }
 
     pub fn is_aggregate(&self, ty: Type) -> bool {
@@ -191,10 +214,15 @@ impl Context {
     }
 
     /// A vector's element, or the type itself.
+    #[inline]
     pub fn scalar_type(&self, ty: Type) -> Type {
+        if ty.is_well_known() {
+            return ty;
+        }
         if let TypeData::Vector { element, .. } = *self.type_data(ty) { element } else { ty }
     }
 
+    #[inline]
     pub fn scalar_int_bits(&self, ty: Type) -> Option<u32> {
         self.int_bits(self.scalar_type(ty))
     }

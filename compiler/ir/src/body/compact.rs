@@ -43,13 +43,18 @@ impl Body {
             self.debug_records.insert(position, records);
         }
 
+        let fingerprints = self.fingerprints.iter().zip(self.places.values());
+        self.fingerprints = fingerprints.filter(|(_, place)| place.block.get().is_some()).map(|(&it, _)| it).collect();
+        self.fingerprints.shrink_to_fit();
         let slots = std::mem::replace(&mut self.insts, IdVec::with_capacity(self.size));
         let places = std::mem::replace(&mut self.places, IdVec::with_capacity(self.size));
-        for (mut slot, mut place) in slots.into_iter().zip(places).filter(|(_, place)| place.block.is_some()) {
+        for (mut slot, mut place) in slots.into_iter().zip(places).filter(|(_, place)| place.block.get().is_some()) {
             slot.data.operands.iter_mut().for_each(renumber_value);
             slot.uses.iter_mut().for_each(|used| renumber(&mut used.user));
             slot.replaced_by = None;
-            place.previous.iter_mut().chain(&mut place.next).for_each(renumber);
+            for link in [&mut place.previous, &mut place.next] {
+                *link = link.get().map(|inst| ids[inst]).into();
+            }
             self.insts.push(slot);
             self.places.push(place);
         }

@@ -166,8 +166,11 @@ impl Body {
     }
 
     fn add_uses(&mut self, inst: Inst) {
-        self.insts[inst].use_positions =
-            (0..self[inst].operands.len()).map(|index| self.add_use(inst, index)).collect();
+        self.insts[inst].use_positions.clear();
+        for index in 0..self[inst].operands.len() {
+            let position = self.add_use(inst, index);
+            self.insts[inst].use_positions.push(position);
+        }
     }
 
     fn drop_uses(&mut self, inst: Inst) {

@@ -6,6 +6,7 @@
 mod compact;
 mod debug;
 mod edit;
+mod fingerprints;
 mod order;
 
 use std::cell::Cell;
@@ -13,10 +14,12 @@ use std::ops::Index;
 use std::rc::Rc;
 
 pub use debug::*;
+pub use fingerprints::Fingerprints;
 pub use order::*;
 use smallvec::SmallVec;
 
 use crate::graph::Graph;
+use crate::inst::FREE_WORDS;
 use crate::{Block, Context, HashMap, IdVec, Inst, InstData, Name, Op, Type, Value};
 
 /// An operand of an instruction.
@@ -35,14 +38,21 @@ pub struct Param {
     uses: Uses,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Debug, PartialEq, Eq)]
 struct InstSlot {
     data: InstData,
     uses: Uses,
     /// Where each operand stands in its value's use list, so that dropping a use takes constant time.
-    use_positions: SmallVec<[u32; 4]>,
+    use_positions: SmallVec<[u32; FREE_WORDS]>,
     replaced_by: Option<Value>,
     serial: u32,
+}
+
+impl Clone for InstSlot {
+    fn clone(&self) -> Self {
+        let use_positions = SmallVec::from_slice(&self.use_positions);
+        Self { data: self.data.clone(), uses: Uses::from_slice(&self.uses), use_positions, ..*self }
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -70,6 +80,7 @@ pub struct Body {
     first_block: Option<Block>,
     last_block: Option<Block>,
     debug_records: HashMap<Position, Vec<DebugRecord>>,
+    fingerprints: Vec<Fingerprints>,
     size: usize,
     next_serial: u32,
     revision: u64,
@@ -96,6 +107,7 @@ impl Body {
             first_block: None,
             last_block: None,
             debug_records: HashMap::default(),
+            fingerprints: Vec::new(),
             size: 0,
             next_serial: 0,
             revision: 0,
@@ -119,6 +131,7 @@ impl Body {
     }
 
     /// How many instructions were made before this one. Unlike its id, that stays the same from pass to pass.
+    #[inline]
     pub fn serial(&self, inst: Inst) -> u32 {
         self.insts[inst].serial
     }
@@ -177,6 +190,7 @@ impl Body {
         self.uses(value).len() == 1
     }
 
+    #[inline]
     pub fn is_unused(&self, inst: Inst) -> bool {
         self.insts[inst].uses.is_empty()
     }
@@ -232,6 +246,7 @@ impl Body {
     }
 
     /// Where the only edge into `block` comes from.
+    #[inline]
     pub fn single_predecessor(&self, block: Block) -> Option<Block> {
         if let &[only] = self.predecessors(block) { Some(only) } else { None }
     }
@@ -244,10 +259,12 @@ impl Graph for Body {
         self.entry()
     }
 
+    #[inline]
     fn successors(&self, block: Block) -> &[Block] {
         self.successors(block)
     }
 
+    #[inline]
     fn predecessors(&self, block: Block) -> &[Block] {
         self.predecessors(block)
     }

@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::iter::successors;
 
 use super::{BlockSlot, Body};
-use crate::{Block, Inst, Name, Op};
+use crate::{Block, Inst, Name, Op, PackedOption};
 
 /// A place to put an instruction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -16,9 +16,9 @@ pub enum Position {
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(super) struct Place {
-    pub block: Option<Block>,
-    pub previous: Option<Inst>,
-    pub next: Option<Inst>,
+    pub block: PackedOption<Block>,
+    pub previous: PackedOption<Inst>,
+    pub next: PackedOption<Inst>,
     sequence: Cell<u32>,
 }
 
@@ -109,23 +109,23 @@ impl Body {
 
     #[inline]
     pub fn next(&self, inst: Inst) -> Option<Inst> {
-        self.places[inst].next
+        self.places[inst].next.get()
     }
 
     #[inline]
     pub fn previous(&self, inst: Inst) -> Option<Inst> {
-        self.places[inst].previous
+        self.places[inst].previous.get()
     }
 
     /// Whether the instruction stands in a block, and so has not been erased.
     #[inline]
     pub fn contains(&self, inst: Inst) -> bool {
-        self.places[inst].block.is_some()
+        self.places[inst].block.get().is_some()
     }
 
     #[inline]
     pub fn block_of(&self, inst: Inst) -> Block {
-        self.places[inst].block.expect("an instruction that stands in a block")
+        self.places[inst].block.get().expect("an instruction that stands in a block")
     }
 
     /// For two instructions of one block, in amortised constant time.
@@ -192,10 +192,10 @@ impl Body {
         if high.saturating_sub(low) < 2 {
             self.blocks[block].numbered.set(false);
         }
-        self.places[inst] = Place { block: Some(block), previous, next, sequence: Cell::new(low.midpoint(high)) };
-        let slot = &mut self.blocks[block];
-        *previous.map_or(&mut slot.first, |previous| &mut self.places[previous].next) = Some(inst);
-        *next.map_or(&mut slot.last, |next| &mut self.places[next].previous) = Some(inst);
+        self.places[inst].block = Some(block).into();
+        self.places[inst].sequence.set(low.midpoint(high));
+        self.join(block, previous, Some(inst));
+        self.join(block, Some(inst), next);
         self.size += 1;
         self.revision += 1;
         for index in 0..self.edge_count(inst) {
@@ -204,14 +204,26 @@ impl Body {
     }
 
     pub(super) fn unlink(&mut self, inst: Inst) {
-        let Place { block: Some(block), previous, next, .. } = std::mem::take(&mut self.places[inst]) else { return };
-        let slot = &mut self.blocks[block];
-        *previous.map_or(&mut slot.first, |previous| &mut self.places[previous].next) = next;
-        *next.map_or(&mut slot.last, |next| &mut self.places[next].previous) = previous;
+        let place = std::mem::take(&mut self.places[inst]);
+        let Some(block) = place.block.get() else { return };
+        self.join(block, place.previous.get(), place.next.get());
         self.size -= 1;
         self.revision += 1;
         for index in (0..self.edge_count(inst)).rev() {
             self.remove_edge(block, self[inst].blocks[index]);
+        }
+    }
+
+    /// Makes two instructions neighbours. `None` stands for an end of the block.
+    #[inline]
+    fn join(&mut self, block: Block, earlier: Option<Inst>, later: Option<Inst>) {
+        match earlier {
+            Some(earlier) => self.places[earlier].next = later.into(),
+            None => self.blocks[block].first = later,
+        }
+        match later {
+            Some(later) => self.places[later].previous = earlier.into(),
+            None => self.blocks[block].last = earlier,
         }
     }
 

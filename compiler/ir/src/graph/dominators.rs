@@ -40,6 +40,10 @@ impl<N: Id> DomTree<N> {
     fn improve(&mut self, graph: &impl Graph<Node = N>) -> bool {
         let (mut known, mut changed) = (Vec::new(), false);
         for (index, &node) in self.order.iter().enumerate().skip(1) {
+            if let &[only] = graph.predecessors(node) {
+                changed |= std::mem::replace(&mut self.parent[index], self.rank[only]) != self.rank[only];
+                continue;
+            }
             known.clear();
             known.extend(graph.predecessors(node).iter().map(|&from| self.rank[from]));
             known.retain(|&from| from != UNREACHABLE && self.parent[from as usize] != UNREACHABLE);

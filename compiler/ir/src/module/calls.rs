@@ -18,7 +18,8 @@ impl Module {
     }
 
     pub fn call_has(&self, call: &InstData, attr: Attr) -> bool {
-        self.call_attributes(call).any(|attrs| attrs.function.has(attr))
+        let by_callee = || self.direct_callee(call).is_some_and(|id| self.function(id).attrs.function.has(attr));
+        call.call().is_some_and(|info| info.attrs.function.has(attr) || by_callee())
     }
 
     pub fn call_ret_attr<'a>(&'a self, call: &'a InstData, attr: Attr) -> Option<&'a AttrValue> {

@@ -184,6 +184,12 @@ impl Parser<'_> {
                 return self.fail(self.previous, format!("this is past the limit of {MAX_ATTACHMENTS} attachments"));
             }
         }
+        // Most accesses share their one tag with many others.
+        if let [only] = pairs[..]
+            && only.0 != Symbol::DBG
+        {
+            return Ok(self.lone_attachments.entry(only).or_insert_with(|| [only].into_iter().collect()).clone());
+        }
         Ok(pairs.into_iter().collect())
     }
 

@@ -166,6 +166,7 @@ struct Parser<'a> {
     nodes: IndexMap<u32, Entry<MdNode>>,
     node_origins: IdMap<MdNode, Origin>,
     identified_types: HashMap<Symbol, MdNode>,
+    lone_attachments: HashMap<(Symbol, MdNode), Attachments>,
     inline_nodes: HashMap<MdNodeData, MdNode>,
 
     /// The constant expressions that LLVM no longer has, or that hold one, each with the opcode at fault.
@@ -220,6 +221,7 @@ impl<'a> Parser<'a> {
             nodes: IndexMap::default(),
             node_origins: IdMap::default(),
             identified_types: HashMap::default(),
+            lone_attachments: HashMap::default(),
             inline_nodes: HashMap::default(),
             retired: HashMap::default(),
             debug_styles: [false; 2],

@@ -1,6 +1,6 @@
 //! The analyses of one function's control flow, recomputed when a block or an edge has changed.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 use passlens_ir::Body;
@@ -13,9 +13,9 @@ use super::frontiers::Frontiers;
 pub struct Analyses {
     dominators: Cached<DomTree>,
     loops: Cached<LoopForest>,
-    /// A fingerprint of each instruction as instcombine last left it.
-    pub(crate) settled: RefCell<Option<Rc<passlens_ir::IdMap<passlens_ir::Inst, u64>>>>,
     frontiers: Cached<Frontiers>,
+    /// The control flow that the loops were last simplified from. If it still stands, there was nothing to do.
+    pub(crate) simple_loops: Cell<Option<u64>>,
 }
 
 impl Analyses {

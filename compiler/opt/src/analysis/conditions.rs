@@ -26,7 +26,11 @@ impl<'a> Query<'a> {
         if self.depth > MAX_DEPTH || self.point.is_none() && self.given.is_none() {
             return facts;
         }
-        let mut note = |test: Inst| facts.extend(self.outcome_of(test.into()).map(|holds| (test.into(), holds)));
+        let mut note = |test: Inst| {
+            if let Some(holds) = self.outcome_of(test.into()) {
+                facts.push((test.into(), holds));
+            }
+        };
         for user in self.some_users(value) {
             let data = &self.body[user];
             match data.op {

@@ -1,6 +1,6 @@
 //! What an instruction computes, in a form that is the same for all the ways of writing it.
 
-use passlens_ir::{Attr, Extra, Flags, Id, InstData, Op, Order, Type, Value};
+use passlens_ir::{Attr, Extra, Flags, Id, InstData, Op, Type, Value};
 use smallvec::SmallVec;
 
 use super::Query;
@@ -57,13 +57,15 @@ impl Expression {
             _ => {}
         }
         let extra = if data.op == Op::Call { Extra::None } else { data.extra.clone() };
-        let mut key = Self { op: data.op, ty: data.ty, operands: data.operands().into(), extra };
+        let mut key = Self { op: data.op, ty: data.ty, operands: SmallVec::from_slice(data.operands()), extra };
         match data.op {
             Op::ICmp | Op::FCmp => key.order_comparison(),
             Op::Select => key.order_select(q),
             Op::GetElementPtr => key.count_in_bytes(q, data),
             op if op.is_commutative() || data.intrinsic().is_some_and(|which| which.is_commutative()) => {
-                key.operands[..2].order_by_key(|&operand| order(operand));
+                if order(key.operands[0]) > order(key.operands[1]) {
+                    key.operands.swap(0, 1);
+                }
             }
             _ => {}
         }
@@ -117,7 +119,7 @@ impl Expression {
             && (0..1 << 30).contains(&gep.offset)
             && data.operands()[1..].iter().all(|&index| q.ctx.as_int(index).is_some_and(|i| i.below(1 << 30).is_some()))
         {
-            self.operands = [gep.base, q.ctx.int(Type::I64, gep.offset).into()][..].into();
+            self.operands = SmallVec::from_slice(&[gep.base, q.ctx.int(Type::I64, gep.offset).into()]);
             self.extra = Extra::None;
         }
     }

@@ -15,6 +15,7 @@ pub struct Gep {
 
 impl Gep {
     /// Takes apart an instruction or a constant expression. `None` if it steps over a type with no fixed size.
+    #[inline]
     pub fn of(module: &Module, body: &Body, pointer: Value) -> Option<Self> {
         match pointer {
             Value::Inst(inst) => Self::of_data(module, &body[inst]),
@@ -24,7 +25,15 @@ impl Gep {
     }
 
     pub fn of_data(module: &Module, data: &InstData) -> Option<Self> {
-        Self::new(module, data.ty, data.flags, data.gep_source()?, data.operands().iter().copied())
+        let source = data.gep_source()?;
+        // This is the form that instcombine gives to most.
+        if let (Type::I8, Type::PTR, &[base, index]) = (source, data.ty, data.operands())
+            && let Some(offset) = module.ctx.as_int(index).filter(|it| it.bits() == module.layout.index_bits(0))
+            && offset.bits() <= 64
+        {
+            return Some(Self { base, flags: data.flags, offset: offset.to_i64()?, scaled: SmallVec::new() });
+        }
+        Self::new(module, data.ty, data.flags, source, data.operands().iter().copied())
     }
 
     pub fn of_const(module: &Module, constant: passlens_ir::Const) -> Option<Self> {

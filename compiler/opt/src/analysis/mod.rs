@@ -25,6 +25,7 @@ pub mod poison;
 mod query;
 pub mod range;
 pub mod scev;
+pub mod settled;
 pub mod simplify;
 pub mod summary;
 pub mod units;

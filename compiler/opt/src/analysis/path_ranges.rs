@@ -4,7 +4,7 @@
 //! a query, it says nothing about a value that is poison.
 
 use passlens_ir::graph::DomTree;
-use passlens_ir::{ApInt, Block, Body, Flags, HashMap, Inst, Intrinsic, Op, Type, Value};
+use passlens_ir::{ApInt, Block, Body, Flags, HashMap, IdMap, Inst, Intrinsic, Op, Type, Value};
 use smallvec::SmallVec;
 
 use super::range::Range;
@@ -20,33 +20,71 @@ pub type Lessons = SmallVec<[(Value, Range); 4]>;
 /// Show it the blocks in reverse postorder: [`Self::enter`], then [`Self::step`] over each instruction.
 pub struct PathRanges<'a> {
     dominators: &'a DomTree,
-    /// Each holds from that point of the walk on, in the blocks that its block dominates.
-    learned: HashMap<Value, SmallVec<[(Block, Range); 1]>>,
+    learned: Vec<Learned>,
+    /// For each instruction and each argument, where in `learned` the latest about it is.
+    latest_of_insts: IdMap<Inst, Option<u32>>,
+    latest_of_args: Vec<Option<u32>>,
     /// The cases of each switch, joined by their target.
     cases: HashMap<(Block, Block), Range>,
 }
 
+/// It holds from that point of the walk on, in the blocks that its block dominates.
+struct Learned {
+    block: Block,
+    range: Range,
+    /// What was learned about the same value just before, and first of all.
+    previous: Option<u32>,
+    first: u32,
+}
+
 impl<'a> PathRanges<'a> {
     pub fn new(dominators: &'a DomTree) -> Self {
-        Self { dominators, learned: HashMap::default(), cases: HashMap::default() }
+        Self {
+            dominators,
+            learned: Vec::new(),
+            latest_of_insts: IdMap::default(),
+            latest_of_args: Vec::new(),
+            cases: HashMap::default(),
+        }
+    }
+
+    fn latest(&self, value: Value) -> Option<u32> {
+        match value {
+            Value::Inst(inst) => self.latest_of_insts[inst],
+            Value::Arg(index) => *self.latest_of_args.get(index as usize)?,
+            Value::Const(_) => None,
+        }
+    }
+
+    fn learned_at(&self, value: Value, block: Block) -> Option<&Range> {
+        let mut entry = &self.learned[self.latest(value)? as usize];
+        for searched in 1..=MAX_SEARCH + 1 {
+            if self.dominators.dominates(entry.block, block) {
+                return Some(&entry.range);
+            }
+            entry = &self.learned[if searched < MAX_SEARCH { entry.previous? } else { entry.first } as usize];
+        }
+        None
     }
 
     /// At the end of a block that has been walked, or at the present point of the one that is being walked.
     pub fn at(&self, query: Query, value: Value, block: Block) -> Option<Range> {
+        if let Some(range) = self.learned_at(value, block) {
+            return Some(range.clone());
+        }
         let bits = tracked_width(query, value)?;
-        let latest =
-            self.learned.get(&value).into_iter().flat_map(|all| all.iter().rev().take(MAX_SEARCH).chain(all.first()));
-        let known = latest.into_iter().find(|(from, _)| self.dominators.dominates(*from, block));
-        Some(match (known, value) {
-            (Some((_, range)), _) => range.clone(),
-            (None, Value::Inst(_)) => Range::full(bits),
-            (None, _) => declared(query, value),
-        })
+        Some(if value.as_inst().is_some() { Range::full(bits) } else { declared(query, value) })
     }
 
     pub fn on_edge(&self, query: Query, value: Value, from: Block, to: Block) -> Option<Range> {
-        let lessons = self.lessons_of_edge(query, from, to).into_iter().filter(|(about, _)| *about == value);
-        Some(lessons.fold(self.at(query, value, from)?, |range, (_, lesson)| range.intersection(&lesson)))
+        let range = self.at(query, value, from)?;
+        let choice = query.body[query.body.terminator(from)].operands().first();
+        if !choice.is_some_and(|&choice| is_made_from(query.body, choice, value, MAX_CONDITION_DEPTH + 2)) {
+            return Some(range);
+        }
+        let lessons = self.lessons_of_edge(query, from, to);
+        let lessons = lessons.iter().filter(|(about, _)| *about == value);
+        Some(lessons.fold(range, |range, (_, lesson)| range.intersection(lesson)))
     }
 
     /// Whether the edge into `to` comes from a block that has been walked.
@@ -82,7 +120,10 @@ impl<'a> PathRanges<'a> {
         if let Some(pointer) = data.pointer().filter(|_| !data.flags.contains(Flags::VOLATILE)) {
             let base = query.body.def_if(pointer, Op::GetElementPtr).filter(|gep| gep.flags.contains(Flags::INBOUNDS));
             let pointer = base.map_or(pointer, |gep| gep.operand(0));
-            if let Some(bits) = tracked_width(query, pointer).filter(|_| !query.null_is_valid(query.ty(pointer))) {
+            let is_known = self.learned_at(pointer, block).is_some_and(|known| !known.umin().is_zero());
+            if !is_known
+                && let Some(bits) = tracked_width(query, pointer).filter(|_| !query.null_is_valid(query.ty(pointer)))
+            {
                 self.learn(query, pointer, block, &non_zero(bits));
             }
         } else if data.op == Op::Switch {
@@ -110,8 +151,20 @@ impl<'a> PathRanges<'a> {
         }
         let Some(old) = self.at(query, value, block) else { return };
         let new = old.intersection(range);
-        if new != old && !new.is_empty() {
-            self.learned.entry(value).or_default().push((block, new));
+        if new == old || new.is_empty() {
+            return;
+        }
+        let index = self.learned.len() as u32;
+        let previous = self.latest(value);
+        let first = previous.map_or(index, |previous| self.learned[previous as usize].first);
+        self.learned.push(Learned { block, range: new, previous, first });
+        match value {
+            Value::Inst(inst) => self.latest_of_insts[inst] = Some(index),
+            Value::Arg(arg) => {
+                self.latest_of_args.resize(query.body.params().len(), None);
+                self.latest_of_args[arg as usize] = Some(index);
+            }
+            Value::Const(_) => {}
         }
     }
 
@@ -198,6 +251,14 @@ fn add_lesson(query: Query, lessons: &mut Lessons, value: Value, range: Range) {
         lessons.push((data.operand(0), possible.cast(Op::Trunc, bits)));
     }
     lessons.push((value, range));
+}
+
+/// Whether a test of `tested` can give a lesson about `value`. It is far quicker than finding the lessons.
+fn is_made_from(body: &Body, tested: Value, value: Value, depth: u32) -> bool {
+    let is_looked_through =
+        |op| matches!(op, Op::ICmp | Op::And | Op::Or | Op::Xor | Op::Select | Op::Add | Op::ZExt | Op::SExt);
+    let operands = body.def(tested).filter(|data| depth > 0 && is_looked_through(data.op)).map(|data| data.operands());
+    tested == value || operands.unwrap_or_default().iter().any(|&operand| is_made_from(body, operand, value, depth - 1))
 }
 
 fn tracked_width(query: Query, value: Value) -> Option<u32> {

@@ -91,11 +91,8 @@ impl<'a> Query<'a> {
 
     /// The width of an integer or pointer, or of such a lane.
     pub fn width(self, value: Value) -> Option<u32> {
-        match *self.ctx.type_data(self.ctx.scalar_type(self.ty(value))) {
-            passlens_ir::TypeData::Int(bits) => Some(bits),
-            passlens_ir::TypeData::Ptr(space) => Some(self.module.layout.pointer_bits(space)),
-            _ => None,
-        }
+        let lane = self.ctx.scalar_type(self.ty(value));
+        self.ctx.int_bits(lane).or_else(|| Some(self.module.layout.pointer_bits(self.ctx.address_space(lane)?)))
     }
 
     pub fn is_bool(self, value: Value) -> bool {

@@ -53,7 +53,7 @@ struct Memory<'a> {
 
 fn run(body: &mut Body, cx: &mut PassContext) {
     let dominators = &*cx.analyses.dominators(body);
-    let mut values = Redundancy::new(dominators);
+    let mut values = Redundancy::new(body, dominators);
     let (writes, writes_at_end, accesses, calls) = Default::default();
     let aliases = AliasAnalysis::new(cx.module, cx.function);
     let mut memory = Memory { dominators, aliases, writes, writes_at_end, accesses, calls, unread_store: None };

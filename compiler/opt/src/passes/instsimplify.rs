@@ -3,6 +3,7 @@
 use passlens_ir::{Body, IdSet, Inst};
 
 use crate::analysis::effects::is_dead;
+use crate::analysis::settled::Survey;
 use crate::analysis::simplify;
 use crate::{Pass, PassContext, Rule, Run};
 
@@ -21,6 +22,10 @@ pub(super) const UNUSED: Rule = Rule::new("unused", "an instruction with no user
 fn run(body: &mut Body, cx: &mut PassContext) {
     let dominators = cx.analyses.dominators(body);
     let mut work: Vec<Inst> = dominators.reverse_postorder().iter().flat_map(|&block| body.insts(block)).collect();
+    if body.has_fingerprints() {
+        let survey = Survey::new(body, &dominators, &[]);
+        work.retain(|&inst| !survey.is_settled(body, inst) || body.is_unused(inst));
+    }
     work.reverse();
     let mut queued: IdSet<Inst> = work.iter().copied().collect();
     while let Some(inst) = work.pop() {

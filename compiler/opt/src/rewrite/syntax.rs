@@ -295,14 +295,19 @@ impl<'a> Parser<'a> {
             Kind::Op(op) if op.is_cast() => nodes[args[0]].is_constant,
             _ => args.iter().all(|&arg| nodes[arg].is_constant),
         };
-        nodes.push(Node { kind, args: args.into(), flags, inherited, is_constant, same_as: None });
+        nodes.push(Node { kind, args: SmallVec::from_slice(args), flags, inherited, is_constant, same_as: None });
         nodes.len() - 1
     }
 }
 
 impl Tree {
+    #[inline]
     pub fn are_equal(&self, a: NodeId, b: NodeId) -> bool {
         let (a, b) = (&self.nodes[a], &self.nodes[b]);
+        std::mem::discriminant(&a.kind) == std::mem::discriminant(&b.kind) && self.are_alike(a, b)
+    }
+
+    fn are_alike(&self, a: &Node, b: &Node) -> bool {
         let same_kind = match (a.kind, b.kind) {
             (Kind::Float(a), Kind::Float(b)) => a.to_bits() == b.to_bits(),
             (a, b) => a == b,

@@ -24,9 +24,10 @@ pub fn with_form_rules(own: &[Rule]) -> Vec<Rule> {
 /// Gives each loop a preheader, one latch and exits of its own, as far as its edges can be split.
 pub fn simplify_loops(body: &mut Body, cx: &mut PassContext) -> Rc<LoopForest> {
     let loops = cx.analyses.loops(body);
-    if loops.is_empty() {
+    if loops.is_empty() || cx.analyses.simple_loops.get() == Some(body.cfg_revision()) {
         return loops;
     }
+    let revision = body.cfg_revision();
     for id in loops.ids() {
         add_preheader_and_latch(body, cx, loops[id].header, &loops[id].latches);
     }
@@ -34,6 +35,7 @@ pub fn simplify_loops(body: &mut Body, cx: &mut PassContext) -> Rc<LoopForest> {
     for block in body.blocks().collect::<Vec<_>>() {
         dedicate_exit(body, cx, &loops, block);
     }
+    cx.analyses.simple_loops.set(Some(revision));
     cx.analyses.loops(body)
 }
 

@@ -14,6 +14,7 @@ use super::merge::{replace_with_equal, same_operation};
 use crate::analysis::Query;
 use crate::analysis::effects::{is_dead, is_removable, may_read};
 use crate::analysis::expression::Expression;
+use crate::analysis::settled::Shapes;
 use crate::{PassContext, Rule};
 
 pub const RULES: &[Rule] = &[UNUSED, SIMPLIFY, REUSE, KNOWN_VALUE];
@@ -36,12 +37,19 @@ pub struct Redundancy<'a> {
     outcomes: HashMap<Expression, (Block, Value)>,
     equal: HashMap<Value, (Block, Value)>,
     on_entry: IdMap<Block, Option<Equality>>,
+    shapes: Shapes,
 }
 
 impl<'a> Redundancy<'a> {
-    pub fn new(dominators: &'a DomTree) -> Self {
-        let (computed, outcomes, equal, on_entry) = Default::default();
-        Self { dominators, computed, outcomes, equal, on_entry }
+    pub fn new(body: &Body, dominators: &'a DomTree) -> Self {
+        Self {
+            dominators,
+            computed: HashMap::with_capacity_and_hasher(body.size() / 2, Default::default()),
+            outcomes: HashMap::default(),
+            equal: HashMap::default(),
+            on_entry: IdMap::default(),
+            shapes: Shapes::new(body),
+        }
     }
 
     pub fn enter(&mut self, body: &Body, cx: &PassContext, block: Block) {
@@ -70,7 +78,7 @@ impl<'a> Redundancy<'a> {
             self.learn(cx.query(body), block, (body[inst].operand(0), Value::TRUE));
         }
         if !body.is_unused(inst)
-            && let Some(simpler) = cx.query(body).simplify_inst(inst)
+            && let Some(simpler) = self.shapes.unless_settled(body, inst, |body| cx.query(body).simplify_inst(inst))
             && is_removable(cx.module, &body[inst])
             && self.dominators.is_available(body, simpler, inst)
             && cx.log.fire(&SIMPLIFY, origin)

@@ -22,6 +22,7 @@ pub(super) fn derived_from(module: &Module, body: &Body, pointer: Value) -> Opti
     // Null in one address space can be an object's address in another.
     let offsets = |op, base: Value| op == Op::GetElementPtr || op == Op::AddrSpaceCast && !module.ctx.is_zero(base);
     match (body.def(pointer), module.ctx.as_const_data(pointer)) {
+        (Some(data), _) if data.op == Op::Load => None,
         (Some(data), _) if data.operands().first().is_some_and(|&base| offsets(data.op, base)) => Some(data.operand(0)),
         (Some(data), _) if data.op == Op::Phi && data.operands().len() == 1 => Some(data.operand(0)),
         (Some(data), _) if matches!(data.intrinsic(), Some(Intrinsic::PtrMask | Intrinsic::ThreadLocalAddress)) => {
@@ -41,7 +42,10 @@ pub fn underlying_objects(module: &Module, body: &Body, pointer: Value) -> Small
         Some(data) if data.op == Op::Select => Some(&data.operands()[1..]),
         _ => None,
     };
-    let mut seen: SmallVec<[Value; 4]> = smallvec![first];
+    let mut seen = SmallVec::<[Value; 4]>::from_slice(&[first]);
+    if choices(first).is_none() {
+        return seen;
+    }
     let mut next = 0;
     while let Some(&value) = seen.get(next) {
         next += 1;

@@ -1,6 +1,6 @@
 //! What a load would read, as told by the accesses on each path that leads to it.
 
-use passlens_ir::{AtomicOrdering, Block, Body, Const, Flags, HashMap, Inst, Op, Symbol, Type, Value};
+use passlens_ir::{AtomicOrdering, Block, Body, Const, Flags, IdMap, Inst, Op, Symbol, Type, Value};
 use smallvec::SmallVec;
 
 use super::{Cursor, Dependences, SEARCH_BUDGET, starts_lifetime};
@@ -55,6 +55,27 @@ struct Read {
     budget: usize,
 }
 
+/// The blocks that a search has reached. Its tables serve one search after another.
+#[derive(Default)]
+pub(super) struct Frontier {
+    /// Most blocks share the first.
+    regions: Vec<Region>,
+    queue: Vec<(Block, usize)>,
+    region_of: IdMap<Block, Option<usize>>,
+}
+
+impl Frontier {
+    fn restart(&mut self, region: Region) {
+        self.queue.drain(..).for_each(|(block, _)| self.region_of[block] = None);
+        self.regions.clear();
+        self.regions.push(region);
+    }
+}
+
+fn without_scopes(tags: Tags) -> Tags {
+    Tags { tbaa: tags.tbaa, ..Tags::default() }
+}
+
 impl Dependences<'_> {
     /// What the memory of a load or store holds just before it runs.
     pub fn contents(&mut self, body: &Body, access: Inst, budget: usize) -> Contents {
@@ -76,69 +97,79 @@ impl Dependences<'_> {
     }
 
     fn search_paths(&mut self, body: &Body, start: Block, region: Region, read: &mut Read) -> Contents {
+        let mut frontier = std::mem::take(&mut self.frontier);
+        frontier.restart(region);
         let mut paths = Paths::default();
-        let (mut regions, mut work) = (HashMap::default(), Vec::new());
-        if self.enter_predecessors(body, start, &region, (&mut regions, &mut work), read).is_none() {
-            return Contents::Unknown(None);
-        }
+        self.enter_predecessors(body, start, 0, &mut frontier, read);
         let mut next = 0;
-        while let Some(&block) = work.get(next) {
+        while let Some(&(block, region)) = frontier.queue.get(next) {
             next += 1;
-            let region = regions[&block].clone();
             let found = match self.dominators.is_reachable(block) {
-                true => self.search_block(body, Cursor::Edge(block), &region, read),
+                true => self.search_block(body, Cursor::Edge(block), &frontier.regions[region], read),
                 false => Some(Contents::Known(Source::Constant(body.ctx.poison(read.ty), None))),
             };
             match found {
                 Some(Contents::Known(source)) => paths.known.push((block, source)),
-                None if self.enter_predecessors(body, block, &region, (&mut regions, &mut work), read).is_some() => {
+                None if self.enter_predecessors(body, block, region, &mut frontier, read).is_some() => {
                     paths.transparent.push(block);
                 }
                 _ => paths.unknown.push(block),
             }
         }
+        self.frontier = frontier;
         if paths.known.is_empty() { Contents::Unknown(None) } else { Contents::Incoming(paths) }
     }
 
-    /// Queues the predecessors, each with the address as it would be written there. A block can have only one.
+    /// Queues all the predecessors or none, each with the address as it would be written there. A block can have only one.
     fn enter_predecessors(
         &self,
         body: &Body,
         block: Block,
-        region: &Region,
-        (regions, work): (&mut HashMap<Block, Region>, &mut Vec<Block>),
+        region: usize,
+        frontier: &mut Frontier,
         read: &mut Read,
     ) -> Option<()> {
         let sources = body.predecessors(block);
         read.budget = read.budget.checked_sub(sources.len()).filter(|_| !sources.is_empty())?;
         let made_here = |value: Value| value.as_inst().filter(|&inst| body.block_of(inst) == block);
-        region.address.values().filter_map(made_here).all(|inst| body[inst].op == Op::Phi).then_some(())?;
-        let mut entered = SmallVec::<[_; 2]>::new();
+        let mut has_phi = false;
+        for inst in frontier.regions[region].address.values().filter_map(made_here) {
+            if body[inst].op != Op::Phi {
+                return None;
+            }
+            has_phi = true;
+        }
+        let mut entered = SmallVec::<[_; 4]>::new();
         for &from in sources {
-            let mut there = region.clone();
-            if region.address.values().any(|value| made_here(value).is_some()) {
-                let incoming = |value| made_here(value).and_then(|phi| body[phi].incoming_from(from)).unwrap_or(value);
-                there.address = region.address.mapped(self.aliases.module, body, incoming);
-            }
+            let here = &frontier.regions[region];
             // Scopes may be declared anew in each iteration, so they say nothing about an earlier one.
-            if self.dominators.rank(from) >= self.dominators.rank(block) {
-                there.tags = Tags { tbaa: there.tags.tbaa, ..Tags::default() };
+            let goes_back = self.dominators.rank(from) >= self.dominators.rank(block);
+            let tags = if goes_back { without_scopes(here.tags) } else { here.tags };
+            let mut there = region;
+            if has_phi || tags != here.tags {
+                let incoming = |value| made_here(value).and_then(|phi| body[phi].incoming_from(from)).unwrap_or(value);
+                let address = if has_phi {
+                    here.address.mapped(self.aliases.module, body, incoming)
+                } else {
+                    here.address.clone()
+                };
+                there = frontier.regions.len();
+                frontier.regions.push(Region { address, size: here.size, tags });
             }
-            match regions.get(&from) {
-                Some(old) if old.address.distance_from(&there.address) != Some(0) => return None,
-                Some(old)
-                    if old.tags != there.tags && old.tags != (Tags { tbaa: old.tags.tbaa, ..Tags::default() }) =>
-                {
+            if let Some(old) = frontier.region_of[from].filter(|&old| old != there) {
+                let [old, new] = [old, there].map(|region| &frontier.regions[region]);
+                let are_tags_weaker = old.tags == new.tags || old.tags == without_scopes(old.tags);
+                if old.address.distance_from(&new.address) != Some(0) || !are_tags_weaker {
                     return None;
                 }
-                _ => entered.push((from, there)),
             }
+            entered.push((from, there));
         }
         for (from, there) in entered {
-            regions.entry(from).or_insert_with(|| {
-                work.push(from);
-                there
-            });
+            if frontier.region_of[from].is_none() {
+                frontier.region_of[from] = Some(there);
+                frontier.queue.push((from, there));
+            }
         }
         Some(())
     }

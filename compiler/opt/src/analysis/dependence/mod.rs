@@ -21,11 +21,13 @@ pub struct Dependences<'a> {
     pub aliases: AliasAnalysis<'a>,
     pub order: AccessOrder,
     pub dominators: &'a DomTree,
+    frontier: Frontier,
 }
 
 impl<'a> Dependences<'a> {
     pub fn new(module: &'a Module, function: &'a Function, body: &Body, dominators: &'a DomTree) -> Self {
-        Self { aliases: AliasAnalysis::new(module, function), order: AccessOrder::new(module, body), dominators }
+        let aliases = AliasAnalysis::new(module, function);
+        Self { aliases, order: AccessOrder::new(module, body), dominators, frontier: Frontier::default() }
     }
 
     /// The last instruction before the access `at` that allocates or may write `region`, if only one path leads

@@ -121,8 +121,11 @@ impl Range {
     }
 
     pub fn is_subset_of(&self, other: &Self) -> bool {
-        let (first, last) = (self.first.sub(&other.first), self.last.sub(&other.first));
-        self.empty || other.is_full() || !other.empty && first.ule(&last) && last.ule(&other.span())
+        if self.empty || other.empty || other.is_full() {
+            return self.empty || !other.empty;
+        }
+        let last = self.last.sub(&other.first);
+        self.first.sub(&other.first).ule(&last) && last.ule(&other.span())
     }
 
     pub fn intersects(&self, other: &Self) -> bool {
@@ -226,6 +229,9 @@ impl Range {
         match () {
             () if other.is_full() || self.is_subset_of(other) => self.clone(),
             () if other.is_subset_of(self) => other.clone(),
+            () if !self.wraps(false) && !other.wraps(false) && self.intersects(other) => {
+                Self::inclusive(self.first.umax(&other.first), self.last.umin(&other.last))
+            }
             () => Self::covering(self.bits(), self.overlap(other)).0,
         }
     }

@@ -40,17 +40,18 @@ fn fold(plan: &mut Plan) -> Option<Value> {
     if root.op == Op::Phi || root.ty == passlens_ir::Type::VOID {
         return None;
     }
-    let mut constants = SmallVec::<[Const; 4]>::new();
-    for (index, operand) in root.operands().iter().enumerate() {
-        let Some(constant) = operand.as_const() else { continue };
-        if q.ctx.is_poison(constant) && propagates_poison(root, index) {
+    let mut is_all_constant = true;
+    for (index, &operand) in root.operands().iter().enumerate() {
+        if q.ctx.is_poison(operand) && propagates_poison(root, index) {
             return Some(plan.poison());
         }
-        constants.push(constant);
+        is_all_constant &= operand.is_const();
     }
-    (constants.len() == root.operands().len())
-        .then(|| fold_inst(q.module, q.function, root, &constants))?
-        .map(Value::from)
+    if !is_all_constant {
+        return None;
+    }
+    let constants: SmallVec<[Const; 4]> = root.operands().iter().filter_map(|operand| operand.as_const()).collect();
+    fold_inst(q.module, q.function, root, &constants).map(Value::from)
 }
 
 fn phi_of_one_value(plan: &mut Plan) -> Option<Value> {

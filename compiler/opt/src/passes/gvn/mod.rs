@@ -48,7 +48,7 @@ fn run(body: &mut Body, cx: &mut PassContext) {
     for round in 1..=MAX_ROUNDS {
         let (dominators, shape) = (&*cx.analyses.dominators(body), body.cfg_revision());
         let mut numbering = Numbering {
-            values: Redundancy::new(dominators),
+            values: Redundancy::new(body, dominators),
             memory: Dependences::new(cx.module, cx.function, body, dominators),
             calls: HashMap::default(),
             edges_to_split: Vec::new(),

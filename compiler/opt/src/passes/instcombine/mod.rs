@@ -23,7 +23,6 @@ mod multiply;
 mod permutation;
 mod phi;
 mod select;
-mod settled;
 mod shift;
 mod truth_table;
 mod vector;

@@ -3,8 +3,8 @@
 use passlens_ir::graph::DomTree;
 use passlens_ir::{Block, Body, IdSet, Inst, Op, Type, Value, print};
 
-use super::settled::{Fingerprints, depends_only_on_operands, fingerprints};
 use crate::analysis::effects::is_dead;
+use crate::analysis::settled::Survey;
 use crate::passes::instsimplify::UNUSED;
 use crate::rewrite::{Edit, Plan};
 use crate::transform::cfg::constant_target;
@@ -46,7 +46,7 @@ pub fn run(body: &mut Body, cx: &mut PassContext) {
     };
     combiner.clear_dead_blocks();
     combiner.queue_everything();
-    let before = combiner.skip_settled().map(|prints| (combiner.body.revision(), prints));
+    let before = combiner.skip_settled().map(|survey| (combiner.body.revision(), survey));
     for _ in 0..4 {
         while let Some(inst) = combiner.next() {
             if budget == 0 {
@@ -66,9 +66,8 @@ pub fn run(body: &mut Body, cx: &mut PassContext) {
         }
         combiner.clear_dead_blocks();
     }
-    let unchanged = before.filter(|(revision, _)| *revision == body.revision()).map(|(_, prints)| prints);
-    let prints = unchanged.unwrap_or_else(|| fingerprints(body, &dominators, cx.settings));
-    cx.analyses.settled.replace(Some(prints.into()));
+    let unchanged = before.filter(|(revision, _)| *revision == body.revision()).map(|(_, survey)| survey);
+    unchanged.unwrap_or_else(|| Survey::new(body, &dominators, &cx.settings.parameters)).settle(body);
 }
 
 impl Combiner<'_, '_> {
@@ -90,12 +89,12 @@ impl Combiner<'_, '_> {
     }
 
     /// Gives the present fingerprints, if there were earlier ones to compare them with.
-    fn skip_settled(&mut self) -> Option<Fingerprints> {
-        let (earlier, body) = (self.cx.analyses.settled.take()?, &*self.body);
-        let prints = fingerprints(body, self.dominators, self.cx.settings);
-        let is_settled = |inst: Inst| prints[inst] == earlier[inst] && depends_only_on_operands(&body[inst]);
-        self.work.retain(|&inst| !(is_settled(inst) && self.queued.remove(inst)));
-        Some(prints)
+    fn skip_settled(&mut self) -> Option<Survey> {
+        let body = &*self.body;
+        let survey =
+            body.has_fingerprints().then(|| Survey::new(body, self.dominators, &self.cx.settings.parameters))?;
+        self.work.retain(|&inst| !(survey.is_settled(body, inst) && self.queued.remove(inst)));
+        Some(survey)
     }
 
     /// Finds the blocks that can run, and empties the others. Removing them is left to simplifycfg.

@@ -31,6 +31,14 @@ impl Findings {
         }
     }
 
+    fn is_anything(&self, value: Value) -> bool {
+        match value {
+            Value::Inst(inst) => matches!(self.insts[inst].fact, Fact::Anything),
+            Value::Arg(index) => matches!(self.args[index as usize].fact, Fact::Anything),
+            Value::Const(_) => false,
+        }
+    }
+
     pub fn result(&self) -> &Fact {
         &self.result.fact
     }
@@ -119,6 +127,10 @@ impl Solver<'_> {
     }
 
     fn callee(&self, call: &InstData) -> Option<usize> {
+        // Within one function, calls tell nothing.
+        if matches!(self.subjects, [only] if !only.shares_result && !only.has_known_callers) {
+            return None;
+        }
         self.index_of.get(&self.module.direct_callee(call)?).copied()
     }
 
@@ -230,10 +242,17 @@ impl Solver<'_> {
                 result => result.clone(),
             };
         }
-        if let Some(&result) = self.module.direct_callee(data).and_then(|callee| self.results.get(&callee)) {
+        if !self.results.is_empty()
+            && let Some(&result) = self.module.direct_callee(data).and_then(|callee| self.results.get(&callee))
+        {
             return Fact::Constant(result);
         }
         let operands = if data.op == Op::Call { data.args() } else { data.operands() };
+        // These are known only if all their operands are.
+        let only_folds = matches!(data.op, Op::Load | Op::GetElementPtr | Op::Call) && data.intrinsic().is_none();
+        if only_folds && operands.first().is_some_and(|&first| findings.is_anything(first)) {
+            return self.declared(function, inst.into());
+        }
         let facts: SmallVec<[Fact; 3]> = operands.iter().map(|&operand| findings.of(operand)).collect();
         if data.op == Op::Select {
             return match facts[0].constant() {

@@ -142,8 +142,11 @@ impl Simplifier<'_, '_> {
     }
 
     fn neighbours(&self, block: Block) -> SmallVec<[Block; 2 * MAX_NEIGHBOURS]> {
-        let sides = [self.body.predecessors(block), self.body.successors(block)];
-        sides.into_iter().flat_map(|side| side.iter().copied().take(MAX_NEIGHBOURS)).collect()
+        let mut neighbours = SmallVec::new();
+        for side in [self.body.predecessors(block), self.body.successors(block)] {
+            side.iter().take(MAX_NEIGHBOURS).for_each(|&near| neighbours.push(near));
+        }
+        neighbours
     }
 
     fn revisit(&mut self, block: Block) {
