@@ -32,7 +32,7 @@ pub(crate) fn translate(
     goal: Goal,
     print: impl FnOnce(Backend) -> Result<String, Vec<Diagnostic>>,
 ) -> Result<Output, Vec<Diagnostic>> {
-    let Program { module, pipeline, choice, remarks } =
+    let Program { module, pipeline, choice, remarks, .. } =
         Program::read(ir, options, goal).map_err(|error| vec![error])?;
     let printed = match Optimizer::new(module, pipeline).finish(choice.target.cost_model(), options) {
         Ok(module) => print(Backend { module: &module, choice: &choice, options }),

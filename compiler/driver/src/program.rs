@@ -24,14 +24,17 @@ pub struct Program {
     pub choice: Choice,
     /// Warnings and notices.
     pub remarks: Vec<Diagnostic>,
+    /// The input asks for nothing that the target does not honour.
+    pub is_cleared: bool,
 }
 
 impl Program {
     pub fn read(text: &str, options: &Options, goal: Goal) -> Result<Self, Diagnostic> {
-        Self::new(passlens_ir::parse_for(text, options.target.as_deref())?, options, goal)
+        Self::new(passlens_ir::parse_for(text, options.target.as_deref())?, options, goal, None)
     }
 
-    pub fn new(parsed: Parsed, options: &Options, goal: Goal) -> Result<Self, Diagnostic> {
+    /// `cleared` is an earlier version of the module that was cleared with the same options.
+    pub fn new(parsed: Parsed, options: &Options, goal: Goal, cleared: Option<&Module>) -> Result<Self, Diagnostic> {
         let Parsed { module, warnings: mut remarks } = parsed;
         let mut choice = choice::choose(&module, options)?;
         let mut pipeline = Pipeline::default();
@@ -39,8 +42,11 @@ impl Program {
             remarks.append(&mut choice.notices);
             pipeline.push(&retarget::PASS, retarget::settings(&choice), false);
         }
+        let mut is_cleared = false;
         if goal == Goal::Assembly {
-            remarks.extend(settings::audit(&module, &*choice.target, &|id| choice.target_for(&module, id)));
+            let notices = settings::audit(&module, cleared, &*choice.target, &|id| choice.target_for(&module, id));
+            is_cleared = notices.is_empty();
+            remarks.extend(notices);
             choice.target.module_passes().iter().for_each(|pass| pipeline.push(pass, Settings::default(), false));
         }
         if options.ignore_optnone {
@@ -56,7 +62,7 @@ impl Program {
         {
             remarks.extend(optnone_notice(&module));
         }
-        Ok(Self { module, pipeline: Rc::new(pipeline), choice, remarks })
+        Ok(Self { module, pipeline: Rc::new(pipeline), choice, remarks, is_cleared })
     }
 }
 

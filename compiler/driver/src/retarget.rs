@@ -36,11 +36,11 @@ fn run(module: &mut Module, cx: &mut ModuleContext) {
         if cx.settings.has(FOREIGN) {
             drop_cpu(module, id);
         }
-        let (body, space) = (module.body(id), module.layout.alloca_space);
-        let misplaced =
-            |&inst: &Inst| body[inst].op == Op::Alloca && module.ctx.address_space(body[inst].ty) != Some(space);
-        let allocas: Vec<Inst> = body.all_insts().filter(misplaced).collect();
-        if !allocas.is_empty() {
+        let body = module.body(id);
+        let on_stack = module.ctx.ptr_type(module.layout.alloca_space);
+        if body.outline().stack_pointers.iter().any(|&ty| ty != on_stack) {
+            let is_misplaced = |&inst: &Inst| body[inst].op == Op::Alloca && body[inst].ty != on_stack;
+            let allocas: Vec<Inst> = body.all_insts().filter(is_misplaced).collect();
             cx.edit(module, id, |body, cx| {
                 for alloca in allocas {
                     cx.log.fired(&MOVE_ALLOCA, body[alloca].origin);

@@ -54,19 +54,23 @@ struct Audit<'a> {
     owner: Option<GlobalId>,
     origin: Origin,
     seen: HashSet<(Kind, AttrSet)>,
+    /// The kinds that instructions have had, and that ask for nothing.
+    plain_metadata: passlens_ir::IdSet<Symbol>,
     /// By what they name.
     notices: IndexMap<String, Diagnostic>,
 }
 
 /// One notice for each request that neither shared code nor the target accepts, at the first line that makes it.
+/// `cleared` is an earlier version of the module that got none, so that what is unchanged need not be read again.
 pub fn audit<'a>(
     module: &'a Module,
+    cleared: Option<&Module>,
     usual: &'a dyn Target,
     target_for: &dyn Fn(GlobalId) -> &'a dyn Target,
 ) -> Vec<Diagnostic> {
-    let (seen, notices) = Default::default();
-    let mut audit = Audit { module, target: usual, owner: None, origin: Origin::NONE, seen, notices };
-    for (id, global) in module.globals() {
+    let (seen, plain_metadata, notices) = Default::default();
+    let mut audit = Audit { module, target: usual, owner: None, origin: Origin::NONE, seen, plain_metadata, notices };
+    for (id, global) in module.globals().filter(|&(id, _)| !cleared.is_some_and(|old| module.agrees_with(old, id))) {
         (audit.owner, audit.target) = (Some(id), if global.body().is_some() { target_for(id) } else { usual });
         audit.global(id, global);
     }
@@ -151,8 +155,15 @@ impl Audit<'_> {
     fn instruction(&mut self, inst: &InstData) {
         let ctx = &self.module.ctx;
         self.origin = inst.origin;
-        for (kind, _) in inst.metadata.iter().filter(|&(kind, _)| DEMANDING_METADATA.has(&ctx.text(kind))) {
-            self.attachment(kind);
+        for (kind, _) in inst.metadata.iter() {
+            if self.plain_metadata.contains(kind) {
+                continue;
+            }
+            if DEMANDING_METADATA.has(&ctx.text(kind)) {
+                self.attachment(kind);
+            } else {
+                self.plain_metadata.insert(kind);
+            }
         }
         let Some(call) = inst.call() else { return };
         self.attributes(&call.attrs);

@@ -21,7 +21,7 @@ impl Compilation {
     #[doc(hidden)]
     pub fn editable(ir: &Rc<String>, options: &Options) -> Result<Self, Vec<Diagnostic>> {
         let (parsed, editable) = Editable::parse(ir, options.target.as_deref()).map_err(|error| vec![error])?;
-        Ok(Self { editable, ..Self::of(parsed, options)? })
+        Ok(Self { editable, ..Self::of(parsed, options, None)? })
     }
 
     /// The compilation of a text that differs in at most one function's body, or its errors. It gives the same as one that
@@ -31,13 +31,13 @@ impl Compilation {
     #[doc(hidden)]
     pub fn edited(&mut self, ir: &Rc<String>, options: &Options) -> Option<Result<Self, Vec<Diagnostic>>> {
         let module = self.editable.as_mut()?.edit(ir, options.target.as_deref())?;
-        let next = module
-            .map_err(|error| vec![error])
-            .and_then(|module| Self::of(Parsed { module, warnings: Vec::new() }, options));
-        Some(next.map(|next| Self {
-            editable: self.editable.take(),
-            earlier: self.work_so_far().filter(|_| *options == self.options),
-            ..next
+        let has_same_options = *options == self.options;
+        let cleared = Some(&self.trace.input).filter(|_| self.is_cleared && has_same_options);
+        let parsed = module.map(|module| Parsed { module, warnings: Vec::new() }).map_err(|error| vec![error]);
+        let next = parsed.and_then(|parsed| Self::of(parsed, options, cleared));
+        Some(next.map(|next| {
+            let earlier = self.work_so_far().filter(|_| has_same_options);
+            Self { editable: self.editable.take(), earlier, ..next }
         }))
     }
 

@@ -9,7 +9,7 @@ mod subjects;
 
 use code::Code;
 use edits::Earlier;
-use passlens_ir::{Diagnostic, Editable, GlobalId, HashMap, IndexMap, Parsed};
+use passlens_ir::{Diagnostic, Editable, GlobalId, HashMap, IndexMap, Module, Parsed};
 use schedule::Schedule;
 
 use crate::backend::Backend;
@@ -32,6 +32,7 @@ pub struct Compilation {
     trace: Trace,
     code: Code,
     schedule: Schedule,
+    is_cleared: bool,
     editable: Option<Editable>,
     earlier: Option<Earlier>,
 }
@@ -47,12 +48,12 @@ enum Moment {
 impl Compilation {
     /// Reads and verifies the input, and chooses the target.
     pub fn new(ir: &str, options: &Options) -> Result<Self, Vec<Diagnostic>> {
-        Self::of(passlens_ir::parse_for(ir, options.target.as_deref()).map_err(|error| vec![error])?, options)
+        Self::of(passlens_ir::parse_for(ir, options.target.as_deref()).map_err(|error| vec![error])?, options, None)
     }
 
-    fn of(parsed: Parsed, options: &Options) -> Result<Self, Vec<Diagnostic>> {
-        let Program { module, pipeline, choice, mut remarks } =
-            Program::new(parsed, options, Goal::Assembly).map_err(|error| vec![error])?;
+    fn of(parsed: Parsed, options: &Options, cleared: Option<&Module>) -> Result<Self, Vec<Diagnostic>> {
+        let Program { module, pipeline, choice, mut remarks, is_cleared } =
+            Program::new(parsed, options, Goal::Assembly, cleared).map_err(|error| vec![error])?;
         let functions: IndexMap<_, _> = module.definitions().map(|id| (module.name_of(id).into_owned(), id)).collect();
         if functions.is_empty() && !remarks.iter().any(|remark| remark.code == Some("no-functions")) {
             remarks.push(Diagnostic::notice("this module defines no functions").with_code("no-functions"));
@@ -66,6 +67,7 @@ impl Compilation {
             code: Code::new(module.clone()),
             trace: Trace::new(module, pipeline),
             schedule: Schedule::default(),
+            is_cleared,
             editable: None,
             earlier: None,
         })

@@ -18,6 +18,7 @@ impl Body {
 
     /// Gives the instructions new ids, with no gaps and in the same order. It prints as before, and counts as no edit.
     pub(crate) fn compact(&mut self) {
+        self.outline = Default::default();
         let (mut ids, mut kept) = (IdVec::<Inst, Inst>::with_capacity(self.insts.len()), 0);
         for inst in self.insts.ids() {
             ids.push(Inst(kept));

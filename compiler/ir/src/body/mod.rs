@@ -8,6 +8,7 @@ mod debug;
 mod edit;
 mod fingerprints;
 mod order;
+mod outline;
 
 use std::cell::Cell;
 use std::ops::Index;
@@ -16,6 +17,8 @@ use std::rc::Rc;
 pub use debug::*;
 pub use fingerprints::Fingerprints;
 pub use order::*;
+use outline::KeptOutline;
+pub use outline::{Outline, Reference};
 use smallvec::SmallVec;
 
 use crate::graph::Graph;
@@ -81,6 +84,7 @@ pub struct Body {
     last_block: Option<Block>,
     debug_records: HashMap<Position, Vec<DebugRecord>>,
     fingerprints: Vec<Fingerprints>,
+    outline: KeptOutline,
     size: usize,
     next_serial: u32,
     revision: u64,
@@ -108,6 +112,7 @@ impl Body {
             last_block: None,
             debug_records: HashMap::default(),
             fingerprints: Vec::new(),
+            outline: KeptOutline::default(),
             size: 0,
             next_serial: 0,
             revision: 0,

@@ -2,7 +2,7 @@
 
 use crate::{
     Attr, AttrValue, Attributes, ConstData, GlobalId, InstData, Intrinsic, MemoryEffects, MemoryKind, ModRef, Module,
-    Value,
+    Reference, Value,
 };
 
 impl Module {
@@ -10,6 +10,12 @@ impl Module {
     pub fn direct_callee(&self, call: &InstData) -> Option<GlobalId> {
         let id = self.ctx.as_global(call.callee()?)?;
         (self[id].function().is_some() && self[id].value_type == call.call()?.signature).then_some(id)
+    }
+
+    /// The same as [`Self::direct_callee`] of the instruction that makes the reference, if this is its callee.
+    pub fn is_direct_call(&self, reference: &Reference) -> bool {
+        let global = &self[reference.global];
+        reference.called_as == Some(global.value_type) && global.function().is_some()
     }
 
     fn call_attributes<'a>(&'a self, call: &'a InstData) -> impl Iterator<Item = &'a Attributes> {

@@ -215,11 +215,8 @@ impl Module {
         for constant in global.constants() {
             self.ctx.visit_globals(constant, visit);
         }
-        let Some(body) = global.body() else { return };
-        for inst in body.all_insts() {
-            for constant in body[inst].operands().iter().filter_map(|operand| operand.as_const()) {
-                self.ctx.visit_globals(constant, visit);
-            }
+        if let Some(body) = global.body() {
+            body.outline().references.iter().for_each(|reference| visit(reference.global));
         }
     }
 

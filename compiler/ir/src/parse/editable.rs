@@ -232,7 +232,8 @@ fn changed_range(old: &[u8], new: &[u8]) -> Option<Range<usize>> {
     }
     let chunks = old_rest.rchunks_exact(CHUNK).zip(new_rest.rchunks_exact(CHUNK));
     let mut tail = chunks.take_while(|(a, b)| a == b).count() * CHUNK;
-    tail += old_rest.iter().rev().zip(new_rest.iter().rev()).skip(tail).take_while(|(a, b)| a == b).count();
+    let [old_rest, new_rest] = [old_rest, new_rest].map(|rest| rest[..rest.len() - tail].iter().rev());
+    tail += old_rest.zip(new_rest).take_while(|(a, b)| a == b).count();
     Some(start..old.len() - tail)
 }
 

@@ -1,13 +1,15 @@
 //! Who calls whom, and how each global is used.
 
-use passlens_ir::{GlobalId, IdMap, Inst, Module, Value};
+use passlens_ir::{GlobalId, IdMap, Inst, Module};
 
 use super::summary::Summary;
 
 /// The defined functions that `caller` calls directly, once for each call.
 pub fn callees(module: &Module, caller: GlobalId) -> impl Iterator<Item = GlobalId> {
-    let body = module.body(caller);
-    body.all_insts().filter_map(|inst| module.direct_callee(&body[inst])).filter(|&id| module[id].body().is_some())
+    let outline = module.body(caller).outline();
+    let references = (0..outline.references.len()).map(move |index| outline.references[index]);
+    let calls = references.filter(|reference| module.is_direct_call(reference));
+    calls.map(|call| call.global).filter(|&id| module[id].body().is_some())
 }
 
 /// The cycles of the call graph, callees before their callers. A function that is in no cycle stands alone.
@@ -69,6 +71,8 @@ pub struct GlobalUse {
     pub mentions: Vec<Mention>,
     /// An initialiser, an alias or the like refers to it.
     pub held_by_global: bool,
+    /// Some mention is not the callee of a direct call.
+    is_address_taken: bool,
 }
 
 /// Every use of every global, at one moment.
@@ -82,13 +86,10 @@ impl GlobalUses {
                 module.ctx.visit_globals(constant, &mut |id| uses[id].held_by_global = true);
             }
             let Some(body) = global.body() else { continue };
-            for inst in body.all_insts() {
-                for (index, operand) in body[inst].operands().iter().enumerate() {
-                    if let Value::Const(constant) = *operand {
-                        let mention = Mention { function, inst, index };
-                        module.ctx.visit_globals(constant, &mut |id| uses[id].mentions.push(mention));
-                    }
-                }
+            for reference in &body.outline().references {
+                let used = &mut uses[reference.global];
+                used.mentions.push(Mention { function, inst: reference.inst, index: reference.index as usize });
+                used.is_address_taken |= !module.is_direct_call(reference);
             }
         }
         Self(uses)
@@ -100,13 +101,8 @@ impl GlobalUses {
 
     /// All the calls of a function, if nothing else can reach it.
     pub fn all_calls(&self, module: &Module, id: GlobalId) -> Option<&[Mention]> {
-        let is_call = |mention: &Mention| {
-            let call = &module.body(mention.function)[mention.inst];
-            mention.index + 1 == call.operands().len() && module.direct_callee(call) == Some(id)
-        };
         let used = self.of(id);
-        (module[id].linkage.is_local() && !used.held_by_global && used.mentions.iter().all(is_call))
-            .then_some(&used.mentions)
+        (module[id].linkage.is_local() && !used.held_by_global && !used.is_address_taken).then_some(&used.mentions)
     }
 }
 

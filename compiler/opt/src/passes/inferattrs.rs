@@ -79,10 +79,20 @@ fn run(module: &mut Module, cx: &mut ModuleContext) {
 }
 
 fn foreign_callees(module: &Module) -> IdSet<GlobalId> {
-    let bodies = module.definitions().map(|id| module.body(id));
-    let insts = bodies.flat_map(|body| body.all_insts().map(|inst| &body[inst]));
-    let foreign = insts.filter(|inst| inst.op.is_call() && library::is_marked_foreign(module, inst));
-    foreign.filter_map(|call| module.direct_callee(call)).collect()
+    let mut foreign = IdSet::default();
+    for body in module.definitions().map(|id| module.body(id)) {
+        let outline = body.outline();
+        let calls = outline.references.iter().filter(|reference| module.is_direct_call(reference));
+        let outward = calls.filter(|call| module[call.global].function().is_some_and(is_plain_declaration));
+        foreign.extend(
+            outward.filter(|call| library::is_marked_foreign(module, &body[call.inst])).map(|call| call.global),
+        );
+    }
+    foreign
+}
+
+fn is_plain_declaration(function: &passlens_ir::Function) -> bool {
+    function.body.is_none() && function.intrinsic.is_none()
 }
 
 fn has_shape(module: &Module, id: GlobalId, shape: &str) -> bool {
