@@ -58,7 +58,8 @@ impl<'a> Backend<'a> {
     }
 
     pub fn function_assembly(&self, function: GlobalId) -> Result<Listing, Diagnostic> {
-        let (mut compiler, mut log) = (self.start(function)?, self.options.new_log());
+        let mut compiler = self.start(function)?;
+        let mut log = self.options.new_log();
         while compiler.next_stage().is_some() {
             self.advance(&mut compiler, &mut log)?;
         }
@@ -78,7 +79,8 @@ impl<'a> Backend<'a> {
 
     /// The whole file, or an error for each function that cannot be compiled.
     pub fn module_assembly(&self) -> Result<String, Vec<Diagnostic>> {
-        let (target, settings) = (&*self.choice.target, self.settings());
+        let target = &*self.choice.target;
+        let settings = self.settings();
         let mut text = emit::module_header(self.module, target, &settings).text;
         let mut errors = Vec::new();
         let functions = emit::functions_to_compile(self.module).map(|function| self.function_in_file(function));

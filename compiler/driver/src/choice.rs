@@ -82,10 +82,13 @@ pub(crate) fn choose(module: &Module, options: &Options) -> Result<Choice, Diagn
     let model = given(&options.relocation_model);
     let is_position_independent =
         model == "pic" || model.is_empty() && keeps_attributes && module.has_flag("PIC Level");
-    let (mut notices, mut machines) = (Vec::new(), Vec::<(Demand, Chosen)>::new());
-    let (mut seen, is_mixed) = (passlens_ir::HashSet::default(), demands.len() > 1);
+    let mut notices = Vec::new();
+    let mut machines = Vec::<(Demand, Chosen)>::new();
+    let mut seen = passlens_ir::HashSet::default();
+    let is_mixed = demands.len() > 1;
     for (demand, function) in demands {
-        let (own_cpu, chosen_features) = (&*demand.cpu, given(&options.features));
+        let own_cpu = &*demand.cpu;
+        let chosen_features = given(&options.features);
         let is_open = demand == Demand::default() && chosen_cpu.is_empty();
         let own_features = if is_open { family.features_of_intrinsics(module) } else { &demand.features };
         let mut resolved =

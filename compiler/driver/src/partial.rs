@@ -59,12 +59,15 @@ fn from_ir(backend: Backend, stages: &Stages) -> Result<String, Diagnostic> {
 }
 
 fn from_machine_ir(backend: Backend, input: &str, stages: &Stages) -> Result<String, Diagnostic> {
-    let (module, target, options) = (backend.module, &*backend.choice.target, backend.settings());
+    let module = backend.module;
+    let target = &*backend.choice.target;
+    let options = backend.settings();
     // Hand-written code may break what a pass relies on, so every step is checked.
     let options = pipeline::Options { verify: true, ..options };
     let mut listings = Vec::new();
     for func in text::parse(input, module, target)? {
-        let (function, log) = (func.global, &mut backend.options.new_log());
+        let function = func.global;
+        let log = &mut backend.options.new_log();
         let target = backend.target_for(function);
         verify(
             &func,
@@ -103,12 +106,14 @@ fn finish(backend: Backend, compiler: &mut FunctionCompiler) -> Result<Level, Di
 
 /// Machine IR that was made from IR follows that IR, so that the output can be read back.
 fn joined(backend: Backend, listings: Vec<(Level, Listing)>, is_from_ir: bool) -> Result<String, Diagnostic> {
-    let (module, target, settings) = (backend.module, &*backend.choice.target, backend.settings());
+    let module = backend.module;
+    let target = &*backend.choice.target;
+    let settings = backend.settings();
     let texts: Vec<&str> = listings.iter().map(|(_, listing)| listing.text.as_str()).collect();
     Ok(match listings.first().map(|&(level, _)| level) {
         Some(Level::Assembly) => {
-            let (header, footer) =
-                (emit::module_header(module, target, &settings), emit::module_footer(module, target, &settings)?);
+            let header = emit::module_header(module, target, &settings);
+            let footer = emit::module_footer(module, target, &settings)?;
             header.text + &texts.concat() + &footer.text
         }
         Some(Level::Machine) if is_from_ir => {

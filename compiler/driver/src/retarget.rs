@@ -33,7 +33,7 @@ fn run(module: &mut Module, cx: &mut ModuleContext) {
     module.triple.clone_from(&parameters[0]);
     module.layout = Rc::new(DataLayout::parse(module.ctx.clone(), &parameters[1]).expect("a target's own layout"));
     for id in module.definitions().collect::<Vec<_>>() {
-        if cx.settings.has(FOREIGN) {
+        if parameters[2] == FOREIGN {
             drop_cpu(module, id);
         }
         let body = module.body(id);

@@ -107,7 +107,8 @@ impl Builder<'_> {
     }
 
     pub fn alloca(&mut self, ty: Type, align: Align, address_space: u32) -> Inst {
-        let (pointer, one) = (self.body.ctx.ptr_type(address_space), self.body.ctx.int(Type::I32, 1));
+        let pointer = self.body.ctx.ptr_type(address_space);
+        let one = self.body.ctx.int(Type::I32, 1);
         self.insert(InstData::new(Op::Alloca, pointer, &[one.into()]).with_extra(Extra::Alloca { ty, align }))
     }
 
@@ -121,7 +122,8 @@ impl Builder<'_> {
 
     pub fn gep(&mut self, flags: Flags, source: Type, base: Value, indices: &[Value]) -> Value {
         let operands = [&[base], indices].concat();
-        let (ctx, base_type) = (&self.body.ctx, self.body.type_of(base));
+        let ctx = &self.body.ctx;
+        let base_type = self.body.type_of(base);
         let shape = operands.iter().map(|&operand| self.body.type_of(operand)).find(|&ty| ctx.is_vector(ty));
         let ty = shape.map_or(base_type, |shape| ctx.with_scalar(shape, ctx.scalar_type(base_type)));
         self.value(InstData::new(Op::GetElementPtr, ty, &operands).with_flags(flags).with_extra(Extra::Gep(source)))
@@ -165,7 +167,8 @@ impl Builder<'_> {
     }
 
     pub fn call(&mut self, module: &Module, callee: GlobalId, args: &[Value]) -> Inst {
-        let (function, signature) = (module.function(callee), module[callee].value_type);
+        let function = module.function(callee);
+        let signature = module[callee].value_type;
         let attrs = Attributes::empty(args.len());
         let info =
             CallInfo { signature, conv: function.conv, attrs, bundles: Vec::new(), intrinsic: function.intrinsic };

@@ -216,7 +216,8 @@ impl<K: Id> IdSet<K> {
     /// Returns whether `id` is new.
     #[inline]
     pub fn insert(&mut self, id: K) -> bool {
-        let (word, bit) = (id.index() / 64, 1 << (id.index() % 64));
+        let word = id.index() / 64;
+        let bit = 1 << (id.index() % 64);
         if word >= self.0.len() {
             grow(&mut self.0, word, 0);
         }
@@ -233,17 +234,6 @@ impl<K: Id> IdSet<K> {
             self.0[id.index() / 64] &= !(1 << (id.index() % 64));
         }
         present
-    }
-
-    /// Returns whether the set grew.
-    pub fn union_with(&mut self, other: &Self) -> bool {
-        self.0.resize(self.0.len().max(other.0.len()), 0);
-        let mut grew = false;
-        for (ours, theirs) in self.0.iter_mut().zip(&other.0) {
-            grew |= theirs & !*ours != 0;
-            *ours |= theirs;
-        }
-        grew
     }
 
     pub fn clear(&mut self) {

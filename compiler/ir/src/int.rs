@@ -181,11 +181,6 @@ impl ApInt {
         bytes
     }
 
-    /// In decimal. `Display` gives the signed value.
-    pub fn to_unsigned_string(&self) -> String {
-        self.to_big().to_string()
-    }
-
     #[cold]
     fn to_big(&self) -> BigUint {
         match &self.value {
@@ -539,14 +534,6 @@ impl ApInt {
     /// Also `None` for a zero divisor.
     pub fn checked_sdiv(&self, other: &Self) -> Option<Self> {
         (!(other.is_zero() || self.is_signed_min() && other.is_all_ones())).then(|| self.sdiv(other))
-    }
-
-    pub fn checked_ushl(&self, amount: u32) -> Option<Self> {
-        (amount < self.bits && amount <= self.leading_zeros()).then(|| self.shl(amount))
-    }
-
-    pub fn checked_sshl(&self, amount: u32) -> Option<Self> {
-        (amount < self.sign_bits()).then(|| self.shl(amount))
     }
 }
 

@@ -68,7 +68,8 @@ fn sort_by_positions(count: usize, items: &mut dyn Items) {
     let (mut places, mut holders) = (sources.clone(), sources.clone());
     sources.sort_by(|&a, &b| items.compare(a, b));
     for (position, source) in sources.into_iter().enumerate() {
-        let (place, displaced) = (places[source], holders[position]);
+        let place = places[source];
+        let displaced = holders[position];
         (places[displaced], holders[place]) = (place, displaced);
         items.swap(position, place);
     }

@@ -11,21 +11,22 @@ pub struct Rule {
     pub identity: &'static str,
     /// The code would be wrong without it, so it can be neither switched off nor shown on its own.
     pub is_required: bool,
+    /// It is wrong on purpose, to teach with, and is off unless a pass parameter has its name.
+    pub is_unsound: bool,
 }
 
 impl Rule {
     pub const fn new(name: &'static str, identity: &'static str) -> Self {
-        Self { name, identity, is_required: false }
+        Self { name, identity, is_required: false, is_unsound: false }
     }
 
     /// One that is reported with [`Log::fired`] alone.
     pub const fn required(name: &'static str, identity: &'static str) -> Self {
-        Self { name, identity, is_required: true }
+        Self { is_required: true, ..Self::new(name, identity) }
     }
 
-    /// A rule that is wrong on purpose, to teach with. It is off unless a pass parameter names it.
-    pub fn is_unsound(&self) -> bool {
-        self.name.starts_with("unsound-")
+    pub const fn unsound(self) -> Self {
+        Self { is_unsound: true, ..self }
     }
 }
 
@@ -69,7 +70,7 @@ impl Log {
 
     pub fn fired(&mut self, rule: &Rule, origin: Origin) {
         self.fuel = self.fuel.map(|fuel| fuel.saturating_sub(1));
-        self.fired_unsound |= rule.is_unsound();
+        self.fired_unsound |= rule.is_unsound;
         if self.recording {
             self.events.push(Event { outcome: Outcome::Fired(*rule), origin, subject: self.subject, value: None });
         }

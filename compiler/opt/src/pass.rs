@@ -36,8 +36,26 @@ pub struct Settings {
 }
 
 impl Settings {
-    pub fn has(&self, parameter: &str) -> bool {
-        self.parameters.iter().any(|given| given == parameter)
+    pub fn has(&self, parameter: Parameter) -> bool {
+        self.parameters.iter().any(|given| given == parameter.name())
+    }
+}
+
+passlens_ir::keywords! {
+    /// The parameters that some pass knows.
+    pub enum Parameter {
+        HoistCommonInsts = "hoist-common-insts",
+        NoKeepLoops = "no-keep-loops",
+        NoLoadPre = "no-load-pre",
+        NoNontrivial = "no-nontrivial",
+        NoPre = "no-pre",
+        NoSpeculateBlocks = "no-speculate-blocks",
+        Nontrivial = "nontrivial",
+        PreserveCfg = "preserve-cfg",
+        SinkCommonInsts = "sink-common-insts",
+        SwitchRangeToIcmp = "switch-range-to-icmp",
+        SwitchToLookup = "switch-to-lookup",
+        UnsoundSelectLanes = "unsound-select-lanes",
     }
 }
 

@@ -26,9 +26,9 @@ fn judge_example(row: &Row) -> Result<bool> {
     let trial = Trial::of(row);
     let ir = row.example_ir().map_err(anyhow::Error::msg)?;
     // A rule that removes `freeze`, or is wrong only for poison, needs arguments that may be poison.
-    let defined = if row.rule.is_unsound() { None } else { trial.run(&with_defined_arguments(&ir))? };
+    let defined = if row.rule.is_unsound { None } else { trial.run(&with_defined_arguments(&ir))? };
     let Some(rewritten) = defined.or(trial.run(&ir)?) else { bail!("it does not fire on its example:\n{ir}") };
-    match (rewritten.verdict(2_000_000)?, row.rule.is_unsound()) {
+    match (rewritten.verdict(2_000_000)?, row.rule.is_unsound) {
         (Verdict::Refuted(_), true) | (Verdict::Proved, false) => Ok(true),
         (Verdict::Unknown(reason), false) if is_beyond_the_checker(&ir, &reason) => Ok(false),
         (verdict, _) => bail!("{verdict}\n{rewritten}"),
@@ -52,7 +52,7 @@ fn no_relative_of_an_example_is_refuted() -> Result<()> {
     let setting = |name, usual| std::env::var(name).ok().and_then(|text| text.parse().ok()).unwrap_or(usual);
     let (tries, mut rng) = (setting("RULE_TRIES", 3), Rng::with_seed(setting("RULE_SEED", 1)));
     let (mut fired, mut failures) = (0, Vec::new());
-    for row in rows().filter(|row| !row.rule.is_unsound()) {
+    for row in rows().filter(|row| !row.rule.is_unsound) {
         let (trial, patterns) = (Trial::of(row), row.patterns());
         for attempt in 0..tries as usize * patterns.len().max(1) {
             let pattern = patterns.get(attempt % patterns.len().max(1)).map(String::as_str);

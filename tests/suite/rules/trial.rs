@@ -38,7 +38,7 @@ impl Trial {
         let before = passlens_ir::parse(ir).map_err(|error| anyhow!("{}\n{ir}", error.message))?.module;
         let (mut after, function) = (before.clone(), before.find("f").ok_or_else(|| anyhow!("there is no @f"))?);
         let mut log = Log { recording: true, disabled_rules: self.disabled.clone(), fuel: Some(40), ..Log::default() };
-        let parameters = self.name.starts_with("unsound-").then(|| self.name.to_owned());
+        let parameters = passlens_opt::Parameter::from_name(self.name).map(|parameter| parameter.name().to_owned());
         let settings = Settings { parameters: parameters.into_iter().collect(), ..Settings::default() };
         let Run::Function(run) = instcombine::PASS.run else { return Ok(None) };
         ModuleContext { costs: &GenericCosts, settings: &settings, log: &mut log }.edit(&mut after, function, run);

@@ -65,7 +65,8 @@ impl CheckFlags {
     }
 
     fn check(&self, source: Side, target: Side) -> Verdict {
-        let (budget, strict) = (self.budget.saturating_mul(MILLION), self.strict || self.pipeline.options().is_some());
+        let budget = self.budget.saturating_mul(MILLION);
+        let strict = self.strict || self.pipeline.options().is_some();
         refine::check(source, target, &refine::Options { budget, strict }, &mut |_| true)
     }
 

@@ -32,7 +32,8 @@ impl Compilation {
         };
         let structure = compiler.listing(&self.code.module, target, EVERYTHING).structure();
         let Some(lines) = structure.lines.get(..=line) else { return Vec::new() };
-        let (machine, opcode) = (target.machine(), lines[line].subject.opcode);
+        let machine = target.machine();
+        let opcode = lines[line].subject.opcode;
         if level_of(&compiler) == Level::Assembly {
             return facts::machine::about_assembly(machine, opcode, !self.options.intel_syntax);
         }

@@ -35,7 +35,7 @@ impl Compilation {
                     view.rewrites.push(Rewrite {
                         rule: rule.name,
                         identity: rule.identity,
-                        unsound: rule.is_unsound(),
+                        unsound: rule.is_unsound,
                         required: rule.is_required,
                         subject: value.unwrap_or_else(|| subjects.of(origin)),
                         lines,
@@ -71,13 +71,15 @@ impl Compilation {
     /// Also gives the whole step's events that concern the function.
     fn sides(&mut self, id: GlobalId, when: Moment, rewrite: Option<usize>) -> Option<(State, State, Vec<Event>)> {
         let mut log = Log { recording: true, ..self.options.new_log() };
-        let (mut before, mut after) = (self.state(id, when, None)?, self.state(id, when, Some(&mut log))?);
+        let mut before = self.state(id, when, None)?;
+        let mut after = self.state(id, when, Some(&mut log))?;
         let concerns_function = |event: &Event| event.subject.is_none_or(|subject| subject == id);
         if let Some(rewrite) = rewrite {
             let firings = log.events.iter().filter(|event| matches!(event.outcome, Outcome::Fired(_))).enumerate();
             let (earlier, _) = firings.filter(|(_, event)| concerns_function(event)).nth(rewrite.checked_sub(1)?)?;
             let limited = |fuel| Log { fuel: Some(fuel), ..self.options.new_log() };
-            let (mut first, mut second) = (limited(earlier), limited(earlier + 1));
+            let mut first = limited(earlier);
+            let mut second = limited(earlier + 1);
             (before, after) = (self.state(id, when, Some(&mut first))?, self.state(id, when, Some(&mut second))?);
         }
         log.events.retain(concerns_function);

@@ -86,7 +86,8 @@ impl Body {
     pub fn replace(&mut self, old: Inst, new: impl Into<Value>) {
         let new = new.into();
         if let Some(new) = new.as_inst().filter(|&new| new > old) {
-            let (name, location) = (self[old].name, self[old].metadata.get(Symbol::DBG));
+            let name = self[old].name;
+            let location = self[old].metadata.get(Symbol::DBG);
             let data = &mut self.insts[new].data;
             if data.name == Name::None {
                 data.name = name;
@@ -297,7 +298,8 @@ impl Body {
 
     /// Puts a new block on one edge of a terminator. The edge must not unwind, or leave an `indirectbr`.
     pub fn split_edge(&mut self, terminator: Inst, index: usize) -> Block {
-        let (from, to) = (self.block_of(terminator), self[terminator].blocks[index]);
+        let from = self.block_of(terminator);
+        let to = self[terminator].blocks[index];
         let middle = self.add_block_after(from, self.derived_name(self.block_name(from), ".edge"));
         self.append_jump(middle, to, self[terminator].origin);
         self.set_block(terminator, index, middle);

@@ -38,10 +38,6 @@ impl Body {
         self.blocks[block].next
     }
 
-    pub fn previous_block(&self, block: Block) -> Option<Block> {
-        self.blocks[block].previous
-    }
-
     /// Whether the block is part of the function: placed, and not erased.
     pub fn contains_block(&self, block: Block) -> bool {
         self.blocks.get(block).is_some_and(|slot| slot.placed)

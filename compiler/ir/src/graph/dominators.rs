@@ -38,7 +38,8 @@ impl<N: Id> DomTree<N> {
 
     /// One round of the iteration. Says whether it changed anything.
     fn improve(&mut self, graph: &impl Graph<Node = N>) -> bool {
-        let (mut known, mut changed) = (Vec::new(), false);
+        let mut known = Vec::new();
+        let mut changed = false;
         for (index, &node) in self.order.iter().enumerate().skip(1) {
             if let &[only] = graph.predecessors(node) {
                 changed |= std::mem::replace(&mut self.parent[index], self.rank[only]) != self.rank[only];

@@ -54,7 +54,8 @@ impl Parser<'_> {
     }
 
     pub(super) fn function_attributes(&mut self) -> Result<(AttrSet, Groups)> {
-        let (mut set, mut groups) = (AttrSet::default(), Groups::new());
+        let mut set = AttrSet::default();
+        let mut groups = Groups::new();
         let mut memory = MemoryEffects::UNKNOWN;
         loop {
             if self.token.kind == Kind::Group {
@@ -78,7 +79,8 @@ impl Parser<'_> {
 
     /// What follows `attributes`.
     pub(super) fn group_definition(&mut self) -> Result<()> {
-        let (token, number) = (self.token, self.group_number()?);
+        let token = self.token;
+        let number = self.group_number()?;
         self.expect(b'=')?;
         self.expect(b'{')?;
         let (set, groups) = self.function_attributes()?;
@@ -179,7 +181,8 @@ impl Parser<'_> {
     }
 
     fn memory_effects(&mut self) -> Result<MemoryEffects> {
-        let (mut effects, mut has_location) = (MemoryEffects::NONE, false);
+        let mut effects = MemoryEffects::NONE;
+        let mut has_location = false;
         loop {
             let kind =
                 self.location_prefix(|word| MemoryKind::from_name(word).filter(|&kind| kind != MemoryKind::Other))?;
@@ -265,7 +268,8 @@ impl Parser<'_> {
     }
 
     fn initialized_ranges(&mut self, token: Token) -> Result<String> {
-        let (mut ranges, mut last_end) = (Vec::new(), None);
+        let mut ranges = Vec::new();
+        let mut last_end = None;
         while ranges.is_empty() || self.eat(b',') {
             self.expect(b'(')?;
             match self.list(b')', Self::number::<i64>)?[..] {

@@ -145,7 +145,8 @@ impl Parser<'_> {
             return self.fail(start, "this value's name or number is used as a block earlier");
         };
         if self.scope.body[inst].ty != data.ty {
-            let (defined, used) = (self.show(data.ty), self.show(self.scope.body[inst].ty));
+            let defined = self.show(data.ty);
+            let used = self.show(self.scope.body[inst].ty);
             return self.fail(start, format!("this has type {defined}, but is used as {used} earlier"));
         }
         self.scope.body.define(inst, Position::End(block), data);

@@ -200,7 +200,8 @@ impl Parser<'_> {
         }
         data.flags.set(Flags::CLEANUP, self.eat_word("cleanup"));
         while matches!(self.word, "catch" | "filter") {
-            let (is_filter, start) = (self.word == "filter", self.advance());
+            let is_filter = self.word == "filter";
+            let start = self.advance();
             let clause = self.typed_constant()?;
             if is_filter != matches!(self.ctx.type_data(self.ctx.const_type(clause)), crate::TypeData::Array { .. }) {
                 return self.fail(start, "`filter` takes an array, and `catch` does not");

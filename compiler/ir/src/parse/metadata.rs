@@ -96,7 +96,8 @@ impl Parser<'_> {
                 if !parser.slice(parser.token)[1..].bytes().all(|byte| byte.is_ascii_alphanumeric()) {
                     return parser.expected("a metadata node");
                 }
-                let (start, kind) = (parser.token, Some(parser.metadata_name()?));
+                let start = parser.token;
+                let kind = Some(parser.metadata_name()?);
                 parser.expect(b'(')?;
                 let data = MdNodeData { kind, distinct, fields: parser.list(b')', Self::field)? };
                 crate::verify::debug_info::check_fields(parser.ctx, &data)

@@ -138,7 +138,8 @@ fn exactly(written: ApFloat, kind: FloatKind) -> Option<ApFloat> {
         return written.convert(kind).filter(|&(_, exact)| exact).map(|(value, _)| value);
     }
     // Converting would make a signalling NaN quiet.
-    let (payload, dropped) = (written.bits & ((1 << 52) - 1), 53 - kind.precision());
+    let payload = written.bits & ((1 << 52) - 1);
+    let dropped = 53 - kind.precision();
     let infinity = ApFloat::infinity(kind).with_sign(written.is_negative());
     (payload.trailing_zeros() >= dropped).then_some(ApFloat { kind, bits: infinity.bits | payload >> dropped })
 }

@@ -191,7 +191,8 @@ impl Parser<'_> {
         let start = self.advance();
         self.expect(b'(')?;
         let name = self.string()?;
-        let (mut types, mut ints) = (Vec::new(), Vec::new());
+        let mut types = Vec::new();
+        let mut ints = Vec::new();
         while self.eat(b',') {
             if self.token.kind == Kind::Int || !ints.is_empty() {
                 ints.push(self.number()?);

@@ -247,7 +247,8 @@ fn upgrade_arguments(
 ) -> std::result::Result<(), String> {
     let ctx = &module.ctx;
     let mut args = data.args().to_vec();
-    let (count, result) = (args.len(), data.ty);
+    let count = args.len();
+    let result = data.ty;
     let Some(call) = data.call_mut().filter(|_| change != Change::None) else { return Ok(()) };
     let is_masked = matches!(change, Change::Alignment(1 | 2, _));
     if is_masked || !matches!(change, Change::Alignment(..)) {

@@ -58,7 +58,8 @@ impl Printer<'_> {
     }
 
     fn float(&mut self, float: ApFloat) {
-        let (high, low) = ((float.bits >> 64) as u64, float.bits as u64);
+        let high = (float.bits >> 64) as u64;
+        let low = float.bits as u64;
         let double = match float.kind {
             FloatKind::Half => return write!(self.out, "0xH{low:04X}"),
             FloatKind::BFloat => return write!(self.out, "0xR{low:04X}"),

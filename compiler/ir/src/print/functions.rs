@@ -119,7 +119,8 @@ impl Printer<'_> {
             self.debug_record(body, record);
             self.put("\n");
         }
-        let (start, origin) = (self.out.text.len(), body[inst].origin);
+        let start = self.out.text.len();
+        let origin = body[inst].origin;
         if wanted(origin) {
             self.put("  ");
             self.instruction(body, inst);

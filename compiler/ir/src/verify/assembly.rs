@@ -48,7 +48,8 @@ pub(super) fn check(ctx: &Context, asm: &InlineAsm, data: &InstData) -> super::C
     };
     require!(roles.iter().filter_map(rank).is_sorted(), "constraints list outputs, then inputs, then clobbers");
     let count = |wanted: Role| roles.iter().filter(|&&role| role == wanted).count();
-    let (outputs, fields) = (count(Role::Output), ctx.struct_body(data.ty).map(|body| body.fields.len()));
+    let outputs = count(Role::Output);
+    let fields = ctx.struct_body(data.ty).map(|body| body.fields.len());
     let fits = match outputs {
         0 => data.ty == Type::VOID,
         1 => data.ty != Type::VOID && fields.is_none(),

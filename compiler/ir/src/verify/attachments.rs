@@ -184,7 +184,8 @@ impl Verifier<'_> {
 
     /// Alias analysis climbs from types to their parents and fields, and must arrive at a root.
     fn has_no_type_cycle(&mut self, tag: MdNode) -> bool {
-        let (mut path, mut on_path) = (vec![(tag, 0)], IdSet::from_iter([tag]));
+        let mut path = vec![(tag, 0)];
+        let mut on_path = IdSet::from_iter([tag]);
         while let Some((node, index)) = path.pop() {
             let Some(item) = self.ctx.node(node).item(index) else {
                 self.tbaa_nodes.insert(node);

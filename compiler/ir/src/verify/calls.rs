@@ -170,7 +170,8 @@ impl Verifier<'_> {
 
     fn must_tail(&self, scope: &Scope, inst: Inst, call: &CallInfo) -> Check {
         const SWIFT_TAIL: CallConv = CallConv(20);
-        let (body, caller) = (scope.body, self.module.function(scope.id));
+        let body = scope.body;
+        let caller = self.module.function(scope.id);
         let result = body
             .next(inst)
             .filter(|&next| body[next].op == Op::BitCast && body[next].operands() == [inst.into()])
@@ -209,7 +210,8 @@ impl Verifier<'_> {
 
     fn arguments(&self, call: &CallInfo, result: Type, types: &[Type]) -> Check {
         let Some(signature) = self.ctx.signature(call.signature) else { fail!("a call needs a function type") };
-        let (expected, found) = (signature.params.len(), types.len());
+        let expected = signature.params.len();
+        let found = types.len();
         require!(
             found == expected || signature.variadic && found > expected,
             "{} takes {expected} arguments, but this call has {found}",

@@ -62,7 +62,8 @@ impl Verifier<'_> {
     }
 
     pub(super) fn phi(&self, scope: &mut Scope, inst: Inst, types: &[Type]) -> Check {
-        let (body, data) = (scope.body, &scope.body[inst]);
+        let body = scope.body;
+        let data = &scope.body[inst];
         require!(super::typing::is_storable(self.ctx, data.ty), "a phi cannot have type {}", self.show(data.ty));
         if let Some(&other) = types.iter().find(|&&ty| ty != data.ty) {
             fail!("a phi of type {} cannot take {}", self.show(data.ty), self.show(other));

@@ -36,8 +36,10 @@ impl Verifier<'_> {
 
     /// A pad, or a terminator that leaves one.
     pub(super) fn exception_handling(&self, scope: &mut Scope, inst: Inst) -> Check {
-        let (body, data) = (scope.body, &scope.body[inst]);
-        let (name, block) = (data.op.name(), body.block_of(inst));
+        let body = scope.body;
+        let data = &scope.body[inst];
+        let name = data.op.name();
+        let block = body.block_of(inst);
         require!(
             self.module.function(scope.id).personality.is_some(),
             "a function with `{name}` needs a `personality`"

@@ -35,7 +35,8 @@ impl Verifier<'_> {
     }
 
     fn linkage(&self, global: &Global) -> Check {
-        let (linkage, name) = (global.linkage, global.linkage.name());
+        let linkage = global.linkage;
+        let name = global.linkage.name();
         if global.is_declaration() {
             require!(matches!(linkage, Linkage::External | Linkage::ExternWeak), "a declaration cannot be `{name}`");
         } else {
@@ -66,7 +67,8 @@ impl Verifier<'_> {
     }
 
     fn variable(&self, id: GlobalId, variable: &Variable) -> Check {
-        let (ctx, global) = (self.ctx, &self.module[id]);
+        let ctx = self.ctx;
+        let global = &self.module[id];
         let ty = global.value_type;
         let is_scalable = |ty| matches!(shape(ctx, ty), Some((_, true)));
         let mut inner = ty;
@@ -104,7 +106,8 @@ impl Verifier<'_> {
     }
 
     fn linker_list(&self, id: GlobalId, element: Type, variable: &Variable) -> Check {
-        let (ctx, name) = (self.ctx, self.module.name_of(id));
+        let ctx = self.ctx;
+        let name = self.module.name_of(id);
         if name.ends_with("tors") {
             let fields = ctx.struct_body(element).map_or(&[][..], |body| &body.fields);
             let fits = matches!(*fields, [Type::I32, function, data] if ctx.is_ptr(function) && ctx.is_ptr(data));
@@ -142,13 +145,15 @@ impl Verifier<'_> {
         let is_address = matches!(self.ctx.const_data(target), ConstData::Global(_) | ConstData::Expr(_));
         require!(is_address, "the target of an alias is a global, or an expression of globals");
         let is_elsewhere = self.module[id].linkage == Linkage::AvailableExternally;
-        let (mut work, mut seen) = (vec![(target, 0)], IdSet::default());
+        let mut work = vec![(target, 0)];
+        let mut seen = IdSet::default();
         while let Some((constant, depth)) = work.pop() {
             require!(depth < MAX_NESTING, "aliases are chained deeper than the limit of {MAX_NESTING} levels");
             let mut mentioned = Vec::new();
             self.ctx.visit_globals(constant, &mut |id| mentioned.push(id));
             for other in mentioned.into_iter().filter(|&other| seen.insert(other)) {
-                let (global, name) = (&self.module[other], self.module.name_of(other));
+                let global = &self.module[other];
+                let name = self.module.name_of(other);
                 require!(other != id, "this alias leads back to itself");
                 let is_definition =
                     if is_elsewhere { global.linkage == Linkage::AvailableExternally } else { is_defined_here(global) };
@@ -213,7 +218,8 @@ fn is_defined_here(global: &Global) -> bool {
 
 fn convention(function: &Function, signature: &Signature) -> Check {
     const X86_INTERRUPT: CallConv = CallConv(83);
-    let (conv, attrs) = (function.conv, &function.attrs);
+    let conv = function.conv;
+    let attrs = &function.attrs;
     let is_kernel = matches!(conv, CallConv::AMDGPU_KERNEL | CallConv::SPIR_KERNEL | CallConv(104 | 105));
     require!(!is_kernel || signature.ret == Type::VOID, "a kernel returns `void`");
     let is_fixed = is_entry_point(conv) || matches!(conv, CallConv::FAST | CallConv::COLD);

@@ -111,7 +111,8 @@ impl Verifier<'_> {
 
     fn access(&self, data: &InstData, access: &Access, types: &[Type]) -> Check {
         use AtomicOrdering::*;
-        let (ctx, name) = (self.ctx, data.op.name());
+        let ctx = self.ctx;
+        let name = data.op.name();
         let (pointer, ty, result, forbidden): (_, _, _, &[_]) = match (data.op, types) {
             (Op::Fence, []) => {
                 require!(access.ordering >= Acquire, "a fence is `acquire`, `release`, `acq_rel` or `seq_cst`");

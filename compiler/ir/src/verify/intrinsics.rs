@@ -40,7 +40,9 @@ impl Verifier<'_> {
     /// The error is what is needed.
     fn known_intrinsic(&self, scope: &Scope, data: &InstData, intrinsic: Intrinsic) -> Check {
         use Intrinsic::*;
-        let (ctx, body, args) = (self.ctx, scope.body, data.args());
+        let ctx = self.ctx;
+        let body = scope.body;
+        let args = data.args();
         let number = |index: usize| ctx.as_int(args[index]).map_or(u64::MAX, |int| int.low_u64());
         match intrinsic {
             IsFpClass => require!(number(1) < 1024, "a mask of ten bits"),
@@ -118,7 +120,9 @@ impl Verifier<'_> {
 
     /// Those that no pass knows, by name. The error is what is needed.
     fn other_intrinsic(&self, scope: &mut Scope, inst: Inst, name: &str) -> Check {
-        let (ctx, body, data) = (self.ctx, scope.body, &scope.body[inst]);
+        let ctx = self.ctx;
+        let body = scope.body;
+        let data = &scope.body[inst];
         let arg = |index: usize| data.args().get(index).copied();
         let is = |prefix: &str| name.strip_prefix(prefix).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'));
         let text = |value: Value| match ctx.as_const_data(value) {

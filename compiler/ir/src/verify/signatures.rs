@@ -9,7 +9,8 @@ impl Intrinsic {
         if signature.variadic != (self == Self::FakeUse) {
             return self == Self::Other;
         }
-        let (ret, params) = (signature.ret, &*signature.params);
+        let ret = signature.ret;
+        let params = &*signature.params;
         if self < Self::ReduceAdd {
             self.accepts_arithmetic(ctx, ret, params)
         } else if self <= Self::VScale {
@@ -78,7 +79,9 @@ impl Intrinsic {
 
     fn accepts_others(self, ctx: &Context, ret: Type, params: &[Type]) -> bool {
         use Intrinsic::*;
-        let (ptr, int, void) = (|ty| ctx.is_ptr(ty), |ty| ctx.is_int(ty), ret == Type::VOID);
+        let ptr = |ty| ctx.is_ptr(ty);
+        let int = |ty| ctx.is_int(ty);
+        let void = ret == Type::VOID;
         let masks = |mask, vector| ctx.is_vector(vector) && mask == ctx.with_scalar(vector, Type::I1);
         let reaches = |address: Type, vector| match self {
             MaskedGather | MaskedScatter => ptr(ctx.scalar_type(address)) && shape(ctx, address) == shape(ctx, vector),

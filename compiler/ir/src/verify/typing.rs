@@ -123,7 +123,8 @@ pub(crate) fn address_type(
 /// Checks an operation that only computes a value. `types` are those of its operands.
 pub(crate) fn check_computation(module: &Module, data: &InstData, types: &[Type]) -> Check {
     let ctx = &*module.ctx;
-    let (name, show) = (data.op.name(), |ty| show(ctx, ty));
+    let name = data.op.name();
+    let show = |ty| show(ctx, ty);
     let is_int = |ty| ctx.scalar_int_bits(ty).is_some();
     let is_float = |ty| ctx.scalar_float_kind(ty).is_some();
     let same = |a: Type, b: Type| {

@@ -83,7 +83,8 @@ impl<'a> Query<'a> {
 
     fn taken_side(self, branch: Inst) -> Option<bool> {
         let (_, if_true, if_false) = self.body[branch].as_conditional_branch()?;
-        let (from, here) = (self.body.block_of(branch), self.body.block_of(self.point?));
+        let from = self.body.block_of(branch);
+        let here = self.body.block_of(self.point?);
         let leads_here = |to| match self.dominators {
             Some(dominators) => dominators.dominates(to, here) && dominators.edge_dominates(self.body, from, to, here),
             None => to == here && self.body.single_predecessor(here) == Some(from),

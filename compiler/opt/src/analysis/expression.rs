@@ -50,7 +50,9 @@ impl Expression {
                 let is_special = has(Attr::Convergent) || has(Attr::StrictFp) || has(Attr::NoMerge);
                 let is_coroutine = q.function.attrs.function.has(Attr::PresplitCoroutine);
                 let is_value = data.ty != Type::TOKEN && !data.flags.contains(Flags::MUST_TAIL);
-                (is_value && !may_write(q.module, data) && !is_special && !is_coroutine).then_some(())?;
+                if !is_value || may_write(q.module, data) || is_special || is_coroutine {
+                    return None;
+                }
             }
             op if op.is_terminator() || op.is_pad() || data.access().is_some() => return None,
             Op::Alloca | Op::Phi | Op::VaArg | Op::Fence => return None,

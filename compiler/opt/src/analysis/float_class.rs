@@ -184,7 +184,8 @@ impl Query<'_> {
             Op::FpExt => same_sign(operand(0)) - only_if(!operand(0).intersects(Class::INFINITY), Class::INFINITY),
             Op::FpTrunc => same_sign(operand(0)),
             Op::FAdd | Op::FSub => {
-                let (a, b) = (operand(0), if data.op == Op::FSub { operand(1).negated() } else { operand(1) });
+                let a = operand(0);
+                let b = if data.op == Op::FSub { operand(1).negated() } else { operand(1) };
                 let cancels = (a & b.negated()).intersects(Class::INFINITY);
                 let keeps_negative_zero = (a & b).contains(Class::NEGATIVE_ZERO) || self.flushes_subnormals();
                 Class::all()

@@ -38,7 +38,8 @@ impl Frontiers {
 
     pub fn landmarks<'a>(&'a self, dominators: &'a DomTree, definitions: impl Iterator<Item = Block>) -> Landmarks<'a> {
         let mut blocks: Vec<Block> = definitions.filter(|&block| dominators.is_reachable(block)).collect();
-        let (mut joins, mut next) = (HashSet::default(), 0);
+        let mut joins = HashSet::default();
+        let mut next = 0;
         while let Some(&block) = blocks.get(next) {
             next += 1;
             blocks.extend(self.of[block].iter().filter(|&&join| joins.insert(join)));

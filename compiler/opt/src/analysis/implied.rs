@@ -11,7 +11,9 @@ pub const ORDERINGS: [(i64, i64); 5] = [(0, 0), (0, 1), (1, 0), (0, -1), (-1, 0)
 /// For each of [`ORDERINGS`], a bit that says whether the predicate holds.
 pub fn orderings_of(predicate: IntPredicate) -> u8 {
     let outcomes = predicate.outcomes();
-    let (equal, greater, less) = (outcomes & 1, outcomes >> 1 & 1, outcomes >> 2);
+    let equal = outcomes & 1;
+    let greater = outcomes >> 1 & 1;
+    let less = outcomes >> 2;
     let mixed = if predicate.is_signed() { greater | less << 1 } else { less | greater << 1 };
     equal | less << 1 | greater << 2 | mixed << 3
 }
@@ -30,7 +32,9 @@ impl Query<'_> {
             return q.implies(condition, holds, inverted).map(|outcome| !outcome);
         }
         if let Some((op, a, b)) = self.as_logic(asked) {
-            let (a, b, decisive) = (q.implies(condition, holds, a), q.implies(condition, holds, b), op == Op::Or);
+            let a = q.implies(condition, holds, a);
+            let b = q.implies(condition, holds, b);
+            let decisive = op == Op::Or;
             if a == Some(decisive) || b == Some(decisive) || a.is_some() && a == b {
                 return if a == b { a } else { Some(decisive) };
             }

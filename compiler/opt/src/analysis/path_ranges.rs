@@ -113,7 +113,8 @@ impl<'a> PathRanges<'a> {
     }
 
     pub fn step(&mut self, query: Query, inst: Inst) {
-        let (data, block) = (&query.body[inst], query.body.block_of(inst));
+        let data = &query.body[inst];
+        let block = query.body.block_of(inst);
         if let Some(range) = self.computed(query, inst) {
             self.learn(query, inst.into(), block, &range);
         }
@@ -132,7 +133,8 @@ impl<'a> PathRanges<'a> {
     }
 
     fn join_cases(&mut self, query: Query, switch: Inst) {
-        let (data, block) = (&query.body[switch], query.body.block_of(switch));
+        let data = &query.body[switch];
+        let block = query.body.block_of(switch);
         let Some(mut rest) = self.at(query, data.operand(0), block) else { return };
         let mut join = |target, range: Range| {
             self.cases.entry((block, target)).and_modify(|all| *all = all.union(&range)).or_insert(range);
@@ -169,7 +171,9 @@ impl<'a> PathRanges<'a> {
     }
 
     fn computed(&self, query: Query, inst: Inst) -> Option<Range> {
-        let (data, block, bits) = (&query.body[inst], query.body.block_of(inst), tracked_width(query, inst.into())?);
+        let data = &query.body[inst];
+        let block = query.body.block_of(inst);
+        let bits = tracked_width(query, inst.into())?;
         let operand = |index| self.at(query, data.operand(index), block);
         Some(match data.op {
             op if op.is_int_binary() => operand(0)?.binary(op, data.flags, &operand(1)?),
@@ -201,7 +205,8 @@ impl<'a> PathRanges<'a> {
     }
 
     fn lessons_of_edge(&self, query: Query, from: Block, to: Block) -> Lessons {
-        let (branch, mut lessons) = (&query.body[query.body.terminator(from)], Lessons::new());
+        let branch = &query.body[query.body.terminator(from)];
+        let mut lessons = Lessons::new();
         if let Some((condition, if_true, if_false)) = branch.as_conditional_branch() {
             if if_true != if_false {
                 self.add_lessons(query, &mut lessons, condition, to == if_true, from, MAX_CONDITION_DEPTH);

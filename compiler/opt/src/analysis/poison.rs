@@ -3,7 +3,6 @@
 use passlens_ir::{Attr, Const, ConstData, Context, Flags, Inst, InstData, Intrinsic, Module, Op, Symbol, Value};
 
 use super::Query;
-use super::effects::always_continues;
 
 /// Return attributes that give poison when they are broken.
 pub const POISONING_ATTRIBUTES: [Attr; 4] = [Attr::Range, Attr::NonNull, Attr::Align, Attr::NoFpClass];
@@ -158,7 +157,8 @@ impl Query<'_> {
     fn is_checked_by_a_use(self, value: Value, hazard: Hazard) -> bool {
         let Some(point) = self.point else { return false };
         self.body.uses(value).iter().take(8).any(|used| {
-            let (data, index) = (&self.body[used.user], used.index as usize);
+            let data = &self.body[used.user];
+            let index = used.index as usize;
             // An address or a divisor may be partly `undef`, as long as every value of it will do.
             let is_strict = requires_defined(self.module, data, index) && data.access().is_none();
             let rejects_poison = requires_defined(self.module, data, index) || data.op.is_int_division() && index == 1;
@@ -173,29 +173,6 @@ impl Query<'_> {
             return self.dominators.is_some_and(|dominators| dominators.dominates(block, here));
         }
         inst != point && self.body.comes_before(inst, point)
-    }
-
-    /// Whether the program is undefined if `inst` gives poison, because a use that must follow needs a value.
-    pub fn is_undefined_if_poison(self, inst: Inst) -> bool {
-        let mut poisoned = smallvec::SmallVec::<[Value; 8]>::from_slice(&[inst.into()]);
-        for next in std::iter::successors(self.body.next(inst), |&next| self.body.next(next)).take(32) {
-            let data = &self.body[next];
-            let tainted: smallvec::SmallVec<[usize; 4]> =
-                (0..data.operands().len()).filter(|&index| poisoned.contains(&data.operand(index))).collect();
-            if tainted
-                .iter()
-                .any(|&index| requires_defined(self.module, data, index) || data.op.is_int_division() && index == 1)
-            {
-                return true;
-            }
-            if !always_continues(self.module, data) {
-                return false;
-            }
-            if tainted.iter().any(|&index| propagates_poison(data, index)) {
-                poisoned.push(next.into());
-            }
-        }
-        false
     }
 
     /// Whether `target` is poison whenever `source` is.

@@ -47,7 +47,8 @@ fn run(body: &mut Body, cx: &mut PassContext) {
     let dominators = cx.analyses.dominators(body);
     let mut ranges = PathRanges::new(&dominators);
     // Edges go only after the walk, which relies on the dominators.
-    let (mut dead, mut dead_cases) = (Vec::new(), Vec::new());
+    let mut dead = Vec::new();
+    let mut dead_cases = Vec::new();
     for &block in dominators.reverse_postorder() {
         ranges.enter(cx.query(body), block);
         let mut next = body.first_inst(block);
@@ -130,7 +131,9 @@ fn find_change(
     dominators: &DomTree,
     inst: Inst,
 ) -> Option<(Rule, Change)> {
-    let (query, data, block) = (cx.query(body), &body[inst], body.block_of(inst));
+    let query = cx.query(body);
+    let data = &body[inst];
+    let block = body.block_of(inst);
     let range = |index| ranges.at(query, data.operand(index), block);
     let are_non_negative = || {
         data.operands().iter().enumerate().all(|(index, _)| range(index).is_some_and(|range| range.is_non_negative()))
@@ -140,7 +143,9 @@ fn find_change(
     let first = || Some((UNCHANGED, Change::Replace(data.operand(0))));
     match data.op {
         Op::ICmp => {
-            let (compare, lhs, rhs) = (Compare::of(data)?, range(0)?, range(1)?);
+            let compare = Compare::of(data)?;
+            let lhs = range(0)?;
+            let rhs = range(1)?;
             let by_order = || query.with_dominators(dominators).at(inst).decide_by_order(compare);
             if let Some(outcome) = lhs.compare(compare.predicate, &rhs).or_else(by_order) {
                 return Some((DECIDE, Change::Replace(bool_const(outcome).into())));
@@ -202,7 +207,9 @@ fn proven_flags(op: Op, lhs: &Range, rhs: &Range) -> Flags {
 }
 
 fn apply(body: &mut Body, inst: Inst, change: Change) {
-    let (ctx, op, ty) = (body.ctx.clone(), body[inst].op, body[inst].ty);
+    let ctx = body.ctx.clone();
+    let op = body[inst].op;
+    let ty = body[inst].ty;
     let pair = |body: &Body| [body[inst].operand(0), body[inst].operand(1)];
     match change {
         Change::Replace(value) if op.is_terminator() => body.set_operand(inst, 0, value),
@@ -220,7 +227,8 @@ fn apply(body: &mut Body, inst: Inst, change: Change) {
             );
         }
         Change::Narrow(bits) => {
-            let (operands, flags) = (pair(body), body[inst].flags);
+            let operands = pair(body);
+            let flags = body[inst].flags;
             let mut builder = body.build_before(inst);
             let [a, b] = operands.map(|value| match ctx.as_int(value) {
                 Some(int) => ctx.big_int(ctx.int_type(bits), int.zext_or_trunc(bits)).into(),

@@ -101,7 +101,8 @@ impl Memory<'_> {
     }
 
     fn visit(&mut self, body: &mut Body, cx: &mut PassContext, inst: Inst) {
-        let (data, block) = (&body[inst], body.block_of(inst));
+        let data = &body[inst];
+        let block = body.block_of(inst);
         let access = if only_pretends_to_write(data) { ModRef::empty() } else { memory_access(cx.module, data) };
         let is_plain = matches!(data.op, Op::Load | Op::Store);
         let key = data.pointer().filter(|_| is_plain).map(|pointer| (pointer, body.type_of(body.accessed_value(inst))));
@@ -136,7 +137,9 @@ impl Memory<'_> {
     }
 
     fn remove_repeat(&mut self, body: &mut Body, cx: &mut PassContext, inst: Inst, earlier: Seen) -> bool {
-        let (data, first, value) = (&body[inst], &body[earlier.inst], body.accessed_value(earlier.inst));
+        let data = &body[inst];
+        let first = &body[earlier.inst];
+        let value = body.accessed_value(earlier.inst);
         let rule = match (data.op, first.op) {
             _ if !may_yield_to(data, first) => return false,
             (Op::Load, Op::Load) => &REUSE_LOAD,

@@ -66,7 +66,9 @@ fn find_accesses(module: &Module, id: GlobalId, mentions: &[Mention]) -> Option<
     let mut work = Vec::new();
     for &mention in mentions.iter().filter(|mention| module.body(mention.function).contains(mention.inst)) {
         let body = module.body(mention.function);
-        (strip_constant_offsets(module, body, body[mention.inst].operand(mention.index)).0 == address).then_some(())?;
+        if strip_constant_offsets(module, body, body[mention.inst].operand(mention.index)).0 != address {
+            return None;
+        }
         work.push(mention);
     }
     let mut accesses = Accesses::default();

@@ -96,7 +96,8 @@ fn is_plain_declaration(function: &passlens_ir::Function) -> bool {
 }
 
 fn has_shape(module: &Module, id: GlobalId, shape: &str) -> bool {
-    let (ctx, global) = (&module.ctx, &module[id]);
+    let ctx = &module.ctx;
+    let global = &module[id];
     let (Some(function), Some(signature)) = (global.function(), ctx.signature(global.value_type)) else { return false };
     let fits = |(&ty, letter): (&Type, char)| match letter {
         'v' => ty == Type::VOID,

@@ -37,7 +37,9 @@ fn run(body: &mut Body, cx: &mut PassContext) {
         }
         let evolution = cx.evolution(body);
         let scev = evolution.on(body);
-        let (mut idle, mut single, mut gone) = (Vec::new(), Vec::new(), IdSet::default());
+        let mut idle = Vec::new();
+        let mut single = Vec::new();
+        let mut gone = IdSet::default();
         for shape in LoopShape::all(body, &loops).into_iter().rev() {
             if gone.contains(shape.header) {
                 continue;
@@ -78,7 +80,9 @@ fn run(body: &mut Body, cx: &mut PassContext) {
 
 /// The block that can follow the preheader at once.
 fn exit_if_idle(scev: Scev, cx: &mut PassContext, shape: LoopShape) -> Option<Block> {
-    let (body, loops, id) = (scev.body, &*scev.loops, shape.id);
+    let body = scev.body;
+    let loops = &*scev.loops;
+    let id = shape.id;
     let is_idle = |inst: Inst| {
         let data = &body[inst];
         let is_harmless = matches!(data.op, Op::Br | Op::Switch)

@@ -46,7 +46,8 @@ fn run(body: &mut Body, cx: &mut PassContext) {
     if loops.is_empty() {
         return;
     }
-    let (evolution, aliases) = (cx.evolution(body), AliasAnalysis::new(cx.module, cx.function));
+    let evolution = cx.evolution(body);
+    let aliases = AliasAnalysis::new(cx.module, cx.function);
     let mut replaced = Vec::new();
     for shape in LoopShape::all(body, &loops).into_iter().filter(|shape| loops[shape.id].children.is_empty()) {
         let touches_memory = |&inst: &Inst| !memory_access(cx.module, &body[inst]).is_empty();
@@ -56,7 +57,8 @@ fn run(body: &mut Body, cx: &mut PassContext) {
         }
         for &store in &accesses {
             let Some((target, source)) = recognize(evolution.on(body), cx, shape, store) else { continue };
-            let (rule, origin) = (if matches!(source, Source::Byte(_)) { &FILL } else { &COPY }, body[store].origin);
+            let rule = if matches!(source, Source::Byte(_)) { &FILL } else { &COPY };
+            let origin = body[store].origin;
             if let Err(reason) = check(body, cx, &aliases, &accesses, store, source) {
                 cx.log.declined(origin, || format!("The store does not become a {}. {reason}", rule.name));
             } else if cx.log.fire(rule, origin) {
@@ -69,7 +71,8 @@ fn run(body: &mut Body, cx: &mut PassContext) {
 }
 
 fn recognize(scev: Scev, cx: &PassContext, shape: LoopShape, store: Inst) -> Option<(Sweep, Source)> {
-    let (body, loops) = (scev.body, &*scev.loops);
+    let body = scev.body;
+    let loops = &*scev.loops;
     let value = body.def_if(store.into(), Op::Store)?.operand(0);
     let load = value.as_inst().filter(|&load| body[load].op == Op::Load);
     let byte = repeated_byte(body, value).filter(|&byte| is_defined_outside(body, loops, shape.id, byte));
@@ -106,7 +109,9 @@ fn repeated_byte(body: &Body, value: Value) -> Option<Value> {
 }
 
 fn sweep(scev: Scev, cx: &PassContext, shape: LoopShape, access: Inst, ty: Type) -> Option<Sweep> {
-    let (body, data, block) = (scev.body, &scev.body[access], scev.body.block_of(access));
+    let body = scev.body;
+    let data = &scev.body[access];
+    let block = scev.body.block_of(access);
     let size =
         Size::of_type(cx.module, ty).exact().filter(|&size| cx.layout.size_in_bits(ty) == size.wrapping_mul(8))?;
     let is_opaque = cx
@@ -168,7 +173,8 @@ fn build_call(
     target: Sweep,
     source: Source,
 ) {
-    let (mut expander, entrance) = (Expander::new(evolution), shape.entrance(body));
+    let mut expander = Expander::new(evolution);
+    let entrance = shape.entrance(body);
     let mut start = |sweep: Sweep| expander.expand_pointer(body, sweep.base, sweep.lowest, entrance);
     let to = start(target);
     let (intrinsic, from, from_align) = match source {

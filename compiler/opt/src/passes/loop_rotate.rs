@@ -100,7 +100,8 @@ fn rotate(body: &mut Body, loops: &LoopForest, shape: LoopShape, first: Block, e
         let later: Vec<Use> = body.uses(inst).iter().copied().filter(|&used| body.use_block(used) != header).collect();
         if !later.is_empty() {
             let incoming = [(preheader, copier.value(inst.into())), (header, inst.into())];
-            let (ty, start) = (body[inst].ty, body.start_of(first));
+            let ty = body[inst].ty;
+            let start = body.start_of(first);
             let phi = body.build_at(start, inst).phi(ty, &incoming);
             let suffix = if body[inst].op == Op::Phi { "" } else { ".now" };
             body.inst_mut(phi).name = body.derived_name(body[inst].name, suffix);

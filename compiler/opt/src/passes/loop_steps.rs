@@ -23,7 +23,8 @@ impl<'a> LoopStepper<'a> {
 
     /// Returns whether the step changed anything.
     pub fn apply<'m: 'a>(&mut self, body: &mut Body, cx: &mut PassContext<'m>, step: LoopStep) -> bool {
-        let (revision, mut dead) = (body.revision(), Vec::new());
+        let revision = body.revision();
+        let mut dead = Vec::new();
         self.shapes.iter().for_each(|&shape| step(body, cx, &self.evolution, shape, &mut dead));
         let changed = body.revision() != revision;
         if changed {
@@ -39,7 +40,8 @@ impl<'a> LoopStepper<'a> {
 fn erase_dead_counters(body: &mut Body, cx: &PassContext, header: Block) {
     const MAX_CYCLE: usize = 8;
     for phi in body.phis(header).collect::<Vec<_>>() {
-        let (mut cycle, mut next) = (vec![phi], 0);
+        let mut cycle = vec![phi];
+        let mut next = 0;
         while let Some(&inst) = cycle.get(next).filter(|_| cycle.len() <= MAX_CYCLE) {
             for user in body.users(inst).take(2 * MAX_CYCLE) {
                 if !cycle.contains(&user) {

@@ -9,7 +9,7 @@ use crate::transform::cfg::replace_with_jump;
 use crate::transform::copy::Copier;
 use crate::transform::dead::erase_unreachable_blocks;
 use crate::transform::loop_form::{close_loop, simplify_loops, with_form_rules};
-use crate::{Cost, OptLevel, Pass, PassContext, Rule, Run};
+use crate::{Cost, OptLevel, Parameter, Pass, PassContext, Rule, Run};
 
 pub const PASS: Pass = Pass {
     name: "simple-loop-unswitch",
@@ -34,7 +34,8 @@ fn run(body: &mut Body, cx: &mut PassContext) {
     let mut budget = 4 * MAX_LOOP_COST + body.size() as Cost / 2;
     for round in 0..MAX_ROUNDS {
         let loops = simplify_loops(body, cx);
-        let (revision, mut stale) = (body.cfg_revision(), IdSet::default());
+        let revision = body.cfg_revision();
+        let mut stale = IdSet::default();
         for shape in LoopShape::all(body, &loops) {
             if !stale.contains(shape.id)
                 && (hoist_exit(body, cx, &loops, shape) || version(body, cx, &loops, shape, &mut budget, round == 0))
@@ -78,7 +79,8 @@ fn hoist_exit(body: &mut Body, cx: &mut PassContext, loops: &LoopForest, shape: 
     if !body.phis(exit).filter_map(|phi| body[phi].incoming_from(block)).all(is_known_early) {
         return false;
     }
-    let (branch, entrance) = (body.terminator(block), shape.entrance(body));
+    let branch = body.terminator(block);
+    let entrance = shape.entrance(body);
     cx.log.fired(&HOIST_EXIT, body[branch].origin);
     let mut test = body[branch].mapped(|value| value, |to| if to == exit { exit } else { shape.header });
     test.metadata.remove(passlens_ir::Symbol::LOOP);
@@ -146,7 +148,8 @@ fn obstacle(
     cost: Cost,
     budget: Cost,
 ) -> Option<String> {
-    let is_on = cx.settings.has("nontrivial") || cx.settings.level == OptLevel::O3 && !cx.settings.has("no-nontrivial");
+    let is_on = cx.settings.has(Parameter::Nontrivial)
+        || cx.settings.level == OptLevel::O3 && !cx.settings.has(Parameter::NoNontrivial);
     let limit = MAX_LOOP_COST.min(budget);
     Some(if !is_on || cx.optimizes_for_size() {
         "that is only done at -O3".into()

@@ -63,7 +63,8 @@ fn lower_expectations(body: &mut Body, cx: &mut PassContext) {
 
 /// The branches, selects and switches that the expected value decides, each with the index of its likely side.
 fn expected_choices(body: &Body, call: Inst) -> Vec<(Inst, usize)> {
-    let (ctx, expected) = (&body.ctx, body[call].operand(1));
+    let ctx = &body.ctx;
+    let expected = body[call].operand(1);
     let deciding = |condition: Inst| {
         let decides = move |user: &Inst| {
             matches!(body[*user].op, Op::Br | Op::Select) && body[*user].operand(0) == condition.into()
@@ -87,7 +88,8 @@ fn expected_choices(body: &Body, call: Inst) -> Vec<(Inst, usize)> {
 
 fn answer_questions(body: &mut Body, cx: &mut PassContext) {
     for call in calls(body, [Intrinsic::IsConstant, Intrinsic::ObjectSize]) {
-        let (q, data) = (cx.query(body), &body[call]);
+        let q = cx.query(body);
+        let data = &body[call];
         let (rule, answer) = if data.intrinsic() == Some(Intrinsic::IsConstant) {
             (IS_CONSTANT, q.simplify_inst(call).unwrap_or(Value::FALSE))
         } else {

@@ -24,7 +24,8 @@ pub(super) const PROMOTE: Rule =
 pub(super) const MAX_ROUNDS: usize = 16;
 
 fn run(body: &mut Body, cx: &mut PassContext) {
-    let (variables, bound) = (Variables::of(body), body.inst_id_bound());
+    let variables = Variables::of(body);
+    let bound = body.inst_id_bound();
     for _ in 0..MAX_ROUNDS {
         let mut changed = false;
         for slot in static_allocas(body) {

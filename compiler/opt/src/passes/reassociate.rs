@@ -121,7 +121,8 @@ fn regroup(
     rank_of: &dyn Fn(Value) -> u32,
     loop_start: Option<u32>,
 ) -> Option<Value> {
-    let (ty, op) = (body[root].ty, chain.op);
+    let ty = body[root].ty;
+    let op = chain.op;
     let identity = cx.ctx.as_splat_int(cx.query(body).right_identity(op, ty)?)?;
     let (mut terms, constant) = chain.combined(body, identity);
     let scaled = terms.iter().filter(|(_, count)| count.abs() > 1).count();

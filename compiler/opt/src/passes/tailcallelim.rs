@@ -146,7 +146,8 @@ fn remove_recursion(body: &mut Body, cx: &mut PassContext) {
     });
 
     for Recursion { call, combine } in found {
-        let (block, last) = (body.block_of(call), body.terminator(body.block_of(call)));
+        let block = body.block_of(call);
+        let last = body.terminator(body.block_of(call));
         for (index, &phi) in phis.iter().enumerate() {
             body.add_pair(phi, body[call].operand(index), block);
         }

@@ -122,7 +122,8 @@ fn shape_class(q: Query, is_select: bool, operands: &[Value]) -> usize {
 
 fn accepted_shapes(pattern: &Pattern) -> u64 {
     let root = &pattern.nodes[pattern.root];
-    let (is_select, args) = (root.kind == Kind::Op(Op::Select), &root.args[..]);
+    let is_select = root.kind == Kind::Op(Op::Select);
+    let args = &root.args[..];
     let has_twins = !is_select && matches!(*args, [a, b] if pattern.nodes[b].same_as == Some(a));
     let worked_on = match root.kind {
         _ if is_select => &args[1..],
@@ -163,7 +164,8 @@ pub fn classes_below(q: Query, operands: &[Value]) -> u64 {
 
 /// Masks that [`classes_below`] must each meet for the pattern to match.
 pub fn needed_below(pattern: &Pattern) -> [u64; 3] {
-    let (nodes, operands) = (&pattern.nodes, &pattern.nodes[pattern.root].args);
+    let nodes = &pattern.nodes;
+    let operands = &pattern.nodes[pattern.root].args;
     let letter = |id: usize| if let Kind::Variable(letter) = nodes[id].kind { Some(letter) } else { None };
     let below =
         operands.iter().filter(|&&operand| !nodes[operand].is_constant).flat_map(|&operand| &nodes[operand].args);

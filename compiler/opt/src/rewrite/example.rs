@@ -56,7 +56,8 @@ pub fn instantiate(expression: &str, settings: &str) -> Parsed<String> {
         }
     }
     let result = writer.text(expression, None)?;
-    let (ty, parameters) = (writer.shaped(&result.ty), writer.parameters.join(", "));
+    let ty = writer.shaped(&result.ty);
+    let parameters = writer.parameters.join(", ");
     Ok(format!("define {ty} @f({parameters}) {{\n{}  ret {ty} {}\n}}\n", writer.lines, result.name))
 }
 
@@ -157,7 +158,8 @@ impl Writer {
     fn node(&mut self, tree: &Tree, id: NodeId, expected: Option<String>) -> Parsed<Operand> {
         let node = &tree.nodes[id];
         let ty = self.own_type(tree, id).or(expected).unwrap_or_else(|| self.default.clone());
-        let (flags, args) = (flag_words(node.flags), &node.args[..]);
+        let flags = flag_words(node.flags);
+        let args = &node.args[..];
         let all = |writer: &mut Self, args: &[NodeId], ty: &str| -> Parsed<Vec<Operand>> {
             args.iter().map(|&arg| writer.node(tree, arg, Some(ty.into()))).collect()
         };
@@ -189,7 +191,8 @@ impl Writer {
                 format!("{}{flags} {} to {}", op.name(), self.typed(&source), self.shaped(&ty))
             }
             Kind::Op(Op::Select) => {
-                let (arms, condition) = (all(self, &args[1..], &ty)?, self.node(tree, args[0], Some("i1".into()))?);
+                let arms = all(self, &args[1..], &ty)?;
+                let condition = self.node(tree, args[0], Some("i1".into()))?;
                 format!("select{flags} {}, {}, {}", self.typed(&condition), self.typed(&arms[0]), self.typed(&arms[1]))
             }
             Kind::Logic(op) => {
@@ -200,7 +203,8 @@ impl Writer {
             Kind::Compare(predicate) => {
                 let compared =
                     args.iter().find_map(|&arg| self.own_type(tree, arg)).unwrap_or_else(|| self.default.clone());
-                let (sides, name) = (all(self, args, &compared)?, self.predicate_name(predicate)?);
+                let sides = all(self, args, &compared)?;
+                let name = self.predicate_name(predicate)?;
                 format!("{}{flags} {name} {}, {}", predicate.op().name(), self.typed(&sides[0]), sides[1].name)
             }
             Kind::Op(op) => {
@@ -246,7 +250,8 @@ impl Writer {
             texts.push(format!("i1 {}", flags.contains(Flags::NSW)));
         }
         let result = if checked_operation(intrinsic).is_some() { format!("pair {ty}") } else { ty };
-        let (flags, name) = (flag_words(flags & Flags::FAST), intrinsic.name());
+        let flags = flag_words(flags & Flags::FAST);
+        let name = intrinsic.name();
         let text = format!("call{flags} {} @llvm.{name}({})", self.shaped(&result), texts.join(", "));
         Ok(self.instruction(result, text))
     }

@@ -11,7 +11,8 @@ use crate::analysis::float_class::FloatClass;
 impl Match<'_> {
     /// `None` if the question makes no sense for what has matched.
     pub(super) fn holds(&self, plan: &mut Plan, id: NodeId) -> Option<bool> {
-        let (q, node) = (plan.q, &self.pattern.nodes[id]);
+        let q = plan.q;
+        let node = &self.pattern.nodes[id];
         let args = &node.args[..];
         Some(match node.kind {
             Kind::Word(Word::True | Word::Shrinks | Word::Grows) => true,
@@ -59,7 +60,8 @@ impl Match<'_> {
     }
 
     fn function_holds(&self, plan: &mut Plan, function: Function, args: &[NodeId]) -> Option<bool> {
-        let (q, first) = (plan.q, &self.pattern.nodes[args[0]]);
+        let q = plan.q;
+        let first = &self.pattern.nodes[args[0]];
         if let Kind::Letter(letter) = first.kind {
             let Predicate::Int(predicate) = self.resolve(Predicate::Letter(letter, Change::None))? else { return None };
             return Some(match function {
@@ -98,7 +100,8 @@ impl Match<'_> {
             Function::Int => q.ctx.scalar_int_bits(q.ty(value)).is_some(),
             Function::Scalar => !q.ctx.is_vector(q.ty(value)),
             Function::Desirable => {
-                let (a, b) = (plan.root.ty, q.ty(value));
+                let a = plan.root.ty;
+                let b = q.ty(value);
                 let is_wider = q.ctx.scalar_int_bits(a) > q.ctx.scalar_int_bits(b);
                 if is_wider { q.is_desirable_change(a, b) } else { q.is_desirable_change(b, a) }
             }

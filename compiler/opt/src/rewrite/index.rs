@@ -169,7 +169,7 @@ impl RuleSet {
                 if let Some(value) =
                     result.filter(|&value| plan.suits_function(value) && plan.keeps_tests_on_values(value))
                 {
-                    return Some((Rule::new(row.rule.name, identity), value));
+                    return Some((Rule { identity, ..row.rule }, value));
                 }
                 plan.clear();
             }

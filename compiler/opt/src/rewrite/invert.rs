@@ -79,7 +79,8 @@ impl Plan<'_> {
     }
 
     fn negated(&mut self, value: Value, levels: u8) -> Option<Value> {
-        let (q, ty) = (self.q, self.q.ty(value));
+        let q = self.q;
+        let ty = self.q.ty(value);
         if value.is_const() {
             return q.is_immediate(value).then(|| self.binary(Op::Sub, self.number(ty, 0), value));
         }

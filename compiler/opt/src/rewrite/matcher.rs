@@ -41,7 +41,9 @@ impl Pattern {
         if root >= MAX_PATTERN {
             return Err("the pattern is too large".into());
         }
-        let (mut order, mut shielded, mut work) = (Vec::with_capacity(root + 1), 0u32, vec![root]);
+        let mut order = Vec::with_capacity(root + 1);
+        let mut shielded = 0u32;
+        let mut work = vec![root];
         while let Some(id) = work.pop() {
             order.push(id);
             let node = &tree.nodes[id];
@@ -132,7 +134,8 @@ impl<'p> Match<'p> {
     fn step(&mut self, plan: &mut Plan, mut at: usize) -> Option<Value> {
         let q = plan.q;
         while let Some(&id) = self.pattern.order.get(at) {
-            let (node, value) = (&self.pattern.nodes[id], self.values[id]);
+            let node = &self.pattern.nodes[id];
+            let value = self.values[id];
             let matches = match (node.kind, node.same_as) {
                 (Kind::Variable(_), Some(first)) => self.values[first] == value,
                 (Kind::Variable(letter), None) => !matches!(letter, b'p'..=b'r') || q.is_bool(value),
@@ -153,7 +156,9 @@ impl<'p> Match<'p> {
 
     /// A poison lane matches any number.
     fn constant(&mut self, plan: &mut Plan, id: NodeId, value: Value) -> Option<()> {
-        let (q, node, constant) = (plan.q, &self.pattern.nodes[id], value.as_const()?);
+        let q = plan.q;
+        let node = &self.pattern.nodes[id];
+        let constant = value.as_const()?;
         let lanes = q.ctx.const_operands(constant);
         set_bit(&mut self.impure, id, lanes.iter().any(|&lane| q.ctx.is_poison(lane)));
         let matches = match node.kind {
@@ -179,12 +184,15 @@ impl<'p> Match<'p> {
     }
 
     fn operation(&mut self, plan: &mut Plan, at: usize, data: &InstData) -> Option<Value> {
-        let (q, id) = (plan.q, self.pattern.order[at]);
+        let q = plan.q;
+        let id = self.pattern.order[at];
         let node = &self.pattern.nodes[id];
         let is_inner = at > 0;
-        let (mut flags, mut operands) = (data.flags, data.operands());
+        let mut flags = data.flags;
+        let mut operands = data.operands();
         let rewritten;
-        let (mut commutes, mut is_select_for_logic) = (data.op.is_commutative(), false);
+        let mut commutes = data.op.is_commutative();
+        let mut is_select_for_logic = false;
         match node.kind {
             Kind::Compare(predicate) if predicate.op() == data.op => {}
             Kind::Op(op) | Kind::Logic(op) if op == data.op => {
@@ -254,7 +262,9 @@ impl<'p> Match<'p> {
         let condition = self.pattern.nodes[self.pattern.order[at]].args[0];
         set_bit(&mut self.inverted, condition, false);
         self.descend(plan, at, operands).or_else(|| {
-            matches!(self.pattern.nodes[condition].kind, Kind::Compare(_)).then_some(())?;
+            if !matches!(self.pattern.nodes[condition].kind, Kind::Compare(_)) {
+                return None;
+            }
             set_bit(&mut self.inverted, condition, true);
             self.descend(plan, at, &[operands[0], operands[2], operands[1]])
         })
@@ -301,7 +311,8 @@ impl<'p> Match<'p> {
         operands: [Value; 2],
     ) -> Option<Value> {
         if let Predicate::Letter(letter, _) = wanted {
-            let (id, slot) = (self.pattern.order[at], &mut self.predicates[Self::slot(letter)]);
+            let id = self.pattern.order[at];
+            let slot = &mut self.predicates[Self::slot(letter)];
             if letter == b'E' && !matches!(found, Predicate::Int(IntPredicate::Eq | IntPredicate::Ne)) {
                 return None;
             }

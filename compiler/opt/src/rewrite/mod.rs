@@ -41,10 +41,13 @@ impl Row {
 }
 
 /// Defines `RULES` from rows of `name: identity, example;` or `name: identity, example, roots => function;`.
+/// One that is wrong on purpose follows `#[unsound]`.
 macro_rules! rules {
-    ($($name:literal: $identity:literal, $example:literal $(, $roots:literal => $apply:expr)?;)*) => {
+    ($(
+        $(#[$mark:ident])? $name:literal: $identity:literal, $example:literal $(, $roots:literal => $apply:expr)?;
+    )*) => {
         pub(super) static RULES: &[$crate::rewrite::Row] = &[$($crate::rewrite::Row::new(
-            $crate::Rule::new($name, $identity),
+            $crate::Rule::new($name, $identity)$(.$mark())?,
             $example,
             $crate::rewrite::rules!(@code $($roots $apply)?),
         ),)*];

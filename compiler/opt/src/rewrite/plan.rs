@@ -167,7 +167,8 @@ impl<'a> Plan<'a> {
     /// How many instructions the function gains if `result` replaces the root.
     pub fn growth(&self, result: Value) -> i32 {
         const MAX_DYING: usize = 64;
-        let (body, kept) = (self.q.body, self.inputs(result));
+        let body = self.q.body;
+        let kept = self.inputs(result);
         let mut dying = SmallVec::<[&InstData; 8]>::from_slice(&[self.root]);
         let mut released = SmallVec::<[Value; 16]>::new();
         let mut next = 0;
@@ -343,7 +344,8 @@ impl Plan<'_> {
 
     /// Of vectors with a fixed length. `second` is poison if there is none.
     pub fn shuffle(&mut self, first: Value, second: Option<Value>, mask: &[i32]) -> Value {
-        let (ctx, source) = (self.q.ctx, self.ty(first));
+        let ctx = self.q.ctx;
+        let source = self.ty(first);
         let ty = ctx.vector_type(ctx.scalar_type(source), mask.len() as u32);
         let operands = [first, second.unwrap_or_else(|| ctx.poison(source).into())];
         self.add(InstData::new(Op::ShuffleVector, ty, &operands).with_extra(Extra::Mask(mask.into())))
@@ -382,7 +384,8 @@ impl Plan<'_> {
 
     /// `None` if the target has no C library, or the module means something else by the name.
     pub fn call_library(&mut self, name: &str, ty: Type, args: &[Value]) -> Option<Value> {
-        let (module, data) = (self.q.module, self.call_data(None, ty, args).with_flags(self.root.flags & Flags::FAST));
+        let module = self.q.module;
+        let data = self.call_data(None, ty, args).with_flags(self.root.flags & Flags::FAST);
         let is_other = |id| Some(module[id].value_type) != data.call().map(|call| call.signature);
         let is_available =
             library::is_available(module, self.q.function, name) && !module.find(name).is_some_and(is_other);
@@ -396,7 +399,9 @@ impl Plan<'_> {
 
     /// The address of a new constant that holds `text` and a zero.
     pub fn string(&mut self, text: &[u8]) -> Option<Value> {
-        (self.q.module.layout.globals_space == 0).then_some(())?;
+        if self.q.module.layout.globals_space != 0 {
+            return None;
+        }
         let address = self.push(InstData::new(Op::Freeze, Type::PTR, &[]), None);
         self.steps.planned.last_mut()?.global = Some(NewGlobal::String([text, &[0]].concat()));
         Some(address)

@@ -182,7 +182,8 @@ impl<'a> Parser<'a> {
     }
 
     fn level(&mut self, level: u8) -> Parsed {
-        let (mut lhs, mut loosest) = (self.operand()?, u8::MAX);
+        let mut lhs = self.operand()?;
+        let mut loosest = u8::MAX;
         while let Some((token, kind)) = self.peek_operator() {
             let binding = match kind {
                 Kind::Logic(_) => 0,

@@ -45,7 +45,8 @@ impl Match<'_> {
 
     /// A verifier learns nothing about an index from a test of what the index was computed from.
     fn keeps_bounds_check(&self, plan: &mut Plan) -> bool {
-        let (root, nodes) = (plan.root, &self.pattern.nodes);
+        let root = plan.root;
+        let nodes = &self.pattern.nodes;
         let is_looked_through = |&&arg: &&NodeId| !nodes[arg].is_constant && !nodes[arg].args.is_empty();
         root.int_predicate().is_none_or(|predicate| predicate.is_equality())
             || (nodes[self.pattern.root].args.iter().filter(is_looked_through))
@@ -54,7 +55,8 @@ impl Match<'_> {
 
     /// The type that a node has by itself. A constant gives way to a value beside it.
     pub(super) fn type_of(&self, plan: &Plan, id: NodeId) -> Option<Type> {
-        let (ctx, node) = (plan.q.ctx, &self.pattern.nodes[id]);
+        let ctx = plan.q.ctx;
+        let node = &self.pattern.nodes[id];
         match (node.kind, node.same_as) {
             (_, Some(source)) => Some(plan.q.ty(self.values[source])),
             (Kind::Op(op), _) if op.is_cast() => self.type_of(plan, *node.args.get(1)?),
@@ -91,7 +93,8 @@ impl Match<'_> {
     }
 
     pub(super) fn build(&self, plan: &mut Plan, id: NodeId, expected: Option<Type>) -> Option<Value> {
-        let (ctx, node) = (plan.q.ctx, &self.pattern.nodes[id]);
+        let ctx = plan.q.ctx;
+        let node = &self.pattern.nodes[id];
         // A cast that is written alike can still be to another type.
         let fits = |&value: &Value| node.args.is_empty() || expected.is_none_or(|ty| ty == plan.ty(value));
         let value = match self.reusable(node).filter(fits) {
@@ -152,7 +155,8 @@ impl Match<'_> {
     }
 
     fn operation_result(&self, plan: &mut Plan, node: &Node, expected: Option<Type>) -> Option<Value> {
-        let (ctx, args) = (plan.q.ctx, &node.args[..]);
+        let ctx = plan.q.ctx;
+        let args = &node.args[..];
         let flags = self.flags_for(node);
         let all = |plan: &mut Plan, args: &[NodeId], ty: Type| -> Option<SmallVec<[Value; 3]>> {
             args.iter().map(|&arg| self.build(plan, arg, Some(ty))).collect()
@@ -166,8 +170,11 @@ impl Match<'_> {
             }
             Kind::Op(Op::Select) => {
                 let ty = self.common_type(plan, &args[1..], expected)?;
-                let (condition, arms) = (self.build(plan, args[0], None)?, all(plan, &args[1..], ty)?);
-                [Type::I1, ctx.with_scalar(ty, Type::I1)].contains(&plan.ty(condition)).then_some(())?;
+                let condition = self.build(plan, args[0], None)?;
+                let arms = all(plan, &args[1..], ty)?;
+                if ![Type::I1, ctx.with_scalar(ty, Type::I1)].contains(&plan.ty(condition)) {
+                    return None;
+                }
                 plan.select(condition, arms[0], arms[1])
             }
             Kind::Compare(predicate) => {
@@ -220,7 +227,8 @@ impl Match<'_> {
         arg: NodeId,
         expected: Option<Type>,
     ) -> Option<Value> {
-        let (q, node) = (plan.q, &self.pattern.nodes[arg]);
+        let q = plan.q;
+        let node = &self.pattern.nodes[arg];
         let own_type = self.type_of(plan, arg).or(expected);
         let value = node.same_as.map(|source| self.values[source]).or_else(|| self.build(plan, arg, own_type))?;
         let ty = expected.unwrap_or(plan.ty(value));
@@ -275,7 +283,8 @@ fn odd_inverse(odd: &ApInt) -> Option<ApInt> {
 
 /// `zext` and `sext` truncate where they must. A cast to the same type is none.
 fn conversion(plan: &mut Plan, op: Op, flags: Flags, source: Value, ty: Type) -> Option<Value> {
-    let (ctx, from) = (plan.q.ctx, plan.ty(source));
+    let ctx = plan.q.ctx;
+    let from = plan.ty(source);
     if from == ty {
         return Some(source);
     }
@@ -296,7 +305,8 @@ fn conversion(plan: &mut Plan, op: Op, flags: Flags, source: Value, ty: Type) ->
 }
 
 fn intrinsic_result(plan: &mut Plan, intrinsic: Intrinsic, flags: Flags, ty: Type, args: &[Value]) -> Option<Value> {
-    let (ctx, source) = (plan.q.ctx, plan.ty(args[0]));
+    let ctx = plan.q.ctx;
+    let source = plan.ty(args[0]);
     if intrinsic >= Intrinsic::FAbs {
         return ctx.scalar_float_kind(ty).map(|_| plan.call_with(intrinsic, flags, ty, args));
     }

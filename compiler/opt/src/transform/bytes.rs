@@ -59,7 +59,8 @@ fn without_pointers(module: &Module, ty: Type) -> Type {
 
 /// Converts between plain types. If the sizes differ, the low bits are kept.
 pub fn reinterpret(b: &mut Builder, module: &Module, value: Value, ty: Type) -> Value {
-    let (ctx, from) = (&module.ctx, b.body.type_of(value));
+    let ctx = &module.ctx;
+    let from = b.body.type_of(value);
     if from == ty {
         return value;
     }
@@ -80,7 +81,8 @@ fn shift_of(module: &Module, whole: u64, offset: u64, bytes: u64) -> i64 {
 
 /// What a load of `ty` reads at `offset` within a stored `value`.
 pub fn extract(b: &mut Builder, module: &Module, value: Value, offset: u64, ty: Type) -> Value {
-    let (ctx, from) = (&module.ctx, b.body.type_of(value));
+    let ctx = &module.ctx;
+    let from = b.body.type_of(value);
     let (whole, bytes) = (module.layout.store_size(from), module.layout.store_size(ty));
     let part = match lanes_at(module, from, offset, bytes) {
         _ if whole == bytes => value,
@@ -110,7 +112,8 @@ pub fn extract(b: &mut Builder, module: &Module, value: Value, offset: u64, ty: 
 
 /// `whole` with `part` stored at `offset`. The part must be all of it, or whole lanes.
 pub fn insert_lanes(b: &mut Builder, module: &Module, whole: Value, offset: u64, part: Value) -> Value {
-    let (ctx, ty) = (&module.ctx, b.body.type_of(whole));
+    let ctx = &module.ctx;
+    let ty = b.body.type_of(whole);
     let bytes = module.layout.store_size(b.body.type_of(part));
     let part = reinterpret(b, module, part, part_type(module, ty, offset, bytes));
     if b.body.type_of(part) == ty {
@@ -120,7 +123,8 @@ pub fn insert_lanes(b: &mut Builder, module: &Module, whole: Value, offset: u64,
     if count == 1 {
         return b.insert_element(whole, part, ctx.int(Type::I32, first.into()));
     }
-    let (total, new) = (ctx.lanes(ty).unwrap_or(0) as i32, first as i32..(first + count) as i32);
+    let total = ctx.lanes(ty).unwrap_or(0) as i32;
+    let new = first as i32..(first + count) as i32;
     let spread: Vec<i32> = (0..total).map(|lane| if new.contains(&lane) { lane - new.start } else { -1 }).collect();
     let blend: Vec<i32> = (0..total).map(|lane| if new.contains(&lane) { lane + total } else { lane }).collect();
     let widened = b.shuffle(part, ctx.poison(b.body.type_of(part)), &spread);
@@ -129,7 +133,8 @@ pub fn insert_lanes(b: &mut Builder, module: &Module, whole: Value, offset: u64,
 
 /// What a load of `ty` reads from parts that lie at the given offsets, in memory that is otherwise undefined.
 pub fn assemble(b: &mut Builder, module: &Module, ty: Type, parts: &[(u64, Value)]) -> Value {
-    let (ctx, whole) = (&module.ctx, module.layout.store_size(ty));
+    let ctx = &module.ctx;
+    let whole = module.layout.store_size(ty);
     let size = |b: &Builder, part| module.layout.store_size(b.body.type_of(part));
     if parts
         .iter()

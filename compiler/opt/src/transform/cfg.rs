@@ -159,7 +159,9 @@ pub fn change_to_unreachable(body: &mut Body, first: Inst) {
 
 /// Turns an `invoke` into a call, which keeps its id, and a jump.
 pub fn invoke_to_call(body: &mut Body, invoke: Inst) {
-    let (block, normal, unwind) = (body.block_of(invoke), body[invoke].blocks()[0], body[invoke].blocks()[1]);
+    let block = body.block_of(invoke);
+    let normal = body[invoke].blocks()[0];
+    let unwind = body[invoke].blocks()[1];
     body.remove_phi_edge(unwind, block);
     let mut call = body[invoke].clone().with_blocks(&[]);
     call.op = Op::Call;

@@ -115,7 +115,8 @@ pub fn set_loop_property(body: &mut Body, latch: Block, old: Option<MdNode>, dro
     let name = |item: Metadata| ctx.node(item.as_node()?).item(0)?.as_text(ctx);
     let inherited = old.into_iter().flat_map(|old| ctx.node(old).items().skip(1));
     let kept = inherited.filter(|&item| !name(item).is_some_and(|name| name.starts_with(dropped.as_bytes())));
-    let (node, added) = (ctx.reserve_node(), ctx.new_node(MdNodeData::tuple([Metadata::String(ctx.symbol(added))])));
+    let node = ctx.reserve_node();
+    let added = ctx.new_node(MdNodeData::tuple([Metadata::String(ctx.symbol(added))]));
     let items = [Metadata::Node(node)].into_iter().chain(kept).chain([Metadata::Node(added)]);
     ctx.define_node(node, MdNodeData { distinct: true, ..MdNodeData::tuple(items) });
     body.inst_mut(body.terminator(latch)).metadata.set(Symbol::LOOP, node);
@@ -149,7 +150,8 @@ pub fn close_value(body: &mut Body, loops: &LoopForest, id: LoopId, exits: &[Blo
     }
     let add_phi = |body: &mut Body, exit: Block| {
         let incoming: Vec<(Block, Value)> = body.predecessors(exit).iter().map(|&from| (from, inst.into())).collect();
-        let (ty, start) = (body[inst].ty, body.start_of(exit));
+        let ty = body[inst].ty;
+        let start = body.start_of(exit);
         let phi = body.build_at(start, inst).phi(ty, &incoming);
         body.inst_mut(phi).name = body.derived_name(body[inst].name, ".lcssa");
         phi
@@ -160,7 +162,8 @@ pub fn close_value(body: &mut Body, loops: &LoopForest, id: LoopId, exits: &[Blo
     }
     // Walking back from the uses finds just the exits that the value is live in.
     let mut work: Vec<Block> = uses.iter().map(|&used| body.use_block(used)).collect();
-    let (mut seen, mut phis) = (HashSet::default(), IndexMap::default());
+    let mut seen = HashSet::default();
+    let mut phis = IndexMap::default();
     let mut updater = SsaUpdater::like(body, inst);
     while let Some(block) = work.pop() {
         if !seen.insert(block) {

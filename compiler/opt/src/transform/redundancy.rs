@@ -60,7 +60,8 @@ impl<'a> Redundancy<'a> {
 
     /// Removes `inst` if it is needless whatever memory holds. Returns whether it still stands.
     pub fn visit(&mut self, body: &mut Body, cx: &mut PassContext, inst: Inst) -> bool {
-        let (block, origin) = (body.block_of(inst), body[inst].origin);
+        let block = body.block_of(inst);
+        let origin = body[inst].origin;
         if !self.equal.is_empty() && body[inst].op != Op::Phi {
             for index in 0..body[inst].operands().len() {
                 if let Some(known) = self.known_value(body, body[inst].operand(index), block)
@@ -130,7 +131,8 @@ impl<'a> Redundancy<'a> {
     pub fn leave(&mut self, body: &mut Body, cx: &mut PassContext, block: Block) {
         let terminator = body.terminator(block);
         for index in 0..body[terminator].blocks().len() {
-            let (data, to) = (&body[terminator], body[terminator].blocks()[index]);
+            let data = &body[terminator];
+            let to = body[terminator].blocks()[index];
             let sources = body.predecessors(to);
             if sources.len() > MAX_EDGES {
                 continue;

@@ -4,7 +4,8 @@ use passlens_ir::{Body, Context, Inst, MdNodeData, Metadata, Op, Symbol, Type};
 
 /// One weight for each successor of a terminator, or each arm of a select.
 pub fn branch_weights(body: &Body, inst: Inst) -> Option<Vec<u64>> {
-    let (ctx, data) = (&*body.ctx, &body[inst]);
+    let ctx = &*body.ctx;
+    let data = &body[inst];
     let node = ctx.node(data.metadata.get(Symbol::PROF)?);
     let weights: Vec<u64> = node.items().filter_map(|item| item.as_int(ctx)?.to_u64()).collect();
     let count = if data.op == Op::Select { 2 } else { data.blocks().len() };

@@ -74,7 +74,8 @@ impl Address {
         let mut difference = self.clone();
         difference.add_constant(other.offset, -1);
         other.terms.iter().for_each(|&term| difference.add_term(Term { scale: term.scale.wrapping_neg(), ..term }));
-        let (exact, offset) = (difference.exact && other.exact, i128::from(difference.offset));
+        let exact = difference.exact && other.exact;
+        let offset = i128::from(difference.offset);
         let moves_only = |sign: i64| {
             exact && difference.terms.iter().all(|t| t.extension == Extension::Zero && t.scale.signum() == sign)
         };

@@ -10,7 +10,9 @@ const MAX_USES: usize = 1024;
 /// The instructions that capture `pointer` or something derived from it, each with what it gives away. A `ret` is
 /// one of them. `None` if there are too many uses to look at.
 pub fn capture_sites(module: &Module, body: &Body, pointer: Value) -> Option<Vec<(Inst, CaptureParts)>> {
-    let (mut sites, mut work, mut seen) = (Vec::new(), vec![pointer], HashSet::default());
+    let mut sites = Vec::new();
+    let mut work = vec![pointer];
+    let mut seen = HashSet::default();
     let mut budget = MAX_USES;
     while let Some(value) = work.pop() {
         budget = budget.checked_sub(body.uses(value).len())?;

@@ -112,7 +112,8 @@ impl<'a> AliasAnalysis<'a> {
 
     /// Whether `writer` may change anything that the call `reader` reads.
     pub fn may_affect_call(&self, body: &Body, writer: Inst, reader: Inst) -> bool {
-        let (module, call) = (self.module, &body[reader]);
+        let module = self.module;
+        let call = &body[reader];
         if body[writer].op == Op::Store && body[writer].is_simple_access() {
             let written = Location::of(module, body, &body[writer]).expect("a store");
             return self.mod_ref(body, reader, &written).contains(ModRef::READ);
@@ -152,7 +153,8 @@ impl<'a> AliasAnalysis<'a> {
         if !known.get(&object).is_some_and(is_current) {
             known.insert(object, self.find_escapes(body, object));
         }
-        let (escapes, block) = (&known[&object], body.block_of(at));
+        let escapes = &known[&object];
+        let block = body.block_of(at);
         escapes.later_blocks.as_ref().is_some_and(|later| !later.contains(block))
             && escapes.sites.iter().all(|&site| body.block_of(site) != block || body.comes_before(at, site))
     }
@@ -257,7 +259,8 @@ impl<'a> AliasAnalysis<'a> {
     }
 
     fn call_mod_ref(&self, body: &Body, inst: Inst, region: &Region) -> ModRef {
-        let (module, call) = (self.module, &body[inst]);
+        let module = self.module;
+        let call = &body[inst];
         if module.call_has(call, Attr::ReturnsTwice) || call.intrinsic() == Some(Intrinsic::StackRestore) {
             return ModRef::all();
         }

@@ -79,7 +79,9 @@ fn without_scopes(tags: Tags) -> Tags {
 impl Dependences<'_> {
     /// What the memory of a load or store holds just before it runs.
     pub fn contents(&mut self, body: &Body, access: Inst, budget: usize) -> Contents {
-        let (module, data, block) = (self.aliases.module, &body[access], body.block_of(access));
+        let module = self.aliases.module;
+        let data = &body[access];
+        let block = body.block_of(access);
         let ordering = data.access().map(|access| access.ordering).unwrap_or_default();
         let is_free = ordering <= AtomicOrdering::Unordered && !data.flags.contains(Flags::VOLATILE);
         let Some(location) = Location::of(module, body, data).filter(|_| is_free) else {
@@ -120,7 +122,7 @@ impl Dependences<'_> {
         if paths.known.is_empty() { Contents::Unknown(None) } else { Contents::Incoming(paths) }
     }
 
-    /// Queues all the predecessors or none, each with the address as it would be written there. A block can have only one.
+    /// Queues all the predecessors or none, each with the address as it is written there. A block has only one.
     fn enter_predecessors(
         &self,
         body: &Body,
@@ -191,7 +193,8 @@ impl Dependences<'_> {
     }
 
     fn source_in(&self, body: &Body, inst: Inst, region: &Region, read: &Read) -> Option<Source> {
-        let (module, data) = (self.aliases.module, &body[inst]);
+        let module = self.aliases.module;
+        let data = &body[inst];
         if region.address.base == inst.into() || starts_lifetime(body, inst, region) {
             return match fresh_memory(module, self.aliases.function, data) {
                 Some(FreshMemory::Zeroed) => is_plain(module, read.ty).then(|| module.ctx.zero(read.ty)),
@@ -203,7 +206,9 @@ impl Dependences<'_> {
         if matches!(data.op, Op::Load | Op::Store) {
             return self.source_in_access(body, inst, region, read);
         }
-        ((is_memset(data) || is_transfer(data)) && !is_volatile(data) && !read.is_atomic).then_some(())?;
+        if !is_memset(data) && !is_transfer(data) || is_volatile(data) || read.is_atomic {
+            return None;
+        }
         let offset = Location::of_argument(module, body, data, 0).region(module, body).offset_of(region)?;
         if is_memset(data) {
             return is_plain(module, read.ty).then_some(Source::Fill(inst));
@@ -214,7 +219,9 @@ impl Dependences<'_> {
     }
 
     fn source_in_access(&self, body: &Body, inst: Inst, region: &Region, read: &Read) -> Option<Source> {
-        let (module, data, value) = (self.aliases.module, &body[inst], body.accessed_value(inst));
+        let module = self.aliases.module;
+        let data = &body[inst];
+        let value = body.accessed_value(inst);
         let ty = body.type_of(value);
         let distance = region.address.distance_from(&Address::of(module, body, data.pointer()?))?;
         let ordering = data.access()?.ordering;
@@ -231,7 +238,8 @@ impl Dependences<'_> {
             let size = is_plain(module, ty).then(|| module.layout.store_size(ty));
             size.filter(|&size| module.layout.size_in_bits(ty) == 8 * size)
         };
-        let (whole, part) = (bytes(ty)?, bytes(read.ty)?);
+        let whole = bytes(ty)?;
+        let part = bytes(read.ty)?;
         // One poison byte spoils all of a load, also the bytes that a narrower one would have read well.
         let spreads_poison = data.op == Op::Load
             && (part < whole || module.ctx.is_vector(read.ty))

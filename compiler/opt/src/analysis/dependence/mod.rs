@@ -33,7 +33,8 @@ impl<'a> Dependences<'a> {
     /// The last instruction before the access `at` that allocates or may write `region`, if only one path leads
     /// from it to `at`.
     pub fn last_write(&mut self, body: &Body, at: Inst, region: &Region) -> Option<Inst> {
-        let (mut block, mut cursor) = (body.block_of(at), Cursor::At(at));
+        let mut block = body.block_of(at);
+        let mut cursor = Cursor::At(at);
         for _ in 0..SEARCH_BUDGET {
             let Some(inst) = self.order.previous(body, cursor) else {
                 block = body.single_predecessor(block)?;
@@ -55,7 +56,8 @@ impl<'a> Dependences<'a> {
         (earlier, later): (Inst, Inst),
         is_harmless: impl Fn(&Self, Inst) -> bool,
     ) -> bool {
-        let (mut work, mut seen) = (vec![(body.block_of(later), Cursor::At(later))], HashSet::default());
+        let mut work = vec![(body.block_of(later), Cursor::At(later))];
+        let mut seen = HashSet::default();
         for _ in 0..SEARCH_BUDGET {
             let Some((block, cursor)) = work.pop() else { return true };
             match self.order.previous(body, cursor) {

@@ -22,7 +22,8 @@ fn operand_of(module: &Module, constant: Const, op: Op) -> Option<Const> {
 
 /// A scalar pointer as a base and a number of bytes, with the flags that all the steps have.
 pub(super) fn split_address(module: &Module, mut pointer: Const) -> (Const, i64, Flags) {
-    let (mut offset, mut flags) = (0i64, Flags::INBOUNDS | Flags::NUW);
+    let mut offset = 0i64;
+    let mut flags = Flags::INBOUNDS | Flags::NUW;
     while let Some(gep) = Gep::of_const(module, pointer).filter(|gep| gep.scaled.is_empty())
         && let Some(base) = gep.base.as_const()
     {
@@ -82,7 +83,8 @@ pub(super) fn fold_symbolic(
     operands: &[Const],
 ) -> Option<Const> {
     let (ctx, layout) = (&*module.ctx, &*module.layout);
-    let (a, b) = (operands[0], operands[operands.len() - 1]);
+    let a = operands[0];
+    let b = operands[operands.len() - 1];
     let unfolded = || Some(expression(module, ty, data.op, Flags::empty(), Extra::None, operands));
     match data.op {
         Op::IntToPtr if ctx.is_zero(a) => Some(ctx.zero(ty)),

@@ -160,7 +160,8 @@ fn exact_power(base: ApFloat, power: i64) -> Option<ApFloat> {
 /// The few arguments at which a transcendental function has a value that every library agrees on.
 fn exact_function_value(which: Intrinsic, a: ApFloat) -> Option<ApFloat> {
     use Intrinsic::*;
-    let (zero, one) = (ApFloat::zero(a.kind), ApFloat::from_f64(a.kind, 1.0));
+    let zero = ApFloat::zero(a.kind);
+    let one = ApFloat::from_f64(a.kind, 1.0);
     match which {
         Sin | Tan | ASin | ATan | SinH | TanH if a.is_zero() => Some(a),
         Cos | CosH | Exp | Exp2 | Exp10 if a.is_zero() => Some(one),

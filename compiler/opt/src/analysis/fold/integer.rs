@@ -85,7 +85,8 @@ pub fn min_max_predicate(intrinsic: Intrinsic) -> Option<IntPredicate> {
 /// The outer `None` is for an intrinsic that we cannot evaluate. `bits` is the width of the result.
 pub fn int_intrinsic(intrinsic: Intrinsic, args: &[&ApInt], bits: u32) -> Option<Option<ApInt>> {
     use Intrinsic::*;
-    let (a, b) = (*args.first()?, args[args.len().min(2) - 1]);
+    let a = *args.first()?;
+    let b = args[args.len().min(2) - 1];
     let count = |count: u32| ApInt::new(bits, count.into());
     let order = |order: std::cmp::Ordering| ApInt::from_i64(bits, order as i64);
     Some(Some(match intrinsic {

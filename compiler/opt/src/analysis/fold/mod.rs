@@ -112,7 +112,8 @@ fn fold_scalar(module: &Module, function: &Function, data: &InstData, ty: Type, 
         return fold_with_undef(ctx, data, ty, operands);
     }
     let or_poison = |value: Option<_>| value.map_or_else(|| ctx.poison(ty), |value| ctx.big_int(ty, value));
-    let (a, b) = (operands[0], operands[operands.len() - 1]);
+    let a = operands[0];
+    let b = operands[operands.len() - 1];
     Some(match (ctx.const_data(a), ctx.const_data(b)) {
         (ConstData::Int(a), ConstData::Int(b)) => match data.op {
             Op::ICmp => int_compare(data.int_predicate()?, data.flags, a, b).map_or(ctx.poison(ty), bool_const),
@@ -167,7 +168,8 @@ fn with_member(ctx: &Context, whole: Const, path: &[u32], member: Const) -> Opti
 }
 
 fn fold_lane_access(ctx: &Context, data: &InstData, operands: &[Const]) -> Option<Const> {
-    let (vector, index) = (operands[0], operands[operands.len() - 1]);
+    let vector = operands[0];
+    let index = operands[operands.len() - 1];
     if ctx.is_undef_or_poison(index) {
         return Some(ctx.poison(data.ty));
     }

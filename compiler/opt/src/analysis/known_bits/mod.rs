@@ -156,7 +156,8 @@ impl KnownBits {
             Op::And => Self { zero: a.zero.or(&b.zero), one: a.one.and(&b.one) },
             Op::Or => Self { zero: a.zero.and(&b.zero), one: a.one.or(&b.one) },
             Op::Xor => {
-                let (known, value) = (a.known().and(&b.known()), a.one.xor(&b.one));
+                let known = a.known().and(&b.known());
+                let value = a.one.xor(&b.one);
                 Self { zero: value.not().and(&known), one: value.and(&known) }
             }
             _ if a.is_unknown() && b.is_unknown() => Self::unknown(bits),
@@ -244,7 +245,8 @@ impl KnownBits {
     /// For the intrinsics that take and give integers of one width. Flag arguments may be left out.
     pub fn intrinsic(intrinsic: Intrinsic, args: &[Self]) -> Self {
         use Intrinsic::*;
-        let (a, b) = (&args[0], &args[args.len().min(2) - 1]);
+        let a = &args[0];
+        let b = &args[args.len().min(2) - 1];
         let bits = a.bits();
         let count =
             |least: u32, most: u32| Self::between(&ApInt::new(bits, least.into()), &ApInt::new(bits, most.into()));

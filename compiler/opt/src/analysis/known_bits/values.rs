@@ -41,13 +41,6 @@ impl Query<'_> {
         if known.has_conflict() { KnownBits::unknown(bits) } else { known }
     }
 
-    /// The known bits of what `data` would compute.
-    pub fn known_bits_of(self, data: &InstData) -> Option<KnownBits> {
-        let bits = self.ctx.scalar_int_bits(data.ty)?;
-        let known = self.deeper()?.known_bits_computed(self.ctx.poison(data.ty).into(), data, bits)?;
-        (!known.has_conflict()).then_some(known)
-    }
-
     fn known_bits_of_const(self, constant: Const, bits: u32) -> KnownBits {
         match self.ctx.const_data(constant) {
             ConstData::Zero => Some(KnownBits::constant(&ApInt::zero(bits))),
@@ -108,7 +101,8 @@ impl Query<'_> {
             Op::InsertElement | Op::ShuffleVector => operand(0).common(&operand(1)),
             Op::ExtractValue if data.indices() == [0] => {
                 let call = self.body.def(data.operand(0))?;
-                let (a, b) = (call.args().first()?, call.args().get(1)?);
+                let a = call.args().first()?;
+                let b = call.args().get(1)?;
                 let op = checked_operation(call.intrinsic()?)?.0;
                 KnownBits::binary(op, Flags::empty(), &self.known_bits(*a), &self.known_bits(*b))
             }

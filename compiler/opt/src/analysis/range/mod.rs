@@ -186,7 +186,8 @@ impl Range {
 
     /// A predicate and a bound that hold for exactly these values, in canonical form.
     pub fn as_comparison(&self) -> Option<(IntPredicate, ApInt)> {
-        let (end, before) = (self.end(), self.first.add_i64(-1));
+        let end = self.end();
+        let before = self.first.add_i64(-1);
         Some(match () {
             () if self.empty || self.is_full() => return None,
             () if self.first == self.last => (IntPredicate::Eq, self.first.clone()),

@@ -56,7 +56,8 @@ impl Range {
             Op::URem => up_to(self.umax().umin(&other.umax().add_i64(-1))),
             Op::SDiv => self.signed_quotient(other),
             Op::SRem => {
-                let (most, zero) = (other.abs().umax().add_i64(-1), ApInt::zero(bits));
+                let most = other.abs().umax().add_i64(-1);
+                let zero = ApInt::zero(bits);
                 Self::inclusive(self.smin().smax(&most.neg()).smin(&zero), self.smax().smin(&most).smax(&zero))
             }
             Op::LShr | Op::AShr => {

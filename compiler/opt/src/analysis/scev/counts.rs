@@ -89,11 +89,14 @@ impl ExitSolver<'_> {
     }
 
     fn comparison(&self, condition: Value, stays_if: bool, is_whole_test: bool) -> Option<Count> {
-        let (scev, id) = (self.scev, self.shape.id);
+        let scev = self.scev;
+        let id = self.shape.id;
         let test = scev.body.def(condition)?;
         let predicate = test.int_predicate().map(|predicate| if stays_if { predicate } else { predicate.inverse() })?;
         let side = |index| Some((test.operand(index), scev.seen_from(test.operand(index), self.shape.latch)?));
-        let (mut predicate, mut counter, mut limit) = (predicate, side(0)?, side(1)?);
+        let mut predicate = predicate;
+        let mut counter = side(0)?;
+        let mut limit = side(1)?;
         if scev.is_invariant(counter.1, id) {
             (predicate, counter, limit) = (predicate.swapped(), limit, counter);
         }
@@ -113,7 +116,8 @@ impl ExitSolver<'_> {
         if predicate.is_less() != (step > 0) {
             return None;
         }
-        let (signed, bits) = (predicate.is_signed(), scev.bits(limit.1));
+        let signed = predicate.is_signed();
+        let bits = scev.bits(limit.1);
         let has_room = |limit, room: i64| {
             scev.bounds_given(limit, &self.guards).read(signed).plus(Interval::point(room.into())).fits(bits, signed)
         };
@@ -151,7 +155,8 @@ impl ExitSolver<'_> {
         let scev = self.scev;
         let rec = scev.as_affine(gap, self.shape.id)?;
         let step = scev.as_const(rec.step)?;
-        let (distance, stride) = (scev.scale(rec.start, -step.signum()), step.unsigned_abs());
+        let distance = scev.scale(rec.start, -step.signum());
+        let stride = step.unsigned_abs();
         let twos = stride.trailing_zeros();
         if scev.trailing_zeros(distance) >= twos && (stride.is_power_of_two() || scev.as_const(distance).is_some()) {
             // Solves stride × n = distance in wrapping arithmetic, where an odd number has an inverse.
@@ -163,7 +168,8 @@ impl ExitSolver<'_> {
     /// The first iteration in which `{start,+,step} <strict> bound` fails, for a counter that gets there unwrapped.
     fn until_past(&self, strict: IntPredicate, start: Expr, step: i64, bound: Expr, is_guarded: bool) -> Count {
         let scev = self.scev;
-        let (stride, bits) = (step.unsigned_abs(), scev.bits(start));
+        let stride = step.unsigned_abs();
+        let bits = scev.bits(start);
         let distance_to = |end| scev.scale(scev.sub(end, start), step.signum());
         let round_up = |distance| scev.divide(scev.add_const(distance, stride as i64 - 1), stride);
         let exact = if is_guarded {

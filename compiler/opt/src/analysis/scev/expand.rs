@@ -19,7 +19,9 @@ impl<'a> Expander<'a> {
     /// What computing `expr` would take. `None` if it cannot be expanded.
     pub fn cost(&self, body: &Body, costs: &dyn CostModel, expr: Expr) -> Option<Cost> {
         let evolution = self.evolution;
-        let (mut total, mut seen, mut work) = (0, IdSet::default(), vec![expr]);
+        let mut total = 0;
+        let mut seen = IdSet::default();
+        let mut work = vec![expr];
         while let Some(expr) = work.pop() {
             if !seen.insert(expr) {
                 continue;
@@ -148,7 +150,8 @@ impl<'a> Expander<'a> {
         let scev = self.evolution.on(body);
         body.phis(shape.header).filter(|&phi| body[phi].ty == ty).find_map(|phi| {
             let (start, next) = shape.start_and_next(body, phi)?;
-            let (increment, expr) = (body.def_if(next, Op::Add)?, scev.of(phi.into())?);
+            let increment = body.def_if(next, Op::Add)?;
+            let expr = scev.of(phi.into())?;
             let counter = scev.as_affine(expr, shape.id)?;
             let (wanted, step) = (scev.as_const(rec.step)?, scev.as_const(counter.step)?);
             let is_plain = increment.operand(0) == phi.into()
@@ -162,7 +165,8 @@ impl<'a> Expander<'a> {
 
     /// A new integer or pointer that goes up by `step` at the end of each iteration: its phi and its increment.
     pub fn add_counter(body: &mut Body, shape: LoopShape, start: Value, step: Value) -> (Inst, Value) {
-        let (ty, back_edge) = (body.type_of(start), body.terminator(shape.latch));
+        let ty = body.type_of(start);
+        let back_edge = body.terminator(shape.latch);
         let phi = body.build_at(body.start_of(shape.header), back_edge).phi(ty, &[(shape.preheader, start)]);
         // Before the exit test, so that the test can use it and still stand next to its branch.
         let test = body.previous(back_edge).filter(|&test| body[test].op == Op::ICmp && step != test.into());

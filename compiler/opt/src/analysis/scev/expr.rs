@@ -195,7 +195,9 @@ impl ScalarEvolution<'_> {
         let Some(id) = loops.max_by_key(|&id| self.dominators.rank(self.loops[id].header)) else {
             return self.flat_sum(bits, constant, terms);
         };
-        let (mut starts, mut steps, mut rest) = (Terms::new(), Terms::new(), Terms::new());
+        let mut starts = Terms::new();
+        let mut steps = Terms::new();
+        let mut rest = Terms::new();
         for (term, times) in terms {
             match self.as_recurrence(term) {
                 Some(rec) if rec.id == id => {
@@ -268,7 +270,8 @@ impl ScalarEvolution<'_> {
     }
 
     pub fn extreme(&self, predicate: IntPredicate, a: Expr, b: Expr) -> Expr {
-        let (predicate, bits) = (predicate.strict(), self.bits(a));
+        let predicate = predicate.strict();
+        let bits = self.bits(a);
         if let (Some(x), Some(y)) = (self.as_const(a), self.as_const(b)) {
             let read = |value| Interval::read(bits, predicate.is_signed(), value);
             return if (read(x) < read(y)) == predicate.is_less() { a } else { b };

@@ -135,7 +135,8 @@ impl Scev<'_> {
 
     /// The expression as a simpler number plus a constant, with nothing wrapping.
     fn as_number(self, expr: Expr, signed: bool, facts: &[Fact]) -> (Number, i128) {
-        let (bits, bounds) = (self.bits(expr), self.bounds_given(expr, facts));
+        let bits = self.bits(expr);
+        let bounds = self.bounds_given(expr, facts);
         let (core, offset) = self.split_offset(expr);
         if offset != 0 {
             let shift = Interval::point(offset.into());

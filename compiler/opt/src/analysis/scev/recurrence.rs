@@ -40,10 +40,12 @@ impl Scev<'_> {
     }
 
     fn find_course(self, expr: Expr) -> Option<Course> {
-        let (rec, bits) = (self.as_recurrence(expr)?, self.bits(expr));
+        let rec = self.as_recurrence(expr)?;
+        let bits = self.bits(expr);
         let shape = self.shape(rec.id)?;
         let entry = self.facts_on_entry(shape);
-        let (start, step) = (self.bounds_given(rec.start, &entry), self.bounds_given(rec.step, &entry).signed);
+        let start = self.bounds_given(rec.start, &entry);
+        let step = self.bounds_given(rec.step, &entry).signed;
 
         // Every later value has passed the tests on the way to the back edge.
         let back_edge = self.facts_on_back_edge(shape);
@@ -79,7 +81,8 @@ impl Scev<'_> {
     /// Steps of one that end on the right side of where they began cannot have gone all the way round.
     fn reach_of_unit_steps(self, rec: Recurrence, shape: LoopShape, signed: bool) -> Option<Interval> {
         let step = self.as_const(rec.step).filter(|step| step.unsigned_abs() == 1)?;
-        let (counts, entry) = (self.counts(rec.id), self.facts_on_entry(shape));
+        let counts = self.counts(rec.id);
+        let entry = self.facts_on_entry(shape);
         let mut exact = counts.exits.iter().filter_map(|exit| exit.exact);
         let count = exact.rfind(|&count| self.bits(count) == self.bits(rec.start))?;
         let last = self.add(rec.start, self.scale(count, step));
@@ -168,7 +171,8 @@ impl Scev<'_> {
 
     /// What an expression is once the loop's back edge has been taken `count` times.
     pub fn in_iteration(self, expr: Expr, id: LoopId, count: Expr) -> Option<Expr> {
-        let (bits, then) = (self.bits(expr), |operand| self.in_iteration(operand, id, count));
+        let bits = self.bits(expr);
+        let then = |operand| self.in_iteration(operand, id, count);
         Some(match *self.kind(expr) {
             _ if self.is_invariant(expr, id) => expr,
             Kind::Rec(rec) if rec.id == id => self.after_iterations(rec, count)?,
@@ -195,7 +199,8 @@ impl Scev<'_> {
         // Of n and n - 1, halve the even one before multiplying, so that no bit is lost.
         let half = self.resize(self.divide(count, 2), bits, false);
         let odd_one = self.sum(bits, -1, &[(times, 2), (half, -2)]);
-        let (linear, triangle) = (self.mul(step.start, times), self.mul(step.step, self.mul(half, odd_one)));
+        let linear = self.mul(step.start, times);
+        let triangle = self.mul(step.step, self.mul(half, odd_one));
         Some(self.sum(bits, 0, &[(rec.start, 1), (linear, 1), (triangle, 1)]))
     }
 }

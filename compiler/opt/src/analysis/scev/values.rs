@@ -71,7 +71,8 @@ impl Scev<'_> {
 
     fn formula(self, value: Value, bits: u32) -> Option<Expr> {
         let inst = value.as_inst()?;
-        let (data, block) = (&self.body[inst], self.body.block_of(inst));
+        let data = &self.body[inst];
+        let block = self.body.block_of(inst);
         self.dominators.rank(block)?;
         let operand = |index| self.operand(inst, index);
         let constant = || self.body.ctx.as_int(data.operand(1)).map(|int| int.low_u64());
@@ -134,7 +135,8 @@ impl Scev<'_> {
 
     /// Rounding down to a power of two, or keeping the low bits of a recurrence that has no others.
     fn masked(self, mask: u64, operand: &dyn Fn(usize) -> Option<Expr>) -> Option<Expr> {
-        let (dropped, top) = (mask.trailing_zeros(), 64 - mask.leading_zeros());
+        let dropped = mask.trailing_zeros();
+        let top = 64 - mask.leading_zeros();
         if mask == 0 || mask.count_ones() != top - dropped {
             return None;
         }

@@ -20,7 +20,8 @@ rules! {
     "sub-self": "x - x => 0", "i8";
     "sub-undoes-add": "(x + y) - y => x", "i8";
     "sub-undoes-sub": "x - (x - y) => y", "i8";
-    "sub-regrouped": "{(x + y) - z,x - (y + z),z - (x - y)} => {x + (y - z),(x - y) - z,(z - x) + y}", "i4, y = 3, z = 3";
+    "sub-regrouped": "{(x + y) - z,x - (y + z),z - (x - y)} => {x + (y - z),(x - y) - z,(z - x) + y}",
+        "i4, y = 3, z = 3";
     "sub-of-truncs": "trunc(x) - trunc(y) => trunc(x - y)", "i8, x = y + 3";
     "negate-unsigned": "-nuw x => 0", "i8";
     "negate-sign-bit": "-{nsw,} x => {0,x} if within(x, MIN)", "i8, x = a << 7";
@@ -31,7 +32,8 @@ rules! {
     "mul-undoes-exact-div": "(x {u/,s/}exact y) * y => x", "i8";
     "mul-bools": "{p *nsw q,p * q} => {false,p & q}", "i8";
 
-    "divide-by-zero": "x / y => poison if y is zero or undef in any lane", "x u/ 0", "udiv sdiv urem srem" => divide_by_zero;
+    "divide-by-zero": "x / y => poison if y is zero or undef in any lane",
+        "x u/ 0", "udiv sdiv urem srem" => divide_by_zero;
     "divide-zero": "{0,undef} [u/,s/,u%,s%] x => 0", "i8";
     "divide-by-one": "x {u/,s/} y => x if within(y, 1)", "i8, y = 1";
     "divide-bool": "p {u/,s/,u%,s%} q => {p,p,false,false}", "i8";
@@ -50,9 +52,12 @@ rules! {
     "remainder-of-multiple": "{(x *nuw y) u% y,(x *nsw y) s% y,(y <<nuw x) u% y,(y <<nsw x) s% y} => 0", "i8";
     "remainder-of-scaled": "(x *{nuw,nsw} C) {u%,s%} D => 0 if (C {u%,s%} D) == 0", "i8, C = -4, D = -4";
     "remainder-of-aligned": "x s% C => 0 if pow2(C), disjoint(x, C - 1)", "i8, x = a << 2, C = 4";
-    "operands-known-equal": "x - y => 0 and x & y => x, and so on, after a test has shown that x == y", "(i8 %x, i8 %y); %c = icmp eq i8 %x, %y; call void @llvm.assume(i1 %c); %r = sub i8 %x, %y; ret i8 %r", "sub xor and or udiv sdiv urem srem" => operands_known_equal;
+    "operands-known-equal": "x - y => 0 and x & y => x, and so on, after a test has shown that x == y",
+        "(i8 %x, i8 %y); %c = icmp eq i8 %x, %y; call void @llvm.assume(i1 %c); %r = sub i8 %x, %y; ret i8 %r",
+        "sub xor and or udiv sdiv urem srem" => operands_known_equal;
     "remainder-of-whole-multiple": "((x {u/,s/} y) * y) {u%,s%} y => 0", "i8";
-    "divide-smaller": "x / y => 0, and x % y => x, if |x| < |y|", "(x & 7) u/ 8", "udiv sdiv urem srem" => divide_smaller;
+    "divide-smaller": "x / y => 0, and x % y => x, if |x| < |y|",
+        "(x & 7) u/ 8", "udiv sdiv urem srem" => divide_smaller;
 
     "shift-zero": "{0,undef} [<<,u>>,s>>] x => 0", "i8";
     "shift-by-zero": "x {<<,u>>,s>>} 0 => x", "i8";
@@ -69,7 +74,8 @@ rules! {
 }
 
 fn divide_by_zero(plan: &mut Plan) -> Option<Value> {
-    let (ctx, divisor) = (plan.q.ctx, plan.operand(1).as_const()?);
+    let ctx = plan.q.ctx;
+    let divisor = plan.operand(1).as_const()?;
     let is_fatal = |lane| ctx.is_zero(lane) || ctx.is_undef_or_poison(lane);
     let has_lanes = ctx.is_vector(plan.root.ty);
     (is_fatal(divisor) || has_lanes && ctx.const_operands(divisor).iter().any(|&lane| is_fatal(lane)))
@@ -77,7 +83,9 @@ fn divide_by_zero(plan: &mut Plan) -> Option<Value> {
 }
 
 fn divide_smaller(plan: &mut Plan) -> Option<Value> {
-    let (q, x, y) = (plan.q, plan.operand(0), plan.operand(1));
+    let q = plan.q;
+    let x = plan.operand(0);
+    let y = plan.operand(1);
     let is_smaller = match plan.root.op {
         Op::UDiv | Op::URem => q.decide(Compare::new(IntPredicate::Ult, x, y)) == Some(true),
         _ => {
@@ -89,7 +97,9 @@ fn divide_smaller(plan: &mut Plan) -> Option<Value> {
 }
 
 fn shift_by_known_bits(plan: &mut Plan) -> Option<Value> {
-    let (q, root, x) = (plan.q, plan.root, plan.operand(0));
+    let q = plan.q;
+    let root = plan.root;
+    let x = plan.operand(0);
     let amount = q.known_bits(plan.operand(1));
     let bits = amount.bits();
     let lanes = plan.operand(1).as_const().map_or(&[][..], |constant| q.ctx.const_operands(constant));
@@ -116,7 +126,9 @@ fn shift_by_known_bits(plan: &mut Plan) -> Option<Value> {
 }
 
 fn operands_known_equal(plan: &mut Plan) -> Option<Value> {
-    let (q, x, y) = (plan.q, plan.operand(0), plan.operand(1));
+    let q = plan.q;
+    let x = plan.operand(0);
+    let y = plan.operand(1);
     let is_equality = |user: passlens_ir::Inst| {
         let compare = q.as_compare(user.into()).and_then(|compare| compare.about(x)).filter(|compare| compare.rhs == y);
         compare.is_some_and(|compare| {

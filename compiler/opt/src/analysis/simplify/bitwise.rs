@@ -13,10 +13,12 @@ rules! {
     "bitwise-complement": "x {&,|,^} ~x => {0,-1,-1}", "i8";
     "absorb": "(x {|,&} y) {&,|} x => x", "i8";
     "repeat-operand": "(x {&,|} y) {&,|} x => x {&,|} y", "i8";
-    "bitwise-of-extensions": "[zext,sext](p) {&,|,^} [zext,sext](q) => [zext,sext](p {&,|,^} q)", "i8, p = x == 0, q = x u> 1";
+    "bitwise-of-extensions": "[zext,sext](p) {&,|,^} [zext,sext](q) => [zext,sext](p {&,|,^} q)",
+        "i8, p = x == 0, q = x u> 1";
     "xor-twice": "(x ^ y) ^ y => x", "i8";
     "bitwise-regrouped": "(x {&,|,^} y) {&,|,^} z => x {&,|,^} (y {&,|,^} z)", "i8, y = 3, z = 4";
-    "bitwise-distributed": "(x {|,^,&} y) {&,&,|} z => (x {&,&,|} z) {|,^,&} (y {&,&,|} z)", "i8, x = a & 1, y = 2, z = 4";
+    "bitwise-distributed": "(x {|,^,&} y) {&,&,|} z => (x {&,&,|} z) {|,^,&} (y {&,&,|} z)",
+        "i8, x = a & 1, y = 2, z = 4";
     "complement-of-wider": "~(x {|,&} y) {&,|} x => {0,-1}", "i8";
     "resolve-both-cases": "(x {|,&} y) {&,|} (x {|,&} ~y) => x", "i8";
     "xor-both-cases": "(x & y) ^ (x & ~y) => x", "i8";
@@ -53,14 +55,17 @@ rules! {
     "logic-absorbs-logical": "p {&,|} [(p {&&,||} q),(q {&&,||} p)] => [p {&&,||} q,q {&&,||} p]", "i8";
     "overflow-needs-factor": "(x != 0) & overflow([umulo,smulo](x, y)) => overflow([umulo,smulo](x, y))", "i8";
     "no-overflow-covers-zero": "(x == 0) | ~overflow([umulo,smulo](x, y)) => ~overflow([umulo,smulo](x, y))", "i8";
-    "difference-above-minuend": "((x - y) {u>=,u<} x) {&,|} ((x - y) {!=,==} 0) => (x - y) {u>=,u<} x if y != 0", "i8, y = a | 1";
+    "difference-above-minuend": "((x - y) {u>=,u<} x) {&,|} ((x - y) {!=,==} 0) => (x - y) {u>=,u<} x if y != 0",
+        "i8, y = a | 1";
     "count-excludes-zero": "(ctpop(x) {==,!=} C) {&,|} (x {!=,==} 0) => ctpop(x) {==,!=} C if C != 0", "i8, C = -4";
     "zero-excludes-count": "(ctpop(x) {!=,==} C) {&,|} (x {==,!=} 0) => x {==,!=} 0 if C != 0", "i8, C = -4";
     "masked-non-zero": "(([x,ptrtoint(x)] & y) {!=,==} 0) {&,|} (x {!=,==} 0) => ([x,ptrtoint(x)] & y) {!=,==} 0", "i8";
 }
 
 fn mask_by_known_bits(plan: &mut Plan) -> Option<Value> {
-    let (q, a, b) = (plan.q, plan.operand(0), plan.operand(1));
+    let q = plan.q;
+    let a = plan.operand(0);
+    let b = plan.operand(1);
     if !a.is_const() && !b.is_const() {
         return None;
     }

@@ -16,10 +16,13 @@ rules! {
     "fsub-infinity": "fsub nnan(x, {inf,-inf}) => {-inf,inf}", "half";
     "fadd-negation": "fadd nnan(x, {fneg(x),fsub(0.0, x),fsub(-0.0, x)}) => 0.0", "half";
     "fsub-self": "fsub nnan(x, x) => 0.0", "half";
-    "fadd-undoes-fsub": "{fadd reassoc nsz(fsub(x, y), y),fsub reassoc nsz(fadd(x, y), y),fsub reassoc nsz(y, fsub(y, x))} => x", "half";
+    "fadd-undoes-fsub":
+        "{fadd reassoc nsz(fsub(x, y), y),fsub reassoc nsz(fadd(x, y), y),fsub reassoc nsz(y, fsub(y, x))} => x",
+        "half";
     "fmul-one": "{fmul,fdiv}(x, 1.0) => x", "half";
     "fmul-zero": "{fmul nnan nsz(x, [0.0,-0.0]),fdiv nnan nsz([0.0,-0.0], x)} => 0.0", "half";
-    "fmul-positive-by-zero": "fmul(x, [0.0,-0.0]) => [0.0,-0.0] if positive(x), nonan(x), noinf(x)", "float, x = uitofp(a)";
+    "fmul-positive-by-zero": "fmul(x, [0.0,-0.0]) => [0.0,-0.0] if positive(x), nonan(x), noinf(x)",
+        "float, x = uitofp(a)";
     "fmul-roots": "fmul reassoc nnan nsz(sqrt(x), sqrt(x)) => x", "half";
     "fdiv-self": "fdiv nnan({x,x,fneg(x)}, {x,fneg(x),x}) => {1.0,-1.0,-1.0}", "half";
     "fdiv-by-own-negation": "fdiv nnan({x,fsub([0.0,-0.0], x)}, {fsub([0.0,-0.0], x),x}) => -1.0", "half";
@@ -30,7 +33,9 @@ rules! {
     "copysign-own-sign": "{copysign(x, x),copysign(fneg(x), x),copysign(x, fneg(x))} => {x,x,fneg(x)}", "half";
     "round-whole-number": "rounding a whole number gives the number", "floor(ceil(x)), half",
         "floor ceil ftrunc rint nearbyint round roundeven" => round_whole_number;
-    "canonicalize-twice": "{canonicalize,arithmetic.fence}({canonicalize,arithmetic.fence}(x)) => {canonicalize,arithmetic.fence}(x)", "half";
+    "canonicalize-twice":
+        "{canonicalize,arithmetic.fence}({canonicalize,arithmetic.fence}(x)) => {canonicalize,arithmetic.fence}(x)",
+        "half";
     "exp-undoes-log": "{exp,exp2,exp10,log,flog2,log10} reassoc({log,flog2,log10,exp,exp2,exp10}(x)) => x", "half";
     "log-undoes-pow": "{flog2,log10} reassoc(pow({2.0,10.0}, x)) => x", "half";
     "power-of-one": "{powi(x, 1),ldexp(x, 0)} => x", "half";
@@ -41,14 +46,18 @@ rules! {
     "float-extreme-ignores-nan": "{minnum,maxnum,minimumnum,maximumnum}(x, nan) => x", "half";
     "float-extreme-absorbing": "{minnum,maxnum,minimum nnan,maximum nnan}(x, {-inf,inf}) => {-inf,inf}", "half";
     "float-extreme-neutral": "{minnum nnan,maxnum nnan,minimum,maximum}(x, {inf,-inf}) => x", "half";
-    "float-extreme-repeats": "{minnum,maxnum,minimum,maximum}({minnum,maxnum,minimum,maximum}(x, y), x) => {minnum,maxnum,minimum,maximum}(x, y)", "half";
+    "float-extreme-repeats": "{minnum,maxnum,minimum,maximum}({minnum,maxnum,minimum,maximum}(x, y), x) \
+         => {minnum,maxnum,minimum,maximum}(x, y)", "half";
     "fcmp-known": "a comparison is true or false where the classes of its operands decide it", "fabs(x) olt 0.0, half",
         "fcmp" => fcmp_known;
     "fpclass-known": "is.fpclass is true or false where the classes of its operand decide it",
-        "(half %x); %a = call half @llvm.fabs.f16(half %x); %r = call i1 @llvm.is.fpclass.f16(half %a, i32 60); ret i1 %r",
+        "(half %x); %a = call half @llvm.fabs.f16(half %x); %r = call i1 @llvm.is.fpclass.f16(half %a, i32 60); \
+         ret i1 %r",
         "is.fpclass" => fpclass_known;
-    "ordered-already": "(x {ord,uno} C) {&,|} ([x,fabs(x)] F y) => [x,fabs(x)] F y if nonan(C), {~(nan F C),nan F C}", "half, C = 0.0, F = olt";
-    "ordered-contradicted": "(x {uno,ord} C) {&,|} ([x,fabs(x)] F y) => {false,true} if nonan(C), {~(nan F C),nan F C}", "half, C = 0.0, F = olt";
+    "ordered-already": "(x {ord,uno} C) {&,|} ([x,fabs(x)] F y) => [x,fabs(x)] F y if nonan(C), {~(nan F C),nan F C}",
+        "half, C = 0.0, F = olt";
+    "ordered-contradicted": "(x {uno,ord} C) {&,|} ([x,fabs(x)] F y) => {false,true} if nonan(C), {~(nan F C),nan F C}",
+        "half, C = 0.0, F = olt";
 }
 
 fn special_operand(plan: &mut Plan) -> Option<Value> {
@@ -79,7 +88,9 @@ const UNORDERED: u8 = 8;
 
 fn fcmp_known(plan: &mut Plan) -> Option<Value> {
     let (q, root) = (plan.q, plan.root);
-    let (mut predicate, mut a, mut b) = (root.float_predicate()?, root.operand(0), root.operand(1));
+    let mut predicate = root.float_predicate()?;
+    let mut a = root.operand(0);
+    let mut b = root.operand(1);
     if a.is_const() {
         (predicate, a, b) = (predicate.swapped(), b, a);
     }

@@ -123,7 +123,9 @@ fn same_on_all_edges(plan: &mut Plan) -> Option<Value> {
 }
 
 fn cast_round_trip(plan: &mut Plan) -> Option<Value> {
-    let (q, root, middle) = (plan.q, plan.root, plan.operand(0));
+    let q = plan.q;
+    let root = plan.root;
+    let middle = plan.operand(0);
     if q.ty(middle) == root.ty {
         return Some(middle);
     }
@@ -144,7 +146,8 @@ fn cast_round_trip(plan: &mut Plan) -> Option<Value> {
 }
 
 fn extract_inserted_member(plan: &mut Plan) -> Option<Value> {
-    let (body, path) = (plan.q.body, plan.root.indices());
+    let body = plan.q.body;
+    let path = plan.root.indices();
     let inserts = std::iter::successors(body.def_if(plan.operand(0), Op::InsertValue), |insert| {
         body.def_if(insert.operand(0), Op::InsertValue)
     });
@@ -153,7 +156,9 @@ fn extract_inserted_member(plan: &mut Plan) -> Option<Value> {
 }
 
 fn insert_own_member(plan: &mut Plan) -> Option<Value> {
-    let (q, whole, member) = (plan.q, plan.operand(0), plan.operand(1));
+    let q = plan.q;
+    let whole = plan.operand(0);
+    let member = plan.operand(1);
     let may_be_anything = |hole: Value, filler: Value| {
         q.ctx.is_poison(hole) || q.ctx.is_undef_or_poison(hole) && q.is_never_poison(filler)
     };

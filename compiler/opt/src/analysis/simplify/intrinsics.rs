@@ -10,8 +10,10 @@ rules! {
     "extreme-undef": "{smax,smin,umax,umin}(x, undef) => {MAX,MIN,-1,0}", "i8";
     "extreme-repeats": "{smax,smin,umax,umin}({smax,smin,umax,umin}(x, y), x) => {smax,smin,umax,umin}(x, y)", "i8";
     "extreme-absorbs": "{smax,smin,umax,umin}({smin,smax,umin,umax}(x, y), x) => x", "i8";
-    "extreme-of-same-pair": "{smax,smin,umax,umin}({smax,smin,umax,umin}(x, y), [smax,smin,umax,umin](x, y)) => {smax,smin,umax,umin}(x, y)", "i8";
-    "extreme-known": "max(x, y) => x if x >= y, and the same for min", "umax(x | 8, 3)", "smax smin umax umin" => extreme_known;
+    "extreme-of-same-pair": "{smax,smin,umax,umin}({smax,smin,umax,umin}(x, y), [smax,smin,umax,umin](x, y)) \
+         => {smax,smin,umax,umin}(x, y)", "i8";
+    "extreme-known": "max(x, y) => x if x >= y, and the same for min",
+        "umax(x | 8, 3)", "smax smin umax umin" => extreme_known;
     "abs-twice": "abs(abs(x)) => abs(x)", "i8";
     "abs-of-non-negative": "abs(x) => x if x s>= 0", "i8, x = a & 15";
     "abs-of-ordered-difference": "abs(x -nsw y) => x -nsw y if x s>= y", "i8, x = smax(a, y)";
@@ -28,16 +30,20 @@ rules! {
     "saturate-all-ones": "{uadd.sat(x, -1),uadd.sat(x, undef),sadd.sat(x, undef)} => -1", "i8";
     "saturate-to-zero": "{usub.sat(x, x),ssub.sat(x, x),usub.sat(0, x),usub.sat(x, -1)} => 0", "i8";
     "saturate-undef": "{usub.sat,ssub.sat}([x,undef], [undef,x]) => 0", "i8";
-    "three-way-known": "cmp(x, y) => -1, 0 or 1 where the order is known", "ucmp(x & 7, 9)", "scmp ucmp" => three_way_known;
+    "three-way-known": "cmp(x, y) => -1, 0 or 1 where the order is known",
+        "ucmp(x & 7, 9)", "scmp ucmp" => three_way_known;
     "overflow-to-zero": "x - x and x * 0 are zero and do not overflow", "usubo(x, x)",
         "usubo ssubo umulo smulo" => overflow_to_zero;
     "ptrmask-changes-nothing": "ptrmask(p, m) => p if m has every bit that p can have",
         "(ptr align 8 %p); %r = call ptr @llvm.ptrmask.p0.i64(ptr %p, i64 -8); ret ptr %r", "ptrmask" => ptrmask;
-    "call-of-nothing": "a call of undef or null never returns", "(); %r = call i8 undef(); ret i8 %r", "call" => call_of_nothing;
+    "call-of-nothing": "a call of undef or null never returns",
+        "(); %r = call i8 undef(); ret i8 %r", "call" => call_of_nothing;
 }
 
 fn extreme_known(plan: &mut Plan) -> Option<Value> {
-    let (q, a, b) = (plan.q, plan.operand(0), plan.operand(1));
+    let q = plan.q;
+    let a = plan.operand(0);
+    let b = plan.operand(1);
     let keeps_first = min_max_predicate(plan.root.intrinsic()?)?.non_strict();
     [(a, b), (b, a)]
         .into_iter()
@@ -55,7 +61,9 @@ fn three_way_known(plan: &mut Plan) -> Option<Value> {
 }
 
 fn overflow_to_zero(plan: &mut Plan) -> Option<Value> {
-    let (q, a, b) = (plan.q, plan.operand(0), plan.operand(1));
+    let q = plan.q;
+    let a = plan.operand(0);
+    let b = plan.operand(1);
     let is_zero = match checked_operation(plan.root.intrinsic()?)?.0 {
         passlens_ir::Op::Sub => a == b,
         _ => q.is_zero(a) || q.is_zero(b),
@@ -64,7 +72,9 @@ fn overflow_to_zero(plan: &mut Plan) -> Option<Value> {
 }
 
 fn ptrmask(plan: &mut Plan) -> Option<Value> {
-    let (q, pointer, mask) = (plan.q, plan.operand(0), plan.operand(1));
+    let q = plan.q;
+    let pointer = plan.operand(0);
+    let mask = plan.operand(1);
     if q.ctx.is_poison(pointer) || q.ctx.is_poison(mask) {
         return Some(plan.poison());
     }
@@ -79,7 +89,8 @@ fn ptrmask(plan: &mut Plan) -> Option<Value> {
 }
 
 fn call_of_nothing(plan: &mut Plan) -> Option<Value> {
-    let (q, callee) = (plan.q, plan.root.callee()?);
+    let q = plan.q;
+    let callee = plan.root.callee()?;
     let is_nothing = q.ctx.is_undef_or_poison(callee) || q.ctx.is_zero(callee) && !q.null_is_valid(q.ty(callee));
     let has_result = plan.root.ty != passlens_ir::Type::VOID && plan.root.ty != passlens_ir::Type::TOKEN;
     let is_forwarded =

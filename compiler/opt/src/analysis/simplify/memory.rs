@@ -23,16 +23,20 @@ rules! {
         "(ptr %p); %q = getelementptr inbounds i8, ptr %p, i64 5; %r = icmp ult ptr %p, %q; ret i1 %r",
         "icmp" => compare_constant_offsets;
     "load-from-constant": "a load from a constant gives what it was initialised with",
-        "@g = constant [4 x i8] zeroinitializer; (i64 %i); %p = getelementptr i8, ptr @g, i64 %i; %r = load i8, ptr %p; ret i8 %r",
+        "@g = constant [4 x i8] zeroinitializer; (i64 %i); %p = getelementptr i8, ptr @g, i64 %i; \
+         %r = load i8, ptr %p; ret i8 %r",
         "load" => load_from_constant;
 }
 
 fn gep_adds_nothing(plan: &mut Plan) -> Option<Value> {
-    let (q, root, base) = (plan.q, plan.root, plan.operand(0));
+    let q = plan.q;
+    let root = plan.root;
+    let base = plan.operand(0);
     if q.ctx.is_undef_or_poison(base) {
         return Some(q.ctx.undef(root.ty).into());
     }
-    let (source, layout) = (root.gep_source()?, &q.module.layout);
+    let source = root.gep_source()?;
+    let layout = &q.module.layout;
     let is_empty = || root.operands().len() == 2 && layout.has_fixed_size(source) && layout.alloc_size(source) == 0;
     let is_zero = |&index: &Value| q.is_zero(index) || q.ctx.is_undef_or_poison(index);
     ((root.operands()[1..].iter().all(is_zero) || is_empty()) && q.ty(base) == root.ty).then_some(base)
@@ -57,7 +61,8 @@ fn constant_pointer_difference(plan: &mut Plan) -> Option<Value> {
 }
 
 fn compare_constant_offsets(plan: &mut Plan) -> Option<Value> {
-    let (q, compare) = (plan.q, Compare::of(plan.root)?);
+    let q = plan.q;
+    let compare = Compare::of(plan.root)?;
     if !compare.predicate.is_unsigned() || !q.ctx.is_ptr(q.ty(compare.lhs)) {
         return None;
     }
@@ -76,7 +81,8 @@ fn compare_constant_offsets(plan: &mut Plan) -> Option<Value> {
 }
 
 fn load_from_constant(plan: &mut Plan) -> Option<Value> {
-    let (q, pointer) = (plan.q, plan.operand(0));
+    let q = plan.q;
+    let pointer = plan.operand(0);
     let global = &q.module[q.ctx.as_global(underlying_object(q.module, q.body, pointer))?];
     let contents = global.definitive_init().filter(|_| global.variable().is_some_and(|variable| variable.constant))?;
     if plan.root.flags.contains(Flags::VOLATILE)

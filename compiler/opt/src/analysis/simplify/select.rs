@@ -20,17 +20,20 @@ rules! {
         "select" => |plan| plan.q.outcome_of(plan.operand(0)).map(|holds| plan.operand(if holds { 1 } else { 2 }));
     "logical-implied": "p && q => p if p implies q, or false if p excludes q; and the same for or",
         "(x u< 4) && (x u< 8)", "select" => logical_implied;
-    "logical-repeats": "{p && (p && q),(p && q) && p,(p && q) && q,p || (p || q),(p || q) || p,(p || q) || q} => p {&&,&&,&&,||,||,||} q", "i8";
+    "logical-repeats": "{p && (p && q),(p && q) && p,(p && q) && q,p || (p || q),(p || q) || p,(p || q) || q} \
+         => p {&&,&&,&&,||,||,||} q", "i8";
     "select-nested-same": "{p ? (p ? x : y) : x,p ? y : (p ? x : y)} => {x,y}", "i8";
     "select-nested-itself": "{p ? (p ? x : y) : y,p ? x : (p ? x : y)} => p ? x : y", "i8";
     "select-bit-already-clear": "(x & C) == 0 ? {x & ~C,x} : {x,x & ~C} => {x,x & ~C}", "i8, C = -4";
     "select-at-the-limit": "x {s>,s<,u>,u<} {MIN,MAX,0,-1} ? x : {MIN,MAX,0,-1} => x", "i8";
-    "select-parts-of-uniform": "(x {|,&} y) == {0,-1} ? [x,x {|,&} y,x,{0,-1},x] : [x {|,&} y,x,{0,-1},x,y] => [x {|,&} y,x,{0,-1},x,y]", "i8";
+    "select-parts-of-uniform":
+        "(x {|,&} y) == {0,-1} ? [x,x {|,&} y,x,{0,-1},x] : [x {|,&} y,x,{0,-1},x,y] => [x {|,&} y,x,{0,-1},x,y]", "i8";
     "select-scaled-zero": "x oeq 0.0 ? fmul(x, y) : x => x if positive(y), nonan(y), noinf(y), ieee", "half, y = 4.0";
     "select-bit-already-set": "(x & C) == 0 ? {x | C,x} : {x,x | C} => {x | C,x} if pow2(C)", "i8, C = 2";
     "select-sign-already-clear": "x s< 0 ? {x,x & MAX} : {x & MAX,x} => {x,x & MAX}", "i8";
     "select-sign-already-set": "x s< 0 ? {x,x | MIN} : {x | MIN,x} => {x | MIN,x}", "i8";
-    "select-extreme-already": "x [{s>,s<,u>,u<},{s>=,s<=,u>=,u<=}] y ? x : {smax,smin,umax,umin}(x, y) => {smax,smin,umax,umin}(x, y)", "i8";
+    "select-extreme-already":
+        "x [{s>,s<,u>,u<},{s>=,s<=,u>=,u<=}] y ? x : {smax,smin,umax,umin}(x, y) => {smax,smin,umax,umin}(x, y)", "i8";
     "select-extreme-is-operand": "x [{s<,s>,u<,u>},{s<=,s>=,u<=,u>=}] y ? x : {smax,smin,umax,umin}(x, y) => x", "i8";
     "select-rotate-by-zero": "y == 0 ? x : {fshl,fshr}(x, x, y) => {fshl,fshr}(x, x, y)", "i8";
     "select-abs-of-zero": "x == 0 ? {abs(x),-abs(x)} : {-abs(x),abs(x)} => {-abs(x),abs(x)}", "i8";
@@ -41,7 +44,9 @@ rules! {
 }
 
 fn undefined_arm(plan: &mut Plan) -> Option<Value> {
-    let (q, a, b) = (plan.q, plan.operand(1), plan.operand(2));
+    let q = plan.q;
+    let a = plan.operand(1);
+    let b = plan.operand(2);
     let gives_way =
         |hole: Value, other: Value| q.ctx.is_poison(hole) || q.ctx.is_undef_or_poison(hole) && plan.poisons_root(other);
     if gives_way(b, a) || gives_way(a, b) {
@@ -92,7 +97,9 @@ impl Query<'_> {
         };
         let mut equalities = Equalities::new();
         for compare in tests.into_iter().filter_map(|test| self.as_compare(test?)) {
-            let (lhs, rhs, plain) = (compare.lhs, compare.rhs, self.plainest(compare));
+            let lhs = compare.lhs;
+            let rhs = compare.rhs;
+            let plain = self.plainest(compare);
             if compare.with_outcome(holds).predicate == passlens_ir::IntPredicate::Eq {
                 equalities.extend([(lhs, rhs), (rhs, lhs)].into_iter().filter(|pair| !pair.0.is_const()));
                 if ![lhs, rhs].contains(&plain.lhs) {

@@ -7,10 +7,12 @@ use crate::rewrite::{Plan, rules};
 
 rules! {
     "extract-known-lane": "extractelement(insertelement(v, x, i), i) => x, also through shuffles",
-        "(<2 x i8> %v, i8 %x); %w = insertelement <2 x i8> %v, i8 %x, i32 1; %r = extractelement <2 x i8> %w, i32 1; ret i8 %r",
+        "(<2 x i8> %v, i8 %x); %w = insertelement <2 x i8> %v, i8 %x, i32 1; %r = extractelement <2 x i8> %w, i32 1; \
+         ret i8 %r",
         "extractelement" => extract_known_lane;
     "insert-changes-nothing": "insertelement(v, extractelement(v, i), i) => v",
-        "(<2 x i8> %v); %x = extractelement <2 x i8> %v, i32 1; %r = insertelement <2 x i8> %v, i8 %x, i32 1; ret <2 x i8> %r",
+        "(<2 x i8> %v); %x = extractelement <2 x i8> %v, i32 1; %r = insertelement <2 x i8> %v, i8 %x, i32 1; \
+         ret <2 x i8> %r",
         "insertelement" => insert_changes_nothing;
     "shuffle-moves-nothing": "shuffles that leave every lane where it was give their source",
         "(<2 x i8> %v); %w = shufflevector <2 x i8> %v, <2 x i8> poison, <2 x i32> <i32 1, i32 0>; \
@@ -57,7 +59,8 @@ impl Query<'_> {
 
     /// The operand and lane that a shuffle of fixed vectors takes one of its lanes from, unless that lane is poison.
     pub fn shuffle_source(self, shuffle: &passlens_ir::InstData, lane: usize) -> Option<(Value, u32)> {
-        let (from, count) = (u32::try_from(shuffle.mask()[lane]).ok()?, self.ctx.lanes(self.ty(shuffle.operand(0)))?);
+        let from = u32::try_from(shuffle.mask()[lane]).ok()?;
+        let count = self.ctx.lanes(self.ty(shuffle.operand(0)))?;
         Some((shuffle.operand(usize::from(from >= count)), from % count))
     }
 
@@ -82,7 +85,9 @@ fn is_outside(q: Query, vector: Value, index: Value) -> bool {
 }
 
 fn extract_known_lane(plan: &mut Plan) -> Option<Value> {
-    let (q, vector, index) = (plan.q, plan.operand(0), plan.operand(1));
+    let q = plan.q;
+    let vector = plan.operand(0);
+    let index = plan.operand(1);
     if is_outside(q, vector, index) {
         return Some(plan.poison());
     }

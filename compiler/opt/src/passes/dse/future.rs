@@ -69,7 +69,8 @@ pub fn fate(body: &Body, memory: &mut Dependences, write: Inst, region: &Region)
 impl Search<'_, '_> {
     /// `Some` if no path from the end of `start` reads the bytes.
     fn follow_paths(&mut self, start: Block, pending: &Pending) -> Option<()> {
-        let (body, dominators) = (self.body, self.memory.dominators);
+        let body = self.body;
+        let dominators = self.memory.dominators;
         let is_fixed_in = |block: Block, value: Value| {
             value
                 .as_inst()
@@ -81,10 +82,13 @@ impl Search<'_, '_> {
         let mut views = [pending.clone(), pending.clone(), pending.clone()];
         views[1].region.tags = Tags { tbaa: pending.region.tags.tbaa, ..Tags::default() };
         views[2].region = Location::new(self.object, Size::Anywhere).region(self.memory.aliases.module, body);
-        let (mut work, mut seen) = (vec![(start, 0)], HashSet::default());
+        let mut work = vec![(start, 0)];
+        let mut seen = HashSet::default();
         while let Some((block, view)) = work.pop() {
             if body[body.terminator(block)].op == Op::Ret {
-                self.dies_on_exit(Attr::DeadOnReturn).then_some(())?;
+                if !self.dies_on_exit(Attr::DeadOnReturn) {
+                    return None;
+                }
                 self.met_end = true;
             }
             for &to in body.successors(block) {
@@ -120,8 +124,10 @@ impl Search<'_, '_> {
     }
 
     fn effect_of(&mut self, inst: Inst, pending: &mut Pending) -> Step {
-        let (body, aliases) = (self.body, &self.memory.aliases);
-        let (module, data) = (aliases.module, &body[inst]);
+        let body = self.body;
+        let aliases = &self.memory.aliases;
+        let module = aliases.module;
+        let data = &body[inst];
         let ended = match data.intrinsic() {
             Some(Intrinsic::LifetimeEnd) => Some(data.operand(0)),
             Some(Intrinsic::LifetimeStart) => return Step::GoOn,
@@ -152,7 +158,8 @@ impl Search<'_, '_> {
 
     /// Takes the written bytes out of `pending`, and returns whether none are left.
     fn overwrite(&self, inst: Inst, written: &Location, pending: &mut Pending) -> bool {
-        let (body, aliases) = (self.body, &self.memory.aliases);
+        let body = self.body;
+        let aliases = &self.memory.aliases;
         let address = Address::of(aliases.module, body, written.pointer);
         let fills_object = |size| Some(size) == object_size(aliases.module, aliases.function, body, self.object);
         if written.pointer == self.object && written.size.exact().is_some_and(fills_object) {
@@ -185,7 +192,8 @@ impl Search<'_, '_> {
 
     /// Whether two writes of an unknown size write as much as each other.
     fn has_same_length(&self, other: Inst) -> bool {
-        let (a, b) = (&self.body[self.write], &self.body[other]);
+        let a = &self.body[self.write];
+        let b = &self.body[other];
         let length = |data: &InstData| (is_memset(data) || is_transfer(data)).then(|| data.operand(2));
         match (a.op, b.op) {
             (Op::Store, Op::Store) => self.body.type_of(a.operand(0)) == self.body.type_of(b.operand(0)),

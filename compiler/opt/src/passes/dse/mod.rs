@@ -66,7 +66,8 @@ fn run(body: &mut Body, cx: &mut PassContext) {
 
 /// The memory that an instruction writes, if that is all it does.
 fn removable_write(body: &Body, cx: &PassContext, inst: Inst) -> Option<Region> {
-    let (module, data) = (cx.module, &body[inst]);
+    let module = cx.module;
+    let data = &body[inst];
     let location = if data.op == Op::Store {
         let is_unordered = data.access()?.ordering <= AtomicOrdering::Unordered;
         Location::of(module, body, data).filter(|_| is_unordered)?
@@ -77,12 +78,15 @@ fn removable_write(body: &Body, cx: &PassContext, inst: Inst) -> Option<Region> 
 }
 
 fn only_written_argument(body: &Body, cx: &PassContext, call: Inst) -> Option<usize> {
-    let (module, data) = (cx.module, &body[call]);
+    let module = cx.module;
+    let data = &body[call];
     let effects = module.call_memory(data);
     let writes_elsewhere = effects.with(MemoryKind::Argument, ModRef::empty()).overall().contains(ModRef::WRITE);
     let is_pinned = data.intrinsic().is_some_and(|which| which.is_hint()) || data.flags.contains(Flags::MUST_TAIL);
     let is_candidate = effects.overall().contains(ModRef::WRITE) && !writes_elsewhere && !is_pinned;
-    (is_candidate && body.is_unused(call) && always_continues(module, data)).then_some(())?;
+    if !is_candidate || !body.is_unused(call) || !always_continues(module, data) {
+        return None;
+    }
     let mut written = (0..data.args().len()).filter(|&index| {
         let has = |attr| module.call_param_attr(data, index, attr).is_some();
         cx.ctx.is_ptr(cx.ctx.scalar_type(body.type_of(data.operand(index))))
@@ -94,7 +98,8 @@ fn only_written_argument(body: &Body, cx: &PassContext, call: Inst) -> Option<us
 
 /// If the memory already holds what `write` writes: the accesses that show it.
 fn repeated_accesses(body: &Body, cx: &PassContext, memory: &mut Dependences, write: Inst) -> Option<Vec<Inst>> {
-    let (module, data) = (cx.module, &body[write]);
+    let module = cx.module;
+    let data = &body[write];
     if data.op != Op::Store {
         return if is_memset(data) && !is_volatile(data) {
             Some(vec![repeated_fill(body, cx, memory, write)?])
@@ -121,7 +126,8 @@ fn repeated_accesses(body: &Body, cx: &PassContext, memory: &mut Dependences, wr
 
 fn repeated_fill(body: &Body, cx: &PassContext, memory: &mut Dependences, fill: Inst) -> Option<Inst> {
     let target = |data: &InstData| Location::of_argument(cx.module, body, data, 0).region(cx.module, body);
-    let (region, byte) = (target(&body[fill]).of_any_type(), body[fill].operand(1));
+    let region = target(&body[fill]).of_any_type();
+    let byte = body[fill].operand(1);
     let earlier = memory.last_write(body, fill, &region)?;
     let data = &body[earlier];
     let is_zeroed = region.address.base == earlier.into()
@@ -136,9 +142,12 @@ fn shorten(body: &mut Body, cx: &mut PassContext, call: Inst, needed: std::ops::
     let length = (is_memset(data) || is_transfer(data)).then(|| cx.ctx.as_int(data.operand(2))?.to_u64())??;
     let align_of = |index| data.call().and_then(|info| info.attrs.param(index).align()).unwrap_or_default();
     let aligns = [align_of(0), align_of(1)];
-    let (start, end) = (needed.start - needed.start % aligns[0].bytes(), aligns[0].round_up(needed.end).min(length));
+    let start = needed.start - needed.start % aligns[0].bytes();
+    let end = aligns[0].round_up(needed.end).min(length);
     let pointers = if is_memset(data) { 1 } else { 2 };
-    (end - start < length && cx.log.fire(&SHORTEN, data.origin)).then_some(())?;
+    if end - start >= length || !cx.log.fire(&SHORTEN, data.origin) {
+        return None;
+    }
     for (index, align) in aligns.into_iter().enumerate().take(pointers) {
         let pointer = body[call].operand(index);
         let offset = cx.ctx.int(cx.layout.index_type(body.type_of(pointer)), start as i64);
@@ -170,7 +179,9 @@ fn merge_next(
     let offset = region.offset_of(&Location::of(cx.module, body, &body[next])?.region(cx.module, body))? as u32 * 8;
     let shift = if cx.layout.big_endian { whole.bits() - part.bits() - offset } else { offset };
     cx.log.permitted(cx.costs.may_reshape_access(body, body[store].operand(1)), body[next].origin)?;
-    cx.log.fire(&MERGE, body[next].origin).then_some(())?;
+    if !cx.log.fire(&MERGE, body[next].origin) {
+        return None;
+    }
     let mask = ApInt::low_mask(whole.bits(), part.bits()).shl(shift);
     let mixed = whole.and(&mask.not()).or(&part.zext_or_trunc(whole.bits()).shl(shift));
     body.set_operand(store, 0, Value::from(cx.ctx.big_int(body.type_of(body[store].operand(0)), mixed)));

@@ -19,7 +19,8 @@ const ACCESS_ATTRIBUTES: [(Attr, ModRef); 3] =
 pub fn deduce(module: &mut Module, group: &mut Group) {
     for id in group.members.clone() {
         for index in 0..module.body(id).params().len() {
-            let (body, arg) = (module.body(id), Value::Arg(index as u32));
+            let body = module.body(id);
+            let arg = Value::Arg(index as u32);
             let declared = module.function(id).attrs.param(index);
             if !module.ctx.is_ptr(body.type_of(arg)) || declared.has(Attr::InAlloca) || declared.has(Attr::Preallocated)
             {
@@ -52,10 +53,13 @@ fn captures(module: &Module, body: &Body, pointer: Value) -> Option<Captures> {
 
 /// For a pointer whose provenance does not escape.
 fn access(module: &Module, body: &Body, pointer: Value) -> ModRef {
-    let (mut access, mut work, mut seen) = (ModRef::empty(), vec![pointer], IdSet::default());
+    let mut access = ModRef::empty();
+    let mut work = vec![pointer];
+    let mut seen = IdSet::default();
     while let Some(value) = work.pop() {
         for used in body.uses(value) {
-            let (data, index) = (&body[used.user], used.index as usize);
+            let data = &body[used.user];
+            let index = used.index as usize;
             match data.op {
                 Op::GetElementPtr | Op::BitCast | Op::AddrSpaceCast | Op::Phi | Op::Select => {
                     work.extend(seen.insert(used.user).then_some(Value::Inst(used.user)));

@@ -73,7 +73,8 @@ fn never_calls_back(module: &Module, inst: &InstData) -> bool {
 }
 
 fn always_ends(module: &Module, id: GlobalId) -> bool {
-    let (attrs, body) = (&module.function(id).attrs.function, module.body(id));
+    let attrs = &module.function(id).attrs.function;
+    let body = module.body(id);
     // With no way to make the progress that it promises, it has to end.
     if attrs.has(Attr::MustProgress) && !attrs.memory().overall().contains(ModRef::WRITE) {
         return true;

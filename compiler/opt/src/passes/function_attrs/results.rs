@@ -60,7 +60,8 @@ fn deduce_one(module: &mut Module, group: &mut Group, rule: &Rule, attr: Attr, h
         let count = candidates.len();
         candidates.retain(|&id| {
             let world = assumed.as_ref().unwrap_or(module);
-            let (body, query) = (world.body(id), Query::new(world, world.function(id), world.body(id)));
+            let body = world.body(id);
+            let query = Query::new(world, world.function(id), world.body(id));
             let failure = returns(world, id)
                 .find_map(|ret| Some((body[ret].origin, holds(query.at(ret), body[ret].operand(0)).err()?)));
             if let Some((origin, Some(reason))) = failure {

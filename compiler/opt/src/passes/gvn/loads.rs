@@ -11,7 +11,7 @@ use crate::transform::dead::erase_dead;
 use crate::transform::merge::{Placement, cover_load, drop_guarantees, merge_promises};
 use crate::transform::settle::settle;
 use crate::transform::ssa::SsaUpdater;
-use crate::{PassContext, Rule};
+use crate::{Parameter, PassContext, Rule};
 
 pub const RULES: &[Rule] = &[FORWARD, MERGE_PATHS, COMPLETE];
 
@@ -22,7 +22,9 @@ const COMPLETE: Rule =
 
 impl Numbering<'_> {
     pub(super) fn visit_load(&mut self, body: &mut Body, cx: &mut PassContext, load: Inst, is_certain: bool) {
-        let (origin, pointer, bound) = (body[load].origin, body[load].operand(0), body.inst_id_bound());
+        let origin = body[load].origin;
+        let pointer = body[load].operand(0);
+        let bound = body.inst_id_bound();
         let value = match self.memory.contents(body, load, SEARCH_BUDGET) {
             Contents::Known(source) if cx.log.fire(&FORWARD, origin) => {
                 materialize(body, cx, load, source, Position::Before(load))
@@ -59,7 +61,9 @@ impl Numbering<'_> {
     ) -> Option<Block> {
         let block = body.block_of(load);
         let is_safe = is_certain || can_speculate_load(cx.module, cx.function, body, load);
-        (is_safe && !forbids_extra_loads(cx.function) && !cx.settings.has("no-load-pre")).then_some(())?;
+        if !is_safe || forbids_extra_loads(cx.function) || cx.settings.has(Parameter::NoLoadPre) {
+            return None;
+        }
         let mut lacking: HashSet<Block> = paths.unknown.iter().copied().collect();
         let mut transparent: Vec<Block> = paths.transparent.iter().rev().copied().collect();
         loop {
@@ -74,7 +78,9 @@ impl Numbering<'_> {
         let sources = body.predecessors(block);
         let mut missing = sources.iter().copied().filter(|from| lacking.contains(from));
         let from = missing.next().filter(|_| missing.next().is_none() && sources.len() > 1)?;
-        can_translate(body, body[load].operand(0), block).then_some(())?;
+        if !can_translate(body, body[load].operand(0), block) {
+            return None;
+        }
         if has_room_on_edge(body, from) {
             return Some(from);
         }
@@ -141,7 +147,8 @@ fn explain(body: &Body, cx: &mut PassContext, load: Inst, writer: Inst) {
             && body.comes_before(user, writer)
     };
     if body.users(pointer).take(MAX_USES).any(is_earlier) {
-        let (kind, line) = (body[writer].op.name(), cx.ctx.origin_line(body[writer].origin));
+        let kind = body[writer].op.name();
+        let line = cx.ctx.origin_line(body[writer].origin);
         cx.log.declined(body[load].origin, || {
             format!("The load stays, because the {kind} on line {line} may change its memory.")
         });

@@ -46,7 +46,8 @@ struct Numbering<'a> {
 fn run(body: &mut Body, cx: &mut PassContext) {
     merge_blocks(body, cx);
     for round in 1..=MAX_ROUNDS {
-        let (dominators, shape) = (&*cx.analyses.dominators(body), body.cfg_revision());
+        let dominators = &*cx.analyses.dominators(body);
+        let shape = body.cfg_revision();
         let mut numbering = Numbering {
             values: Redundancy::new(body, dominators),
             memory: Dependences::new(cx.module, cx.function, body, dominators),

@@ -8,7 +8,7 @@ use crate::analysis::effects::is_speculatable;
 use crate::analysis::expression::Expression;
 use crate::transform::cfg::merge_values;
 use crate::transform::merge::{Placement, merge_promises};
-use crate::{PassContext, Rule};
+use crate::{Parameter, PassContext, Rule};
 
 pub const RULES: &[Rule] = &[COMPLETE];
 
@@ -64,14 +64,18 @@ impl Numbering<'_> {
         inst: Inst,
         is_certain: bool,
     ) -> Option<()> {
-        let (block, data) = (body.block_of(inst), &body[inst]);
+        let block = body.block_of(inst);
+        let data = &body[inst];
         let sources = body.predecessors(block);
         // A comparison or an address is best left beside its user, which can often do it for free.
         let is_worthwhile = data.op.is_binary() || data.op.is_cast() || matches!(data.op, Op::Select | Op::FNeg);
-        (is_worthwhile && (2..=MAX_PATHS).contains(&sources.len()) && !cx.settings.has("no-pre")).then_some(())?;
+        if !is_worthwhile || !(2..=MAX_PATHS).contains(&sources.len()) || cx.settings.has(Parameter::NoPre) {
+            return None;
+        }
         let mut inner = data.operands().iter().filter_map(|&operand| made_in(body, operand, block));
-        (inner.all(|operand| body[operand].op == Op::Phi) && (is_certain || is_speculatable(cx.module, data)))
-            .then_some(())?;
+        if !inner.all(|operand| body[operand].op == Op::Phi) || !is_certain && !is_speculatable(cx.module, data) {
+            return None;
+        }
         let dominators = self.memory.dominators;
         let (mut found, mut missing) = (SmallVec::<[(Block, Value); 4]>::new(), None);
         for &from in sources {
@@ -84,7 +88,9 @@ impl Numbering<'_> {
             }
         }
         let key = Expression::of(cx.query(body), data)?;
-        cx.log.fire(&COMPLETE, data.origin).then_some(())?;
+        if !cx.log.fire(&COMPLETE, data.origin) {
+            return None;
+        }
         for copy in found.iter().filter_map(|(_, copy)| copy.as_inst()) {
             merge_promises(body, copy, inst, Placement::Stays);
         }

@@ -20,7 +20,8 @@ pub fn rewrite(
     shape: LoopShape,
     dead: &mut Vec<Inst>,
 ) {
-    let (scev, loops) = (evolution.on(body), &*evolution.loops);
+    let scev = evolution.on(body);
+    let loops = &*evolution.loops;
     let is_outside = |user| !loops.contains(shape.id, scev.body.block_of(user));
     let results: Vec<Inst> =
         loop_insts(body, loops, shape.id).filter(|&inst| body.users(inst).any(is_outside)).collect();

@@ -48,7 +48,8 @@ pub fn simplify(
 }
 
 fn find_change(scev: Scev, inst: Inst) -> Option<Change> {
-    let (data, block) = (&scev.body[inst], scev.body.block_of(inst));
+    let data = &scev.body[inst];
+    let block = scev.body.block_of(inst);
     if !matches!(data.op, Op::ICmp | Op::SDiv | Op::SRem | Op::URem | Op::Add | Op::Sub | Op::Mul)
         || data.flags.contains(Flags::NO_WRAP)
     {

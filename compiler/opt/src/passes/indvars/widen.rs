@@ -89,7 +89,8 @@ impl Plan {
 
     /// For arithmetic on `source` and something invariant, whose extension is the same arithmetic on extensions.
     fn widened(&self, scev: Scev, shape: LoopShape, inst: Inst, source: Inst) -> Option<Widened> {
-        let (body, data) = (scev.body, &scev.body[inst]);
+        let body = scev.body;
+        let data = &scev.body[inst];
         let is_sum = data.op == Op::Add || data.flags.contains(Flags::DISJOINT);
         let other = match *data.operands() {
             _ if !is_sum && !matches!(data.op, Op::Sub | Op::Mul | Op::Shl) => return None,
@@ -155,7 +156,8 @@ impl Widener<'_> {
         body.add_pair(wide_phi, self.values[&plan.next.into()], latch);
 
         for &extension in &plan.extensions {
-            let (wide, ty) = (self.values[&body[extension].operand(0)], body[extension].ty);
+            let wide = self.values[&body[extension].operand(0)];
+            let ty = body[extension].ty;
             let value = body.build_before(extension).resize(wide, ty, plan.signed);
             body.replace_all_uses(extension, value);
             dead.push(extension);
@@ -164,7 +166,8 @@ impl Widener<'_> {
             for test in body.users(inst).collect::<Vec<_>>() {
                 self.widen_comparison(body, test, inst, *how);
             }
-            let (wide, ty) = (self.values[&inst.into()], body[inst].ty);
+            let wide = self.values[&inst.into()];
+            let ty = body[inst].ty;
             let position = if inst == phi { body.after_phis(header).expect("a header") } else { body.after(inst) };
             let narrow = body.build_at(position, inst).cast(Op::Trunc, wide, ty);
             body.replace_all_uses(inst, narrow);
@@ -181,7 +184,8 @@ impl Widener<'_> {
     fn widen_comparison(&self, body: &mut Body, test: Inst, narrow: Inst, how: Widened) {
         let Some(predicate) = body[test].int_predicate() else { return };
         let Some(side) = body[test].operands().iter().position(|&operand| operand == narrow.into()) else { return };
-        let (other, loops) = (body[test].operand(1 - side), &self.evolution.loops);
+        let other = body[test].operand(1 - side);
+        let loops = &self.evolution.loops;
         let signed =
             if how.is_non_negative && !predicate.is_equality() { predicate.is_signed() } else { self.plan.signed };
         if (signed || !predicate.is_signed())
@@ -196,7 +200,8 @@ impl Widener<'_> {
 
     /// For a value from before the loop. The extension stands outside as many loops as it can.
     fn extend(&self, body: &mut Body, value: Value, signed: bool) -> Value {
-        let (ctx, loops) = (&self.evolution.module.ctx, &*self.evolution.loops);
+        let ctx = &self.evolution.module.ctx;
+        let loops = &*self.evolution.loops;
         if let Some(int) = ctx.as_int(value) {
             let bits = ctx.int_bits(self.wide).expect("an integer type");
             return ctx

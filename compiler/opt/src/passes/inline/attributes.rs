@@ -35,7 +35,9 @@ const PROTECTIONS: [Attr; 3] = [Attr::SspReq, Attr::SspStrong, Attr::Ssp];
 
 /// With `is_forced`, the programmer vouches for what is only likely to matter.
 pub fn check(cx: &PassContext, callee: GlobalId, is_forced: bool) -> Permission {
-    let (ctx, ours, theirs) = (cx.ctx, &cx.function.attrs.function, &cx.module.function(callee).attrs.function);
+    let ctx = cx.ctx;
+    let ours = &cx.function.attrs.function;
+    let theirs = &cx.module.function(callee).attrs.function;
     let agree = MUST_AGREE.iter().all(|&attr| ours.has(attr) == theirs.has(attr));
     require(agree, "its attributes do not fit the caller's")?;
     let has_feature = |attrs, feature| features(ctx, attrs).any(|own| own == feature);
@@ -69,7 +71,8 @@ pub fn check(cx: &PassContext, callee: GlobalId, is_forced: bool) -> Permission 
 
 /// Gives `caller` what the code that came from `callee` needs, and takes away what that code does not promise.
 pub fn adopt(module: &mut Module, caller: GlobalId, callee: GlobalId) {
-    let (ctx, theirs) = (&*module.ctx, &module.function(callee).attrs.function);
+    let ctx = &*module.ctx;
+    let theirs = &module.function(callee).attrs.function;
     let personality = module.function(caller).personality.or(module.function(callee).personality);
     let mut attrs = module.function(caller).attrs.function.clone();
     if !theirs.has(Attr::MustProgress) && !theirs.has(Attr::WillReturn) {

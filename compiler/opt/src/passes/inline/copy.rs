@@ -82,7 +82,8 @@ struct Copier<'a> {
 impl Copier<'_> {
     /// A `byval` argument is the callee's own copy.
     fn argument(&mut self, body: &mut Body, call: Inst, callee: GlobalId, index: usize) -> Value {
-        let (cx, arg) = (self.cx, body[call].operand(index));
+        let cx = self.cx;
+        let arg = body[call].operand(index);
         let Some(&AttrValue::Type(ty)) = cx.module.call_param_attr(&body[call], index, Attr::ByVal) else { return arg };
         let align = cx
             .module
@@ -180,7 +181,8 @@ impl Copier<'_> {
 
     /// Copies a callee of one block to just before the call, and gives its result.
     fn copy_in_line(&mut self, body: &mut Body, call: Inst) -> Option<Value> {
-        let (callee, entry) = (self.callee, self.callee.entry());
+        let callee = self.callee;
+        let entry = self.callee.entry();
         self.blocks[entry] = Some(body.block_of(call));
         self.reserve(body, entry);
         let ret = callee.terminator(entry);
@@ -192,7 +194,8 @@ impl Copier<'_> {
 
     /// Gives the result, and the place where the caller goes on.
     fn copy_blocks(&mut self, body: &mut Body, call: Inst) -> (Option<Value>, Position) {
-        let (callee, head) = (self.callee, body.block_of(call));
+        let callee = self.callee;
+        let head = body.block_of(call);
         let name = body.derived_name(body.block_name(head), ".exit");
         let exit = body.split_block(call, name);
         body.erase(body.terminator(head));

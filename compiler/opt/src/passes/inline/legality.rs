@@ -11,8 +11,11 @@ pub fn require(condition: bool, reason: &'static str) -> Permission {
 
 /// `personality` is the caller's, or the one that it is about to take over.
 pub fn check(body: &Body, cx: &PassContext, call: Inst, callee: GlobalId, personality: Option<Const>) -> Permission {
-    let (module, call, function) = (cx.module, &body[call], cx.module.function(callee));
-    let (ours, theirs) = (&cx.function.attrs.function, &function.attrs.function);
+    let module = cx.module;
+    let call = &body[call];
+    let function = cx.module.function(callee);
+    let ours = &cx.function.attrs.function;
+    let theirs = &function.attrs.function;
     require(!module[callee].is_interposable(), "the linker may replace its definition")?;
     require(call.call().is_some_and(|info| info.conv == function.conv), "the call uses another calling convention")?;
     require(call.op != Op::CallBr && !call.flags.contains(Flags::MUST_TAIL), "the call must stay a jump")?;

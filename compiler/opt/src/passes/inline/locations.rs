@@ -38,7 +38,8 @@ impl<'a> Locations<'a> {
 
     pub fn moved(&mut self, location: MdNode) -> Option<MdNode> {
         const MAX_CHAIN: usize = 256;
-        let (ctx, mut outer) = (self.ctx, self.call?);
+        let ctx = self.ctx;
+        let mut outer = self.call?;
         let key = Some(ctx.symbol("inlinedAt"));
         let chain = std::iter::successors(Some(location), |&node| ctx.node_field(node, "inlinedAt")?.as_node());
         for node in chain.take(MAX_CHAIN).collect::<Vec<_>>().into_iter().rev() {
@@ -57,7 +58,8 @@ impl<'a> Locations<'a> {
         if let Some(&moved) = self.moved.get(&hints) {
             return moved;
         }
-        let (ctx, copy) = (self.ctx, self.ctx.reserve_node());
+        let ctx = self.ctx;
+        let copy = self.ctx.reserve_node();
         let items = ctx.node(hints).items().filter_map(|item| match item.as_node() {
             Some(node) if node == hints => Some(Metadata::Node(copy)),
             Some(node) if ctx.node(node).kind.is_some() => self.moved(node).map(Metadata::Node),

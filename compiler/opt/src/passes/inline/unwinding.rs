@@ -6,7 +6,8 @@ use crate::analysis::effects::may_unwind;
 use crate::transform::cfg::copy_phi_edge;
 
 pub fn redirect(module: &Module, body: &mut Body, invoke: Inst, copies: &[Inst]) {
-    let (from, pad_block) = (body.block_of(invoke), body[invoke].blocks()[1]);
+    let from = body.block_of(invoke);
+    let pad_block = body[invoke].blocks()[1];
     let pad = body.first_non_phi(pad_block).expect("a landing pad");
     let mut handler = None;
     // Backwards, so that splitting a long block moves each instruction once.

@@ -24,11 +24,15 @@ rules! {
     "add-both-extensions": "zext(p) + sext(p) => 0", "i8";
     "add-to-sign-mask": "(x s>> (N - 1)) + 1 => zext(x s> -1) if alone", "i8";
     "add-to-low-bit-mask": "((x << (N - 1)) s>> (N - 1)) + 1 => ~x & 1", "i8";
-    "add-into-zext": "zext(x +nuw C) + D => zext(x +nuw (C -nuw trunc(-D, x))) if D s< 0, zext(trunc(-D, x)) == -D", "i8, C = -4, D = -4";
-    "add-out-of-extension": "{zext,sext}(x +{nuw,nsw} C) + D => {zext,sext}(x) + ({zext,sext}(C) + D) if alone, !ok(C +{nuw,nsw} trunc(D, x)) || {zext,sext}(trunc(D, x)) != D", "i8, C = -4, D = -4";
+    "add-into-zext": "zext(x +nuw C) + D => zext(x +nuw (C -nuw trunc(-D, x))) if D s< 0, zext(trunc(-D, x)) == -D",
+        "i8, C = -4, D = -4";
+    "add-out-of-extension": "{zext,sext}(x +{nuw,nsw} C) + D \
+         => {zext,sext}(x) + ({zext,sext}(C) + D) \
+         if alone, !ok(C +{nuw,nsw} trunc(D, x)) || {zext,sext}(trunc(D, x)) != D", "i8, C = -4, D = -4";
     "undo-decrement-in-zext": "zext(x + -1) + 1 => zext(x) if x != 0", "i8, x = a | 1";
     "sext-by-hand": "zext(x ^ MIN) + C => sext(x) if C == (-1 << (bits(x) - 1))", "i8, C = -8";
-    "sext-field-by-hand": "(x ^ C) + -C => (x << ctlz(C)) s>> ctlz(C) if pow2(C), within(x, C | (C - 1)), alone", "i8, x = a & 15, C = 8";
+    "sext-field-by-hand": "(x ^ C) + -C => (x << ctlz(C)) s>> ctlz(C) if pow2(C), within(x, C | (C - 1)), alone",
+        "i8, x = a & 15, C = 8";
     "add-to-saturated": "umax(x, C) + -C => usub.sat(x, C)", "i8, C = -4";
     "add-to-high-mask": "(x & C) + D => (x + D) & C if lowmask(~C), within(D, C), alone", "i8, C = -4, D = -4";
     "add-complement-and-one": "{(x + 1) + ~y,(x + ~y) + 1,(x + y) + -y} => {x - y,x - y,x}", "i8";
@@ -46,22 +50,29 @@ rules! {
     "clear-lowest-bit": "x + (x | -x) => (x + -1) & x", "i8";
     "mask-below-lowest-bit": "(x & -x) + -1 => (x + -1) & ~x if alone", "i8";
     "low-mask-by-not": "(1 << x) + -1 => ~(-1 <<nsw x) if alone", "i8";
-    "add-counts": "ctpop(x) + ctpop(y) => ctpop(x |disjoint y) if disjoint(x, y), shrinks", "i8, x = a & 15, y = b & -16";
+    "add-counts": "ctpop(x) + ctpop(y) => ctpop(x |disjoint y) if disjoint(x, y), shrinks",
+        "i8, x = a & 15, y = b & -16";
     "add-signs-to-three-way": "sext(x {s<,u<} y) + zext(x {s>,u>} y) => {scmp,ucmp}(x, y)", "i8";
     "sub-signs-to-three-way": "zext(x {s>,u>} y) - zext(x {s<,u<} y) => {scmp,ucmp}(x, y)", "i8";
     "signum": "(x s>> (N - 1)) + zext(x s> 0) => (x s>> (N - 1)) | zext(x != 0) if alone", "i8";
-    "rebuild-from-digits": "(x {u%,s%} C) + (((x {u/,s/} C) {u%,s%} D) * C) => x {u%,s%} (C *{nuw,nsw} D)", "i8, C = 5, D = 2";
+    "rebuild-from-digits": "(x {u%,s%} C) + (((x {u/,s/} C) {u%,s%} D) * C) => x {u%,s%} (C *{nuw,nsw} D)",
+        "i8, C = 5, D = 2";
     "rebuild-dividend": "((x {u/,s/} y) * y) + (x {u%,s%} y) => x", "i4";
     "remainder-by-shift": "((x s/ C) << D) + x => x s% -C if -C == (1 << D)", "i8, C = -8, D = 3";
     "remainder-by-product": "((x {u/,s/} C) * -C) + x => x {u%,s%} C", "i8, C = -4";
     "square-of-sum": "(x * x) + (((x << 1) + y) * y) => (x + y) * (x + y) if defined(x), defined(y), shrinks", "i4";
-    "square-of-sum-expanded": "{((x * y) << 1),((x << 1) * y)} + ((x * x) + (y * y)) => (x + y) * (x + y) if defined(x), defined(y), shrinks", "i4";
-    "conditional-negation": "{(x ^ sext(p)) + zext(p),(x ^ sext(p)) - sext(p),(x + sext(p)) ^ sext(p)} => p ? -x : x", "i8";
-    "abs-by-sign-mask": "{(x ^ (x s>> (N - 1))) - (x s>> (N - 1)),(x + (x s>> (N - 1))) ^ (x s>> (N - 1))} => abs(x)", "i8";
+    "square-of-sum-expanded":
+        "{((x * y) << 1),((x << 1) * y)} + ((x * x) + (y * y)) => (x + y) * (x + y) if defined(x), defined(y), shrinks",
+        "i4";
+    "conditional-negation": "{(x ^ sext(p)) + zext(p),(x ^ sext(p)) - sext(p),(x + sext(p)) ^ sext(p)} => p ? -x : x",
+        "i8";
+    "abs-by-sign-mask": "{(x ^ (x s>> (N - 1))) - (x s>> (N - 1)),(x + (x s>> (N - 1))) ^ (x s>> (N - 1))} => abs(x)",
+        "i8";
     "negated-abs-by-sign-mask": "(x s>> (N - 1)) - (x ^ (x s>> (N - 1))) => -abs(x)", "i8";
     "conditional-negation-reversed": "sext(p) - (x ^ sext(p)) => p ? x : -x", "i8";
     "add-into-select": "(p ? y - x : z) + x => p ? y : z + x if shrinks", "i8";
-    "ceiling-shift": "(x u>> C) + zext((x & D) != 0) => (x +nuw D) u>> C if D == ~(-1 << C), ok(x +nuw D), shrinks", "i8, x = a & 63, C = 2, D = 3";
+    "ceiling-shift": "(x u>> C) + zext((x & D) != 0) => (x +nuw D) u>> C if D == ~(-1 << C), ok(x +nuw D), shrinks",
+        "i8, x = a & 63, C = 2, D = 3";
 
     "factor-products": "(x * y) {+,-} (x * z) => x *nuw? (y {+,-} z) if shrinks", "i4";
     "factor-constant-products": "(x * C) {+,-} (x * D) => x * (C {+,-} D)", "i8, C = 5, D = 2";
@@ -71,10 +82,16 @@ rules! {
     "factor-shifts-past-constant": "(x << C) + ((y << C) + D) => ((x + y) << C) + D if shrinks", "i8, C = 5, D = 2";
     "add-complement-of-masked": "((x & C) ^ C) + (y + 1) => y - (x | ~C)", "i8, C = -4";
     "negate-extracted-bit": "-((x u>> C) & 1) => (x << ((N - 1) - C)) s>> (N - 1) if alone", "i8, C = -4";
-    "join-scaled-bits": "((x & C) == 0 ? 0 : D) {+,|disjoint} ((x & K) == 0 ? 0 : M) => (x & (C | K)) * (D u/exact C) if pow2(C), pow2(K), C != K, (D u/exact C) == (M u/exact K)", "i8, C = 1, K = 2, D = 5, M = 10";
-    "join-scaled-fields": "((x & C) * K) {+,|disjoint} ((x & D) * K) => (x & (C | D)) * K if disjoint(C, D)", "i8, C = 2, D = 4, K = -8";
-    "narrow-sum": "{zext,sext}(x) [+,-,*] {zext,sext}(y) => {zext,sext}(x [+,-,*]{nuw,nsw} y) if ok(x [+,-,*]{nuw,nsw} y)", "i16, x = a & 3, y = b & 3";
-    "narrow-sum-with-constant": "{zext,sext}(x) [+,*] C => {zext,sext}(x [+,*]{nuw,nsw} trunc(C, x)) if {zext,sext}(trunc(C, x)) == C, alone, ok(x [+,*]{nuw,nsw} trunc(C, x))", "i16, x = a & 3, C = 3";
+    "join-scaled-bits": "((x & C) == 0 ? 0 : D) {+,|disjoint} ((x & K) == 0 ? 0 : M) \
+         => (x & (C | K)) * (D u/exact C) if pow2(C), pow2(K), C != K, (D u/exact C) == (M u/exact K)",
+        "i8, C = 1, K = 2, D = 5, M = 10";
+    "join-scaled-fields": "((x & C) * K) {+,|disjoint} ((x & D) * K) => (x & (C | D)) * K if disjoint(C, D)",
+        "i8, C = 2, D = 4, K = -8";
+    "narrow-sum":
+        "{zext,sext}(x) [+,-,*] {zext,sext}(y) => {zext,sext}(x [+,-,*]{nuw,nsw} y) if ok(x [+,-,*]{nuw,nsw} y)",
+        "i16, x = a & 3, y = b & 3";
+    "narrow-sum-with-constant": "{zext,sext}(x) [+,*] C => {zext,sext}(x [+,*]{nuw,nsw} trunc(C, x)) \
+         if {zext,sext}(trunc(C, x)) == C, alone, ok(x [+,*]{nuw,nsw} trunc(C, x))", "i16, x = a & 3, C = 3";
 
     "sub-from-all-ones": "-1 - x => ~x", "i8";
     "sub-complement": "C - ~x => x + (C + 1)", "i8, C = -4";
@@ -109,13 +126,17 @@ rules! {
     "sum-minus-minimum": "(x + z) - umin(x, y) => usub.sat(x, y) + z if shrinks", "i8";
     "signed-distance": "smax(x, y) -{nsw,nuw} smin(x, y) => abs nsw(x -nsw y) if shrinks", "i8";
     "sub-signed-extreme": "x - {smin,smax}(x -nsw y, 0) => {smax,smin}(x, y)", "i8";
-    "sub-complement-extreme": "~x - {smin,smax,umin,umax}(~x, y) => {smax,smin,umax,umin}(x, ~y) - x if shrinks", "i8, y = 3";
-    "complement-extreme-minus": "{smin,smax,umin,umax}(~x, y) - ~x => x - {smax,smin,umax,umin}(x, ~y) if shrinks", "i8, y = 3";
+    "sub-complement-extreme": "~x - {smin,smax,umin,umax}(~x, y) => {smax,smin,umax,umin}(x, ~y) - x if shrinks",
+        "i8, y = 3";
+    "complement-extreme-minus": "{smin,smax,umin,umax}(~x, y) - ~x => x - {smax,smin,umax,umin}(x, ~y) if shrinks",
+        "i8, y = 3";
     "remainder-by-hand": "x - ((x {u/,s/} y) * y) => x {u%,s%} y", "i8";
     "count-zeros-by-hand": "N - ctpop(x) => ctpop(~x) if alone", "i8";
     "difference-of-squares": "(x * x) - (y * y) => (x + y) * (x - y) if alone, defined(x), defined(y)", "i4";
-    "sub-into-select": "{(p ? x : y) - x,x - (p ? x : y),(p ? y : x) - x,x - (p ? y : x)} => p ? {0,0,y - x,x - y} : {y - x,x - y,0,0} if alone", "i8";
-    "negate-into-operand": "x - y => x + -y if y can be negated for nothing", "x - (y - z)", "sub" => negate_into_operand;
+    "sub-into-select": "{(p ? x : y) - x,x - (p ? x : y),(p ? y : x) - x,x - (p ? y : x)} \
+         => p ? {0,0,y - x,x - y} : {y - x,x - y,0,0} if alone", "i8";
+    "negate-into-operand": "x - y => x + -y if y can be negated for nothing",
+        "x - (y - z)", "sub" => negate_into_operand;
     "add-disjoint": "x + y => x |disjoint y if disjoint(x, y)", "i8, x = a << 4, y = b & 15";
     "infer-no-wrap": "an operation gets nuw or nsw where the ranges of its operands rule out wrapping", "(x & 15) + 3",
         "add sub mul shl" => infer_no_wrap;

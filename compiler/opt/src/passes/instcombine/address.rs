@@ -10,26 +10,38 @@ rules! {
     "index-at-full-width": "an index has the width of the pointer's offsets",
         "(ptr %p, i32 %i); %r = getelementptr i32, ptr %p, i32 %i; ret ptr %r", "getelementptr" => index_at_full_width;
     "constant-offset-in-bytes": "constant indices are one offset in bytes",
-        "(ptr %p); %r = getelementptr {i32, i32}, ptr %p, i64 0, i32 1; ret ptr %r", "getelementptr" => constant_offset_in_bytes;
+        "(ptr %p); %r = getelementptr {i32, i32}, ptr %p, i64 0, i32 1; ret ptr %r",
+        "getelementptr" => constant_offset_in_bytes;
     "skip-zero-index": "element i of the array at p is at p + i elements",
-        "(ptr %p, i64 %i); %r = getelementptr [4 x i32], ptr %p, i64 0, i64 %i; ret ptr %r", "getelementptr" => skip_zero_index;
+        "(ptr %p, i64 %i); %r = getelementptr [4 x i32], ptr %p, i64 0, i64 %i; ret ptr %r",
+        "getelementptr" => skip_zero_index;
     "merge-offsets": "(p + x) + y => p + (x + y) if the sum simplifies",
-        "(ptr %p); %q = getelementptr i8, ptr %p, i64 3; %r = getelementptr i8, ptr %q, i64 4; ret ptr %r", "getelementptr" => merge_offsets;
+        "(ptr %p); %q = getelementptr i8, ptr %p, i64 3; %r = getelementptr i8, ptr %q, i64 4; ret ptr %r",
+        "getelementptr" => merge_offsets;
     "index-undoes-division": "p + (x /exact size) elements => p + x bytes",
         "(ptr %p, i64 %x); %i = ashr exact i64 %x, 2; %r = getelementptr i32, ptr %p, i64 %i; ret ptr %r",
         "getelementptr" => index_undoes_division;
-    "constant-out-of-index": "p + (i + C) elements => (p + i elements) + C elements, which an address can absorb", "(ptr %p, i64 %i); %j = add i64 %i, 1; %r = getelementptr i32, ptr %p, i64 %j; ret ptr %r", "getelementptr" => constant_out_of_index;
-    "constant-offsets-meet": "((p + C) + x) + D => (p + x) + (C + D)", "(ptr %p, i64 %x); %a = getelementptr i8, ptr %p, i64 3; %b = getelementptr i8, ptr %a, i64 %x; %r = getelementptr i8, ptr %b, i64 4; ret ptr %r", "getelementptr" => constant_offsets_meet;
+    "constant-out-of-index": "p + (i + C) elements => (p + i elements) + C elements, which an address can absorb",
+        "(ptr %p, i64 %i); %j = add i64 %i, 1; %r = getelementptr i32, ptr %p, i64 %j; ret ptr %r",
+        "getelementptr" => constant_out_of_index;
+    "constant-offsets-meet": "((p + C) + x) + D => (p + x) + (C + D)",
+        "(ptr %p, i64 %x); %a = getelementptr i8, ptr %p, i64 3; %b = getelementptr i8, ptr %a, i64 %x; \
+         %r = getelementptr i8, ptr %b, i64 4; ret ptr %r",
+        "getelementptr" => constant_offsets_meet;
     "pointer-difference": "(p + x) - (p + y) => x - y",
-        "(ptr %p, i64 %x); %q = getelementptr i8, ptr %p, i64 %x; %a = ptrtoint ptr %q to i64; %b = ptrtoint ptr %p to i64; \
-         %r = sub i64 %a, %b; ret i64 %r", "sub" => pointer_difference;
+        "(ptr %p, i64 %x); %q = getelementptr i8, ptr %p, i64 %x; %a = ptrtoint ptr %q to i64; \
+         %b = ptrtoint ptr %p to i64; %r = sub i64 %a, %b; ret i64 %r",
+        "sub" => pointer_difference;
     "address-as-sum": "ptrtoint(inttoptr(x) + y) => x + y",
-        "(i64 %x, i64 %y); %p = inttoptr i64 %x to ptr; %q = getelementptr i8, ptr %p, i64 %y; %r = ptrtoint ptr %q to i64; ret i64 %r",
+        "(i64 %x, i64 %y); %p = inttoptr i64 %x to ptr; %q = getelementptr i8, ptr %p, i64 %y; \
+         %r = ptrtoint ptr %q to i64; ret i64 %r",
         "ptrtoint" => address_as_sum;
     "compare-offsets-of-one-base": "p + x < p + y => x < y if neither wraps",
-        "(ptr %p, i64 %x); %q = getelementptr inbounds i8, ptr %p, i64 %x; %r = icmp ult ptr %q, %p; ret i1 %r", "icmp" => compare_offsets;
+        "(ptr %p, i64 %x); %q = getelementptr inbounds i8, ptr %p, i64 %x; %r = icmp ult ptr %q, %p; ret i1 %r",
+        "icmp" => compare_offsets;
     "compare-bases": "p + x == q + x => p == q, and p + x is null only if p is, while it stays inside the object",
-        "(ptr %p, i64 %x); %q = getelementptr inbounds i8, ptr %p, i64 %x; %r = icmp eq ptr %q, null; ret i1 %r", "icmp" => compare_bases;
+        "(ptr %p, i64 %x); %q = getelementptr inbounds i8, ptr %p, i64 %x; %r = icmp eq ptr %q, null; ret i1 %r",
+        "icmp" => compare_bases;
 }
 
 fn index_at_full_width(plan: &mut Plan) -> Option<Value> {
@@ -54,7 +66,9 @@ fn scalar_gep(plan: &Plan, pointer: Value) -> Option<Gep> {
 
 fn constant_offset_in_bytes(plan: &mut Plan) -> Option<Value> {
     let root = plan.root;
-    (root.gep_source() != Some(Type::I8) && root.operands()[1..].iter().all(|index| index.is_const())).then_some(())?;
+    if root.gep_source() == Some(Type::I8) || !root.operands()[1..].iter().all(|index| index.is_const()) {
+        return None;
+    }
     let gep = scalar_gep(plan, plan.inst().into()).filter(|gep| gep.scaled.is_empty())?;
     Some(plan.ptr_add(root.flags, gep.base, plan.number(plan.q.module.layout.index_type(root.ty), gep.offset)))
 }
@@ -144,7 +158,9 @@ fn pointer_difference(plan: &mut Plan) -> Option<Value> {
 }
 
 fn address_as_sum(plan: &mut Plan) -> Option<Value> {
-    let (q, pointer, ty) = (plan.q, plan.operand(0), plan.root.ty);
+    let q = plan.q;
+    let pointer = plan.operand(0);
+    let ty = plan.root.ty;
     let gep = scalar_gep(plan, pointer)
         .filter(|_| ty == q.module.layout.index_type(q.ty(pointer)) && q.width(pointer) == q.ctx.int_bits(ty))?;
     let start = if q.ctx.is_zero(gep.base) {
@@ -160,7 +176,9 @@ fn address_as_sum(plan: &mut Plan) -> Option<Value> {
 fn compare_offsets(plan: &mut Plan) -> Option<Value> {
     let (q, Compare { predicate, lhs, rhs }) = (plan.q, Compare::of(plan.root)?);
     let is_offset = |pointer| q.body.def_if(pointer, Op::GetElementPtr).is_some();
-    (!predicate.is_signed() && (is_offset(lhs) || is_offset(rhs)) && q.ctx.is_ptr(q.ty(lhs))).then_some(())?;
+    if predicate.is_signed() || !is_offset(lhs) && !is_offset(rhs) || !q.ctx.is_ptr(q.ty(lhs)) {
+        return None;
+    }
     let chains = from_common_base(plan, lhs, rhs)?;
     let all_have = |flags| chains.iter().flatten().all(|gep| gep.flags.contains(flags));
     let signed = !predicate.is_equality() && all_have(Flags::INBOUNDS);
@@ -196,7 +214,8 @@ fn constant_out_of_index(plan: &mut Plan) -> Option<Value> {
     let sum = q.unary(index, Op::SExt).unwrap_or(index);
     let (term, constant) = q.with_int(sum, Op::Add).filter(|_| q.ctx.is_ptr(root.ty))?;
     let is_exact = q.body.def(sum)?.flags.contains(Flags::NSW);
-    let (ty, size) = (q.module.layout.index_type(root.ty), scalar_gep(plan, plan.inst().into())?.scaled.first()?.1);
+    let ty = q.module.layout.index_type(root.ty);
+    let size = scalar_gep(plan, plan.inst().into())?.scaled.first()?.1;
     if q.ty(index) != ty || sum != index && !is_exact || !plan.may_compare_copy(sum) {
         return None;
     }

@@ -5,7 +5,8 @@ use passlens_ir::{Flags, Op, Value};
 use crate::rewrite::{Plan, rules};
 
 rules! {
-    "not-into-operand": "~f(x) => g(x) if the complement can be computed for nothing", "~(x u< y)", "xor" => not_into_operand;
+    "not-into-operand": "~f(x) => g(x) if the complement can be computed for nothing",
+        "~(x u< y)", "xor" => not_into_operand;
     "de-morgan": "~x {&,|} ~y => ~(x {|,&} y) if shrinks", "i8";
     "de-morgan-regrouped": "(z {&,|} ~x) {&,|} ~y => z {&,|} ~(x {|,&} y) if shrinks", "i8";
     "de-morgan-inwards": "~(~x {&,|} y) => x {|,&} ~y if shrinks", "i8";
@@ -32,8 +33,10 @@ rules! {
     "and-with-own-xnor": "~(x ^ y) {&,|} x => x {&,|} {y,~y}", "i8";
     "xor-with-complement": "(x ^ y) {&,|} ~x => {y & ~x,~(x & y)}", "i8";
     "xor-own-part": "(x {|,&} y) ^ y => {x & ~y,~x & y} if alone, {true,!const(y)}", "i8";
-    "xor-from-cases": "{(x | y) & ~(x & y),(x | y) & (~x | ~y),(x & ~y) | (~x & y),(x & ~y) ^ (~x & y),(x | ~y) ^ (~x | y),(x & y) ^ (x | y)} => x ^ y", "i8";
-    "xnor-from-cases": "{(x | ~y) & (~x | y),(x & y) | ~(x | y),(x & y) | (~x & ~y),(x | y) ^ ~(x & y),(x & y) ^ ~(x | y)} => ~(x ^ y)", "i8";
+    "xor-from-cases": "{(x | y) & ~(x & y),(x | y) & (~x | ~y),(x & ~y) | (~x & y),(x & ~y) ^ (~x & y),(x | ~y) ^ (~x \
+         | y),(x & y) ^ (x | y)} => x ^ y", "i8";
+    "xnor-from-cases": "{(x | ~y) & (~x | y),(x & y) | ~(x | y),(x & y) | (~x & ~y),(x | y) ^ ~(x & y),(x & y) ^ ~(x \
+         | y)} => ~(x ^ y)", "i8";
     "or-from-parts": "(x & y) {|,^} (x ^ y) => x | y", "i8";
     "and-from-parts": "{(x | y) ^ (x ^ y),(x | y) & ~(x ^ y),(x | y) & (~x ^ y)} => x & y", "i8";
     "nand-from-parts": "{(x ^ y) | ~(x | y),(x & ~y) ^ ~x,(x ^ y) | (~x & ~y)} => ~(x & y)", "i8";
@@ -47,7 +50,8 @@ rules! {
     "operand-known-in-and": "((x {|,&,^} y) [|,&,^] z) & x => ((-1 {|,&,^} y) [|,&,^] z) & x if shrinks", "i8";
     "operand-known-in-or": "((x {|,&,^} y) [|,&,^] z) | x => ((0 {|,&,^} y) [|,&,^] z) | x if shrinks", "i8";
     "complement-known-in-and": "((x {|,&,^} y) [|,&,^] z) & ~x => ((0 {|,&,^} y) [|,&,^] z) & ~x if shrinks", "i8";
-    "factor-bitwise": "(x {&,&,|} y) {|,^,&} (x {&,&,|} z) => x {&,&,|} (y {|,^,&} z) if shrinks || (const(y) && const(z))", "i8";
+    "factor-bitwise":
+        "(x {&,&,|} y) {|,^,&} (x {&,&,|} z) => x {&,&,|} (y {|,^,&} z) if shrinks || (const(y) && const(z))", "i8";
     "factor-bitwise-regrouped": "((x & C) | y) | (x & D) => (x & (C | D)) | y", "i8, C = 5, D = 2";
     "mask-of-merged": "((x & C) {|,^} y) & D => (x {|,^} y) & D if within(D, C)", "i8, C = 15, D = 6";
     "or-absorbs-masked": "((x & y) | z) | x => x | z", "i8";
@@ -56,17 +60,27 @@ rules! {
     "not-of-sum-with-not": "~(~x + y) => x - y", "i8";
     "bits-above-lowest": "(x | -x) ^ (x & -x) => x ^ -x if defined(x)", "i8";
     "sign-flips-cancel": "(x {u>>,s>>} (N - 1)) ^ (y {u>>,s>>} (N - 1)) => (x ^ y) {u>>,s>>} (N - 1) if shrinks", "i8";
-    "factor-bitwise-shifts": "(x [<<,u>>,s>>] z) {&,|,^} (y [<<,u>>,s>>] z) => (x {&,|,^} y) [<<,u>>,s>>] z if shrinks", "i8";
-    "factor-shifts-regrouped": "((x [<<,u>>,s>>] z) {&,|,^} w) {&,|,^} (y [<<,u>>,s>>] z) => ((x {&,|,^} y) [<<,u>>,s>>] z) {&,|,^} w if shrinks", "i8";
-    "factor-shifts-past-mask": "((x [<<,u>>] C) {^,|,&} D) {&,&,|} (y [<<,u>>] C) => ((x {^,|,&} (D [u>>,<<] C)) {&,&,|} y) [<<,u>>] C if ((D [u>>,<<] C) [<<,u>>] C) == D, shrinks", "i8, C = 2, D = 4";
+    "factor-bitwise-shifts": "(x [<<,u>>,s>>] z) {&,|,^} (y [<<,u>>,s>>] z) => (x {&,|,^} y) [<<,u>>,s>>] z if shrinks",
+        "i8";
+    "factor-shifts-regrouped": "((x [<<,u>>,s>>] z) {&,|,^} w) {&,|,^} (y [<<,u>>,s>>] z) \
+         => ((x {&,|,^} y) [<<,u>>,s>>] z) {&,|,^} w if shrinks", "i8";
+    "factor-shifts-past-mask": "((x [<<,u>>] C) {^,|,&} D) {&,&,|} (y [<<,u>>] C) \
+         => ((x {^,|,&} (D [u>>,<<] C)) {&,&,|} y) [<<,u>>] C if ((D [u>>,<<] C) [<<,u>>] C) == D, shrinks",
+        "i8, C = 2, D = 4";
     "factor-shifts-past-not": "(x s>> z) {&,|,^} ~(y s>> z) => (x {&,|,^} ~y) s>> z if shrinks", "i8";
     "xor-cancels-deeply": "(((x ^ y) ^ z) ^ w) ^ x => (y ^ z) ^ w", "i8";
-    "factor-reversals": "[bswap,bitreverse](x) {&,|,^} [bswap,bitreverse](y) => [bswap,bitreverse](x {&,|,^} y) if shrinks", "i16";
-    "constant-into-reversal": "[bswap,bitreverse](x) {&,|,^} C => [bswap,bitreverse](x {&,|,^} [bswap,bitreverse](C)) if alone", "i16, C = 3";
-    "factor-funnels": "[fshl,fshr](x, y, z) {&,|,^} [fshl,fshr](a, b, z) => [fshl,fshr](x {&,|,^} a, y {&,|,^} b, z) if alone", "i8";
+    "factor-reversals":
+        "[bswap,bitreverse](x) {&,|,^} [bswap,bitreverse](y) => [bswap,bitreverse](x {&,|,^} y) if shrinks", "i16";
+    "constant-into-reversal":
+        "[bswap,bitreverse](x) {&,|,^} C => [bswap,bitreverse](x {&,|,^} [bswap,bitreverse](C)) if alone", "i16, C = 3";
+    "factor-funnels":
+        "[fshl,fshr](x, y, z) {&,|,^} [fshl,fshr](a, b, z) => [fshl,fshr](x {&,|,^} a, y {&,|,^} b, z) if alone", "i8";
     "narrow-bitwise": "[zext,sext](x) {&,|,^} [zext,sext](y) => [zext,sext](x {&,|,^} y)", "i8";
-    "narrow-bitwise-constant": "[zext,sext](x) {&,|,^} C => [zext,sext](x {&,|,^} trunc(C, x)) if [zext,sext](trunc(C, x)) == C, alone", "i8, C = 5";
-    "narrow-masked-operation": "(zext(x) {+,*,-} C) & D => zext((x {+,*,-} trunc(C, x)) & D) if alone", "i8, C = 5, D = 2";
+    "narrow-bitwise-constant":
+        "[zext,sext](x) {&,|,^} C => [zext,sext](x {&,|,^} trunc(C, x)) if [zext,sext](trunc(C, x)) == C, alone",
+        "i8, C = 5";
+    "narrow-masked-operation": "(zext(x) {+,*,-} C) & D => zext((x {+,*,-} trunc(C, x)) & D) if alone",
+        "i8, C = 5, D = 2";
     "narrow-masked-by-own": "(zext(x) {+,*,-} C) & zext(x) => zext((x {+,*,-} trunc(C, x)) & x)", "i8, C = -4";
     "narrow-shifted-by-own": "(zext(x) {<<,u>>} C) & zext(x) => zext((x {<<,u>>} C) & x) if C u< bits(x)", "i8, C = 2";
     "mask-by-bool": "sext(p) {&,|} x => p ? {x,-1} : {0,x}", "i8";
@@ -88,16 +102,21 @@ rules! {
     "masked-merge-inverted": "((x ^ y) & ~z) ^ y => ((x ^ y) & z) ^ x if defined(x)", "i8";
     "merge-by-bool": "(p ? x : 0) {|,^,+} (p ? 0 : y) => p ? x : y", "i8";
     "merge-by-bool-mask": "(p ? x : 0) | (~p ? y : 0) => p ? x : y", "i8";
-    "merge-same-value": "((x | y) & C) | (x & D) => (x | y) & (C | D) if disjoint(y, D), disjoint(C, D)", "i8, y = a & 3, C = 3, D = 12";
+    "merge-same-value": "((x | y) & C) | (x & D) => (x | y) & (C | D) if disjoint(y, D), disjoint(C, D)",
+        "i8, y = a & 3, C = 3, D = 12";
     "merge-complementary": "((x {|,^} y) & C) | (y & ~C) => (x & C) {|,^} y", "i8, C = -4";
     "xor-of-extremes": "{smax,umax}(x, y) [^,&,|] {smin,umin}(x, y) => x [^,&,|] y", "i8";
-    "rotate-by-constant": "(x << C) {|,^,+} (y u>> D) => fshl(x, y, C) if (C + D) == N, C u< N, D u< N", "i8, C = 6, D = 2";
+    "rotate-by-constant": "(x << C) {|,^,+} (y u>> D) => fshl(x, y, C) if (C + D) == N, C u< N, D u< N",
+        "i8, C = 6, D = 2";
     "rotate-by-difference": "(x {<<,u>>} y) | (x {u>>,<<} (N - y)) => {fshl,fshr}(x, x, y)", "i8";
     "funnel-by-difference": "(x {<<,u>>} y) | (z {u>>,<<} (N - y)) => {fshl(x, z, y),fshr(z, x, y)}", "i8";
-    "rotate-by-masked": "(x {<<,u>>} [(y & (N - 1)),y]) | (x {u>>,<<} (-y & (N - 1))) => {fshl,fshr}(x, x, y) if pow2(N)", "i8";
-    "rotate-by-masked-narrow": "(x {<<,u>>} zext(y & C)) | (x {u>>,<<} zext(-y & C)) => {fshl,fshr}(x, x, zext(y)) if (zext(C, x) + 1) == N, pow2(C + 1)", "i8, C = 7";
+    "rotate-by-masked":
+        "(x {<<,u>>} [(y & (N - 1)),y]) | (x {u>>,<<} (-y & (N - 1))) => {fshl,fshr}(x, x, y) if pow2(N)", "i8";
+    "rotate-by-masked-narrow": "(x {<<,u>>} zext(y & C)) | (x {u>>,<<} zext(-y & C)) \
+         => {fshl,fshr}(x, x, zext(y)) if (zext(C, x) + 1) == N, pow2(C + 1)", "i8, C = 7";
     "xor-disjoint": "x ^ y => x |disjoint y if !const(y), disjoint(x, y)", "i8, x = a << 4, y = b & 15";
-    "infer-disjoint": "an or is disjoint if no bit can be set in both operands", "(x << 4) | (y & 15)", "or" => infer_disjoint;
+    "infer-disjoint": "an or is disjoint if no bit can be set in both operands",
+        "(x << 4) | (y & 15)", "or" => infer_disjoint;
 }
 
 fn not_into_operand(plan: &mut Plan) -> Option<Value> {

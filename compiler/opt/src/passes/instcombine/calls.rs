@@ -14,9 +14,11 @@ rules! {
         "(ptr %p, ptr %q); call void @llvm.memcpy(ptr %p, ptr %q, i64 0, i1 false); ret void",
         "memcpy memcpy.inline memmove memset memset.inline" => transfer_does_nothing;
     "small-copy": "a copy of one byte, or of a small constant, is a load and a store",
-        "(ptr %p, ptr %q); call void @llvm.memcpy(ptr %p, ptr %q, i64 1, i1 false); ret void", "memcpy memcpy.inline memmove" => small_copy;
+        "(ptr %p, ptr %q); call void @llvm.memcpy(ptr %p, ptr %q, i64 1, i1 false); ret void",
+        "memcpy memcpy.inline memmove" => small_copy;
     "small-fill": "filling 1, 2, 4 or 8 bytes with a constant is a store",
-        "(ptr %p); call void @llvm.memset(ptr %p, i8 1, i64 4, i1 false); ret void", "memset memset.inline" => small_fill;
+        "(ptr %p); call void @llvm.memset(ptr %p, i8 1, i64 4, i1 false); ret void",
+        "memset memset.inline" => small_fill;
     "move-from-constant": "constant memory cannot overlap what is written, so memmove from it is memcpy",
         "@g = constant [3 x i8] c\"abc\"; (ptr %p); call void @llvm.memmove(ptr %p, ptr @g, i64 3, i1 false); ret void",
         "memmove" => move_from_constant;
@@ -26,17 +28,20 @@ rules! {
     "assume-repeated": "what has been assumed need not be assumed again",
         "(i1 %p); call void @llvm.assume(i1 %p); call void @llvm.assume(i1 %p); ret void", "assume" => assume_repeated;
     "object-size-known": "llvm.objectsize of a known object is the number of bytes that are left in it",
-        "@g = global [8 x i8] zeroinitializer; (); %r = call i64 @llvm.objectsize(ptr @g, i1 false, i1 false, i1 false); ret i64 %r",
+        "@g = global [8 x i8] zeroinitializer; (); \
+         %r = call i64 @llvm.objectsize(ptr @g, i1 false, i1 false, i1 false); ret i64 %r",
         "objectsize" => |plan| remaining_size(plan.q, plan.root).map(|size| plan.number(plan.root.ty, size as i64));
     "mask-all-or-nothing": "a masked access with every lane on is a plain one, and with none on is none",
-        "(ptr %p, <2 x i8> %v); call void @llvm.masked.store(<2 x i8> %v, ptr align 1 %p, <2 x i1> zeroinitializer); ret void",
+        "(ptr %p, <2 x i8> %v); call void @llvm.masked.store(<2 x i8> %v, ptr align 1 %p, <2 x i1> zeroinitializer); \
+         ret void",
         "masked.load masked.store masked.gather masked.scatter" => mask_all_or_nothing;
     "call-returns-argument": "a call gives the argument that is marked returned",
         "declare i8 @g(i8 returned); (i8 %x); %r = call i8 @g(i8 %x); ret i8 %r", "call" => call_returns_argument;
 }
 
 fn transfer_does_nothing(plan: &mut Plan) -> Option<Value> {
-    let (ctx, root) = (plan.q.ctx, plan.root);
+    let ctx = plan.q.ctx;
+    let root = plan.root;
     let is_idle =
         root.operand(0) == root.operand(1) || ctx.is_poison(root.operand(1)) && ctx.is_int(plan.ty(root.operand(1)));
     (ctx.is_zero(root.operand(2)) || is_idle && !is_volatile(root)).then(|| plan.erase_root())?
@@ -55,7 +60,9 @@ fn transferred_type(plan: &Plan) -> Option<Type> {
 
 /// A plain access in place of the root, through its argument `index`.
 fn plain_access(plan: &mut Plan, index: usize, ty: Type, stored: Option<Value>) -> Value {
-    let (q, root, pointer) = (plan.q, plan.root, plan.operand(index));
+    let q = plan.q;
+    let root = plan.root;
+    let pointer = plan.operand(index);
     let promised = root.call().and_then(|call| call.attrs.param(index).align()).unwrap_or(Align::ONE);
     let align = promised.max(known_alignment(q.module, q.function, q.body, pointer));
     let mut data = match stored {
@@ -84,7 +91,8 @@ fn small_copy(plan: &mut Plan) -> Option<Value> {
 }
 
 fn small_fill(plan: &mut Plan) -> Option<Value> {
-    let (ty, byte) = (transferred_type(plan)?, plan.q.ctx.as_int(plan.operand(1))?.low_u64() as u8);
+    let ty = transferred_type(plan)?;
+    let byte = plan.q.ctx.as_int(plan.operand(1))?.low_u64() as u8;
     plain_access(plan, 0, ty, Some(plan.number(ty, i64::from_le_bytes([byte; 8]))));
     plan.erase_root()
 }
@@ -92,7 +100,9 @@ fn small_fill(plan: &mut Plan) -> Option<Value> {
 fn move_from_constant(plan: &mut Plan) -> Option<Value> {
     let (q, root) = (plan.q, plan.root);
     q.ctx.as_global(crate::analysis::alias::underlying_object(q.module, q.body, root.operand(1)))?;
-    AliasAnalysis::new(q.module, q.function).is_constant_memory(q.body, root.operand(1)).then_some(())?;
+    if !AliasAnalysis::new(q.module, q.function).is_constant_memory(q.body, root.operand(1)) {
+        return None;
+    }
     let mut copy = plan.call_data(Some(Intrinsic::MemCpy), Type::VOID, root.args());
     copy.call_mut()?.attrs.params = root.call()?.attrs.params.clone();
     plan.push(copy, None);
@@ -128,7 +138,8 @@ fn empty_bracket(plan: &mut Plan) -> Option<Value> {
 }
 
 fn assume_repeated(plan: &mut Plan) -> Option<Value> {
-    let (q, condition) = (plan.q, plan.operand(0));
+    let q = plan.q;
+    let condition = plan.operand(0);
     let is_earlier = |user| q.body[user].intrinsic() == Some(Intrinsic::Assume) && q.runs_with(user, plan.inst());
     (plan.root.bundles().next().is_none() && q.some_users(condition).any(is_earlier)).then(|| plan.erase_root())?
 }
@@ -147,7 +158,9 @@ fn mask_all_or_nothing(plan: &mut Plan) -> Option<Value> {
 
 fn call_returns_argument(plan: &mut Plan) -> Option<Value> {
     let (q, root) = (plan.q, plan.root);
-    (!q.body.is_unused(plan.inst()) && !root.flags.contains(Flags::MUST_TAIL)).then_some(())?;
+    if q.body.is_unused(plan.inst()) || root.flags.contains(Flags::MUST_TAIL) {
+        return None;
+    }
     let is_returned = |&index: &usize| {
         q.ty(root.operand(index)) == root.ty && q.module.call_param_attr(root, index, Attr::Returned).is_some()
     };

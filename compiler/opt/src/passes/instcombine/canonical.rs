@@ -7,28 +7,36 @@ use crate::analysis::effects::is_speculatable;
 use crate::rewrite::{Edit, Plan, rules};
 
 rules! {
-    "constant-to-the-right": "C op x => x op C, with a comparison mirrored", "3 + x",
-        "add mul and or xor fadd fmul icmp fcmp smax smin umax umin uaddo saddo umulo smulo uadd.sat sadd.sat fma fmuladd \
-         minnum maxnum minimum maximum" => constant_to_the_right;
+    "constant-to-the-right": "C op x => x op C, with a comparison mirrored",
+        "3 + x",
+        "add mul and or xor fadd fmul icmp fcmp smax smin umax umin uaddo saddo umulo smulo uadd.sat sadd.sat fma \
+         fmuladd minnum maxnum minimum maximum" => constant_to_the_right;
     "bool-arithmetic": "p {+,-,*} q => p {^,^,&} q", "i8";
     "merge-constants-nsw": "(x {+,*}nsw C) {+,*}nsw D => x {+,*}nsw nuw? (C {+,*}nsw D)", "i8, C = 5, D = 2";
     "merge-constants": "(x {+,*,&,|,^} C) {+,*,&,|,^} D => x {+,*,&,|,^}nuw? (C {+,*,&,|,^} D)", "i8, C = 5, D = 2";
     "regroup-to-simplify": "(x op y) op z => x op (y op z) if y op z simplifies", "(x & ~y) & (y & z)",
         "add mul and or xor" => regroup_to_simplify;
-    "gather-constants": "(x {+,*,&,|,^} C) {+,*,&,|,^} (y {+,*,&,|,^} D) => (x {+,*,&,|,^} y) {+,*,&,|,^} (C {+,*,&,|,^} D) if shrinks", "i8, C = 5, D = 2";
-    "into-select-arms": "f(p ? x : C) => p ? f(x) : f(C) if f simplifies on an arm", "(p ? x : 3) * 5",
-        "add sub mul udiv sdiv urem srem shl lshr ashr and or xor fadd fsub fmul fdiv frem fneg icmp fcmp trunc zext sext \
-         fptrunc fpext fptoui fptosi uitofp sitofp ptrtoint inttoptr bitcast abs smax smin umax umin bswap bitreverse ctpop \
-         ctlz cttz uadd.sat usub.sat sadd.sat ssub.sat fabs extractvalue getelementptr" => into_select_arms;
+    "gather-constants":
+        "(x {+,*,&,|,^} C) {+,*,&,|,^} (y {+,*,&,|,^} D) => (x {+,*,&,|,^} y) {+,*,&,|,^} (C {+,*,&,|,^} D) if shrinks",
+        "i8, C = 5, D = 2";
+    "into-select-arms": "f(p ? x : C) => p ? f(x) : f(C) if f simplifies on an arm",
+        "(p ? x : 3) * 5",
+        "add sub mul udiv sdiv urem srem shl lshr ashr and or xor fadd fsub fmul fdiv frem fneg icmp fcmp trunc zext \
+         sext fptrunc fpext fptoui fptosi uitofp sitofp ptrtoint inttoptr bitcast abs smax smin umax umin bswap \
+         bitreverse ctpop ctlz cttz uadd.sat usub.sat sadd.sat ssub.sat fabs extractvalue getelementptr" =>
+        into_select_arms;
     "into-phi": "f(phi(C, x)) => phi(f(C), f(x)) if f simplifies on all edges but one",
-        "(i1 %c); br i1 %c, label %a, label %b; a:; br label %b; b:; %p = phi i8 [3, %0], [9, %a]; %r = mul i8 %p, 5; ret i8 %r",
+        "(i1 %c); br i1 %c, label %a, label %b; a:; br label %b; b:; %p = phi i8 [3, %0], [9, %a]; %r = mul i8 %p, 5; \
+         ret i8 %r",
         "add sub mul udiv sdiv urem srem shl lshr ashr and or xor fadd fsub fmul fdiv frem icmp fcmp trunc zext sext \
-         fptrunc fpext fptoui fptosi uitofp sitofp ptrtoint inttoptr bitcast smax smin umax umin extractvalue \
-         freeze" => into_phi;
+         fptrunc fpext fptoui fptosi uitofp sitofp ptrtoint inttoptr bitcast smax smin umax umin extractvalue freeze" =>
+        into_phi;
 }
 
 fn constant_to_the_right(plan: &mut Plan) -> Option<Value> {
-    let (root, a, b) = (plan.root, plan.operand(0), plan.operand(1));
+    let root = plan.root;
+    let a = plan.operand(0);
+    let b = plan.operand(1);
     if !a.is_const() || b.is_const() {
         return None;
     }
@@ -43,7 +51,8 @@ fn constant_to_the_right(plan: &mut Plan) -> Option<Value> {
 }
 
 fn regroup_to_simplify(plan: &mut Plan) -> Option<Value> {
-    let (q, op) = (plan.q, plan.root.op);
+    let q = plan.q;
+    let op = plan.root.op;
     for side in [0, 1] {
         let (Some((a, b)), outer) = (q.binary(plan.operand(side), op), plan.operand(1 - side)) else { continue };
         for (near, far) in [(b, a), (a, b)] {

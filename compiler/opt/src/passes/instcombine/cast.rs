@@ -11,13 +11,18 @@ rules! {
     "extend-exact-trunc": "{zext,sext}(trunc {nuw,nsw}(x)) => {zext,sext}(x)", "i8, x: i16";
     "compute-in-narrow-type": "trunc(f(zext x, C)) => f(x, trunc C) if the high bits do not matter to f",
         "trunc(zext(x) * 3), x: i8", "trunc" => compute_in_narrow_type;
-    "compute-in-wide-type": "zext(f(trunc x, C)) => f(x, C) & mask, and the same for sext", "target datalayout = \"n8:16\"; (i16 %x, i16 %y); %a = trunc i16 %x to i8; %b = trunc i16 %y to i8; \
-         %c = xor i8 %a, %b; %r = zext i8 %c to i16; ret i16 %r", "zext sext" => compute_in_wide_type;
+    "compute-in-wide-type": "zext(f(trunc x, C)) => f(x, C) & mask, and the same for sext",
+        "target datalayout = \"n8:16\"; (i16 %x, i16 %y); %a = trunc i16 %x to i8; %b = trunc i16 %y to i8; \
+         %c = xor i8 %a, %b; %r = zext i8 %c to i16; ret i16 %r",
+        "zext sext" => compute_in_wide_type;
     "zext-of-trunc": "zext(trunc(x)) => zext(x) & (-1 u>> (N - bits(trunc(x))))", "i8";
     "zext-of-masked-trunc": "zext(trunc(x) & C) => zext(x) & zext(C) if shrinks", "i8, C = -4";
-    "sext-of-sign-filled-trunc": "sext(trunc(x)) => sext(x) if signbits(x) u> (bits(x) - bits(trunc(x)))", "i16, x = a s>> 12";
+    "sext-of-sign-filled-trunc": "sext(trunc(x)) => sext(x) if signbits(x) u> (bits(x) - bits(trunc(x)))",
+        "i16, x = a s>> 12";
     "sext-of-high-part": "sext(trunc(x u>> C)) => sext(x s>> C) if C == (bits(x) - bits(trunc(x u>> C)))", "i4, C = 2";
-    "sext-of-field": "sext((trunc(x) << C) s>> C) => (x << (zext(C, x) + (N - bits(C)))) s>> (zext(C, x) + (N - bits(C)))", "i16, C = 3";
+    "sext-of-field":
+        "sext((trunc(x) << C) s>> C) => (x << (zext(C, x) + (N - bits(C)))) s>> (zext(C, x) + (N - bits(C)))",
+        "i16, C = 3";
     "sext-of-non-negative": "sext(x) => zext nneg(x) if x s>= 0", "i16, x = a & 15";
     "sign-as-number": "{zext,sext}(x s< 0) => {zext,sext}(x {u>>,s>>} (bits(x) - 1)) if int(x)", "i8";
     "bit-as-number": "zext(x != 0) => zext(x u>>exact log2(~zeros(x)))", "i8, x = a & 4";
@@ -29,23 +34,28 @@ rules! {
     "bool-of-shifted-one": "trunc(C {<<,u>>} x) => x == {0,log2(C)} if {(C & 1) != 0,true}", "i1, x: i8, C = 1";
     "bool-of-shifted": "trunc(x u>> C) => (x & (1 << C)) != 0 if alone", "i1, x: i8, C = 3";
     "bool-of-sign": "trunc(x {u>>,s>>} C) => x s< 0 if C == (bits(x) - 1)", "i1, x: i8, C = 7";
-    "narrow-with-constant": "trunc(x {+,*,&,|,^} C) => trunc(x) {+,*,&,|,^} trunc(C) if alone, desirable(x)", "i8, C = -4";
+    "narrow-with-constant": "trunc(x {+,*,&,|,^} C) => trunc(x) {+,*,&,|,^} trunc(C) if alone, desirable(x)",
+        "i8, C = -4";
     "narrow-from-constant": "trunc(C - x) => trunc(C) - trunc(x) if alone, desirable(x)", "i8, C = -4";
     "narrow-with-extension": "trunc([zext,sext](x) {+,*,&,|,^,-} y) => x {+,*,&,|,^,-} trunc(y)", "i8, x: i8";
     "narrow-minus-extension": "trunc(y - [zext,sext](x)) => trunc(y) - x", "i8, x: i8";
     "narrow-shl": "trunc(x << C) => trunc(x) << C if C u< N, alone, desirable(x)", "i8, C = 5";
-    "narrow-shift-of-sext": "trunc(sext(x) {u>>,s>>} C) => sext(x s>> trunc(umin(C, bits(x) - 1), x)) if {C u<= (bits(sext(x)) - umax(N, bits(x))),true}", "i8, C = 5";
+    "narrow-shift-of-sext": "trunc(sext(x) {u>>,s>>} C) => sext(x s>> trunc(umin(C, bits(x) - 1), x)) \
+         if {C u<= (bits(sext(x)) - umax(N, bits(x))),true}", "i8, C = 5";
     "infer-trunc-flags": "a trunc gets nuw or nsw where the bits that it drops are known", "trunc(x u>> 9), x: i16",
         "trunc" => infer_trunc_flags;
-    "infer-non-negative": "zext and uitofp get nneg where the sign is known to be clear", "zext(x & 3), i16",
-        "zext uitofp" => |plan| (!plan.root.flags.contains(Flags::NNEG) && plan.q.is_non_negative(plan.operand(0))).then(|| plan.add_flags(Flags::NNEG))?;
+    "infer-non-negative": "zext and uitofp get nneg where the sign is known to be clear",
+        "zext(x & 3), i16",
+        "zext uitofp" =>
+        infer_non_negative;
     "pointer-cast-at-full-width": "ptrtoint and inttoptr use the pointer's own width, with a separate trunc or zext",
         "(ptr %p); %r = ptrtoint ptr %p to i8; ret i8 %r", "ptrtoint inttoptr" => pointer_cast_at_full_width;
     "bitcast-twice": "bitcast(bitcast(x)) => bitcast(x)",
         "(i32 %x); %f = bitcast i32 %x to float; %r = bitcast float %f to <2 x i16>; ret <2 x i16> %r",
         "bitcast addrspacecast" => cast_of_same_cast;
     "pointer-round-trip": "inttoptr(ptrtoint(p)) => p where only the address is used",
-        "(ptr %p, ptr %q); %a = ptrtoint ptr %p to i64; %b = inttoptr i64 %a to ptr; %r = icmp eq ptr %b, %q; ret i1 %r",
+        "(ptr %p, ptr %q); %a = ptrtoint ptr %p to i64; %b = inttoptr i64 %a to ptr; %r = icmp eq ptr %b, %q; \
+         ret i1 %r",
         "icmp" => pointer_round_trip;
 }
 
@@ -53,7 +63,8 @@ rules! {
 const MAX_DEPTH: u8 = 8;
 
 fn compute_in_narrow_type(plan: &mut Plan) -> Option<Value> {
-    let (source, ty) = (plan.operand(0), plan.root.ty);
+    let source = plan.operand(0);
+    let ty = plan.root.ty;
     plan.q.body.def(source).filter(|data| !data.op.is_cast() && plan.q.is_desirable_change(data.ty, ty))?;
     retyped(plan, source, ty, MAX_DEPTH)
 }
@@ -70,7 +81,8 @@ fn retyped(plan: &mut Plan, value: Value, ty: Type, levels: u8) -> Option<Value>
         return Some(data.operand(0));
     }
     let levels = levels.checked_sub(1).filter(|_| q.body.has_one_use(value))?;
-    let (old_bits, new_bits) = (q.width(value)?, q.ctx.scalar_int_bits(ty)?);
+    let old_bits = q.width(value)?;
+    let new_bits = q.ctx.scalar_int_bits(ty)?;
     // What is known where the root stands may not have held for an earlier iteration's operands.
     let q = q.at(value.as_inst()?);
     let fits = |index: usize| q.known_bits(data.operand(index)).umax().active_bits() <= new_bits;
@@ -107,10 +119,13 @@ fn retyped(plan: &mut Plan, value: Value, ty: Type, levels: u8) -> Option<Value>
 }
 
 fn compute_in_wide_type(plan: &mut Plan) -> Option<Value> {
-    let (q, source, ty) = (plan.q, plan.operand(0), plan.root.ty);
+    let q = plan.q;
+    let source = plan.operand(0);
+    let ty = plan.root.ty;
     q.body.def(source).filter(|data| !data.op.is_cast() && q.is_desirable_change(data.ty, ty) && !q.is_bool(source))?;
     let wide = retyped(plan, source, ty, MAX_DEPTH)?;
-    let (narrow_bits, bits) = (q.width(source)?, q.ctx.scalar_int_bits(ty)?);
+    let narrow_bits = q.width(source)?;
+    let bits = q.ctx.scalar_int_bits(ty)?;
     let result = if plan.root.op == Op::ZExt {
         plan.with_int(Op::And, wide, ApInt::low_mask(bits, narrow_bits))
     } else {
@@ -122,7 +137,8 @@ fn compute_in_wide_type(plan: &mut Plan) -> Option<Value> {
 }
 
 fn infer_trunc_flags(plan: &mut Plan) -> Option<Value> {
-    let (q, source) = (plan.q, plan.operand(0));
+    let q = plan.q;
+    let source = plan.operand(0);
     let dropped = q.width(source)? - q.ctx.scalar_int_bits(plan.root.ty)?;
     let mut flags = plan.root.flags;
     if !flags.contains(Flags::NUW) && q.known_bits(source).leading_zeros() >= dropped {
@@ -135,7 +151,9 @@ fn infer_trunc_flags(plan: &mut Plan) -> Option<Value> {
 }
 
 fn pointer_cast_at_full_width(plan: &mut Plan) -> Option<Value> {
-    let (q, root, source) = (plan.q, plan.root, plan.operand(0));
+    let q = plan.q;
+    let root = plan.root;
+    let source = plan.operand(0);
     let (pointer, integer) = if root.op == Op::PtrToInt { (q.ty(source), root.ty) } else { (root.ty, q.ty(source)) };
     let bits = q.module.layout.pointer_bits(q.ctx.address_space(q.ctx.scalar_type(pointer))?);
     let full = Some(q.ctx.with_scalar(integer, q.ctx.int_type(bits))).filter(|&full| full != integer)?;
@@ -158,7 +176,15 @@ fn pointer_round_trip(plan: &mut Plan) -> Option<Value> {
 }
 
 fn cast_of_same_cast(plan: &mut Plan) -> Option<Value> {
-    let (op, middle) = (plan.root.op, plan.operand(0));
+    let op = plan.root.op;
+    let middle = plan.operand(0);
     let source = plan.q.unary(middle, op)?;
     (op == Op::BitCast || plan.q.keeps_address(source, middle)).then(|| plan.cast(op, source, plan.root.ty))
+}
+
+fn infer_non_negative(plan: &mut Plan) -> Option<Value> {
+    if plan.root.flags.contains(Flags::NNEG) || !plan.q.is_non_negative(plan.operand(0)) {
+        return None;
+    }
+    plan.add_flags(Flags::NNEG)
 }

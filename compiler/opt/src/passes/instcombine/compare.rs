@@ -11,7 +11,8 @@ rules! {
     "compare-bools-by-logic": "p {!=,u<,s>,u<=,s>=} q => {p ^ q,~p & q,~p & q,~p | q,~p | q} if grows", "i8";
     "bools-equal": "p == q => ~(p ^ q) if grows, !const(q)", "i8";
     "strict-comparison": "x <= C => x < C + 1, and x >= C => x > C - 1", "x u<= 7", "icmp" => strict_comparison;
-    "compare-at-the-edge": "x {u<,u>,u>,u<,s<,s>,s>,s<} {1,0,-2,-1,(MIN + 1),MIN,(MAX - 1),MAX} => x {==,!=,==,!=,==,!=,==,!=} {0,0,-1,-1,MIN,MIN,MAX,MAX}", "i8";
+    "compare-at-the-edge": "x {u<,u>,u>,u<,s<,s>,s>,s<} {1,0,-2,-1,(MIN + 1),MIN,(MAX - 1),MAX} \
+         => x {==,!=,==,!=,==,!=,==,!=} {0,0,-1,-1,MIN,MIN,MAX,MAX}", "i8";
     "compare-sign-bit": "x {u>,u<} {MAX,MIN} => x {s<,s>} {0,-1}", "i8";
     "compare-through-operation": "f(x) < C => x < D where the x for which f(x) < C are one range", "(x u/ 10) u< 3",
         "icmp" => compare_through_operation;
@@ -22,13 +23,15 @@ rules! {
     "difference-is-zero": "(x {-,^} y) E 0 => x E y", "i8, E = !=";
     "equal-after-odd-product": "(x * C) E D => x E (D * inverse(C))", "i8, C = -3, D = 12, E = ==";
     "equal-after-exact-product": "(x *{nuw,nsw} C) E D => x E (D {u/,s/}exact C)", "i8, C = 2, D = 4, E = !=";
-    "equal-after-lossless-shift": "(x {u>>exact,s>>exact} C) E D => x E (D {<<nuw,<<nsw} C)", "i8, C = 2, D = 4, E = !=";
+    "equal-after-lossless-shift": "(x {u>>exact,s>>exact} C) E D => x E (D {<<nuw,<<nsw} C)",
+        "i8, C = 2, D = 4, E = !=";
     "equal-after-exact-division": "(x {u/,s/}exact C) E D => x E (D *{nuw,nsw} C)", "i8, C = 2, D = 4, E = !=";
     "lossless-shift-is-zero": "(x {<<nuw,<<nsw,u>>exact,s>>exact,u/exact,s/exact} y) E 0 => x E 0", "i8, E = !=";
     "product-is-zero": "(x *{nuw,nsw} y) E 0 => x E 0 if y != 0", "i8, y = a | 2";
     "odd-product-is-zero": "(x * y) E 0 => x E 0 if within(1, y)", "i8, y = a | 1";
     "equal-after-shl": "(x << C) E D => (x & (-1 u>> C)) E (D u>>exact C) if alone", "i8, C = 2, D = 4, E = !=";
-    "equal-after-shr": "(x {u>>,s>>} C) E D => (x & (-1 << C)) E (D <<{nuw,nsw} C) if alone", "i8, C = 2, D = 4, E = !=";
+    "equal-after-shr": "(x {u>>,s>>} C) E D => (x & (-1 << C)) E (D <<{nuw,nsw} C) if alone",
+        "i8, C = 2, D = 4, E = !=";
     "equal-after-or": "(x | C) E D => (x & ~C) E (D ^ C) if within(C, D), alone", "i8, C = 2, D = 2, E = !=";
     "equal-after-reversal": "{bswap,bitreverse}(x) E C => x E {bswap,bitreverse}(C)", "i16, C = 3";
     "equal-after-rotation": "{fshl,fshr}(x, x, C) E D => x E {fshr,fshl}(D, D, C)", "i8, C = 2, D = 4, E = !=";
@@ -41,7 +44,8 @@ rules! {
     "leading-zeros-below": "ctlz(x) u< C => x u> (-1 u>> C)", "i8, C = 5";
     "trailing-zeros-above": "cttz(x) u> C => (x & ((2 << C) - 1)) == 0 if alone", "i8, C = 5";
     "trailing-zeros-below": "cttz(x) u< C => (x & ~(-1 << C)) != 0 if alone", "i8, C = 5";
-    "count-is-almost-full": "{ctpop,ctpop,ctlz,cttz}(x) {u>,u<,u<,u<} {(N - 1),N,N,N} => x {==,!=,!=,!=} {-1,-1,0,0}", "i8";
+    "count-is-almost-full": "{ctpop,ctpop,ctlz,cttz}(x) {u>,u<,u<,u<} {(N - 1),N,N,N} => x {==,!=,!=,!=} {-1,-1,0,0}",
+        "i8";
     "saturated-sum-is-zero": "{uadd.sat,umax}(x, y) E 0 => (x | y) E 0 if alone", "i8, E = !=";
     "saturated-difference-is-zero": "usub.sat(x, y) {==,!=} 0 => x {u<=,u>} y", "i8";
     "signed-saturated-difference": "ssub.sat(x, y) P 0 => x P y if signed(P), N != 1", "i8, P = s<";
@@ -50,19 +54,31 @@ rules! {
     "constant-quotient-above": "(C u/ x) u> D => x u<= (C u/ (D +nuw 1))", "i8, C = 5, D = 2";
     "constant-quotient-below": "(C u/ x) u< D => x u> (C u/ D)", "i8, C = 5, D = 2";
     "remainder-by-power-is-zero": "(x s% C) E 0 => (x & (C - 1)) E 0 if pow2(C), alone", "i8, C = 2, E = !=";
-    "remainder-by-power-equals": "(x s% C) E D => (x & (MIN | (C - 1))) E D if pow2(C), D s> 0, D u< C, alone", "i8, C = 16, D = 2, E = ==";
-    "remainder-by-power-sign": "(x s% C) {s>,s<} 0 => (x & (MIN | (C - 1))) {s>,u>} {0,MIN} if pow2(C), C s> 0, alone", "i8, C = 2";
-    "shifted-constant-equals": "(C << x) E D => x E (cttz(D) -nuw cttz(C)) if D != 0, (C << (cttz(D) - cttz(C))) == D", "i8, C = 2, D = 4, E = !=";
-    "shifted-constant-never-equals": "(C << x) E D => 1 E 0 if D != 0, (cttz(D) u< cttz(C)) || ((C << (cttz(D) - cttz(C))) != D)", "i8, C = -3, D = 12, E = ==";
+    "remainder-by-power-equals": "(x s% C) E D => (x & (MIN | (C - 1))) E D if pow2(C), D s> 0, D u< C, alone",
+        "i8, C = 16, D = 2, E = ==";
+    "remainder-by-power-sign": "(x s% C) {s>,s<} 0 => (x & (MIN | (C - 1))) {s>,u>} {0,MIN} if pow2(C), C s> 0, alone",
+        "i8, C = 2";
+    "shifted-constant-equals": "(C << x) E D => x E (cttz(D) -nuw cttz(C)) if D != 0, (C << (cttz(D) - cttz(C))) == D",
+        "i8, C = 2, D = 4, E = !=";
+    "shifted-constant-never-equals":
+        "(C << x) E D => 1 E 0 if D != 0, (cttz(D) u< cttz(C)) || ((C << (cttz(D) - cttz(C))) != D)",
+        "i8, C = -3, D = 12, E = ==";
     "shifted-constant-is-zero": "(C {<<,u>>} x) [==,!=] 0 => x [u>=,u<] (N - {cttz,ctlz}(C))", "i8, C = -4";
-    "lowered-constant-equals": "(C u>> x) E D => x E (ctlz(D) -nuw ctlz(C)) if D != 0, (C u>> (ctlz(D) - ctlz(C))) == D", "i8, C = 2, D = 2, E = !=";
-    "lowered-constant-never-equals": "(C u>> x) E D => 1 E 0 if D != 0, (ctlz(D) u< ctlz(C)) || ((C u>> (ctlz(D) - ctlz(C))) != D)", "i8, C = 2, D = 4, E = !=";
-    "lowered-negative-equals": "(C s>> x) E D => x E (ctlz(~D) -nuw ctlz(~C)) if C s< 0, D s< -1, (C s>> (ctlz(~D) - ctlz(~C))) == D", "i8, C = -8, D = -4, E = ==";
+    "lowered-constant-equals":
+        "(C u>> x) E D => x E (ctlz(D) -nuw ctlz(C)) if D != 0, (C u>> (ctlz(D) - ctlz(C))) == D",
+        "i8, C = 2, D = 2, E = !=";
+    "lowered-constant-never-equals":
+        "(C u>> x) E D => 1 E 0 if D != 0, (ctlz(D) u< ctlz(C)) || ((C u>> (ctlz(D) - ctlz(C))) != D)",
+        "i8, C = 2, D = 4, E = !=";
+    "lowered-negative-equals":
+        "(C s>> x) E D => x E (ctlz(~D) -nuw ctlz(~C)) if C s< 0, D s< -1, (C s>> (ctlz(~D) - ctlz(~C))) == D",
+        "i8, C = -8, D = -4, E = ==";
     "lowered-negative-is-all-ones": "(C s>> x) {==,!=} -1 => x {u>=,u<} (N - ctlz(~C)) if C s< 0", "i8, C = -4";
     "shifted-one-below": "(1 << x) u< C => x u< (N - ctlz(C - 1)) if C != 0", "i8, C = -4";
     "shifted-one-above": "(1 << x) u> C => x u>= (N - ctlz(C))", "i8, C = -4";
     "shifted-one-sign": "(1 << x) {s<,s>} C => x {==,!=} (N - 1) if C {s<= 1,s<= 0}, C != MIN", "i8, C = -4";
-    "lowered-power-below": "(C u>> x) u< D => x u> (ctlz(D - 1) -nuw (ctlz(C) + 1)) if pow2(C), D u> 1", "i16, C = 2, D = 2";
+    "lowered-power-below": "(C u>> x) u< D => x u> (ctlz(D - 1) -nuw (ctlz(C) + 1)) if pow2(C), D u> 1",
+        "i16, C = 2, D = 2";
     "lowered-power-above": "(C u>> x) u> D => x u< (ctlz(D) -nuw ctlz(C)) if pow2(C)", "i16, C = 2, D = 2";
     "lowered-negative-sign": "(C u>> x) {s<,s>} {0,-1} => x {==,!=} 0 if C s< 0", "i8, C = -4";
 
@@ -73,8 +89,11 @@ rules! {
     "high-bits-set": "(x & C) {==,!=} C => x {u>=,u<} C if pow2(-C)", "i8, C = -4";
     "only-sign-in-high-bits": "(x & C) {==,!=} MIN => x {s<,s>=} (MIN - C) if pow2(-C), C != MIN", "i8, C = -4";
     "high-bits-set-by-or": "(x | C) {==,!=} x => x {u>=,u<} C if pow2(-C)", "i8, C = -4";
-    "mask-after-sext": "(sext(x) & C) E D => (x & (trunc(C, x) | MIN)) E D if C s< 0, D s>= 0, D u< (1 << (bits(x) - 1)), alone", "i8, C = -127, D = 1";
-    "converted-integer-bits": "bitcast(sitofp(x)) {==,!=,s<,s>,s<,s>} {0,0,0,0,1,-1} => x {==,!=,s<,s>,s<,s>} {0,0,0,0,1,-1}", "i16";
+    "mask-after-sext":
+        "(sext(x) & C) E D => (x & (trunc(C, x) | MIN)) E D if C s< 0, D s>= 0, D u< (1 << (bits(x) - 1)), alone",
+        "i8, C = -127, D = 1";
+    "converted-integer-bits":
+        "bitcast(sitofp(x)) {==,!=,s<,s>,s<,s>} {0,0,0,0,1,-1} => x {==,!=,s<,s>,s<,s>} {0,0,0,0,1,-1}", "i16";
     "converted-unsigned-bits": "bitcast(uitofp(x)) E 0 => x E 0", "i16";
     "ceiling-is-zero": "((x u>> C) | zext((x & D) != 0)) E 0 => x E 0 if D == ~(-1 << C)", "i8, C = 2, D = 3";
     "signum-below-one": "((x s>> (N - 1)) | (-x u>> (N - 1))) s< 1 => x s< 1", "i8";
@@ -84,7 +103,9 @@ rules! {
     "sign-through-shift": "(x {s>>,<<nsw} y) [s<,s>] [0,-1] => x [s<,s>] [0,-1]", "i8";
     "sign-through-lossless-shl": "(x <<nsw y) [s<,s>] [1,0] => x [s<,s>] [1,0]", "i8";
     "sign-of-shl": "(x << C) {s<,s>} {0,-1} => (x & (MIN u>> C)) {!=,==} 0 if alone", "i8, C = 5";
-    "sign-of-high-part": "trunc(x {u>>,s>>} C) [s<,s>] [0,-1] => x [s<,s>] [0,-1] if C == (bits(x) - bits(trunc(x {u>>,s>>} C)))", "i8, C = 8";
+    "sign-of-high-part":
+        "trunc(x {u>>,s>>} C) [s<,s>] [0,-1] => x [s<,s>] [0,-1] if C == (bits(x) - bits(trunc(x {u>>,s>>} C)))",
+        "i8, C = 8";
     "sign-of-minimum": "{smin,smax}(x, y) {s>,s<} 0 => x {s>,s<} 0 if y {s>,s<} 0", "i8, y = (a & 7) | 1";
     "sign-of-decrement-mask": "{((x + -1) & ~x),((x + -1) | x)} [s<,s>] [0,-1] => x {[==,!=],[s<=,s>]} 0", "i8";
     "sign-of-either-negation": "(x | -x) {s<,s>} {0,-1} => x {!=,==} 0", "i8";
@@ -94,21 +115,30 @@ rules! {
     "sign-of-or-with-constant": "(x | C) {s<,s>=} D => x {s<,s>=} 0 if D s>= 0, C s>= D", "i8, C = 12, D = 5";
     "or-above-constant": "(x | C) s> D => x s> -1 if D s>= 0, C s> D", "i8, C = 12, D = 5";
     "negation-against-constant": "-nsw x P C => -nsw C P x if signed(P)", "i8, C = 5, P = s<";
-    "high-bits-equal-by-range": "(x & C) {u<,u>} D => x {u<,u>} {D,(D | ~C)} if pow2(-C), {within(D, C),true}", "i8, C = -8, D = 16";
-    "wide-product-overflows": "(zext(x) * zext(y)) u> C => overflow(umulo(x, y)) if C == ~(-1 << bits(x)), (N u>> 1) u>= bits(x), shrinks", "i8, C = 15";
+    "high-bits-equal-by-range": "(x & C) {u<,u>} D => x {u<,u>} {D,(D | ~C)} if pow2(-C), {within(D, C),true}",
+        "i8, C = -8, D = 16";
+    "wide-product-overflows":
+        "(zext(x) * zext(y)) u> C => overflow(umulo(x, y)) if C == ~(-1 << bits(x)), (N u>> 1) u>= bits(x), shrinks",
+        "i8, C = 15";
     "select-is-zero": "(p ? x : y) {==,!=} 0 => {~p,p} if x != 0, y == 0", "i8, x = a | 1, y = 0";
     "remainder-is-dividend": "(x u% y) {==,!=} x => x {u<,u>=} y", "i4";
     "sign-of-exact-difference": "(x -nsw y) {s<,s>,s>,s<} {0,0,-1,1} => x {s<,s>,s>=,s<=} y", "i8";
     "masked-below-power": "(x & C) u< D => (x & (C & -D)) == 0 if pow2(D), alone", "i8, C = 5, D = 2";
     "masked-above-mask": "(x & C) u> D => (x & (C & ~D)) != 0 if lowmask(D), alone", "i8, C = -8, D = 3";
     "masked-above-low-bits": "(x & C) u> D => (x & C) != 0 if D u< (C & -C)", "i8, C = -8, D = 3";
-    "mask-after-shift-right": "((x {u>>,s>>} C) & D) E K => (x & (D <<nuw C)) E (K <<nuw C) if alone", "i8, C = 3, D = 8, E = ==, K = 7";
-    "mask-after-shift-left": "((x << C) & D) E K => (x & (D u>> C)) E (K u>>exact C) if alone", "i4, C = 2, D = -3, E = !=, K = 12";
+    "mask-after-shift-right": "((x {u>>,s>>} C) & D) E K => (x & (D <<nuw C)) E (K <<nuw C) if alone",
+        "i8, C = 3, D = 8, E = ==, K = 7";
+    "mask-after-shift-left": "((x << C) & D) E K => (x & (D u>> C)) E (K u>>exact C) if alone",
+        "i4, C = 2, D = -3, E = !=, K = 12";
     "mask-of-shifted-one": "((1 << x) & C) {==,!=} 0 => x {!=,==} log2(C)", "i8, C = 2";
-    "mask-of-shifted-power": "((C << x) & D) {==,!=} 0 => x {u>=,u<} ((N - ctlz(D)) -nuw log2(C)) if lowmask(D | (C - 1))", "i8, C = 4, D = 15";
+    "mask-of-shifted-power":
+        "((C << x) & D) {==,!=} 0 => x {u>=,u<} ((N - ctlz(D)) -nuw log2(C)) if lowmask(D | (C - 1))",
+        "i8, C = 4, D = 15";
     "low-mask-of-shifted-one": "((1 << x) & C) {==,!=} 0 => x {u>=,u<} log2(C + 1)", "i8, C = 3";
-    "mask-after-trunc": "(trunc(x) & C) E D => (x & zext(C, x)) E zext(D, x) if alone, scalar(x)", "i8, C = 2, D = 4, E = !=";
-    "mask-after-offset": "((x + C) & D) E K => (x & D) E ((K - C) & D) if lowmask(D), within(K, D), alone", "i8, C = -8, D = 3, E = ==, K = 3";
+    "mask-after-trunc": "(trunc(x) & C) E D => (x & zext(C, x)) E zext(D, x) if alone, scalar(x)",
+        "i8, C = 2, D = 4, E = !=";
+    "mask-after-offset": "((x + C) & D) E K => (x & D) E ((K - C) & D) if lowmask(D), within(K, D), alone",
+        "i8, C = -8, D = 3, E = ==, K = 3";
     "mask-after-flip": "((x ^ C) & D) E K => (x & D) E (K ^ (C & D)) if alone", "i8, C = -8, D = 3, E = ==, K = 3";
     "flipped-sign": "(x ^ MIN) {u<,u>,s<,s>} C => x {s<,s>,u<,u>} (C ^ MIN)", "i8, C = -4";
     "flipped-magnitude": "(x ^ MAX) {u<,u>,s<,s>} C => x {s>,s<,u>,u<} (C ^ MAX)", "i8, C = -4";
@@ -117,20 +147,29 @@ rules! {
     "flipped-low-bits-below": "(x ^ C) u< D => x u< D if pow2(D), C u< D", "i8, C = 2, D = 4";
     "flipped-high-bits-above": "(x ^ C) u> D => x u< ~D if lowmask(D), within(~D, C)", "i8, C = -8, D = 15";
     "flipped-high-bits-below": "(x ^ C) u< D => x u> ~D if pow2(D), within(-D, C)", "i4, C = -2, D = 2";
-    "flipped-by-sign-below": "(x ^ (x s>> C)) u< D => (x + D) u< (D <<nuw 1) if pow2(D), C != 0, alone", "i8, C = 5, D = 2";
+    "flipped-by-sign-below": "(x ^ (x s>> C)) u< D => (x + D) u< (D <<nuw 1) if pow2(D), C != 0, alone",
+        "i8, C = 5, D = 2";
     "offset-below-power": "(x + C) u< D => (x & -D) == -C if pow2(D), (C & (D - 1)) == 0, alone", "i16, C = 2, D = 2";
     "offset-above-mask": "(x + C) u> D => (x & ~D) != -C if lowmask(D), (C & D) == 0, alone", "i8, C = -8, D = 3";
     "offset-above": "(x + C) u> D => (x + ((C - D) - 1)) u< ~D if alone", "i8, C = 5, D = 2";
-    "constant-minus": "(C -{nuw,nsw} x) P D => (C -{nuw,nsw} D) P x if {unsigned(P),signed(P)}", "i8, C = -3, D = 12, P = !=";
-    "constant-minus-below": "(C - x) u< D => (x | (D - 1)) == C if pow2(D), within(D - 1, C), alone", "i8, C = 5, D = 2";
+    "constant-minus": "(C -{nuw,nsw} x) P D => (C -{nuw,nsw} D) P x if {unsigned(P),signed(P)}",
+        "i8, C = -3, D = 12, P = !=";
+    "constant-minus-below": "(C - x) u< D => (x | (D - 1)) == C if pow2(D), within(D - 1, C), alone",
+        "i8, C = 5, D = 2";
     "shl-below-power": "(x << C) u< D => (x & (-D u>> C)) == 0 if pow2(D), alone", "i8, C = 5, D = 2";
     "shl-above-mask": "(x << C) u> D => (x & (~D u>> C)) != 0 if lowmask(D), alone", "i8, C = 4, D = 15";
-    "exact-trunc-compare": "trunc {nuw,nsw}(x) P C => x P {zext,sext}(C, x) if {unsigned(P),true}", "i8, C = -8, P = !=";
-    "trunc-of-known-high-bits": "trunc(x) E C => x E (zext(C, x) | (ones(x) & (-1 << bits(C)))) if within(-1 << bits(C), zeros(x) | ones(x))", "i8, x = a | -256, C = 3";
+    "exact-trunc-compare": "trunc {nuw,nsw}(x) P C => x P {zext,sext}(C, x) if {unsigned(P),true}",
+        "i8, C = -8, P = !=";
+    "trunc-of-known-high-bits":
+        "trunc(x) E C => x E (zext(C, x) | (ones(x) & (-1 << bits(C)))) if within(-1 << bits(C), zeros(x) | ones(x))",
+        "i8, x = a | -256, C = 3";
     "abs-below": "abs(x) u< C => (x + (C - 1)) u< ((C << 1) - 1) if C s> 0, alone", "i8, C = 5";
-    "three-way-result": "cmp(x, y) compared with a constant is a comparison of x and y", "ucmp(x, y) s> 0", "icmp" => three_way_result;
-    "compare-bool-sums": "a comparison of extended booleans is logic on them", "(zext(p) + sext(q)) == 0", "icmp" => compare_bool_sums;
-    "compare-at-range-edge": "x < C => x == C - 1 where x can be no less, and the like", "(x & 6) u> 5", "icmp" => compare_at_range_edge;
+    "three-way-result": "cmp(x, y) compared with a constant is a comparison of x and y",
+        "ucmp(x, y) s> 0", "icmp" => three_way_result;
+    "compare-bool-sums": "a comparison of extended booleans is logic on them",
+        "(zext(p) + sext(q)) == 0", "icmp" => compare_bool_sums;
+    "compare-at-range-edge": "x < C => x == C - 1 where x can be no less, and the like",
+        "(x & 6) u> 5", "icmp" => compare_at_range_edge;
 }
 
 fn strict_comparison(plan: &mut Plan) -> Option<Value> {
@@ -156,7 +195,9 @@ pub fn range_test(plan: &mut Plan, value: Value, range: &Range) -> Value {
 /// The least unsigned number for which `reached` holds. It must hold for all greater ones too.
 pub fn first_where(bits: u32, reached: &dyn Fn(&ApInt) -> bool) -> Option<ApInt> {
     let (mut low, mut span) = (ApInt::zero(bits), ApInt::all_ones(bits));
-    reached(&span).then_some(())?;
+    if !reached(&span) {
+        return None;
+    }
     while !span.is_zero() {
         let half = span.lshr(1);
         let middle = low.add(&half);
@@ -170,7 +211,8 @@ type Function<'a> = Box<dyn Fn(&ApInt) -> ApInt + 'a>;
 /// An operation on one value that never falls as the value rises: the value, the order, where it is defined, and it.
 fn as_monotone<'a>(plan: &Plan<'a>, value: Value, prefers_signed: bool) -> Option<(Value, bool, Range, Function<'a>)> {
     let data = plan.q.body.def(value)?;
-    let (op, source) = (data.op, *data.operands().first()?);
+    let op = data.op;
+    let source = *data.operands().first()?;
     let bits = plan.q.ctx.scalar_int_bits(plan.q.ty(source)).filter(|&bits| (2..=128).contains(&bits))?;
     let whole = |signed| {
         if signed { Range::inclusive(ApInt::signed_min(bits), ApInt::signed_max(bits)) } else { Range::full(bits) }
@@ -213,7 +255,8 @@ fn as_monotone<'a>(plan: &Plan<'a>, value: Value, prefers_signed: bool) -> Optio
 }
 
 fn compare_through_operation(plan: &mut Plan) -> Option<Value> {
-    let (q, compare) = (plan.q, Compare::of(plan.root)?);
+    let q = plan.q;
+    let compare = Compare::of(plan.root)?;
     let region = Range::satisfying(compare.predicate, q.int(compare.rhs)?);
     let inner = q.body.def(compare.lhs)?;
     let is_offset = inner.op == Op::Add && !compare.predicate.is_equality();
@@ -251,8 +294,10 @@ fn compare_through_operation(plan: &mut Plan) -> Option<Value> {
 }
 
 fn three_way_result(plan: &mut Plan) -> Option<Value> {
-    let (q, compare) = (plan.q, Compare::of(plan.root)?);
-    let (bound, call) = (q.int(compare.rhs)?, q.body.def(compare.lhs)?);
+    let q = plan.q;
+    let compare = Compare::of(plan.root)?;
+    let bound = q.int(compare.rhs)?;
+    let call = q.body.def(compare.lhs)?;
     let signed =
         call.intrinsic().filter(|which| matches!(which, Intrinsic::SCmp | Intrinsic::UCmp))? == Intrinsic::SCmp;
     let holds_for = |result| u8::from(compare.predicate.holds(&ApInt::from_i64(bound.bits(), result), bound));
@@ -291,7 +336,8 @@ fn value_in_case(plan: &Plan, value: Value, inputs: &mut Vec<Value>, case: usize
 
 fn compare_bool_sums(plan: &mut Plan) -> Option<Value> {
     let compare = Compare::of(plan.root)?;
-    let (mut inputs, mut table) = (Vec::new(), 0);
+    let mut inputs = Vec::new();
+    let mut table = 0;
     for case in 0..4 {
         let mut side = |value| value_in_case(plan, value, &mut inputs, case, 2);
         table |= u8::from(compare.predicate.holds(&side(compare.lhs)?, &side(compare.rhs)?)) << case;
@@ -306,8 +352,10 @@ fn compare_bool_sums(plan: &mut Plan) -> Option<Value> {
 }
 
 fn compare_at_range_edge(plan: &mut Plan) -> Option<Value> {
-    let (q, compare) = (plan.q, Compare::of(plan.root).filter(|compare| !compare.predicate.is_equality())?);
-    let (bound, signed) = (q.int(compare.rhs)?, compare.predicate.is_signed());
+    let q = plan.q;
+    let compare = Compare::of(plan.root).filter(|compare| !compare.predicate.is_equality())?;
+    let bound = q.int(compare.rhs)?;
+    let signed = compare.predicate.is_signed();
     let possible = q.tight_range(compare.lhs, signed);
     let region = Range::satisfying(compare.predicate, bound);
     let is_sign_test = signed

@@ -11,13 +11,17 @@ rules! {
     "branch-either-way": "a branch to the same block either way needs no condition",
         "(i8 %x); %c = icmp eq i8 %x, 0; br i1 %c, label %a, label %a; a:; ret void", "br" => branch_either_way;
     "switch-on-source": "switch (x + C) => switch x with its cases moved, and the same for other reversible operations",
-        "(i8 %x); %y = add i8 %x, 3; switch i8 %y, label %a [i8 4, label %b]; a:; ret i8 0; b:; ret i8 1", "switch" => switch_on_source;
+        "(i8 %x); %y = add i8 %x, 3; switch i8 %y, label %a [i8 4, label %b]; a:; ret i8 0; b:; ret i8 1",
+        "switch" => switch_on_source;
     "before-unreachable": "what is sure to run into unreachable cannot run either",
         "(ptr %p); store i8 0, ptr %p; unreachable", "unreachable" => before_unreachable;
-    "freeze-picks-zero": "freeze(undef) may be any one value, such as zero", "freeze(undef)", "freeze" => freeze_picks_zero;
-    "freeze-the-cause": "freeze(f(x)) => f(freeze(x)) if only x can make f poison", "freeze(x + 3)", "freeze" => freeze_the_cause;
+    "freeze-picks-zero": "freeze(undef) may be any one value, such as zero",
+        "freeze(undef)", "freeze" => freeze_picks_zero;
+    "freeze-the-cause": "freeze(f(x)) => f(freeze(x)) if only x can make f poison",
+        "freeze(x + 3)", "freeze" => freeze_the_cause;
     "insert-overwritten": "a member that is inserted again need not be inserted the first time",
-        "({i8, i8} %a, i8 %x); %b = insertvalue {i8, i8} %a, i8 1, 0; %r = insertvalue {i8, i8} %b, i8 %x, 0; ret {i8, i8} %r",
+        "({i8, i8} %a, i8 %x); %b = insertvalue {i8, i8} %a, i8 1, 0; %r = insertvalue {i8, i8} %b, i8 %x, 0; \
+         ret {i8, i8} %r",
         "insertvalue" => insert_overwritten;
     "aggregate-rebuilt": "an aggregate that is put together from all the members of another is that one",
         "({i8, i8} %a); %x = extractvalue {i8, i8} %a, 0; %y = extractvalue {i8, i8} %a, 1; \
@@ -27,7 +31,8 @@ rules! {
         "({i8, i8} %a); %b = insertvalue {i8, i8} %a, i8 1, 0; %r = extractvalue {i8, i8} %b, 1; ret i8 %r",
         "extractvalue" => extract_past_insert;
     "sink-to-users": "what only one side of a branch uses is computed on that side",
-        "(i1 %c, i8 %x); %y = mul i8 %x, %x; br i1 %c, label %a, label %b; a:; ret i8 %y; b:; ret i8 0", "any" => sink_to_users;
+        "(i1 %c, i8 %x); %y = mul i8 %x, %x; br i1 %c, label %a, label %b; a:; ret i8 %y; b:; ret i8 0",
+        "any" => sink_to_users;
 }
 
 fn branch_either_way(plan: &mut Plan) -> Option<Value> {
@@ -40,8 +45,8 @@ fn switch_on_source(plan: &mut Plan) -> Option<Value> {
     let data =
         q.body.def(root.operand(0)).filter(|data| data.op.is_int_binary() || matches!(data.op, Op::ZExt | Op::SExt))?;
     let source = data.operand(usize::from(data.op == Op::Sub));
-    let (bits, constant) =
-        (q.ctx.int_bits(q.ty(source))?, data.operands().iter().find_map(|&operand| q.ctx.as_int(operand)));
+    let bits = q.ctx.int_bits(q.ty(source))?;
+    let constant = data.operands().iter().find_map(|&operand| q.ctx.as_int(operand));
     let original = |case: &ApInt| match (data.op, constant) {
         _ if source.is_const() => None,
         (Op::Add, Some(constant)) => Some(case.sub(constant)),
@@ -63,14 +68,16 @@ fn switch_on_source(plan: &mut Plan) -> Option<Value> {
 }
 
 fn before_unreachable(plan: &mut Plan) -> Option<Value> {
-    let (q, previous) = (plan.q, plan.q.body.previous(plan.inst())?);
+    let q = plan.q;
+    let previous = plan.q.body.previous(plan.inst())?;
     let data = &q.body[previous];
     (always_continues(q.module, data) && !data.op.is_pad() && q.body.is_unused(previous))
         .then(|| plan.edited(Edit::Erase(previous)))?
 }
 
 fn freeze_picks_zero(plan: &mut Plan) -> Option<Value> {
-    let (ctx, ty) = (plan.q.ctx, plan.root.ty);
+    let ctx = plan.q.ctx;
+    let ty = plan.root.ty;
     let chosen = |ty, lanes: &[passlens_ir::Const]| match lanes[0] {
         lane if ctx.is_undef_or_poison(lane) => Some(ctx.zero(ty)),
         lane => is_fully_defined(ctx, lane).then_some(lane),
@@ -80,15 +87,19 @@ fn freeze_picks_zero(plan: &mut Plan) -> Option<Value> {
 }
 
 fn freeze_the_cause(plan: &mut Plan) -> Option<Value> {
-    let (q, value) = (plan.q, plan.operand(0));
-    let (inst, data) = (value.as_inst()?, q.body.def(value)?);
+    let q = plan.q;
+    let value = plan.operand(0);
+    let inst = value.as_inst()?;
+    let data = q.body.def(value)?;
     if !q.body.has_one_use(value) || matches!(data.op, Op::Phi | Op::Call) || operation_creates_poison(q.module, data) {
         return None;
     }
     let q = q.at(inst);
     let mut causes = (0..data.operands().len()).filter(|&index| !q.is_never_undef_or_poison(data.operand(index)));
     if let Some(index) = causes.next() {
-        causes.next().is_none().then_some(())?;
+        if causes.next().is_some() {
+            return None;
+        }
         let frozen =
             plan.add_before(inst, InstData::new(Op::Freeze, q.ty(data.operand(index)), &[data.operand(index)]));
         plan.edit(Edit::SetOperand(inst, index, frozen));
@@ -106,7 +117,8 @@ fn inserts<'a>(plan: &Plan<'a>, last: &'a InstData) -> impl Iterator<Item = &'a 
 }
 
 fn insert_overwritten(plan: &mut Plan) -> Option<Value> {
-    let (body, mut user) = (plan.q.body, plan.inst());
+    let body = plan.q.body;
+    let mut user = plan.inst();
     for _ in 0..16 {
         let earlier = body[user].operand(0).as_inst().filter(|&inst| body[inst].op == Op::InsertValue)?;
         if body[earlier].indices() == plan.root.indices() {
@@ -131,7 +143,8 @@ fn aggregate_rebuilt(plan: &mut Plan) -> Option<Value> {
 }
 
 fn extract_past_insert(plan: &mut Plan) -> Option<Value> {
-    let (path, insert) = (plan.root.indices(), plan.q.body.def_if(plan.operand(0), Op::InsertValue)?);
+    let path = plan.root.indices();
+    let insert = plan.q.body.def_if(plan.operand(0), Op::InsertValue)?;
     if path.iter().zip(insert.indices()).any(|(a, b)| a != b) {
         return plan.set_operand(0, insert.operand(0));
     }
@@ -141,7 +154,8 @@ fn extract_past_insert(plan: &mut Plan) -> Option<Value> {
 }
 
 fn sink_to_users(plan: &mut Plan) -> Option<Value> {
-    let (q, inst) = (plan.q, plan.inst());
+    let q = plan.q;
+    let inst = plan.inst();
     let (uses, home) = (q.body.uses(inst), q.body.block_of(inst));
     let target = Some(q.body.use_block(*uses.first()?)).filter(|&target| target != home && uses.len() <= 8)?;
     let is_only_way = q.body.single_predecessor(target) == Some(home) && q.body.successors(home).len() > 1;

@@ -9,8 +9,10 @@ use crate::analysis::known_bits::KnownBits;
 use crate::rewrite::{Edit, Plan, rules};
 
 rules! {
-    "demanded-bits": "what only changes bits that are known, or that nobody looks at, can go", "(x | 16) & 15",
-        "add sub mul shl lshr ashr and or xor trunc zext sext srem urem udiv fshl fshr ctpop ctlz cttz bswap bitreverse" => demanded_bits;
+    "demanded-bits": "what only changes bits that are known, or that nobody looks at, can go",
+        "(x | 16) & 15",
+        "add sub mul shl lshr ashr and or xor trunc zext sext srem urem udiv fshl fshr ctpop ctlz cttz bswap \
+         bitreverse" => demanded_bits;
     "demanded-by-comparison": "x < C does not depend on the bits of x below the lowest set bit of C", "(x | 1) u< 8",
         "icmp" => demanded_by_comparison;
 }
@@ -31,7 +33,8 @@ fn demanded_bits(plan: &mut Plan) -> Option<Value> {
 }
 
 fn demanded_by_comparison(plan: &mut Plan) -> Option<Value> {
-    let (bound, inst) = (plan.q.int(plan.operand(1))?, plan.inst());
+    let bound = plan.q.int(plan.operand(1))?;
+    let inst = plan.inst();
     let ignored = match plan.root.int_predicate()? {
         IntPredicate::Ult | IntPredicate::Slt => bound.trailing_zeros(),
         IntPredicate::Ugt | IntPredicate::Sgt => bound.trailing_ones(),
@@ -49,7 +52,8 @@ struct Walk<'p, 'a> {
 
 impl Walk<'_, '_> {
     fn operand(&mut self, user: Inst, index: usize, demanded: &ApInt) -> Outcome {
-        let (q, value) = (self.q, self.q.body[user].operand(index));
+        let q = self.q;
+        let value = self.q.body[user].operand(index);
         let outcome = match (value, q.deeper()) {
             (Value::Const(_), _) => return Continue(q.known_bits(value)),
             (Value::Inst(inst), Some(deeper)) if q.body.has_one_use(inst) => {
@@ -92,7 +96,9 @@ impl Walk<'_, '_> {
     }
 
     fn instruction(&mut self, inst: Inst, demanded: &ApInt) -> Outcome {
-        let (q, data, bits) = (self.q, &self.q.body[inst], demanded.bits());
+        let q = self.q;
+        let data = &self.q.body[inst];
+        let bits = demanded.bits();
         let amount = data.operands().get(1).and_then(|&by| q.int(by)?.below(bits));
         let known = match data.op {
             Op::And | Op::Or | Op::Xor => self.bitwise(inst, demanded)?,
@@ -184,8 +190,11 @@ impl Walk<'_, '_> {
     }
 
     fn shift(&mut self, inst: Inst, amount: u32, demanded: &ApInt) -> Outcome {
-        let (q, data, bits) = (self.q, &self.q.body[inst], demanded.bits());
-        let (source, filled) = (data.operand(0), ApInt::high_mask(bits, amount));
+        let q = self.q;
+        let data = &self.q.body[inst];
+        let bits = demanded.bits();
+        let source = data.operand(0);
+        let filled = ApInt::high_mask(bits, amount);
         let undone =
             |op| q.with_int(source, op).filter(|(_, by)| by.to_u64() == Some(amount.into())).map(|pair| pair.0);
         let needed = match data.op {
@@ -207,7 +216,9 @@ impl Walk<'_, '_> {
     }
 
     fn call(&mut self, inst: Inst, demanded: &ApInt) -> Outcome {
-        let (q, data, bits) = (self.q, &self.q.body[inst], demanded.bits());
+        let q = self.q;
+        let data = &self.q.body[inst];
+        let bits = demanded.bits();
         let first = data.operands()[0];
         match data.intrinsic() {
             Some(Intrinsic::Abs) if demanded.is_one() => return Break(Some(first)),
@@ -220,8 +231,8 @@ impl Walk<'_, '_> {
             Some(which @ (Intrinsic::FShl | Intrinsic::FShr)) if !demanded.is_all_ones() => {
                 if let Some(amount) = q.int(data.operand(2)).and_then(|by| by.below(bits)).filter(|&by| by > 0) {
                     let left = if which == Intrinsic::FShl { amount } else { bits - amount };
-                    let (by, back) =
-                        (self.plan.number(data.ty, left.into()), self.plan.number(data.ty, (bits - left).into()));
+                    let by = self.plan.number(data.ty, left.into());
+                    let back = self.plan.number(data.ty, (bits - left).into());
                     if demanded.trailing_zeros() >= left {
                         return self.replace(inst, Op::Shl, &[first, by]);
                     }

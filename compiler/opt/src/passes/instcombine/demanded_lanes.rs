@@ -7,8 +7,11 @@ use crate::analysis::fold::members;
 use crate::rewrite::{Edit, Plan, rules};
 
 rules! {
-    "unsound-select-lanes": "WRONG: a select ignores its condition in the lanes where both arms agree (but that lane may be poison)",
-        "(<2 x i8> %x, <2 x i8> %y, <2 x i1> %p); %b = shufflevector <2 x i8> %x, <2 x i8> %y, <2 x i32> <i32 0, i32 3>; \
+    #[unsound]
+    "unsound-select-lanes": "WRONG: a select ignores its condition in the lanes where both arms agree \
+         (but that lane may be poison)",
+        "(<2 x i8> %x, <2 x i8> %y, <2 x i1> %p); \
+         %b = shufflevector <2 x i8> %x, <2 x i8> %y, <2 x i32> <i32 0, i32 3>; \
          %c = shufflevector <2 x i1> %p, <2 x i1> poison, <2 x i32> zeroinitializer; \
          %r = select <2 x i1> %c, <2 x i8> %b, <2 x i8> %y; ret <2 x i8> %r",
         "select" => ignore_agreeing_lanes;
@@ -30,11 +33,13 @@ fn each(lanes: Lanes) -> impl Iterator<Item = u32> {
 }
 
 fn demanded_lanes(plan: &mut Plan) -> Option<Value> {
-    let (q, inst) = (plan.q, plan.inst());
+    let q = plan.q;
+    let inst = plan.inst();
     if plan.root.op != Op::ExtractElement {
         return within(plan, q, inst, all_lanes(q, inst.into())?).then_some(inst.into());
     }
-    let (vector, lane) = (plan.operand(0), plan.q.ctx.as_int(plan.operand(1))?.below(Lanes::BITS)?);
+    let vector = plan.operand(0);
+    let lane = plan.q.ctx.as_int(plan.operand(1))?.below(Lanes::BITS)?;
     if in_operand(plan, q, inst, 0, 1 << lane) {
         return Some(inst.into());
     }
@@ -47,7 +52,8 @@ fn demanded_lanes(plan: &mut Plan) -> Option<Value> {
 
 /// The tempting mistake. Where the condition is poison the result is, whatever the arms hold.
 fn ignore_agreeing_lanes(plan: &mut Plan) -> Option<Value> {
-    let (q, inst) = (plan.q, plan.inst());
+    let q = plan.q;
+    let inst = plan.inst();
     let differ = |&lane: &u32| q.trace_lane(plan.operand(1), lane) != q.trace_lane(plan.operand(2), lane);
     let demanded = each(all_lanes(q, plan.operand(0))?).filter(differ).fold(0, |lanes, lane| lanes | 1 << lane);
     (demanded != all_lanes(q, plan.operand(0))? && in_operand(plan, q, inst, 0, demanded)).then_some(inst.into())

@@ -19,32 +19,49 @@ rules! {
     "both-negative": "(x s< 0) {&,|,^} (y s< 0) => (x {&,|,^} y) s< 0", "i8";
     "both-non-negative": "(x s> -1) {&,|} (y s> -1) => (x {|,&} y) s> -1", "i8";
     "signs-differ": "(x s> -1) ^ (y {s> -1,s< 0}) => (x ^ y) {s< 0,s> -1}", "i8";
-    "both-below-power": "(x {u<,u>} C) {&,|} (y {u<,u>} C) => (x | y) {u<,u>} C if {pow2,lowmask}(C), shrinks", "i8, C = 2";
-    "both-high-bits-set": "(x {u>,u<} C) {&,|} (y {u>,u<} C) => (x & y) {u>,u<} C if {pow2(~C),pow2(-C)}, shrinks", "i8, C = -9";
+    "both-below-power": "(x {u<,u>} C) {&,|} (y {u<,u>} C) => (x | y) {u<,u>} C if {pow2,lowmask}(C), shrinks",
+        "i8, C = 2";
+    "both-high-bits-set": "(x {u>,u<} C) {&,|} (y {u>,u<} C) => (x & y) {u>,u<} C if {pow2(~C),pow2(-C)}, shrinks",
+        "i8, C = -9";
     "equal-and-zero": "(x {==,!=} y) {&,|} (y {==,!=} 0) => (x | y) {==,!=} 0", "i8";
     "non-negative-and-below": "(x s> -1) & (x u< y) => x u< y if y s>= 0", "i8, y = a & 7";
     "signs-agree": "((x s< 0) & (y s< 0)) | ((x | y) s> -1) => (x ^ y) s> -1", "i8";
     "signs-agree-merged": "((x & y) {s<,s>} {0,-1}) {|,&} ((x | y) {s>,s<} {-1,0}) => (x ^ y) {s>,s<} {-1,0}", "i8";
     "masks-both-clear": "((x & y) {==,!=} 0) {&,|} ((x & z) {==,!=} 0) => (x & (y | z)) {==,!=} 0", "i8";
-    "masks-both-set": "((x & y) {==,!=} y) {&,|} ((x & z) {==,!=} z) => (x & (y | z)) {==,!=} (y | z) if defined(y), defined(z)", "i8";
+    "masks-both-set":
+        "((x & y) {==,!=} y) {&,|} ((x & z) {==,!=} z) => (x & (y | z)) {==,!=} (y | z) if defined(y), defined(z)",
+        "i8";
     "masks-both-cover": "((x & y) {==,!=} x) {&,|} ((x & z) {==,!=} x) => (x & (y & z)) {==,!=} x", "i8";
-    "powers-both-set": "((x & y) {!=,==} 0) {&,|} ((x & z) {!=,==} 0) => (x & (y | z)) {==,!=} (y | z) if pow2(y), pow2(z)", "i8, y = 1 << a, z = 1 << b";
-    "bit-tests-differ": "((x & z) {==,!=} 0) ^ ((y & z) [==,!=] 0) => ((x ^ y) & z) {[!=,==],[==,!=]} 0 if pow2z(z), {[true,pow2(z)],[pow2(z),true]}", "i8, z = 4";
-    "signed-range-check": "(x {s>,s<} {-1,0}) {&,|} (x [{s<,s>=},{s<=,s>}] y) => x [{u<,u>=},{u<=,u>}] y if y s>= 0", "i8, y = a & 15";
+    "powers-both-set":
+        "((x & y) {!=,==} 0) {&,|} ((x & z) {!=,==} 0) => (x & (y | z)) {==,!=} (y | z) if pow2(y), pow2(z)",
+        "i8, y = 1 << a, z = 1 << b";
+    "bit-tests-differ": "((x & z) {==,!=} 0) ^ ((y & z) [==,!=] 0) \
+         => ((x ^ y) & z) {[!=,==],[==,!=]} 0 if pow2z(z), {[true,pow2(z)],[pow2(z),true]}", "i8, z = 4";
+    "signed-range-check": "(x {s>,s<} {-1,0}) {&,|} (x [{s<,s>=},{s<=,s>}] y) => x [{u<,u>=},{u<=,u>}] y if y s>= 0",
+        "i8, y = a & 15";
     "zero-or-above": "(x {==,!=} 0) {|,&} (x {u>,u<=} y) => (x + -1) {u>=,u<} y", "i8";
     "constant-or-above": "(x {==,!=} C) {|,&} ((x + -C) {u>,u<=} y) => (x + ~C) {u>=,u<} y", "i8, C = -4";
     "zero-or-one-bit": "(x {==,!=} 0) {|,&} (ctpop(x) {==,!=} 1) => ctpop(x) {u<,u>} {2,1}", "i8";
     "non-zero-with-one-bit": "(x {!=,==} 0) {&,|} (ctpop(x) {u<,u>} {2,1}) => ctpop(x) {==,!=} 1", "i8";
-    "zero-or-power": "(x {==,!=} 0) {|,&} (x {==,!=} y) => (x & y) {==,!=} x if !const(y), pow2z(y), defined(x)", "i8, y = 1 << a";
+    "zero-or-power": "(x {==,!=} 0) {|,&} (x {==,!=} y) => (x & y) {==,!=} x if !const(y), pow2z(y), defined(x)",
+        "i8, y = 1 << a";
     "difference-non-zero": "((x - y) {!=,==} 0) {&,|} (x {u>=,u<} y) => x {u>,u<=} y", "i8";
-    "sum-wraps-to-non-zero": "((x + y) {!=,==} 0) {&,|} ((x + y) {u<,u>=} x) => -y {u<,u>=} x if y != 0", "i8, y = a | 1";
-    "equal-to-constant-in-other": "(x {==,!=} C) {&,|} (y P x) => (x {==,!=} C) {&,|} (y P C) if single(y P x), !const(y)", "i8, C = 5, P = s<=";
-    "equal-halves": "(trunc(x) {==,!=} trunc(y)) {&,|} ((x ^ y) {u<,u>} C) => x {==,!=} y if C == ((1 << bits(trunc(x))) - {0,1})", "i4, C = 16";
+    "sum-wraps-to-non-zero": "((x + y) {!=,==} 0) {&,|} ((x + y) {u<,u>=} x) => -y {u<,u>=} x if y != 0",
+        "i8, y = a | 1";
+    "equal-to-constant-in-other":
+        "(x {==,!=} C) {&,|} (y P x) => (x {==,!=} C) {&,|} (y P C) if single(y P x), !const(y)", "i8, C = 5, P = s<=";
+    "equal-halves":
+        "(trunc(x) {==,!=} trunc(y)) {&,|} ((x ^ y) {u<,u>} C) => x {==,!=} y if C == ((1 << bits(trunc(x))) - {0,1})",
+        "i4, C = 16";
     "both-ordered": "(x {ord,uno} 0.0) {&,|} (y {ord,uno} 0.0) => x {ord,uno} y", "half";
-    "float-within-magnitude": "(x {olt,ole,ult,ule} C) & (x {ogt,oge,ugt,uge} fneg(C)) => fabs(x) {olt,ole,ult,ule} C", "half, C = 3.0";
-    "float-beyond-magnitude": "(x {ogt,oge,ugt,uge} C) | (x {olt,ole,ult,ule} fneg(C)) => fabs(x) {ogt,oge,ugt,uge} C", "half, C = 3.0";
-    "ordered-and-unordered-test": "(x ord 0.0) & ([x,fabs(x)] {ueq,une,ult,ule,ugt,uge} C) => [x,fabs(x)] {oeq,one,olt,ole,ogt,oge} C if nonan(C)", "half, C = 3.0";
-    "unordered-or-ordered-test": "(x uno 0.0) | ([x,fabs(x)] {oeq,one,olt,ole,ogt,oge} C) => [x,fabs(x)] {ueq,une,ult,ule,ugt,uge} C if nonan(C)", "half, C = 3.0";
+    "float-within-magnitude": "(x {olt,ole,ult,ule} C) & (x {ogt,oge,ugt,uge} fneg(C)) => fabs(x) {olt,ole,ult,ule} C",
+        "half, C = 3.0";
+    "float-beyond-magnitude": "(x {ogt,oge,ugt,uge} C) | (x {olt,ole,ult,ule} fneg(C)) => fabs(x) {ogt,oge,ugt,uge} C",
+        "half, C = 3.0";
+    "ordered-and-unordered-test": "(x ord 0.0) & ([x,fabs(x)] {ueq,une,ult,ule,ugt,uge} C) \
+         => [x,fabs(x)] {oeq,one,olt,ole,ogt,oge} C if nonan(C)", "half, C = 3.0";
+    "unordered-or-ordered-test": "(x uno 0.0) | ([x,fabs(x)] {oeq,one,olt,ole,ogt,oge} C) \
+         => [x,fabs(x)] {ueq,une,ult,ule,ugt,uge} C if nonan(C)", "half, C = 3.0";
     "overflow-or-non-zero": "overflow(umulo(x, y)) | (value(umulo(x, y)) != 0) => (x != 0) & (y != 0)", "i8";
     "overflow-or-above": "overflow(umulo(x, C)) | (value(umulo(x, C)) u> D) => x u> (D u/ C)", "i8, C = 5, D = 2";
     "regroup-conditions": "(p & q) & r => (p & r) & q where p and r make one test", "((x u> 3) & p) & (x u< 9)",
@@ -56,7 +73,9 @@ rules! {
     "logical-absorbs-complement": "p {&&,||} [(~p {||,&&} q),(q {||,&&} ~p)] => p {&&,||} q", "i8";
     "logical-complement-absorbs": "~p {&&,||} [(p {||,&&} q),(q {||,&&} p)] => ~p {&&,||} q", "i8";
     "logical-factor": "(p {&&,||} q) {||,&&} (p {&&,||} r) => p {&&,||} (q {||,&&} r) if shrinks", "i8";
-    "logical-factor-mixed": "[(p {&&,||} q),(q {&&,||} p)] {||,&&} [(r {&&,||} p),(p {&&,||} r)] => p {&&,||} (q {||,&&} r) if shrinks", "i8";
+    "logical-factor-mixed":
+        "[(p {&&,||} q),(q {&&,||} p)] {||,&&} [(r {&&,||} p),(p {&&,||} r)] => p {&&,||} (q {||,&&} r) if shrinks",
+        "i8";
     "logical-factor-last": "(q {&&,||} p) {||,&&} (r {&&,||} p) => (q {||,&&} r) {&&,||} p if shrinks", "i8";
     "logic-as-select": "[(p && q),(q && p)] || [(~p && r),(~p && r)] => p ? q : r", "i8";
     "logic-as-select-inverted": "(~p && r) || (p && q) => p ? q : r", "i8";
@@ -225,7 +244,8 @@ fn merge_bit_tests(plan: &mut Plan, op: Op, a: Value, b: Value) -> Option<Value>
         return None;
     }
     let conflicts = first.bits.xor(&second.bits).intersects(&first.mask.and(&second.mask));
-    let (both, own) = (first.mask.or(&second.mask), second.mask.and(&first.mask.not()));
+    let both = first.mask.or(&second.mask);
+    let own = second.mask.and(&first.mask.not());
     let (mask, bits, is_equal) = match (first.is_equal, second.is_equal) {
         (true, true) if conflicts => return Some(plan.truth(!is_and)),
         (true, true) => (both, first.bits.or(&second.bits), true),
@@ -266,7 +286,9 @@ fn logical_to_bitwise(plan: &mut Plan) -> Option<Value> {
     if !plan.poisons_root(b) {
         // A comparison that only its own flag can poison loses the flag.
         let compare = q.body.def_if(b, Op::ICmp).filter(|compare| compare.flags.contains(Flags::SAMESIGN))?;
-        compare.operands().iter().all(|&operand| plan.poisons_root(operand)).then_some(())?;
+        if !compare.operands().iter().all(|&operand| plan.poisons_root(operand)) {
+            return None;
+        }
         return plan.edited(Edit::DropPromises(b.as_inst()?));
     }
     Some(plan.binary(op, a, b))

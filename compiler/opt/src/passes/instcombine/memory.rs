@@ -16,10 +16,12 @@ rules! {
     "load-just-accessed": "a load gives what was just stored to, or loaded from, the same address",
         "(ptr %p, i8 %x); store i8 %x, ptr %p; %r = load i8, ptr %p; ret i8 %r", "load" => load_just_accessed;
     "load-through-select": "load(p ? a : b) => p ? load(a) : load(b) if both may be read",
-        "@a = constant i8 1; @b = constant i8 2; (i1 %c); %p = select i1 %c, ptr @a, ptr @b; %r = load i8, ptr %p; ret i8 %r",
+        "@a = constant i8 1; @b = constant i8 2; (i1 %c); %p = select i1 %c, ptr @a, ptr @b; %r = load i8, ptr %p; \
+         ret i8 %r",
         "load" => load_through_select;
     "access-skips-null": "an access through p ? a : null goes through a",
-        "(i1 %c, ptr %a); %p = select i1 %c, ptr %a, ptr null; %r = load i8, ptr %p; ret i8 %r", "load store" => access_skips_null;
+        "(i1 %c, ptr %a); %p = select i1 %c, ptr %a, ptr null; %r = load i8, ptr %p; ret i8 %r",
+        "load store" => access_skips_null;
     "load-as-used": "bitcast(load(p)) => a load of the other type",
         "(ptr %p); %v = load i32, ptr %p; %r = bitcast i32 %v to float; ret float %r", "bitcast" => load_as_used;
     "store-as-made": "store(bitcast(x), p) => store(x, p)",
@@ -30,7 +32,11 @@ rules! {
         "(ptr %p); store i8 1, ptr %p; store i8 2, ptr %p; ret void", "store" => store_overwritten;
     "memory-never-read": "an allocation that is only written and freed need not exist",
         "(); %p = alloca i8; store i8 1, ptr %p; ret void", "alloca call" => memory_never_read;
-    "slot-is-copy-of-constant": "a stack slot that is only ever a copy of a constant can be that constant", "@g = constant [4 x i8] c\"abcd\"; (i64 %i); %p = alloca [4 x i8]; call void @llvm.memcpy(ptr %p, ptr @g, i64 4, i1 false); %q = getelementptr i8, ptr %p, i64 %i; %r = load i8, ptr %q; ret i8 %r", "alloca" => slot_is_copy_of_constant;
+    "slot-is-copy-of-constant": "a stack slot that is only ever a copy of a constant can be that constant",
+        "@g = constant [4 x i8] c\"abcd\"; (i64 %i); %p = alloca [4 x i8]; \
+         call void @llvm.memcpy(ptr %p, ptr @g, i64 4, i1 false); %q = getelementptr i8, ptr %p, i64 %i; \
+         %r = load i8, ptr %q; ret i8 %r",
+        "alloca" => slot_is_copy_of_constant;
 }
 
 /// How many instructions back a load or store looks. Longer distances are for gvn and dse.
@@ -48,7 +54,8 @@ fn is_clobbered_since(plan: &Plan, start: Inst) -> bool {
     let mut writers =
         earlier(plan).take_while(|&(inst, _)| inst != start).filter(|(_, data)| may_write(q.module, data)).peekable();
     writers.peek().is_some() && {
-        let (aliases, location) = (AliasAnalysis::new(q.module, q.function), Location::of(q.module, q.body, plan.root));
+        let aliases = AliasAnalysis::new(q.module, q.function);
+        let location = Location::of(q.module, q.body, plan.root);
         location.is_none_or(|location| {
             let location = if plan.root.op == Op::Store { location.of_any_type() } else { location };
             writers.any(|(inst, _)| aliases.mod_ref(q.body, inst, &location).contains(ModRef::WRITE))
@@ -57,14 +64,16 @@ fn is_clobbered_since(plan: &Plan, start: Inst) -> bool {
 }
 
 fn can_bitcast(plan: &Plan, from: Type, to: Type) -> bool {
-    let (ctx, layout) = (plan.q.ctx, &plan.q.module.layout);
+    let ctx = plan.q.ctx;
+    let layout = &plan.q.module.layout;
     let is_number =
         |ty| (ctx.scalar_int_bits(ty).is_some() || ctx.scalar_float_kind(ty).is_some()) && layout.has_fixed_size(ty);
     is_number(from) && is_number(to) && layout.size_in_bits(from) == layout.size_in_bits(to)
 }
 
 fn load_just_accessed(plan: &mut Plan) -> Option<Value> {
-    let (root, pointer) = (plan.root, plan.operand(0));
+    let root = plan.root;
+    let pointer = plan.operand(0);
     let is_source = |data: &InstData| matches!(data.op, Op::Load | Op::Store) && data.pointer() == Some(pointer);
     let (inst, source) = earlier(plan).find(|(_, data)| is_source(data)).filter(|_| root.is_simple_access())?;
     let value = if source.op == Op::Store { source.operand(0) } else { inst.into() };
@@ -96,19 +105,21 @@ pub fn access_like(model: &InstData, ty: Type, operands: &[Value]) -> InstData {
 }
 
 fn load_through_select(plan: &mut Plan) -> Option<Value> {
-    let (q, root, pointer) = (plan.q, plan.root, plan.operand(0));
+    let q = plan.q;
+    let root = plan.root;
+    let pointer = plan.operand(0);
     let [condition, a, b] = q.as_select(pointer).filter(|_| q.body.has_one_use(pointer) && root.is_simple_access())?;
     let align = root.access()?.align;
-    [a, b]
-        .iter()
-        .all(|&arm| can_load_before(q.module, q.function, q.body, (root.ty, arm, align), plan.inst()))
-        .then_some(())?;
+    if ![a, b].iter().all(|&arm| can_load_before(q.module, q.function, q.body, (root.ty, arm, align), plan.inst())) {
+        return None;
+    }
     let [a, b] = [a, b].map(|arm| plan.add(InstData::new(Op::Load, root.ty, &[arm]).with_extra(root.extra.clone())));
     Some(plan.select(condition, a, b))
 }
 
 fn access_skips_null(plan: &mut Plan) -> Option<Value> {
-    let (q, pointer) = (plan.q, plan.root.pointer()?);
+    let q = plan.q;
+    let pointer = plan.root.pointer()?;
     let [_, a, b] = q.as_select(pointer).filter(|_| !q.null_is_valid(q.ty(pointer)) && plan.root.is_simple_access())?;
     let other = if q.ctx.is_zero(a) { b } else { q.ctx.is_zero(b).then_some(a)? };
     plan.set_operand(usize::from(plan.root.op == Op::Store), other)
@@ -121,7 +132,9 @@ fn is_storable(plan: &Plan, ty: Type) -> bool {
 }
 
 fn load_as_used(plan: &mut Plan) -> Option<Value> {
-    let (q, source, ty) = (plan.q, plan.operand(0), plan.root.ty);
+    let q = plan.q;
+    let source = plan.operand(0);
+    let ty = plan.root.ty;
     let load = q.body.def_if(source, Op::Load).filter(|load| load.is_simple_access() && q.body.has_one_use(source))?;
     let position = passlens_ir::Position::Before(source.as_inst()?);
     (is_storable(plan, ty) && is_storable(plan, load.ty))
@@ -167,7 +180,8 @@ fn memory_never_read(plan: &mut Plan) -> Option<Value> {
     {
         return None;
     }
-    let (mut pointers, mut doomed) = (vec![plan.inst()], Vec::new());
+    let mut pointers = vec![plan.inst()];
+    let mut doomed = Vec::new();
     while let Some(pointer) = pointers.pop() {
         doomed.push(pointer);
         for used in q.body.uses(pointer) {
@@ -181,7 +195,9 @@ fn memory_never_read(plan: &mut Plan) -> Option<Value> {
                 Op::ICmp => {
                     let compares_null = data.int_predicate()?.is_equality() && q.ctx.is_zero(data.operand(1));
                     let is_plain = pointer == plan.inst() && !q.null_is_valid(root.ty) && root.args().len() < 2;
-                    (compares_null && is_plain).then_some(())?;
+                    if !compares_null || !is_plain {
+                        return None;
+                    }
                     let differs = data.int_predicate() == Some(passlens_ir::IntPredicate::Ne);
                     plan.edit(Edit::Replace(used.user, plan.number(data.ty, differs.into())));
                     continue;
@@ -202,7 +218,8 @@ fn memory_never_read(plan: &mut Plan) -> Option<Value> {
 
 fn slot_is_copy_of_constant(plan: &mut Plan) -> Option<Value> {
     const MAX_USES: usize = 256;
-    let (q, slot) = (plan.q, plan.inst());
+    let q = plan.q;
+    let slot = plan.inst();
     let is_fill = |used: &&passlens_ir::Use| {
         used.index == 0 && is_transfer(&q.body[used.user]) && !is_volatile(&q.body[used.user])
     };
@@ -210,8 +227,11 @@ fn slot_is_copy_of_constant(plan: &mut Plan) -> Option<Value> {
     let source = Some(q.body[copy].operand(1)).filter(|&source| q.ty(source) == plan.root.ty)?;
     constant_memory(q.module, source.as_const()?)?;
     let size = object_size(q.module, q.function, q.body, slot.into())?;
-    is_dereferenceable(q.module, q.function, q.body, (source, size, plan.root.allocated()?.1), copy).then_some(())?;
-    let (mut pointers, mut seen) = (vec![slot], 0);
+    if !is_dereferenceable(q.module, q.function, q.body, (source, size, plan.root.allocated()?.1), copy) {
+        return None;
+    }
+    let mut pointers = vec![slot];
+    let mut seen = 0;
     while let Some(pointer) = pointers.pop() {
         for used in q.body.uses(pointer).iter().filter(|used| used.user != copy) {
             let data = &q.body[used.user];

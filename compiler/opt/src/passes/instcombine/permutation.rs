@@ -23,7 +23,9 @@ impl Search<'_> {
             return Some(places.clone());
         }
         let bits = self.q.ctx.scalar_int_bits(self.q.ty(value)).filter(|&bits| bits <= 128)?;
-        (depth < MAX_DEPTH && self.known.len() < MAX_VALUES).then_some(())?;
+        if depth >= MAX_DEPTH || self.known.len() >= MAX_VALUES {
+            return None;
+        }
         let places = match self.computed(value, bits as usize, depth + 1) {
             Some(places) => places?,
             None if *self.source.get_or_insert(value) == value => (0..bits as u8).map(Some).collect(),
@@ -35,7 +37,8 @@ impl Search<'_> {
 
     /// The outer `None` is for a value that does not just move bits, and so is the source.
     fn computed(&mut self, value: Value, bits: usize, depth: u8) -> Option<Option<Places>> {
-        let (q, data) = (self.q, self.q.body.def(value)?);
+        let q = self.q;
+        let data = self.q.body.def(value)?;
         let constant = data.operands().iter().take(3).rev().find_map(|&operand| q.int(operand));
         let amount = constant.and_then(|by| by.below(bits as u32)).map(|by| by as usize);
         let by_constant = data.operands().get(1).is_some_and(|operand| operand.is_const());
@@ -71,14 +74,17 @@ fn opposite(reversal: Intrinsic, bits: usize, bit: usize) -> usize {
 }
 
 pub fn in_reverse(plan: &mut Plan) -> Option<Value> {
-    let (q, ty) = (plan.q, plan.root.ty);
+    let q = plan.q;
+    let ty = plan.root.ty;
     let moves_bits = |&operand: &Value| {
         plan.root.op == Op::Call
             || q.body.def(operand).is_some_and(|data| {
                 matches!(data.op, Op::Or | Op::Shl | Op::LShr | Op::And | Op::ZExt | Op::Trunc | Op::Call)
             })
     };
-    (plan.root.operands()[..2].iter().all(moves_bits) && q.ctx.scalar_int_bits(ty)? > 2).then_some(())?;
+    if !plan.root.operands()[..2].iter().all(moves_bits) || q.ctx.scalar_int_bits(ty)? <= 2 {
+        return None;
+    }
     let mut search = Search { q, source: None, known: Vec::new() };
     let places = search.places(plan.inst().into(), 0)?;
     let (first, from) = places.iter().enumerate().find_map(|(bit, from)| Some((bit, usize::from((*from)?))))?;

@@ -9,40 +9,52 @@ use crate::rewrite::{Plan, rules};
 
 rules! {
     "phi-feeds-only-itself": "a phi whose value only comes back to it is never seen",
-        "(i1 %c); br label %a; a:; %p = phi i8 [0, %0], [%q, %a]; %q = add i8 %p, 1; br i1 %c, label %a, label %b; b:; ret void",
+        "(i1 %c); br label %a; a:; %p = phi i8 [0, %0], [%q, %a]; %q = add i8 %p, 1; br i1 %c, label %a, label %b; \
+         b:; ret void",
         "phi" => feeds_only_itself;
     "phis-of-one-value": "phis that only pass one value among themselves are that value",
-        "(i1 %c, i8 %x); br label %a; a:; %p = phi i8 [%x, %0], [%q, %d]; br i1 %c, label %b, label %d; b:; br label %d; \
-         d:; %q = phi i8 [%p, %a], [%x, %b]; br i1 %c, label %a, label %e; e:; ret i8 %q", "phi" => web_of_one_value;
+        "(i1 %c, i8 %x); br label %a; a:; %p = phi i8 [%x, %0], [%q, %d]; br i1 %c, label %b, label %d; b:; \
+         br label %d; d:; %q = phi i8 [%p, %a], [%x, %b]; br i1 %c, label %a, label %e; e:; ret i8 %q",
+        "phi" => web_of_one_value;
     "phi-repeated": "two phis of one block with the same inputs are the same",
-        "(i1 %c); br i1 %c, label %a, label %b; a:; br label %b; b:; %p = phi i8 [1, %0], [2, %a]; %q = phi i8 [1, %0], [2, %a]; \
-         %r = udiv i8 %p, %q; ret i8 %r", "phi" => repeated;
+        "(i1 %c); br i1 %c, label %a, label %b; a:; br label %b; b:; %p = phi i8 [1, %0], [2, %a]; \
+         %q = phi i8 [1, %0], [2, %a]; %r = udiv i8 %p, %q; ret i8 %r",
+        "phi" => repeated;
     "phi-is-condition": "phi(true, false) after a branch on p => p",
-        "(i1 %c); br i1 %c, label %a, label %b; a:; br label %b; b:; %p = phi i1 [false, %0], [true, %a]; ret i1 %p", "phi" => is_condition;
+        "(i1 %c); br i1 %c, label %a, label %b; a:; br label %b; b:; %p = phi i1 [false, %0], [true, %a]; ret i1 %p",
+        "phi" => is_condition;
     "phi-of-same-operation": "phi(f(x, z), f(y, z)) => f(phi(x, y), z)",
-        "(i1 %c, i8 %x, i8 %y); br i1 %c, label %a, label %b; a:; %v = mul i8 %x, 3; br label %d; b:; %w = mul i8 %y, 3; br label %d; \
-         d:; %p = phi i8 [%v, %a], [%w, %b]; ret i8 %p", "phi" => of_same_operation;
-    "narrow-phi": "phi(zext x, zext y, C) => zext(phi(x, y, C))", "(i8 %s, i1 %x, i1 %y); switch i8 %s, label %d [i8 1, label %a i8 2, label %b]; a:; %v = zext i1 %x to i8; br label %d; b:; %w = zext i1 %y to i8; br label %d; d:; %p = phi i8 [0, %0], [%v, %a], [%w, %b]; ret i8 %p", "phi" => narrow;
+        "(i1 %c, i8 %x, i8 %y); br i1 %c, label %a, label %b; a:; %v = mul i8 %x, 3; br label %d; b:; \
+         %w = mul i8 %y, 3; br label %d; d:; %p = phi i8 [%v, %a], [%w, %b]; ret i8 %p",
+        "phi" => of_same_operation;
+    "narrow-phi": "phi(zext x, zext y, C) => zext(phi(x, y, C))",
+        "(i8 %s, i1 %x, i1 %y); switch i8 %s, label %d [i8 1, label %a i8 2, label %b]; a:; %v = zext i1 %x to i8; \
+         br label %d; b:; %w = zext i1 %y to i8; br label %d; d:; %p = phi i8 [0, %0], [%v, %a], [%w, %b]; ret i8 %p",
+        "phi" => narrow;
     "select-as-phi": "a select on the condition of the branch that has just joined is a phi",
-        "(i1 %c, i8 %x); br i1 %c, label %a, label %b; a:; br label %b; b:; %r = select i1 %c, i8 %x, i8 7; ret i8 %r", "select" => select_as_phi;
+        "(i1 %c, i8 %x); br i1 %c, label %a, label %b; a:; br label %b; b:; %r = select i1 %c, i8 %x, i8 7; ret i8 %r",
+        "select" => select_as_phi;
 }
 
 /// How many phis, or inputs of one, a rule looks at.
 const MAX_PHIS: usize = 16;
 
 fn feeds_only_itself(plan: &mut Plan) -> Option<Value> {
-    let (q, phi) = (plan.q, plan.inst());
+    let q = plan.q;
+    let phi = plan.inst();
     let mut seen = SmallVec::<[Inst; MAX_PHIS]>::from_slice(&[phi]);
     let mut next = 0;
     while let Some(&inst) = seen.get(next) {
         next += 1;
         for user in q.body.users(inst) {
             let data = &q.body[user];
-            (!data.op.is_int_division()
-                && data.access().is_none()
-                && data.op != Op::Call
-                && is_removable(q.module, data))
-            .then_some(())?;
+            if data.op.is_int_division()
+                || data.access().is_some()
+                || data.op == Op::Call
+                || !is_removable(q.module, data)
+            {
+                return None;
+            }
             if !seen.contains(&user) {
                 (seen.len() < MAX_PHIS).then(|| seen.push(user))?;
             }
@@ -68,7 +80,8 @@ fn web_of_one_value(plan: &mut Plan) -> Option<Value> {
 }
 
 fn repeated(plan: &mut Plan) -> Option<Value> {
-    let (body, root) = (plan.q.body, plan.root);
+    let body = plan.q.body;
+    let root = plan.root;
     let is_same = |other: &InstData| {
         other.ty == root.ty
             && other.flags == root.flags
@@ -86,7 +99,8 @@ fn deciding_branch(
     block: passlens_ir::Block,
     predecessors: &[passlens_ir::Block],
 ) -> Option<(Value, SmallVec<[bool; 4]>)> {
-    let (body, tree) = (plan.q.body, plan.q.dominators.filter(|_| predecessors.len() <= MAX_PHIS)?);
+    let body = plan.q.body;
+    let tree = plan.q.dominators.filter(|_| predecessors.len() <= MAX_PHIS)?;
     let fork = tree.immediate_dominator(block)?;
     let (condition, if_true, if_false) =
         body[body.terminator(fork)].as_conditional_branch().filter(|branch| branch.1 != branch.2)?;
@@ -101,8 +115,11 @@ fn deciding_branch(
 }
 
 fn is_condition(plan: &mut Plan) -> Option<Value> {
-    let (root, block) = (plan.root, plan.q.body.block_of(plan.inst()));
-    root.operands().iter().all(|&value| value == Value::TRUE || value == Value::FALSE).then_some(())?;
+    let root = plan.root;
+    let block = plan.q.body.block_of(plan.inst());
+    if !root.operands().iter().all(|&value| value == Value::TRUE || value == Value::FALSE) {
+        return None;
+    }
     let (condition, outcomes) = deciding_branch(plan, block, root.blocks())?;
     let agreeing =
         root.operands().iter().zip(&outcomes).filter(|&(&value, &outcome)| (value == Value::TRUE) == outcome).count();
@@ -113,7 +130,8 @@ fn is_condition(plan: &mut Plan) -> Option<Value> {
 }
 
 fn select_as_phi(plan: &mut Plan) -> Option<Value> {
-    let (q, block) = (plan.q, plan.q.body.block_of(plan.inst()));
+    let q = plan.q;
+    let block = plan.q.body.block_of(plan.inst());
     let predecessors =
         Some(q.body.predecessors(block)).filter(|all| all.len() > 1 && q.body.uses(plan.operand(0)).len() > 1)?;
     let (_, outcomes) =
@@ -135,12 +153,15 @@ fn select_as_phi(plan: &mut Plan) -> Option<Value> {
 }
 
 fn of_same_operation(plan: &mut Plan) -> Option<Value> {
-    let (q, root, phi) = (plan.q, plan.root, plan.inst());
+    let q = plan.q;
+    let root = plan.root;
+    let phi = plan.inst();
     let model = q.body.def(*root.operands().first()?)?;
     let is_plain = q.is_lanewise(model) && !matches!(model.op, Op::Call | Op::Select)
         || matches!(model.op, Op::GetElementPtr | Op::InsertValue | Op::ExtractValue);
-    (is_plain && q.body.after_phis(q.body.block_of(phi)).is_some() && root.operands().len() <= 4 * MAX_PHIS)
-        .then_some(())?;
+    if !is_plain || q.body.after_phis(q.body.block_of(phi)).is_none() || root.operands().len() > 4 * MAX_PHIS {
+        return None;
+    }
     // `into-phi` has put such comparisons here, and they are about to simplify.
     if model.op == Op::ICmp
         && root.operands().iter().any(|&test| q.as_compare(test).is_some_and(|it| q.unary(it.lhs, Op::ZExt).is_some()))
@@ -163,10 +184,12 @@ fn of_same_operation(plan: &mut Plan) -> Option<Value> {
         let values: SmallVec<[Value; 4]> = all.iter().map(|data| data.operand(index)).collect();
         if values.iter().all(|value| value == operand) {
             // In a loop the shared operand could be this very block's, and so be a later iteration's by then.
-            operand
+            if !operand
                 .as_inst()
                 .is_none_or(|inst| q.body.block_of(inst) != q.body.block_of(phi) && q.is_available(*operand, phi))
-                .then_some(())?;
+            {
+                return None;
+            }
             continue;
         }
         // Constant offsets and divisors are cheap, and a phi of stack slots would keep them in memory.
@@ -194,7 +217,9 @@ fn of_same_operation(plan: &mut Plan) -> Option<Value> {
 
 /// With one extension alone, `into-phi` would undo this.
 fn narrow(plan: &mut Plan) -> Option<Value> {
-    let (q, root, phi) = (plan.q, plan.root, plan.inst());
+    let q = plan.q;
+    let root = plan.root;
+    let phi = plan.inst();
     let source = |value| q.unary(value, Op::ZExt).filter(|_| q.body.has_one_use(value));
     let mut computed = root.operands().iter().filter(|value| !value.is_const());
     let ty = q.ty(source(*computed.next()?).and(source(*computed.next()?))?);

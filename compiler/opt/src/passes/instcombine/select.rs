@@ -10,24 +10,32 @@ use crate::rewrite::{Edit, Plan, rules};
 
 rules! {
     "select-as-not": "p ? false : true => ~p", "i8";
-    "select-own-condition": "p ? {p,q,~p,q} : {q,p,q,~p} => {p ? true : q,p ? q : false,p ? false : q,p ? q : true}", "i8";
+    "select-own-condition": "p ? {p,q,~p,q} : {q,p,q,~p} => {p ? true : q,p ? q : false,p ? false : q,p ? q : true}",
+        "i8";
     "select-as-logic": "p ? {false,q} : {q,true} => ~p ? {q,true} : {false,q} if grows, !const(q)", "i8";
     "select-as-xor": "p ? {~q,q} : {q,~q} => {p ^ q,~p ^ q}", "i8";
     "select-on-not": "~p ? x : y => p ? y : x", "~p ? x : y", "select" => select_on_not;
-    "select-on-inverse": "p ? x : y => ~p ? y : x if the inverse is simpler", "(~p && (x == 0)) ? y : z", "select" => select_on_inverse;
+    "select-on-inverse": "p ? x : y => ~p ? y : x if the inverse is simpler",
+        "(~p && (x == 0)) ? y : z", "select" => select_on_inverse;
     "select-as-extension": "p ? {1,-1} : 0 => {zext,sext}(p)", "i8";
     "select-as-inverted-extension": "p ? 0 : {1,-1} => {zext,sext}(~p) if grows", "i8";
     "select-nested-on-same": "{p ? (p ? x : y) : z,p ? x : (p ? y : z)} => p ? x : z", "i8";
-    "select-implied-inner": "p ? (q ? x : y) : z => p ? x : z if p implies q", "x u< 3 ? (x u< 5 ? y : z) : w", "select" => implied_inner;
+    "select-implied-inner": "p ? (q ? x : y) : z => p ? x : z if p implies q",
+        "x u< 3 ? (x u< 5 ? y : z) : w", "select" => implied_inner;
 
     "select-as-extreme": "x [{s>,s<,u>,u<},{s>=,s<=,u>=,u<=}] y ? x : y => {smax,smin,umax,umin}(x, y)", "i8";
     "select-as-extreme-by-sign": "x {s<,s>} {0,-1} ? x : {MAX,MIN} => {umax,umin}(x, {MAX,MIN})", "i8";
-    "select-non-zero": "x == {0,-1,MIN,MAX} ? {1,-2,(MIN + 1),(MAX - 1)} : x => {umax,umin,smax,smin}(x, {1,-2,(MIN + 1),(MAX - 1)})", "i8";
+    "select-non-zero":
+        "x == {0,-1,MIN,MAX} ? {1,-2,(MIN + 1),(MAX - 1)} : x => {umax,umin,smax,smin}(x, {1,-2,(MIN + 1),(MAX - 1)})",
+        "i8";
     "select-extreme-of-complements": "x {s>,s<,u>,u<} y ? ~x : ~y => ~{smax,smin,umax,umin}(x, y)", "i8";
     "select-extreme-of-complement": "x {s>,s<,u>,u<} C ? ~x : ~C => {smin,smax,umin,umax}(~x, ~C)", "i8, C = -4";
-    "select-extreme-of-extension": "x [{s>,u>},{s<,u<}] C ? {sext,zext}(x) : D => {sext,zext}([{smax,umax},{smin,umin}](x, C)) if D == {sext,zext}(C, D)", "i8, C = -4, D = -4";
-    "select-extreme-then-operation": "x [s>,s<,u>,u<] C ? x {+,&,|,^,*} D : K => [smax,smin,umax,umin](x, C) {+,&,|,^,*} D if K == (C {+,&,|,^,*} D)", "i8, C = 3, D = 5, K = 8";
-    "select-as-clamp": "x [{s<,s>,u<,u>},{s<=,s>=,u<=,u>=}] C ? C : {smin,smax,umin,umax}(x, D) => {smax,smin,umax,umin}({smin,smax,umin,umax}(x, D), C) if C {s<,s>,u<,u>} D", "i8, C = 2, D = 4";
+    "select-extreme-of-extension": "x [{s>,u>},{s<,u<}] C ? {sext,zext}(x) : D \
+         => {sext,zext}([{smax,umax},{smin,umin}](x, C)) if D == {sext,zext}(C, D)", "i8, C = -4, D = -4";
+    "select-extreme-then-operation": "x [s>,s<,u>,u<] C ? x {+,&,|,^,*} D : K \
+         => [smax,smin,umax,umin](x, C) {+,&,|,^,*} D if K == (C {+,&,|,^,*} D)", "i8, C = 3, D = 5, K = 8";
+    "select-as-clamp": "x [{s<,s>,u<,u>},{s<=,s>=,u<=,u>=}] C ? C : {smin,smax,umin,umax}(x, D) \
+         => {smax,smin,umax,umin}({smin,smax,umin,umax}(x, D), C) if C {s<,s>,u<,u>} D", "i8, C = 2, D = 4";
     "select-extreme-by-sign": "x s> -1 ? umin(x, C) : C => umin(x, C) if C s>= 0", "i8, C = 5";
     "select-as-abs": "x {s<,s<=} 0 ? -[nsw,] x : x => abs [nsw,](x)", "i8";
     "select-as-negated-abs": "x {s<,s<=} 0 ? x : -x => -abs(x)", "i8";
@@ -42,53 +50,77 @@ rules! {
     "select-as-uadd-sat-complement": "x {u<,u<=} y ? -1 : ~x + y => uadd.sat(~x, y)", "i8";
     "select-as-uadd-sat-constant": "x {u>,u>=} C ? -1 : x + ~C => uadd.sat(x, ~C)", "i8, C = -4";
     "select-as-increment-sat": "x == -1 ? -1 : x + 1 => uadd.sat(x, 1)", "i8";
-    "select-on-overflow": "overflow({uaddo,usubo}(x, y)) ? {-1,0} : value({uaddo,usubo}(x, y)) => {uadd.sat,usub.sat}(x, y)", "i8";
-    "select-on-signed-overflow": "overflow({saddo,ssubo}(x, y)) ? ([x s< 0 ? MIN : MAX,value({saddo,ssubo}(x, y)) s< 0 ? MAX : MIN,y {s<,s>=} 0 ? MIN : MAX]) : value({saddo,ssubo}(x, y)) => {sadd.sat,ssub.sat}(x, y)", "i8";
-    "select-as-three-way": "{x == y ? 0 : (x [s<,u<] y ? -1 : 1),x == y ? 0 : (x [s>,u>] y ? 1 : -1),x [s<,u<] y ? -1 : zext(x != y),x [s<,u<] y ? -1 : zext(x [s>,u>] y),x [s>,u>] y ? 1 : sext(x != y),x [s>,u>] y ? 1 : sext(x [s<,u<] y)} => [scmp,ucmp](x, y)", "i8";
+    "select-on-overflow":
+        "overflow({uaddo,usubo}(x, y)) ? {-1,0} : value({uaddo,usubo}(x, y)) => {uadd.sat,usub.sat}(x, y)", "i8";
+    "select-on-signed-overflow": "overflow({saddo,ssubo}(x, y)) ? ([x s< 0 ? MIN : MAX,value({saddo,ssubo}(x, \
+         y)) s< 0 ? MAX : MIN,y {s<,s>=} 0 ? MIN : MAX]) : value({saddo,ssubo}(x, y)) => {sadd.sat,ssub.sat}(x, y)",
+        "i8";
+    "select-as-three-way": "{x == y ? 0 : (x [s<,u<] y ? -1 : 1),x == y ? 0 : (x [s>,u>] y ? 1 : -1),x [s<,u<] y ? -1 \
+         : zext(x != y),x [s<,u<] y ? -1 : zext(x [s>,u>] y),x [s>,u>] y ? 1 : sext(x != y),x [s>,u>] y ? 1 : sext(x \
+         [s<,u<] y)} => [scmp,ucmp](x, y)", "i8";
     "select-count-of-zero": "x == 0 ? N : {ctlz,cttz}(x) => {ctlz,cttz}(x)", "i8";
     "select-count-of-equal": "x == y ? N : {ctlz,cttz}(x ^ y) => {ctlz,cttz}(x ^ y)", "i8";
     "select-count-of-all-ones": "x == -1 ? N : {ctlz,cttz}(~x) => {ctlz,cttz}(~x)", "i8";
-    "select-resized-count-of-zero": "x == 0 ? C : [zext,trunc]({ctlz,cttz}(x)) => [zext,trunc]({ctlz,cttz}(x)) if C == bits(x)", "i4, C = 2";
+    "select-resized-count-of-zero":
+        "x == 0 ? C : [zext,trunc]({ctlz,cttz}(x)) => [zext,trunc]({ctlz,cttz}(x)) if C == bits(x)", "i4, C = 2";
     "select-trailing-by-leading": "x == 0 ? N : ctlz(x & -x) ^ (N - 1) => cttz(x) if pow2(N)", "i8";
-    "select-rotate-guard": "y == 0 ? {x,z} : {fshl,fshr}(x, z, y) => {fshl(x, freeze(z), y),fshr(freeze(x), z, y)}", "i8";
+    "select-rotate-guard": "y == 0 ? {x,z} : {fshl,fshr}(x, z, y) => {fshl(x, freeze(z), y),fshr(freeze(x), z, y)}",
+        "i8";
     "select-shift-by-sign": "x s> C ? x u>> y : x s>> y => x s>> y if C s>= -1", "i8, C = 5";
     "select-shift-by-negative": "x s< C ? x s>> y : x u>> y => x s>> y if C s>= 0", "i8, C = 5";
     "select-product-of-zero": "x == 0 ? 0 : x {*,&} y => x {*,&} freeze(y)", "i8";
     "select-positive-remainder": "(x s% y) s< 0 ? (x s% y) + y : x s% y => x & (y + -1) if pow2z(y)", "i8, y = 4";
     "select-parity": "(x s% 2) s< 0 ? 1 : x s% 2 => x & 1", "i8";
-    "select-round-up": "(x & C) == 0 ? x : {(x + (C + 1)) & ~C,(x & ~C) + (C + 1),(x + C) & ~C} => (x + C) & ~C if lowmask(C)", "i8, C = 3";
-    "select-set-or-clear": "p ? {x & ~C,x | C} : {x | C,x & ~C} => (x & ~C) | (p ? {0,C} : {C,0}) if single(x | C)", "i4, C = 16";
+    "select-round-up":
+        "(x & C) == 0 ? x : {(x + (C + 1)) & ~C,(x & ~C) + (C + 1),(x + C) & ~C} => (x + C) & ~C if lowmask(C)",
+        "i8, C = 3";
+    "select-set-or-clear": "p ? {x & ~C,x | C} : {x | C,x & ~C} => (x & ~C) | (p ? {0,C} : {C,0}) if single(x | C)",
+        "i4, C = 16";
     "select-toggles-bit": "(x & C) == 0 ? x | C : x & ~C => x ^ C if pow2(C)", "i8, C = 2";
-    "select-on-equal-operands": "x == y ? {x & y,x | y,0,0} : {x | y,x & y,x ^ y,x - y} => {x | y,x & y,x ^ y,x - y}", "i8";
-    "select-on-disjoint": "(x & y) == 0 ? {x ^ y,x + y,x | y,x | y} : {x | y,x | y,x ^ y,x + y} => {x | y,x | y,x ^ y,x + y}", "i8";
+    "select-on-equal-operands": "x == y ? {x & y,x | y,0,0} : {x | y,x & y,x ^ y,x - y} => {x | y,x & y,x ^ y,x - y}",
+        "i8";
+    "select-on-disjoint":
+        "(x & y) == 0 ? {x ^ y,x + y,x | y,x | y} : {x | y,x | y,x ^ y,x + y} => {x | y,x | y,x ^ y,x + y}", "i8";
     "select-sign-of-constants": "x s< 0 ? -1 : 0 => x s>> (N - 1)", "i8";
-    "select-sign-or-value": "x s< 0 ? {-1,0} : {x | (x s>> (N - 1)),x & ~(x s>> (N - 1))} => {smax(x, -1),smax(x, 0)}", "i8";
+    "select-sign-or-value": "x s< 0 ? {-1,0} : {x | (x s>> (N - 1)),x & ~(x s>> (N - 1))} => {smax(x, -1),smax(x, 0)}",
+        "i8";
     "select-negated-by-sign": "(x & 1) == 0 ? 0 : -1 => -(x & 1)", "i8";
     "select-shifted-zero": "(x & C) == 0 ? 0 : x << D => x << D if C == (-1 u>> D)", "i8, C = 63, D = 2";
     "select-low-mask-guard": "y == 0 ? -1 : -1 u>> (N - y) => -1 u>> (-y & (N - 1)) if pow2(N), shrinks", "i8";
     "select-flip-known-bit": "(x & C) == 0 ? {x,x ^ C} : {x ^ C,x} => {x & ~C,x | C} if pow2(C)", "i8, C = 2";
     "select-flip-known-sign": "x s< 0 ? {x,x ^ MIN} : {x ^ MIN,x} => {x | MIN,x & MAX}", "i8";
-    "select-any-of-two-bits": "(x & y) == 0 ? {(x u>> C) & 1,x & 1} : 1 => zext((x & (y | {(1 << C),1})) != 0)", "i8, C = 5";
-    "select-on-bit": "bit ? y | C : y => y | (the bit moved to the place of C), and the like", "(x & 4) == 0 ? y : y | 8",
-        "select" => select_on_bit;
+    "select-any-of-two-bits": "(x & y) == 0 ? {(x u>> C) & 1,x & 1} : 1 => zext((x & (y | {(1 << C),1})) != 0)",
+        "i8, C = 5";
+    "select-on-bit": "bit ? y | C : y => y | (the bit moved to the place of C), and the like",
+        "(x & 4) == 0 ? y : y | 8", "select" => select_on_bit;
 
     "select-chain-and": "p ? (q ? x : y) : y => (p && q) ? x : y if alone", "i8";
     "select-chain-or": "p ? x : (q ? x : y) => (p || q) ? x : y if alone", "i8";
     "select-symmetric": "p ? (q ? x : y) : (q ? y : x) => (p ^ q) ? y : x", "i8";
-    "select-inner-shared": "p ? (q ? {x,z} : {z,x}) : (q ? {y,z} : {z,y}) => q ? {(p ? x : y),z} : {z,(p ? x : y)} if shrinks, safe(q)", "i8";
-    "select-on-joined-condition": "{(p && q),(q && p)} ? [(p ? x : y),(~p ? y : x)] : z => {(p && q),(q && p)} ? x : z", "i8";
-    "select-on-either-condition": "{(p || q),(q || p)} ? z : [(p ? y : x),(~p ? x : y)] => {(p || q),(q || p)} ? z : x", "i8";
-    "select-nested-on-part": "{(p && q) ? x : (p ? y : z),(p || q) ? (p ? z : y) : x} => {p ? (q ? x : y) : z,p ? z : (q ? y : x)} if shrinks", "i8";
-    "select-under-known-value": "x == C ? f(x) : y => x == C ? f(C) : y", "x == 3 ? x * 5 : y", "select" => under_known_value;
+    "select-inner-shared":
+        "p ? (q ? {x,z} : {z,x}) : (q ? {y,z} : {z,y}) => q ? {(p ? x : y),z} : {z,(p ? x : y)} if shrinks, safe(q)",
+        "i8";
+    "select-on-joined-condition": "{(p && q),(q && p)} ? [(p ? x : y),(~p ? y : x)] : z => {(p && q),(q && p)} ? x : z",
+        "i8";
+    "select-on-either-condition": "{(p || q),(q || p)} ? z : [(p ? y : x),(~p ? x : y)] => {(p || q),(q || p)} ? z : x",
+        "i8";
+    "select-nested-on-part": "{(p && q) ? x : (p ? y : z),(p || q) ? (p ? z : y) : x} \
+         => {p ? (q ? x : y) : z,p ? z : (q ? y : x)} if shrinks", "i8";
+    "select-under-known-value": "x == C ? f(x) : y => x == C ? f(C) : y",
+        "x == 3 ? x * 5 : y", "select" => under_known_value;
     "select-without-flags": "x == C ? f(C) : f(x) => f(x) once f has lost the flags that C would break",
         "x == 127 ? -128 : x +nsw 1", "select" => without_flags;
-    "select-of-same-operation": "p ? f(x, z) : f(y, z) => f(p ? x : y, z)", "p ? x + z : y + z", "select" => of_same_operation;
+    "select-of-same-operation": "p ? f(x, z) : f(y, z) => f(p ? x : y, z)",
+        "p ? x + z : y + z", "select" => of_same_operation;
     "select-into-operand": "p ? x op y : x => x op (p ? y : identity)", "p ? x + y : x", "select" => into_operand;
     "select-of-extended-condition": "p ? {[zext,sext](p),x} : {x,[zext,sext](p)} => p ? {[1,-1],x} : {x,0}", "i8";
-    "select-narrow-bool": "p ? {[zext,sext](q),C} : {C,[zext,sext](q)} => [zext,sext](p ? {q,trunc(C, q)} : {trunc(C, q),q}) if [zext,sext](trunc(C, q)) == C, alone", "i4, C = 16";
-    "canonical-condition": "a branch or select prefers == to !=, and < to >=, with its sides exchanged", "x != y ? z : w",
-        "select br" => canonical_condition;
-    "invert-shared-comparison": "~(x < y) => x >= y, if its other users are branches and selects that can exchange their sides", "zext(~(x u< y)) + (x u< y ? z : w)", "xor" => invert_shared_comparison;
+    "select-narrow-bool": "p ? {[zext,sext](q),C} : {C,[zext,sext](q)} \
+         => [zext,sext](p ? {q,trunc(C, q)} : {trunc(C, q),q}) if [zext,sext](trunc(C, q)) == C, alone", "i4, C = 16";
+    "canonical-condition": "a branch or select prefers == to !=, and < to >=, with its sides exchanged",
+        "x != y ? z : w", "select br" => canonical_condition;
+    "invert-shared-comparison":
+        "~(x < y) => x >= y, if its other users are branches and selects that can exchange their sides",
+        "zext(~(x u< y)) + (x u< y ? z : w)", "xor" => invert_shared_comparison;
 }
 
 /// Exchanging the arms of `&&` or `||` would hide what it is.
@@ -105,7 +137,8 @@ fn select_on_not(plan: &mut Plan) -> Option<Value> {
 
 fn canonical_condition(plan: &mut Plan) -> Option<Value> {
     use passlens_ir::FloatPredicate::{Oge, Ole, One};
-    let (q, condition) = (plan.q, *plan.root.operands().first()?);
+    let q = plan.q;
+    let condition = *plan.root.operands().first()?;
     if plan.root.op == Op::Br && q.as_not(condition).is_some() {
         return select_on_not(plan);
     }
@@ -154,14 +187,17 @@ fn without_flags(plan: &mut Plan) -> Option<Value> {
     equalities.iter().find_map(|&pair| {
         let mut promising = Vec::new();
         let value = q.evaluate_where_equal(other_arm, pair, &mut promising)?;
-        (value == equal_arm || q.simplify_where_equal(equal_arm, pair) == Some(value)).then_some(())?;
+        if value != equal_arm && q.simplify_where_equal(equal_arm, pair) != Some(value) {
+            return None;
+        }
         promising.into_iter().for_each(|inst| plan.edit(Edit::DropPromises(inst)));
         Some(other_arm)
     })
 }
 
 fn of_same_operation(plan: &mut Plan) -> Option<Value> {
-    let (q, condition) = (plan.q, plan.operand(0));
+    let q = plan.q;
+    let condition = plan.operand(0);
     let (a, b) = (q.body.def(plan.operand(1))?, q.body.def(plan.operand(2))?);
     let is_same = a.op == b.op && a.intrinsic() == b.intrinsic() && (a.op == Op::Call || a.extra == b.extra);
     let is_plain = q.is_lanewise(a) && a.op != Op::Select || a.op == Op::GetElementPtr && a.operands().len() == 2;
@@ -198,7 +234,8 @@ fn of_same_operation(plan: &mut Plan) -> Option<Value> {
 }
 
 fn into_operand(plan: &mut Plan) -> Option<Value> {
-    let (q, ty) = (plan.q, plan.root.ty);
+    let q = plan.q;
+    let ty = plan.root.ty;
     [(1, 2), (2, 1)].into_iter().find_map(|(arm, other)| {
         let (value, base) = (plan.operand(arm), plan.operand(other));
         let data = q.body.def(value).filter(|_| q.body.has_one_use(value) && !base.is_const())?;
@@ -228,9 +265,11 @@ fn into_operand(plan: &mut Plan) -> Option<Value> {
 }
 
 fn select_on_bit(plan: &mut Plan) -> Option<Value> {
-    let (q, ty) = (plan.q, plan.root.ty);
+    let q = plan.q;
+    let ty = plan.root.ty;
     let Compare { predicate, lhs, rhs } = q.as_compare(plan.operand(0))?;
-    let (bound, bits) = (q.int(rhs)?, q.ctx.scalar_int_bits(ty).filter(|&bits| bits > 1)?);
+    let bound = q.int(rhs)?;
+    let bits = q.ctx.scalar_int_bits(ty).filter(|&bits| bits > 1)?;
     // The value that has the bit, its place, whether the other bits are clear, and whether the condition says it is set.
     let (place, is_alone, when_set) = match predicate {
         IntPredicate::Slt if bound.is_zero() => (bound.bits() - 1, false, true),
@@ -287,11 +326,13 @@ fn select_on_inverse(plan: &mut Plan) -> Option<Value> {
 }
 
 fn invert_shared_comparison(plan: &mut Plan) -> Option<Value> {
-    let (q, condition) = (plan.q, plan.q.as_not(plan.inst().into())?);
+    let q = plan.q;
+    let condition = plan.q.as_not(plan.inst().into())?;
     let inverse = q.as_compare(condition)?.predicate.inverse();
     let others = || q.body.uses(condition).iter().filter(|used| used.user != plan.inst());
-    (q.body.uses(condition).len() <= 8 && others().all(|used| used.index == 0 && may_swap_sides(plan, used.user)))
-        .then_some(())?;
+    if q.body.uses(condition).len() > 8 || !others().all(|used| used.index == 0 && may_swap_sides(plan, used.user)) {
+        return None;
+    }
     for user in others().map(|used| used.user).collect::<Vec<_>>() {
         plan.edit(Edit::SwapSides(user));
     }

@@ -21,7 +21,8 @@ static RECIPES: LazyLock<[(u8, Op, u8, u8); 256]> = LazyLock::new(|| {
     let mut by_cost = vec![[&INPUTS[..], &[0xff, 0]].concat()];
     by_cost[0].iter().for_each(|&table| recipes[usize::from(table)].0 = 0);
     while recipes.iter().any(|recipe| recipe.0 == u8::MAX) {
-        let (cost, mut found) = (by_cost.len(), Vec::new());
+        let cost = by_cost.len();
+        let mut found = Vec::new();
         // Complements of inputs come last, so that a complement ends up outermost.
         for left in (0..cost).rev() {
             for (&a, &b) in by_cost[left].iter().flat_map(|a| by_cost[cost - 1 - left].iter().map(move |b| (a, b))) {
@@ -68,7 +69,8 @@ fn table_of(plan: &Plan, value: Value, levels: u8, inputs: &mut Inputs, operatio
     }
     if let Some(data) = q.body.def(value).filter(|data| data.op.is_bitwise() && levels > 0 && !inputs.contains(&value))
     {
-        let (known, counted) = (inputs.len(), *operations);
+        let known = inputs.len();
+        let counted = *operations;
         let mut operand = |index| table_of(plan, data.operand(index), levels - 1, inputs, operations);
         if let Some((a, b)) = operand(0).zip(operand(1)) {
             *operations += 1;

@@ -10,40 +10,52 @@ use crate::rewrite::{Plan, rules};
 
 rules! {
     "lane-index-is-i64": "a constant lane number is an i64",
-        "(<2 x i8> %v); %r = extractelement <2 x i8> %v, i32 1; ret i8 %r", "extractelement insertelement" => lane_index_is_i64;
+        "(<2 x i8> %v); %r = extractelement <2 x i8> %v, i32 1; ret i8 %r",
+        "extractelement insertelement" => lane_index_is_i64;
     "extract-from-source": "a lane of a shuffle is a lane of one of its operands",
         "(<2 x i8> %v); %w = shufflevector <2 x i8> %v, <2 x i8> poison, <2 x i32> <i32 1, i32 0>; \
          %r = extractelement <2 x i8> %w, i64 0; ret i8 %r", "extractelement" => extract_from_source;
     "compute-one-lane": "extractelement(f(v, C), i) => f(extractelement(v, i), C[i])",
-        "(<2 x i8> %v); %w = mul <2 x i8> %v, <i8 3, i8 5>; %r = extractelement <2 x i8> %w, i64 1; ret i8 %r", "extractelement" => compute_one_lane;
+        "(<2 x i8> %v); %w = mul <2 x i8> %v, <i8 3, i8 5>; %r = extractelement <2 x i8> %w, i64 1; ret i8 %r",
+        "extractelement" => compute_one_lane;
     "extract-from-scalar": "a lane of a bitcast integer is a part of that integer",
-        "(i16 %x); %v = bitcast i16 %x to <2 x i8>; %r = extractelement <2 x i8> %v, i64 0; ret i8 %r", "extractelement" => extract_from_scalar;
+        "(i16 %x); %v = bitcast i16 %x to <2 x i8>; %r = extractelement <2 x i8> %v, i64 0; ret i8 %r",
+        "extractelement" => extract_from_scalar;
     "inserts-as-shuffle": "inserting lanes of at most two vectors, or one scalar many times, is a shuffle",
-        "(<2 x i8> %v, <2 x i8> %w); %x = extractelement <2 x i8> %w, i64 0; %r = insertelement <2 x i8> %v, i8 %x, i64 1; ret <2 x i8> %r",
+        "(<2 x i8> %v, <2 x i8> %w); %x = extractelement <2 x i8> %w, i64 0; \
+         %r = insertelement <2 x i8> %v, i8 %x, i64 1; ret <2 x i8> %r",
         "insertelement" => inserts_as_shuffle;
     "merge-shuffles": "shuffles of at most two vectors are one shuffle, where that is no harder to do",
         "(<4 x i8> %v); %w = shufflevector <4 x i8> %v, <4 x i8> poison, <4 x i32> <i32 3, i32 2, i32 1, i32 0>; \
-         %r = shufflevector <4 x i8> %w, <4 x i8> poison, <2 x i32> <i32 0, i32 1>; ret <2 x i8> %r", "shufflevector" => merge_shuffles;
+         %r = shufflevector <4 x i8> %w, <4 x i8> poison, <2 x i32> <i32 0, i32 1>; ret <2 x i8> %r",
+        "shufflevector" => merge_shuffles;
     "shuffle-as-insert": "a shuffle that only brings in an inserted scalar is an insertion",
         "(<2 x i8> %v, i8 %x); %w = insertelement <2 x i8> poison, i8 %x, i64 0; \
-         %r = shufflevector <2 x i8> %v, <2 x i8> %w, <2 x i32> <i32 0, i32 2>; ret <2 x i8> %r", "shufflevector" => shuffle_as_insert;
+         %r = shufflevector <2 x i8> %v, <2 x i8> %w, <2 x i32> <i32 0, i32 2>; ret <2 x i8> %r",
+        "shufflevector" => shuffle_as_insert;
     "shuffle-after-operation": "f(shuffle(x, m), shuffle(y, m)) => shuffle(f(x, y), m)",
         "(<2 x i8> %v); %w = shufflevector <2 x i8> %v, <2 x i8> poison, <2 x i32> <i32 1, i32 0>; \
          %r = add <2 x i8> %w, <i8 1, i8 2>; ret <2 x i8> %r",
-        "add sub mul shl lshr ashr and or xor fadd fsub fmul fdiv frem icmp fcmp smax smin umax umin fma minnum maxnum" => shuffle_after_operation;
+        "add sub mul shl lshr ashr and or xor fadd fsub fmul fdiv frem icmp fcmp \
+         smax smin umax umin fma minnum maxnum" => shuffle_after_operation;
     "shuffle-before-operation": "shuffle(f(x), f(y), m) => f(shuffle(x, y, m))",
         "(<2 x i8> %v); %a = add <2 x i8> %v, <i8 1, i8 2>; %b = add <2 x i8> %v, <i8 3, i8 4>; \
-         %r = shufflevector <2 x i8> %a, <2 x i8> %b, <2 x i32> <i32 0, i32 3>; ret <2 x i8> %r", "shufflevector" => shuffle_before_operation;
+         %r = shufflevector <2 x i8> %a, <2 x i8> %b, <2 x i32> <i32 0, i32 3>; ret <2 x i8> %r",
+        "shufflevector" => shuffle_before_operation;
     "select-as-shuffle": "a select on a constant vector is a shuffle",
-        "(<2 x i8> %v, <2 x i8> %w); %r = select <2 x i1> <i1 true, i1 false>, <2 x i8> %v, <2 x i8> %w; ret <2 x i8> %r",
+        "(<2 x i8> %v, <2 x i8> %w); %r = select <2 x i1> <i1 true, i1 false>, <2 x i8> %v, <2 x i8> %w; \
+         ret <2 x i8> %r",
         "select" => select_as_shuffle;
     "blend-after-select": "p ? blend(x, y) : y => blend(p ? x : y, y), since the other lanes are y either way",
-        "(<2 x i8> %x, <2 x i8> %y, <2 x i1> %p); %b = shufflevector <2 x i8> %x, <2 x i8> %y, <2 x i32> <i32 0, i32 3>; \
+        "(<2 x i8> %x, <2 x i8> %y, <2 x i1> %p); \
+         %b = shufflevector <2 x i8> %x, <2 x i8> %y, <2 x i32> <i32 0, i32 3>; \
          %c = shufflevector <2 x i1> %p, <2 x i1> poison, <2 x i32> zeroinitializer; \
-         %r = select <2 x i1> %c, <2 x i8> %b, <2 x i8> %y; ret <2 x i8> %r", "select" => blend_after_select;
+         %r = select <2 x i1> %c, <2 x i8> %b, <2 x i8> %y; ret <2 x i8> %r",
+        "select" => blend_after_select;
     "reduce-bools": "a reduction of booleans is a test of their bits as one integer",
         "(<4 x i1> %v); %r = call i1 @llvm.vector.reduce.or(<4 x i1> %v); ret i1 %r",
-        "vector.reduce.or vector.reduce.and vector.reduce.umax vector.reduce.umin vector.reduce.smax vector.reduce.smin vector.reduce.mul" => reduce_bools;
+        "vector.reduce.or vector.reduce.and vector.reduce.umax vector.reduce.umin vector.reduce.smax \
+         vector.reduce.smin vector.reduce.mul" => reduce_bools;
     "reduce-ignores-order": "a reduction does not depend on the order of the lanes",
         "(<2 x i8> %v); %w = shufflevector <2 x i8> %v, <2 x i8> poison, <2 x i32> <i32 1, i32 0>; \
          %r = call i8 @llvm.vector.reduce.add(<2 x i8> %w); ret i8 %r",
@@ -65,7 +77,8 @@ fn lane_index_is_i64(plan: &mut Plan) -> Option<Value> {
 }
 
 fn extract_from_source(plan: &mut Plan) -> Option<Value> {
-    let (q, vector) = (plan.q, plan.operand(0));
+    let q = plan.q;
+    let vector = plan.operand(0);
     let Lane::Of(source, lane) =
         q.trace_lane(vector, q.ctx.as_int(plan.operand(1))?.below(q.ctx.lanes(q.ty(vector))?)?)
     else {
@@ -75,7 +88,9 @@ fn extract_from_source(plan: &mut Plan) -> Option<Value> {
 }
 
 fn compute_one_lane(plan: &mut Plan) -> Option<Value> {
-    let (q, vector, index) = (plan.q, plan.operand(0), plan.operand(1));
+    let q = plan.q;
+    let vector = plan.operand(0);
+    let index = plan.operand(1);
     let data = q.body.def(vector).filter(|&data| q.is_lanewise(data) && q.body.has_one_use(vector))?;
     let is_inside = q.ctx.lanes(data.ty).is_some_and(|count| q.known_bits(index).umax().below(count).is_some());
     if data.op.is_int_division() && !(is_inside && index.is_const()) {
@@ -88,10 +103,15 @@ fn compute_one_lane(plan: &mut Plan) -> Option<Value> {
 }
 
 fn extract_from_scalar(plan: &mut Plan) -> Option<Value> {
-    let (q, vector, ty) = (plan.q, plan.operand(0), plan.root.ty);
-    let (source, count) = (q.unary(vector, Op::BitCast)?, q.ctx.lanes(q.ty(vector))?);
-    let (whole, lane) = (q.ctx.int_bits(q.ty(source))?, q.ctx.as_int(plan.operand(1))?.below(count)?);
-    let (bits, place) = (whole / count, if q.module.layout.big_endian { count - 1 - lane } else { lane });
+    let q = plan.q;
+    let vector = plan.operand(0);
+    let ty = plan.root.ty;
+    let source = q.unary(vector, Op::BitCast)?;
+    let count = q.ctx.lanes(q.ty(vector))?;
+    let whole = q.ctx.int_bits(q.ty(source))?;
+    let lane = q.ctx.as_int(plan.operand(1))?.below(count)?;
+    let bits = whole / count;
+    let place = if q.module.layout.big_endian { count - 1 - lane } else { lane };
     let low = plan.binary(Op::LShr, source, plan.number(q.ty(source), (place * bits).into()));
     let part = plan.cast(Op::Trunc, low, q.ctx.int_type(bits));
     let result = plan.cast(Op::BitCast, part, ty);
@@ -135,14 +155,17 @@ fn shuffle_of(plan: &mut Plan, lanes: &[Lane]) -> Option<Value> {
 }
 
 fn inserts_as_shuffle(plan: &mut Plan) -> Option<Value> {
-    let (q, inst, ty) = (plan.q, plan.inst(), plan.root.ty);
+    let q = plan.q;
+    let inst = plan.inst();
+    let ty = plan.root.ty;
     let is_continued = q.body.has_one_use(inst)
         && q.body.users(inst).all(|user| q.body[user].op == Op::InsertElement && q.body[user].operand(2).is_const());
     if is_continued || !plan.operand(2).is_const() {
         return None;
     }
     let lanes: Vec<Lane> = (0..lane_count(plan, ty)?).map(|lane| q.trace_lane(inst.into(), lane)).collect();
-    let (scalar, poison) = (Lane::Scalar(plan.operand(1)), Lane::Scalar(q.ctx.poison(q.ctx.scalar_type(ty)).into()));
+    let scalar = Lane::Scalar(plan.operand(1));
+    let poison = Lane::Scalar(q.ctx.poison(q.ctx.scalar_type(ty)).into());
     if lanes.contains(&Lane::Of(inst.into(), 0)) {
         return None;
     }
@@ -178,7 +201,10 @@ fn lanes_of_root(plan: &Plan) -> Option<Vec<Lane>> {
 }
 
 fn merge_shuffles(plan: &mut Plan) -> Option<Value> {
-    let (q, root, a, b) = (plan.q, plan.root, plan.operand(0), plan.operand(1));
+    let q = plan.q;
+    let root = plan.root;
+    let a = plan.operand(0);
+    let b = plan.operand(1);
     let count = lane_count(plan, q.ty(a))? as i32;
     if a == b || q.ctx.is_poison(a) {
         let mask: Vec<i32> = root
@@ -195,7 +221,9 @@ fn merge_shuffles(plan: &mut Plan) -> Option<Value> {
         let first = lanes.clone().next().map(|(_, &from)| from);
         lanes.clone().all(|(lane, &from)| from as usize == lane) || lanes.all(|(_, &from)| Some(from) == first)
     };
-    (is_simple(root) || is_simple(inner) || is_blend(plan, root) && is_blend(plan, inner)).then_some(())?;
+    if !is_simple(root) && !is_simple(inner) && (!is_blend(plan, root) || !is_blend(plan, inner)) {
+        return None;
+    }
     let lanes = lanes_of_root(plan)?;
     let merged = shuffle_of(plan, &lanes)?;
     plan.within_budget(merged, -1)
@@ -206,7 +234,8 @@ fn shuffle_as_insert(plan: &mut Plan) -> Option<Value> {
     root.operands().iter().find(|&&operand| q.body.def_if(operand, Op::InsertElement).is_some())?;
     let lanes = lanes_of_root(plan)?;
     let mut constants: Vec<Const> = vec![q.ctx.poison(q.ctx.scalar_type(root.ty)); lanes.len()];
-    let (mut base, mut scalars) = (None, Vec::new());
+    let mut base = None;
+    let mut scalars = Vec::new();
     for (position, lane) in lanes.into_iter().enumerate() {
         match lane {
             Lane::Of(vector, from) => {
@@ -230,7 +259,8 @@ fn shuffle_after_operation(plan: &mut Plan) -> Option<Value> {
     let as_unary =
         |value| q.body.def_if(value, Op::ShuffleVector).filter(|shuffle| q.ctx.is_poison(shuffle.operand(1)));
     let model = inputs_of(root).iter().find_map(|&input| as_unary(input))?;
-    let (mask, source) = (model.mask(), q.ty(model.operand(0)));
+    let mask = model.mask();
+    let source = q.ty(model.operand(0));
     let count = lane_count(plan, source).filter(|&count| count as usize <= mask.len())?;
     let unshuffled = |&input: &Value| {
         let Some(constant) = input.as_const() else {
@@ -241,7 +271,9 @@ fn shuffle_after_operation(plan: &mut Plan) -> Option<Value> {
         let mut lanes = vec![None; count as usize];
         for (lane, &from) in mask.iter().enumerate().filter(|&(_, &from)| (0..count as i32).contains(&from)) {
             let wanted = q.ctx.member(constant, lane as u64)?;
-            (*lanes[from as usize].get_or_insert(wanted) == wanted).then_some(())?;
+            if *lanes[from as usize].get_or_insert(wanted) != wanted {
+                return None;
+            }
         }
         let filler = lanes.iter().flatten().next().copied()?;
         Some(q.ctx.aggregate(source, lanes.into_iter().map(|lane| lane.unwrap_or(filler)).collect()).into())
@@ -284,7 +316,8 @@ fn shuffle_before_operation(plan: &mut Plan) -> Option<Value> {
 }
 
 fn select_as_shuffle(plan: &mut Plan) -> Option<Value> {
-    let (q, condition) = (plan.q, plan.operand(0).as_const()?);
+    let q = plan.q;
+    let condition = plan.operand(0).as_const()?;
     let count = lane_count(plan, q.ty(condition.into()))?;
     let source = |lane: u32| {
         let choice = q.ctx.member(condition, lane.into()).filter(|&choice| q.is_immediate(choice.into()))?;
@@ -295,7 +328,8 @@ fn select_as_shuffle(plan: &mut Plan) -> Option<Value> {
 }
 
 fn blend_after_select(plan: &mut Plan) -> Option<Value> {
-    let (q, condition) = (plan.q, plan.operand(0));
+    let q = plan.q;
+    let condition = plan.operand(0);
     // The gain is that fewer lanes of the condition are demanded.
     q.body.def(condition).filter(|data| matches!(data.op, Op::ShuffleVector | Op::InsertElement))?;
     [(1, 2), (2, 1)].into_iter().find_map(|(arm, other)| {
@@ -319,8 +353,8 @@ fn reduce_bools(plan: &mut Plan) -> Option<Value> {
     use Intrinsic::{ReduceOr, ReduceSMin, ReduceUMax};
     let vector = Some(plan.operand(0)).filter(|_| plan.root.ty == Type::I1)?;
     let ty = plan.q.ctx.int_type(lane_count(plan, plan.ty(vector))?);
-    let (bits, is_any) =
-        (plan.cast(Op::BitCast, vector, ty), matches!(plan.root.intrinsic()?, ReduceOr | ReduceUMax | ReduceSMin));
+    let bits = plan.cast(Op::BitCast, vector, ty);
+    let is_any = matches!(plan.root.intrinsic()?, ReduceOr | ReduceUMax | ReduceSMin);
     Some(plan.icmp(
         if is_any { IntPredicate::Ne } else { IntPredicate::Eq },
         bits,

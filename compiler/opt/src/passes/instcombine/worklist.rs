@@ -8,7 +8,7 @@ use crate::analysis::settled::Survey;
 use crate::passes::instsimplify::UNUSED;
 use crate::rewrite::{Edit, Plan};
 use crate::transform::cfg::constant_target;
-use crate::{PassContext, Rule};
+use crate::{Parameter, PassContext, Rule};
 
 const NEVER_RUNS: Rule = Rule::new("never-runs", "code that no path reaches may do anything, so it does nothing");
 pub const RULES: [Rule; 2] = [UNUSED, NEVER_RUNS];
@@ -168,21 +168,24 @@ impl Combiner<'_, '_> {
     /// The select that chooses what `inst` compares. It goes first, while it still looks like a minimum or an `abs`.
     fn select_of_compared(&self, inst: Inst) -> Option<Inst> {
         let (body, &[only]) = (&*self.body, self.body.uses(inst)) else { return None };
-        let (compare, select) = (body.def_if(inst.into(), Op::ICmp)?, body.def_if(only.user.into(), Op::Select)?);
+        let compare = body.def_if(inst.into(), Op::ICmp)?;
+        let select = body.def_if(only.user.into(), Op::Select)?;
         (select.operands()[1..].contains(&compare.operand(0)) && self.live.contains(body.block_of(only.user)))
             .then_some(only.user)
     }
 
     /// Whether a rule fired.
     fn visit(&mut self, inst: Inst) -> bool {
-        let (cx, data) = (&mut *self.cx, &self.body[inst]);
+        let cx = &mut *self.cx;
+        let data = &self.body[inst];
         let origin = data.origin;
         let q = cx.query(self.body).with_dominators(self.dominators);
         // The wrong fold takes the place of the right one, which would otherwise repair its result.
-        let is_displaced = |rule: &Rule| rule.name == "blend-after-select" && cx.settings.has("unsound-select-lanes");
-        let allows = |rule: &Rule| {
-            cx.log.allows(rule) && !is_displaced(rule) && (!rule.is_unsound() || cx.settings.has(rule.name))
-        };
+        let is_displaced =
+            |rule: &Rule| rule.name == "blend-after-select" && cx.settings.has(Parameter::UnsoundSelectLanes);
+        let is_asked_for = |rule: &Rule| Parameter::from_name(rule.name).is_some_and(|name| cx.settings.has(name));
+        let allows =
+            |rule: &Rule| cx.log.allows(rule) && !is_displaced(rule) && (!rule.is_unsound || is_asked_for(rule));
         self.has_dead_edge |=
             matches!(data.op, Op::Br | Op::Switch) && data.operands().first().is_some_and(|on| on.is_const());
         if !self.body.is_unused(inst)

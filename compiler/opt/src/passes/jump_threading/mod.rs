@@ -56,12 +56,14 @@ fn run(body: &mut Body, cx: &mut PassContext) {
         return;
     }
     let order = reverse_postorder(body);
-    let (mut seen, mut headers) = (IdSet::default(), IdSet::default());
+    let mut seen = IdSet::default();
+    let mut headers = IdSet::default();
     for &block in &order {
         seen.insert(block);
         headers.extend(body.successors(block).iter().copied().filter(|&to| seen.contains(to)));
     }
-    let (revision, visits) = (body.cfg_revision(), order.len() * MAX_VISITS_PER_BLOCK);
+    let revision = body.cfg_revision();
+    let visits = order.len() * MAX_VISITS_PER_BLOCK;
     let search_budget = MIN_SEARCH + order.len() * SEARCH_PER_BLOCK;
     let mut threader = Threader { cx, headers, work: order.into(), search_budget };
     for _ in 0..visits {
@@ -95,7 +97,8 @@ impl Threader<'_, '_> {
             merge_into_predecessor(body, block);
             return self.work.push_front(from);
         }
-        let (query, condition) = (self.cx.query(body), body[branch].operand(0));
+        let query = self.cx.query(body);
+        let condition = body[branch].operand(0);
         let settled =
             constant_target(body, branch).or_else(|| target_for(body, branch, predict(query, condition, block)?));
         if let Some(target) = settled {
@@ -130,7 +133,8 @@ impl Threader<'_, '_> {
     }
 
     fn obstacle(&self, body: &Body, block: Block) -> Option<String> {
-        let (cx, branch) = (&self.cx, body.terminator(block));
+        let cx = &self.cx;
+        let branch = body.terminator(block);
         if body.is_pad(block) || !body.insts(block).take(MAX_INSTS).all(|inst| is_duplicable(cx.module, &body[inst])) {
             return Some("its block has an instruction that must not be copied".into());
         }

@@ -26,7 +26,8 @@ pub fn predict_on_edge(query: Query, value: Value, from: Block, block: Block) ->
 
 /// The phi that `block` tests, a predecessor, and the select that ends it, if an arm of that settles the branch.
 pub fn select_to_unfold(query: Query, block: Block) -> Option<(Inst, Block, Inst)> {
-    let (body, branch) = (query.body, query.body.terminator(block));
+    let body = query.body;
+    let branch = query.body.terminator(block);
     let condition = body[branch].operand(0);
     let phi = query.as_compare(condition).map_or(condition, |compare| compare.lhs).as_inst()?;
     if body[phi].op != Op::Phi || body.block_of(phi) != block {

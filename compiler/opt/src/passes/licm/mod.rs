@@ -60,7 +60,8 @@ fn hoist_all(body: &mut Body, cx: &mut PassContext, survey: &Survey) {
         if !is_invariant || !is_movable(body, cx, inst) {
             continue;
         }
-        let (origin, rule) = (data.origin, if may_read(cx.module, data) { &HOIST_READ } else { &HOIST });
+        let origin = data.origin;
+        let rule = if may_read(cx.module, data) { &HOIST_READ } else { &HOIST };
         match obstacle(body, cx, survey, inst) {
             Some(Obstacle::Writer(writer)) => cx.log.declined(origin, || {
                 format!(

@@ -25,7 +25,8 @@ struct Cell {
 pub fn promote_all(body: &mut Body, cx: &mut PassContext, survey: &Survey) -> bool {
     let mut cells: IndexMap<(Address, Type), Vec<Inst>> = IndexMap::default();
     for &inst in survey.accesses.iter().filter(|&&inst| body[inst].is_simple_access()) {
-        let (data, is_outside) = (&body[inst], |value| is_defined_outside(body, survey.loops, survey.id, value));
+        let data = &body[inst];
+        let is_outside = |value| is_defined_outside(body, survey.loops, survey.id, value);
         if let (Op::Load | Op::Store, Some(pointer)) = (data.op, data.pointer())
             && is_outside(pointer)
             && !is_outside(inst.into())
@@ -71,7 +72,9 @@ impl Cell {
             return None;
         }
         let align = self.accesses.iter().filter_map(|&inst| body[inst].access()).map(|access| access.align).min()?;
-        let (module, function, pointer) = (cx.module, cx.function, self.pointer(body));
+        let module = cx.module;
+        let function = cx.function;
+        let pointer = self.pointer(body);
         let object = underlying_object(module, body, pointer);
         let is_local = body.def_if(object, Op::Alloca).is_some();
         let is_readable = |bytes| is_dereferenceable(module, function, body, (pointer, bytes, align), self.accesses[0]);
@@ -115,7 +118,8 @@ impl Cell {
 
     /// Sends the accesses to a new stack slot, and promotes that.
     fn rewrite(&self, body: &mut Body, cx: &PassContext, survey: &Survey, align: Align, exits: Option<&Vec<Block>>) {
-        let (pointer, model) = (self.pointer(body), self.accesses[0]);
+        let pointer = self.pointer(body);
+        let model = self.accesses[0];
         let tag = |inst: Inst| body[inst].metadata.get(Symbol::TBAA);
         let tag = tag(model).filter(|&first| self.accesses.iter().all(|&inst| tag(inst) == Some(first)));
         let name = self.with_op(body, Op::Load).next().map(|load| body[load].name).unwrap_or_default();

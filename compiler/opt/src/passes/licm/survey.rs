@@ -36,7 +36,10 @@ impl<'a> Survey<'a> {
         id: LoopId,
     ) -> Option<Self> {
         let preheader = loops.preheader(body, id).filter(|&block| body[body.terminator(block)].as_jump().is_some())?;
-        let (mut accesses, mut writers, mut leaves, mut declares_scopes) = (Vec::new(), Vec::new(), false, false);
+        let mut accesses = Vec::new();
+        let mut writers = Vec::new();
+        let mut leaves = false;
+        let mut declares_scopes = false;
         for inst in loop_insts(body, loops, id) {
             let access = memory_access(cx.module, &body[inst]);
             if !access.is_empty() && !only_pretends_to_write(&body[inst]) {

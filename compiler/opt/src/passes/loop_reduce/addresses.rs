@@ -46,9 +46,11 @@ pub fn reduce(
     shape: LoopShape,
     dead: &mut Vec<Inst>,
 ) {
-    let (streams, indices) = (find_streams(evolution.on(body), cx, shape), find_indices(evolution.on(body), shape));
-    let (mut expander, entrance, mut counters) =
-        (Expander::new(evolution), shape.entrance(body), body.phis(shape.header).count());
+    let streams = find_streams(evolution.on(body), cx, shape);
+    let indices = find_indices(evolution.on(body), shape);
+    let mut expander = Expander::new(evolution);
+    let entrance = shape.entrance(body);
+    let mut counters = body.phis(shape.header).count();
     for stream in streams {
         let origin = body[stream.accesses[0].inst].origin;
         if stream.is_direct(body, cx, evolution, shape) {
@@ -92,7 +94,8 @@ fn address_position(data: &InstData) -> Option<usize> {
 }
 
 fn find_streams(scev: Scev, cx: &PassContext, shape: LoopShape) -> Vec<Stream> {
-    let (body, expander) = (scev.body, Expander::new(&scev));
+    let body = scev.body;
+    let expander = Expander::new(&scev);
     let mut streams: IndexMap<Expr, Vec<(i64, Stream)>> = IndexMap::default();
     let mut add = |inst: Inst| {
         let data = &body[inst];

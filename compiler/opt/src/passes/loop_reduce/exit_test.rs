@@ -21,7 +21,8 @@ pub fn replace(
     dead: &mut Vec<Inst>,
 ) {
     let Some(test) = body.phis(shape.header).find_map(|phi| only_test(body, shape, phi)) else { return };
-    let (scev, mut expander) = (evolution.on(body), Expander::new(evolution));
+    let scev = evolution.on(body);
+    let mut expander = Expander::new(evolution);
     let Some(count) =
         scev.counts(shape.id).exits.iter().find(|exit| exit.from == shape.latch).and_then(|exit| exit.exact)
     else {
@@ -30,7 +31,9 @@ pub fn replace(
     let (surcharge, _) = cx.costs.exit_test_rewrite_cost();
     let is_cheap =
         |expr| expander.cost(body, cx.costs, expr).is_some_and(|cost| cost.saturating_add(surcharge) <= MAX_COST);
-    let (origin, entrance, trips) = (body[test].origin, shape.entrance(body), scev.add_const(count, 1));
+    let origin = body[test].origin;
+    let entrance = shape.entrance(body);
+    let trips = scev.add_const(count, 1);
     let ends_at_zero = body.ctx.is_zero(body[test].operand(1));
 
     let by_pointer =

@@ -60,7 +60,8 @@ fn reduce_products(
     shape: LoopShape,
     dead: &mut Vec<Inst>,
 ) {
-    let (scev, mut expander) = (evolution.on(body), Expander::new(evolution));
+    let scev = evolution.on(body);
+    let mut expander = Expander::new(evolution);
     let as_product = |inst: Inst| {
         let is_regular =
             body[inst].op == Op::Mul && shape.runs_every_iteration(&scev.loops, &scev.dominators, body.block_of(inst));

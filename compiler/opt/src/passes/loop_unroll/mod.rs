@@ -49,7 +49,8 @@ fn run(body: &mut Body, cx: &mut PassContext, partly: bool) {
         if shapes.is_empty() {
             return;
         }
-        let (evolution, bound) = (cx.evolution(body), body.inst_id_bound());
+        let evolution = cx.evolution(body);
+        let bound = body.inst_id_bound();
         let mut planner = Planner::new(&evolution, partly);
         // Innermost loops share no block, so all can be planned before any is changed.
         let plans: Vec<Plan> = shapes.into_iter().filter_map(|shape| planner.plan(body, cx, shape)).collect();

@@ -68,7 +68,8 @@ impl<'a> Planner<'a> {
     }
 
     fn in_part(&mut self, body: &mut Body, cx: &PassContext, shape: LoopShape) -> Option<(u64, Way)> {
-        let (scev, loops) = (self.evolution.on(body), &self.evolution.loops);
+        let scev = self.evolution.on(body);
+        let loops = &self.evolution.loops;
         let insts = || loop_insts(scev.body, loops, shape.id);
         let size = insts().map(|inst| u64::from(cx.costs.inst_cost(cx.module, body, inst))).sum::<u64>().max(3);
         let asked = requested_count(body, shape).or(has_pragma(body, shape, "enable").then_some(MAX_PARTIAL_COPIES));
@@ -95,7 +96,8 @@ impl<'a> Planner<'a> {
         let Some(count) = count.filter(|_| allows_remainder).filter(is_cheap) else {
             return asked.map(|_| (copies, Way::InPlace { divides_evenly: false }));
         };
-        let (rounds, entrance) = (scev.divide(count, copies), shape.entrance(body));
+        let rounds = scev.divide(count, copies);
+        let entrance = shape.entrance(body);
         let rounds = self.expander.expand(body, rounds, entrance);
         Some((copies, Way::WithRemainder(body.build_before(entrance).unary(Op::Freeze, rounds))))
     }
@@ -140,7 +142,8 @@ fn check_copyable(scev: Scev, cx: &PassContext, shape: LoopShape) -> Result<(), 
 }
 
 fn fully(scev: Scev, cx: &PassContext, shape: LoopShape) -> Result<(u64, Way), String> {
-    let (body, counts) = (scev.body, scev.counts(shape.id));
+    let body = scev.body;
+    let counts = scev.counts(shape.id);
     let known = counts.exits.iter().filter_map(|exit| Some((exit.from, exit.to, scev.as_unsigned(exit.exact?)?)));
     let known: Vec<(Block, Block, u64)> = known.collect();
     let is_constant = |max| known.iter().any(|&(.., count)| count == max);

@@ -25,7 +25,8 @@ struct Unroller<'a> {
 pub fn unroll(body: &mut Body, cx: &PassContext, loops: &LoopForest, plan: &Plan) -> Vec<Block> {
     let shape = plan.shape;
     close_loop(body, loops, shape.id, &plan.exits);
-    let (phis, properties) = (body.phis(shape.header).collect(), take_loop_metadata(body, shape.latch));
+    let phis = body.phis(shape.header).collect();
+    let properties = take_loop_metadata(body, shape.latch);
     let mut unroller = Unroller { cx, shape, blocks: &loops[shape.id].blocks, phis, properties, copies: Vec::new() };
     match plan.way {
         Way::Fully(ref known_exits) => unroller.fully(body, plan.copies, known_exits),
@@ -129,7 +130,8 @@ impl Unroller<'_> {
         let exit = self.latch_exit(body).expect("a loop that ends at its latch");
         self.copies.iter().for_each(|copy| self.skip_exit(body, copy.block(latch), exit));
 
-        let (ctx, ty) = (self.cx.ctx, body.type_of(rounds));
+        let ctx = self.cx.ctx;
+        let ty = body.type_of(rounds);
         let mut builder = body.build_at(Position::End(top), back_edge);
         let left = builder.phi(ty, &[(preheader, rounds)]);
         builder.jump(first);

@@ -22,8 +22,11 @@ const BY_VALUE: Rule = Rule::new("pass-original", "b = a; f(byval b) is b = a; f
 
 impl Copier<'_, '_, '_> {
     pub(super) fn simplify_copy(&mut self, copy: Inst) -> Option<()> {
-        let (module, data) = (self.cx.module, &self.body[copy]);
-        let (to, from, length) = (self.region(copy, 0), self.region(copy, 1), data.operand(2));
+        let module = self.cx.module;
+        let data = &self.body[copy];
+        let to = self.region(copy, 0);
+        let from = self.region(copy, 1);
+        let length = data.operand(2);
         let may_replace = data.intrinsic() != Some(Intrinsic::MemCpyInline) && self.has_builtin("memset");
         let constant = data.operand(1).as_const().and_then(|pointer| constant_memory(module, pointer));
         if module.ctx.is_zero(length) || to.address.distance_from(&from.address) == Some(0) {
@@ -32,8 +35,10 @@ impl Copier<'_, '_, '_> {
             self.fire(&OF_FILL, copy)?;
             self.build_fill(copy, self.place(copy, 0), byte, length);
         } else {
-            (data.intrinsic() == Some(Intrinsic::MemMove) && self.are_apart(to, from) && self.has_builtin("memcpy"))
-                .then_some(())?;
+            if data.intrinsic() != Some(Intrinsic::MemMove) || !self.are_apart(to, from) || !self.has_builtin("memcpy")
+            {
+                return None;
+            }
             self.fire(&NO_OVERLAP, copy)?;
             self.build_bulk(copy, Intrinsic::MemCpy, [self.place(copy, 0), self.place(copy, 1)], length);
         }
@@ -54,7 +59,8 @@ impl Copier<'_, '_, '_> {
     }
 
     pub(super) fn copy_from_origin(&mut self, copy: Inst) -> Option<()> {
-        let (from, length) = (self.region(copy, 1), self.body[copy].operand(2));
+        let from = self.region(copy, 1);
+        let length = self.body[copy].operand(2);
         let writer = self.memory.last_write(self.body, copy, &from)?;
         if self.is_fresh(writer, &from) {
             self.fire(&UNDEFINED, copy)?;
@@ -63,13 +69,17 @@ impl Copier<'_, '_, '_> {
         }
         let earlier = &self.body[writer];
         let may_replace = self.body[copy].intrinsic() != Some(Intrinsic::MemCpyInline);
-        ((is_memset(earlier) || is_transfer(earlier)) && !is_volatile(earlier) && may_replace).then_some(())?;
+        if !is_memset(earlier) && !is_transfer(earlier) || is_volatile(earlier) || !may_replace {
+            return None;
+        }
         let written = self.region(writer, 0);
         let is_same_range = written.address.distance_from(&from.address) == Some(0) && earlier.operand(2) == length;
         let offset = if is_same_range { 0 } else { written.offset_of(&from)? };
         if is_memset(earlier) {
             let byte = earlier.operand(1);
-            self.has_builtin("memset").then_some(())?;
+            if !self.has_builtin("memset") {
+                return None;
+            }
             self.fire(&OF_FILL, copy)?;
             self.build_fill(copy, self.place(copy, 0), byte, length);
         } else {
@@ -77,7 +87,9 @@ impl Copier<'_, '_, '_> {
             let kind =
                 if self.are_apart(self.region(copy, 0), original) { Intrinsic::MemCpy } else { Intrinsic::MemMove };
             let source = self.place(writer, 1);
-            self.has_builtin(kind.name()).then_some(())?;
+            if !self.has_builtin(kind.name()) {
+                return None;
+            }
             let callable = if kind == Intrinsic::MemCpy { Ok(()) } else { self.cx.costs.may_call_library() };
             let permission = callable.and(self.cx.costs.may_reshape_access(self.body, source.pointer));
             self.cx.log.permitted(permission, self.body[copy].origin)?;
@@ -109,27 +121,36 @@ impl Copier<'_, '_, '_> {
     }
 
     pub(super) fn pass_origin_by_value(&mut self, call: Inst) -> Option<()> {
-        self.memory.order.contains(call).then_some(())?;
+        if !self.memory.order.contains(call) {
+            return None;
+        }
         (0..self.body[call].args().len()).filter_map(|index| self.pass_original(call, index)).last()
     }
 
     fn pass_original(&mut self, call: Inst, index: usize) -> Option<()> {
-        let (data, module) = (&self.body[call], self.cx.module);
+        let data = &self.body[call];
+        let module = self.cx.module;
         let attrs = data.call()?.attrs.param(index);
         let (align, argument): (_, Value) = (attrs.align().filter(|_| attrs.has(Attr::ByVal))?, data.operand(index));
         let passed = self.region(call, index);
         let copy = self.memory.last_write(self.body, call, &passed)?;
-        (is_transfer(&self.body[copy]) && !is_volatile(&self.body[copy])).then_some(())?;
+        if !is_transfer(&self.body[copy]) || is_volatile(&self.body[copy]) {
+            return None;
+        }
         let source = self.place(copy, 1);
         let known = known_alignment(module, self.cx.function, self.body, source.pointer);
         let fits = source.align.max(known) >= align && self.body.type_of(source.pointer) == self.body.type_of(argument);
-        (fits && self.region(copy, 0).offset_of(&passed) == Some(0)).then_some(())?;
+        if !fits || self.region(copy, 0).offset_of(&passed) != Some(0) {
+            return None;
+        }
         let original = self.unchanged_original(copy, call, 0, &passed)?;
         let is_shared = self.memory.aliases.region_mod_ref(self.body, call, &original).contains(ModRef::WRITE);
         // The callee may be promised that its other arguments are the only way to that memory.
         let has_exclusive = (0..self.body[call].args().len())
             .any(|i| module.call_param_attr(&self.body[call], i, Attr::NoAlias).is_some());
-        (!(is_shared && has_exclusive)).then_some(())?;
+        if is_shared && has_exclusive {
+            return None;
+        }
         self.fire(&BY_VALUE, call)?;
         self.body.set_operand(call, index, source.pointer);
         self.forget_tags(call);

@@ -19,7 +19,8 @@ const SHARE_SLOT: Rule =
 impl Copier<'_, '_, '_> {
     /// The stack slot that is an argument of `copy`, if it is copied whole and its address is told to nobody.
     fn private_slot(&self, copy: Inst, index: usize) -> Option<(Inst, Align)> {
-        let (module, body) = (self.cx.module, &*self.body);
+        let module = self.cx.module;
+        let body = &*self.body;
         let slot = body[copy].operand(index).as_inst()?;
         let (_, align) =
             body[slot].allocated().filter(|_| body.block_of(slot) == body.entry() && body[slot].flags.is_empty())?;
@@ -44,27 +45,34 @@ impl Copier<'_, '_, '_> {
     }
 
     pub(super) fn fill_destination_directly(&mut self, copy: Inst) -> Option<()> {
-        let (module, function, body) = (self.cx.module, self.cx.function, &*self.body);
+        let module = self.cx.module;
+        let function = self.cx.function;
+        let body = &*self.body;
         let temporary = body[copy].operand(1).as_inst().filter(|&slot| body.uses(slot).len() <= 8)?;
         let mut others = body.users(temporary).filter(|&user| user != copy && !self.is_marker(user));
         let call = others.next().filter(move |&call| others.next().is_none() && body[call].op == Op::Call)?;
         let (_, align) = self.private_slot(copy, 1)?;
         let (to, from, target) = (self.region(copy, 0), self.region(copy, 1), self.place(copy, 0));
-        (body.block_of(call) == body.block_of(copy) && self.memory.last_write(body, copy, &from)? == call)
-            .then_some(())?;
+        if body.block_of(call) != body.block_of(copy) || self.memory.last_write(body, copy, &from)? != call {
+            return None;
+        }
         let index = body[call].args().iter().position(|&arg| arg == temporary.into())?;
         let has = |attr| module.call_param_attr(&body[call], index, attr).is_some();
         // In a loop, the temporary could still hold what the last call left there.
         let before = self.memory.last_write(body, call, &from);
         let starts_fresh = has(Attr::SRet) || before.is_some_and(|inst| self.is_fresh(inst, &from));
         let is_ready = self.memory.dominators.is_available(body, target.pointer, call);
-        (starts_fresh && is_ready && body.type_of(target.pointer) == body[temporary].ty).then_some(())?;
+        if !starts_fresh || !is_ready || body.type_of(target.pointer) != body[temporary].ty {
+            return None;
+        }
 
         let aliases = &self.memory.aliases;
         let span = || std::iter::successors(Some(call), |&inst| body.next(inst)).take_while(|&inst| inst != copy);
         let untagged = Region { tags: Default::default(), ..to };
         let leaves_alone = |inst| aliases.region_mod_ref(body, inst, &untagged).is_empty();
-        (span().nth(SEARCH_BUDGET).is_none() && span().all(leaves_alone)).then_some(())?;
+        if span().nth(SEARCH_BUDGET).is_some() || !span().all(leaves_alone) {
+            return None;
+        }
         // If the copy may not be reached, nobody must be able to see that the destination was written early.
         let object = underlying_object(module, body, target.pointer);
         let is_scratch = match object {
@@ -78,10 +86,14 @@ impl Copier<'_, '_, '_> {
             && aliases.is_private_at(body, object, call)
             && is_dereferenceable(module, function, body, (target.pointer, from.size.exact()?, Align::ONE), call);
         let reaches_copy = span().all(|inst| always_continues(module, &body[inst]));
-        (may_write_early || reaches_copy).then_some(())?;
+        if !may_write_early && !reaches_copy {
+            return None;
+        }
         let is_aligned = target.align.max(known_alignment(module, function, body, target.pointer)) >= align;
         let slot = target.pointer.as_inst().filter(|&slot| body[slot].op == Op::Alloca);
-        (is_aligned || slot.is_some()).then_some(())?;
+        if !is_aligned && slot.is_none() {
+            return None;
+        }
 
         self.fire(&FILL_DIRECTLY, copy)?;
         slot.into_iter().for_each(|slot| self.raise_alignment(slot, align));
@@ -94,7 +106,8 @@ impl Copier<'_, '_, '_> {
 
     /// The instructions that access a slot or mark its lifetime, if its address only goes through offsets.
     fn accesses_of(&self, slot: Inst) -> Option<Vec<Inst>> {
-        let (mut accesses, mut work) = (Vec::new(), vec![slot]);
+        let mut accesses = Vec::new();
+        let mut work = vec![slot];
         while let Some(pointer) = work.pop() {
             for user in self.body.users(pointer) {
                 match self.body[user].op {
@@ -113,7 +126,8 @@ impl Copier<'_, '_, '_> {
 
     /// The blocks that can start after `block` has run, unless there are very many.
     fn blocks_after(&self, block: Block) -> Option<IdSet<Block>> {
-        let (mut later, mut work) = (IdSet::default(), vec![block]);
+        let mut later = IdSet::default();
+        let mut work = vec![block];
         for _ in 0..SEARCH_BUDGET {
             let Some(block) = work.pop() else { return Some(later) };
             work.extend(self.body.successors(block).iter().filter(|&&next| later.insert(next)));
@@ -123,14 +137,19 @@ impl Copier<'_, '_, '_> {
 
     pub(super) fn share_slot(&mut self, copy: Inst) -> Option<()> {
         let ((new, align), (old, _)) = (self.private_slot(copy, 0)?, self.private_slot(copy, 1)?);
-        let (body, block) = (&*self.body, self.body.block_of(copy));
+        let body = &*self.body;
+        let block = self.body.block_of(copy);
         let (new_accesses, old_accesses) = (self.accesses_of(new)?, self.accesses_of(old)?);
         let is_real = |&&inst: &&Inst| inst != copy && !self.is_marker(inst);
         let follows = |&inst: &Inst| self.memory.dominators.is_available(body, copy.into(), inst);
-        (body[new].ty == body[old].ty && new_accesses.iter().filter(is_real).all(follows)).then_some(())?;
+        if body[new].ty != body[old].ty || !new_accesses.iter().filter(is_real).all(follows) {
+            return None;
+        }
         let later = self.blocks_after(block).filter(|later| !later.contains(block))?;
         let is_over = |inst: &Inst| !later.contains(body.block_of(*inst)) && !follows(inst);
-        old_accesses.iter().filter(is_real).all(is_over).then_some(())?;
+        if !old_accesses.iter().filter(is_real).all(is_over) {
+            return None;
+        }
         self.fire(&SHARE_SLOT, copy)?;
         self.body.erase(copy);
         for inst in new_accesses.into_iter().chain(old_accesses) {

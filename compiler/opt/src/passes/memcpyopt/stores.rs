@@ -38,16 +38,22 @@ struct Run {
 
 impl Copier<'_, '_, '_> {
     pub(super) fn aggregate_to_bulk(&mut self, store: Inst) -> Option<()> {
-        let (module, body) = (self.cx.module, &*self.body);
-        (body[store].op == Op::Store && body[store].is_simple_access()).then_some(())?;
+        let module = self.cx.module;
+        let body = &*self.body;
+        if body[store].op != Op::Store || !body[store].is_simple_access() {
+            return None;
+        }
         let load = body[store].operand(0).as_inst().filter(|&load| module.ctx.is_aggregate(body[load].ty))?;
-        (body[load].op == Op::Load && body[load].is_simple_access() && body.has_one_use(load)).then_some(())?;
+        if body[load].op != Op::Load || !body[load].is_simple_access() || !body.has_one_use(load) {
+            return None;
+        }
         let region = |inst| Some(Location::of(module, body, &body[inst])?.region(module, body));
-        let (to, from) = (region(store)?, region(load)?.of_any_type());
+        let to = region(store)?;
+        let from = region(load)?.of_any_type();
         let length = module.ctx.int(Type::I64, from.size.exact()? as i64);
-        self.memory
-            .all_between(body, (load, store), |memory, inst| !memory.may_change(body, inst, &from))
-            .then_some(())?;
+        if !self.memory.all_between(body, (load, store), |memory, inst| !memory.may_change(body, inst, &from)) {
+            return None;
+        }
         let kind = if self.are_apart(to, from) { Intrinsic::MemCpy } else { Intrinsic::MemMove };
         self.cx.log.permitted(self.cx.may_call(kind.name()), body[store].origin)?;
         self.fire(&TO_COPY, store)?;
@@ -58,12 +64,14 @@ impl Copier<'_, '_, '_> {
 
     /// The byte and the memory of a write that fills it.
     fn as_fill(&self, inst: Inst) -> Option<(Value, Region)> {
-        let (module, data) = (self.cx.module, &self.body[inst]);
+        let module = self.cx.module;
+        let data = &self.body[inst];
         if is_memset(data) && !is_volatile(data) && data.intrinsic() != Some(Intrinsic::MemSetInline) {
             return Some((data.operand(1), self.region(inst, 0)));
         }
-        (data.op == Op::Store && data.is_simple_access() && module.layout.non_integral_spaces.is_empty())
-            .then_some(())?;
+        if data.op != Op::Store || !data.is_simple_access() || !module.layout.non_integral_spaces.is_empty() {
+            return None;
+        }
         let byte = repeated_byte(module, data.operand(0).as_const()?)?;
         Some((byte, Location::of(module, self.body, data)?.region(module, self.body)))
     }

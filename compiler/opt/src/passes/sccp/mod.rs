@@ -139,7 +139,8 @@ fn apply(body: &mut Body, findings: &Findings, cx: &mut PassContext) {
 }
 
 fn keep_edges(module: &Module, body: &mut Body, terminator: Inst, is_taken: impl Fn(&Block) -> bool) {
-    let (block, targets) = (body.block_of(terminator), body[terminator].blocks().to_vec());
+    let block = body.block_of(terminator);
+    let targets = body[terminator].blocks().to_vec();
     let Some(&first) = targets.iter().find(|target| is_taken(target)) else {
         return change_to_unreachable(body, terminator);
     };

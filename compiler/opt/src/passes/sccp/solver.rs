@@ -230,7 +230,8 @@ impl Solver<'_> {
     }
 
     fn evaluate(&self, function: usize, inst: Inst, data: &InstData) -> Fact {
-        let (findings, body) = (&self.findings[function], self.subjects[function].body);
+        let findings = &self.findings[function];
+        let body = self.subjects[function].body;
         if data.op == Op::Phi {
             let block = body.block_of(inst);
             let arriving = data.incoming().filter(|&(from, _)| findings.edges.contains(&(from, block)));

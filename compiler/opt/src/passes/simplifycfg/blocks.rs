@@ -4,12 +4,12 @@ use passlens_ir::{Block, Body, Flags, IdSet, IndexSet, Inst, Name, Op, Position,
 
 use super::Simplifier;
 use super::edit::{Copies, Insts, incoming, is_local, jump, short_contents};
-use crate::Rule;
 use crate::analysis::effects::has_side_effects;
 use crate::transform::cfg::{can_redirect_from, merge_into_predecessor, merge_values, mergeable_predecessor};
 use crate::transform::dead::erase_dead;
 use crate::transform::merge::replace_with_equal;
 use crate::transform::redundancy::equal_phis;
+use crate::{Parameter, Rule};
 
 pub const RULES: &[Rule] = &[UNREACHABLE, MERGE, SKIP_EMPTY, NEEDLESS_PHI, EQUAL_PHIS, SHARE_RETURNS];
 
@@ -32,7 +32,9 @@ pub fn remove_unreachable(s: &mut Simplifier, reachable: &IdSet<Block>) {
 }
 
 pub fn remove_orphan(s: &mut Simplifier, block: Block) -> Option<()> {
-    (block != s.body.entry() && s.body.predecessors(block).iter().all(|&from| from == block)).then_some(())?;
+    if block == s.body.entry() || !s.body.predecessors(block).iter().all(|&from| from == block) {
+        return None;
+    }
     s.fire(&UNREACHABLE, s.body.terminator(block))?;
     let operands = s.body.insts(block).flat_map(|inst| s.body[inst].operands());
     let orphans: Vec<Inst> = operands.filter_map(|operand| operand.as_inst()).collect();
@@ -74,14 +76,17 @@ pub fn simplify_phis(s: &mut Simplifier, block: Block) -> Option<()> {
 
 pub fn skip_empty(s: &mut Simplifier, block: Block) -> Option<()> {
     let body = &*s.body;
-    let (exit, target) = (body.terminator(block), body.successors(block)[0]);
+    let exit = body.terminator(block);
+    let target = body.successors(block)[0];
     let is_empty = body.previous(exit).is_none_or(|inst| body[inst].op == Op::Phi);
-    (is_empty && target != block && body.phis(block).all(|phi| is_local(body, phi))).then_some(())?;
+    if !is_empty || target == block || !body.phis(block).all(|phi| is_local(body, phi)) {
+        return None;
+    }
     let edges = body.predecessors(block).len();
     // A loop is easier to work on with one way in and one way back.
     let shapes_loop = edges > 1 && (s.loop_headers.contains(block) || s.loop_headers.contains(target));
     let is_too_wide = edges.saturating_sub(1) * body.phis(target).count() > MAX_NEW_PHI_ENTRIES;
-    if is_too_wide || shapes_loop && !s.cx.settings.has("no-keep-loops") {
+    if is_too_wide || shapes_loop && !s.cx.settings.has(Parameter::NoKeepLoops) {
         return None;
     }
     let sources: IndexSet<Block> = body.predecessors(block).iter().rev().copied().collect();

@@ -34,7 +34,9 @@ pub fn fold_constant(s: &mut Simplifier, block: Block) -> Option<()> {
         s.fire(&CONSTANT, terminator)?;
         s.replace_terminator(block, jump(target));
     } else {
-        s.cx.ctx.is_undef_or_poison(condition).then_some(())?;
+        if !s.cx.ctx.is_undef_or_poison(condition) {
+            return None;
+        }
         s.fire(&ON_POISON, terminator)?;
         s.replace_terminator(block, unreachable());
     }
@@ -43,7 +45,8 @@ pub fn fold_constant(s: &mut Simplifier, block: Block) -> Option<()> {
 
 pub fn fold_implied(s: &mut Simplifier, block: Block) -> Option<()> {
     const MAX_DISTANCE: usize = 4;
-    let (body, terminator) = (&*s.body, s.body.terminator(block));
+    let body = &*s.body;
+    let terminator = s.body.terminator(block);
     let (asked, if_true, if_false) = body[terminator].as_conditional_branch()?;
     let above = |&block: &Block| body.single_predecessor(block);
     let holds = std::iter::successors(Some(block), above).take(MAX_DISTANCE).find_map(|below| {
@@ -66,11 +69,14 @@ pub fn fold_select(s: &mut Simplifier, block: Block) -> Option<()> {
 }
 
 pub fn prune_indirect_targets(s: &mut Simplifier, block: Block) -> Option<()> {
-    let (terminator, mut seen) = (s.body.terminator(block), IdSet::default());
+    let terminator = s.body.terminator(block);
+    let mut seen = IdSet::default();
     let old = &s.body[terminator];
     let kept: Vec<Block> =
         old.blocks().iter().copied().filter(|&to| s.body.is_address_taken(to) && seen.insert(to)).collect();
-    (kept.is_empty() || kept.len() < old.blocks().len()).then_some(())?;
+    if !kept.is_empty() && kept.len() >= old.blocks().len() {
+        return None;
+    }
     let new = if kept.is_empty() { unreachable() } else { old.clone().with_blocks(&kept) };
     s.fire(&INDIRECT, terminator)?;
     s.replace_terminator(block, new);
@@ -95,17 +101,22 @@ fn known_on_edge(body: &Body, condition: Value, from: Block, block: Block) -> Op
 
 pub fn thread_known_condition(s: &mut Simplifier, block: Block) -> Option<()> {
     const MAX_COPIED: usize = 6;
-    let (body, terminator) = (&*s.body, s.body.terminator(block));
+    let body = &*s.body;
+    let terminator = s.body.terminator(block);
     let condition = body[terminator].operand(0);
     // A second way into a loop would make it irreducible.
-    (body.predecessors(block).len() > 1 && !s.loop_headers.contains(block) && !body.is_pad(block)).then_some(())?;
+    if body.predecessors(block).len() <= 1 || s.loop_headers.contains(block) || body.is_pad(block) {
+        return None;
+    }
     let (from, target) = body.predecessors(block).iter().rev().take(MAX_EDGES_SEARCHED).find_map(|&from| {
         let target = target_for(body, terminator, known_on_edge(body, condition, from, block)?)?;
         (can_redirect_from(body, from) && from != block && target != block).then_some((from, target))
     })?;
     let contents = short_contents(body, block, MAX_COPIED)?;
     let can_copy = |inst: Inst| is_duplicable(s.cx.module, &body[inst]) && is_local(body, inst);
-    (body.insts(block).all(can_copy) && !s.loop_headers.contains(target)).then_some(())?;
+    if !body.insts(block).all(can_copy) || s.loop_headers.contains(target) {
+        return None;
+    }
     s.fire(&THREAD, terminator)?;
 
     let edge = s.body.add_block_after(from, s.body.derived_name(s.body.block_name(block), ".thread"));
@@ -151,11 +162,17 @@ fn find_nested(s: &Simplifier, outer: Block, inner: Block, shared: Block) -> Opt
     let (_, a, b) = body[body.terminator(inner)].as_conditional_branch()?;
     let beyond = if a == shared { b } else { (b == shared).then_some(a)? };
     let is_distinct = inner != outer && inner != shared && beyond != inner && beyond != shared;
-    (is_distinct && !s.loop_headers.contains(inner) && !body.is_address_taken(inner)).then_some(())?;
+    if !is_distinct || s.loop_headers.contains(inner) || body.is_address_taken(inner) {
+        return None;
+    }
     let contents = short_contents(body, inner, 4)?;
     let is_copied = body.single_predecessor(inner).is_none();
-    body.phis(inner).next().is_none().then_some(())?;
-    (!is_copied || contents.iter().all(|&inst| is_local(body, inst))).then_some(())?;
+    if body.phis(inner).next().is_some() {
+        return None;
+    }
+    if is_copied && !contents.iter().all(|&inst| is_local(body, inst)) {
+        return None;
+    }
     let cost: Cost = contents.iter().map(|&inst| s.speculation_cost(inst)).sum::<Option<_>>()?;
     let selects = body.phis(shared).filter(|&phi| incoming(body, phi, outer) != incoming(body, phi, inner)).count();
     let is_cheap = if selects == 0 { cost <= BUDGET } else { contents.is_empty() && selects as Cost <= BUDGET };
@@ -175,10 +192,12 @@ fn join_conditions(s: &mut Simplifier, &Nested { outer, inner, shared, beyond, r
         s.body.move_inst(hoisted, Position::Before(first));
         drop_guarantees(s.body, hoisted);
     }
-    let (mut a, b) = (s.body[first].operand(0), copies.get(s.body[second].operand(0)));
+    let mut a = s.body[first].operand(0);
+    let b = copies.get(s.body[second].operand(0));
     let [a_shares, b_shares] = [first, second].map(|branch| s.body[branch].blocks()[0] == shared);
     for phi in s.body.phis(shared).collect::<Insts>() {
-        let (direct, nested) = (incoming(s.body, phi, outer), copies.get(incoming(s.body, phi, inner)));
+        let direct = incoming(s.body, phi, outer);
+        let nested = copies.get(incoming(s.body, phi, inner));
         let value = if a_shares { s.select(first, a, direct, nested) } else { s.select(first, a, nested, direct) };
         s.set_incoming(phi, outer, value);
     }
@@ -213,10 +232,13 @@ fn join_conditions(s: &mut Simplifier, &Nested { outer, inner, shared, beyond, r
 /// The weights of reaching `shared` by either branch, and of passing both.
 fn joint_weights(body: &Body, branches: [Inst; 2], shared: Block) -> Option<[u64; 2]> {
     let known = branches.map(|branch| {
-        let (weights, side) = (branch_weights(body, branch)?, usize::from(body[branch].blocks()[0] != shared));
+        let weights = branch_weights(body, branch)?;
+        let side = usize::from(body[branch].blocks()[0] != shared);
         Some([weights[side], weights[1 - side]].map(|weight| weight.min(u32::MAX.into()) as u128))
     });
-    known.iter().any(Option::is_some).then_some(())?;
+    if !known.iter().any(Option::is_some) {
+        return None;
+    }
     let [[a_shared, a_on], [b_shared, b_on]] = known.map(|weights| weights.unwrap_or([1, 1]));
     let exact = [a_shared * (b_shared + b_on) + a_on * b_shared, a_on * b_on];
     let excess = if exact[0] > u64::MAX.into() { 2 } else { 0 };

@@ -75,7 +75,9 @@ pub fn use_known_case(s: &mut Simplifier, block: Block) -> Option<()> {
     let body = &*s.body;
     let from = body.single_predecessor(block).filter(|&from| from != block)?;
     let (here, above) = (Dispatch::of(body, block)?, Dispatch::of(body, from)?);
-    (here.value == above.value).then_some(())?;
+    if here.value != above.value {
+        return None;
+    }
     let new = if let Some((constant, _)) = above.cases(body).find(|&(_, index)| above.target(body, index) == block) {
         jump(here.target_for(body, constant))
     } else {
@@ -108,14 +110,16 @@ pub fn absorb_comparisons(s: &mut Simplifier, block: Block) -> Option<()> {
 
     let mut cases: IndexMap<Value, Arm> = IndexMap::default();
     let mut default = Arm { via: block, target: block, share: 1.0 };
-    let (mut seen, mut has_weights) = (IdSet::default(), false);
+    let mut seen = IdSet::default();
+    let mut has_weights = false;
     let mut next = Dispatch::of(body, block);
     while let Some(test) = next.filter(|_| seen.insert(default.target)) {
         let weights = branch_weights(body, test.terminator);
         has_weights |= weights.is_some();
         let weights = weights.unwrap_or_else(|| vec![1; body[test.terminator].blocks().len()]);
         let total = weights.iter().map(|&weight| weight as f64).sum::<f64>().max(1.0);
-        let (via, share) = (default.target, default.share / total);
+        let via = default.target;
+        let share = default.share / total;
         let arm = |index| Arm { via, target: test.target(body, index), share: share * weights[index] as f64 };
         for (constant, index) in test.cases(body) {
             cases.entry(constant).or_insert(arm(index));
@@ -148,14 +152,17 @@ pub fn absorb_comparisons(s: &mut Simplifier, block: Block) -> Option<()> {
 
 /// The last test of `x == 1 || x == 2 || x == 3` has no branch of its own when the result is used as a value.
 pub fn absorb_default_test(s: &mut Simplifier, block: Block) -> Option<()> {
-    let (body, terminator) = (&*s.body, s.body.terminator(block));
+    let body = &*s.body;
+    let terminator = s.body.terminator(block);
     let default = body.successors(block)[0];
     let test = body.first_inst(default).filter(|_| body.single_predecessor(default).is_some())?;
     let compare = Compare::of(&body[test]).filter(|compare| compare.lhs == body[terminator].operand(0))?;
     let join = body[body.next(test)?].as_jump()?;
     let is_new = body.ctx.as_int(compare.rhs).is_some() && !body[terminator].operands().contains(&compare.rhs);
     let only_feeds_phis = body.users(test).all(|user| body[user].op == Op::Phi) && is_local(body, test);
-    (compare.predicate.is_equality() && is_new && only_feeds_phis).then_some(())?;
+    if !compare.predicate.is_equality() || !is_new || !only_feeds_phis {
+        return None;
+    }
     s.fire(&ABSORB, test)?;
     let [in_case, otherwise] =
         [compare.predicate, compare.predicate.inverse()].map(|p| bool_const(p == IntPredicate::Eq));
@@ -182,9 +189,12 @@ struct Membership {
 impl Membership {
     fn of(q: Query, root: Value, op: Op) -> Option<Self> {
         const MAX_LEAVES: usize = 256;
-        let (mut found, mut work) = (Self::default(), vec![root]);
+        let mut found = Self::default();
+        let mut work = vec![root];
         while let Some(node) = work.pop() {
-            (found.tests + work.len() < MAX_LEAVES).then_some(())?;
+            if found.tests + work.len() >= MAX_LEAVES {
+                return None;
+            }
             match q.as_logic(node) {
                 Some((inner, a, b)) if inner == op => work.extend([b, a]),
                 _ if found.add_test(q, node, op == Op::Or).is_some() => {}
@@ -209,7 +219,9 @@ impl Membership {
     }
 
     fn add_constants(&mut self, q: Query, value: Value, numbers: impl IntoIterator<Item = ApInt>) -> Option<()> {
-        (q.ctx.is_int(q.ty(value)) && *self.value.get_or_insert(value) == value).then_some(())?;
+        if !q.ctx.is_int(q.ty(value)) || *self.value.get_or_insert(value) != value {
+            return None;
+        }
         self.constants.extend(numbers.into_iter().map(|number| Value::from(q.ctx.big_int(q.ty(value), number))));
         self.tests += 1;
         Some(())

@@ -4,10 +4,10 @@ use passlens_ir::{Attr, Block, Body, ConstData, Flags, Inst, InstData, Module, O
 
 use super::Simplifier;
 use super::edit::{Insts, incoming, short_contents};
-use crate::Rule;
 use crate::analysis::alias::underlying_object;
 use crate::transform::cfg::merge_values;
 use crate::transform::merge::{Placement, merge_promises, same_operation};
+use crate::{Parameter, Rule};
 
 pub const RULES: &[Rule] = &[HOIST, SINK];
 
@@ -39,12 +39,17 @@ fn unite(body: &mut Body, group: &[Inst], position: Position) {
 }
 
 pub fn hoist(s: &mut Simplifier, block: Block) -> Option<()> {
-    let (body, sides) = (&*s.body, s.body.successors(block));
+    let body = &*s.body;
+    let sides = s.body.successors(block);
     let leader = |&side: &Block| body.single_predecessor(side).filter(|_| side != block).and(body.first_inst(side));
     let group: Insts = sides.iter().map(leader).collect::<Option<_>>().filter(|_| sides.len() > 1)?;
     let same_operands = group.iter().all(|&inst| body[inst].operands() == body[group[0]].operands());
-    (same_operands && are_alike(s, &group)).then_some(())?;
-    (s.cx.settings.has("hoist-common-insts") || are_twins(s, sides)).then_some(())?;
+    if !same_operands || !are_alike(s, &group) {
+        return None;
+    }
+    if !s.cx.settings.has(Parameter::HoistCommonInsts) && !are_twins(s, sides) {
+        return None;
+    }
     s.fire(&HOIST, group[0])?;
     unite(s.body, &group, s.body.end_of(block));
     Some(())
@@ -65,29 +70,43 @@ fn are_twins(s: &Simplifier, sides: &[Block]) -> bool {
 }
 
 pub fn sink(s: &mut Simplifier, join: Block) -> Option<()> {
-    let (body, sides) = (&*s.body, s.body.predecessors(join));
+    let body = &*s.body;
+    let sides = s.body.predecessors(join);
     let is_join = (2..=MAX_SIDES).contains(&sides.len()) && !s.loop_headers.contains(join);
-    (is_join && s.cx.settings.has("sink-common-insts")).then_some(())?;
+    if !is_join || !s.cx.settings.has(Parameter::SinkCommonInsts) {
+        return None;
+    }
     let last = |&side: &Block| {
         let exit = body.terminator(side);
         body[exit].as_jump().filter(|_| side != join).and(body.previous(exit))
     };
     let group: Insts = sides.iter().map(last).collect::<Option<_>>()?;
-    are_alike(s, &group).then_some(())?;
-    let (first, result) = (&body[group[0]], body.users(group[0]).next());
+    if !are_alike(s, &group) {
+        return None;
+    }
+    let first = &body[group[0]];
+    let result = body.users(group[0]).next();
     let feeds_result = |&inst: &Inst| match result {
         None => body.is_unused(inst),
         Some(phi) => body.has_one_use(inst) && incoming(body, phi, body.block_of(inst)) == inst.into(),
     };
-    result.is_none_or(|phi| body[phi].op == Op::Phi && body.block_of(phi) == join).then_some(())?;
+    if !result.is_none_or(|phi| body[phi].op == Op::Phi && body.block_of(phi) == join) {
+        return None;
+    }
     let is_from_join = |value: &Value| value.as_inst().is_some_and(|inst| body.block_of(inst) == join);
-    (group.iter().all(feeds_result) && !first.operands().iter().any(is_from_join)).then_some(())?;
+    if !group.iter().all(feeds_result) || first.operands().iter().any(is_from_join) {
+        return None;
+    }
     let column = |index: usize| group.iter().map(move |&inst| body[inst].operand(index));
     let mut differing = (0..first.operands().len()).filter(|&index| column(index).any(|v| v != first.operand(index)));
     let varying = differing.next();
-    differing.next().is_none().then_some(())?;
+    if differing.next().is_some() {
+        return None;
+    }
     if let Some(index) = varying {
-        column(index).all(|value| can_vary(s, first, index, value)).then_some(())?;
+        if !column(index).all(|value| can_vary(s, first, index, value)) {
+            return None;
+        }
         let address = if first.op == Op::GetElementPtr { 0 } else { index };
         let is_address = s.cx.ctx.is_ptr(body.type_of(first.operand(address)));
         let permission =
@@ -108,7 +127,8 @@ pub fn sink(s: &mut Simplifier, join: Block) -> Option<()> {
 
 /// Whether a phi may take the place of this operand, and leave the code no worse.
 fn can_vary(s: &Simplifier, data: &InstData, index: usize, value: Value) -> bool {
-    let (module, body) = (s.cx.module, &*s.body);
+    let module = s.cx.module;
+    let body = &*s.body;
     let ty = body.type_of(value);
     let slot = body.def_if(underlying_object(module, body, value), Op::Alloca);
     let is_special = matches!(ty, Type::TOKEN | Type::METADATA) || ty != body.type_of(data.operand(index));

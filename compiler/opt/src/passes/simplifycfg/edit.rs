@@ -179,7 +179,8 @@ impl Simplifier<'_, '_> {
 
     /// Builds the test of whether `value` lies in a range that is neither empty nor full.
     pub fn range_test(&mut self, at: Inst, value: Value, range: &Range) -> Value {
-        let (ctx, ty) = (self.cx.ctx, self.body.type_of(value));
+        let ctx = self.cx.ctx;
+        let ty = self.body.type_of(value);
         let b = &mut self.body.build_before(at);
         if let Some((predicate, bound)) = range.as_comparison() {
             return b.icmp(predicate, value, ctx.big_int(ty, bound));
@@ -190,7 +191,8 @@ impl Simplifier<'_, '_> {
 
     /// What it costs to run `inst` on paths that did not need it, if that is safe.
     pub fn speculation_cost(&self, inst: Inst) -> Option<Cost> {
-        let (module, data) = (self.cx.module, &self.body[inst]);
+        let module = self.cx.module;
+        let data = &self.body[inst];
         let is_safe = is_speculatable(module, data) || can_speculate_load(module, self.cx.function, self.body, inst);
         let is_slow = data.intrinsic().is_some_and(|which| (Intrinsic::Sin..=Intrinsic::ModF).contains(&which));
         (is_safe && !is_slow && data.ty != Type::TOKEN).then(|| self.cx.costs.inst_cost(module, self.body, inst))

@@ -32,7 +32,9 @@ impl Outcomes {
         let last_edge = |arm| only_inst(body, arm).and_then(|only| only.as_jump()).map_or((block, arm), |to| (arm, to));
         let join = last_edge(*data.blocks().get(1)?).1;
         let phis: Vec<Inst> = body.phis(join).collect();
-        (!phis.is_empty() && data.cases().all(|(_, arm)| last_edge(arm).1 == join)).then_some(())?;
+        if phis.is_empty() || !data.cases().all(|(_, arm)| last_edge(arm).1 == join) {
+            return None;
+        }
         let mut edges = EdgeValues::default();
         let mut values = |arm| edges.get(body, last_edge(arm).0, join).to_vec();
         let fallback = match data.blocks()[0] {
@@ -56,7 +58,9 @@ pub fn switch_to_selects(s: &mut Simplifier, block: Block) -> Option<()> {
     const MAX_CASES: usize = 16;
     const MAX_SELECTS: usize = 2;
     let terminator = s.body.terminator(block);
-    (s.body.successors(block).len() <= MAX_CASES).then_some(())?;
+    if s.body.successors(block).len() > MAX_CASES {
+        return None;
+    }
     let outcomes = Outcomes::of(s.body, block)?;
     let mut groups: IndexMap<&[Value], Vec<Value>> = IndexMap::default();
     outcomes.cases.iter().for_each(|(case, values)| groups.entry(values).or_default().push(*case));
@@ -67,7 +71,9 @@ pub fn switch_to_selects(s: &mut Simplifier, block: Block) -> Option<()> {
     };
     groups.shift_remove(otherwise);
     let selects: usize = groups.keys().map(|values| values.iter().zip(otherwise).filter(|(a, b)| a != b).count()).sum();
-    (selects <= MAX_SELECTS).then_some(())?;
+    if selects > MAX_SELECTS {
+        return None;
+    }
     let mut tests = Vec::new();
     for cases in groups.values() {
         let range = filled_range(s.body, cases.iter().copied());
@@ -79,7 +85,8 @@ pub fn switch_to_selects(s: &mut Simplifier, block: Block) -> Option<()> {
     }
     s.fire(&TO_SELECTS, terminator)?;
 
-    let (value, mut chosen) = (s.body[terminator].operand(0), otherwise.to_vec());
+    let value = s.body[terminator].operand(0);
+    let mut chosen = otherwise.to_vec();
     for ((values, cases), range) in groups.iter().zip(tests).rev() {
         let condition = range.map(|range| s.range_test(terminator, value, &range)).unwrap_or_else(|| {
             let b = &mut s.body.build_before(terminator);

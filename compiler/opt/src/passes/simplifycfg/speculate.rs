@@ -10,7 +10,7 @@ use crate::analysis::lifetime::is_in_scope;
 use crate::analysis::poison::has_poisoning_annotations;
 use crate::transform::dead::erase_with_operands;
 use crate::transform::merge::drop_guarantees;
-use crate::{Cost, Rule};
+use crate::{Cost, Parameter, Rule};
 
 pub const RULES: &[Rule] = &[SPECULATE, SPECULATE_STORE];
 
@@ -29,7 +29,8 @@ fn rejoins_at(body: &Body, arm: Block) -> Option<Block> {
 }
 
 pub fn branch_to_selects(s: &mut Simplifier, head: Block) -> Option<()> {
-    let (body, terminator) = (&*s.body, s.body.terminator(head));
+    let body = &*s.body;
+    let terminator = s.body.terminator(head);
     let (condition, if_true, if_false) = body[terminator].as_conditional_branch()?;
     // The blocks that the join is entered from when the condition holds, and when it does not.
     let (join, sides) = match (rejoins_at(body, if_true), rejoins_at(body, if_false)) {
@@ -38,7 +39,9 @@ pub fn branch_to_selects(s: &mut Simplifier, head: Block) -> Option<()> {
         (_, Some(join)) if join == if_true => (join, [head, if_false]),
         _ => return None,
     };
-    (!s.cx.settings.has("no-speculate-blocks") && join != head).then_some(())?;
+    if s.cx.settings.has(Parameter::NoSpeculateBlocks) || join == head {
+        return None;
+    }
     let arms = || sides.into_iter().filter(|&side| side != head);
     let mut work = Insts::new();
     for arm in arms() {
@@ -97,9 +100,15 @@ pub fn branch_to_selects(s: &mut Simplifier, head: Block) -> Option<()> {
 /// What the memory that `store` writes holds at `branch`, if storing that again there cannot be noticed.
 fn overwritten_value(s: &Simplifier, store: Inst, branch: Inst) -> Option<Value> {
     const MAX_LOOK_BACK: usize = 10;
-    let (module, body, data) = (s.cx.module, &*s.body, &s.body[store]);
-    (data.op == Op::Store && data.is_simple_access()).then_some(())?;
-    let (pointer, ty, align) = (data.operand(1), body.type_of(data.operand(0)), data.access()?.align);
+    let module = s.cx.module;
+    let body = &*s.body;
+    let data = &s.body[store];
+    if data.op != Op::Store || !data.is_simple_access() {
+        return None;
+    }
+    let pointer = data.operand(1);
+    let ty = body.type_of(data.operand(0));
+    let align = data.access()?.align;
     for inst in body.insts_backwards(body.block_of(branch)).skip(1).take(MAX_LOOK_BACK) {
         let earlier = &body[inst];
         if earlier.pointer() == Some(pointer) && earlier.is_simple_access() && earlier.access()?.align >= align {

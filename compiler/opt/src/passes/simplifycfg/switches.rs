@@ -5,9 +5,9 @@ use passlens_ir::{ApInt, Block, Body, HashMap, IdSet, Inst, Order, Value};
 use super::Simplifier;
 use super::blocks::MAX_EDGES_SEARCHED;
 use super::edit::{branch, has_phis, is_dead_end, only_inst, switch};
-use crate::Rule;
 use crate::analysis::range::Range;
 use crate::transform::weights::{branch_weights, set_branch_weights};
+use crate::{Parameter, Rule};
 
 pub const RULES: &[Rule] = &[NEEDLESS_CASES, FULL_COVER, SHARE_ARMS, TO_BRANCH, TO_RANGE];
 
@@ -23,9 +23,11 @@ pub fn case_number(body: &Body, case: Value) -> &ApInt {
 }
 
 pub fn remove_needless_cases(s: &mut Simplifier, block: Block) -> Option<()> {
-    let (body, terminator) = (&*s.body, s.body.terminator(block));
+    let body = &*s.body;
+    let terminator = s.body.terminator(block);
     let data = &body[terminator];
-    let (value, q) = (data.operand(0), s.query().at(terminator));
+    let value = data.operand(0);
+    let q = s.query().at(terminator);
     let (known, range) = (q.known_bits(value), q.range(value));
     let can_occur =
         |case: &ApInt| !case.intersects(&known.zero) && known.one.is_subset_of(case) && range.contains(case);
@@ -37,7 +39,9 @@ pub fn remove_needless_cases(s: &mut Simplifier, block: Block) -> Option<()> {
     let promoted = kept.last().copied().filter(|_| covers_all && !is_dead_end(body, data.blocks()[0]));
     let default = promoted.unwrap_or(0);
     kept.retain(|&index| data.blocks()[index] != data.blocks()[default]);
-    (kept.len() + 1 < data.blocks().len()).then_some(())?;
+    if kept.len() + 1 >= data.blocks().len() {
+        return None;
+    }
 
     let cases: Vec<(Value, Block)> = kept.iter().map(|&index| (data.operand(index), data.blocks()[index])).collect();
     let weights = branch_weights(body, terminator).map(|weights| {
@@ -73,9 +77,12 @@ impl EdgeValues {
 }
 
 pub fn share_arms(s: &mut Simplifier, block: Block) -> Option<()> {
-    let (body, terminator) = (&*s.body, s.body.terminator(block));
+    let body = &*s.body;
+    let terminator = s.body.terminator(block);
     let is_large = body.successors(block).len() > MAX_EDGES_SEARCHED;
-    let (mut edges, mut first_arms, mut moves) = (EdgeValues::default(), HashMap::default(), Vec::new());
+    let mut edges = EdgeValues::default();
+    let mut first_arms = HashMap::default();
+    let mut moves = Vec::new();
     for (index, &arm) in body.successors(block).iter().enumerate() {
         let Some(target) = only_inst(body, arm).and_then(|only| only.as_jump()) else { continue };
         let shared = match has_phis(body, target) {
@@ -102,13 +109,20 @@ pub fn filled_range(body: &Body, cases: impl Iterator<Item = Value>) -> Option<R
 }
 
 pub fn to_branch(s: &mut Simplifier, block: Block) -> Option<()> {
-    let (body, terminator) = (&*s.body, s.body.terminator(block));
+    let body = &*s.body;
+    let terminator = s.body.terminator(block);
     let data = &body[terminator];
-    let (value, default, first) = (data.operand(0), data.blocks()[0], *data.blocks().get(1)?);
+    let value = data.operand(0);
+    let default = data.blocks()[0];
+    let first = *data.blocks().get(1)?;
     let second = data.cases().map(|(_, to)| to).find(|&to| to != first);
     let other = second.unwrap_or(default);
-    (second.is_none() || is_dead_end(body, default)).then_some(())?;
-    data.cases().all(|(_, to)| to == first || to == other).then_some(())?;
+    if second.is_some() && !is_dead_end(body, default) {
+        return None;
+    }
+    if !data.cases().all(|(_, to)| to == first || to == other) {
+        return None;
+    }
     let range_of = |target| filled_range(body, data.cases().filter(|&(_, to)| to == target).map(|(case, _)| case));
     let options =
         [(first, other), (other, first)].into_iter().filter_map(|(hit, miss)| Some((range_of(hit)?, hit, miss)));
@@ -120,7 +134,9 @@ pub fn to_branch(s: &mut Simplifier, block: Block) -> Option<()> {
     if range.as_single().is_some() {
         s.fire(&TO_BRANCH, terminator)?;
     } else {
-        (s.cx.settings.has("switch-range-to-icmp") || s.cx.settings.has("switch-to-lookup")).then_some(())?;
+        if !s.cx.settings.has(Parameter::SwitchRangeToIcmp) && !s.cx.settings.has(Parameter::SwitchToLookup) {
+            return None;
+        }
         may_test_range(s, terminator, &range)?;
         s.fire(&TO_RANGE, terminator)?;
     }

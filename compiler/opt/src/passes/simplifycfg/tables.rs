@@ -9,7 +9,7 @@ use super::Simplifier;
 use super::edit::{branch, jump};
 use super::outcomes::{Fallback, Outcomes};
 use super::switches::case_number;
-use crate::Rule;
+use crate::{Parameter, Rule};
 
 pub const RULES: &[Rule] = &[TO_ARITHMETIC, TO_TABLE];
 
@@ -34,9 +34,13 @@ enum Lookup {
 }
 
 pub fn switch_to_lookup(s: &mut Simplifier, block: Block) -> Option<()> {
-    (s.cx.settings.has("switch-to-lookup") && s.body.successors(block).len() > MIN_CASES).then_some(())?;
-    let (terminator, ctx) = (s.body.terminator(block), s.cx.ctx);
-    let (value, default) = (s.body[terminator].operand(0), s.body.successors(block)[0]);
+    if !s.cx.settings.has(Parameter::SwitchToLookup) || s.body.successors(block).len() <= MIN_CASES {
+        return None;
+    }
+    let terminator = s.body.terminator(block);
+    let ctx = s.cx.ctx;
+    let value = s.body[terminator].operand(0);
+    let default = s.body.successors(block)[0];
     let outcomes = Outcomes::of(s.body, block)?;
     let numbers = || outcomes.cases.iter().map(|&(case, _)| case_number(s.body, case));
     let first = numbers().min_by(|a, b| a.signed_cmp(b)).filter(|first| first.bits() <= 64)?;
@@ -50,7 +54,9 @@ pub fn switch_to_lookup(s: &mut Simplifier, block: Block) -> Option<()> {
     let positions: Vec<u64> = numbers().map(|number| number.sub(&first).low_u64()).collect();
     let len = positions.iter().max()?.checked_add(1)?;
     let is_dense = len <= (positions.len() as u64 * 100 / MIN_DENSITY).max(8);
-    (is_dense && (has_filler || len == positions.len() as u64)).then_some(())?;
+    if !is_dense || !has_filler && len != positions.len() as u64 {
+        return None;
+    }
 
     let mut lookups = Vec::new();
     for (column, &phi) in outcomes.phis.iter().enumerate() {
@@ -64,7 +70,9 @@ pub fn switch_to_lookup(s: &mut Simplifier, block: Block) -> Option<()> {
     }
     let needs_table = lookups.iter().any(|lookup| matches!(lookup, Lookup::Table(_)));
     if needs_table {
-        (s.cx.function.attrs.function.string(ctx, "no-jump-tables") != Some(b"true")).then_some(())?;
+        if s.cx.function.attrs.function.string(ctx, "no-jump-tables") == Some(b"true") {
+            return None;
+        }
         s.require(s.cx.costs.may_use_lookup_table(), terminator)?;
     }
     if !first.is_zero() {
@@ -103,7 +111,9 @@ fn choose_lookup(s: &Simplifier, ty: Type, entries: Vec<Option<Value>>) -> Optio
         return Some(Lookup::Same(first));
     }
     let is_scalar = ctx.is_int(ty) || ctx.is_float(ty) || ctx.is_ptr(ty);
-    (is_scalar && entries.iter().flatten().all(|&entry| fits_in_table(s.cx.module, entry))).then_some(())?;
+    if !is_scalar || !entries.iter().flatten().all(|&entry| fits_in_table(s.cx.module, entry)) {
+        return None;
+    }
     let Some(bits) = ctx.int_bits(ty) else { return Some(Lookup::Table(entries)) };
     let number = |at: usize| ctx.as_int(entries[at]?);
     if let (Some(start), Some(second)) = (number(0), number(1)) {

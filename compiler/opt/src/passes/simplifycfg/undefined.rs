@@ -75,14 +75,18 @@ pub fn cut_dead_ends(s: &mut Simplifier) {
 pub fn trim_before_unreachable(s: &mut Simplifier, block: Block) -> Option<()> {
     let last = s.body.previous(s.body.terminator(block))?;
     let data = &s.body[last];
-    (always_continues(s.cx.module, data) && !data.op.is_pad() && data.ty != Type::TOKEN).then_some(())?;
+    if !always_continues(s.cx.module, data) || data.op.is_pad() || data.ty == Type::TOKEN {
+        return None;
+    }
     s.fire(&TRIM, last)?;
     erase_with_operands(s.cx.module, s.body, last);
     Some(())
 }
 
 pub fn avoid_unreachable(s: &mut Simplifier, block: Block) -> Option<()> {
-    is_dead_end(s.body, block).then_some(())?;
+    if !is_dead_end(s.body, block) {
+        return None;
+    }
     let sources: IndexSet<Block> = s.body.predecessors(block).iter().rev().copied().collect();
     sources.into_iter().filter_map(|from| remove_edges(s, &AVOID, from, block)).last()
 }

@@ -24,7 +24,8 @@ fn catches_faults(module: &Module, personality: Option<Const>) -> bool {
 /// Whether a pad runs no code and lets the exception go on to the caller.
 fn only_resumes(body: &Body, block: Block, pad: Inst, rest: &[Inst]) -> bool {
     let ends_lifetime = |inst: Inst| body[inst].intrinsic() == Some(Intrinsic::LifetimeEnd);
-    let (data, exit) = (&body[pad], &body[body.terminator(block)]);
+    let data = &body[pad];
+    let exit = &body[body.terminator(block)];
     let resumed = match (exit.op, exit.as_jump()) {
         (Op::Resume | Op::CleanupRet, _) if exit.blocks().is_empty() => Some(exit.operand(0)),
         (_, Some(shared)) if body[body.terminator(shared)].op == Op::Resume => {
@@ -42,7 +43,9 @@ fn only_resumes(body: &Body, block: Block, pad: Inst, rest: &[Inst]) -> bool {
 }
 
 pub fn drop_needless_unwind(s: &mut Simplifier, block: Block) -> Option<()> {
-    let (module, body, invoke) = (s.cx.module, &*s.body, s.body.terminator(block));
+    let module = s.cx.module;
+    let body = &*s.body;
+    let invoke = s.body.terminator(block);
     let handler = body[invoke].blocks()[1];
     let contents = short_contents(body, handler, 8).unwrap_or_default();
     let is_impossible = contents.len() == 1 && body[body.terminator(handler)].op == Op::Unreachable;
@@ -71,14 +74,17 @@ fn bare_pad(body: &Body, block: Block) -> Option<Inst> {
 
 pub fn merge_landing_pads(s: &mut Simplifier, block: Block) -> Option<()> {
     let body = &*s.body;
-    let (pad, target) = (bare_pad(body, block)?, body.successors(block)[0]);
+    let pad = bare_pad(body, block)?;
+    let target = body.successors(block)[0];
     let is_twin = |&other: &Block| {
         let catches = |pad: Inst| (body[pad].ty, body[pad].flags, body[pad].operands());
         other != block && bare_pad(body, other).is_some_and(|twin| catches(twin) == catches(pad))
     };
     let twin = body.predecessors(target).iter().copied().take(MAX_EDGES_SEARCHED).find(is_twin)?;
     let sources = body.predecessors(block).to_vec();
-    (!has_phis(body, target) && !sources.is_empty()).then_some(())?;
+    if has_phis(body, target) || sources.is_empty() {
+        return None;
+    }
     s.fire(&EQUAL_PADS, pad)?;
     sources.into_iter().rev().for_each(|from| s.body.replace_block(s.body.terminator(from), block, twin));
     s.body.erase_block(block);

@@ -23,8 +23,11 @@ pub fn is_splittable(module: &Module, ty: Type) -> bool {
 
 fn leaves(module: &Module, ty: Type) -> Option<Vec<Leaf>> {
     let (ctx, layout) = (&module.ctx, &module.layout);
-    (ctx.is_aggregate(ty) && layout.has_fixed_size(ty)).then_some(())?;
-    let (mut found, mut work) = (Vec::new(), vec![Leaf { path: Vec::new(), ty, offset: 0 }]);
+    if !ctx.is_aggregate(ty) || !layout.has_fixed_size(ty) {
+        return None;
+    }
+    let mut found = Vec::new();
+    let mut work = vec![Leaf { path: Vec::new(), ty, offset: 0 }];
     let mut budget = MAX_MEMBERS as u64;
     while let Some(outer) = work.pop() {
         if !ctx.is_aggregate(outer.ty) {
@@ -34,7 +37,8 @@ fn leaves(module: &Module, ty: Type) -> Option<Vec<Leaf>> {
         let count = ctx.member_count(outer.ty)?;
         budget = budget.checked_sub(count)?;
         for index in (0..count).rev() {
-            let (ty, offset) = (ctx.member_type(outer.ty, index)?, layout.member_offset(outer.ty, index));
+            let ty = ctx.member_type(outer.ty, index)?;
+            let offset = layout.member_offset(outer.ty, index);
             work.push(Leaf { path: [&outer.path[..], &[index as u32]].concat(), ty, offset: outer.offset + offset });
         }
     }
@@ -50,8 +54,8 @@ pub fn access_by_member(body: &mut Body, cx: &mut PassContext, inst: Inst) {
     let b = &mut body.build_before(inst);
     let mut loaded = cx.ctx.poison(ty).into();
     for leaf in leaves {
-        let (address, align) =
-            (offset_pointer(b, cx.module, pointer, leaf.offset as i64), access.align.at_offset(leaf.offset));
+        let address = offset_pointer(b, cx.module, pointer, leaf.offset as i64);
+        let align = access.align.at_offset(leaf.offset);
         if let Some(aggregate) = stored {
             let member = b.extract_value(aggregate, &leaf.path);
             b.store(member, address, align);

@@ -9,7 +9,7 @@ use crate::analysis::gep::Gep;
 use crate::transform::cfg::merge_values;
 use crate::transform::dead::erase_dead;
 use crate::transform::merge::drop_guarantees;
-use crate::{PassContext, Rule};
+use crate::{Parameter, PassContext, Rule};
 
 pub const RULES: &[Rule] = &[NO_CHOICE, SPLIT_INDEX, LOAD_BOTH, BRANCH, LOAD_IN_PREDECESSORS];
 
@@ -102,7 +102,8 @@ fn split_index(body: &mut Body, cx: &mut PassContext, gep: Inst) {
 
 /// The loads and stores through `choice`, each with its constant offset, if it has no other use.
 fn accesses_through(body: &Body, cx: &PassContext, choice: Inst) -> Option<Vec<(Inst, i64)>> {
-    let (mut accesses, mut work) = (Vec::new(), vec![(choice, 0i64)]);
+    let mut accesses = Vec::new();
+    let mut work = vec![(choice, 0i64)];
     while let Some((pointer, offset)) = work.pop() {
         for used in body.uses(pointer) {
             let data = &body[used.user];
@@ -111,7 +112,9 @@ fn accesses_through(body: &Body, cx: &PassContext, choice: Inst) -> Option<Vec<(
                 Op::Store if data.is_simple_access() && used.index == 1 => accesses.push((used.user, offset)),
                 _ => {
                     let gep = Gep::of(cx.module, body, used.user.into())?;
-                    (gep.scaled.is_empty() && data.ty == body[choice].ty).then_some(())?;
+                    if !gep.scaled.is_empty() || data.ty != body[choice].ty {
+                        return None;
+                    }
                     work.push((used.user, offset.wrapping_add(gep.offset)));
                 }
             }
@@ -153,12 +156,13 @@ fn resolve_select(body: &mut Body, cx: &mut PassContext, select: Inst, accesses:
     let is_safe = |body: &Body, cx: &PassContext, (load, offset): (Inst, i64)| {
         [1, 2].into_iter().all(|arm| can_load(body, cx, load, (body[select].operand(arm), offset), load))
     };
-    let may_branch = !cx.settings.has("preserve-cfg");
+    let may_branch = !cx.settings.has(Parameter::PreserveCfg);
     if !may_branch && !accesses.iter().all(|&access| is_safe(body, cx, access)) {
         return;
     }
     for &(access, offset) in accesses {
-        let (condition, arms) = (body[select].operand(0), [1, 2].map(|arm| body[select].operand(arm)));
+        let condition = body[select].operand(0);
+        let arms = [1, 2].map(|arm| body[select].operand(arm));
         let is_safe = is_safe(body, cx, (access, offset));
         if is_safe && cx.log.fire(&LOAD_BOTH, body[access].origin) {
             let loads = arms.map(|arm| copy_access(body, cx, access, Position::Before(access), arm, offset));

@@ -37,7 +37,8 @@ fn run(body: &mut Body, cx: &mut PassContext) {
         return;
     }
     let mut variables = Variables::of(body);
-    let (first_bound, mut rounds) = (body.inst_id_bound(), 0);
+    let first_bound = body.inst_id_bound();
+    let mut rounds = 0;
     promote_scalars(body, cx, &variables);
     while rounds < MAX_ROUNDS {
         rounds += 1;

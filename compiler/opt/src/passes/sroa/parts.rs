@@ -52,7 +52,9 @@ pub fn choose(module: &Module, body: &Body, slot: Inst, slices: &Slices) -> Opti
         let is_defined = accesses.iter().any(|slice| slice.kind.writes() || slice.kind == Kind::CopyOut);
         if is_defined && accesses.iter().any(|slice| slice.kind.reads()) {
             part.ty = value_type(module, allocated, &part, &accesses);
-            accesses.iter().all(|slice| can_rewrite(module, body, slice, &part)).then_some(())?;
+            if !accesses.iter().all(|slice| can_rewrite(module, body, slice, &part)) {
+                return None;
+            }
             kept.push(part);
         }
     }
@@ -153,7 +155,8 @@ fn member_at(module: &Module, mut ty: Type, mut offset: u64, bytes: u64) -> Opti
 }
 
 fn can_rewrite(module: &Module, body: &Body, slice: &Slice, part: &Part) -> bool {
-    let (start, end) = (slice.bytes.start.max(part.bytes.start), slice.bytes.end.min(part.bytes.end));
+    let start = slice.bytes.start.max(part.bytes.start);
+    let end = slice.bytes.end.min(part.bytes.end);
     let (is_all_of_slice, is_all_of_part) = ((start..end) == slice.bytes, (start..end) == part.bytes);
     let accessed = slice.kind.value_type();
     let Some(ty) = part.ty else { return is_all_of_slice || accessed.is_none_or(|ty| is_plain(module, ty)) };

@@ -31,7 +31,8 @@ pub fn rewrite(
     for slice in &slices.all {
         let piece = |index: usize| {
             let part = &parts[index];
-            let (start, end) = (slice.bytes.start.max(part.bytes.start), slice.bytes.end.min(part.bytes.end));
+            let start = slice.bytes.start.max(part.bytes.start);
+            let end = slice.bytes.end.min(part.bytes.end);
             let (in_slot, in_access) = ((start - part.bytes.start) as u64, (start - slice.bytes.start) as u64);
             Piece { slot: slots[index], slot_type: part.ty, in_slot, in_access, size: (end - start) as u64 }
         };
@@ -97,7 +98,8 @@ fn drop_assumption(body: &mut Body, assume: Inst) {
 }
 
 fn rewrite_access(body: &mut Body, module: &Module, slice: &Slice, pieces: &[Piece]) {
-    let (inst, stored) = (slice.inst, body[slice.inst].operand(0));
+    let inst = slice.inst;
+    let stored = body[slice.inst].operand(0);
     let b = &mut body.build_before(inst);
     let typed = |piece: &Piece, ty| match piece.slot_type {
         _ if piece.size == module.layout.store_size(ty) => ty,

@@ -70,7 +70,8 @@ impl Slices {
     }
 
     fn add(&mut self, cx: &PassContext, body: &Body, used: Use, at: i64, work: &mut Vec<(Inst, i64)>) -> Option<()> {
-        let (inst, data) = (used.user, &body[used.user]);
+        let inst = used.user;
+        let data = &body[used.user];
         let (kind, size) = match data.op {
             Op::Load => (Kind::Load(data.ty), Size::of_type(cx.module, data.ty).exact()),
             Op::Store if used.index == 1 => {
@@ -121,7 +122,8 @@ impl Slices {
         at: i64,
         work: &mut Vec<(Inst, i64)>,
     ) -> Option<()> {
-        let (call, index) = (&body[used.user], used.index as usize);
+        let call = &body[used.user];
+        let index = used.index as usize;
         match call.intrinsic().filter(|_| call.op == Op::Call) {
             Some(Intrinsic::LifetimeStart | Intrinsic::LifetimeEnd) => self.lifetime_markers.push(used.user),
             Some(Intrinsic::Assume) => self.assumptions.push(used),
@@ -136,7 +138,9 @@ impl Slices {
                 let only_reads = attr(Attr::ReadOnly).or(attr(Attr::ReadNone)).is_some()
                     || !cx.module.call_memory(call).overall().contains(ModRef::WRITE);
                 let may_return_it = attr(Attr::Returned).is_some();
-                (index < call.args().len() && keeps_nothing && only_reads && !may_return_it).then_some(())?;
+                if index >= call.args().len() || !keeps_nothing || !only_reads || may_return_it {
+                    return None;
+                }
                 self.has_readers = true;
             }
         }

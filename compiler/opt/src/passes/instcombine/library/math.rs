@@ -9,23 +9,25 @@ use crate::rewrite::{Plan, rules};
 rules! {
     "exact-math-as-intrinsic": "a function of math.h that never sets errno is the intrinsic of the same name",
         "declare float @fabsf(float); (float %x); %r = call float @fabsf(float %x); ret float %r",
-        "@fabs @fabsf @fabsl @copysign @copysignf @copysignl @floor @floorf @floorl @ceil @ceilf @ceill @trunc @truncf @truncl \
-         @rint @rintf @rintl @nearbyint @nearbyintf @nearbyintl @round @roundf @roundl @roundeven @roundevenf @roundevenl \
-         @fmin @fminf @fminl @fmax @fmaxf @fmaxl" => as_intrinsic;
-    "quiet-math-as-intrinsic": "a function of math.h is the intrinsic where it cannot set errno, or its result is known",
+        "@fabs @fabsf @fabsl @copysign @copysignf @copysignl @floor @floorf @floorl @ceil @ceilf @ceill @trunc \
+         @truncf @truncl @rint @rintf @rintl @nearbyint @nearbyintf @nearbyintl @round @roundf @roundl @roundeven \
+         @roundevenf @roundevenl @fmin @fminf @fminl @fmax @fmaxf @fmaxl" => as_intrinsic;
+    "quiet-math-as-intrinsic":
+        "a function of math.h is the intrinsic where it cannot set errno, or its result is known",
         "declare float @sqrtf(float); (); %r = call float @sqrtf(float 4.0); ret float %r",
         "@sqrt @sqrtf @sqrtl @sin @sinf @sinl @cos @cosf @cosl @pow @powf @powl @exp @expf @expl @exp2 @exp2f @exp2l \
          @log @logf @logl @log2 @log2f @log2l @log10 @log10f @log10l @fmod @fmodf @fmodl" => quiet_as_intrinsic;
     "math-in-float": "(float) f((double) x) => ff(x), if that is exact or the call may be approximate",
         "declare double @sqrt(double); (float %x); %w = fpext float %x to double; %s = call double @sqrt(double %w); \
          %r = fptrunc double %s to float; ret float %r",
-        "@sqrt @sin @cos @tan @asin @acos @atan @sinh @cosh @tanh @asinh @acosh @atanh @cbrt @exp @exp2 @expm1 @log @log2 \
-         @log10 @log1p @logb @pow" => in_float;
+        "@sqrt @sin @cos @tan @asin @acos @atan @sinh @cosh @tanh @asinh @acosh @atanh @cbrt @exp @exp2 @expm1 @log \
+         @log2 @log10 @log1p @logb @pow" => in_float;
 }
 
 /// The name without its `f` or `l`, if all the arguments and the result have the type that the name says.
 fn base_name<'a>(plan: &Plan<'a>) -> Option<&'a str> {
-    let (name, root) = (plan.callee_name(), plan.root);
+    let name = plan.callee_name();
+    let root = plan.root;
     let is_uniform = root.args().iter().all(|&arg| plan.ty(arg) == root.ty);
     let base = match plan.q.ctx.float_kind(root.ty).filter(|_| is_uniform)? {
         FloatKind::Float => name.strip_suffix('f')?,
@@ -47,7 +49,9 @@ fn as_intrinsic(plan: &mut Plan) -> Option<Value> {
 }
 
 fn quiet_as_intrinsic(plan: &mut Plan) -> Option<Value> {
-    let (q, root, name) = (plan.q, plan.root, base_name(plan)?);
+    let q = plan.q;
+    let root = plan.root;
+    let name = base_name(plan)?;
     let flags = root.flags & Flags::FAST;
     let result = match name {
         "fmod" => plan.add(InstData::new(Op::FRem, root.ty, root.args()).with_flags(flags)),
@@ -68,14 +72,18 @@ fn quiet_as_intrinsic(plan: &mut Plan) -> Option<Value> {
 }
 
 fn in_float(plan: &mut Plan) -> Option<Value> {
-    let (q, root, name) = (plan.q, plan.root, base_name(plan)?);
+    let q = plan.q;
+    let root = plan.root;
+    let name = base_name(plan)?;
     let is_narrowed = |user| q.body[user].op == Op::FpTrunc && q.body[user].ty == Type::FLOAT;
     let is_allowed = name == "sqrt" || root.flags.contains(Flags::AFN);
-    (root.ty == Type::DOUBLE
-        && is_allowed
-        && !q.body.is_unused(plan.inst())
-        && q.body.users(plan.inst()).all(is_narrowed))
-    .then_some(())?;
+    if root.ty != Type::DOUBLE
+        || !is_allowed
+        || q.body.is_unused(plan.inst())
+        || !q.body.users(plan.inst()).all(is_narrowed)
+    {
+        return None;
+    }
     let args: Vec<Value> = root.args().iter().map(|&arg| narrowed(plan, arg, Type::FLOAT)).collect::<Option<_>>()?;
     let narrow = plan.call_library(&format!("{name}f"), Type::FLOAT, &args)?;
     Some(plan.cast(Op::FpExt, narrow, root.ty))

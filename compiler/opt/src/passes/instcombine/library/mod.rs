@@ -26,7 +26,8 @@ impl<'a> Plan<'a> {
     /// The arguments, if the result and then they are as `prototype` says: `p` is a pointer, `i` an integer, `z` a
     /// `size_t` and `v` nothing. With a last `.`, more arguments may follow.
     fn args_as<const COUNT: usize>(&self, prototype: &str) -> Option<[Value; COUNT]> {
-        let (ctx, args) = (self.q.ctx, self.root.args());
+        let ctx = self.q.ctx;
+        let args = self.root.args();
         let fits = |(letter, ty): (u8, Type)| match letter {
             b'p' => ty == Type::PTR,
             b'i' => ctx.int_bits(ty).is_some_and(|bits| (16..=64).contains(&bits)),
@@ -55,7 +56,8 @@ impl<'a> Plan<'a> {
     fn bytes_at(&self, pointer: Value) -> Option<Vec<u8>> {
         let module = self.q.module;
         let (contents, offset) = constant_memory(module, pointer.as_const()?)?;
-        let (start, end) = (u64::try_from(offset).ok()?, module.layout.alloc_size(module.ctx.const_type(contents)));
+        let start = u64::try_from(offset).ok()?;
+        let end = module.layout.alloc_size(module.ctx.const_type(contents));
         (end.checked_sub(start)? <= MAX_BYTES)
             .then(|| (start..end).map(|offset| read_byte(module, contents, offset)).collect())?
     }

@@ -31,8 +31,8 @@ fn inline(plan: &mut Plan) -> Option<Value> {
         }
         _ => {
             let zeros = plan.call(Intrinsic::Cttz, source, &[x, Value::TRUE]);
-            let (place, is_zero) =
-                (plan.binary(Op::Add, zeros, number(plan, 1)), plan.icmp(IntPredicate::Eq, x, number(plan, 0)));
+            let place = plan.binary(Op::Add, zeros, number(plan, 1));
+            let is_zero = plan.icmp(IntPredicate::Eq, x, number(plan, 0));
             plan.select(is_zero, number(plan, 0), place)
         }
     };
@@ -41,7 +41,8 @@ fn inline(plan: &mut Plan) -> Option<Value> {
 
 /// Only a string that is one number and nothing else, which fits, so that no library would set `errno`.
 fn read_number(plan: &mut Plan) -> Option<Value> {
-    let (q, name) = (plan.q, plan.callee_name());
+    let q = plan.q;
+    let name = plan.callee_name();
     let (start, end, base) = match name.starts_with("ato") {
         true => (plan.args_as::<1>("ip")?[0], None, 10),
         false => plan
@@ -58,7 +59,8 @@ fn read_number(plan: &mut Plan) -> Option<Value> {
         _ => (unsigned, base),
     };
     let magnitude = i128::from(u64::from_str_radix(digits, base).ok().filter(|_| !digits.starts_with('+'))?);
-    let (number, bits) = (if signed.starts_with('-') { -magnitude } else { magnitude }, q.ctx.int_bits(plan.root.ty)?);
+    let number = if signed.starts_with('-') { -magnitude } else { magnitude };
+    let bits = q.ctx.int_bits(plan.root.ty)?;
     let fits = if name.contains("tou") { magnitude >> bits == 0 } else { matches!(number >> (bits - 1), 0 | -1) };
     if let Some(end) = end.filter(|&end| !q.ctx.is_zero(end)) {
         let rest = q.is_non_zero(end).then(|| plan.found_at(start, Some(string.len())))?;

@@ -6,10 +6,12 @@ use crate::rewrite::{Plan, rules};
 
 rules! {
     "print-plainly": "printf of one character is putchar, and of a string and a newline is puts",
-        "@s = constant [2 x i8] c\"a\\00\"; declare i32 @printf(ptr, ...); (); call i32 (ptr, ...) @printf(ptr @s); ret void",
+        "@s = constant [2 x i8] c\"a\\00\"; declare i32 @printf(ptr, ...); (); call i32 (ptr, ...) @printf(ptr @s); \
+         ret void",
         "@printf" => print_plainly;
     "write-plainly": "fprintf with nothing to format is fputs, fputc or nothing",
-        "@s = constant [1 x i8] zeroinitializer; declare i32 @fputs(ptr, ptr); (ptr %f); call i32 @fputs(ptr @s, ptr %f); ret void",
+        "@s = constant [1 x i8] zeroinitializer; declare i32 @fputs(ptr, ptr); (ptr %f); \
+         call i32 @fputs(ptr @s, ptr %f); ret void",
         "@fprintf @fputs @fwrite" => write_plainly;
     "format-plainly": "sprintf of a constant string is a copy",
         "@s = constant [3 x i8] c\"ab\\00\"; declare i32 @sprintf(ptr, ptr, ...); (ptr %d); \
@@ -27,7 +29,8 @@ enum Printed {
 
 /// What the format at argument `index` prints.
 fn printed(plan: &Plan, index: usize) -> Option<Printed> {
-    let (format, argument) = (plan.string_at(plan.operand(index))?, plan.root.args().get(index + 1).copied());
+    let format = plan.string_at(plan.operand(index))?;
+    let argument = plan.root.args().get(index + 1).copied();
     let string = argument.filter(|&argument| plan.ty(argument) == Type::PTR);
     Some(match &format[..] {
         b"%c" => Printed::Character(argument.filter(|&argument| plan.ty(argument) == plan.root.ty)?),

@@ -16,22 +16,30 @@ rules! {
         "declare i32 @memcmp(ptr, ptr, i64); (ptr %s); %r = call i32 @memcmp(ptr %s, ptr %s, i64 0); ret i32 %r",
         "@strcmp @strncmp @memcmp @bcmp" => compare_known_bytes;
     "find-byte-in-constant": "where a constant holds a constant byte is a constant",
-        "@s = constant [3 x i8] c\"ab\\00\"; declare ptr @strchr(ptr, i32); (); %r = call ptr @strchr(ptr @s, i32 98); ret ptr %r",
+        "@s = constant [3 x i8] c\"ab\\00\"; declare ptr @strchr(ptr, i32); (); \
+         %r = call ptr @strchr(ptr @s, i32 98); ret ptr %r",
         "@strchr @strrchr @memchr @memrchr" => find_byte;
     "search-in-constant": "a search of one constant string for another is a constant",
-        "@s = constant [3 x i8] c\"ab\\00\"; declare i64 @strspn(ptr, ptr); (); %r = call i64 @strspn(ptr @s, ptr @s); ret i64 %r",
+        "@s = constant [3 x i8] c\"ab\\00\"; declare i64 @strspn(ptr, ptr); (); \
+         %r = call i64 @strspn(ptr @s, ptr @s); ret i64 %r",
         "@strstr @strpbrk @strspn @strcspn" => search;
     "copy-of-known-length": "copying a string whose length is known is memcpy",
-        "@s = constant [3 x i8] c\"ab\\00\"; declare ptr @strcpy(ptr, ptr); (ptr %d); %r = call ptr @strcpy(ptr %d, ptr @s); ret ptr %r",
+        "@s = constant [3 x i8] c\"ab\\00\"; declare ptr @strcpy(ptr, ptr); (ptr %d); \
+         %r = call ptr @strcpy(ptr %d, ptr @s); ret ptr %r",
         "@strcpy @stpcpy @strncpy @stpncpy @strcat @strncat" => copy_of_known_length;
     "memory-function-as-intrinsic": "memcpy, memmove and memset are the intrinsics of the same names",
-        "declare ptr @memcpy(ptr, ptr, i64); (ptr %d, ptr %s); %r = call ptr @memcpy(ptr %d, ptr %s, i64 3); ret ptr %r",
+        "declare ptr @memcpy(ptr, ptr, i64); (ptr %d, ptr %s); %r = call ptr @memcpy(ptr %d, ptr %s, i64 3); \
+         ret ptr %r",
         "@memcpy @mempcpy @memmove @memset @bcopy @bzero" => as_intrinsic;
     "check-cannot-fail": "a fortified call whose object is large enough, or of unknown size, is the plain call",
-        "declare ptr @__memcpy_chk(ptr, ptr, i64, i64); (ptr %d, ptr %s); %r = call ptr @__memcpy_chk(ptr %d, ptr %s, i64 3, i64 8); ret ptr %r",
-        "@__memcpy_chk @__mempcpy_chk @__memmove_chk @__memset_chk @__strcpy_chk @__stpcpy_chk @__strncpy_chk @__stpncpy_chk" => check_cannot_fail;
-    "free-of-null": "free(null) does nothing", "declare void @free(ptr); (); call void @free(ptr null); ret void",
-        "@free @_ZdlPv @_ZdaPv" => |plan| plan.args_as("vp").filter(|&[pointer]| plan.q.ctx.is_zero(pointer)).and_then(|_| plan.erase_root());
+        "declare ptr @__memcpy_chk(ptr, ptr, i64, i64); (ptr %d, ptr %s); \
+         %r = call ptr @__memcpy_chk(ptr %d, ptr %s, i64 3, i64 8); ret ptr %r",
+        "@__memcpy_chk @__mempcpy_chk @__memmove_chk @__memset_chk @__strcpy_chk @__stpcpy_chk @__strncpy_chk \
+         @__stpncpy_chk" => check_cannot_fail;
+    "free-of-null": "free(null) does nothing",
+        "declare void @free(ptr); (); call void @free(ptr null); ret void",
+        "@free @_ZdlPv @_ZdaPv" =>
+        |plan| plan.args_as("vp").filter(|&[pointer]| plan.q.ctx.is_zero(pointer)).and_then(|_| plan.erase_root());
 }
 
 /// Of a constant, a choice of constants, or the rest of a constant from some index on.
@@ -71,20 +79,25 @@ fn length_is_zero(plan: &mut Plan) -> Option<Value> {
         _ => plan.args_as("zpz").map(|[string, limit]| (string, Some(limit)))?,
     };
     let is_one = limit.is_some_and(|limit| plan.as_size(limit) == Some(1));
-    (is_one || plan.is_only_tested() && limit.is_none_or(|limit| plan.q.is_non_zero(limit))).then_some(())?;
+    if !is_one && (!plan.is_only_tested() || !limit.is_none_or(|limit| plan.q.is_non_zero(limit))) {
+        return None;
+    }
     let byte = plan.first_byte(string, Type::I8);
     let is_some = plan.icmp(IntPredicate::Ne, byte, plan.number(Type::I8, 0));
     Some(plan.cast(Op::ZExt, is_some, plan.root.ty))
 }
 
 fn compare_known_bytes(plan: &mut Plan) -> Option<Value> {
-    let (name, ty) = (plan.callee_name(), plan.root.ty);
+    let name = plan.callee_name();
+    let ty = plan.root.ty;
     let [a, b, limit] = if name == "strcmp" {
         plan.args_as("ipp").map(|[a, b]| [a, b, plan.size(u32::MAX as usize)])?
     } else {
         plan.args_as("ippz")?
     };
-    let (count, is_text, zero) = (plan.as_size(limit), name.starts_with("str"), plan.number(ty, 0));
+    let count = plan.as_size(limit);
+    let is_text = name.starts_with("str");
+    let zero = plan.number(ty, 0);
     if a == b || count == Some(0) {
         return Some(zero);
     }
@@ -105,14 +118,15 @@ fn compare_known_bytes(plan: &mut Plan) -> Option<Value> {
 }
 
 fn find_byte(plan: &mut Plan) -> Option<Value> {
-    let (name, null) = (plan.callee_name(), plan.found_at(Value::FALSE, None));
+    let name = plan.callee_name();
+    let null = plan.found_at(Value::FALSE, None);
     let backwards = name.ends_with("rchr") && name != "strchr";
     let (start, wanted, limit) = match name.starts_with("str") {
         true => plan.args_as("ppi").map(|[start, wanted]| (start, wanted, None))?,
         false => plan.args_as("ppiz").map(|[start, wanted, limit]| (start, wanted, Some(limit)))?,
     };
-    let (count, byte) =
-        (limit.and_then(|limit| plan.as_size(limit)), plan.q.ctx.as_int(wanted).map(|int| int.low_u64() as u8));
+    let count = limit.and_then(|limit| plan.as_size(limit));
+    let byte = plan.q.ctx.as_int(wanted).map(|int| int.low_u64() as u8);
     let bytes = match count {
         Some(0) => return Some(null),
         _ if limit.is_none() => plan.string_at(start).map(|string| [string, vec![0]].concat()),
@@ -128,7 +142,8 @@ fn find_byte(plan: &mut Plan) -> Option<Value> {
         return Some(plan.select(is_reached, found, null));
     }
     (count == Some(1)).then(|| {
-        let (first, wanted) = (plan.first_byte(start, Type::I8), plan.resize(wanted, Type::I8, false));
+        let first = plan.first_byte(start, Type::I8);
+        let wanted = plan.resize(wanted, Type::I8, false);
         let is_it = plan.icmp(IntPredicate::Eq, first, wanted);
         plan.select(is_it, start, null)
     })
@@ -208,7 +223,9 @@ fn check_cannot_fail(plan: &mut Plan) -> Option<Value> {
             .then(|| plan.call_library(name, Type::PTR, &[to, from]))?;
     }
     let [to, from, length, room] = plan.args_as(if name == "memset" { "ppizz" } else { "pppzz" })?;
-    (length == room || is_enough(plan, room, plan.as_size(length))).then_some(())?;
+    if length != room && !is_enough(plan, room, plan.as_size(length)) {
+        return None;
+    }
     if name.starts_with("mem") {
         Some(transfer_for(plan, name, [to, from, length]))
     } else {
