@@ -2,7 +2,7 @@
 
 use anyhow::{Result, anyhow, bail};
 use passlens_protocol::{
-    Answer, Contents, FunctionTrace, History, Question, Request, Settings, StepView, Update, View,
+    Answer, Contents, FunctionTrace, History, Question, Readiness, Request, Settings, StepView, Update, View,
 };
 use passlens_session::{Session, answer};
 
@@ -26,6 +26,15 @@ impl Page {
 
     pub fn show(&mut self, view: View) -> &StepView {
         self.session.request(Request::Show { settings: self.settings.clone(), rival: self.rival.clone(), view });
+        self.wait();
+        while self.trace.readiness == Readiness::Preview {
+            self.session.work();
+            self.wait();
+        }
+        &self.step
+    }
+
+    fn wait(&mut self) {
         while self.session.is_awaited() {
             self.session.work();
         }
@@ -37,7 +46,6 @@ impl Page {
                 _ => {}
             }
         }
-        &self.step
     }
 
     pub fn choose(&mut self, function: &str) -> &mut Self {

@@ -15,7 +15,6 @@ const ORDER: &[(&str, &str, &str)] = &[
     ("inline", "sroa", "a slot whose address went to a callee can be split once that is inlined"),
     ("inline", "function-attrs", "the attributes describe the final body"),
     ("inline", "lower-constant-intrinsics", "an argument may turn out to be a constant"),
-    ("tailcallelim", "loop-rotate", "recursion that became a loop is a loop like any other"),
     ("reassociate", "licm", "the invariant part of a sum comes together"),
     ("loop-rotate", "licm", "a rotated loop's body is sure to run, so more can be hoisted"),
     ("licm", "simple-loop-unswitch", "a condition must be outside the loop to be seen as invariant"),
