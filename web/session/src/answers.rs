@@ -66,6 +66,7 @@ fn timeline(shown: &mut Shown) -> Vec<(String, String)> {
     moments.into_iter().map(name).collect()
 }
 
+#[inline(never)] // Loads on first use.
 fn record(shown: &mut Shown) -> Recording {
     let changed = shown.trace.steps(&shown.function).into_iter().enumerate().filter(|(_, step)| step.changed);
     let views = changed.map(|(index, step)| shown.own_step(index, step.name));

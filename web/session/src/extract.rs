@@ -7,6 +7,7 @@ use crate::compiled;
 use crate::session::Session;
 use crate::trace::Trace;
 
+#[inline(never)] // Loads on first use.
 pub fn extract(session: &mut Session) -> Result<String, String> {
     let configurations: Vec<_> = session.configurations().cloned().collect();
     let shown = session.shown.as_mut().ok_or("There is no function to show yet.")?;

@@ -3,6 +3,7 @@
 /// Lines of `word[ word…]: meaning`.
 const GLOSSARY: &str = include_str!("glossary.txt");
 
+#[inline(never)] // Loads on first use.
 pub fn explain(word: &str) -> Option<&'static str> {
     let mut entries = GLOSSARY.lines().filter_map(|line| line.split_once(": "));
     entries.find(|(words, _)| words.split(' ').any(|known| known == word)).map(|(_, meaning)| meaning)

@@ -9,6 +9,7 @@ use crate::code::{Code, CodeLine};
 type Rows = Vec<(Option<u32>, String)>;
 
 /// `chunks` is empty where the two are in different languages.
+#[inline(never)] // Loads on first use.
 pub fn of_sides(before: &Code, after: &Code, chunks: &[Chunk]) -> (Graph, Graph) {
     let (mut old_changed, mut new_changed) = (Vec::new(), Vec::new());
     for chunk in chunks {

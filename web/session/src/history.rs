@@ -8,6 +8,7 @@ use crate::shown::Shown;
 
 const MAX_LINES_SHOWN: usize = 8;
 
+#[inline(never)] // Loads on first use.
 pub fn of_lines(shown: &mut Shown, input: &str, lines: &[u32]) -> History {
     let source = |&number: &u32| {
         let line = words::lines(input).nth(number.checked_sub(1)? as usize)?;

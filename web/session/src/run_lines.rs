@@ -21,6 +21,7 @@ pub fn find(input: &str, catalogue: &Catalogue) -> Vec<RunLine> {
     found
 }
 
+#[inline(never)] // Loads on first use.
 fn read_command(command: &str, line: u32, catalogue: &Catalogue) -> Option<RunLine> {
     let words = shlex::split(command)?;
     let mut words = words.iter().map(String::as_str).take_while(|word| *word != "|");

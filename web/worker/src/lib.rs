@@ -31,7 +31,8 @@ impl Engine {
         ON_PANIC.with(|cell| _ = cell.set(on_panic));
         std::panic::set_hook(Box::new(|info| {
             console_error_panic_hook::hook(info);
-            ON_PANIC.with(|cell| _ = cell.get().map(|report| report.call1(&JsValue::NULL, &info.to_string().into())));
+            let message = info.payload_as_str().unwrap_or_default().into();
+            ON_PANIC.with(|cell| _ = cell.get().map(|report| report.call1(&JsValue::NULL, &message)));
         }));
         Engine::default()
     }

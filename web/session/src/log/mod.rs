@@ -38,6 +38,7 @@ pub fn is_log(text: &str) -> bool {
     heading::headings(opening).next().is_some() && heading::headings(text).nth(1).is_some()
 }
 
+#[inline(never)] // Loads on first use.
 pub fn open(text: Rc<String>) -> Result<Box<dyn Trace>, Vec<Diagnostic>> {
     let refusal = |message: &str, help: &str| {
         let error = Diagnostic::general(Severity::Error, message.to_owned());

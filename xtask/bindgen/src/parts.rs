@@ -1,0 +1,112 @@
+//! The parts of the compiler that load on first use.
+//!
+//! A part names the functions that lead into it. All that is reached only through those moves with them. A name that
+//! matches nothing costs bytes and breaks nothing. A function that is inlined has no name, hence `#[inline(never)]`.
+
+use crate::name::Name;
+
+pub struct Part {
+    pub name: &'static str,
+    pub doors: Doors,
+}
+
+pub enum Doors {
+    /// The functions with this crate anywhere in their names, where they are called through a pointer. LLVM may have
+    /// merged a function of shared code into one of these, so a direct call does not count.
+    Target(&'static str),
+    /// The functions at or under these paths, however they are called.
+    Feature(&'static [&'static str]),
+}
+
+/// Every visit asks these of all targets, to list their stages or to choose among them.
+const ASKED_OF_ALL_TARGETS: &[&str] = &[
+    "cpu_for_triple",
+    "Target>::data_layout",
+    "Target>::stages",
+    "Target>::omits",
+    "Target>::module_passes",
+    "drop_in_place",
+];
+
+const COMPILER: &[Part] = &[
+    Part { name: "x86-64", doors: Doors::Target("passlens_x86") },
+    Part { name: "arm", doors: Doors::Target("passlens_arm") },
+    Part { name: "amdgpu", doors: Doors::Target("passlens_amdgpu") },
+    Part { name: "bpf", doors: Doors::Target("passlens_bpf") },
+    Part {
+        name: "floats",
+        doors: Doors::Feature(&[
+            "<passlens_ir::float::ApFloat>",
+            "passlens_opt::analysis::float_class",
+            "passlens_opt::analysis::fold::float",
+            "passlens_opt::analysis::simplify::float",
+            "passlens_opt::passes::instcombine::float",
+            "passlens_opt::passes::instcombine::library::math",
+            "passlens_codegen::dag::build::constrained",
+            "passlens_codegen::dag::build::float_intrinsics",
+            "passlens_codegen::dag::legalize::floats",
+        ]),
+    },
+    Part {
+        name: "vectors",
+        doors: Doors::Feature(&[
+            "passlens_opt::analysis::simplify::vector",
+            // Other rules in these modules are tried on scalars too.
+            "passlens_opt::passes::instcombine::demanded_lanes::within",
+            "passlens_opt::passes::instcombine::vector::compute_one_lane",
+            "passlens_opt::passes::instcombine::vector::inserts_as_shuffle",
+            "passlens_opt::passes::instcombine::vector::merge_shuffles",
+            "passlens_opt::passes::instcombine::vector::shuffle_as_insert",
+            "passlens_opt::passes::instcombine::vector::shuffle_before_operation",
+            "passlens_codegen::dag::combine::vectors::merge_shuffles",
+            "passlens_codegen::dag::legalize::masked",
+            "passlens_codegen::dag::legalize::shuffles",
+        ]),
+    },
+    Part { name: "inline-assembly", doors: Doors::Feature(&["passlens_codegen::dag::build::inline_asm"]) },
+    Part { name: "logs", doors: Doors::Feature(&["passlens_session::log::open"]) },
+    Part { name: "graphs", doors: Doors::Feature(&["passlens_session::graph"]) },
+    Part {
+        name: "history",
+        doors: Doors::Feature(&[
+            "passlens_session::history",
+            "<passlens_session::compiled::Compiled as passlens_session::trace::Trace>::descendants",
+            "<passlens_session::compiled::Compiled as passlens_session::trace::Trace>::source_position",
+        ]),
+    },
+    Part { name: "run-lines", doors: Doors::Feature(&["passlens_session::run_lines::read_command"]) },
+    Part {
+        name: "exports",
+        doors: Doors::Feature(&[
+            "passlens_session::extract",
+            "passlens_session::answers::record",
+            "<passlens_session::compiled::Compiled as passlens_session::trace::Trace>::module",
+        ]),
+    },
+    Part {
+        name: "explanations",
+        doors: Doors::Feature(&[
+            "passlens_session::glossary",
+            "<passlens_session::compiled::Compiled as passlens_session::trace::Trace>::facts",
+        ]),
+    },
+];
+
+pub fn of(binary: &str) -> &'static [Part] {
+    if binary == "worker" { COMPILER } else { &[] }
+}
+
+impl Part {
+    pub fn claims(&self, function: &Name) -> bool {
+        match self.doors {
+            Doors::Target(name) => {
+                function.full.contains(name) && !ASKED_OF_ALL_TARGETS.iter().any(|asked| function.full.contains(asked))
+            }
+            Doors::Feature(paths) => paths.iter().any(|path| function.is_under(path)),
+        }
+    }
+
+    pub fn file(&self, binary: &str) -> String {
+        format!("{binary}_{}.wasm", self.name)
+    }
+}
