@@ -15,7 +15,11 @@ declare module "#wasm/page.js" {
 }
 
 declare module "#wasm/worker.js" {
-  export default function init(options: { module_or_path: string | Uint8Array }): Promise<unknown>;
+  export default function init(options: { module_or_path: string | Uint8Array }): Promise<WebAssembly.Exports>;
+  /** None in a development build. */
+  export const parts: { name: string; url: string }[];
+  /** `load` is called with the index of a part that is needed and missing, and must load it or throw. */
+  export const partLoader: { load?: (index: number) => void };
   export class Engine {
     constructor(onPanic: (message: string) => void);
     useDemangler(demangle: (name: string) => string[] | undefined): void;

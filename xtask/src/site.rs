@@ -15,7 +15,7 @@ const WASM: &str = "wasm32-unknown-unknown";
 /// Each is the crate `passlens-NAME`, and a download of its own.
 const BINARIES: [&str; 4] = ["page", "worker", "checker", "demangler"];
 
-#[derive(PartialEq)]
+#[derive(Clone, Copy, PartialEq)]
 pub enum Profile {
     Dev,
     Shipped,
@@ -31,20 +31,31 @@ pub fn install_node_packages() -> Result<()> {
     if modified("node_modules/.package-lock.json") < modified("package-lock.json") { shell("npm ci") } else { Ok(()) }
 }
 
+pub fn install_wasm_target() -> Result<()> {
+    let libraries = tool("rustc").args(["--print=target-libdir", "--target", WASM]).succeed()?;
+    if Path::new(libraries.trim()).exists() { Ok(()) } else { shell(&format!("rustup target add {WASM}")) }
+}
+
 pub fn build_with(profile: Profile) -> Result<()> {
     install_node_packages()?;
-    if !Path::new(tool("rustc").args(["--print=target-libdir", "--target", WASM]).succeed()?.trim()).exists() {
-        shell(&format!("rustup target add {WASM}"))?;
-    }
-    let (profile, folder) = if profile == Profile::Dev { ("dev", "debug") } else { ("wasm", "wasm") };
-    let packages = BINARIES.map(|name| format!("--package passlens-{name}")).join(" ");
-    shell(&format!("cargo build --target {WASM} --profile {profile} {packages}"))?;
+    install_wasm_target()?;
+    shell(&compile_command(profile))?;
     shell("cargo build --package xtask-bindgen")?;
+    let folder = if profile == Profile::Dev { "debug" } else { "wasm" };
     for name in BINARIES {
         shell(&format!("target/debug/xtask-bindgen target/{WASM}/{folder}/passlens_{name}.wasm target/site {name}"))?;
     }
-    fs::write(root().join("target/site/licences.txt"), licences(&packages)?)?;
+    fs::write(root().join("target/site/licences.txt"), licences(&packages())?)?;
     shell("npm run --silent bundle")
+}
+
+pub fn compile_command(profile: Profile) -> String {
+    let flags = if profile == Profile::Dev { "--profile dev" } else { "--profile wasm --config .cargo/shipped.toml" };
+    format!("cargo build --target {WASM} {flags} {}", packages())
+}
+
+fn packages() -> String {
+    BINARIES.map(|name| format!("--package passlens-{name}")).join(" ")
 }
 
 pub fn serve(flags: &Flags) -> Result<()> {

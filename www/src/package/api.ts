@@ -1,8 +1,7 @@
 // The JavaScript API, for browsers and Node. It compiles on the calling thread.
-import init, { Engine } from "#wasm/worker.js";
-import wasmUrl from "#wasm/worker_bg.wasm?url";
+import { Engine } from "#wasm/worker.js";
 import { loadDemanglers } from "../workers/demangler";
-import { wasmSource } from "../workers/wasm-source";
+import { loadWholeCompiler } from "../workers/parts";
 
 export interface Options {
   /** `x86-64`, `arm`, `amdgpu`, `bpf` or a triple. By default, the input's triple decides. */
@@ -137,6 +136,10 @@ function unpack({ text, origins }: PackedListing): Listing {
 }
 
 async function load(): Promise<Engine> {
-  await init(wasmSource(wasmUrl));
+  await loadWholeCompiler().catch((error: unknown) => {
+    // The next call tries again.
+    loading = undefined;
+    throw error;
+  });
   return new Engine(() => undefined);
 }

@@ -94,7 +94,7 @@ function receive(message: FromWorker): void {
       replaceWorker(`The compiler crashed while ${message.activity}, which is a bug in passlens: ${message.message}`, message.session);
       break;
     case "unavailable":
-      replaceWorker(`The compiler could not be loaded: ${message.message}`);
+      replaceWorker(`The compiler could not be loaded: ${message.message}`, message.session);
       break;
     default:
       channels.get(message.session)?.receive(message);

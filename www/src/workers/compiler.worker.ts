@@ -1,8 +1,9 @@
 // The compiler's worker: it works in short slices, and reads its messages in between.
-import init, { Engine } from "#wasm/worker.js";
-import wasmUrl from "#wasm/worker_bg.wasm?url";
+import { Engine } from "#wasm/worker.js";
 import { loadDemanglers } from "./demangler";
 import type { FromWorker, ToWorker } from "./envelopes";
+import { preloadFirstTarget } from "./first-target";
+import { DownloadError, loadCompiler } from "./parts";
 
 const SLICE_MILLISECONDS = 12;
 const PROGRESS_MILLISECONDS = 100;
@@ -21,12 +22,13 @@ let lastRequest = -Infinity;
 let lastProgress = 0;
 let isAwake = false;
 
-const loading = init({ module_or_path: wasmUrl }).then(() => new Engine((message) => (panic = message)));
+const loading = loadCompiler().then(() => new Engine((message) => (panic = message)));
 loading.catch((error: unknown) => post({ kind: "unavailable", message: String(error) }));
 
 // Reading a file takes a while, and the messages behind it must wait their turn.
 let queue: Promise<unknown> = loading;
 onmessage = ({ data }: MessageEvent<ToWorker>) => {
+  if (data.kind === "request") queue = Promise.all([queue, preloadFirstTarget(data.session, data.request)]);
   queue = queue.then(async () => receive(await loading, data).catch(crash));
 };
 wakeUp.port1.onmessage = () => void loading.then(workSlice).catch(crash);
@@ -106,6 +108,7 @@ function workSlice(engine: Engine): void {
 }
 
 function crash(error: unknown): void {
-  post({ kind: "crashed", ...current, message: panic ?? String(error) });
+  if (error instanceof DownloadError) post({ kind: "unavailable", session: current.session, message: error.message });
+  else post({ kind: "crashed", ...current, message: panic ?? String(error) });
   close();
 }

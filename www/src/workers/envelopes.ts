@@ -15,4 +15,5 @@ export type FromWorker =
   | { kind: "working"; session: number; activity: string; exact: boolean }
   | { kind: "idle" }
   | { kind: "crashed"; session: number; activity: string; message: string }
-  | { kind: "unavailable"; message: string };
+  /** With a session, only that one needs what is missing. */
+  | { kind: "unavailable"; session?: number; message: string };
