@@ -86,7 +86,8 @@ test("twenty embeds load when near, and share one download and one worker", asyn
     await embed.evaluate((embed) => embed.scrollIntoView());
     await expect(lens.within(embed).assembly).toContainText(`${5000 + index}`);
   }
-  expect(downloads()).toHaveLength(2);
+  expect(downloads().filter((url) => url.includes("_bg"))).toHaveLength(2);
+  expect(downloads()).toEqual([...new Set(downloads())]);
   expect(page.workers()).toHaveLength(1);
 });
 

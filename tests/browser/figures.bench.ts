@@ -1,7 +1,7 @@
 // Measures the page, for docs/performance.md. It prints figures, and fails only if the page does not work.
 import { readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { brotliCompressSync } from "node:zlib";
+import { downloadSizes, TARGETS, total } from "./support/download";
 import type { Lens } from "./support/lens";
 import { expect, test } from "./support/test";
 import { example, hugeLog, irFolder, root, run } from "./support/tools";
@@ -59,12 +59,15 @@ async function drop(lens: Lens, path: string): Promise<number> {
   return timed(lens, () => lens.page.getByLabel("Open…").setInputFiles(path));
 }
 
-test("bytes to the first result", async ({ lens, host }) => {
-  await lens.open();
-  const files = new Set(host.requests.map((path) => (host.origin + path).replace(host.site, "") || "index.html"));
-  const sizes = [...files].map((file) => [file, brotliCompressSync(readFileSync(join(root, "dist", file))).length] as const);
-  for (const [file, size] of sizes.filter(([, size]) => size > 20_000)) report(`  ${file}`, kilobytes(size));
-  report("All of it, Brotli", kilobytes(sizes.reduce((sum, [, size]) => sum + size, 0)));
+test("bytes to the first result", async ({ lens, page, host }) => {
+  for (const target of TARGETS) {
+    await page.goto("about:blank");
+    host.requests.length = 0;
+    await lens.open(example("sum-of-squares"), `target=${target}`);
+    const sizes = downloadSizes(host);
+    for (const [file, size] of [...sizes].filter(([, size]) => size > 20_000)) report(`  ${file}`, kilobytes(size));
+    report(`All of it for ${target}, Brotli`, kilobytes(total(sizes)));
+  }
   const folder = test.info().outputPath();
   const peer = run("npm", ["pack", "--silent", "@yowasp/clang"], "", folder).stdout.trim();
   report(`${peer}, gzip`, kilobytes(statSync(join(folder, peer)).size));

@@ -19,6 +19,8 @@ export default defineConfig({
   },
   projects: [
     { name: "tests", testMatch: "*.spec.ts" },
+    // Only the shipped build is shrunk and split.
+    { name: "shipped", testMatch: ["*.shipped.ts", "package.spec.ts"] },
     { name: "bench", testMatch: "*.bench.ts", workers: 1 },
     { name: "parity", testMatch: "*.parity.ts" },
   ],

@@ -12,6 +12,17 @@ pub fn test() -> Result<()> {
         let building = scope.spawn(|| shell(&format!("cargo build {TESTED} --bins --tests")));
         setup::install_system_packages().and(building.join().expect("no panic in running a command"))
     })?;
+    site::install_wasm_target()?;
+    std::thread::scope(|scope| {
+        // This takes the time that the tests leave idle. If it fails, it does so again below.
+        scope.spawn(|| shell(&format!("nice -n 19 {} --quiet", site::compile_command(site::Profile::Shipped))));
+        test_with_assertions()
+    })?;
+    site::build_with(site::Profile::Shipped)?;
+    shell("PASSLENS=target/checked/passlens npm run test-shipped")
+}
+
+fn test_with_assertions() -> Result<()> {
     shell(&format!("cargo test {TESTED}"))?;
     // The unoptimised site builds several times as fast, and checks for overflow where `usize` has 32 bits.
     site::build_with(site::Profile::Dev)?;
