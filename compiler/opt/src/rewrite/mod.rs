@@ -36,7 +36,8 @@ pub struct Row {
 impl Row {
     pub const fn new(rule: Rule, example: &'static str, code: Option<(&'static str, Apply)>) -> Self {
         assert!(!example.is_empty(), "every rule needs an example");
-        Self { rule, example, code }
+        // Only tests read it, so it is left out of the download.
+        Self { rule, example: if cfg!(target_family = "wasm") { "" } else { example }, code }
     }
 }
 
