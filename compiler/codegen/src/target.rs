@@ -6,7 +6,7 @@ use passlens_opt::{CostModel, Pass};
 use crate::dag::Lowering;
 use crate::emit::Printer;
 use crate::mir::{BlockId, Class, Inst, InstDesc, MachineFunction, PhysReg, RegisterFile, SlotId, UnitSet};
-use crate::pipeline::{Context, Hook, Stage};
+use crate::pipeline::{Context, Hook, Purpose, Stage};
 use crate::settings::{FeatureSet, Resolved, Support};
 
 /// What a target is made from.
@@ -56,8 +56,13 @@ pub trait Target {
         true
     }
 
-    /// Whether to leave out the shared stage with this name.
-    fn omits(&self, _stage: &str) -> bool {
+    /// What this CPU has, as far as a stage may need it.
+    fn features(&self) -> FeatureSet {
+        0
+    }
+
+    /// Whether to leave out the shared stages that serve this purpose.
+    fn omits(&self, _purpose: Purpose) -> bool {
         false
     }
 

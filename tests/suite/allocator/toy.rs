@@ -6,7 +6,7 @@ use passlens_codegen::dag::Lowering;
 use passlens_codegen::emit::Printer;
 use passlens_codegen::mir::table::{asm, def, imm, label, read, tied};
 use passlens_codegen::mir::*;
-use passlens_codegen::pipeline::Context;
+use passlens_codegen::pipeline::{Context, Purpose};
 use passlens_codegen::{Machine, Target, inst, instructions};
 use passlens_ir::{Diagnostic, HashMap, Origin};
 use passlens_opt::CostModel;
@@ -82,8 +82,8 @@ impl Target for ToyMachine {
         self.0.printer()
     }
 
-    fn omits(&self, stage: &str) -> bool {
-        matches!(stage, "post-ra-pseudos" | "prologepilog" | "asm-printer")
+    fn omits(&self, purpose: Purpose) -> bool {
+        purpose == Purpose::Emission
     }
 }
 

@@ -8,9 +8,9 @@ use std::rc::Rc;
 use passlens_ir::{
     Align, ApFloat, ApInt, AttrSet, Diagnostic, Flags, FloatPredicate, GlobalId, IntPredicate, Module, Origin,
 };
-use smallvec::smallvec;
 
 use super::call::Plan;
+use super::node::values_from;
 use super::{
     Action, Convention, Dag, Data, Declared, Lowering, Memory, Node, NodeId, Op, Signature, Source, TypeAction, Val,
     Values, Vt,
@@ -28,7 +28,7 @@ pub enum Legality {
 }
 
 /// What the DAGs of one function share.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub(super) struct FunctionState {
     pub func: RefCell<MachineFunction>,
     /// The registers whose values at entry are used.
@@ -60,6 +60,7 @@ pub struct Environment<'a> {
     pub function: GlobalId,
     pub lowering: &'a dyn Lowering,
     pub machine: &'a dyn Machine,
+    legal_types: &'a [Vt],
     pub optimizes: bool,
     pub optimizes_for_size: bool,
     pub minimizes_size: bool,
@@ -73,6 +74,7 @@ impl<'a> Environment<'a> {
             function: cx.function,
             lowering: cx.target.lowering(),
             machine: cx.machine(),
+            legal_types: cx.target.lowering().legal_types(),
             optimizes: cx.options.optimizes(),
             optimizes_for_size: cx.optimizes_for_size(),
             minimizes_size: cx.minimizes_size(),
@@ -139,6 +141,7 @@ impl<'a> Environment<'a> {
             .get_or_insert_with(|| Diagnostic::error(message).at_origin(&self.module.ctx, origin));
     }
 
+    #[inline]
     pub(super) fn has_failed(&self) -> bool {
         self.state.error.borrow().is_some()
     }
@@ -160,6 +163,7 @@ pub struct Builder<'a> {
 impl Deref for Builder<'_> {
     type Target = Dag;
 
+    #[inline]
     fn deref(&self) -> &Dag {
         self.dag
     }
@@ -180,9 +184,21 @@ impl<'a> Builder<'a> {
 
     pub fn make(&self, mut node: Node) -> Values {
         if let Some(folded) = self.fold(&mut node) {
-            return smallvec![folded];
+            return values_from(&[folded]);
         }
         self.legalize(&node).unwrap_or_else(|| self.keep(node))
+    }
+
+    /// The same for a node with one result.
+    pub(super) fn make_value(&self, mut node: Node) -> Val {
+        if let Some(folded) = self.fold(&mut node) {
+            return folded;
+        }
+        if let Some(legal) = self.legalize(&node) {
+            return legal[0];
+        }
+        let ty = node.ty();
+        Val { node: self.intern(node, self.source.get()), index: 0, ty }
     }
 
     /// Adds a node just as it is.
@@ -205,8 +221,9 @@ impl<'a> Builder<'a> {
         if self.is_legal_type(ty) { TypeAction::Legal } else { self.env.lowering.type_action(ty) }
     }
 
+    #[inline]
     pub fn is_legal_type(&self, ty: Vt) -> bool {
-        ty.is_chain() || self.env.lowering.legal_types().contains(&ty)
+        ty.is_chain() || self.env.legal_types.iter().any(|&legal| legal == ty)
     }
 
     /// Whether the target does `op` on `ty` by itself.
@@ -216,7 +233,7 @@ impl<'a> Builder<'a> {
 
     /// The widest scalar integer that fits a register.
     pub fn word_type(&self) -> Vt {
-        let integers = self.env.lowering.legal_types().iter().copied().filter(|ty| ty.is_scalar_int());
+        let integers = self.env.legal_types.iter().copied().filter(|ty| ty.is_scalar_int());
         integers.max_by_key(|ty| ty.bits()).unwrap_or(Vt::I32)
     }
 }
@@ -226,7 +243,7 @@ impl Builder<'_> {
     fn leaf(&self, op: Op, ty: Vt, data: Data) -> Val {
         // Whoever asks for it first is only one of its users.
         let source = Source { origin: Origin::NONE, ..self.source.get() };
-        Val { node: self.intern(Node::new(op, &[ty], &[]).with_data(data), source), index: 0, ty }
+        Val { node: self.intern(Node::holding(op, &[ty], &[], data), source), index: 0, ty }
     }
 
     pub fn undef(&self, ty: Vt) -> Val {
@@ -303,11 +320,11 @@ macro_rules! binary_shorthands {
 /// Arithmetic.
 impl Builder<'_> {
     pub fn value(&self, op: Op, ty: Vt, operands: &[Val]) -> Val {
-        self.make(Node::new(op, &[ty], operands))[0]
+        self.value_with(op, ty, operands, Data::None)
     }
 
     pub fn value_with(&self, op: Op, ty: Vt, operands: &[Val], data: Data) -> Val {
-        self.make(Node::new(op, &[ty], operands).with_data(data))[0]
+        self.make_value(Node::holding(op, &[ty], operands, data))
     }
 
     /// The target's instruction, with an operand for each input of its row.
@@ -328,7 +345,12 @@ impl Builder<'_> {
 
     /// `a op constant`.
     pub fn with(&self, op: Op, a: Val, constant: i64) -> Val {
-        self.binary(op, a, self.int(a.ty, constant))
+        let b = self.int(a.ty, constant);
+        // The commonest fold by far, so it does without the node.
+        if op == Op::Add && constant == 0 && a.ty.is_scalar_int() {
+            return a;
+        }
+        self.binary(op, a, b)
     }
 
     pub fn with_big(&self, op: Op, a: Val, constant: ApInt) -> Val {
@@ -380,7 +402,7 @@ impl Builder<'_> {
 
     pub fn bitcast(&self, a: Val, ty: Vt) -> Val {
         debug_assert_eq!(a.ty.total_bits(), ty.total_bits());
-        self.cast(Op::BitCast, a, ty)
+        if a.ty == ty { a } else { self.cast(Op::BitCast, a, ty) }
     }
 
     /// The bits of a float, or of each lane.
@@ -491,8 +513,7 @@ impl Builder<'_> {
     /// The value and the new chain.
     pub fn load(&self, ty: Vt, chain: Val, address: Val, memory: Memory) -> (Val, Val) {
         let memory = if ty == memory.ty { memory.extending(Op::AnyExt) } else { memory };
-        let results =
-            self.make(Node::new(Op::Load, &[ty, Vt::CHAIN], &[chain, address]).with_data(Data::Memory(memory)));
+        let results = self.make(Node::holding(Op::Load, &[ty, Vt::CHAIN], &[chain, address], Data::Memory(memory)));
         (results[0], results[1])
     }
 
@@ -502,6 +523,9 @@ impl Builder<'_> {
 
     /// A chain that comes after all of `chains`.
     pub fn token_factor(&self, chains: &[Val]) -> Val {
+        if let &[only] = chains {
+            return only;
+        }
         if chains.len() <= MAX_TOKEN_FACTOR {
             return self.value(Op::TokenFactor, Vt::CHAIN, chains);
         }

@@ -12,6 +12,7 @@ const MAX_LANES: usize = 32;
 
 /// Constants.
 impl Dag {
+    #[inline]
     pub fn is_undef(&self, value: Val) -> bool {
         self.op(value) == Op::Undef
     }
@@ -31,12 +32,17 @@ impl Dag {
 
     /// A scalar integer.
     pub fn constant(&self, value: Val) -> Option<ApInt> {
-        if let Data::Int(int) = &self.node_if(value, Op::Constant)?.data { Some(int.clone()) } else { None }
+        self.as_int(value).cloned()
+    }
+
+    #[inline]
+    fn as_int(&self, value: Val) -> Option<&ApInt> {
+        if let Data::Int(int) = &self.node_if(value, Op::Constant)?.data { Some(int) } else { None }
     }
 
     /// A scalar integer, extended with its sign.
     pub fn small_constant(&self, value: Val) -> Option<i64> {
-        self.constant(value)?.to_i64()
+        self.as_int(value)?.to_i64()
     }
 
     /// The bits of one lane of an integer or float constant. `None` if the lane is undefined.
@@ -64,7 +70,7 @@ impl Dag {
 
     /// A scalar integer, or the one that fills a vector.
     pub fn splat_constant(&self, value: Val) -> Option<ApInt> {
-        Some(self.constant(self.splat_value(value)?)?.zext_or_trunc(value.ty.bits()))
+        Some(self.as_int(self.splat_value(value)?)?.zext_or_trunc(value.ty.bits()))
     }
 
     /// A constant shift amount that is below the width.

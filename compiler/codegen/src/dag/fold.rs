@@ -5,23 +5,45 @@ use passlens_ir::{ApFloat, ApInt, DenormalMode, FloatPredicate, IntPredicate};
 
 use smallvec::SmallVec;
 
-use super::{Builder, Dag, Data, Environment, Legality, Node, Op, Val, Values, Vt};
+use super::{Builder, Dag, Data, Environment, Legality, Node, Op, Val, Values, Vt, replacement};
 
 impl Builder<'_> {
     /// An existing or simpler value that `node` computes. Failing that, puts its operands in the usual order.
     pub(super) fn fold(&self, node: &mut Node) -> Option<Val> {
-        let &[ty] = node.types.as_slice() else {
-            self.put_constant_last(node);
-            return None;
-        };
         match node.op {
             Op::TokenFactor => fold_token_factor(node),
             Op::Select => self.fold_select(node),
+            Op::Shuffle => self.fold_shuffle(node),
+            _ => {
+                if self.has_constant_first(node) {
+                    swap_operands(node);
+                }
+                self.fold_as_it_is(node)
+            }
+        }
+    }
+
+    /// What folding makes of a node that exists, unless that is the node itself.
+    pub(super) fn refold(&self, node: &Node) -> Option<Values> {
+        let may_rearrange = match node.op {
+            Op::TokenFactor => node.operands.len() <= 1 || has_idle_chain(&node.operands),
+            Op::Select | Op::Shuffle => true,
+            _ => self.has_constant_first(node),
+        };
+        if !may_rearrange {
+            return self.fold_as_it_is(node).and_then(replacement);
+        }
+        let mut copy = node.clone();
+        self.fold(&mut copy).and_then(replacement).or_else(|| (copy != *node).then(|| self.make(copy)))
+    }
+
+    fn fold_as_it_is(&self, node: &Node) -> Option<Val> {
+        let &[ty] = node.types.as_slice() else { return None };
+        match node.op {
             Op::BitCast => self.fold_bitcast(ty, node.operands[0]),
             Op::BuildVector => node.operands.iter().all(|&lane| self.is_undef(lane)).then(|| self.undef(ty)),
             Op::ExtractElement => self.fold_extract(ty, node.operands[0], node.operands[1]),
             Op::InsertElement => self.constant(node.operands[2])?.below(ty.lanes()).is_none().then(|| self.undef(ty)),
-            Op::Shuffle => self.fold_shuffle(node),
             Op::AssertZext | Op::AssertSext | Op::SExtInReg if node.bits() >= ty.bits() => Some(node.operands[0]),
             Op::Add | Op::Sub | Op::Mul if ty.bits() == 1 => {
                 Some(self.value(if node.op == Op::Mul { Op::And } else { Op::Xor }, ty, &node.operands))
@@ -36,28 +58,18 @@ impl Builder<'_> {
             Op::FShl | Op::FShr => self.fold_funnel_shift(node),
             Op::Freeze if self.is_undef(node.operands[0]) => Some(self.int(ty, 0)),
             Op::Freeze if self.is_settled(node.operands[0], 0) => Some(node.operands[0]),
-            op if op.is_lanewise() => {
-                self.put_constant_last(node);
-                self.fold_constants(node).or_else(|| match *node.operands {
-                    [a] if op.is_conversion() => self.fold_conversion(op, ty, a),
-                    [a, b] if ty.is_int() && a.ty == ty && op >= Op::Add => self.fold_identity(op, a, b),
-                    _ => None,
-                })
-            }
+            op if op.is_lanewise() => self.fold_constants(node).or_else(|| match *node.operands {
+                [a] if op.is_conversion() => self.fold_conversion(op, ty, a),
+                [a, b] if ty.is_int() && a.ty == ty && op >= Op::Add => self.fold_identity(op, a, b),
+                _ => None,
+            }),
             _ => None,
         }
     }
 
-    fn put_constant_last(&self, node: &mut Node) {
+    fn has_constant_first(&self, node: &Node) -> bool {
         let swappable = node.op.is_commutative() || matches!(node.op, Op::ICmp | Op::FCmp);
-        if swappable && self.is_constant(node.operands[0]) && !self.is_constant(node.operands[1]) {
-            node.operands.swap(0, 1);
-            match &mut node.data {
-                Data::ICmp(predicate) => *predicate = predicate.swapped(),
-                Data::FCmp(predicate) => *predicate = predicate.swapped(),
-                _ => {}
-            }
-        }
+        swappable && self.is_constant(node.operands[0]) && !self.is_constant(node.operands[1])
     }
 
     fn fold_constants(&self, node: &Node) -> Option<Val> {
@@ -288,14 +300,33 @@ impl Builder<'_> {
     }
 }
 
+fn swap_operands(node: &mut Node) {
+    node.operands.swap(0, 1);
+    match &mut node.data {
+        Data::ICmp(predicate) => *predicate = predicate.swapped(),
+        Data::FCmp(predicate) => *predicate = predicate.swapped(),
+        _ => {}
+    }
+}
+
+fn is_idle_chain(chain: Val, earlier: &[Val]) -> bool {
+    chain == Dag::ENTRY || earlier.contains(&chain)
+}
+
+fn has_idle_chain(chains: &[Val]) -> bool {
+    (0..chains.len()).any(|index| is_idle_chain(chains[index], &chains[..index]))
+}
+
 fn fold_token_factor(node: &mut Node) -> Option<Val> {
-    let mut distinct = Values::new();
-    for &chain in &node.operands {
-        if chain != Dag::ENTRY && !distinct.contains(&chain) {
-            distinct.push(chain);
+    let chains = node.operands.as_mut_slice();
+    let mut kept = 0;
+    for index in 0..chains.len() {
+        if !is_idle_chain(chains[index], &chains[..kept]) {
+            chains[kept] = chains[index];
+            kept += 1;
         }
     }
-    node.operands = distinct;
+    node.operands.truncate(kept);
     (node.operands.len() <= 1).then(|| node.operands.first().copied().unwrap_or(Dag::ENTRY))
 }
 

@@ -1,15 +1,17 @@
-//! One block's graph: its nodes, who uses them, and the table that keeps equal nodes from existing twice.
+//! A function's nodes and who uses them. Each block has a graph of its own, and all share one arena and one entry token.
 //!
-//! Everything works through `&self`, so that expressions which build nodes can nest.
+//! Nodes are read and made through `&self`, so that expressions which build them can nest. New ones belong to the
+//! graph that is open.
 
-use std::cell::RefCell;
-use std::hash::BuildHasher;
-use std::rc::Rc;
+use std::cell::{Cell, RefCell};
 
-use passlens_ir::{HashMap, IdSet, IdVec, Order, Origin};
+use passlens_ir::{Order, Origin};
 use smallvec::{SmallVec, smallvec};
 
+use super::arena::Arena;
+use super::twins::{Likeness, Twins, hash_of};
 use super::{Node, NodeId, Op, Val, Values, Vt};
+use crate::mir::BlockId;
 
 /// Where a node came from.
 #[derive(Clone, Copy, Debug, Default)]
@@ -19,164 +21,263 @@ pub struct Source {
     pub order: u32,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 struct Slot {
-    node: Rc<Node>,
-    source: Source,
-    is_alive: bool,
+    node: Node,
+    origin: Cell<Origin>,
+    order: u32,
+    block: BlockId,
+    /// Its name in listings, counted within its block.
+    number: u32,
+    has_effects: bool,
+    is_alive: Cell<bool>,
     /// The combiner has seen it as it is now.
-    is_combined: bool,
-    /// For each result.
-    use_counts: SmallVec<[u32; 2]>,
+    is_combined: Cell<bool>,
+    /// The last walk that reached it.
+    walk: Cell<u32>,
+    /// For the first two results, and for the others.
+    use_counts: [Cell<u32>; 2],
+    more_use_counts: Box<[Cell<u32>]>,
     /// Every user, among others that once were: dropping a use must not cost a search.
-    users: SmallVec<[NodeId; 4]>,
+    users: RefCell<SmallVec<[NodeId; 4]>>,
 }
 
-#[derive(Clone, Debug)]
-pub struct Dag {
-    slots: RefCell<IdVec<NodeId, Slot>>,
-    /// All the nodes of each hash, since which ones collide depends on the host.
-    by_hash: RefCell<HashMap<u64, SmallVec<[NodeId; 2]>>>,
-}
+impl Slot {
+    #[inline]
+    fn use_count(&self, result: u32) -> &Cell<u32> {
+        self.use_counts.get(result as usize).unwrap_or_else(|| &self.more_use_counts[result as usize - 2])
+    }
 
-impl Dag {
-    /// An empty graph with room for about `nodes` nodes.
-    pub(super) fn with_capacity(nodes: usize) -> Self {
-        let by_hash = HashMap::with_capacity_and_hasher(nodes, Default::default());
-        let dag = Self { slots: RefCell::new(IdVec::with_capacity(nodes)), by_hash: RefCell::new(by_hash) };
-        dag.intern(Node::new(Op::EntryToken, &[Vt::CHAIN], &[]), Source::default());
-        dag
+    #[inline]
+    fn is_unused(&self) -> bool {
+        let [first, second] = &self.use_counts;
+        first.get() + second.get() == 0
+            && !self.node.is_root()
+            && self.more_use_counts.iter().all(|count| count.get() == 0)
     }
 }
 
-/// The key of a node that may stand for any equal one.
-fn shared_hash(node: &Node) -> Option<u64> {
-    (!node.has_effects()).then(|| HashMap::<(), ()>::default().hasher().hash_one(node))
+/// A node, under a number that sorts as the source does, with the terminator last.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Place(u64);
+
+impl Place {
+    fn of(id: NodeId, slot: &Slot) -> Self {
+        Self(u64::from(slot.node.is_terminator()) << 63 | u64::from(slot.order) << 32 | u64::from(id.0))
+    }
+
+    #[inline]
+    fn node(self) -> NodeId {
+        NodeId(self.0 as u32)
+    }
+}
+
+/// One block's share of a [`Dag`], as it was last closed.
+#[derive(Clone)]
+pub(super) struct Graph {
+    pub block: BlockId,
+    /// Ascending.
+    places: Vec<Place>,
+    /// How many nodes it has ever had, with the entry token.
+    pub made: u32,
+}
+
+impl Graph {
+    pub fn new(block: BlockId) -> Self {
+        Self { block, places: Vec::new(), made: 1 }
+    }
+
+    /// The nodes that are no leaves, in the order of the source, with the terminator last.
+    pub fn nodes(&self) -> impl ExactSizeIterator<Item = NodeId> {
+        self.places.iter().map(|place| place.node())
+    }
+}
+
+#[derive(Clone)]
+pub struct Dag {
+    slots: Arena<Slot>,
+    twins: RefCell<Twins>,
+    walks: Cell<u32>,
+    /// The open graph's block, and the id and the number of its first new node.
+    block: BlockId,
+    first_new: usize,
+    first_number: u32,
+    /// Its nodes that have lost their last use of some result without being removed.
+    orphans: Vec<NodeId>,
+}
+
+impl Dag {
+    /// With room for about `nodes` nodes.
+    pub(super) fn new(nodes: usize) -> Self {
+        let dag = Self {
+            slots: Arena::new(),
+            twins: RefCell::new(Twins::new(nodes)),
+            walks: Cell::new(0),
+            block: BlockId(0),
+            first_new: 0,
+            first_number: 0,
+            orphans: Vec::new(),
+        };
+        dag.intern(Node::new(Op::EntryToken, &[Vt::CHAIN], &[]), Source::default());
+        dag
+    }
+
+    pub(super) fn open(&mut self, graph: &Graph) {
+        self.block = graph.block;
+        self.first_new = self.id_bound();
+        self.first_number = graph.made;
+    }
+
+    /// Removes every node that no root needs, and tells `graph` what is left.
+    pub(super) fn close(&mut self, graph: &mut Graph) {
+        let new = (self.first_new as u32..self.id_bound() as u32).map(NodeId);
+        new.clone().for_each(|id| self.remove_if_unused(id));
+        while let Some(id) = self.orphans.pop() {
+            self.remove_if_unused(id);
+        }
+        graph.made += new.len() as u32;
+        graph.places.retain(|place| self.is_alive(place.node()));
+        graph.places.reserve(new.len());
+        for id in new {
+            let slot = &self.slots[id];
+            if slot.is_alive.get() && !slot.node.op.is_leaf() {
+                graph.places.push(Place::of(id, slot));
+            }
+        }
+        if !graph.places.is_sorted() {
+            graph.places.order();
+        }
+    }
 }
 
 /// Reading.
 impl Dag {
     pub const ENTRY: Val = Val { node: NodeId(0), index: 0, ty: Vt::CHAIN };
 
-    pub fn node(&self, id: impl Into<NodeId>) -> Rc<Node> {
-        self.slots.borrow()[id.into()].node.clone()
+    #[inline]
+    pub fn node(&self, id: impl Into<NodeId>) -> &Node {
+        &self.slots[id.into()].node
     }
 
     /// The node that computes `value`, if it does `op`.
-    pub fn node_if(&self, value: Val, op: Op) -> Option<Rc<Node>> {
-        let node = &self.slots.borrow()[value.node].node;
-        (node.op == op).then(|| node.clone())
+    #[inline]
+    pub fn node_if(&self, value: Val, op: Op) -> Option<&Node> {
+        Some(self.node(value)).filter(|node| node.op == op)
     }
 
+    #[inline]
     pub fn op(&self, id: impl Into<NodeId>) -> Op {
-        self.slots.borrow()[id.into()].node.op
+        self.node(id).op
     }
 
     pub fn operand(&self, id: impl Into<NodeId>, index: usize) -> Val {
-        self.slots.borrow()[id.into()].node.operands[index]
+        self.node(id).operands[index]
     }
 
     pub fn result(&self, id: impl Into<NodeId>, index: usize) -> Val {
         let node = id.into();
-        Val { node, index: index as u32, ty: self.slots.borrow()[node].node.types[index] }
+        Val { node, index: index as u32, ty: self.node(node).types[index] }
     }
 
     pub fn results(&self, id: impl Into<NodeId>) -> Values {
         let node = id.into();
-        (0..).zip(&self.slots.borrow()[node].node.types).map(|(index, &ty)| Val { node, index, ty }).collect()
+        let mut results = Values::new();
+        for (index, &ty) in (0..).zip(&self.node(node).types) {
+            results.push(Val { node, index, ty });
+        }
+        results
     }
 
     pub fn source(&self, id: impl Into<NodeId>) -> Source {
-        self.slots.borrow()[id.into()].source
+        let slot = &self.slots[id.into()];
+        Source { origin: slot.origin.get(), order: slot.order }
     }
 
-    pub fn is_alive(&self, id: NodeId) -> bool {
-        self.slots.borrow()[id].is_alive
+    /// As in `t5`.
+    pub(super) fn number(&self, id: NodeId) -> u32 {
+        self.slots[id].number
+    }
+
+    /// It must happen even if no value of it is used.
+    #[inline]
+    pub(super) fn has_effects(&self, id: NodeId) -> bool {
+        self.slots[id].has_effects
+    }
+
+    #[inline]
+    pub(super) fn is_alive(&self, id: NodeId) -> bool {
+        self.slots[id].is_alive.get()
     }
 
     pub fn use_count(&self, value: Val) -> u32 {
-        self.slots.borrow()[value.node].use_counts[value.index as usize]
+        self.slots[value.node].use_count(value.index).get()
     }
 
     pub fn has_one_use(&self, value: Val) -> bool {
         self.use_count(value) == 1
     }
 
-    pub fn is_unused(&self, id: NodeId) -> bool {
-        let slot = &self.slots.borrow()[id];
-        !slot.node.is_root() && slot.use_counts.iter().all(|&count| count == 0)
+    pub(super) fn is_unused(&self, id: NodeId) -> bool {
+        self.slots[id].is_unused()
     }
 
-    /// The nodes that use any result of `id`, oldest first.
+    /// The nodes that use any result of `id`, oldest first. Those of the entry token are not kept.
     pub fn users(&self, id: impl Into<NodeId>) -> SmallVec<[NodeId; 4]> {
-        let (id, slots) = (id.into(), &mut *self.slots.borrow_mut());
-        let mut users = std::mem::take(&mut slots[id].users);
-        users.order();
-        users.dedup();
-        users.retain(|user| slots[*user].is_alive && slots[*user].node.operands.iter().any(|used| used.node == id));
-        slots[id].users.clone_from(&users);
-        users
+        let id = id.into();
+        let users = &mut *self.slots[id].users.borrow_mut();
+        if !users.is_sorted_by(|a, b| a < b) {
+            users.order();
+            users.dedup();
+        }
+        users.retain(|user| self.is_alive(*user) && self.node(*user).operands.iter().any(|used| used.node == id));
+        SmallVec::from_slice(users)
     }
 
     /// Every id so far is below this.
-    pub fn id_bound(&self) -> usize {
-        self.slots.borrow().len()
+    #[inline]
+    pub(super) fn id_bound(&self) -> usize {
+        self.slots.len()
     }
 
-    /// The nodes that exist, oldest first.
-    pub fn ids(&self) -> Vec<NodeId> {
-        let mut ids = Vec::with_capacity(self.id_bound());
-        ids.extend(self.slots.borrow().iter().filter(|(_, slot)| slot.is_alive).map(|(id, _)| id));
-        ids
-    }
-
-    /// The nodes, each after its operands and otherwise in the order of the IR. A leaf comes just before its first
-    /// user, and the terminator comes last.
-    pub fn in_order(&self) -> Vec<NodeId> {
-        self.after_operands(self.in_source_order())
-    }
-
-    /// The nodes that are no leaves, with the terminator last.
-    pub(super) fn in_source_order(&self) -> Vec<NodeId> {
-        let slots = self.slots.borrow();
-        let mut starts = self.ids();
-        starts.retain(|&id| !slots[id].node.op.is_leaf());
-        starts.order_by_key(|&id| (slots[id].node.is_terminator(), slots[id].source.order, id));
-        starts
-    }
-
-    /// `starts` in their order, with whatever each needs put before it.
-    pub(super) fn after_operands(&self, starts: Vec<NodeId>) -> Vec<NodeId> {
-        let slots = self.slots.borrow();
-        let (mut order, mut seen) = (Vec::with_capacity(slots.len()), IdSet::default());
-        let mut stack: SmallVec<[(NodeId, usize); 16]> = SmallVec::new();
-        for start in starts {
-            if seen.insert(start) {
-                stack.push((start, 0));
+    /// Fills `order` with `starts`, and with whatever each needs before it. A leaf comes just before its first user.
+    pub(super) fn put_in_order(&self, starts: &mut dyn Iterator<Item = NodeId>, order: &mut Vec<NodeId>) {
+        let walk = self.walks.get() + 1;
+        self.walks.set(walk);
+        order.clear();
+        let mut waiting = Vec::new();
+        for mut id in starts {
+            let start = &self.slots[id];
+            if start.walk.replace(walk) == walk {
+                continue;
             }
-            while let Some((id, next)) = stack.last_mut() {
-                let Some(operand) = slots[*id].node.operands.get(*next) else {
-                    order.push(*id);
-                    stack.pop();
+            let mut operands = start.node.operands.iter();
+            loop {
+                let Some(operand) = operands.next() else {
+                    order.push(id);
+                    let Some(user) = waiting.pop() else { break };
+                    (id, operands) = user;
                     continue;
                 };
-                *next += 1;
-                if seen.insert(operand.node) {
-                    stack.push((operand.node, 0));
+                let slot = &self.slots[operand.node];
+                if slot.walk.replace(walk) == walk {
+                    continue;
+                }
+                if slot.node.op.is_leaf() {
+                    order.push(operand.node);
+                } else {
+                    waiting.push((id, std::mem::replace(&mut operands, slot.node.operands.iter())));
+                    id = operand.node;
                 }
             }
         }
-        order
     }
 
-    /// The existing node that equals `node`.
-    pub fn find(&self, node: &Node) -> Option<NodeId> {
-        self.find_hashed(node, shared_hash(node)?)
-    }
-
-    fn find_hashed(&self, node: &Node, hash: u64) -> Option<NodeId> {
-        let slots = self.slots.borrow();
-        self.by_hash.borrow().get(&hash)?.iter().copied().rfind(|&id| slots[id].is_alive && *slots[id].node == *node)
+    fn find_twin(&self, node: &Node, hash: u32) -> Option<NodeId> {
+        self.twins.borrow_mut().find(hash, |id| match &self.slots[id] {
+            slot if !slot.is_alive.get() => Likeness::Removed,
+            slot if slot.block == self.block && slot.node == *node => Likeness::Equal,
+            _ => Likeness::Different,
+        })
     }
 }
 
@@ -184,116 +285,128 @@ impl Dag {
 impl Dag {
     /// Adds `node` as it is, or finds its equal.
     pub(super) fn intern(&self, node: Node, source: Source) -> NodeId {
-        let hash = shared_hash(&node);
-        if let Some(id) = hash.and_then(|hash| self.find_hashed(&node, hash)) {
-            return id;
+        let id = NodeId(self.id_bound() as u32);
+        let has_effects = node.has_effects();
+        if !has_effects {
+            let hash = hash_of(&node, self.block);
+            if let Some(twin) = self.find_twin(&node, hash) {
+                return twin;
+            }
+            self.twins.borrow_mut().insert(hash, id);
         }
-        let slots = &mut *self.slots.borrow_mut();
-        let (node, use_counts) = (Rc::new(node), SmallVec::new());
-        let id = slots.push(Slot {
-            node: node.clone(),
-            source,
-            is_alive: true,
-            is_combined: false,
-            use_counts,
-            users: SmallVec::new(),
-        });
-        slots[id].use_counts.resize(node.types.len(), 0);
-        node.operands.iter().for_each(|&operand| add_use(slots, operand, id));
-        if let Some(hash) = hash {
-            self.share(slots, id, hash);
-        }
-        id
+        node.operands.iter().for_each(|&operand| self.add_use(operand, id));
+        let more_use_counts = match node.types.len() {
+            ..=2 => Box::default(),
+            results => vec![Cell::new(0); results - 2].into(),
+        };
+        self.slots.push(|| Slot {
+            node,
+            origin: Cell::new(source.origin),
+            order: source.order,
+            block: self.block,
+            number: self.first_number + id.0 - self.first_new as u32,
+            has_effects,
+            is_alive: Cell::new(true),
+            is_combined: Cell::new(false),
+            walk: Cell::new(0),
+            use_counts: Default::default(),
+            more_use_counts,
+            users: RefCell::default(),
+        })
     }
 
-    fn share(&self, slots: &IdVec<NodeId, Slot>, id: NodeId, hash: u64) {
-        let by_hash = &mut *self.by_hash.borrow_mut();
-        let alike = by_hash.entry(hash).or_default();
-        alike.retain(|other| *other != id && slots[*other].is_alive);
-        alike.push(id);
+    fn add_use(&self, value: Val, user: NodeId) {
+        let slot = &self.slots[value.node];
+        slot.use_count(value.index).update(|count| count + 1);
+        if value.node != Self::ENTRY.node {
+            slot.users.borrow_mut().push(user);
+        }
     }
 
+    #[inline]
     pub(super) fn is_combined(&self, id: NodeId) -> bool {
-        self.slots.borrow()[id].is_combined
+        self.slots[id].is_combined.get()
     }
 
-    pub(super) fn mark_all_combined(&self) {
-        self.slots.borrow_mut().values_mut().for_each(|slot| slot.is_combined = true);
+    pub(super) fn mark_combined(&self, graph: &Graph) {
+        graph.nodes().for_each(|id| self.slots[id].is_combined.set(true));
     }
 
-    pub(super) fn set_source(&self, id: NodeId, source: Source) {
-        self.slots.borrow_mut()[id].source = source;
+    pub(super) fn set_origin(&self, id: NodeId, origin: Origin) {
+        self.slots[id].origin.set(origin);
     }
 
     /// Sends the operands of `id` through `map`. Returns another node if that makes the two equal.
-    pub(super) fn map_operands(&self, id: NodeId, mut map: impl FnMut(Val) -> Val) -> Option<NodeId> {
+    pub(super) fn map_operands(&mut self, id: NodeId, map: &dyn Fn(Val) -> Val) -> Option<NodeId> {
         let mut changed = false;
-        for (index, &old) in self.node(id).operands.clone().iter().enumerate() {
+        for index in 0..self.node(id).operands.len() {
+            let old = self.operand(id, index);
             let new = map(old);
-            if new != old {
-                let slots = &mut *self.slots.borrow_mut();
-                Rc::make_mut(&mut slots[id].node).operands[index] = new;
-                slots[id].is_combined = false;
-                slots[old.node].use_counts[old.index as usize] -= 1;
-                add_use(slots, new, id);
-                changed = true;
+            if new == old {
+                continue;
             }
+            self.slots[id].node.operands[index] = new;
+            let count = self.slots[old.node].use_count(old.index);
+            count.update(|count| count - 1);
+            if count.get() == 0 {
+                self.orphans.push(old.node);
+            }
+            self.add_use(new, id);
+            changed = true;
         }
-        let node = changed.then(|| self.node(id))?;
-        let hash = shared_hash(&node)?;
-        let twin = self.find_hashed(&node, hash).filter(|&twin| twin != id);
+        if !changed {
+            return None;
+        }
+        let slot = &self.slots[id];
+        slot.is_combined.set(false);
+        if slot.has_effects {
+            return None;
+        }
+        let hash = hash_of(&slot.node, self.block);
+        let twin = self.find_twin(&slot.node, hash);
         if twin.is_none() {
-            self.share(&self.slots.borrow(), id, hash);
+            self.twins.borrow_mut().insert(hash, id);
         }
-        twin
-    }
-
-    /// Gives node `id` the operands of `node`. Returns another node if that makes the two equal.
-    pub(super) fn rewrite(&self, id: NodeId, node: Node) -> Option<NodeId> {
-        let mut operands = node.operands.into_iter();
-        self.map_operands(id, |old| operands.next().unwrap_or(old))
+        twin.filter(|&twin| twin != id)
     }
 
     /// Makes the users of `old`'s results use `new` instead, and calls `touched` for each of them. Nodes from `spare`
     /// on are left alone, so that a replacement can be built on top of what it replaces.
-    pub(super) fn replace_uses(&self, old: NodeId, new: &[Val], spare: usize, touched: &mut dyn FnMut(NodeId)) {
-        let mut work: SmallVec<[_; 2]> = smallvec![(old, Values::from_slice(new), spare)];
-        while let Some((old, new, spare)) = work.pop() {
-            for user in self.users(old).into_iter().filter(|user| (user.0 as usize) < spare) {
-                let twin =
-                    self.map_operands(user, |used| if used.node == old { new[used.index as usize] } else { used });
-                work.extend(twin.map(|twin| (user, self.results(twin), usize::MAX)));
+    pub(super) fn replace_uses(&mut self, old: NodeId, new: Values, spare: usize, touched: &mut dyn FnMut(NodeId)) {
+        let mut merged = Vec::new();
+        let mut next = Some((old, new, spare));
+        while let Some((old, new, spare)) = next {
+            for &user in self.users(old).iter().filter(|user| (user.0 as usize) < spare) {
+                let map = |used: Val| if used.node == old { new[used.index as usize] } else { used };
+                if let Some(twin) = self.map_operands(user, &map) {
+                    merged.push((user, self.results(twin), usize::MAX));
+                }
                 touched(user);
             }
+            next = merged.pop();
         }
     }
 
     /// Removes `id`, and then whatever only it used. Calls `touched` for each survivor that lost a use.
     pub(super) fn remove(&self, id: NodeId, touched: &mut dyn FnMut(Val)) {
-        let mut work: SmallVec<[_; 8]> = smallvec![id];
+        let mut work: SmallVec<[_; 4]> = smallvec![id];
         while let Some(id) = work.pop() {
-            if id == Self::ENTRY.node || !std::mem::take(&mut self.slots.borrow_mut()[id].is_alive) {
+            let slot = &self.slots[id];
+            if id == Self::ENTRY.node || !slot.is_alive.replace(false) {
                 continue;
             }
-            for &operand in &self.node(id).operands {
-                self.slots.borrow_mut()[operand.node].use_counts[operand.index as usize] -= 1;
-                if self.is_unused(operand.node) { work.push(operand.node) } else { touched(operand) }
+            for &operand in &slot.node.operands {
+                let used = &self.slots[operand.node];
+                used.use_count(operand.index).update(|count| count - 1);
+                if used.is_unused() { work.push(operand.node) } else { touched(operand) }
             }
         }
     }
 
-    /// Removes every node that no root needs.
-    pub(super) fn remove_unused(&self) {
-        for id in (0..self.id_bound() as u32).map(NodeId) {
-            if self.is_alive(id) && self.is_unused(id) {
-                self.remove(id, &mut |_| {});
-            }
+    pub(super) fn remove_if_unused(&self, id: NodeId) {
+        let slot = &self.slots[id];
+        if slot.is_alive.get() && slot.is_unused() {
+            self.remove(id, &mut |_| {});
         }
     }
-}
-
-fn add_use(slots: &mut IdVec<NodeId, Slot>, value: Val, user: NodeId) {
-    let slot = &mut slots[value.node];
-    slot.use_counts[value.index as usize] += 1;
-    slot.users.push(user);
 }

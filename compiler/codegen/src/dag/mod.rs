@@ -3,6 +3,7 @@
 //! A block becomes a graph in which each node depends only on what it needs, with chains to order memory. The graph is
 //! simplified, rewritten into the target's types and operations, covered with instructions, and put in a line again.
 
+mod arena;
 mod atomic_calls;
 mod block_memory;
 mod build;
@@ -24,7 +25,9 @@ mod prepare;
 mod print;
 mod schedule;
 mod select;
+mod selection;
 mod tail_call;
+mod twins;
 mod types;
 
 pub use block_memory::Transfer;
@@ -34,6 +37,7 @@ pub use builder::{Builder, Environment, Legality};
 pub use call::{CallData, CallRequest};
 pub use combine::{Combine, replacement};
 pub use convention::{Assignment, Convention, Declared, Location, Parameter, Part, Placement, Signature};
+use graph::Graph;
 pub use graph::{Dag, Source};
 pub use inline_asm::AsmPlace;
 pub use lowering::{Action, Lowering};
@@ -43,12 +47,12 @@ use passlens_ir::listing::Wanted;
 use passlens_ir::{GlobalId, Listing, Module, Origin};
 pub use prepare::PREPARATION;
 pub use prepare::atomics::{AtomicUpdate, updated_value};
-use select::Selected;
 pub use select::{Input, Selector};
+use selection::Selection;
 pub use tail_call::Tail;
 pub use types::{TypeAction, Vt};
 
-use crate::mir::{BlockId, MachineFunction};
+use crate::mir::MachineFunction;
 use crate::pipeline::{Context, Outcome, Run, Stage};
 use crate::target::Target;
 
@@ -108,46 +112,48 @@ pub const STAGES: &[Stage] = &[
     ),
 ];
 
-#[derive(Clone, Debug)]
-struct BlockDag {
-    block: BlockId,
-    dag: Dag,
-    selected: Option<Vec<Selected>>,
-}
-
 /// One function on its way through [`STAGES`].
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct FunctionDag {
     state: FunctionState,
-    blocks: Vec<BlockDag>,
+    dag: Dag,
+    /// In the order of the blocks.
+    graphs: Vec<Graph>,
+    selection: Selection,
     legality: Legality,
     is_scheduled: bool,
 }
 
 impl FunctionDag {
-    pub fn new(global: GlobalId) -> Self {
-        let state = FunctionState::new(MachineFunction::new(global, Origin::NONE));
-        Self { state, blocks: Vec::new(), legality: Legality::Nothing, is_scheduled: false }
+    /// For a function of `size` IR instructions.
+    pub fn new(global: GlobalId, size: usize) -> Self {
+        Self {
+            state: FunctionState::new(MachineFunction::new(global, Origin::NONE)),
+            dag: Dag::new(3 * size),
+            graphs: Vec::new(),
+            selection: Selection::default(),
+            legality: Legality::Nothing,
+            is_scheduled: false,
+        }
     }
 
     /// How many nodes do some work.
     pub fn size(&self) -> usize {
-        let size = |block: &BlockDag| match &block.selected {
-            Some(runs) => runs.len(),
-            None => block.dag.ids().into_iter().filter(|&id| !block.dag.op(id).is_leaf()).count(),
-        };
-        self.blocks.iter().map(size).sum()
+        match self.selection.runs.len() {
+            0 => self.graphs.iter().map(|graph| graph.nodes().len()).sum(),
+            selected => selected,
+        }
     }
 
     pub fn listing(&self, module: &Module, target: &dyn Target, wanted: Wanted) -> Listing {
-        let (func, mut out) = (self.state.func.borrow(), Listing::default());
+        let mut out = Listing::default();
         let registers = target.machine().registers();
-        for BlockDag { block, dag, selected } in &self.blocks {
-            let printer = print::Printer { dag, block: *block, module, registers, wanted };
-            printer.opening(&func, &self.state.live_ins.borrow(), &mut out);
-            match selected {
-                Some(runs) => printer.selected(runs, &mut out),
-                None => printer.nodes(&mut out),
+        for (index, graph) in self.graphs.iter().enumerate() {
+            let printer = print::Printer { dag: &self.dag, block: graph.block, module, registers, wanted };
+            printer.opening(&self.state.func.borrow(), &self.state.live_ins.borrow(), &mut out);
+            match self.selection.blocks.get(index) {
+                Some(block) => printer.selected(&self.selection.of_block(block), &mut out),
+                None => printer.nodes(graph, &mut out),
             }
         }
         out
@@ -168,9 +174,7 @@ impl FunctionDag {
 
 fn select_instructions(function: &mut FunctionDag, cx: &mut Context) -> Outcome {
     let env = Environment::new(cx, &function.state);
-    for block in &mut function.blocks {
-        block.selected = Some(select::select_block(&block.dag, env));
-    }
+    function.selection = select::select_all(&function.dag, &function.graphs, env);
     if let Err(cause) = env.settle_frame() {
         env.report(Source::default(), cause);
     }

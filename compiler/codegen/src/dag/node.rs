@@ -12,7 +12,7 @@ use super::{CallData, Op, Vt};
 use crate::mir::{BlockId, JumpTableId, MemoryAccess, Opcode, PhysReg, Probability, SlotId, SymbolRef, VReg};
 
 define_id! {
-    /// A node of one block's DAG. Ids are never reused.
+    /// A node of a function's DAGs. Ids are never reused.
     pub struct NodeId;
 }
 
@@ -25,12 +25,24 @@ pub struct Val {
 }
 
 impl From<Val> for NodeId {
+    #[inline]
     fn from(value: Val) -> Self {
         value.node
     }
 }
 
 pub type Values = SmallVec<[Val; 3]>;
+
+/// Quicker than `Values::from_slice` for the few that most nodes have.
+pub(super) fn values_from(values: &[Val]) -> Values {
+    match *values {
+        [] => Values::new(),
+        [a] => Values::from_buf_and_len([a; 3], 1),
+        [a, b] => Values::from_buf_and_len([a, b, b], 2),
+        [a, b, c] => Values::from_buf([a, b, c]),
+        _ => Values::from_slice(values),
+    }
+}
 
 /// How a node touches memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -142,7 +154,7 @@ pub enum Data {
     Table(JumpTableId),
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Debug, PartialEq, Eq)]
 pub struct Node {
     pub op: Op,
     /// A node with no results is a root, and stays although nothing uses it.
@@ -153,30 +165,53 @@ pub struct Node {
     pub flags: Flags,
 }
 
+impl Clone for Node {
+    fn clone(&self) -> Self {
+        self.like(&self.types, &self.operands)
+    }
+}
+
 impl Node {
     pub fn new(op: Op, types: &[Vt], operands: &[Val]) -> Self {
-        let (types, operands) = (SmallVec::from_slice(types), SmallVec::from_slice(operands));
-        Self { op, types, operands, data: Data::None, flags: Flags::empty() }
+        Self::holding(op, types, operands, Data::None)
     }
 
-    pub fn with_data(self, data: Data) -> Self {
-        Self { data, ..self }
+    pub(super) fn holding(op: Op, types: &[Vt], operands: &[Val], data: Data) -> Self {
+        let types = match *types {
+            [] => SmallVec::new(),
+            [only] => SmallVec::from_buf_and_len([only; 2], 1),
+            [first, second] => SmallVec::from_buf([first, second]),
+            _ => SmallVec::from_slice(types),
+        };
+        Self { op, types, operands: values_from(operands), data, flags: Flags::empty() }
     }
 
-    pub fn with_flags(self, flags: Flags) -> Self {
-        Self { flags, ..self }
+    #[inline]
+    pub fn with_data(mut self, data: Data) -> Self {
+        self.data = data;
+        self
+    }
+
+    #[inline]
+    pub fn with_flags(mut self, flags: Flags) -> Self {
+        self.flags = flags;
+        self
     }
 
     /// The same operation on other values.
     pub fn like(&self, types: &[Vt], operands: &[Val]) -> Self {
-        Self { data: self.data.clone(), flags: self.flags, ..Self::new(self.op, types, operands) }
+        let mut node = Self::holding(self.op, types, operands, self.data.clone());
+        node.flags = self.flags;
+        node
     }
 
     /// The type of the first result.
+    #[inline]
     pub fn ty(&self) -> Vt {
         self.types.first().copied().unwrap_or(Vt::CHAIN)
     }
 
+    #[inline]
     pub fn chain(&self) -> Option<Val> {
         self.operands.first().copied().filter(|first| first.ty.is_chain())
     }
@@ -191,10 +226,12 @@ impl Node {
         self.inputs().first().map_or(Vt::CHAIN, |input| input.ty)
     }
 
+    #[inline]
     pub fn has_chain_result(&self) -> bool {
         self.types.last().is_some_and(|ty| ty.is_chain())
     }
 
+    #[inline]
     pub fn is_root(&self) -> bool {
         self.types.is_empty()
     }
@@ -212,7 +249,7 @@ impl Node {
     }
 
     /// It must happen even if no value of it is used.
-    pub fn has_effects(&self) -> bool {
+    pub(super) fn has_effects(&self) -> bool {
         let only_orders = matches!(self.op, Op::EntryToken | Op::TokenFactor) || self.is_simple_load();
         self.is_root() || self.has_chain_result() && !only_orders
     }

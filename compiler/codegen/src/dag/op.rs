@@ -132,20 +132,24 @@ passlens_ir::keywords! {
 
 impl Op {
     /// Has no operands, and costs next to nothing.
+    #[inline]
     pub fn is_leaf(self) -> bool {
         self <= Self::CopyFromReg
     }
 
     /// Part of the DAG's own structure, which every target has to accept.
+    #[inline]
     pub fn is_structural(self) -> bool {
         self <= Self::Unreachable
     }
 
     /// Each lane of a result depends only on the same lane of the operands.
+    #[inline]
     pub fn is_lanewise(self) -> bool {
         self >= Self::Trunc
     }
 
+    #[inline]
     pub fn is_conversion(self) -> bool {
         (Self::Trunc..=Self::SiToFp).contains(&self)
     }

@@ -17,18 +17,18 @@ impl Builder<'_> {
 
     /// Cuts `value` into values of legal types. An integer is extended by `extension`.
     pub fn to_registers(&self, value: Val, extension: Op, out: &mut Values) {
-        let parts = match self.type_action(value.ty) {
+        let parts: &[Val] = match self.type_action(value.ty) {
             TypeAction::Legal => return out.push(value),
-            TypeAction::Promote(wide) => vec![self.cast(extension, value, wide)],
-            TypeAction::Soften(bits) => vec![self.bitcast(value, bits)],
+            TypeAction::Promote(wide) => &[self.cast(extension, value, wide)],
+            TypeAction::Soften(bits) => &[self.bitcast(value, bits)],
             TypeAction::Expand(half) => {
-                [value, self.shift(Op::LShr, value, half.bits())].map(|part| self.cast(Op::Trunc, part, half)).into()
+                &[value, self.shift(Op::LShr, value, half.bits())].map(|part| self.cast(Op::Trunc, part, half))
             }
-            TypeAction::Split(half) => [0, half.lanes()].map(|start| self.subvector(value, start, half.lanes())).into(),
-            TypeAction::Widen(long) => vec![self.subvector(value, 0, long.lanes())],
-            TypeAction::Scalarize(_) => self.lanes(value),
+            TypeAction::Split(half) => &[0, half.lanes()].map(|start| self.subvector(value, start, half.lanes())),
+            TypeAction::Widen(long) => &[self.subvector(value, 0, long.lanes())],
+            TypeAction::Scalarize(_) => &self.lanes(value),
         };
-        parts.into_iter().for_each(|part| self.to_registers(part, extension, out));
+        parts.iter().for_each(|&part| self.to_registers(part, extension, out));
     }
 
     /// The reverse of `to_registers`.

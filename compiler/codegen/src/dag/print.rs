@@ -1,10 +1,10 @@
 //! The DAG as text: one node a line, as in `t5: i32,ch = load t0, t2`, with constants and symbols written in place.
 
 use passlens_ir::listing::{BlockShown, Entity, OperandShown, SpanKind, Wanted};
-use passlens_ir::{IdSet, Listing, Module, Origin};
+use passlens_ir::{HashSet, Listing, Module, Origin};
 
-use super::select::Selected;
-use super::{Dag, Data, Memory, Node, NodeId, Op, Val};
+use super::selection::Selected;
+use super::{Dag, Data, Graph, Memory, Node, NodeId, Op, Val};
 use crate::mir::{
     BlockId, Inst, MachineFunction, Operand, PhysReg, Reg, RegOperand, RegisterFile, SymbolKind, SymbolRef, VReg,
 };
@@ -48,8 +48,10 @@ impl Printer<'_> {
         }
     }
 
-    pub fn nodes(&self, out: &mut Listing) {
-        for id in self.dag.in_order() {
+    pub fn nodes(&self, graph: &Graph, out: &mut Listing) {
+        let mut order = Vec::new();
+        self.dag.put_in_order(&mut graph.nodes(), &mut order);
+        for id in order {
             let node = self.dag.node(id);
             let inline = node.operands.iter().filter(|used| is_inline(self.dag.op(**used)));
             let merged = |origin, used: &Val| self.module.ctx.merge_origins(origin, self.dag.source(*used).origin);
@@ -66,7 +68,7 @@ impl Printer<'_> {
 
     /// After selection: each node by the instructions that it became, which still name values rather than registers.
     pub fn selected(&self, runs: &[Selected], out: &mut Listing) {
-        let mut printed: IdSet<_> = runs.iter().map(|run| run.node).collect();
+        let mut printed: HashSet<_> = runs.iter().map(|run| run.node).collect();
         for run in runs {
             for &(input, _) in run.inputs.iter().filter(|(input, _)| printed.insert(input.node)) {
                 let origin = self.dag.source(input).origin;
@@ -85,10 +87,10 @@ impl Printer<'_> {
         let (node, entity) = (self.dag.node(run.node), self.entity(run.node));
         let inputs = run.inputs.iter().map(|&(input, _)| input);
         self.note_operands(out, inputs.clone());
-        match run.insts.as_slice() {
+        match run.insts {
             [] => {
                 out.mark(entity, "", run.origin);
-                self.line(out, run.node, &self.operation(&node), inputs.map(name_of).collect());
+                self.line(out, run.node, &self.operation(&node), inputs.map(|input| self.name_of(input)).collect());
             }
             [only] if !node.is_root() || only.is_terminator() => {
                 out.mark(entity, only.opcode.name, only.origin);
@@ -110,11 +112,18 @@ impl Printer<'_> {
     }
 
     fn entity(&self, node: NodeId) -> Entity {
-        Entity::Node(self.block.0, node.0)
+        Entity::Node(self.block.0, self.dag.number(node))
+    }
+
+    fn name_of(&self, value: Val) -> String {
+        let number = self.dag.number(value.node);
+        if value.index == 0 { format!("t{number}") } else { format!("t{number}:{}", value.index) }
     }
 
     fn note_operands(&self, out: &mut Listing, operands: impl Iterator<Item = Val>) {
-        operands.for_each(|used| out.note_operand(OperandShown { node: used.node.0, is_chain: used.ty.is_chain() }));
+        operands.for_each(|used| {
+            out.note_operand(OperandShown { node: self.dag.number(used.node), is_chain: used.ty.is_chain() })
+        });
     }
 
     fn machine_operands(&self, run: &Selected, inst: &Inst, are_outputs: bool) -> Vec<String> {
@@ -133,8 +142,8 @@ impl Printer<'_> {
         let register = |reg: &RegOperand| match reg.reg {
             Reg::Physical(reg) => format!("${}", self.registers.name(reg)),
             Reg::Virtual(vreg) => {
-                let value = run.inputs.iter().chain(&run.outputs).find(|&&(_, holder)| holder == vreg);
-                value.map_or_else(|| format!("%{}", vreg.0), |&(value, _)| name_of(value))
+                let value = run.inputs.iter().chain(run.outputs).find(|&&(_, holder)| holder == vreg);
+                value.map_or_else(|| format!("%{}", vreg.0), |&(value, _)| self.name_of(value))
             }
         };
         Some(match operand {
@@ -160,7 +169,7 @@ impl Printer<'_> {
     fn line(&self, out: &mut Listing, id: NodeId, operation: &str, operands: Vec<String>) {
         let types = joined(self.dag.node(id).types.iter().map(ToString::to_string), ",");
         let types = if types.is_empty() { "ch" } else { &types };
-        write!(out, "  t{}: {types} = ", id.0);
+        write!(out, "  t{}: {types} = ", self.dag.number(id));
         operation_line(out, operation, operands);
     }
 
@@ -170,7 +179,7 @@ impl Printer<'_> {
             Op::Undef => format!("undef:{}", value.ty),
             Op::Symbol => self.symbol(node.symbol()),
             op if is_inline(op) => format!("{}:{}<{}>", op.name(), value.ty, self.data(&node)),
-            _ => name_of(value),
+            _ => self.name_of(value),
         }
     }
 
@@ -235,10 +244,6 @@ fn operation_line(out: &mut Listing, operation: &str, operands: Vec<String>) {
 
 fn is_inline(op: Op) -> bool {
     op.is_leaf() && !matches!(op, Op::EntryToken | Op::CopyFromReg)
-}
-
-fn name_of(value: Val) -> String {
-    if value.index == 0 { format!("t{}", value.node.0) } else { format!("t{}:{}", value.node.0, value.index) }
 }
 
 fn describe_memory(node: &Node, memory: &Memory) -> String {

@@ -1,7 +1,8 @@
 //! The order in which a block's instructions run: that of the source, except where waiting saves a register.
 
-use passlens_ir::{IdSet, Order};
+use passlens_ir::IdSet;
 
+use super::graph::Graph;
 use super::{Dag, FunctionDag, NodeId, Op};
 use crate::mir::Inst;
 use crate::pipeline::{Context, Outcome};
@@ -10,30 +11,44 @@ use crate::pipeline::{Context, Outcome};
 ///
 /// `p + 1` waits for its first user, or for the end of the block if only other blocks use it. By then the old `p` is
 /// usually dead, and the two can share a register.
-pub(super) fn order(dag: &Dag) -> Vec<NodeId> {
-    let mut starts = dag.in_source_order();
-    let may_unwind = starts.iter().any(|&id| dag.op(id) == Op::Call && dag.node(id).call().landing_pad.is_some());
+pub(super) fn put_in_order(dag: &Dag, graph: &Graph, order: &mut Vec<NodeId>) {
     let is_step = |id: NodeId| {
         dag.op(id) == Op::Add && dag.is_constant(dag.operand(id, 1)) && dag.op(dag.operand(id, 0)) == Op::CopyFromReg
     };
-    let leaves_block = |id: NodeId| match dag.op(id) {
-        Op::CopyToReg => !may_unwind && is_step(dag.operand(id, 0).node),
-        _ => false,
-    };
-    starts.retain(|&id| !is_step(id));
-    starts.order_by_key(|&id| (dag.node(id).is_terminator(), leaves_block(id)));
-    dag.after_operands(starts)
+    let may_unwind =
+        graph.nodes().map(|id| dag.node(id)).any(|node| node.op == Op::Call && node.call().landing_pad.is_some());
+    let mut starts = Vec::with_capacity(graph.nodes().len());
+    let mut leaving = Vec::new();
+    for id in graph.nodes() {
+        let node = dag.node(id);
+        if node.op == Op::CopyToReg && !may_unwind && is_step(node.operands[0].node) {
+            leaving.push(id);
+            continue;
+        }
+        if node.is_terminator() {
+            starts.append(&mut leaving);
+        }
+        if !is_step(id) {
+            starts.push(id);
+        }
+    }
+    dag.put_in_order(&mut starts.into_iter().chain(leaving), order);
 }
 
-/// Lays the selected runs out in that order, and copies the parameters out of their registers.
+/// Lays the selected instructions out in that order, and copies the parameters out of their registers.
 pub(super) fn run(function: &mut FunctionDag, _: &mut Context) -> Outcome {
     let func = function.state.func.get_mut();
-    for block in std::mem::take(&mut function.blocks) {
-        func[block.block].insts.extend(block.selected.into_iter().flatten().flat_map(|run| run.insts));
+    for (graph, mut selected) in function.graphs.iter().zip(std::mem::take(&mut function.selection.blocks)) {
+        match &mut func[graph.block].insts {
+            insts if insts.is_empty() => *insts = selected.insts,
+            phis => phis.append(&mut selected.insts),
+        }
     }
-    let used: IdSet<_> = func.insts().flat_map(Inst::used_vregs).collect();
+    let mut used = IdSet::default();
+    func.insts().for_each(|inst| inst.used_vregs().for_each(|vreg| _ = used.insert(vreg)));
     let live_ins = function.state.live_ins.get_mut().iter().filter(|&&(_, vreg)| used.contains(vreg));
-    let (entry, origin) = (func.entry(), func.origin);
+    let entry = func.entry();
+    let origin = func.origin;
     func[entry].insts.splice(..0, live_ins.map(|&(reg, vreg)| Inst::copy(vreg, reg, origin)));
     function.is_scheduled = true;
     Ok(true)

@@ -5,35 +5,17 @@
 
 use std::cell::{Cell, RefCell};
 use std::ops::Deref;
-use std::rc::Rc;
 
-use passlens_ir::{HashMap, IdMap, IdSet, Origin};
+use passlens_ir::{HashMap, IdVec, Origin};
 use smallvec::SmallVec;
 
-use super::{Dag, Data, Environment, Memory, Node, NodeId, Op, Source, Val, Vt};
+use super::node::values_from;
+use super::selection::{Run, SelectedBlock, Selection};
+use super::{Dag, Data, Environment, Graph, Memory, Node, NodeId, Op, Source, Val, Vt};
 use crate::mir::{
     Address, BlockId, Class, Generic, Inst, JumpTableId, MemoryAccess, Opcode, Operand, OperandDesc, PhysReg, RegFlags,
     RegOperand, SlotId, SymbolKind, SymbolRef, VReg,
 };
-
-/// The instructions that one node became.
-#[derive(Clone, Debug)]
-pub(super) struct Selected {
-    pub node: NodeId,
-    /// Those of the node and of what it folded.
-    pub origin: Origin,
-    pub insts: SmallVec<[Inst; 1]>,
-    /// The registers of the node's results.
-    pub outputs: SmallVec<[(Val, VReg); 1]>,
-    /// The values that they read, and the registers that those are in.
-    pub inputs: SmallVec<[(Val, VReg); 3]>,
-}
-
-impl Selected {
-    fn new(node: NodeId) -> Self {
-        Self { node, origin: Origin::NONE, insts: SmallVec::new(), outputs: SmallVec::new(), inputs: SmallVec::new() }
-    }
-}
 
 /// An operand of [`Selector::emit`]: a machine operand, or a value that becomes whatever suits the row.
 #[derive(Clone, Debug)]
@@ -68,21 +50,35 @@ macro_rules! emit {
     };
 }
 
+/// What selection knows of one node.
+#[derive(Clone, Default)]
+struct Facts {
+    /// In the order of its block.
+    position: u32,
+    /// For a node with a chain result: the position of the first effect that has to wait for it.
+    deadline: Option<u32>,
+    is_divergent: bool,
+    is_needed: Cell<bool>,
+    /// A later node reads its flags.
+    sets_flags: Cell<bool>,
+    /// A constant has no origin of its own, and takes that of the first node that needs it in a register.
+    first_user: Cell<Origin>,
+    /// That of its first result.
+    vreg: Cell<Option<VReg>>,
+}
+
 pub struct Selector<'a> {
     dag: &'a Dag,
     pub env: Environment<'a>,
     order: Vec<NodeId>,
-    positions: IdMap<NodeId, u32>,
-    /// For a node with a chain result: the position of the first effect that has to wait for it.
-    deadlines: IdMap<NodeId, u32>,
-    divergent: IdSet<NodeId>,
-    vregs: RefCell<HashMap<Val, VReg>>,
-    needed: RefCell<IdSet<NodeId>>,
-    /// A constant has no origin of its own, and takes that of the first node that needs it in a register.
-    first_users: RefCell<IdMap<NodeId, Origin>>,
-    /// The nodes whose flags a later one reads.
-    flag_sources: RefCell<IdSet<NodeId>>,
-    current: RefCell<Selected>,
+    facts: IdVec<NodeId, Facts>,
+    /// The registers of the results that are not their node's first.
+    later_vregs: RefCell<HashMap<Val, VReg>>,
+    current: NodeId,
+    /// This block's instructions so far, run after run.
+    emitted: RefCell<Vec<Inst>>,
+    /// Becomes [`Selection::registers`].
+    registers: RefCell<Vec<(Val, VReg)>>,
     /// The origins of the current node and of what it folded.
     origin: Cell<Origin>,
     /// The access that the next instruction with an address makes.
@@ -93,78 +89,82 @@ pub struct Selector<'a> {
 impl Deref for Selector<'_> {
     type Target = Dag;
 
+    #[inline]
     fn deref(&self) -> &Dag {
         self.dag
     }
 }
 
-/// Selects a whole block, and gives its runs in the order that selection assumed.
-pub(super) fn select_block(dag: &Dag, env: Environment) -> Vec<Selected> {
-    let s = Selector::new(dag, env);
-    s.define_exports_in_place();
-    let mut runs = Vec::with_capacity(s.order.len());
-    for &id in s.order.iter().rev() {
-        let node = dag.node(id);
-        if node.has_effects() || s.needed.borrow().contains(id) {
-            s.current.borrow_mut().node = id;
-            s.origin.set(env.module.ctx.merge_origins(dag.source(id).origin, s.first_users.borrow()[id]));
-            s.access.set(None);
-            if let Data::Memory(memory) | Data::MemoryOpcode(_, memory) = &node.data {
-                s.set_memory(memory);
-            }
-            if env.lowering.select(&s, id, &node).or_else(|| s.select_shared(id, &node)).is_none() {
-                let on = if node.ty().is_chain() { node.input_type() } else { node.ty() };
-                s.fail(format!("the target has no instruction for `{}` on {on}", node.op.name()));
-            }
-            let outputs =
-                dag.results(id).into_iter().filter_map(|result| Some((result, *s.vregs.borrow().get(&result)?)));
-            s.current.borrow_mut().outputs.extend(outputs);
-            s.absorb_folded(&node);
-            runs.push(s.current.replace(Selected::new(id)));
-        }
-    }
-    runs.reverse();
-    runs
+pub(super) fn select_all(dag: &Dag, graphs: &[Graph], env: Environment) -> Selection {
+    let nodes: usize = graphs.iter().map(|graph| graph.nodes().len()).sum();
+    let mut s = Selector {
+        dag,
+        env,
+        order: Vec::new(),
+        facts: IdVec::filled(dag.id_bound(), Facts::default()),
+        later_vregs: RefCell::default(),
+        current: Dag::ENTRY.node,
+        emitted: RefCell::default(),
+        registers: RefCell::new(Vec::with_capacity(2 * nodes)),
+        origin: Cell::default(),
+        access: Cell::default(),
+        space: Cell::default(),
+    };
+    let mut runs = Vec::with_capacity(nodes);
+    let blocks = graphs.iter().map(|graph| s.select_block(graph, &mut runs)).collect();
+    Selection { blocks, runs, registers: s.registers.into_inner() }
 }
 
-impl<'a> Selector<'a> {
-    fn new(dag: &'a Dag, env: Environment<'a>) -> Self {
-        let order = super::schedule::order(dag);
-        let (mut positions, mut divergent) = (IdMap::default(), IdSet::default());
-        for (position, &id) in (0..).zip(&order) {
-            positions[id] = position;
+impl Selector<'_> {
+    fn select_block(&mut self, graph: &Graph, runs: &mut Vec<Run>) -> SelectedBlock {
+        super::schedule::put_in_order(self.dag, graph, &mut self.order);
+        self.study_nodes();
+        self.define_exports_in_place();
+        self.space.set(0);
+        let first = runs.len();
+        for position in (0..self.order.len()).rev() {
+            self.current = self.order[position];
+            if self.has_effects(self.current) || self.facts[self.current].is_needed.get() {
+                runs.push(self.select_current());
+            }
+        }
+        runs[first..].reverse();
+        let emitted = self.emitted.get_mut();
+        // Later stages add a few copies to most blocks.
+        let mut insts = Vec::with_capacity(emitted.len() + 1);
+        for run in &runs[first..] {
+            // One instruction is the usual case, and far quicker to move by itself.
+            match run.inst_count {
+                1 => insts.extend(emitted.pop()),
+                count => insts.extend(emitted.drain(emitted.len() - count as usize..)),
+            }
+        }
+        SelectedBlock { insts, runs: first..runs.len() }
+    }
+
+    fn study_nodes(&mut self) {
+        let dag = self.dag;
+        let mut has_divergence = false;
+        for (position, &id) in (0..).zip(&self.order) {
             let node = dag.node(id);
-            let from_operands = || {
-                matches!(node.data, Data::Reg(_, true))
-                    || node.operands.iter().any(|used| !used.ty.is_chain() && divergent.contains(used.node))
+            let is_divergent = |used: &Val| !used.ty.is_chain() && self.facts[used.node].is_divergent;
+            let is_divergent = self.env.lowering.divergence(node).unwrap_or_else(|| {
+                matches!(node.data, Data::Reg(_, true)) || has_divergence && node.operands.iter().any(is_divergent)
+            });
+            has_divergence |= is_divergent;
+            let facts = &mut self.facts[id];
+            facts.position = position;
+            facts.is_divergent = is_divergent;
+        }
+        for &id in self.order.iter().rev() {
+            let facts = &self.facts[id];
+            let Some(deadline) = (if dag.has_effects(id) { Some(facts.position) } else { facts.deadline }) else {
+                continue;
             };
-            if env.lowering.divergence(&node).unwrap_or_else(from_operands) {
-                divergent.insert(id);
+            for chain in dag.node(id).operands.iter().filter(|used| used.ty.is_chain()) {
+                let earlier = &mut self.facts[chain.node].deadline;
+                *earlier = Some(earlier.map_or(deadline, |known| known.min(deadline)));
             }
-        }
-        let mut deadlines = IdMap::with_default(u32::MAX);
-        for &id in order.iter().rev() {
-            let node = dag.node(id);
-            let deadline = if node.has_effects() { positions[id] } else { deadlines[id] };
-            for chain in node.operands.iter().filter(|used| used.ty.is_chain()) {
-                deadlines[chain.node] = deadlines[chain.node].min(deadline);
-            }
-        }
-        Self {
-            dag,
-            env,
-            order,
-            positions,
-            deadlines,
-            divergent,
-            vregs: RefCell::default(),
-            needed: RefCell::default(),
-            first_users: RefCell::default(),
-            flag_sources: RefCell::default(),
-            current: RefCell::new(Selected::new(Dag::ENTRY.node)),
-            origin: Cell::default(),
-            access: Cell::default(),
-            space: Cell::default(),
         }
     }
 
@@ -173,9 +173,42 @@ impl<'a> Selector<'a> {
         for node in self.order.iter().map(|&id| self.node(id)).filter(|node| node.op == Op::CopyToReg) {
             let value = self.holder(node.operands[0]);
             let class = self.env.func().vregs[node.vreg()];
-            if self.op(value) != Op::CopyFromReg && class == self.class_of(value) {
-                self.vregs.borrow_mut().entry(value).or_insert(node.vreg());
+            if self.op(value) != Op::CopyFromReg && class == self.class_of(value) && !self.is_wanted(value) {
+                self.set_vreg(value, node.vreg());
             }
+        }
+    }
+
+    fn select_current(&self) -> Run {
+        let id = self.current;
+        let node = self.node(id);
+        let first_inst = self.emitted.borrow().len();
+        let first_input = self.registers.borrow().len();
+        self.origin.set(self.env.module.ctx.merge_origins(self.source(id).origin, self.facts[id].first_user.get()));
+        self.access.set(None);
+        if let Data::Memory(memory) | Data::MemoryOpcode(_, memory) = &node.data {
+            self.set_memory(memory);
+        }
+        if self.env.lowering.select(self, id, node).or_else(|| self.select_shared(id, node)).is_none() {
+            let on = if node.ty().is_chain() { node.input_type() } else { node.ty() };
+            self.fail(format!("the target has no instruction for `{}` on {on}", node.op.name()));
+        }
+        let registers = &mut *self.registers.borrow_mut();
+        self.absorb_folded(node, &registers[first_input..]);
+        let insts = &mut self.emitted.borrow_mut()[first_inst..];
+        insts.iter_mut().for_each(|inst| inst.origin = self.origin());
+        let first_output = registers.len();
+        for (index, &ty) in (0..).zip(&node.types).filter(|(_, ty)| !ty.is_chain()) {
+            let result = Val { node: id, index, ty };
+            if let Some(vreg) = self.vreg_of(result) {
+                registers.push((result, vreg));
+            }
+        }
+        Run {
+            node: id,
+            origin: self.origin(),
+            inst_count: insts.len() as u32,
+            registers: [first_input, first_output, registers.len()].map(|position| position as u32),
         }
     }
 
@@ -227,29 +260,26 @@ impl<'a> Selector<'a> {
     }
 
     /// The nodes between the current one and the registers that it reads get no code for its sake: it does their work.
-    fn absorb_folded(&self, node: &Node) {
+    fn absorb_folded(&self, node: &Node, inputs: &[(Val, VReg)]) {
         const MAX_FOLDED: usize = 24;
-        let mut work = node.operands.clone();
+        let mut work = values_from(&node.operands);
         for _ in 0..MAX_FOLDED {
             let Some(value) = work.pop() else { break };
-            let is_read = self.current.borrow().inputs.iter().any(|(input, _)| input.node == value.node);
-            if !(value.ty.is_chain() || is_read || self.are_flags_used(value.node)) {
+            let is_read = || inputs.iter().any(|(input, _)| input.node == value.node);
+            if !(value.ty.is_chain() || is_read() || self.are_flags_used(value.node)) {
                 self.absorb(value);
-                work.extend_from_slice(&self.node(value).operands);
+                self.node(value).operands.iter().for_each(|&operand| work.push(operand));
             }
         }
-        let run = &mut *self.current.borrow_mut();
-        run.origin = self.origin();
-        run.insts.iter_mut().for_each(|inst| inst.origin = run.origin);
     }
 
     /// Whether `id` is the node that is being selected.
     pub fn is_selecting(&self, id: impl Into<NodeId>) -> bool {
-        self.current.borrow().node == id.into()
+        self.current == id.into()
     }
 
     pub fn is_divergent(&self, id: impl Into<NodeId>) -> bool {
-        self.divergent.contains(id.into())
+        self.facts[id.into()].is_divergent
     }
 }
 
@@ -276,34 +306,56 @@ impl Selector<'_> {
     }
 
     /// The value whose register holds `value`.
-    pub fn holder(&self, value: Val) -> Val {
-        std::iter::successors(Some(value), |&value| self.looks_through(value)).last().unwrap_or(value)
+    pub fn holder(&self, mut value: Val) -> Val {
+        while let Some(inner) = self.looks_through(value) {
+            value = inner;
+        }
+        value
+    }
+
+    fn vreg_of(&self, value: Val) -> Option<VReg> {
+        match value.index {
+            0 => self.facts[value.node].vreg.get(),
+            _ => self.later_vregs.borrow().get(&value).copied(),
+        }
+    }
+
+    fn set_vreg(&self, value: Val, vreg: VReg) {
+        match value.index {
+            0 => self.facts[value.node].vreg.set(Some(vreg)),
+            _ => _ = self.later_vregs.borrow_mut().insert(value, vreg),
+        }
     }
 
     /// The register that the current node must leave its result `value` in.
     pub fn def(&self, value: Val) -> VReg {
-        *self.vregs.borrow_mut().entry(value).or_insert_with(|| self.temporary(self.class_of(value)))
+        self.vreg_of(value).unwrap_or_else(|| {
+            let vreg = self.temporary(self.class_of(value));
+            self.set_vreg(value, vreg);
+            vreg
+        })
     }
 
     /// Whether a user has asked for the current node's result `value`.
     pub fn is_wanted(&self, value: Val) -> bool {
-        self.vregs.borrow().contains_key(&value)
+        self.vreg_of(value).is_some()
     }
 
     /// The register that holds `value`, which is thereby needed.
     pub fn reg(&self, value: Val) -> VReg {
         let value = self.holder(value);
-        let vreg = self.node_if(value, Op::CopyFromReg).map_or_else(
-            || {
-                self.needed.borrow_mut().insert(value.node);
-                if self.op(value).is_leaf() {
-                    self.first_users.borrow_mut()[value.node] = self.origin();
-                }
-                self.def(value)
-            },
-            |node| node.vreg(),
-        );
-        self.current.borrow_mut().inputs.push((value, vreg));
+        let node = self.node(value);
+        let vreg = if node.op == Op::CopyFromReg {
+            node.vreg()
+        } else {
+            let facts = &self.facts[value.node];
+            facts.is_needed.set(true);
+            if node.op.is_leaf() {
+                facts.first_user.set(self.origin());
+            }
+            self.def(value)
+        };
+        self.registers.borrow_mut().push((value, vreg));
         vreg
     }
 
@@ -322,14 +374,15 @@ impl Selector<'_> {
 /// Folding.
 impl Selector<'_> {
     fn position(&self) -> u32 {
-        self.positions[self.current.borrow().node]
+        self.facts[self.current].position
     }
 
     /// The load that computes `value`, if nothing else uses it and it can wait until the current node.
-    pub fn foldable_load(&self, mut value: Val) -> Option<Rc<Node>> {
+    pub fn foldable_load(&self, mut value: Val) -> Option<&Node> {
         while self.has_one_use(value) {
             let Some(inner) = self.looks_through(value) else {
-                let can_wait = self.env.optimizes && self.deadlines[value.node] >= self.position();
+                let deadline = self.facts[value.node].deadline;
+                let can_wait = self.env.optimizes && deadline.is_none_or(|deadline| deadline >= self.position());
                 return self.node_if(value, Op::Load).filter(|load| can_wait && load.is_simple_load());
             };
             value = inner;
@@ -365,7 +418,7 @@ impl Selector<'_> {
     /// those set are still there. `between` are nodes that the current one folds.
     pub fn follows(&self, value: Val, between: &[Val]) -> bool {
         const MAX_DISTANCE: usize = 16;
-        let gap = &self.order[self.positions[value.node] as usize + 1..self.position() as usize];
+        let gap = &self.order[self.facts[value.node].position as usize + 1..self.position() as usize];
         let is_harmless = |&id: &NodeId| {
             matches!(
                 self.op(id),
@@ -378,12 +431,12 @@ impl Selector<'_> {
 
     /// Has `value`'s node selected so that it sets the flags, even if nothing wants its results.
     pub fn use_flags_of(&self, value: Val) {
-        self.needed.borrow_mut().insert(value.node);
-        self.flag_sources.borrow_mut().insert(value.node);
+        self.facts[value.node].is_needed.set(true);
+        self.facts[value.node].sets_flags.set(true);
     }
 
     pub fn are_flags_used(&self, id: NodeId) -> bool {
-        self.flag_sources.borrow().contains(id)
+        self.facts[id].sets_flags.get()
     }
 
     /// The number that `desc` can encode for `value`.
@@ -391,10 +444,10 @@ impl Selector<'_> {
         desc.range.as_ref()?;
         let node = self.node(value);
         let Data::Int(int) = &node.data else { return None };
-        [int.to_i64()?, int.low_u64() as i64].into_iter().find(|&number| desc.accepts_imm(number))
+        [int.to_i64()?, int.low_u64() as i64].iter().copied().find(|&number| desc.accepts_imm(number))
     }
 
-    fn load_for(&self, value: Val, opcode: Opcode, desc: &OperandDesc) -> Option<Rc<Node>> {
+    fn load_for(&self, value: Val, opcode: Opcode, desc: &OperandDesc) -> Option<&Node> {
         let bytes = u64::from(desc.memory_bytes?);
         let covers = |memory: &Memory| memory.ty.bytes() >= bytes && self.env.lowering.may_fold_load(opcode, memory);
         let is_plain = |load: &Node| load.ty() == load.memory().ty || !load.ty().is_vector();
@@ -459,8 +512,8 @@ impl Selector<'_> {
                 false => self.push(Inst::copy(temporary, vreg, inst.origin)),
             }
         }
-        self.current.borrow_mut().insts.push(inst);
-        copies_out.into_iter().for_each(|(to, from)| self.push(Inst::copy(to, from, self.origin())));
+        self.emitted.borrow_mut().push(inst);
+        copies_out.iter().for_each(|&(to, from)| self.push(Inst::copy(to, from, self.origin())));
     }
 
     /// Makes an instruction without emitting it. In an output's position a value is defined. In an input's it becomes
@@ -492,8 +545,8 @@ impl Selector<'_> {
             has_address |= operand.as_address().is_some();
             operands.push(operand);
         }
-        let mut inst = Inst::new(opcode, operands, self.origin());
-        if inst.may_load() || inst.may_store() {
+        let mut inst = Inst::from_operands(opcode, operands, self.origin());
+        if self.access.get().is_some() && (inst.may_load() || inst.may_store()) {
             inst.memory = self.access.get().filter(|_| !inst.is_call());
         }
         inst
@@ -515,7 +568,7 @@ impl Selector<'_> {
     pub fn emit_reading(&self, mut inst: Inst, registers: &[PhysReg], values: &[Val]) {
         for (&register, &value) in registers.iter().zip(values).filter(|&(_, &value)| !self.is_undef(value)) {
             self.copy(register, value);
-            inst = inst.with_use(register);
+            inst.operands.push(RegOperand::read(register).with_flags(RegFlags::IMPLICIT).into());
         }
         self.push(inst);
     }

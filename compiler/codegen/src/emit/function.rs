@@ -6,8 +6,12 @@ use passlens_ir::{Diagnostic, IdSet, Listing, Origin};
 use super::exceptions::CallSite;
 use super::sections::Section;
 use super::{Writer, Written};
-use crate::mir::{BlockId, Generic, Inst, MachineFunction, Operand, Properties, SymbolKind};
+use crate::mir::{BlockId, Generic, MachineFunction, Operand, Properties, SymbolKind};
 use crate::pipeline::Context;
+
+/// A little under the average, with labels and directives.
+const BYTES_PER_INST: usize = 24;
+const COMMENT_COLUMN: usize = 40;
 
 pub fn function_assembly(func: &MachineFunction, cx: &Context) -> Result<Listing, Diagnostic> {
     let mut out = Writer::new(cx.module, cx.target, cx.options);
@@ -70,15 +74,21 @@ impl Writer<'_> {
     }
 
     fn blocks(&mut self, func: &MachineFunction, cx: &Context) -> Result<Vec<CallSite>, Diagnostic> {
-        let jumps = func.insts().filter(|inst| !inst.has(Properties::META));
-        let targets: IdSet<BlockId> = jumps.flat_map(|inst| func.destinations(inst)).collect();
+        let mut targets = IdSet::default();
+        let mut count = 0;
+        func.insts().filter(|inst| !inst.has(Properties::META)).for_each(|inst| {
+            count += 1;
+            if inst.operands.iter().any(|operand| matches!(operand, Operand::Block(_) | Operand::JumpTable(_))) {
+                func.destinations(inst).for_each(|to| _ = targets.insert(to));
+            }
+        });
+        self.listing.text.reserve(BYTES_PER_INST * count);
         let mut sites = Vec::new();
         for &block in &func.layout {
             self.block_start(func, block, targets.contains(block));
             for (position, inst) in func[block].insts.iter().enumerate() {
                 let site = self.call_site(inst, &mut sites);
-                let unique = format!("{}_{}_{position}", self.function_number, block.0);
-                self.inst(func, inst, &unique).map_err(|cause| cx.error(inst.origin, cause))?;
+                self.inst(func, block, position).map_err(|cause| cx.error(inst.origin, cause))?;
                 site.into_iter().for_each(|end| writeln!(self, "{end}:"));
             }
         }
@@ -95,20 +105,27 @@ impl Writer<'_> {
         }
         if is_target {
             self.listing.mark(Entity::Label(id.0), "", Origin::NONE);
-            let (label, comment) = (self.block_label(id) + ":", self.syntax.comment);
-            match block.name.as_str() {
-                "" => writeln!(self, "{label}"),
-                name => writeln!(self, "{label:<39} {comment} %{}", name.escape_debug()),
+            let start = self.listing.text.len();
+            self.push_block_label(id);
+            self.push(":");
+            if !block.name.is_empty() {
+                let padding = " ".repeat(COMMENT_COLUMN.saturating_sub(self.listing.text.len() - start).max(1));
+                let comment = self.syntax.comment;
+                write!(self, "{padding}{comment} %{}", block.name.escape_debug());
             }
+            self.push("\n");
         }
     }
 
-    fn inst(&mut self, func: &MachineFunction, inst: &Inst, unique: &str) -> Written {
+    fn inst(&mut self, func: &MachineFunction, block: BlockId, position: usize) -> Written {
+        let inst = &func[block].insts[position];
         match (Generic::of(inst.opcode), inst.operands.first()) {
-            (Some(Generic::Directive), Some(Operand::Text(asm))) => writeln!(self, "\t{}", asm.text),
+            (Some(Generic::Directive), Some(Operand::Text(asm))) => {
+                ["\t", &asm.text, "\n"].iter().for_each(|piece| self.push(piece));
+            }
             (Some(Generic::Label), Some(&Operand::Imm(number))) => self.label(&SymbolKind::Label(number as u32)),
             (Some(Generic::InlineAsm | Generic::InlineAsmBranch), Some(Operand::Text(asm))) => {
-                self.inline_asm(inst, asm, unique)?;
+                self.inline_asm(inst, asm, &format!("{}0{}0{position}", self.function_number, block.0))?;
             }
             _ if inst.has(Properties::META) && inst.opcode.template.is_empty() => {}
             _ => {
@@ -123,6 +140,9 @@ impl Writer<'_> {
 
     /// Writes the constants and jump tables that are still in use.
     fn tables(&mut self, func: &MachineFunction) {
+        if func.constants.is_empty() && func.jump_tables.is_empty() {
+            return;
+        }
         let (mut constants, mut tables) = (IdSet::default(), IdSet::default());
         for symbol in func.insts().flat_map(|inst| &inst.operands).filter_map(Operand::symbol) {
             match symbol.kind {

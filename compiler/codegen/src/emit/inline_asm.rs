@@ -59,7 +59,7 @@ impl Writer<'_> {
                 // It marks an immediate, which in Intel's dialect has no mark.
                 "$" if self.other_dialect => {}
                 "$" | "|" => self.push(reference),
-                ":uid" => self.push(&unique.replace('_', "0")),
+                ":uid" => self.push(unique),
                 ":comment" => self.push(self.syntax.comment),
                 ":private" => self.push(".L"),
                 _ => self.asm_reference(inst, asm, reference)?,

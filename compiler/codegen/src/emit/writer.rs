@@ -34,7 +34,28 @@ impl<'a> Writer<'a> {
     }
 
     pub fn push(&mut self, text: &str) {
-        self.listing.text.push_str(text);
+        // Most pieces are this short, and a general copy would take several times as long.
+        match *text.as_bytes() {
+            [] => {}
+            [only] => self.listing.text.push(char::from(only & 0x7f)),
+            _ => self.listing.text.push_str(text),
+        }
+    }
+
+    /// In decimal.
+    pub fn number(&mut self, value: i64) {
+        if value < 0 {
+            self.listing.text.push('-');
+        }
+        let mut digits = [0; 20];
+        let mut rest = value.unsigned_abs();
+        let mut count = 0;
+        while count == 0 || rest != 0 {
+            digits[count] = b'0' + (rest % 10) as u8;
+            rest /= 10;
+            count += 1;
+        }
+        digits[..count].iter().rev().for_each(|&digit| self.listing.text.push(char::from(digit & 0x7f)));
     }
 
     /// Lets `write!` and `writeln!` be used with no result to handle.
@@ -57,7 +78,11 @@ impl<'a> Writer<'a> {
 
     /// The global's name as the assembler reads it.
     pub fn name(&self, global: GlobalId) -> String {
-        quoted_if_needed(&self.raw_name(global))
+        match String::from_utf8(self.raw_name(global)) {
+            Ok(name) if needs_no_quotes(name.as_bytes()) => name,
+            Ok(name) => quoted_if_needed(name.as_bytes()),
+            Err(name) => quoted_if_needed(name.as_bytes()),
+        }
     }
 
     /// A label that is private to this function, such as `.LBB0_3`.
@@ -67,6 +92,13 @@ impl<'a> Writer<'a> {
 
     pub fn block_label(&self, block: BlockId) -> String {
         self.local_label("BB", block.0)
+    }
+
+    pub(super) fn push_block_label(&mut self, block: BlockId) {
+        self.push(".LBB");
+        self.number(self.function_number.into());
+        self.push("_");
+        self.number(block.0.into());
     }
 
     pub fn symbol_name(&self, kind: &SymbolKind) -> String {
@@ -118,7 +150,7 @@ impl<'a> Writer<'a> {
     pub fn template_operand(&mut self, inst: &Inst, index: usize, modifier: &str) -> Written {
         let desc = &inst.opcode.operands[index];
         match *inst.operands.get(index).ok_or_else(|| format!("`{}` lacks an operand", inst.opcode.name))? {
-            Operand::Block(block) => self.push(&self.block_label(block)),
+            Operand::Block(block) => self.push_block_label(block),
             Operand::Imm(choice) if !desc.choices.is_empty() => {
                 self.push(desc.choices.get(choice as usize).ok_or("an operand is none of its choices")?);
             }
@@ -128,10 +160,14 @@ impl<'a> Writer<'a> {
     }
 }
 
-pub(super) fn quoted_if_needed(name: &[u8]) -> String {
+fn needs_no_quotes(name: &[u8]) -> bool {
     let is_plain = |byte: &u8| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'.' | b'$');
     let starts_well = name.first().is_some_and(|&first| !first.is_ascii_digit() && first != b'$') && name != b".";
-    if starts_well && name.iter().all(is_plain) {
+    starts_well && name.iter().all(is_plain)
+}
+
+pub(super) fn quoted_if_needed(name: &[u8]) -> String {
+    if needs_no_quotes(name) {
         return String::from_utf8_lossy(name).into_owned();
     }
     // Assemblers disagree on escapes in names, so the few bytes that need one are spelled out instead.

@@ -6,9 +6,10 @@
 use std::ops::{Index, IndexMut};
 
 use passlens_ir::listing::BlockShown;
-use passlens_ir::{self as ir, GlobalId, IdVec, Order, Origin, define_id};
+use passlens_ir::{self as ir, GlobalId, IdSet, IdVec, Origin, define_id};
 use smallvec::SmallVec;
 
+use super::analysis::LastFlow;
 use super::{Class, Inst, Operand, PhysReg, Properties, VReg};
 
 define_id! {
@@ -52,20 +53,24 @@ pub struct Block {
 }
 
 impl Block {
+    #[inline]
     pub fn is_landing_pad(&self) -> bool {
         !self.clauses.is_empty()
     }
 
     /// The index of the first instruction after the phis and whatever else must come first.
+    #[inline]
     pub fn body_start(&self) -> usize {
         self.insts.iter().take_while(|inst| inst.has(Properties::STARTS_BLOCK)).count()
     }
 
     /// The index of the first terminator.
+    #[inline]
     pub fn body_end(&self) -> usize {
         self.insts.len() - self.insts.iter().rev().take_while(|inst| inst.is_terminator()).count()
     }
 
+    #[inline]
     pub fn terminators(&self) -> &[Inst] {
         &self.insts[self.body_end()..]
     }
@@ -85,11 +90,40 @@ impl Block {
     }
 
     /// Removes the instructions at `positions`, which ascend.
-    pub fn remove_positions(&mut self, positions: impl IntoIterator<Item = usize>) {
-        let (mut doomed, mut all) = (positions.into_iter().peekable(), 0..);
-        if doomed.peek().is_some() {
-            self.insts.retain(|_| all.next().is_none_or(|position| doomed.next_if_eq(&position).is_none()));
+    pub fn remove_positions(&mut self, positions: &[usize]) {
+        let mut doomed = positions.iter().copied();
+        let Some(first) = doomed.next() else { return };
+        let mut next = doomed.next();
+        let mut kept = first;
+        for position in first + 1..self.insts.len() {
+            if next == Some(position) {
+                next = doomed.next();
+            } else {
+                self.insts.swap(kept, position);
+                kept += 1;
+            }
         }
+        self.insts.truncate(kept);
+    }
+
+    /// Empties `additions`, putting each before the instruction that is now at its position. Those ascend.
+    pub fn insert_all(&mut self, additions: &mut Vec<(usize, Inst)>) {
+        const FEW: usize = 4;
+        if additions.len() <= FEW {
+            while let Some((position, inst)) = additions.pop() {
+                self.insts.insert(position, inst);
+            }
+            return;
+        }
+        let all = Vec::with_capacity(self.insts.len() + additions.len());
+        let mut old = std::mem::replace(&mut self.insts, all).into_iter();
+        let mut passed = 0;
+        for (position, inst) in additions.drain(..) {
+            self.insts.extend(old.by_ref().take(position - passed));
+            self.insts.push(inst);
+            passed = position;
+        }
+        self.insts.extend(old);
     }
 
     /// Tells the phis that control now comes from `new` instead of `old`.
@@ -225,6 +259,7 @@ pub struct MachineFunction {
     pub calls_returns_twice: bool,
     /// Facts that a target's passes hand to one another, by name.
     pub notes: Vec<(String, i64)>,
+    pub(super) last_flow: LastFlow,
 }
 
 impl MachineFunction {
@@ -242,6 +277,7 @@ impl MachineFunction {
             caught_types: Vec::new(),
             calls_returns_twice: false,
             notes: Vec::new(),
+            last_flow: LastFlow::default(),
         }
     }
 
@@ -318,12 +354,22 @@ impl MachineFunction {
     pub fn successors(&self, block: BlockId) -> SmallVec<[BlockId; 2]> {
         let block = &self[block];
         let call = block.unwinding_call().map(|index| &block.insts[index]);
-        let mut successors = SmallVec::new();
+        let mut successors: SmallVec<[BlockId; 2]> = SmallVec::new();
         for inst in block.terminators().iter().chain(call) {
-            self.destinations(inst).for_each(|to| successors.push(to));
+            for operand in &inst.operands {
+                if let Operand::Block(to) = *operand {
+                    successors.push(to);
+                } else if let Operand::JumpTable(table) = *operand {
+                    successors.extend_from_slice(&self.jump_tables[table]);
+                }
+            }
         }
-        successors.order();
-        successors.dedup();
+        match successors.as_mut_slice() {
+            [] | [_] => {}
+            [first, second] if first.0 > second.0 => std::mem::swap(first, second),
+            [first, second] if first.0 < second.0 => {}
+            all => successors = all.iter().copied().collect::<IdSet<_>>().iter().collect(),
+        }
         successors
     }
 
@@ -372,14 +418,24 @@ impl MachineFunction {
     }
 
     /// Rebuilds every block: `rewrite` gets each instruction in turn and pushes what stands in its place.
-    pub fn rewrite_insts(&mut self, mut rewrite: impl FnMut(&mut Self, Inst, &mut Vec<Inst>)) {
+    pub fn rewrite_insts(&mut self, rewrite: impl FnMut(&mut Self, Inst, &mut Vec<Inst>)) {
+        self.rewrite_from_first(|_| true, rewrite);
+    }
+
+    /// The same, but in each block only from the first instruction that `is_affected` picks.
+    pub fn rewrite_from_first(
+        &mut self,
+        is_affected: impl Fn(&Inst) -> bool,
+        mut rewrite: impl FnMut(&mut Self, Inst, &mut Vec<Inst>),
+    ) {
+        // In reverse order. The block keeps its buffer, so that a pass allocates once and not for each block.
         let mut old = Vec::new();
         for position in 0..self.layout.len() {
             let block = self.layout[position];
-            // The block keeps its buffer, so that a pass allocates once and not for each block.
+            let Some(first) = self[block].insts.iter().position(&is_affected) else { continue };
             let mut new = std::mem::take(&mut self[block].insts);
-            old.append(&mut new);
-            for inst in old.drain(..) {
+            move_tail(&mut new, first, &mut old);
+            while let Some(inst) = old.pop() {
                 rewrite(self, inst, &mut new);
             }
             self[block].insts = new;
@@ -389,24 +445,39 @@ impl MachineFunction {
     /// Removes the instructions that `keep` refuses, and says whether there were any.
     pub fn retain_insts(&mut self, mut keep: impl FnMut(&Inst) -> bool) -> bool {
         let mut changed = false;
+        let mut doomed = Vec::new();
         for &block in &self.layout {
-            let insts = &mut self.blocks[block].insts;
-            let before = insts.len();
-            insts.retain(&mut keep);
-            changed |= insts.len() != before;
+            let block = &mut self.blocks[block];
+            for (position, inst) in block.insts.iter().enumerate() {
+                if !keep(inst) {
+                    doomed.push(position);
+                }
+            }
+            if !doomed.is_empty() {
+                block.remove_positions(&doomed);
+                doomed.clear();
+                changed = true;
+            }
         }
         changed
     }
 }
 
+/// Pushes the instructions from `start` on, the last first.
+fn move_tail(from: &mut Vec<Inst>, start: usize, to: &mut Vec<Inst>) {
+    to.extend(from.drain(start..).rev());
+}
+
 impl Index<BlockId> for MachineFunction {
     type Output = Block;
+    #[inline]
     fn index(&self, block: BlockId) -> &Block {
         &self.blocks[block]
     }
 }
 
 impl IndexMut<BlockId> for MachineFunction {
+    #[inline]
     fn index_mut(&mut self, block: BlockId) -> &mut Block {
         &mut self.blocks[block]
     }

@@ -5,8 +5,8 @@ use passlens_ir::listing::Entity;
 use smallvec::SmallVec;
 
 use super::{
-    AsmText, Base, BlockId, Generic, Opcode, Operand, PhysReg, Properties, Reg, RegFlags, RegMask, RegOperand, UnitSet,
-    VReg,
+    AsmText, Base, BlockId, Generic, Opcode, Operand, PhysReg, Properties, Reg, RegFlags, RegMask, RegOperand, Role,
+    UnitSet, VReg,
 };
 
 /// What is known about the memory that an instruction accesses. Without it, passes assume the worst.
@@ -78,7 +78,13 @@ impl Inst {
     // One copy for all kinds of iterator keeps the download small.
     #[inline(never)]
     fn from_row(opcode: Opcode, operands: &mut dyn Iterator<Item = Operand>, origin: Origin) -> Self {
-        let mut operands: SmallVec<_> = operands.collect();
+        let mut all = SmallVec::new();
+        operands.for_each(|operand| all.push(operand));
+        Self::from_operands(opcode, all, origin)
+    }
+
+    /// As [`Self::new`].
+    pub(crate) fn from_operands(opcode: Opcode, mut operands: SmallVec<[Operand; 4]>, origin: Origin) -> Self {
         let mut ties = 0..;
         for (operand, desc) in operands.iter_mut().zip(&opcode.operands) {
             if let Operand::Reg(reg) = operand {
@@ -86,9 +92,12 @@ impl Inst {
                 reg.tied_to = if desc.is_tied { ties.next() } else { None };
             }
         }
-        let defs = opcode.implicit_defs.iter().map(|&reg| RegOperand::def(reg));
-        let uses = opcode.implicit_uses.iter().map(|&reg| RegOperand::read(reg));
-        operands.extend(defs.chain(uses).map(|reg| reg.with_flags(RegFlags::IMPLICIT).into()));
+        for &reg in &opcode.implicit_defs {
+            operands.push(RegOperand::def(reg).with_flags(RegFlags::IMPLICIT).into());
+        }
+        for &reg in &opcode.implicit_uses {
+            operands.push(RegOperand::read(reg).with_flags(RegFlags::IMPLICIT).into());
+        }
         Self { opcode, operands, origin, memory: None, taken: None, serial: 0 }
     }
 
@@ -97,7 +106,14 @@ impl Inst {
     }
 
     pub fn copy(to: impl Into<Operand>, from: impl Into<Operand>, origin: Origin) -> Self {
-        Self::new(Generic::Copy, [to.into(), from.into()], origin)
+        Self::copy_of(to.into(), from.into(), origin)
+    }
+
+    fn copy_of(to: Operand, from: Operand, origin: Origin) -> Self {
+        let mut operands = SmallVec::new();
+        operands.push(to);
+        operands.push(from);
+        Self::from_operands(Generic::Copy.into(), operands, origin)
     }
 
     pub fn directive(text: impl Into<String>, origin: Origin) -> Self {
@@ -139,48 +155,70 @@ impl Inst {
     }
 
     /// What [`Self::popping`] said, or 0.
+    #[inline]
     pub fn popped_bytes(&self) -> i64 {
         let appended = self.operands.iter().skip(self.opcode.operands.len());
         if self.is_call() { appended.filter_map(Operand::as_imm).sum() } else { 0 }
+    }
+
+    /// The immediate that has this role in the row.
+    pub fn immediate(&self, role: Role) -> Option<i64> {
+        self.operands[self.opcode.position_of(role)?].as_imm()
     }
 
     pub fn with_memory(self, memory: MemoryAccess) -> Self {
         Self { memory: Some(memory), ..self }
     }
 
+    #[inline]
     pub fn is(&self, opcode: impl Into<Opcode>) -> bool {
         self.opcode == opcode.into()
     }
 
+    #[inline]
     pub fn has(&self, properties: Properties) -> bool {
         self.opcode.has(properties)
     }
 
+    #[inline]
     pub fn is_phi(&self) -> bool {
         self.has(Properties::STARTS_BLOCK) && self.is(Generic::Phi)
     }
 
+    #[inline]
     pub fn is_call(&self) -> bool {
         self.has(Properties::CALL)
     }
 
+    #[inline]
     pub fn is_terminator(&self) -> bool {
         self.has(Properties::TERMINATOR)
     }
 
+    #[inline]
     pub fn is_return(&self) -> bool {
         self.has(Properties::RETURN)
     }
 
+    #[inline]
+    pub fn is_copy(&self) -> bool {
+        self.has(Properties::COPY)
+    }
+
     /// The destination and source of a `Copy`.
+    #[inline]
     pub fn as_copy(&self) -> Option<(RegOperand, RegOperand)> {
+        if !self.is_copy() {
+            return None;
+        }
         match self.operands.as_slice() {
-            [Operand::Reg(to), Operand::Reg(from)] if self.is(Generic::Copy) => Some((*to, *from)),
+            [Operand::Reg(to), Operand::Reg(from)] => Some((*to, *from)),
             _ => None,
         }
     }
 
     /// A `Copy` of a physical register to itself.
+    #[inline]
     pub fn is_idle_copy(&self) -> bool {
         self.as_copy().and_then(|(to, from)| to.phys().zip(from.phys())).is_some_and(|(to, from)| to.same_units(from))
     }
@@ -196,6 +234,7 @@ impl Inst {
     }
 
     /// Where a call continues if it throws.
+    #[inline]
     pub fn landing_pad(&self) -> Option<BlockId> {
         self.is_call().then(|| self.blocks().next())?
     }
@@ -210,37 +249,43 @@ impl Inst {
     }
 
     /// Every register that the instruction mentions, those inside addresses included.
+    #[inline]
     pub fn regs(&self) -> Regs<'_> {
-        Regs { operands: &self.operands, pending: None }
+        Regs::of(&self.operands)
     }
 
     pub fn for_each_reg_mut(&mut self, mut visit: impl FnMut(&mut RegOperand)) {
         for operand in &mut self.operands {
-            match operand {
-                Operand::Reg(reg) => visit(reg),
-                Operand::Address(address) => {
-                    if let Base::Reg(reg) = &mut address.base {
-                        visit(reg);
-                    }
-                    address.index.iter_mut().for_each(&mut visit);
+            if let Operand::Reg(reg) = operand {
+                visit(reg);
+            } else if let Operand::Address(address) = operand {
+                if let Base::Reg(reg) = &mut address.base {
+                    visit(reg);
                 }
-                _ => {}
+                if let Some(reg) = &mut address.index {
+                    visit(reg);
+                }
             }
         }
     }
 
+    /// An address holds none.
+    #[inline]
     pub fn defs(&self) -> impl Iterator<Item = &RegOperand> {
-        self.regs().filter(|reg| reg.is_def())
+        self.operands.iter().filter_map(|operand| operand.as_reg().filter(|reg| reg.is_def()))
     }
 
+    #[inline]
     pub fn uses(&self) -> impl Iterator<Item = &RegOperand> {
         self.regs().filter(|reg| reg.is_use())
     }
 
+    #[inline]
     pub fn defined_vregs(&self) -> impl Iterator<Item = VReg> {
         self.defs().filter_map(RegOperand::vreg)
     }
 
+    #[inline]
     pub fn used_vregs(&self) -> impl Iterator<Item = VReg> {
         self.uses().filter_map(RegOperand::vreg)
     }
@@ -251,18 +296,30 @@ impl Inst {
 
     /// The units that the instruction overwrites, a call's clobbers included.
     pub fn written_units(&self) -> UnitSet {
-        let mut units = self.clobber_mask().map_or(UnitSet::EMPTY, |mask| mask.clobbered);
-        self.defs().filter_map(RegOperand::phys).for_each(|reg| units.insert_reg(reg));
+        let mut units = UnitSet::EMPTY;
+        self.add_written_units(&mut units);
         units
     }
 
+    pub fn add_written_units(&self, units: &mut UnitSet) {
+        for operand in &self.operands {
+            if let Operand::Reg(reg) = operand {
+                reg.phys().filter(|_| reg.is_def()).into_iter().for_each(|reg| units.insert_reg(reg));
+            } else if let Operand::Clobbers(mask) = operand {
+                *units |= mask.clobbered;
+            }
+        }
+    }
+
     pub fn reads(&self, reg: PhysReg) -> bool {
-        self.uses().filter_map(RegOperand::phys).any(|used| used.overlaps(reg))
+        self.regs().any(|used| used.is_use() && used.phys().is_some_and(|used| used.overlaps(reg)))
     }
 
     pub fn writes(&self, reg: PhysReg) -> bool {
-        self.defs().filter_map(RegOperand::phys).any(|defined| defined.overlaps(reg))
-            || self.clobber_mask().is_some_and(|mask| mask.clobbered.overlaps(reg))
+        self.operands.iter().any(|operand| match operand.as_reg() {
+            Some(own) => own.is_def() && own.phys().is_some_and(|own| own.overlaps(reg)),
+            None => matches!(operand, Operand::Clobbers(mask) if mask.clobbered.overlaps(reg)),
+        })
     }
 
     pub fn may_load(&self) -> bool {
@@ -305,30 +362,37 @@ impl Inst {
 
 /// See [`Inst::regs`].
 pub struct Regs<'a> {
-    operands: &'a [Operand],
+    operands: std::slice::Iter<'a, Operand>,
     pending: Option<&'a RegOperand>,
+}
+
+impl<'a> Regs<'a> {
+    #[inline]
+    pub(super) fn of(operands: &'a [Operand]) -> Self {
+        Self { operands: operands.iter(), pending: None }
+    }
 }
 
 impl<'a> Iterator for Regs<'a> {
     type Item = &'a RegOperand;
 
+    #[inline]
     fn next(&mut self) -> Option<Self::Item> {
+        if self.pending.is_some() {
+            return self.pending.take();
+        }
         loop {
-            if let Some(index) = self.pending {
-                self.pending = None;
-                return Some(index);
+            let operand = self.operands.next()?;
+            if let Operand::Reg(reg) = operand {
+                return Some(reg);
             }
-            let [operand, rest @ ..] = self.operands else { return None };
-            self.operands = rest;
-            match operand {
-                Operand::Reg(reg) => return Some(reg),
-                Operand::Address(address) => {
-                    self.pending = address.index.as_ref();
-                    if let Base::Reg(base) = &address.base {
-                        return Some(base);
-                    }
-                }
-                _ => {}
+            let Operand::Address(address) = operand else { continue };
+            if let Base::Reg(base) = &address.base {
+                self.pending = address.index.as_ref();
+                return Some(base);
+            }
+            if address.index.is_some() {
+                return address.index.as_ref();
             }
         }
     }

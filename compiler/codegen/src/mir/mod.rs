@@ -15,5 +15,5 @@ pub use function::*;
 pub use inst::*;
 pub use operand::*;
 pub use register::*;
-pub use table::{Generic, InstDesc, Opcode, OperandDesc, Piece, Properties};
+pub use table::{Generic, InstDesc, Opcode, OperandDesc, Piece, Properties, Role};
 pub use verify::{verify, verify_features};

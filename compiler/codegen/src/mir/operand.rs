@@ -52,10 +52,12 @@ impl RegOperand {
         Self { sub: self.sub, ..Self::read(self.reg) }
     }
 
+    #[inline]
     pub fn is_def(&self) -> bool {
         self.flags.contains(RegFlags::DEF)
     }
 
+    #[inline]
     pub fn is_use(&self) -> bool {
         !self.is_def()
     }
@@ -68,10 +70,12 @@ impl RegOperand {
         self.flags.contains(RegFlags::EARLY)
     }
 
+    #[inline]
     pub fn vreg(&self) -> Option<VReg> {
         self.reg.as_virtual()
     }
 
+    #[inline]
     pub fn phys(&self) -> Option<PhysReg> {
         self.reg.as_physical()
     }
@@ -148,6 +152,7 @@ impl Address {
         Self { base: Base::Reg(RegOperand::read(base)), offset, ..Self::default() }
     }
 
+    #[inline]
     pub fn slot(slot: SlotId, offset: i64) -> Self {
         Self { base: Base::Slot(slot), offset, ..Self::default() }
     }
@@ -197,6 +202,7 @@ pub enum Operand {
 }
 
 impl Operand {
+    #[inline]
     pub fn as_reg(&self) -> Option<&RegOperand> {
         if let Self::Reg(reg) = self { Some(reg) } else { None }
     }
@@ -205,27 +211,33 @@ impl Operand {
         if let Self::Reg(reg) = self { Some(reg) } else { None }
     }
 
+    #[inline]
     pub fn vreg(&self) -> Option<VReg> {
         self.as_reg()?.vreg()
     }
 
+    #[inline]
     pub fn phys(&self) -> Option<PhysReg> {
         self.as_reg()?.phys()
     }
 
+    #[inline]
     pub fn as_imm(&self) -> Option<i64> {
         if let Self::Imm(value) = *self { Some(value) } else { None }
     }
 
+    #[inline]
     pub fn as_block(&self) -> Option<BlockId> {
         if let Self::Block(block) = *self { Some(block) } else { None }
     }
 
+    #[inline]
     pub fn as_address(&self) -> Option<&Address> {
         if let Self::Address(address) = self { Some(address) } else { None }
     }
 
     /// The stack slot that this operand is, or is based on.
+    #[inline]
     pub fn slot(&self) -> Option<SlotId> {
         match self {
             Self::Slot(slot) => Some(*slot),

@@ -43,37 +43,64 @@ impl UnitSet {
         self
     }
 
+    #[inline]
     pub const fn insert(&mut self, unit: Unit) {
         self.0[unit as usize / 64] |= 1 << (unit % 64);
     }
 
+    #[inline]
     pub const fn remove(&mut self, unit: Unit) {
         self.0[unit as usize / 64] &= !(1 << (unit % 64));
     }
 
+    #[inline]
     pub const fn contains(&self, unit: Unit) -> bool {
         (unit as usize) < Self::CAPACITY && self.0[unit as usize / 64] >> (unit % 64) & 1 != 0
     }
 
+    #[inline]
     pub fn insert_reg(&mut self, reg: PhysReg) {
-        reg.units().for_each(|unit| self.insert(unit));
+        self.insert(reg.unit);
+        if reg.width > 1 {
+            self.set_all(reg, true);
+        }
     }
 
+    #[inline]
     pub fn remove_reg(&mut self, reg: PhysReg) {
-        reg.units().for_each(|unit| self.remove(unit));
+        self.remove(reg.unit);
+        if reg.width > 1 {
+            self.set_all(reg, false);
+        }
+    }
+
+    #[inline(never)]
+    fn set_all(&mut self, reg: PhysReg, is_member: bool) {
+        reg.units().for_each(|unit| if is_member { self.insert(unit) } else { self.remove(unit) });
     }
 
     /// Whether any part of `reg` is in the set.
+    #[inline]
     pub fn overlaps(&self, reg: PhysReg) -> bool {
+        if reg.width == 1 { self.contains(reg.unit) } else { self.overlaps_tuple(reg) }
+    }
+
+    #[inline(never)]
+    fn overlaps_tuple(&self, reg: PhysReg) -> bool {
         reg.units().any(|unit| self.contains(unit))
     }
 
+    /// One word that has a bit in common with another set's whenever the sets have a unit in common.
+    pub fn digest(&self) -> u64 {
+        self.0.iter().fold(0, |digest, word| digest | word)
+    }
+
     pub fn is_empty(&self) -> bool {
-        *self == Self::EMPTY
+        self.digest() == 0
     }
 
     pub fn count(&self) -> u32 {
-        self.0.iter().map(|word| word.count_ones()).sum()
+        self.0.iter().filter(|&&word| word != 0).map(|word| word.count_ones()).sum()
     }
 
     /// The units in ascending order.
@@ -145,19 +172,29 @@ impl PhysReg {
         Self { bytes, ..self }
     }
 
+    #[inline]
     pub fn units(self) -> Range<Unit> {
         self.unit..self.unit + Unit::from(self.width)
     }
 
+    #[inline]
     pub fn overlaps(self, other: Self) -> bool {
         self.unit < other.units().end && other.unit < self.units().end
     }
 
+    /// As [`UnitSet::digest`].
+    #[inline]
+    pub fn digest(self) -> u64 {
+        u64::MAX.unbounded_shr(64u32.saturating_sub(self.width.into())).rotate_left(self.unit.into())
+    }
+
     /// Whether both are the same units, under whichever name.
+    #[inline]
     pub fn same_units(self, other: Self) -> bool {
         self.unit == other.unit && self.width == other.width
     }
 
+    #[inline]
     pub fn part(self, sub: SubReg) -> Self {
         if sub.is_whole() {
             return self;
@@ -180,6 +217,7 @@ impl SubReg {
         Self { offset, width }
     }
 
+    #[inline]
     pub fn is_whole(self) -> bool {
         self.width == 0
     }
@@ -190,6 +228,7 @@ impl SubReg {
     }
 
     /// The units that this part covers, counted from the start of a register of class `class`.
+    #[inline]
     pub fn lanes(self, class: Class) -> Range<u8> {
         if self.is_whole() { 0..class.width } else { self.offset..self.offset + self.width }
     }
@@ -202,6 +241,7 @@ pub enum Reg {
 }
 
 impl Reg {
+    #[inline]
     pub fn as_virtual(self) -> Option<VReg> {
         match self {
             Self::Virtual(vreg) => Some(vreg),
@@ -209,6 +249,7 @@ impl Reg {
         }
     }
 
+    #[inline]
     pub fn as_physical(self) -> Option<PhysReg> {
         match self {
             Self::Physical(reg) => Some(reg),
@@ -287,15 +328,22 @@ impl RegClass {
         PhysReg { unit, width: self.width, bytes: self.bytes }
     }
 
+    #[inline]
     pub fn contains(&self, reg: PhysReg) -> bool {
         reg.width == self.width && self.starts.contains(reg.unit)
     }
 
     /// The registers in allocation order.
     pub fn registers(&self) -> impl Iterator<Item = PhysReg> {
-        let listed = self.order.iter().copied().filter(|&unit| self.starts.contains(unit));
-        let ascending = self.order.is_empty().then(|| self.starts.iter()).into_iter().flatten();
-        listed.chain(ascending).map(|unit| self.at(unit))
+        let mut listed = self.order.iter();
+        let mut ascending = self.starts.iter();
+        std::iter::from_fn(move || {
+            let unit = match self.order {
+                [] => ascending.next()?,
+                _ => *listed.find(|&&unit| self.starts.contains(unit))?,
+            };
+            Some(self.at(unit))
+        })
     }
 
     /// Whether the part `sub` of each register of this class is a register of `other`, whatever their sizes in bytes.
@@ -308,8 +356,9 @@ impl RegClass {
 }
 
 impl PartialEq for RegClass {
+    #[inline]
     fn eq(&self, other: &Self) -> bool {
-        std::ptr::eq(self, other) || self.name == other.name
+        std::ptr::eq(self, other)
     }
 }
 

@@ -36,7 +36,20 @@ bitflags! {
         const STARTS_BLOCK = 1 << 11;
         /// Its result depends on which other lanes run with it, so it stays in its block.
         const CONVERGENT = 1 << 12;
+        /// Only `Generic::Copy`, which passes ask about more than any other opcode.
+        const COPY = 1 << 13;
     }
+}
+
+/// What an immediate means, for the passes that look for it in any row.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    /// What is tested.
+    Condition,
+    /// The type of a vector's lanes.
+    LaneType,
+    /// Which inputs are negated, or taken without their sign.
+    Signs,
 }
 
 /// What may stand in one operand position.
@@ -56,6 +69,7 @@ pub struct OperandDesc {
     pub step: u8,
     /// If not empty, the immediate is an index into these names.
     pub choices: &'static [&'static str],
+    pub role: Option<Role>,
     pub allows_symbol: bool,
     pub allows_block: bool,
     /// A physical register that selection puts here is the only one that will do.
@@ -99,6 +113,12 @@ pub fn mem(name: &'static str, bytes: u8) -> OperandDesc {
     OperandDesc { name, ..OperandDesc::default() }.or_mem(bytes)
 }
 
+/// A choice of conditions.
+#[inline(never)]
+pub fn condition(name: &'static str, conditions: &'static [&'static str]) -> OperandDesc {
+    choice(name, conditions).serving_as(Role::Condition)
+}
+
 #[inline(never)]
 pub fn symbol(name: &'static str) -> OperandDesc {
     OperandDesc { name, ..OperandDesc::default() }.or_symbol()
@@ -137,6 +157,11 @@ impl OperandDesc {
         Self { allows_symbol: true, ..self }
     }
 
+    #[inline(never)]
+    pub fn serving_as(self, role: Role) -> Self {
+        Self { role: Some(role), ..self }
+    }
+
     pub fn step(self, step: u8) -> Self {
         Self { step, ..self }
     }
@@ -155,7 +180,8 @@ impl OperandDesc {
     }
 
     pub fn accepts_imm(&self, value: i64) -> bool {
-        self.range.as_ref().is_some_and(|range| range.contains(&value)) && value % i64::from(self.step.max(1)) == 0
+        self.range.as_ref().is_some_and(|range| range.contains(&value))
+            && (self.step <= 1 || value % i64::from(self.step) == 0)
     }
 }
 
@@ -242,6 +268,12 @@ impl InstDesc {
         position.unwrap_or_else(|| panic!("the row has no operand `{name}`"))
     }
 
+    /// The index of the operand that has this role.
+    pub fn position_of(&self, role: Role) -> Option<usize> {
+        self.operands.iter().position(|operand| operand.role == Some(role))
+    }
+
+    #[inline]
     pub fn has(&self, properties: Properties) -> bool {
         self.properties.intersects(properties)
     }
@@ -335,12 +367,14 @@ pub struct Opcode(pub &'static InstDesc);
 
 impl Deref for Opcode {
     type Target = InstDesc;
+    #[inline]
     fn deref(&self) -> &InstDesc {
         self.0
     }
 }
 
 impl PartialEq for Opcode {
+    #[inline]
     fn eq(&self, other: &Self) -> bool {
         std::ptr::eq(self.0, other.0)
     }
@@ -406,6 +440,7 @@ macro_rules! instructions {
         }
 
         impl $table {
+            #[inline]
             #[allow(unused_parens, clippy::double_parens)]
             pub fn table() -> &'static [$crate::mir::InstDesc] {
                 static TABLE: std::sync::LazyLock<Vec<$crate::mir::InstDesc>> = std::sync::LazyLock::new(|| {
@@ -425,7 +460,8 @@ macro_rules! instructions {
             /// The member of this table that `opcode` is, if any.
             pub fn of(opcode: $crate::mir::Opcode) -> Option<Self> {
                 const ALL: &[$table] = &[$($($table::$name,)+)*];
-                ALL.get(opcode.index).copied().filter(|&member| opcode == member.into())
+                let member = *ALL.get(opcode.index)?;
+                std::ptr::eq(opcode.0, Self::table().as_ptr().wrapping_add(opcode.index)).then_some(member)
             }
         }
 
@@ -441,7 +477,7 @@ instructions! {
     /// The opcodes that every target has.
     pub enum Generic;
     /// d = a. Between registers of different sizes, the low bytes are copied.
-    Copy = pseudo([any_def("d"), any("a")]);
+    Copy = pseudo([any_def("d"), any("a")]).with(Properties::COPY);
     /// d = the register that is paired with the block that control came from.
     Phi = pseudo([any_def("d")]).with(Properties::STARTS_BLOCK);
     /// d = whatever it happens to hold.

@@ -59,7 +59,7 @@ pub fn verify(func: &MachineFunction, cx: &Context, when: &str) -> Result<(), Di
         each(&mut check, true)?;
     }
     if func.form == Form::Ssa {
-        let mut ssa = Ssa { func, flow: Flow::new(func), definitions: IdVec::filled(func.vregs.len(), None) };
+        let mut ssa = Ssa { func, flow: Flow::of(func), definitions: IdVec::filled(func.vregs.len(), None) };
         each(&mut |block, position, inst| ssa.define(block, position, inst), true)?;
         each(&mut |block, position, inst| ssa.uses(block, position, inst), true)?;
     }
@@ -194,7 +194,7 @@ impl Verifier<'_> {
 
 struct Ssa<'a> {
     func: &'a MachineFunction,
-    flow: Flow,
+    flow: std::rc::Rc<Flow>,
     definitions: IdVec<VReg, Option<(BlockId, usize)>>,
 }
 

@@ -1,6 +1,7 @@
 //! Takes one function through the stages, one a call. It holds no text until the last, and gives the same result
 //! every time, so a step is shown by replaying up to it.
 
+use std::cell::OnceCell;
 use std::rc::Rc;
 
 use passlens_ir::listing::{EVERYTHING, Wanted};
@@ -31,6 +32,8 @@ pub struct FunctionCompiler {
     remaining: Vec<&'static Stage>,
     body: Rc<Body>,
     code: Code,
+    /// Of the code as it is, once someone has asked.
+    size: OnceCell<usize>,
     last_serial: u32,
 }
 
@@ -42,7 +45,15 @@ impl FunctionCompiler {
         let options = Options { level, ..*options };
         let remaining = stages(target).into_iter().rev().filter(|stage| options.optimizes() || !stage.is_optional);
         let body = definition.body.clone().expect("a defined function");
-        Self { function, options, remaining: remaining.collect(), body, code: Code::Ir, last_serial: 0 }
+        Self {
+            function,
+            options,
+            remaining: remaining.collect(),
+            body,
+            code: Code::Ir,
+            size: OnceCell::new(),
+            last_serial: 0,
+        }
     }
 
     /// Starts from machine IR and runs the given stages.
@@ -53,6 +64,7 @@ impl FunctionCompiler {
             remaining: stages.iter().rev().copied().collect(),
             body: module.function(func.global).body.clone().expect("a defined function"),
             code: Code::Machine(Box::new(func)),
+            size: OnceCell::new(),
             last_serial: 0,
         }
     }
@@ -88,6 +100,9 @@ impl FunctionCompiler {
             Run::Ir(run) => self.edit_ir(module, target, log, run),
             _ => self.run_below_ir(stage, module, target, log),
         };
+        if outcome != Ok(false) {
+            self.size.take();
+        }
         outcome.inspect_err(|_| self.remaining.clear())
     }
 
@@ -116,7 +131,7 @@ impl FunctionCompiler {
     fn run_below_ir(&mut self, stage: &Stage, module: &Module, target: &dyn Target, log: &mut Log) -> Outcome {
         let mut cx = Context { module, function: self.function, body: &self.body, target, options: &self.options, log };
         if matches!((&self.code, stage.run), (Code::Ir, Run::Dag(_))) {
-            self.code = Code::Dag(Box::new(FunctionDag::new(self.function)));
+            self.code = Code::Dag(Box::new(FunctionDag::new(self.function, self.body.size())));
         }
         let changed = match (&mut self.code, stage.run) {
             (Code::Dag(dag), Run::Dag(run)) => {
@@ -136,7 +151,8 @@ impl FunctionCompiler {
             }
             (Code::Machine(func), Run::Print) => {
                 verify_features(func, &cx)?;
-                self.code = Code::Assembly(emit::function_assembly(func, &cx)?, machine_size(func));
+                let size = *self.size.get_or_init(|| machine_size(func));
+                self.code = Code::Assembly(emit::function_assembly(func, &cx)?, size);
                 true
             }
             _ => return Err(Diagnostic::error(format!("`{}` cannot run on the code in this form", stage.name))),
@@ -161,12 +177,12 @@ impl FunctionCompiler {
 
     /// The number of instructions or nodes.
     pub fn size(&self) -> usize {
-        match &self.code {
+        *self.size.get_or_init(|| match &self.code {
             Code::Ir => self.body.size(),
             Code::Dag(dag) => dag.size(),
             Code::Machine(func) => machine_size(func),
             Code::Assembly(_, size) => *size,
-        }
+        })
     }
 
     pub fn machine_function(&self) -> Option<&MachineFunction> {

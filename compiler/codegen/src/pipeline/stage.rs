@@ -5,6 +5,7 @@ use passlens_opt::{Log, OptLevel, Pass, PassContext, Rule};
 
 use crate::dag::{Convention, Declared, FunctionDag, Lowering};
 use crate::mir::{Form, MachineFunction};
+use crate::settings::FeatureSet;
 use crate::target::{Machine, Target};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -93,6 +94,18 @@ pub enum Level {
     Assembly,
 }
 
+/// What a shared stage is for, as far as a target may do without it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Purpose {
+    StrengthReduction,
+    StackProtection,
+    SharingSpillSlots,
+    ShrinkWrapping,
+    TailDuplication,
+    /// Real instructions for copies and frames, and their assembly.
+    Emission,
+}
+
 #[derive(Clone, Copy)]
 pub struct Stage {
     /// LLVM's name for the pass that does the same job, where there is one.
@@ -104,6 +117,10 @@ pub struct Stage {
     pub run: Run,
     /// Skipped at `-O0`.
     pub is_optional: bool,
+    /// Set if a target may leave it out.
+    pub purpose: Option<Purpose>,
+    /// It has nothing to do on a CPU that lacks any of these.
+    pub features: FeatureSet,
     /// The form of machine IR that the stage needs, if it needs one.
     pub form: Option<Form>,
     /// Every rule that the stage can log.
@@ -112,7 +129,17 @@ pub struct Stage {
 
 impl Stage {
     pub const fn new(name: &'static str, summary: &'static str, explanation: &'static str, run: Run) -> Self {
-        Self { name, summary, explanation, run, is_optional: false, form: None, rules: Vec::new }
+        Self {
+            name,
+            summary,
+            explanation,
+            run,
+            is_optional: false,
+            purpose: None,
+            features: 0,
+            form: None,
+            rules: Vec::new,
+        }
     }
 
     pub const fn of_pass(pass: &'static Pass) -> Self {
@@ -121,6 +148,14 @@ impl Stage {
 
     pub const fn optional(self) -> Self {
         Self { is_optional: true, ..self }
+    }
+
+    pub const fn serving(self, purpose: Purpose) -> Self {
+        Self { purpose: Some(purpose), ..self }
+    }
+
+    pub const fn needs(self, features: FeatureSet) -> Self {
+        Self { features, ..self }
     }
 
     pub const fn on(self, form: Form) -> Self {

@@ -1,6 +1,6 @@
 //! The order of the stages, with what each is for.
 
-use super::{Hook, Level, Run, Stage};
+use super::{Hook, Level, Purpose, Run, Stage};
 use crate::mir::Form;
 use crate::mir::allocate::{self, coalesce};
 use crate::mir::passes::*;
@@ -30,7 +30,10 @@ pub fn stages(target: &dyn Target) -> Vec<&'static Stage> {
         hook(Hook::BeforePrinting),
         &[PRINTING],
     ];
-    groups.into_iter().flatten().filter(|stage| !target.omits(stage.name)).collect()
+    let applies = |stage: &&Stage| {
+        stage.features & !target.features() == 0 && !stage.purpose.is_some_and(|purpose| target.omits(purpose))
+    };
+    groups.into_iter().flatten().filter(applies).collect()
 }
 
 /// The stages from the first one that takes machine IR in `form`.
@@ -44,7 +47,8 @@ pub fn stages_for(target: &dyn Target, form: Form) -> Vec<&'static Stage> {
     all.split_off(producer.map_or(0, |position| position + 1))
 }
 
-const STRENGTH_REDUCTION: Stage = Stage::of_pass(&passlens_opt::passes::LOOP_REDUCE).optional();
+const STRENGTH_REDUCTION: Stage =
+    Stage::of_pass(&passlens_opt::passes::LOOP_REDUCE).optional().serving(Purpose::StrengthReduction);
 
 const REACHABILITY: Stage = Stage::new(
     "unreachable-mbb-elimination",
@@ -61,6 +65,7 @@ const IN_SSA: &[Stage] = &[
          write that runs off the end of an array changes the secret first, and the program stops.",
         Run::Machine(stack_protector::run),
     )
+    .serving(Purpose::StackProtection)
     .on(Form::Ssa),
     Stage::new(
         "stack-coloring",
@@ -169,6 +174,7 @@ const AFTER_ALLOCATION: &[Stage] = &[
          share one, which keeps the frame small.",
         Run::Machine(stack_slots::share_spills),
     )
+    .serving(Purpose::SharingSpillSlots)
     .on(Form::Allocated)
     .optional()
     .with_rules(|| vec![stack_slots::SHARE, stack_slots::DEAD_SPILL]),
@@ -182,6 +188,7 @@ const FRAME: &[Stage] = &[
          prologue moves past the test.",
         Run::Machine(shrink_wrap::run),
     )
+    .serving(Purpose::ShrinkWrapping)
     .on(Form::Allocated)
     .optional()
     .with_rules(|| shrink_wrap::RULES.to_vec()),
@@ -192,6 +199,7 @@ const FRAME: &[Stage] = &[
          only now.",
         Run::Machine(expand_pseudos::run),
     )
+    .serving(Purpose::Emission)
     .on(Form::Allocated),
     Stage::new(
         "prologepilog",
@@ -200,6 +208,7 @@ const FRAME: &[Stage] = &[
          expects to find unchanged, and each epilogue undoes that.",
         Run::Machine(frame::run),
     )
+    .serving(Purpose::Emission)
     .on(Form::Allocated),
 ];
 
@@ -229,6 +238,7 @@ const LAYOUT: &[Stage] = &[
          computed jump is copied too, so that the processor can predict each copy by itself.",
         Run::Machine(tail_duplication::run),
     )
+    .serving(Purpose::TailDuplication)
     .on(Form::Allocated)
     .optional()
     .with_rules(|| vec![tail_duplication::DUPLICATE]),
@@ -248,4 +258,5 @@ const PRINTING: Stage = Stage::new(
     "Each instruction is written in the assembler's syntax, with the function's constants, jump tables and exception \
      table after it.",
     Run::Print,
-);
+)
+.serving(Purpose::Emission);

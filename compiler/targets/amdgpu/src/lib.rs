@@ -9,6 +9,7 @@ mod costs;
 mod features;
 mod float_mode;
 mod frame;
+mod frontiers;
 mod instructions;
 mod kernel;
 mod lower;
@@ -28,7 +29,7 @@ use std::rc::Rc;
 use passlens_codegen::dag::Lowering;
 use passlens_codegen::emit::Printer;
 use passlens_codegen::mir::Inst;
-use passlens_codegen::pipeline::Hook;
+use passlens_codegen::pipeline::{Hook, Purpose};
 use passlens_codegen::settings::{FeatureSet, Support};
 use passlens_codegen::{Chosen, Machine, Stage, Target};
 use passlens_ir::{Body, GlobalId, HashMap, Module, Value};
@@ -70,12 +71,20 @@ pub struct Amdgpu {
     program: RefCell<Option<Rc<Program>>>,
     /// What each function that has been printed takes by itself.
     resources: RefCell<HashMap<GlobalId, Resources>>,
+    /// The same with its callees, for those that reach no cycle of calls.
+    totals: RefCell<HashMap<GlobalId, Resources>>,
 }
 
 impl Amdgpu {
     pub fn new(chosen: &Chosen) -> Self {
         let chip = Chip::from_name(chosen.cpu).expect("one of the catalogue's chips");
-        Self { chip, features: chosen.features, program: RefCell::default(), resources: RefCell::default() }
+        Self {
+            chip,
+            features: chosen.features,
+            program: RefCell::default(),
+            resources: RefCell::default(),
+            totals: RefCell::default(),
+        }
     }
 
     /// What is known of the module as a whole. A target generates code for one module, so this is worked out once.
@@ -123,10 +132,11 @@ impl Target for Amdgpu {
         CATALOGUE.missing(inst.opcode.features, self.features)
     }
 
-    fn omits(&self, stage: &str) -> bool {
+    fn omits(&self, purpose: Purpose) -> bool {
         // A slot that is dead where the wave is may still hold the value of a lane that waits elsewhere, so an SGPR,
         // which is spilled whichever lanes are on, must not share it.
-        matches!(stage, "stack-slot-coloring" | "stack-protector" | "shrink-wrap" | "tailduplication")
+        use Purpose::*;
+        matches!(purpose, SharingSpillSlots | StackProtection | ShrinkWrapping | TailDuplication)
     }
 
     fn module_passes(&self) -> &'static [Pass] {

@@ -73,11 +73,13 @@ impl Amdgpu {
         own
     }
 
-    /// What `function` takes together with everything that it calls.
-    pub(crate) fn total_resources(&self, module: &Module, function: GlobalId, options: &Options) -> Resources {
+    /// What `function` and the functions that it calls by name take together.
+    fn with_callees(&self, module: &Module, function: GlobalId, options: &Options) -> Resources {
         let program = self.program(module);
-        // A function is here without a total while its callees are being visited.
-        let mut totals: HashMap<GlobalId, Option<Resources>> = HashMap::default();
+        // The totals of those that reach a cycle depend on where it is entered, so they hold only for this question.
+        // A function is here without one while its callees are being visited.
+        let mut unsettled: HashMap<GlobalId, Option<Resources>> = HashMap::default();
+        let settled = |id: &GlobalId| self.totals.borrow().get(id).copied();
         let mut work = vec![(function, false)];
         while let Some((id, is_ready)) = work.pop() {
             let callees = &program.summary(id).callees;
@@ -85,19 +87,32 @@ impl Amdgpu {
                 let mut total = self.own_resources(module, id, options);
                 let own_stack = total.stack;
                 for callee in callees {
-                    let callee = totals[callee].unwrap_or(Resources { has_dynamic_stack: true, ..total });
-                    (total.sgprs, total.vgprs) = (total.sgprs.max(callee.sgprs), total.vgprs.max(callee.vgprs));
+                    let callee = settled(callee).or_else(|| unsettled[callee]);
+                    let callee = callee.unwrap_or(Resources { has_dynamic_stack: true, ..total });
+                    total.sgprs = total.sgprs.max(callee.sgprs);
+                    total.vgprs = total.vgprs.max(callee.vgprs);
                     total.stack = total.stack.max(own_stack + callee.stack);
                     total.has_dynamic_stack |= callee.has_dynamic_stack;
                 }
-                totals.insert(id, Some(total));
-            } else if let Entry::Vacant(entry) = totals.entry(id) {
+                if callees.iter().all(|callee| settled(callee).is_some()) {
+                    self.totals.borrow_mut().insert(id, total);
+                }
+                unsettled.insert(id, Some(total));
+            } else if settled(&id).is_none()
+                && let Entry::Vacant(entry) = unsettled.entry(id)
+            {
                 entry.insert(None);
                 work.push((id, true));
                 work.extend(callees.iter().map(|&callee| (callee, false)));
             }
         }
-        let mut total = totals[&function].unwrap_or_default();
+        settled(&function).or_else(|| unsettled[&function]).unwrap_or_default()
+    }
+
+    /// What `function` takes together with everything that it calls.
+    pub(crate) fn total_resources(&self, module: &Module, function: GlobalId, options: &Options) -> Resources {
+        let program = self.program(module);
+        let mut total = self.with_callees(module, function, options);
         if program.summary(function).calls_unknown {
             total.sgprs = self.chip.sgprs();
             total.vgprs = total.vgprs.max(Budget::most_vgprs(self, 1, largest_group(module, function)));

@@ -9,6 +9,7 @@ use std::collections::BTreeMap;
 use passlens_ir::graph::{DomTree, LoopForest, LoopId};
 use passlens_ir::{Attr, Block, Body, GlobalId, IdSet, Inst, InstData, Intrinsic, Module, Op, Value};
 
+use crate::frontiers::Frontiers;
 use crate::kernel::is_kernel;
 use crate::space;
 
@@ -31,6 +32,7 @@ impl Uniformity {
             body,
             dominators,
             loops,
+            frontiers: None,
             result,
             work: Vec::new(),
             left: Vec::new(),
@@ -108,6 +110,8 @@ struct Search<'a> {
     body: &'a Body,
     dominators: &'a DomTree,
     loops: &'a LoopForest,
+    /// Found when the first branch is followed.
+    frontiers: Option<Frontiers>,
     result: Uniformity,
     /// Divergent instructions whose consequences have not been drawn.
     work: Vec<Inst>,
@@ -153,24 +157,24 @@ impl Search<'_> {
     }
 
     /// Lanes part ways and go to `starts`. Follows each group through one iteration of the loop `within`, to find the
-    /// blocks that two groups reach.
+    /// blocks that two groups reach. What a block dominates is reached by its group alone, and is stepped over.
     fn follow(&mut self, within: Option<LoopId>, starts: &[Block]) {
-        let (body, loops, dominators) = (self.body, self.loops, self.dominators);
-        let rank = |block| dominators.rank(block).unwrap_or(0);
+        let Self { body, loops, dominators, .. } = *self;
         let mut front: BTreeMap<usize, (Block, usize)> = BTreeMap::new();
-        let (mut repeating, mut leaving, mut groups) = (Vec::new(), Vec::new(), starts.len());
-        let mut edges: Vec<(Option<Block>, Block, usize)> =
-            (0..).zip(starts).map(|(group, &to)| (None, to, group)).collect();
+        let mut repeating = Vec::new();
+        let mut leaving = Vec::new();
+        let mut groups = starts.len();
+        let mut arrivals: Vec<(usize, Block)> = starts.iter().copied().enumerate().collect();
         loop {
-            for (from, to, group) in edges.drain(..) {
+            for (group, to) in arrivals.drain(..) {
                 match within {
                     Some(id) if to == loops[id].header => repeating.push(group),
                     Some(id) if !loops.contains(id, to) => leaving.push(group),
-                    _ if from.is_some_and(|from| rank(to) <= rank(from)) => {}
                     _ => {
-                        let (_, present) = front.entry(rank(to)).or_insert((to, group));
+                        let (_, present) = front.entry(dominators.rank(to).unwrap_or(0)).or_insert((to, group));
                         if *present != group {
-                            (*present, groups) = (groups, groups + 1);
+                            *present = groups;
+                            groups += 1;
                             self.meet(to);
                         }
                     }
@@ -180,7 +184,11 @@ impl Search<'_> {
                 return;
             }
             let Some((_, (block, group))) = front.pop_first() else { break };
-            edges.extend(body.successors(block).iter().map(|&to| (Some(block), to, group)));
+            let frontiers = self.frontiers.get_or_insert_with(|| Frontiers::new(body, dominators, loops));
+            if within.is_some_and(|id| frontiers.least_depth[block] < loops[id].depth) {
+                leaving.push(group);
+            }
+            arrivals.extend(frontiers.targets[block].iter().map(|&to| (group, to)));
         }
         let Some(id) = within else { return };
         if repeating.iter().any(|&group| group != repeating[0]) {

@@ -21,7 +21,7 @@ use passlens_codegen::dag::{Lowering, Vt};
 use passlens_codegen::emit::Printer;
 use passlens_codegen::mir::Inst;
 use passlens_codegen::pipeline::Hook;
-use passlens_codegen::settings::Support;
+use passlens_codegen::settings::{FeatureSet, Support};
 use passlens_codegen::{Chosen, Machine, Stage, Target};
 use passlens_opt::CostModel;
 
@@ -83,8 +83,8 @@ impl Target for Arm {
         self.features.is_position_independent
     }
 
-    fn omits(&self, stage: &str) -> bool {
-        passes::needs(stage).is_some_and(|features| !self.features.has(features))
+    fn features(&self) -> FeatureSet {
+        self.features.set
     }
 
     fn stages(&self, hook: Hook) -> &'static [Stage] {

@@ -14,11 +14,12 @@ mod settings;
 use passlens_codegen::dag::Lowering;
 use passlens_codegen::emit::Printer;
 use passlens_codegen::mir::Inst;
-use passlens_codegen::pipeline::Hook;
+use passlens_codegen::pipeline::{Hook, Purpose};
 use passlens_codegen::settings::Support;
 use passlens_codegen::{Chosen, Machine, Stage, Target};
 use passlens_opt::CostModel;
 
+use self::instructions::Op;
 pub use self::settings::CATALOGUE;
 use self::settings::V4;
 
@@ -67,13 +68,14 @@ impl Target for Bpf {
     }
 
     fn missing_feature(&self, inst: &Inst) -> Option<&'static str> {
-        let stores_constant = inst.opcode.name.starts_with("Store") && inst.operands[1].as_imm().is_some();
+        let is_store = matches!(Op::of(inst.opcode), Some(Op::Store8 | Op::Store16 | Op::Store32 | Op::Store64));
+        let stores_constant = is_store && inst.operands[1].as_imm().is_some();
         ((inst.opcode.features & V4 != 0 || stores_constant) && !self.has_v4).then_some("v4")
     }
 
     /// A pointer that runs beside the counter has none of the bounds that the verifier learns for the counter.
-    fn omits(&self, stage: &str) -> bool {
-        stage == "loop-reduce"
+    fn omits(&self, purpose: Purpose) -> bool {
+        purpose == Purpose::StrengthReduction
     }
 
     fn stages(&self, hook: Hook) -> &'static [Stage] {

@@ -68,16 +68,25 @@ impl X86 {
         // The base pointer can be worked out again after a call, which `preserve_nonecc` needs.
         let loses_base = |inst: &Inst| inst.is_call() && writes_reserved(inst, RBX);
         let overwrites = |inst: &&Inst| writes_reserved(inst, RBP) || writes_reserved(inst, RBX) && !inst.is_call();
-        if let Some(inst) = func.insts().find(overwrites).filter(|_| has_moving_stack(&func.frame)) {
+        if has_moving_stack(&func.frame)
+            && let Some(inst) = func.insts().find(overwrites)
+        {
             return Err(
                 cx.error(inst.origin, "this overwrites a register that the function needs to find its stack frame")
             );
         }
         self.save_vectors(func);
         let layout = Layout::new(func, cx);
-        let pads_lose_base = func.insts().any(loses_base);
+        let pads_lose_base = reserved.overlaps(RBX) && func.insts().any(loses_base);
         let (mut is_too_far, mut is_after_epilogue) = (false, false);
-        func.rewrite_insts(|func, mut inst, out| {
+        let is_affected = |inst: &Inst| {
+            inst.opcode.template.is_empty()
+                || inst.is_return()
+                || inst.popped_bytes() != 0
+                || loses_base(inst)
+                || inst.operands.iter().any(|operand| operand.slot().is_some())
+        };
+        func.rewrite_from_first(is_affected, |func, mut inst, out| {
             let (frame, origin) = (&func.frame, inst.origin);
             // The headroom may hold a tail call's arguments, so the stack pointer goes to its last place in one step.
             let headroom = if is_after_epilogue { layout.headroom } else { 0 };

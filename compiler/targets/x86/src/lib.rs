@@ -23,7 +23,7 @@ use passlens_codegen::{Chosen, Machine, Stage, Target};
 use passlens_ir::{AtomicOrdering, Body, InstData, Module, Op};
 use passlens_opt::CostModel;
 
-use self::features::{AVX, CATALOGUE, CX16, SOFT_FLOAT, SSE2, VZEROUPPER, X87};
+use self::features::{AVX, CATALOGUE, CX16, SOFT_FLOAT, SSE2, X87};
 use self::instructions::Sse;
 
 pub struct X86 {
@@ -99,8 +99,8 @@ impl Target for X86 {
             .then_some(("cx16", "atomics of 128 bits call libatomic, and are not `cmpxchg16b`"))
     }
 
-    fn omits(&self, stage: &str) -> bool {
-        stage == passes::CLEAR_UPPER_HALVES && !self.has(VZEROUPPER)
+    fn features(&self) -> FeatureSet {
+        self.features
     }
 
     fn stages(&self, hook: Hook) -> &'static [Stage] {

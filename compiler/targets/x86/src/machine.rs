@@ -7,19 +7,19 @@ use passlens_codegen::pipeline::Context;
 use passlens_codegen::{Machine, StackGuard, inst};
 use passlens_ir::{Diagnostic, Origin};
 
-use crate::instructions::{self, Condition, Op, Sse};
+use crate::instructions::{self, Condition, Family, Op, Sse};
 use crate::registers::{GR64, REGISTERS, is_general};
 use crate::{X86, frame};
 
 /// Each family that works on a register, with the one that works in memory.
-const IN_MEMORY: [(Op, Op); 7] = [
-    (Op::Add8, Op::AddMem8),
-    (Op::Sub8, Op::SubMem8),
-    (Op::And8, Op::AndMem8),
-    (Op::Or8, Op::OrMem8),
-    (Op::Xor8, Op::XorMem8),
-    (Op::Neg8, Op::NegMem8),
-    (Op::Not8, Op::NotMem8),
+const IN_MEMORY: [(Family, Family); 7] = [
+    (Family::Add, Family::AddMem),
+    (Family::Sub, Family::SubMem),
+    (Family::And, Family::AndMem),
+    (Family::Or, Family::OrMem),
+    (Family::Xor, Family::XorMem),
+    (Family::Neg, Family::NegMem),
+    (Family::Not, Family::NotMem),
 ];
 
 impl Machine for X86 {
@@ -63,7 +63,7 @@ impl Machine for X86 {
         let scalar = bytes.clamp(4, 8);
         let sized = |reg: PhysReg| reg.with_bytes(if is_general(reg) { scalar } else { bytes.max(16) });
         let opcode = match (is_general(to), is_general(from)) {
-            (true, true) => Op::Mov8.sized(scalar).into(),
+            (true, true) => Family::Mov.sized(scalar).into(),
             (true, false) => self.sse(if scalar == 8 { Sse::MovqFromVector } else { Sse::MovdFromVector }, scalar),
             (false, true) => self.sse(if scalar == 8 { Sse::MovqToVector } else { Sse::MovdToVector }, scalar),
             (false, false) => self.sse(Sse::Movaps, bytes),
@@ -73,7 +73,7 @@ impl Machine for X86 {
 
     fn spill(&self, reg: PhysReg, slot: SlotId, origin: Origin, out: &mut Vec<Inst>) {
         let opcode = match reg.bytes {
-            bytes if is_general(reg) => Op::Store8.sized(bytes).into(),
+            bytes if is_general(reg) => Family::Store.sized(bytes).into(),
             4 => self.sse(Sse::MovssStore, 4),
             8 => self.sse(Sse::MovsdStore, 8),
             16 => self.sse(Sse::MovapsStore, 16),
@@ -86,7 +86,7 @@ impl Machine for X86 {
         let opcode = match reg.bytes {
             1 => Op::Movzx8.into(),
             2 => Op::Movzx16.into(),
-            bytes if is_general(reg) => Op::Mov8.sized(bytes).into(),
+            bytes if is_general(reg) => Family::Mov.sized(bytes).into(),
             4 => self.sse(Sse::MovssLoad, 4),
             8 => self.sse(Sse::MovsdLoad, 8),
             16 => self.sse(Sse::MovapsLoad, 16),
@@ -96,9 +96,9 @@ impl Machine for X86 {
     }
 
     fn update_in_slot(&self, inst: &Inst, slot: SlotId, bytes: u8) -> Option<Inst> {
-        let op = Op::of(inst.opcode)?;
+        let member = Family::of(inst.opcode)?;
         // A 32-bit operation on a wider register also clears the upper half, which it would not do in memory.
-        let (_, in_memory) = IN_MEMORY.iter().find(|(first, _)| op.size_in(*first) == Some(bytes))?;
+        let (_, in_memory) = IN_MEMORY.iter().find(|&&(family, _)| member == (family, bytes))?;
         let others = inst.operands[2..inst.opcode.operands.len()].iter().cloned();
         let operands = std::iter::once(Operand::from(Address::slot(slot, 0))).chain(others);
         Some(Inst::new(in_memory.sized(bytes), operands, inst.origin))

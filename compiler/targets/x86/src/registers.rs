@@ -1,6 +1,8 @@
 //! The x86-64 register file. Each general and each vector register is one unit: `al`, `ax`, `eax` and `rax` are names
 //! for more or less of it, so the classes of different sizes are interchangeable and there are no subregisters.
 
+use std::fmt::Write;
+
 use passlens_codegen::mir::{PhysReg, RegClass, RegisterFile, Unit};
 
 const fn general(unit: Unit) -> PhysReg {
@@ -72,22 +74,26 @@ pub fn is_vector(reg: PhysReg) -> bool {
 }
 
 fn write_name(reg: PhysReg, out: &mut String) {
-    const NUMBERS: [&str; 16] = ["0", "1", "2", "3", "4", "5", "6", "7", "8", "9", "10", "11", "12", "13", "14", "15"];
-    const WORDS: [&str; 8] = ["ax", "cx", "dx", "bx", "sp", "bp", "si", "di"];
-    const BYTES: [&str; 8] = ["al", "cl", "dl", "bl", "spl", "bpl", "sil", "dil"];
-    let unit = usize::from(reg.unit);
-    out.extend(match (unit, reg.bytes) {
-        (0..8, 1) => ["", BYTES[unit], ""],
-        (0..8, 2) => ["", WORDS[unit], ""],
-        (0..8, 4) => ["e", WORDS[unit], ""],
-        (0..8, _) => ["r", WORDS[unit], ""],
-        (8..16, 1) => ["r", NUMBERS[unit], "b"],
-        (8..16, 2) => ["r", NUMBERS[unit], "w"],
-        (8..16, 4) => ["r", NUMBERS[unit], "d"],
-        (8..16, _) => ["r", NUMBERS[unit], ""],
-        (16..32, 32) => ["ymm", NUMBERS[unit - 16], ""],
-        (16..32, _) => ["xmm", NUMBERS[unit - 16], ""],
-        (32, _) => ["eflags", "", ""],
-        _ => ["st", "", ""],
-    });
+    /// For 1, 2, 4 and 8 bytes.
+    #[rustfmt::skip]
+    const GENERAL_NAMES: [[&str; 4]; 16] = [
+        ["al", "ax", "eax", "rax"], ["cl", "cx", "ecx", "rcx"], ["dl", "dx", "edx", "rdx"], ["bl", "bx", "ebx", "rbx"],
+        ["spl", "sp", "esp", "rsp"], ["bpl", "bp", "ebp", "rbp"], ["sil", "si", "esi", "rsi"], ["dil", "di", "edi", "rdi"],
+        ["r8b", "r8w", "r8d", "r8"], ["r9b", "r9w", "r9d", "r9"], ["r10b", "r10w", "r10d", "r10"],
+        ["r11b", "r11w", "r11d", "r11"], ["r12b", "r12w", "r12d", "r12"], ["r13b", "r13w", "r13d", "r13"],
+        ["r14b", "r14w", "r14d", "r14"], ["r15b", "r15w", "r15d", "r15"],
+    ];
+    match GENERAL_NAMES.get(usize::from(reg.unit)) {
+        Some(&[byte, word, long, quad]) => out.push_str(match reg.bytes {
+            1 => byte,
+            2 => word,
+            4 => long,
+            _ => quad,
+        }),
+        None if is_vector(reg) => {
+            let bank = if reg.bytes == 32 { "ymm" } else { "xmm" };
+            _ = write!(out, "{bank}{}", reg.unit - FIRST_VECTOR);
+        }
+        None => out.push_str(if reg.unit == FLAGS.unit { "eflags" } else { "st" }),
+    }
 }

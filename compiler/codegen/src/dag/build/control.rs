@@ -20,8 +20,9 @@ impl BlockBuilder<'_, '_> {
 
     /// Ends the block with a node that has no results.
     pub(super) fn finish(&mut self, op: Op, inputs: &[Val], data: Data) {
-        let operands = [&[self.ordered_chain()], inputs].concat();
-        self.b.keep(Node::new(op, &[], &operands).with_data(data));
+        let mut node = Node::holding(op, &[], &[self.ordered_chain()], data);
+        inputs.iter().for_each(|&input| node.operands.push(input));
+        self.b.keep(node);
     }
 
     fn jump(&mut self, to: BlockId) {

@@ -16,7 +16,7 @@ impl BlockBuilder<'_, '_> {
         // An unsupported type stops the function before any node is made with a stand-in for it.
         self.b.members(data.ty);
         if !data.op.is_call() {
-            data.operands().iter().for_each(|&operand| drop(self.all_of(operand)));
+            data.operands().iter().for_each(|&operand| self.fetch(operand));
         }
         if self.b.env.has_failed() {
             return None;
@@ -61,7 +61,8 @@ impl BlockBuilder<'_, '_> {
 
     /// What an instruction or a constant expression on scalars and vectors gives.
     pub(super) fn compute(&mut self, data: &InstData) -> Option<Val> {
-        let mut operands: Values = data.operands().iter().map(|&operand| self.value(operand)).collect();
+        let mut operands = Values::new();
+        data.operands().iter().for_each(|&operand| operands.push(self.value(operand)));
         let (b, ty, first) = (&self.b, self.b.value_type(data.ty), *operands.first()?);
         let mut extra = Data::None;
         let op = match data.op {
@@ -95,7 +96,7 @@ impl BlockBuilder<'_, '_> {
             op => Op::from_name(op.name())?,
         };
         let flags = data.flags & (Flags::FAST | Flags::DISJOINT);
-        Some(b.make(Node::new(op, &[ty], &operands).with_data(extra).with_flags(flags))[0])
+        Some(b.make_value(Node::holding(op, &[ty], &operands, extra).with_flags(flags)))
     }
 
     /// A `getelementptr`, as an instruction or a constant.
@@ -106,7 +107,9 @@ impl BlockBuilder<'_, '_> {
         let index_bits = self.b.value_type(module.layout.index_type(self.body.type_of(pointer))).bits();
         let spread = |this: &mut Self, value: Value| {
             let value = this.value(value);
-            let value = this.b.resize(Op::SExt, value, value.ty.with_bits(index_bits.max(ty.bits())));
+            let wide = value.ty.with_bits(index_bits.max(ty.bits()));
+            let value =
+                if value.ty == wide && !wide.is_vector() { value } else { this.b.resize(Op::SExt, value, wide) };
             if value.ty.is_vector() { value } else { this.b.splat(ty, value) }
         };
         let mut address = spread(self, gep.base);

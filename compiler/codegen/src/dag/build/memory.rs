@@ -60,7 +60,7 @@ impl BlockBuilder<'_, '_> {
             _ => self.chain,
         };
         let mut values = Values::new();
-        for (ty, offset) in self.b.members(data.ty) {
+        for &(ty, offset) in &self.b.members(data.ty) {
             let whole = if memory.is_atomic() && ty.is_vector() { Vt::int(ty.total_bits()) } else { ty };
             let (value, loaded) =
                 self.b.load(whole, chain, self.b.offset(address, offset), memory.piece(whole, offset));
@@ -82,12 +82,12 @@ impl BlockBuilder<'_, '_> {
         }
         let (chain, b) = (self.ordered_chain(), &self.b);
         let members = b.members(self.body.type_of(data.operand(0)));
-        let store = |(value, (ty, offset)): (Val, (Vt, u64))| {
+        let mut stores = Values::new();
+        for (&value, &(ty, offset)) in values.iter().zip(&members) {
             // A target then has only its integer stores to give an ordering.
             let ty = if memory.is_atomic() { Vt::int(ty.total_bits()) } else { ty };
-            b.store(chain, b.bitcast(value, ty), b.offset(address, offset), memory.piece(ty, offset))
-        };
-        let stores: Values = values.into_iter().zip(members).map(store).collect();
+            stores.push(b.store(chain, b.bitcast(value, ty), b.offset(address, offset), memory.piece(ty, offset)));
+        }
         if !stores.is_empty() {
             self.chain = b.token_factor(&stores);
         }

@@ -8,6 +8,7 @@ mod float_intrinsics;
 mod inline_asm;
 mod instructions;
 mod intrinsics;
+mod known;
 mod library;
 mod memory;
 mod values;
@@ -16,7 +17,8 @@ pub use intrinsics::IntrinsicCall;
 use passlens_ir::{self as ir, Attr, Body, HashMap, HashSet, IdMap, Name, Order, Origin, Value};
 use smallvec::SmallVec;
 
-use super::{BlockDag, Builder, Dag, Environment, FunctionDag, Legality, Op, Source, Val, Values};
+use self::known::Known;
+use super::{Builder, Dag, Environment, FunctionDag, Graph, Legality, Op, Source, Val, Values};
 use crate::mir::{BlockId, SlotId, VReg};
 use crate::pipeline::{Context, Outcome};
 
@@ -50,49 +52,52 @@ struct BlockBuilder<'a, 's> {
     shared: &'a mut Shared<'s>,
     block: ir::Block,
     /// The scalars and vectors that make up each IR value.
-    values: &'a mut HashMap<Value, Values>,
+    values: &'a mut Known,
     /// The last effect.
     chain: Val,
     /// The loads since then, which the next effect waits for.
-    loads: Vec<Val>,
+    loads: &'a mut Vec<Val>,
     /// A tail call has ended the block early.
     has_ended: bool,
 }
 
 pub(super) fn run(function: &mut FunctionDag, cx: &mut Context) -> Outcome {
-    let (env, body) = (Environment::new(cx, &function.state), cx.body);
-    let mut shared = Shared::new(env, body);
-    let mut values = HashMap::default();
+    let env = Environment::new(cx, &function.state);
+    let body = cx.body;
     // In this order a value's block is built before the blocks that use it.
-    for block in ir::graph::reverse_postorder(body) {
-        let dag = Dag::with_capacity(4 * body.insts(block).count() + 4);
-        let b = Builder::new(&dag, env, Legality::Nothing, Source { origin: cx.module[cx.function].origin, order: 0 });
-        let loads = Vec::new();
+    let order = ir::graph::reverse_postorder(body);
+    let mut shared = Shared::new(env, body, &order);
+    let mut values = Known::default();
+    let mut loads = Vec::new();
+    for block in order {
+        let mut graph = Graph::new(shared.block(block));
+        function.dag.open(&graph);
         values.clear();
-        values.shrink_to(64);
+        loads.clear();
+        let source = Source { origin: cx.module[cx.function].origin, order: 0 };
         let mut builder = BlockBuilder {
-            b,
+            b: Builder::new(&function.dag, env, Legality::Nothing, source),
             body,
             shared: &mut shared,
             block,
             values: &mut values,
             chain: Dag::ENTRY,
-            loads,
+            loads: &mut loads,
             has_ended: false,
         };
         builder.build();
         if env.has_failed() {
             break;
         }
-        dag.remove_unused();
-        function.blocks.push(BlockDag { block: shared.block(block), dag, selected: None });
+        function.dag.close(&mut graph);
+        function.graphs.push(graph);
     }
-    function.blocks.order_by_key(|block| block.block);
+    function.graphs.order_by_key(|graph| graph.block);
     function.outcome(true)
 }
 
 impl<'s> Shared<'s> {
-    fn new(env: Environment, body: &'s Body) -> Self {
+    fn new(env: Environment, body: &'s Body, reachable: &[ir::Block]) -> Self {
         let mut shared = Self {
             body,
             blocks: IdMap::default(),
@@ -110,7 +115,7 @@ impl<'s> Shared<'s> {
         let strictest = if env.may_realign_stack() { ir::Align::new(1 << 32) } else { env.stack_align() };
         let mut func = env.func();
         func.origin = env.module[env.function].origin;
-        let reachable: ir::IdSet<_> = ir::graph::reverse_postorder(body).into_iter().collect();
+        let reachable: ir::IdSet<_> = reachable.iter().copied().collect();
         for block in body.blocks().filter(|&block| reachable.contains(block)) {
             let id = func.add_block();
             shared.blocks[block] = Some(id);
@@ -181,7 +186,7 @@ impl BlockBuilder<'_, '_> {
     fn ordered_chain(&mut self) -> Val {
         if !self.loads.is_empty() {
             self.loads.push(self.chain);
-            self.chain = self.b.token_factor(&self.loads);
+            self.chain = self.b.token_factor(self.loads);
             self.loads.clear();
         }
         self.chain

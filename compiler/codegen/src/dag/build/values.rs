@@ -4,7 +4,7 @@ use passlens_ir::{self as ir, Const, ConstData, FloatKind, InstData, Type, TypeD
 use smallvec::{SmallVec, smallvec};
 
 use super::BlockBuilder;
-use crate::dag::Source;
+use crate::dag::node::values_from;
 use crate::dag::{Builder, Data, Node, Op, TypeAction, Val, Values, Vt};
 use crate::mir::SlotId;
 use crate::mir::{SymbolKind, SymbolRef, VReg};
@@ -43,13 +43,22 @@ impl Builder<'_> {
 
     pub fn members(&self, ty: Type) -> Members {
         let (ctx, layout) = (&self.env.module.ctx, &self.env.module.layout);
-        let (mut members, mut visited) = (Members::new(), 0);
+        let has_value = |ty| !matches!(ty, Type::VOID | Type::TOKEN | Type::METADATA);
+        if !ctx.is_aggregate(ty) {
+            return if has_value(ty) {
+                Members::from_buf_and_len([(self.value_type(ty), 0); 2], 1)
+            } else {
+                Members::new()
+            };
+        }
+        let mut members = Members::new();
+        let mut visited = 0;
         let mut work: SmallVec<[_; 4]> = smallvec![(ty, 0u64)];
         while let Some((ty, offset)) = work.pop() {
             if !ctx.is_aggregate(ty) {
-                members.extend(
-                    (!matches!(ty, Type::VOID | Type::TOKEN | Type::METADATA)).then(|| (self.value_type(ty), offset)),
-                );
+                if has_value(ty) {
+                    members.push((self.value_type(ty), offset));
+                }
                 continue;
             }
             let count = ctx.member_count(ty).unwrap_or(0);
@@ -77,31 +86,35 @@ fn extension_between_blocks(ty: Vt) -> Op {
 impl BlockBuilder<'_, '_> {
     /// A scalar or vector.
     pub(super) fn value(&mut self, value: Value) -> Val {
-        match self.values.get(&value).and_then(|known| known.first()) {
-            Some(&known) => known,
-            None => self.all_of(value).first().copied().unwrap_or_else(|| self.b.undef(Vt::I32)),
-        }
+        self.fetch(value);
+        let first = self.values.get(value).and_then(<[_]>::first);
+        first.copied().unwrap_or_else(|| self.b.undef(Vt::I32))
     }
 
     /// The members of any value.
     pub(super) fn all_of(&mut self, value: Value) -> Values {
-        if let Some(known) = self.values.get(&value) {
-            return known.clone();
+        self.fetch(value);
+        values_from(self.values.get(value).unwrap_or_default())
+    }
+
+    /// Gives a value its nodes in this block, unless it has them.
+    pub(super) fn fetch(&mut self, value: Value) {
+        if self.values.get(value).is_some() {
+            return;
         }
-        let values = match (value, self.shared.slots.get(&value)) {
-            (_, Some(&slot)) => smallvec![self.slot_of(value, slot)],
-            (Value::Const(constant), _) => self.constant(constant),
+        let members = match value {
+            Value::Const(constant) => self.constant(constant),
+            _ if let Some(&slot) = self.shared.slots.get(&value) => values_from(&[self.slot_of(value, slot)]),
             _ => self.import(value),
         };
-        self.values.insert(value, values.clone());
-        values
+        self.values.insert(value, &members);
     }
 
     /// An `alloca` lives on in the address of its slot.
     fn slot_of(&self, value: Value, slot: SlotId) -> Val {
         let address = self.b.frame_index(slot);
         if let Value::Inst(alloca) = value {
-            self.b.set_source(address.node, Source { origin: self.body[alloca].origin, ..self.b.source(address) });
+            self.b.set_origin(address.node, self.body[alloca].origin);
         }
         address
     }
@@ -117,7 +130,7 @@ impl BlockBuilder<'_, '_> {
                 None => self.export(&members, &registers, is_divergent),
             }
         }
-        self.values.insert(value, members);
+        self.values.insert(value, &members);
     }
 
     /// An extension that a narrow integer has for nothing, which other blocks then need not repeat, and its result.
@@ -138,45 +151,50 @@ impl BlockBuilder<'_, '_> {
 
     pub(super) fn new_registers(&self, ty: Type, is_divergent: bool) -> SmallVec<[VReg; 2]> {
         let mut registers = SmallVec::new();
-        for (member, _) in self.b.members(ty) {
+        for &(member, _) in &self.b.members(ty) {
             let (part, count) = self.b.register_parts(member);
             let class = self.b.env.lowering.register_class(part, is_divergent);
-            registers.extend((0..count).map(|_| self.b.env.func().new_vreg(class)));
+            (0..count).for_each(|_| registers.push(self.b.env.func().new_vreg(class)));
         }
         registers
     }
 
     pub(super) fn registers_of(&mut self, value: Value) -> SmallVec<[VReg; 2]> {
         if let Some(registers) = self.shared.registers.get(&value) {
-            return registers.clone();
+            return SmallVec::from_slice(registers);
         }
         let registers = self.new_registers(self.body.type_of(value), self.shared.divergent.contains(&value));
-        self.shared.registers.insert(value, registers.clone());
+        self.shared.registers.insert(value, SmallVec::from_slice(&registers));
         registers
     }
 
     pub(super) fn export(&self, members: &[Val], registers: &[VReg], is_divergent: bool) {
         let mut parts = Values::new();
         members.iter().for_each(|&member| self.b.to_registers(member, extension_between_blocks(member.ty), &mut parts));
-        for (part, &register) in parts.into_iter().zip(registers) {
-            self.b.keep(Node::new(Op::CopyToReg, &[], &[part]).with_data(Data::Reg(register, is_divergent)));
+        for (&part, &register) in parts.iter().zip(registers) {
+            self.b.keep(Node::holding(Op::CopyToReg, &[], &[part], Data::Reg(register, is_divergent)));
         }
     }
 
     fn import(&mut self, value: Value) -> Values {
-        let mut registers = self.registers_of(value).into_iter();
-        let (b, is_divergent) = (&self.b, self.shared.divergent.contains(&value));
-        let member = |(ty, _): (Vt, u64)| {
+        let registers = self.registers_of(value);
+        let mut registers = registers.iter();
+        let b = &self.b;
+        let is_divergent = self.shared.divergent.contains(&value);
+        let mut members = Values::new();
+        for &(ty, _) in &b.members(self.body.type_of(value)) {
             let (part, count) = b.register_parts(ty);
-            let parts: Values =
-                registers.by_ref().take(count as usize).map(|vreg| b.register(part, vreg, is_divergent)).collect();
-            b.from_registers(
-                ty,
-                self.shared.extensions.get(&value).copied().unwrap_or(extension_between_blocks(ty)),
-                &parts,
-            )
-        };
-        b.members(self.body.type_of(value)).into_iter().map(member).collect()
+            let mut parts = Values::new();
+            registers.by_ref().take(count as usize).for_each(|&vreg| parts.push(b.register(part, vreg, is_divergent)));
+            members.push(match parts[..] {
+                [whole] if part == ty => whole,
+                _ => {
+                    let extension = self.shared.extensions.get(&value).copied();
+                    b.from_registers(ty, extension.unwrap_or(extension_between_blocks(ty)), &parts)
+                }
+            });
+        }
+        members
     }
 
     fn constant(&mut self, constant: Const) -> Values {
@@ -218,6 +236,6 @@ impl BlockBuilder<'_, '_> {
             }
             _ => return self.b.fail_with(&[vt], "this kind of constant is not supported by the code generator"),
         };
-        smallvec![value]
+        values_from(&[value])
     }
 }

@@ -41,7 +41,7 @@ fn invert(b: &Builder, id: NodeId, _: &Node) -> Option<Values> {
         Data::FCmp(predicate) if b.legality == Legality::Nothing => Data::FCmp(predicate.inverse()),
         _ => return None,
     };
-    Some(b.make(Node::clone(&compare).with_data(data)))
+    Some(b.make(compare.clone().with_data(data)))
 }
 
 fn swap_on_not(b: &Builder, _: NodeId, node: &Node) -> Option<Values> {

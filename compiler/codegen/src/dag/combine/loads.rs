@@ -1,7 +1,5 @@
 //! Loads: taking their values from stores, making them extend or narrow, and putting bytes together.
 
-use std::rc::Rc;
-
 use smallvec::smallvec;
 
 use super::chains::Extent;
@@ -72,7 +70,7 @@ fn can_load(b: &Builder, ty: Vt, memory: &Memory) -> bool {
     is_regular && b.is_legal_type(register) && b.env.lowering.allows_access(register, memory)
 }
 
-fn simple_load(b: &Builder, value: Val) -> Option<Rc<Node>> {
+fn simple_load<'a>(b: &'a Builder, value: Val) -> Option<&'a Node> {
     b.node_if(value, Load).filter(|load| load.is_simple_load())
 }
 

@@ -16,9 +16,10 @@ use std::sync::LazyLock;
 
 use passlens_ir::IdSet;
 use passlens_opt::{Log, Rule};
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
-use super::{Builder, Environment, FunctionDag, Legality, Node, NodeId, Op, Source, Val, Values, Vt};
+use super::node::values_from;
+use super::{Builder, Dag, Environment, FunctionDag, Graph, Legality, Node, NodeId, Op, Val, Values, Vt};
 use crate::pipeline::{Context, Outcome};
 
 pub struct Combine {
@@ -41,7 +42,7 @@ impl Combine {
 
 /// What a rule gives for a node with one result.
 pub fn replacement(value: Val) -> Option<Values> {
-    Some(smallvec![value])
+    Some(values_from(&[value]))
 }
 
 const GROUPS: &[&[Combine]] = &[
@@ -73,142 +74,189 @@ pub(super) fn rules() -> Vec<Rule> {
 
 pub(super) fn run(function: &mut FunctionDag, cx: &mut Context) -> Outcome {
     let env = Environment::new(cx, &function.state);
-    let mut combiner = Combiner { log: cx.log, work: Vec::new(), is_queued: IdSet::default(), changed: false };
-    for block in &function.blocks {
-        combiner.combine_block(&Builder::new(&block.dag, env, function.legality, Source::default()));
+    let mut has_own_rule = [false; Op::ALL.len()];
+    for combine in env.lowering.combines() {
+        combine.roots.iter().for_each(|&op| has_own_rule[op as usize] = true);
     }
-    function.outcome(combiner.changed)
+    let mut combiner = Combiner {
+        dag: &mut function.dag,
+        env,
+        legality: function.legality,
+        has_own_rule,
+        log: cx.log,
+        work: Worklist::default(),
+        order: Vec::new(),
+        changed: false,
+    };
+    function.graphs.iter_mut().for_each(|graph| combiner.combine_block(graph));
+    let changed = combiner.changed;
+    function.outcome(changed)
 }
 
 fn refold(b: &Builder, _: NodeId, node: &Node) -> Option<Values> {
     if node.has_chain_result() && node.op != Op::TokenFactor || node.is_root() {
         return None;
     }
-    let mut copy = node.clone();
-    b.fold(&mut copy).map(|value| smallvec![value]).or_else(|| (copy != *node).then(|| b.make(copy)))
+    b.refold(node)
+}
+
+#[derive(Default)]
+struct Worklist {
+    stack: Vec<NodeId>,
+    members: IdSet<NodeId>,
+}
+
+impl Worklist {
+    fn push(&mut self, id: NodeId) {
+        if self.members.insert(id) {
+            self.stack.push(id);
+        }
+    }
+
+    fn pop(&mut self) -> Option<NodeId> {
+        self.stack.pop().inspect(|&id| _ = self.members.remove(id))
+    }
 }
 
 struct Combiner<'a> {
+    dag: &'a mut Dag,
+    env: Environment<'a>,
+    legality: Legality,
+    /// For each operation, whether the target has a rule for it.
+    has_own_rule: [bool; Op::ALL.len()],
     log: &'a mut Log,
-    work: Vec<NodeId>,
-    is_queued: IdSet<NodeId>,
+    work: Worklist,
+    order: Vec<NodeId>,
     changed: bool,
 }
 
 impl Combiner<'_> {
-    fn combine_block(&mut self, b: &Builder) {
-        self.work.clear();
-        self.is_queued.clear();
-        // A second run looks only at what has changed and at what follows from that, or has a rule that waited for it.
-        let has_late_rule =
-            |op| op == Op::Return || b.env.lowering.combines().iter().any(|combine| combine.roots.contains(&op));
-        for id in b.in_order().into_iter().filter(|&id| !b.op(id).is_leaf()) {
-            let follows_change =
-                || b.node(id).operands.iter().any(|used| !used.ty.is_chain() && self.is_queued.contains(used.node));
-            if !b.is_combined(id) || has_late_rule(b.op(id)) || follows_change() {
-                self.revisit(id);
+    fn combine_block(&mut self, graph: &mut Graph) {
+        if !graph.nodes().any(|id| self.is_due(id)) {
+            return;
+        }
+        self.dag.open(graph);
+        self.dag.put_in_order(&mut graph.nodes(), &mut self.order);
+        self.work.stack.clear();
+        for &id in &self.order {
+            let node = self.dag.node(id);
+            let is_queued = |used: &Val| !used.ty.is_chain() && self.work.members.contains(used.node);
+            if !node.op.is_leaf() && (self.is_due(id) || node.operands.iter().any(is_queued)) {
+                self.work.push(id);
             }
         }
-        self.work.reverse();
-        for _ in 0..VISITS_PER_NODE * b.id_bound() {
+        self.work.stack.reverse();
+        for _ in 0..VISITS_PER_NODE * graph.made as usize {
             let Some(id) = self.work.pop() else { break };
-            self.is_queued.remove(id);
-            if b.is_alive(id) && b.is_unused(id) {
-                self.remove(b, id);
-            } else if b.is_alive(id) && !b.op(id).is_leaf() {
-                self.visit(b, id);
+            if !self.dag.is_alive(id) {
+                continue;
+            }
+            if self.dag.is_unused(id) {
+                self.remove(id);
+            } else if !self.dag.op(id).is_leaf() {
+                self.visit(id);
             }
         }
-        b.remove_unused();
-        b.mark_all_combined();
+        self.dag.close(graph);
+        self.dag.mark_combined(graph);
     }
 
-    fn revisit(&mut self, id: NodeId) {
-        if self.is_queued.insert(id) {
-            self.work.push(id);
-        }
+    /// A second run looks only at what has changed or has a rule that waited for it, and at what follows from that.
+    fn is_due(&self, id: NodeId) -> bool {
+        let op = self.dag.op(id);
+        !self.dag.is_combined(id) || op == Op::Return || self.has_own_rule[op as usize]
     }
 
-    fn visit(&mut self, b: &Builder, id: NodeId) {
+    fn visit(&mut self, id: NodeId) {
+        let source = self.dag.source(id);
+        let b = Builder::new(self.dag, self.env, self.legality, source);
         let node = b.node(id);
-        let own = b.env.lowering.combines().iter().filter(|combine| combine.roots.contains(&node.op));
-        for combine in BY_ROOT[node.op as usize].iter().copied().chain(own) {
+        let mut shared = BY_ROOT[node.op as usize].iter().copied();
+        let own = if self.has_own_rule[node.op as usize] { self.env.lowering.combines() } else { &[] };
+        let mut own = own.iter().filter(|combine| combine.roots.contains(&node.op));
+        while let Some(combine) = shared.next().or_else(|| own.next()) {
             if !self.log.allows(&combine.rule) {
                 continue;
             }
-            b.source.set(b.source(id));
+            b.source.set(source);
             let first_new = b.id_bound();
-            let new = (combine.apply)(b, id, &node);
-            let others = b.also_replaced.take();
-            if let Some(new) = new.filter(|new| node.is_root() || *new != b.results(id) || !others.is_empty()) {
-                self.log.fired(&combine.rule, b.source(id).origin);
-                self.log.name_value(&|| format!("t{}", id.0));
+            if let Some(new) = (combine.apply)(&b, id, node)
+                && (node.is_root() || new != b.results(id) || !b.also_replaced.borrow().is_empty())
+            {
+                self.log.fired(&combine.rule, source.origin);
+                self.log.name_value(&|| format!("t{}", b.number(id)));
                 self.changed = true;
-                return self.commit(b, [(id, new)].into_iter().chain(others), first_new);
+                let others = b.also_replaced.take();
+                return self.commit(&mut [(id, new)].into_iter().chain(others), first_new);
             }
-            let made = (first_new..b.id_bound()).rev().map(|index| NodeId(index as u32));
-            made.filter(|&id| b.is_unused(id)).for_each(|id| b.remove(id, &mut |_| {}));
+            b.also_replaced.borrow_mut().clear();
+            (first_new..b.id_bound()).rev().for_each(|index| b.remove_if_unused(NodeId(index as u32)));
         }
     }
 
-    fn commit(&mut self, b: &Builder, replacements: impl Iterator<Item = (NodeId, Values)>, first_new: usize) {
+    fn commit(&mut self, replacements: &mut dyn Iterator<Item = (NodeId, Values)>, first_new: usize) {
         let mut replaced: SmallVec<[_; 4]> = SmallVec::new();
-        for (old, new) in replacements.filter(|(old, new)| new.is_empty() || *new != b.results(*old)) {
+        for (old, new) in replacements {
+            if !new.is_empty() && new == self.dag.results(old) {
+                continue;
+            }
             debug_assert!(
-                new.iter().map(|value| &value.ty).eq(&b.node(old).types) || b.env.has_failed(),
+                new.iter().map(|value| &value.ty).eq(&self.dag.node(old).types) || self.env.has_failed(),
                 "{:?}",
-                b.node(old)
+                self.dag.node(old)
             );
+            let heir = new.first().copied();
             // A user is revisited when a TokenFactor under it changes, so the stores behind that get their turn.
-            b.replace_uses(old, &new, first_new, &mut |user| self.revisit(user));
-            if let Some(heir) = new.first().filter(|heir| !heir.ty.is_chain() || b.op(**heir) == Op::Store) {
-                b.inherit_origins(heir.node, old);
+            self.dag.replace_uses(old, new, first_new, &mut |user| self.work.push(user));
+            if let Some(heir) = heir.filter(|&heir| !heir.ty.is_chain() || self.dag.op(heir) == Op::Store) {
+                self.inherit_origins(heir.node, old);
             }
             replaced.push(old);
         }
-        (first_new..b.id_bound()).rev().for_each(|index| self.revisit(NodeId(index as u32)));
-        for old in replaced.into_iter().filter(|&old| b.is_unused(old) || b.node(old).is_root()) {
-            self.remove(b, old);
+        (first_new..self.dag.id_bound()).rev().for_each(|index| self.work.push(NodeId(index as u32)));
+        for &old in &replaced {
+            if self.dag.is_unused(old) || self.dag.node(old).is_root() {
+                self.remove(old);
+            }
         }
     }
 
-    fn remove(&mut self, b: &Builder, id: NodeId) {
-        let mut survivors: SmallVec<[_; 8]> = SmallVec::new();
-        b.remove(id, &mut |survivor| survivors.push(survivor));
+    fn remove(&mut self, id: NodeId) {
+        let dag = &*self.dag;
+        let mut survivors = Values::new();
+        dag.remove(id, &mut |survivor| survivors.push(survivor));
         // Many rules ask for a value with one use, or for a result with none.
-        for value in survivors
-            .into_iter()
-            .filter(|&value| b.is_alive(value.node) && !b.op(value).is_leaf() && b.use_count(value) <= 1)
-        {
-            self.revisit(value.node);
-            if b.results(value).iter().all(|&result| b.use_count(result) <= 2) {
-                b.users(value).into_iter().for_each(|user| self.revisit(user));
+        for &value in &survivors {
+            if !dag.is_alive(value.node) || dag.op(value).is_leaf() || dag.use_count(value) > 1 {
+                continue;
+            }
+            self.work.push(value.node);
+            if dag.results(value).iter().all(|&result| dag.use_count(result) <= 2) {
+                dag.users(value).iter().for_each(|&user| self.work.push(user));
             }
         }
+    }
+
+    /// Gives `heir` the origins of `old`, and of the operands that go with it.
+    fn inherit_origins(&self, heir: NodeId, old: NodeId) {
+        let dag = &*self.dag;
+        if dag.op(heir).is_leaf() {
+            return;
+        }
+        let merged = |origin, id: NodeId| self.env.module.ctx.merge_origins(origin, dag.source(id).origin);
+        let dying = dag.node(old).inputs().iter().filter(|&&input| dag.has_one_use(input) && !dag.op(input).is_leaf());
+        dag.set_origin(heir, dying.map(|input| input.node).fold(merged(dag.source(heir).origin, old), merged));
     }
 }
 
 impl Builder<'_> {
     /// Has the rule that is being applied replace the results of a second node too.
     pub fn also_replace(&self, old: impl Into<NodeId>, new: &[Val]) {
-        self.also_replaced.borrow_mut().push((old.into(), Values::from_slice(new)));
+        self.also_replaced.borrow_mut().push((old.into(), values_from(new)));
     }
 
     /// Whether a rule may make `op` on `ty`: the target has it, or will once the type is legal.
     pub fn may_use(&self, op: Op, ty: Vt) -> bool {
         self.supports(op, if self.legality == Legality::Nothing { self.register_parts(ty).0 } else { ty })
-    }
-
-    /// Gives `heir` the origins of `old`, and of the operands that go with it.
-    fn inherit_origins(&self, heir: NodeId, old: NodeId) {
-        if self.op(heir).is_leaf() {
-            return;
-        }
-        let (mut source, node) = (self.source(heir), self.node(old));
-        let dying = node.inputs().iter().filter(|&&input| self.has_one_use(input) && !self.op(input).is_leaf());
-        for id in [old].into_iter().chain(dying.map(|input| input.node)) {
-            source.origin = self.env.module.ctx.merge_origins(source.origin, self.source(id).origin);
-        }
-        self.set_source(heir, source);
     }
 }

@@ -1,7 +1,5 @@
 //! Stores: dropping those that make no difference, and merging neighbours.
 
-use std::rc::Rc;
-
 use passlens_ir::{ApInt, Order};
 
 use super::chains::Extent;
@@ -32,7 +30,7 @@ pub(super) const RULES: &[Combine] = &[
 
 fn idle(b: &Builder, _: NodeId, node: &Node) -> Option<Values> {
     let (chain, value) = (node.operands[0], node.operands[1]);
-    let puts_back = |load: Rc<Node>| {
+    let puts_back = |load: &Node| {
         chain.node == value.node
             && load.is_simple_load()
             && load.address() == node.address()
@@ -75,13 +73,13 @@ fn store_bits(b: &Builder, _: NodeId, node: &Node) -> Option<Values> {
 }
 
 /// One of the stores under a TokenFactor.
-struct Candidate {
+struct Candidate<'a> {
     chain: Val,
-    store: Rc<Node>,
+    store: &'a Node,
     extent: Extent,
 }
 
-impl Candidate {
+impl Candidate<'_> {
     fn value(&self) -> Val {
         self.store.operands[1]
     }
@@ -102,6 +100,9 @@ fn merge(b: &Builder, id: NodeId, node: &Node) -> Option<Values> {
             store,
         })
     };
+    if node.operands.iter().filter(|&&chain| b.op(chain) == Op::Store).count() < 2 {
+        return None;
+    }
     let mut stores: Vec<_> = node.operands.iter().filter_map(candidate).collect();
     stores.order_by_key(|store| (store.group(), store.extent.start));
     let adjoins = |low: &Candidate, high: &Candidate| {
@@ -178,7 +179,7 @@ fn merged_load(b: &Builder, run: &[Candidate], wide: Vt) -> Option<Val> {
     };
     let loads: Vec<_> = run.iter().map(load).collect::<Option<_>>()?;
     let (first, start) = (&loads[0], Extent::of(b, &loads[0]));
-    let is_in_step = |(store, load): (&Candidate, &Rc<Node>)| {
+    let is_in_step = |(store, load): (&Candidate, &&Node)| {
         load.chain() == first.chain()
             && start.distance_to(&Extent::of(b, load)) == run[0].extent.distance_to(&store.extent)
     };

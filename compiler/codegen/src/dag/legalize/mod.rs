@@ -16,8 +16,10 @@ mod wide;
 use passlens_ir::IdMap;
 use smallvec::smallvec;
 
+use super::node::values_from;
 use super::{
-    Action, Builder, Dag, Environment, FunctionDag, Legality, Node, NodeId, Op, Source, TypeAction, Val, Values, Vt,
+    Action, Builder, Dag, Environment, FunctionDag, Graph, Legality, Node, NodeId, Op, Source, TypeAction, Val, Values,
+    Vt,
 };
 use crate::pipeline::{Context, Outcome};
 
@@ -30,57 +32,112 @@ const MAX_NODES: usize = 30_000;
 pub(super) fn run(function: &mut FunctionDag, cx: &mut Context, legality: Legality) -> Outcome {
     function.legality = legality;
     let env = Environment::new(cx, &function.state);
+    let mut legalizer = Legalizer {
+        dag: &mut function.dag,
+        env,
+        legality,
+        order: Vec::new(),
+        replaced: Vec::new(),
+        positions: IdMap::default(),
+    };
     let mut changed = false;
-    for block in &function.blocks {
-        changed |= legalize_block(&Builder::new(&block.dag, env, legality, Source::default()));
+    for graph in &mut function.graphs {
+        changed |= legalizer.legalize_block(graph);
     }
     function.outcome(changed)
 }
 
-fn legalize_block(b: &Builder) -> bool {
-    let mut replacements: IdMap<NodeId, Option<Values>> = IdMap::default();
-    let mut replaced = Vec::new();
-    for id in b.in_order() {
-        let replacement = |old: Val| replacements[old.node].as_ref().map(|new| new[old.index as usize]);
-        let mut node = b.node(id);
-        if node.op.is_leaf() || b.env.has_failed() {
-            continue;
+struct Legalizer<'a> {
+    dag: &'a mut Dag,
+    env: Environment<'a>,
+    legality: Legality,
+    order: Vec<NodeId>,
+    /// The nodes of this block that others stand in for, and the position of each in that list.
+    replaced: Vec<(NodeId, Values)>,
+    positions: IdMap<NodeId, Option<u32>>,
+}
+
+impl Legalizer<'_> {
+    fn legalize_block(&mut self, graph: &mut Graph) -> bool {
+        let b = Builder::new(self.dag, self.env, self.legality, Source::default());
+        if graph.nodes().all(|id| b.is_plainly_legal(b.node(id))) {
+            return false;
         }
-        b.source.set(b.source(id));
-        let mut new = None;
-        if node.operands.iter().any(|&operand| replacement(operand).is_some()) {
-            let mut mapped = Node::clone(&node);
-            mapped.operands.iter_mut().for_each(|operand| *operand = replacement(*operand).unwrap_or(*operand));
-            let mut folded = mapped.clone();
-            new = b.fold(&mut folded).map(|value| smallvec![value]).or_else(|| b.legalize(&folded));
-            // A node whose operands are all that changed keeps its id, so that the step's diff stays small.
-            new = new.or_else(|| {
-                if folded == mapped { b.rewrite(id, mapped).map(|twin| b.results(twin)) } else { Some(b.keep(folded)) }
-            });
-        } else {
-            new = new.or_else(|| b.legalize(&node));
+        self.dag.open(graph);
+        self.dag.put_in_order(&mut graph.nodes(), &mut self.order);
+        self.replaced.clear();
+        for position in 0..self.order.len() {
+            let id = self.order[position];
+            if !self.dag.op(id).is_leaf()
+                && !self.env.has_failed()
+                && let Some(new) = self.stand_in(id)
+                && (self.dag.node(id).is_root() || new != self.dag.results(id))
+            {
+                self.positions[id] = Some(self.replaced.len() as u32);
+                self.replaced.push((id, new));
+            }
         }
-        node = b.node(id);
-        if let Some(new) = new.filter(|new| node.is_root() || *new != b.results(id)) {
-            replacements[id] = Some(new);
-            replaced.push(id);
+        for &(id, _) in self.replaced.iter().filter(|(id, _)| self.dag.node(*id).is_root()) {
+            self.dag.remove(id, &mut |_| {});
         }
+        self.dag.close(graph);
+        !self.replaced.is_empty()
     }
-    replaced.iter().filter(|&&id| b.node(id).is_root()).for_each(|&id| b.remove(id, &mut |_| {}));
-    b.remove_unused();
-    !replaced.is_empty()
+
+    fn stand_in(&mut self, id: NodeId) -> Option<Values> {
+        let b = Builder::new(self.dag, self.env, self.legality, self.dag.source(id));
+        let node = b.node(id);
+        if node.operands.iter().all(|operand| self.positions[operand.node].is_none()) {
+            return if b.is_plainly_legal(node) { None } else { b.legalize(node) };
+        }
+        let current =
+            |old: Val| self.positions[old.node].map_or(old, |at| self.replaced[at as usize].1[old.index as usize]);
+        let mut mapped = node.clone();
+        mapped.operands.iter_mut().for_each(|operand| *operand = current(*operand));
+        if let Some(folded) = b.fold(&mut mapped) {
+            return Some(values_from(&[folded]));
+        }
+        if let Some(legal) = b.legalize(&mapped) {
+            return Some(legal);
+        }
+        let is_rearranged = mapped.data != node.data
+            || !node.operands.iter().map(|&old| current(old)).eq(mapped.operands.iter().copied());
+        if is_rearranged {
+            return Some(b.keep(mapped));
+        }
+        // A node whose operands are all that changed keeps its id, so that the step's diff stays small.
+        let twin = self.dag.map_operands(id, &current)?;
+        Some(self.dag.results(twin))
+    }
 }
 
 impl Builder<'_> {
+    /// If so, `legalize` would leave it alone.
+    fn is_plainly_legal(&self, node: &Node) -> bool {
+        let is_on_lanes = matches!(node.op, Op::Shuffle | Op::ICmp | Op::FCmp) && node.input_type().is_vector();
+        if is_on_lanes || self.has_illegal_type(node) {
+            return false;
+        }
+        if self.legality == Legality::Types || node.op.is_structural() {
+            return true;
+        }
+        let is_whole = !matches!(node.op, Op::Load | Op::Store) || self.is_whole_access(node);
+        is_whole
+            && node.op != Op::BuildVector
+            && self.env.lowering.action(node.op, node.ty(), node.input_type()) == Action::Legal
+    }
+
     /// What stands in for `node`, unless that is as legal as the DAG has to be.
+    #[inline]
     pub(super) fn legalize(&self, node: &Node) -> Option<Values> {
-        if self.legality == Legality::Nothing
-            || node.op == Op::Parts
-            || node.op == Op::BuildVector && self.has_constant_lanes(node)
-        {
+        if self.legality == Legality::Nothing { None } else { self.take_step(node) }
+    }
+
+    fn take_step(&self, node: &Node) -> Option<Values> {
+        if node.op == Op::Parts || node.op == Op::BuildVector && self.has_constant_lanes(node) {
             return None;
         }
-        let has_illegal_type = self.types_in(node).any(|ty| !self.is_legal_type(ty));
+        let has_illegal_type = self.has_illegal_type(node);
         if !has_illegal_type
             && self.legality == Legality::Types
             && !matches!(node.op, Op::Shuffle | Op::ICmp | Op::FCmp)
@@ -96,20 +153,25 @@ impl Builder<'_> {
             return Some(self.unsupported(node));
         }
         self.depth.set(self.depth.get() + 1);
-        let results = match self.compare_naturally(node) {
+        let mut results = match self.compare_naturally(node) {
             Some(mask) => Some(smallvec![mask]),
             None if has_illegal_type => Some(self.legalize_types(node).unwrap_or_else(|| self.unsupported(node))),
             None => self.resize_shuffle(node).map(|value| smallvec![value]).or_else(|| self.legalize_operation(node)),
         };
         // Rewrites give booleans in whichever type comes naturally.
-        let fit = |(value, &ty): (Val, &Vt)| if value.ty == ty { value } else { self.resize_boolean(value, ty) };
-        let results = results.map(|values| values.into_iter().zip(&node.types).map(fit).collect());
+        if let Some(values) = &mut results {
+            values.truncate(node.types.len());
+            for (value, &ty) in values.iter_mut().zip(&node.types).filter(|(value, ty)| value.ty != **ty) {
+                *value = self.resize_boolean(*value, ty);
+            }
+        }
         self.depth.set(self.depth.get() - 1);
         results
     }
 
-    fn types_in<'n>(&self, node: &'n Node) -> impl Iterator<Item = Vt> + use<'n> {
-        node.operands.iter().map(|operand| operand.ty).chain(node.types.iter().copied())
+    fn has_illegal_type(&self, node: &Node) -> bool {
+        !node.types.iter().all(|&ty| self.is_legal_type(ty))
+            || !node.operands.iter().all(|operand| self.is_legal_type(operand.ty))
     }
 
     fn unsupported(&self, node: &Node) -> Values {
@@ -234,7 +296,7 @@ impl Builder<'_> {
         let (node, action) = (self.node(value), self.type_action(value.ty));
         let (part, count) = action.parts(value.ty);
         match (node.op, action) {
-            (Op::Parts, _) => node.operands.clone(),
+            (Op::Parts, _) => values_from(&node.operands),
             (_, TypeAction::Legal) => smallvec![value],
             (Op::Undef, _) => (0..count).map(|_| self.undef(part)).collect(),
             (Op::BuildVector, _) => self.parts_from_lanes(value.ty, &node.operands),

@@ -104,9 +104,9 @@ impl Allocator<'_> {
     }
 
     fn free_register(&self, piece: &Piece) -> Option<PhysReg> {
-        let hinted = self.hints(piece).into_iter().map(|(reg, _)| reg);
-        let mut free = hinted.chain(self.candidates(piece)).filter(|&reg| self.occupancy.is_free(reg, &piece.spans));
-        free.find(|&reg| self.is_affordable(piece, reg))
+        let suits = |reg| self.occupancy.is_free(reg, &piece.spans) && self.is_affordable(piece, reg);
+        let hinted = self.hints(piece).iter().map(|&(reg, _)| reg).find(|&reg| suits(reg));
+        hinted.or_else(|| self.candidates(piece.vreg).find(|&reg| suits(reg)))
     }
 
     /// Frees the register whose holders weigh least, if they all weigh less than the piece.
@@ -117,7 +117,7 @@ impl Allocator<'_> {
         }
         let mut best = None;
         let mut limit = piece.weight;
-        for reg in self.candidates(piece).filter(|&reg| !self.occupancy.is_fixed(reg, &piece.spans)) {
+        for reg in self.candidates(piece.vreg).filter(|&reg| !self.occupancy.is_fixed(reg, &piece.spans)) {
             if let Some((heaviest, victims)) = self.victims(piece, reg, limit) {
                 (limit, best) = (heaviest, Some((reg, victims)));
             }

@@ -33,7 +33,7 @@ pub struct Claim<'a> {
 struct Checker<'a> {
     claim: &'a Claim<'a>,
     func: &'a MachineFunction,
-    recipes: IdVec<VReg, Option<Box<Inst>>>,
+    recipes: IdVec<VReg, Option<&'a Inst>>,
     slot_starts: IdVec<SlotId, usize>,
 }
 
@@ -162,16 +162,16 @@ impl<'a> Checker<'a> {
             return if is_intact { Ok(()) } else { Err("a fixed register was overwritten") };
         }
         let liveness = self.claim.liveness;
-        let is_undefined = |lane: usize| liveness.lanes[lane].spans.contains(0);
+        let is_undefined = |lane| liveness.lanes[lane].contains(0);
         let mut lanes = liveness.lanes_of(self.claim.original, wanted).zip(&state[place]);
-        let is_there = lanes.all(|(lane, &content)| content == Content::Lane(lane as u32) || is_undefined(lane));
+        let is_there = lanes.all(|(lane, &content)| content == Content::Lane(lane.0) || is_undefined(lane));
         if is_there { Ok(()) } else { Err("an input is not where the instruction looks for it") }
     }
 
     fn write(&self, state: &mut State, place: Range<usize>, written: &RegOperand) {
         let Some(vreg) = written.vreg() else { return state[place].fill(Content::Fixed) };
         for (lane, position) in self.claim.liveness.lanes_of(self.claim.original, written).zip(place) {
-            let name = Content::Lane(lane as u32);
+            let name = Content::Lane(lane.0);
             if self.recipes[vreg].is_none() {
                 state.iter_mut().filter(|content| **content == name).for_each(|stale| *stale = Content::Unknown);
             }

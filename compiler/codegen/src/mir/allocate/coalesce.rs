@@ -3,12 +3,13 @@
 //! Two registers interfere if one is written while the other is live, unless that write is a copy between them.
 //! Interference is tested lane by lane, so a register can become part of a tuple.
 
-use passlens_ir::{IdSet, IdVec, Order};
+use passlens_ir::{IdVec, Order};
 use passlens_opt::Rule;
+use smallvec::SmallVec;
 
 use super::rematerialize::{recipes, repeat};
-use crate::mir::analysis::{Flow, Index, Lane, Liveness, Numbering, Point, index_at};
-use crate::mir::{Class, Inst, MachineFunction, Reg, RegOperand, RegisterFile, SubReg, VReg};
+use crate::mir::analysis::{Flow, Index, Liveness, Numbering, Point, Variable, index_at};
+use crate::mir::{Class, Inst, MachineFunction, Properties, Reg, RegOperand, RegisterFile, SubReg, VReg};
 use crate::pipeline::{Context, Outcome};
 
 pub const MERGE: Rule = Rule::new("merge-registers", "d = Copy a goes when d and a never hold different values");
@@ -31,64 +32,100 @@ pub fn run(func: &mut MachineFunction, cx: &mut Context) -> Outcome {
 /// Replaces copies of constants by the constants. Until it is `final`, a constant's only copy is left for merging.
 fn repeat_constants(func: &mut MachineFunction, cx: &mut Context, is_final: bool) -> bool {
     let recipes = recipes(func);
+    if recipes.values().all(Option::is_none) {
+        return false;
+    }
     let mut uses = IdVec::filled(func.vregs.len(), 0u32);
-    func.insts().flat_map(Inst::used_vregs).for_each(|vreg| uses[vreg] += 1);
+    let mut copies = Vec::new();
+    let mut definitions = Vec::new();
+    for (block, code) in func.blocks.iter() {
+        for (position, inst) in code.insts.iter().enumerate() {
+            inst.used_vregs().for_each(|vreg| uses[vreg] += 1);
+            if let Some((to, from)) = inst.as_copy() {
+                copies.extend(from.vreg().filter(|_| from.sub.is_whole()).map(|source| (block, position, to, source)));
+            } else if inst.has(Properties::REMATERIALIZABLE) {
+                definitions.extend(inst.defined_vregs().next().map(|vreg| (block, position, vreg)));
+            }
+        }
+    }
     let mut left = uses.clone();
-    for inst in func.blocks.values_mut().flat_map(|block| &mut block.insts) {
-        let Some((to, from)) = inst.as_copy() else { continue };
-        let Some((source, recipe)) = from.vreg().and_then(|source| Some((source, recipes[source].as_ref()?))) else {
-            continue;
-        };
+    let mut repeated = Vec::new();
+    for (block, position, to, source) in copies {
+        let Some(recipe) = recipes[source] else { continue };
         let class = func.vregs[source];
         let is_suitable = match to.reg {
             Reg::Physical(reg) => class.contains(reg),
             Reg::Virtual(vreg) => (is_final || uses[source] > 1) && func.vregs[vreg].fits(to.sub, class),
         };
         let is_cheap = !recipe.may_load() || uses[source] == 1;
-        if is_suitable && is_cheap && from.sub.is_whole() && cx.log.fire(&REPEAT, inst.origin) {
-            *inst = Inst { origin: inst.origin, ..repeat(recipe, to) };
+        let origin = func[block].insts[position].origin;
+        if is_suitable && is_cheap && cx.log.fire(&REPEAT, origin) {
+            repeated.push((block, position, Inst { origin, ..repeat(recipe, to) }));
             left[source] -= 1;
         }
     }
-    func.retain_insts(|inst| !inst.defined_vregs().any(|vreg| left[vreg] == 0 && recipes[vreg].is_some()));
-    left != uses
+    definitions.retain(|&(.., vreg)| left[vreg] == 0 && recipes[vreg].is_some());
+    let changed = !repeated.is_empty();
+    repeated.into_iter().for_each(|(block, position, inst)| func[block].insts[position] = inst);
+    for unused in definitions.chunk_by(|a, b| a.0 == b.0) {
+        let positions: SmallVec<[usize; 8]> = unused.iter().map(|&(_, position, _)| position).collect();
+        func[unused[0].0].remove_positions(&positions);
+    }
+    changed
 }
 
 fn merge_all(func: &mut MachineFunction, cx: &mut Context) -> bool {
     let numbering = Numbering::new(func);
-    let between_virtuals = |inst: &Inst| inst.as_copy().is_some_and(|(to, from)| to.vreg().and(from.vreg()).is_some());
-    let mut copies: Vec<_> = numbering.insts(func).filter(|(_, inst)| between_virtuals(inst)).collect();
+    let mut copies = Vec::new();
+    let mut is_copied = IdVec::filled(func.vregs.len(), false);
+    let mut worked_on = is_copied.clone();
+    numbering.insts(func).for_each(|(index, inst)| {
+        match inst.as_copy().and_then(|(to, from)| to.vreg().zip(from.vreg())) {
+            Some((to, from)) => {
+                (is_copied[to], is_copied[from]) = (true, true);
+                copies.push(index);
+            }
+            None => inst.regs().filter_map(RegOperand::vreg).for_each(|vreg| worked_on[vreg] = true),
+        }
+    });
     if copies.is_empty() {
         return false;
     }
-    let flow = Flow::new(func);
+    let flow = Flow::of(func);
     let frequencies = flow.frequencies(func);
     let frequency = |index: Index| frequencies.blocks[numbering.block(index)];
-    copies.order_by(|a, b| frequency(b.0).total_cmp(&frequency(a.0)));
-    let copied: IdSet<VReg> = copies.iter().flat_map(|(_, copy)| copy.regs().filter_map(RegOperand::vreg)).collect();
-    let worked_on =
-        func.insts().filter(|inst| !between_virtuals(inst)).flat_map(Inst::regs).filter_map(RegOperand::vreg);
-    let mut groups = Groups {
-        worked_on: worked_on.collect(),
+    let mut by_block: Vec<_> = copies
+        .chunk_by(|&a, &b| numbering.block(a) == numbering.block(b))
+        .map(|copies| (frequency(copies[0]), copies))
+        .collect();
+    by_block.order_by(|a, b| b.0.total_cmp(&a.0));
+    let liveness = Liveness::of_some(func, &flow.cfg, &numbering, &is_copied);
+    let writes_of = |lane| {
+        let mut points = SmallVec::new();
+        liveness.events[lane].iter().filter(|event| event.is_write).for_each(|event| points.push(event.point));
+        points
+    };
+    let mut merger = Merger {
+        worked_on,
         func,
         numbering: &numbering,
         registers: cx.machine().registers(),
-        liveness: Liveness::of_some(func, &flow.cfg, &numbering, |vreg| copied.contains(vreg)),
+        writes: liveness.events.ids().map(writes_of).collect(),
+        liveness,
         classes: func.vregs.clone(),
         parents: IdVec::filled(func.vregs.len(), None),
     };
-    for (_, copy) in copies {
-        if let Some(merge) = groups.plan(copy)
+    for &index in by_block.iter().flat_map(|&(_, copies)| copies) {
+        let copy = numbering.inst(func, index);
+        if let Some(merge) = merger.plan(copy)
             && cx.log.fire(&MERGE, copy.origin)
         {
-            groups.merge(merge);
+            merger.merge(merge);
         }
     }
-    let Groups { classes, parents, .. } = groups;
+    let Merger { classes, parents, .. } = merger;
     func.vregs = classes;
-    for inst in func.insts_mut() {
-        inst.for_each_reg_mut(|reg| *reg = resolve(&parents, *reg));
-    }
+    func.insts_mut().for_each(|inst| inst.for_each_reg_mut(|reg| resolve_in_place(&parents, reg)));
     func.retain_insts(|inst| inst.as_copy().is_none_or(|(to, from)| to.plain() != from.plain()))
 }
 
@@ -96,21 +133,29 @@ fn merge_all(func: &mut MachineFunction, cx: &mut Context) -> bool {
 type Parents = IdVec<VReg, Option<(VReg, SubReg)>>;
 
 fn resolve(parents: &Parents, mut reg: RegOperand) -> RegOperand {
-    while let Some((parent, part)) = reg.vreg().and_then(|vreg| parents[vreg]) {
-        reg = RegOperand { reg: parent.into(), sub: part.then(reg.sub), ..reg };
-    }
+    resolve_in_place(parents, &mut reg);
     reg
 }
 
-struct Groups<'a> {
+#[inline]
+fn resolve_in_place(parents: &Parents, reg: &mut RegOperand) {
+    while let Some((parent, part)) = reg.vreg().and_then(|vreg| parents[vreg]) {
+        reg.reg = parent.into();
+        reg.sub = part.then(reg.sub);
+    }
+}
+
+struct Merger<'a> {
     func: &'a MachineFunction,
     numbering: &'a Numbering,
     registers: &'static RegisterFile,
     /// A group's lanes are kept under the register that stands for it.
     liveness: Liveness,
+    /// For each lane, ascending.
+    writes: IdVec<Variable, SmallVec<[Point; 4]>>,
     classes: IdVec<VReg, Class>,
     /// The groups that some instruction other than a copy between them names.
-    worked_on: IdSet<VReg>,
+    worked_on: IdVec<VReg, bool>,
     parents: Parents,
 }
 
@@ -122,16 +167,19 @@ struct Merge {
     class: Class,
 }
 
-impl Groups<'_> {
+impl Merger<'_> {
     fn plan(&self, copy: &Inst) -> Option<Merge> {
         let (to, from) = copy.as_copy()?;
         let mut sides = [resolve(&self.parents, to), resolve(&self.parents, from)];
         // The wider register absorbs the narrower, and otherwise the longer-lived one, which keeps merging cheap.
-        sides.order_by_key(|side| {
-            side.vreg().map(|vreg| {
-                (self.classes[vreg].width, self.lane(vreg, 0).spans.len() + self.lane(vreg, 0).writes.len())
-            })
-        });
+        let bulk = |side: &RegOperand| {
+            let vreg = side.vreg()?;
+            let lane = self.liveness.lane(vreg, 0);
+            Some((self.classes[vreg].width, self.liveness.lanes[lane].len() + self.writes[lane].len()))
+        };
+        if bulk(&sides[1]) < bulk(&sides[0]) {
+            sides.swap(0, 1);
+        }
         let (inner, outer) = (sides[0].vreg()?, sides[1].vreg()?);
         let (inner_class, outer_class) = (self.classes[inner], self.classes[outer]);
         let offset = sides[1].sub.offset.checked_sub(sides[0].sub.offset)?;
@@ -142,28 +190,25 @@ impl Groups<'_> {
         let part =
             if inner_class.width == outer_class.width { SubReg::WHOLE } else { SubReg::new(offset, inner_class.width) };
         let class = self.registers.common_class(outer_class, part, inner_class)?;
-        let loses_freedom =
-            |vreg| self.worked_on.contains(vreg) && class.starts.count() < self.classes[vreg].starts.count();
-        let confines =
-            part.is_whole() && class.starts.count() <= SMALL_CLASS && (loses_freedom(outer) || loses_freedom(inner));
+        let loses_freedom = |vreg| {
+            let own = self.classes[vreg];
+            self.worked_on[vreg] && class != own && class.starts.count() < own.starts.count()
+        };
+        if part.is_whole() && (loses_freedom(outer) || loses_freedom(inner)) && class.starts.count() <= SMALL_CLASS {
+            return None;
+        }
         let interferes = (0..inner_class.width).any(|lane| self.interfere((inner, lane), (outer, lane + offset)));
-        (!confines && !interferes).then_some(Merge { outer, inner, part, class })
-    }
-
-    fn lane_index(&self, vreg: VReg, lane: u8) -> usize {
-        self.liveness.lanes_of(self.func, &RegOperand::read(vreg)).start + usize::from(lane)
-    }
-
-    fn lane(&self, vreg: VReg, lane: u8) -> &Lane {
-        &self.liveness.lanes[self.lane_index(vreg, lane)]
+        (!interferes).then_some(Merge { outer, inner, part, class })
     }
 
     /// Takes time in proportion to the size of `small`.
     fn interfere(&self, small: (VReg, u8), large: (VReg, u8)) -> bool {
-        let (few, many) = (self.lane(small.0, small.1), self.lane(large.0, large.1));
-        few.writes.iter().any(|&point| many.spans.contains(point) && !self.is_copy(point, small, large))
-            || few.spans.iter().any(|span| {
-                let writes = &many.writes[many.writes.partition_point(|&point| point < span.start)..];
+        let [few, many] = [small, large].map(|(vreg, lane)| self.liveness.lane(vreg, lane));
+        let spans = &self.liveness.lanes;
+        self.writes[few].iter().any(|&point| spans[many].contains(point) && !self.is_copy(point, small, large))
+            || spans[few].iter().any(|span| {
+                let writes = &self.writes[many];
+                let writes = &writes[writes.partition_point(|&point| point < span.start)..];
                 writes.iter().take_while(|&&point| point < span.end).any(|&point| !self.is_copy(point, large, small))
             })
     }
@@ -180,16 +225,17 @@ impl Groups<'_> {
 
     fn merge(&mut self, Merge { outer, inner, part, class }: Merge) {
         for lane in 0..self.classes[inner].width {
-            let (from, to) = (self.lane_index(inner, lane), self.lane_index(outer, lane + part.offset));
+            let from = self.liveness.lane(inner, lane);
+            let to = self.liveness.lane(outer, lane + part.offset);
             let absorbed = std::mem::take(&mut self.liveness.lanes[from]);
-            let merged = &mut self.liveness.lanes[to];
-            absorbed.spans.iter().for_each(|&span| merged.spans.insert(span));
-            for point in absorbed.writes {
-                merged.writes.insert(merged.writes.partition_point(|&other| other < point), point);
+            absorbed.iter().for_each(|&span| self.liveness.lanes[to].insert(span));
+            for &point in &std::mem::take(&mut self.writes[from]) {
+                let writes = &mut self.writes[to];
+                writes.insert(writes.partition_point(|&other| other < point), point);
             }
         }
         self.parents[inner] = Some((outer, part));
         self.classes[outer] = class;
-        self.worked_on.extend(self.worked_on.contains(inner).then_some(outer));
+        self.worked_on[outer] |= self.worked_on[inner];
     }
 }

@@ -12,6 +12,7 @@ pub mod coalesce;
 mod fold;
 mod occupancy;
 mod pieces;
+mod placement;
 mod region;
 mod rematerialize;
 mod rewrite;
@@ -21,13 +22,13 @@ use passlens_opt::Rule;
 
 use self::pieces::Allocator;
 use super::analysis::{Flow, Liveness, Numbering};
-use super::{Form, Generic, MachineFunction};
+use super::{Form, Generic, MachineFunction, Properties};
 use crate::pipeline::{Context, Outcome};
 
 pub use rematerialize::{is_repeatable, recipes, repeat};
 
 pub fn run(func: &mut MachineFunction, cx: &mut Context) -> Outcome {
-    let flow = Flow::new(func);
+    let flow = Flow::of(func);
     let numbering = Numbering::new(func);
     let liveness = Liveness::new(func, &flow.cfg, &numbering);
     let mut allocator = Allocator::new(func, cx, &flow, &numbering, &liveness);
@@ -42,7 +43,7 @@ pub fn run(func: &mut MachineFunction, cx: &mut Context) -> Outcome {
             checker::Claim { original: &original, numbering: &numbering, liveness: &liveness, sources: &sources };
         claim.check(func, cx)?;
     }
-    func.retain_insts(|inst| !inst.is_idle_copy() && !inst.is(Generic::Freeze));
+    func.retain_insts(|inst| !inst.is_idle_copy() && !(inst.has(Properties::META) && inst.is(Generic::Freeze)));
     func.form = Form::Allocated;
     Ok(true)
 }

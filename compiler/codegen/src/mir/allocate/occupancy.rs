@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::pieces::PieceId;
 use crate::mir::analysis::{Cfg, LiveUnits, Numbering, Point, Span, Spans, def_point, middle};
-use crate::mir::{MachineFunction, PhysReg, RegOperand, Unit, UnitSet};
+use crate::mir::{MachineFunction, PhysReg, Unit, UnitSet};
 
 #[derive(Clone, Default)]
 struct Timeline {
@@ -39,15 +39,22 @@ impl Occupancy {
                 begin(&mut open, unit, Span { start: whole.start, end: whole.start + 1 });
             }
             for (index, inst) in (numbering.index(block, 0)..).zip(&func[block].insts) {
-                let units =
-                    |reg: &RegOperand| reg.phys().map_or(0..0, PhysReg::units).filter(|&unit| usable.contains(unit));
-                inst.uses().flat_map(units).for_each(|unit| open[usize::from(unit)].end = middle(index));
+                let units = |reg: PhysReg| reg.units().filter(|&unit| usable.contains(unit));
+                let mut writes = false;
+                for operand in inst.regs() {
+                    let Some(reg) = operand.phys() else { continue };
+                    writes |= operand.is_def();
+                    if operand.is_use() {
+                        units(reg).for_each(|unit| open[usize::from(unit)].end = middle(index));
+                    }
+                }
                 let written = Span { start: middle(index), end: middle(index) + 1 };
                 if let Some(mask) = inst.clobber_mask() {
                     (mask.clobbered & usable).iter().for_each(|unit| begin(&mut open, unit, written));
                 }
-                for def in inst.defs() {
-                    units(def)
+                for def in inst.defs().take_while(|_| writes) {
+                    let Some(reg) = def.phys() else { continue };
+                    units(reg)
                         .for_each(|unit| begin(&mut open, unit, Span { start: def_point(index, def), ..written }));
                 }
             }
@@ -72,7 +79,10 @@ impl Occupancy {
     }
 
     pub fn is_free(&self, reg: PhysReg, spans: &Spans) -> bool {
-        !self.is_fixed(reg, spans) && self.holders(reg, spans).next().is_none()
+        let is_held = |timeline: &Timeline| {
+            !timeline.pieces.is_empty() && spans.iter().any(|&span| timeline.pieces_in(span).next().is_some())
+        };
+        !self.timelines(reg).iter().any(|timeline| timeline.fixed.overlaps(spans) || is_held(timeline))
     }
 
     /// The first point of `span` at which `reg` is taken.

@@ -132,8 +132,8 @@ impl<'a> Allocator<'a> {
             bundles: None,
             reserved,
             untouched,
-            values: IdVec::default(),
-            pieces: IdVec::default(),
+            values: IdVec::with_capacity(func.vregs.len()),
+            pieces: IdVec::with_capacity(func.vregs.len() / 2),
             occupancy: Occupancy::new(func, &flow.cfg, numbering, unit_count, usable),
             queue: BinaryHeap::new(),
             folded: vec![None; numbering.count()],
@@ -146,25 +146,27 @@ impl<'a> Allocator<'a> {
     }
 
     fn find_values(&mut self, liveness: &Liveness) {
-        let (func, mut recipes) = (self.func, recipes(self.func));
+        let func = self.func;
+        let recipes = recipes(func);
         let pads = func.layout.iter().filter(|&&block| func[block].is_landing_pad());
         let pads: Spans =
             pads.map(|&pad| self.numbering.span(pad)).map(|span| Span { end: span.start + 1, ..span }).collect();
         for (vreg, &class) in func.vregs.iter() {
             let spans = liveness.spans(func, vreg);
-            let (reaches_pad, recipe) = (spans.overlaps(&pads), recipes[vreg].take());
+            let reaches_pad = !pads.is_empty() && spans.overlaps(&pads);
+            let recipe = recipes[vreg].map(|recipe| Box::new(recipe.clone()));
             self.values.push(Value { class, spans, uses: SmallVec::new(), recipe, reaches_pad });
         }
     }
 
     fn find_uses(&mut self) {
-        for (index, inst) in self.numbering.insts(self.func) {
-            let load_point = before(index).min(self.load_points[self.numbering.block(index)]);
+        self.numbering.insts(self.func).for_each(|(index, inst)| {
             for reg in inst.regs() {
                 let Some(value) = reg.vreg().map(|vreg| &mut self.values[vreg]) else { continue };
                 if value.uses.last().is_none_or(|last| last.index != index) {
                     // Writing a part of a tuple reads it too, if the other parts are live.
                     let reads = value.spans.contains(before(index));
+                    let load_point = before(index).min(self.load_points[self.numbering.block(index)]);
                     let span = Span { start: if reads { load_point } else { middle(index) }, end: middle(index) };
                     value.uses.push(Use { index, span, reads, writes: false, home: Home::Dropped });
                 }
@@ -173,14 +175,14 @@ impl<'a> Allocator<'a> {
                     last.span = Span { start: last.span.start.min(def_point(index, reg)), end: middle(index) + 1 };
                 }
             }
-        }
+        });
     }
 
     fn add_whole_piece(&mut self, vreg: VReg) {
         let value = &self.values[vreg];
-        let Some(first) = value.spans.first() else { return };
+        let Some((first, last)) = value.spans.first().zip(value.spans.last()) else { return };
         let block = self.numbering.span(self.numbering.block(index_at(first.start)));
-        let is_local = value.spans.iter().all(|span| span.start > block.start && span.end < block.end);
+        let is_local = first.start > block.start && last.end < block.end;
         // Nothing can be stored after a terminator, so what one writes must stay in its register.
         let is_pinned = value.uses.iter().any(|used| used.writes && self.inst(used).is_terminator());
         let extent = match () {
@@ -236,10 +238,9 @@ impl<'a> Allocator<'a> {
         self.frequencies[self.numbering.block(used.index)]
     }
 
-    /// The registers that `piece` may have, the cheapest first.
-    pub fn candidates(&self, piece: &Piece) -> impl Iterator<Item = PhysReg> + use<> {
-        let reserved = self.reserved;
-        self.values[piece.vreg].class.registers().filter(move |&reg| !reserved.overlaps(reg))
+    /// The registers that `vreg` may have, the cheapest first.
+    pub fn candidates(&self, vreg: VReg) -> impl Iterator<Item = PhysReg> {
+        self.values[vreg].class.registers().filter(|&reg| !self.reserved.overlaps(reg))
     }
 }
 

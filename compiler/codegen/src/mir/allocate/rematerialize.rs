@@ -5,25 +5,29 @@ use passlens_ir::IdVec;
 use crate::mir::{Inst, MachineFunction, Properties, RegOperand, VReg};
 
 /// Whether `inst` gives the same value, and does nothing else, wherever it is put.
+#[inline]
 pub fn is_repeatable(inst: &Inst) -> bool {
+    inst.has(Properties::REMATERIALIZABLE) && has_no_inputs(inst)
+}
+
+fn has_no_inputs(inst: &Inst) -> bool {
     let mut regs = inst.regs();
-    inst.has(Properties::REMATERIALIZABLE)
-        && regs.next().is_some_and(|def| def.is_def() && def.sub.is_whole())
+    regs.next().is_some_and(|def| def.is_def() && def.sub.is_whole())
         && regs.next().is_none()
         && inst.is_pure()
         && !inst.loads_mutable_memory()
 }
 
 /// For each register with a single, repeatable definition, that instruction.
-pub fn recipes(func: &MachineFunction) -> IdVec<VReg, Option<Box<Inst>>> {
+pub fn recipes(func: &MachineFunction) -> IdVec<VReg, Option<&Inst>> {
     let mut recipes = IdVec::filled(func.vregs.len(), None);
     let mut is_defined = IdVec::filled(func.vregs.len(), false);
-    for inst in func.insts() {
+    func.insts().for_each(|inst| {
         for vreg in inst.defined_vregs() {
             let is_first = !std::mem::replace(&mut is_defined[vreg], true);
-            recipes[vreg] = (is_first && is_repeatable(inst)).then(|| Box::new(inst.clone()));
+            recipes[vreg] = (is_first && is_repeatable(inst)).then_some(inst);
         }
-    }
+    });
     recipes
 }
 

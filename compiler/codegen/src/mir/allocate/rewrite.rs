@@ -131,29 +131,37 @@ impl Plan {
     pub fn apply(mut self, func: &mut MachineFunction, numbering: &Numbering, cx: &mut Context) -> Sources {
         let mut sources = IdVec::filled(func.blocks.len(), Vec::new());
         let mut transfers = std::mem::take(&mut self.transfers).into_iter().peekable();
-        let mut old = Vec::new();
+        let mut added = Vec::new();
+        let mut dropped = Vec::new();
         for block in func.layout.clone() {
-            let mut new = std::mem::take(&mut func[block].insts);
-            old.append(&mut new);
-            let mut push = |(inst, source)| {
-                new.push(inst);
-                sources[block].extend(cx.options.verify.then_some(source));
+            let mut insts = std::mem::take(&mut func[block].insts);
+            let verifies = cx.options.verify;
+            let mut note = |source| {
+                if verifies {
+                    sources[block].push(source);
+                }
             };
-            let mut fired = Vec::new();
-            for (index, inst) in (numbering.index(block, 0)..).zip(old.drain(..)) {
+            for (position, inst) in insts.iter_mut().enumerate() {
+                let index = numbering.index(block, position);
                 while let Some(transfer) = transfers.next_if(|transfer| transfer.index == index) {
-                    let (rule, result) = self.transfer(&transfer, inst.origin, func, cx);
-                    fired.push((rule, result.0.origin));
-                    push(result);
+                    let (rule, code, source) = self.transfer(&transfer, inst.origin, func, cx);
+                    cx.log.fired(&rule, code.origin);
+                    added.push((position - dropped.len(), code));
+                    note(source);
                 }
                 let folded = self.folded[index as usize];
-                fired.extend(folded.map(|_| (FOLD, inst.origin)));
-                self.rewrite(index, inst, func, cx)
-                    .into_iter()
-                    .for_each(|inst| push((inst, Source::Original(index, folded))));
+                if folded.is_some() {
+                    cx.log.fired(&FOLD, inst.origin);
+                }
+                match self.rewrite(index, inst, func, cx) {
+                    true => note(Source::Original(index, folded)),
+                    false => dropped.push(position),
+                }
             }
-            fired.iter().for_each(|(rule, origin)| cx.log.fired(rule, *origin));
-            func[block].insts = new;
+            func[block].insts = insts;
+            func[block].remove_positions(&dropped);
+            func[block].insert_all(&mut added);
+            dropped.clear();
         }
         sources
     }
@@ -171,26 +179,27 @@ impl Plan {
         next: Origin,
         func: &mut MachineFunction,
         cx: &Context,
-    ) -> (Rule, (Inst, Source)) {
+    ) -> (Rule, Inst, Source) {
         let &Transfer { vreg, reg, origin, .. } = transfer;
         if let Some(recipe) = &self.values[vreg].recipe {
-            return (REPEAT, (repeat(recipe, RegOperand::def(reg)), Source::Recipe(vreg)));
+            return (REPEAT, repeat(recipe, RegOperand::def(reg)), Source::Recipe(vreg));
         }
         let slot = self.slot(vreg, func, cx);
         match transfer.direction {
-            Direction::Store => (SPILL, (inst!(origin, Generic::Spill, reg, slot), Source::SpillCode)),
+            Direction::Store => (SPILL, inst!(origin, Generic::Spill, reg, slot), Source::SpillCode),
             Direction::Load => {
                 let origin = cx.module.ctx.merge_origins(next, origin);
-                (RELOAD, (inst!(origin, Generic::Reload, reg, slot), Source::SpillCode))
+                (RELOAD, inst!(origin, Generic::Reload, reg, slot), Source::SpillCode)
             }
         }
     }
 
-    /// The instruction with physical registers, unless it is dropped.
-    fn rewrite(&mut self, index: Index, mut inst: Inst, func: &mut MachineFunction, cx: &Context) -> Option<Inst> {
+    /// Gives `inst` its physical registers, and says whether it stays.
+    fn rewrite(&mut self, index: Index, inst: &mut Inst, func: &mut MachineFunction, cx: &Context) -> bool {
         if let Some(vreg) = self.folded[index as usize] {
             let slot = if self.values[vreg].recipe.is_some() { SlotId(0) } else { self.slot(vreg, func, cx) };
-            inst = fold(&inst, vreg, &self.values[vreg], slot, func, cx.machine())?;
+            let Some(folded) = fold(inst, vreg, &self.values[vreg], slot, func, cx.machine()) else { return false };
+            *inst = folded;
         }
         let mut is_dropped = false;
         inst.for_each_reg_mut(|operand| {
@@ -202,14 +211,15 @@ impl Plan {
                 _ => is_dropped = true,
             }
         });
-        name_registers(&mut inst, func);
-        (!is_dropped).then_some(inst)
+        name_registers(inst, func);
+        !is_dropped
     }
 }
 
 /// Gives each register the name that suits the size at which the instruction uses it.
 fn name_registers(inst: &mut Inst, func: &MachineFunction) {
-    let is_transfer = matches!(Generic::of(inst.opcode), Some(Generic::Spill | Generic::Reload));
+    let is_transfer =
+        inst.opcode.template.is_empty() && matches!(Generic::of(inst.opcode), Some(Generic::Spill | Generic::Reload));
     let slot_bytes =
         is_transfer.then(|| inst.operands[1].slot()).flatten().map(|slot| func.frame.slots[slot].size as u8);
     for (operand, desc) in inst.operands.iter_mut().zip(&inst.opcode.operands) {

@@ -75,8 +75,7 @@ impl Allocator<'_> {
         let window =
             Span { start: self.use_of(rest, uses[0]).span.start, end: self.use_of(rest, *uses.last()?).span.end };
         let mut best = None;
-        let registers = self.values[rest.vreg].class.registers();
-        for reg in registers.filter(|&reg| !self.reserved.overlaps(reg) && !self.untouched.overlaps(reg)) {
+        for reg in self.candidates(rest.vreg).filter(|&reg| !self.untouched.overlaps(reg)) {
             let conflict = rest.spans.within(window).find_map(|span| self.occupancy.first_conflict(reg, span));
             let count = uses
                 .partition_point(|&position| self.use_of(rest, position).span.end <= conflict.unwrap_or(window.end));

@@ -1,10 +1,9 @@
 //! Estimates of how often blocks and edges run, for one call of the function.
 
 use passlens_ir::{IdSet, IdVec};
-use smallvec::SmallVec;
 
-use super::{Cfg, Flow};
-use crate::mir::{BlockId, Inst, MachineFunction, Properties};
+use super::{Cfg, Flow, Groups};
+use crate::mir::{Block, BlockId, Inst, MachineFunction, Properties};
 
 /// How likely an edge is, against an ordinary one, if it leaves a loop or leads only to errors.
 const LOOP_EXIT: f32 = 1.0 / 24.0;
@@ -16,21 +15,30 @@ const HOTTEST: f32 = 1e12;
 pub struct Frequencies {
     pub blocks: IdVec<BlockId, f32>,
     /// The chance of each edge, in the order of `Cfg::successors`.
-    pub chances: IdVec<BlockId, SmallVec<[f32; 2]>>,
+    chances: Groups<BlockId, f32>,
     /// The blocks that run only on the way to an error, or after one.
     pub cold: IdSet<BlockId>,
 }
 
 impl Frequencies {
     pub fn new(func: &MachineFunction, flow: &Flow) -> Self {
-        let (cfg, cold) = (&flow.cfg, cold_blocks(func, flow));
-        let mut chances = IdVec::filled(func.blocks.len(), SmallVec::new());
+        let cold = cold_blocks(func, flow);
+        let mut chances = flow.cfg.successors.filled(0.0);
         for &block in flow.order() {
-            chances[block] = edge_chances(func, cfg, block, |to| match () {
-                () if cold.contains(to) => COLD,
-                () if flow.leaves_loop(block, to) => LOOP_EXIT,
-                () => 1.0,
-            });
+            let successors = &flow.cfg.successors[block];
+            let weights = &mut chances[block];
+            if let [only] = weights {
+                *only = 1.0;
+                continue;
+            }
+            for (weight, &to) in weights.iter_mut().zip(successors) {
+                *weight = match () {
+                    () if cold.contains(to) => COLD,
+                    () if flow.leaves_loop(block, to) => LOOP_EXIT,
+                    () => 1.0,
+                };
+            }
+            make_chances(&func[block], successors, weights);
         }
         let mut this = Self { blocks: IdVec::filled(func.blocks.len(), RAREST), chances, cold };
         // The chance of getting back to a header says how often its loop turns; inner loops come first.
@@ -73,8 +81,8 @@ impl Frequencies {
 fn cold_blocks(func: &MachineFunction, flow: &Flow) -> IdSet<BlockId> {
     let mut cold = IdSet::default();
     for &block in flow.order().iter().rev() {
-        let returns = func[block].terminators().iter().any(Inst::is_return);
-        let doomed = !returns && flow.cfg.successors[block].iter().all(|&to| cold.contains(to));
+        let returns = || func[block].terminators().iter().any(Inst::is_return);
+        let doomed = flow.cfg.successors[block].iter().all(|&to| cold.contains(to)) && !returns();
         if doomed || func[block].is_cold || func[block].is_landing_pad() {
             cold.insert(block);
         }
@@ -82,6 +90,9 @@ fn cold_blocks(func: &MachineFunction, flow: &Flow) -> IdSet<BlockId> {
     // In a function that never returns, only the landing pads stand out.
     if cold.contains(func.entry()) {
         cold = flow.order().iter().copied().filter(|&block| func[block].is_landing_pad()).collect();
+    }
+    if cold.is_empty() {
+        return cold;
     }
     for &block in &flow.order()[1..] {
         if flow.cfg.predecessors[block].iter().all(|&from| cold.contains(from) || flow.dominates(block, from)) {
@@ -91,21 +102,16 @@ fn cold_blocks(func: &MachineFunction, flow: &Flow) -> IdSet<BlockId> {
     cold
 }
 
-fn edge_chances(
-    func: &MachineFunction,
-    cfg: &Cfg,
-    block: BlockId,
-    guess: impl Fn(BlockId) -> f32,
-) -> SmallVec<[f32; 2]> {
-    let successors = &cfg.successors[block];
-    let mut weights: SmallVec<[f32; 2]> = successors.iter().map(|&to| guess(to)).collect();
-    let known = func[block].terminators().iter().filter(|inst| !inst.has(Properties::BARRIER)).find_map(|inst| {
-        Some((successors.binary_search(&inst.branch_target()?).ok()?, inst.taken?.fraction().clamp(1e-4, 1.0 - 1e-4)))
+/// Turns guessed weights into chances, with whatever the input says of the block's branch.
+fn make_chances(block: &Block, successors: &[BlockId], weights: &mut [f32]) {
+    let known = block.terminators().iter().filter(|inst| !inst.has(Properties::BARRIER)).find_map(|inst| {
+        let chance = inst.taken?.fraction().clamp(1e-4, 1.0 - 1e-4);
+        Some((successors.binary_search(&inst.branch_target()?).ok()?, chance))
     });
-    if let Some((position, chance)) = known.filter(|_| weights.len() > 1) {
+    if let Some((position, chance)) = known {
         weights[position] = 0.0;
         weights[position] = weights.iter().sum::<f32>() * chance / (1.0 - chance);
     }
     let total: f32 = weights.iter().sum();
-    weights.iter().map(|weight| weight / total).collect()
+    weights.iter_mut().for_each(|weight| *weight /= total);
 }

@@ -4,7 +4,7 @@
 use passlens_ir::IdVec;
 
 use super::Cfg;
-use crate::mir::{BlockId, Inst, MachineFunction, RegOperand, UnitSet};
+use crate::mir::{BlockId, Inst, MachineFunction, Operand, Reg, Regs, UnitSet};
 
 pub struct LiveUnits {
     pub live_in: IdVec<BlockId, UnitSet>,
@@ -15,15 +15,17 @@ pub struct LiveUnits {
 impl LiveUnits {
     pub fn new(func: &MachineFunction, cfg: &Cfg) -> Self {
         let mut live_in = IdVec::filled(func.blocks.len(), UnitSet::EMPTY);
-        let (mut live_out, mut written) = (live_in.clone(), live_in.clone());
+        let mut live_out = live_in.clone();
+        let mut written = live_in.clone();
+        // A block is queued only when its set has grown, which bounds the work by the number of units.
+        let mut work = Vec::with_capacity(func.layout.len());
         for &block in &func.layout {
-            for inst in func[block].insts.iter().rev() {
-                Self::step_back(&mut live_in[block], inst);
-                written[block] |= inst.written_units();
+            let (live, written) = (&mut live_in[block], &mut written[block]);
+            func[block].insts.iter().rev().for_each(|inst| step(live, inst, Some(written)));
+            if !live.is_empty() {
+                work.push(block);
             }
         }
-        // A block is queued only when its set has grown, which bounds the work by the number of units.
-        let mut work = func.layout.clone();
         while let Some(block) = work.pop() {
             for &from in &cfg.predecessors[block] {
                 let added = live_in[block] - live_out[from];
@@ -43,11 +45,7 @@ impl LiveUnits {
 
     /// Turns what is live after `inst` into what is live before it.
     pub fn step_back(live: &mut UnitSet, inst: &Inst) {
-        if let Some(mask) = inst.clobber_mask() {
-            *live = *live - mask.clobbered;
-        }
-        inst.defs().filter_map(RegOperand::phys).for_each(|reg| live.remove_reg(reg));
-        inst.uses().filter_map(RegOperand::phys).for_each(|reg| live.insert_reg(reg));
+        step(live, inst, None);
     }
 
     /// For each instruction in layout order, whether it writes a physical register that is live or reserved.
@@ -59,13 +57,20 @@ impl LiveUnits {
 
     /// Appends the part of [`Self::live_writes`] for one block.
     pub fn add_live_writes(&self, func: &MachineFunction, block: BlockId, reserved: UnitSet, answers: &mut Vec<bool>) {
-        let (start, mut live) = (answers.len(), self.live_out[block]);
-        for inst in func[block].insts.iter().rev() {
-            answers
-                .push(inst.defs().filter_map(RegOperand::phys).any(|reg| live.overlaps(reg) || reserved.overlaps(reg)));
+        let insts = &func[block].insts;
+        let start = answers.len();
+        answers.resize(start + insts.len(), false);
+        let mut live = self.live_out[block];
+        for (inst, answer) in insts.iter().zip(&mut answers[start..]).rev() {
+            *answer = Self::writes_live(inst, &live, &reserved);
             Self::step_back(&mut live, inst);
         }
-        answers[start..].reverse();
+    }
+
+    /// Whether `inst` writes a physical register that is `live` after it, or `reserved`.
+    #[inline]
+    pub fn writes_live(inst: &Inst, live: &UnitSet, reserved: &UnitSet) -> bool {
+        inst.defs().any(|def| def.phys().is_some_and(|reg| live.overlaps(reg) || reserved.overlaps(reg)))
     }
 
     /// What is live before each instruction of `block`, and last what is live at its end.
@@ -76,5 +81,39 @@ impl LiveUnits {
             Self::step_back(&mut sets[position], inst);
         }
         sets
+    }
+}
+
+#[inline]
+fn step(live: &mut UnitSet, inst: &Inst, mut written: Option<&mut UnitSet>) {
+    let operands = inst.operands.as_slice();
+    // Inputs mostly follow outputs, and before allocation most instructions have no physical one.
+    let mut first_input = operands.len();
+    for (position, operand) in operands.iter().enumerate() {
+        if let Operand::Reg(operand) = operand {
+            let Reg::Physical(reg) = operand.reg else { continue };
+            if operand.is_use() {
+                first_input = first_input.min(position);
+                continue;
+            }
+            live.remove_reg(reg);
+            if let Some(written) = &mut written {
+                written.insert_reg(reg);
+            }
+        } else if let Operand::Address(_) = operand {
+            first_input = first_input.min(position);
+        } else if let Operand::Clobbers(mask) = operand {
+            *live = *live - mask.clobbered;
+            if let Some(written) = &mut written {
+                **written |= mask.clobbered;
+            }
+        }
+    }
+    for operand in Regs::of(&operands[first_input..]) {
+        if let Reg::Physical(reg) = operand.reg
+            && operand.is_use()
+        {
+            live.insert_reg(reg);
+        }
     }
 }

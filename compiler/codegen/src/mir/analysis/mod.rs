@@ -1,19 +1,24 @@
-//! Facts about a machine function. They are cheap, so a pass computes what it needs and nothing is cached.
+//! Analyses of machine functions. A pass computes what it needs, and nothing can go stale.
 
 mod frequency;
+mod groups;
 mod live_units;
 mod liveness;
 mod ranges;
 mod reaching;
+mod spans;
+
+use std::cell::RefCell;
+use std::rc::Rc;
 
 pub use frequency::*;
+pub use groups::*;
 pub use live_units::*;
 pub use liveness::*;
-use passlens_ir::IdVec;
 use passlens_ir::graph::{DomTree, Graph, LoopForest};
 pub use ranges::*;
 pub use reaching::*;
-use smallvec::SmallVec;
+pub use spans::*;
 
 use super::{BlockId, MachineFunction};
 
@@ -21,20 +26,34 @@ use super::{BlockId, MachineFunction};
 pub struct Cfg {
     entry: BlockId,
     /// In ascending order.
-    pub successors: IdVec<BlockId, SmallVec<[BlockId; 2]>>,
+    pub successors: Groups<BlockId, BlockId>,
     /// In layout order.
-    pub predecessors: IdVec<BlockId, SmallVec<[BlockId; 2]>>,
+    pub predecessors: Groups<BlockId, BlockId>,
+}
+
+type Edges = Vec<(BlockId, BlockId)>;
+
+/// In layout order.
+fn edges(func: &MachineFunction) -> Edges {
+    let mut edges = Vec::with_capacity(2 * func.layout.len());
+    for &from in &func.layout {
+        func.successors(from).iter().for_each(|&to| edges.push((from, to)));
+    }
+    edges
 }
 
 impl Cfg {
     pub fn new(func: &MachineFunction) -> Self {
-        let mut successors = IdVec::filled(func.blocks.len(), SmallVec::new());
-        let mut predecessors: IdVec<BlockId, SmallVec<_>> = successors.clone();
-        for &block in &func.layout {
-            successors[block] = func.successors(block);
-            successors[block].iter().for_each(|&to| predecessors[to].push(block));
+        Self::with_edges(func, &edges(func))
+    }
+
+    fn with_edges(func: &MachineFunction, edges: &Edges) -> Self {
+        let reversed: Edges = edges.iter().map(|&(from, to)| (to, from)).collect();
+        Self {
+            entry: func.entry(),
+            successors: Groups::new(func.blocks.len(), edges),
+            predecessors: Groups::new(func.blocks.len(), &reversed),
         }
-        Self { entry: func.entry(), successors, predecessors }
     }
 }
 
@@ -45,10 +64,12 @@ impl Graph for Cfg {
         self.entry
     }
 
+    #[inline]
     fn successors(&self, block: BlockId) -> &[BlockId] {
         &self.successors[block]
     }
 
+    #[inline]
     fn predecessors(&self, block: BlockId) -> &[BlockId] {
         &self.predecessors[block]
     }
@@ -61,11 +82,33 @@ pub struct Flow {
     pub loops: LoopForest<BlockId>,
 }
 
+/// The flow that a function had when it was last asked for, and the edges that it was made from.
+#[derive(Clone, Default)]
+pub(super) struct LastFlow(RefCell<Option<(Edges, Rc<Flow>)>>);
+
+impl std::fmt::Debug for LastFlow {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        formatter.write_str("LastFlow")
+    }
+}
+
 impl Flow {
-    pub fn new(func: &MachineFunction) -> Self {
-        let cfg = Cfg::new(func);
+    /// Most passes leave the edges alone, and comparing those is far cheaper than finding dominators and loops again.
+    pub fn of(func: &MachineFunction) -> Rc<Self> {
+        let edges = edges(func);
+        let last = &mut *func.last_flow.0.borrow_mut();
+        if let Some((known, flow)) = last
+            && *known == edges
+            && flow.cfg.entry == func.entry()
+            && flow.cfg.successors.ids().len() == func.blocks.len()
+        {
+            return flow.clone();
+        }
+        let cfg = Cfg::with_edges(func, &edges);
         let dominators = DomTree::new(&cfg);
-        Self { loops: LoopForest::new(&cfg, &dominators), cfg, dominators }
+        let flow = Rc::new(Self { loops: LoopForest::new(&cfg, &dominators), cfg, dominators });
+        *last = Some((edges, flow.clone()));
+        flow
     }
 
     /// The reachable blocks in reverse postorder.

@@ -1,6 +1,7 @@
 //! Program points, and sets of them.
 
 use passlens_ir::IdVec;
+use smallvec::SmallVec;
 
 use crate::mir::{BlockId, Inst, MachineFunction, RegOperand};
 
@@ -11,19 +12,23 @@ pub type Index = u32;
 /// and outputs from the third.
 pub type Point = u32;
 
+#[inline]
 pub fn before(index: Index) -> Point {
     index * 4
 }
 
 /// Where inputs have been read and outputs appear.
+#[inline]
 pub fn middle(index: Index) -> Point {
     index * 4 + 2
 }
 
+#[inline]
 pub fn def_point(index: Index, def: &RegOperand) -> Point {
     middle(index) - Point::from(def.is_early())
 }
 
+#[inline]
 pub fn index_at(point: Point) -> Index {
     point / 4
 }
@@ -39,7 +44,7 @@ impl Numbering {
     pub fn new(func: &MachineFunction) -> Self {
         let mut labels = IdVec::filled(func.blocks.len(), 0);
         let mut ends = labels.clone();
-        let mut blocks = Vec::new();
+        let mut blocks = Vec::with_capacity(func.layout.iter().map(|&block| 1 + func[block].insts.len()).sum());
         for &block in &func.layout {
             labels[block] = blocks.len() as Index;
             blocks.resize(blocks.len() + 1 + func[block].insts.len(), block);
@@ -52,14 +57,21 @@ impl Numbering {
         self.blocks.len()
     }
 
+    pub fn layout(&self) -> impl Iterator<Item = BlockId> {
+        std::iter::successors(self.blocks.first(), |&&block| self.blocks.get(self.ends[block] as usize)).copied()
+    }
+
+    #[inline]
     pub fn index(&self, block: BlockId, position: usize) -> Index {
         self.labels[block] + 1 + position as Index
     }
 
+    #[inline]
     pub fn block(&self, index: Index) -> BlockId {
         self.blocks[index as usize]
     }
 
+    #[inline]
     pub fn span(&self, block: BlockId) -> Span {
         Span { start: before(self.labels[block]), end: before(self.ends[block]) }
     }
@@ -69,6 +81,7 @@ impl Numbering {
         self.blocks.get(index_at(point) as usize).is_none_or(|&block| self.span(block).start == point)
     }
 
+    #[inline]
     pub fn inst<'f>(&self, func: &'f MachineFunction, index: Index) -> &'f Inst {
         let block = self.block(index);
         &func[block].insts[(index - self.labels[block] - 1) as usize]
@@ -88,17 +101,25 @@ pub struct Span {
 }
 
 impl Span {
+    #[inline]
     pub fn clipped(self, to: Span) -> Span {
         Span { start: self.start.max(to.start), end: self.end.min(to.end) }
     }
 }
 
 /// A set of points, as ascending spans with gaps between them.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Spans(smallvec::SmallVec<[Span; 2]>);
+#[derive(Debug, Default, PartialEq, Eq)]
+pub struct Spans(SmallVec<[Span; 2]>);
+
+impl Clone for Spans {
+    fn clone(&self) -> Self {
+        Self(SmallVec::from_slice(self))
+    }
+}
 
 impl std::ops::Deref for Spans {
     type Target = [Span];
+    #[inline]
     fn deref(&self) -> &[Span] {
         &self.0
     }
@@ -114,15 +135,23 @@ impl FromIterator<Span> for Spans {
 }
 
 impl Spans {
+    pub fn with_capacity(spans: usize) -> Self {
+        Self(SmallVec::with_capacity(spans))
+    }
+
     pub fn insert(&mut self, span: Span) {
         if span.start >= span.end {
             return;
         }
         match self.0.last_mut() {
-            Some(last) if span.start < last.start => {}
-            Some(last) if span.start <= last.end => return last.end = last.end.max(span.end),
-            _ => return self.0.push(span),
+            Some(last) if span.start < last.start => self.insert_earlier(span),
+            Some(last) if span.start <= last.end => last.end = last.end.max(span.end),
+            _ => self.0.push(span),
         }
+    }
+
+    #[inline(never)]
+    fn insert_earlier(&mut self, span: Span) {
         let first = self.partition_point(|other| other.end < span.start);
         let after = self.partition_point(|other| other.start <= span.end);
         if first == after {

@@ -20,7 +20,7 @@ pub fn run(func: &mut MachineFunction, cx: &mut Context) -> Outcome {
     if func.layout.len() == 1 {
         return Ok(false);
     }
-    let flow = Flow::new(func);
+    let flow = Flow::of(func);
     let frequencies = flow.frequencies(func);
     let order = source_order(func, &flow);
     let mut chains = Chains {
@@ -66,7 +66,7 @@ fn source_order(func: &MachineFunction, flow: &Flow) -> Vec<BlockId> {
     let mut positions = IdVec::filled(func.blocks.len(), 0);
     func.layout.iter().enumerate().for_each(|(position, &block)| positions[block] = position);
     let pending = |block: BlockId| {
-        let mut successors: SmallVec<[BlockId; 2]> = flow.cfg.successors[block].clone();
+        let mut successors = SmallVec::<[BlockId; 2]>::from_slice(&flow.cfg.successors[block]);
         successors.order_by_key(|&to| (flow.leaves_loop(block, to), positions[to]));
         (block, successors)
     };

@@ -22,7 +22,7 @@ const SHORTEST_TAIL: usize = 3;
 const MOST_PARTNERS: usize = 8;
 
 pub fn run(func: &mut MachineFunction, cx: &mut Context) -> Outcome {
-    let mut changed = func.retain_insts(|inst| !inst.is(Generic::ImplicitDef));
+    let mut changed = func.retain_insts(|inst| !(inst.has(Properties::META) && inst.is(Generic::ImplicitDef)));
     if func.layout.len() > 1 {
         changed |= simplify(func, cx);
         if merge_tails(func, cx) {

@@ -3,11 +3,10 @@
 
 use passlens_ir::IdVec;
 use passlens_opt::Rule;
-use smallvec::SmallVec;
 
 use super::dead_code::sweep_physical;
 use crate::Machine;
-use crate::mir::analysis::{Cfg, LiveUnits};
+use crate::mir::analysis::{Flow, LiveUnits};
 use crate::mir::{
     Base, BlockId, Class, Generic, Inst, MachineFunction, Operand, PhysReg, Properties, RegOperand, SlotId, UnitSet,
 };
@@ -32,22 +31,31 @@ enum Fact {
     Computed(BlockId, usize),
 }
 
-/// Each fact with the units that it is about.
-type Facts = SmallVec<[(Fact, Units); MOST_FACTS]>;
-type Units = SmallVec<[PhysReg; 4]>;
+/// Each fact with the digest of the units that it is about.
+type Facts = Vec<(Fact, u64)>;
 
 pub fn run(func: &mut MachineFunction, cx: &mut Context) -> Outcome {
-    let (cfg, machine) = (Cfg::new(func), cx.machine());
+    let flow = Flow::of(func);
+    let cfg = &flow.cfg;
+    let machine = cx.machine();
     let reserved = machine.reserved_units(func);
     let has_masks = machine.registers().classes.iter().any(|class| class.is_masked);
-    let mut inherited: IdVec<BlockId, Option<Box<Facts>>> = IdVec::filled(func.blocks.len(), None);
-    let (mut changed, mut old) = (false, Vec::new());
-    for block in passlens_ir::graph::reverse_postorder(&cfg) {
-        let mut facts = inherited[block].take().map(|facts| *facts).unwrap_or_default();
-        old.append(&mut func[block].insts);
-        for mut inst in old.drain(..) {
-            changed |= forward(&mut inst, &facts, machine, cx);
-            if inst.is_idle_copy() || (is_known(&inst, &facts, func) && cx.log.fire(&REPEATED, inst.origin)) {
+    // What each block starts with, as a stretch of `bequeathed`.
+    let mut inherited = IdVec::filled(func.blocks.len(), 0..0);
+    let mut bequeathed = Facts::new();
+    let mut facts = Facts::with_capacity(MOST_FACTS);
+    let mut changed = false;
+    for &block in flow.order() {
+        facts.clear();
+        facts.extend_from_slice(&bequeathed[inherited[block].clone()]);
+        let mut kept = 0;
+        for position in 0..func[block].insts.len() {
+            if kept != position {
+                func[block].insts.swap(kept, position);
+            }
+            changed |= forward(&mut func[block].insts[kept], &facts, machine, cx);
+            let inst = &func[block].insts[kept];
+            if inst.is_idle_copy() || (is_known(inst, &facts, func) && cx.log.fire(&REPEATED, inst.origin)) {
                 changed = true;
                 continue;
             }
@@ -55,14 +63,22 @@ pub fn run(func: &mut MachineFunction, cx: &mut Context) -> Outcome {
             if has_masks && !(inst.written_units() & reserved).is_empty() {
                 facts.clear();
             }
-            learn(&mut facts, &inst, Fact::Computed(block, func[block].insts.len()), reserved);
-            func[block].insts.push(inst);
+            forget(&mut facts, inst, func);
+            learn(&mut facts, inst, Fact::Computed(block, kept), &reserved);
+            kept += 1;
         }
-        for &to in cfg.successors[block].iter().filter(|&&to| cfg.predecessors[to].len() == 1 && !facts.is_empty()) {
-            inherited[to] = (!func[to].is_landing_pad()).then(|| Box::new(facts.clone()));
+        func[block].insts.truncate(kept);
+        let start = bequeathed.len();
+        for &to in cfg.successors[block].iter().filter(|&&to| cfg.predecessors[to].len() == 1) {
+            if bequeathed.len() == start {
+                bequeathed.extend_from_slice(&facts);
+            }
+            if !func[to].is_landing_pad() {
+                inherited[to] = start..bequeathed.len();
+            }
         }
     }
-    Ok(sweep_physical(func, &LiveUnits::new(func, &cfg), reserved) | changed)
+    Ok(sweep_physical(func, &LiveUnits::new(func, cfg), reserved) | changed)
 }
 
 fn copied(inst: &Inst) -> Option<(PhysReg, PhysReg)> {
@@ -70,19 +86,38 @@ fn copied(inst: &Inst) -> Option<(PhysReg, PhysReg)> {
 }
 
 fn transferred(inst: &Inst) -> Option<(PhysReg, SlotId)> {
+    let [Operand::Reg(reg), Operand::Slot(slot), ..] = inst.operands[..] else { return None };
     let is_transfer = matches!(Generic::of(inst.opcode), Some(Generic::Spill | Generic::Reload));
-    is_transfer.then(|| inst.operands[0].phys().zip(inst.operands[1].slot()))?
+    Some((reg.phys().filter(|_| is_transfer)?, slot))
 }
 
-fn learn(facts: &mut Facts, inst: &Inst, computed: Fact, reserved: UnitSet) {
-    if !facts.is_empty() {
-        let written = inst.written_units();
-        let stored = inst.may_store().then(|| inst.operands.iter().find_map(Operand::slot)).flatten();
-        facts.retain(|(fact, regs)| {
-            !regs.iter().any(|&reg| written.overlaps(reg))
-                && !matches!(*fact, Fact::Slot(_, slot) if Some(slot) == stored)
-        });
+/// Drops the facts that `inst` makes false.
+fn forget(facts: &mut Facts, inst: &Inst, func: &MachineFunction) {
+    if facts.is_empty() {
+        return;
     }
+    let written = inst.operands.iter().fold(0, |written, operand| match operand.as_reg() {
+        Some(reg) => written | reg.phys().filter(|_| reg.is_def()).map_or(0, PhysReg::digest),
+        None if let Operand::Clobbers(mask) = operand => written | mask.clobbered.digest(),
+        None => written,
+    });
+    let stored = inst.may_store().then(|| inst.operands.iter().find_map(Operand::slot)).flatten();
+    if stored.is_none() && facts.iter().all(|&(_, digest)| digest & written == 0) {
+        return;
+    }
+    let is_overwritten = |fact| match fact {
+        Fact::Copy(to, from) => inst.writes(to) || inst.writes(from),
+        Fact::Slot(reg, _) => inst.writes(reg),
+        Fact::Computed(block, position) => {
+            func[block].insts[position].regs().filter_map(RegOperand::phys).any(|reg| inst.writes(reg))
+        }
+    };
+    facts.retain(|&(fact, digest)| {
+        (digest & written == 0 || !is_overwritten(fact)) && !matches!(fact, Fact::Slot(_, slot) if Some(slot) == stored)
+    });
+}
+
+fn learn(facts: &mut Facts, inst: &Inst, computed: Fact, reserved: &UnitSet) {
     let fact = match (copied(inst), transferred(inst)) {
         (Some((to, from)), _) if !reserved.overlaps(to) && !reserved.overlaps(from) && !to.overlaps(from) => {
             Fact::Copy(to, from)
@@ -94,7 +129,7 @@ fn learn(facts: &mut Facts, inst: &Inst, computed: Fact, reserved: UnitSet) {
     if facts.len() == MOST_FACTS {
         facts.remove(0);
     }
-    facts.push((fact, inst.regs().filter_map(RegOperand::phys).collect()));
+    facts.push((fact, inst.regs().filter_map(RegOperand::phys).fold(0, |digest, reg| digest | reg.digest())));
 }
 
 /// Whether doing `inst` twice in a row is the same as doing it once.
@@ -121,7 +156,7 @@ fn is_known(inst: &Inst, facts: &Facts, func: &MachineFunction) -> bool {
 
 fn forward(inst: &mut Inst, facts: &Facts, machine: &dyn Machine, cx: &mut Context) -> bool {
     let origin = inst.origin;
-    if facts.is_empty() || inst.defs().any(RegOperand::is_early) {
+    if facts.iter().all(|(fact, _)| matches!(fact, Fact::Computed(..))) || inst.defs().any(RegOperand::is_early) {
         return false;
     }
     let is_like =

@@ -1,19 +1,17 @@
 //! Reuses the result of an equal instruction that dominates, and looks through copies and trivial phis. Expects SSA.
 
+use std::hash::{BuildHasher, Hash, Hasher};
+
 use passlens_ir::{HashMap, IdVec};
 use passlens_opt::Rule;
-use smallvec::SmallVec;
 
 use crate::mir::allocate::is_repeatable;
 use crate::mir::analysis::{Flow, LiveUnits};
-use crate::mir::{BlockId, Inst, MachineFunction, Opcode, Operand, Properties, RegOperand, VReg};
+use crate::mir::{BlockId, Inst, MachineFunction, Operand, Properties, RegOperand, VReg};
 use crate::pipeline::{Context, Outcome};
 
 pub const REUSE: Rule = Rule::new("reuse-result", "a = op x; b = op x  =>  b is a");
 pub const FORWARD: Rule = Rule::new("forward-copy", "b = Copy a, or b = Phi a, a  =>  b is a");
-
-/// An opcode and its inputs.
-type Computation = (Opcode, SmallVec<[Operand; 3]>);
 
 /// An instruction that stays.
 #[derive(Clone, Copy)]
@@ -22,63 +20,68 @@ struct Seen {
     position: usize,
     /// How many calls had come before it.
     calls: u32,
+    /// The last one before it with the same hash.
+    previous: Option<u32>,
+}
+
+struct Reuser<'a> {
+    flow: &'a Flow,
+    seen: Vec<Seen>,
+    latest_by_hash: HashMap<u32, u32>,
+    /// For each unit, how many instructions of its block had been kept when it was last written.
+    written_at: Vec<(BlockId, usize)>,
+    calls: u32,
 }
 
 pub fn run(func: &mut MachineFunction, cx: &mut Context) -> Outcome {
-    let flow = Flow::new(func);
-    let (live, reserved) = (LiveUnits::new(func, &flow.cfg), cx.machine().reserved_units(func));
+    let flow = Flow::of(func);
+    let live = LiveUnits::new(func, &flow.cfg);
+    let reserved = cx.machine().reserved_units(func);
     let mut replacements: IdVec<VReg, VReg> = func.vregs.ids().collect();
-    let mut seen: HashMap<Computation, Seen> = HashMap::default();
-    // For each unit, how many instructions of the current block had been kept when it was last written.
-    let mut written_at = vec![(func.entry(), 0); cx.machine().registers().unit_count.into()];
-    let (mut changed, mut calls, mut needs_physical, mut old) = (false, 0, Vec::new(), Vec::new());
+    let mut reuser = Reuser {
+        flow: &flow,
+        seen: Vec::with_capacity(func.vregs.len() / 2),
+        latest_by_hash: HashMap::with_capacity_and_hasher(func.vregs.len() / 2, Default::default()),
+        written_at: vec![(func.entry(), 0); cx.machine().registers().unit_count.into()],
+        calls: 0,
+    };
+    let mut changed = false;
+    let mut needs_physical = Vec::new();
     for &block in flow.dominators.preorder() {
         needs_physical.clear();
         live.add_live_writes(func, block, reserved, &mut needs_physical);
-        old.append(&mut func[block].insts);
         let mut has_unwound = false;
-        for (mut inst, &is_pinned) in old.drain(..).zip(&needs_physical) {
-            rename(&mut inst, &replacements);
-            if let Some((to, from)) = forwarded(&inst, func).filter(|_| cx.log.fire(&FORWARD, inst.origin)) {
-                (replacements[to], changed) = (from, true);
+        let mut kept = 0;
+        for (position, &is_pinned) in needs_physical.iter().enumerate() {
+            if changed {
+                func[block].insts.swap(kept, position);
+                rename(&mut func[block].insts[kept], &replacements);
+            }
+            let inst = &func[block].insts[kept];
+            if let Some((to, from)) = forwarded(inst, func).filter(|_| cx.log.fire(&FORWARD, inst.origin)) {
+                replacements[to] = from;
+                changed = true;
                 continue;
             }
-            let position = func[block].insts.len();
-            if !is_pinned && is_candidate(&inst) {
-                let key = computation(&inst);
-                let reaches = |earlier: &Seen| {
-                    let mut units = inst.uses().filter_map(RegOperand::phys).flat_map(|reg| reg.units()).peekable();
-                    let is_intact = |(at, count): (BlockId, usize)| at != block || count <= earlier.position;
-                    if is_repeatable(&inst) {
-                        // A constant is cheaper to make again than to keep across a call or a branch.
-                        earlier.block == block && earlier.calls == calls
-                    } else if units.peek().is_some() || inst.has(Properties::CONVERGENT) {
-                        earlier.block == block && units.all(|unit| is_intact(written_at[usize::from(unit)]))
-                    } else {
-                        flow.dominates(earlier.block, block)
-                    }
-                };
-                let earlier = seen.get(&key).copied().filter(reaches);
-                if let Some(earlier) =
-                    earlier.filter(|at| has_same_classes(&func[at.block].insts[at.position], &inst, func))
-                    && cx.log.fire(&REUSE, inst.origin)
-                {
-                    let earlier = &mut func[earlier.block].insts[earlier.position];
-                    earlier.origin = cx.module.ctx.merge_origins(earlier.origin, inst.origin);
+            if !is_pinned && is_candidate(inst) {
+                let hash = hash_of(inst);
+                if let Some(at) = reuser.find(func, inst, block, hash).filter(|_| cx.log.fire(&REUSE, inst.origin)) {
+                    let earlier = &func[at.block].insts[at.position];
                     inst.defined_vregs().zip(earlier.defined_vregs()).for_each(|(old, new)| replacements[old] = new);
+                    func[at.block].insts[at.position].origin = cx.module.ctx.merge_origins(earlier.origin, inst.origin);
                     changed = true;
                     continue;
                 }
                 // What follows a call that unwinds does not reach the landing pad.
                 if !has_unwound {
-                    seen.insert(key, Seen { block, position, calls });
+                    reuser.remember(block, kept, hash);
                 }
             }
-            calls += u32::from(inst.is_call());
             has_unwound |= inst.landing_pad().is_some();
-            inst.written_units().iter().for_each(|unit| written_at[usize::from(unit)] = (block, position + 1));
-            func[block].insts.push(inst);
+            kept += 1;
+            reuser.pass(inst, block, kept);
         }
+        func[block].insts.truncate(kept);
     }
     if changed {
         for &block in &func.layout {
@@ -86,6 +89,49 @@ pub fn run(func: &mut MachineFunction, cx: &mut Context) -> Outcome {
         }
     }
     Ok(changed)
+}
+
+impl Reuser<'_> {
+    /// The latest instruction that computes the same as `inst`, if it can stand in for that.
+    fn find(&self, func: &MachineFunction, inst: &Inst, block: BlockId, hash: u32) -> Option<Seen> {
+        let entry = |index: u32| self.seen[index as usize];
+        let latest = self.latest_by_hash.get(&hash).copied().map(entry);
+        let kept = |seen: &Seen| &func[seen.block].insts[seen.position];
+        let is_equal = |seen: &Seen| kept(seen).opcode == inst.opcode && inputs(kept(seen)).eq(inputs(inst));
+        let earlier = std::iter::successors(latest, |seen| seen.previous.map(entry)).find(is_equal)?;
+        (self.reaches(&earlier, inst, block) && has_same_classes(kept(&earlier), inst, func)).then_some(earlier)
+    }
+
+    fn reaches(&self, earlier: &Seen, inst: &Inst, block: BlockId) -> bool {
+        let mut units = inst.uses().filter_map(RegOperand::phys).flat_map(|reg| reg.units()).peekable();
+        let is_intact = |(at, count): (BlockId, usize)| at != block || count <= earlier.position;
+        if is_repeatable(inst) {
+            // A constant is cheaper to make again than to keep across a call or a branch.
+            earlier.block == block && earlier.calls == self.calls
+        } else if units.peek().is_some() || inst.has(Properties::CONVERGENT) {
+            earlier.block == block && units.all(|unit| is_intact(self.written_at[usize::from(unit)]))
+        } else {
+            self.flow.dominates(earlier.block, block)
+        }
+    }
+
+    fn remember(&mut self, block: BlockId, position: usize, hash: u32) {
+        let previous = self.latest_by_hash.insert(hash, self.seen.len() as u32);
+        self.seen.push(Seen { block, position, calls: self.calls, previous });
+    }
+
+    /// Notes the effects of the last of the `kept` instructions of `block`.
+    fn pass(&mut self, inst: &Inst, block: BlockId, kept: usize) {
+        self.calls += u32::from(inst.is_call());
+        let mut write = |unit| self.written_at[usize::from(unit)] = (block, kept);
+        for operand in &inst.operands {
+            if let Some(reg) = operand.as_reg().filter(|reg| reg.is_def()).and_then(RegOperand::phys) {
+                reg.units().for_each(&mut write);
+            } else if let Operand::Clobbers(mask) = operand {
+                mask.clobbered.iter().for_each(&mut write);
+            }
+        }
+    }
 }
 
 fn rename(inst: &mut Inst, replacements: &IdVec<VReg, VReg>) {
@@ -114,16 +160,21 @@ fn forwarded(inst: &Inst, func: &MachineFunction) -> Option<(VReg, VReg)> {
 }
 
 fn is_candidate(inst: &Inst) -> bool {
-    inst.is_pure()
-        && !inst.has(Properties::STARTS_BLOCK | Properties::META)
-        && inst.as_copy().is_none()
+    !inst.has(Properties::STARTS_BLOCK | Properties::META | Properties::COPY)
+        && inst.is_pure()
         && !inst.loads_mutable_memory()
         && inst.defined_vregs().next().is_some()
 }
 
-fn computation(inst: &Inst) -> Computation {
-    let inputs = inst.operands.iter().filter(|operand| !operand.as_reg().is_some_and(RegOperand::is_def));
-    (inst.opcode, inputs.cloned().collect())
+fn inputs(inst: &Inst) -> impl Iterator<Item = &Operand> {
+    inst.operands.iter().filter(|operand| !operand.as_reg().is_some_and(RegOperand::is_def))
+}
+
+fn hash_of(inst: &Inst) -> u32 {
+    let mut hasher = HashMap::<(), ()>::default().hasher().build_hasher();
+    inst.opcode.hash(&mut hasher);
+    inputs(inst).for_each(|input| input.hash(&mut hasher));
+    hasher.finish() as u32
 }
 
 fn has_same_classes(a: &Inst, b: &Inst, func: &MachineFunction) -> bool {

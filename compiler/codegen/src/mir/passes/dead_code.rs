@@ -1,29 +1,31 @@
 //! Removes instructions whose results nothing uses, and blocks that nothing reaches. It works in every form.
 
-use passlens_ir::graph::reverse_postorder;
-use passlens_ir::{IdSet, IdVec};
-use smallvec::SmallVec;
+use passlens_ir::IdSet;
 
-use crate::mir::analysis::{Cfg, LiveUnits};
-use crate::mir::{BlockId, Form, Inst, MachineFunction, RegOperand, UnitSet, VReg};
+use crate::mir::analysis::{Flow, Groups, LiveUnits};
+use crate::mir::{Form, Inst, MachineFunction, UnitSet, VReg};
 use crate::pipeline::{Context, Outcome};
 
 /// Removing a reader of a physical register can free its writer, for the next round.
 const MOST_ROUNDS: usize = 3;
 
 pub fn run(func: &mut MachineFunction, cx: &mut Context) -> Outcome {
-    let (cfg, reserved) = (Cfg::new(func), cx.machine().reserved_units(func));
+    let flow = Flow::of(func);
+    let reserved = cx.machine().reserved_units(func);
     if func.form == Form::Allocated {
-        return Ok(sweep_physical(func, &LiveUnits::new(func, &cfg), reserved));
+        return Ok(sweep_physical(func, &LiveUnits::new(func, &flow.cfg), reserved));
     }
     let mut changed = false;
     for _ in 0..MOST_ROUNDS {
-        let needs_physical = LiveUnits::new(func, &cfg).live_writes(func, reserved);
-        let used = used_registers(func, &needs_physical);
-        let (mut flags, mut frees_more) = (needs_physical.iter(), false);
+        let mut stays = LiveUnits::new(func, &flow.cfg).live_writes(func, reserved);
+        mark_needed(func, &mut stays);
+        if !stays.contains(&false) {
+            break;
+        }
+        let mut stays = stays.into_iter();
+        let mut frees_more = false;
         changed |= func.retain_insts(|inst| {
-            let stays =
-                flags.next() == Some(&true) || !inst.is_pure() || inst.defined_vregs().any(|vreg| used.contains(vreg));
+            let stays = stays.next() == Some(true);
             frees_more |= !stays && inst.uses().any(|reg| reg.phys().is_some());
             stays
         });
@@ -35,45 +37,60 @@ pub fn run(func: &mut MachineFunction, cx: &mut Context) -> Outcome {
 }
 
 /// Marks from the instructions that must stay, so phis that only feed each other are left out.
-fn used_registers(func: &MachineFunction, needs_physical: &[bool]) -> IdSet<VReg> {
-    let mut writers: IdVec<VReg, SmallVec<[&Inst; 1]>> = IdVec::filled(func.vregs.len(), SmallVec::new());
-    let mut work = Vec::new();
-    for (inst, &is_needed) in func.insts().zip(needs_physical) {
-        if is_needed || !inst.is_pure() {
-            work.push(inst);
+fn mark_needed(func: &MachineFunction, stays: &mut [bool]) {
+    let mut insts: Vec<&Inst> = Vec::with_capacity(stays.len());
+    func.insts().for_each(|inst| insts.push(inst));
+    let mut writes = Vec::with_capacity(insts.len());
+    let mut work = Vec::with_capacity(insts.len());
+    for ((index, inst), stays) in (0u32..).zip(&insts).zip(&mut *stays) {
+        *stays = *stays || !inst.is_pure();
+        if *stays {
+            work.push(index);
         } else {
-            inst.defined_vregs().for_each(|vreg| writers[vreg].push(inst));
+            inst.defined_vregs().for_each(|vreg| writes.push((vreg, index)));
         }
     }
+    let writers = Groups::<VReg, u32>::new(func.vregs.len(), &writes);
     let mut used = IdSet::default();
-    while let Some(inst) = work.pop() {
-        inst.used_vregs().filter(|&vreg| used.insert(vreg)).for_each(|vreg| work.extend(&writers[vreg]));
+    while let Some(index) = work.pop() {
+        for vreg in insts[index as usize].used_vregs() {
+            if used.insert(vreg) {
+                let unmarked =
+                    writers[vreg].iter().filter(|&&writer| !std::mem::replace(&mut stays[writer as usize], true));
+                unmarked.for_each(|&writer| work.push(writer));
+            }
+        }
     }
-    used
 }
 
 /// After allocation: one backward walk over each block.
 pub fn sweep_physical(func: &mut MachineFunction, live: &LiveUnits, reserved: UnitSet) -> bool {
     let mut changed = false;
+    let mut dead = Vec::new();
     for &block in &func.layout {
-        let (code, mut units) = (&mut func.blocks[block], live.live_out[block]);
-        let mut dead = SmallVec::<[usize; 8]>::new();
+        let code = &mut func.blocks[block];
+        let mut units = live.live_out[block];
+        dead.clear();
         for (position, inst) in code.insts.iter().enumerate().rev() {
-            let is_needed = |reg| units.overlaps(reg) || reserved.overlaps(reg);
-            if !inst.defs().filter_map(RegOperand::phys).any(is_needed) && inst.is_pure() {
+            if !LiveUnits::writes_live(inst, &units, &reserved) && inst.is_pure() {
                 dead.push(position);
             } else {
                 LiveUnits::step_back(&mut units, inst);
             }
         }
         changed |= !dead.is_empty();
-        code.remove_positions(dead.into_iter().rev());
+        dead.reverse();
+        code.remove_positions(&dead);
     }
     changed
 }
 
 pub fn remove_unreachable_blocks(func: &mut MachineFunction) -> bool {
-    let reachable: IdSet<BlockId> = reverse_postorder(&Cfg::new(func)).into_iter().collect();
+    let mut reachable = IdSet::from_iter([func.entry()]);
+    let mut work = vec![func.entry()];
+    while let Some(block) = work.pop() {
+        func.successors(block).iter().filter(|&&to| reachable.insert(to)).for_each(|&to| work.push(to));
+    }
     if reachable.len() == func.layout.len() {
         return false;
     }

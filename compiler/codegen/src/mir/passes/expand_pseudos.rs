@@ -1,12 +1,16 @@
 //! Replaces copies, spills and reloads by the target's instructions.
 
-use crate::mir::{Generic, MachineFunction, MemoryAccess, Operand};
+use crate::mir::{Generic, Inst, MachineFunction, MemoryAccess, Operand};
 use crate::pipeline::{Context, Outcome};
 
 pub fn run(func: &mut MachineFunction, cx: &mut Context) -> Outcome {
     let machine = cx.machine();
     let mut changed = false;
-    func.rewrite_insts(|_, inst, out| {
+    let is_pseudo = |inst: &Inst| inst.opcode.template.is_empty();
+    func.rewrite_from_first(is_pseudo, |_, inst, out| {
+        if !is_pseudo(&inst) {
+            return out.push(inst);
+        }
         let (start, origin) = (out.len(), inst.origin);
         let operand = |position: usize| inst.operands.get(position);
         let (reg, slot) = (operand(0).and_then(Operand::phys), operand(1).and_then(Operand::slot));

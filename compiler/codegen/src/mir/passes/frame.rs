@@ -3,8 +3,9 @@
 
 use passlens_ir::{self as ir, Attr, AttrSet, IdSet, Order};
 
+use super::stack_slots::is_lifetime_marker;
 use crate::inst;
-use crate::mir::{Block, Frame, Generic, MachineFunction, Operand, PhysReg, SlotId, SlotKind, UnitSet};
+use crate::mir::{Block, Frame, Generic, MachineFunction, Operand, PhysReg, Properties, SlotId, SlotKind, UnitSet};
 use crate::pipeline::{Context, Outcome};
 
 /// No target addresses more of a frame than this.
@@ -33,19 +34,22 @@ impl Probing {
 
 pub fn run(func: &mut MachineFunction, cx: &mut Context) -> Outcome {
     let before = outline(func);
-    func.retain_insts(|inst| !matches!(Generic::of(inst.opcode), Some(Generic::LifetimeStart | Generic::LifetimeEnd)));
-    let used: IdSet<SlotId> = func.insts().flat_map(|inst| &inst.operands).filter_map(Operand::slot).collect();
+    let mut used = IdSet::default();
+    if !func.frame.slots.is_empty() {
+        func.retain_insts(|inst| !is_lifetime_marker(inst));
+        func.insts().for_each(|inst| used.extend(inst.operands.iter().filter_map(Operand::slot)));
+    }
     lay_out(&mut func.frame, &used);
     if func.frame.size.saturating_add(func.frame.align) > LARGEST_FRAME {
         return Err(cx.error(func.origin, "this function's stack frame would take more than 2 GiB"));
     }
     let mut written = UnitSet::EMPTY;
-    func.insts().filter(|inst| !inst.is_return()).for_each(|inst| written |= inst.written_units());
+    func.insts().filter(|inst| !inst.is_return()).for_each(|inst| inst.add_written_units(&mut written));
     if !cx.attributes().has(Attr::Naked) {
         // Only by now is it known whether the function calls a library.
         func.frame.wants_frame_pointer |= func.frame.reserves_frame_pointer && func.has_calls();
         func.frame.saved = preserved_registers(func, cx).filter(|&reg| written.overlaps(reg)).collect();
-        if !func.insts().any(|inst| inst.is(Generic::Prologue)) {
+        if !func.insts().any(|inst| inst.has(Properties::META) && inst.is(Generic::Prologue)) {
             let (entry, origin) = (func.entry(), func.origin);
             func[entry].insts.insert(0, inst!(origin, Generic::Prologue));
             func.layout.clone().into_iter().for_each(|block| mark_epilogue(&mut func[block]));
@@ -57,7 +61,8 @@ pub fn run(func: &mut MachineFunction, cx: &mut Context) -> Outcome {
 
 /// What tells a function that needs no frame from one that got one.
 fn outline(func: &MachineFunction) -> impl PartialEq + use<> {
-    let code: Vec<_> = func.insts().map(|inst| (inst.opcode, inst.operands.len())).collect();
+    let mut code = Vec::with_capacity(func.layout.iter().map(|&block| func[block].insts.len()).sum());
+    func.insts().for_each(|inst| code.push((inst.opcode, inst.operands.len())));
     let frame = &func.frame;
     (code, frame.size, frame.saved.len(), frame.wants_frame_pointer, func.notes.len())
 }

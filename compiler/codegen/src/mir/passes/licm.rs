@@ -20,48 +20,65 @@ const MOST_LEVELS: usize = 8;
 struct Hoister<'a> {
     flow: &'a Flow,
     frequencies: Frequencies,
-    /// For each block, the last position at which no fixed register is live, if there is one.
+    /// For each block in front of a loop, the last position at which no fixed register is live, if there is one.
     openings: IdVec<BlockId, Option<usize>>,
     /// Where each register is defined, and whether that is before its block's opening.
     homes: IdVec<VReg, (BlockId, bool)>,
 }
 
 pub fn run(func: &mut MachineFunction, cx: &mut Context) -> Outcome {
-    let flow = Flow::new(func);
+    let flow = Flow::of(func);
     if flow.loops.is_empty() {
         return Ok(false);
     }
-    let (live, reserved) = (LiveUnits::new(func, &flow.cfg), cx.machine().reserved_units(func));
+    let live = LiveUnits::new(func, &flow.cfg);
+    let reserved = cx.machine().reserved_units(func);
     let mut hoister = Hoister {
         flow: &flow,
         frequencies: flow.frequencies(func),
-        openings: func.blocks.ids().map(|block| opening(func, block, &live, reserved)).collect(),
+        openings: IdVec::filled(func.blocks.len(), None),
         homes: IdVec::filled(func.vregs.len(), (func.entry(), true)),
     };
+    for block in flow.loops.ids().filter_map(|id| flow.dominators.immediate_dominator(flow.loops[id].header)) {
+        hoister.openings[block] = opening(func, block, &live, reserved);
+    }
     // A value that is only copied would still cost an instruction in the loop.
-    let computing = func.insts().filter(|inst| !inst.is_phi() && inst.as_copy().is_none());
-    let worthwhile: IdSet<VReg> = computing.flat_map(Inst::used_vregs).collect();
+    let mut worthwhile = IdSet::default();
+    let computing = func.insts().filter(|inst| !inst.is_phi() && !inst.is_copy());
+    computing.for_each(|inst| inst.used_vregs().for_each(|vreg| _ = worthwhile.insert(vreg)));
     let mut arrivals: IdVec<BlockId, Vec<Inst>> = IdVec::filled(func.blocks.len(), Vec::new());
-    let (mut changed, mut needs_physical) = (false, Vec::new());
+    let mut changed = false;
+    let mut needs_physical = Vec::new();
+    let mut hoisted = Vec::new();
     for &block in flow.order() {
+        let is_in_loop = flow.loops.innermost(block).is_some();
         needs_physical.clear();
-        live.add_live_writes(func, block, reserved, &mut needs_physical);
-        let (mut positions, opening) = (0.., hoister.openings[block]);
-        func[block].insts.retain(|inst| {
-            let position = positions.next().unwrap_or_default();
+        if is_in_loop {
+            live.add_live_writes(func, block, reserved, &mut needs_physical);
+        }
+        let opening = hoister.openings[block];
+        hoisted.clear();
+        for (position, inst) in func[block].insts.iter().enumerate() {
             let is_early = opening.is_some_and(|opening| position < opening);
-            let pays = !is_repeatable(inst) || inst.defined_vregs().any(|vreg| worthwhile.contains(vreg));
-            let to = (!needs_physical[position] && pays && is_movable(inst) && is_speculatable(inst))
-                .then(|| hoister.destination(inst, block))
-                .flatten()
-                .filter(|_| cx.log.fire(&HOIST, inst.origin));
-            inst.defined_vregs().for_each(|vreg| hoister.homes[vreg] = to.map_or((block, is_early), |to| (to, true)));
-            let Some(to) = to else { return true };
-            arrivals[to].push(inst.clone());
-            hoister.openings[block] = hoister.openings[block].map(|opening| opening - usize::from(is_early));
-            changed = true;
-            false
-        });
+            let pays = || !is_repeatable(inst) || inst.defined_vregs().any(|vreg| worthwhile.contains(vreg));
+            let mut home = (block, is_early);
+            if is_in_loop
+                && !needs_physical[position]
+                && is_movable(inst)
+                && is_speculatable(inst)
+                && pays()
+                && let Some(to) = hoister.destination(inst, block)
+                && cx.log.fire(&HOIST, inst.origin)
+            {
+                home = (to, true);
+                arrivals[to].push(inst.clone());
+                hoister.openings[block] = hoister.openings[block].map(|opening| opening - usize::from(is_early));
+                hoisted.push(position);
+            }
+            inst.defined_vregs().for_each(|vreg| hoister.homes[vreg] = home);
+        }
+        changed |= !hoisted.is_empty();
+        func[block].remove_positions(&hoisted);
     }
     for &block in flow.order() {
         if let Some(opening) = hoister.openings[block] {
@@ -73,8 +90,8 @@ pub fn run(func: &mut MachineFunction, cx: &mut Context) -> Outcome {
 
 /// Whether `inst` computes virtual registers from virtual registers, and so means the same in another block.
 pub fn is_movable(inst: &Inst) -> bool {
-    inst.is_pure()
-        && !inst.has(Properties::STARTS_BLOCK | Properties::CONVERGENT | Properties::META)
+    !inst.has(Properties::STARTS_BLOCK | Properties::CONVERGENT | Properties::META)
+        && inst.is_pure()
         && inst.defined_vregs().next().is_some()
         && inst.uses().all(|reg| reg.vreg().is_some())
 }

@@ -1,7 +1,7 @@
 //! Replaces phis by copies. Each phi gets a fresh register that every predecessor writes and the phi's block reads,
 //! which is right even when phis feed one another; the coalescer then removes most of the copies.
 
-use passlens_ir::{IdSet, IdVec, Order};
+use passlens_ir::{HashMap, IdSet, IdVec, Order};
 
 use crate::inst;
 use crate::mir::allocate::{recipes, repeat};
@@ -15,12 +15,16 @@ pub fn run(func: &mut MachineFunction, cx: &mut Context) -> Outcome {
         return Ok(false);
     }
     let exits = split_edges(func, cx);
-    let recipes = if exits.is_empty() { IdVec::default() } else { recipes(func) };
-    let undefined = func.insts().filter(|inst| inst.is(Generic::ImplicitDef)).flat_map(Inst::defined_vregs);
-    let undefined: IdSet<VReg> = undefined.collect();
+    let recipes = recipes_for_exits(func, &exits);
+    let mut undefined: IdSet<VReg> = IdSet::default();
+    let placeholders = func.insts().filter(|inst| inst.has(Properties::META) && inst.is(Generic::ImplicitDef));
+    placeholders.for_each(|inst| undefined.extend(inst.defined_vregs()));
     let mut outgoing: IdVec<BlockId, Vec<(Inst, BlockId)>> = IdVec::filled(func.blocks.len(), Vec::new());
     for block in func.layout.clone() {
         let start = func[block].body_start();
+        if start == 0 {
+            continue;
+        }
         let (phis, mut top): (Vec<_>, Vec<_>) = func[block].insts.drain(..start).partition(Inst::is_phi);
         for phi in phis {
             let Some(result) = phi.operands[0].vreg() else { continue };
@@ -33,7 +37,7 @@ pub fn run(func: &mut MachineFunction, cx: &mut Context) -> Outcome {
                     Some(value)
                         if exits.contains(from)
                             && func.vregs[value] == func.vregs[carrier]
-                            && let Some(recipe) = &recipes[value] =>
+                            && let Some(recipe) = recipes.get(&value) =>
                     {
                         repeat(recipe, RegOperand::def(carrier))
                     }
@@ -44,10 +48,21 @@ pub fn run(func: &mut MachineFunction, cx: &mut Context) -> Outcome {
         }
         func[block].insts.splice(..0, top);
     }
-    for block in func.layout.clone() {
-        place_copies(func, block, std::mem::take(&mut outgoing[block]));
+    for (block, copies) in func.blocks.ids().zip(outgoing).filter(|(_, copies)| !copies.is_empty()) {
+        place_copies(func, block, copies);
     }
     Ok(true)
+}
+
+/// How to make the constants that phis take from `exits`.
+fn recipes_for_exits(func: &MachineFunction, exits: &IdSet<BlockId>) -> HashMap<VReg, Inst> {
+    if exits.is_empty() {
+        return HashMap::default();
+    }
+    let recipes = recipes(func);
+    let incoming = func.layout.iter().flat_map(|&block| func[block].phis()).flat_map(Inst::incoming);
+    let values = incoming.filter(|&(_, from)| exits.contains(from)).filter_map(|(value, _)| value.vreg());
+    values.filter_map(|value| Some((value, recipes[value]?.clone()))).collect()
 }
 
 /// Puts the copies for each successor just before control can leave for it.
@@ -63,9 +78,9 @@ fn place_copies(func: &mut MachineFunction, block: BlockId, copies: Vec<(Inst, B
 /// Gives copies a block of their own where the predecessor has other successors, which should not pay for them.
 /// Returns those of the new blocks that are on the way out of a loop.
 fn split_edges(func: &mut MachineFunction, cx: &Context) -> IdSet<BlockId> {
-    let flow = Flow::new(func);
-    let can_split: IdSet<BlockId> =
-        flow.order().iter().copied().filter(|&from| can_split(func, &flow.cfg, from)).collect();
+    let flow = Flow::of(func);
+    let is_fork = |&from: &BlockId| flow.cfg.successors[from].len() > 1 && can_split(func, &flow.cfg, from);
+    let can_split: IdSet<BlockId> = flow.order().iter().copied().filter(is_fork).collect();
     // The new blocks in front of each old one, and after each with where they lead.
     let mut before: IdVec<BlockId, Vec<BlockId>> = IdVec::filled(func.blocks.len(), Vec::new());
     let mut after: IdVec<BlockId, Vec<(BlockId, BlockId)>> = IdVec::filled(func.blocks.len(), Vec::new());

@@ -27,19 +27,25 @@ pub fn run(func: &mut MachineFunction, cx: &mut Context) -> Outcome {
     let reserved = cx.machine().reserved_units(func);
     let mut saved = UnitSet::EMPTY;
     preserved_registers(func, cx).for_each(|reg| saved.insert_reg(reg));
-    if func[func.entry()].insts.iter().any(|inst| needs_frame(inst, reserved)) {
+    if func[func.entry()].insts.iter().any(|inst| needs_frame(inst, &reserved)) {
         return Ok(false);
     }
-    let flow = Flow::new(func);
+    let flow = Flow::of(func);
     let mut live = LiveUnits::new(func, &flow.cfg);
     let changed = sink_copies(func, &flow.cfg, &mut live, saved - reserved, cx);
     let exposed = blocks_with_exposed_slots(func, &flow);
+    let frame_units = saved | reserved;
     let is_framed = |&block: &BlockId| {
         exposed.contains(block)
             || func[block].is_landing_pad()
-            || func[block].insts.iter().any(|inst| needs_frame(inst, saved | reserved))
+            || func[block].insts.iter().any(|inst| needs_frame(inst, &frame_units))
     };
-    let lowest = flow.order().iter().copied().filter(is_framed).reduce(|a, b| flow.dominators.common_dominator(a, b));
+    let mut lowest = None;
+    for &block in flow.order() {
+        if !lowest.is_some_and(|lowest| flow.dominates(lowest, block)) && is_framed(&block) {
+            lowest = Some(lowest.map_or(block, |lowest| flow.dominators.common_dominator(lowest, block)));
+        }
+    }
     let mut above = std::iter::successors(lowest, |&block| flow.dominators.immediate_dominator(block));
     let Some(start) = above.find(|&block| flow.loops.depth(block) == 0).filter(|&block| block != func.entry()) else {
         return Ok(changed);
@@ -72,7 +78,7 @@ pub fn run(func: &mut MachineFunction, cx: &mut Context) -> Outcome {
     Ok(true)
 }
 
-fn needs_frame(inst: &Inst, units: UnitSet) -> bool {
+fn needs_frame(inst: &Inst, units: &UnitSet) -> bool {
     (inst.is_call() && !inst.is_return())
         || matches!(Generic::of(inst.opcode), Some(Generic::InlineAsm | Generic::InlineAsmBranch))
         || inst.operands.iter().any(|operand| Operand::slot(operand).is_some())
@@ -82,6 +88,9 @@ fn needs_frame(inst: &Inst, units: UnitSet) -> bool {
 /// Once a slot's address has been taken, any access may reach the slot. So may another thread or a signal's handler,
 /// for as long as the function waits for it. Only code that computes in registers and then returns is safe.
 fn blocks_with_exposed_slots(func: &MachineFunction, flow: &Flow) -> IdSet<BlockId> {
+    if func.frame.slots.is_empty() {
+        return IdSet::default();
+    }
     let mut work: Vec<BlockId> = flow.order().to_vec();
     work.retain(|&block| func[block].insts.iter().any(takes_slot_address));
     let mut later = IdSet::default();
@@ -104,8 +113,8 @@ fn blocks_with_exposed_slots(func: &MachineFunction, flow: &Flow) -> IdSet<Block
 }
 
 fn takes_slot_address(inst: &Inst) -> bool {
-    let only_accesses = (inst.may_load() || inst.may_store()) && !inst.has(Properties::SIDE_EFFECTS);
-    !only_accesses && inst.operands.iter().any(|operand| operand.slot().is_some())
+    let only_accesses = || (inst.may_load() || inst.may_store()) && !inst.has(Properties::SIDE_EFFECTS);
+    inst.operands.iter().any(|operand| operand.slot().is_some()) && !only_accesses()
 }
 
 /// A cycle with several entries is no loop, so the loop forest does not tell.
@@ -143,7 +152,8 @@ fn sink_copies(func: &mut MachineFunction, cfg: &Cfg, live: &mut LiveUnits, save
         }
         let copies: Vec<Inst> = sunk.iter().rev().map(|&position| func[block].insts[position].clone()).collect();
         changed |= !copies.is_empty();
-        func[block].remove_positions(sunk.into_iter().rev());
+        sunk.reverse();
+        func[block].remove_positions(&sunk);
         func[to].insts.splice(..0, copies);
         block = to;
     }

@@ -3,10 +3,9 @@
 
 use passlens_ir::IdVec;
 use passlens_opt::Rule;
-use smallvec::SmallVec;
 
 use super::licm::is_movable;
-use crate::mir::analysis::{Flow, Frequencies, LiveUnits};
+use crate::mir::analysis::{Flow, Frequencies, Groups, LiveUnits};
 use crate::mir::{BlockId, Inst, MachineFunction, Properties, VReg};
 use crate::pipeline::{Context, Outcome};
 
@@ -21,30 +20,47 @@ struct Sinker<'a> {
     flow: &'a Flow,
     frequencies: Frequencies,
     /// The block of each use. A phi uses a value at the end of the predecessor.
-    uses: IdVec<VReg, SmallVec<[BlockId; 4]>>,
+    uses: Groups<VReg, BlockId>,
 }
 
 pub fn run(func: &mut MachineFunction, cx: &mut Context) -> Outcome {
     if func.layout.len() == 1 {
         return Ok(false);
     }
-    let flow = Flow::new(func);
+    let flow = Flow::of(func);
     let (live, reserved) = (LiveUnits::new(func, &flow.cfg), cx.machine().reserved_units(func));
     let mut sinker = Sinker { flow: &flow, frequencies: flow.frequencies(func), uses: find_uses(func) };
     // In reverse order.
     let mut arrivals: IdVec<BlockId, Vec<Inst>> = IdVec::filled(func.blocks.len(), Vec::new());
-    let (mut changed, mut needs_physical) = (false, Vec::new());
+    let mut changed = false;
+    let mut needs_physical = Vec::new();
+    let mut sunk = Vec::new();
     for &block in flow.order().iter().rev() {
+        // An instruction can only go to a block that its own dominates.
+        if flow.dominators.subtree(block).len() == 1 {
+            continue;
+        }
         needs_physical.clear();
-        live.add_live_writes(func, block, reserved, &mut needs_physical);
-        let (mut is_memory_final, mut sunk) = (true, Vec::new());
+        sunk.clear();
+        let mut is_memory_final = true;
         for (position, inst) in func[block].insts.iter().enumerate().rev() {
             is_memory_final &= !inst.may_store()
                 && !inst.has(Properties::SIDE_EFFECTS)
                 && !inst.memory.is_some_and(|memory| memory.is_ordered);
-            let is_load = inst.loads_mutable_memory();
-            if needs_physical[position] || !is_movable(inst) || (is_load && !is_memory_final) {
+            if !sinker.is_used_only_elsewhere(inst, block) || !is_movable(inst) {
                 continue;
+            }
+            let is_load = inst.loads_mutable_memory();
+            if is_load && !is_memory_final {
+                continue;
+            }
+            if inst.defs().any(|def| def.phys().is_some()) {
+                if needs_physical.is_empty() {
+                    live.add_live_writes(func, block, reserved, &mut needs_physical);
+                }
+                if needs_physical[position] {
+                    continue;
+                }
             }
             let is_open = |to: BlockId| {
                 let is_next = flow.cfg.predecessors[to][..] == [block];
@@ -57,37 +73,37 @@ pub fn run(func: &mut MachineFunction, cx: &mut Context) -> Outcome {
             }
         }
         changed |= !sunk.is_empty();
-        func[block].remove_positions(sunk.into_iter().rev());
+        sunk.reverse();
+        func[block].remove_positions(&sunk);
     }
-    for &block in flow.order() {
-        let start = func[block].body_start();
-        func[block].insts.splice(start..start, arrivals[block].drain(..).rev());
+    for (block, arrivals) in func.blocks.values_mut().zip(arrivals).filter(|(_, arrivals)| !arrivals.is_empty()) {
+        let start = block.body_start();
+        block.insts.splice(start..start, arrivals.into_iter().rev());
     }
     Ok(changed)
 }
 
-fn find_uses(func: &MachineFunction) -> IdVec<VReg, SmallVec<[BlockId; 4]>> {
-    let mut uses: IdVec<VReg, SmallVec<_>> = IdVec::filled(func.vregs.len(), SmallVec::new());
+fn find_uses(func: &MachineFunction) -> Groups<VReg, BlockId> {
+    let mut uses = Vec::with_capacity(2 * func.vregs.len());
     for &block in &func.layout {
         for inst in &func[block].insts {
             if inst.is_phi() {
-                inst.incoming()
-                    .filter_map(|(reg, from)| Some((reg.vreg()?, from)))
-                    .for_each(|(vreg, from)| uses[vreg].push(from));
+                inst.incoming().filter_map(|(reg, from)| Some((reg.vreg()?, from))).for_each(|used| uses.push(used));
             } else {
-                inst.used_vregs().for_each(|vreg| uses[vreg].push(block));
+                inst.used_vregs().for_each(|vreg| uses.push((vreg, block)));
             }
         }
     }
-    uses
+    Groups::new(func.vregs.len(), &uses)
 }
 
 impl Sinker<'_> {
+    fn is_used_only_elsewhere(&self, inst: &Inst, block: BlockId) -> bool {
+        inst.defined_vregs().all(|vreg| self.uses[vreg].len() <= MOST_USES && !self.uses[vreg].contains(&block))
+    }
+
     fn destination(&self, inst: &Inst, block: BlockId, is_open: impl Fn(BlockId) -> bool) -> Option<BlockId> {
         let (flow, frequencies) = (self.flow, &self.frequencies.blocks);
-        if inst.defined_vregs().any(|vreg| self.uses[vreg].len() > MOST_USES || self.uses[vreg].contains(&block)) {
-            return None;
-        }
         let uses = inst.defined_vregs().flat_map(|vreg| self.uses[vreg].iter().copied());
         let lowest = uses
             .filter(|&at| flow.dominators.is_reachable(at))

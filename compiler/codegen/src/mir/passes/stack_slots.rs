@@ -7,10 +7,11 @@ use std::cmp::Reverse;
 
 use passlens_ir::{IdSet, IdVec, Order};
 use passlens_opt::Rule;
-use smallvec::SmallVec;
 
-use crate::mir::analysis::{Cfg, Event, Index, Numbering, Span, SpanFinder, Spans, before, middle};
-use crate::mir::{BlockId, Generic, MachineFunction, Operand, SlotId, SlotKind};
+use crate::mir::analysis::{
+    Cfg, Event, Flow, Groups, Index, Numbering, Span, Spans, Variable, before, index_at, live_spans, middle,
+};
+use crate::mir::{BlockId, Generic, Inst, MachineFunction, Operand, Properties, SlotId, SlotKind};
 use crate::pipeline::{Context, Outcome};
 
 pub const SHARE: Rule = Rule::new("share-slot", "two stack slots that are never in use together are one");
@@ -22,14 +23,22 @@ const MOST_TRIES: usize = 64;
 const WORK_PER_INST: usize = 64;
 
 pub fn share_locals(func: &mut MachineFunction, cx: &mut Context) -> Outcome {
-    if !func.insts().any(|inst| inst.is(Generic::LifetimeStart)) {
+    if func.frame.slots.is_empty()
+        || !func.insts().any(|inst| inst.has(Properties::META) && inst.is(Generic::LifetimeStart))
+    {
         return Ok(false);
     }
     if may_share(func, cx) {
         let lifetimes = local_lifetimes(func);
         share(func, lifetimes, cx);
     }
-    Ok(func.retain_insts(|inst| !inst.is(Generic::LifetimeStart) && !inst.is(Generic::LifetimeEnd)))
+    Ok(func.retain_insts(|inst| !is_lifetime_marker(inst)))
+}
+
+#[inline]
+pub fn is_lifetime_marker(inst: &Inst) -> bool {
+    inst.has(Properties::META)
+        && matches!(Generic::of(inst.opcode), Some(Generic::LifetimeStart | Generic::LifetimeEnd))
 }
 
 pub fn share_spills(func: &mut MachineFunction, cx: &mut Context) -> Outcome {
@@ -37,23 +46,28 @@ pub fn share_spills(func: &mut MachineFunction, cx: &mut Context) -> Outcome {
     if !func.frame.slots.ids().any(|slot| is_spill(func, slot)) || !may_share(func, cx) {
         return Ok(false);
     }
-    let (cfg, numbering) = (Cfg::new(func), Numbering::new(func));
-    let mut events: IdVec<SlotId, SmallVec<[Event; 4]>> = IdVec::filled(func.frame.slots.len(), SmallVec::new());
-    for (index, inst) in numbering.insts(func) {
+    let numbering = Numbering::new(func);
+    let mut events = Vec::new();
+    numbering.insts(func).for_each(|(index, inst)| {
         for slot in inst.operands.iter().filter_map(Operand::slot).filter(|&slot| is_spill(func, slot)) {
-            events[slot].push(if inst.is(Generic::Spill) { Event::write(middle(index)) } else { Event::read(index) });
+            let event = if inst.is(Generic::Spill) { Event::write(middle(index)) } else { Event::read(index) };
+            events.push((Variable(slot.0), event));
         }
-    }
-    let mut finder = SpanFinder::new(&cfg, &numbering);
-    let lifetimes: IdVec<SlotId, Spans> = events.values().map(|events| finder.spans(events)).collect();
-    let mut indices = numbering.insts(func).map(|(index, _)| index).collect::<Vec<_>>().into_iter();
-    let changed = func.retain_insts(|inst| {
-        let after = indices.next().map_or(0, |index| middle(index) + 1);
-        let slot = inst.is(Generic::Spill).then(|| inst.operands[1].slot()).flatten();
-        slot.is_none_or(|slot| {
-            events[slot].is_empty() || lifetimes[slot].contains(after) || !cx.log.fire(&DEAD_SPILL, inst.origin)
-        })
     });
+    let by_slot = Groups::new(func.frame.slots.len(), &events);
+    let lifetimes: IdVec<SlotId, Spans> = live_spans(&Flow::of(func).cfg, &numbering, &by_slot).into_iter().collect();
+    events.retain(|&(slot, event)| {
+        let origin = || numbering.inst(func, index_at(event.point)).origin;
+        event.is_write && !lifetimes[SlotId(slot.0)].contains(event.point + 1) && cx.log.fire(&DEAD_SPILL, origin())
+    });
+    let mut dead = events.iter().map(|(_, spill)| index_at(spill.point)).peekable();
+    let changed = dead.peek().is_some();
+    while let Some(&first) = dead.peek() {
+        let block = numbering.block(first);
+        let in_block = std::iter::from_fn(|| dead.next_if(|&index| numbering.block(index) == block));
+        let positions: Vec<_> = in_block.map(|index| (index - numbering.index(block, 0)) as usize).collect();
+        func[block].remove_positions(&positions);
+    }
     Ok(share(func, lifetimes, cx) | changed)
 }
 
@@ -89,8 +103,10 @@ fn share(func: &mut MachineFunction, lifetimes: IdVec<SlotId, Spans>, cx: &mut C
             None => hosts.push((slot, lifetimes[slot].clone())),
         }
     }
-    let mentions = func.insts_mut().flat_map(|inst| &mut inst.operands).filter_map(Operand::slot_mut);
-    mentions.for_each(|slot| *slot = replacements[*slot]);
+    if changed {
+        let mentions = func.insts_mut().flat_map(|inst| &mut inst.operands).filter_map(Operand::slot_mut);
+        mentions.for_each(|slot| *slot = replacements[*slot]);
+    }
     changed
 }
 

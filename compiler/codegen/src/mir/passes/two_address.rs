@@ -1,12 +1,12 @@
 //! Gives tied operands one register: `d = op a, b` becomes `d = Copy a; d = op d, b`. Tuples are likewise built by
 //! copies into their parts.
 
-use passlens_ir::{IdSet, IdVec};
+use passlens_ir::IdVec;
 use passlens_opt::Rule;
 
 use crate::inst;
-use crate::mir::analysis::{Cfg, Liveness, Numbering, middle};
-use crate::mir::{Generic, Inst, MachineFunction, Reg, RegOperand, SubReg, VReg};
+use crate::mir::analysis::{Flow, Liveness, Numbering, middle};
+use crate::mir::{Generic, Inst, MachineFunction, Opcode, Operand, Reg, RegOperand, SubReg, VReg};
 use crate::pipeline::{Context, Outcome};
 
 pub const COMMUTE: Rule =
@@ -17,9 +17,12 @@ pub fn run(func: &mut MachineFunction, cx: &mut Context) -> Outcome {
         commute_where_cheaper(func, cx);
     }
     let mut changed = false;
-    func.rewrite_insts(|func, mut inst, out| {
+    let is_tied = |operand: &Operand| operand.as_reg().is_some_and(|reg| reg.tied_to.is_some());
+    let sequence = Opcode::from(Generic::RegSequence);
+    let is_affected = |inst: &Inst| inst.opcode == sequence || inst.operands.iter().any(is_tied);
+    func.rewrite_from_first(is_affected, |func, mut inst, out| {
         let before = out.len();
-        if inst.is(Generic::RegSequence) {
+        if inst.opcode == sequence {
             build_tuple(func, &inst, out);
             changed = true;
         } else {
@@ -68,6 +71,7 @@ fn build_tuple(func: &MachineFunction, sequence: &Inst, out: &mut Vec<Inst>) {
 }
 
 /// The output, the tied input and the other input of an instruction whose inputs may trade places.
+#[inline]
 fn commutable_operands(inst: &Inst) -> Option<[RegOperand; 3]> {
     let (first, second) = inst.opcode.commutable?;
     let (tied, other) = (*inst.operands[first].as_reg()?, *inst.operands[second].as_reg()?);
@@ -75,25 +79,29 @@ fn commutable_operands(inst: &Inst) -> Option<[RegOperand; 3]> {
 }
 
 fn commute_where_cheaper(func: &mut MachineFunction, cx: &mut Context) {
-    let inputs = func.insts().filter_map(commutable_operands).flat_map(|[_, tied, other]| [tied.vreg(), other.vreg()]);
-    let inputs: IdSet<VReg> = inputs.flatten().collect();
-    if inputs.is_empty() {
+    let mut candidates = Vec::new();
+    let mut is_input = IdVec::filled(func.vregs.len(), false);
+    for &block in &func.layout {
+        for (position, inst) in func[block].insts.iter().enumerate() {
+            let Some(operands @ [_, tied, other]) = commutable_operands(inst) else { continue };
+            [tied.vreg(), other.vreg()].into_iter().flatten().for_each(|vreg| is_input[vreg] = true);
+            candidates.push((block, position, operands));
+        }
+    }
+    if candidates.iter().all(|(.., [_, tied, other])| tied.vreg().or(other.vreg()).is_none()) {
         return;
     }
     let numbering = Numbering::new(func);
-    let liveness = Liveness::of_some(func, &Cfg::new(func), &numbering, |vreg| inputs.contains(vreg));
+    let liveness = Liveness::of_some(func, &Flow::of(func).cfg, &numbering, &is_input);
     let mut flow = ValueFlow::new(func);
-    for block in func.layout.clone() {
-        for position in 0..func[block].insts.len() {
-            let Some([output, tied, other]) = commutable_operands(&func[block].insts[position]) else { continue };
-            let survives = |reg| liveness.is_live(func, reg, middle(numbering.index(block, position)));
-            let is_cheaper = tied.reg != output.reg
-                && !survives(&other)
-                && (survives(&tied) || (flow.meets(other.reg, output.reg) && !flow.meets(tied.reg, output.reg)));
-            let inst = &mut func[block].insts[position];
-            if is_cheaper && cx.log.fire(&COMMUTE, inst.origin) && inst.commute() {
-                flow.connect(other.reg, output.reg);
-            }
+    for (block, position, [output, tied, other]) in candidates {
+        let survives = |reg| liveness.is_live(func, reg, middle(numbering.index(block, position)));
+        let is_cheaper = tied.reg != output.reg
+            && !survives(&other)
+            && (survives(&tied) || (flow.meets(other.reg, output.reg) && !flow.meets(tied.reg, output.reg)));
+        let inst = &mut func[block].insts[position];
+        if is_cheaper && cx.log.fire(&COMMUTE, inst.origin) && inst.commute() {
+            flow.connect(other.reg, output.reg);
         }
     }
 }
@@ -116,7 +124,9 @@ impl ValueFlow {
             } else if let Some([output, tied, other]) = commutable_operands(inst) {
                 flow.connect(other.reg, output.reg);
                 flow.connect(tied.reg, output.reg);
-            } else if let Some((input, output)) = inst.uses().find(|reg| reg.tied_to.is_some()).zip(inst.defs().next())
+            } else if let Some(input) =
+                inst.operands.iter().filter_map(Operand::as_reg).find(|reg| reg.is_use() && reg.tied_to.is_some())
+                && let Some(output) = inst.defs().next()
             {
                 flow.connect(input.reg, output.reg);
             }

@@ -1,6 +1,7 @@
 //! Scalar arithmetic and control flow, which run once for the whole wave.
 
 use passlens_codegen::instructions;
+use passlens_codegen::mir::table::condition;
 use passlens_codegen::mir::table::*;
 use passlens_codegen::mir::{Class, Properties};
 
@@ -100,7 +101,7 @@ instructions! {
     /// SCC = how a compares with b, unsigned (u) or signed (i); lg is "not equal".
     SCmpU32("u32", B32), SCmpS32("i32", B32), SCmpU64("u64", B64) for (ty, class) = asm(
         format!("s_cmp_{{test}}_{ty} {{a}}, {{b}}"),
-        [choice("test", SCALAR_CONDITIONS), source("a", class), source("b", class)],
+        [condition("test", SCALAR_CONDITIONS), source("a", class), source("b", class)],
     ).writes(&[SCC]);
     /// SCC = bit b of a.
     SBitTest = asm("s_bitcmp1_b32 {a}, {b}", [source("a", B32), source("b", B32)]).writes(&[SCC]);

@@ -4,8 +4,9 @@
 //! the operand `signs`, whose bit n negates input n, and whose bit n + 3 first takes its absolute value.
 
 use passlens_codegen::instructions;
+use passlens_codegen::mir::table::condition;
 use passlens_codegen::mir::table::*;
-use passlens_codegen::mir::{Class, Properties};
+use passlens_codegen::mir::{Class, Properties, Role};
 
 use super::kind::*;
 use super::{ANY, WORD};
@@ -44,7 +45,7 @@ fn row(head: &str, outputs: Vec<OperandDesc>, inputs: &[u32], is_float: bool) ->
         template += &format!(", {{{name}{}}}", if bits == 16 { ":half" } else { "" });
         operands.push(source(name, bits));
     }
-    operands.extend(is_float.then(|| imm("signs", 0..=63)));
+    operands.extend(is_float.then(|| imm("signs", 0..=63).serving_as(Role::Signs)));
     asm(template, operands).flagged(VALU).latency(4)
 }
 
@@ -76,7 +77,7 @@ fn making_mask(row: InstDesc) -> InstDesc {
 }
 
 fn comparison(ty: &str, bits: u32, tests: &'static [&'static str]) -> InstDesc {
-    let outputs = vec![any_def("mask"), choice("test", tests)];
+    let outputs = vec![any_def("mask"), condition("test", tests)];
     making_mask(row(&format!("cmp_{{test}}_{ty} {{mask}}"), outputs, &[bits; 2], ty.starts_with('f')))
 }
 

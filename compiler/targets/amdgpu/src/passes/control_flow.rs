@@ -5,7 +5,7 @@
 
 use passlens_codegen::inst;
 use passlens_codegen::mir::analysis::Flow;
-use passlens_codegen::mir::{BlockId, Inst, MachineFunction, Operand, Probability, VReg};
+use passlens_codegen::mir::{BlockId, Inst, MachineFunction, Operand, Probability, Role, VReg};
 use passlens_codegen::pipeline::{Context, Outcome};
 use passlens_ir::{IdMap, Origin};
 
@@ -39,7 +39,7 @@ pub fn run(func: &mut MachineFunction, cx: &mut Context) -> Outcome {
     if !func.insts().any(|inst| inst.is(Control::BranchLanes)) {
         return Ok(false);
     }
-    let (chip, flow) = (Chip::of(cx.target), Flow::new(func));
+    let (chip, flow) = (Chip::of(cx.target), Flow::of(func));
     let mut uses: IdMap<VReg, u32> = IdMap::default();
     func.insts().flat_map(Inst::used_vregs).for_each(|vreg| uses[vreg] += 1);
     // The mask that a block runs under, if a register holds it.
@@ -98,7 +98,7 @@ fn restore(chip: Chip, func: &mut MachineFunction, block: BlockId, saved: VReg, 
 
 fn negate_comparison(insts: &mut [Inst], mask: VReg) -> Option<()> {
     let compare = insts.iter_mut().rev().find(|inst| inst.defined_vregs().any(|vreg| vreg == mask))?;
-    let tests = compare.opcode.operands.get(1).filter(|desc| desc.name == "test")?.choices;
+    let tests = compare.opcode.operands.get(1).filter(|desc| desc.role == Some(Role::Condition))?.choices;
     let test = compare.operands[1].as_imm()?;
     compare.operands[1] = Operand::Imm(if tests == CONDITIONS { [1, 0, 5, 4, 3, 2][test as usize] } else { test ^ 15 });
     Some(())

@@ -53,7 +53,7 @@ pub fn run(func: &mut MachineFunction, cx: &mut Context) -> Outcome {
     if func.layout.len() == 1 {
         return Ok(false);
     }
-    let (flow, definitions) = (Flow::new(func), find_booleans(func));
+    let (flow, definitions) = (Flow::of(func), find_booleans(func));
     let mut partings = IdMap::default();
     for (block, parting) in func.layout.iter().filter_map(|&block| Some((block, Parting::of(func, &flow, block)?))) {
         partings[parting.after] = Some((block, parting));

@@ -5,7 +5,7 @@ mod metadata;
 pub mod spelling;
 
 use passlens_codegen::emit::{Printer, Syntax, Writer, Written, functions_to_compile};
-use passlens_codegen::mir::{Inst, MachineFunction, Operand, OperandDesc, PhysReg, Piece, SubReg};
+use passlens_codegen::mir::{Inst, MachineFunction, Operand, OperandDesc, PhysReg, Piece, Role, SubReg};
 use passlens_ir::{Const, ConstData, GlobalId, Op};
 
 use self::descriptor::Kernel;
@@ -69,7 +69,7 @@ impl Printer for Amdgpu {
         if row.template.is_empty() {
             return out.template(inst);
         }
-        let signs = row.operands.iter().position(|desc| desc.name == "signs").and_then(|at| inst.operands[at].as_imm());
+        let signs = inst.immediate(Role::Signs);
         out.push("\t");
         for piece in &row.template {
             let (index, modifier) = match piece {

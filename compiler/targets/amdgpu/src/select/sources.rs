@@ -2,7 +2,9 @@
 //! and its literal over the *constant bus*, which carries one or two values. Whatever does not fit is moved first.
 
 use passlens_codegen::dag::{Op, Val};
-use passlens_codegen::mir::{Address, Generic, Inst, Opcode, Operand, OperandDesc, Reg, RegOperand, SubReg, VReg};
+use passlens_codegen::mir::{
+    Address, Generic, Inst, Opcode, Operand, OperandDesc, Reg, RegOperand, Role, SubReg, VReg,
+};
 use smallvec::SmallVec;
 
 use super::{Emitter, operands};
@@ -184,8 +186,8 @@ impl Emitter<'_, '_> {
 
     /// `reads_vcc` takes one place on the bus.
     pub(super) fn vector_inst(&self, opcode: Opcode, mut operands: SmallVec<[Operand; 6]>, reads_vcc: bool) -> Inst {
-        let has_signs =
-            opcode.operands.last().is_some_and(|last| last.name == "signs") && operands.last() != Some(&0.into());
+        let has_signs = opcode.operands.last().is_some_and(|last| last.role == Some(Role::Signs))
+            && operands.last() != Some(&0.into());
         if let Some((first, second)) = opcode.commutable.filter(|_| !has_signs)
             && !self.is_vector(&operands[second])
         {

@@ -2,6 +2,7 @@
 
 use passlens_codegen::instructions;
 use passlens_codegen::mir::Class;
+use passlens_codegen::mir::table::condition;
 use passlens_codegen::mir::table::*;
 use passlens_codegen::settings::FeatureSet;
 
@@ -82,7 +83,7 @@ instructions! {
         asm("vldr {d}, {b}", [def("d", class(bits)), symbol("b")]).rematerializable().flagged(UNCONDITIONAL);
     /// d = b if the condition holds, else a. It becomes a move in an IT block.
     VmovIfS(32), VmovIfD(64) for bits =
-        pseudo([def("d", class(bits)), tied("a", class(bits)), read("b", class(bits)), choice("cond", Condition::NAMES)])
+        pseudo([def("d", class(bits)), tied("a", class(bits)), read("b", class(bits)), condition("cond", Condition::NAMES)])
         .reads(&[FLAGS]);
     /// Compares a with b, and sets the float unit's own flags.
     /// With the e, a quiet NaN raises an exception too.

@@ -1,6 +1,7 @@
 //! Thumb-2's integer, memory and control instructions.
 
 use passlens_codegen::instructions;
+use passlens_codegen::mir::table;
 use passlens_codegen::mir::table::*;
 
 use super::Condition;
@@ -30,7 +31,7 @@ fn flexible() -> OperandDesc {
 }
 
 fn cond() -> OperandDesc {
-    choice("cond", Condition::NAMES)
+    table::condition("cond", Condition::NAMES)
 }
 
 fn setting_flags(row: InstDesc, form: Form) -> InstDesc {

@@ -8,7 +8,7 @@ mod integer;
 mod secure;
 mod vector;
 
-use passlens_codegen::mir::{Inst, Operand, PhysReg, Piece, Properties, RegOperand};
+use passlens_codegen::mir::{Inst, Operand, PhysReg, Piece, Properties, RegOperand, Role};
 
 pub use self::float::Vfp;
 pub use self::integer::Op;
@@ -62,8 +62,7 @@ impl Condition {
 
     /// The operand of `inst` that names a condition, as a branch's does.
     pub fn named_by(inst: &Inst) -> Option<Self> {
-        let position = inst.opcode.operands.iter().position(|operand| operand.name == "cond")?;
-        inst.operands[position].as_imm().map(Self::from_code)
+        inst.immediate(Role::Condition).map(Self::from_code)
     }
 
     /// The condition under which `inst` runs, unless it always does.

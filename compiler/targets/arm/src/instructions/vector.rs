@@ -1,8 +1,9 @@
 //! MVE, the vector instructions of Armv8.1-M. Most take the type of their lanes as their last operand.
 
 use passlens_codegen::instructions;
+use passlens_codegen::mir::table::condition;
 use passlens_codegen::mir::table::*;
-use passlens_codegen::mir::{Class, Inst};
+use passlens_codegen::mir::{Class, Inst, Role};
 use passlens_codegen::settings::FeatureSet;
 
 use super::Condition;
@@ -42,7 +43,7 @@ pub fn features_of_lanes(inst: &Inst) -> FeatureSet {
 }
 
 fn typed(template: &str, operands: impl IntoIterator<Item = OperandDesc>) -> InstDesc {
-    asm(template, operands.into_iter().chain([choice("type", TYPES)]))
+    asm(template, operands.into_iter().chain([choice("type", TYPES).serving_as(Role::LaneType)]))
 }
 
 fn q(name: &'static str) -> OperandDesc {
@@ -165,7 +166,7 @@ instructions! {
 
     /// p = the lanes in which a and b meet the condition. A core register stands for the same value in every lane.
     Vcmp(&QPR), VcmpScalar(&GPR) for second = typed("vcmp.{type} {cond}, {a}, {b:zr}",
-        [def("p", &PREDICATE), q("a"), read("b", second).or_imm(0..=0), choice("cond", Condition::NAMES)]).flagged(LANEWISE);
+        [def("p", &PREDICATE), q("a"), read("b", second).or_imm(0..=0), condition("cond", Condition::NAMES)]).flagged(LANEWISE);
     /// p = the first a lanes, or all of them if a is larger.
     Vctp = typed("vctp.{type} {a}", [def("p", &PREDICATE), read("a", &GPR)]);
     /// p = the lanes that it had off.
@@ -211,8 +212,7 @@ impl Mve {
 
     /// How many neighbouring bits `inst` treats as one lane.
     pub fn lane_bits(inst: &Inst) -> u32 {
-        let position = inst.opcode.operands.iter().position(|operand| operand.name == "type");
-        let named = position.and_then(|position| inst.operands[position].as_imm()).map_or(8, |code| 8 << (code % 3));
+        let named = inst.immediate(Role::LaneType).map_or(8, |code| 8 << (code % 3));
         match Self::of(inst.opcode) {
             Some(Self::Vmovlb) => 2 * named,
             Some(Self::Vrev16 | Self::Vldrh | Self::Vstrh) => 16,

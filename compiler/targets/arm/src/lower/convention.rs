@@ -164,7 +164,9 @@ impl Arm {
     /// Where the ABI has floats but no vectors: the parts of up to four members that would each fill a vector register.
     /// LLVM keeps them together, in the kind of register that the last one takes.
     fn lanes_of_vectors<'p>(&self, parts: &'p [Part], members: usize, signature: &Signature) -> Option<&'p [Part]> {
-        (passes_floats(&parts.first()?.parameter, signature) && !self.passes_vectors() && members <= 4).then_some(())?;
+        if !passes_floats(&parts.first()?.parameter, signature) || self.passes_vectors() || members > 4 {
+            return None;
+        }
         let end = (0..members).try_fold(0, |at, _| Some(at + parts.get(at)?.count as usize))?;
         let (lanes, first) = (parts.get(..end)?, parts.first()?);
         let is_alike = |part: &Part| {

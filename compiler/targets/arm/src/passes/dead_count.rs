@@ -54,8 +54,8 @@ fn remove(func: &mut MachineFunction, dead: &BTreeSet<Index>, cx: &mut Context) 
     dead.iter().for_each(|&index| cx.log.fired(&DEAD, numbering.inst(func, index).origin));
     for id in func.layout.clone() {
         let block = &mut func[id];
-        block
-            .remove_positions((0..block.insts.len()).filter(|&position| dead.contains(&numbering.index(id, position))));
+        let is_dead = |&position: &usize| dead.contains(&numbering.index(id, position));
+        block.remove_positions(&(0..block.insts.len()).filter(is_dead).collect::<Vec<_>>());
         refresh_it_blocks(block).into_iter().for_each(|origin| cx.log.fired(&MASK, origin));
     }
 }

@@ -34,10 +34,10 @@ pub fn run(func: &mut MachineFunction, cx: &mut Context) -> Outcome {
             gone.extend(position + 1..position + length);
             position += length;
         }
-        block.remove_positions(gone);
+        block.remove_positions(&gone);
         let steps: Vec<_> =
             (0..block.insts.len()).filter(|&at| fold_step(&mut block.insts, at, cx.log).is_some()).collect();
-        block.remove_positions(steps);
+        block.remove_positions(&steps);
         changed |= block.insts.len() != count;
     }
     Ok(changed)

@@ -14,7 +14,6 @@ mod tail_predication;
 use passlens_codegen::Stage;
 use passlens_codegen::mir::Form;
 use passlens_codegen::pipeline::{Hook, Run};
-use passlens_codegen::settings::FeatureSet;
 
 use crate::catalogue::{LOOPS, V8_1M};
 
@@ -27,13 +26,6 @@ pub fn stages(hook: Hook) -> &'static [Stage] {
     }
 }
 
-/// The features without which a stage has nothing to do.
-pub fn needs(stage: &str) -> Option<FeatureSet> {
-    let on_loops = [HARDWARE_LOOPS, LOW_OVERHEAD_LOOPS, TAIL_PREDICATION, DEAD_COUNT, WHILE_LOOPS];
-    let is_on_loops = on_loops.iter().any(|own| own.name == stage);
-    if is_on_loops { Some(V8_1M | LOOPS) } else { (stage == VPT_BLOCKS.name).then_some(V8_1M) }
-}
-
 const HARDWARE_LOOPS: Stage = Stage::new(
     "hardware-loops",
     "Counts a loop's rounds before it starts",
@@ -42,6 +34,7 @@ const HARDWARE_LOOPS: Stage = Stage::new(
      elements that are left becomes `vctp`.",
     Run::Ir(hardware_loops::run),
 )
+.needs(V8_1M | LOOPS)
 .optional()
 .with_rules(hardware_loops::rules);
 
@@ -74,6 +67,7 @@ const LOW_OVERHEAD_LOOPS: Stage = Stage::new(
      subtraction and a branch.",
     Run::Machine(low_overhead::run),
 )
+.needs(V8_1M | LOOPS)
 .on(Form::Allocated)
 .with_rules(|| vec![low_overhead::LOOP]);
 
@@ -85,6 +79,7 @@ const TAIL_PREDICATION: Stage = Stage::new(
      have held.",
     Run::Machine(tail_predication::run),
 )
+.needs(V8_1M | LOOPS)
 .on(Form::Allocated)
 .optional()
 .with_rules(|| tail_predication::RULES.to_vec());
@@ -97,6 +92,7 @@ const DEAD_COUNT: Stage = Stage::new(
      An IT block that loses only some gets a new mask.",
     Run::Machine(dead_count::run),
 )
+.needs(V8_1M | LOOPS)
 .on(Form::Allocated)
 .optional()
 .with_rules(|| dead_count::RULES.to_vec());
@@ -108,6 +104,7 @@ const WHILE_LOOPS: Stage = Stage::new(
      that test in one instruction.",
     Run::Machine(low_overhead::merge_guards),
 )
+.needs(V8_1M | LOOPS)
 .on(Form::Allocated)
 .optional()
 .with_rules(|| vec![low_overhead::WHILE]);
@@ -118,6 +115,7 @@ const VPT_BLOCKS: Stage = Stage::new(
     "A vector instruction has no room to say that it is predicated. A `vpst` says so for up to four that follow it.",
     Run::Machine(predication::open_vpt_blocks),
 )
+.needs(V8_1M)
 .on(Form::Allocated);
 
 const LAST: &[Stage] = &[

@@ -78,7 +78,8 @@ fn remove_comparisons(block: &mut Block, are_flags_live: bool, log: &mut Log) ->
         needs_all_flags = inst.reads(FLAGS) && (!is_simple || reads_carry) || needs_all_flags && !inst.writes(FLAGS);
     }
     let changed = !removed.is_empty();
-    block.remove_positions(removed.into_iter().rev());
+    removed.reverse();
+    block.remove_positions(&removed);
     changed
 }
 

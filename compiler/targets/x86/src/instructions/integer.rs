@@ -1,9 +1,7 @@
 //! Integer, control and atomic instructions.
-//!
-//! The members of a family are listed by ascending size, which `Op::sized` relies on.
 
 use passlens_codegen::instructions;
-use passlens_codegen::mir::table::{asm, choice, def, imm, label, mem, pseudo, read, symbol, tied};
+use passlens_codegen::mir::table::{self, asm, def, imm, label, mem, pseudo, read, symbol, tied};
 use passlens_codegen::mir::{Class, InstDesc, OperandDesc};
 
 use super::Condition;
@@ -100,7 +98,7 @@ fn count() -> OperandDesc {
 }
 
 fn condition() -> OperandDesc {
-    choice("cc", Condition::NAMES)
+    table::condition("cc", Condition::NAMES)
 }
 
 instructions! {
@@ -296,17 +294,4 @@ instructions! {
     Rdtsc = asm("rdtsc", []).writes(&[RAX, RDX]).side_effects();
     /// Finishes all earlier loads and stores before any later one starts.
     Mfence = asm("mfence", []).loads().stores().side_effects();
-}
-
-impl Op {
-    /// Given the 8-bit member of a family of four, the member for operands of `bytes` bytes.
-    pub fn sized(self, bytes: u8) -> Self {
-        let row = &Self::table()[self as usize + bytes.trailing_zeros() as usize];
-        Self::of(passlens_codegen::mir::Opcode(row)).unwrap_or(self)
-    }
-
-    /// The operand size in bytes, if this belongs to the family of four whose 8-bit member is `first`.
-    pub fn size_in(self, first: Self) -> Option<u8> {
-        (self as usize).checked_sub(first as usize).filter(|&step| step < 4).map(|step| 1 << step)
-    }
 }

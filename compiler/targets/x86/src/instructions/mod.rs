@@ -3,11 +3,13 @@
 //! A memory operand is one `Address`. Most inputs take a register, an address or an immediate, as the hardware's do,
 //! so one row covers all three forms. A register is printed under the name of its operand's class.
 
+mod families;
 mod integer;
 mod vector;
 mod vex;
 mod x87;
 
+pub use families::Family;
 pub use integer::Op;
 use passlens_codegen::mir::InstDesc;
 pub use vector::Sse;

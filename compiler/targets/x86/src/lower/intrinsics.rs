@@ -56,7 +56,9 @@ impl X86 {
 
     fn vector_intrinsic(&self, b: &Builder, call: &IntrinsicCall, name: &str) -> Option<Values> {
         let (extension, rest) = name.split_once('.')?;
-        ["sse", "sse2", "ssse3", "sse41", "avx", "avx2"].contains(&extension).then_some(())?;
+        if !["sse", "sse2", "ssse3", "sse41", "avx", "avx2"].contains(&extension) {
+            return None;
+        }
         let mnemonic = rest.trim_end_matches(".128").trim_end_matches(".256").replace("i.", "").replace('.', "");
         let op = NAMESAKES.iter().copied().find(|&op| Opcode::from(op).name.eq_ignore_ascii_case(&mnemonic))?;
         let widest = call.arguments.iter().map(|argument| argument.ty.bytes()).max()?;

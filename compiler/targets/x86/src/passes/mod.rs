@@ -10,6 +10,8 @@ use passlens_codegen::Stage;
 use passlens_codegen::mir::Form;
 use passlens_codegen::pipeline::{Hook, Run};
 
+use crate::features::VZEROUPPER;
+
 pub fn stages(hook: Hook) -> &'static [Stage] {
     match hook {
         Hook::BeforePhiElimination => IN_SSA,
@@ -18,8 +20,6 @@ pub fn stages(hook: Hook) -> &'static [Stage] {
         _ => &[],
     }
 }
-
-pub const CLEAR_UPPER_HALVES: &str = "x86-issue-vzero-upper";
 
 pub const WITHOUT_FLOATS: &[Stage] = &[Stage::new(
     "x86-check-floats",
@@ -62,12 +62,13 @@ const AFTER_FRAME: &[Stage] = &[
     .optional()
     .with_rules(|| vec![stalls::CLEAR_FIRST]),
     Stage::new(
-        CLEAR_UPPER_HALVES,
+        "x86-issue-vzero-upper",
         "Cleans up after 256-bit code",
         "Code that was built without AVX runs slowly while the upper halves of the ymm registers hold data, so they \
          are cleared before calls and returns.",
         Run::Machine(stalls::clear_upper_halves),
     )
+    .needs(VZEROUPPER)
     .on(Form::Allocated),
 ];
 

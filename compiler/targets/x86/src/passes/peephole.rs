@@ -2,11 +2,11 @@
 
 use passlens_codegen::inst;
 use passlens_codegen::mir::analysis::{Cfg, LiveUnits};
-use passlens_codegen::mir::{Address, Inst, MachineFunction, Operand, PhysReg, RegOperand, UnitSet};
+use passlens_codegen::mir::{Address, Inst, MachineFunction, Operand, PhysReg, RegOperand, Role, UnitSet};
 use passlens_codegen::pipeline::{Context, Outcome};
 use passlens_opt::Rule;
 
-use crate::instructions::{Condition, Op};
+use crate::instructions::{Condition, Family, Op};
 use crate::registers::{FLAGS, RSP};
 
 const DROP_TEST: Rule =
@@ -35,15 +35,21 @@ enum Demand {
 
 pub fn run(func: &mut MachineFunction, cx: &mut Context) -> Outcome {
     let live = LiveUnits::new(func, &Cfg::new(func));
-    let (mut changed, reserved) = (false, cx.machine().reserved_units(func));
+    let reserved = cx.machine().reserved_units(func);
+    let mut changed = false;
+    let mut removed = Vec::new();
     for &block in &func.layout {
         let code = &mut func.blocks[block];
         let mut demand = if live.live_out[block].overlaps(FLAGS) { Demand::All } else { Demand::Nothing };
-        let (mut removed, mut position, mut units) = (Vec::new(), code.insts.len(), live.live_out[block] | reserved);
+        let mut position = code.insts.len();
+        let mut units = live.live_out[block] | reserved;
+        removed.clear();
         while let Some((inst, earlier)) = code.insts[..position].split_last_mut() {
             position -= 1;
-            if let [.., source] = earlier
-                && let Some(direct) = in_place(inst, source, demand, units, reserved)
+            let family = Family::of(inst.opcode).map(|(family, _)| family);
+            if family == Some(Family::Mov)
+                && let [.., source] = earlier
+                && let Some(direct) = in_place(inst, source, demand, &units, &reserved)
                 && cx.log.fire(&DIRECT, source.origin)
             {
                 *source = direct;
@@ -53,22 +59,33 @@ pub fn run(func: &mut MachineFunction, cx: &mut Context) -> Outcome {
             if let Some((rule, shorter)) = shortened(inst, demand).filter(|_| lea(inst, earlier, demand).is_none())
                 && cx.log.fire(&rule, inst.origin)
             {
-                (*inst, changed) = (Inst { memory: inst.memory, ..shorter }, true);
+                *inst = Inst { memory: inst.memory, ..shorter };
+                changed = true;
             }
-            if has_flags_already(inst, earlier, demand) && cx.log.fire(&DROP_TEST, inst.origin) {
+            if matches!(family, Some(Family::Cmp | Family::Test))
+                && has_flags_already(inst, earlier, demand)
+                && cx.log.fire(&DROP_TEST, inst.origin)
+            {
                 removed.push(position);
                 continue;
             }
-            if let Some(sum) = lea(inst, earlier, demand).filter(|_| cx.log.fire(&LEA, inst.origin)) {
+            if matches!(family, Some(Family::Add | Family::Sub | Family::Shl))
+                && let Some(sum) = lea(inst, earlier, demand)
+                && cx.log.fire(&LEA, inst.origin)
+            {
                 *inst = sum;
                 position -= 1;
                 removed.push(position);
             }
-            demand = demand_before(inst, demand);
             LiveUnits::step_back(&mut units, inst);
+            demand = match units.overlaps(FLAGS) {
+                true => demand_before(inst, demand),
+                false => Demand::Nothing,
+            };
         }
         changed |= !removed.is_empty();
-        code.remove_positions(removed.into_iter().rev());
+        removed.reverse();
+        code.remove_positions(&removed);
     }
     Ok(changed)
 }
@@ -79,62 +96,62 @@ fn demand_before(inst: &Inst, after: Demand) -> Demand {
     if !inst.reads(FLAGS) {
         return passed_on;
     }
-    let code = inst
-        .operands
-        .iter()
-        .zip(&inst.opcode.operands)
-        .find(|(_, desc)| desc.name == "cc")
-        .and_then(|(code, _)| code.as_imm());
-    passed_on.max(match code.map(Condition::from_code) {
+    passed_on.max(match inst.immediate(Role::Condition).map(Condition::from_code) {
         Some(Equal | NotEqual | Sign | NoSign) => Demand::ZeroOrSign,
         Some(Below | AboveOrEqual | BelowOrEqual | Above) | None => Demand::All,
         Some(_) => Demand::NotCarry,
     })
 }
 
-/// The size of `inst` in bytes, if it belongs to the family that starts with `first`.
-fn size_in(inst: &Inst, first: Op) -> Option<u8> {
-    Op::of(inst.opcode)?.size_in(first)
+/// The size of `inst` in bytes, if it belongs to `family`.
+fn size_in(inst: &Inst, family: Family) -> Option<u8> {
+    Family::of(inst.opcode).filter(|&(own, _)| own == family).map(|(_, bytes)| bytes)
 }
 
-/// What an addition or subtraction of a constant adds.
+/// The size of an addition or subtraction of a constant, and what it adds.
 fn step(inst: &Inst) -> Option<(u8, i64)> {
     let amount = inst.operands.get(2)?.as_imm()?;
-    size_in(inst, Op::Add8).map(|bytes| (bytes, amount)).or_else(|| Some((size_in(inst, Op::Sub8)?, -amount)))
+    match Family::of(inst.opcode)? {
+        (Family::Add, bytes) => Some((bytes, amount)),
+        (Family::Sub, bytes) => Some((bytes, -amount)),
+        _ => None,
+    }
 }
 
 fn shortened(inst: &Inst, demand: Demand) -> Option<(Rule, Inst)> {
-    let (origin, reg, second) = (inst.origin, inst.operands.first()?.phys()?, inst.operands.get(1)?);
-    if let Some(bytes) = size_in(inst, Op::Mov8) {
-        return match second {
-            Operand::Imm(0) if demand == Demand::Nothing => Some((ZERO, inst!(origin, Op::Zero, reg.with_bytes(4)))),
-            Operand::Address(_) if bytes < 4 => Some((
-                WHOLE,
-                inst!(origin, if bytes == 1 { Op::Movzx8 } else { Op::Movzx16 }, reg.with_bytes(4), second.clone()),
-            )),
+    let origin = inst.origin;
+    let reg = inst.operands.first()?.phys()?;
+    let second = inst.operands.get(1)?;
+    match (Family::of(inst.opcode), second) {
+        (Some((Family::Mov, _)), Operand::Imm(0)) if demand == Demand::Nothing => {
+            Some((ZERO, inst!(origin, Op::Zero, reg.with_bytes(4))))
+        }
+        (Some((Family::Mov, bytes @ ..4)), Operand::Address(_)) => {
+            let extending = if bytes == 1 { Op::Movzx8 } else { Op::Movzx16 };
+            Some((WHOLE, inst!(origin, extending, reg.with_bytes(4), second.clone())))
+        }
+        (Some((Family::Cmp, bytes)), Operand::Imm(0)) => {
+            Some((TEST, inst!(origin, Family::Test.sized(bytes), reg, reg)))
+        }
+        (Some((Family::Add | Family::Sub, _)), _) if demand < Demand::All && reg != RSP => match step(inst)? {
+            (bytes, 1) => Some((STEP, inst!(origin, Family::Inc.sized(bytes), reg, reg))),
+            (bytes, -1) => Some((STEP, inst!(origin, Family::Dec.sized(bytes), reg, reg))),
             _ => None,
-        };
-    }
-    if let Some(address) = second.as_address().filter(|_| inst.is(Op::Lea64)) {
-        let base = address.base_reg()?.phys().filter(|&base| *address == Address::reg(base, 0))?;
-        return Some((MOVE, inst!(origin, Op::Mov64, reg, base.with_bytes(8))));
-    }
-    if let Some(bytes) = size_in(inst, Op::Cmp8).filter(|_| second.as_imm() == Some(0)) {
-        return Some((TEST, inst!(origin, Op::Test8.sized(bytes), reg, reg)));
-    }
-    match step(inst).filter(|_| demand < Demand::All && reg != RSP)? {
-        (bytes, 1) => Some((STEP, inst!(origin, Op::Inc8.sized(bytes), reg, reg))),
-        (bytes, -1) => Some((STEP, inst!(origin, Op::Dec8.sized(bytes), reg, reg))),
+        },
+        (None, Operand::Address(address)) if inst.is(Op::Lea64) => {
+            let base = address.base_reg()?.phys().filter(|&base| **address == Address::reg(base, 0))?;
+            Some((MOVE, inst!(origin, Op::Mov64, reg, base.with_bytes(8))))
+        }
         _ => None,
     }
 }
 
 /// `source`, leaving its result where the `copy` after it would put it. `live` is what is needed after both.
-fn in_place(copy: &Inst, source: &Inst, demand: Demand, live: UnitSet, reserved: UnitSet) -> Option<Inst> {
-    size_in(copy, Op::Mov8).filter(|&bytes| {
+fn in_place(copy: &Inst, source: &Inst, demand: Demand, live: &UnitSet, reserved: &UnitSet) -> Option<Inst> {
+    let (to, from) = (copy.operands[0].phys()?, copy.operands[1].phys()?);
+    size_in(copy, Family::Mov).filter(|&bytes| {
         source.opcode.operands.first().and_then(|d| d.class).is_some_and(|class| class.bytes <= bytes)
     })?;
-    let (to, from) = (copy.operands[0].phys()?, copy.operands[1].phys()?);
     let result = source
         .operands
         .first()?
@@ -158,23 +175,23 @@ fn in_place(copy: &Inst, source: &Inst, demand: Demand, live: UnitSet, reserved:
 
 fn has_flags_already(test: &Inst, earlier: &[Inst], demand: Demand) -> bool {
     let tested =
-        size_in(test, Op::Test8).and_then(|bytes| Some((bytes, test.operands[0].phys()?, test.operands[1].phys()?)));
+        size_in(test, Family::Test).and_then(|bytes| Some((bytes, test.operands[0].phys()?, test.operands[1].phys()?)));
     let Some((bytes, reg, _)) = tested.filter(|(_, a, b)| a.same_units(*b)) else { return false };
     let Some(source) = earlier.iter().rev().take(REACH).find(|inst| inst.writes(FLAGS) || inst.writes(reg)) else {
         return false;
     };
-    let is_among = |families: &[Op]| families.iter().any(|&first| size_in(source, first) == Some(bytes));
-    let shifts = is_among(&[Op::Shl8, Op::Shr8, Op::Sar8])
+    let is_among = |families: &[Family]| families.iter().any(|&family| size_in(source, family) == Some(bytes));
+    let shifts = is_among(&[Family::Shl, Family::Shr, Family::Sar])
         && source.operands[2].as_imm().is_some_and(|count| (1..8 * i64::from(bytes)).contains(&count));
-    let sets_zero_and_sign = shifts || is_among(&[Op::Add8, Op::Sub8, Op::Neg8, Op::Inc8, Op::Dec8]);
+    let sets_zero_and_sign = shifts || is_among(&[Family::Add, Family::Sub, Family::Neg, Family::Inc, Family::Dec]);
     source.writes(reg)
-        && (is_among(&[Op::And8, Op::Or8, Op::Xor8]) || (sets_zero_and_sign && demand <= Demand::ZeroOrSign))
+        && (is_among(&[Family::And, Family::Or, Family::Xor]) || (sets_zero_and_sign && demand <= Demand::ZeroOrSign))
 }
 
 /// One `lea` for `inst` and the copy just before it.
 fn lea(inst: &Inst, earlier: &[Inst], demand: Demand) -> Option<Inst> {
     let copy = earlier.last().filter(|_| demand == Demand::Nothing)?;
-    let (copied_bytes, to, from) = (size_in(copy, Op::Mov8)?, copy.operands[0].phys()?, copy.operands[1].phys()?);
+    let (copied_bytes, to, from) = (size_in(copy, Family::Mov)?, copy.operands[0].phys()?, copy.operands[1].phys()?);
     inst.operands
         .first()?
         .phys()
@@ -187,7 +204,7 @@ fn as_lea(inst: &Inst, from: PhysReg, to: PhysReg) -> Option<(u8, Inst)> {
     let own = inst.operands.first()?.phys()?;
     let (from, second) = (from.with_bytes(8), inst.operands.get(2)?);
     let current = |reg: PhysReg| if reg.same_units(own) { from } else { reg.with_bytes(8) };
-    let (bytes, address) = match (step(inst), size_in(inst, Op::Add8), size_in(inst, Op::Shl8), second) {
+    let (bytes, address) = match (step(inst), size_in(inst, Family::Add), size_in(inst, Family::Shl), second) {
         (Some((8, amount)), ..) => (8, Address::reg(from, i32::try_from(amount).ok()?.into())),
         (Some((bytes, amount)), ..) => (bytes, Address::reg(from, (amount as i32).into())),
         (_, Some(bytes), _, Operand::Reg(other)) => (bytes, Address::reg(current(other.phys()?), 0).indexed(from, 1)),

@@ -6,6 +6,7 @@ use passlens_codegen::pipeline::{Context, Outcome};
 use passlens_ir::IdSet;
 use passlens_opt::Rule;
 
+use crate::features::AVX;
 use crate::instructions::Sse;
 use crate::instructions::flags::MERGES;
 use crate::registers::{VR128, is_vector};
@@ -43,7 +44,7 @@ fn is_dirty_after(is_dirty: bool, inst: &Inst) -> bool {
 }
 
 pub fn clear_upper_halves(func: &mut MachineFunction, cx: &mut Context) -> Outcome {
-    if cx.convention().saved.iter().any(|reg| reg.bytes > 16) {
+    if cx.target.features() & AVX == 0 || cx.convention().saved.iter().any(|reg| reg.bytes > 16) {
         return Ok(false);
     }
     let mut work: Vec<BlockId> =

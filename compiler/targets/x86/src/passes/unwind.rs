@@ -1,23 +1,24 @@
 //! Adds the `.cfi` directives. They are worked out from the finished code, so no earlier pass has to keep them right
 //! while it moves, merges or copies blocks.
 
-use passlens_codegen::mir::{BlockId, Generic, Inst, MachineFunction, PhysReg};
+use std::borrow::Cow;
+
+use passlens_codegen::mir::{BlockId, Generic, Inst, MachineFunction, Operand, PhysReg};
 use passlens_codegen::pipeline::{Context, Outcome};
 use passlens_ir::{IdVec, Origin};
-use smallvec::SmallVec;
 
 use crate::frame::has_frame_pointer;
 use crate::instructions::Op;
 use crate::registers::{RBP, REGISTERS, RSP};
 
 /// What an unwinder knows. Distances are down from the caller's stack pointer.
-#[derive(Clone, PartialEq, Eq)]
+#[derive(Clone)]
 struct State {
     /// Where `rsp` is; only right in the prologue once `rbp` has taken over.
     depth: i64,
     /// Where `rbp` is, once it has taken over.
     rbp_depth: Option<i64>,
-    saved: SmallVec<[(PhysReg, i64); 6]>,
+    saved: Vec<(PhysReg, i64)>,
 }
 
 pub fn run(func: &mut MachineFunction, cx: &mut Context) -> Outcome {
@@ -25,48 +26,69 @@ pub fn run(func: &mut MachineFunction, cx: &mut Context) -> Outcome {
         return Ok(false);
     }
     let uses_rbp = has_frame_pointer(&func.frame);
-    let mut current = State { depth: 8, rbp_depth: None, saved: SmallVec::new() };
-    let starts = states_at_block_starts(func, &current, uses_rbp);
+    let mut current = State { depth: 8, rbp_depth: None, saved: Vec::new() };
+    let (states, starts) = states_at_block_starts(func, &current, uses_rbp);
     let prefix = if cx.options.other_dialect { "" } else { "%" };
-    for block in func.layout.clone() {
-        let Some(mut state) = starts[block].clone() else { continue };
-        let mut old = std::mem::take(&mut func[block].insts).into_iter();
-        let out = &mut func[block].insts;
-        // Directives apply in the order of the text, so a block may have to undo what the one above it did.
-        let mut describe = |state: &State, is_block_start, out: &mut Vec<Inst>| {
+    let mut directives = Vec::new();
+    for &block in &func.layout {
+        let Some(start) = starts[block] else { continue };
+        let code = &mut func.blocks[block];
+        let mut state = Cow::Borrowed(&states[start]);
+        let mut describe = |state: &State, is_block_start, position| {
             let lines = current.update(state, is_block_start, prefix);
-            out.extend(lines.into_iter().map(|line| Inst::directive(line, Origin::NONE)));
+            lines.into_iter().for_each(|line| directives.push((position, Inst::directive(line, Origin::NONE))));
         };
-        out.extend(
-            old.as_slice().first().is_some_and(|first| first.is(Generic::LandingPad)).then(|| old.next()).flatten(),
-        );
-        describe(&state, true, out);
-        while let Some(inst) = old.next() {
-            let changed = state.step(&inst, uses_rbp);
+        // Directives apply in the order of the text, so a block may have to undo what the one above it did.
+        describe(&state, true, usize::from(code.insts.first().is_some_and(|first| first.is(Generic::LandingPad))));
+        for (position, inst) in code.insts.iter().enumerate().filter(|(_, inst)| may_change_frame(inst)) {
+            let state = state.to_mut();
+            if !state.step(inst, uses_rbp) {
+                continue;
+            }
             // A tail call may have moved the return address, which is on top of the stack either way.
-            if changed && old.as_slice().first().is_some_and(|next| next.is_return() && next.is_call()) {
+            if code.insts.get(position + 1).is_some_and(|next| next.is_return() && next.is_call()) {
                 state.depth = 8;
             }
-            out.push(inst);
-            if changed {
-                describe(&state, false, out);
-            }
+            describe(state, false, position + 1);
         }
+        code.insert_all(&mut directives);
     }
     Ok(true)
 }
 
-fn states_at_block_starts(func: &MachineFunction, entry: &State, uses_rbp: bool) -> IdVec<BlockId, Option<State>> {
+/// True of all that [`State::step`] applies, and quicker to tell.
+fn may_change_frame(inst: &Inst) -> bool {
+    let is_pointer = |reg: PhysReg| reg == RSP || reg == RBP;
+    inst.opcode.implicit_defs.contains(&RSP)
+        || inst.operands.first().and_then(Operand::phys).is_some_and(is_pointer)
+        || inst.popped_bytes() != 0
+}
+
+/// The few states that there are, and which of them each reachable block starts in.
+fn states_at_block_starts(
+    func: &MachineFunction,
+    entry: &State,
+    uses_rbp: bool,
+) -> (Vec<State>, IdVec<BlockId, Option<usize>>) {
+    let mut states = vec![entry.clone()];
     let mut starts = IdVec::filled(func.blocks.len(), None);
-    let mut work = vec![(func.entry(), entry.clone())];
-    while let Some((block, mut state)) = work.pop() {
-        if starts[block].is_none() {
-            starts[block] = Some(state.clone());
-            func[block].insts.iter().for_each(|inst| _ = state.step(inst, uses_rbp));
-            work.extend(func.successors(block).into_iter().map(|to| (to, state.clone())));
+    let mut work = vec![(func.entry(), 0)];
+    while let Some((block, mut index)) = work.pop() {
+        if starts[block].is_some() {
+            continue;
         }
+        starts[block] = Some(index);
+        let mut state = Cow::Borrowed(&states[index]);
+        for inst in func[block].insts.iter().filter(|inst| may_change_frame(inst)) {
+            state.to_mut().step(inst, uses_rbp);
+        }
+        if let Cow::Owned(state) = state {
+            index = states.len();
+            states.push(state);
+        }
+        func.successors(block).iter().for_each(|&to| work.push((to, index)));
     }
-    starts
+    (states, starts)
 }
 
 impl State {
@@ -82,7 +104,7 @@ impl State {
             (Op::Push, None) => self.depth += 8,
             (Op::Call, _) if inst.popped_bytes() != 0 => self.depth -= inst.popped_bytes(),
             (Op::Leave, _) | (Op::Pop, Some(RBP)) if let Some(depth) = self.rbp_depth => {
-                *self = Self { depth: depth - 8, rbp_depth: None, saved: SmallVec::new() };
+                *self = Self { depth: depth - 8, rbp_depth: None, saved: Vec::new() };
             }
             (Op::Pop, restored) => {
                 self.depth -= 8;
@@ -112,6 +134,9 @@ impl State {
             (_, (reg, offset)) => lines.push(format!(".cfi_def_cfa {}, {offset}", name(reg))),
         }
         (self.depth, self.rbp_depth) = (new.depth, new.rbp_depth);
+        if self.saved == new.saved {
+            return lines;
+        }
         if is_block_start {
             let stale = self.saved.iter().filter(|saved| !new.saved.contains(saved));
             lines.extend(stale.map(|&(reg, _)| format!(".cfi_restore {}", name(reg))));

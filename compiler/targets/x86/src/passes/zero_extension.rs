@@ -2,11 +2,11 @@
 //!
 //! The source, and whatever it is copied from, become as wide as the result, so that copies and spills keep the zeros.
 
+use passlens_codegen::mir::analysis::Groups;
 use passlens_codegen::mir::{Class, Inst, MachineFunction, VReg};
 use passlens_codegen::pipeline::{Context, Outcome};
 use passlens_ir::IdVec;
 use passlens_opt::Rule;
-use smallvec::SmallVec;
 
 use crate::instructions::Op;
 use crate::registers::{GR8, GR16, GR32, GR64};
@@ -18,22 +18,19 @@ pub fn run(func: &mut MachineFunction, cx: &mut Context) -> Outcome {
     if !func.insts().any(|inst| extended(inst).is_some()) {
         return Ok(false);
     }
-    // For the results of phis and copies, their inputs; and the other way round.
-    let mut inputs: IdVec<VReg, SmallVec<[VReg; 2]>> = IdVec::filled(func.vregs.len(), SmallVec::new());
-    let (mut outputs, mut work) = (inputs.clone(), Vec::new());
-    for inst in func.insts() {
+    let mut forwarded = Vec::new();
+    let mut work = Vec::with_capacity(func.vregs.len());
+    func.insts().for_each(|inst| {
         let is_forwarding = (inst.is_phi() || inst.as_copy().is_some()) && inst.uses().all(|reg| reg.vreg().is_some());
         for vreg in inst.defined_vregs() {
             match [&GR8, &GR16, &GR32, &GR64].contains(&func.vregs[vreg]) {
-                true if is_forwarding => {
-                    inputs[vreg].extend(inst.used_vregs());
-                    inst.used_vregs().for_each(|input| outputs[input].push(vreg));
-                }
+                true if is_forwarding => inst.used_vregs().for_each(|input| forwarded.push((input, vreg))),
                 true => work.push((vreg, bytes_left_set(inst))),
                 false => work.push((vreg, 8)),
             }
         }
-    }
+    });
+    let outputs = Groups::new(func.vregs.len(), &forwarded);
     let mut set_bytes = IdVec::filled(func.vregs.len(), 0);
     while let Some((vreg, bytes)) = work.pop() {
         if set_bytes[vreg] < bytes {
@@ -49,10 +46,12 @@ pub fn run(func: &mut MachineFunction, cx: &mut Context) -> Outcome {
         {
             *inst = Inst::copy(to, from, inst.origin);
             // Another extension may rely on this one's result.
-            inputs[to].push(from);
+            forwarded.push((from, to));
             widened.push((from, if bytes == 4 || func.vregs[to].bytes == 8 { &GR64 } else { &GR32 }));
         }
     }
+    forwarded.iter_mut().for_each(|(input, output)| std::mem::swap(input, output));
+    let inputs = Groups::new(func.vregs.len(), &forwarded);
     let (changed, mut kept_bytes) = (!widened.is_empty(), IdVec::filled(func.vregs.len(), 0));
     while let Some((vreg, class)) = widened.pop() {
         if kept_bytes[vreg] < class.bytes {

@@ -37,7 +37,7 @@ impl Printer for X86 {
                 let reg = physical(reg)?;
                 register(out, reg.with_bytes(bytes.unwrap_or(reg.bytes)));
             }
-            Operand::Imm(value) => write!(out, "{value}"),
+            Operand::Imm(value) => out.number(*value),
             Operand::Symbol(symbol) => out.symbol(symbol, 0),
             Operand::Address(address) if is_att => att_address(out, address)?,
             Operand::Address(address) => intel::address(out, address, desc.memory_bytes.unwrap_or(0))?,
@@ -126,7 +126,7 @@ fn att_address(out: &mut Writer, address: &Address) -> Written {
     let has_registers = address.base != Base::None || address.index.is_some();
     match &address.symbol {
         Some(symbol) => out.symbol(symbol, address.offset),
-        None if address.offset != 0 || !has_registers => write!(out, "{}", address.offset),
+        None if address.offset != 0 || !has_registers => out.number(address.offset),
         None => {}
     }
     if !has_registers {
@@ -143,7 +143,8 @@ fn att_address(out: &mut Writer, address: &Address) -> Written {
         out.push(",");
         address_register(out, index)?;
         if address.scale > 1 {
-            write!(out, ",{}", address.scale);
+            out.push(",");
+            out.number(address.scale.into());
         }
     }
     out.push(")");

@@ -7,17 +7,17 @@ use passlens_codegen::mir::Generic;
 use passlens_ir::{AtomicOrdering, RmwOp};
 
 use super::sized;
-use crate::instructions::Op as I;
+use crate::instructions::{Family, Op as I};
 use crate::registers::RAX;
 
 /// The instruction for an update whose old value nobody wants.
-pub(crate) fn locked(op: RmwOp) -> Option<I> {
+pub(crate) fn locked(op: RmwOp) -> Option<Family> {
     Some(match op {
-        RmwOp::Add => I::LockAdd8,
-        RmwOp::Sub => I::LockSub8,
-        RmwOp::And => I::LockAnd8,
-        RmwOp::Or => I::LockOr8,
-        RmwOp::Xor => I::LockXor8,
+        RmwOp::Add => Family::LockAdd,
+        RmwOp::Sub => Family::LockSub,
+        RmwOp::And => Family::LockAnd,
+        RmwOp::Or => Family::LockOr,
+        RmwOp::Xor => Family::LockXor,
         _ => return None,
     })
 }
@@ -42,7 +42,7 @@ pub(super) fn select(s: &Selector, id: NodeId, node: &Node) -> Option<()> {
         (Op::CmpXchg, &[address, expected, new]) => {
             let (rax, exchange) = (
                 RAX.with_bytes(bytes),
-                s.inst(I::LockCmpxchg8.sized(bytes).into(), &mut [address.into(), s.reg(new).into()]),
+                s.inst(Family::LockCmpxchg.sized(bytes).into(), &mut [address.into(), s.reg(new).into()]),
             );
             s.copy(rax, expected);
             s.push(exchange);
@@ -50,12 +50,12 @@ pub(super) fn select(s: &Selector, id: NodeId, node: &Node) -> Option<()> {
         }
         (_, &[address, value]) => match (access.rmw?, locked(access.rmw?).filter(|_| !s.is_wanted(old))) {
             (_, Some(op)) => emit!(s, op.sized(bytes), address, value),
-            (RmwOp::Xchg, _) => emit!(s, I::Xchg8.sized(bytes), old, value, address),
-            (RmwOp::Add, _) => emit!(s, I::LockXadd8.sized(bytes), old, value, address),
+            (RmwOp::Xchg, _) => emit!(s, Family::Xchg.sized(bytes), old, value, address),
+            (RmwOp::Add, _) => emit!(s, Family::LockXadd.sized(bytes), old, value, address),
             (RmwOp::Sub, _) => {
                 let negated = s.temporary(s.class_of(value));
-                emit!(s, sized(I::Neg8, value), negated, value);
-                emit!(s, I::LockXadd8.sized(bytes), old, negated, address);
+                emit!(s, sized(Family::Neg, value), negated, value);
+                emit!(s, Family::LockXadd.sized(bytes), old, negated, address);
             }
             _ => return None,
         },

@@ -8,7 +8,7 @@ use passlens_ir::{FloatPredicate, IntPredicate};
 use super::{either, sized};
 use crate::X86;
 use crate::instructions::Condition::{self, *};
-use crate::instructions::{Op as I, Sse};
+use crate::instructions::{Family, Op as I, Sse};
 use crate::registers::{GR8, GR64};
 
 /// What the flags must say. Only equality of floats takes two conditions.
@@ -75,7 +75,7 @@ fn compare(x86: &X86, s: &Selector, node: &Node, may_fold: bool) -> Test {
             (IntPredicate::Sgt, Some(-1)) => compare_with_zero(s, IntPredicate::Sge, a, may_fold),
             (IntPredicate::Slt, Some(1)) => compare_with_zero(s, IntPredicate::Sle, a, may_fold),
             _ => {
-                emit!(s, sized(I::Cmp8, a), operand(s, a, may_fold), operand(s, b, may_fold));
+                emit!(s, sized(Family::Cmp, a), operand(s, a, may_fold), operand(s, b, may_fold));
                 condition_of(predicate)
             }
         });
@@ -99,12 +99,12 @@ fn compare_with_zero(s: &Selector, predicate: IntPredicate, a: Val, may_fold: bo
             Some(mask @ ..=0xffff_ffff) if a.ty.bits() == 64 => {
                 emit!(s, I::Test32, operand(s, x, may_fold), mask as i64)
             }
-            _ => emit!(s, sized(I::Test8, a), operand(s, x, may_fold), y),
+            _ => emit!(s, sized(Family::Test, a), operand(s, x, may_fold), y),
         }
     } else if may_fold && s.foldable_load(a).is_some_and(|load| load.memory().ty.bits() >= a.ty.bits()) {
-        emit!(s, sized(I::Cmp8, a), a, 0);
+        emit!(s, sized(Family::Cmp, a), a, 0);
     } else {
-        emit!(s, sized(I::Test8, a), s.reg(a), s.reg(a));
+        emit!(s, sized(Family::Test, a), s.reg(a), s.reg(a));
     }
     match predicate {
         IntPredicate::Slt => Sign,
@@ -194,7 +194,7 @@ pub(super) fn materialize(x86: &X86, s: &Selector, result: Val, node: &Node) {
 }
 
 /// Adds or subtracts `bit` as the carry flag, if it is an unsigned comparison that nothing else uses.
-pub(super) fn with_carry(s: &Selector, op: I, result: Val, value: Val, bit: Val) -> Option<()> {
+pub(super) fn with_carry(s: &Selector, op: Family, result: Val, value: Val, bit: Val) -> Option<()> {
     let condition = s.as_unary(bit, Op::ZExt).filter(|&condition| s.has_one_use(bit) && s.has_one_use(condition))?;
     let compare = s.node_if(condition, Op::ICmp)?;
     let (a, b) = match compare.int_predicate() {
@@ -203,7 +203,7 @@ pub(super) fn with_carry(s: &Selector, op: I, result: Val, value: Val, bit: Val)
         _ => return None,
     };
     s.absorb(condition);
-    emit!(s, sized(I::Cmp8, a), a, b);
+    emit!(s, sized(Family::Cmp, a), a, b);
     emit!(s, sized(op, result), result, value, 0);
     Some(())
 }

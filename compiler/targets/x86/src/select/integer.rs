@@ -8,7 +8,7 @@ use super::address::Mode;
 use super::{either, flags, sized};
 use crate::X86;
 use crate::features::{BMI, BMI2, LZCNT};
-use crate::instructions::{Condition, Op as I};
+use crate::instructions::{Condition, Family, Op as I};
 use crate::registers::{RAX, RCX, RDX};
 
 pub(super) fn sign_extension(from_bits: u32, result: Val) -> I {
@@ -62,24 +62,24 @@ impl X86 {
             Op::ICmp | Op::ICmpParts => flags::materialize(self, s, result, node),
             Op::Select => flags::conditional_move(self, s, result, node),
             Op::Add
-                if flags::with_carry(s, I::Adc8, result, a, b)
-                    .or_else(|| flags::with_carry(s, I::Adc8, result, b, a))
+                if flags::with_carry(s, Family::Adc, result, a, b)
+                    .or_else(|| flags::with_carry(s, Family::Adc, result, b, a))
                     .is_some() => {}
-            Op::Sub if flags::with_carry(s, I::Sbb8, result, a, b).is_some() => {}
+            Op::Sub if flags::with_carry(s, Family::Sbb, result, a, b).is_some() => {}
             Op::Add | Op::Or | Op::Mul if load_address(s, result, a, b).is_some() => {}
             Op::Add if s.small_constant(b) == Some(1 << 31) => emit!(s, I::Sub64, result, a, -1i64 << 31),
-            Op::Add => emit!(s, sized(I::Add8, a), result, a, b),
-            Op::Sub if s.is_zero(a) => emit!(s, sized(I::Neg8, a), result, b),
-            Op::Sub => emit!(s, sized(I::Sub8, a), result, a, b),
+            Op::Add => emit!(s, sized(Family::Add, a), result, a, b),
+            Op::Sub if s.is_zero(a) => emit!(s, sized(Family::Neg, a), result, b),
+            Op::Sub => emit!(s, sized(Family::Sub, a), result, a, b),
             Op::And => self.and(s, result, a, b),
-            Op::Or => emit!(s, sized(I::Or8, a), result, a, b),
-            Op::Xor if s.is_all_ones(b) => emit!(s, sized(I::Not8, a), result, a),
-            Op::Xor => emit!(s, sized(I::Xor8, a), result, a, b),
+            Op::Or => emit!(s, sized(Family::Or, a), result, a, b),
+            Op::Xor if s.is_all_ones(b) => emit!(s, sized(Family::Not, a), result, a),
+            Op::Xor => emit!(s, sized(Family::Xor, a), result, a, b),
             Op::Mul => multiply(s, result, a, b),
-            Op::Shl if s.small_constant(b) == Some(1) => emit!(s, sized(I::Add8, a), result, s.reg(a), s.reg(a)),
+            Op::Shl if s.small_constant(b) == Some(1) => emit!(s, sized(Family::Add, a), result, s.reg(a), s.reg(a)),
             Op::Shl | Op::LShr | Op::AShr => self.shift(s, node.op, result, a, b),
-            Op::RotL => emit!(s, sized(I::Rol8, a), result, a, count_operand(s, b, bits)),
-            Op::RotR => emit!(s, sized(I::Ror8, a), result, a, count_operand(s, b, bits)),
+            Op::RotL => emit!(s, sized(Family::Rol, a), result, a, count_operand(s, b, bits)),
+            Op::RotR => emit!(s, sized(Family::Ror, a), result, a, count_operand(s, b, bits)),
             Op::FShl => {
                 emit!(s, either(a, I::Shld32, I::Shld64), result, a, b, count_operand(s, node.operands[2], bits))
             }
@@ -97,11 +97,11 @@ impl X86 {
             Op::CtlzNonZero => {
                 let position = s.temporary(s.class_of(a));
                 emit!(s, either(a, I::Bsr32, I::Bsr64), position, a);
-                emit!(s, sized(I::Xor8, a), result, position, i64::from(bits - 1));
+                emit!(s, sized(Family::Xor, a), result, position, i64::from(bits - 1));
             }
             Op::Abs => {
                 let negated = s.temporary(s.class_of(a));
-                emit!(s, sized(I::Neg8, a), negated, s.reg(a));
+                emit!(s, sized(Family::Neg, a), negated, s.reg(a));
                 emit!(s, either(a, I::Cmov32, I::Cmov64), result, negated, s.reg(a), Condition::Sign);
             }
             Op::UMulLoHi | Op::SMulLoHi | Op::UDivRem | Op::SDivRem => {
@@ -138,15 +138,15 @@ impl X86 {
             _ if let Some((x, y)) = inverted((a, b)).or_else(|| inverted((b, a))) => {
                 emit!(s, either(a, I::Andn32, I::Andn64), result, x, y)
             }
-            _ => emit!(s, sized(I::And8, a), result, a, b),
+            _ => emit!(s, sized(Family::And, a), result, a, b),
         }
     }
 
     fn shift(&self, s: &Selector, op: Op, result: Val, a: Val, count: Val) {
         let (classic, narrow, wide) = match op {
-            Op::Shl => (I::Shl8, I::Shlx32, I::Shlx64),
-            Op::LShr => (I::Shr8, I::Shrx32, I::Shrx64),
-            _ => (I::Sar8, I::Sarx32, I::Sarx64),
+            Op::Shl => (Family::Shl, I::Shlx32, I::Shlx64),
+            Op::LShr => (Family::Shr, I::Shrx32, I::Shrx64),
+            _ => (Family::Sar, I::Sarx32, I::Sarx64),
         };
         let modulus = a.ty.bits().max(32);
         if self.has(BMI2) && a.ty.bits() >= 32 && !s.is_constant(count) {
@@ -191,7 +191,7 @@ fn in_accumulator(s: &Selector, op: Op, a: Val, b: Val) {
         if op.is_commutative() && (s.is_constant(b) || s.foldable_load(a).is_some()) { (b, a) } else { (a, b) };
     s.copy(like(RAX, a), a);
     let op = match op {
-        Op::SMulLoHi => sized(I::ImulWide8, a),
+        Op::SMulLoHi => sized(Family::ImulWide, a),
         Op::UDivRem => {
             emit!(s, I::Mov32, like(RDX, a), 0);
             either(a, I::Div32, I::Div64)
@@ -200,7 +200,7 @@ fn in_accumulator(s: &Selector, op: Op, a: Val, b: Val) {
             emit!(s, either(a, I::Cltd, I::Cqto));
             either(a, I::Idiv32, I::Idiv64)
         }
-        _ => sized(I::MulWide8, a),
+        _ => sized(Family::MulWide, a),
     };
     emit!(s, op, b);
 }
@@ -208,9 +208,9 @@ fn in_accumulator(s: &Selector, op: Op, a: Val, b: Val) {
 fn overflowing(s: &Selector, id: NodeId, node: &Node) {
     let (result, overflow, a, b) = (s.result(id, 0), s.result(id, 1), node.operands[0], node.operands[1]);
     match node.op {
-        Op::SAddO | Op::UAddO => emit!(s, sized(I::Add8, a), result, a, b),
-        Op::SSubO | Op::USubO if !s.is_wanted(result) => emit!(s, sized(I::Cmp8, a), a, b),
-        Op::SSubO | Op::USubO => emit!(s, sized(I::Sub8, a), result, a, b),
+        Op::SAddO | Op::UAddO => emit!(s, sized(Family::Add, a), result, a, b),
+        Op::SSubO | Op::USubO if !s.is_wanted(result) => emit!(s, sized(Family::Cmp, a), a, b),
+        Op::SSubO | Op::USubO => emit!(s, sized(Family::Sub, a), result, a, b),
         Op::SMulO => multiply(s, result, a, b),
         _ => {
             in_accumulator(s, node.op, a, b);

@@ -16,12 +16,12 @@ use passlens_ir::AtomicOrdering;
 
 use crate::X86;
 use crate::conventions::SYSV_CLOBBERS;
-use crate::instructions::Op as I;
+use crate::instructions::{Family, Op as I};
 use crate::registers::{GR64, RAX, RDX, RSP, X87, is_vector};
 
-/// The member of the family that starts at `first` for operands like `value`.
-fn sized(first: I, value: Val) -> I {
-    first.sized(value.ty.bytes() as u8)
+/// The member of `family` for operands like `value`.
+fn sized(family: Family, value: Val) -> I {
+    family.sized(value.ty.bytes() as u8)
 }
 
 /// The 64-bit instruction for a 64-bit value, and the 32-bit one for any other.
@@ -84,10 +84,10 @@ impl X86 {
         let (value, memory) = (node.operands[1], node.memory());
         let bytes = memory.ty.bytes() as u8;
         if memory.access.ordering == AtomicOrdering::SeqCst {
-            return emit!(s, I::Xchg8.sized(bytes), s.temporary(s.class_of(value)), value, node.address());
+            return emit!(s, Family::Xchg.sized(bytes), s.temporary(s.class_of(value)), value, node.address());
         }
         if update_in_memory(s, node).or_else(|| self.store_first_lane(s, node)).is_none() {
-            emit!(s, I::Store8.sized(bytes), node.address(), value);
+            emit!(s, Family::Store.sized(bytes), node.address(), value);
         }
     }
 }
@@ -110,11 +110,11 @@ fn update_in_memory(s: &Selector, store: &Node) -> Option<()> {
     let operation = s.node(value);
     let op = match operation.op {
         _ if !s.has_one_use(value) || !memory.is_simple() => return None,
-        Op::Add => I::AddMem8,
-        Op::Sub => I::SubMem8,
-        Op::And => I::AndMem8,
-        Op::Or => I::OrMem8,
-        Op::Xor => I::XorMem8,
+        Op::Add => Family::AddMem,
+        Op::Sub => Family::SubMem,
+        Op::And => Family::AndMem,
+        Op::Or => Family::OrMem,
+        Op::Xor => Family::XorMem,
         _ => return None,
     };
     let is_old = |value| {
@@ -123,12 +123,12 @@ fn update_in_memory(s: &Selector, store: &Node) -> Option<()> {
     let (a, b, bytes) = (operation.operands[0], operation.operands[1], memory.ty.bytes() as u8);
     let (old, other) = [(a, b), (b, a)]
         .into_iter()
-        .find(|&(old, other)| is_old(old) && (old == a || op != I::SubMem8 || s.is_zero(other)))?;
+        .find(|&(old, other)| is_old(old) && (old == a || op != Family::SubMem || s.is_zero(other)))?;
     s.absorb(value);
     s.absorb(old);
     match op {
-        I::SubMem8 if old == b => emit!(s, I::NegMem8.sized(bytes), store.address()),
-        I::XorMem8 if s.is_all_ones(other) => emit!(s, I::NotMem8.sized(bytes), store.address()),
+        Family::SubMem if old == b => emit!(s, Family::NegMem.sized(bytes), store.address()),
+        Family::XorMem if s.is_all_ones(other) => emit!(s, Family::NotMem.sized(bytes), store.address()),
         _ => emit!(s, op.sized(bytes), store.address(), other),
     }
     Some(())

@@ -158,7 +158,7 @@ fn extension(op: Op, from: Vt, to: Vt) -> Sse {
 fn low_bytes(s: &Selector, vector: Val, opcode: Opcode) -> Input {
     let holder = s.holder(vector);
     let scalar = s.as_unary(holder, Op::BuildVector).filter(|_| s.has_one_use(vector) && s.has_one_use(holder));
-    let covers = |load: &std::rc::Rc<Node>| {
+    let covers = |load: &&Node| {
         opcode.operands[1]
             .memory_bytes
             .is_some_and(|bytes| holder.ty.scalar().bytes().min(load.memory().ty.bytes()) >= bytes.into())

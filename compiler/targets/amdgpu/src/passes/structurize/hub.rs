@@ -6,6 +6,15 @@ use passlens_ir::{
 
 pub type Edge = (Block, Block);
 
+/// From this many edges on, they are treated in ways whose cost does not grow with the square of their number.
+pub const MANY: usize = 32;
+
+/// One phi of a hub: what it is for each source, and the phis of targets that it feeds.
+struct Carrier {
+    values: HashMap<Block, Value>,
+    phis: Vec<Inst>,
+}
+
 /// With more than two targets, a hub switches on the number of the target.
 fn number(body: &Body, target: Block) -> Value {
     body.ctx.int(Type::I32, target.0.into()).into()
@@ -33,19 +42,34 @@ pub fn route(body: &mut Body, edges: &[Edge], name: &str) -> Block {
     let choices: Vec<(Block, Value)> =
         sources.iter().map(|(&from, routed)| (from, choice(body, from, routed, &targets))).collect();
     let selector = merge(body, hub, model, &choices);
+    let mut carriers: Vec<Carrier> = Vec::new();
     for phi in targets.iter().flat_map(|&target| body.phis(target)).collect::<Vec<_>>() {
-        let mut taken: HashMap<Block, Value> = HashMap::default();
+        let mut values: HashMap<Block, Value> = HashMap::default();
         for index in (0..body[phi].blocks().len()).rev() {
             let from = body[phi].blocks()[index];
             if sources.get(&from).is_some_and(|routed| routed.contains(&body.block_of(phi))) {
-                taken.insert(from, body[phi].operand(index));
+                values.insert(from, body[phi].operand(index));
                 body.remove_pair(phi, index);
             }
         }
-        let poison = body.ctx.poison(body[phi].ty).into();
-        let incoming: Vec<_> = sources.keys().map(|from| (*from, taken.get(from).copied().unwrap_or(poison))).collect();
-        let value = merge(body, hub, phi, &incoming);
-        body.add_pair(phi, value, hub);
+        // A lane is bound for one target, so one phi can carry values for several.
+        let has_room = |carrier: &&mut Carrier| {
+            body[carrier.phis[0]].ty == body[phi].ty && values.keys().all(|from| !carrier.values.contains_key(from))
+        };
+        match carriers.iter_mut().take_while(|_| targets.len() > MANY).find(has_room) {
+            Some(carrier) => {
+                carrier.values.extend(values);
+                carrier.phis.push(phi);
+            }
+            None => carriers.push(Carrier { values, phis: vec![phi] }),
+        }
+    }
+    for Carrier { values, phis } in carriers {
+        let poison = body.ctx.poison(body[phis[0]].ty).into();
+        let incoming: Vec<_> =
+            sources.keys().map(|from| (*from, values.get(from).copied().unwrap_or(poison))).collect();
+        let value = merge(body, hub, phis[0], &incoming);
+        phis.into_iter().for_each(|phi| body.add_pair(phi, value, hub));
     }
     dispatch(body, hub, model, selector, &targets);
     sources.iter().for_each(|(&from, routed)| redirect(body, from, routed, hub));

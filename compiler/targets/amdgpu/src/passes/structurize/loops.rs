@@ -1,9 +1,9 @@
 //! Gives cycles one way in, and those in which lanes part one way round and out.
 
-use passlens_ir::graph::{LoopForest, reverse_postorder};
-use passlens_ir::{Block, Body, IdSet, Order};
+use passlens_ir::graph::{DomTree, LoopForest, LoopId, reverse_postorder};
+use passlens_ir::{Block, Body, HashMap, IdMap, IdSet, Inst, Order};
 
-use super::hub::{Edge, make_chain, route};
+use super::hub::{Edge, MANY, make_chain, route};
 
 pub fn is_back_edge(loops: &LoopForest, from: Block, to: Block) -> bool {
     loops.is_header(to) && loops.innermost(to).is_some_and(|id| loops.contains(id, from))
@@ -61,7 +61,7 @@ fn cycles_among(body: &Body, blocks: &[Block]) -> Vec<Vec<Block>> {
 }
 
 /// Outer loops come first: their new blocks lie outside the inner ones, whose lists of blocks so stay true.
-pub fn give_one_exit(body: &mut Body, loops: &LoopForest, branches: &IdSet<Block>) {
+pub fn give_one_exit(body: &mut Body, dominators: &DomTree, loops: &LoopForest, branches: &IdSet<Block>) {
     let mut outer_first: Vec<_> =
         loops.ids().filter(|&id| loops[id].blocks.iter().any(|&block| branches.contains(block))).collect();
     outer_first.order_by_key(|&id| loops[id].depth);
@@ -75,6 +75,9 @@ pub fn give_one_exit(body: &mut Body, loops: &LoopForest, branches: &IdSet<Block
         let exits = loops.exit_edges(body, id);
         let latch = repeating[0].0;
         if repeating.len() > 1 || loops.innermost(latch) != Some(id) || exits.iter().any(|&(from, _)| from != latch) {
+            if exits.len() > MANY {
+                hand_over_by_phis(body, dominators, loops, id, &exits);
+            }
             let hub = route(body, &[repeating, exits].concat(), "loop.flow");
             make_chain(body, hub);
         } else if branches.contains(latch) {
@@ -84,6 +87,27 @@ pub fn give_one_exit(body: &mut Body, loops: &LoopForest, branches: &IdSet<Block
             if exits.iter().any(|&(_, to)| body.predecessors(to).len() > 1) {
                 route(body, &exits, "loop.exit");
             }
+        }
+    }
+}
+
+/// Has the code behind each exit take the loop's values from phis, which the hub can then carry together. Otherwise
+/// each value would need a phi there by itself, with an input for every exit.
+fn hand_over_by_phis(body: &mut Body, dominators: &DomTree, loops: &LoopForest, id: LoopId, exits: &[Edge]) {
+    let mut exit_before: IdMap<Block, Option<Edge>> = IdMap::default();
+    for &(from, to) in exits.iter().filter(|&&(_, to)| body.predecessors(to).len() == 1) {
+        dominators.subtree(to).iter().for_each(|&block| exit_before[block] = Some((from, to)));
+    }
+    // What the header computes is there at the hub anyway.
+    let insts: Vec<Inst> = loops[id].blocks[1..].iter().flat_map(|&block| body.insts(block)).collect();
+    for inst in insts {
+        let mut phis: HashMap<Block, Inst> = HashMap::default();
+        for used in body.uses(inst).to_vec() {
+            let Some((from, to)) = exit_before[body.use_block(used)] else { continue };
+            let ty = body[inst].ty;
+            let new = || body.build_at(body.start_of(to), inst).phi(ty, &[(from, inst.into())]);
+            let phi = *phis.entry(to).or_insert_with(new);
+            body.set_operand(used.user, used.index as usize, phi);
         }
     }
 }

@@ -8,6 +8,7 @@
 //!
 //! A function with no divergent branch is left alone.
 
+mod funnels;
 mod hub;
 mod loops;
 mod regions;
@@ -41,6 +42,7 @@ pub fn run(body: &mut Body, cx: &mut PassContext) -> Result<(), Diagnostic> {
         loops::make_reducible(body);
         repair_values(body, &dominators);
     }
+    let mut has_funnels = false;
     for round in 0..MOST_ROUNDS {
         let dominators = DomTree::new(body);
         let loops = LoopForest::new(body, &dominators);
@@ -51,7 +53,10 @@ pub fn run(body: &mut Body, cx: &mut PassContext) -> Result<(), Diagnostic> {
         };
         let branches: IdSet<Block> = body.blocks().filter(is_divergent).collect();
         let before = body.cfg_revision();
-        loops::give_one_exit(body, &loops, &branches);
+        loops::give_one_exit(body, &dominators, &loops, &branches);
+        if body.cfg_revision() == before && !std::mem::replace(&mut has_funnels, true) {
+            funnels::run(body, &dominators, &loops);
+        }
         if body.cfg_revision() == before {
             regions::nest(body, &dominators, &loops, &branches, exit);
         }
