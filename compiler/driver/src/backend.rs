@@ -52,23 +52,12 @@ impl<'a> Backend<'a> {
         compiler.listing(self.module, self.target_for(function), EVERYTHING)
     }
 
-    pub fn function_assembly(&self, function: GlobalId) -> Result<Listing, Diagnostic> {
-        let (mut compiler, mut log) = (self.start(function)?, self.options.new_log());
-        while compiler.next_stage().is_some() {
-            self.advance(&mut compiler, &mut log)?;
-        }
-        Ok(self.listing(&compiler, function))
-    }
-
     /// A function for another CPU than the file's tells the assembler so, and switches back.
-    fn function_in_file(&self, function: GlobalId) -> Result<Listing, Diagnostic> {
-        let mut listing = self.function_assembly(function)?;
-        let [own, usual] =
-            [self.target_for(function), &*self.choice.target].map(|target| target.printer().cpu_directives());
-        if own != usual {
-            listing.text = format!("\n{own}{}{usual}", listing.text);
-        }
-        Ok(listing)
+    fn function_in_file(&self, function: GlobalId) -> Result<String, Diagnostic> {
+        let target = self.target_for(function);
+        let text = self.start(function)?.finish(self.module, target, &mut self.options.new_log())?;
+        let [own, usual] = [target, &*self.choice.target].map(|target| target.printer().cpu_directives());
+        Ok(if own == usual { text } else { format!("\n{own}{text}{usual}") })
     }
 
     /// The whole file, or an error for each function that cannot be compiled.
@@ -77,9 +66,10 @@ impl<'a> Backend<'a> {
         let mut text = emit::module_header(self.module, target, &settings).text;
         let mut errors = Vec::new();
         let functions = emit::functions_to_compile(self.module).map(|function| self.function_in_file(function));
-        for part in functions.chain(std::iter::once_with(|| emit::module_footer(self.module, target, &settings))) {
+        let footer = || emit::module_footer(self.module, target, &settings).map(|listing| listing.text);
+        for part in functions.chain(std::iter::once_with(footer)) {
             match part {
-                Ok(listing) => text += &listing.text,
+                Ok(part) => text += &part,
                 Err(error) => errors.push(error),
             }
         }

@@ -265,7 +265,7 @@ impl Builder<'_> {
     }
 
     pub fn float(&self, ty: Vt, value: ApFloat) -> Val {
-        self.splat(ty, self.leaf(Op::ConstantFp, ty.scalar(), Data::Float(value)))
+        self.splat(ty, self.leaf(Op::ConstantFp, ty.scalar(), Data::Float(value.into())))
     }
 
     /// The float of type `ty` that is nearest to `value`.

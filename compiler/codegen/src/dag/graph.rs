@@ -5,7 +5,7 @@
 
 use std::cell::{Cell, RefCell};
 
-use passlens_ir::{Order, Origin};
+use passlens_ir::{HashMap, Order, Origin};
 use smallvec::{SmallVec, smallvec};
 
 use super::arena::Arena;
@@ -35,26 +35,19 @@ struct Slot {
     is_combined: Cell<bool>,
     /// The last walk that reached it.
     walk: Cell<u32>,
-    /// For the first two results, and for the others.
+    /// For the first two results.
     use_counts: [Cell<u32>; 2],
-    more_use_counts: Box<[Cell<u32>]>,
-    /// Every user, among others that once were: dropping a use must not cost a search.
-    users: RefCell<SmallVec<[NodeId; 4]>>,
+    /// The start of a list of every user, among others that once were: dropping a use must not cost a search.
+    first_user: Cell<u32>,
 }
 
-impl Slot {
-    #[inline]
-    fn use_count(&self, result: u32) -> &Cell<u32> {
-        self.use_counts.get(result as usize).unwrap_or_else(|| &self.more_use_counts[result as usize - 2])
-    }
+const END: u32 = u32::MAX;
 
-    #[inline]
-    fn is_unused(&self) -> bool {
-        let [first, second] = &self.use_counts;
-        first.get() + second.get() == 0
-            && !self.node.is_root()
-            && self.more_use_counts.iter().all(|count| count.get() == 0)
-    }
+/// An entry of a list of users.
+#[derive(Clone, Copy)]
+struct User {
+    node: NodeId,
+    next: u32,
 }
 
 /// A node, under a number that sorts as the source does, with the terminator last.
@@ -97,6 +90,9 @@ impl Graph {
 pub struct Dag {
     slots: Arena<Slot>,
     twins: RefCell<Twins>,
+    users: RefCell<Vec<User>>,
+    /// For the results that slots have no room for.
+    later_use_counts: RefCell<HashMap<Val, u32>>,
     walks: Cell<u32>,
     /// The open graph's block, and the id and the number of its first new node.
     block: BlockId,
@@ -112,6 +108,8 @@ impl Dag {
         let dag = Self {
             slots: Arena::new(),
             twins: RefCell::new(Twins::new(nodes)),
+            users: RefCell::new(Vec::with_capacity(nodes)),
+            later_use_counts: RefCell::default(),
             walks: Cell::new(0),
             block: BlockId(0),
             first_new: 0,
@@ -210,7 +208,10 @@ impl Dag {
     }
 
     pub fn use_count(&self, value: Val) -> u32 {
-        self.slots[value.node].use_count(value.index).get()
+        match self.slots[value.node].use_counts.get(value.index as usize) {
+            Some(count) => count.get(),
+            None => self.later_use_counts.borrow().get(&value).copied().unwrap_or(0),
+        }
     }
 
     pub fn has_one_use(&self, value: Val) -> bool {
@@ -218,19 +219,38 @@ impl Dag {
     }
 
     pub(super) fn is_unused(&self, id: NodeId) -> bool {
-        self.slots[id].is_unused()
+        let Slot { node, use_counts: [first, second], .. } = &self.slots[id];
+        if first.get() + second.get() != 0 || node.is_root() {
+            return false;
+        }
+        (2..node.types.len()).all(|index| self.use_count(self.result(id, index)) == 0)
     }
 
-    /// The nodes that use any result of `id`, oldest first. Those of the entry token are not kept.
+    /// The nodes that use any result of `id`, oldest first.
     pub fn users(&self, id: impl Into<NodeId>) -> SmallVec<[NodeId; 4]> {
         let id = id.into();
-        let users = &mut *self.slots[id].users.borrow_mut();
+        let entries = &mut *self.users.borrow_mut();
+        let first_user = &self.slots[id].first_user;
+        let mut users: SmallVec<[NodeId; 4]> = SmallVec::new();
+        let mut next = first_user.get();
+        while let Some(entry) = entries.get(next as usize) {
+            users.push(entry.node);
+            next = entry.next;
+        }
+        users.reverse();
         if !users.is_sorted_by(|a, b| a < b) {
             users.order();
             users.dedup();
         }
         users.retain(|user| self.is_alive(*user) && self.node(*user).operands.iter().any(|used| used.node == id));
-        SmallVec::from_slice(users)
+        // Only those that are left stay on the list.
+        let mut next = if users.is_empty() { first_user.replace(END) } else { first_user.get() };
+        for (index, &node) in users.iter().enumerate().rev() {
+            let entry = &mut entries[next as usize];
+            next = entry.next;
+            *entry = User { node, next: if index == 0 { END } else { next } };
+        }
+        users
     }
 
     /// Every id so far is below this.
@@ -295,10 +315,6 @@ impl Dag {
             self.twins.borrow_mut().insert(hash, id);
         }
         node.operands.iter().for_each(|&operand| self.add_use(operand, id));
-        let more_use_counts = match node.types.len() {
-            ..=2 => Box::default(),
-            results => vec![Cell::new(0); results - 2].into(),
-        };
         self.slots.push(|| Slot {
             node,
             origin: Cell::new(source.origin),
@@ -310,17 +326,32 @@ impl Dag {
             is_combined: Cell::new(false),
             walk: Cell::new(0),
             use_counts: Default::default(),
-            more_use_counts,
-            users: RefCell::default(),
+            first_user: Cell::new(END),
         })
     }
 
     fn add_use(&self, value: Val, user: NodeId) {
-        let slot = &self.slots[value.node];
-        slot.use_count(value.index).update(|count| count + 1);
-        if value.node != Self::ENTRY.node {
-            slot.users.borrow_mut().push(user);
-        }
+        self.count_uses(value, 1);
+        let entries = &mut *self.users.borrow_mut();
+        let next = self.slots[value.node].first_user.replace(entries.len() as u32);
+        entries.push(User { node: user, next });
+    }
+
+    /// Gives the new count.
+    #[inline]
+    fn count_uses(&self, value: Val, change: i32) -> u32 {
+        let Some(count) = self.slots[value.node].use_counts.get(value.index as usize) else {
+            return self.count_later_uses(value, change);
+        };
+        count.update(|count| count.wrapping_add_signed(change));
+        count.get()
+    }
+
+    #[cold]
+    fn count_later_uses(&self, value: Val, change: i32) -> u32 {
+        let count = self.use_count(value).wrapping_add_signed(change);
+        self.later_use_counts.borrow_mut().insert(value, count);
+        count
     }
 
     #[inline]
@@ -346,9 +377,7 @@ impl Dag {
                 continue;
             }
             self.slots[id].node.operands[index] = new;
-            let count = self.slots[old.node].use_count(old.index);
-            count.update(|count| count - 1);
-            if count.get() == 0 {
+            if self.count_uses(old, -1) == 0 {
                 self.orphans.push(old.node);
             }
             self.add_use(new, id);
@@ -396,16 +425,14 @@ impl Dag {
                 continue;
             }
             for &operand in &slot.node.operands {
-                let used = &self.slots[operand.node];
-                used.use_count(operand.index).update(|count| count - 1);
-                if used.is_unused() { work.push(operand.node) } else { touched(operand) }
+                let is_unused = self.count_uses(operand, -1) == 0 && self.is_unused(operand.node);
+                if is_unused { work.push(operand.node) } else { touched(operand) }
             }
         }
     }
 
     pub(super) fn remove_if_unused(&self, id: NodeId) {
-        let slot = &self.slots[id];
-        if slot.is_alive.get() && slot.is_unused() {
+        if self.is_alive(id) && self.is_unused(id) {
             self.remove(id, &mut |_| {});
         }
     }

@@ -129,7 +129,8 @@ pub enum Data {
     #[default]
     None,
     Int(ApInt),
-    Float(ApFloat),
+    /// Shared, since its alignment would make every node larger.
+    Float(Rc<ApFloat>),
     Bits(u32),
     Symbol(SymbolRef),
     Slot(SlotId),

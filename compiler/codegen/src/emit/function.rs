@@ -13,8 +13,8 @@ use crate::pipeline::Context;
 const BYTES_PER_INST: usize = 24;
 const COMMENT_COLUMN: usize = 40;
 
-pub fn function_assembly(func: &MachineFunction, cx: &Context) -> Result<Listing, Diagnostic> {
-    let mut out = Writer::new(cx.module, cx.target, cx.options);
+pub fn function_assembly(func: &MachineFunction, cx: &Context, listing: Listing) -> Result<Listing, Diagnostic> {
+    let mut out = Writer { listing, ..Writer::new(cx.module, cx.target, cx.options) };
     out.function_number = cx.module.place_of_definition(func.global);
     let fail = |cause| cx.error(Origin::NONE, cause);
     let has_cfi = out.syntax.has_dwarf_unwinding && cx.needs_unwind_info();

@@ -352,25 +352,38 @@ impl MachineFunction {
 
     /// The distinct successors of `block`, its landing pad included, in ascending order.
     pub fn successors(&self, block: BlockId) -> SmallVec<[BlockId; 2]> {
-        let block = &self[block];
-        let call = block.unwinding_call().map(|index| &block.insts[index]);
+        let insts = &self[block].insts;
         let mut successors: SmallVec<[BlockId; 2]> = SmallVec::new();
-        for inst in block.terminators().iter().chain(call) {
-            for operand in &inst.operands {
-                if let Operand::Block(to) = *operand {
-                    successors.push(to);
-                } else if let Operand::JumpTable(table) = *operand {
-                    successors.extend_from_slice(&self.jump_tables[table]);
-                }
+        let mut is_ending = true;
+        let mut has_call = false;
+        for inst in insts.iter().rev() {
+            is_ending &= inst.is_terminator();
+            let is_last_call = inst.is_call() && !has_call;
+            has_call |= is_last_call;
+            if is_ending || is_last_call {
+                self.add_destinations(inst, &mut successors);
+            } else if has_call {
+                break;
             }
         }
         match successors.as_mut_slice() {
             [] | [_] => {}
             [first, second] if first.0 > second.0 => std::mem::swap(first, second),
             [first, second] if first.0 < second.0 => {}
-            all => successors = all.iter().copied().collect::<IdSet<_>>().iter().collect(),
+            _ => sort_distinct(&mut successors),
         }
         successors
+    }
+
+    #[inline]
+    fn add_destinations(&self, inst: &Inst, destinations: &mut SmallVec<[BlockId; 2]>) {
+        for operand in &inst.operands {
+            if let Operand::Block(to) = *operand {
+                destinations.push(to);
+            } else if let Operand::JumpTable(table) = *operand {
+                destinations.extend_from_slice(&self.jump_tables[table]);
+            }
+        }
     }
 
     pub fn block_shown(&self, block: BlockId) -> BlockShown {
@@ -461,6 +474,12 @@ impl MachineFunction {
         }
         changed
     }
+}
+
+#[cold]
+fn sort_distinct(blocks: &mut SmallVec<[BlockId; 2]>) {
+    let set: IdSet<_> = blocks.drain(..).collect();
+    set.iter().for_each(|block| blocks.push(block));
 }
 
 /// Pushes the instructions from `start` on, the last first.

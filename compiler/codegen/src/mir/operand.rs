@@ -207,10 +207,6 @@ impl Operand {
         if let Self::Reg(reg) = self { Some(reg) } else { None }
     }
 
-    pub fn as_reg_mut(&mut self) -> Option<&mut RegOperand> {
-        if let Self::Reg(reg) = self { Some(reg) } else { None }
-    }
-
     #[inline]
     pub fn vreg(&self) -> Option<VReg> {
         self.as_reg()?.vreg()

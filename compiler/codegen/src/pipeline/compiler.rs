@@ -35,6 +35,8 @@ pub struct FunctionCompiler {
     /// Of the code as it is, once someone has asked.
     size: OnceCell<usize>,
     last_serial: u32,
+    /// What the assembly is written to.
+    new_listing: fn() -> Listing,
 }
 
 impl FunctionCompiler {
@@ -53,6 +55,7 @@ impl FunctionCompiler {
             code: Code::Ir,
             size: OnceCell::new(),
             last_serial: 0,
+            new_listing: Listing::default,
         }
     }
 
@@ -66,6 +69,7 @@ impl FunctionCompiler {
             code: Code::Machine(Box::new(func)),
             size: OnceCell::new(),
             last_serial: 0,
+            new_listing: Listing::default,
         }
     }
 
@@ -106,12 +110,16 @@ impl FunctionCompiler {
         outcome.inspect_err(|_| self.remaining.clear())
     }
 
-    /// Runs all the remaining stages, and gives the last listing.
-    pub fn finish(mut self, module: &Module, target: &dyn Target) -> Result<Listing, Diagnostic> {
+    /// Runs all the remaining stages, and gives the text of the last listing.
+    pub fn finish(mut self, module: &Module, target: &dyn Target, log: &mut Log) -> Result<String, Diagnostic> {
+        self.new_listing = Listing::text_only;
         while self.next_stage().is_some() {
-            self.advance(module, target, &mut Log::default())?;
+            self.advance(module, target, log)?;
         }
-        Ok(if let Code::Assembly(listing, _) = self.code { listing } else { self.listing(module, target, EVERYTHING) })
+        Ok(match self.code {
+            Code::Assembly(listing, _) => listing.text,
+            _ => self.listing(module, target, EVERYTHING).text,
+        })
     }
 
     fn edit_ir(
@@ -152,7 +160,7 @@ impl FunctionCompiler {
             (Code::Machine(func), Run::Print) => {
                 verify_features(func, &cx)?;
                 let size = *self.size.get_or_init(|| machine_size(func));
-                self.code = Code::Assembly(emit::function_assembly(func, &cx)?, size);
+                self.code = Code::Assembly(emit::function_assembly(func, &cx, (self.new_listing)())?, size);
                 true
             }
             _ => return Err(Diagnostic::error(format!("`{}` cannot run on the code in this form", stage.name))),

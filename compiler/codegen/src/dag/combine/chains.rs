@@ -31,7 +31,8 @@ fn flatten(b: &Builder, _: NodeId, node: &Node) -> Option<Values> {
     let flat: Vec<_> = node
         .operands
         .iter()
-        .flat_map(|&chain| inner(chain).map_or(smallvec![chain], |inner| inner.operands.clone()))
+        .flat_map(|chain| inner(*chain).map_or(std::slice::from_ref(chain), |inner| &inner.operands))
+        .copied()
         .collect();
     (flat.len() <= MAX_TOKEN_FACTOR).then(|| smallvec![b.token_factor(&flat)])
 }
@@ -43,8 +44,11 @@ fn prune(b: &Builder, _: NodeId, node: &Node) -> Option<Values> {
             implied.push(earlier);
         }
     }
+    if !node.operands.iter().any(|chain| implied.contains(chain)) {
+        return None;
+    }
     let needed: Values = node.operands.iter().copied().filter(|chain| !implied.contains(chain)).collect();
-    (needed.len() < node.operands.len()).then(|| smallvec![b.token_factor(&needed)])
+    Some(smallvec![b.token_factor(&needed)])
 }
 
 fn unused_load(b: &Builder, id: NodeId, node: &Node) -> Option<Values> {
@@ -98,6 +102,9 @@ fn conflicts(b: &Builder, access: &Node, extent: &Extent, other: &Node) -> bool 
 
 fn loosen(b: &Builder, _: NodeId, node: &Node) -> Option<Values> {
     let chain = node.chain().filter(|&chain| chain != Dag::ENTRY && node.memory().is_simple())?;
+    if !matches!(b.op(chain), Op::TokenFactor | Op::Load | Op::Store) {
+        return None;
+    }
     let extent = Extent::of(b, node);
     let (mut seen, mut needed): (SmallVec<[Val; MAX_STEPS]>, _) = (smallvec![chain], Values::new());
     let (mut next, mut has_passed) = (0, false);

@@ -178,7 +178,6 @@ impl Combiner<'_> {
             if !self.log.allows(&combine.rule) {
                 continue;
             }
-            b.source.set(source);
             let first_new = b.id_bound();
             if let Some(new) = (combine.apply)(&b, id, node)
                 && (node.is_root() || new != b.results(id) || !b.also_replaced.borrow().is_empty())
@@ -189,8 +188,10 @@ impl Combiner<'_> {
                 let others = b.also_replaced.take();
                 return self.commit(&mut [(id, new)].into_iter().chain(others), first_new);
             }
-            b.also_replaced.borrow_mut().clear();
-            (first_new..b.id_bound()).rev().for_each(|index| b.remove_if_unused(NodeId(index as u32)));
+            b.source.set(source);
+            if b.id_bound() != first_new || !b.also_replaced.borrow().is_empty() {
+                b.abandon_rule(first_new);
+            }
         }
     }
 
@@ -253,6 +254,13 @@ impl Builder<'_> {
     /// Has the rule that is being applied replace the results of a second node too.
     pub fn also_replace(&self, old: impl Into<NodeId>, new: &[Val]) {
         self.also_replaced.borrow_mut().push((old.into(), values_from(new)));
+    }
+
+    /// Takes back what a rule did before it gave up.
+    #[cold]
+    fn abandon_rule(&self, first_new: usize) {
+        self.also_replaced.borrow_mut().clear();
+        (first_new..self.id_bound()).rev().for_each(|index| self.remove_if_unused(NodeId(index as u32)));
     }
 
     /// Whether a rule may make `op` on `ty`: the target has it, or will once the type is legal.

@@ -41,7 +41,8 @@ fn idle(b: &Builder, _: NodeId, node: &Node) -> Option<Values> {
 }
 
 fn overwrite(b: &Builder, id: NodeId, node: &Node) -> Option<Values> {
-    let (chain, extent) = (node.operands[0], Extent::of(b, node));
+    let chain = Some(node.operands[0]).filter(|&chain| matches!(b.op(chain), Op::TokenFactor | Op::Store))?;
+    let extent = Extent::of(b, node);
     let factor = b.node_if(chain, Op::TokenFactor);
     let earlier = factor.as_ref().map_or(&node.operands[..1], |factor| &factor.operands);
     let covered = |&chain: &Val| {

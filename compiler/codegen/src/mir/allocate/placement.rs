@@ -39,6 +39,7 @@ impl Partition {
         }
     }
 
+    #[inline]
     pub fn join(&mut self, a: u32, b: u32) {
         let (a, b) = (self.find(a), self.find(b));
         self.0[a.max(b) as usize] = a.min(b);
@@ -70,7 +71,6 @@ const ENTERS: u8 = 2;
 const LEAVES: u8 = 1;
 
 impl Visit {
-    /// `conflict` is when something else has the register.
     #[inline]
     pub fn costs(&self, conflict: Option<Span>) -> Costs {
         let &Self { load, store, .. } = self;
@@ -96,6 +96,8 @@ struct Link {
 
 pub struct Problem {
     pub visits: Vec<Visit>,
+    /// The entry and the exit of each again, close together.
+    ends: Vec<(Node, Node)>,
     /// The positions of those that have a use.
     with_uses: Vec<usize>,
     links: Groups<Node, Link>,
@@ -113,7 +115,8 @@ impl Problem {
             }
         }
         let with_uses = (0..visits.len()).filter(|&position| visits[position].reach.is_some()).collect();
-        Self { visits, with_uses, links: Groups::new(nodes, &links) }
+        let ends = visits.iter().map(|visit| (visit.entry, visit.exit)).collect();
+        Self { visits, ends, with_uses, links: Groups::new(nodes, &links) }
     }
 
     pub fn node_count(&self) -> usize {
@@ -121,10 +124,28 @@ impl Problem {
     }
 }
 
+/// When something else has the register: from the first such point in a block to the last.
+#[derive(Clone, Copy)]
+pub struct Conflict(Span);
+
+impl Conflict {
+    pub const NONE: Self = Self(Span { start: Point::MAX, end: 0 });
+
+    #[inline]
+    pub fn include(&mut self, span: Span) {
+        self.0 = Span { start: self.0.start.min(span.start), end: self.0.end.max(span.end) };
+    }
+
+    #[inline]
+    pub fn span(self) -> Option<Span> {
+        (self.0.end != 0).then_some(self.0)
+    }
+}
+
 /// The choice of a register, as it looks from each visit, and the nodes that are in the region.
-#[derive(Clone, Default)]
+#[derive(Clone)]
 pub struct Solution {
-    pub conflicts: Vec<Option<Span>>,
+    pub conflicts: Vec<Conflict>,
     pub costs: Vec<Costs>,
     pub is_barred: IdVec<Node, bool>,
     pub is_inside: IdVec<Node, bool>,
@@ -136,10 +157,18 @@ pub struct Scratch {
     work: Vec<Node>,
     is_settled: Vec<bool>,
     parts: Partition,
+    savings: Vec<(Node, f32)>,
     gains: Vec<f32>,
 }
 
 impl Solution {
+    /// Becomes like `other`, a solution of the same problem, but for which nodes are inside.
+    pub fn reset_to(&mut self, other: &Self) {
+        self.conflicts.copy_from_slice(&other.conflicts);
+        self.costs.copy_from_slice(&other.costs);
+        self.is_barred.values_mut().zip(other.is_barred.values()).for_each(|(ours, &theirs)| *ours = theirs);
+    }
+
     /// What the value costs if it has no register anywhere.
     pub fn cost_in_memory(&self) -> f32 {
         self.costs.iter().map(|costs| costs[0]).sum()
@@ -160,7 +189,10 @@ impl Solution {
     /// which shrinks the region to what it needs.
     pub fn relax(&mut self, problem: &Problem, Scratch { work, is_settled, .. }: &mut Scratch) {
         const MOST_ROUNDS: usize = 8;
-        self.is_inside = self.is_barred.values().map(|is_barred| !is_barred).collect();
+        self.is_inside
+            .values_mut()
+            .zip(self.is_barred.values())
+            .for_each(|(is_inside, is_barred)| *is_inside = !is_barred);
         work.clear();
         work.extend(self.is_inside.iter().filter(|&(_, &is_inside)| is_inside).map(|(node, _)| node));
         // A barred node is never looked at, and so never becomes settled.
@@ -189,25 +221,30 @@ impl Solution {
     }
 
     /// Drops the connected parts of the region that save nothing, and returns what the others save.
-    pub fn keep_profitable(&mut self, problem: &Problem, Scratch { parts, gains, .. }: &mut Scratch) -> f32 {
+    pub fn keep_profitable(&mut self, problem: &Problem, Scratch { parts, savings, gains, .. }: &mut Scratch) -> f32 {
         if !self.is_inside.values().any(|&is_inside| is_inside) {
             return 0.0;
         }
         parts.reset(problem.node_count());
-        for visit in problem.visits.iter().filter(|visit| self.is_inside[visit.entry] && self.is_inside[visit.exit]) {
-            parts.join(visit.entry.0, visit.exit.0);
+        savings.clear();
+        for (&(entry, exit), costs) in problem.ends.iter().zip(&self.costs) {
+            let (node, ends) = match (self.is_inside[entry], self.is_inside[exit]) {
+                (false, false) => continue,
+                (false, true) => (exit, LEAVES),
+                (true, false) => (entry, ENTERS),
+                (true, true) => {
+                    parts.join(entry.0, exit.0);
+                    (entry, ENTERS + LEAVES)
+                }
+            };
+            let saving = costs[0] - costs[usize::from(ends)];
+            if saving != 0.0 {
+                savings.push((node, saving));
+            }
         }
         gains.clear();
         gains.resize(problem.node_count(), 0.0);
-        for (visit, costs) in problem.visits.iter().zip(&self.costs) {
-            let (node, ends) = match (self.is_inside[visit.entry], self.is_inside[visit.exit]) {
-                (false, false) => continue,
-                (false, true) => (visit.exit, LEAVES),
-                (true, false) => (visit.entry, ENTERS),
-                (true, true) => (visit.entry, ENTERS + LEAVES),
-            };
-            gains[parts.find(node.0) as usize] += costs[0] - costs[usize::from(ends)];
-        }
+        savings.iter().for_each(|&(node, saving)| gains[parts.find(node.0) as usize] += saving);
         for (node, is_inside) in (0..).zip(self.is_inside.values_mut()) {
             *is_inside = *is_inside && gains[parts.find(node) as usize] > 0.0;
         }

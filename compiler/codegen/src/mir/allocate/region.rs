@@ -7,7 +7,7 @@
 use passlens_ir::IdVec;
 
 use super::pieces::{Allocator, Extent, Use};
-use super::placement::{NOWHERE, Node, Partition, Problem, Scratch, Solution, Visit};
+use super::placement::{Conflict, NOWHERE, Node, Partition, Problem, Scratch, Solution, Visit};
 use super::split::Leftover;
 use crate::mir::analysis::{Cfg, Span, Spans, index_at};
 use crate::mir::{BlockId, PhysReg};
@@ -49,13 +49,14 @@ impl Allocator<'_> {
         let most = unhindered.cost_in_memory();
         let mut scratch = Scratch::default();
         let mut best: Option<(f32, PhysReg, Solution)> = None;
+        let mut solution = unhindered.clone();
         for reg in self.candidates(rest.vreg).take(MOST_CANDIDATES) {
             let save = if self.untouched.overlaps(reg) { 2.0 } else { 0.0 };
             let best_gain = best.as_ref().map_or(0.0, |best| best.0);
             if most - save <= best_gain * 1.001 {
                 continue;
             }
-            let mut solution = unhindered.clone();
+            solution.reset_to(&unhindered);
             self.add_conflicts(&mut solution, &problem, rest, reg);
             if solution.most_gain(&problem) - save <= best_gain {
                 continue;
@@ -63,7 +64,8 @@ impl Allocator<'_> {
             solution.relax(&problem, &mut scratch);
             let gain = solution.keep_profitable(&problem, &mut scratch) - save;
             if gain > best_gain * 1.001 {
-                best = Some((gain, reg, solution));
+                let spare = best.take().map_or_else(|| unhindered.clone(), |(.., beaten)| beaten);
+                best = Some((gain, reg, std::mem::replace(&mut solution, spare)));
             }
         }
         // The registers may all be held by lighter values. A piece for the hottest loop alone can evict one of them.
@@ -104,7 +106,7 @@ impl Allocator<'_> {
             }
             bundles.nodes[bundle]
         };
-        let mut visits = Vec::new();
+        let mut visits = Vec::with_capacity(2 * rest.spans.len());
         let mut spans = &rest.spans[..];
         let mut point = 0;
         let mut next_use = 0;
@@ -157,16 +159,17 @@ impl Allocator<'_> {
             is_barred[visit.exit] |= spans[0].start > self.load_points[visit.block];
         }
         Solution {
-            conflicts: vec![None; problem.visits.len()],
+            conflicts: vec![Conflict::NONE; problem.visits.len()],
             costs: problem.visits.iter().map(|visit| visit.costs(None)).collect(),
             is_barred,
-            is_inside: IdVec::default(),
+            is_inside: IdVec::filled(problem.node_count(), false),
         }
     }
 
     /// Turns an unhindered solution into the one for `reg`.
     fn add_conflicts(&self, solution: &mut Solution, problem: &Problem, rest: &Leftover, reg: PhysReg) {
-        let (visits, mut next) = (&problem.visits, 0);
+        let visits = &problem.visits;
+        let mut next = 0;
         self.occupancy.for_each_conflict(reg, &rest.spans, |span| {
             if span.start < visits[next].whole.start {
                 next = 0;
@@ -174,17 +177,15 @@ impl Allocator<'_> {
             while visits[next].whole.end <= span.start {
                 next += 1;
             }
-            let touched = visits[next..].iter().take_while(|visit| visit.whole.start < span.end);
-            for (visit, conflict) in touched.zip(&mut solution.conflicts[next..]) {
-                let part = span.clipped(visit.whole);
-                *conflict =
-                    Some(conflict.map_or(part, |known| Span {
-                        start: known.start.min(part.start),
-                        end: known.end.max(part.end),
-                    }));
+            for (visit, conflict) in visits[next..].iter().zip(&mut solution.conflicts[next..]) {
+                conflict.include(span.clipped(visit.whole));
+                if span.end <= visit.whole.end {
+                    break;
+                }
             }
         });
-        for ((visit, &conflict), costs) in visits.iter().zip(&solution.conflicts).zip(&mut solution.costs) {
+        for ((visit, conflict), costs) in visits.iter().zip(&solution.conflicts).zip(&mut solution.costs) {
+            let conflict = conflict.span();
             let Some(Span { start, end }) = conflict else { continue };
             solution.is_barred[visit.entry] |= start == visit.whole.start;
             solution.is_barred[visit.exit] |= end > self.load_points[visit.block];
@@ -202,7 +203,6 @@ impl Allocator<'_> {
     ) -> Option<Solution> {
         let hottest = uses.iter().max_by(|a, b| self.frequency(a).total_cmp(&self.frequency(b)))?;
         let id = self.flow.loops.innermost(self.numbering.block(hottest.index))?;
-        solution.is_inside = IdVec::filled(problem.node_count(), false);
         let mut size = 0;
         for visit in problem.visits.iter().filter(|visit| self.flow.loops.contains(id, visit.block)) {
             solution.is_inside[visit.entry] = !solution.is_barred[visit.entry];
@@ -213,7 +213,8 @@ impl Allocator<'_> {
 
     fn region_spans(&self, problem: &Problem, uses: &[Use], solution: &Solution, rest: &Leftover) -> Spans {
         let mut spans = Spans::default();
-        for (visit, &conflict) in problem.visits.iter().zip(&solution.conflicts) {
+        for (visit, conflict) in problem.visits.iter().zip(&solution.conflicts) {
+            let conflict = conflict.span();
             let whole = visit.whole;
             let uses = &uses[visit.uses.clone()];
             let (enters, leaves) = (solution.is_inside[visit.entry], solution.is_inside[visit.exit]);

@@ -190,7 +190,12 @@ impl Spans {
             while rest.first().is_some_and(|span| span.end <= other.start) {
                 rest = &rest[1..];
             }
-            rest.iter().take_while(|span| span.start < other.end).for_each(|span| visit(span.clipped(other)));
+            for span in rest {
+                if span.start >= other.end {
+                    break;
+                }
+                visit(span.clipped(other));
+            }
         }
     }
 

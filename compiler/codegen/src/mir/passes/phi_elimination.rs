@@ -67,12 +67,12 @@ fn recipes_for_exits(func: &MachineFunction, exits: &IdSet<BlockId>) -> HashMap<
 
 /// Puts the copies for each successor just before control can leave for it.
 fn place_copies(func: &mut MachineFunction, block: BlockId, copies: Vec<(Inst, BlockId)>) {
-    let (for_pad, ordinary): (Vec<_>, Vec<_>) = copies.into_iter().partition(|&(_, to)| func[to].is_landing_pad());
-    let block = &mut func[block];
-    let (end, call) = (block.body_end(), block.unwinding_call());
-    block.insts.splice(end..end, ordinary.into_iter().map(|(copy, _)| copy));
-    let call = call.unwrap_or(end);
-    block.insts.splice(call..call, for_pad.into_iter().map(|(copy, _)| copy));
+    let end = func[block].body_end();
+    let call = func[block].unwinding_call().unwrap_or(end);
+    let place = |(copy, to): (Inst, BlockId)| (if func[to].is_landing_pad() { call } else { end }, copy);
+    let mut copies: Vec<_> = copies.into_iter().map(place).collect();
+    copies.order_by_key(|&(position, _)| position);
+    func[block].insert_all(&mut copies);
 }
 
 /// Gives copies a block of their own where the predecessor has other successors, which should not pay for them.
