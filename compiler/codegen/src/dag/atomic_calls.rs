@@ -33,10 +33,13 @@ impl Builder<'_> {
         values: &[Val],
         memory: Memory,
     ) -> (Option<Val>, Val) {
-        let (ty, access) = (memory.ty, memory.access);
+        let ty = memory.ty;
+        let access = memory.access;
         let is_sized = has_sized_routines(self.env.module, ty.bytes(), access.align);
-        let (bits, address) = (Vt::int(ty.total_bits()), self.generic_pointer((address, memory)));
-        let (mut arguments, mut buffers) = (vec![address], Vec::new());
+        let bits = Vt::int(ty.total_bits());
+        let address = self.generic_pointer((address, memory));
+        let mut arguments = vec![address];
+        let mut buffers = Vec::new();
         for (position, &value) in values.iter().enumerate() {
             // What a `cmpxchg` expects is always in memory, where the routine replaces it by what it found.
             if is_sized && (op != Op::CmpXchg || position == 1) {

@@ -131,7 +131,8 @@ impl Builder<'_> {
                 sides.iter().map(|side| self.access_type(bytes, &side.piece(Vt::I8, offset), allows_vectors));
             types.try_fold(Vt::I8, |_, ty| ty)
         };
-        let (mut pieces, mut offset) = (Vec::new(), 0);
+        let mut pieces = Vec::new();
+        let mut offset = 0;
         while offset < size {
             let left = size - offset;
             // One access that overlaps the one before is better than several for the last bytes.

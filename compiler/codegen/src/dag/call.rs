@@ -94,7 +94,8 @@ impl Builder<'_> {
         mut parameters: Vec<Parameter>,
         results: &[Parameter],
     ) -> Option<Plan> {
-        let (env, convention) = (self.env, &signature.convention);
+        let env = self.env;
+        let convention = &signature.convention;
         self.refuse_unsupported(&signature, &parameters);
         if env.has_failed() {
             return None;
@@ -134,7 +135,8 @@ impl Builder<'_> {
 
     /// The results and the new chain, or `None` if the call became a jump and so ends the block.
     pub fn call(&self, request: CallRequest) -> Option<(Vec<Val>, Val)> {
-        let (signature, mut chain) = (request.signature, request.chain);
+        let signature = request.signature;
+        let mut chain = request.chain;
         let (mut arguments, parameters): (Vec<_>, Vec<_>) = request.arguments.iter().cloned().unzip();
         let Some(plan) = self.plan(signature, parameters, &request.results) else {
             return Some((request.results.iter().map(|result| self.undef(result.ty)).collect(), chain));
@@ -200,9 +202,11 @@ impl Builder<'_> {
 
     /// Writes the stack arguments, and gives the others with their registers.
     fn place_arguments(&self, plan: &Plan, values: &mut [Val], is_jump: bool, chain: &mut Val) -> Vec<(PhysReg, Val)> {
-        let (assignment, space) = (&plan.assignment, self.env.module.layout.alloca_space);
+        let assignment = &plan.assignment;
+        let space = self.env.module.layout.alloca_space;
         let shift = if is_jump { self.argument_shift(plan) } else { 0 };
-        let (mut inputs, mut in_memory) = (Vec::new(), Vec::new());
+        let mut inputs = Vec::new();
+        let mut in_memory = Vec::new();
         for (index, location) in assignment.locations.iter().enumerate() {
             match location {
                 Location::Reg(reg) => inputs.push((*reg, values[index])),
@@ -244,7 +248,8 @@ impl Builder<'_> {
                 chains.push(self.store(start, value, self.offset(base, offset), on_stack(value.ty, offset)));
                 continue;
             };
-            let (word, source) = (self.word_type(), Memory::new(Vt::I8, align, space));
+            let word = self.word_type();
+            let source = Memory::new(Vt::I8, align, space);
             for (at, &reg) in (0..).step_by(word.bytes() as usize).zip(registers) {
                 let piece = Vt::int(8 * word.bytes().min(size - at) as u32);
                 let (loaded, after) = self.load(piece, start, self.offset(value, at), source.piece(piece, at));
@@ -290,7 +295,8 @@ impl Builder<'_> {
             return self.frame_index(slot);
         };
         let slot = self.env.func().frame.add_local(size, align.bytes());
-        let (copy, memory) = (self.frame_index(slot), Memory::new(Vt::I8, align, self.stack_word().space));
+        let copy = self.frame_index(slot);
+        let memory = Memory::new(Vt::I8, align, self.stack_word().space);
         let size = self.int(copy.ty, size as i64);
         *chain = self.copy_memory(Transfer::Copy, *chain, (copy, memory), (value, memory), size);
         copy
@@ -321,11 +327,14 @@ impl Builder<'_> {
     /// Where results that are returned in memory lie, with the size and alignment of them all.
     pub(super) fn lay_out_results(&self, results: &[Parameter]) -> (Vec<(u64, Memory)>, u64, Align) {
         let layout = &self.env.module.layout;
-        let (mut accesses, mut size, mut strictest) = (Vec::new(), 0, Align::ONE);
+        let mut accesses = Vec::new();
+        let mut size = 0;
+        let mut strictest = Align::ONE;
         for result in results {
             let align = result.ty.natural_align().min(layout.stack_align.unwrap_or(Align::new(8)));
             accesses.push((align.round_up(size), Memory::new(result.ty, align, layout.alloca_space)));
-            (size, strictest) = (align.round_up(size) + align.round_up(result.ty.bytes()), strictest.max(align));
+            size = align.round_up(size) + align.round_up(result.ty.bytes());
+            strictest = strictest.max(align);
         }
         (accesses, size, strictest)
     }
@@ -336,7 +345,8 @@ impl Builder<'_> {
             let message = format!("this needs a call to `{name}`, which the target has no library for");
             return self.fail_with(&[results, &[Vt::CHAIN]].concat(), message);
         };
-        let (attrs, ctx) = (&AttrSet::default(), &*self.env.module.ctx);
+        let attrs = &AttrSet::default();
+        let ctx = &*self.env.module.ctx;
         let request = CallRequest {
             chain,
             callee: self

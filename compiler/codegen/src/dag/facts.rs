@@ -136,12 +136,14 @@ impl Dag {
 
     /// `address` as a base and the constant that is added to it.
     pub fn base_and_offset(&self, address: Val) -> (Val, i64) {
-        let (mut base, mut offset) = (address, 0i64);
+        let mut base = address;
+        let mut offset = 0i64;
         for _ in 0..MAX_DEPTH {
             let Some((inner, step)) = self.as_sum(base).and_then(|(a, b)| Some((a, self.small_constant(b)?))) else {
                 break;
             };
-            (base, offset) = (inner, offset.wrapping_add(step));
+            base = inner;
+            offset = offset.wrapping_add(step);
         }
         let unused = 64u32.saturating_sub(address.ty.bits());
         (base, offset << unused >> unused)
@@ -239,7 +241,8 @@ impl Dag {
     }
 
     fn sign_bits_at(&self, value: Val, depth: u32) -> u32 {
-        let (node, bits) = (self.node(value), value.ty.bits());
+        let node = self.node(value);
+        let bits = value.ty.bits();
         if depth >= MAX_DEPTH || !value.ty.is_int() {
             return 1;
         }

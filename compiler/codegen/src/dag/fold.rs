@@ -260,7 +260,8 @@ impl Builder<'_> {
     /// Leaves undefined and unused operands last, and marks the lanes that come from them.
     fn fold_shuffle(&self, node: &mut Node) -> Option<Val> {
         let &[mut first, mut second] = node.operands.as_slice() else { return None };
-        let (ty, lanes) = (node.ty(), first.ty.lanes() as i32);
+        let ty = node.ty();
+        let lanes = first.ty.lanes() as i32;
         let mut mask = node.mask().to_vec();
         for lane in mask.iter_mut().filter(|lane| **lane >= 0) {
             if self.is_undef(if *lane < lanes { first } else { second }) {
@@ -285,7 +286,9 @@ impl Builder<'_> {
         if self.is_constant(first) && (self.is_undef(second) || self.is_constant(second)) {
             return Some(self.build_vector(ty, &self.shuffled_lanes(first, second, &mask)));
         }
-        (node.operands[0], node.operands[1], node.data) = (first, second, Data::Mask(mask.into()));
+        node.operands[0] = first;
+        node.operands[1] = second;
+        node.data = Data::Mask(mask.into());
         None
     }
 
@@ -333,11 +336,13 @@ fn fold_token_factor(node: &mut Node) -> Option<Val> {
 /// One lane of `node`, from the bits of its operands.
 fn evaluate(env: &Environment, node: &Node, operands: &[ApInt]) -> Option<ApInt> {
     use Op::*;
-    let (ty, input) = (node.ty(), node.input_type());
+    let ty = node.ty();
+    let input = node.input_type();
     let boolean =
         |holds: bool| ApInt::from_i64(ty.bits(), if ty.is_vector() { -i64::from(holds) } else { holds.into() });
     let float = |bits: &ApInt| Some(ApFloat::from_bits(input.float_kind()?, bits));
-    let (ctx, function) = (&*env.module.ctx, env.attributes());
+    let ctx = &*env.module.ctx;
+    let function = env.attributes();
     let number = |bits: &ApInt| DenormalMode::operand(ctx, function, float(bits)?);
     let result = |value: ApFloat| Some(DenormalMode::result(ctx, function, value)?.to_bits());
     let count = |count: u32| ApInt::new(ty.bits(), count.into());

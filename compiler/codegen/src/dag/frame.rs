@@ -8,7 +8,9 @@ use crate::mir::passes::frame::Probing;
 impl Environment<'_> {
     /// Before the DAG is built.
     pub(super) fn describe_frame(&self) {
-        let (attrs, ctx, frame) = (self.attributes(), &self.module.ctx, &mut self.func().frame);
+        let attrs = self.attributes();
+        let ctx = &self.module.ctx;
+        let frame = &mut self.func().frame;
         match attrs.string(ctx, "frame-pointer") {
             None | Some(b"none") => {}
             Some(b"all") => frame.wants_frame_pointer = true,
@@ -30,8 +32,10 @@ impl Environment<'_> {
 
     /// Once all instructions have been selected.
     pub(super) fn settle_frame(&self) -> Result<(), String> {
-        let (usual, func) = (self.machine.stack_align(), &mut *self.func());
-        let (frame, signature) = (&mut func.frame, self.signature());
+        let usual = self.machine.stack_align();
+        let func = &mut *self.func();
+        let frame = &mut func.frame;
+        let signature = self.signature();
         // Spill slots count on the usual alignment, and come too late to ask for it.
         let promised = frame.stack_align(usual);
         if promised < usual && func.vregs.values().any(|class| u64::from(class.bytes) > promised.max(8)) {

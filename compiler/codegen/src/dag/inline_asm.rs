@@ -55,7 +55,8 @@ impl Selector<'_> {
             AsmReg::Class(class) => Reg::from(self.temporary(class)),
             AsmReg::Fixed(reg) => reg.into(),
         };
-        let (mut inputs, mut fixed) = (node.inputs().iter().copied(), Vec::new());
+        let mut inputs = node.inputs().iter().copied();
+        let mut fixed = Vec::new();
         // Fixed registers are filled last, so that nothing comes between them and the text.
         let mut read = |reg: AsmReg, value| {
             let reg = register(reg);

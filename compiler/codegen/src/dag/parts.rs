@@ -10,7 +10,8 @@ impl Builder<'_> {
         let mut total = 1;
         while !self.is_legal_type(ty) {
             let (part, count) = self.type_action(ty).parts(ty);
-            (ty, total) = (part, total * count);
+            ty = part;
+            total = total * count;
         }
         (ty, total)
     }

@@ -84,7 +84,8 @@ impl Printer<'_> {
     }
 
     fn run(&self, run: &Selected, out: &mut Listing) {
-        let (node, entity) = (self.dag.node(run.node), self.entity(run.node));
+        let node = self.dag.node(run.node);
+        let entity = self.entity(run.node);
         let inputs = run.inputs.iter().map(|&(input, _)| input);
         self.note_operands(out, inputs.clone());
         match run.insts {

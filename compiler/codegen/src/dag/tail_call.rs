@@ -33,7 +33,8 @@ impl Builder<'_> {
             self.fail(format!("this `musttail` call cannot become a jump, because {cause}"));
         }
         if verdict.is_ok() {
-            let (growth, frame) = (-self.argument_shift(plan), &mut self.env.func().frame);
+            let growth = -self.argument_shift(plan);
+            let frame = &mut self.env.func().frame;
             frame.headroom = frame.headroom.max(growth.max(0) as u64);
         }
         verdict.is_ok()

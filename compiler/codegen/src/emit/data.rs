@@ -11,7 +11,8 @@ const MOST_REPEATS: u64 = 1 << 16;
 impl Writer<'_> {
     /// Writes `constant`, padded with zeros to `size` bytes.
     pub fn constant(&mut self, constant: Const, size: u64) -> Written {
-        let (ctx, layout) = (&*self.module.ctx, &*self.module.layout);
+        let ctx = &*self.module.ctx;
+        let layout = &*self.module.layout;
         let ty = ctx.const_type(constant);
         let mut written = layout.store_size(ty);
         match ctx.const_data(constant) {
@@ -40,7 +41,8 @@ impl Writer<'_> {
 
     /// Returns the number of bytes written.
     fn members(&mut self, constant: Const) -> Result<u64, String> {
-        let (ctx, layout) = (&*self.module.ctx, &*self.module.layout);
+        let ctx = &*self.module.ctx;
+        let layout = &*self.module.layout;
         let ty = ctx.const_type(constant);
         let count = ctx.member_count(ty).unwrap_or(0);
         if count > MOST_REPEATS && matches!(ctx.const_data(constant), ConstData::Splat(_)) {

@@ -41,7 +41,8 @@ impl Writer<'_> {
     /// Writes the pointer through which unwind tables reach a personality routine; all objects share one.
     pub(super) fn personality_pointer(&mut self, routine: GlobalId) {
         let raw = self.personality_pointer_name(routine);
-        let (name, group) = (quoted_if_needed(&raw), self.module.ctx.symbol(&raw));
+        let name = quoted_if_needed(&raw);
+        let group = self.module.ctx.symbol(&raw);
         self.section_directive(&[b".data.", &raw[..]].concat(), "aw", "progbits", Some(group));
         writeln!(self, "\t.weak {name}\n\t.hidden {name}");
         self.pointer_to(routine, &name);
@@ -56,7 +57,8 @@ impl Writer<'_> {
 
     pub(super) fn name_exception_table(&mut self, func: &MachineFunction) {
         let Some(routine) = self.personality(func.global) else { return };
-        let (pointer, number) = (quoted_if_needed(&self.personality_pointer_name(routine)), self.function_number);
+        let pointer = quoted_if_needed(&self.personality_pointer_name(routine));
+        let number = self.function_number;
         if self.syntax.has_handler_data {
             let routine = self.name(routine);
             return writeln!(self, ".Lfunc_begin{number}:\n\t.personality {routine}");

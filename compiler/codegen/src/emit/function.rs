@@ -29,7 +29,8 @@ pub fn function_assembly(func: &MachineFunction, cx: &Context, listing: Listing)
         out.name_exception_table(func);
     }
     let sites = out.blocks(func, cx)?;
-    let (name, end) = (out.name(func.global), format!(".Lfunc_end{}", out.function_number));
+    let name = out.name(func.global);
+    let end = format!(".Lfunc_end{}", out.function_number);
     writeln!(out, "{end}:\n\t.size {name}, {end}-{name}");
     if has_cfi {
         out.push("\t.cfi_endproc\n");
@@ -47,7 +48,8 @@ pub fn function_assembly(func: &MachineFunction, cx: &Context, listing: Listing)
 
 impl Writer<'_> {
     fn function_start(&mut self, func: &MachineFunction, cx: &Context) -> Written {
-        let (global, function) = (&self.module[func.global], self.module.function(func.global));
+        let global = &self.module[func.global];
+        let function = self.module.function(func.global);
         let (least, preferred) = self.syntax.function_align_log2;
         let usual = if cx.optimizes_for_size() { least } else { preferred };
         self.section_of(func.global);
@@ -59,8 +61,8 @@ impl Writer<'_> {
         let name = self.name(func.global);
         writeln!(self, "{name}:");
         // A block whose address is taken needs its label even if it was found to be unreachable.
-        let (body, placed) =
-            (self.module.body(func.global), func.layout.iter().filter_map(|&block| func[block].address_of));
+        let body = self.module.body(func.global);
+        let placed = func.layout.iter().filter_map(|&block| func[block].address_of);
         let placed: IdSet<_> = placed.collect();
         for block in body.blocks().filter(|&block| body.is_address_taken(block) && !placed.contains(block)) {
             self.label(&SymbolKind::BlockAddress(func.global, block));
@@ -143,7 +145,8 @@ impl Writer<'_> {
         if func.constants.is_empty() && func.jump_tables.is_empty() {
             return;
         }
-        let (mut constants, mut tables) = (IdSet::default(), IdSet::default());
+        let mut constants = IdSet::default();
+        let mut tables = IdSet::default();
         for symbol in func.insts().flat_map(|inst| &inst.operands).filter_map(Operand::symbol) {
             match symbol.kind {
                 SymbolKind::Constant(constant) => constants.extend([constant]),
@@ -152,7 +155,8 @@ impl Writer<'_> {
             }
         }
         for id in constants.iter() {
-            let (constant, size) = (&func.constants[id], func.constants[id].bytes.len());
+            let constant = &func.constants[id];
+            let size = func.constants[id].bytes.len();
             if matches!(size, 4 | 8 | 16 | 32) && constant.align <= size as u64 {
                 self.mergeable_section(&format!("cst{size}"), "aM", size);
             } else {

@@ -9,7 +9,8 @@ impl Writer<'_> {
         if asm.text.trim().is_empty() {
             return Ok(());
         }
-        let (comment, outer) = (self.syntax.comment, self.other_dialect);
+        let comment = self.syntax.comment;
+        let outer = self.other_dialect;
         writeln!(self, "\t{comment} inline assembly");
         self.switch_dialect(asm.other_dialect);
         let mut alternative = None;

@@ -79,11 +79,13 @@ impl Writer<'_> {
     }
 
     fn variable(&mut self, id: GlobalId, init: Const) -> Written {
-        let (global, layout) = (&self.module[id], &self.module.layout);
+        let global = &self.module[id];
+        let layout = &self.module.layout;
         if !layout.has_fixed_size(global.value_type) {
             return Err("its type has no fixed size".into());
         }
-        let (name, size) = (self.name(id), layout.alloc_size(global.value_type));
+        let name = self.name(id);
+        let size = layout.alloc_size(global.value_type);
         let align = global.align.unwrap_or_else(|| layout.preferred_align(global.value_type));
         self.push("\n");
         if global.linkage == Linkage::Common && global.thread_local.is_none() && self.named_section(global).is_none() {
@@ -103,7 +105,9 @@ impl Writer<'_> {
     }
 
     fn alias(&mut self, id: GlobalId, target: Const, kind: &str) -> Written {
-        let (name, value, ty) = (self.name(id), self.expression(target)?, self.module[id].value_type);
+        let name = self.name(id);
+        let value = self.expression(target)?;
+        let ty = self.module[id].value_type;
         self.declare(id, kind);
         self.listing.mark(Entity::Global, "", self.module[id].origin);
         writeln!(self, "\t.set {name}, {value}");

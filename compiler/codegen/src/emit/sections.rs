@@ -95,7 +95,8 @@ impl Writer<'_> {
     }
 
     fn placement(&self, id: GlobalId) -> Placement {
-        let (global, is_retained) = (&self.module[id], self.module[id].is_retained);
+        let global = &self.module[id];
+        let is_retained = self.module[id].is_retained;
         let (name, flags, kind) = match (self.named_section(global), self.natural_section(global)) {
             (Some(name), _) => {
                 let (flags, kind) = self.named_section_flags(&name);
@@ -161,7 +162,8 @@ impl Writer<'_> {
     }
 
     fn section_line(&self, name: &[u8], flags: &str, kind: &str, comdat: Option<Symbol>) -> String {
-        let (name, prefix) = (quoted_if_needed(name), self.syntax.type_prefix);
+        let name = quoted_if_needed(name);
+        let prefix = self.syntax.type_prefix;
         let Some(comdat) = comdat else { return format!("\t.section {name},\"{flags}\",{prefix}{kind}") };
         let group = quoted_if_needed(self.module.ctx.bytes(comdat));
         let merges = if self.module.comdats.get(&comdat) == Some(&ComdatKind::NoDeduplicate) { "" } else { ",comdat" };

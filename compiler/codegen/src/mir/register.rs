@@ -25,7 +25,8 @@ impl UnitSet {
     pub const CAPACITY: usize = SET_WORDS * 64;
 
     pub const fn of(units: &[Unit]) -> Self {
-        let (mut set, mut index) = (Self::EMPTY, 0);
+        let mut set = Self::EMPTY;
+        let mut index = 0;
         while index < units.len() {
             set.insert(units[index]);
             index += 1;
@@ -105,7 +106,8 @@ impl UnitSet {
 
     /// The units in ascending order.
     pub fn iter(&self) -> impl Iterator<Item = Unit> + use<> {
-        let (mut words, mut index) = (self.0, 0);
+        let mut words = self.0;
+        let mut index = 0;
         std::iter::from_fn(move || {
             while *words.get(index)? == 0 {
                 index += 1;

@@ -48,7 +48,8 @@ pub fn verify(func: &MachineFunction, cx: &Context, when: &str) -> Result<(), Di
     )?;
     verify_features(func, cx)?;
     if func.form != Form::Allocated {
-        let (reserved, mut clobbered) = (cx.machine().reserved_units(func), UnitSet::EMPTY);
+        let reserved = cx.machine().reserved_units(func);
+        let mut clobbered = UnitSet::EMPTY;
         let mut check = |_, position, inst: &Inst| {
             let before = if position == 0 { UnitSet::EMPTY } else { clobbered };
             clobbered = inst.clobber_mask().map_or(before, |mask| before | (mask.clobbered - reserved));
@@ -70,7 +71,8 @@ pub fn verify(func: &MachineFunction, cx: &Context, when: &str) -> Result<(), Di
 pub fn verify_features(func: &MachineFunction, cx: &Context) -> Result<(), Diagnostic> {
     let missing = func.insts().find_map(|inst| Some((inst, cx.target.missing_feature(inst)?)));
     let Some((inst, feature)) = missing else { return Ok(()) };
-    let (name, cpu) = (inst.opcode.name, cx.target.cpu());
+    let name = inst.opcode.name;
+    let cpu = cx.target.cpu();
     Err(cx.error(inst.origin, format!("`{name}` needs the feature `{feature}`, which this function lacks on {cpu}")))
 }
 
@@ -121,7 +123,8 @@ impl Verifier<'_> {
     }
 
     fn place(&self, block: &Block, position: usize) -> Fault {
-        let (inst, next) = (&block.insts[position], block.insts.get(position + 1));
+        let inst = &block.insts[position];
+        let next = block.insts.get(position + 1);
         require(inst.has(Properties::BARRIER) == next.is_none(), "a block must end in a barrier, and have no other")?;
         require(
             !inst.is_terminator() || next.is_none_or(Inst::is_terminator),

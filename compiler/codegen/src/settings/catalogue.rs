@@ -174,7 +174,8 @@ impl Catalogue {
         let mut notices = Vec::new();
         let is_replaced = row.stand_in.is_some();
         if let Some((stand_in, its_row)) = row.stand_in.and_then(|stand_in| self.find_cpu(stand_in)) {
-            (cpu, row) = (stand_in, *its_row);
+            cpu = stand_in;
+            row = *its_row;
         }
         if named.is_none() && !matches!(name, "" | "generic") {
             let used = if cpu == "generic" { format!("any CPU of {}", wish.triple) } else { cpu.into() };
@@ -203,7 +204,8 @@ impl Catalogue {
         }
         let features = apply(base, &changes);
         for gap in self.gaps.iter().filter(|gap| features & gap.unless == 0) {
-            let (on, off) = (gap.on & features, gap.off & !features);
+            let on = gap.on & features;
+            let off = gap.off & !features;
             if on | off == 0 {
                 continue;
             }

@@ -46,7 +46,8 @@ pub fn choice(op: RmwOp) -> Option<i64> {
 }
 
 pub fn has_instruction(chip: Chip, update: &AtomicUpdate) -> bool {
-    let (is_in_lds, is_double) = (update.space == space::LOCAL, update.ty == Vt::F64);
+    let is_in_lds = update.space == space::LOCAL;
+    let is_double = update.ty == Vt::F64;
     let exists = match update.op {
         _ if update.ty.bits() < 32 => false,
         RmwOp::FAdd => !is_double || chip == Chip::Cdna3,
@@ -59,7 +60,8 @@ pub fn has_instruction(chip: Chip, update: &AtomicUpdate) -> bool {
 /// The memory of the host or of another GPU is *remote*, and the bus to it can only add, swap, and compare and swap.
 /// *Fine-grained* memory bypasses the L2 cache, which is where RDNA3 computes on floats.
 fn works_wherever_it_points(chip: Chip, update: &AtomicUpdate) -> bool {
-    let (cx, is_on_floats) = (update.cx, update.ty.is_float());
+    let cx = update.cx;
+    let is_on_floats = update.ty.is_float();
     let is_trusted = text_attribute(cx.module, cx.function_id, "amdgpu-unsafe-fp-atomics") == Some("true");
     let promises = |kind| is_on_floats && is_trusted || update.inst.metadata.has(cx.ctx.symbol(kind));
     let scope = Scope::named(cx.ctx, update.inst.access().and_then(|access| access.sync_scope));

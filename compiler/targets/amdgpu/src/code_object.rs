@@ -100,7 +100,8 @@ impl Version {
             ForPrintf => printf_formats(module).next().is_some(),
             Unless(promise) => text_attribute(module, kernel, promise).is_none(),
         };
-        let (all, room) = (if self == Self::V4 { IN_V4 } else { SINCE_V5 }, self.hidden_bytes(module, kernel));
+        let all = if self == Self::V4 { IN_V4 } else { SINCE_V5 };
+        let room = self.hidden_bytes(module, kernel);
         let mut chosen: Vec<Hidden> =
             all.iter().copied().filter(|argument| argument.offset + argument.size <= room).filter(is_wanted).collect();
         chosen.dedup_by_key(|argument| argument.offset);

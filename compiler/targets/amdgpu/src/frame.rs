@@ -68,7 +68,8 @@ struct Frame {
 
 pub fn lower(chip: Chip, func: &mut MachineFunction, cx: &mut Context) -> Result<(), Diagnostic> {
     let frame = Frame::new(chip, func, is_kernel(cx.module, cx.function));
-    let (size, limit) = (func.note("stack").unwrap_or(0) as u64, chip.scratch_limit());
+    let size = func.note("stack").unwrap_or(0) as u64;
+    let limit = chip.scratch_limit();
     if size > limit {
         return Err(cx.error(Origin::NONE, format!("this stack frame takes {size} bytes, and a lane can have {limit}")));
     }
@@ -141,7 +142,8 @@ impl Frame {
 
     /// Gives the slots that are still needed.
     fn assign_lanes(&mut self, func: &MachineFunction, mut free: impl Iterator<Item = Lane>) -> IdSet<SlotId> {
-        let (mut in_memory, mut needs_spare) = (IdSet::default(), false);
+        let mut in_memory = IdSet::default();
+        let mut needs_spare = false;
         for inst in func.insts() {
             let Some(slot) = slot_of(inst) else { continue };
             let Some(reg) = spilled_scalar(inst) else {
@@ -214,8 +216,8 @@ struct Writer<'a> {
 
 impl Writer<'_> {
     fn replace(&mut self, mut inst: Inst) {
-        let (first, at) =
-            (inst.operands.first().and_then(Operand::phys), inst.operands.iter().find_map(Operand::as_address));
+        let first = inst.operands.first().and_then(Operand::phys);
+        let at = inst.operands.iter().find_map(Operand::as_address);
         let place = at.and_then(|at| Some((at.base_slot()?, at.offset)));
         match (Generic::of(inst.opcode), Salu::of(inst.opcode), first, place) {
             (Some(Generic::Prologue), ..) => self.prologue(),
@@ -266,7 +268,9 @@ impl Writer<'_> {
         if (lowest..limit).contains(&offset) {
             return base.map_or(Address { offset, ..Address::default() }, |base| Address::reg(base, offset));
         }
-        let (far, near, spare) = (offset & !3, offset & 3, self.frame.spare_word);
+        let far = offset & !3;
+        let near = offset & 3;
+        let spare = self.frame.spare_word;
         match base.filter(|_| self.keeps_scc) {
             // The sum is even, so SCC can be added into its lowest bit and taken out again.
             Some(base) => self.out.extend([
@@ -292,8 +296,11 @@ impl Writer<'_> {
     }
 
     fn with_lanes(&mut self, lanes: i64, write: impl FnOnce(&mut Self)) {
-        let (chip, origin) = (self.frame.chip, self.origin);
-        let (copy, exec, kept) = (chip.on_masks(Salu::SMov32), chip.exec(), self.frame.spare_mask);
+        let chip = self.frame.chip;
+        let origin = self.origin;
+        let copy = chip.on_masks(Salu::SMov32);
+        let exec = chip.exec();
+        let kept = self.frame.spare_mask;
         self.out.extend([inst!(origin, copy, kept, exec), inst!(origin, copy, exec, lanes)]);
         write(self);
         self.out.push(inst!(origin, copy, exec, kept));
@@ -324,7 +331,8 @@ impl Writer<'_> {
 
     /// Saves or restores VGPRs, while the stack pointer is as it was at entry.
     fn move_saved_vectors(&mut self, is_store: bool) {
-        let (frame, mut offsets) = (self.frame, (self.frame.save_area..).step_by(4));
+        let frame = self.frame;
+        let mut offsets = (self.frame.save_area..).step_by(4);
         let mut each = |this: &mut Self, regs: &[PhysReg]| {
             regs.iter()
                 .zip(&mut offsets)

@@ -129,7 +129,8 @@ pub struct Arguments {
 
 impl Arguments {
     pub fn of(module: &Module, kernel: GlobalId) -> Self {
-        let (layout, mut all) = (&module.layout, Self { explicit: Vec::new(), size: 0, align: Align::new(4) });
+        let layout = &module.layout;
+        let mut all = Self { explicit: Vec::new(), size: 0, align: Align::new(4) };
         for (index, param) in module.body(kernel).params().iter().enumerate() {
             let attrs = module.function(kernel).attrs.param(index);
             let pointee = attrs.ty(Attr::ByRef);
@@ -195,7 +196,8 @@ pub struct Budget {
 impl Budget {
     /// With `waves` on each SIMD, or more if a workgroup would not fit on its SIMDs otherwise.
     pub fn most_vgprs(target: &Amdgpu, waves: u32, group_size: u32) -> u32 {
-        let (chip, (file, granule)) = (target.chip, target.chip.vgpr_file());
+        let chip = target.chip;
+        let (file, granule) = target.chip.vgpr_file();
         let simds = if chip == Chip::Rdna3 && target.has(CU_MODE) { 2 } else { 4 };
         (file / waves.clamp(group_size.div_ceil(simds * chip.lanes()), chip.most_waves()) / granule * granule).min(256)
     }

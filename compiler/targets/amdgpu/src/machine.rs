@@ -65,7 +65,8 @@ impl Machine for Amdgpu {
     fn copy(&self, to: PhysReg, from: PhysReg, origin: Origin, out: &mut Vec<Inst>) {
         let width = to.width.min(from.width);
         let moves_pairs = !is_vgpr(to) && !is_vgpr(from) && (to.unit | from.unit | u16::from(width)).is_multiple_of(2);
-        let (step, start) = (if moves_pairs { 2 } else { 1 }, out.len());
+        let step = if moves_pairs { 2 } else { 1 };
+        let start = out.len();
         for offset in (0..width).step_by(step.into()) {
             let [to, from] = [to, from].map(|reg| s(reg.unit, reg.width).part(SubReg::new(offset, step)));
             out.push(match (is_vgpr(to), is_vgpr(from)) {

@@ -97,9 +97,11 @@ impl Program {
         let shares = |&kernel: &GlobalId| {
             !in_data.is_empty() || self.summaries[kernel].calls_lds_user || self.summaries[kernel].calls_unknown
         };
-        let (mut end, mut align) = (self.shared.size, Align::ONE);
+        let mut end = self.shared.size;
+        let mut align = Align::ONE;
         for kernel in &kernels {
-            let (variables, mut own) = (self.summaries[*kernel].variables.iter().copied(), Lds::default());
+            let variables = self.summaries[*kernel].variables.iter().copied();
+            let mut own = Lds::default();
             own.size = if shares(kernel) { self.shared.size } else { 0 };
             let is_own = |&id: &GlobalId| !(shares(kernel) && shared.contains(id));
             own.append(module, variables.clone().filter(|id| is_own(id) && !is_dynamic(id)));
@@ -159,7 +161,8 @@ fn size_of(module: &Module, variable: GlobalId) -> u64 {
 
 /// An array is aligned for the widest access that fits in it.
 pub fn align_of(module: &Module, variable: GlobalId) -> Align {
-    let (ty, size) = (module[variable].value_type, size_of(module, variable));
+    let ty = module[variable].value_type;
+    let size = size_of(module, variable);
     let natural = if module.layout.has_fixed_size(ty) { module.layout.abi_align(ty) } else { Align::ONE };
     module[variable].align.unwrap_or(natural).max(Align::new(1 << size.clamp(1, 16).ilog2()))
 }
@@ -179,7 +182,8 @@ fn allowed_inputs(module: &Module, function: Option<GlobalId>) -> Inputs {
 
 impl Summary {
     fn of(module: &Module, function: GlobalId) -> Self {
-        let (body, mut summary) = (module.body(function), Self::default());
+        let body = module.body(function);
+        let mut summary = Self::default();
         for data in body.all_insts().map(|inst| &body[inst]) {
             for constant in data.operands().iter().filter_map(|operand| operand.as_const()) {
                 add_lds_variables(module, constant, &mut summary.variables);

@@ -59,7 +59,8 @@ pub static VGPR128: RegClass = vectors("vgpr128", 4);
 
 /// VCC comes first, since an instruction that uses it as its mask has a shorter encoding.
 static VCC_FIRST: [Unit; SGPRS as usize + 2] = {
-    let (mut order, mut index) = ([0; SGPRS as usize + 2], 0);
+    let mut order = [0; SGPRS as usize + 2];
+    let mut index = 0;
     while index < order.len() {
         order[index] = (index as Unit + SGPRS) % (SGPRS + 2);
         index += 1;
@@ -96,7 +97,8 @@ pub static CALLEE_SAVED: LazyLock<Vec<PhysReg>> =
 pub static CALL_CLOBBERS: RegMask = RegMask {
     name: "call",
     clobbered: {
-        let (mut set, mut unit) = (UnitSet::of(&[SCC.unit]), 0);
+        let mut set = UnitSet::of(&[SCC.unit]);
+        let mut unit = 0;
         while unit < 512 {
             if !is_callee_saved(unit) && (unit < SGPRS + 2 || unit >= FIRST_VGPR) {
                 set.insert(unit);
@@ -127,7 +129,8 @@ pub fn write_name(reg: PhysReg, for_assembler: bool, out: &mut String) {
         (253, _) => "scc",
         _ => "",
     };
-    let (bank, first) = (if is_vgpr(reg) { 'v' } else { 's' }, reg.unit % FIRST_VGPR);
+    let bank = if is_vgpr(reg) { 'v' } else { 's' };
+    let first = reg.unit % FIRST_VGPR;
     let last = first + Unit::from(reg.width) - 1;
     let _ = match reg.width {
         _ if !special.is_empty() => out.write_str(special),

@@ -131,7 +131,9 @@ impl Search<'_> {
     }
 
     fn run(&mut self, is_irreducible: bool) {
-        let (body, loops, mut has_given_up) = (self.body, self.loops, false);
+        let body = self.body;
+        let loops = self.loops;
+        let mut has_given_up = false;
         loop {
             if let Some(inst) = self.work.pop() {
                 let block = body.block_of(inst);

@@ -46,13 +46,15 @@ pub fn add_constant(to: PhysReg, mut from: PhysReg, value: i64, origin: Origin, 
         let part = if left < 4096 { left } else { left & 0xff00_0000 >> left.leading_zeros() };
         let step = addition(if value < 0 { part.wrapping_neg() } else { part });
         out.extend(step.map(|(op, operand)| inst!(origin, op, to, from, operand)));
-        (from, left) = (to, left - part);
+        from = to;
+        left = left - part;
     }
 }
 
 /// The value of the float constant with this 8-bit code: a sign, three bits of exponent and four of fraction.
 pub fn float_constant(code: u8) -> f32 {
-    let (sign, rest) = (u32::from(code >> 7), u32::from(code & 0x7f));
+    let sign = u32::from(code >> 7);
+    let rest = u32::from(code & 0x7f);
     f32::from_bits(sign << 31 | ((rest ^ 0x40) + (124 << 4)) << 19)
 }
 
@@ -84,10 +86,12 @@ pub fn width(inst: &Inst) -> Width {
         return if has_trait(inst, NARROW) { Width::Narrow } else { Width::Wide };
     };
     let own = &inst.operands[..inst.opcode.operands.len()];
-    let (reg, imm) = (|index: usize| own.get(index)?.phys(), own.last().and_then(Operand::as_imm));
+    let reg = |index: usize| own.get(index)?.phys();
+    let imm = own.last().and_then(Operand::as_imm);
     let all_low = own.iter().filter_map(Operand::phys).all(is_low);
     let is_short = all_low && (op.setting_flags() == Some(op)) == Condition::guarding(inst).is_none();
-    let (in_place, up_to) = (reg(0) == reg(1), |most: i64| imm.is_some_and(|imm| (0..=most).contains(&imm)));
+    let in_place = reg(0) == reg(1);
+    let up_to = |most: i64| imm.is_some_and(|imm| (0..=most).contains(&imm));
     let words = |most: i64| up_to(4 * most) && imm.unwrap_or(0) % 4 == 0;
     let lists_only = |extra: PhysReg| {
         let listed = appended(inst).iter().filter_map(Operand::as_reg).filter(|reg| !reg.is_implicit());

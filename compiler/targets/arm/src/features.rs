@@ -27,7 +27,8 @@ pub(crate) struct Features {
 
 impl Features {
     pub fn new(chosen: &Chosen) -> Self {
-        let (triple, mut set) = (chosen.triple.as_str(), chosen.features);
+        let triple = chosen.triple.as_str();
+        let mut set = chosen.features;
         if set & SOFT_FLOAT != 0 {
             set &= !(FLOAT_REGISTERS | VFP2 | VFP3 | VFP4 | VFP5 | DOUBLE | NEON | MVE | MVE_FLOAT);
         }

@@ -38,7 +38,8 @@ fn has_frame_pointer(frame: &Frame) -> bool {
 }
 
 pub fn reserved_units(func: &MachineFunction) -> UnitSet {
-    let (frame, mut units) = (&func.frame, UnitSet::of(&[SP.unit, PC.unit]));
+    let frame = &func.frame;
+    let mut units = UnitSet::of(&[SP.unit, PC.unit]);
     if has_frame_pointer(frame) || frame.reserves_frame_pointer {
         units.insert_reg(FRAME_POINTER);
     }
@@ -115,16 +116,21 @@ impl Arm {
         if cx.needs_unwind_info() {
             func.set_note(UNWINDS, 1);
         }
-        let (layout, live) = (Layout::of(func), LiveUnits::new(func, &Cfg::new(func)));
+        let layout = Layout::of(func);
+        let live = LiveUnits::new(func, &Cfg::new(func));
         // An entry function fills and empties its headroom by itself.
         let headroom = if exit == Exit::NonSecure { 0 } else { layout.headroom };
         let mut usable = UnitSet::EMPTY;
         let scratch = TAIL.registers().filter(|reg| !preserved.contains(reg));
         scratch.chain(func.frame.saved.iter().copied()).for_each(|reg| usable.insert_reg(reg));
         for block in func.layout.clone() {
-            let (sets, mut out, mut is_after_epilogue) = (live.through(func, block), Vec::new(), false);
+            let sets = live.through(func, block);
+            let mut out = Vec::new();
+            let mut is_after_epilogue = false;
             for (inst, live) in std::mem::take(&mut func[block].insts).into_iter().zip(sets) {
-                let (frame, origin, popped) = (&func.frame, inst.origin, inst.popped_bytes());
+                let frame = &func.frame;
+                let origin = inst.origin;
+                let popped = inst.popped_bytes();
                 // The headroom may hold a tail call's arguments, so the stack pointer goes to its last place in one step.
                 let released = if is_after_epilogue { headroom } else { 0 };
                 let shift = if inst.is_return() { frame.popped_bytes as i64 - popped } else { 0 };
@@ -289,7 +295,8 @@ impl Layout {
         let Some((position, (mut base, mut offset))) = inst.operands.iter().enumerate().find_map(place) else {
             return out.push(inst);
         };
-        let (origin, mut borrowed) = (inst.origin, None);
+        let origin = inst.origin;
+        let mut borrowed = None;
         if let Some(to) = inst.operands[0].phys().filter(|_| inst.is(Op::FrameAddress)) {
             return add_constant(to, base, offset, origin, out);
         }
@@ -309,7 +316,8 @@ impl Layout {
             let near =
                 [0xfff, 0x3ff, 0x7f].into_iter().map(|mask| offset & mask).find(|&near| reaches(inst.opcode, near));
             add_constant(scratch, base, offset - near.unwrap_or(0), origin, out);
-            (base, offset) = (scratch, near.unwrap_or(0));
+            base = scratch;
+            offset = near.unwrap_or(0);
         }
         inst.operands[position] =
             Address { base: Base::Reg(RegOperand::read(base)), offset, ..Address::default() }.into();

@@ -92,7 +92,8 @@ fn complete(line: &str, inst: &Inst) -> Result<String, String> {
 /// The entries of a table branch, which count halves from the table's start.
 fn table(out: &mut Writer, func: &MachineFunction, inst: &Inst) {
     let Some(Operand::JumpTable(id)) = inst.operands.last() else { return };
-    let (start, directive) = (out.local_label("JTI", id.0), if inst.is(Op::Tbb) { ".byte" } else { ".short" });
+    let start = out.local_label("JTI", id.0);
+    let directive = if inst.is(Op::Tbb) { ".byte" } else { ".short" };
     writeln!(out, "{start}:");
     for block in func.destinations(inst) {
         let label = out.block_label(block);
@@ -184,7 +185,8 @@ impl Printer for Arm {
 
     fn function_header(&self, out: &mut Writer, func: &MachineFunction) {
         // This second name asks the linker for a gateway, through which non-secure code can call the function.
-        let (module, global) = (out.module, &out.module[func.global]);
+        let module = out.module;
+        let global = &out.module[func.global];
         if module.function(func.global).attrs.function.string(&module.ctx, "cmse_nonsecure_entry").is_some() {
             let name =
                 out.symbol_name(&SymbolRef::external(&format!("__acle_se_{}", module.name_of(func.global))).kind);

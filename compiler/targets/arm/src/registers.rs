@@ -72,7 +72,10 @@ pub static PREDICATE: RegClass = RegClass::new("predicate", &[P0.unit], 4);
 
 const SPECIAL: [PhysReg; 19] = {
     let mut all = [SP; 19];
-    (all[15], all[16], all[17], all[18]) = (PC, FLAGS, FLOAT_FLAGS, IT_STATE);
+    all[15] = PC;
+    all[16] = FLAGS;
+    all[17] = FLOAT_FLAGS;
+    all[18] = IT_STATE;
     let mut code = 0;
     while code < Condition::ALL.len() {
         all[code] = flags_as(Condition::ALL[code]);

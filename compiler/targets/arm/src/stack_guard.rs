@@ -13,7 +13,8 @@ use crate::registers::{GPR, r};
 
 impl Arm {
     fn load_secret(&self, func: &mut MachineFunction, place: &Secret) -> (VReg, Vec<Inst>) {
-        let ([address, secret], origin) = ([(); 2].map(|()| func.new_vreg(&GPR)), func.origin);
+        let [address, secret] = [(); 2].map(|()| func.new_vreg(&GPR));
+        let origin = func.origin;
         let (mut insts, at) = if place.is_global == Some(false) {
             let offset = func.new_vreg(&GPR);
             let distance = constant(offset, place.offset.unwrap_or(0) as u32, origin);
@@ -40,7 +41,9 @@ impl StackGuard for Arm {
     }
 
     fn check(&self, func: &mut MachineFunction, place: &Secret, slot: SlotId, failure: BlockId) -> Vec<Inst> {
-        let ((secret, mut insts), found, origin) = (self.load_secret(func, place), func.new_vreg(&GPR), func.origin);
+        let (secret, mut insts) = self.load_secret(func, place);
+        let found = func.new_vreg(&GPR);
+        let origin = func.origin;
         insts.extend([
             inst!(origin, Op::Ldr, found, Address::slot(slot, 0)).with_memory(MemoryAccess::ORDERED),
             inst!(origin, Op::Cmp, secret, found),

@@ -38,7 +38,8 @@ impl Arm {
 
     pub(crate) fn enter_secure_state(&self, func: &mut MachineFunction) {
         if self.features.v8_1m {
-            let (entry, origin) = (func.entry(), func.origin);
+            let entry = func.entry();
+            let origin = func.origin;
             func[entry].insts.insert(0, inst!(origin, Secure::PushCallerContext));
         }
     }
@@ -62,7 +63,8 @@ impl Arm {
 
     /// Expands a `CallOutside`. The callee is not trusted to preserve anything.
     pub(crate) fn call_non_secure(&self, call: Inst, out: &mut Vec<Inst>) {
-        let (origin, mut crossing) = (call.origin, inst!(call.origin, Secure::Blxns, DESTINATION));
+        let origin = call.origin;
+        let mut crossing = inst!(call.origin, Secure::Blxns, DESTINATION);
         crossing.operands.extend(appended(&call).iter().cloned());
         let kept: Vec<_> = (4..12).map(r).collect();
         let kept_floats: Vec<_> = (8..16).map(d).collect();

@@ -47,7 +47,8 @@ impl CostModel for Bpf {
 /// Whether it may point to a program's context or another of the kernel's objects, whose fields the verifier maps one
 /// by one. The stack, globals and packets, which are reached through integers, are plain bytes.
 pub fn may_be_context(body: &Body, pointer: Value) -> bool {
-    let (mut work, mut seen) = (vec![pointer], IdSet::default());
+    let mut work = vec![pointer];
+    let mut seen = IdSet::default();
     for _ in 0..MAX_VISITS {
         let inst = match work.pop() {
             None => return false,

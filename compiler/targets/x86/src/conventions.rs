@@ -10,7 +10,8 @@ use crate::registers::*;
 
 /// The general registers, followed by as many vector registers of `bytes` bytes as fill the list, from the last down.
 const fn and_vectors<const N: usize>(general: &[PhysReg], bytes: u8) -> [PhysReg; N] {
-    let (mut list, mut index) = ([RAX; N], 0);
+    let mut list = [RAX; N];
+    let mut index = 0;
     while index < N {
         list[index] = match index.checked_sub(general.len()) {
             Some(step) => xmm(15 - step as Unit).with_bytes(bytes),

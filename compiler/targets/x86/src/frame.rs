@@ -78,7 +78,8 @@ impl X86 {
         self.save_vectors(func);
         let layout = Layout::new(func, cx);
         let pads_lose_base = reserved.overlaps(RBX) && func.insts().any(loses_base);
-        let (mut is_too_far, mut is_after_epilogue) = (false, false);
+        let mut is_too_far = false;
+        let mut is_after_epilogue = false;
         let is_affected = |inst: &Inst| {
             inst.opcode.template.is_empty()
                 || inst.is_return()
@@ -87,7 +88,8 @@ impl X86 {
                 || inst.operands.iter().any(|operand| operand.slot().is_some())
         };
         func.rewrite_from_first(is_affected, |func, mut inst, out| {
-            let (frame, origin) = (&func.frame, inst.origin);
+            let frame = &func.frame;
+            let origin = inst.origin;
             // The headroom may hold a tail call's arguments, so the stack pointer goes to its last place in one step.
             let headroom = if is_after_epilogue { layout.headroom } else { 0 };
             let is_jump = inst.is_return() && inst.is_call();
@@ -124,9 +126,11 @@ impl X86 {
 
     /// Vector registers cannot be pushed, so those that must be preserved get slots at the top of the frame.
     fn save_vectors(&self, func: &mut MachineFunction) {
-        let (frame, mut places) = (&mut func.frame, Vec::new());
+        let frame = &mut func.frame;
+        let mut places = Vec::new();
         for &reg in frame.saved.iter().filter(|&&reg| is_vector(reg)) {
-            let (size, offset) = (u64::from(reg.bytes), frame.size.next_multiple_of(16));
+            let size = u64::from(reg.bytes);
+            let offset = frame.size.next_multiple_of(16);
             let slot = frame.slots.push(Slot { kind: SlotKind::Spill, size, align: 1, offset: offset as i64 });
             frame.size = offset + size;
             places.push((reg, Address::slot(slot, 0)));
@@ -135,7 +139,8 @@ impl X86 {
             return;
         }
         func.rewrite_insts(|_, inst, out| {
-            let (origin, is_prologue) = (inst.origin, inst.is(Generic::Prologue));
+            let origin = inst.origin;
+            let is_prologue = inst.is(Generic::Prologue);
             let load = |(reg, at): (PhysReg, _)| inst!(origin, self.sse(Sse::MovupsLoad, reg.bytes), reg, at);
             let store = |(reg, at): (PhysReg, _)| inst!(origin, self.sse(Sse::MovupsStore, reg.bytes), at, reg);
             if inst.is(Generic::Epilogue) {
@@ -244,7 +249,8 @@ impl Layout {
 
     /// The return, in the form that the convention wants.
     fn leave(&self, frame: &Frame, ret: Inst, out: &mut Vec<Inst>) {
-        let (popped, origin) = (frame.popped_bytes as i64, ret.origin);
+        let popped = frame.popped_bytes as i64;
+        let origin = ret.origin;
         let real = match popped {
             _ if self.is_interrupt => {
                 adjust_stack(popped, origin, out);

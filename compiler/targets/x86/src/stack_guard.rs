@@ -13,7 +13,9 @@ use crate::registers::{FS, GR64, GS};
 const USUAL_OFFSET: i64 = 40;
 
 fn load_secret(x86: &X86, func: &mut MachineFunction, place: &Secret) -> (VReg, Vec<Inst>) {
-    let (secret, origin, mut insts) = (func.new_vreg(&GR64), func.origin, Vec::new());
+    let secret = func.new_vreg(&GR64);
+    let origin = func.origin;
+    let mut insts = Vec::new();
     let segment = if place.register.as_deref().map_or(place.is_in_kernel, |name| name == "gs") { GS } else { FS };
     let address = match &place.symbol {
         _ if place.is_global.unwrap_or(x86.is_bare_metal) => {

@@ -55,8 +55,10 @@ impl BlockBuilder<'_, '_> {
 
     /// A `call` or an `invoke`.
     pub(super) fn call(&mut self, inst: ir::Inst, landing_pad: Option<BlockId>) -> Option<Values> {
-        let (data, module) = (&self.body[inst], self.b.env.module);
-        let (info, callee) = (data.call()?, data.callee()?);
+        let data = &self.body[inst];
+        let module = self.b.env.module;
+        let info = data.call()?;
+        let callee = data.callee()?;
         if let Some(intrinsic) = info.intrinsic {
             return self.intrinsic(intrinsic, data);
         }
@@ -116,7 +118,8 @@ impl BlockBuilder<'_, '_> {
     /// Leaves the stack pointer where landing pads look for it, if they have to.
     fn note_stack_pointer(&mut self) {
         let Some(slot) = self.shared.stack_pointer_slot else { return };
-        let (chain, word) = (self.ordered_chain(), self.b.stack_word());
+        let chain = self.ordered_chain();
+        let word = self.b.stack_word();
         let saved = self.b.make(Node::new(Op::StackSave, &[word.ty, Vt::CHAIN], &[chain]));
         self.chain = self.b.store(saved[1], saved[0], self.b.frame_index(slot), word);
     }
@@ -129,7 +132,8 @@ impl BlockBuilder<'_, '_> {
     }
 
     fn tail_kind(&self, call: ir::Inst, callee: &Signature, result_attrs: &AttrSet) -> Tail {
-        let (body, env) = (self.body, self.b.env);
+        let body = self.body;
+        let env = self.b.env;
         let flags = body[call].flags;
         if !flags.intersects(Flags::TAIL | Flags::MUST_TAIL) {
             return Tail::No;

@@ -14,7 +14,8 @@ pub(super) const PREFIX: &str = "llvm.experimental.constrained.";
 impl BlockBuilder<'_, '_> {
     /// `name` is what follows the prefix.
     pub(super) fn constrained(&mut self, name: &str, inst: &InstData) -> Option<Values> {
-        let (ctx, operation) = (&self.body.ctx, name.split('.').next()?);
+        let ctx = &self.body.ctx;
+        let operation = name.split('.').next()?;
         let text = |value: &passlens_ir::Value| match ctx.const_data(value.as_const()?) {
             ConstData::Metadata(metadata) => Some(str::from_utf8(metadata.as_text(ctx)?).ok()),
             _ => None,
@@ -60,7 +61,8 @@ impl BlockBuilder<'_, '_> {
 
     fn compute_in_place(&mut self, operation: &str, ty: Vt, operands: &[Val]) -> Option<Val> {
         let operands: Values = operands.iter().map(|&operand| self.pin(operand, false)).collect();
-        let (b, first) = (&self.b, *operands.first()?);
+        let b = &self.b;
+        let first = *operands.first()?;
         let op = match operation {
             "fmuladd" if b.supports(Op::Fma, ty) => Op::Fma,
             "fmuladd" => {

@@ -55,7 +55,8 @@ impl BlockBuilder<'_, '_> {
                     entries.resize(entries.len().max(index + 1), targets[0]);
                     entries[index] = self.shared.block(target);
                 }
-                let (index, table) = (self.value(data.operand(0)), self.b.env.func().jump_tables.push(entries));
+                let index = self.value(data.operand(0));
+                let table = self.b.env.func().jump_tables.push(entries);
                 let index = self.b.resize(Op::ZExt, index, self.b.env.pointer_type(0));
                 self.finish(Op::BrTable, &[index], Data::Table(table));
             }
@@ -73,7 +74,8 @@ impl BlockBuilder<'_, '_> {
                 self.inline_asm(data, asm, &targets)?;
             }
             ir::Op::Resume => {
-                let (exception, chain) = (self.value(data.operand(0)), self.ordered_chain());
+                let exception = self.value(data.operand(0));
+                let chain = self.ordered_chain();
                 self.chain = self.b.call_library_in_order("_Unwind_Resume", chain, &[], &[exception])[0];
                 self.finish(Op::Unreachable, &[], Data::None);
             }
@@ -84,7 +86,8 @@ impl BlockBuilder<'_, '_> {
 
     /// Gives `block` a machine phi for each register of each of its phis, unless it has them.
     pub(super) fn create_phis(&mut self, block: ir::Block) {
-        let (body, id) = (self.body, self.shared.block(block));
+        let body = self.body;
+        let id = self.shared.block(block);
         if !self.b.env.func()[id].insts.is_empty() {
             return;
         }
@@ -98,14 +101,16 @@ impl BlockBuilder<'_, '_> {
 
     /// Adds this block's inputs to the phis of its successors.
     fn feed_phis(&mut self) {
-        let (body, from) = (self.body, self.shared.block(self.block));
+        let body = self.body;
+        let from = self.shared.block(self.block);
         let mut inputs = std::mem::take(&mut self.shared.phi_inputs[self.block]);
         inputs.dedup_by_key(|&mut (phi, _)| phi);
         for (phi, value) in inputs {
             self.create_phis(body.block_of(phi));
             let registers = if value.is_const() || self.shared.slots.contains_key(&value) {
                 let is_divergent = self.shared.divergent.contains(&phi.into());
-                let (members, registers) = (self.all_of(value), self.new_registers(body[phi].ty, is_divergent));
+                let members = self.all_of(value);
+                let registers = self.new_registers(body[phi].ty, is_divergent);
                 self.export(&members, &registers, is_divergent);
                 registers
             } else {
@@ -119,8 +124,11 @@ impl BlockBuilder<'_, '_> {
     }
 
     pub(super) fn landing_pad(&mut self, data: &InstData) -> Option<Values> {
-        let (env, id) = (self.b.env, self.shared.block(self.block));
-        let (registers, pointer, ctx) = (env.lowering.exception_registers()?, env.pointer_type(0), &self.body.ctx);
+        let env = self.b.env;
+        let id = self.shared.block(self.block);
+        let registers = env.lowering.exception_registers()?;
+        let pointer = env.pointer_type(0);
+        let ctx = &self.body.ctx;
         let clause = |&clause: &Value| {
             let constant = clause.as_const()?;
             let Some(count) = ctx.member_count(ctx.const_type(constant)) else {

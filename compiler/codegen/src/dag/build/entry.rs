@@ -8,7 +8,8 @@ use crate::dag::{Dag, Data, Declared, Location, Memory, Op, Parameter, Transfer,
 
 impl BlockBuilder<'_, '_> {
     fn own_results(&self) -> Vec<Parameter> {
-        let (module, function) = (self.b.env.module, self.b.env.function);
+        let module = self.b.env.module;
+        let function = self.b.env.function;
         let ty = module.ctx.signature(module[function].value_type).map_or(Type::VOID, |ty| ty.ret);
         self.results(ty, &module.function(function).attrs.ret)
     }
@@ -66,8 +67,10 @@ impl BlockBuilder<'_, '_> {
     }
 
     fn receive(&mut self, plan: &Plan, index: usize) -> Val {
-        let (part, location) = (&plan.parts[index], &plan.assignment.locations[index]);
-        let (env, word) = (self.b.env, self.b.stack_word());
+        let part = &plan.parts[index];
+        let location = &plan.assignment.locations[index];
+        let env = self.b.env;
+        let word = self.b.stack_word();
         let is_divergent = env.lowering.has_divergent_parameters() && !part.parameter.attrs.has(Attr::InReg);
         let is_reference = plan.assignment.by_reference.contains(&index);
         let ty = if is_reference { word.ty } else { part.ty };
@@ -82,7 +85,8 @@ impl BlockBuilder<'_, '_> {
                 self.load_at_entry(self.b.incoming(ty.bytes(), offset as i64), memory)
             }
             (Location::Split(registers, offset), by_value) => {
-                let (b, (size, align)) = (&self.b, by_value.unwrap_or((0, Align::ONE)));
+                let b = &self.b;
+                let (size, align) = by_value.unwrap_or((0, Align::ONE));
                 let in_registers = registers.len() as u64 * word.ty.bytes();
                 let slot = env.func().frame.add_local(size.max(in_registers), align.max(word.align()).bytes());
                 let copy = b.frame_index(slot);
@@ -90,7 +94,8 @@ impl BlockBuilder<'_, '_> {
                     self.chain = b.store(self.chain, b.live_in(word.ty, reg, is_divergent), b.offset(copy, at), word);
                 }
                 let rest = size.saturating_sub(in_registers);
-                let (to, from) = ((b.offset(copy, in_registers), word), (b.incoming(rest, *offset as i64), word));
+                let to = (b.offset(copy, in_registers), word);
+                let from = (b.incoming(rest, *offset as i64), word);
                 self.chain = b.copy_memory(Transfer::Copy, self.chain, to, from, b.int(copy.ty, rest as i64));
                 copy
             }
@@ -115,9 +120,11 @@ impl BlockBuilder<'_, '_> {
 
     pub(super) fn return_from_function(&mut self, ret: &InstData) {
         let values = ret.operands().first().map(|&value| self.all_of(value)).unwrap_or_default();
-        let (results, chain) = (self.own_results(), self.ordered_chain());
+        let results = self.own_results();
+        let chain = self.ordered_chain();
         let b = &self.b;
-        let (mut parts, mut registers) = (Values::new(), Vec::new());
+        let mut parts = Values::new();
+        let mut registers = Vec::new();
         match b.env.state.plan.get() {
             _ if b.env.has_failed() => return,
             None if values.is_empty() => {}

@@ -49,7 +49,8 @@ impl Builder<'_> {
     }
 
     fn power(&self, mut base: Val, exponent: i64) -> Val {
-        let (one, mut product) = (self.real(base.ty, 1.0), None);
+        let one = self.real(base.ty, 1.0);
+        let mut product = None;
         for bit in 0..u64::BITS - exponent.unsigned_abs().leading_zeros() {
             if exponent.unsigned_abs() >> bit & 1 != 0 {
                 product = Some(product.map_or(base, |product| self.binary(Op::FMul, product, base)));
@@ -78,7 +79,8 @@ impl Builder<'_> {
 
     /// `llvm.is.fpclass`. Each class is a range of the float's bits, and neighbouring ranges are tested at once.
     fn is_of_class(&self, a: Val, classes: u64, ty: Vt) -> Option<Val> {
-        let (kind, width) = (a.ty.float_kind()?, a.ty.bits());
+        let kind = a.ty.float_kind()?;
+        let width = a.ty.bits();
         let infinity = ApFloat::infinity(kind).to_bits();
         let top_fraction_bit = ApInt::one_bit(width, kind.precision() - 2);
         let smallest_normal = ApInt::one_bit(width, kind.precision() - u32::from(kind != FloatKind::X86Fp80));
@@ -90,9 +92,11 @@ impl Builder<'_> {
             infinity.add_i64(1),
             infinity.or(&top_fraction_bit),
         ];
-        let (positive, negative) = ([6, 7, 8, 9, 0, 1], [5, 4, 3, 2, 0, 1]);
+        let positive = [6, 7, 8, 9, 0, 1];
+        let negative = [5, 4, 3, 2, 0, 1];
         let has = |bit: u32| classes >> bit & 1 != 0;
-        let (sign, mut bits) = (ApInt::signed_min(width), self.to_bits(a));
+        let sign = ApInt::signed_min(width);
+        let mut bits = self.to_bits(a);
         let mut ranges: Vec<_> = starts.iter().cloned().zip(positive.map(has)).collect();
         if positive.map(has) == negative.map(has) {
             bits = self.with_big(Op::And, bits, sign.not());

@@ -73,7 +73,8 @@ impl BlockBuilder<'_, '_> {
     }
 
     fn try_inline_asm(&mut self, call: &InstData, asm: &InlineAsm, targets: &[BlockId]) -> Result<Values, String> {
-        let (ctx, lowering) = (&self.b.env.module.ctx, self.b.env.lowering);
+        let ctx = &self.b.env.module.ctx;
+        let lowering = self.b.env.lowering;
         let list = ctx.text(asm.constraints);
         let (clobbers, operands): (Vec<_>, Vec<_>) =
             list.split(',').filter(|text| !text.is_empty()).partition(|text| text.starts_with('~'));
@@ -118,8 +119,10 @@ impl BlockBuilder<'_, '_> {
         constraints: &[Constraint],
         targets: &[BlockId],
     ) -> Result<Assembly, String> {
-        let (mut arguments, mut labels) = (call.args().iter().enumerate(), targets.iter().skip(1));
-        let (mut results, mut built) = (self.b.members(call.ty).into_iter(), Assembly::default());
+        let mut arguments = call.args().iter().enumerate();
+        let mut labels = targets.iter().skip(1);
+        let mut results = self.b.members(call.ty).into_iter();
+        let mut built = Assembly::default();
         for (number, constraint) in constraints.iter().enumerate() {
             let missing = || "the constraints of this inline assembly do not match its type".to_owned();
             let (ty, operand) = if constraint.text.starts_with('!') {
@@ -155,7 +158,8 @@ impl BlockBuilder<'_, '_> {
     }
 
     fn places(&self, constraint: &Constraint, ty: Vt) -> Vec<AsmPlace> {
-        let (lowering, (part, count)) = (self.b.env.lowering, self.b.register_parts(ty));
+        let lowering = self.b.env.lowering;
+        let (part, count) = self.b.register_parts(ty);
         let codes = constraint
             .codes
             .iter()
@@ -202,8 +206,8 @@ impl BlockBuilder<'_, '_> {
             self.b.to_registers(value, if value.ty == Vt::I1 { Op::ZExt } else { Op::AnyExt }, &mut built.inputs);
             return Some(operand);
         }
-        let ((address, memory), chain) =
-            (self.allows_memory(constraint).then(|| self.b.temporary(value.ty))?, self.ordered_chain());
+        let (address, memory) = self.allows_memory(constraint).then(|| self.b.temporary(value.ty))?;
+        let chain = self.ordered_chain();
         self.chain = self.b.store(chain, value, address, memory);
         built.inputs.push(address);
         Some(AsmOperand::Memory)

@@ -30,7 +30,8 @@ impl BlockBuilder<'_, '_> {
             ir::Op::Call => self.call(inst, None)?,
             ir::Op::LandingPad => self.landing_pad(data)?,
             ir::Op::VaArg => {
-                let (chain, list) = (self.ordered_chain(), self.value(data.operand(0)));
+                let chain = self.ordered_chain();
+                let list = self.value(data.operand(0));
                 let (value, chain) =
                     self.b.env.lowering.lower_va_arg(&self.b, chain, list, self.b.value_type(data.ty))?;
                 self.take_chain(smallvec![value, chain])
@@ -51,7 +52,8 @@ impl BlockBuilder<'_, '_> {
                 Values::from_slice(&self.all_of(data.operand(0))[range])
             }
             ir::Op::InsertValue => {
-                let (mut members, range) = (self.all_of(data.operand(0)), self.member_range(data.ty, data.indices())?);
+                let mut members = self.all_of(data.operand(0));
+                let range = self.member_range(data.ty, data.indices())?;
                 members[range].copy_from_slice(&self.all_of(data.operand(1)));
                 members
             }
@@ -63,7 +65,9 @@ impl BlockBuilder<'_, '_> {
     pub(super) fn compute(&mut self, data: &InstData) -> Option<Val> {
         let mut operands = Values::new();
         data.operands().iter().for_each(|&operand| operands.push(self.value(operand)));
-        let (b, ty, first) = (&self.b, self.b.value_type(data.ty), *operands.first()?);
+        let b = &self.b;
+        let ty = self.b.value_type(data.ty);
+        let first = *operands.first()?;
         let mut extra = Data::None;
         let op = match data.op {
             _ if b.env.has_failed() => return None,
@@ -126,7 +130,8 @@ impl BlockBuilder<'_, '_> {
 
     /// Which of an aggregate's members lie under these indices.
     fn member_range(&self, mut ty: Type, indices: &[u32]) -> Option<Range<usize>> {
-        let (ctx, mut start) = (&self.body.ctx, 0);
+        let ctx = &self.body.ctx;
+        let mut start = 0;
         let count = |ty| self.b.members(ty).len();
         for &index in indices {
             let inner = ctx.member_type(ty, index.into())?;

@@ -53,7 +53,8 @@ impl BlockBuilder<'_, '_> {
 
     fn other_intrinsic(&mut self, call: &IntrinsicCall) -> Option<Values> {
         use Intrinsic::*;
-        let (chain, arguments) = (call.chain, call.arguments);
+        let chain = call.chain;
+        let arguments = call.arguments;
         let is_volatile = call.inst.args().get(3) == Some(&Value::TRUE);
         let effect =
             |b: &Builder, op, inputs: &[Val]| b.make(Node::new(op, &[Vt::CHAIN], &[&[chain], inputs].concat()));
@@ -120,7 +121,8 @@ impl BlockBuilder<'_, '_> {
                 smallvec![self.b.store(chain, guard, slot, memory.piece(guard.ty, 0))]
             }
             (LoadRelative, &[base, offset]) => {
-                let (b, memory) = (&self.b, Memory::new(Vt::I32, Align::new(4), 0));
+                let b = &self.b;
+                let memory = Memory::new(Vt::I32, Align::new(4), 0);
                 let (distance, chain) =
                     b.load(Vt::I32, chain, b.add(base, b.resize(Op::SExt, offset, base.ty)), memory);
                 smallvec![b.add(base, b.resize(Op::SExt, distance, base.ty)), chain]
@@ -162,11 +164,13 @@ impl Builder<'_> {
                     let compared = self.icmp(predicate.with_signedness(call.intrinsic == SCmp), a, b);
                     self.resize_boolean(compared, if ty.is_vector() { ty } else { Vt::I8 })
                 };
-                let (above, below) = (holds(IntPredicate::Ugt), holds(IntPredicate::Ult));
+                let above = holds(IntPredicate::Ugt);
+                let below = holds(IntPredicate::Ult);
                 if ty.is_vector() { self.sub(below, above) } else { self.resize(Op::SExt, self.sub(above, below), ty) }
             }
             (SShlSat | UShlSat, &[a, amount]) => {
-                let (shifted, is_signed) = (self.binary(Op::Shl, a, amount), call.intrinsic == SShlSat);
+                let shifted = self.binary(Op::Shl, a, amount);
+                let is_signed = call.intrinsic == SShlSat;
                 let back = self.binary(if is_signed { Op::AShr } else { Op::LShr }, shifted, amount);
                 let limit = if is_signed {
                     self.with_big(Op::Xor, self.sign_mask(a), ApInt::signed_max(ty.bits()))
@@ -218,9 +222,8 @@ impl Builder<'_> {
 
     /// The generic intrinsics that no pass needs to tell apart.
     fn named_intrinsic(&self, call: &IntrinsicCall) -> Option<Values> {
-        let (ty, is) = (*call.results.first()?, |name: &str| {
-            call.name.strip_prefix("llvm.").is_some_and(|rest| rest.starts_with(name))
-        });
+        let ty = *call.results.first()?;
+        let is = |name: &str| call.name.strip_prefix("llvm.").is_some_and(|rest| rest.starts_with(name));
         let shuffle = |a: Val, b: Val, lane: &dyn Fn(u32) -> u32| {
             let mask: Vec<_> = (0..ty.lanes()).map(|index| lane(index) as i32).collect();
             let fits = a.ty == b.ty
@@ -253,7 +256,8 @@ impl Builder<'_> {
     fn fixed_point(&self, intrinsic: Intrinsic, a: Val, b: Val, scale: u32) -> Val {
         use Intrinsic::*;
         let is_signed = matches!(intrinsic, SMulFix | SMulFixSat | SDivFix | SDivFixSat);
-        let (bits, wide) = (a.ty.bits(), a.ty.with_bits(2 * a.ty.bits()));
+        let bits = a.ty.bits();
+        let wide = a.ty.with_bits(2 * a.ty.bits());
         let [x, y] = [a, b].map(|value| self.cast(if is_signed { Op::SExt } else { Op::ZExt }, value, wide));
         let mut exact = if intrinsic <= UMulFixSat {
             self.shift(if is_signed { Op::AShr } else { Op::LShr }, self.mul(x, y), scale)

@@ -11,7 +11,8 @@ const MAX_COMPARED_PIECES: usize = 4;
 
 impl BlockBuilder<'_, '_> {
     pub(super) fn inline_library_call(&mut self, call: ir::Inst) -> Option<Val> {
-        let (env, data) = (self.b.env, &self.body[call]);
+        let env = self.b.env;
+        let data = &self.body[call];
         let caller = env.module.function(env.function);
         let name = std::str::from_utf8(library_function(env.module, caller, data).filter(|_| env.optimizes)?).ok()?;
         if matches!(name, "memcmp" | "bcmp") {
@@ -40,7 +41,8 @@ impl BlockBuilder<'_, '_> {
 
     /// A short comparison of which only equality matters.
     fn compare_memory(&mut self, call: ir::Inst, is_equality: bool) -> Option<Val> {
-        let (body, ctx) = (self.body, &self.body.ctx);
+        let body = self.body;
+        let ctx = &self.body.ctx;
         let &[first, second, size] = body[call].args() else { return None };
         let is_test = |user: ir::Inst| {
             body[user].int_predicate().is_some_and(IntPredicate::is_equality) && ctx.is_zero(body[user].operand(1))
@@ -52,7 +54,8 @@ impl BlockBuilder<'_, '_> {
         }
         let sides = [first, second]
             .map(|pointer| self.access(pointer, Access { align: Align::ONE, ..Access::default() }, false));
-        let (size, b) = (self.value(size), &self.b);
+        let size = self.value(size);
+        let b = &self.b;
         let pieces = b
             .cut_into_pieces(size, &sides.map(|(_, memory)| memory), false, false)
             .filter(|pieces| pieces.len() <= MAX_COMPARED_PIECES)?;

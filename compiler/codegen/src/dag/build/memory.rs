@@ -17,7 +17,8 @@ pub(super) fn fixed_allocation(module: &Module, alloca: &InstData) -> Option<(u6
 impl BlockBuilder<'_, '_> {
     /// The address that `pointer` holds, and what is known of an access through it.
     pub(super) fn access(&mut self, pointer: Value, access: Access, is_volatile: bool) -> (Val, Memory) {
-        let (env, ctx) = (self.b.env, &self.body.ctx);
+        let env = self.b.env;
+        let ctx = &self.body.ctx;
         let space = ctx.address_space(ctx.scalar_type(self.body.type_of(pointer))).unwrap_or(0);
         let mut memory = Memory { access, is_volatile, ..Memory::new(Vt::I8, access.align, space) };
         if env.optimizes {
@@ -74,13 +75,15 @@ impl BlockBuilder<'_, '_> {
     }
 
     pub(super) fn store(&mut self, data: &InstData) -> Option<Values> {
-        let (values, (address, memory)) = (self.all_of(data.operand(0)), self.access_of(data)?);
+        let values = self.all_of(data.operand(0));
+        let (address, memory) = self.access_of(data)?;
         if let Some(done) =
             values.first().and_then(|first| self.by_library(Op::Store, address, &values, memory.piece(first.ty, 0)))
         {
             return Some(done);
         }
-        let (chain, b) = (self.ordered_chain(), &self.b);
+        let chain = self.ordered_chain();
+        let b = &self.b;
         let members = b.members(self.body.type_of(data.operand(0)));
         let mut stores = Values::new();
         for (&value, &(ty, offset)) in values.iter().zip(&members) {
@@ -102,8 +105,10 @@ impl BlockBuilder<'_, '_> {
             self.chain = self.b.value_with(Op::Fence, Vt::CHAIN, &operands, Data::Memory(memory));
             return Some(Values::new());
         }
-        let (ty, (_, memory)) = (operands[2].ty, self.access_of(data)?);
-        let (op, memory) = (Op::from_name(data.op.name())?, memory.piece(ty, 0));
+        let ty = operands[2].ty;
+        let (_, memory) = self.access_of(data)?;
+        let op = Op::from_name(data.op.name())?;
+        let memory = memory.piece(ty, 0);
         let mut results = self.by_library(op, operands[1], &operands[2..], memory).unwrap_or_else(|| {
             let results = self.b.make(Node::new(op, &[ty, Vt::CHAIN], &operands).with_data(Data::Memory(memory)));
             self.take_chain(results)
@@ -115,7 +120,8 @@ impl BlockBuilder<'_, '_> {
     }
 
     pub(super) fn alloca(&mut self, inst: ir::Inst) -> Option<Val> {
-        let (data, layout) = (&self.body[inst], &self.b.env.module.layout);
+        let data = &self.body[inst];
+        let layout = &self.b.env.module.layout;
         let pointer = self.b.value_type(data.ty);
         if self.body.ctx.address_space(data.ty) != Some(layout.alloca_space) {
             let message = format!("an `alloca` must be in address space {} on this target", layout.alloca_space);
@@ -136,7 +142,8 @@ impl BlockBuilder<'_, '_> {
             return Some(self.b.with(Op::And, self.b.offset(self.b.frame_index(slot), slack), !slack as i64));
         }
         let (ty, align) = data.allocated().filter(|&(ty, _)| layout.has_fixed_size(ty))?;
-        let (count, chain) = (self.value(data.operand(0)), self.ordered_chain());
+        let count = self.value(data.operand(0));
+        let chain = self.ordered_chain();
         let size = self.b.with(Op::Mul, self.b.resize(Op::ZExt, count, pointer), layout.alloc_size(ty) as i64);
         self.b.env.func().frame.is_dynamic = true;
         let node = Node::new(Op::DynamicAlloca, &[pointer, Vt::CHAIN], &[chain, size]);

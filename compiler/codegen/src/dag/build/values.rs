@@ -42,7 +42,8 @@ impl Builder<'_> {
     }
 
     pub fn members(&self, ty: Type) -> Members {
-        let (ctx, layout) = (&self.env.module.ctx, &self.env.module.layout);
+        let ctx = &self.env.module.ctx;
+        let layout = &self.env.module.layout;
         let has_value = |ty| !matches!(ty, Type::VOID | Type::TOKEN | Type::METADATA);
         if !ctx.is_aggregate(ty) {
             return if has_value(ty) {
@@ -121,7 +122,8 @@ impl BlockBuilder<'_, '_> {
 
     pub(super) fn define(&mut self, value: Value, members: Values) {
         if self.shared.leaves(value, self.block) && !self.has_ended {
-            let (registers, is_divergent) = (self.registers_of(value), self.shared.divergent.contains(&value));
+            let registers = self.registers_of(value);
+            let is_divergent = self.shared.divergent.contains(&value);
             match self.free_extension(&members) {
                 Some((extension, wide)) => {
                     self.shared.extensions.insert(value, extension);
@@ -199,7 +201,8 @@ impl BlockBuilder<'_, '_> {
 
     fn constant(&mut self, constant: Const) -> Values {
         let ctx = &*self.body.ctx;
-        let (ty, data) = (ctx.const_type(constant), ctx.const_data(constant));
+        let ty = ctx.const_type(constant);
+        let data = ctx.const_data(constant);
         let members = self.b.members(ty);
         let Some(&(vt, _)) = members.first().filter(|_| !self.b.env.has_failed()) else { return Values::new() };
         let each_member = |this: &mut Self| -> Values {

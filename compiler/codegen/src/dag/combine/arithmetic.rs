@@ -59,7 +59,8 @@ pub(super) const RULES: &[Combine] = &[
 ];
 
 fn merge_constants(b: &Builder, _: NodeId, node: &Node) -> Option<Values> {
-    let (inner, outer) = (node.operands[0], Some(node.operands[1]).filter(|&outer| b.is_constant(outer))?);
+    let inner = node.operands[0];
+    let outer = Some(node.operands[1]).filter(|&outer| b.is_constant(outer))?;
     let (x, constant) = if node.op == Add { b.as_sum(inner) } else { b.as_binary(inner, node.op) }?;
     // Were the first sum needed anyway, this would only keep `x` alive for longer.
     let is_worth = b.is_constant(constant) && (b.has_one_use(inner) || b.op(x) == FrameIndex || b.op(x) == Symbol);
@@ -67,7 +68,8 @@ fn merge_constants(b: &Builder, _: NodeId, node: &Node) -> Option<Values> {
 }
 
 fn constant_last(b: &Builder, _: NodeId, node: &Node) -> Option<Values> {
-    let (x, y) = (node.operands[0], Some(node.operands[1]).filter(|&y| !b.is_constant(y))?);
+    let x = node.operands[0];
+    let y = Some(node.operands[1]).filter(|&y| !b.is_constant(y))?;
     let moved = |sum: Val, other| {
         let (term, constant) = b.as_with_constant(sum, Add).filter(|_| b.has_one_use(sum) && !sum.ty.is_vector())?;
         Some(b.with_big(Add, b.add(term, other), constant))
@@ -85,19 +87,23 @@ fn negation(b: &Builder, _: NodeId, node: &Node) -> Option<Values> {
 }
 
 fn multiply_by_shift(b: &Builder, _: NodeId, node: &Node) -> Option<Values> {
-    let (x, factor) = (node.operands[0], b.splat_constant(node.operands[1])?);
+    let x = node.operands[0];
+    let factor = b.splat_constant(node.operands[1])?;
     let shifted = |factor: &ApInt| Some(b.shift(Shl, x, factor.exact_log2()?));
     replacement(shifted(&factor).or_else(|| Some(b.neg(shifted(&factor.neg())?)))?)
 }
 
 fn merge_shifts(b: &Builder, _: NodeId, node: &Node) -> Option<Values> {
-    let ((x, first), bits) = (b.as_shift(node.operands[0], node.op)?, node.ty().bits());
+    let (x, first) = b.as_shift(node.operands[0], node.op)?;
+    let bits = node.ty().bits();
     let total = first + b.shift_amount(node.operands[1])?;
     replacement(if total < bits || node.op == AShr { b.shift(node.op, x, total.min(bits - 1)) } else { b.int(x.ty, 0) })
 }
 
 fn undo_shift(b: &Builder, _: NodeId, node: &Node) -> Option<Values> {
-    let (inner, amount, bits) = (node.operands[0], b.shift_amount(node.operands[1])?, node.ty().bits());
+    let inner = node.operands[0];
+    let amount = b.shift_amount(node.operands[1])?;
+    let bits = node.ty().bits();
     let there = if node.op == Shl {
         b.as_shift(inner, LShr).or_else(|| b.as_shift(inner, AShr))
     } else {
@@ -113,7 +119,8 @@ fn undo_shift(b: &Builder, _: NodeId, node: &Node) -> Option<Values> {
 }
 
 fn rotate(b: &Builder, _: NodeId, node: &Node) -> Option<Values> {
-    let (ty, bits) = (node.ty(), i64::from(node.ty().bits()));
+    let ty = node.ty();
+    let bits = i64::from(node.ty().bits());
     let shifts = |left, right| b.as_binary(left, Shl).zip(b.as_binary(right, LShr));
     let ((high, up), (low, down)) =
         shifts(node.operands[0], node.operands[1]).or_else(|| shifts(node.operands[1], node.operands[0]))?;
@@ -142,7 +149,8 @@ fn rotate(b: &Builder, _: NodeId, node: &Node) -> Option<Values> {
 }
 
 fn extend_truncated(b: &Builder, _: NodeId, node: &Node) -> Option<Values> {
-    let (narrow, ty) = (node.operands[0], node.ty());
+    let narrow = node.operands[0];
+    let ty = node.ty();
     let wide =
         b.as_unary(narrow, Trunc).filter(|wide| !ty.is_vector() || wide.ty == ty && b.legality == Legality::Nothing)?;
     let spare = wide.ty.bits() - narrow.ty.bits();
@@ -164,7 +172,8 @@ fn extend_non_negative(b: &Builder, _: NodeId, node: &Node) -> Option<Values> {
 }
 
 fn high_product(b: &Builder, _: NodeId, node: &Node) -> Option<Values> {
-    let (ty, shifted) = (node.ty(), node.operands[0]);
+    let ty = node.ty();
+    let shifted = node.operands[0];
     let (product, _) =
         b.as_shift(shifted, LShr).or_else(|| b.as_shift(shifted, AShr)).filter(|&(_, amount)| amount == ty.bits())?;
     let (x, y) = b
@@ -178,7 +187,8 @@ fn high_product(b: &Builder, _: NodeId, node: &Node) -> Option<Values> {
 }
 
 fn narrow_operation(b: &Builder, _: NodeId, node: &Node) -> Option<Values> {
-    let (wide, ty) = (node.operands[0], node.ty());
+    let wide = node.operands[0];
+    let ty = node.ty();
     let inner = Some(b.node(wide))
         .filter(|inner| matches!(inner.op, Add | Sub | Mul | And | Or | Xor) && b.has_one_use(wide))?;
     let is_narrow = |&operand: &Val| b.op(operand).is_extension() && b.operand(operand, 0).ty.bits() <= ty.bits();
@@ -201,7 +211,8 @@ fn one_result(b: &Builder, id: NodeId, node: &Node) -> Option<Values> {
 }
 
 fn unused_limbs(b: &Builder, id: NodeId, node: &Node) -> Option<Values> {
-    let (results, (x, y)) = (b.results(id), node.operands.split_at(node.types.len()));
+    let results = b.results(id);
+    let (x, y) = node.operands.split_at(node.types.len());
     let used =
         Some(results.iter().rposition(|&limb| b.use_count(limb) > 0)? + 1).filter(|&used| used < results.len())?;
     let mut limbs = match used {

@@ -15,7 +15,8 @@ fn jump_to_routine(b: &Builder, _: NodeId, node: &Node) -> Option<Values> {
     let call = b
         .node_if(result, Op::Call)
         .filter(|call| call.operands[0] == Dag::ENTRY && call.call().results == node.registers())?;
-    let (results, own) = (b.results(result), b.env.signature());
+    let results = b.results(result);
+    let own = b.env.signature();
     let (chain, values) = results.split_last()?;
     let needs_frame = call.inputs().iter().any(|&argument| b.op(argument) == Op::FrameIndex);
     let is_only_returned =

@@ -107,7 +107,8 @@ fn loosen(b: &Builder, _: NodeId, node: &Node) -> Option<Values> {
     }
     let extent = Extent::of(b, node);
     let (mut seen, mut needed): (SmallVec<[Val; MAX_STEPS]>, _) = (smallvec![chain], Values::new());
-    let (mut next, mut has_passed) = (0, false);
+    let mut next = 0;
+    let mut has_passed = false;
     while let Some(&current) = seen.get(next) {
         next += 1;
         let earlier = b.node(current);

@@ -56,12 +56,14 @@ fn swap_on_not(b: &Builder, _: NodeId, node: &Node) -> Option<Values> {
 }
 
 fn known(b: &Builder, _: NodeId, node: &Node) -> Option<Values> {
-    let (x, y) = (node.operands[0], Some(node.operands[1]).filter(|&y| b.is_constant(y))?);
+    let x = node.operands[0];
+    let y = Some(node.operands[1]).filter(|&y| b.is_constant(y))?;
     replacement(b.boolean(node.ty(), b.known_bits(x).compare(node.int_predicate(), &b.known_bits(y))?))
 }
 
 fn compare_boolean(b: &Builder, _: NodeId, node: &Node) -> Option<Values> {
-    let (x, predicate) = (node.operands[0], Some(node.int_predicate()).filter(|predicate| predicate.is_equality())?);
+    let x = node.operands[0];
+    let predicate = Some(node.int_predicate()).filter(|predicate| predicate.is_equality())?;
     let against = b.constant(node.operands[1])?.below(2)?;
     let condition = Some(b.as_unary(x, ZExt).unwrap_or(x)).filter(|&condition| condition.ty == node.ty())?;
     // Other booleans, such as a masked bit, are best tested as they are.
@@ -98,8 +100,8 @@ fn select_booleans(b: &Builder, _: NodeId, node: &Node) -> Option<Values> {
 }
 
 fn select_constants(b: &Builder, _: NodeId, node: &Node) -> Option<Values> {
-    let (condition, if_true, if_false) =
-        (node.operands[0], b.constant(node.operands[1])?, b.constant(node.operands[2])?);
+    let condition = node.operands[0];
+    let (if_true, if_false) = (b.constant(node.operands[1])?, b.constant(node.operands[2])?);
     let bit = |condition| b.resize_boolean(condition, node.ty());
     replacement(match () {
         _ if b.legality != Legality::Nothing || b.is_legal_type(Vt::I1) => return None,

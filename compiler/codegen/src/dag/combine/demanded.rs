@@ -26,7 +26,8 @@ fn demanded(b: &Builder, id: NodeId, node: &Node) -> Option<Values> {
     if node.op != Store {
         return replacement(simplify(b, b.result(id, 0), &ApInt::all_ones(node.ty().bits()), 0)?);
     }
-    let (value, memory) = (node.operands[1], *node.memory());
+    let value = node.operands[1];
+    let memory = *node.memory();
     let stored = (value.ty != memory.ty)
         .then(|| simplify(b, value, &ApInt::low_mask(value.ty.bits(), memory.ty.bits()), 1))??;
     replacement(b.store(node.operands[0], stored, node.address(), memory))
@@ -34,7 +35,9 @@ fn demanded(b: &Builder, id: NodeId, node: &Node) -> Option<Values> {
 
 /// Something simpler than `value` that agrees with it in the bits of `wanted`.
 fn simplify(b: &Builder, value: Val, wanted: &ApInt, depth: u32) -> Option<Val> {
-    let (node, ty, bits) = (b.node(value), value.ty, value.ty.bits());
+    let node = b.node(value);
+    let ty = value.ty;
+    let bits = value.ty.bits();
     // The lowering of a vector operation may lean on bits that the operation itself did not define.
     if depth >= MAX_DEPTH
         || !node.op.is_lanewise()
@@ -43,7 +46,8 @@ fn simplify(b: &Builder, value: Val, wanted: &ApInt, depth: u32) -> Option<Val> 
     {
         return None;
     }
-    let (x, y) = (node.operands[0], *node.operands.last()?);
+    let x = node.operands[0];
+    let y = *node.operands.last()?;
     let is_zero_in = |value, mask: &ApInt| mask.is_subset_of(&b.known_bits(value).zero);
     let low_bits = || ApInt::low_mask(bits, wanted.active_bits());
     match node.op {

@@ -28,7 +28,8 @@ fn quotient(b: &Builder, _: NodeId, node: &Node) -> Option<Values> {
 }
 
 fn remainder(b: &Builder, _: NodeId, node: &Node) -> Option<Values> {
-    let (x, divisor) = (node.operands[0], b.splat_constant(node.operands[1])?);
+    let x = node.operands[0];
+    let divisor = b.splat_constant(node.operands[1])?;
     if node.op == URem && divisor.is_power_of_two() {
         return replacement(b.with_big(And, x, divisor.add_i64(-1)));
     }
@@ -36,7 +37,8 @@ fn remainder(b: &Builder, _: NodeId, node: &Node) -> Option<Values> {
 }
 
 fn divide(b: &Builder, is_signed: bool, x: Val, divisor: &ApInt) -> Option<Val> {
-    let (bits, magnitude) = (x.ty.bits(), if is_signed { divisor.abs() } else { divisor.clone() });
+    let bits = x.ty.bits();
+    let magnitude = if is_signed { divisor.abs() } else { divisor.clone() };
     let quotient = match magnitude.exact_log2() {
         _ if divisor.is_zero() || b.legality != Legality::Nothing => return None,
         Some(0) => x,
@@ -88,7 +90,8 @@ fn reciprocal(divisor: &ApInt, significant: u32) -> (ApInt, u32) {
 
 /// The high half of `x * multiplier`, shifted right.
 fn high_product(b: &Builder, op: Op, x: Val, multiplier: &ApInt, shift: u32) -> Val {
-    let (bits, word) = (x.ty.bits(), b.word_type());
+    let bits = x.ty.bits();
+    let word = b.word_type();
     let (extension, right) = if op == MulHiS { (SExt, AShr) } else { (ZExt, LShr) };
     let multiplier = b.big_int(x.ty, multiplier.zext_or_trunc(bits));
     if x.ty.is_vector() || 2 * bits > word.bits() {
@@ -103,7 +106,8 @@ fn high_product(b: &Builder, op: Op, x: Val, multiplier: &ApInt, shift: u32) -> 
 }
 
 fn unsigned_by_reciprocal(b: &Builder, x: Val, divisor: &ApInt) -> Val {
-    let (bits, twos) = (x.ty.bits(), divisor.trailing_zeros());
+    let bits = x.ty.bits();
+    let twos = divisor.trailing_zeros();
     let (multiplier, shift) = reciprocal(divisor, bits - b.leading_zeros(x));
     if multiplier.active_bits() <= bits {
         return high_product(b, MulHiU, x, &multiplier, shift);
@@ -131,7 +135,8 @@ fn signed_by_reciprocal(b: &Builder, x: Val, divisor: &ApInt) -> Val {
 impl Builder<'_> {
     /// `x / divisor` with signs, where that leaves no remainder: an odd factor has an inverse modulo 2^n.
     pub(in crate::dag) fn divide_exactly(&self, x: Val, divisor: &ApInt) -> Val {
-        let (twos, two) = (divisor.trailing_zeros(), ApInt::new(divisor.bits(), 2));
+        let twos = divisor.trailing_zeros();
+        let two = ApInt::new(divisor.bits(), 2);
         let odd = divisor.ashr(twos);
         // Each step of Newton's method doubles the number of bits that are right.
         let inverse = (0..=divisor.bits().ilog2()).fold(odd.clone(), |guess, _| guess.mul(&two.sub(&odd.mul(&guess))));

@@ -36,11 +36,14 @@ pub(super) const RULES: &[Combine] = &[
 ];
 
 fn forward(b: &Builder, _: NodeId, node: &Node) -> Option<Values> {
-    let (chain, ty, memory) = (node.operands[0], node.ty(), node.memory());
+    let chain = node.operands[0];
+    let ty = node.ty();
+    let memory = node.memory();
     let store = b
         .node_if(chain, Store)
         .filter(|store| store.is_simple_store() && memory.is_simple() && store.memory().space == memory.space)?;
-    let (stored, written) = (store.operands[1], store.memory().ty);
+    let stored = store.operands[1];
+    let written = store.memory().ty;
     let offset = 8 * Extent::of(b, &store).offset_of(&Extent::of(b, node))? as u32;
     let has_whole_bytes = written.bits() % 8 == 0 && memory.ty.bits() % 8 == 0;
     let is_plain = stored.ty == written && ty == memory.ty;
@@ -87,7 +90,8 @@ fn load_instead(b: &Builder, old: Val, ty: Vt, offset: u64, memory: Memory) -> V
 }
 
 fn extend(b: &Builder, _: NodeId, node: &Node) -> Option<Values> {
-    let (narrow, ty) = (node.operands[0], node.ty());
+    let narrow = node.operands[0];
+    let ty = node.ty();
     let load = simple_load(b, narrow).filter(|_| narrow.ty.lanes() == ty.lanes())?;
     let extension = match (node.op, load.memory().extension) {
         (outer, AnyExt) => outer,
@@ -110,7 +114,8 @@ fn extend(b: &Builder, _: NodeId, node: &Node) -> Option<Values> {
 }
 
 fn narrow(b: &Builder, _: NodeId, node: &Node) -> Option<Values> {
-    let (ty, operand) = (Some(node.ty()).filter(|ty| ty.is_scalar_int())?, node.operands[0]);
+    let ty = Some(node.ty()).filter(|ty| ty.is_scalar_int())?;
+    let operand = node.operands[0];
     let shifted = || b.as_shift(operand, LShr).filter(|_| b.has_one_use(operand)).unwrap_or((operand, 0));
     let ((source, start), bits, extension) = match node.op {
         And => (shifted(), b.constant(node.operands[1]).filter(|mask| mask.is_low_mask())?.count_ones(), ZExt),
@@ -122,7 +127,8 @@ fn narrow(b: &Builder, _: NodeId, node: &Node) -> Option<Values> {
         }
     };
     let load = simple_load(b, source)?;
-    let (old, offset) = (load.memory(), u64::from(start / 8));
+    let old = load.memory();
+    let offset = u64::from(start / 8);
     let memory = old.piece(Vt::int(bits), offset).extending(extension);
     if start % 8 != 0
         || start + bits > old.ty.bits()
@@ -145,7 +151,8 @@ fn narrow(b: &Builder, _: NodeId, node: &Node) -> Option<Values> {
 }
 
 fn retype(b: &Builder, _: NodeId, node: &Node) -> Option<Values> {
-    let (source, ty) = (node.operands[0], node.ty());
+    let source = node.operands[0];
+    let ty = node.ty();
     let load = simple_load(b, source)
         .filter(|load| b.has_one_use(source) && load.memory().ty == source.ty && source.ty.bits() % 8 == 0)?;
     let (part, lane) = if node.op == BitCast {
@@ -162,7 +169,8 @@ fn retype(b: &Builder, _: NodeId, node: &Node) -> Option<Values> {
 /// Where a byte of `value` comes from: that byte of another value, or nowhere if it is zero.
 fn byte_source(b: &Builder, value: Val, byte: u32, depth: u32) -> Option<(Val, u32)> {
     const MAX_DEPTH: u32 = 12;
-    let (node, bytes) = (b.node(value), value.ty.bits() / 8);
+    let node = b.node(value);
+    let bytes = value.ty.bits() / 8;
     let from = |byte| byte_source(b, node.operands[0], byte, depth + 1);
     let whole_bytes = || b.shift_amount(node.operands[1]).filter(|amount| amount % 8 == 0).map(|amount| amount / 8);
     match node.op {
@@ -188,7 +196,8 @@ fn byte_source(b: &Builder, value: Val, byte: u32, depth: u32) -> Option<(Val, u
 }
 
 fn combine(b: &Builder, id: NodeId, node: &Node) -> Option<Values> {
-    let (ty, whole) = (Some(node.ty()).filter(|&ty| matches!(ty, Vt::I16 | Vt::I32 | Vt::I64))?, b.result(id, 0));
+    let ty = Some(node.ty()).filter(|&ty| matches!(ty, Vt::I16 | Vt::I32 | Vt::I64))?;
+    let whole = b.result(id, 0);
     let mut sources = Vec::new();
     for byte in 0..ty.bits() / 8 {
         match byte_source(b, whole, byte, 0) {
@@ -197,7 +206,8 @@ fn combine(b: &Builder, id: NodeId, node: &Node) -> Option<Values> {
         }
     }
     let count = Some(sources.len() as u32).filter(|count| matches!(count, 2 | 4 | 8))?;
-    let (narrow, can_swap) = (Vt::int(8 * count), b.may_use(BSwap, ty));
+    let narrow = Vt::int(8 * count);
+    let can_swap = b.may_use(BSwap, ty);
     let swapped = |value| b.shift(LShr, b.unary(BSwap, b.resize(AnyExt, value, ty)), ty.bits() - narrow.bits());
     if (0..count).rev().zip(&sources).all(|(byte, &source)| source == (sources[0].0, byte))
         && b.legality == Legality::Nothing

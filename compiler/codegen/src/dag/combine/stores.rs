@@ -61,7 +61,8 @@ fn overwrite(b: &Builder, id: NodeId, node: &Node) -> Option<Values> {
 }
 
 fn store_bits(b: &Builder, _: NodeId, node: &Node) -> Option<Values> {
-    let (value, memory) = (node.operands[1], node.memory());
+    let value = node.operands[1];
+    let memory = node.memory();
     let bits = match b.op(value) {
         _ if value.ty != memory.ty || !memory.is_simple() => return None,
         Op::BitCast => b.operand(value, 0),
@@ -122,7 +123,8 @@ fn merge(b: &Builder, id: NodeId, node: &Node) -> Option<Values> {
 
 /// One store that does what all of `run` do.
 fn merge_run(b: &Builder, run: &[Candidate]) -> Option<Val> {
-    let (first, bytes) = (&run[0].store, run.iter().map(|store| store.extent.bytes).sum::<u64>());
+    let first = &run[0].store;
+    let bytes = run.iter().map(|store| store.extent.bytes).sum::<u64>();
     let wide =
         b.access_type(Some(bytes).filter(|&bytes| bytes.is_power_of_two() && bytes <= 64)?, first.memory(), true)?;
     let last = run.iter().map(|store| b.source(store.chain)).max_by_key(|source| source.order)?;
@@ -152,7 +154,8 @@ fn merged_parts(b: &Builder, run: &[Candidate], ty: Vt) -> Option<Val> {
         (whole.ty.is_scalar_int() && start + 8 * store.extent.bytes as u32 <= whole.ty.bits()).then_some((whole, start))
     };
     let parts: Vec<_> = run.iter().map(part).collect::<Option<_>>()?;
-    let ((whole, first), last) = (parts[0], parts[parts.len() - 1].1);
+    let (whole, first) = parts[0];
+    let last = parts[parts.len() - 1].1;
     let position = |store: &Candidate| 8 * (store.extent.start - run[0].extent.start) as u32;
     let all_start_at =
         |start: &dyn Fn(&Candidate) -> u32| run.iter().zip(&parts).all(|(store, &part)| part == (whole, start(store)));
@@ -179,7 +182,8 @@ fn merged_load(b: &Builder, run: &[Candidate], wide: Vt) -> Option<Val> {
             .then_some(load)
     };
     let loads: Vec<_> = run.iter().map(load).collect::<Option<_>>()?;
-    let (first, start) = (&loads[0], Extent::of(b, &loads[0]));
+    let first = &loads[0];
+    let start = Extent::of(b, &loads[0]);
     let is_in_step = |(store, load): (&Candidate, &&Node)| {
         load.chain() == first.chain()
             && start.distance_to(&Extent::of(b, load)) == run[0].extent.distance_to(&store.extent)

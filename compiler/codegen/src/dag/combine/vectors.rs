@@ -41,8 +41,8 @@ pub(super) const RULES: &[Combine] = &[
 const MAX_LANES: u32 = 64;
 
 fn insert(b: &Builder, _: NodeId, node: &Node) -> Option<Values> {
-    let (vector, ty) =
-        (node.operands[0], Some(node.ty()).filter(|ty| ty.lanes() <= MAX_LANES && b.legality == Legality::Nothing)?);
+    let vector = node.operands[0];
+    let ty = Some(node.ty()).filter(|ty| ty.lanes() <= MAX_LANES && b.legality == Legality::Nothing)?;
     let index = b.constant(node.operands[2])?.below(ty.lanes())?;
     let is_known = b.is_undef(vector) || b.is_constant(vector) || b.op(vector) == BuildVector && b.has_one_use(vector);
     replacement(
@@ -66,13 +66,15 @@ fn shuffle_built(b: &Builder, _: NodeId, node: &Node) -> Option<Values> {
 
 /// The vector and the lane that lane `index` of a shuffle comes from.
 fn picked(shuffle: &Node, index: u32) -> Option<(Val, u32)> {
-    let (lane, lanes) = (u32::try_from(shuffle.mask()[index as usize]).ok()?, shuffle.input_type().lanes());
+    let lane = u32::try_from(shuffle.mask()[index as usize]).ok()?;
+    let lanes = shuffle.input_type().lanes();
     Some((shuffle.operands[(lane / lanes) as usize], lane % lanes))
 }
 
 /// The shuffle that gives these lanes, if they come from at most two vectors of one type.
 fn shuffle_of(b: &Builder, lanes: impl Iterator<Item = Option<(Val, u32)>>) -> Option<Values> {
-    let (mut inputs, mut mask) = (Values::new(), Vec::new());
+    let mut inputs = Values::new();
+    let mut mask = Vec::new();
     for lane in lanes {
         let Some((vector, lane)) = lane else {
             mask.push(-1);

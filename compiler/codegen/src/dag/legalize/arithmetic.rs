@@ -10,8 +10,10 @@ use crate::dag::{Action, Builder, Node, Op, Val, Values};
 impl Builder<'_> {
     pub(super) fn expand_arithmetic(&self, node: &Node) -> Option<Values> {
         use Op::*;
-        let (ty, a) = (node.ty(), *node.operands.first()?);
-        let (b, bits) = (node.operands.get(1).copied().unwrap_or(a), ty.bits());
+        let ty = node.ty();
+        let a = *node.operands.first()?;
+        let b = node.operands.get(1).copied().unwrap_or(a);
+        let bits = ty.bits();
         let value = match node.op {
             AddParts | SubParts => return Some(self.ripple_carry(node)),
             ICmpParts => self.compare_limb_by_limb(node),
@@ -30,7 +32,8 @@ impl Builder<'_> {
                 } else {
                     self.neg(self.resize_boolean(a, ty))
                 };
-                let (if_true, if_false) = (self.to_bits(b), self.to_bits(node.operands[2]));
+                let if_true = self.to_bits(b);
+                let if_false = self.to_bits(node.operands[2]);
                 self.bitcast(self.or(self.and(mask, if_true), self.and(self.not(mask), if_false)), ty)
             }
             SExtInReg if node.bits() == 1 && !ty.is_vector() => self.neg(self.extend_in_place(ZExt, a, 1)),
@@ -98,7 +101,8 @@ impl Builder<'_> {
 
     /// `wide % divisor` by Horner's rule, for a divisor of at most 16 bits.
     fn remainder_by_words(&self, wide: Val, divisor: u32) -> Val {
-        let (word, divisor) = (wide.ty.with_bits(32), i64::from(divisor));
+        let word = wide.ty.with_bits(32);
+        let divisor = i64::from(divisor);
         let reduce = |value| self.with(Op::URem, value, divisor);
         let words = (0..wide.ty.bits().div_ceil(32)).rev();
         let remainder = words.fold(self.int(word, 0), |above, index| {
@@ -195,9 +199,11 @@ impl Builder<'_> {
 
     fn multiply_high(&self, node: &Node, a: Val, b: Val) -> Option<Val> {
         use Op::*;
-        let (ty, is_signed) = (a.ty, node.op == MulHiS);
-        let (both, double, half) =
-            (if is_signed { SMulLoHi } else { UMulLoHi }, ty.with_bits(2 * ty.bits()), ty.bits() / 2);
+        let ty = a.ty;
+        let is_signed = node.op == MulHiS;
+        let both = if is_signed { SMulLoHi } else { UMulLoHi };
+        let double = ty.with_bits(2 * ty.bits());
+        let half = ty.bits() / 2;
         if self.supports(both, ty) {
             return Some(self.pair(both, a, b).1);
         }
@@ -213,10 +219,8 @@ impl Builder<'_> {
         if ty.is_vector() {
             return None;
         }
-        let (low, high) = (
-            |value| self.with_big(And, value, ApInt::low_mask(ty.bits(), half)),
-            |value| self.shift(LShr, value, half),
-        );
+        let low = |value| self.with_big(And, value, ApInt::low_mask(ty.bits(), half));
+        let high = |value| self.shift(LShr, value, half);
         let first = self.add(self.mul(high(a), low(b)), high(self.mul(low(a), low(b))));
         let second = self.add(self.mul(low(a), high(b)), low(first));
         Some(self.add(self.add(self.mul(high(a), high(b)), high(first)), high(second)))
@@ -248,7 +252,8 @@ impl Builder<'_> {
     fn divide_bit_by_bit(&self, op: Op, a: Val, b: Val) -> Option<Val> {
         const MAX_BITS: u32 = 256;
         let magnitude = |value| if matches!(op, Op::SDiv | Op::SRem) { self.unary(Op::Abs, value) } else { value };
-        let (mut quotient, divisor, mut rest) = (magnitude(a), magnitude(b), self.int(a.ty, 0));
+        let (mut quotient, divisor) = (magnitude(a), magnitude(b));
+        let mut rest = self.int(a.ty, 0);
         for _ in 0..Some(a.ty.bits()).filter(|&bits| bits <= MAX_BITS)? {
             rest = self.value(Op::FShl, a.ty, &[rest, quotient, self.int(a.ty, 1)]);
             let fits = self.icmp(Uge, rest, divisor);

@@ -10,8 +10,11 @@ fn are_far_apart(wide: Vt, narrow: Vt) -> bool {
 
 impl Builder<'_> {
     pub(super) fn legalize_conversion(&self, node: &Node) -> Option<Val> {
-        let (op, a, ty) = (node.op, node.operands[0], node.ty());
-        let (to, from) = (self.type_action(ty), self.type_action(a.ty));
+        let op = node.op;
+        let a = node.operands[0];
+        let ty = node.ty();
+        let to = self.type_action(ty);
+        let from = self.type_action(a.ty);
         let resizes = op == Op::Trunc || op.is_extension();
         let extension = if op == Op::Trunc { Op::AnyExt } else { op };
         Some(match (to, from) {
@@ -43,7 +46,8 @@ impl Builder<'_> {
             }
             (Split(_), _) | (_, Split(_)) => self.in_halves(node)[0],
             _ => {
-                let (long, source) = (to.parts(ty).0, self.parts(a)[0]);
+                let long = to.parts(ty).0;
+                let source = self.parts(a)[0];
                 self.assemble(ty, &[self.make(node.like(&[long], &[source]))[0]])
             }
         })
@@ -51,7 +55,8 @@ impl Builder<'_> {
 
     /// A conversion whose integer side is done in the wider type `wide`, where a sign cannot be in the way.
     pub(super) fn convert_through(&self, node: &Node, wide: Vt) -> Val {
-        let (a, ty) = (node.operands[0], node.ty());
+        let a = node.operands[0];
+        let ty = node.ty();
         match node.op {
             Op::UiToFp => self.cast(Op::SiToFp, self.cast(Op::ZExt, a, wide), ty),
             Op::SiToFp => self.cast(Op::SiToFp, self.cast(Op::SExt, a, wide), ty),
@@ -61,7 +66,8 @@ impl Builder<'_> {
     }
 
     pub(super) fn legalize_bitcast(&self, a: Val, ty: Vt) -> Val {
-        let (to, from) = (self.type_action(ty), self.type_action(a.ty));
+        let to = self.type_action(ty);
+        let from = self.type_action(a.ty);
         let total = ty.total_bits();
         // The legal vector whose first lane is a value of type `lane`, and which is as long as `long`.
         let holding = |lane: Vt, long: Vt| {
@@ -105,8 +111,10 @@ impl Builder<'_> {
 
     /// Any bit cast, by way of one integer that holds all the lanes side by side.
     fn bitcast_by_lanes(&self, a: Val, ty: Vt) -> Val {
-        let (total, word) = (ty.total_bits(), self.word_type());
-        let (whole, words) = (Vt::int(total), word.filling(total));
+        let total = ty.total_bits();
+        let word = self.word_type();
+        let whole = Vt::int(total);
+        let words = word.filling(total);
         let prefers_words = |vector: Vt| {
             vector != words && words.total_bits() == total && self.is_legal_type(words) && self.is_legal_type(vector)
         };

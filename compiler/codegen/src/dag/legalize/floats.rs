@@ -43,8 +43,10 @@ impl Builder<'_> {
     /// `None` for a vector operation that has to be done lane by lane.
     pub(super) fn expand_float(&self, node: &Node) -> Option<Values> {
         use Op::*;
-        let (a, b) = (node.operands[0], *node.operands.last()?);
-        let (ty, sign) = (a.ty, ApInt::signed_min(a.ty.bits()));
+        let a = node.operands[0];
+        let b = *node.operands.last()?;
+        let ty = a.ty;
+        let sign = ApInt::signed_min(a.ty.bits());
         let on_bits = |op, value, mask: ApInt| self.with_big(op, self.to_bits(value), mask);
         let value = match node.op {
             FNeg => self.bitcast(on_bits(Xor, a, sign), ty),
@@ -115,7 +117,9 @@ impl Builder<'_> {
     /// A conversion between scalars, of which at least one is a float.
     pub(super) fn expand_conversion(&self, node: &Node) -> Option<Val> {
         use Op::*;
-        let (op, a, ty) = (node.op, node.operands[0], node.ty());
+        let op = node.op;
+        let a = node.operands[0];
+        let ty = node.ty();
         let has = |op, to, from| {
             self.is_legal_type(to)
                 && self.is_legal_type(from)
@@ -198,7 +202,8 @@ impl Builder<'_> {
 
     fn wide_from_float(&self, a: Val, ty: Vt) -> Option<Val> {
         let kind = a.ty.float_kind()?;
-        let (bits, precision) = (self.to_bits(a), kind.precision());
+        let bits = self.to_bits(a);
+        let precision = kind.precision();
         let stored = precision - u32::from(kind != FloatKind::X86Fp80);
         let exponent_bits = kind.bits() - 1 - stored;
         let fraction = self.with_big(Op::And, bits, ApInt::low_mask(kind.bits(), stored));

@@ -140,8 +140,8 @@ impl Builder<'_> {
                 Promote(wide) => self.value(Op::ExtractElement, wide, &[vector, index]),
                 Soften(_) => self.bitcast(extract(self.to_bits(vector), index), ty),
                 Expand(half) => {
-                    let (halves, low) =
-                        (self.bitcast(vector, half.filling(vector.ty.total_bits())), self.shift(Op::Shl, index, 1));
+                    let halves = self.bitcast(vector, half.filling(vector.ty.total_bits()));
+                    let low = self.shift(Op::Shl, index, 1);
                     self.assemble(ty, &[extract(halves, low), extract(halves, self.offset(low, 1))])
                 }
                 _ => return None,
@@ -153,7 +153,8 @@ impl Builder<'_> {
 
     pub(super) fn legalize_insert(&self, vector: Val, lane: Val, index: Val) -> Option<Val> {
         let insert = |vector: Val, lane, index| self.value(Op::InsertElement, vector.ty, &[vector, lane, index]);
-        let (ty, mut parts) = (vector.ty, self.parts(vector));
+        let ty = vector.ty;
+        let mut parts = self.parts(vector);
         match (self.type_action(ty), self.constant_index(index)) {
             (Soften(_), _) => parts[0] = insert(parts[0], self.to_bits(lane), index),
             (Widen(_), _) => parts[0] = insert(parts[0], lane, index),
@@ -171,8 +172,8 @@ impl Builder<'_> {
                     Promote(_) => insert(vector, pieces[0], index),
                     Soften(_) => self.bitcast(insert(self.to_bits(vector), pieces[0], index), ty),
                     Expand(half) => {
-                        let (halves, low) =
-                            (self.bitcast(vector, half.filling(ty.total_bits())), self.shift(Op::Shl, index, 1));
+                        let halves = self.bitcast(vector, half.filling(ty.total_bits()));
+                        let low = self.shift(Op::Shl, index, 1);
                         self.bitcast(insert(insert(halves, pieces[0], low), pieces[1], self.offset(low, 1)), ty)
                     }
                     _ => return None,
@@ -194,7 +195,8 @@ impl Builder<'_> {
         let (slot, memory) = self.temporary(ty);
         let last = i64::from(ty.lanes()) - 1;
         let inside = self.with(if ty.lanes().is_power_of_two() { Op::And } else { Op::UMin }, index, last);
-        let (inside, size) = (self.resize(Op::ZExt, inside, slot.ty), ty.scalar().bytes());
+        let inside = self.resize(Op::ZExt, inside, slot.ty);
+        let size = ty.scalar().bytes();
         let offset = if size.is_power_of_two() {
             self.shift(Op::Shl, inside, size.ilog2())
         } else {
@@ -238,7 +240,8 @@ impl Builder<'_> {
     }
 
     pub(super) fn legalize_reduction(&self, node: &Node) -> Val {
-        let (op, vector) = (node.reduction(), node.operands[0]);
+        let op = node.reduction();
+        let vector = node.operands[0];
         let result = match (self.type_action(vector.ty), self.type_action(node.ty())) {
             (Split(_), _) => {
                 let (low, high) = self.halves(vector);
@@ -268,8 +271,10 @@ impl Builder<'_> {
     }
 
     pub(super) fn expand_reduction(&self, node: &Node) -> Val {
-        let (op, mut vector) = (node.reduction(), node.operands[0]);
-        let (ty, mut live) = (vector.ty, vector.ty.lanes());
+        let op = node.reduction();
+        let mut vector = node.operands[0];
+        let ty = vector.ty;
+        let mut live = vector.ty.lanes();
         let register = self.register_parts(ty).0;
         while live % 2 == 0
             && register.is_vector()

@@ -44,10 +44,8 @@ impl Builder<'_> {
                 if !address.ty.is_vector() && half.bits() % 8 == 0 && has(self.register_parts(half).0) =>
             {
                 let [low, high] = [0, 1].map(|index| {
-                    let (part, offset) = (
-                        |whole| self.subvector(whole, index * half.lanes(), half.lanes()),
-                        u64::from(index) * half.bytes(),
-                    );
+                    let part = |whole| self.subvector(whole, index * half.lanes(), half.lanes());
+                    let offset = u64::from(index) * half.bytes();
                     rebuild(self.offset(address, offset), part(mask), part(value), memory.piece(half, offset))
                 });
                 let join = |(low, high): (Val, Val)| {
@@ -60,7 +58,8 @@ impl Builder<'_> {
     }
 
     pub(super) fn expand_masked(&self, node: &Node) -> Values {
-        let ((address, mask, value), memory) = (Self::masked_operands(node), *node.memory());
+        let (address, mask, value) = Self::masked_operands(node);
+        let memory = *node.memory();
         if !address.ty.is_vector() && memory.ty.bits() % 8 != 0 {
             return self.unsupported(node);
         }

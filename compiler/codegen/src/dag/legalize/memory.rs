@@ -21,7 +21,8 @@ impl<'a, 'b> Access<'a, 'b> {
 
     /// Reads the `stored` at `offset` as a `ty`.
     fn load(&mut self, ty: Vt, stored: Vt, offset: u64, extension: Op) -> Val {
-        let (b, node) = (self.b, self.node);
+        let b = self.b;
+        let node = self.node;
         let memory = node.memory().piece(stored, offset).extending(extension);
         let (value, chain) = b.load(ty, node.operands[0], b.offset(node.address(), offset), memory);
         self.chains.push(chain);
@@ -33,7 +34,8 @@ impl<'a, 'b> Access<'a, 'b> {
     }
 
     fn store(&mut self, value: Val, stored: Vt, offset: u64) {
-        let (b, node) = (self.b, self.node);
+        let b = self.b;
+        let node = self.node;
         self.chains.push(b.store(
             node.operands[0],
             value,
@@ -59,7 +61,8 @@ impl Builder<'_> {
     }
 
     pub(super) fn legalize_access_types(&self, node: &Node) -> Option<Values> {
-        let (ty, memory) = (value_type(node), *node.memory());
+        let ty = value_type(node);
+        let memory = *node.memory();
         if !self.is_legal_type(node.address().ty) || memory.is_atomic() && self.register_parts(ty).1 > 1 {
             return None;
         }
@@ -99,7 +102,8 @@ impl Builder<'_> {
             high_type.into_iter().for_each(|ty| access.store(high, ty, half.bytes()));
             return None;
         }
-        let (ty, low) = (access.node.ty(), access.load(half, low_type, 0, memory.extension));
+        let ty = access.node.ty();
+        let low = access.load(half, low_type, 0, memory.extension);
         Some(match high_type {
             Some(high) => self.assemble(ty, &[low, access.load(half, high, half.bytes(), memory.extension)]),
             None => self.cast(memory.extension, low, ty),
@@ -108,7 +112,8 @@ impl Builder<'_> {
 
     fn access_vector(&self, access: &mut Access, stored: Option<Val>, ty: Vt) -> Option<Val> {
         let memory = *access.node.memory();
-        let (lanes, whole) = (ty.lanes(), Vt::int(ty.total_bits()));
+        let lanes = ty.lanes();
+        let whole = Vt::int(ty.total_bits());
         let is_padded = matches!(self.type_action(ty), Widen(_)) && lanes.is_power_of_two();
         let stored = stored.map(|value| self.cast(Op::Trunc, value, memory.ty));
         let mut piece = |piece: Vt, offset: u64, value: Option<Val>| {
@@ -146,8 +151,11 @@ impl Builder<'_> {
 
     /// An access of a legal type that no one instruction does.
     pub(super) fn split_access(&self, node: &Node) -> Option<Values> {
-        let (ty, memory, mut access) = (value_type(node), *node.memory(), Access::new(self, node));
-        let (bits, stored) = (memory.ty.bits(), (node.op == Op::Store).then(|| node.operands[1]));
+        let ty = value_type(node);
+        let memory = *node.memory();
+        let mut access = Access::new(self, node);
+        let bits = memory.ty.bits();
+        let stored = (node.op == Op::Store).then(|| node.operands[1]);
         let bytes = Vt::int(bits.next_multiple_of(8));
         let loaded = match stored {
             _ if memory.is_atomic() => return None,
@@ -189,7 +197,8 @@ impl Builder<'_> {
                     return Some(access.finish(None));
                 }
                 let extension = if memory.extension == Op::SExt { Op::SExt } else { Op::ZExt };
-                let (bottom, top) = (access.load(ty, low, 0, Op::ZExt), access.load(ty, high, low.bytes(), extension));
+                let bottom = access.load(ty, low, 0, Op::ZExt);
+                let top = access.load(ty, high, low.bytes(), extension);
                 Some(self.join(bottom, self.shift(Op::Shl, top, low.bits())))
             }
         };

@@ -189,7 +189,8 @@ impl Builder<'_> {
         if let Some(lowered) = self.env.lowering.lower_illegal_types(self, node) {
             return Some(lowered);
         }
-        let (ty, operands) = (node.ty(), &node.operands);
+        let ty = node.ty();
+        let operands = &node.operands;
         let value = match node.op {
             Op::Load | Op::Store => return self.legalize_access_types(node),
             Op::MaskedLoad | Op::MaskedStore | Op::Gather | Op::Scatter => {
@@ -224,7 +225,8 @@ impl Builder<'_> {
             TypeAction::Expand(half) => self.expand_wide(node, half),
             // All that is left is a boolean result.
             _ => {
-                let (mut types, last) = (node.types.clone(), node.types.len().checked_sub(1)?);
+                let mut types = node.types.clone();
+                let last = node.types.len().checked_sub(1)?;
                 types[last] = self.register_parts(types[last]).0;
                 (types != node.types).then(|| self.make(node.like(&types, &node.operands)))
             }
@@ -263,7 +265,8 @@ impl Builder<'_> {
 
     /// Makes an operation on legal types out of others.
     fn expand(&self, node: &Node) -> Option<Values> {
-        let (ty, operands) = (node.ty(), &node.operands);
+        let ty = node.ty();
+        let operands = &node.operands;
         let value = match node.op {
             Op::MaskedLoad | Op::MaskedStore | Op::Gather | Op::Scatter => return Some(self.expand_masked(node)),
             Op::Trap | Op::DebugTrap => return Some(self.call_library_in_order("abort", operands[0], &[], &[])),
@@ -293,7 +296,8 @@ impl Builder<'_> {
 impl Builder<'_> {
     /// The parts that the `TypeAction` of `value`'s type names.
     pub fn parts(&self, value: Val) -> Values {
-        let (node, action) = (self.node(value), self.type_action(value.ty));
+        let node = self.node(value);
+        let action = self.type_action(value.ty);
         let (part, count) = action.parts(value.ty);
         match (node.op, action) {
             (Op::Parts, _) => values_from(&node.operands),

@@ -15,8 +15,10 @@ impl Builder<'_> {
         if node.op.is_conversion() {
             return Some(smallvec![self.convert_through(node, wide)]);
         }
-        let (ty, operands) = (node.operands.last()?.ty, &node.operands);
-        let (bits, spare) = (ty.bits(), wide.bits() - ty.bits());
+        let ty = node.operands.last()?.ty;
+        let operands = &node.operands;
+        let bits = ty.bits();
+        let spare = wide.bits() - ty.bits();
         let extended = |extension, index: usize| self.cast(extension, operands[index], wide);
         let all = |extension| -> Values { (0..operands.len()).map(|index| extended(extension, index)).collect() };
         // Bits above a narrow `or` may be set in both operands.
@@ -64,7 +66,8 @@ impl Builder<'_> {
     /// The operation overflows if its wide result is not an extension of its narrow one.
     fn promote_overflowing(&self, node: &Node, wide: Vt) -> Values {
         use Op::*;
-        let (ty, extension) = (node.ty(), if matches!(node.op, SAddO | SSubO | SMulO) { SExt } else { ZExt });
+        let ty = node.ty();
+        let extension = if matches!(node.op, SAddO | SSubO | SMulO) { SExt } else { ZExt };
         let [a, b] = [0, 1].map(|index| self.cast(extension, node.operands[index], wide));
         let (result, wide_overflow) = match node.op {
             SAddO | UAddO => (self.add(a, b), None),

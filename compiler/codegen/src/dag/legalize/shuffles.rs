@@ -12,7 +12,8 @@ fn run_start(mask: &[i32]) -> Option<i32> {
 impl Node {
     /// The first lane that a shuffle takes, if it takes an aligned part of its first operand.
     pub fn extracted_part(&self) -> Option<u32> {
-        let (lanes, start) = (self.ty().lanes(), u32::try_from(run_start(self.mask())?).ok()?);
+        let lanes = self.ty().lanes();
+        let start = u32::try_from(run_start(self.mask())?).ok()?;
         (start % lanes == 0 && start + lanes <= self.input_type().lanes()).then_some(start)
     }
 
@@ -24,7 +25,9 @@ impl Node {
 
 impl Builder<'_> {
     pub(super) fn legalize_shuffle(&self, node: &Node) -> Val {
-        let (ty, first, second, mask) = (node.ty(), node.operands[0], node.operands[1], node.mask());
+        let ty = node.ty();
+        let (first, second) = (node.operands[0], node.operands[1]);
+        let mask = node.mask();
         match (self.type_action(ty), self.type_action(first.ty)) {
             (Scalarize(_), _) | (_, Scalarize(_)) => self.shuffle_lane_by_lane(node),
             (Soften(_), _) | (_, Soften(_)) => {
@@ -41,7 +44,8 @@ impl Builder<'_> {
             }
             (_, Split(_)) => self.shuffle_of_four(&[self.parts(first).as_slice(), &self.parts(second)].concat(), mask),
             (_, Widen(long)) => {
-                let (lanes, gap) = (first.ty.lanes() as i32, (long.lanes() - first.ty.lanes()) as i32);
+                let lanes = first.ty.lanes() as i32;
+                let gap = (long.lanes() - first.ty.lanes()) as i32;
                 let moved: Vec<_> = mask.iter().map(|&lane| if lane >= lanes { lane + gap } else { lane }).collect();
                 self.shuffle(self.parts(first)[0], self.parts(second)[0], &moved)
             }
@@ -89,7 +93,8 @@ impl Builder<'_> {
         {
             return None;
         }
-        let (ty, first, second) = (node.ty(), node.operands[0], node.operands[1]);
+        let ty = node.ty();
+        let (first, second) = (node.operands[0], node.operands[1]);
         Some(if ty.lanes() == 2 * first.ty.lanes() {
             self.shuffle(self.concat(first, second), self.undef(ty), node.mask())
         } else if 2 * ty.lanes() == first.ty.lanes() {
@@ -103,7 +108,8 @@ impl Builder<'_> {
 
     /// `vector`, with the lanes from `start` on replaced by those of `part`.
     pub fn insert_subvector(&self, vector: Val, part: Val, start: u32) -> Val {
-        let (lanes, replaced) = (vector.ty.lanes(), start..start + part.ty.lanes());
+        let lanes = vector.ty.lanes();
+        let replaced = start..start + part.ty.lanes();
         let pick = |lane| (if replaced.contains(&lane) { lanes + lane - start } else { lane }) as i32;
         self.shuffle(vector, self.subvector(part, 0, lanes), &(0..lanes).map(pick).collect::<Vec<_>>())
     }

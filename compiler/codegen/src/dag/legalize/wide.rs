@@ -8,9 +8,11 @@ use crate::dag::{Builder, Data, Node, Op, Val, Values, Vt};
 impl Builder<'_> {
     pub(super) fn expand_wide(&self, node: &Node, half: Vt) -> Option<Values> {
         use Op::*;
-        let (a, b) = (*node.operands.first()?, *node.operands.last()?);
+        let a = *node.operands.first()?;
+        let b = *node.operands.last()?;
         let ((a_low, a_high), (b_low, b_high)) = (self.halves(a), self.halves(b));
-        let (ty, zero) = (a.ty, self.int(half, 0));
+        let ty = a.ty;
+        let zero = self.int(half, 0);
         let pair = |low, high| self.assemble(ty, &[low, high]);
         let fits_half = |value| self.leading_zeros(value) >= half.bits();
         let value = match node.op {
@@ -51,7 +53,9 @@ impl Builder<'_> {
                 let pick = |upper, lower| {
                     if is_left { self.select(is_far, lower, upper) } else { self.select(is_far, upper, lower) }
                 };
-                let (top, middle, bottom) = (pick(a_high, a_low), pick(a_low, c_high), pick(c_high, c_low));
+                let top = pick(a_high, a_low);
+                let middle = pick(a_low, c_high);
+                let bottom = pick(c_high, c_low);
                 let funnel = |high, low| self.value(if is_left { FShl } else { FShr }, half, &[high, low, b_low]);
                 pair(funnel(middle, bottom), funnel(top, middle))
             }
@@ -102,8 +106,8 @@ impl Builder<'_> {
         if start + 1 == sum.len() {
             sum[start] = self.binary(op, sum[start], terms[start]);
         } else if start < sum.len() {
-            let (op, types) =
-                (if op == Op::Add { Op::AddParts } else { Op::SubParts }, vec![sum[0].ty; sum.len() - start]);
+            let op = if op == Op::Add { Op::AddParts } else { Op::SubParts };
+            let types = vec![sum[0].ty; sum.len() - start];
             let limbs = self.make(Node::new(op, &types, &[&sum[start..], &terms[start..]].concat()));
             sum[start..].copy_from_slice(&limbs);
         }
@@ -112,8 +116,10 @@ impl Builder<'_> {
 
     /// Shifts within the limbs by the amount's low bits, then moves whole limbs for each of its other bits.
     fn shift_limbs(&self, op: Op, value: Val, amount: Val) -> Val {
-        let (mut limbs, amount) = (self.limbs(value), self.limbs(amount)[0]);
-        let (word, count) = (amount.ty, limbs.len());
+        let mut limbs = self.limbs(value);
+        let amount = self.limbs(amount)[0];
+        let word = amount.ty;
+        let count = limbs.len();
         let fill = if op == Op::AShr { self.sign_mask(limbs[count - 1]) } else { self.int(word, 0) };
         if op == Op::Shl {
             limbs.reverse();
@@ -167,7 +173,8 @@ impl Builder<'_> {
             let (mut sum, mut out) = self.overflowing(op, a, b);
             if let Some(carry) = carry {
                 let (total, again) = self.overflowing(op, sum, self.resize_boolean(carry, a.ty));
-                (sum, out) = (total, self.or(out, again));
+                sum = total;
+                out = self.or(out, again);
             }
             carry = Some(out);
             sum
@@ -177,7 +184,8 @@ impl Builder<'_> {
 
     /// `ICmpParts`: the highest limbs that differ decide.
     pub(super) fn compare_limb_by_limb(&self, node: &Node) -> Val {
-        let ((a, b), predicate) = (node.operands.split_at(node.operands.len() / 2), node.int_predicate());
+        let (a, b) = node.operands.split_at(node.operands.len() / 2);
+        let predicate = node.int_predicate();
         let compare = |index: usize| {
             self.icmp(predicate.with_signedness(predicate.is_signed() && index + 1 == a.len()), a[index], b[index])
         };

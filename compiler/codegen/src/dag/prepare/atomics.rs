@@ -38,8 +38,10 @@ pub(super) fn run(body: &mut Body, cx: &mut PassContext, lowering: &dyn Lowering
 }
 
 fn expand(body: &mut Body, cx: &PassContext, inst: Inst) -> Option<()> {
-    let (data, before) = (body[inst].clone(), body.block_of(inst));
-    let (access, pointer) = (data.access()?, data.operand(0));
+    let data = body[inst].clone();
+    let before = body.block_of(inst);
+    let access = data.access()?;
+    let pointer = data.operand(0);
     // `cmpxchg` compares bits, which is also what makes a loop on a NaN end.
     let is_pointer = cx.ctx.address_space(data.ty).is_some();
     let bits = if is_pointer { data.ty } else { cx.ctx.int_type(cx.module.layout.size_in_bits(data.ty) as u32) };

@@ -60,7 +60,9 @@ pub(super) fn inline_square_roots(body: &mut Body, cx: &mut PassContext, lowerin
         if cx.optimizes_for_size() || !cx.log.fire(&SQUARE_ROOT, body[call].origin) {
             continue;
         }
-        let (head, ty, x) = (body.block_of(call), body[call].ty, body[call].operand(0));
+        let head = body.block_of(call);
+        let ty = body[call].ty;
+        let x = body[call].operand(0);
         let name = |text| Name::Text(cx.ctx.symbol(text));
         let slow = body.split_block(call, name("sqrt.negative"));
         let join = body.split_block(body.next(call).unwrap_or(call), name("sqrt.end"));
@@ -85,7 +87,8 @@ pub(super) fn copy_returns(body: &mut Body, cx: &mut PassContext) {
         .filter(|&first| body[first].op == Op::Ret)
         .collect();
     for ret in returns {
-        let (block, returned) = (body.block_of(ret), body[ret].operands().first().copied());
+        let block = body.block_of(ret);
+        let returned = body[ret].operands().first().copied();
         let phi = returned.and_then(Value::as_inst).filter(|&phi| body.block_of(phi) == block);
         let edges: Vec<(Block, Option<Value>)> = match phi {
             Some(phi) => body[phi].incoming().map(|(from, value)| (from, Some(value))).collect(),

@@ -17,12 +17,15 @@ pub(super) fn run(body: &mut Body, cx: &mut PassContext, lowering: &dyn Lowering
     };
     let mut work: Vec<_> = body.all_insts().filter(is_wide).collect();
     while let Some(inst) = work.pop() {
-        let (op, ty, a, b) = (body[inst].op, body[inst].ty, body[inst].operand(0), body[inst].operand(1));
+        let op = body[inst].op;
+        let ty = body[inst].ty;
+        let (a, b) = (body[inst].operand(0), body[inst].operand(1));
         let Some(lanes) = cx.ctx.lanes(ty) else {
             expand(body, cx, inst);
             continue;
         };
-        let (mut build, mut result) = (body.build_before(inst), Value::from(cx.ctx.poison(ty)));
+        let mut build = body.build_before(inst);
+        let mut result = Value::from(cx.ctx.poison(ty));
         for index in (0..lanes).map(|lane| cx.ctx.int(Type::I32, lane.into())) {
             let [a, b] = [a, b].map(|vector| build.extract_element(vector, index));
             let lane = build.binary(op, a, b);
@@ -34,8 +37,11 @@ pub(super) fn run(body: &mut Body, cx: &mut PassContext, lowering: &dyn Lowering
 }
 
 fn expand(body: &mut Body, cx: &PassContext, inst: Inst) {
-    let (op, ty, before) = (body[inst].op, body[inst].ty, body.block_of(inst));
-    let (number, bits) = (|value| Value::from(cx.ctx.int(ty, value)), i64::from(cx.ctx.int_bits(ty).unwrap_or(1)));
+    let op = body[inst].op;
+    let ty = body[inst].ty;
+    let before = body.block_of(inst);
+    let number = |value| Value::from(cx.ctx.int(ty, value));
+    let bits = i64::from(cx.ctx.int_bits(ty).unwrap_or(1));
     let operands = [0, 1].map(|index| body[inst].operand(index));
     let mut build = body.build_before(inst);
     let [(dividend, dividend_sign), (divisor, divisor_sign)] = operands.map(|operand| {
@@ -56,11 +62,14 @@ fn expand(body: &mut Body, cx: &PassContext, inst: Inst) {
     let mut build = body.build_at(Position::End(step), inst);
     let [digits, rest] = [dividend, number(0)].map(|first| build.phi(ty, &[(before, first)]));
     let count = build.phi(Type::I32, &[(before, cx.ctx.int(Type::I32, bits).into())]);
-    let (top, doubled) = (build.binary(Op::LShr, digits, number(bits - 1)), build.binary(Op::Shl, rest, number(1)));
+    let top = build.binary(Op::LShr, digits, number(bits - 1));
+    let doubled = build.binary(Op::Shl, rest, number(1));
     let trial = build.binary(Op::Or, doubled, top);
-    let (fits, reduced) = (build.icmp(IntPredicate::Uge, trial, divisor), build.binary(Op::Sub, trial, divisor));
+    let fits = build.icmp(IntPredicate::Uge, trial, divisor);
+    let reduced = build.binary(Op::Sub, trial, divisor);
     let remainder = build.select(fits, reduced, trial);
-    let (shifted, digit) = (build.binary(Op::Shl, digits, number(1)), build.cast(Op::ZExt, fits, ty));
+    let shifted = build.binary(Op::Shl, digits, number(1));
+    let digit = build.cast(Op::ZExt, fits, ty);
     let quotient = build.binary(Op::Or, shifted, digit);
     let left = build.binary(Op::Add, count, cx.ctx.int(Type::I32, -1));
     let goes_on = build.icmp(IntPredicate::Ne, left, cx.ctx.zero(Type::I32));

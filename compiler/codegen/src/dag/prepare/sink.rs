@@ -42,7 +42,8 @@ fn uses_to_serve(
     inst: Inst,
     loops: &LoopForest,
 ) -> Option<(&'static Rule, Vec<Use>)> {
-    let (data, home) = (&body[inst], body.block_of(inst));
+    let data = &body[inst];
+    let home = body.block_of(inst);
     let elsewhere = body
         .uses(inst)
         .iter()
@@ -71,7 +72,8 @@ fn uses_to_serve(
             Some((&CAST, elsewhere.collect()))
         }
         Op::GetElementPtr => {
-            let (gep, space) = (Gep::of(cx.module, body, inst.into())?, cx.ctx.address_space(data.ty)?);
+            let gep = Gep::of(cx.module, body, inst.into())?;
+            let space = cx.ctx.address_space(data.ty)?;
             let folds = |used: Use, scale| {
                 accessed(body, used, 0).is_some_and(|ty| cx.costs.is_legal_address(ty, space, gep.offset, scale))
             };

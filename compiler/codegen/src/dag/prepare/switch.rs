@@ -48,7 +48,8 @@ pub(super) fn run(body: &mut Body, cx: &mut PassContext, lowering: &dyn Lowering
     let switches: Vec<_> =
         body.blocks().map(|block| body.terminator(block)).filter(|&last| body[last].op == Op::Switch).collect();
     for switch in switches {
-        let (value, default) = (body[switch].operand(0), body[switch].blocks()[0]);
+        let value = body[switch].operand(0);
+        let default = body[switch].blocks()[0];
         let has_default = body.first_non_phi(default).is_none_or(|first| body[first].op != Op::Unreachable);
         Lowerer { body, cx, has_tables, switch, value, default, has_default, blocks: Vec::new() }.lower();
     }
@@ -56,7 +57,8 @@ pub(super) fn run(body: &mut Body, cx: &mut PassContext, lowering: &dyn Lowering
 
 impl Lowerer<'_, '_> {
     fn lower(&mut self) {
-        let (home, data) = (self.body.block_of(self.switch), self.body[self.switch].clone());
+        let home = self.body.block_of(self.switch);
+        let data = self.body[self.switch].clone();
         let mut phi_inputs = IndexMap::default();
         for &successor in data.blocks() {
             phi_inputs.entry(successor).or_insert_with(|| take_phi_inputs(self.body, successor, home));
@@ -120,7 +122,8 @@ impl Lowerer<'_, '_> {
         let gap = (1..clusters.len()).max_by_key(|&at| clusters[at].low - clusters[at - 1].high).unwrap_or(1);
         let is_worth = |side: &[Cluster]| 4 * side.len() >= clusters.len() && self.suits_table(side);
         let cut = if is_worth(&clusters[..gap]) || is_worth(&clusters[gap..]) { gap } else { clusters.len() / 2 };
-        let (pivot, upper, lower) = (clusters[cut].low, self.new_block(block), self.new_block(block));
+        let pivot = clusters[cut].low;
+        let (upper, lower) = (self.new_block(block), self.new_block(block));
         let is_below = self.compare(block, IntPredicate::Slt, self.value, pivot);
         self.at(block).branch(is_below, lower, upper);
         tasks.push(Task { block: upper, clusters: &clusters[cut..], bounds: (pivot, bounds.1) });
@@ -142,7 +145,8 @@ impl Lowerer<'_, '_> {
     }
 
     fn chain(&mut self, task: &Task) {
-        let (mut block, mut bounds) = (task.block, task.bounds);
+        let mut block = task.block;
+        let mut bounds = task.bounds;
         for (position, &Cluster { low, high, target }) in task.clusters.iter().enumerate() {
             let is_last = position + 1 == task.clusters.len();
             if (low, high) == bounds || is_last && !self.has_default {
@@ -170,7 +174,8 @@ impl Lowerer<'_, '_> {
     /// Subtracts `base` from the value and sends anything beyond the last case to the default. Gives the block that
     /// goes on, and the difference.
     fn check_range(&mut self, task: &Task, base: i128) -> (Block, Value) {
-        let (index, high) = (self.index(task.block, base), task.clusters[task.clusters.len() - 1].high);
+        let index = self.index(task.block, base);
+        let high = task.clusters[task.clusters.len() - 1].high;
         if !self.has_default || base <= task.bounds.0 && high == task.bounds.1 {
             return (task.block, index);
         }
@@ -195,10 +200,12 @@ impl Lowerer<'_, '_> {
     }
 
     fn bit_tests(&mut self, task: &Task) {
-        let (low, high) = (task.clusters[0].low, task.clusters[task.clusters.len() - 1].high);
+        let low = task.clusters[0].low;
+        let high = task.clusters[task.clusters.len() - 1].high;
         let base = if low >= 0 && high < self.cx.costs.register_bits().into() { 0 } else { low };
         let (mut block, index) = self.check_range(task, base);
-        let (ctx, word) = (self.cx.ctx, if high - base < 32 { Type::I32 } else { Type::I64 });
+        let ctx = self.cx.ctx;
+        let word = if high - base < 32 { Type::I32 } else { Type::I64 };
         for (target, mask) in masks(task.clusters, base) {
             let mut build = self.at(block);
             let amount = build.resize(index, word, false);
@@ -229,7 +236,8 @@ impl Lowerer<'_, '_> {
     }
 
     fn index(&mut self, block: Block, base: i128) -> Value {
-        let (value, offset) = (self.value, self.number(-base));
+        let value = self.value;
+        let offset = self.number(-base);
         if base == 0 { value } else { self.at(block).binary(Op::Add, value, offset) }
     }
 

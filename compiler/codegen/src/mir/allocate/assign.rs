@@ -119,7 +119,8 @@ impl Allocator<'_> {
         let mut limit = piece.weight;
         for reg in self.candidates(piece.vreg).filter(|&reg| !self.occupancy.is_fixed(reg, &piece.spans)) {
             if let Some((heaviest, victims)) = self.victims(piece, reg, limit) {
-                (limit, best) = (heaviest, Some((reg, victims)));
+                limit = heaviest;
+                best = Some((reg, victims));
             }
         }
         let (reg, victims) = best?;
@@ -133,7 +134,8 @@ impl Allocator<'_> {
 
     /// The pieces in the way and the greatest of their weights, if there are some and that is below `limit`.
     fn victims(&self, piece: &Piece, reg: PhysReg, limit: f32) -> Option<(f32, SmallVec<[PieceId; 4]>)> {
-        let (mut heaviest, mut victims) = (0f32, SmallVec::new());
+        let mut heaviest = 0f32;
+        let mut victims = SmallVec::new();
         for holder in self.occupancy.holders(reg, &piece.spans) {
             heaviest = heaviest.max(self.pieces[holder].weight);
             if heaviest >= limit || (victims.len() == MOST_VICTIMS && piece.extent != Extent::Minimal) {

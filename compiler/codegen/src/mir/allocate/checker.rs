@@ -86,7 +86,8 @@ impl<'a> Checker<'a> {
             }
             Source::SpillCode => {
                 let (reg, slot) = inst.operands[0].phys().zip(inst.operands[1].slot()).ok_or("it is malformed")?;
-                let (in_reg, in_slot) = (units(reg), self.slot_lanes(slot, reg.width.into()));
+                let in_reg = units(reg);
+                let in_slot = self.slot_lanes(slot, reg.width.into());
                 let (from, to) = if inst.is(Generic::Spill) { (in_reg, in_slot) } else { (in_slot, in_reg) };
                 state.copy_within(from, to.start);
                 Ok(())
@@ -197,7 +198,8 @@ fn meet(known: &mut Option<State>, incoming: &State) -> bool {
     let mut changed = false;
     for (known, incoming) in known.iter_mut().zip(incoming) {
         if known != incoming && *known != Content::Unknown {
-            (*known, changed) = (Content::Unknown, true);
+            *known = Content::Unknown;
+            changed = true;
         }
     }
     changed

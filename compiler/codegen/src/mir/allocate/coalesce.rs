@@ -82,7 +82,8 @@ fn merge_all(func: &mut MachineFunction, cx: &mut Context) -> bool {
     numbering.insts(func).for_each(|(index, inst)| {
         match inst.as_copy().and_then(|(to, from)| to.vreg().zip(from.vreg())) {
             Some((to, from)) => {
-                (is_copied[to], is_copied[from]) = (true, true);
+                is_copied[to] = true;
+                is_copied[from] = true;
                 copies.push(index);
             }
             None => inst.regs().filter_map(RegOperand::vreg).for_each(|vreg| worked_on[vreg] = true),

@@ -114,7 +114,8 @@ impl<'a> Allocator<'a> {
         liveness: &Liveness,
     ) -> Self {
         let machine = cx.machine();
-        let (reserved, unit_count) = (machine.reserved_units(func), machine.registers().unit_count);
+        let reserved = machine.reserved_units(func);
+        let unit_count = machine.registers().unit_count;
         let mut untouched = UnitSet::EMPTY;
         machine.callee_saved(func, cx).iter().for_each(|&reg| untouched.insert_reg(reg));
         let mut load_points = IdVec::filled(func.blocks.len(), 0);

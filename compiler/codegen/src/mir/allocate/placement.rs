@@ -177,7 +177,8 @@ impl Solution {
     /// What would be saved if each block with a use had its own way, and the others cost nothing.
     pub fn most_gain(&self, problem: &Problem) -> f32 {
         let gain = |&position: &usize| {
-            let (visit, costs) = (&problem.visits[position], &self.costs[position]);
+            let visit = &problem.visits[position];
+            let costs = &self.costs[position];
             let enters = usize::from(ENTERS * u8::from(!self.is_barred[visit.entry]));
             let leaves = usize::from(LEAVES * u8::from(!self.is_barred[visit.exit]));
             costs[0] - costs[0].min(costs[enters]).min(costs[leaves]).min(costs[enters + leaves])

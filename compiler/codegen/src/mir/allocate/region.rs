@@ -217,7 +217,8 @@ impl Allocator<'_> {
             let conflict = conflict.span();
             let whole = visit.whole;
             let uses = &uses[visit.uses.clone()];
-            let (enters, leaves) = (solution.is_inside[visit.entry], solution.is_inside[visit.exit]);
+            let enters = solution.is_inside[visit.entry];
+            let leaves = solution.is_inside[visit.exit];
             let mut cover = |start, end| rest.spans.within(Span { start, end }).for_each(|span| spans.insert(span));
             if enters && leaves && conflict.is_none() {
                 cover(whole.start, whole.end);

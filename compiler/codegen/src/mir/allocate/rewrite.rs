@@ -106,7 +106,8 @@ impl Allocator<'_> {
             .filter(|span| !self.numbering.is_boundary(span.end) && value.spans.contains(span.end) && !is_clean(span));
         // The instruction that reads a piece last may overwrite its register, so the store goes before that one.
         let exit_store = |span: &Span| {
-            let (last, is_read) = (index_at(span.end), span.end % 4 == 2);
+            let last = index_at(span.end);
+            let is_read = span.end % 4 == 2;
             (last + Index::from(!is_read)).min(index_at(self.load_points[self.numbering.block(last)]))
         };
         let at_exits: Vec<Index> = exits.map(exit_store).collect();

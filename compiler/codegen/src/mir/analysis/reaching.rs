@@ -32,14 +32,16 @@ pub struct Definitions {
 
 impl<'a> ReachingDefs<'a> {
     pub fn new(func: &'a MachineFunction, machine: &dyn Machine) -> Self {
-        let (cfg, numbering) = (Cfg::new(func), Numbering::new(func));
+        let cfg = Cfg::new(func);
+        let numbering = Numbering::new(func);
         let mut reads = vec![Vec::new(); machine.registers().unit_count.into()];
         let mut writes = reads.clone();
         for (index, inst) in numbering.insts(func) {
             physical(inst.uses()).flat_map(PhysReg::units).for_each(|unit| reads[usize::from(unit)].push(index));
             inst.written_units().iter().for_each(|unit| writes[usize::from(unit)].push(index));
         }
-        let (live, reserved) = (LiveUnits::new(func, &cfg), machine.reserved_units(func));
+        let live = LiveUnits::new(func, &cfg);
+        let reserved = machine.reserved_units(func);
         Self { func, cfg, numbering, live, reserved, reads, writes }
     }
 
@@ -55,7 +57,8 @@ impl<'a> ReachingDefs<'a> {
     pub fn definitions(&self, at: Index, reg: PhysReg) -> Definitions {
         let mut found = Definitions::default();
         for unit in reg.units() {
-            let (mut work, mut seen) = (vec![(self.numbering.block(at), at)], IdSet::default());
+            let mut work = vec![(self.numbering.block(at), at)];
+            let mut seen = IdSet::default();
             while let Some((block, end)) = work.pop() {
                 match between(&self.writes[usize::from(unit)], self.numbering.index(block, 0), end).last() {
                     Some(&write) => _ = found.insts.insert(write),
@@ -84,7 +87,8 @@ impl<'a> ReachingDefs<'a> {
     }
 
     fn add_users(&self, at: Index, unit: Unit, found: &mut BTreeSet<Index>) {
-        let (mut work, mut seen) = (vec![(self.numbering.block(at), at + 1)], IdSet::default());
+        let mut work = vec![(self.numbering.block(at), at + 1)];
+        let mut seen = IdSet::default();
         while let Some((block, start)) = work.pop() {
             let overwritten = between(&self.writes[usize::from(unit)], start, self.end(block)).first();
             let end = overwritten.map_or(self.end(block), |write| write + 1);

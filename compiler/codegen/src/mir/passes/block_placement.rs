@@ -29,7 +29,8 @@ pub fn run(func: &mut MachineFunction, cx: &mut Context) -> Outcome {
         other_end: func.blocks.ids().collect(),
     };
     weighted_edges(func, &flow, &frequencies, &order).into_iter().for_each(|(_, from, to)| chains.link(from, to));
-    let (mut layout, mut placed) = (Vec::with_capacity(order.len()), IdSet::default());
+    let mut layout = Vec::with_capacity(order.len());
+    let mut placed = IdSet::default();
     let is_late = |block: BlockId| frequencies.cold.contains(block) && block != func.entry();
     for &block in order.iter().filter(|&&block| !is_late(block)).chain(&order) {
         if !placed.contains(block) {
@@ -56,7 +57,8 @@ impl Chains {
         let (head, tail) = (self.other_end[from], self.other_end[to]);
         if self.next[from].is_none() && self.previous[to].is_none() && head != to {
             (self.next[from], self.previous[to]) = (Some(to), Some(from));
-            (self.other_end[head], self.other_end[tail]) = (tail, head);
+            self.other_end[head] = tail;
+            self.other_end[tail] = head;
         }
     }
 }
@@ -70,7 +72,9 @@ fn source_order(func: &MachineFunction, flow: &Flow) -> Vec<BlockId> {
         successors.order_by_key(|&to| (flow.leaves_loop(block, to), positions[to]));
         (block, successors)
     };
-    let (mut order, mut seen, mut stack) = (Vec::new(), IdSet::from_iter([func.entry()]), vec![pending(func.entry())]);
+    let mut order = Vec::new();
+    let mut seen = IdSet::from_iter([func.entry()]);
+    let mut stack = vec![pending(func.entry())];
     while let Some((block, successors)) = stack.last_mut() {
         match successors.pop() {
             Some(to) if seen.insert(to) => stack.push(pending(to)),
@@ -113,12 +117,14 @@ fn weighted_edges(
 
 /// Aligns the top of each hot loop that has no other loop in it.
 fn align_loops(func: &mut MachineFunction, flow: &Flow, frequencies: &Frequencies, align_log2: u8) -> bool {
-    let (mut done, mut changed) = (IdSet::default(), false);
+    let mut done = IdSet::default();
+    let mut changed = false;
     for &block in func.layout.iter().filter(|_| align_log2 != 0) {
         let is_top =
             flow.loops.innermost(block).is_some_and(|id| flow.loops[id].children.is_empty() && done.insert(id));
         if is_top && frequencies.blocks[block] >= HOT_LOOP {
-            (func.blocks[block].align_log2, changed) = (align_log2, true);
+            func.blocks[block].align_log2 = align_log2;
+            changed = true;
         }
     }
     changed

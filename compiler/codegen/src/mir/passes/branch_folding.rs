@@ -78,7 +78,8 @@ fn thread_jumps(func: &mut MachineFunction, cx: &mut Context) -> bool {
         // An empty loop keeps one block.
         let to = only_exit(&func[block]).map(|to| last(&mut next, to)).filter(|&to| to != block);
         if let Some(to) = to.filter(|_| cx.log.fire(&THREAD, func[block].insts[0].origin)) {
-            (next[block], changed) = (to, true);
+            next[block] = to;
+            changed = true;
         }
     }
     if changed {
@@ -89,7 +90,8 @@ fn thread_jumps(func: &mut MachineFunction, cx: &mut Context) -> bool {
 }
 
 fn join_blocks(func: &mut MachineFunction, cx: &mut Context) -> bool {
-    let (cfg, mut gone) = (Cfg::new(func), IdSet::default());
+    let cfg = Cfg::new(func);
+    let mut gone = IdSet::default();
     for block in passlens_ir::graph::reverse_postorder(&cfg) {
         while let Some(to) = only_exit(&func[block])
             && to != block

@@ -141,7 +141,8 @@ fn is_repeatable_in_place(inst: &Inst) -> bool {
 }
 
 fn is_known(inst: &Inst, facts: &Facts, func: &MachineFunction) -> bool {
-    let (copy, transfer) = (copied(inst), transferred(inst));
+    let copy = copied(inst);
+    let transfer = transferred(inst);
     facts.iter().any(|&(fact, _)| match fact {
         Fact::Copy(a, b) => copy.is_some_and(|(to, from)| {
             let is_between = (to.same_units(a) && from.same_units(b)) || (to.same_units(b) && from.same_units(a));
@@ -178,7 +179,8 @@ fn forward(inst: &mut Inst, facts: &Facts, machine: &dyn Machine, cx: &mut Conte
             _ => None,
         });
         if let Some(source) = source.filter(|&source| suits(source) && cx.log.fire(&FORWARD, origin)) {
-            (reg.reg, changed) = (source.into(), true);
+            reg.reg = source.into();
+            changed = true;
         }
     };
     let within = |class: Option<Class>| move |new| class.is_some_and(|class| class.contains(new));

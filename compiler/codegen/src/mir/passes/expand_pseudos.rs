@@ -11,9 +11,11 @@ pub fn run(func: &mut MachineFunction, cx: &mut Context) -> Outcome {
         if !is_pseudo(&inst) {
             return out.push(inst);
         }
-        let (start, origin) = (out.len(), inst.origin);
+        let start = out.len();
+        let origin = inst.origin;
         let operand = |position: usize| inst.operands.get(position);
-        let (reg, slot) = (operand(0).and_then(Operand::phys), operand(1).and_then(Operand::slot));
+        let reg = operand(0).and_then(Operand::phys);
+        let slot = operand(1).and_then(Operand::slot);
         match (Generic::of(inst.opcode), reg, operand(1).and_then(Operand::phys), slot) {
             _ if inst.is_idle_copy() => {}
             (Some(Generic::Copy), Some(to), Some(from), _) => machine.copy(to, from, origin, out),

@@ -7,9 +7,11 @@ use crate::pipeline::{Context, Outcome};
 use crate::{Machine, inst};
 
 pub fn run(func: &mut MachineFunction, cx: &mut Context) -> Outcome {
-    let (mut changed, mut above) = (false, IdSet::default());
+    let mut changed = false;
+    let mut above = IdSet::default();
     for position in 0..func.layout.len() {
-        let (block, next) = (func.layout[position], func.layout.get(position + 1).copied());
+        let block = func.layout[position];
+        let next = func.layout.get(position + 1).copied();
         above.insert(block);
         // Where both have to stay, the way back into a loop should be the one that takes a single instruction.
         if let [.., branch, jump] = &mut func[block].insts[..]

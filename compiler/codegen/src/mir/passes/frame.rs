@@ -50,7 +50,8 @@ pub fn run(func: &mut MachineFunction, cx: &mut Context) -> Outcome {
         func.frame.wants_frame_pointer |= func.frame.reserves_frame_pointer && func.has_calls();
         func.frame.saved = preserved_registers(func, cx).filter(|&reg| written.overlaps(reg)).collect();
         if !func.insts().any(|inst| inst.has(Properties::META) && inst.is(Generic::Prologue)) {
-            let (entry, origin) = (func.entry(), func.origin);
+            let entry = func.entry();
+            let origin = func.origin;
             func[entry].insts.insert(0, inst!(origin, Generic::Prologue));
             func.layout.clone().into_iter().for_each(|block| mark_epilogue(&mut func[block]));
         }

@@ -103,8 +103,10 @@ fn is_speculatable(inst: &Inst) -> bool {
 }
 
 fn opening(func: &MachineFunction, block: BlockId, live: &LiveUnits, reserved: UnitSet) -> Option<usize> {
-    let (code, mut units) = (&func[block], live.live_out[block]);
-    let (first, last) = (code.body_start(), code.unwinding_call().unwrap_or_else(|| code.body_end()));
+    let code = &func[block];
+    let mut units = live.live_out[block];
+    let first = code.body_start();
+    let last = code.unwinding_call().unwrap_or_else(|| code.body_end());
     let is_open = |&(position, inst): &(usize, &Inst)| {
         LiveUnits::step_back(&mut units, inst);
         position <= last && (units - reserved).is_empty()
@@ -115,7 +117,8 @@ fn opening(func: &MachineFunction, block: BlockId, live: &LiveUnits, reserved: U
 impl Hoister<'_> {
     /// The coldest block in front of a loop around `block` at which the inputs of `inst` are ready.
     fn destination(&self, inst: &Inst, block: BlockId) -> Option<BlockId> {
-        let (flow, frequencies) = (self.flow, &self.frequencies.blocks);
+        let flow = self.flow;
+        let frequencies = &self.frequencies.blocks;
         let mut best = block;
         for id in flow.loops.enclosing(block).take(MOST_LEVELS) {
             let header = flow.loops[id].header;

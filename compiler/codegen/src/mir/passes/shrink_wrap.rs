@@ -101,7 +101,8 @@ fn blocks_with_exposed_slots(func: &MachineFunction, flow: &Flow) -> IdSet<Block
         let has_effects = inst.may_store() || inst.has(Properties::SIDE_EFFECTS) || inst.is(Generic::Unreachable);
         !inst.is_return() && (has_effects || inst.loads_mutable_memory())
     };
-    let (mut passed, mut exposed) = (IdSet::default(), IdSet::default());
+    let mut passed = IdSet::default();
+    let mut exposed = IdSet::default();
     for &block in flow.order() {
         passed.insert(block);
         let closes_cycle = flow.cfg.successors[block].iter().any(|&to| passed.contains(to));
@@ -119,7 +120,8 @@ fn takes_slot_address(inst: &Inst) -> bool {
 
 /// A cycle with several entries is no loop, so the loop forest does not tell.
 fn is_on_cycle(cfg: &Cfg, start: BlockId) -> bool {
-    let (mut work, mut seen) = (vec![start], IdSet::default());
+    let mut work = vec![start];
+    let mut seen = IdSet::default();
     while let Some(block) = work.pop() {
         work.extend(cfg.successors[block].iter().filter(|&&to| seen.insert(to)));
     }
@@ -128,14 +130,16 @@ fn is_on_cycle(cfg: &Cfg, start: BlockId) -> bool {
 
 /// Arguments that outlive a call are copied into saved registers at the entry, which would pin the prologue there.
 fn sink_copies(func: &mut MachineFunction, cfg: &Cfg, live: &mut LiveUnits, saved: UnitSet, cx: &mut Context) -> bool {
-    let (mut block, mut changed) = (func.entry(), false);
+    let mut block = func.entry();
+    let mut changed = false;
     for _ in 0..MOST_STEPS {
         let mut needy = cfg.successors[block].iter().filter(|&&to| !(live.live_in[to] & saved).is_empty());
         let (Some(&to), None) = (needy.next(), needy.next()) else { break };
         if cfg.predecessors[to].len() > 1 || func[block].insts.iter().any(|inst| inst.has(Properties::CALL)) {
             break;
         }
-        let (mut read, mut written, mut sunk) = (UnitSet::EMPTY, UnitSet::EMPTY, Vec::new());
+        let (mut read, mut written) = (UnitSet::EMPTY, UnitSet::EMPTY);
+        let mut sunk = Vec::new();
         for (position, inst) in func[block].insts.iter().enumerate().rev() {
             if let Some((into, from)) = inst.as_copy().and_then(|(into, from)| into.phys().zip(from.phys()))
                 && saved.overlaps(into)

@@ -28,7 +28,8 @@ pub fn run(func: &mut MachineFunction, cx: &mut Context) -> Outcome {
         return Ok(false);
     }
     let flow = Flow::of(func);
-    let (live, reserved) = (LiveUnits::new(func, &flow.cfg), cx.machine().reserved_units(func));
+    let live = LiveUnits::new(func, &flow.cfg);
+    let reserved = cx.machine().reserved_units(func);
     let mut sinker = Sinker { flow: &flow, frequencies: flow.frequencies(func), uses: find_uses(func) };
     // In reverse order.
     let mut arrivals: IdVec<BlockId, Vec<Inst>> = IdVec::filled(func.blocks.len(), Vec::new());
@@ -103,7 +104,8 @@ impl Sinker<'_> {
     }
 
     fn destination(&self, inst: &Inst, block: BlockId, is_open: impl Fn(BlockId) -> bool) -> Option<BlockId> {
-        let (flow, frequencies) = (self.flow, &self.frequencies.blocks);
+        let flow = self.flow;
+        let frequencies = &self.frequencies.blocks;
         let uses = inst.defined_vregs().flat_map(|vreg| self.uses[vreg].iter().copied());
         let lowest = uses
             .filter(|&at| flow.dominators.is_reachable(at))

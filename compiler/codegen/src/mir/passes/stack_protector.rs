@@ -19,10 +19,12 @@ pub fn run(func: &mut MachineFunction, cx: &mut Context) -> Outcome {
         cx.log.declined(func.origin, || "This target has no stack protector.".into());
         return Ok(false);
     };
-    let (origin, size) = (func.origin, u64::from(cx.module.layout.pointer_bits(0) / 8));
+    let origin = func.origin;
+    let size = u64::from(cx.module.layout.pointer_bits(0) / 8);
     let slot = func.frame.slots.push(Slot { kind: SlotKind::Guard, size, align: size, offset: 0 });
     let secret = Secret::of(cx.module);
-    let (entry, setting) = (func.entry(), guard.set(func, &secret, slot));
+    let entry = func.entry();
+    let setting = guard.set(func, &secret, slot);
     let arguments = func[entry]
         .insts
         .iter()
@@ -48,7 +50,8 @@ pub fn run(func: &mut MachineFunction, cx: &mut Context) -> Outcome {
 }
 
 fn is_wanted(cx: &Context) -> bool {
-    let (attrs, body) = (cx.attributes(), cx.body);
+    let attrs = cx.attributes();
+    let body = cx.body;
     let is_strong = attrs.has(Attr::SspStrong);
     if attrs.has(Attr::Naked) || !(is_strong || attrs.has(Attr::Ssp)) {
         return attrs.has(Attr::SspReq) && !attrs.has(Attr::Naked);
@@ -66,7 +69,9 @@ fn is_wanted(cx: &Context) -> bool {
 
 /// Whether `ty` holds an array of at least `least` bytes, or with no limit, any array.
 fn has_buffer(module: &Module, ty: Type, least: Option<u64>) -> bool {
-    let (ctx, mut work, mut seen) = (&module.ctx, vec![ty], ir::HashSet::default());
+    let ctx = &module.ctx;
+    let mut work = vec![ty];
+    let mut seen = ir::HashSet::default();
     while let Some(ty) = work.pop() {
         match *ctx.type_data(ty) {
             TypeData::Array { element, len } if least.is_none_or(|least| element == Type::I8 && len >= least) => {

@@ -87,7 +87,8 @@ fn share(func: &mut MachineFunction, lifetimes: IdVec<SlotId, Spans>, cx: &mut C
     order.order_by_key(|&slot| (Reverse(slots[slot].size), lifetimes[slot][0].start));
     let mut hosts: Vec<(SlotId, Spans)> = Vec::new();
     let mut replacements: IdVec<SlotId, SlotId> = slots.ids().collect();
-    let (mut changed, mut next_try) = (false, 0);
+    let mut changed = false;
+    let mut next_try = 0;
     for slot in order {
         // With many hosts, the search goes on from where it stopped, which finds the one that was taken longest ago.
         let first = if hosts.len() > MOST_TRIES { next_try } else { 0 };
@@ -98,7 +99,8 @@ fn share(func: &mut MachineFunction, lifetimes: IdVec<SlotId, Spans>, cx: &mut C
             Some((host, spans)) => {
                 lifetimes[slot].iter().for_each(|&span| spans.insert(span));
                 slots[*host].align = slots[*host].align.max(slots[slot].align);
-                (replacements[slot], changed) = (*host, true);
+                replacements[slot] = *host;
+                changed = true;
             }
             None => hosts.push((slot, lifetimes[slot].clone())),
         }
@@ -114,7 +116,8 @@ fn share(func: &mut MachineFunction, lifetimes: IdVec<SlotId, Spans>, cx: &mut C
 type Marker = (Index, bool);
 
 fn local_lifetimes(func: &MachineFunction) -> IdVec<SlotId, Spans> {
-    let (cfg, numbering) = (Cfg::new(func), Numbering::new(func));
+    let cfg = Cfg::new(func);
+    let numbering = Numbering::new(func);
     let mut markers: IdVec<SlotId, Vec<Marker>> = IdVec::filled(func.frame.slots.len(), Vec::new());
     let mut accesses = Vec::new();
     for (index, inst) in numbering.insts(func) {
@@ -152,7 +155,8 @@ fn follow(
 ) -> Option<Spans> {
     let starts = markers.iter().filter(|(_, is_start)| *is_start);
     let mut work: Vec<(BlockId, u32)> = starts.map(|&(index, _)| (numbering.block(index), before(index))).collect();
-    let (mut entered, mut found) = (IdSet::default(), Vec::new());
+    let mut entered = IdSet::default();
+    let mut found = Vec::new();
     while let Some((block, start)) = work.pop() {
         *budget = budget.checked_sub(1)?;
         let whole = numbering.span(block);

@@ -21,9 +21,11 @@ pub fn run(func: &mut MachineFunction, cx: &mut Context) -> Outcome {
     let mut budget = 20_000 + 20 * func.layout.len();
     let mut changed = false;
     for position in 0..func.layout.len() {
-        let (block, next) = (func.layout[position], func.layout.get(position + 1).copied());
+        let block = func.layout[position];
+        let next = func.layout.get(position + 1).copied();
         let Some(to) = only_exit(&func[block]).filter(|&to| to != block && Some(to) != next) else { continue };
-        let (tail, is_hot) = (&func[to], !func[block].is_cold && !cx.optimizes_for_size());
+        let tail = &func[to];
+        let is_hot = !func[block].is_cold && !cx.optimizes_for_size();
         let pays = match tail.insts.last() {
             Some(last) if last.is_return() => tail.insts.len() <= if is_hot { LONGEST } else { 1 },
             Some(last) if is_dispatch(last) => {

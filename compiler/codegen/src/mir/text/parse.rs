@@ -14,7 +14,9 @@ const OPENING: &str = "machine @";
 /// `None` if there is no machine IR.
 pub fn ir_part(text: &str) -> Option<String> {
     text.lines().find(|line| line.starts_with(OPENING))?;
-    let (mut ir, mut names, mut is_inside) = (String::new(), Vec::new(), false);
+    let mut ir = String::new();
+    let mut names = Vec::new();
+    let mut is_inside = false;
     for line in text.lines() {
         if let Some((name, _)) =
             line.strip_prefix(OPENING).and_then(|rest| rest.trim_end_matches([' ', '{']).rsplit_once(' '))
@@ -35,7 +37,8 @@ pub fn ir_part(text: &str) -> Option<String> {
 
 /// The machine functions in `text`, whose [`ir_part`] is `module`. An instruction's origin is its line.
 pub fn parse(text: &str, module: &Module, target: &dyn Target) -> Parsed<Vec<MachineFunction>> {
-    let (machine, mut functions) = (target.machine(), Vec::new());
+    let machine = target.machine();
+    let mut functions = Vec::new();
     let rows = machine.instruction_tables().into_iter().chain([Generic::table()]).flatten();
     let registers = machine.registers();
     let names = Names {
@@ -75,7 +78,8 @@ struct Names {
 impl Names {
     /// After the `@`.
     fn global(&self, at: &mut Cursor) -> Parsed<GlobalId> {
-        let (start, name) = (*at, at.name()?);
+        let start = *at;
+        let name = at.name()?;
         self.globals.get(&name).copied().ok_or_else(|| start.error(format!("the IR does not declare `@{name}`")))
     }
 }
@@ -142,7 +146,8 @@ impl<'a> Parser<'a> {
             func.notes.push((at.name()?, at.number()?));
         } else if defines(at, "slot.", func.frame.slots.len())? {
             let kind = at.lookup("`local`, `spill`, `guard` or `incoming`", SlotKind::from_name)?;
-            let (size, align) = (at.keyed("size")?.unwrap_or(0), at.alignment("align")?.unwrap_or(1));
+            let size = at.keyed("size")?.unwrap_or(0);
+            let align = at.alignment("align")?.unwrap_or(1);
             func.frame.slots.push(Slot { kind, size, align, offset: at.keyed("offset")?.unwrap_or(0) });
         } else if defines(at, "const.", func.constants.len())? {
             let mut constant = PoolConstant { align: at.alignment("align")?.unwrap_or(1), bytes: Vec::new() };
@@ -287,7 +292,8 @@ impl<'a> Parser<'a> {
             let masks = self.names.registers.masks;
             at.lookup("a set of registers", |word| masks.iter().copied().find(|mask| mask.name == word))?.into()
         } else if at.rest().starts_with('"') {
-            let (text, other_dialect) = (at.name()?, at.eat_word("other-dialect"));
+            let text = at.name()?;
+            let other_dialect = at.eat_word("other-dialect");
             let operand_bytes = std::iter::from_fn(|| at.keyed("size").transpose()).collect::<Parsed<_>>()?;
             AsmText { text, other_dialect, operand_bytes }.into()
         } else {
@@ -297,7 +303,8 @@ impl<'a> Parser<'a> {
 
     fn physical(&self, at: &mut Cursor) -> Parsed<PhysReg> {
         // A tuple may be named like `v[4:7]`.
-        let (start, mut name) = (*at, at.name()?);
+        let start = *at;
+        let mut name = at.name()?;
         if at.eat("[") {
             name = format!("{name}[{}]", at.until(']')?);
         }
@@ -345,7 +352,8 @@ impl<'a> Parser<'a> {
                 address.base = Base::Slot(SlotId(number));
             } else if let Some(reg) = self.reg(at)? {
                 if at.eat("*") {
-                    (address.index, address.scale) = (Some(reg), at.number()?);
+                    address.index = Some(reg);
+                    address.scale = at.number()?;
                 } else {
                     address.base = Base::Reg(reg);
                 }
@@ -382,7 +390,8 @@ impl<'a> Parser<'a> {
             at.expect(")")?;
         }
         if at.eat("<") {
-            let (start, name) = (*at, at.until('>')?);
+            let start = *at;
+            let name = at.until('>')?;
             let known = self.names.relocations.iter().find(|&&known| known == name);
             symbol.relocation = known.ok_or_else(|| start.error("expected a relocation of this target"))?;
         }

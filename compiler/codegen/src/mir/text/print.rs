@@ -39,7 +39,8 @@ impl<'a> Printer<'a> {
     }
 
     fn frame(&mut self) {
-        let (func, frame) = (self.func, &self.func.frame);
+        let func = self.func;
+        let frame = &self.func.frame;
         let numbers = [
             ("outgoing", frame.outgoing_bytes),
             ("outgoing-align", frame.outgoing_align),

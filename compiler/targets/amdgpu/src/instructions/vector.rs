@@ -40,7 +40,8 @@ fn class(bits: u32) -> Class {
 
 /// `head` is the mnemonic with the outputs. The inputs have these widths, and are called a, b and c.
 fn row(head: &str, outputs: Vec<OperandDesc>, inputs: &[u32], is_float: bool) -> InstDesc {
-    let (mut template, mut operands) = (format!("v_{head}"), outputs);
+    let mut template = format!("v_{head}");
+    let mut operands = outputs;
     for (name, &bits) in ["a", "b", "c"].into_iter().zip(inputs) {
         template += &format!(", {{{name}{}}}", if bits == 16 { ":half" } else { "" });
         operands.push(source(name, bits));

@@ -41,7 +41,9 @@ pub(super) fn assign_arguments(signature: &Signature, parts: &[Part]) -> Result<
         }
     }
     // The SGPRs in between hold the dispatch pointer and the like.
-    let (mut assignment, mut vgpr, mut early_sgpr, mut late_sgpr) = (Assignment::default(), FIRST_VGPR, 0, 16);
+    let mut assignment = Assignment::default();
+    let mut vgpr = FIRST_VGPR;
+    let (mut early_sgpr, mut late_sgpr) = (0, 16);
     for part in parts {
         let wants_sgpr = part.parameter.attrs.has(Attr::InReg);
         let sgpr = || take(&mut early_sgpr, 4, part.ty).or_else(|| take(&mut late_sgpr, 30, part.ty));
@@ -91,7 +93,8 @@ impl Amdgpu {
 
 /// Starts a function. For a kernel, gives its parameters.
 pub(super) fn enter(target: &Amdgpu, b: &Builder) -> Option<Vec<Val>> {
-    let (module, function) = (b.env.module, b.env.function);
+    let module = b.env.module;
+    let function = b.env.function;
     Budget::of(target, module, function).note(&mut b.env.func());
     if !is_kernel(module, function) {
         return None;

@@ -25,7 +25,10 @@ pub(super) fn action(op: Op, ty: Vt, input: Vt) -> Action {
 
 pub(super) fn lower(b: &Builder, node: &Node) -> Option<Val> {
     use Op::*;
-    let (op, ty, x, y) = (node.op, node.ty(), node.operands[0], *node.operands.last()?);
+    let op = node.op;
+    let ty = node.ty();
+    let x = node.operands[0];
+    let y = *node.operands.last()?;
     let is_rough = node.flags.contains(Flags::AFN);
     Some(match op {
         FpTrunc => b.cast(op, round_to_odd(b, x), ty),
@@ -74,7 +77,8 @@ pub(super) fn lower(b: &Builder, node: &Node) -> Option<Val> {
 
 /// What shared code would do through memory or a library: casts of 16-bit floats, and exponents of odd widths.
 pub(super) fn lower_illegal_types(b: &Builder, node: &Node) -> Option<Val> {
-    let (ty, x) = (node.ty(), *node.operands.first()?);
+    let ty = node.ty();
+    let x = *node.operands.first()?;
     Some(match (node.op, ty, x.ty) {
         (Op::LdExp | Op::PowI, Vt::F16 | Vt::F32 | Vt::F64, _) => {
             let exponent = node.operands[1];
@@ -127,7 +131,8 @@ fn scale_if(b: &Builder, condition: Val, x: Val, exponent: i64) -> Val {
 /// The float of a double, with its last bit set if it is inexact, so that rounding it again is like rounding once.
 fn round_to_odd(b: &Builder, x: Val) -> Val {
     let nearest = b.cast(Op::FpTrunc, x, Vt::F32);
-    let (bits, back) = (b.to_bits(nearest), b.cast(Op::FpExt, nearest, Vt::F64));
+    let bits = b.to_bits(nearest);
+    let back = b.cast(Op::FpExt, nearest, Vt::F64);
     let holds = |predicate, x, y| b.resize_boolean(b.fcmp(predicate, x, y), Vt::I32);
     let towards_zero = b.sub(bits, holds(FloatPredicate::Ogt, b.unary(Op::FAbs, back), b.unary(Op::FAbs, x)));
     b.bitcast(b.or(towards_zero, holds(FloatPredicate::One, back, x)), Vt::F32)
@@ -187,7 +192,8 @@ fn root_of_double(b: &Builder, x: Val) -> Val {
     let is_tiny = below(b, x, f64::from_bits(256 << 52));
     let x = scale_if(b, is_tiny, x, 256);
     let inverse = b.machine(Valu::VRsqF64, x.ty, &[x]);
-    let (root, half) = (b.binary(Op::FMul, x, inverse), times(b, inverse, 0.5));
+    let root = b.binary(Op::FMul, x, inverse);
+    let half = times(b, inverse, 0.5);
     let error = residue(b, half, root, b.real(x.ty, 0.5));
     let (root, half) = (fma(b, root, error, root), fma(b, half, error, half));
     let root = (0..2).fold(root, |root, _| fma(b, residue(b, root, root, x), half, root));
@@ -215,7 +221,8 @@ fn log2(b: &Builder, x: Val) -> Val {
 
 /// 2^(x * factor), with the product carried in two floats.
 fn exponential(b: &Builder, x: Val, factor: f64) -> Val {
-    let (ty, rounded) = (x.ty, f64::from(factor as f32));
+    let ty = x.ty;
+    let rounded = f64::from(factor as f32);
     let is_far = b.fcmp(FloatPredicate::Ogt, b.unary(Op::FAbs, x), b.real(ty, 128.0));
     let x = b.select(is_far, b.binary(Op::CopySign, b.real(ty, 128.0), x), x);
     let head = times(b, x, rounded);
@@ -229,7 +236,8 @@ fn exponential(b: &Builder, x: Val, factor: f64) -> Val {
 /// odd one.
 fn power(b: &Builder, x: Val, y: Val) -> Val {
     use FloatPredicate::*;
-    let (one, base) = (b.real(x.ty, 1.0), b.unary(Op::FAbs, x));
+    let one = b.real(x.ty, 1.0);
+    let base = b.unary(Op::FAbs, x);
     let is_one = b.or(b.fcmp(Oeq, y, b.real(x.ty, 0.0)), b.fcmp(Oeq, base, one));
     let magnitude = b.select(is_one, one, exp2(b, b.binary(Op::FMul, y, log2(b, base))));
     let is_odd = b.fcmp(Oeq, b.machine(Valu::VFractF32, x.ty, &[times(b, y, 0.5)]), b.real(x.ty, 0.5));

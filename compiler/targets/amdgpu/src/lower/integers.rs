@@ -68,7 +68,9 @@ fn fits_signed(b: &Builder, value: Val) -> bool {
 
 pub(super) fn lower(b: &Builder, node: &Node) -> Option<Values> {
     use Op::*;
-    let (op, x, y) = (node.op, node.operands[0], *node.operands.last()?);
+    let op = node.op;
+    let x = node.operands[0];
+    let y = *node.operands.last()?;
     let zero = b.int(Vt::I32, 0);
     let is_split = |value| b.is_constant(value) || b.op(value) == BuildPair;
     let value = match op {
@@ -162,8 +164,8 @@ fn divide(b: &Builder, is_signed: bool, n: Val, d: Val) -> Values {
     let mut rest = b.sub(n, b.mul(quotient, d));
     for _ in 0..2 {
         let fits = b.icmp(Uge, rest, d);
-        (quotient, rest) =
-            (b.select(fits, b.with(Op::Add, quotient, 1), quotient), b.select(fits, b.sub(rest, d), rest));
+        quotient = b.select(fits, b.with(Op::Add, quotient, 1), quotient);
+        rest = b.select(fits, b.sub(rest, d), rest);
     }
     smallvec![quotient, rest]
 }
@@ -171,9 +173,10 @@ fn divide(b: &Builder, is_signed: bool, n: Val, d: Val) -> Values {
 /// A little less than 2^width / d, with about 22 correct bits.
 fn estimate_inverse(b: &Builder, d: Val) -> Val {
     const WORD: f64 = 4_294_967_296.0;
-    let (real, to_float) = (|value| b.real(Vt::F32, value), |word| b.cast(Op::UiToFp, word, Vt::F32));
-    let (times, to_word) =
-        (|x, factor| b.binary(Op::FMul, x, real(factor)), |x| b.machine(Valu::VUFromF32, Vt::I32, &[x]));
+    let real = |value| b.real(Vt::F32, value);
+    let to_float = |word| b.cast(Op::UiToFp, word, Vt::F32);
+    let times = |x, factor| b.binary(Op::FMul, x, real(factor));
+    let to_word = |x| b.machine(Valu::VUFromF32, Vt::I32, &[x]);
     if d.ty == Vt::I32 {
         return to_word(times(b.machine(Valu::VRcpForIntegers, Vt::F32, &[to_float(d)]), WORD - 512.0));
     }

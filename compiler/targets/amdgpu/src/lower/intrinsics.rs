@@ -19,7 +19,8 @@ pub(super) fn lower(target: &Amdgpu, b: &Builder, call: &IntrinsicCall) -> Optio
         return Some(smallvec![read_input(target, b, input)]);
     }
     let Some(&ty) = call.results.first() else { return effect(b, &name, call) };
-    let (module, function) = (b.env.module, b.env.function);
+    let module = b.env.module;
+    let function = b.env.function;
     let value = match (name.as_str(), call.arguments) {
         ("kernarg.segment.ptr", []) if is_kernel(module, function) => target.input(b, Input::Arguments),
         ("kernarg.segment.ptr", []) => b.int(ty, 0),
@@ -128,7 +129,8 @@ fn generic(b: &Builder, call: &IntrinsicCall) -> Option<Values> {
     if call.results.is_empty() {
         return Some(smallvec![on_memory(b, call)?]);
     }
-    let (ty, x) = (*call.results.first()?, *call.arguments.first()?);
+    let ty = *call.results.first()?;
+    let x = *call.arguments.first()?;
     Some(match call.intrinsic {
         Intrinsic::ReturnAddress if b.is_zero(x) && !is_kernel(b.env.module, b.env.function) => {
             smallvec![b.live_in(ty, RETURN_ADDRESS, false)]
@@ -156,7 +158,9 @@ fn generic(b: &Builder, call: &IntrinsicCall) -> Option<Values> {
 }
 
 fn read_input(target: &Amdgpu, b: &Builder, input: Input) -> Val {
-    let (module, function, value) = (b.env.module, b.env.function, target.input(b, input));
+    let module = b.env.module;
+    let function = b.env.function;
+    let value = target.input(b, input);
     if input == Input::Arguments && is_kernel(module, function) {
         return b.offset(value, Arguments::of(module, function).implicit_offset());
     }

@@ -17,7 +17,8 @@ pub(super) fn aperture(b: &Builder, address_space: u32) -> Val {
 
 /// Address 0 is in use in the LDS and on the stack, so a flat null becomes -1 there.
 pub(super) fn cast_pointer(b: &Builder, node: &Node) -> Val {
-    let (pointer, ty) = (node.operands[0], node.ty());
+    let pointer = node.operands[0];
+    let ty = node.ty();
     let Data::Spaces(from, to) = node.data else { return pointer };
     match (from, to) {
         (CONSTANT_32, FLAT | GLOBAL | CONSTANT) => {
@@ -42,7 +43,8 @@ pub(super) fn cast_pointer(b: &Builder, node: &Node) -> Val {
 
 /// Loads or stores a vector of narrow lanes as the words that it fills.
 pub(super) fn access_as_words(b: &Builder, node: &Node) -> Option<Values> {
-    let (memory, stored) = (*node.memory(), (node.op == Op::Store).then(|| node.operands[1]));
+    let memory = *node.memory();
+    let stored = (node.op == Op::Store).then(|| node.operands[1]);
     let ty = stored.map_or(node.ty(), |value| value.ty);
     let is_narrow = ty.is_vector() && ty == memory.ty && matches!(ty.bits(), 8 | 16) && ty.lanes() > 1;
     let words = match ty.total_bits() {
@@ -51,7 +53,8 @@ pub(super) fn access_as_words(b: &Builder, node: &Node) -> Option<Values> {
         bits if bits % 32 == 0 => Vt::I32.filling(bits),
         _ => return None,
     };
-    let (chain, memory) = (node.operands[0], Memory { ty: words, ..memory });
+    let chain = node.operands[0];
+    let memory = Memory { ty: words, ..memory };
     let Some(value) = stored else {
         let (loaded, chain) = b.load(words, chain, node.address(), memory);
         return Some(smallvec![b.bitcast(loaded, ty), chain]);
@@ -62,7 +65,8 @@ pub(super) fn access_as_words(b: &Builder, node: &Node) -> Option<Values> {
 /// A few selects are much faster than a trip through the stack.
 pub(super) fn index_by_selecting(b: &Builder, node: &Node) -> Option<Val> {
     const MOST_LANES: u32 = 16;
-    let (vector, index) = (node.operands[0], *node.operands.last()?);
+    let vector = node.operands[0];
+    let index = *node.operands.last()?;
     let lane_type = if node.op == Op::InsertElement { node.operands[1].ty } else { node.ty() };
     if b.is_constant(index) || vector.ty.lanes() > MOST_LANES || lane_type != vector.ty.scalar() {
         return None;

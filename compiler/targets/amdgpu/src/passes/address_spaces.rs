@@ -170,7 +170,8 @@ fn narrow_constant(body: &Body, constant: Const, level: u32) -> Option<Const> {
         ConstData::Expr(cast) if cast.op == Op::AddrSpaceCast => return Some(cast.operands[0]),
         ConstData::Expr(gep) if gep.op == Op::GetElementPtr && level < MOST_LEVELS => {
             let mut gep = ConstExpr::clone(gep);
-            (gep.operands[0], gep.in_range) = (narrow_constant(body, gep.operands[0], level + 1)?, None);
+            gep.operands[0] = narrow_constant(body, gep.operands[0], level + 1)?;
+            gep.in_range = None;
             (ctx.const_type(gep.operands[0]), gep)
         }
         _ => return None,

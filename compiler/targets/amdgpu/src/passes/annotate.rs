@@ -17,7 +17,8 @@ pub fn run(body: &mut Body, cx: &mut PassContext) -> Result<(), Diagnostic> {
 
 /// Puts `!divergent` on the values and branches that are, and on nothing else.
 pub fn mark(body: &mut Body, uniformity: &Uniformity) {
-    let (kind, mut node) = (body.ctx.symbol(MARK), None);
+    let kind = body.ctx.symbol(MARK);
+    let mut node = None;
     for inst in body.all_insts().collect::<Vec<_>>() {
         let is_divergent =
             uniformity.is_divergent(inst) && (body[inst].ty != Type::VOID || !body[inst].blocks().is_empty());

@@ -53,7 +53,8 @@ fn run(module: &mut Module, _: &mut ModuleContext) {
         let signature = ctx.function_type(Type::VOID, &[], false);
         let mut kernel = Global::new(Name::Text(ctx.symbol(name)), signature, GlobalKind::Function(function));
         // Each object file has the same kernel, and one is kept.
-        (kernel.linkage, kernel.origin) = (Linkage::WeakOdr, list.origin);
+        kernel.linkage = Linkage::WeakOdr;
+        kernel.origin = list.origin;
         module.add_global(kernel);
     }
 }
@@ -62,16 +63,19 @@ fn run(module: &mut Module, _: &mut ModuleContext) {
 fn linker_symbol(module: &Module, name: String) -> Value {
     let ctx = &*module.ctx;
     let declare = || {
-        let (ty, kind) = (ctx.array_type(Type::PTR, 0), GlobalKind::Variable(Variable::default()));
+        let ty = ctx.array_type(Type::PTR, 0);
+        let kind = GlobalKind::Variable(Variable::default());
         let mut symbol = Global::new(Name::Text(ctx.symbol(&name)), ty, kind);
-        (symbol.address_space, symbol.visibility) = (GLOBAL, Visibility::Hidden);
+        symbol.address_space = GLOBAL;
+        symbol.visibility = Visibility::Hidden;
         module.add_global(symbol)
     };
     module.address_of(module.find(&name).unwrap_or_else(declare)).into()
 }
 
 fn call_each(module: &Module, role: &Role, origin: Origin) -> Body {
-    let (ctx, mut body) = (&*module.ctx, Body::new(module.ctx.clone(), &[]));
+    let ctx = &*module.ctx;
+    let mut body = Body::new(module.ctx.clone(), &[]);
     let [entry, test, call, done] =
         ["entry", "test", "call", "done"].map(|name| body.add_block(Name::Text(ctx.symbol(name))));
     let mut build = body.build_from_origin(Position::End(entry), origin);

@@ -27,10 +27,11 @@ pub struct Parting {
 impl Parting {
     pub fn of(func: &MachineFunction, flow: &Flow, block: BlockId) -> Option<Self> {
         let branch = func[block].insts.last().filter(|last| last.is(Control::BranchLanes))?;
-        let (mask, set, clear) =
-            (branch.operands[0].vreg()?, branch.operands[1].as_block()?, branch.operands[2].as_block()?);
+        let mask = branch.operands[0].vreg()?;
+        let (set, clear) = (branch.operands[1].as_block()?, branch.operands[2].as_block()?);
         // The structuriser puts a header before its exit, and a region before its end.
-        let (inside, after) = (set.min(clear), set.max(clear));
+        let inside = set.min(clear);
+        let after = set.max(clear);
         Some(Self { mask, goes_on_if_set: inside == set, inside, after, is_loop: flow.dominates(inside, block) })
     }
 }
@@ -39,12 +40,14 @@ pub fn run(func: &mut MachineFunction, cx: &mut Context) -> Outcome {
     if !func.insts().any(|inst| inst.is(Control::BranchLanes)) {
         return Ok(false);
     }
-    let (chip, flow) = (Chip::of(cx.target), Flow::of(func));
+    let chip = Chip::of(cx.target);
+    let flow = Flow::of(func);
     let mut uses: IdMap<VReg, u32> = IdMap::default();
     func.insts().flat_map(Inst::used_vregs).for_each(|vreg| uses[vreg] += 1);
     // The mask that a block runs under, if a register holds it.
     let mut running: IdMap<BlockId, Option<VReg>> = IdMap::default();
-    let (exec, on_masks) = (chip.exec(), |opcode| chip.on_masks(opcode));
+    let exec = chip.exec();
+    let on_masks = |opcode| chip.on_masks(opcode);
     for &block in flow.order() {
         let Some(mut parting) = Parting::of(func, &flow, block) else { continue };
         let origin = func[block].insts.pop().map_or(func.origin, |branch| branch.origin);
@@ -54,8 +57,8 @@ pub fn run(func: &mut MachineFunction, cx: &mut Context) -> Outcome {
             parting.goes_on_if_set = negate_comparison(&mut func[block].insts, parting.mask).is_some();
         }
         let narrow = on_masks(if parting.goes_on_if_set { Salu::SAnd32 } else { Salu::SAndNot32 });
-        let (save, narrow) =
-            (inst!(origin, on_masks(Salu::SMov32), saved, exec), inst!(origin, narrow, exec, exec, parting.mask));
+        let save = inst!(origin, on_masks(Salu::SMov32), saved, exec);
+        let narrow = inst!(origin, narrow, exec, exec, parting.mask);
         let (branch, jump) = if parting.is_loop {
             let preheader = &mut func[flow.dominators.immediate_dominator(parting.inside).unwrap_or(block)];
             preheader.insts.insert(preheader.body_end(), save);

@@ -20,7 +20,8 @@ pub fn run(body: &mut Body, cx: &mut PassContext) -> Result<(), Diagnostic> {
     let invokes: Vec<Inst> = body.all_insts().filter(|&inst| body[inst].op == Op::Invoke).collect();
     invokes.into_iter().for_each(|invoke| invoke_to_call(body, invoke));
     erase_unreachable_blocks(body);
-    let (module, mut uniformity) = (cx.module, None);
+    let module = cx.module;
+    let mut uniformity = None;
     for call in body
         .all_insts()
         .filter(|&inst| body[inst].op == Op::Call && body[inst].intrinsic().is_none())
@@ -84,9 +85,11 @@ pub(super) fn open_blocks<const N: usize>(
     name: &str,
     suffixes: [&str; N],
 ) -> (Block, [Block; N], Block) {
-    let (before, ctx) = (body.block_of(inst), body.ctx.clone());
+    let before = body.block_of(inst);
+    let ctx = body.ctx.clone();
     let named = |suffix: &str| Name::Text(ctx.symbol(format!("{name}{suffix}")));
-    let (after, mut last) = (body.split_block(inst, named(".end")), before);
+    let after = body.split_block(inst, named(".end"));
+    let mut last = before;
     let blocks = suffixes.map(|suffix| {
         last = body.add_block_after(last, named(suffix));
         last
@@ -97,9 +100,11 @@ pub(super) fn open_blocks<const N: usize>(
 
 /// `memcpy`, `memmove` or `memset`: sixteen bytes at a time, and then the rest one by one.
 fn transfer(body: &mut Body, module: &Module, call: Inst) -> Option<()> {
-    let (data, ctx) = (body[call].clone(), &*module.ctx);
+    let data = body[call].clone();
+    let ctx = &*module.ctx;
     let (&[to, from, size, volatile], kind) = (data.args(), data.intrinsic()?) else { return None };
-    let (size_type, is_fill) = (body.type_of(size), kind >= Intrinsic::MemSet);
+    let size_type = body.type_of(size);
+    let is_fill = kind >= Intrinsic::MemSet;
     let number = |value| Value::from(ctx.int(size_type, value));
     let mut build = body.build_before(call);
     let is_backwards = (kind == Intrinsic::MemMove).then(|| {
@@ -152,7 +157,9 @@ fn repeat_byte(build: &mut Builder, byte: Value, words: Type) -> Value {
 }
 
 fn remainder(body: &mut Body, module: &Module, inst: Inst) -> Option<()> {
-    let (ctx, ty, (x, y)) = (&*module.ctx, body[inst].ty, (body[inst].operand(0), body[inst].operand(1)));
+    let ctx = &*module.ctx;
+    let ty = body[inst].ty;
+    let (x, y) = (body[inst].operand(0), body[inst].operand(1));
     let Some(lanes) = ctx.lanes(ty) else {
         let result = scalar_remainder(body, module, inst, x, y)?;
         body.replace(inst, result);
@@ -170,7 +177,8 @@ fn remainder(body: &mut Body, module: &Module, inst: Inst) -> Option<()> {
 
 /// Takes away the largest power-of-two multiple of the divisor that fits, again and again. Each step is exact.
 fn scalar_remainder(body: &mut Body, module: &Module, inst: Inst, x: Value, y: Value) -> Option<Value> {
-    let (ctx, own) = (&*module.ctx, body.type_of(x));
+    let ctx = &*module.ctx;
+    let own = body.type_of(x);
     let ty = if ctx.float_kind(own)?.bits() < 32 { Type::FLOAT } else { own };
     let kind = ctx.float_kind(ty)?;
     let real = |value| Value::from(ctx.float(ty, ApFloat::from_f64(kind, value)));
@@ -188,16 +196,17 @@ fn scalar_remainder(body: &mut Body, module: &Module, inst: Inst, x: Value, y: V
     let is_finite = build.fcmp(FloatPredicate::Olt, dividend, real(f64::INFINITY));
     let is_positive = build.fcmp(FloatPredicate::Ogt, divisor, real(0.0));
     let is_defined = build.binary(Op::And, is_finite, is_positive);
-    let (start, mantissa) = (build.select(is_defined, dividend, real(f64::NAN)), part(&mut build, divisor, 0));
+    let start = build.select(is_defined, dividend, real(f64::NAN));
+    let mantissa = part(&mut build, divisor, 0);
     let reduce = |build: &mut Builder, rest| {
         let exponent = part(build, rest, 1);
         let multiple = call(build, Intrinsic::LdExp, &[mantissa, exponent]);
-        let (is_too_big, half) =
-            (build.fcmp(FloatPredicate::Ogt, multiple, rest), build.binary(Op::FMul, multiple, real(0.5)));
+        let is_too_big = build.fcmp(FloatPredicate::Ogt, multiple, rest);
+        let half = build.binary(Op::FMul, multiple, real(0.5));
         let fitting = build.select(is_too_big, half, multiple);
         // Where denormal results are flushed, there may be nothing to take away. The rest is then denormal too.
-        let (is_flushed, less) =
-            (build.fcmp(FloatPredicate::Oeq, fitting, real(0.0)), build.binary(Op::FSub, rest, fitting));
+        let is_flushed = build.fcmp(FloatPredicate::Oeq, fitting, real(0.0));
+        let less = build.binary(Op::FSub, rest, fitting);
         build.select(is_flushed, real(0.0), less)
     };
     let rest =
@@ -208,22 +217,28 @@ fn scalar_remainder(body: &mut Body, module: &Module, inst: Inst, x: Value, y: V
 }
 
 pub(super) fn replace_exchange(body: &mut Body, exchange: Inst, found: Value) {
-    let (ty, expected, ctx) = (body[exchange].ty, body[exchange].operand(1), body.ctx.clone());
+    let ty = body[exchange].ty;
+    let expected = body[exchange].operand(1);
+    let ctx = body.ctx.clone();
     let mut build = body.build_before(exchange);
-    let (first, succeeded) = (build.insert_value(ctx.poison(ty), found, &[0]), build.icmp(Eq, found, expected));
+    let first = build.insert_value(ctx.poison(ty), found, &[0]);
+    let succeeded = build.icmp(Eq, found, expected);
     let both = build.insert_value(first, succeeded, &[1]);
     body.replace(exchange, both);
 }
 
 /// Exchanges the word around a narrow value, until that fails only because of the value itself.
 fn narrow_exchange(body: &mut Body, module: &Module, inst: Inst) -> Option<()> {
-    let (data, ctx) = (body[inst].clone(), &*module.ctx);
+    let data = body[inst].clone();
+    let ctx = &*module.ctx;
     let (&[pointer, expected, new], access) = (data.operands(), data.access()?) else { return None };
-    let (ty, word) = (body.type_of(new), |value| Value::from(ctx.int(Type::I32, value)));
+    let ty = body.type_of(new);
+    let word = |value| Value::from(ctx.int(Type::I32, value));
     let mut build = body.build_before(inst);
     let address = build.cast(Op::PtrToInt, pointer, Type::I32);
     let skipped = build.binary(Op::And, address, word(3));
-    let (back, shift) = (build.binary(Op::Sub, word(0), skipped), build.binary(Op::Shl, skipped, word(3)));
+    let back = build.binary(Op::Sub, word(0), skipped);
+    let shift = build.binary(Op::Shl, skipped, word(3));
     let aligned = build.ptr_add(Flags::empty(), pointer, back);
     let [expected, new, mask] = [expected, new, ctx.int(ty, -1).into()].map(|value| {
         let wide = build.resize(value, Type::I32, false);
@@ -251,8 +266,11 @@ fn narrow_exchange(body: &mut Body, module: &Module, inst: Inst) -> Option<()> {
 
 /// Replaces the variable arguments of a call by the address of a buffer in which each starts at a multiple of four.
 fn pass_in_buffer(body: &mut Body, module: &Module, call: Inst) -> Option<()> {
-    let (data, ctx, layout) = (body[call].clone(), &*module.ctx, &module.layout);
-    let (info, word) = (data.call()?, Align::new(4));
+    let data = body[call].clone();
+    let ctx = &*module.ctx;
+    let layout = &module.layout;
+    let info = data.call()?;
+    let word = Align::new(4);
     let signature = ctx.signature(info.signature).filter(|signature| signature.variadic && info.bundles.is_empty())?;
     let (fixed, variable) = data.args().split_at(signature.params.len());
     let pointee = |index: usize| info.attrs.param(fixed.len() + index).ty(Attr::ByVal);
@@ -264,7 +282,8 @@ fn pass_in_buffer(body: &mut Body, module: &Module, call: Inst) -> Option<()> {
         .collect::<Option<_>>()?;
     let bytes = ctx.array_type(Type::I8, sizes.iter().copied().fold(0, u64::saturating_add));
     let buffer = body.build_at(body.start_of(body.entry()), call).alloca(bytes, word, space::PRIVATE);
-    let (mut build, mut offset) = (body.build_before(call), 0);
+    let mut build = body.build_before(call);
+    let mut offset = 0;
     for (index, &argument) in variable.iter().enumerate() {
         let value = pointee(index).map_or(argument, |ty| build.load(ty, argument, Align::ONE).into());
         let place = build.ptr_add(Flags::INBOUNDS, buffer.into(), ctx.int(Type::I32, offset as i64));
@@ -298,7 +317,8 @@ fn call_own(build: &mut Builder, module: &Module, name: &str, result: Type, inpu
 
 /// The wave has one stack pointer, so every lane gets as much as any of them asks for.
 fn largest_allocation(body: &mut Body, module: &Module, alloca: Inst) -> Option<()> {
-    let (count, zero) = (body[alloca].operand(0), Value::from(module.ctx.int(Type::I32, 0)));
+    let count = body[alloca].operand(0);
+    let zero = Value::from(module.ctx.int(Type::I32, 0));
     let count = body.build_before(alloca).resize(count, Type::I32, false);
     let above = std::cell::Cell::new(zero);
     let is_exceeded = |build: &mut Builder, largest| {
@@ -318,7 +338,9 @@ fn largest_allocation(body: &mut Body, module: &Module, alloca: Inst) -> Option<
 
 /// A *waterfall* loop: each time round, the lanes that agree with the first one make their call and leave.
 fn call_each_target(body: &mut Body, module: &Module, call: Inst) -> Option<()> {
-    let (callee, ty, users) = (body[call].callee()?, body[call].ty, body.uses(call).to_vec());
+    let callee = body[call].callee()?;
+    let ty = body[call].ty;
+    let users = body.uses(call).to_vec();
     let (_, [pick, calling, latch], after) = open_blocks(body, call, "waterfall", ["", ".call", ".next"]);
     let pointer = body.type_of(callee);
     let mut build = body.build_at(Position::End(pick), call);

@@ -15,7 +15,8 @@ pub trait History: Clone {
 
 pub fn rewrite<H: History>(func: &mut MachineFunction, at_entry: H) -> bool {
     let cfg = Cfg::new(func);
-    let (order, mut scratch) = (reverse_postorder(&cfg), Vec::new());
+    let order = reverse_postorder(&cfg);
+    let mut scratch = Vec::new();
     let mut histories: IdMap<BlockId, Option<H>> = IdMap::default();
     histories[func.entry()] = Some(at_entry);
     let mut stale = IdSet::from_iter([func.entry()]);

@@ -53,12 +53,14 @@ pub fn run(func: &mut MachineFunction, cx: &mut Context) -> Outcome {
     if func.layout.len() == 1 {
         return Ok(false);
     }
-    let (flow, definitions) = (Flow::of(func), find_booleans(func));
+    let flow = Flow::of(func);
+    let definitions = find_booleans(func);
     let mut partings = IdMap::default();
     for (block, parting) in func.layout.iter().filter_map(|&block| Some((block, Parting::of(func, &flow, block)?))) {
         partings[parting.after] = Some((block, parting));
     }
-    let (chip, (twins, opposites, starts, ends)) = (Chip::of(cx.target), Default::default());
+    let chip = Chip::of(cx.target);
+    let (twins, opposites, starts, ends) = Default::default();
     let mut all = Twins {
         func,
         chip,
@@ -104,7 +106,8 @@ fn as_test(inst: &Inst) -> Option<(VReg, VReg, bool)> {
 }
 
 fn find_booleans(func: &MachineFunction) -> HashMap<VReg, Definition> {
-    let (mut definitions, mut users) = (HashMap::default(), HashMap::<VReg, Vec<VReg>>::default());
+    let mut definitions = HashMap::default();
+    let mut users = HashMap::<VReg, Vec<VReg>>::default();
     for (block, inst) in func.layout.iter().flat_map(|&block| func[block].insts.iter().map(move |inst| (block, inst))) {
         let Some(result) = inst.defined_vregs().next().filter(|&vreg| func.vregs[vreg].width == 1) else { continue };
         let definition = match &inst.operands[1..] {
@@ -166,7 +169,8 @@ impl Twins<'_> {
             let Definition::Phi(block, incoming, origin) = self.definitions[&phi].clone() else { continue };
             let inputs: Vec<(Truth, BlockId)> =
                 incoming.into_iter().map(|(input, from)| (self.truth(input), from)).collect();
-            let (twin, parting) = (self.twins[&phi], self.partings[block]);
+            let twin = self.twins[&phi];
+            let parting = self.partings[block];
             let skipped =
                 parting.and_then(|(start, _)| inputs.iter().find(|input| input.1 == start)).map(|input| input.0);
             let inputs: Vec<(VReg, BlockId)> = match (parting, skipped) {
@@ -211,9 +215,10 @@ impl Twins<'_> {
 
     /// Collects what each lane had in its own last iteration.
     fn gather(&mut self, header: BlockId, latch: BlockId, last: Truth, origin: Origin) -> VReg {
-        let (so_far, preheader) = (self.new_mask(), self.flow.dominators.immediate_dominator(header).unwrap_or(latch));
-        let (start, gathered) =
-            (self.place(preheader, Truth::Unknown, origin), self.blend(latch, Truth::Mask(so_far), last, origin));
+        let so_far = self.new_mask();
+        let preheader = self.flow.dominators.immediate_dominator(header).unwrap_or(latch);
+        let start = self.place(preheader, Truth::Unknown, origin);
+        let gathered = self.blend(latch, Truth::Mask(so_far), last, origin);
         self.add_phi(header, so_far, &[(start, preheader), (gathered, latch)], origin);
         gathered
     }

@@ -42,9 +42,11 @@ struct Group {
 
 impl Group {
     fn of(inst: &Inst, position: usize) -> Option<Self> {
-        let (opcode, memory) = (Mem::of(inst.opcode)?, inst.memory.filter(|memory| !memory.is_ordered)?);
+        let opcode = Mem::of(inst.opcode)?;
+        let memory = inst.memory.filter(|memory| !memory.is_ordered)?;
         let segment = if is(&inst.opcode, kind::SCALAR_MEMORY) { None } else { Some(opcode.word_segment()?) };
-        let (at, words) = (inst.operands[1].as_address()?, inst.opcode.operands[0].class?.width);
+        let at = inst.operands[1].as_address()?;
+        let words = inst.opcode.operands[0].class?.width;
         let members = vec![Member { position, offset: at.offset, words, memory }];
         Some(Self { segment, is_store: inst.may_store(), base: Address { offset: 0, ..at.clone() }, members })
     }
@@ -73,8 +75,8 @@ impl Group {
         sizes.iter().find_map(|&words| {
             let end = first.offset + 4 * i64::from(words);
             let run = &members[..members.partition_point(|member| member.end() <= end)];
-            let (used, is_aligned) =
-                (run.iter().map(|member| member.words).sum::<u8>(), 4 * words <= 1 << first.memory.align_log2.min(6));
+            let used = run.iter().map(|member| member.words).sum::<u8>();
+            let is_aligned = 4 * words <= 1 << first.memory.align_log2.min(6);
             let fits = match self.segment {
                 // A scalar load may read words that nothing needs, if they cannot lie on another page.
                 None => 2 * used > words && (run.last()?.end() == end || is_aligned),
@@ -153,7 +155,8 @@ fn join(
         Some(segment) => inst!(origin, Mem::of_words(group.is_store, segment, words), tuple, at, 0),
         None => inst!(origin, Mem::scalar_load(words), tuple, at),
     };
-    let (access, positions) = (access.with_memory(run[0].memory), run.iter().map(|member| member.position));
+    let access = access.with_memory(run[0].memory);
+    let positions = run.iter().map(|member| member.position);
     let parts = run.iter().map(|member| {
         let part = SubReg::new(((member.offset - run[0].offset) / 4) as u8, member.words);
         (&insts[member.position], part)

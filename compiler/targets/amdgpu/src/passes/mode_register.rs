@@ -20,7 +20,8 @@ pub fn run(func: &mut MachineFunction, cx: &mut Context) -> Outcome {
     let mut is_changed = false;
     // Every block ends in a terminator, so it hands on the usual mode.
     func.rewrite_insts(|_, inst, out| {
-        let (origin, must_keep) = (inst.origin, is(&inst.opcode, kind::KEEPS_DENORMALS));
+        let origin = inst.origin;
+        let must_keep = is(&inst.opcode, kind::KEEPS_DENORMALS);
         if must_keep != is_changed && (inst.is_terminator() || !inst.has(Properties::META)) {
             is_changed = must_keep;
             match (must_keep, usual) {

@@ -26,13 +26,15 @@ fn halves_of(sequence: &Inst) -> Option<(VReg, VReg)> {
 
 pub fn run(func: &mut MachineFunction, cx: &mut Context) -> Outcome {
     let joined: HashMap<VReg, VReg> = func.insts().filter_map(halves_of).collect();
-    let (mut wholes, mut changed) = (HashMap::default(), false);
+    let mut wholes = HashMap::default();
+    let mut changed = false;
     let pairs: IdSet<VReg> = func.vregs.iter().filter(|&(_, &class)| class == &VGPR64).map(|(vreg, _)| vreg).collect();
     func.rewrite_insts(|func, inst, out| {
         let Some(((to, from), (next_to, next_from))) = out.last().and_then(Inst::as_copy).zip(inst.as_copy()) else {
             return out.push(inst);
         };
-        let (origin, part) = (inst.origin, |whole, index| RegOperand::part(whole, SubReg::new(index, 1)));
+        let origin = inst.origin;
+        let part = |whole, index| RegOperand::part(whole, SubReg::new(index, 1));
         let is_split =
             |&whole: &VReg| pairs.contains(whole) && [from, next_from] == [0, 1].map(|index| part(whole, index));
         let is_joined = |(low, high): &(VReg, VReg)| joined.get(low) == Some(high);

@@ -25,7 +25,9 @@ pub fn simplify_masking(func: &mut MachineFunction, cx: &mut Context) -> Outcome
     if !func.insts().any(|inst| inst.writes(chip.exec())) {
         return Ok(false);
     }
-    let (cfg, exec, mut changed) = (Cfg::new(func), chip.exec(), false);
+    let cfg = Cfg::new(func);
+    let exec = chip.exec();
+    let mut changed = false;
     let restores = |inst: &Inst| inst.is(chip.on_masks(Salu::SOr32)) && inst.writes(exec);
     let is_needless = |&block: &BlockId| match &func[block].insts[..] {
         [first, last] if restores(first) => {

@@ -35,8 +35,10 @@ fn excludes_stack(body: &Body, inst: Inst) -> bool {
 fn split(body: &mut Body, module: &Module, inst: Inst) -> Option<Inst> {
     let signature = module.ctx.function_type(Type::I1, &[Type::PTR], false);
     let question = module.declare_function("llvm.amdgcn.is.private", signature, Attributes::empty(1))?;
-    let (mut copy, users) = (body[inst].clone(), body.uses(inst).to_vec());
-    let (pointer, ty) = (copy.operand(0), copy.ty);
+    let mut copy = body[inst].clone();
+    let users = body.uses(inst).to_vec();
+    let pointer = copy.operand(0);
+    let ty = copy.ty;
     let (_, [test, on_stack, elsewhere], after) = open_blocks(body, inst, "atomic", [".test", ".private", ".other"]);
     let mut build = body.build_at(Position::End(test), inst);
     let is_private = build.call(module, question, &[pointer]);
@@ -59,7 +61,8 @@ fn split(body: &mut Body, module: &Module, inst: Inst) -> Option<Inst> {
 }
 
 fn make_plain(body: &mut Body, module: &Module, inst: Inst) -> Option<()> {
-    let (data, access) = (body[inst].clone(), body[inst].access()?);
+    let data = body[inst].clone();
+    let access = body[inst].access()?;
     let (pointer, operand) = (data.operand(0), data.operand(1));
     let ty = body.type_of(operand);
     let mut build = body.build_before(inst);

@@ -31,7 +31,8 @@ pub fn run(body: &mut Body, cx: &mut PassContext) -> Result<(), Diagnostic> {
     let loops = LoopForest::new(body, &dominators);
     // A function cannot know what its callers wrote.
     let is_anything = !is_kernel(cx.module, cx.function_id) || !is_reducible(body, &dominators);
-    let (mut written, mut loads) = (Written { objects: Vec::new(), is_anything }, Vec::new());
+    let mut written = Written { objects: Vec::new(), is_anything };
+    let mut loads = Vec::new();
     for &block in dominators.reverse_postorder() {
         if let Some(id) = loops.innermost(block).filter(|&id| loops[id].header == block && loops[id].parent.is_none()) {
             loops[id].blocks.iter().flat_map(|&block| body.insts(block)).for_each(|inst| written.add(body, cx, inst));
@@ -65,7 +66,9 @@ pub fn run(body: &mut Body, cx: &mut PassContext) -> Result<(), Diagnostic> {
 /// The scalar unit loads only whole words. The one around a narrow constant, such as the size of the workgroup, is on
 /// the same page.
 fn widen(body: &mut Body, cx: &mut PassContext, load: Inst) -> Option<()> {
-    let (ty, pointer, align) = (body[load].ty, body[load].operand(0), body[load].access()?.align);
+    let ty = body[load].ty;
+    let pointer = body[load].operand(0);
+    let align = body[load].access()?.align;
     let is_narrow = matches!(ty, Type::I8 | Type::I16) && align.bytes() >= cx.layout.store_size(ty);
     if !is_narrow || !body[load].is_simple_access() || cx.ctx.address_space(body.type_of(pointer)) != Some(CONSTANT) {
         return None;

@@ -19,14 +19,18 @@ const MOST_STEPS: usize = 256;
 type Step = Range<usize>;
 
 pub fn run(func: &mut MachineFunction, cx: &mut Context) -> Outcome {
-    let (live, reserved) = (LiveUnits::new(func, &Cfg::new(func)), cx.machine().reserved_units(func));
+    let live = LiveUnits::new(func, &Cfg::new(func));
+    let reserved = cx.machine().reserved_units(func);
     let mut changed = false;
     for block in func.layout.clone() {
         if !func[block].insts.iter().any(|inst| inst.is_pure() && inst.may_load()) {
             continue;
         }
-        let (sets, insts) = (live.through(func, block), &func[block].insts);
-        let (mut order, mut window, mut start, mut words) = (Vec::new(), Vec::new(), 0, 0);
+        let sets = live.through(func, block);
+        let insts = &func[block].insts;
+        let mut order = Vec::new();
+        let mut window = Vec::new();
+        let (mut start, mut words) = (0, 0);
         for end in (1..=insts.len()).filter(|&end| end == insts.len() || (sets[end] - reserved).is_empty()) {
             let step = std::mem::replace(&mut start, end)..end;
             let is_fixed = |inst: &Inst| {
@@ -42,7 +46,8 @@ pub fn run(func: &mut MachineFunction, cx: &mut Context) -> Outcome {
                 order.extend(
                     if is_new { &sorted } else { &window }.iter().cloned().chain(stays.then_some(step)).flatten(),
                 );
-                (changed, words) = (changed | is_new, 0);
+                changed = changed | is_new;
+                words = 0;
                 window.clear();
             }
         }

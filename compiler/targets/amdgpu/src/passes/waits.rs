@@ -46,7 +46,8 @@ pub fn run(func: &mut MachineFunction, cx: &mut Context) -> Outcome {
     let mut busy = Busy::empty();
     if !is_kernel(cx.module, cx.function) {
         // The caller may have loads under way, into any register.
-        let (entry, origin) = (func.entry(), func.origin);
+        let entry = func.entry();
+        let origin = func.origin;
         func[entry].insts.insert(0, inst!(origin, Control::Wait, Counts::ALL.encode()));
         busy = Busy::all();
     }
@@ -132,7 +133,8 @@ impl History for Accesses {
             return self.busy.contains(Busy::STORES).then(|| self.busy -= Busy::STORES).is_some();
         }
         self.wait(self.needed_by(inst), inst, before);
-        let (row, result) = (&*inst.opcode, inst.defs().find_map(RegOperand::phys));
+        let row = &*inst.opcode;
+        let result = inst.defs().find_map(RegOperand::phys);
         if inst.is_call() {
             // The callee waits when it starts and before it returns, though not for its stores.
             self.settle(Counts::ALL);

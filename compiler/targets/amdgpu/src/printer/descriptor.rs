@@ -28,7 +28,9 @@ pub struct Kernel<'a> {
 
 impl<'a> Kernel<'a> {
     pub fn new(target: &'a Amdgpu, out: &Writer, id: GlobalId) -> Self {
-        let (module, program, version) = (out.module, target.program(out.module), Version::of(out.module));
+        let module = out.module;
+        let program = target.program(out.module);
+        let version = Version::of(out.module);
         let mut resources = target.total_resources(module, id, &out.options);
         if version == Version::V4 && resources.has_dynamic_stack {
             resources.stack += ASSUMED_DYNAMIC_STACK;
@@ -54,7 +56,9 @@ impl<'a> Kernel<'a> {
     }
 
     pub fn write_descriptor(&self, out: &mut Writer) {
-        let (has, resources, chip) = (|input| u64::from(self.inputs.has(input)), self.resources, self.target.chip);
+        let has = |input| u64::from(self.inputs.has(input));
+        let resources = self.resources;
+        let chip = self.target.chip;
         let mode = FloatMode::of(out.module, self.id);
         let mut fields = vec![
             ("group_segment_fixed_size", self.lds),

@@ -39,7 +39,9 @@ fn quoted(bytes: &[u8]) -> String {
 
 impl Kernel<'_> {
     fn write_needs(&self, out: &mut Writer) {
-        let (module, name, chip) = (out.module, out.raw_name(self.id), self.target.chip);
+        let module = out.module;
+        let name = out.raw_name(self.id);
+        let chip = self.target.chip;
         writeln!(out, "  - .name: {}\n    .symbol: {}", quoted(&name), quoted(&[&name[..], b".kd"].concat()));
         if let Some(role) = ROLES.iter().find(|role| text_attribute(module, self.id, role.attribute).is_some()) {
             writeln!(out, "    .kind: {}", role.name);
@@ -63,7 +65,8 @@ impl Kernel<'_> {
     }
 
     fn write_launch_limits(&self, out: &mut Writer) {
-        let (module, id) = (out.module, self.id);
+        let module = out.module;
+        let id = self.id;
         writeln!(out, "    .max_flat_workgroup_size: {}", largest_group(module, id));
         if let Some(sizes) = required_group_size(module, id) {
             writeln!(out, "    .reqd_workgroup_size: {sizes:?}");
@@ -94,18 +97,21 @@ impl Kernel<'_> {
                 Name::Text(name) => format!(", .name: {}", quoted(module.ctx.bytes(name))),
                 _ => String::new(),
             };
-            let (size, kind) = (module.layout.alloc_size(argument.ty), self.kind_of(module, index));
+            let size = module.layout.alloc_size(argument.ty);
+            let kind = self.kind_of(module, index);
             writeln!(out, "      - {{ .offset: {}, .size: {size}, .value_kind: {kind}{name} }}", argument.offset);
         }
         for argument in hidden {
-            let (offset, size) = (self.arguments.implicit_offset() + argument.offset, argument.size);
+            let offset = self.arguments.implicit_offset() + argument.offset;
+            let size = argument.size;
             writeln!(out, "      - {{ .offset: {offset}, .size: {size}, .value_kind: hidden_{} }}", argument.name);
         }
     }
 
     /// How the runtime is to pass an argument.
     fn kind_of(&self, module: &Module, index: usize) -> String {
-        let (ctx, argument) = (&*module.ctx, &self.arguments.explicit[index]);
+        let ctx = &*module.ctx;
+        let argument = &self.arguments.explicit[index];
         let in_opencl = |kind| ctx.node(module[self.id].metadata.get(ctx.symbol(kind))?).item(index)?.as_text(ctx);
         let space = ctx.address_space(argument.ty).filter(|_| !argument.is_by_reference);
         match (in_opencl("kernel_arg_base_type").unwrap_or_default(), space) {

@@ -48,8 +48,8 @@ impl Printer for Amdgpu {
             (&Operand::Imm(value), ..) => immediate(out, value, desc.class.map_or(32, |_| source_bits(desc))),
             // A relocation counts from where it is written, which is 4 or 12 bytes past what `s_getpc` gives.
             (Operand::Symbol(symbol), ..) => {
-                let (name, (half, distance)) =
-                    (out.symbol_name(&symbol.kind), if modifier == "low" { ("lo", 4) } else { ("hi", 12) });
+                let name = out.symbol_name(&symbol.kind);
+                let (half, distance) = if modifier == "low" { ("lo", 4) } else { ("hi", 12) };
                 write!(out, "{name}{}@{half}{:+}", symbol.relocation, symbol.offset + distance);
             }
             (Operand::Address(at), _, "offset") if at.offset == 0 => {}
@@ -65,7 +65,8 @@ impl Printer for Amdgpu {
     }
 
     fn inst(&self, out: &mut Writer, _: &MachineFunction, inst: &Inst) -> Written {
-        let (row, start) = (inst.opcode, out.listing.text.len() + 1);
+        let row = inst.opcode;
+        let start = out.listing.text.len() + 1;
         if row.template.is_empty() {
             return out.template(inst);
         }
@@ -130,7 +131,9 @@ impl Printer for Amdgpu {
     }
 
     fn function_footer(&self, out: &mut Writer, func: &MachineFunction) -> Written {
-        let (module, id, own) = (out.module, func.global, Resources::of(func));
+        let module = out.module;
+        let id = func.global;
+        let own = Resources::of(func);
         self.resources.borrow_mut().insert(id, own);
         let is_kernel = is_kernel(module, id);
         let shown = if is_kernel { self.total_resources(module, id, &out.options) } else { own };
@@ -139,7 +142,8 @@ impl Printer for Amdgpu {
         writeln!(out, "; Scratch: {} bytes for each lane{more}", shown.stack);
         if is_kernel {
             if shown.stack > self.chip.scratch_limit() {
-                let (size, limit) = (shown.stack, self.chip.scratch_limit());
+                let size = shown.stack;
+                let limit = self.chip.scratch_limit();
                 return Err(format!(
                     "with its calls this kernel takes {size} bytes of stack, and a lane can have {limit}"
                 ));
@@ -153,7 +157,8 @@ impl Printer for Amdgpu {
     }
 
     fn special_address(&self, out: &Writer, address: Const) -> Option<Result<String, String>> {
-        let (module, ctx) = (out.module, &*out.module.ctx);
+        let module = out.module;
+        let ctx = &*out.module.ctx;
         let space_of = |pointer| ctx.address_space(ctx.const_type(pointer));
         match ctx.const_data(address) {
             &ConstData::Global(id) if space::is_segment(module[id].address_space) => {
@@ -163,7 +168,8 @@ impl Printer for Amdgpu {
                 )
             }
             ConstData::Expr(cast) if cast.op == Op::AddrSpaceCast && ctx.is_ptr(ctx.const_type(address)) => {
-                let (from, to) = (space_of(cast.operands[0])?, space_of(address)?);
+                let from = space_of(cast.operands[0])?;
+                let to = space_of(address)?;
                 let null = |space| if space::is_segment(space) { u32::MAX } else { 0 };
                 let is_null =
                     |number: i64| if space::is_segment(from) { number as u32 == u32::MAX } else { number == 0 };

@@ -32,7 +32,8 @@ impl Emitter<'_, '_> {
             self.plain(Salu::SPcRelative, operands![to, symbol.clone().with_relocation(DIRECT)]);
             return Some(());
         }
-        let (entry, start) = (self.temporary(&SGPR64), if symbol.offset == 0 { to } else { self.temporary(&SGPR64) });
+        let entry = self.temporary(&SGPR64);
+        let start = if symbol.offset == 0 { to } else { self.temporary(&SGPR64) };
         self.plain(
             Salu::SPcRelative,
             operands![entry, SymbolRef { offset: 0, relocation: THROUGH_TABLE, ..symbol.clone() }],
@@ -64,7 +65,9 @@ impl Emitter<'_, '_> {
     }
 
     pub(super) fn call(&self, id: NodeId, node: &Node) -> Option<()> {
-        let (call, module, caller) = (node.call(), self.env.module, self.env.function);
+        let call = node.call();
+        let module = self.env.module;
+        let caller = self.env.function;
         let address = self.temporary(&SGPR64);
         match &call.callee {
             Some(symbol) => self.symbol(address, symbol)?,
@@ -94,7 +97,8 @@ impl Emitter<'_, '_> {
 
     /// What a callee should get for `input`.
     fn handed_on(&self, input: Input) -> VReg {
-        let (env, ty) = (self.env, Vt::int(32 * u32::from(input.words())));
+        let env = self.env;
+        let ty = Vt::int(32 * u32::from(input.words()));
         let own = env.live_in_register(self.target.place_of(&env, input), ty, input.is_per_lane());
         if input != Input::Arguments || !is_kernel(env.module, env.function) {
             return own;

@@ -81,7 +81,8 @@ impl Emitter<'_, '_> {
 
     fn mask(&self, condition: Val, is_negated: bool, level: u32) -> Mask {
         let (condition, is_negated) = self.essence(condition, is_negated);
-        let (node, reg) = (self.node(condition), self.new_mask());
+        let node = self.node(condition);
+        let reg = self.new_mask();
         if !self.is_divergent(condition) {
             self.test(condition, is_negated);
             self.salu(self.chip.on_masks(Salu::SSelect32), operands![reg, -1, 0]);
@@ -95,7 +96,8 @@ impl Emitter<'_, '_> {
         };
         if let Some((op, a, b)) = logic.filter(|&(_, a, b)| level < MOST_LEVELS && self.is_truth(a) && self.is_truth(b))
         {
-            let (a, b) = (self.mask(a, is_negated, level + 1), self.mask(b, is_negated && op != Op::Xor, level + 1));
+            let a = self.mask(a, is_negated, level + 1);
+            let b = self.mask(b, is_negated && op != Op::Xor, level + 1);
             let (opcode, is_clean) = match (op, is_negated) {
                 (Op::And, false) | (Op::Or, true) => (Salu::SAnd32, a.is_clean || b.is_clean),
                 (Op::Xor, _) => (Salu::SXor32, a.is_clean && b.is_clean),
@@ -111,7 +113,8 @@ impl Emitter<'_, '_> {
 
     fn compare(&self, mask: VReg, condition: Val, node: &Node, is_negated: bool) {
         if let Some(test) = self.class_test(condition).filter(|_| !is_negated || self.is_constant(node.operands[1])) {
-            let ((x, signs), classes) = (self.signed(node.operands[0]), self.source(node.operands[1]));
+            let (x, signs) = self.signed(node.operands[0]);
+            let classes = self.source(node.operands[1]);
             let classes = classes.as_imm().filter(|_| is_negated).map_or(classes, |classes| (classes ^ 0x3ff).into());
             return self.valu(test, operands![mask, x, classes, signs]);
         }
@@ -121,7 +124,8 @@ impl Emitter<'_, '_> {
         self.absorb(condition);
         // The short encoding wants a VGPR second.
         let swaps = !self.is_divergent(node.operands[1]);
-        let (a, b) = (node.operands[usize::from(swaps)], node.operands[usize::from(!swaps)]);
+        let a = node.operands[usize::from(swaps)];
+        let b = node.operands[usize::from(!swaps)];
         if node.op == Op::FCmp {
             let predicate = if swaps { node.float_predicate().swapped() } else { node.float_predicate() };
             let test = i64::from(predicate.outcomes() ^ if is_negated { 15 } else { 0 });
@@ -137,7 +141,8 @@ impl Emitter<'_, '_> {
 
     /// The lanes that are on and in which `condition` holds.
     pub(super) fn active_mask(&self, condition: Val) -> VReg {
-        let (and, exec) = (self.chip.on_masks(Salu::SAnd32), self.chip.exec());
+        let and = self.chip.on_masks(Salu::SAnd32);
+        let exec = self.chip.exec();
         let mask = match self.small_constant(condition) {
             Some(constant) => Operand::Imm(-(constant & 1)),
             None => match self.mask(condition, false, 0) {
@@ -179,7 +184,8 @@ impl Emitter<'_, '_> {
     }
 
     pub(super) fn choose(&self, result: Val, node: &Node) {
-        let (condition, a, b, to) = (node.operands[0], node.operands[1], node.operands[2], self.def(result));
+        let (condition, a, b) = (node.operands[0], node.operands[1], node.operands[2]);
+        let to = self.def(result);
         let is_wide = result.ty.bits() == 64;
         if !self.is_divergent(result) {
             let operands = operands![to, self.source(a), self.source(b)];
@@ -199,7 +205,9 @@ impl Emitter<'_, '_> {
     }
 
     pub(super) fn branch(&self, node: &Node) {
-        let (condition, branch, vcc) = (node.operands[1], node.branch(), self.chip.vcc());
+        let condition = node.operands[1];
+        let branch = node.branch();
+        let vcc = self.chip.vcc();
         if !self.is_divergent(condition) {
             self.test(condition, false);
             self.emit_branch(node, inst!(self.origin(), Control::BranchScc, branch.if_true), Control::Jump);

@@ -28,7 +28,8 @@ impl Emitter<'_, '_> {
         for (op, sign) in [(Op::FNeg, NEGATE), (Op::FAbs, ABSOLUTE)] {
             if let Some(inner) = self.as_unary(value, op) {
                 self.absorb(value);
-                (value, signs) = (inner, signs | sign);
+                value = inner;
+                signs = signs | sign;
             }
         }
         (self.source(value), signs)
@@ -61,7 +62,8 @@ impl Emitter<'_, '_> {
 
     pub(super) fn float(&self, result: Val, node: &Node) -> Option<()> {
         use Op::*;
-        let (ty, input) = (result.ty, node.input_type());
+        let ty = result.ty;
+        let input = node.input_type();
         let opcode = match node.op {
             FNeg | FAbs => return self.change_sign(result, node),
             FAdd | FSub => return self.add(result, node),
@@ -97,7 +99,8 @@ impl Emitter<'_, '_> {
     }
 
     fn change_sign(&self, result: Val, node: &Node) -> Option<()> {
-        let (x, sign) = (node.operands[0], 1i64 << (result.ty.bits().min(32) - 1));
+        let x = node.operands[0];
+        let sign = 1i64 << (result.ty.bits().min(32) - 1);
         let (x, scalar, vector, mask) = match (node.op, self.as_unary(x, Op::FAbs)) {
             (Op::FAbs, _) => (x, Salu::SAnd32, VAnd, sign - 1),
             (_, Some(inner)) => (inner, Salu::SOr32, VOr, sign),
@@ -113,7 +116,8 @@ impl Emitter<'_, '_> {
     }
 
     fn add(&self, result: Val, node: &Node) -> Option<()> {
-        let (ty, subtracts) = (result.ty, node.op == Op::FSub);
+        let ty = result.ty;
+        let subtracts = node.op == Op::FSub;
         let term = |index: usize, value| {
             if subtracts && index == 1 { negated(self.signed(value)) } else { self.signed(value) }
         };
@@ -148,8 +152,10 @@ impl Emitter<'_, '_> {
         let is_double = result.ty == Vt::F64;
         let pick = |single, double| if is_double { double } else { single };
         let (class, one) = if is_double { (&VGPR64, 1f64.to_bits() as i64) } else { (&VGPR32, 1f32.to_bits().into()) };
-        let (scale, reciprocal) = (pick(VDivScaleF32, VDivScaleF64), pick(VRcpF32, VRcpF64));
-        let (multiply, last) = (pick(VMulF32, VMulF64), pick(VDivFmasF32, VDivFmasF64));
+        let scale = pick(VDivScaleF32, VDivScaleF64);
+        let reciprocal = pick(VRcpF32, VRcpF64);
+        let multiply = pick(VMulF32, VMulF64);
+        let last = pick(VDivFmasF32, VDivFmasF64);
         let mode = FloatMode::of(self.env.module, self.env.function);
         let denormals = if is_double { mode.halves_and_doubles } else { mode.singles };
         let (fused, product) = match denormals {
@@ -163,10 +169,12 @@ impl Emitter<'_, '_> {
         };
         // The scaling instruction tells its inputs apart by comparing them, and takes no absolute values.
         let [n, d] = [n, d].map(|value| (self.vgpr(value), 0));
-        let (must_scale, one) = (self.new_mask(), (Operand::Imm(one), 0));
+        let must_scale = self.new_mask();
+        let one = (Operand::Imm(one), 0);
         let divisor = step(scale, Some(self.new_mask()), &[&d, &d, &n]);
         let mut inverse = step(reciprocal, None, &[&divisor]);
-        let (dividend, minus) = (step(scale, Some(must_scale), &[&n, &d, &n]), negated(divisor));
+        let dividend = step(scale, Some(must_scale), &[&n, &d, &n]);
+        let minus = negated(divisor);
         let refine = |guess: Signed, goal: &Signed, inverse: &Signed| {
             step(fused, None, &[&step(fused, None, &[&minus, &guess, goal]), inverse, &guess])
         };

@@ -33,12 +33,15 @@ fn both_units(op: Op) -> Option<(Salu, Valu)> {
 
 impl Emitter<'_, '_> {
     pub(super) fn integer(&self, id: NodeId, node: &Node) -> Option<()> {
-        let (result, x, y) = (self.result(id, 0), node.operands[0], *node.operands.last()?);
+        let result = self.result(id, 0);
+        let x = node.operands[0];
+        let y = *node.operands.last()?;
         if matches!(node.op, Op::UMulLoHi | Op::SMulLoHi) {
             self.multiply_wide(id, node);
             return Some(());
         }
-        let (to, is_vector) = (self.def(result), self.is_divergent(id));
+        let to = self.def(result);
+        let is_vector = self.is_divergent(id);
         if self.fuse(result, node).is_some() {
             return Some(());
         }
@@ -100,7 +103,8 @@ impl Emitter<'_, '_> {
     /// Selects one instruction for several nodes, if there is one.
     fn fuse(&self, result: Val, node: &Node) -> Option<()> {
         let (&[x, y], to) = (node.operands.as_slice(), self.def(result)) else { return None };
-        let (constant, is_vector) = (self.small_constant(y), self.is_divergent(result));
+        let constant = self.small_constant(y);
+        let is_vector = self.is_divergent(result);
         match (node.op, constant) {
             (Op::Add, Some(offset)) if let Some(slot) = self.node_if(x, Op::FrameIndex) => {
                 self.plain(FrameAddress, operands![to, Address::slot(slot.slot(), offset)]);
@@ -174,7 +178,8 @@ impl Emitter<'_, '_> {
         if node.op != Op::Add || !self.is_divergent(result) {
             return None;
         }
-        let (x, y, to) = (node.operands[0], node.operands[1], self.def(result));
+        let (x, y) = (node.operands[0], node.operands[1]);
+        let to = self.def(result);
         let product = |(value, addend): (Val, Val)| {
             let (low, high) = self.as_binary(value, Op::BuildPair).filter(|_| self.has_one_use(value))?;
             let is_whole = low.node == high.node
@@ -185,10 +190,8 @@ impl Emitter<'_, '_> {
                 .filter(|(node, _)| is_whole && matches!(node.op, Op::UMulLoHi | Op::SMulLoHi))
         };
         if let Some((product, addend)) = [(x, y), (y, x)].into_iter().find_map(product) {
-            let (opcode, [a, b]) = (
-                if product.op == Op::UMulLoHi { VMadU64 } else { VMadS64 },
-                [0, 1].map(|at| self.source(product.operands[at])),
-            );
+            let opcode = if product.op == Op::UMulLoHi { VMadU64 } else { VMadS64 };
+            let [a, b] = [0, 1].map(|at| self.source(product.operands[at]));
             self.valu(opcode, operands![to, self.new_mask(), a, b, self.source(addend)]);
             return Some(());
         }
@@ -203,7 +206,8 @@ impl Emitter<'_, '_> {
     }
 
     fn extract(&self, result: Val, whole: Val, is_signed: bool, position: u32, width: u32) {
-        let (to, from) = (self.def(result), self.source(whole));
+        let to = self.def(result);
+        let from = self.source(whole);
         let (position, width) = (i64::from(position), i64::from(width));
         match (is_signed, position, width) {
             _ if self.is_divergent(result) => {
@@ -215,7 +219,8 @@ impl Emitter<'_, '_> {
     }
 
     fn shift(&self, result: Val, op: Op, x: Val, amount: Val) {
-        let (to, is_wide) = (self.def(result), result.ty == Vt::I64);
+        let to = self.def(result);
+        let is_wide = result.ty == Vt::I64;
         // The instructions ignore the upper bits of the amount anyway.
         let keeps_enough = |(_, mask): &(Val, passlens_ir::ApInt)| (mask.low_u64() + 1) % u64::from(x.ty.bits()) == 0;
         let amount = self
@@ -223,7 +228,8 @@ impl Emitter<'_, '_> {
             .filter(|_| !is_wide)
             .filter(keeps_enough)
             .map_or(amount, |masked| masked.0);
-        let (x, amount) = (self.source(x), if is_wide { self.half(amount, 0) } else { self.source(amount) });
+        let x = self.source(x);
+        let amount = if is_wide { self.half(amount, 0) } else { self.source(amount) };
         let (scalar, vector) = match op {
             Op::Shl => (SShl32, [VShl32, VShl64]),
             Op::LShr => (SLShr32, [VLShr32, VLShr64]),
@@ -251,7 +257,9 @@ impl Emitter<'_, '_> {
     }
 
     fn on_halves(&self, result: Val, op: Op, x: Val, y: Val) -> Option<()> {
-        let (to, is_vector, (scalar, vector)) = (self.def(result), self.is_divergent(result), both_units(op)?);
+        let to = self.def(result);
+        let is_vector = self.is_divergent(result);
+        let (scalar, vector) = both_units(op)?;
         if op.is_bitwise() && !is_vector {
             self.salu(scalar.widened(), operands![to, self.source(x), self.source(y)]);
             return Some(());
@@ -264,10 +272,9 @@ impl Emitter<'_, '_> {
             self.either(halves[0], scalar, vector, &[x0, y0]);
             self.either(halves[1], scalar, vector, &[x1, y1]);
         } else if is_vector {
-            let (carry, (first, second)) = (
-                self.new_mask(),
-                if op == Op::Add { (VAddCarryOut, VAddCarryIn) } else { (VSubBorrowOut, VSubBorrowIn) },
-            );
+            let carry = self.new_mask();
+            let (first, second) =
+                if op == Op::Add { (VAddCarryOut, VAddCarryIn) } else { (VSubBorrowOut, VSubBorrowIn) };
             self.valu(first, operands![halves[0], carry, x0, y0]);
             self.valu(second, operands![halves[1], self.new_mask(), x1, y1, carry]);
         } else {
@@ -281,10 +288,12 @@ impl Emitter<'_, '_> {
     }
 
     fn multiply_wide(&self, id: NodeId, node: &Node) {
-        let (results, is_signed) = (self.results(id), node.op == Op::SMulLoHi);
+        let results = self.results(id);
+        let is_signed = node.op == Op::SMulLoHi;
         let inputs = [0, 1].map(|index| self.source(node.operands[index]));
         if self.is_divergent(id) && results.iter().all(|&result| self.is_wanted(result)) {
-            let (both, [a, b]) = (self.temporary(&VGPR64), inputs);
+            let both = self.temporary(&VGPR64);
+            let [a, b] = inputs;
             self.valu(if is_signed { VMadS64 } else { VMadU64 }, operands![both, self.new_mask(), a, b, 0]);
             return (0..)
                 .zip(results)

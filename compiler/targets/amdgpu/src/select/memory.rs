@@ -40,14 +40,16 @@ impl Emitter<'_, '_> {
         // The hardware checks a flat or private base before it adds the offset, so the base must be valid itself.
         let is_checked = matches!(address_space, space::FLAT | space::PRIVATE);
         if !offsets(address_space).contains(&offset) || is_checked && !self.is_accessed(base) {
-            (base, offset) = (pointer, 0);
+            base = pointer;
+            offset = 0;
         }
         let is_global = !is_checked;
         let is_index = |&(start, index): &(Val, Val)| !self.is_divergent(start) && self.leading_zeros(index) >= 32;
         match self.as_sum(base).filter(|_| is_global).and_then(|(a, b)| [(a, b), (b, a)].into_iter().find(is_index)) {
             Some((start, index)) => {
                 self.absorb(base);
-                (at.base, at.index) = (self.base(start), register(self.in_register(self.half(index, 0), true, false)));
+                at.base = self.base(start);
+                at.index = register(self.in_register(self.half(index, 0), true, false));
             }
             None if address_space == space::PRIVATE && !self.is_divergent(base) => at.base = self.base(base),
             None => at.index = register(self.vgpr(base)),
@@ -89,7 +91,8 @@ impl Emitter<'_, '_> {
 
     /// The whole address for a 32-bit constant one.
     fn extended_address(&self, low: Operand) -> VReg {
-        let (extended, high) = (self.temporary(&SGPR64), high_address_bits(self.env.module, self.env.function));
+        let extended = self.temporary(&SGPR64);
+        let high = high_address_bits(self.env.module, self.env.function);
         self.join(extended, [Some(low), Some(high.into())]);
         extended
     }
@@ -124,12 +127,16 @@ impl Emitter<'_, '_> {
     }
 
     fn vector_access(&self, id: NodeId, node: &Node, scope: Scope) -> Option<()> {
-        let (memory, result, cache) = (node.memory(), self.result(id, 0), self.cache_bits(node, scope));
+        let memory = node.memory();
+        let result = self.result(id, 0);
+        let cache = self.cache_bits(node, scope);
         let Some(segment) = Segment::of(memory.space) else {
             self.fail(format!("this access to address space {} is not supported on this target", memory.space));
             return None;
         };
-        let (at, bytes, row) = (self.address(node.address(), memory.space), memory.ty.bytes(), segment as usize);
+        let at = self.address(node.address(), memory.space);
+        let bytes = memory.ty.bytes();
+        let row = segment as usize;
         let (opcode, operands) = match (node.op, bytes) {
             (Op::Load, 1 | 2) => {
                 let first = if bytes == 1 { Mem::GlobalLoadU8 } else { Mem::GlobalLoadU16 };
@@ -151,7 +158,9 @@ impl Emitter<'_, '_> {
     }
 
     fn atomic(&self, result: Val, node: &Node, segment: Segment, at: Address, scope: Scope) -> Option<()> {
-        let (memory, value, is_wide) = (node.memory(), self.vgpr(node.operands[2]), result.ty.bits() == 64);
+        let memory = node.memory();
+        let value = self.vgpr(node.operands[2]);
+        let is_wide = result.ty.bits() == 64;
         let must_return = node.op == Op::CmpXchg || segment == Segment::Lds && memory.access.rmw == Some(RmwOp::Xchg);
         let returns = must_return || self.is_wanted(result);
         let cache = match (self.chip, returns, scope == Scope::System) {
@@ -172,7 +181,8 @@ impl Emitter<'_, '_> {
             );
             return Some(());
         }
-        let (to, new) = (self.def(result), self.vgpr(node.operands[3]));
+        let to = self.def(result);
+        let new = self.vgpr(node.operands[3]);
         if segment == Segment::Lds {
             let (a, b) = if self.chip == Chip::Rdna3 { (new, value) } else { (value, new) };
             self.push_access(Mem::LdsSwap32.later(is_wide.into()), operands![to, a, at, b, cache], memory);
@@ -200,7 +210,8 @@ impl Emitter<'_, '_> {
 
     /// What makes a plain load or store pass the caches that its scope does not share.
     fn cache_bits(&self, node: &Node, scope: Scope) -> i64 {
-        let (memory, is_load) = (node.memory(), node.op == Op::Load);
+        let memory = node.memory();
+        let is_load = node.op == Op::Load;
         match (self.chip, scope) {
             _ if !matches!(node.op, Op::Load | Op::Store) || memory.space == space::LOCAL => 0,
             (Chip::Rdna3, _) if memory.is_volatile => DLC | if is_load { GLC } else { 0 },

@@ -89,7 +89,9 @@ impl<'a, 's> Emitter<'a, 's> {
 
     /// A node that already names its instruction.
     fn machine(&self, id: NodeId, node: &Node) -> Option<()> {
-        let (opcode, result, x) = (node.opcode(), self.result(id, 0), node.inputs().first().copied());
+        let opcode = node.opcode();
+        let result = self.result(id, 0);
+        let x = node.inputs().first().copied();
         match Valu::of(opcode) {
             Some(Valu::HighHalf) => self.move_to(self.def(result).into(), self.half(x?, 1)),
             Some(Valu::Reinterpret) => self.assign(self.def(result).into(), x?),
@@ -106,7 +108,8 @@ impl<'a, 's> Emitter<'a, 's> {
     }
 
     fn read_lane(&self, result: Val, value: Val, lane: Option<Val>) {
-        let (to, from) = (self.def(result).into(), self.source(value));
+        let to = self.def(result).into();
+        let from = self.source(value);
         match lane.map(|lane| self.in_sgprs(self.source(lane))) {
             _ if !self.is_vector(&from) => self.move_to(to, from),
             Some(Operand::Imm(lane)) => self.plain(Valu::VReadLane, [to, from, (lane & 63).into()]),

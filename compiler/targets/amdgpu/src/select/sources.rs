@@ -101,7 +101,8 @@ impl Emitter<'_, '_> {
             return self.plain(Generic::ImplicitDef, [to]);
         }
         // A value that is computed straight into this register must be asked for, even if it is only a move.
-        let (holder, is_own_node) = (self.holder(value), self.is_selecting(self.holder(value)));
+        let holder = self.holder(value);
+        let is_own_node = self.is_selecting(self.holder(value));
         if !is_own_node && self.is_wanted(holder) && Some(self.def(holder)) == to.vreg() {
             self.reg(value);
             return;
@@ -116,7 +117,8 @@ impl Emitter<'_, '_> {
 
     /// Defines a pair from its halves, of which one may be left undefined.
     pub(super) fn join(&self, pair: VReg, halves: [Option<Operand>; 2]) {
-        let (is_vector, mut operands) = (self.is_vector(&pair.into()), SmallVec::<[Operand; 5]>::new());
+        let is_vector = self.is_vector(&pair.into());
+        let mut operands = SmallVec::<[Operand; 5]>::new();
         operands.push(pair.into());
         for (offset, half) in (0..).zip(halves).filter_map(|(offset, half)| Some((offset, half?))) {
             operands.extend([self.in_register(half, is_vector, false), Operand::Imm(offset)]);
@@ -202,7 +204,8 @@ impl Emitter<'_, '_> {
         let room = if is(&opcode, kind::NARROW_BUS) { 1 } else { self.chip.constant_bus() } - usize::from(reads_mask);
         let mut bus: SmallVec<[Operand; 2]> = SmallVec::new();
         for index in inputs {
-            let (operand, bits) = (&mut operands[index], source_bits(&opcode.operands[index]));
+            let operand = &mut operands[index];
+            let bits = source_bits(&opcode.operands[index]);
             if let Operand::Imm(number) = operand {
                 *number = sign_extend(*number, bits);
             }

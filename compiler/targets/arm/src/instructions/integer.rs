@@ -81,7 +81,8 @@ fn step() -> OperandDesc {
 
 fn stepped(name: &str, address: &str) -> InstDesc {
     let template = format!("{name} {{value}}, {address}");
-    let (next, base) = (def("next", &GPR), tied("base", &GPR));
+    let next = def("next", &GPR);
+    let base = tied("base", &GPR);
     match name.starts_with("ldr") {
         true => asm(template, [next, def("value", &GPR), base, step()]).loads(),
         false => asm(template, [next, reg("value"), base, step()]).stores(),

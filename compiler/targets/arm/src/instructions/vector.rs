@@ -69,7 +69,8 @@ fn accumulate(name: &str, second: Class) -> InstDesc {
 
 /// An access at `base + offset`, or with `steps` at `base`, which then moves on by `offset`.
 fn access(name: &str, bytes: u8, base: Class, steps: bool) -> InstDesc {
-    let (is_load, reach) = (name.starts_with("vldr"), 127 * i64::from(bytes));
+    let is_load = name.starts_with("vldr");
+    let reach = 127 * i64::from(bytes);
     let address = if steps { "[{base}], {offset}" } else { "[{base}{offset:optional}]" };
     let operands = [
         steps.then(|| def("next", base)),
@@ -85,7 +86,8 @@ fn sum(name: &str, results: usize, inputs: usize) -> InstDesc {
     let outputs = [def("lo", &EVEN), def("hi", &ODD)].into_iter().take(results);
     let starts =
         [tied("low", &EVEN), tied("high", &ODD)].into_iter().take(if name.ends_with('a') { results } else { 0 });
-    let (to, from) = (["{lo}", "{lo}, {hi}"][results - 1], ["{a}", "{a}, {b}"][inputs - 1]);
+    let to = ["{lo}", "{lo}, {hi}"][results - 1];
+    let from = ["{a}", "{a}, {b}"][inputs - 1];
     let operands = outputs.chain(starts).chain([q("a"), q("b")].into_iter().take(inputs));
     typed(&format!("{name}.{{type}} {to}, {from}"), operands).flagged(REDUCES)
 }

@@ -36,7 +36,8 @@ fn passes_floats(parameter: &Parameter, signature: &Signature) -> bool {
 
 impl Places {
     fn new(first: &Parameter, signature: &Signature) -> Self {
-        let (convention, doubles) = (&signature.convention, float_registers(first, signature));
+        let convention = &signature.convention;
+        let doubles = float_registers(first, signature);
         let start = doubles.first().map_or(0, |&reg| first_single(reg));
         Self {
             core: if first.is_result { convention.integer_results } else { convention.integers },
@@ -61,7 +62,8 @@ impl Places {
         let fits = |&first: &Unit| run << first < 1 << self.singles.len() && self.floats & run << first == 0;
         let first = (0..16).step_by(width.into()).find(fits);
         self.floats |= first.map_or(0xffff, |first| run << first);
-        let (bytes, align) = (4 * u64::from(width), if width == 1 { align } else { DOUBLE_WORD });
+        let bytes = 4 * u64::from(width);
+        let align = if width == 1 { align } else { DOUBLE_WORD };
         for (block, parts) in (0..).zip(parts.chunks(parts.len() / blocks)) {
             let align = if block == 0 { align } else { WORD };
             let start = first
@@ -102,7 +104,8 @@ impl Places {
     }
 
     fn by_value(&mut self, size: u64, align: Align) {
-        let (words, align) = (size.div_ceil(4), align.clamp(WORD, DOUBLE_WORD));
+        let words = size.div_ceil(4);
+        let align = align.clamp(WORD, DOUBLE_WORD);
         self.start_in_core(words, align, true);
         let taken = words.min(self.core_left());
         let registers = self.core[self.next_core.into()..][..taken as usize].to_vec();
@@ -124,7 +127,8 @@ impl Arm {
 
     pub(super) fn passed_type(&self, parameter: &Parameter, signature: &Signature) -> Vt {
         let Parameter { ty, is_fixed, .. } = *parameter;
-        let (total, is_hard) = (ty.total_bits(), passes_floats(parameter, signature));
+        let total = ty.total_bits();
+        let is_hard = passes_floats(parameter, signature);
         let is_regular = ty.lanes() > 1 && ty.lanes().is_power_of_two();
         if !ty.is_vector() || !self.passes_vectors() {
             return match ty {
@@ -168,7 +172,8 @@ impl Arm {
             return None;
         }
         let end = (0..members).try_fold(0, |at, _| Some(at + parts.get(at)?.count as usize))?;
-        let (lanes, first) = (parts.get(..end)?, parts.first()?);
+        let lanes = parts.get(..end)?;
+        let first = parts.first()?;
         let is_alike = |part: &Part| {
             let ty = part.parameter.ty;
             ty.is_vector() && ty.total_bits() == first.parameter.ty.total_bits() && part.ty.bytes() == first.ty.bytes()
@@ -182,10 +187,12 @@ impl Arm {
             self.check_crossing(signature, parts)?;
         }
         let Some(start) = parts.first() else { return Ok(Assignment::default()) };
-        let (mut places, is_result) = (Places::new(&start.parameter, signature), start.parameter.is_result);
+        let mut places = Places::new(&start.parameter, signature);
+        let is_result = start.parameter.is_result;
         let has_stack = convention.placement != Placement::RegistersOnly && !convention.is_security_boundary;
         while let Some(first) = parts.first() {
-            let (parameter, count) = (&first.parameter, first.count as usize);
+            let parameter = &first.parameter;
+            let count = first.count as usize;
             if let Some(pinned) = convention.pinned_register(&parameter.attrs) {
                 places.assignment.locations.push(Location::Reg(pinned));
                 parts = &parts[1..];
@@ -204,7 +211,8 @@ impl Arm {
             let is_uniform = parts
                 .get(..members * count)
                 .is_some_and(|all| all.iter().all(|part| part.parameter.ty == parameter.ty));
-            let (shape, is_block) = (self.float_shape(first, signature), is_uniform && members > 1);
+            let shape = self.float_shape(first, signature);
+            let is_block = is_uniform && members > 1;
             let is_block = is_block && shape.is_none_or(|(_, sharing)| members <= 4 && sharing == count);
             let (own, rest) = parts.split_at(if is_block { members * count } else { count });
             // GHC's convention predates the rule that a pair of words starts at an even register.

@@ -52,7 +52,8 @@ impl Arm {
     }
 
     pub(super) fn lower_illegal_float(&self, b: &Builder, node: &Node) -> Option<Val> {
-        let (x, features) = (*node.operands.first()?, self.features);
+        let x = *node.operands.first()?;
+        let features = self.features;
         Some(match (node.op, node.ty(), x.ty) {
             (Op::FCmp, _, Vt::F32 | Vt::F64) if !features.vfp => {
                 library::compare(b, node.float_predicate(), x, node.operands[1])

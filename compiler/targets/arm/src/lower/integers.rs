@@ -61,15 +61,18 @@ impl Arm {
 
 /// A shift by a register looks at its low byte, and gives zero from 32 on. So a term whose amount is negative vanishes.
 fn shift_pair(b: &Builder, op: Op, value: Val, amount: Val) -> Val {
-    let (halves, shift) = (b.parts(value), |op: I, word, by| b.machine(op, Vt::I32, &[word, by]));
-    let (back, beyond) = (b.sub(b.int(Vt::I32, 32), amount), b.with(Op::Add, amount, -32));
+    let halves = b.parts(value);
+    let shift = |op: I, word, by| b.machine(op, Vt::I32, &[word, by]);
+    let back = b.sub(b.int(Vt::I32, 32), amount);
+    let beyond = b.with(Op::Add, amount, -32);
     let (low, high) = (halves[0], halves[1]);
     if op == Op::Shl {
         let near = b.or(shift(I::Lsl, high, amount), shift(I::Lsr, low, back));
         return b.assemble(Vt::I64, &[shift(I::Lsl, low, amount), b.or(near, shift(I::Lsl, low, beyond))]);
     }
     let right = if op == Op::AShr { I::Asr } else { I::Lsr };
-    let (near, far) = (b.or(shift(I::Lsr, low, amount), shift(I::Lsl, high, back)), shift(right, high, beyond));
+    let near = b.or(shift(I::Lsr, low, amount), shift(I::Lsl, high, back));
+    let far = shift(right, high, beyond);
     let low =
         if op == Op::AShr { b.select(b.compare(IntPredicate::Slt, beyond, 0), near, far) } else { b.or(near, far) };
     b.assemble(Vt::I64, &[low, shift(right, high, amount)])

@@ -55,7 +55,8 @@ pub fn next_argument(b: &Builder, chain: Val, list: Val, ty: Vt) -> (Val, Val) {
 
 /// An instruction with effects. Gives its results, then the new chain.
 fn effect(b: &Builder, op: I, call: &IntrinsicCall, inputs: &[Val]) -> Values {
-    let (types, operands) = ([call.results, &[Vt::CHAIN]].concat(), [&[call.chain], inputs].concat());
+    let types = [call.results, &[Vt::CHAIN]].concat();
+    let operands = [&[call.chain], inputs].concat();
     b.make(Node::new(Op::Machine, &types, &operands).with_data(Data::Opcode(op.into())))
 }
 

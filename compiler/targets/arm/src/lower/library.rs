@@ -60,8 +60,8 @@ pub fn compare(b: &Builder, predicate: FloatPredicate, x: Val, y: Val) -> Val {
 
 /// One routine gives both the quotient and the remainder.
 pub fn divide(b: &Builder, op: Op, x: Val, y: Val) -> Val {
-    let (sign, is_remainder) =
-        (if matches!(op, Op::SDiv | Op::SRem) { "" } else { "u" }, matches!(op, Op::SRem | Op::URem));
+    let sign = if matches!(op, Op::SDiv | Op::SRem) { "" } else { "u" };
+    let is_remainder = matches!(op, Op::SRem | Op::URem);
     let routine = match x.ty {
         Vt::I64 => "ldivmod",
         _ if is_remainder => "idivmod",

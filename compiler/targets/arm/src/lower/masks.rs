@@ -35,7 +35,8 @@ pub fn first_lanes(b: &Builder, ty: Vt, count: Val) -> Val {
 }
 
 pub fn lower(b: &Builder, node: &Node) -> Option<Val> {
-    let (ty, first) = (node.ty(), node.operands[0]);
+    let ty = node.ty();
+    let first = node.operands[0];
     Some(match (node.op, node.operands.as_slice()) {
         (Op::Add | Op::Sub, &[x, y]) => b.xor(x, y),
         (Op::Mul, &[x, y]) => b.and(x, y),

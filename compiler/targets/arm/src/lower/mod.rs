@@ -113,7 +113,8 @@ impl Lowering for Arm {
     }
 
     fn lower(&self, b: &Builder, node: &Node) -> Option<Values> {
-        let (ty, input) = (node.ty(), node.input_type());
+        let ty = node.ty();
+        let input = node.input_type();
         let value = match node.op {
             Op::MaskedLoad | Op::MaskedStore | Op::Gather | Op::Scatter => return vectors::lower_masked(b, node),
             op if is_mask(ty) && !matches!(op, Op::ICmp | Op::FCmp) || is_mask(input) && op != Op::Select => {

@@ -48,7 +48,8 @@ fn terms(b: &Builder, value: Val) -> Option<(Values, Op)> {
 }
 
 fn sum(b: &Builder, _: NodeId, node: &Node) -> Option<Values> {
-    let (mut value, ty) = (node.operands[0], node.ty());
+    let mut value = node.operands[0];
+    let ty = node.ty();
     if node.reduction() != Op::Add || b.legality != Legality::Nothing {
         return None;
     }
@@ -60,7 +61,8 @@ fn sum(b: &Builder, _: NodeId, node: &Node) -> Option<Values> {
         select.operands[0]
     });
     let (mut inputs, extension) = terms(b, value)?;
-    let (bits, is_product) = (inputs[0].ty.bits(), inputs.len() == 2);
+    let bits = inputs[0].ty.bits();
+    let is_product = inputs.len() == 2;
     let op = match (ty.bits(), is_product) {
         (..=32, false) => Mve::Vaddv,
         (..=32, true) => Mve::Vmlav,
@@ -77,7 +79,8 @@ fn sum(b: &Builder, _: NodeId, node: &Node) -> Option<Values> {
 }
 
 fn accumulate(b: &Builder, _: NodeId, node: &Node) -> Option<Values> {
-    let (x, y, ty) = (node.operands[0], node.operands[1], node.ty());
+    let (x, y) = (node.operands[0], node.operands[1]);
+    let ty = node.ty();
     let with_sum = |(start, total): (Val, Val)| {
         let inner = if matches!(b.op(total), Op::BuildPair | Op::Trunc) { b.operand(total, 0) } else { total };
         let sum = b.node_if(inner, Op::Machine).filter(|_| b.has_one_use(total) && b.has_one_use(inner))?;
@@ -103,7 +106,8 @@ fn accumulate(b: &Builder, _: NodeId, node: &Node) -> Option<Values> {
 }
 
 fn widen_load(b: &Builder, _: NodeId, node: &Node) -> Option<Values> {
-    let (narrow, ty) = (node.operands[0], node.ty());
+    let narrow = node.operands[0];
+    let ty = node.ty();
     let load =
         b.node_if(narrow, Op::MaskedLoad).filter(|load| b.has_one_use(narrow) && load.memory().ty == narrow.ty)?;
     let (memory, other): (Memory, Val) = (load.memory().extending(node.op), load.operands[3]);

@@ -31,7 +31,8 @@ struct Mask {
 
 pub fn run(body: &mut Body, cx: &mut PassContext) -> Result<(), Diagnostic> {
     let loops = simplify_loops(body, cx);
-    let (evolution, mut replaced) = (cx.evolution(body), Vec::new());
+    let evolution = cx.evolution(body);
+    let mut replaced = Vec::new();
     let shapes: Vec<_> =
         LoopShape::all(body, &loops).into_iter().filter(|shape| loops[shape.id].children.is_empty()).collect();
     for &shape in &shapes {
@@ -82,7 +83,8 @@ fn rounds(
     if insts.iter().any(is_call) {
         return Err("it has a call, which would overwrite the counter in `lr`");
     }
-    let (scev, counts) = (evolution.on(body), evolution.on(body).counts(shape.id));
+    let scev = evolution.on(body);
+    let counts = evolution.on(body).counts(shape.id);
     let back_edges = counts.exact.ok_or("its number of rounds is not known when it starts")?;
     let is_inside = |block| insts.contains(&body.terminator(block));
     let ending = body[body.terminator(shape.latch)].as_conditional_branch();
@@ -105,7 +107,8 @@ fn rounds(
 fn masks(evolution: &ScalarEvolution, cx: &PassContext, body: &Body, shape: LoopShape, insts: &[Inst]) -> Vec<Mask> {
     let scev = evolution.on(body);
     let as_mask = |&call: &Inst| {
-        let (data, intrinsic) = (&body[call], body[call].intrinsic()?);
+        let data = &body[call];
+        let intrinsic = body[call].intrinsic()?;
         let lanes = i64::from([4, 8, 16].into_iter().find(|&lanes| data.ty == body.ctx.vector_type(Type::I1, lanes))?);
         let first = *data.args().first().filter(|&&first| body.type_of(first) == Type::I32)?;
         let counter = scev.as_affine(scev.of(first)?, shape.id)?;
@@ -132,12 +135,14 @@ fn masks(evolution: &ScalarEvolution, cx: &PassContext, body: &Body, shape: Loop
 fn ends_with_elements(scev: Scev, body: &Body, shape: LoopShape, &Mask { lanes, total, .. }: &Mask) -> Option<bool> {
     use IntPredicate::*;
     let (condition, if_true, _) = body[body.terminator(shape.latch)].as_conditional_branch()?;
-    let (compare, predicate) = (condition.as_inst()?, body.def_if(condition, Op::ICmp)?.int_predicate()?);
+    let compare = condition.as_inst()?;
+    let predicate = body.def_if(condition, Op::ICmp)?.int_predicate()?;
     let predicate = if if_true == shape.header { predicate } else { predicate.inverse() };
     let side = usize::from(scev.is_invariant(scev.operand(compare, 0)?, shape.id));
     let predicate = if side == 0 { predicate } else { predicate.swapped() };
     let counter = scev.as_affine(scev.operand(compare, side).filter(|&counter| scev.bits(counter) == 32)?, shape.id)?;
-    let (bound, step) = (scev.operand(compare, 1 - side)?, scev.as_const(counter.step)?);
+    let bound = scev.operand(compare, 1 - side)?;
+    let step = scev.as_const(counter.step)?;
     let holds = |predicate, limit| scev.holds(predicate, total, scev.constant(32, limit), shape.preheader);
     if step == -lanes {
         let test = (scev.as_const(scev.sub(counter.start, total))?, scev.as_const(bound)?);
@@ -156,7 +161,8 @@ fn ends_with_elements(scev: Scev, body: &Body, shape: LoopShape, &Mask { lanes, 
     }
     // A vectoriser rounds the total up to whole vectors, and counts up to that.
     let rounding = body.def_if(body[compare].operand(1 - side), Op::And)?;
-    let (sum, kept) = (rounding.operand(0), body.ctx.as_int(rounding.operand(1))?.low_u64() as i64);
+    let sum = rounding.operand(0);
+    let kept = body.ctx.as_int(rounding.operand(1))?.low_u64() as i64;
     let is_positive = body.def(sum).is_some_and(|sum| sum.flags.contains(Flags::NSW)) && holds(Sgt, 0);
     let limit = kept + lanes;
     let drops_nothing =
@@ -200,7 +206,8 @@ fn count_rounds(
     shape: LoopShape,
     rounds: Expr,
 ) -> Option<Inst> {
-    let (entrance, back_edge) = (shape.entrance(body), body.terminator(shape.latch));
+    let entrance = shape.entrance(body);
+    let back_edge = body.terminator(shape.latch);
     let (old_test, if_true, _) = body[back_edge].as_conditional_branch()?;
     let rounds = Expander::new(evolution).expand(body, rounds, entrance);
     let start = call(module, body, entrance, START, Type::I32, &[rounds])?;
@@ -218,11 +225,13 @@ fn count_elements(
     shape: LoopShape,
     masks: &[Mask],
 ) -> Option<()> {
-    let (Mask { lanes, total, .. }, entrance) = (masks[0], shape.entrance(body));
+    let Mask { lanes, total, .. } = masks[0];
+    let entrance = shape.entrance(body);
     let total = Expander::new(evolution).expand(body, total, entrance);
     let (left, _) = add_counter(module, body, shape, total, DECREMENT_ELEMENTS, lanes)?;
     for mask in masks {
-        let (name, ty) = (format!("{VCTP}{}", 128 / lanes), body[mask.call].ty);
+        let name = format!("{VCTP}{}", 128 / lanes);
+        let ty = body[mask.call].ty;
         let new = call(module, body, mask.call, &name, ty, &[left.into()])?;
         body.replace_all_uses(mask.call, new);
     }

@@ -75,7 +75,8 @@ fn conditional(inst: Inst, condition: Condition) -> Option<Inst> {
 }
 
 pub fn run(func: &mut MachineFunction, cx: &mut Context) -> Outcome {
-    let (cfg, mut folded) = (Cfg::new(func), IdSet::default());
+    let cfg = Cfg::new(func);
+    let mut folded = IdSet::default();
     for block in func.layout.clone() {
         let Some((rule, sides, next)) = plan(func, &cfg, block) else { continue };
         let end = func[block].body_end();

@@ -51,7 +51,8 @@ impl Pool {
     /// Has `inst` refer to an entry of this pool.
     fn rewrite(&mut self, func: &MachineFunction, mut inst: Inst, out: &mut Vec<Inst>) {
         let Some(symbol) = inst.operands[1].symbol().cloned() else { return out.push(inst) };
-        let (origin, to) = (inst.origin, inst.operands[0].clone());
+        let origin = inst.origin;
+        let to = inst.operands[0].clone();
         if inst.is(Op::RelativeAddress) {
             let anchor = self.new_label();
             let entry = self.add(origin, |here| match symbol.relocation {
@@ -76,7 +77,8 @@ impl Pool {
     }
 
     fn take(&mut self, origin: Origin) -> Vec<Inst> {
-        (self.waiting, self.distance) = (Vec::new(), 0);
+        self.waiting = Vec::new();
+        self.distance = 0;
         [Inst::directive(".p2align 2", origin)].into_iter().chain(self.data.drain(..)).collect()
     }
 }
@@ -85,9 +87,12 @@ pub fn place_pools(func: &mut MachineFunction) -> bool {
     if !func.insts().any(uses_literal) {
         return false;
     }
-    let (mut pool, layout, origin) = (Pool::default(), std::mem::take(&mut func.layout), func.origin);
+    let mut pool = Pool::default();
+    let layout = std::mem::take(&mut func.layout);
+    let origin = func.origin;
     for (position, &block) in layout.iter().enumerate() {
-        let (end, mut out) = (func[block].body_end(), Vec::new());
+        let end = func[block].body_end();
+        let mut out = Vec::new();
         let ending: u64 = func[block].terminators().iter().map(|inst| size(func, inst)).sum();
         for (index, inst) in std::mem::take(&mut func[block].insts).into_iter().enumerate() {
             let may_interrupt = index <= end && Condition::guarding(&inst).is_none() && !is_lane_predicated(&inst);

@@ -25,7 +25,8 @@ pub fn run(func: &mut MachineFunction, cx: &mut Context) -> Outcome {
     for block in func.layout.clone() {
         let block = &mut func[block];
         let count = block.insts.len();
-        let (mut position, mut gone) = (0, Vec::new());
+        let mut position = 0;
+        let mut gone = Vec::new();
         while position < count {
             let length = merged(&block.insts[position..], cx.log).map_or(1, |(inst, length)| {
                 block.insts[position] = inst;
@@ -61,8 +62,10 @@ fn word(inst: &Inst) -> Option<(PhysReg, PhysReg, i64)> {
 
 /// The one instruction for some at the start of `insts`, and how many those are.
 fn merged(insts: &[Inst], log: &mut Log) -> Option<(Inst, usize)> {
-    let (first, (_, base, _)) = (&insts[0], word(&insts[0])?);
-    let (is_load, mut run) = (first.is(Op::Ldr), Vec::<(PhysReg, i64)>::new());
+    let first = &insts[0];
+    let (_, base, _) = word(&insts[0])?;
+    let is_load = first.is(Op::Ldr);
+    let mut run = Vec::<(PhysReg, i64)>::new();
     for (reg, own_base, offset) in
         insts.iter().take(8).map_while(|inst| word(inst).filter(|_| inst.opcode == first.opcode))
     {
@@ -88,7 +91,8 @@ fn merged(insts: &[Inst], log: &mut Log) -> Option<(Inst, usize)> {
             words.len(),
         );
     }
-    let (words, op) = (sorted(2)?, if is_load { Op::Ldrd } else { Op::Strd });
+    let words = sorted(2)?;
+    let op = if is_load { Op::Ldrd } else { Op::Strd };
     // Some Cortex-M3s go wrong if they are interrupted in an `ldrd` that loads its own base first.
     if !reaches(op.into(), words[0].1) || is_load && words[0].0 == base || !log.fire(&PAIR, first.origin) {
         return None;
@@ -125,7 +129,8 @@ fn vector_step(inst: &Inst) -> Option<(Mve, i64)> {
 fn fold_step(insts: &mut [Inst], position: usize, log: &mut Log) -> Option<()> {
     let add = &insts[position];
     let sign = [(Op::Add, 1), (Op::Addw, 1), (Op::Sub, -1), (Op::Subw, -1)].into_iter().find(|&(op, _)| add.is(op))?.1;
-    let (pointer, step) = (add.operands[0].phys()?, sign * add.operands[2].as_imm()?);
+    let pointer = add.operands[0].phys()?;
+    let step = sign * add.operands[2].as_imm()?;
     if add.operands[1].phys() != Some(pointer) || pointer == SP {
         return None;
     }

@@ -23,7 +23,8 @@ pub fn touches_counter(inst: &Inst) -> bool {
 /// Where the decrement is that `le` would take over from the loop that ends at `layout[last]`, or why it cannot.
 fn check(func: &MachineFunction, live: &LiveUnits, positions: &Positions, last: usize) -> Result<usize, &'static str> {
     let latch = func.layout[last];
-    let (insts, end) = (&func[latch].insts, func[latch].body_end());
+    let insts = &func[latch].insts;
+    let end = func[latch].body_end();
     let header = insts[end].branch_target().unwrap_or(latch);
     match positions.backward(latch, header) {
         None => return Err("its top is placed after its end, and `le` only branches backwards"),
@@ -47,7 +48,8 @@ pub fn run(func: &mut MachineFunction, cx: &mut Context) -> Outcome {
     if !func.insts().any(|inst| matches!(Op::of(inst.opcode), Some(Op::LoopStart | Op::LoopDecrement | Op::LoopEnd))) {
         return Ok(false);
     }
-    let (live, positions) = (LiveUnits::new(func, &Cfg::new(func)), Positions::with_room(func));
+    let live = LiveUnits::new(func, &Cfg::new(func));
+    let positions = Positions::with_room(func);
     let mut headers = IdSet::default();
     for last in 0..func.layout.len() {
         let latch = func.layout[last];
@@ -71,8 +73,9 @@ pub fn run(func: &mut MachineFunction, cx: &mut Context) -> Outcome {
     for block in func.layout.clone() {
         let is_preheader = func.successors(block).iter().any(|&to| headers.contains(to));
         for inst in std::mem::take(&mut func[block].insts) {
-            let (origin, out, operand) =
-                (inst.origin, &mut func[block].insts, |index: usize| inst.operands[index].clone());
+            let origin = inst.origin;
+            let out = &mut func[block].insts;
+            let operand = |index: usize| inst.operands[index].clone();
             match Op::of(inst.opcode) {
                 Some(Op::LoopStart) if is_preheader => out.push(inst!(origin, Op::Dls, operand(1))),
                 Some(Op::LoopStart) => {
@@ -93,7 +96,9 @@ pub fn merge_guards(func: &mut MachineFunction, cx: &mut Context) -> Outcome {
         return Ok(false);
     }
     let cfg = Cfg::new(func);
-    let (live, positions, mut changed) = (LiveUnits::new(func, &cfg), Positions::with_room(func), false);
+    let live = LiveUnits::new(func, &cfg);
+    let positions = Positions::with_room(func);
+    let mut changed = false;
     for guard in func.layout.clone() {
         if let Some((preheader, position, start)) = guarded_start(func, &cfg, &live, &positions, guard)
             && cx.log.fire(&WHILE, start.origin)

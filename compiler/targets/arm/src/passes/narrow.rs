@@ -18,7 +18,8 @@ pub const RULES: [Rule; 2] = [COMPARE, SHORT];
 const WINDOW: usize = 8;
 
 pub fn run(func: &mut MachineFunction, cx: &mut Context) -> Outcome {
-    let (live, mut changed) = (LiveUnits::new(func, &Cfg::new(func)), false);
+    let live = LiveUnits::new(func, &Cfg::new(func));
+    let mut changed = false;
     for id in func.layout.clone() {
         let mut are_flags_live = live.live_out[id].overlaps(FLAGS);
         changed |= remove_comparisons(&mut func[id], are_flags_live, cx.log);
@@ -62,7 +63,8 @@ fn shortened(inst: &Inst, may_set_flags: bool) -> Option<Inst> {
 
 fn remove_comparisons(block: &mut Block, are_flags_live: bool, log: &mut Log) -> bool {
     use Condition::*;
-    let (mut removed, mut needs_all_flags) = (Vec::new(), are_flags_live);
+    let mut removed = Vec::new();
+    let mut needs_all_flags = are_flags_live;
     for position in (0..block.insts.len()).rev() {
         if !needs_all_flags
             && let Some((at, twin)) = flags_from_result(&block.insts, position)

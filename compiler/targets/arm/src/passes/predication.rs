@@ -12,7 +12,8 @@ use crate::registers::{IT_STATE, P0};
 const LONGEST_BLOCK: usize = 4;
 
 pub fn expand_selects(func: &mut MachineFunction, cx: &mut Context) -> Outcome {
-    let (mut changed, machine) = (false, cx.machine());
+    let mut changed = false;
+    let machine = cx.machine();
     func.rewrite_insts(|_, inst, out| {
         let is_select = inst.is(Op::MovIf) || inst.is(Vfp::VmovIfS) || inst.is(Vfp::VmovIfD);
         let Some((condition, to)) =

@@ -25,7 +25,8 @@ pub struct Positions(IdVec<BlockId, (u64, u64)>);
 
 impl Positions {
     fn new(func: &MachineFunction, size: impl Fn(&Inst) -> u64) -> Self {
-        let (mut positions, mut here) = (IdVec::filled(func.blocks.len(), (0, 0)), 0);
+        let mut positions = IdVec::filled(func.blocks.len(), (0, 0));
+        let mut here = 0;
         for &block in &func.layout {
             let start = here;
             here += func[block].insts.iter().map(&size).sum::<u64>();
@@ -63,7 +64,8 @@ pub fn is_within(distance: Option<u64>, reach: u64) -> bool {
 
 pub fn run(func: &mut MachineFunction, cx: &mut Context) -> Outcome {
     let mut changed = extend_reach(func) | literals::place_pools(func);
-    let (positions, live) = (Positions::new(func, |inst| size(func, inst)), LiveUnits::new(func, &Cfg::new(func)));
+    let positions = Positions::new(func, |inst| size(func, inst));
+    let live = LiveUnits::new(func, &Cfg::new(func));
     for block in func.layout.clone() {
         let end = func[block].insts.len() - 1;
         let last = &func[block].insts[end];
@@ -74,7 +76,8 @@ pub fn run(func: &mut MachineFunction, cx: &mut Context) -> Outcome {
                 return Err(cx.error(last.origin, "this switch has more cases than a table branch can reach"));
             }
             if farthest + entries < 2 * 0xff && cx.log.fire(&BYTE_TABLE, last.origin) {
-                (func[block].insts[end].opcode, changed) = (Op::Tbb.into(), true);
+                func[block].insts[end].opcode = Op::Tbb.into();
+                changed = true;
             }
         } else if let Some(short) =
             test_and_branch(func, &positions, block).filter(|_| !live.live_out[block].overlaps(FLAGS))
@@ -108,20 +111,25 @@ fn test_and_branch(func: &MachineFunction, positions: &Positions, block: BlockId
 
 /// A table branch only goes forward, and not far: its other cases go by way of a jump that follows the table.
 fn extend_reach(func: &mut MachineFunction) -> bool {
-    let (positions, mut changed) = (Positions::with_room(func), false);
+    let positions = Positions::with_room(func);
+    let mut changed = false;
     for block in std::mem::take(&mut func.layout) {
         func.layout.push(block);
-        let (end, last) = (func[block].body_end(), func[block].insts.len() - 1);
+        let end = func[block].body_end();
+        let last = func[block].insts.len() - 1;
         for branch in func[block].insts[end..].iter_mut().filter(|inst| inst.is(Op::Bcc)) {
             let distance =
                 branch.branch_target().and_then(|to| positions.forward(block, to).or(positions.backward(block, to)));
             if !is_within(distance, CONDITIONAL_REACH) {
-                (branch.opcode, changed) = (Op::BccFar.into(), true);
+                branch.opcode = Op::BccFar.into();
+                changed = true;
             }
         }
-        let (jump, origin) = (&func[block].insts[last], func[block].insts[last].origin);
+        let jump = &func[block].insts[last];
+        let origin = func[block].insts[last].origin;
         let Some(&Operand::JumpTable(table)) = jump.operands.get(1).filter(|_| jump.is(Op::Tbh)) else { continue };
-        let (mut cases, mut relays) = (func.jump_tables[table].clone(), HashMap::default());
+        let mut cases = func.jump_tables[table].clone();
+        let mut relays = HashMap::default();
         let reach = TABLE_REACH.saturating_sub(6 * cases.len() as u64);
         for case in cases.iter_mut().filter(|case| !is_within(positions.forward(block, **case), reach)) {
             *case = *relays.entry(*case).or_insert_with(|| {

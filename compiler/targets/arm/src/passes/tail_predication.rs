@@ -59,10 +59,13 @@ pub fn stack_slot(inst: &Inst) -> Option<&Operand> {
 impl Tail {
     /// Steps over `inst`, and says whether its predicate is the loop's own.
     fn step(&mut self, inst: &Inst, of: &Loop) -> Result<bool, Refusal> {
-        let (op, written, slot) = (Mve::of(inst.opcode), inst.written_units(), stack_slot(inst));
+        let op = Mve::of(inst.opcode);
+        let written = inst.written_units();
+        let slot = stack_slot(inst);
         let is_confined = is_lane_predicated(inst) && self.predicate != Predicate::Unrelated;
         let is_own = is_confined && self.predicate == Predicate::Same;
-        let (mut predicate, mut is_zero) = (Predicate::Unrelated, false);
+        let mut predicate = Predicate::Unrelated;
+        let mut is_zero = false;
         let inputs = || inst.uses().filter_map(RegOperand::phys);
         let has_zero_input = inputs().any(|reg| reg.width == 4 && reg.units().all(|unit| self.zero.contains(unit)));
         let is_spill_slot = slot.is_some() && slot == self.spilled.as_ref();
@@ -91,7 +94,8 @@ impl Tail {
                 return Err("an instruction has wider lanes than the loop counts");
             }
             _ if is_confined && (inst.may_load() || inst.writes(P0)) => {
-                (predicate, is_zero) = (Predicate::Within, true);
+                predicate = Predicate::Within;
+                is_zero = true;
                 self.changed = self.changed - written;
             }
             _ if is_confined => {}
@@ -115,7 +119,8 @@ impl Tail {
 
 /// The body without its predicate, if that changes nothing in the registers `needed` after the loop.
 fn unpredicated(body: &[Inst], of: &Loop, needed: UnitSet) -> Result<Vec<Inst>, Refusal> {
-    let (mut tail, mut body) = (Tail::default(), body.to_vec());
+    let mut tail = Tail::default();
+    let mut body = body.to_vec();
     for inst in &mut body {
         if tail.step(inst, of)? {
             let own = inst.operands.len() - appended(inst).len();
@@ -164,12 +169,14 @@ fn convert(
     block: BlockId,
     cx: &mut Context,
 ) -> Result<bool, Refusal> {
-    let (end, ending) = (func[block].body_end(), func[block].terminators());
+    let end = func[block].body_end();
+    let ending = func[block].terminators();
     if ending[0].branch_target() != Some(block) {
         return Err("it has more than one block");
     }
     let (preheader, of) = recognise(func, cfg, block)?;
-    let (body, origin) = (&func[block].insts[..end], ending[0].origin);
+    let body = &func[block].insts[..end];
+    let origin = ending[0].origin;
     let needed =
         ending[1..].iter().flat_map(Inst::blocks).fold(UnitSet::EMPTY, |needed, exit| needed | live.live_in[exit]);
     let (body, has_whole_copies) = match unpredicated(body, &of, needed) {
@@ -204,7 +211,8 @@ pub fn run(func: &mut MachineFunction, cx: &mut Context) -> Outcome {
         return Ok(false);
     }
     let cfg = Cfg::new(func);
-    let (live, mut changed) = (LiveUnits::new(func, &cfg), false);
+    let live = LiveUnits::new(func, &cfg);
+    let mut changed = false;
     for block in candidates {
         let origin = func[block].terminators()[0].origin;
         match convert(func, &cfg, &live, block, cx) {

@@ -58,8 +58,8 @@ impl Arm {
         if !is_relative || is_local {
             return vec![inst!(origin, if is_relative { I::RelativeAddress } else { I::Mov32 }, to, symbol)];
         }
-        let (entry, relocation) =
-            (temporary(), if symbol.relocation.is_empty() { "(GOT_PREL)" } else { symbol.relocation });
+        let entry = temporary();
+        let relocation = if symbol.relocation.is_empty() { "(GOT_PREL)" } else { symbol.relocation };
         vec![
             inst!(origin, I::RelativeAddress, entry, symbol.with_relocation(relocation)),
             inst!(origin, I::Ldr, to, Address::reg(entry, 0)).with_memory(MemoryAccess::CONSTANT),

@@ -139,7 +139,8 @@ pub(super) fn condition(s: &Selector, value: Val) -> Condition {
 }
 
 pub(super) fn branch(s: &Selector, node: &Node) {
-    let (test, to) = (node.operands[1], node.branch().if_true);
+    let test = node.operands[1];
+    let to = node.branch().if_true;
     if loop_end(s, node).is_none() {
         let holds = condition(s, test);
         s.emit_branch(node, s.inst(I::Bcc.into(), &mut [to.into(), holds.code().into()]), I::B);
@@ -148,7 +149,8 @@ pub(super) fn branch(s: &Selector, node: &Node) {
 
 /// A branch on whether a hardware loop has rounds left.
 fn loop_end(s: &Selector, node: &Node) -> Option<()> {
-    let (test, branch) = (node.operands[1], node.branch());
+    let test = node.operands[1];
+    let branch = node.branch();
     let (left, zero) = s.as_binary(test, Op::ICmp)?;
     machine_inputs(s, left, I::LoopDecrement).filter(|_| s.is_zero(zero))?;
     let (again, done) = match s.node(test).int_predicate() {

@@ -21,7 +21,8 @@ fn constant_code(s: &Selector, value: Val) -> Option<i64> {
 }
 
 pub(super) fn select(arm: &Arm, s: &Selector, id: NodeId, node: &Node) -> Option<()> {
-    let (result, ty) = (s.result(id, 0), node.ty());
+    let result = s.result(id, 0);
+    let ty = node.ty();
     let sized = |op: Vfp| op.sized(ty.bits());
     match (node.op, node.inputs()) {
         (Op::ConstantFp, _) => {
@@ -49,7 +50,8 @@ pub(super) fn select(arm: &Arm, s: &Selector, id: NodeId, node: &Node) -> Option
             emit!(s, sized(if node.op == Op::SiToFp { Vfp::FromSignedS } else { Vfp::FromUnsignedS }), result, bits);
         }
         (Op::FpToSi | Op::FpToUi, &[a]) => {
-            let (bits, op) = (s.temporary(&SPR), if node.op == Op::FpToSi { Vfp::ToSignedS } else { Vfp::ToUnsignedS });
+            let bits = s.temporary(&SPR);
+            let op = if node.op == Op::FpToSi { Vfp::ToSignedS } else { Vfp::ToUnsignedS };
             emit!(s, op.sized(a.ty.bits()), bits, a);
             s.push(Inst::copy(s.def(result), bits, s.origin()));
         }

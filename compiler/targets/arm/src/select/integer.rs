@@ -96,7 +96,8 @@ fn extract(s: &Selector, result: Val, value: Val, width: u32, is_signed: bool) {
 }
 
 fn and_constant(s: &Selector, result: Val, a: Val, mask: u32) -> Option<()> {
-    let (width, fits) = (mask.count_ones(), is_modified_immediate(mask) || is_modified_immediate(!mask));
+    let width = mask.count_ones();
+    let fits = is_modified_immediate(mask) || is_modified_immediate(!mask);
     let is_low = mask.trailing_ones() == width && width > 0;
     match () {
         _ if is_low && (!fits || width == 8 || field(s, a, width).1 > 0) => extract(s, result, a, width, false),
@@ -169,8 +170,8 @@ fn shift(s: &Selector, op: Op, result: Val, a: Val, amount: Val) -> Option<()> {
 fn saturate(s: &Selector, op: Op, result: Val, inner: Val, outer_bound: Val) -> Option<()> {
     let (value, inner_bound) = sole(s, inner, if op == Op::SMin { Op::SMax } else { Op::SMin })?;
     let (low, high) = if op == Op::SMin { (inner_bound, outer_bound) } else { (outer_bound, inner_bound) };
-    let (low, high) =
-        (s.small_constant(low)?, s.small_constant(high).filter(|&high| high > 0 && high & (high + 1) == 0)?);
+    let low = s.small_constant(low)?;
+    let high = s.small_constant(high).filter(|&high| high > 0 && high & (high + 1) == 0)?;
     let (op, sign) = if low == 0 { (I::Usat, 0) } else { (low == !high).then_some((I::Ssat, 1))? };
     s.absorb(inner);
     emit!(s, op, result, value, i64::from(high.count_ones()) + sign);
@@ -189,7 +190,8 @@ fn chain(s: &Selector, id: NodeId, node: &Node) {
     }
     for (index, (&x, &y)) in a.iter().zip(b).enumerate() {
         let (x, y) = if is_sum && word(s, x).is_some() { (y, x) } else { (x, y) };
-        let (result, is_last) = (s.result(id, index), index + 1 == a.len());
+        let result = s.result(id, index);
+        let is_last = index + 1 == a.len();
         // Adding c with a carry is subtracting ~c with one.
         let opposite =
             word(s, y).filter(|&c| !is_modified_immediate(c)).map(|c| if index == 0 { c.wrapping_neg() } else { !c });
@@ -291,7 +293,8 @@ impl Arm {
                 }
             }),
             (Op::SAddO | Op::UAddO | Op::SSubO | Op::USubO, _) => {
-                let (sum, overflowed) = (s.temporary(&GPR), s.result(id, 1));
+                let sum = s.temporary(&GPR);
+                let overflowed = s.result(id, 1);
                 let holds = flags::overflowing(s, node, sum.into());
                 s.push(Inst::copy(s.def(result), sum, s.origin()));
                 s.is_wanted(overflowed).then(|| self.set(s, overflowed, holds, 1));

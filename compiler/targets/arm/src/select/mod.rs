@@ -94,7 +94,9 @@ fn transfer(s: &Selector, id: NodeId, node: &Node) {
 }
 
 fn update(s: &Selector, id: NodeId, node: &Node) -> Option<()> {
-    let (old, failed, size) = (s.result(id, 0), s.temporary(&GPR), i64::from(node.memory().ty.bytes().ilog2()));
+    let old = s.result(id, 0);
+    let failed = s.temporary(&GPR);
+    let size = i64::from(node.memory().ty.bytes().ilog2());
     match (node.inputs(), node.memory().access.rmw) {
         (&[at, expected, new], _) => emit!(s, I::AtomicCompareSwap, old, failed, at, expected, new, size),
         (&[at, value], Some(RmwOp::Xchg)) => emit!(s, I::AtomicSwap, old, failed, at, value, size),
@@ -108,7 +110,8 @@ fn update(s: &Selector, id: NodeId, node: &Node) -> Option<()> {
 }
 
 fn call(s: &Selector, id: NodeId, node: &Node) -> Option<()> {
-    let (is_tail, last) = (node.is_root(), node.operands[node.operands.len() - 1]);
+    let is_tail = node.is_root();
+    let last = node.operands[node.operands.len() - 1];
     let convention = &node.call().signature.convention;
     let (opcode, callee): (Opcode, Input) = match &node.call().callee {
         Some(symbol) => (if is_tail { I::TailCall } else { I::Bl }.into(), symbol.clone().into()),

@@ -225,7 +225,8 @@ fn immediate(word: u32) -> Option<(Mve, u32, u32)> {
 }
 
 fn constant(s: &Selector, result: Val) -> Option<()> {
-    let (bits, core) = (s.constant_bits(result)?, s.temporary(&GPR));
+    let bits = s.constant_bits(result)?;
+    let core = s.temporary(&GPR);
     if is_mask(result.ty) {
         let word =
             (0..16).filter(|byte| bits.bit(byte * result.ty.lanes() / 16)).fold(0, |word, byte| word | 1 << byte);
@@ -272,7 +273,8 @@ fn build(s: &Selector, result: Val, lanes: &[Val]) {
 
 /// A load or store of `value`. Lanes that are not aligned are moved as bytes, which gives the same on this byte order.
 fn access(s: &Selector, node: &Node, value: Val) -> Inst {
-    let (memory, is_load) = (node.memory(), node.types.len() == 2);
+    let memory = node.memory();
+    let is_load = node.types.len() == 2;
     if node.address().ty.is_vector() {
         return s.inst(
             if is_load { Mve::Vgather } else { Mve::Vscatter }.into(),
@@ -288,7 +290,8 @@ fn access(s: &Selector, node: &Node, value: Val) -> Inst {
         true => ([Mve::VldrbWiden, Mve::VldrhWiden], Lanes::with_sign(memory.extension == Op::SExt)),
         false => ([Mve::VstrbNarrow, Mve::VstrhNarrow], Lanes::Bits),
     };
-    let (opcode, low) = (passlens_codegen::mir::Opcode::from(ops[bytes.ilog2() as usize]), s.temporary(&LOW));
+    let opcode = passlens_codegen::mir::Opcode::from(ops[bytes.ilog2() as usize]);
+    let low = s.temporary(&LOW);
     let split = Some(s.base_and_offset(node.address())).filter(|&(_, offset)| opcode.operands[2].accepts_imm(offset));
     let (base, offset) = split.unwrap_or((node.address(), 0));
     s.copy(low, base);

@@ -84,7 +84,8 @@ impl Table {
     }
 
     pub fn write(mut self, out: &mut Writer) {
-        let (mut lines, mut length) = (String::new(), 0);
+        let mut lines = String::new();
+        let mut length = 0;
         for (number, Entry { kind, name, size_or_type, count, flag, words }) in
             (1..).zip(std::mem::take(&mut self.entries))
         {

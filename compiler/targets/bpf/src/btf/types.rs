@@ -124,7 +124,8 @@ impl<'a> Types<'a> {
     }
 
     fn basic(&self, node: MdNode) -> Entry {
-        let (name, bytes) = (self.text(node, "name"), self.bytes(node));
+        let name = self.text(node, "name");
+        let bytes = self.bytes(node);
         match self.text(node, "encoding") {
             "DW_ATE_float" => Entry::new(Kind::Float, name, bytes),
             "DW_ATE_boolean" => integer(name, bytes, BOOLEAN),

@@ -29,7 +29,8 @@ pub fn address(s: &Selector, pointer: Val) -> Address {
     let (base, offset) = s.base_and_offset(pointer);
     // The verifier takes a pointer into an arena for a number until it is cast.
     if s.address_space() != 0 {
-        let (cast, (base, offset)) = (s.temporary(&GPR), if fits(offset) { (base, offset) } else { (pointer, 0) });
+        let cast = s.temporary(&GPR);
+        let (base, offset) = if fits(offset) { (base, offset) } else { (pointer, 0) };
         emit!(s, I::CastSpace, cast, s.reg(base), 0, i64::from(s.address_space()));
         return Address::reg(cast, offset);
     }
@@ -43,7 +44,8 @@ pub fn address(s: &Selector, pointer: Val) -> Address {
 }
 
 pub fn access(bpf: &Bpf, s: &Selector, id: NodeId, node: &Node) {
-    let (memory, ordering) = (node.memory(), node.memory().access.ordering);
+    let memory = node.memory();
+    let ordering = node.memory().access.ordering;
     let is_ordered = ordering > AtomicOrdering::Monotonic;
     if node.op == Op::Fence {
         return match memory.access.sync_scope.filter(|&scope| s.env.module.ctx.bytes(scope) == b"singlethread") {
@@ -51,7 +53,8 @@ pub fn access(bpf: &Bpf, s: &Selector, id: NodeId, node: &Node) {
             None => s.fail("BPF has no fence instruction: use an atomic operation whose result is read"),
         };
     }
-    let (size, bits) = (memory.ty.bytes().ilog2(), memory.ty.total_bits());
+    let size = memory.ty.bytes().ilog2();
+    let bits = memory.ty.total_bits();
     match node.op {
         Op::Load | Op::Store if is_ordered && (ordering == AtomicOrdering::SeqCst || !bpf.has_v4) => {
             s.fail("BPF has acquiring loads and releasing stores only from v4 on, and no sequentially consistent ones");
@@ -78,7 +81,8 @@ pub fn access(bpf: &Bpf, s: &Selector, id: NodeId, node: &Node) {
 }
 
 fn update(s: &Selector, old: Val, node: &Node, is_ordered: bool) {
-    let (bits, mut operand) = (old.ty.bits(), s.reg(node.operands[2]));
+    let bits = old.ty.bits();
+    let mut operand = s.reg(node.operands[2]);
     let (fetching, plain) = match node.memory().access.rmw {
         Some(RmwOp::Add) => (I::FetchAdd32, Some(I::LockAdd32)),
         Some(RmwOp::Sub) => {

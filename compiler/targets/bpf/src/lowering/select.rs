@@ -136,7 +136,8 @@ fn extend_sign(bpf: &Bpf, s: &Selector, result: Val, value: Val, from: u32) {
         16 if bpf.has_v4 => emit!(s, I::Sext16To32.of_bits(bits), result, value),
         32 if bpf.has_v4 && bits == 64 => emit!(s, I::Sext32To64, result, value),
         _ => {
-            let (raised, amount) = (s.temporary(&GPR), i64::from(bits - from));
+            let raised = s.temporary(&GPR);
+            let amount = i64::from(bits - from);
             emit!(s, I::Shl32.of_bits(bits), raised, value, amount);
             emit!(s, I::AShr32.of_bits(bits), result, raised, amount);
         }

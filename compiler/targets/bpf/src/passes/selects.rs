@@ -43,7 +43,8 @@ fn start_of_run(insts: &[Inst]) -> usize {
 }
 
 fn branch_around(func: &mut MachineFunction, head: BlockId, join: BlockId, selects: &[Inst]) {
-    let (otherwise, origin) = (func.split_block(head, func[head].insts.len()), selects[0].origin);
+    let otherwise = func.split_block(head, func[head].insts.len());
+    let origin = selects[0].origin;
     let mut phis = Vec::new();
     for select in selects {
         let mut phi = Inst::new(Generic::Phi, [select.operands[0].clone()], select.origin);

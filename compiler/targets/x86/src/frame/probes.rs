@@ -105,7 +105,8 @@ pub(super) fn expand_loops(func: &mut MachineFunction) {
         let after = func.split_block(block, position + 1);
         let body = func.split_block(block, position);
         let probe = func[body].insts.remove(0);
-        let (origin, limit, page) = (probe.origin, probe.operands[0].clone(), probe.operands[1].clone());
+        let origin = probe.origin;
+        let (limit, page) = (probe.operands[0].clone(), probe.operands[1].clone());
         func[block].insts.push(inst!(origin, Op::Jmp, body));
         func[body].insts = vec![
             inst!(origin, Op::Test64, Address::reg(RSP, 0), RSP).with_memory(MemoryAccess::ORDERED),

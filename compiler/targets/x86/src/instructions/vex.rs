@@ -18,7 +18,8 @@ struct Derived {
 }
 
 static DERIVED: LazyLock<Derived> = LazyLock::new(|| {
-    let (mut rows, mut positions) = (Vec::new(), Vec::new());
+    let mut rows = Vec::new();
+    let mut positions = Vec::new();
     for row in Sse::table() {
         let vex = (row.features & AVX == 0).then(|| three_operand(row));
         // The names of the instructions on integer lanes start with a P.

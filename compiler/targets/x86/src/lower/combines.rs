@@ -36,7 +36,8 @@ pub(super) const RULES: &[Combine] = &[
 
 /// `op` on each register's worth of two vectors that fill whole registers, with results in lanes of `bits` bits.
 fn on_registers(b: &Builder, op: Sse, x: Val, y: Val, bits: u32) -> Option<Val> {
-    let (ty, lanes) = (x.ty, x.ty.lanes());
+    let ty = x.ty;
+    let lanes = x.ty.lanes();
     let words = Vt::I16.filling(ty.total_bits());
     if b.is_legal_type(ty) && b.env.lowering.action(Op::Add, words, words) == Action::Legal {
         let has_avx = b.is_legal_type(Vt::I8.vector(32));
@@ -73,13 +74,14 @@ fn sum_of_bytes(b: &Builder, _: NodeId, node: &Node) -> Option<Values> {
 }
 
 fn multiply(b: &Builder, _: NodeId, node: &Node) -> Option<Values> {
-    let (x, factor) = (node.operands[0], b.small_constant(node.operands[1])?);
+    let x = node.operands[0];
+    let factor = b.small_constant(node.operands[1])?;
     let is_lea = |factor| matches!(factor, 3 | 5 | 9);
     if b.legality != Legality::Operations || b.env.optimizes_for_size || factor < 6 || is_lea(factor) {
         return None;
     }
-    let (twos, power) =
-        (factor.trailing_zeros(), |factor: i64| (factor as u64).is_power_of_two().then(|| factor.trailing_zeros()));
+    let twos = factor.trailing_zeros();
+    let power = |factor: i64| (factor as u64).is_power_of_two().then(|| factor.trailing_zeros());
     replacement(match () {
         _ if is_lea(factor >> twos) => b.shift(Op::Shl, b.with(Op::Mul, x, factor >> twos), twos),
         _ if let Some(first) = [3, 5, 9].into_iter().find(|first| factor % first == 0 && is_lea(factor / first)) => {
@@ -95,7 +97,8 @@ fn multiply(b: &Builder, _: NodeId, node: &Node) -> Option<Values> {
 fn shift_field(b: &Builder, _: NodeId, node: &Node) -> Option<Values> {
     let only_use = |value: Val| Some(value).filter(|&value| b.has_one_use(value) && !value.ty.is_vector());
     // An address scales by up to eight for nothing.
-    let (operand, left) = (only_use(node.operands[0])?, b.shift_amount(node.operands[1]).filter(|&left| left > 3)?);
+    let operand = only_use(node.operands[0])?;
+    let left = b.shift_amount(node.operands[1]).filter(|&left| left > 3)?;
     let (field, mask) = b.as_with_constant(only_use(b.as_unary(operand, Op::ZExt).unwrap_or(operand))?, Op::And)?;
     let shifted = only_use(b.as_unary(field, Op::AnyExt).unwrap_or(only_use(field)?))?;
     let (x, right) = b
@@ -106,7 +109,8 @@ fn shift_field(b: &Builder, _: NodeId, node: &Node) -> Option<Values> {
 }
 
 fn shorter_immediate(b: &Builder, _: NodeId, node: &Node) -> Option<Values> {
-    let (predicate, constant) = (node.int_predicate(), b.constant(node.operands[1])?);
+    let predicate = node.int_predicate();
+    let constant = b.constant(node.operands[1])?;
     let is_just_beyond = |constant: &ApInt| matches!(constant.to_i64(), Some(0x80 | 0x8000_0000));
     let adjusted = match predicate {
         _ if !is_just_beyond(&constant) || b.legality != Legality::Operations => return None,

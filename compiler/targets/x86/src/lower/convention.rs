@@ -33,7 +33,8 @@ pub fn assign_arguments(signature: &Signature, parts: &[Part]) -> Result<Assignm
     }
     let has_stack = convention.placement != Placement::RegistersOnly;
     let mut assignment = Assignment::default();
-    let (mut taken, mut vectors) = (UnitSet::EMPTY, convention.floats);
+    let mut taken = UnitSet::EMPTY;
+    let mut vectors = convention.floats;
     let mut is_pair_on_stack = false;
     for (index, part) in parts.iter().enumerate() {
         let is_word = part.ty.is_scalar_int() && part.parameter.ty.bits() > 16;
@@ -70,7 +71,8 @@ pub fn assign_arguments(signature: &Signature, parts: &[Part]) -> Result<Assignm
 
 /// What is longer than a word is passed by its address. A variadic callee looks for floats in general registers.
 fn assign_by_position(signature: &Signature, parts: &[Part]) -> Assignment {
-    let (convention, mut assignment) = (&signature.convention, Assignment::default());
+    let convention = &signature.convention;
+    let mut assignment = Assignment::default();
     for (index, part) in parts.iter().enumerate() {
         if let Some(pinned) = convention.pinned_register(&part.parameter.attrs) {
             assignment.locations.push(Location::Reg(pinned));
@@ -97,7 +99,8 @@ fn assign_by_position(signature: &Signature, parts: &[Part]) -> Assignment {
 
 /// Floats that find no vector register go on the x87 stack.
 pub fn assign_results(convention: &Convention, parts: &[Part], has_x87: bool) -> Option<Vec<PhysReg>> {
-    let (mut integers, mut vectors) = (convention.integer_results.iter().copied(), 0..4);
+    let mut integers = convention.integer_results.iter().copied();
+    let mut vectors = 0..4;
     let mut on_x87_stack = [X87; 2].into_iter();
     let register = |part: &Part| {
         let is_float_left = usize::from(vectors.start) < convention.float_results.len();
@@ -116,7 +119,8 @@ pub fn assign_results(convention: &Convention, parts: &[Part], has_x87: bool) ->
 /// The parameters of an interrupt handler: the address of what the processor pushed, and for some exceptions the
 /// error code, which lies where a return address would.
 pub fn interrupt_parameters(b: &Builder) -> Option<Vec<Val>> {
-    let (module, function) = (b.env.module, b.env.function);
+    let module = b.env.module;
+    let function = b.env.function;
     if module.function(function).conv != CallConv::X86_INTERRUPT {
         return None;
     }

@@ -11,7 +11,8 @@ use crate::instructions::Sse::*;
 
 /// The low halves of the lanes of `low` and then of `high`, as far as `lanes` lanes need them.
 fn pack(b: &Builder, low: Val, high: Val, lanes: u32) -> Val {
-    let (bits, available) = (low.ty.bits() / 2, if b.is_undef(high) { low.ty.lanes() } else { 2 * low.ty.lanes() });
+    let bits = low.ty.bits() / 2;
+    let available = if b.is_undef(high) { low.ty.lanes() } else { 2 * low.ty.lanes() };
     let mask: Vec<_> = (0..lanes).map(|lane| if lane < available { 2 * lane as i32 } else { -1 }).collect();
     let packed = b.shuffle(with_lanes(b, low, bits), with_lanes(b, high, bits), &mask);
     let is_mask = b.is_boolean(low) && (b.is_undef(high) || b.is_boolean(high));
@@ -25,7 +26,8 @@ fn pack(b: &Builder, low: Val, high: Val, lanes: u32) -> Val {
 /// Extends the lanes of `x` from `start` on, by interleaving them with what goes above them.
 fn extend_by_unpacking(b: &Builder, op: Op, x: Val, start: u32, ty: Vt) -> Val {
     let unpack = |low: Val, high| {
-        let (lanes, first) = (low.ty.lanes() as i32, if low.ty == x.ty { start as i32 } else { 0 });
+        let lanes = low.ty.lanes() as i32;
+        let first = if low.ty == x.ty { start as i32 } else { 0 };
         let mask: Vec<_> = (0..lanes).map(|lane| first + lane / 2 + lane % 2 * lanes).collect();
         with_lanes(b, b.shuffle(low, high, &mask), 2 * low.ty.bits())
     };
@@ -51,7 +53,9 @@ fn extend_by_unpacking(b: &Builder, op: Op, x: Val, start: u32, ty: Vt) -> Val {
 
 impl X86 {
     pub(super) fn lower_conversion(&self, b: &Builder, node: &Node) -> Option<Val> {
-        let (op, x, ty) = (node.op, node.operands[0], node.ty());
+        let op = node.op;
+        let x = node.operands[0];
+        let ty = node.ty();
         let doublewords = |float: Vt| Vt::I32.vector(float.lanes().max(4));
         Some(match (op, x.ty.bits(), ty.bits()) {
             (Op::ZExt | Op::SExt | Op::AnyExt, ..) if self.has(SSE41) => keep(b, node),
@@ -70,20 +74,16 @@ impl X86 {
             (Op::UiToFp, 32, _) if b.leading_zeros(x) > 0 => b.cast(Op::SiToFp, x, ty),
             // Both halves convert exactly, so only their sum is rounded.
             (Op::UiToFp, 32, _) => {
-                let (high, low) = (
-                    b.cast(Op::SiToFp, b.shift(Op::LShr, x, 16), ty),
-                    b.cast(Op::SiToFp, b.with(Op::And, x, 0xffff), ty),
-                );
+                let high = b.cast(Op::SiToFp, b.shift(Op::LShr, x, 16), ty);
+                let low = b.cast(Op::SiToFp, b.with(Op::And, x, 0xffff), ty);
                 b.binary(Op::FAdd, b.binary(Op::FMul, high, b.real(ty, 65536.0)), low)
             }
             (Op::FpToSi | Op::FpToUi, _, 8 | 16) => b.cast(Op::Trunc, b.cast(Op::FpToSi, x, doublewords(x.ty)), ty),
             (Op::FpToSi, from, 32) => self.machine_node(b, if from == 32 { Cvttps2dq } else { Cvttpd2dq }, ty, &[x]),
             // A float that is too big for a signed lane gives just the top bit.
             (Op::FpToUi, _, 32) => {
-                let (small, rest) = (
-                    b.cast(Op::FpToSi, x, ty),
-                    b.cast(Op::FpToSi, b.binary(Op::FSub, x, b.real(x.ty, 2_147_483_648.0)), ty),
-                );
+                let small = b.cast(Op::FpToSi, x, ty);
+                let rest = b.cast(Op::FpToSi, b.binary(Op::FSub, x, b.real(x.ty, 2_147_483_648.0)), ty);
                 b.or(small, b.and(rest, b.sign_mask(small)))
             }
             _ => return None,
@@ -91,7 +91,8 @@ impl X86 {
     }
 
     pub(super) fn convert_illegal_types(&self, b: &Builder, node: &Node) -> Option<Val> {
-        let (x, ty) = (*node.operands.first()?, node.ty());
+        let x = *node.operands.first()?;
+        let ty = node.ty();
         let is_mask = |ty: Vt| ty.is_vector() && ty.bits() == 1 && ty.lanes() > 1 && ty.lanes().is_power_of_two();
         match node.op {
             Op::Trunc
@@ -140,7 +141,8 @@ impl X86 {
 
     /// The integer whose bits are the lanes of `mask`.
     fn gather_signs(&self, b: &Builder, mask: Val) -> Val {
-        let (lanes, result) = (mask.ty.lanes(), Vt::int(mask.ty.lanes()));
+        let lanes = mask.ty.lanes();
+        let result = Vt::int(mask.ty.lanes());
         let (TypeAction::Promote(wide), false) = (b.type_action(mask.ty), lanes > 16 && !self.has(AVX2)) else {
             let signs_from = |start| self.gather_signs(b, b.subvector(mask, start, lanes / 2));
             let [low, high] = [0, lanes / 2].map(|start| b.cast(Op::ZExt, signs_from(start), result));

@@ -14,7 +14,8 @@ pub(super) fn in_first_lane(b: &Builder, ty: Vt, scalar: Val) -> Val {
 
 impl X86 {
     pub(super) fn lower_build_vector(&self, b: &Builder, node: &Node) -> Val {
-        let (ty, lanes) = (node.ty(), &node.operands);
+        let ty = node.ty();
+        let lanes = &node.operands;
         let defined: Vec<_> = (0..).zip(lanes.iter().copied()).filter(|&(_, lane)| !b.is_undef(lane)).collect();
         let variable: Vec<_> = defined.iter().copied().filter(|&(_, lane)| !b.is_constant(lane)).collect();
         let first = defined[0].1;
@@ -67,7 +68,8 @@ impl X86 {
 
     pub(super) fn lower_extract(&self, b: &Builder, node: &Node) -> Option<Val> {
         let vector = node.operands[0];
-        let (ty, index) = (vector.ty, b.constant(node.operands[1])?.below(vector.ty.lanes())?);
+        let ty = vector.ty;
+        let index = b.constant(node.operands[1])?.below(vector.ty.lanes())?;
         let from = |vector, index| b.resize(Op::AnyExt, b.lane(vector, index), node.ty());
         Some(match () {
             _ if index == 0 => keep(b, node),
@@ -88,8 +90,10 @@ impl X86 {
     }
 
     pub(super) fn lower_insert(&self, b: &Builder, node: &Node) -> Option<Val> {
-        let (ty, vector, scalar) = (node.ty(), node.operands[0], node.operands[1]);
-        let (index, lanes) = (b.constant(node.operands[2])?.below(ty.lanes())?, ty.lanes());
+        let ty = node.ty();
+        let (vector, scalar) = (node.operands[0], node.operands[1]);
+        let index = b.constant(node.operands[2])?.below(ty.lanes())?;
+        let lanes = ty.lanes();
         let blend = |source, from| {
             let mask: Vec<_> =
                 (0..lanes).map(|lane| (if lane == index { lanes + from } else { lane }) as i32).collect();

@@ -42,8 +42,10 @@ impl X86 {
     }
 
     pub(super) fn lower_float(&self, b: &Builder, node: &Node) -> Option<Val> {
-        let (x, y) = (node.operands[0], *node.operands.last()?);
-        let (ty, sign) = (x.ty, ApInt::signed_min(x.ty.bits()));
+        let x = node.operands[0];
+        let y = *node.operands.last()?;
+        let ty = x.ty;
+        let sign = ApInt::signed_min(x.ty.bits());
         // The instructions read a whole vector even for a scalar.
         let masked =
             |op, value, mask| self.apply(b, op, &[value, b.big_int(ty.filling(ty.total_bits().max(128)), mask)]);
@@ -95,11 +97,12 @@ impl X86 {
     /// `None` has a scalar selected as an integer, and a vector by a mask made of its scalar condition.
     pub(super) fn lower_select(&self, b: &Builder, node: &Node) -> Option<Val> {
         let &[condition, if_true, if_false] = node.operands.as_slice() else { return None };
-        let (ty, compared) =
-            (node.ty(), b.node_if(condition, Op::FCmp).filter(|compare| compare.input_type() == node.ty()));
+        let ty = node.ty();
+        let compared = b.node_if(condition, Op::FCmp).filter(|compare| compare.input_type() == node.ty());
         if let Some(compare) = &compared {
             let mut predicate = compare.float_predicate();
-            let (mut first, mut second) = (if_true, if_false);
+            let mut first = if_true;
+            let mut second = if_false;
             if predicate.holds_for_nan() {
                 (predicate, first, second) = (predicate.inverse(), second, first);
             }
@@ -122,7 +125,8 @@ impl X86 {
         let (code, is_swapped) = comparison_code(compare.float_predicate())?;
         let [x, y] = [is_swapped, !is_swapped].map(|index| compare.operands[usize::from(index)]);
         let mask = self.apply(b, by_format(ty, [Cmpss, Cmpsd, Cmpps, Cmppd]), &[x, y, b.immediate(code)]);
-        let (kept, other) = (|| self.apply(b, Andps, &[mask, if_true]), || self.apply(b, Andnps, &[mask, if_false]));
+        let kept = || self.apply(b, Andps, &[mask, if_true]);
+        let other = || self.apply(b, Andnps, &[mask, if_false]);
         Some(match () {
             _ if b.is_zero(if_false) => kept(),
             _ if b.is_zero(if_true) => other(),

@@ -67,7 +67,8 @@ impl X86 {
                 format!("`{}` needs the feature `{feature}`, which this function lacks on {}", call.name, self.cpu);
             return Some(b.fail_with(call.results, message));
         }
-        let (&ty, mut operands) = (call.results.first()?, Values::from_slice(call.arguments));
+        let &ty = call.results.first()?;
+        let mut operands = Values::from_slice(call.arguments);
         let has_shape =
             operands.len() + 1 == Opcode::from(op).operands.len() && operands[0].ty.is_vector() && b.is_legal_type(ty);
         if !has_shape || !operands.iter().all(|operand| b.is_legal_type(operand.ty)) {

@@ -101,7 +101,9 @@ impl Shuffler<'_, '_> {
 
     /// Gives a vector of the right size and any type.
     fn shuffle(&self, mask: &[i32]) -> Option<Val> {
-        let (b, ty, lanes) = (self.b, self.ty(), mask.len() as i32);
+        let b = self.b;
+        let ty = self.ty();
+        let lanes = mask.len() as i32;
         if self.x86.has(AVX2) && fits(mask, |_| 0) {
             return Some(self.apply(by_width(ty, [Pbroadcastb, Pbroadcastw, Pbroadcastd, Pbroadcastq]), &[self.first]));
         }
@@ -133,7 +135,9 @@ impl Shuffler<'_, '_> {
 
     /// Each lane from the same position of `first` or `second`, whichever `mask` takes it from.
     fn blend(&self, first: Val, second: Val, mask: &[i32]) -> Val {
-        let (b, ty, lanes) = (self.b, self.ty(), mask.len() as i32);
+        let b = self.b;
+        let ty = self.ty();
+        let lanes = mask.len() as i32;
         let bits: i64 = (0..).zip(mask).map(|(index, &lane)| i64::from(lane >= lanes) << index).sum();
         let has_zeros = b.is_zero(first) || b.is_zero(second);
         match (ty.bits(), lanes, bits) {
@@ -150,7 +154,8 @@ impl Shuffler<'_, '_> {
     }
 
     fn across_halves(&self, mask: &[i32]) -> Option<Val> {
-        let (b, ty) = (self.b, self.ty());
+        let b = self.b;
+        let ty = self.ty();
         if let Some(shuffled) = in_each_half(mask).and_then(|mask| self.within_128_bits(&mask)) {
             return Some(shuffled);
         }
@@ -224,7 +229,8 @@ impl Shuffler<'_, '_> {
 
     /// Consecutive lanes that start in `first`, and go on in `second`.
     fn slide(&self, mask: &[i32]) -> Option<Val> {
-        let (lanes, size) = (mask.len() as i32, i64::from(self.ty().bits() / 8));
+        let lanes = mask.len() as i32;
+        let size = i64::from(self.ty().bits() / 8);
         let find = |wrap: i32| (1..lanes).find(|start| fits(mask, |index| (start + index) % wrap));
         let down = |start: i32| self.with_immediate(Psrldq, &[self.first], i64::from(start) * size);
         let up = |input, start: i32| self.with_immediate(Pslldq, &[input], i64::from(lanes - start) * size);
@@ -283,7 +289,8 @@ impl Shuffler<'_, '_> {
 
     /// The even or the odd lanes of both inputs, brought into range so that packing does not clamp them.
     fn pack(&self, mask: &[i32]) -> Option<Val> {
-        let (b, bits) = (self.b, self.ty().bits());
+        let b = self.b;
+        let bits = self.ty().bits();
         let is_odd = (0..2).find(|odd| fits(mask, |index| 2 * index + odd))? == 1;
         let wide = self.with_bits(2 * bits);
         let inputs = [wide.first, if self.is_unary() { wide.first } else { wide.second }];
@@ -305,7 +312,8 @@ impl Shuffler<'_, '_> {
     }
 
     fn permute_small_lanes(&self, mask: &[i32]) -> Option<Val> {
-        let (b, ty) = (self.b, self.ty());
+        let b = self.b;
+        let ty = self.ty();
         if let Some(words) = (ty.bits() == 16).then(|| self.permute_words(mask)).flatten() {
             return Some(words);
         }
@@ -352,7 +360,8 @@ impl Shuffler<'_, '_> {
             let half: Vec<_> = (0..8).map(|index| if index / 4 == first / 4 { first } else { -1 }).collect();
             return Some(self.permute_doublewords(in_halves(self.first, &half), &[first / 4 * 2; 4]));
         }
-        let (mut sources, mut moved) = (Vec::new(), Vec::new());
+        let mut sources = Vec::new();
+        let mut moved = Vec::new();
         for half in mask.chunks(4).filter(|_| !self.x86.has(SSSE3)) {
             let mut needed: Vec<_> = half.iter().filter(|&&lane| lane >= 0).map(|lane| lane / 2).collect();
             needed.order();

@@ -31,7 +31,8 @@ fn is_by_position(b: &Builder) -> bool {
 fn taken(convention: &Convention, fixed: &Assignment) -> (usize, usize) {
     let count =
         |list: &[PhysReg]| fixed.registers().filter(|&reg| list.iter().any(|listed| listed.overlaps(reg))).count();
-    let (general, vector) = (count(convention.integers), count(convention.floats));
+    let general = count(convention.integers);
+    let vector = count(convention.floats);
     if convention.placement == Placement::ByPosition { (general + vector, general + vector) } else { (general, vector) }
 }
 
@@ -55,7 +56,8 @@ pub fn save_registers(b: &Builder, chain: Val, fixed: &Assignment) -> Val {
             Placement::ByPosition => (8 * (general + on_stack) as u64, func.frame.add_incoming(32, 0)),
             _ => (fixed.stack_bytes.next_multiple_of(8), func.frame.add_local(VECTOR_END as u64, 16)),
         };
-        let (stack, first_vector) = (func.frame.add_incoming(0, next as i64), GENERAL_END + 16 * vector as i64);
+        let stack = func.frame.add_incoming(0, next as i64);
+        let first_vector = GENERAL_END + 16 * vector as i64;
         let facts = [8 * general as i64, first_vector, stack.0.into(), area.0.into()];
         NOTES.into_iter().zip(facts).for_each(|(name, value)| func.set_note(name, value));
         (area, first_vector as u64)

@@ -67,7 +67,8 @@ impl X86 {
     }
 
     pub(super) fn lower_vector(&self, b: &Builder, node: &Node) -> Option<Val> {
-        let (x, y) = (node.operands[0], *node.operands.last()?);
+        let x = node.operands[0];
+        let y = *node.operands.last()?;
         let ty = x.ty;
         Some(match node.op {
             Op::ICmp => self.compare_lanes(b, node, x, y),
@@ -96,7 +97,8 @@ impl X86 {
     /// The hardware has only `==` and the signed `>`.
     fn compare_lanes(&self, b: &Builder, node: &Node, x: Val, y: Val) -> Val {
         use IntPredicate::*;
-        let (ty, predicate) = (x.ty, node.int_predicate());
+        let ty = x.ty;
+        let predicate = node.int_predicate();
         let flip = |value, bit| b.with_big(Op::Xor, value, ApInt::one_bit(ty.bits(), bit));
         let spread = |words: Val, mask: [i32; 4]| b.shuffle(words, words, &mask);
         let words = |predicate, x, y| b.icmp(predicate, with_lanes(b, x, 32), with_lanes(b, y, 32));
@@ -161,8 +163,11 @@ impl X86 {
     }
 
     fn shift_lanes(&self, b: &Builder, node: &Node, x: Val, amount: Val) -> Option<Val> {
-        let (op, ty, bits) = (node.op, x.ty, x.ty.bits());
-        let (constant, uniform) = (b.shift_amount(amount), b.splat_value(amount));
+        let op = node.op;
+        let ty = x.ty;
+        let bits = x.ty.bits();
+        let constant = b.shift_amount(amount);
+        let uniform = b.splat_value(amount);
         let whole = shift_instruction(op, ty);
         let each = by_width(
             ty,
@@ -177,7 +182,8 @@ impl X86 {
             (Some(_), Some(_)) => keep(b, node),
             (Some(7), None) if op == Op::AShr && bits == 8 => b.compare(IntPredicate::Slt, x, 0),
             (Some(count), None) if op == Op::AShr && bits == 64 && !(self.has(SSE42) && count == 63) => {
-                let (words, lanes) = (with_lanes(b, x, 32), 2 * ty.lanes() as i32);
+                let words = with_lanes(b, x, 32);
+                let lanes = 2 * ty.lanes() as i32;
                 let high = b.shift(Op::AShr, words, count.min(31));
                 let low = if count < 32 {
                     with_lanes(b, b.shift(Op::LShr, x, count), 32)
@@ -220,7 +226,8 @@ impl X86 {
                     Some(count) => b.shift(op, x, count.below(32).unwrap_or(0)),
                     None => self.apply(b, whole, &[x, b.shuffle(amount, b.int(ty, 0), &[lane as i32, 5, -1, -1])]),
                 };
-                let (low, high) = (b.shuffle(by(0), by(1), &[0, 1, 4, 5]), b.shuffle(by(2), by(3), &[2, 3, 6, 7]));
+                let low = b.shuffle(by(0), by(1), &[0, 1, 4, 5]);
+                let high = b.shuffle(by(2), by(3), &[2, 3, 6, 7]);
                 b.shuffle(low, high, &[0, 3, 4, 7])
             }
             (None, Some(whole)) if bits == 64 => {

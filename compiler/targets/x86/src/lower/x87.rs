@@ -21,7 +21,8 @@ pub fn action(op: Op, ty: Vt, input: Vt) -> Action {
 }
 
 pub fn lower(b: &Builder, node: &Node) -> Option<Values> {
-    let (ty, a) = (node.ty(), node.operands[0]);
+    let ty = node.ty();
+    let a = node.operands[0];
     let signed = |value| b.cast(Op::SiToFp, value, Vt::F80);
     Some(smallvec![match node.op {
         Op::SiToFp => signed(b.cast(Op::SExt, a, Vt::I64)),

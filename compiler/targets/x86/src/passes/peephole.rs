@@ -160,7 +160,8 @@ fn in_place(copy: &Inst, source: &Inst, demand: Demand, live: &UnitSet, reserved
     let is_free = !live.overlaps(from) && !reserved.overlaps(from) && !reserved.overlaps(to);
     let result =
         result.phys().filter(|result| result.same_units(from) && is_free && source.is_pure() && !source.writes(to))?;
-    let (mut direct, to) = (source.clone(), to.with_bytes(result.bytes));
+    let mut direct = source.clone();
+    let to = to.with_bytes(result.bytes);
     let Some(tied) = source.uses().position(|input| input.tied_to.is_some()) else {
         direct.operands[0] = RegOperand::def(to).into();
         return Some(direct);
@@ -191,7 +192,8 @@ fn has_flags_already(test: &Inst, earlier: &[Inst], demand: Demand) -> bool {
 /// One `lea` for `inst` and the copy just before it.
 fn lea(inst: &Inst, earlier: &[Inst], demand: Demand) -> Option<Inst> {
     let copy = earlier.last().filter(|_| demand == Demand::Nothing)?;
-    let (copied_bytes, to, from) = (size_in(copy, Family::Mov)?, copy.operands[0].phys()?, copy.operands[1].phys()?);
+    let copied_bytes = size_in(copy, Family::Mov)?;
+    let (to, from) = (copy.operands[0].phys()?, copy.operands[1].phys()?);
     inst.operands
         .first()?
         .phys()
@@ -202,7 +204,8 @@ fn lea(inst: &Inst, earlier: &[Inst], demand: Demand) -> Option<Inst> {
 /// An addition or shift as a `lea` into `to`, where `from` has what its own register would. Gives its size too.
 fn as_lea(inst: &Inst, from: PhysReg, to: PhysReg) -> Option<(u8, Inst)> {
     let own = inst.operands.first()?.phys()?;
-    let (from, second) = (from.with_bytes(8), inst.operands.get(2)?);
+    let from = from.with_bytes(8);
+    let second = inst.operands.get(2)?;
     let current = |reg: PhysReg| if reg.same_units(own) { from } else { reg.with_bytes(8) };
     let (bytes, address) = match (step(inst), size_in(inst, Family::Add), size_in(inst, Family::Shl), second) {
         (Some((8, amount)), ..) => (8, Address::reg(from, i32::try_from(amount).ok()?.into())),

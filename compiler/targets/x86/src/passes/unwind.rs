@@ -133,7 +133,8 @@ impl State {
             ((_, old), (reg, new)) if old == new => lines.push(format!(".cfi_def_cfa_register {}", name(reg))),
             (_, (reg, offset)) => lines.push(format!(".cfi_def_cfa {}, {offset}", name(reg))),
         }
-        (self.depth, self.rbp_depth) = (new.depth, new.rbp_depth);
+        self.depth = new.depth;
+        self.rbp_depth = new.rbp_depth;
         if self.saved == new.saved {
             return lines;
         }

@@ -52,7 +52,8 @@ pub fn run(func: &mut MachineFunction, cx: &mut Context) -> Outcome {
     }
     forwarded.iter_mut().for_each(|(input, output)| std::mem::swap(input, output));
     let inputs = Groups::new(func.vregs.len(), &forwarded);
-    let (changed, mut kept_bytes) = (!widened.is_empty(), IdVec::filled(func.vregs.len(), 0));
+    let changed = !widened.is_empty();
+    let mut kept_bytes = IdVec::filled(func.vregs.len(), 0);
     while let Some((vreg, class)) = widened.pop() {
         if kept_bytes[vreg] < class.bytes {
             kept_bytes[vreg] = class.bytes;

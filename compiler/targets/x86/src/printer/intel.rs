@@ -46,7 +46,8 @@ pub fn inst(out: &mut Writer, inst: &Inst) -> Written {
     {
         return in_att_syntax(out, inst);
     }
-    let (mut mnemonic, mut operands) = (String::new(), Vec::new());
+    let mut mnemonic = String::new();
+    let mut operands = Vec::new();
     for piece in template {
         match piece {
             Piece::Text(text) if operands.is_empty() => mnemonic += text,

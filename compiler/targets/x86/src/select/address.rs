@@ -135,7 +135,8 @@ impl Mode {
         }
         // An index with no base takes four bytes of offset.
         if let (None, Some((index, 2))) = (self.base, self.index) {
-            (self.base, self.index) = (Some(index), Some((index, 1)));
+            self.base = Some(index);
+            self.index = Some((index, 1));
         }
         let base = self.base.map_or(Base::None, |base| match s.op(base) {
             Op::FrameIndex => Base::Slot(s.node(base).slot()),

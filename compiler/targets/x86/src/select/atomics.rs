@@ -28,7 +28,8 @@ pub(crate) fn has_update(op: RmwOp, ty: Vt, is_result_used: bool) -> bool {
 }
 
 pub(super) fn select(s: &Selector, id: NodeId, node: &Node) -> Option<()> {
-    let (access, old) = (node.memory().access, s.result(id, 0));
+    let access = node.memory().access;
+    let old = s.result(id, 0);
     let bytes = node.memory().ty.bytes() as u8;
     match (node.op, node.inputs()) {
         (Op::Fence, _) => {
@@ -40,10 +41,8 @@ pub(super) fn select(s: &Selector, id: NodeId, node: &Node) -> Option<()> {
             }
         }
         (Op::CmpXchg, &[address, expected, new]) => {
-            let (rax, exchange) = (
-                RAX.with_bytes(bytes),
-                s.inst(Family::LockCmpxchg.sized(bytes).into(), &mut [address.into(), s.reg(new).into()]),
-            );
+            let rax = RAX.with_bytes(bytes);
+            let exchange = s.inst(Family::LockCmpxchg.sized(bytes).into(), &mut [address.into(), s.reg(new).into()]);
             s.copy(rax, expected);
             s.push(exchange);
             s.copy_result(old, rax);

@@ -64,7 +64,8 @@ fn operand(s: &Selector, value: Val, may_fold: bool) -> Input {
 }
 
 fn compare(x86: &X86, s: &Selector, node: &Node, may_fold: bool) -> Test {
-    let (a, b) = (node.operands[0], node.operands[node.operands.len() / 2]);
+    let a = node.operands[0];
+    let b = node.operands[node.operands.len() / 2];
     if node.op == Op::FCmp {
         return compare_floats(x86, s, node.float_predicate(), a, b, may_fold);
     }
@@ -209,7 +210,8 @@ pub(super) fn with_carry(s: &Selector, op: Family, result: Val, value: Val, bit:
 }
 
 pub(super) fn conditional_move(x86: &X86, s: &Selector, result: Val, node: &Node) {
-    let (op, if_true, if_false) = (either(result, I::Cmov32, I::Cmov64), node.operands[1], node.operands[2]);
+    let op = either(result, I::Cmov32, I::Cmov64);
+    let (if_true, if_false) = (node.operands[1], node.operands[2]);
     let twice = |kept: Val, moved: Val, first: Condition, second: Condition| {
         let between = s.temporary(s.class_of(result));
         emit!(s, op, between, kept, s.reg(moved), first);

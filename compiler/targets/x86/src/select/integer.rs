@@ -57,7 +57,8 @@ impl X86 {
     pub(super) fn select_integer(&self, s: &Selector, id: NodeId, node: &Node) -> Option<()> {
         let result = s.results(id).first().copied()?;
         let Some(&a) = node.operands.first() else { return constant(s, result) };
-        let (b, bits) = (node.operands.get(1).copied().unwrap_or(a), result.ty.bits());
+        let b = node.operands.get(1).copied().unwrap_or(a);
+        let bits = result.ty.bits();
         match node.op {
             Op::ICmp | Op::ICmpParts => flags::materialize(self, s, result, node),
             Op::Select => flags::conditional_move(self, s, result, node),
@@ -206,7 +207,8 @@ fn in_accumulator(s: &Selector, op: Op, a: Val, b: Val) {
 }
 
 fn overflowing(s: &Selector, id: NodeId, node: &Node) {
-    let (result, overflow, a, b) = (s.result(id, 0), s.result(id, 1), node.operands[0], node.operands[1]);
+    let (result, overflow) = (s.result(id, 0), s.result(id, 1));
+    let (a, b) = (node.operands[0], node.operands[1]);
     match node.op {
         Op::SAddO | Op::UAddO => emit!(s, sized(Family::Add, a), result, a, b),
         Op::SSubO | Op::USubO if !s.is_wanted(result) => emit!(s, sized(Family::Cmp, a), a, b),

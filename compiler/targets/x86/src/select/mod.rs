@@ -31,7 +31,8 @@ fn either(value: Val, narrow: I, wide: I) -> I {
 
 impl X86 {
     pub(crate) fn select_node(&self, s: &Selector, id: NodeId, node: &Node) -> Option<()> {
-        let (inputs, stack) = (node.inputs(), x87::Stack { s, x86: self });
+        let inputs = node.inputs();
+        let stack = x87::Stack { s, x86: self };
         if stack.select(id, node).is_some() {
             return Some(());
         }
@@ -81,7 +82,8 @@ impl X86 {
     }
 
     fn store(&self, s: &Selector, node: &Node) {
-        let (value, memory) = (node.operands[1], node.memory());
+        let value = node.operands[1];
+        let memory = node.memory();
         let bytes = memory.ty.bytes() as u8;
         if memory.access.ordering == AtomicOrdering::SeqCst {
             return emit!(s, Family::Xchg.sized(bytes), s.temporary(s.class_of(value)), value, node.address());
@@ -106,7 +108,8 @@ fn load(s: &Selector, result: Val, node: &Node) {
 
 /// A store of what one operation made of the value that was there.
 fn update_in_memory(s: &Selector, store: &Node) -> Option<()> {
-    let (value, memory) = (store.operands[1], store.memory());
+    let value = store.operands[1];
+    let memory = store.memory();
     let operation = s.node(value);
     let op = match operation.op {
         _ if !s.has_one_use(value) || !memory.is_simple() => return None,
@@ -120,7 +123,8 @@ fn update_in_memory(s: &Selector, store: &Node) -> Option<()> {
     let is_old = |value| {
         s.foldable_load(value).is_some_and(|load| load.address() == store.address() && load.memory().ty == memory.ty)
     };
-    let (a, b, bytes) = (operation.operands[0], operation.operands[1], memory.ty.bytes() as u8);
+    let (a, b) = (operation.operands[0], operation.operands[1]);
+    let bytes = memory.ty.bytes() as u8;
     let (old, other) = [(a, b), (b, a)]
         .into_iter()
         .find(|&(old, other)| is_old(old) && (old == a || op != Family::SubMem || s.is_zero(other)))?;
@@ -136,7 +140,8 @@ fn update_in_memory(s: &Selector, store: &Node) -> Option<()> {
 
 fn call(stack: &x87::Stack, id: NodeId, node: &Node) -> Option<()> {
     let s = stack.s;
-    let (call, last) = (node.call(), node.operands[node.operands.len() - 1]);
+    let call = node.call();
+    let last = node.operands[node.operands.len() - 1];
     let callee = match &call.callee {
         Some(symbol) if address::is_near(s, symbol) => Operand::from(symbol.clone()).into(),
         Some(symbol) if address::is_bound_at_load(s, symbol) => {

@@ -34,7 +34,8 @@ impl X86 {
         if s.is_constant(result) {
             return self.constant(s, result);
         }
-        let (ty, a) = (result.ty, *node.inputs().first()?);
+        let ty = result.ty;
+        let a = *node.inputs().first()?;
         let b = node.inputs().get(1).copied().unwrap_or(a);
         let form = |op| self.form(op, result);
         let by_sizes = |float: Val, int: Val, members: [Sse; 4]| {
@@ -94,7 +95,8 @@ impl X86 {
     }
 
     fn broadcast(&self, s: &Selector, result: Val, scalar: Val) {
-        let (ty, step) = (result.ty, || s.temporary(&VR128));
+        let ty = result.ty;
+        let step = || s.temporary(&VR128);
         let mut source = s.reg(scalar);
         if scalar.ty.is_int() {
             source = step();
@@ -137,7 +139,8 @@ impl X86 {
 
     /// A store of an integer that is the low 32 or 64 bits of a vector register.
     pub(super) fn store_first_lane(&self, s: &Selector, store: &Node) -> Option<()> {
-        let (value, bits) = (store.operands[1], store.memory().ty.bits());
+        let value = store.operands[1];
+        let bits = store.memory().ty.bits();
         let is_low = s.op(value) == Op::BitCast || s.op(value) == Op::ExtractElement && s.is_zero(s.operand(value, 1));
         let op = [(32, MovssStore), (64, MovsdStore)].into_iter().find(|&(of, _)| is_low && of == bits)?.1;
         s.absorb(value);

@@ -88,7 +88,8 @@ impl Stack<'_, '_> {
     }
 
     fn store(&self, store: &Node) {
-        let (s, value) = (self.s, store.operands[1]);
+        let s = self.s;
+        let value = store.operands[1];
         if self.is_subtree(value, 0) {
             self.push(value, 0);
             return self.access_as(store, Fpu::Fstp80, [self.address(store, 0)]);
@@ -190,7 +191,8 @@ impl Stack<'_, '_> {
 
     fn compare(&self, result: Val, node: &Node) -> Option<()> {
         use Condition::*;
-        let (s, choice) = (self.s, self.s.node(node.operands[2]));
+        let s = self.s;
+        let choice = self.s.node(node.operands[2]);
         let Data::Int(choice) = &choice.data else { return None };
         self.push(node.operands[1], 1);
         self.push(node.operands[0], 1);

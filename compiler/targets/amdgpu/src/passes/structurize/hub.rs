@@ -38,7 +38,8 @@ pub fn route(body: &mut Body, edges: &[Edge], name: &str) -> Block {
     let targets: Vec<Block> = targets.into_iter().collect();
     let mut sources: IndexMap<Block, Vec<Block>> = IndexMap::default();
     edges.iter().for_each(|&(from, to)| sources.entry(from).or_default().push(to));
-    let (hub, model) = (body.add_block(Name::Text(body.ctx.symbol(name))), body.terminator(edges[0].0));
+    let hub = body.add_block(Name::Text(body.ctx.symbol(name)));
+    let model = body.terminator(edges[0].0);
     let choices: Vec<(Block, Value)> =
         sources.iter().map(|(&from, routed)| (from, choice(body, from, routed, &targets))).collect();
     let selector = merge(body, hub, model, &choices);
@@ -81,7 +82,8 @@ fn merge(body: &mut Body, hub: Block, model: Inst, incoming: &[(Block, Value)]) 
     if incoming.iter().all(|&(_, value)| value == first) {
         return first;
     }
-    let (ty, name) = (body.type_of(first), body.derived_name(body[model].name, ".flow"));
+    let ty = body.type_of(first);
+    let name = body.derived_name(body[model].name, ".flow");
     let phi = body.build_at(Position::End(hub), model).phi(ty, incoming);
     body.inst_mut(phi).name = name;
     phi.into()
@@ -98,7 +100,8 @@ fn choice(body: &mut Body, from: Block, routed: &[Block], targets: &[Block]) -> 
     if let [only] = *routed {
         return selector(body, only);
     }
-    let (condition, first) = (body[end].operand(0), number(body, targets[0]));
+    let condition = body[end].operand(0);
+    let first = number(body, targets[0]);
     match (body[end].op, [0, 1].map(|index| selector(body, body[end].blocks()[index]))) {
         (Op::Switch, _) if targets.len() == 2 => body.build_before(end).icmp(IntPredicate::Eq, condition, first),
         (Op::Switch, _) | (_, [Value::TRUE, _]) => condition,
@@ -115,7 +118,8 @@ fn redirect(body: &mut Body, from: Block, routed: &[Block], hub: Block) {
             body.build_before(end).jump(hub);
         }
         Some(kept) if body[end].op == Op::Switch => {
-            let (selector, wanted) = (body[end].operand(0), number(body, kept));
+            let selector = body[end].operand(0);
+            let wanted = number(body, kept);
             let mut build = body.build_before(end);
             let is_kept = build.icmp(IntPredicate::Eq, selector, wanted);
             build.branch(is_kept, kept, hub);
@@ -131,13 +135,15 @@ pub fn make_chain(body: &mut Body, hub: Block) {
     if body[end].op != Op::Switch {
         return;
     }
-    let (selector, targets, mut block) = (body[end].operand(0), body[end].blocks().to_vec(), hub);
+    let selector = body[end].operand(0);
+    let targets = body[end].blocks().to_vec();
+    let mut block = hub;
     for (position, &target) in targets.iter().enumerate() {
         body.rename_phi_edges(target, hub, block);
         let Some(&following) = targets.get(position + 1) else { break };
         let is_last = position + 2 == targets.len();
-        let (rest, wanted) =
-            (if is_last { following } else { body.add_block(body.block_name(hub)) }, number(body, target));
+        let rest = if is_last { following } else { body.add_block(body.block_name(hub)) };
+        let wanted = number(body, target);
         let mut build = body.build_at(Position::End(block), end);
         let is_wanted = build.icmp(IntPredicate::Eq, selector, wanted);
         build.branch(is_wanted, target, rest);

@@ -36,7 +36,8 @@ pub fn make_reducible(body: &mut Body) {
 /// The strongly connected sets of two or more of `blocks`, by Kosaraju's two searches.
 fn cycles_among(body: &Body, blocks: &[Block]) -> Vec<Vec<Block>> {
     let all: IdSet<Block> = blocks.iter().copied().collect();
-    let (mut unseen, mut postorder) = (all.clone(), Vec::new());
+    let mut unseen = all.clone();
+    let mut postorder = Vec::new();
     for &root in blocks {
         let mut stack = Vec::from_iter(unseen.remove(root).then(|| (root, body.successors(root).iter())));
         while let Some((block, rest)) = stack.last_mut() {
@@ -48,9 +49,11 @@ fn cycles_among(body: &Body, blocks: &[Block]) -> Vec<Vec<Block>> {
             }
         }
     }
-    let (mut unseen, mut cycles) = (all, Vec::new());
+    let mut unseen = all;
+    let mut cycles = Vec::new();
     for root in postorder.into_iter().rev() {
-        let (mut members, mut next) = (Vec::from_iter(unseen.remove(root).then_some(root)), 0);
+        let mut members = Vec::from_iter(unseen.remove(root).then_some(root));
+        let mut next = 0;
         while let Some(&block) = members.get(next) {
             members.extend(body.predecessors(block).iter().filter(|&&from| unseen.remove(from)));
             next += 1;

@@ -88,8 +88,8 @@ fn unify_exits(body: &mut Body, cx: &PassContext) -> Result<Option<Block>, Diagn
     let Some(&model) = exits.iter().max_by_key(|&&end| body[end].op == Op::Ret).filter(|_| exits.len() > 1) else {
         return Ok(exits.first().map(|&end| body.block_of(end)));
     };
-    let (unified, returned) =
-        (body.add_block(Name::Text(cx.ctx.symbol("UnifiedExit"))), body[model].operands().first().copied());
+    let unified = body.add_block(Name::Text(cx.ctx.symbol("UnifiedExit")));
+    let returned = body[model].operands().first().copied();
     let mut last = body[model].clone();
     if let Some(ty) = returned.map(|value| body.type_of(value)) {
         let value = |&end: &Inst| {
@@ -136,7 +136,8 @@ fn repair_values(body: &mut Body, before: &DomTree) {
         else {
             continue;
         };
-        let (mut updater, poison) = (SsaUpdater::like(body, inst), body.ctx.poison(body[inst].ty));
+        let mut updater = SsaUpdater::like(body, inst);
+        let poison = body.ctx.poison(body[inst].ty);
         updater.define(home, inst);
         // What lies on every way to the definition cannot lie between it and a use, so nothing is carried past there.
         for above in std::iter::successors(before.immediate_dominator(home), |&block| before.immediate_dominator(block))
@@ -170,7 +171,8 @@ fn order_blocks(body: &mut Body, loops: &LoopForest) {
         all.order_by_key(|&to| (leaves(to), entries(to) > 1 || body.successors(to).is_empty()));
         all
     };
-    let (mut seen, mut postorder) = (IdSet::from_iter([body.entry()]), Vec::new());
+    let mut seen = IdSet::from_iter([body.entry()]);
+    let mut postorder = Vec::new();
     let mut stack = vec![(body.entry(), successors(body.entry()))];
     while let Some((block, rest)) = stack.last_mut() {
         match rest.pop() {
