@@ -1,6 +1,7 @@
 //! GPU code in the emulator: a seeded few of what `cargo xtask gpu` checks by the thousand, and the chips' rules.
 
 mod atomics;
+mod crowds;
 mod emulator;
 mod floats;
 mod hardware;

@@ -24,7 +24,7 @@ pub fn run(flags: &Flags) -> Result<()> {
         };
         let (small, large) = (measure(size)?, measure(10 * size)?);
         let (time, memory) = (large.seconds / small.seconds, large.peak_mebibytes / small.peak_mebibytes);
-        println!("{name:12}{size:6}: {small}   ten times: {large}   {time:.1}x the time, {memory:.1}x the memory");
+        println!("{name:16}{size:6}: {small}   ten times: {large}   {time:.1}x the time, {memory:.1}x the memory");
     }
     Ok(())
 }
