@@ -39,6 +39,8 @@ pub(super) struct FunctionState {
     pub plan: OnceCell<Rc<Plan>>,
     /// Holds the address of the function's result, if that is needed at its returns.
     pub result_address: Cell<Option<VReg>>,
+    /// The last illegal type that was asked about, which is nearly always the next one too.
+    last_action: Cell<Option<(Vt, TypeAction)>>,
 }
 
 impl FunctionState {
@@ -49,6 +51,7 @@ impl FunctionState {
             error: RefCell::default(),
             plan: OnceCell::new(),
             result_address: Cell::new(None),
+            last_action: Cell::new(None),
         }
     }
 }
@@ -218,12 +221,21 @@ impl<'a> Builder<'a> {
     }
 
     pub fn type_action(&self, ty: Vt) -> TypeAction {
-        if self.is_legal_type(ty) { TypeAction::Legal } else { self.env.lowering.type_action(ty) }
+        let last_action = &self.env.state.last_action;
+        match last_action.get() {
+            Some((last, action)) if last == ty => action,
+            _ if self.is_legal_type(ty) => TypeAction::Legal,
+            _ => {
+                let action = self.env.lowering.type_action(ty);
+                last_action.set(Some((ty, action)));
+                action
+            }
+        }
     }
 
     #[inline]
     pub fn is_legal_type(&self, ty: Vt) -> bool {
-        ty.is_chain() || self.env.legal_types.iter().any(|&legal| legal == ty)
+        ty.is_chain() || self.env.legal_types.contains(&ty)
     }
 
     /// Whether the target does `op` on `ty` by itself.

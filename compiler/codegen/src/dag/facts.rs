@@ -21,7 +21,7 @@ impl Dag {
     pub fn is_constant(&self, value: Val) -> bool {
         match self.op(value) {
             Op::Constant | Op::ConstantFp => true,
-            Op::BuildVector => self.has_constant_lanes(&self.node(value)),
+            Op::BuildVector => self.has_constant_lanes(self.node(value)),
             _ => false,
         }
     }
@@ -171,7 +171,7 @@ impl Dag {
         let known = match &node.data {
             Data::Int(int) if node.op == Op::Constant => Some(KnownBits::constant(int)),
             _ if depth >= MAX_DEPTH || !value.ty.is_int() => None,
-            _ => self.derive_known_bits(value, &node, depth + 1),
+            _ => self.derive_known_bits(value, node, depth + 1),
         };
         known.unwrap_or_else(|| KnownBits::unknown(value.ty.bits()))
     }

@@ -11,7 +11,7 @@ impl Builder<'_> {
         while !self.is_legal_type(ty) {
             let (part, count) = self.type_action(ty).parts(ty);
             ty = part;
-            total = total * count;
+            total *= count;
         }
         (ty, total)
     }

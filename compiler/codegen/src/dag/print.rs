@@ -61,7 +61,7 @@ impl Printer<'_> {
                 let opcode = if node.op == Op::Machine { node.opcode().name } else { "" };
                 out.mark(self.entity(id), opcode, origin);
                 let operands = node.operands.iter().map(|&operand| self.operand(operand));
-                self.line(out, id, &self.operation(&node), operands.collect());
+                self.line(out, id, &self.operation(node), operands.collect());
             }
         }
     }
@@ -74,7 +74,7 @@ impl Printer<'_> {
                 let origin = self.dag.source(input).origin;
                 if (self.wanted)(origin) {
                     out.mark(self.entity(input.node), "", origin);
-                    self.line(out, input.node, &self.operation(&self.dag.node(input)), Vec::new());
+                    self.line(out, input.node, &self.operation(self.dag.node(input)), Vec::new());
                 }
             }
             if (self.wanted)(run.origin) || run.insts.iter().any(|inst| (self.wanted)(inst.origin)) {
@@ -91,7 +91,7 @@ impl Printer<'_> {
         match run.insts {
             [] => {
                 out.mark(entity, "", run.origin);
-                self.line(out, run.node, &self.operation(&node), inputs.map(|input| self.name_of(input)).collect());
+                self.line(out, run.node, &self.operation(node), inputs.map(|input| self.name_of(input)).collect());
             }
             [only] if !node.is_root() || only.is_terminator() => {
                 out.mark(entity, only.opcode.name, only.origin);
@@ -179,7 +179,7 @@ impl Printer<'_> {
         match node.op {
             Op::Undef => format!("undef:{}", value.ty),
             Op::Symbol => self.symbol(node.symbol()),
-            op if is_inline(op) => format!("{}:{}<{}>", op.name(), value.ty, self.data(&node)),
+            op if is_inline(op) => format!("{}:{}<{}>", op.name(), value.ty, self.data(node)),
             _ => self.name_of(value),
         }
     }

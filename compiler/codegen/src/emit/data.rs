@@ -51,7 +51,7 @@ impl Writer<'_> {
         let members = (0..count).filter_map(|index| ctx.member(constant, index));
         if let TypeData::Vector { element, .. } = *ctx.type_data(ty) {
             let bits = layout.size_in_bits(element);
-            if bits % 8 == 0 {
+            if bits.is_multiple_of(8) {
                 members.into_iter().try_for_each(|lane| self.constant(lane, bits / 8))?;
             } else {
                 let lanes = members.map(|lane| ctx.as_int(lane).cloned().unwrap_or_else(|| ApInt::zero(bits as u32)));

@@ -224,6 +224,7 @@ impl Inst {
     }
 
     /// Where a direct branch or jump goes.
+    #[inline]
     pub fn branch_target(&self) -> Option<BlockId> {
         self.has(Properties::BRANCH).then(|| self.blocks().next())?
     }

@@ -101,8 +101,7 @@ impl Program {
         let mut align = Align::ONE;
         for kernel in &kernels {
             let variables = self.summaries[*kernel].variables.iter().copied();
-            let mut own = Lds::default();
-            own.size = if shares(kernel) { self.shared.size } else { 0 };
+            let mut own = Lds { size: if shares(kernel) { self.shared.size } else { 0 }, ..Lds::default() };
             let is_own = |&id: &GlobalId| !(shares(kernel) && shared.contains(id));
             own.append(module, variables.clone().filter(|id| is_own(id) && !is_dynamic(id)));
             if shares(kernel) {

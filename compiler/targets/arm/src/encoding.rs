@@ -47,7 +47,7 @@ pub fn add_constant(to: PhysReg, mut from: PhysReg, value: i64, origin: Origin, 
         let step = addition(if value < 0 { part.wrapping_neg() } else { part });
         out.extend(step.map(|(op, operand)| inst!(origin, op, to, from, operand)));
         from = to;
-        left = left - part;
+        left -= part;
     }
 }
 

@@ -30,6 +30,7 @@ impl Known {
     }
 
     /// The scalars and vectors that make up `value`.
+    #[inline]
     pub fn get(&self, value: Value) -> Option<&[Val]> {
         let stretch = match value {
             Value::Inst(inst) => &self.insts[inst],

@@ -87,6 +87,9 @@ fn extension_between_blocks(ty: Vt) -> Op {
 impl BlockBuilder<'_, '_> {
     /// A scalar or vector.
     pub(super) fn value(&mut self, value: Value) -> Val {
+        if let Some(&[known, ..]) = self.values.get(value) {
+            return known;
+        }
         self.fetch(value);
         let first = self.values.get(value).and_then(<[_]>::first);
         first.copied().unwrap_or_else(|| self.b.undef(Vt::I32))

@@ -114,7 +114,7 @@ fn loosen(b: &Builder, _: NodeId, node: &Node) -> Option<Values> {
         let earlier = b.node(current);
         let behind = match earlier.op {
             Op::TokenFactor if earlier.operands.len() <= MAX_GROUP => &earlier.operands[..],
-            Op::Load | Op::Store if earlier.memory().is_simple() && !conflicts(b, node, &extent, &earlier) => {
+            Op::Load | Op::Store if earlier.memory().is_simple() && !conflicts(b, node, &extent, earlier) => {
                 has_passed = true;
                 &earlier.operands[..1]
             }
@@ -125,7 +125,10 @@ fn loosen(b: &Builder, _: NodeId, node: &Node) -> Option<Values> {
         };
         for &chain in behind {
             if !seen.contains(&chain) {
-                (seen.len() < MAX_STEPS).then(|| seen.push(chain))?;
+                if seen.len() == MAX_STEPS {
+                    return None;
+                }
+                seen.push(chain);
             }
         }
     }

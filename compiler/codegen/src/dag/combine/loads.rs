@@ -44,8 +44,8 @@ fn forward(b: &Builder, _: NodeId, node: &Node) -> Option<Values> {
         .filter(|store| store.is_simple_store() && memory.is_simple() && store.memory().space == memory.space)?;
     let stored = store.operands[1];
     let written = store.memory().ty;
-    let offset = 8 * Extent::of(b, &store).offset_of(&Extent::of(b, node))? as u32;
-    let has_whole_bytes = written.bits() % 8 == 0 && memory.ty.bits() % 8 == 0;
+    let offset = 8 * Extent::of(b, store).offset_of(&Extent::of(b, node))? as u32;
+    let has_whole_bytes = written.bits() % 8 == 0 && memory.ty.bits().is_multiple_of(8);
     let is_plain = stored.ty == written && ty == memory.ty;
     // The legaliser may have gone through memory for want of this very cast.
     let may_cast =
@@ -154,7 +154,7 @@ fn retype(b: &Builder, _: NodeId, node: &Node) -> Option<Values> {
     let source = node.operands[0];
     let ty = node.ty();
     let load = simple_load(b, source)
-        .filter(|load| b.has_one_use(source) && load.memory().ty == source.ty && source.ty.bits() % 8 == 0)?;
+        .filter(|load| b.has_one_use(source) && load.memory().ty == source.ty && source.ty.bits().is_multiple_of(8))?;
     let (part, lane) = if node.op == BitCast {
         (ty, 0)
     } else {
@@ -176,7 +176,9 @@ fn byte_source(b: &Builder, value: Val, byte: u32, depth: u32) -> Option<(Val, u
     match node.op {
         Load if node.memory().extension == ZExt && 8 * byte >= node.memory().ty.bits() => None,
         ZExt if 8 * byte >= node.input_type().bits() => None,
-        ZExt | AnyExt | Trunc if 8 * byte + 8 <= node.input_type().bits() && node.input_type().bits() % 8 == 0 => {
+        ZExt | AnyExt | Trunc
+            if 8 * byte + 8 <= node.input_type().bits() && node.input_type().bits().is_multiple_of(8) =>
+        {
             from(byte)
         }
         _ if depth >= MAX_DEPTH || depth > 0 && !b.has_one_use(value) => Some((value, byte)),
@@ -215,11 +217,11 @@ fn combine(b: &Builder, id: NodeId, node: &Node) -> Option<Values> {
         return replacement((can_swap || ty == Vt::I16).then(|| swapped(sources[0].0))?);
     }
     let first = simple_load(b, sources[0].0)?;
-    let base = Extent::of(b, &first).base;
+    let base = Extent::of(b, first).base;
     let address = |&(value, byte): &(Val, u32)| {
         let load = simple_load(b, value)
             .filter(|load| load.chain() == first.chain() && 8 * byte + 8 <= load.memory().ty.bits())?;
-        let extent = Extent::of(b, &load);
+        let extent = Extent::of(b, load);
         (extent.base == base && b.env.lowering.may_reshape_access(load.memory()))
             .then(|| extent.start.wrapping_add(byte.into()))
     };

@@ -49,7 +49,7 @@ fn overwrite(b: &Builder, id: NodeId, node: &Node) -> Option<Values> {
         let store = b
             .node_if(chain, Op::Store)
             .filter(|store| store.is_simple_store() && store.memory().space == node.memory().space)?;
-        extent.offset_of(&Extent::of(b, &store)).map(|_| (chain, store.operands[0]))
+        extent.offset_of(&Extent::of(b, store)).map(|_| (chain, store.operands[0]))
     };
     let (dead, before) = earlier.iter().filter(|_| node.is_simple_store()).find_map(covered)?;
     // A load of it could hide behind anything but its own siblings.
@@ -98,7 +98,7 @@ fn merge(b: &Builder, id: NodeId, node: &Node) -> Option<Values> {
             b.node_if(chain, Op::Store).filter(|store| store.is_simple_store() && store.memory().ty.bits() % 8 == 0)?;
         b.env.lowering.may_reshape_access(store.memory()).then(|| Candidate {
             chain,
-            extent: Extent::of(b, &store),
+            extent: Extent::of(b, store),
             store,
         })
     };
@@ -183,7 +183,7 @@ fn merged_load(b: &Builder, run: &[Candidate], wide: Vt) -> Option<Val> {
     };
     let loads: Vec<_> = run.iter().map(load).collect::<Option<_>>()?;
     let first = &loads[0];
-    let start = Extent::of(b, &loads[0]);
+    let start = Extent::of(b, loads[0]);
     let is_in_step = |(store, load): (&Candidate, &&Node)| {
         load.chain() == first.chain()
             && start.distance_to(&Extent::of(b, load)) == run[0].extent.distance_to(&store.extent)

@@ -81,7 +81,10 @@ fn shuffle_of(b: &Builder, lanes: impl Iterator<Item = Option<(Val, u32)>>) -> O
             continue;
         };
         if !inputs.contains(&vector) {
-            (inputs.len() < 2 && inputs.iter().all(|input| input.ty == vector.ty)).then(|| inputs.push(vector))?;
+            if inputs.len() == 2 || inputs.iter().any(|input| input.ty != vector.ty) {
+                return None;
+            }
+            inputs.push(vector);
         }
         mask.push((lane + u32::from(inputs[0] != vector) * vector.ty.lanes()) as i32);
     }
@@ -93,13 +96,13 @@ fn merge_shuffles(b: &Builder, _: NodeId, node: &Node) -> Option<Values> {
     let inner =
         |vector: Val| b.node_if(vector, Shuffle).filter(|_| b.legality == Legality::Nothing && b.has_one_use(vector));
     node.operands.iter().find_map(|&input| inner(input))?;
-    let through = |(vector, lane)| inner(vector).map_or(Some((vector, lane)), |inner| picked(&inner, lane));
+    let through = |(vector, lane)| inner(vector).map_or(Some((vector, lane)), |inner| picked(inner, lane));
     shuffle_of(b, (0..node.ty().lanes()).map(|index| picked(node, index).and_then(through)))
 }
 
 fn extract_shuffled(b: &Builder, _: NodeId, node: &Node) -> Option<Values> {
     let shuffle = b.node_if(node.operands[0], Shuffle).filter(|_| b.legality == Legality::Nothing)?;
-    let source = picked(&shuffle, b.constant(node.operands[1])?.below(shuffle.ty().lanes())?);
+    let source = picked(shuffle, b.constant(node.operands[1])?.below(shuffle.ty().lanes())?);
     replacement(source.map_or_else(|| b.undef(node.ty()), |(vector, lane)| b.lane(vector, lane)))
 }
 

@@ -276,7 +276,7 @@ impl Builder<'_> {
         let ty = vector.ty;
         let mut live = vector.ty.lanes();
         let register = self.register_parts(ty).0;
-        while live % 2 == 0
+        while live.is_multiple_of(2)
             && register.is_vector()
             && register.is_int() == ty.is_int()
             && (self.supports(op, register) || ty.is_int() && live > 2)

@@ -60,7 +60,7 @@ impl Builder<'_> {
     pub(super) fn expand_masked(&self, node: &Node) -> Values {
         let (address, mask, value) = Self::masked_operands(node);
         let memory = *node.memory();
-        if !address.ty.is_vector() && memory.ty.bits() % 8 != 0 {
+        if !address.ty.is_vector() && !memory.ty.bits().is_multiple_of(8) {
             return self.unsupported(node);
         }
         let lane = |index: u32| match address.ty.is_vector() {

@@ -42,7 +42,7 @@ impl Allocator<'_> {
     pub fn enqueue(&mut self, id: PieceId) {
         let piece = &self.pieces[id];
         let has_fixed_hint = || {
-            let mut copies = self.uses(piece).filter_map(|used| self.inst(used).as_copy());
+            let mut copies = self.uses(piece).filter(|used| used.is_copy).filter_map(|used| self.inst(used).as_copy());
             copies.any(|(to, from)| to.phys().or(from.phys()).is_some())
         };
         // Long pieces go first, as they are the hardest to place. Local ones go in program order, which colours
@@ -73,7 +73,7 @@ impl Allocator<'_> {
     pub fn hints(&self, piece: &Piece) -> SmallVec<[(PhysReg, f32); 4]> {
         let class = self.values[piece.vreg].class;
         let mut hints = SmallVec::<[(PhysReg, f32); 4]>::new();
-        for used in self.uses(piece) {
+        for used in self.uses(piece).filter(|used| used.is_copy) {
             let Some((to, from)) = self.inst(used).as_copy() else { continue };
             let (ours, theirs) = if to.vreg() == Some(piece.vreg) { (to, from) } else { (from, to) };
             let other = match theirs.reg {

@@ -43,7 +43,7 @@ pub fn run(func: &mut MachineFunction, cx: &mut Context) -> Outcome {
             checker::Claim { original: &original, numbering: &numbering, liveness: &liveness, sources: &sources };
         claim.check(func, cx)?;
     }
-    func.retain_insts(|inst| !inst.is_idle_copy() && !(inst.has(Properties::META) && inst.is(Generic::Freeze)));
+    func.retain_insts(|inst| !(inst.is_idle_copy() || inst.has(Properties::META) && inst.is(Generic::Freeze)));
     func.form = Form::Allocated;
     Ok(true)
 }

@@ -43,7 +43,7 @@ impl Occupancy {
                 let mut writes = false;
                 for operand in inst.regs() {
                     let Some(reg) = operand.phys() else { continue };
-                    writes |= operand.is_def();
+                    writes |= operand.is_def() && usable.overlaps(reg);
                     if operand.is_use() {
                         units(reg).for_each(|unit| open[usize::from(unit)].end = middle(index));
                     }

@@ -34,6 +34,7 @@ pub struct Use {
     pub span: Span,
     pub reads: bool,
     pub writes: bool,
+    pub is_copy: bool,
     pub home: Home,
 }
 
@@ -169,7 +170,14 @@ impl<'a> Allocator<'a> {
                     let reads = value.spans.contains(before(index));
                     let load_point = before(index).min(self.load_points[self.numbering.block(index)]);
                     let span = Span { start: if reads { load_point } else { middle(index) }, end: middle(index) };
-                    value.uses.push(Use { index, span, reads, writes: false, home: Home::Dropped });
+                    value.uses.push(Use {
+                        index,
+                        span,
+                        reads,
+                        writes: false,
+                        is_copy: inst.is_copy(),
+                        home: Home::Dropped,
+                    });
                 }
                 if let Some(last) = value.uses.last_mut().filter(|_| reg.is_def()) {
                     last.writes = true;

@@ -36,8 +36,21 @@ type Edges = Vec<(BlockId, BlockId)>;
 /// In layout order.
 fn edges(func: &MachineFunction) -> Edges {
     let mut edges = Vec::with_capacity(2 * func.layout.len());
+    let has_pads = func.layout.iter().any(|&block| func[block].is_landing_pad());
     for &from in &func.layout {
-        func.successors(from).iter().for_each(|&to| edges.push((from, to)));
+        // Most blocks end in a jump, perhaps after a branch, and there is then no need to look further.
+        match func[from].terminators() {
+            [jump] if !has_pads && let Some(to) = jump.branch_target() => edges.push((from, to)),
+            [branch, jump]
+                if !has_pads
+                    && let Some((a, b)) = branch.branch_target().zip(jump.branch_target())
+                    && a != b =>
+            {
+                edges.push((from, a.min(b)));
+                edges.push((from, a.max(b)));
+            }
+            _ => func.successors(from).iter().for_each(|&to| edges.push((from, to))),
+        }
     }
     edges
 }

@@ -110,7 +110,9 @@ fn defines(at: &mut Cursor, prefix: &str, next: usize) -> Parsed<bool> {
     if !at.eat(prefix) {
         return Ok(false);
     }
-    at.lookup(&format!("{next}, since these are numbered in order"), |word| (word.parse() == Ok(next)).then_some(()))?;
+    at.lookup(&format!("{next}, since these are numbered in order"), |word| {
+        word.parse().ok().filter(|&number: &usize| number == next)
+    })?;
     at.expect("=").map(|()| true)
 }
 

@@ -46,7 +46,7 @@ pub fn run(func: &mut MachineFunction, cx: &mut Context) -> Outcome {
                 order.extend(
                     if is_new { &sorted } else { &window }.iter().cloned().chain(stays.then_some(step)).flatten(),
                 );
-                changed = changed | is_new;
+                changed |= is_new;
                 words = 0;
                 window.clear();
             }

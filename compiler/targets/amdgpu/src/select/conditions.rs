@@ -107,7 +107,7 @@ impl Emitter<'_, '_> {
             self.salu(self.chip.on_masks(opcode), operands![reg, a.reg, b.reg]);
             return Mask { reg, is_clean };
         }
-        self.compare(reg, condition, &node, is_negated);
+        self.compare(reg, condition, node, is_negated);
         Mask { reg, is_clean: true }
     }
 

@@ -29,7 +29,7 @@ impl Emitter<'_, '_> {
             if let Some(inner) = self.as_unary(value, op) {
                 self.absorb(value);
                 value = inner;
-                signs = signs | sign;
+                signs |= sign;
             }
         }
         (self.source(value), signs)

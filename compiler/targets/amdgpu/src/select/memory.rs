@@ -64,7 +64,7 @@ impl Emitter<'_, '_> {
     fn is_accessed(&self, pointer: Val) -> bool {
         const MOST_USERS: u32 = 256;
         let accesses = |node: &Node| matches!(node.op, Op::Load | Op::Store) && node.address() == pointer;
-        self.use_count(pointer) <= MOST_USERS && self.users(pointer).into_iter().any(|user| accesses(&self.node(user)))
+        self.use_count(pointer) <= MOST_USERS && self.users(pointer).into_iter().any(|user| accesses(self.node(user)))
     }
 
     fn lds_location(&self, pointer: Val) -> Address {

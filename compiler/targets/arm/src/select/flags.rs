@@ -123,7 +123,7 @@ pub(super) fn condition(s: &Selector, value: Val) -> Condition {
             float_condition(node.float_predicate())
         }
         (Op::SAddO | Op::UAddO | Op::SSubO | Op::USubO, _) if value.index == 1 => {
-            overflowing(s, &node, s.temporary(&GPR).into())
+            overflowing(s, node, s.temporary(&GPR).into())
         }
         (Op::And, &[a, b]) if s.has_one_use(value) => {
             Flexible::of(s, b).emit(s, I::Tst, [a.into()]);

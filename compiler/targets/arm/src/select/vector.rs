@@ -183,7 +183,7 @@ fn combine_masks(s: &Selector, op: Op, result: Val, a: Val, b: Val) {
         |&(_, test): &(Val, Val)| op == Op::And && matches!(s.op(test), Op::ICmp | Op::FCmp) && s.has_one_use(test);
     if let Some((mask, test)) = [(a, b), (b, a)].into_iter().find(is_test) {
         s.absorb(test);
-        return s.push(predicated(s, compare(s, &s.node(test), result), mask));
+        return s.push(predicated(s, compare(s, s.node(test), result), mask));
     }
     if op == Op::Xor && s.is_all_ones(b) {
         return emit!(s, Mve::Vpnot, result, a);
@@ -201,7 +201,7 @@ fn blend(s: &Selector, result: Val, mask: Val, value: Val, other: Val) {
     let accumulates = matches!(node.op, Op::Fma | Op::Shl | Op::LShr | Op::AShr)
         || node.op == Op::Add && node.operands.iter().any(|&term| s.op(term) == Op::Mul);
     let may_merge = s.has_one_use(value) && (!accumulates || node.op == Op::Fma && node.operands[2] == other);
-    let inst = match may_merge.then(|| lanewise(s, &node, result)).flatten() {
+    let inst = match may_merge.then(|| lanewise(s, node, result)).flatten() {
         Some(inst) => inst,
         None if machine_inputs(s, mask, Mve::Vctp).is_some() => {
             s.inst(Mve::Vmov.into(), &mut [result.into(), value.into()])

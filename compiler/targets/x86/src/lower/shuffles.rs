@@ -373,7 +373,10 @@ impl Shuffler<'_, '_> {
                     .map_or(-1, |at| 2 * (sources.len() + at) as i32 + lane % 2)
             };
             moved.extend(half.iter().map(place));
-            (needed.len() <= 2).then(|| needed.resize(2, -1))?;
+            if needed.len() > 2 {
+                return None;
+            }
+            needed.resize(2, -1);
             sources.extend(needed);
         }
         (!sources.is_empty()).then(|| in_halves(self.permute_doublewords(self.first, &sources), &moved))

@@ -49,7 +49,7 @@ fn test(x86: &X86, s: &Selector, condition: Val) -> Test {
     let node = s.node(condition);
     if matches!(node.op, Op::ICmp | Op::FCmp | Op::ICmpParts) {
         s.absorb(condition);
-        return compare(x86, s, &node, s.has_one_use(condition));
+        return compare(x86, s, node, s.has_one_use(condition));
     }
     if node.op.reports_overflow() && condition.index == 1 && s.follows(condition, &[]) {
         s.use_flags_of(condition);

@@ -120,14 +120,14 @@ impl Stack<'_, '_> {
         };
         if value.ty == Vt::F80 && self.is_subtree(value, level) {
             s.absorb(value);
-            self.compute(&s.node(value), level + 1);
+            self.compute(s.node(value), level + 1);
         } else if s.is_zero(value) {
             emit!(s, Fpu::Fldz);
         } else if let Some(symbol) = s.pool_symbol(value) {
             emit!(s, load, Address::pc_relative(symbol));
         } else if let Some(folded) = s.foldable_load(value).filter(|folded| folded.memory().ty == value.ty) {
             s.absorb(value);
-            self.access_as(&folded, load, [self.address(&folded, 0)]);
+            self.access_as(folded, load, [self.address(folded, 0)]);
         } else {
             self.access(store, [self.scratch(0), s.reg(value).into()]);
             self.access(load, [self.scratch(0)]);
