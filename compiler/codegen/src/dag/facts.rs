@@ -12,6 +12,7 @@ const MAX_LANES: usize = 32;
 
 /// Constants.
 impl Dag {
+    #[inline]
     pub fn is_undef(&self, value: Val) -> bool {
         self.op(value) == Op::Undef
     }
@@ -20,7 +21,7 @@ impl Dag {
     pub fn is_constant(&self, value: Val) -> bool {
         match self.op(value) {
             Op::Constant | Op::ConstantFp => true,
-            Op::BuildVector => self.has_constant_lanes(&self.node(value)),
+            Op::BuildVector => self.has_constant_lanes(self.node(value)),
             _ => false,
         }
     }
@@ -31,12 +32,17 @@ impl Dag {
 
     /// A scalar integer.
     pub fn constant(&self, value: Val) -> Option<ApInt> {
-        if let Data::Int(int) = &self.node_if(value, Op::Constant)?.data { Some(int.clone()) } else { None }
+        self.as_int(value).cloned()
+    }
+
+    #[inline]
+    fn as_int(&self, value: Val) -> Option<&ApInt> {
+        if let Data::Int(int) = &self.node_if(value, Op::Constant)?.data { Some(int) } else { None }
     }
 
     /// A scalar integer, extended with its sign.
     pub fn small_constant(&self, value: Val) -> Option<i64> {
-        self.constant(value)?.to_i64()
+        self.as_int(value)?.to_i64()
     }
 
     /// The bits of one lane of an integer or float constant. `None` if the lane is undefined.
@@ -64,7 +70,7 @@ impl Dag {
 
     /// A scalar integer, or the one that fills a vector.
     pub fn splat_constant(&self, value: Val) -> Option<ApInt> {
-        Some(self.constant(self.splat_value(value)?)?.zext_or_trunc(value.ty.bits()))
+        Some(self.as_int(self.splat_value(value)?)?.zext_or_trunc(value.ty.bits()))
     }
 
     /// A constant shift amount that is below the width.
@@ -130,12 +136,14 @@ impl Dag {
 
     /// `address` as a base and the constant that is added to it.
     pub fn base_and_offset(&self, address: Val) -> (Val, i64) {
-        let (mut base, mut offset) = (address, 0i64);
+        let mut base = address;
+        let mut offset = 0i64;
         for _ in 0..MAX_DEPTH {
             let Some((inner, step)) = self.as_sum(base).and_then(|(a, b)| Some((a, self.small_constant(b)?))) else {
                 break;
             };
-            (base, offset) = (inner, offset.wrapping_add(step));
+            base = inner;
+            offset = offset.wrapping_add(step);
         }
         let unused = 64u32.saturating_sub(address.ty.bits());
         (base, offset << unused >> unused)
@@ -163,7 +171,7 @@ impl Dag {
         let known = match &node.data {
             Data::Int(int) if node.op == Op::Constant => Some(KnownBits::constant(int)),
             _ if depth >= MAX_DEPTH || !value.ty.is_int() => None,
-            _ => self.derive_known_bits(value, &node, depth + 1),
+            _ => self.derive_known_bits(value, node, depth + 1),
         };
         known.unwrap_or_else(|| KnownBits::unknown(value.ty.bits()))
     }
@@ -233,7 +241,8 @@ impl Dag {
     }
 
     fn sign_bits_at(&self, value: Val, depth: u32) -> u32 {
-        let (node, bits) = (self.node(value), value.ty.bits());
+        let node = self.node(value);
+        let bits = value.ty.bits();
         if depth >= MAX_DEPTH || !value.ty.is_int() {
             return 1;
         }

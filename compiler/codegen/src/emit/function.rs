@@ -6,11 +6,15 @@ use passlens_ir::{Diagnostic, IdSet, Listing, Origin};
 use super::exceptions::CallSite;
 use super::sections::Section;
 use super::{Writer, Written};
-use crate::mir::{BlockId, Generic, Inst, MachineFunction, Operand, Properties, SymbolKind};
+use crate::mir::{BlockId, Generic, MachineFunction, Operand, Properties, SymbolKind};
 use crate::pipeline::Context;
 
-pub fn function_assembly(func: &MachineFunction, cx: &Context) -> Result<Listing, Diagnostic> {
-    let mut out = Writer::new(cx.module, cx.target, cx.options);
+/// A little under the average, with labels and directives.
+const BYTES_PER_INST: usize = 24;
+const COMMENT_COLUMN: usize = 40;
+
+pub fn function_assembly(func: &MachineFunction, cx: &Context, listing: Listing) -> Result<Listing, Diagnostic> {
+    let mut out = Writer { listing, ..Writer::new(cx.module, cx.target, cx.options) };
     out.function_number = cx.module.place_of_definition(func.global);
     let fail = |cause| cx.error(Origin::NONE, cause);
     let has_cfi = out.syntax.has_dwarf_unwinding && cx.needs_unwind_info();
@@ -25,7 +29,8 @@ pub fn function_assembly(func: &MachineFunction, cx: &Context) -> Result<Listing
         out.name_exception_table(func);
     }
     let sites = out.blocks(func, cx)?;
-    let (name, end) = (out.name(func.global), format!(".Lfunc_end{}", out.function_number));
+    let name = out.name(func.global);
+    let end = format!(".Lfunc_end{}", out.function_number);
     writeln!(out, "{end}:\n\t.size {name}, {end}-{name}");
     if has_cfi {
         out.push("\t.cfi_endproc\n");
@@ -43,7 +48,8 @@ pub fn function_assembly(func: &MachineFunction, cx: &Context) -> Result<Listing
 
 impl Writer<'_> {
     fn function_start(&mut self, func: &MachineFunction, cx: &Context) -> Written {
-        let (global, function) = (&self.module[func.global], self.module.function(func.global));
+        let global = &self.module[func.global];
+        let function = self.module.function(func.global);
         let (least, preferred) = self.syntax.function_align_log2;
         let usual = if cx.optimizes_for_size() { least } else { preferred };
         self.section_of(func.global);
@@ -55,8 +61,8 @@ impl Writer<'_> {
         let name = self.name(func.global);
         writeln!(self, "{name}:");
         // A block whose address is taken needs its label even if it was found to be unreachable.
-        let (body, placed) =
-            (self.module.body(func.global), func.layout.iter().filter_map(|&block| func[block].address_of));
+        let body = self.module.body(func.global);
+        let placed = func.layout.iter().filter_map(|&block| func[block].address_of);
         let placed: IdSet<_> = placed.collect();
         for block in body.blocks().filter(|&block| body.is_address_taken(block) && !placed.contains(block)) {
             self.label(&SymbolKind::BlockAddress(func.global, block));
@@ -70,15 +76,21 @@ impl Writer<'_> {
     }
 
     fn blocks(&mut self, func: &MachineFunction, cx: &Context) -> Result<Vec<CallSite>, Diagnostic> {
-        let jumps = func.insts().filter(|inst| !inst.has(Properties::META));
-        let targets: IdSet<BlockId> = jumps.flat_map(|inst| func.destinations(inst)).collect();
+        let mut targets = IdSet::default();
+        let mut count = 0;
+        func.insts().filter(|inst| !inst.has(Properties::META)).for_each(|inst| {
+            count += 1;
+            if inst.operands.iter().any(|operand| matches!(operand, Operand::Block(_) | Operand::JumpTable(_))) {
+                func.destinations(inst).for_each(|to| _ = targets.insert(to));
+            }
+        });
+        self.listing.text.reserve(BYTES_PER_INST * count);
         let mut sites = Vec::new();
         for &block in &func.layout {
             self.block_start(func, block, targets.contains(block));
             for (position, inst) in func[block].insts.iter().enumerate() {
                 let site = self.call_site(inst, &mut sites);
-                let unique = format!("{}_{}_{position}", self.function_number, block.0);
-                self.inst(func, inst, &unique).map_err(|cause| cx.error(inst.origin, cause))?;
+                self.inst(func, block, position).map_err(|cause| cx.error(inst.origin, cause))?;
                 site.into_iter().for_each(|end| writeln!(self, "{end}:"));
             }
         }
@@ -95,20 +107,27 @@ impl Writer<'_> {
         }
         if is_target {
             self.listing.mark(Entity::Label(id.0), "", Origin::NONE);
-            let (label, comment) = (self.block_label(id) + ":", self.syntax.comment);
-            match block.name.as_str() {
-                "" => writeln!(self, "{label}"),
-                name => writeln!(self, "{label:<39} {comment} %{}", name.escape_debug()),
+            let start = self.listing.text.len();
+            self.push_block_label(id);
+            self.push(":");
+            if !block.name.is_empty() {
+                let padding = " ".repeat(COMMENT_COLUMN.saturating_sub(self.listing.text.len() - start).max(1));
+                let comment = self.syntax.comment;
+                write!(self, "{padding}{comment} %{}", block.name.escape_debug());
             }
+            self.push("\n");
         }
     }
 
-    fn inst(&mut self, func: &MachineFunction, inst: &Inst, unique: &str) -> Written {
+    fn inst(&mut self, func: &MachineFunction, block: BlockId, position: usize) -> Written {
+        let inst = &func[block].insts[position];
         match (Generic::of(inst.opcode), inst.operands.first()) {
-            (Some(Generic::Directive), Some(Operand::Text(asm))) => writeln!(self, "\t{}", asm.text),
+            (Some(Generic::Directive), Some(Operand::Text(asm))) => {
+                ["\t", &asm.text, "\n"].iter().for_each(|piece| self.push(piece));
+            }
             (Some(Generic::Label), Some(&Operand::Imm(number))) => self.label(&SymbolKind::Label(number as u32)),
             (Some(Generic::InlineAsm | Generic::InlineAsmBranch), Some(Operand::Text(asm))) => {
-                self.inline_asm(inst, asm, unique)?;
+                self.inline_asm(inst, asm, &format!("{}0{}0{position}", self.function_number, block.0))?;
             }
             _ if inst.has(Properties::META) && inst.opcode.template.is_empty() => {}
             _ => {
@@ -123,7 +142,11 @@ impl Writer<'_> {
 
     /// Writes the constants and jump tables that are still in use.
     fn tables(&mut self, func: &MachineFunction) {
-        let (mut constants, mut tables) = (IdSet::default(), IdSet::default());
+        if func.constants.is_empty() && func.jump_tables.is_empty() {
+            return;
+        }
+        let mut constants = IdSet::default();
+        let mut tables = IdSet::default();
         for symbol in func.insts().flat_map(|inst| &inst.operands).filter_map(Operand::symbol) {
             match symbol.kind {
                 SymbolKind::Constant(constant) => constants.extend([constant]),
@@ -132,7 +155,8 @@ impl Writer<'_> {
             }
         }
         for id in constants.iter() {
-            let (constant, size) = (&func.constants[id], func.constants[id].bytes.len());
+            let constant = &func.constants[id];
+            let size = func.constants[id].bytes.len();
             if matches!(size, 4 | 8 | 16 | 32) && constant.align <= size as u64 {
                 self.mergeable_section(&format!("cst{size}"), "aM", size);
             } else {

@@ -9,7 +9,8 @@ impl Writer<'_> {
         if asm.text.trim().is_empty() {
             return Ok(());
         }
-        let (comment, outer) = (self.syntax.comment, self.other_dialect);
+        let comment = self.syntax.comment;
+        let outer = self.other_dialect;
         writeln!(self, "\t{comment} inline assembly");
         self.switch_dialect(asm.other_dialect);
         let mut alternative = None;
@@ -59,7 +60,7 @@ impl Writer<'_> {
                 // It marks an immediate, which in Intel's dialect has no mark.
                 "$" if self.other_dialect => {}
                 "$" | "|" => self.push(reference),
-                ":uid" => self.push(&unique.replace('_', "0")),
+                ":uid" => self.push(unique),
                 ":comment" => self.push(self.syntax.comment),
                 ":private" => self.push(".L"),
                 _ => self.asm_reference(inst, asm, reference)?,

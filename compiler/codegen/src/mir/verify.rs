@@ -48,7 +48,8 @@ pub fn verify(func: &MachineFunction, cx: &Context, when: &str) -> Result<(), Di
     )?;
     verify_features(func, cx)?;
     if func.form != Form::Allocated {
-        let (reserved, mut clobbered) = (cx.machine().reserved_units(func), UnitSet::EMPTY);
+        let reserved = cx.machine().reserved_units(func);
+        let mut clobbered = UnitSet::EMPTY;
         let mut check = |_, position, inst: &Inst| {
             let before = if position == 0 { UnitSet::EMPTY } else { clobbered };
             clobbered = inst.clobber_mask().map_or(before, |mask| before | (mask.clobbered - reserved));
@@ -59,7 +60,7 @@ pub fn verify(func: &MachineFunction, cx: &Context, when: &str) -> Result<(), Di
         each(&mut check, true)?;
     }
     if func.form == Form::Ssa {
-        let mut ssa = Ssa { func, flow: Flow::new(func), definitions: IdVec::filled(func.vregs.len(), None) };
+        let mut ssa = Ssa { func, flow: Flow::of(func), definitions: IdVec::filled(func.vregs.len(), None) };
         each(&mut |block, position, inst| ssa.define(block, position, inst), true)?;
         each(&mut |block, position, inst| ssa.uses(block, position, inst), true)?;
     }
@@ -70,7 +71,8 @@ pub fn verify(func: &MachineFunction, cx: &Context, when: &str) -> Result<(), Di
 pub fn verify_features(func: &MachineFunction, cx: &Context) -> Result<(), Diagnostic> {
     let missing = func.insts().find_map(|inst| Some((inst, cx.target.missing_feature(inst)?)));
     let Some((inst, feature)) = missing else { return Ok(()) };
-    let (name, cpu) = (inst.opcode.name, cx.target.cpu());
+    let name = inst.opcode.name;
+    let cpu = cx.target.cpu();
     Err(cx.error(inst.origin, format!("`{name}` needs the feature `{feature}`, which this function lacks on {cpu}")))
 }
 
@@ -121,7 +123,8 @@ impl Verifier<'_> {
     }
 
     fn place(&self, block: &Block, position: usize) -> Fault {
-        let (inst, next) = (&block.insts[position], block.insts.get(position + 1));
+        let inst = &block.insts[position];
+        let next = block.insts.get(position + 1);
         require(inst.has(Properties::BARRIER) == next.is_none(), "a block must end in a barrier, and have no other")?;
         require(
             !inst.is_terminator() || next.is_none_or(Inst::is_terminator),
@@ -194,7 +197,7 @@ impl Verifier<'_> {
 
 struct Ssa<'a> {
     func: &'a MachineFunction,
-    flow: Flow,
+    flow: std::rc::Rc<Flow>,
     definitions: IdVec<VReg, Option<(BlockId, usize)>>,
 }
 

@@ -1,6 +1,7 @@
 //! Takes one function through the stages, one a call. It holds no text until the last, and gives the same result
 //! every time, so a step is shown by replaying up to it.
 
+use std::cell::OnceCell;
 use std::rc::Rc;
 
 use passlens_ir::listing::{EVERYTHING, Wanted};
@@ -31,7 +32,11 @@ pub struct FunctionCompiler {
     remaining: Vec<&'static Stage>,
     body: Rc<Body>,
     code: Code,
+    /// Of the code as it is, once someone has asked.
+    size: OnceCell<usize>,
     last_serial: u32,
+    /// What the assembly is written to.
+    new_listing: fn() -> Listing,
 }
 
 impl FunctionCompiler {
@@ -42,7 +47,16 @@ impl FunctionCompiler {
         let options = Options { level, ..*options };
         let remaining = stages(target).into_iter().rev().filter(|stage| options.optimizes() || !stage.is_optional);
         let body = definition.body.clone().expect("a defined function");
-        Self { function, options, remaining: remaining.collect(), body, code: Code::Ir, last_serial: 0 }
+        Self {
+            function,
+            options,
+            remaining: remaining.collect(),
+            body,
+            code: Code::Ir,
+            size: OnceCell::new(),
+            last_serial: 0,
+            new_listing: Listing::default,
+        }
     }
 
     /// Starts from machine IR and runs the given stages.
@@ -53,7 +67,9 @@ impl FunctionCompiler {
             remaining: stages.iter().rev().copied().collect(),
             body: module.function(func.global).body.clone().expect("a defined function"),
             code: Code::Machine(Box::new(func)),
+            size: OnceCell::new(),
             last_serial: 0,
+            new_listing: Listing::default,
         }
     }
 
@@ -88,15 +104,22 @@ impl FunctionCompiler {
             Run::Ir(run) => self.edit_ir(module, target, log, run),
             _ => self.run_below_ir(stage, module, target, log),
         };
+        if outcome != Ok(false) {
+            self.size.take();
+        }
         outcome.inspect_err(|_| self.remaining.clear())
     }
 
-    /// Runs all the remaining stages, and gives the last listing.
-    pub fn finish(mut self, module: &Module, target: &dyn Target) -> Result<Listing, Diagnostic> {
+    /// Runs all the remaining stages, and gives the text of the last listing.
+    pub fn finish(mut self, module: &Module, target: &dyn Target, log: &mut Log) -> Result<String, Diagnostic> {
+        self.new_listing = Listing::text_only;
         while self.next_stage().is_some() {
-            self.advance(module, target, &mut Log::default())?;
+            self.advance(module, target, log)?;
         }
-        Ok(if let Code::Assembly(listing, _) = self.code { listing } else { self.listing(module, target, EVERYTHING) })
+        Ok(match self.code {
+            Code::Assembly(listing, _) => listing.text,
+            _ => self.listing(module, target, EVERYTHING).text,
+        })
     }
 
     fn edit_ir(
@@ -116,7 +139,7 @@ impl FunctionCompiler {
     fn run_below_ir(&mut self, stage: &Stage, module: &Module, target: &dyn Target, log: &mut Log) -> Outcome {
         let mut cx = Context { module, function: self.function, body: &self.body, target, options: &self.options, log };
         if matches!((&self.code, stage.run), (Code::Ir, Run::Dag(_))) {
-            self.code = Code::Dag(Box::new(FunctionDag::new(self.function)));
+            self.code = Code::Dag(Box::new(FunctionDag::new(self.function, self.body.size())));
         }
         let changed = match (&mut self.code, stage.run) {
             (Code::Dag(dag), Run::Dag(run)) => {
@@ -136,7 +159,8 @@ impl FunctionCompiler {
             }
             (Code::Machine(func), Run::Print) => {
                 verify_features(func, &cx)?;
-                self.code = Code::Assembly(emit::function_assembly(func, &cx)?, machine_size(func));
+                let size = *self.size.get_or_init(|| machine_size(func));
+                self.code = Code::Assembly(emit::function_assembly(func, &cx, (self.new_listing)())?, size);
                 true
             }
             _ => return Err(Diagnostic::error(format!("`{}` cannot run on the code in this form", stage.name))),
@@ -161,12 +185,12 @@ impl FunctionCompiler {
 
     /// The number of instructions or nodes.
     pub fn size(&self) -> usize {
-        match &self.code {
+        *self.size.get_or_init(|| match &self.code {
             Code::Ir => self.body.size(),
             Code::Dag(dag) => dag.size(),
             Code::Machine(func) => machine_size(func),
             Code::Assembly(_, size) => *size,
-        }
+        })
     }
 
     pub fn machine_function(&self) -> Option<&MachineFunction> {

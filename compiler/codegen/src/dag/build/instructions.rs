@@ -16,7 +16,7 @@ impl BlockBuilder<'_, '_> {
         // An unsupported type stops the function before any node is made with a stand-in for it.
         self.b.members(data.ty);
         if !data.op.is_call() {
-            data.operands().iter().for_each(|&operand| drop(self.all_of(operand)));
+            data.operands().iter().for_each(|&operand| self.fetch(operand));
         }
         if self.b.env.has_failed() {
             return None;
@@ -30,7 +30,8 @@ impl BlockBuilder<'_, '_> {
             ir::Op::Call => self.call(inst, None)?,
             ir::Op::LandingPad => self.landing_pad(data)?,
             ir::Op::VaArg => {
-                let (chain, list) = (self.ordered_chain(), self.value(data.operand(0)));
+                let chain = self.ordered_chain();
+                let list = self.value(data.operand(0));
                 let (value, chain) =
                     self.b.env.lowering.lower_va_arg(&self.b, chain, list, self.b.value_type(data.ty))?;
                 self.take_chain(smallvec![value, chain])
@@ -51,7 +52,8 @@ impl BlockBuilder<'_, '_> {
                 Values::from_slice(&self.all_of(data.operand(0))[range])
             }
             ir::Op::InsertValue => {
-                let (mut members, range) = (self.all_of(data.operand(0)), self.member_range(data.ty, data.indices())?);
+                let mut members = self.all_of(data.operand(0));
+                let range = self.member_range(data.ty, data.indices())?;
                 members[range].copy_from_slice(&self.all_of(data.operand(1)));
                 members
             }
@@ -61,8 +63,11 @@ impl BlockBuilder<'_, '_> {
 
     /// What an instruction or a constant expression on scalars and vectors gives.
     pub(super) fn compute(&mut self, data: &InstData) -> Option<Val> {
-        let mut operands: Values = data.operands().iter().map(|&operand| self.value(operand)).collect();
-        let (b, ty, first) = (&self.b, self.b.value_type(data.ty), *operands.first()?);
+        let mut operands = Values::new();
+        data.operands().iter().for_each(|&operand| operands.push(self.value(operand)));
+        let b = &self.b;
+        let ty = self.b.value_type(data.ty);
+        let first = *operands.first()?;
         let mut extra = Data::None;
         let op = match data.op {
             _ if b.env.has_failed() => return None,
@@ -95,7 +100,7 @@ impl BlockBuilder<'_, '_> {
             op => Op::from_name(op.name())?,
         };
         let flags = data.flags & (Flags::FAST | Flags::DISJOINT);
-        Some(b.make(Node::new(op, &[ty], &operands).with_data(extra).with_flags(flags))[0])
+        Some(b.make_value(Node::holding(op, &[ty], &operands, extra).with_flags(flags)))
     }
 
     /// A `getelementptr`, as an instruction or a constant.
@@ -106,7 +111,9 @@ impl BlockBuilder<'_, '_> {
         let index_bits = self.b.value_type(module.layout.index_type(self.body.type_of(pointer))).bits();
         let spread = |this: &mut Self, value: Value| {
             let value = this.value(value);
-            let value = this.b.resize(Op::SExt, value, value.ty.with_bits(index_bits.max(ty.bits())));
+            let wide = value.ty.with_bits(index_bits.max(ty.bits()));
+            let value =
+                if value.ty == wide && !wide.is_vector() { value } else { this.b.resize(Op::SExt, value, wide) };
             if value.ty.is_vector() { value } else { this.b.splat(ty, value) }
         };
         let mut address = spread(self, gep.base);
@@ -123,7 +130,8 @@ impl BlockBuilder<'_, '_> {
 
     /// Which of an aggregate's members lie under these indices.
     fn member_range(&self, mut ty: Type, indices: &[u32]) -> Option<Range<usize>> {
-        let (ctx, mut start) = (&self.body.ctx, 0);
+        let ctx = &self.body.ctx;
+        let mut start = 0;
         let count = |ty| self.b.members(ty).len();
         for &index in indices {
             let inner = ctx.member_type(ty, index.into())?;

@@ -1,7 +1,5 @@
 //! Loads: taking their values from stores, making them extend or narrow, and putting bytes together.
 
-use std::rc::Rc;
-
 use smallvec::smallvec;
 
 use super::chains::Extent;
@@ -38,13 +36,16 @@ pub(super) const RULES: &[Combine] = &[
 ];
 
 fn forward(b: &Builder, _: NodeId, node: &Node) -> Option<Values> {
-    let (chain, ty, memory) = (node.operands[0], node.ty(), node.memory());
+    let chain = node.operands[0];
+    let ty = node.ty();
+    let memory = node.memory();
     let store = b
         .node_if(chain, Store)
         .filter(|store| store.is_simple_store() && memory.is_simple() && store.memory().space == memory.space)?;
-    let (stored, written) = (store.operands[1], store.memory().ty);
-    let offset = 8 * Extent::of(b, &store).offset_of(&Extent::of(b, node))? as u32;
-    let has_whole_bytes = written.bits() % 8 == 0 && memory.ty.bits() % 8 == 0;
+    let stored = store.operands[1];
+    let written = store.memory().ty;
+    let offset = 8 * Extent::of(b, store).offset_of(&Extent::of(b, node))? as u32;
+    let has_whole_bytes = written.bits() % 8 == 0 && memory.ty.bits().is_multiple_of(8);
     let is_plain = stored.ty == written && ty == memory.ty;
     // The legaliser may have gone through memory for want of this very cast.
     let may_cast =
@@ -72,7 +73,7 @@ fn can_load(b: &Builder, ty: Vt, memory: &Memory) -> bool {
     is_regular && b.is_legal_type(register) && b.env.lowering.allows_access(register, memory)
 }
 
-fn simple_load(b: &Builder, value: Val) -> Option<Rc<Node>> {
+fn simple_load<'a>(b: &'a Builder, value: Val) -> Option<&'a Node> {
     b.node_if(value, Load).filter(|load| load.is_simple_load())
 }
 
@@ -89,7 +90,8 @@ fn load_instead(b: &Builder, old: Val, ty: Vt, offset: u64, memory: Memory) -> V
 }
 
 fn extend(b: &Builder, _: NodeId, node: &Node) -> Option<Values> {
-    let (narrow, ty) = (node.operands[0], node.ty());
+    let narrow = node.operands[0];
+    let ty = node.ty();
     let load = simple_load(b, narrow).filter(|_| narrow.ty.lanes() == ty.lanes())?;
     let extension = match (node.op, load.memory().extension) {
         (outer, AnyExt) => outer,
@@ -112,7 +114,8 @@ fn extend(b: &Builder, _: NodeId, node: &Node) -> Option<Values> {
 }
 
 fn narrow(b: &Builder, _: NodeId, node: &Node) -> Option<Values> {
-    let (ty, operand) = (Some(node.ty()).filter(|ty| ty.is_scalar_int())?, node.operands[0]);
+    let ty = Some(node.ty()).filter(|ty| ty.is_scalar_int())?;
+    let operand = node.operands[0];
     let shifted = || b.as_shift(operand, LShr).filter(|_| b.has_one_use(operand)).unwrap_or((operand, 0));
     let ((source, start), bits, extension) = match node.op {
         And => (shifted(), b.constant(node.operands[1]).filter(|mask| mask.is_low_mask())?.count_ones(), ZExt),
@@ -124,7 +127,8 @@ fn narrow(b: &Builder, _: NodeId, node: &Node) -> Option<Values> {
         }
     };
     let load = simple_load(b, source)?;
-    let (old, offset) = (load.memory(), u64::from(start / 8));
+    let old = load.memory();
+    let offset = u64::from(start / 8);
     let memory = old.piece(Vt::int(bits), offset).extending(extension);
     if start % 8 != 0
         || start + bits > old.ty.bits()
@@ -147,9 +151,10 @@ fn narrow(b: &Builder, _: NodeId, node: &Node) -> Option<Values> {
 }
 
 fn retype(b: &Builder, _: NodeId, node: &Node) -> Option<Values> {
-    let (source, ty) = (node.operands[0], node.ty());
+    let source = node.operands[0];
+    let ty = node.ty();
     let load = simple_load(b, source)
-        .filter(|load| b.has_one_use(source) && load.memory().ty == source.ty && source.ty.bits() % 8 == 0)?;
+        .filter(|load| b.has_one_use(source) && load.memory().ty == source.ty && source.ty.bits().is_multiple_of(8))?;
     let (part, lane) = if node.op == BitCast {
         (ty, 0)
     } else {
@@ -164,13 +169,16 @@ fn retype(b: &Builder, _: NodeId, node: &Node) -> Option<Values> {
 /// Where a byte of `value` comes from: that byte of another value, or nowhere if it is zero.
 fn byte_source(b: &Builder, value: Val, byte: u32, depth: u32) -> Option<(Val, u32)> {
     const MAX_DEPTH: u32 = 12;
-    let (node, bytes) = (b.node(value), value.ty.bits() / 8);
+    let node = b.node(value);
+    let bytes = value.ty.bits() / 8;
     let from = |byte| byte_source(b, node.operands[0], byte, depth + 1);
     let whole_bytes = || b.shift_amount(node.operands[1]).filter(|amount| amount % 8 == 0).map(|amount| amount / 8);
     match node.op {
         Load if node.memory().extension == ZExt && 8 * byte >= node.memory().ty.bits() => None,
         ZExt if 8 * byte >= node.input_type().bits() => None,
-        ZExt | AnyExt | Trunc if 8 * byte + 8 <= node.input_type().bits() && node.input_type().bits() % 8 == 0 => {
+        ZExt | AnyExt | Trunc
+            if 8 * byte + 8 <= node.input_type().bits() && node.input_type().bits().is_multiple_of(8) =>
+        {
             from(byte)
         }
         _ if depth >= MAX_DEPTH || depth > 0 && !b.has_one_use(value) => Some((value, byte)),
@@ -190,7 +198,8 @@ fn byte_source(b: &Builder, value: Val, byte: u32, depth: u32) -> Option<(Val, u
 }
 
 fn combine(b: &Builder, id: NodeId, node: &Node) -> Option<Values> {
-    let (ty, whole) = (Some(node.ty()).filter(|&ty| matches!(ty, Vt::I16 | Vt::I32 | Vt::I64))?, b.result(id, 0));
+    let ty = Some(node.ty()).filter(|&ty| matches!(ty, Vt::I16 | Vt::I32 | Vt::I64))?;
+    let whole = b.result(id, 0);
     let mut sources = Vec::new();
     for byte in 0..ty.bits() / 8 {
         match byte_source(b, whole, byte, 0) {
@@ -199,7 +208,8 @@ fn combine(b: &Builder, id: NodeId, node: &Node) -> Option<Values> {
         }
     }
     let count = Some(sources.len() as u32).filter(|count| matches!(count, 2 | 4 | 8))?;
-    let (narrow, can_swap) = (Vt::int(8 * count), b.may_use(BSwap, ty));
+    let narrow = Vt::int(8 * count);
+    let can_swap = b.may_use(BSwap, ty);
     let swapped = |value| b.shift(LShr, b.unary(BSwap, b.resize(AnyExt, value, ty)), ty.bits() - narrow.bits());
     if (0..count).rev().zip(&sources).all(|(byte, &source)| source == (sources[0].0, byte))
         && b.legality == Legality::Nothing
@@ -207,11 +217,11 @@ fn combine(b: &Builder, id: NodeId, node: &Node) -> Option<Values> {
         return replacement((can_swap || ty == Vt::I16).then(|| swapped(sources[0].0))?);
     }
     let first = simple_load(b, sources[0].0)?;
-    let base = Extent::of(b, &first).base;
+    let base = Extent::of(b, first).base;
     let address = |&(value, byte): &(Val, u32)| {
         let load = simple_load(b, value)
             .filter(|load| load.chain() == first.chain() && 8 * byte + 8 <= load.memory().ty.bits())?;
-        let extent = Extent::of(b, &load);
+        let extent = Extent::of(b, load);
         (extent.base == base && b.env.lowering.may_reshape_access(load.memory()))
             .then(|| extent.start.wrapping_add(byte.into()))
     };

@@ -1,7 +1,5 @@
 //! Stores: dropping those that make no difference, and merging neighbours.
 
-use std::rc::Rc;
-
 use passlens_ir::{ApInt, Order};
 
 use super::chains::Extent;
@@ -32,7 +30,7 @@ pub(super) const RULES: &[Combine] = &[
 
 fn idle(b: &Builder, _: NodeId, node: &Node) -> Option<Values> {
     let (chain, value) = (node.operands[0], node.operands[1]);
-    let puts_back = |load: Rc<Node>| {
+    let puts_back = |load: &Node| {
         chain.node == value.node
             && load.is_simple_load()
             && load.address() == node.address()
@@ -43,14 +41,15 @@ fn idle(b: &Builder, _: NodeId, node: &Node) -> Option<Values> {
 }
 
 fn overwrite(b: &Builder, id: NodeId, node: &Node) -> Option<Values> {
-    let (chain, extent) = (node.operands[0], Extent::of(b, node));
+    let chain = Some(node.operands[0]).filter(|&chain| matches!(b.op(chain), Op::TokenFactor | Op::Store))?;
+    let extent = Extent::of(b, node);
     let factor = b.node_if(chain, Op::TokenFactor);
     let earlier = factor.as_ref().map_or(&node.operands[..1], |factor| &factor.operands);
     let covered = |&chain: &Val| {
         let store = b
             .node_if(chain, Op::Store)
             .filter(|store| store.is_simple_store() && store.memory().space == node.memory().space)?;
-        extent.offset_of(&Extent::of(b, &store)).map(|_| (chain, store.operands[0]))
+        extent.offset_of(&Extent::of(b, store)).map(|_| (chain, store.operands[0]))
     };
     let (dead, before) = earlier.iter().filter(|_| node.is_simple_store()).find_map(covered)?;
     // A load of it could hide behind anything but its own siblings.
@@ -62,7 +61,8 @@ fn overwrite(b: &Builder, id: NodeId, node: &Node) -> Option<Values> {
 }
 
 fn store_bits(b: &Builder, _: NodeId, node: &Node) -> Option<Values> {
-    let (value, memory) = (node.operands[1], node.memory());
+    let value = node.operands[1];
+    let memory = node.memory();
     let bits = match b.op(value) {
         _ if value.ty != memory.ty || !memory.is_simple() => return None,
         Op::BitCast => b.operand(value, 0),
@@ -75,13 +75,13 @@ fn store_bits(b: &Builder, _: NodeId, node: &Node) -> Option<Values> {
 }
 
 /// One of the stores under a TokenFactor.
-struct Candidate {
+struct Candidate<'a> {
     chain: Val,
-    store: Rc<Node>,
+    store: &'a Node,
     extent: Extent,
 }
 
-impl Candidate {
+impl Candidate<'_> {
     fn value(&self) -> Val {
         self.store.operands[1]
     }
@@ -98,10 +98,13 @@ fn merge(b: &Builder, id: NodeId, node: &Node) -> Option<Values> {
             b.node_if(chain, Op::Store).filter(|store| store.is_simple_store() && store.memory().ty.bits() % 8 == 0)?;
         b.env.lowering.may_reshape_access(store.memory()).then(|| Candidate {
             chain,
-            extent: Extent::of(b, &store),
+            extent: Extent::of(b, store),
             store,
         })
     };
+    if node.operands.iter().filter(|&&chain| b.op(chain) == Op::Store).count() < 2 {
+        return None;
+    }
     let mut stores: Vec<_> = node.operands.iter().filter_map(candidate).collect();
     stores.order_by_key(|store| (store.group(), store.extent.start));
     let adjoins = |low: &Candidate, high: &Candidate| {
@@ -120,7 +123,8 @@ fn merge(b: &Builder, id: NodeId, node: &Node) -> Option<Values> {
 
 /// One store that does what all of `run` do.
 fn merge_run(b: &Builder, run: &[Candidate]) -> Option<Val> {
-    let (first, bytes) = (&run[0].store, run.iter().map(|store| store.extent.bytes).sum::<u64>());
+    let first = &run[0].store;
+    let bytes = run.iter().map(|store| store.extent.bytes).sum::<u64>();
     let wide =
         b.access_type(Some(bytes).filter(|&bytes| bytes.is_power_of_two() && bytes <= 64)?, first.memory(), true)?;
     let last = run.iter().map(|store| b.source(store.chain)).max_by_key(|source| source.order)?;
@@ -150,7 +154,8 @@ fn merged_parts(b: &Builder, run: &[Candidate], ty: Vt) -> Option<Val> {
         (whole.ty.is_scalar_int() && start + 8 * store.extent.bytes as u32 <= whole.ty.bits()).then_some((whole, start))
     };
     let parts: Vec<_> = run.iter().map(part).collect::<Option<_>>()?;
-    let ((whole, first), last) = (parts[0], parts[parts.len() - 1].1);
+    let (whole, first) = parts[0];
+    let last = parts[parts.len() - 1].1;
     let position = |store: &Candidate| 8 * (store.extent.start - run[0].extent.start) as u32;
     let all_start_at =
         |start: &dyn Fn(&Candidate) -> u32| run.iter().zip(&parts).all(|(store, &part)| part == (whole, start(store)));
@@ -177,8 +182,9 @@ fn merged_load(b: &Builder, run: &[Candidate], wide: Vt) -> Option<Val> {
             .then_some(load)
     };
     let loads: Vec<_> = run.iter().map(load).collect::<Option<_>>()?;
-    let (first, start) = (&loads[0], Extent::of(b, &loads[0]));
-    let is_in_step = |(store, load): (&Candidate, &Rc<Node>)| {
+    let first = &loads[0];
+    let start = Extent::of(b, loads[0]);
+    let is_in_step = |(store, load): (&Candidate, &&Node)| {
         load.chain() == first.chain()
             && start.distance_to(&Extent::of(b, load)) == run[0].extent.distance_to(&store.extent)
     };

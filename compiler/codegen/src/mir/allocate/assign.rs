@@ -42,7 +42,7 @@ impl Allocator<'_> {
     pub fn enqueue(&mut self, id: PieceId) {
         let piece = &self.pieces[id];
         let has_fixed_hint = || {
-            let mut copies = self.uses(piece).filter_map(|used| self.inst(used).as_copy());
+            let mut copies = self.uses(piece).filter(|used| used.is_copy).filter_map(|used| self.inst(used).as_copy());
             copies.any(|(to, from)| to.phys().or(from.phys()).is_some())
         };
         // Long pieces go first, as they are the hardest to place. Local ones go in program order, which colours
@@ -73,7 +73,7 @@ impl Allocator<'_> {
     pub fn hints(&self, piece: &Piece) -> SmallVec<[(PhysReg, f32); 4]> {
         let class = self.values[piece.vreg].class;
         let mut hints = SmallVec::<[(PhysReg, f32); 4]>::new();
-        for used in self.uses(piece) {
+        for used in self.uses(piece).filter(|used| used.is_copy) {
             let Some((to, from)) = self.inst(used).as_copy() else { continue };
             let (ours, theirs) = if to.vreg() == Some(piece.vreg) { (to, from) } else { (from, to) };
             let other = match theirs.reg {
@@ -104,9 +104,9 @@ impl Allocator<'_> {
     }
 
     fn free_register(&self, piece: &Piece) -> Option<PhysReg> {
-        let hinted = self.hints(piece).into_iter().map(|(reg, _)| reg);
-        let mut free = hinted.chain(self.candidates(piece)).filter(|&reg| self.occupancy.is_free(reg, &piece.spans));
-        free.find(|&reg| self.is_affordable(piece, reg))
+        let suits = |reg| self.occupancy.is_free(reg, &piece.spans) && self.is_affordable(piece, reg);
+        let hinted = self.hints(piece).iter().map(|&(reg, _)| reg).find(|&reg| suits(reg));
+        hinted.or_else(|| self.candidates(piece.vreg).find(|&reg| suits(reg)))
     }
 
     /// Frees the register whose holders weigh least, if they all weigh less than the piece.
@@ -117,9 +117,10 @@ impl Allocator<'_> {
         }
         let mut best = None;
         let mut limit = piece.weight;
-        for reg in self.candidates(piece).filter(|&reg| !self.occupancy.is_fixed(reg, &piece.spans)) {
+        for reg in self.candidates(piece.vreg).filter(|&reg| !self.occupancy.is_fixed(reg, &piece.spans)) {
             if let Some((heaviest, victims)) = self.victims(piece, reg, limit) {
-                (limit, best) = (heaviest, Some((reg, victims)));
+                limit = heaviest;
+                best = Some((reg, victims));
             }
         }
         let (reg, victims) = best?;
@@ -133,7 +134,8 @@ impl Allocator<'_> {
 
     /// The pieces in the way and the greatest of their weights, if there are some and that is below `limit`.
     fn victims(&self, piece: &Piece, reg: PhysReg, limit: f32) -> Option<(f32, SmallVec<[PieceId; 4]>)> {
-        let (mut heaviest, mut victims) = (0f32, SmallVec::new());
+        let mut heaviest = 0f32;
+        let mut victims = SmallVec::new();
         for holder in self.occupancy.holders(reg, &piece.spans) {
             heaviest = heaviest.max(self.pieces[holder].weight);
             if heaviest >= limit || (victims.len() == MOST_VICTIMS && piece.extent != Extent::Minimal) {

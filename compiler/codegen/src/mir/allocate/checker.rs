@@ -33,7 +33,7 @@ pub struct Claim<'a> {
 struct Checker<'a> {
     claim: &'a Claim<'a>,
     func: &'a MachineFunction,
-    recipes: IdVec<VReg, Option<Box<Inst>>>,
+    recipes: IdVec<VReg, Option<&'a Inst>>,
     slot_starts: IdVec<SlotId, usize>,
 }
 
@@ -86,7 +86,8 @@ impl<'a> Checker<'a> {
             }
             Source::SpillCode => {
                 let (reg, slot) = inst.operands[0].phys().zip(inst.operands[1].slot()).ok_or("it is malformed")?;
-                let (in_reg, in_slot) = (units(reg), self.slot_lanes(slot, reg.width.into()));
+                let in_reg = units(reg);
+                let in_slot = self.slot_lanes(slot, reg.width.into());
                 let (from, to) = if inst.is(Generic::Spill) { (in_reg, in_slot) } else { (in_slot, in_reg) };
                 state.copy_within(from, to.start);
                 Ok(())
@@ -162,16 +163,16 @@ impl<'a> Checker<'a> {
             return if is_intact { Ok(()) } else { Err("a fixed register was overwritten") };
         }
         let liveness = self.claim.liveness;
-        let is_undefined = |lane: usize| liveness.lanes[lane].spans.contains(0);
+        let is_undefined = |lane| liveness.lanes[lane].contains(0);
         let mut lanes = liveness.lanes_of(self.claim.original, wanted).zip(&state[place]);
-        let is_there = lanes.all(|(lane, &content)| content == Content::Lane(lane as u32) || is_undefined(lane));
+        let is_there = lanes.all(|(lane, &content)| content == Content::Lane(lane.0) || is_undefined(lane));
         if is_there { Ok(()) } else { Err("an input is not where the instruction looks for it") }
     }
 
     fn write(&self, state: &mut State, place: Range<usize>, written: &RegOperand) {
         let Some(vreg) = written.vreg() else { return state[place].fill(Content::Fixed) };
         for (lane, position) in self.claim.liveness.lanes_of(self.claim.original, written).zip(place) {
-            let name = Content::Lane(lane as u32);
+            let name = Content::Lane(lane.0);
             if self.recipes[vreg].is_none() {
                 state.iter_mut().filter(|content| **content == name).for_each(|stale| *stale = Content::Unknown);
             }
@@ -197,7 +198,8 @@ fn meet(known: &mut Option<State>, incoming: &State) -> bool {
     let mut changed = false;
     for (known, incoming) in known.iter_mut().zip(incoming) {
         if known != incoming && *known != Content::Unknown {
-            (*known, changed) = (Content::Unknown, true);
+            *known = Content::Unknown;
+            changed = true;
         }
     }
     changed

@@ -1,15 +1,21 @@
 //! Replaces copies, spills and reloads by the target's instructions.
 
-use crate::mir::{Generic, MachineFunction, MemoryAccess, Operand};
+use crate::mir::{Generic, Inst, MachineFunction, MemoryAccess, Operand};
 use crate::pipeline::{Context, Outcome};
 
 pub fn run(func: &mut MachineFunction, cx: &mut Context) -> Outcome {
     let machine = cx.machine();
     let mut changed = false;
-    func.rewrite_insts(|_, inst, out| {
-        let (start, origin) = (out.len(), inst.origin);
+    let is_pseudo = |inst: &Inst| inst.opcode.template.is_empty();
+    func.rewrite_from_first(is_pseudo, |_, inst, out| {
+        if !is_pseudo(&inst) {
+            return out.push(inst);
+        }
+        let start = out.len();
+        let origin = inst.origin;
         let operand = |position: usize| inst.operands.get(position);
-        let (reg, slot) = (operand(0).and_then(Operand::phys), operand(1).and_then(Operand::slot));
+        let reg = operand(0).and_then(Operand::phys);
+        let slot = operand(1).and_then(Operand::slot);
         match (Generic::of(inst.opcode), reg, operand(1).and_then(Operand::phys), slot) {
             _ if inst.is_idle_copy() => {}
             (Some(Generic::Copy), Some(to), Some(from), _) => machine.copy(to, from, origin, out),

@@ -1,6 +1,7 @@
 //! Thumb-2's integer, memory and control instructions.
 
 use passlens_codegen::instructions;
+use passlens_codegen::mir::table;
 use passlens_codegen::mir::table::*;
 
 use super::Condition;
@@ -30,7 +31,7 @@ fn flexible() -> OperandDesc {
 }
 
 fn cond() -> OperandDesc {
-    choice("cond", Condition::NAMES)
+    table::condition("cond", Condition::NAMES)
 }
 
 fn setting_flags(row: InstDesc, form: Form) -> InstDesc {
@@ -80,7 +81,8 @@ fn step() -> OperandDesc {
 
 fn stepped(name: &str, address: &str) -> InstDesc {
     let template = format!("{name} {{value}}, {address}");
-    let (next, base) = (def("next", &GPR), tied("base", &GPR));
+    let next = def("next", &GPR);
+    let base = tied("base", &GPR);
     match name.starts_with("ldr") {
         true => asm(template, [next, def("value", &GPR), base, step()]).loads(),
         false => asm(template, [next, reg("value"), base, step()]).stores(),

@@ -183,7 +183,7 @@ fn combine_masks(s: &Selector, op: Op, result: Val, a: Val, b: Val) {
         |&(_, test): &(Val, Val)| op == Op::And && matches!(s.op(test), Op::ICmp | Op::FCmp) && s.has_one_use(test);
     if let Some((mask, test)) = [(a, b), (b, a)].into_iter().find(is_test) {
         s.absorb(test);
-        return s.push(predicated(s, compare(s, &s.node(test), result), mask));
+        return s.push(predicated(s, compare(s, s.node(test), result), mask));
     }
     if op == Op::Xor && s.is_all_ones(b) {
         return emit!(s, Mve::Vpnot, result, a);
@@ -201,7 +201,7 @@ fn blend(s: &Selector, result: Val, mask: Val, value: Val, other: Val) {
     let accumulates = matches!(node.op, Op::Fma | Op::Shl | Op::LShr | Op::AShr)
         || node.op == Op::Add && node.operands.iter().any(|&term| s.op(term) == Op::Mul);
     let may_merge = s.has_one_use(value) && (!accumulates || node.op == Op::Fma && node.operands[2] == other);
-    let inst = match may_merge.then(|| lanewise(s, &node, result)).flatten() {
+    let inst = match may_merge.then(|| lanewise(s, node, result)).flatten() {
         Some(inst) => inst,
         None if machine_inputs(s, mask, Mve::Vctp).is_some() => {
             s.inst(Mve::Vmov.into(), &mut [result.into(), value.into()])
@@ -225,7 +225,8 @@ fn immediate(word: u32) -> Option<(Mve, u32, u32)> {
 }
 
 fn constant(s: &Selector, result: Val) -> Option<()> {
-    let (bits, core) = (s.constant_bits(result)?, s.temporary(&GPR));
+    let bits = s.constant_bits(result)?;
+    let core = s.temporary(&GPR);
     if is_mask(result.ty) {
         let word =
             (0..16).filter(|byte| bits.bit(byte * result.ty.lanes() / 16)).fold(0, |word, byte| word | 1 << byte);
@@ -272,7 +273,8 @@ fn build(s: &Selector, result: Val, lanes: &[Val]) {
 
 /// A load or store of `value`. Lanes that are not aligned are moved as bytes, which gives the same on this byte order.
 fn access(s: &Selector, node: &Node, value: Val) -> Inst {
-    let (memory, is_load) = (node.memory(), node.types.len() == 2);
+    let memory = node.memory();
+    let is_load = node.types.len() == 2;
     if node.address().ty.is_vector() {
         return s.inst(
             if is_load { Mve::Vgather } else { Mve::Vscatter }.into(),
@@ -288,7 +290,8 @@ fn access(s: &Selector, node: &Node, value: Val) -> Inst {
         true => ([Mve::VldrbWiden, Mve::VldrhWiden], Lanes::with_sign(memory.extension == Op::SExt)),
         false => ([Mve::VstrbNarrow, Mve::VstrhNarrow], Lanes::Bits),
     };
-    let (opcode, low) = (passlens_codegen::mir::Opcode::from(ops[bytes.ilog2() as usize]), s.temporary(&LOW));
+    let opcode = passlens_codegen::mir::Opcode::from(ops[bytes.ilog2() as usize]);
+    let low = s.temporary(&LOW);
     let split = Some(s.base_and_offset(node.address())).filter(|&(_, offset)| opcode.operands[2].accepts_imm(offset));
     let (base, offset) = split.unwrap_or((node.address(), 0));
     s.copy(low, base);

@@ -8,7 +8,7 @@ use passlens_ir::{FloatPredicate, IntPredicate};
 use super::{either, sized};
 use crate::X86;
 use crate::instructions::Condition::{self, *};
-use crate::instructions::{Op as I, Sse};
+use crate::instructions::{Family, Op as I, Sse};
 use crate::registers::{GR8, GR64};
 
 /// What the flags must say. Only equality of floats takes two conditions.
@@ -49,7 +49,7 @@ fn test(x86: &X86, s: &Selector, condition: Val) -> Test {
     let node = s.node(condition);
     if matches!(node.op, Op::ICmp | Op::FCmp | Op::ICmpParts) {
         s.absorb(condition);
-        return compare(x86, s, &node, s.has_one_use(condition));
+        return compare(x86, s, node, s.has_one_use(condition));
     }
     if node.op.reports_overflow() && condition.index == 1 && s.follows(condition, &[]) {
         s.use_flags_of(condition);
@@ -64,7 +64,8 @@ fn operand(s: &Selector, value: Val, may_fold: bool) -> Input {
 }
 
 fn compare(x86: &X86, s: &Selector, node: &Node, may_fold: bool) -> Test {
-    let (a, b) = (node.operands[0], node.operands[node.operands.len() / 2]);
+    let a = node.operands[0];
+    let b = node.operands[node.operands.len() / 2];
     if node.op == Op::FCmp {
         return compare_floats(x86, s, node.float_predicate(), a, b, may_fold);
     }
@@ -75,7 +76,7 @@ fn compare(x86: &X86, s: &Selector, node: &Node, may_fold: bool) -> Test {
             (IntPredicate::Sgt, Some(-1)) => compare_with_zero(s, IntPredicate::Sge, a, may_fold),
             (IntPredicate::Slt, Some(1)) => compare_with_zero(s, IntPredicate::Sle, a, may_fold),
             _ => {
-                emit!(s, sized(I::Cmp8, a), operand(s, a, may_fold), operand(s, b, may_fold));
+                emit!(s, sized(Family::Cmp, a), operand(s, a, may_fold), operand(s, b, may_fold));
                 condition_of(predicate)
             }
         });
@@ -99,12 +100,12 @@ fn compare_with_zero(s: &Selector, predicate: IntPredicate, a: Val, may_fold: bo
             Some(mask @ ..=0xffff_ffff) if a.ty.bits() == 64 => {
                 emit!(s, I::Test32, operand(s, x, may_fold), mask as i64)
             }
-            _ => emit!(s, sized(I::Test8, a), operand(s, x, may_fold), y),
+            _ => emit!(s, sized(Family::Test, a), operand(s, x, may_fold), y),
         }
     } else if may_fold && s.foldable_load(a).is_some_and(|load| load.memory().ty.bits() >= a.ty.bits()) {
-        emit!(s, sized(I::Cmp8, a), a, 0);
+        emit!(s, sized(Family::Cmp, a), a, 0);
     } else {
-        emit!(s, sized(I::Test8, a), s.reg(a), s.reg(a));
+        emit!(s, sized(Family::Test, a), s.reg(a), s.reg(a));
     }
     match predicate {
         IntPredicate::Slt => Sign,
@@ -194,7 +195,7 @@ pub(super) fn materialize(x86: &X86, s: &Selector, result: Val, node: &Node) {
 }
 
 /// Adds or subtracts `bit` as the carry flag, if it is an unsigned comparison that nothing else uses.
-pub(super) fn with_carry(s: &Selector, op: I, result: Val, value: Val, bit: Val) -> Option<()> {
+pub(super) fn with_carry(s: &Selector, op: Family, result: Val, value: Val, bit: Val) -> Option<()> {
     let condition = s.as_unary(bit, Op::ZExt).filter(|&condition| s.has_one_use(bit) && s.has_one_use(condition))?;
     let compare = s.node_if(condition, Op::ICmp)?;
     let (a, b) = match compare.int_predicate() {
@@ -203,13 +204,14 @@ pub(super) fn with_carry(s: &Selector, op: I, result: Val, value: Val, bit: Val)
         _ => return None,
     };
     s.absorb(condition);
-    emit!(s, sized(I::Cmp8, a), a, b);
+    emit!(s, sized(Family::Cmp, a), a, b);
     emit!(s, sized(op, result), result, value, 0);
     Some(())
 }
 
 pub(super) fn conditional_move(x86: &X86, s: &Selector, result: Val, node: &Node) {
-    let (op, if_true, if_false) = (either(result, I::Cmov32, I::Cmov64), node.operands[1], node.operands[2]);
+    let op = either(result, I::Cmov32, I::Cmov64);
+    let (if_true, if_false) = (node.operands[1], node.operands[2]);
     let twice = |kept: Val, moved: Val, first: Condition, second: Condition| {
         let between = s.temporary(s.class_of(result));
         emit!(s, op, between, kept, s.reg(moved), first);

@@ -16,12 +16,12 @@ use passlens_ir::AtomicOrdering;
 
 use crate::X86;
 use crate::conventions::SYSV_CLOBBERS;
-use crate::instructions::Op as I;
+use crate::instructions::{Family, Op as I};
 use crate::registers::{GR64, RAX, RDX, RSP, X87, is_vector};
 
-/// The member of the family that starts at `first` for operands like `value`.
-fn sized(first: I, value: Val) -> I {
-    first.sized(value.ty.bytes() as u8)
+/// The member of `family` for operands like `value`.
+fn sized(family: Family, value: Val) -> I {
+    family.sized(value.ty.bytes() as u8)
 }
 
 /// The 64-bit instruction for a 64-bit value, and the 32-bit one for any other.
@@ -31,7 +31,8 @@ fn either(value: Val, narrow: I, wide: I) -> I {
 
 impl X86 {
     pub(crate) fn select_node(&self, s: &Selector, id: NodeId, node: &Node) -> Option<()> {
-        let (inputs, stack) = (node.inputs(), x87::Stack { s, x86: self });
+        let inputs = node.inputs();
+        let stack = x87::Stack { s, x86: self };
         if stack.select(id, node).is_some() {
             return Some(());
         }
@@ -81,13 +82,14 @@ impl X86 {
     }
 
     fn store(&self, s: &Selector, node: &Node) {
-        let (value, memory) = (node.operands[1], node.memory());
+        let value = node.operands[1];
+        let memory = node.memory();
         let bytes = memory.ty.bytes() as u8;
         if memory.access.ordering == AtomicOrdering::SeqCst {
-            return emit!(s, I::Xchg8.sized(bytes), s.temporary(s.class_of(value)), value, node.address());
+            return emit!(s, Family::Xchg.sized(bytes), s.temporary(s.class_of(value)), value, node.address());
         }
         if update_in_memory(s, node).or_else(|| self.store_first_lane(s, node)).is_none() {
-            emit!(s, I::Store8.sized(bytes), node.address(), value);
+            emit!(s, Family::Store.sized(bytes), node.address(), value);
         }
     }
 }
@@ -106,29 +108,31 @@ fn load(s: &Selector, result: Val, node: &Node) {
 
 /// A store of what one operation made of the value that was there.
 fn update_in_memory(s: &Selector, store: &Node) -> Option<()> {
-    let (value, memory) = (store.operands[1], store.memory());
+    let value = store.operands[1];
+    let memory = store.memory();
     let operation = s.node(value);
     let op = match operation.op {
         _ if !s.has_one_use(value) || !memory.is_simple() => return None,
-        Op::Add => I::AddMem8,
-        Op::Sub => I::SubMem8,
-        Op::And => I::AndMem8,
-        Op::Or => I::OrMem8,
-        Op::Xor => I::XorMem8,
+        Op::Add => Family::AddMem,
+        Op::Sub => Family::SubMem,
+        Op::And => Family::AndMem,
+        Op::Or => Family::OrMem,
+        Op::Xor => Family::XorMem,
         _ => return None,
     };
     let is_old = |value| {
         s.foldable_load(value).is_some_and(|load| load.address() == store.address() && load.memory().ty == memory.ty)
     };
-    let (a, b, bytes) = (operation.operands[0], operation.operands[1], memory.ty.bytes() as u8);
+    let (a, b) = (operation.operands[0], operation.operands[1]);
+    let bytes = memory.ty.bytes() as u8;
     let (old, other) = [(a, b), (b, a)]
         .into_iter()
-        .find(|&(old, other)| is_old(old) && (old == a || op != I::SubMem8 || s.is_zero(other)))?;
+        .find(|&(old, other)| is_old(old) && (old == a || op != Family::SubMem || s.is_zero(other)))?;
     s.absorb(value);
     s.absorb(old);
     match op {
-        I::SubMem8 if old == b => emit!(s, I::NegMem8.sized(bytes), store.address()),
-        I::XorMem8 if s.is_all_ones(other) => emit!(s, I::NotMem8.sized(bytes), store.address()),
+        Family::SubMem if old == b => emit!(s, Family::NegMem.sized(bytes), store.address()),
+        Family::XorMem if s.is_all_ones(other) => emit!(s, Family::NotMem.sized(bytes), store.address()),
         _ => emit!(s, op.sized(bytes), store.address(), other),
     }
     Some(())
@@ -136,7 +140,8 @@ fn update_in_memory(s: &Selector, store: &Node) -> Option<()> {
 
 fn call(stack: &x87::Stack, id: NodeId, node: &Node) -> Option<()> {
     let s = stack.s;
-    let (call, last) = (node.call(), node.operands[node.operands.len() - 1]);
+    let call = node.call();
+    let last = node.operands[node.operands.len() - 1];
     let callee = match &call.callee {
         Some(symbol) if address::is_near(s, symbol) => Operand::from(symbol.clone()).into(),
         Some(symbol) if address::is_bound_at_load(s, symbol) => {

@@ -88,7 +88,8 @@ impl Stack<'_, '_> {
     }
 
     fn store(&self, store: &Node) {
-        let (s, value) = (self.s, store.operands[1]);
+        let s = self.s;
+        let value = store.operands[1];
         if self.is_subtree(value, 0) {
             self.push(value, 0);
             return self.access_as(store, Fpu::Fstp80, [self.address(store, 0)]);
@@ -119,14 +120,14 @@ impl Stack<'_, '_> {
         };
         if value.ty == Vt::F80 && self.is_subtree(value, level) {
             s.absorb(value);
-            self.compute(&s.node(value), level + 1);
+            self.compute(s.node(value), level + 1);
         } else if s.is_zero(value) {
             emit!(s, Fpu::Fldz);
         } else if let Some(symbol) = s.pool_symbol(value) {
             emit!(s, load, Address::pc_relative(symbol));
         } else if let Some(folded) = s.foldable_load(value).filter(|folded| folded.memory().ty == value.ty) {
             s.absorb(value);
-            self.access_as(&folded, load, [self.address(&folded, 0)]);
+            self.access_as(folded, load, [self.address(folded, 0)]);
         } else {
             self.access(store, [self.scratch(0), s.reg(value).into()]);
             self.access(load, [self.scratch(0)]);
@@ -190,7 +191,8 @@ impl Stack<'_, '_> {
 
     fn compare(&self, result: Val, node: &Node) -> Option<()> {
         use Condition::*;
-        let (s, choice) = (self.s, self.s.node(node.operands[2]));
+        let s = self.s;
+        let choice = self.s.node(node.operands[2]);
         let Data::Int(choice) = &choice.data else { return None };
         self.push(node.operands[1], 1);
         self.push(node.operands[0], 1);
