@@ -2,8 +2,7 @@
 
 use passlens_ir::{InstData, Intrinsic, Op, Order, Value};
 
-use super::matcher::Pattern;
-use super::syntax::{Kind, Node, Predicate, Word};
+use super::syntax::{Kind, Node, Parsed, Parser, Predicate, Word};
 use crate::analysis::Query;
 
 /// The classes of constants follow those of the opcodes.
@@ -19,6 +18,28 @@ const _: () = assert!(UNDEFINED + INTRINSIC_CLASSES < 63);
 
 /// What is looked at: the first three operands, the predicate, and the shape.
 pub const PROBES: usize = 5;
+
+/// The part of an identity before its `=>`, which is all that the classes rest on.
+pub struct LeftSide {
+    nodes: Vec<Node>,
+    root: usize,
+}
+
+impl LeftSide {
+    pub fn parse(identity: &str) -> Parsed<Self> {
+        let mut parser = Parser::new(identity);
+        let root = parser.expression()?;
+        Ok(Self { nodes: parser.tree.nodes, root })
+    }
+
+    pub fn kind(&self) -> Kind {
+        self.nodes[self.root].kind
+    }
+
+    fn are_one_letter(&self, a: usize, b: usize) -> bool {
+        matches!(self.nodes[a].kind, Kind::Variable(_) | Kind::Constant(_)) && self.nodes[a].kind == self.nodes[b].kind
+    }
+}
 
 pub fn root_key(op: Op, intrinsic: Option<Intrinsic>) -> usize {
     intrinsic.map_or(op as usize, |intrinsic| Op::ALL.len() + intrinsic as usize)
@@ -64,13 +85,13 @@ fn predicate_class(q: Query, root: &InstData) -> usize {
 }
 
 /// The comparison at the pattern's root, or that its root selects on.
-fn leading_predicate(pattern: &Pattern) -> Option<Predicate> {
+fn leading_predicate(pattern: &LeftSide) -> Option<Predicate> {
     let root = &pattern.nodes[pattern.root];
     let node = if root.kind == Kind::Op(Op::Select) { &pattern.nodes[root.args[0]] } else { root };
     if let Kind::Compare(predicate) = node.kind { Some(predicate) } else { None }
 }
 
-fn accepted_predicates(pattern: &Pattern) -> u64 {
+fn accepted_predicates(pattern: &LeftSide) -> u64 {
     let equalities = 0b110;
     match leading_predicate(pattern) {
         Some(Predicate::Int(predicate)) if !predicate.is_equality() => 0xff << 3,
@@ -83,7 +104,7 @@ fn accepted_predicates(pattern: &Pattern) -> u64 {
 }
 
 /// The classes that an operand of the pattern's root can be in.
-fn accepted_operands(pattern: &Pattern, operand: usize) -> u64 {
+fn accepted_operands(pattern: &LeftSide, operand: usize) -> u64 {
     let root = &pattern.nodes[pattern.root];
     let Some(node) = root.args.get(operand).map(|&id| &pattern.nodes[id]) else { return !0 };
     // `x < 0` also matches `x <= -1`.
@@ -120,11 +141,11 @@ fn shape_class(q: Query, is_select: bool, operands: &[Value]) -> usize {
     usize::from(has_twins) * TWINS + usize::from(is_boolean) * BOOLEAN
 }
 
-fn accepted_shapes(pattern: &Pattern) -> u64 {
+fn accepted_shapes(pattern: &LeftSide) -> u64 {
     let root = &pattern.nodes[pattern.root];
     let is_select = root.kind == Kind::Op(Op::Select);
     let args = &root.args[..];
-    let has_twins = !is_select && matches!(*args, [a, b] if pattern.nodes[b].same_as == Some(a));
+    let has_twins = !is_select && matches!(*args, [a, b] if pattern.are_one_letter(a, b));
     let worked_on = match root.kind {
         _ if is_select => &args[1..],
         Kind::Op(op) | Kind::Logic(op) if op.is_binary() => args,
@@ -143,7 +164,7 @@ pub fn probe(q: Query, root: &InstData, key: usize, operands: &[Value]) -> [usiz
 }
 
 /// The classes that the pattern accepts from each probe.
-pub fn accepted(pattern: &Pattern) -> [u64; PROBES] {
+pub fn accepted(pattern: &LeftSide) -> [u64; PROBES] {
     let [a, mut b, mut c] = [0, 1, 2].map(|operand| accepted_operands(pattern, operand));
     if pattern.nodes[pattern.root].kind == Kind::Op(Op::Select) {
         (b, c) = (b | c, b | c);
@@ -163,14 +184,15 @@ pub fn classes_below(q: Query, operands: &[Value]) -> u64 {
 }
 
 /// Masks that [`classes_below`] must each meet for the pattern to match.
-pub fn needed_below(pattern: &Pattern) -> [u64; 3] {
+pub fn needed_below(pattern: &LeftSide) -> [u64; 3] {
     let nodes = &pattern.nodes;
     let operands = &pattern.nodes[pattern.root].args;
     let letter = |id: usize| if let Kind::Variable(letter) = nodes[id].kind { Some(letter) } else { None };
     let below =
         operands.iter().filter(|&&operand| !nodes[operand].is_constant).flat_map(|&operand| &nodes[operand].args);
     let recurs = |id| letter(id).is_some() && operands.iter().any(|&operand| letter(operand) == letter(id));
-    let mut needs: Vec<u64> = below.map(|&id| if recurs(id) { RECURS } else { accepted_classes(&nodes[id]) }).collect();
+    let mut needs: smallvec::SmallVec<[u64; 8]> =
+        below.map(|&id| if recurs(id) { RECURS } else { accepted_classes(&nodes[id]) }).collect();
     // Constants and anything at all are the most common, so they rule out the least.
     needs.order_by_key(|need| need.count_ones());
     [0, 1, 2].map(|index| needs.get(index).copied().unwrap_or(!0))

@@ -1,8 +1,10 @@
 //! Finds the few rules that could match an instruction, by its opcode and those of its operands.
 
+use std::sync::OnceLock;
+
 use passlens_ir::{Flags, HashMap, Intrinsic, Op, Value};
 
-use super::classes::{PROBES, accepted, classes_below, key_of, needed_below, probe, root_key};
+use super::classes::{LeftSide, PROBES, accepted, classes_below, key_of, needed_below, probe, root_key};
 use super::matcher::{Match, Pattern};
 use super::syntax::{Kind, operation_named, variants};
 use super::{Apply, Plan, Row};
@@ -27,13 +29,27 @@ struct Group {
 
 struct Accepted {
     always: u64,
-    by_class: [u64; 64],
+    /// Empty while every rule accepts every class.
+    by_class: Vec<u64>,
 }
 
 enum Action {
-    /// With what it needs of the operands' operands.
-    Pattern(Box<Pattern>, [u64; 3]),
+    Pattern(Variant),
     Code(Apply),
+}
+
+/// One spelling of a row's identity. Most are never tried on a given input, so each is read in full only when it is.
+struct Variant {
+    /// What it needs of the operands' operands.
+    needs: [u64; 3],
+    identity: String,
+    pattern: OnceLock<Box<Pattern>>,
+}
+
+impl Variant {
+    fn pattern(&self) -> &Pattern {
+        self.pattern.get_or_init(|| Box::new(Pattern::parse(&self.identity).expect("the tests read every identity")))
+    }
 }
 
 impl RuleSet {
@@ -68,16 +84,19 @@ impl RuleSet {
             return Ok(());
         }
         for identity in variants(row.rule.identity) {
-            let pattern = Pattern::parse(identity)?;
-            let kind = pattern.nodes[pattern.root].kind;
+            if cfg!(debug_assertions) {
+                Pattern::parse(&identity)?;
+            }
+            let left = LeftSide::parse(&identity)?;
+            let kind = left.kind();
             let commutes = match kind {
                 Kind::Op(op) => op.is_commutative(),
                 Kind::Intrinsic(intrinsic) => intrinsic.is_commutative(),
                 _ => true,
             };
             let key = key_of(kind).ok_or("the pattern is no operation")?;
-            let (classes, needs) = (accepted(&pattern), needed_below(&pattern));
-            self.push(key, row, Action::Pattern(Box::new(pattern), needs), classes, commutes);
+            let variant = Variant { needs: needed_below(&left), identity, pattern: OnceLock::new() };
+            self.push(key, row, Action::Pattern(variant), accepted(&left), commutes);
         }
         Ok(())
     }
@@ -87,7 +106,7 @@ impl RuleSet {
         if bucket.last().is_none_or(|group| group.entries.len() == 64) {
             bucket.push(Group {
                 entries: Vec::new(),
-                accepts: [const { Accepted { always: 0, by_class: [0; 64] } }; PROBES],
+                accepts: [const { Accepted { always: 0, by_class: Vec::new() } }; PROBES],
                 commuting: 0,
                 has_patterns: false,
             });
@@ -99,6 +118,7 @@ impl RuleSet {
                 accepted.always |= 1 << bit;
                 continue;
             }
+            accepted.by_class.resize(64, 0);
             while classes != 0 {
                 accepted.by_class[classes.trailing_zeros() as usize] |= 1 << bit;
                 classes &= classes - 1;
@@ -147,20 +167,22 @@ impl RuleSet {
         };
         let mut below = None;
         for group in &self.buckets[key] {
-            let accepting =
-                |index: usize, class: usize| group.accepts[index].always | group.accepts[index].by_class[class];
+            let accepting = |index: usize, class: usize| {
+                let Accepted { always, by_class } = &group.accepts[index];
+                always | by_class.get(class).unwrap_or(&0)
+            };
             let either_way = accepting(0, a) & accepting(1, b) | accepting(0, b) & accepting(1, a) & group.commuting;
             let mut candidates = either_way & accepting(2, c) & accepting(3, predicate) & accepting(4, shape);
             while candidates != 0 {
                 let (row, action) = &group.entries[candidates.trailing_zeros() as usize];
                 candidates &= candidates - 1;
                 let (identity, result) = match action {
-                    Action::Pattern(pattern, needs) => {
+                    Action::Pattern(variant) => {
                         let below = *below.get_or_insert_with(|| classes_below(plan.q, operands));
-                        if needs.iter().any(|need| need & below == 0) {
+                        if variant.needs.iter().any(|need| need & below == 0) {
                             continue;
                         }
-                        (pattern.identity.as_str(), Match::run(pattern, plan))
+                        (variant.identity.as_str(), Match::run(variant.pattern(), plan))
                     }
                     Action::Code(apply) if with_code => (row.rule.identity, apply(plan)),
                     Action::Code(_) => continue,

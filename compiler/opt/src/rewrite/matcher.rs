@@ -14,7 +14,6 @@ use crate::analysis::{Compare, Query};
 const MAX_PATTERN: usize = 32;
 
 pub struct Pattern {
-    pub identity: String,
     pub nodes: Vec<Node>,
     pub root: NodeId,
     pub result: NodeId,
@@ -28,8 +27,8 @@ pub struct Pattern {
 }
 
 impl Pattern {
-    pub fn parse(identity: String) -> Parsed<Self> {
-        let mut parser = Parser::new(&identity);
+    pub fn parse(identity: &str) -> Parsed<Self> {
+        let mut parser = Parser::new(identity);
         let root = parser.expression()?;
         parser.expect("=>")?;
         let result = parser.expression()?;
@@ -70,7 +69,7 @@ impl Pattern {
             !node.is_constant && (is_partial || !(node.flags | node.inherited).is_empty())
         };
         let is_poison_free = !tree.nodes[..=result].iter().any(makes_poison);
-        Ok(Self { identity, nodes: tree.nodes, root, result, guards, order, shielded, is_poison_free })
+        Ok(Self { nodes: tree.nodes, root, result, guards, order, shielded, is_poison_free })
     }
 }
 

@@ -323,31 +323,43 @@ impl Tree {
 
 /// Spells out the choices in an identity. All `{a,b}` choose alike, and so do all `[a,b]`.
 pub fn variants(identity: &str) -> Vec<String> {
-    choose(identity, '{', '}').iter().flat_map(|text| choose(text, '[', ']')).collect()
+    let by_braces = choose(identity, '{', '}');
+    if !identity.contains('[') {
+        return by_braces;
+    }
+    by_braces.iter().flat_map(|text| choose(text, '[', ']')).collect()
 }
 
 fn choose(text: &str, open: char, close: char) -> Vec<String> {
     let mut parts = text.split(open);
-    let mut results = vec![parts.next().unwrap_or_default().to_owned()];
-    for part in parts {
-        let (group, after) = part.split_once(close).unwrap_or((part, ""));
-        let choices = split_list(group);
-        if results.len() < choices.len() {
-            results.resize(choices.len(), results[0].clone());
+    let opening = parts.next().unwrap_or_default();
+    let groups = parts.map(|part| part.split_once(close).unwrap_or((part, "")));
+    let groups: SmallVec<[_; 8]> = groups.map(|(group, after)| (split_list(group), after)).collect();
+    let spell = |variant: usize| {
+        let mut result = String::with_capacity(text.len());
+        result.push_str(opening);
+        for (choices, after) in &groups {
+            result.push_str(choices[variant % choices.len()]);
+            result.push_str(after);
         }
-        for (result, choice) in results.iter_mut().zip(choices.iter().cycle()) {
-            result.extend([choice, after]);
-        }
-    }
-    results
+        result
+    };
+    (0..groups.iter().map(|(choices, _)| choices.len()).max().unwrap_or(1)).map(spell).collect()
 }
 
 /// Splits at the commas that are not inside brackets of any kind.
 pub fn split_list(text: &str) -> Vec<&str> {
+    let mut items = Vec::new();
     let mut depth = 0;
-    let is_separator = |character| {
-        depth += i32::from(matches!(character, '(' | '[' | '{')) - i32::from(matches!(character, ')' | ']' | '}'));
-        character == ',' && depth == 0
-    };
-    text.split(is_separator).collect()
+    let mut start = 0;
+    for (index, byte) in text.bytes().enumerate() {
+        match byte {
+            b'(' | b'[' | b'{' => depth += 1,
+            b')' | b']' | b'}' => depth -= 1,
+            b',' if depth == 0 => items.push(&text[std::mem::replace(&mut start, index + 1)..index]),
+            _ => {}
+        }
+    }
+    items.push(&text[start..]);
+    items
 }
