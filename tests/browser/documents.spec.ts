@@ -26,7 +26,11 @@ async function anotherTab(lens: Lens): Promise<Lens> {
 
 /** From now on the database gets nothing from this page, as if that closed before it could answer. */
 async function stallDatabase(page: Page): Promise<void> {
-  await page.evaluate(() => void (IDBObjectStore.prototype.get = () => new Promise(() => undefined) as unknown as IDBRequest));
+  await page.evaluate(() => {
+    IDBObjectStore.prototype.get = () => new Promise(() => undefined) as unknown as IDBRequest;
+    // A large text is saved by a worker of its own.
+    Object.assign(self, { Worker: class extends EventTarget { postMessage = () => undefined; } });
+  });
 }
 
 test("a keystroke in an example makes a new document", async ({ lens }) => {
@@ -168,7 +172,7 @@ test("the last keystrokes outlive a reload and a closed tab, however slow the da
   expect(await page.context().storageState()).toMatchObject({ origins: [] });
 });
 
-test("6 MB of IR is kept, with keystrokes that the editor still held back", async ({ lens, page }) => {
+test("6 MB of IR is kept, with keystrokes that were not saved yet", async ({ lens, page }) => {
   await lens.open();
   await lens.paste(LARGE);
   expect(await names(lens)).toEqual(["large"]);

@@ -61,6 +61,7 @@ test("a function that is pasted over stays in its document, and the panes show t
 test("a search, or a jump to an error, shows the hidden text that it reaches", async ({ lens, page }) => {
   await showOnlyMiddle(lens);
   await press(lens, "ControlOrMeta+f");
+  await expect(page.getByRole("textbox", { name: "Find" })).toBeFocused();
   await page.keyboard.type("@last\n");
   await expect(lens.button("One function")).toHaveAttribute("aria-pressed", "false");
   await page.keyboard.press("Escape");

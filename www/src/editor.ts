@@ -1,34 +1,32 @@
-// CodeMirror, as the Yew app uses it.
+// CodeMirror, as the Yew app uses it. It alone holds the input, and tells the compiler and the site of each edit.
 import { defaultKeymap, history, historyKeymap, redoDepth, undoDepth } from "@codemirror/commands";
-import { setDiagnostics } from "@codemirror/lint";
-import { search, searchKeymap } from "@codemirror/search";
 import { Annotation, EditorState, StateEffect, StateField, Transaction } from "@codemirror/state";
 import type { Extension, TransactionSpec } from "@codemirror/state";
-import { BlockType, Decoration, EditorView, keymap, lineNumbers, placeholder, type ViewUpdate } from "@codemirror/view";
-import { colours, type Highlight } from "./editor/colours";
-import { describeEdit, type Edit, replacements } from "./editor/edits";
-import { hiding, oneFunction, reachesHiddenText, setFunction, setHiding, shownSpan } from "./editor/one-function";
+import { BlockType, Decoration, EditorView, keymap, lineNumbers, placeholder } from "@codemirror/view";
+import type { Spans } from "./code/spans";
+import { colours } from "./editor/colours";
+import { describeEdit, replacements } from "./editor/edits";
+import { keepSearch, lazySearch } from "./editor/lazy-search";
+import { chosenFunction, hiding, oneFunction, reachesHiddenText, setFunction, setHiding, shownSpan } from "./editor/one-function";
+import { positionOf } from "./editor/positions";
+import type { Diagnostic } from "./editor/squiggles";
+import type { Writing } from "./editor/writing";
 import type { Shell } from "./host";
+import type { Channel } from "./workers/channel";
 
-type EditorEvent =
-  | { changed: string }
-  | { hovered: number | null }
-  | { picked: number }
-  | { pastedLine: string }
-  | { pastedFile: File }
-  | "revealed";
-
-interface Diagnostic {
-  severity: "error" | "warning" | "note";
-  line: number;
-  column: number;
-  length: number;
-  message: string;
+/** `web/page/src/editor.rs` is the other half. */
+interface Listener {
+  highlight(line: string): Spans;
+  edited(): void;
+  /** A file has become the input. A log that is too large to edit gives its name. */
+  openedFile(log?: string): void;
+  refusedFile(message: string): void;
+  hovered(line?: number): void;
+  picked(line: number): void;
+  /** It has stopped hiding the other functions. */
+  revealed(): void;
 }
 
-/** Longer text is passed on only once typing pauses, because copying it takes longer than a keystroke. */
-const LARGE_TEXT = 200_000;
-const PAUSE_MILLISECONDS = 300;
 /** A pasted log longer than this is opened like a dropped file. */
 const LARGE_LOG = 2 << 20;
 const MAX_LEFT_STATES = 10;
@@ -52,11 +50,12 @@ export class Editor {
   #view?: EditorView;
   /** The texts that were left, with their undo histories. The latest is first. */
   #leftStates: EditorState[] = [];
-  #textSerial?: number;
+  /** Until its first edit it is as it was given, line breaks included. */
+  #text?: Writing;
   #isEdited = false;
-  #heldBack?: Omit<Edit, "text">;
-  #pause?: ReturnType<typeof setTimeout>;
-  #hovered: number | null = null;
+  #diagnostics: Diagnostic[] = [];
+  #hasSquiggles = false;
+  #hovered?: number;
   #isPressed = false;
   #followed: number[] = [];
   #stopObserving?: () => void;
@@ -64,22 +63,21 @@ export class Editor {
 
   constructor(
     private readonly shell: Shell,
-    highlight: Highlight,
-    private readonly emit: (event: EditorEvent) => boolean,
+    private readonly channel: Channel,
+    private readonly listener: Listener,
   ) {
     this.#extensions = [
       lineNumbers(),
       history(),
-      search({ top: true }),
-      keymap.of([...defaultKeymap, ...historyKeymap, ...searchKeymap]),
+      keymap.of([...defaultKeymap, ...historyKeymap]),
+      lazySearch,
       placeholder("Type or paste LLVM IR, or drop a file."),
-      colours(highlight),
+      colours((line) => listener.highlight(line)),
       litLines,
       replacements,
       oneFunction,
       EditorState.readOnly.of(shell.readonly),
       EditorView.contentAttributes.of({ "aria-label": "Input IR", tabindex: "0" }),
-      EditorView.updateListener.of((update) => this.#updated(update)),
       EditorView.domEventHandlers({
         mousedown: () => this.#press(),
         mousemove: (event, view) => this.#hover(lineStartAt(view, event.clientY)),
@@ -90,12 +88,11 @@ export class Editor {
       }),
     ];
     this.#state = EditorState.create({ extensions: this.#extensions });
-    shell.site?.connect(this);
   }
 
   mount(parent: Element): void {
     this.unmount();
-    const view = new EditorView({ parent, state: this.#state });
+    const view = new EditorView({ parent, state: this.#state, dispatchTransactions: (all) => this.#apply(view, all) });
     let wasVisible = false;
     // On a phone the pane is hidden while another tab is chosen, and cannot scroll then.
     const observer = new ResizeObserver(() => {
@@ -111,64 +108,59 @@ export class Editor {
   /** With a parent, it does nothing if the editor has moved to another since. */
   unmount(parent?: Element): void {
     if (parent && this.#view?.dom.parentElement !== parent) return;
-    this.flush();
     this.#stopObserving?.();
     this.#view?.destroy();
     this.#view = undefined;
   }
 
-  /** Shows another text of the site's, with the undo history that it had when it was left. */
-  open(text: string): void {
-    const doc = this.#state.toText(text);
-    const states = [this.#state, ...this.#leftStates];
-    const resumed = states.find((state) => doc.length > 0 && state.doc.eq(doc));
-    const effects = [setHiding.of(this.#state.field(hiding)), setFunction.of(null), setLit.of([])];
-    this.#leftStates = states.filter((state) => state !== resumed && undoDepth(state) + redoDepth(state) > 0).slice(0, MAX_LEFT_STATES);
-    this.#state = (resumed ?? EditorState.create({ doc, extensions: this.#extensions })).update({ effects }).state;
-    this.#view?.setState(this.#state);
-    this.#startAfresh();
+  /** Makes a text, or a log that is too large to edit, the input. */
+  open(input: Writing | File): void {
+    this.channel.replace(input);
+    this.#load(input instanceof File ? "" : input);
   }
 
-  /** Replaces an embed's text, unless it has been given the one with this serial number before. */
-  replace(text: string, serial: number): void {
-    if (serial === this.#textSerial) return;
-    const changes = { from: 0, to: this.#state.doc.length, insert: text };
-    // An embed has no documents, so Undo is the only way back.
-    const annotations = [fromApp.of(true), Transaction.addToHistory.of(this.#textSerial !== undefined)];
-    this.#textSerial = serial;
-    this.#dispatch({ changes, selection: { anchor: 0 }, effects: setFunction.of(null), annotations });
-    this.#startAfresh();
+  /** Has the worker read a file, which then becomes the input and, on the site, a document. */
+  openFile(file: File): void {
+    const show = (text: Writing | undefined) => {
+      this.shell.site?.opened(file, text);
+      this.#load(text ?? "");
+      this.listener.openedFile(text === undefined ? file.name : undefined);
+    };
+    this.channel.open(file).then(show, (error: unknown) => this.listener.refusedFile((error as Error).message));
   }
 
-  /** Passes on the edits that are waiting for a pause. */
-  flush(): void {
-    const edit = this.#heldBack;
-    if (!edit) return;
-    clearTimeout(this.#pause);
-    this.#heldBack = undefined;
-    const text = this.#state.doc.toString();
-    this.shell.site?.edited({ ...edit, text });
-    this.emit({ changed: text });
+  get length(): number {
+    return this.#state.doc.length;
+  }
+
+  text(): string {
+    return this.#text?.toString() ?? "";
+  }
+
+  line(number: number): string | undefined {
+    return this.#has(number) ? this.#state.doc.line(number).text : undefined;
   }
 
   setDiagnostics(diagnostics: Diagnostic[]): void {
-    const placed = diagnostics.filter(({ line, severity }) => this.#has(line) && severity !== "note");
-    const marks = placed.map(({ line, column, length, severity, message }) => {
-      const from = this.#position(line, column);
-      const to = this.#position(line, Math.max(column, 1) + Math.max(length, 1));
-      return { from, to, message, severity: severity === "error" ? severity : ("warning" as const) };
-    });
-    this.#dispatch(setDiagnostics(this.#state, marks));
+    this.#diagnostics = diagnostics.filter(({ line, severity }) => line > 0 && severity !== "note");
+    if (this.#diagnostics.length === 0 && !this.#hasSquiggles) return;
+    const show = ({ underline }: typeof import("./editor/squiggles")) => {
+      this.#hasSquiggles = this.#diagnostics.length > 0;
+      this.#dispatch(underline(this.#state, this.#diagnostics));
+    };
+    // Without them, the list under the editor still says what is wrong.
+    import("./editor/squiggles").then(show, console.warn);
   }
 
-  /** Says where the chosen function is in the text that the app last got. */
+  /** Says where the chosen function is. */
   setFunction(firstLine: number, lastLine: number): void {
     // What is shown stays while the user types in it, even if that renames the function or adds another.
-    const isBeingEdited = this.#isEdited && this.#view?.hasFocus && shownSpan(this.#state);
-    if (this.#heldBack || isBeingEdited) return;
+    if (this.#isEdited && this.#view?.hasFocus && shownSpan(this.#state)) return;
     const { doc } = this.#state;
     const isKnown = this.#has(firstLine) && this.#has(lastLine);
-    this.#dispatch({ effects: setFunction.of(isKnown ? { from: doc.line(firstLine).from, to: doc.line(lastLine).to } : null) });
+    const span = isKnown ? { from: doc.line(firstLine).from, to: doc.line(lastLine).to } : null;
+    const old = this.#state.field(chosenFunction);
+    if (span?.from !== old?.from || span?.to !== old?.to) this.#dispatch({ effects: setFunction.of(span) });
   }
 
   showOnlyFunction(only: boolean): void {
@@ -186,16 +178,37 @@ export class Editor {
 
   goTo(line: number, column: number): void {
     if (!this.#has(line)) return;
-    const selection = { anchor: this.#position(line, column) };
+    const selection = { anchor: positionOf(this.#state.doc, line, column) };
     this.#dispatch({ selection, scrollIntoView: true, userEvent: "select.search", annotations: fromApp.of(true) });
     this.#view?.focus();
   }
 
-  #startAfresh(): void {
-    clearTimeout(this.#pause);
-    this.#heldBack = undefined;
+  #load(text: Writing): void {
+    if (this.shell.site) this.#switchTo(text);
+    else this.#overwriteWith(text);
+    this.#text = text;
     this.#isEdited = false;
     this.#view?.scrollDOM.scrollTo(0, 0);
+  }
+
+  /** Shows another text of the site's, with the undo history that it had when it was left. */
+  #switchTo(text: Writing): void {
+    const doc = typeof text === "string" ? this.#state.toText(text) : text;
+    const states = [this.#state, ...this.#leftStates];
+    const resumed = states.find((state) => doc.length > 0 && state.doc.eq(doc));
+    const effects = [setHiding.of(this.#state.field(hiding)), setFunction.of(null), setLit.of([]), keepSearch()];
+    this.#leftStates = states.filter((state) => state !== resumed && undoDepth(state) + redoDepth(state) > 0).slice(0, MAX_LEFT_STATES);
+    this.#state = (resumed ?? EditorState.create({ doc, extensions: this.#extensions })).update({ effects }).state;
+    this.#hasSquiggles = resumed !== undefined;
+    this.setDiagnostics([]);
+    this.#view?.setState(this.#state);
+  }
+
+  /** An embed has no documents, so Undo is the only way back. */
+  #overwriteWith(text: Writing): void {
+    const changes = { from: 0, to: this.#state.doc.length, insert: text };
+    const annotations = [fromApp.of(true), Transaction.addToHistory.of(this.#text !== undefined)];
+    this.#dispatch({ changes, selection: { anchor: 0 }, effects: setFunction.of(null), annotations });
   }
 
   #dispatch(spec: TransactionSpec): void {
@@ -227,36 +240,21 @@ export class Editor {
     return lines.filter((line) => this.#has(line)).map((line) => this.#state.doc.line(line).from);
   }
 
-  /** The compiler's columns count Unicode scalar values, and CodeMirror counts UTF-16 units. */
-  #position(line: number, column: number): number {
-    const { from, text } = this.#state.doc.line(line);
-    let units = 0;
-    for (let passed = 1; passed < column && units < text.length; passed++) units += (text.codePointAt(units) ?? 0) > 0xffff ? 2 : 1;
-    return from + units;
-  }
-
-  #updated({ transactions }: ViewUpdate): void {
-    for (const transaction of transactions) {
-      const isFromUser = !transaction.annotation(fromApp);
-      if (isFromUser && transaction.docChanged) this.#edited(transaction);
-      this.#state = transaction.state;
-      if (isFromUser && transaction.isUserEvent("select") && !this.#isPressed) this.#pick();
-      if (reachesHiddenText(transaction)) this.emit("revealed");
+  #apply(view: EditorView, transactions: readonly Transaction[]): void {
+    const fromUser = transactions.filter((transaction) => !transaction.annotation(fromApp));
+    const edits = fromUser.filter(({ docChanged }) => docChanged).map(describeEdit);
+    // The compiler comes first, so that it works while the editor draws and the site saves.
+    for (const { text, splice } of edits) this.channel.edit(text, splice);
+    view.update(transactions);
+    this.#state = view.state;
+    for (const edit of edits) {
+      this.#text = edit.text;
+      this.#isEdited = true;
+      this.shell.site?.edited(edit);
+      this.listener.edited();
     }
-  }
-
-  #edited(transaction: Transaction): void {
-    const edit = describeEdit(transaction);
-    // The site must see the text that is being left.
-    if (edit.replaces || edit.isUndoOrRedo) this.flush();
-    this.#state = transaction.state;
-    this.#heldBack = edit;
-    const isLargePaste = this.#state.doc.length - transaction.startState.doc.length > LARGE_TEXT;
-    const mayStartDocument = edit.replaces || !this.#isEdited || isLargePaste;
-    this.#isEdited = true;
-    clearTimeout(this.#pause);
-    if (mayStartDocument || this.#state.doc.length <= LARGE_TEXT) this.flush();
-    else this.#pause = setTimeout(() => this.flush(), PAUSE_MILLISECONDS);
+    if (!this.#isPressed && fromUser.some((transaction) => transaction.isUserEvent("select"))) this.#pick();
+    if (transactions.some(reachesHiddenText)) this.listener.revealed();
   }
 
   /** Only on release is it known whether a press picks a line or selects text. */
@@ -272,20 +270,21 @@ export class Editor {
 
   #pick(): void {
     const { doc, selection } = this.#state;
-    if (selection.main.empty) this.emit({ picked: doc.lineAt(selection.main.head).number });
+    if (selection.main.empty) this.listener.picked(doc.lineAt(selection.main.head).number);
   }
 
   #hover(position: number | null): false {
-    const line = position === null ? null : this.#state.doc.lineAt(position).number;
-    if (line !== this.#hovered) this.emit({ hovered: (this.#hovered = line) });
+    const line = position === null ? undefined : this.#state.doc.lineAt(position).number;
+    if (line !== this.#hovered) this.listener.hovered((this.#hovered = line));
     return false;
   }
 
   #pasted(text: string): boolean {
     if (text.length > LARGE_LOG && text.includes("*** IR Dump ")) {
-      return this.emit({ pastedFile: new File([text], "The pasted log") });
+      this.openFile(new File([text], "The pasted log"));
+      return true;
     }
-    return /^\s*[<(]?https?:\/\/\S+\s*$/.test(text) && this.emit({ pastedLine: text.trim() });
+    return /^\s*[<(]?https?:\/\/\S+\s*$/.test(text) && this.shell.site?.visitPasted(text.trim()) === true;
   }
 }
 

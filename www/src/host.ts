@@ -1,16 +1,26 @@
 // What the Yew app imports. `web/page/src/host.rs` is the other half.
 
+export { addRemark, light, makeRow } from "./code/rows";
+export { copyIfAllSelected, selectAll } from "./code/selection";
+export { Viewport } from "./code/viewport";
 export { Editor } from "./editor";
 export { Channel } from "./workers/channel";
 export { Checker } from "./workers/checker";
 export { layOutGraph } from "./workers/layout";
-export { saveRecording, saveSvg } from "./save";
 
 export interface Shell {
   embedded: boolean;
   readonly: boolean;
   siteUrl: string;
   site?: import("./site/site").Site;
+}
+
+export async function saveSvg(pane: Element, name: string, width: number, height: number): Promise<void> {
+  (await import("./save")).saveSvg(pane, name, width, height);
+}
+
+export async function saveRecording(recording: import("./save").Recording, link: string): Promise<void> {
+  (await import("./save")).saveRecording(recording, link);
 }
 
 /** Tells whether the browser allowed it. */
@@ -32,6 +42,15 @@ export function showSnippet(parent: Element, html: string): void {
 /** Gives the function that stops it. */
 export function observeSize(element: Element, onResize: () => void): () => void {
   const observer = new ResizeObserver(() => onResize());
+  observer.observe(element);
+  return () => observer.disconnect();
+}
+
+/** Gives the function that stops it. */
+export function observeSight(element: Element, onSight: () => void): () => void {
+  const observer = new IntersectionObserver((entries) => {
+    if (entries.some(({ isIntersecting }) => isIntersecting)) onSight();
+  });
   observer.observe(element);
   return () => observer.disconnect();
 }

@@ -4,11 +4,11 @@ declare module "#wasm/page.js" {
   export default function init(options: { module_or_path: string }): Promise<unknown>;
   /** Throws an error that says why the link does not open. */
   export function decodeLink(fragment: string): [ir: string, parameters: string];
+  /** A file is a log that is too large to edit. */
+  type Input = import("./editor/writing").Writing | File;
   export class Explorer {
-    constructor(parent: Element, shell: import("./host").Shell, ir: string, parameters: string);
-    open(ir: string, parameters: string): void;
-    /** Shows that a large log is the input. The app takes the log itself from the site. */
-    attach(name: string): void;
+    constructor(parent: Element, shell: import("./host").Shell, input: Input, parameters: string);
+    open(input: Input, parameters: string): void;
     notify(message: string): void;
     destroy(): void;
   }
@@ -25,8 +25,8 @@ declare module "#wasm/worker.js" {
     useDemangler(demangle: (name: string) => string[] | undefined): void;
     static maxFileBytes(): number;
     request(session: number, request: unknown): void;
-    ask(session: number, question: unknown): unknown;
-    open(session: number, bytes: Uint8Array): unknown;
+    ask(session: number, question: unknown): Uint8Array;
+    open(session: number, bytes: Uint8Array): Uint8Array<ArrayBuffer>[] | undefined;
     close(session: number): void;
     busiest(): number | undefined;
     activity(session: number): string;
@@ -34,13 +34,14 @@ declare module "#wasm/worker.js" {
     isAwaited(session: number): boolean;
     isCompiling(session: number): boolean;
     updates(session: number): unknown[];
+    encodedUpdates(session: number): Uint8Array<ArrayBuffer> | undefined;
   }
 }
 
 declare module "#wasm/checker.js" {
   export default function init(options: { module_or_path: string }): Promise<unknown>;
   /** Throws a string when the task cannot be done. `keepGoing` is asked now and then. */
-  export function perform(task: unknown, keepGoing: () => boolean): unknown;
+  export function perform(task: unknown, keepGoing: () => boolean): Uint8Array;
 }
 
 declare module "#wasm/demangler.js" {

@@ -1,7 +1,7 @@
 // Files to keep: a graph as SVG, and a function's steps as HTML. Users' text only ever becomes text nodes.
 import recordingStyles from "./styles/recording.css?inline";
 
-interface Recording {
+export interface Recording {
   function: string;
   log: boolean;
   steps: { name: string; rules: string[]; patch: string[] }[];

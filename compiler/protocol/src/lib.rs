@@ -2,13 +2,16 @@
 
 mod checks;
 mod link;
+mod listing;
 mod messages;
-mod origins;
+mod numbers;
 mod results;
+pub mod wire;
 pub mod words;
 
 pub use checks::*;
 pub use link::{Link, LinkError, Settings, View};
+pub use listing::Listing;
 pub use messages::*;
 pub use results::*;
 

@@ -13,22 +13,34 @@ use crate::{Catalogue, FunctionTrace, History, Moment, Program, Settings, Showin
 pub enum Request {
     /// Replaces the input.
     Text(String),
+    /// Replaces a part of it.
+    Splice(Splice),
     /// Compiles the input, unless it and the settings are as before, and shows `view` of it.
     Show { settings: Settings, rival: Option<Settings>, view: View },
+}
+
+/// Puts `text` in the place of `from..to`. They count as the editor does: in UTF-16 units, with one for each line break.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Splice {
+    pub from: u32,
+    pub to: u32,
+    pub text: String,
+    /// That of the whole input before the edit.
+    pub length: u32,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub enum Update {
     Program(Program),
+    /// A program that was accepted, and leaves out its contents: they are the last ones, though functions may have moved.
+    Revision(Program),
+    /// The first and the last line in the input of the function that was just sent.
+    Lines(Option<(u32, u32)>),
     /// From 0 to 1, until the chosen function is ready.
     Progress(f64),
     Function(FunctionTrace),
     Step(StepView),
-    /// The worker died while it served this session. The connection says so; the worker cannot.
-    Crashed(String),
-    /// The worker was replaced for another session's sake, and has forgotten the input.
-    Restarted,
 }
 
 /// Questions are about the function on show. Each says what type its answer has.
@@ -78,12 +90,11 @@ pub struct Change {
     pub rules: Vec<String>,
 }
 
-/// What a dropped file turned out to be.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
+/// What a dropped file turned out to be. Either way it is now the session's input.
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Opened {
-    Text(String),
-    /// A log too large to edit. It stays in the worker, as the session's input.
+    Text,
+    /// A log too large to edit. It stays in the worker alone.
     Log,
 }
 

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Settings, Side};
+use crate::{Listing, Settings, Side};
 
 /// What this build of the compiler offers.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -147,16 +147,6 @@ pub enum Level {
     Assembly,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Listing {
-    pub level: Level,
-    pub text: String,
-    /// For each line of the text, the input lines that it came from. It may end early.
-    #[serde(with = "crate::origins")]
-    pub origins: Vec<Vec<u32>>,
-    pub moment: Moment,
-}
-
 /// How much of a function's trace is final. Unless all is, another trace follows.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Readiness {
@@ -297,12 +287,6 @@ pub struct Event {
     pub lines: Vec<String>,
     /// How many more lines there are than those.
     pub omitted: u32,
-}
-
-impl Listing {
-    pub fn origins_of(&self, line: usize) -> &[u32] {
-        self.origins.get(line).map_or(&[], Vec::as_slice)
-    }
 }
 
 impl Diagnostic {

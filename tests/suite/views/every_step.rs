@@ -110,8 +110,9 @@ fn check_graphs(view: &StepView) -> Result<()> {
 }
 
 fn lines_of(listing: &Listing) -> BTreeSet<u32> {
-    let lines = listing.text.lines().zip(&listing.origins);
-    lines.filter(|(text, _)| !passlens_protocol::words::is_debug_record(text)).flat_map(|it| it.1).copied().collect()
+    let lines =
+        (0..listing.line_count()).filter(|&line| !passlens_protocol::words::is_debug_record(listing.line(line)));
+    lines.flat_map(|line| listing.origins_of(line)).collect()
 }
 
 /// No line of the input comes back, except that inlining brings a new copy of a callee.
@@ -120,7 +121,8 @@ fn check_origins(step: &Step, view: &StepView, deleted_by: &mut HashMap<u32, Str
     deleted_by.extend(before.difference(&after).map(|&line| (line, step.name.clone())));
     for line in after.difference(&before) {
         if let Some(earlier) = deleted_by.remove(line).filter(|_| !step.pass.contains("inline")) {
-            let shown = view.after.text.lines().zip(&view.after.origins).find(|(_, origins)| origins.contains(line));
+            let comes_from_it = |&index: &usize| view.after.origins_of(index).any(|origin| origin == *line);
+            let shown = (0..view.after.line_count()).find(comes_from_it).map(|index| view.after.line(index));
             anyhow::bail!("line {line} is back after {earlier} deleted it: {shown:?}");
         }
     }

@@ -6,9 +6,8 @@ mod verdict;
 
 use std::cell::RefCell;
 
-use passlens_protocol::{Call, Difference, Task};
-use serde::Serialize;
-use serde_wasm_bindgen::{Serializer, from_value};
+use passlens_protocol::{Call, Difference, Task, wire};
+use serde_wasm_bindgen::from_value;
 use wasm_bindgen::prelude::*;
 
 use program::Program;
@@ -21,28 +20,28 @@ thread_local! {
 
 /// Throws a string when the task cannot be done. The solver gives up once `keep_going` returns false.
 #[wasm_bindgen]
-pub fn perform(task: JsValue, keep_going: &js_sys::Function) -> Result<JsValue, JsValue> {
+pub fn perform(task: JsValue, keep_going: &js_sys::Function) -> Result<Vec<u8>, JsValue> {
     console_error_panic_hook::set_once();
     let keep_going = || keep_going.call0(&JsValue::NULL).is_ok_and(|answer| answer.is_truthy());
-    let serializer = Serializer::json_compatible();
     Ok(match from_value(task)? {
         Task::Compare { before, after, function } => {
-            let (before, after) = (Program::read(&before)?, Program::read(&after)?);
-            verdict::of_step(&before, &after, &function, &keep_going)?.serialize(&serializer)
+            let before = Program::read(&before)?;
+            let after = Program::read(&after)?;
+            wire::encode(&verdict::of_step(&before, &after, &function, &keep_going)?)
         }
         Task::Pair { module, source, target } => {
             let program = Program::read(&module)?;
-            verdict::of((&program, &source), (&program, &target), &keep_going)?.serialize(&serializer)
+            wire::encode(&verdict::of((&program, &source), (&program, &target), &keep_going)?)
         }
         Task::Run { module, call } => {
             LATEST_RUN.set(None);
             let run = Run::of(&module, &call)?;
-            let answer = run.behaviour.serialize(&serializer);
+            let answer = wire::encode(&run.behaviour);
             LATEST_RUN.set(Some((call, run)));
             answer
         }
-        Task::Rerun { module } => LATEST_RUN.with_borrow_mut(|latest| rerun(latest, &module))?.serialize(&serializer),
-    }?)
+        Task::Rerun { module } => wire::encode(&LATEST_RUN.with_borrow_mut(|latest| rerun(latest, &module))?),
+    })
 }
 
 fn rerun(latest: &mut Option<(Call, Run)>, module: &str) -> Result<Option<Difference>, String> {

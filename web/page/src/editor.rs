@@ -1,49 +1,50 @@
 //! What the editor asks of the app, and tells it. The editor outlives its pane, and so keeps its undo history.
 
 use passlens_protocol::Level;
-use serde::Deserialize;
 use wasm_bindgen::prelude::*;
-use web_sys::File;
-use yew::prelude::*;
 
-use crate::code::highlight::classify;
-use crate::host::{Channel, Editor, Shell, from_js, to_js};
+use crate::code::highlight::spans;
 use crate::state::Action;
-use crate::store::{Latest, open_file};
+use crate::store::Dispatcher;
 
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-enum EditorEvent {
-    Changed(String),
-    Hovered(Option<u32>),
-    Picked(u32),
-    PastedLine(String),
-    PastedFile(#[serde(with = "serde_wasm_bindgen::preserve")] File),
-    /// It has stopped hiding the other functions.
-    Revealed,
+#[wasm_bindgen]
+pub struct EditorListener(Dispatcher);
+
+impl EditorListener {
+    pub fn new(dispatcher: Dispatcher) -> Self {
+        Self(dispatcher)
+    }
 }
 
-pub fn new_editor(shell: &Shell, channel: Channel, dispatcher: UseReducerDispatcher<Latest>) -> Editor {
-    let highlight = Closure::<dyn Fn(String) -> JsValue>::new(|line: String| to_js(&utf16_classes(&line)));
-    let site = shell.site();
-    // It tells whether the event was used up.
-    let on_event = Closure::<dyn Fn(JsValue) -> bool>::new(move |event| {
-        match from_js(event) {
-            EditorEvent::Changed(text) => dispatcher.dispatch(Action::Type(text)),
-            EditorEvent::Hovered(line) => dispatcher.dispatch(Action::Hover(line.into_iter().collect())),
-            EditorEvent::Picked(line) => dispatcher.dispatch(Action::Follow(vec![line])),
-            EditorEvent::PastedLine(text) => return site.as_ref().is_some_and(|site| site.visit_pasted(&text)),
-            EditorEvent::PastedFile(file) => open_file(file, channel.clone(), site.clone(), dispatcher.clone()),
-            EditorEvent::Revealed => dispatcher.dispatch(Action::OnlyFunction(false)),
-        }
-        true
-    });
-    Editor::new(shell, &highlight.into_js_value(), &on_event.into_js_value())
-}
+#[wasm_bindgen]
+impl EditorListener {
+    pub fn highlight(&self, line: &str) -> Vec<u32> {
+        spans(line, Level::Ir, 0..line.len(), &[])
+    }
 
-/// The editor counts in UTF-16 units.
-fn utf16_classes(line: &str) -> Vec<(usize, usize, &'static str)> {
-    let units = |bytes: usize| if line.is_ascii() { bytes } else { line[..bytes].encode_utf16().count() };
-    let coloured = classify(line, Level::Ir).into_iter().filter(|(_, class)| !class.is_empty());
-    coloured.map(|(range, class)| (units(range.start), units(range.end), class)).collect()
+    pub fn edited(&self) {
+        self.0.dispatch(Action::Edited);
+    }
+
+    #[wasm_bindgen(js_name = openedFile)]
+    pub fn opened_file(&self, log: Option<String>) {
+        self.0.dispatch(Action::OpenedFile { log });
+    }
+
+    #[wasm_bindgen(js_name = refusedFile)]
+    pub fn refused_file(&self, message: String) {
+        self.0.dispatch(Action::Notify(Some(message)));
+    }
+
+    pub fn hovered(&self, line: Option<u32>) {
+        self.0.dispatch(Action::Hover(line.into_iter().collect()));
+    }
+
+    pub fn picked(&self, line: u32) {
+        self.0.dispatch(Action::Follow(vec![line]));
+    }
+
+    pub fn revealed(&self) {
+        self.0.dispatch(Action::OnlyFunction(false));
+    }
 }

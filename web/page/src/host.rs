@@ -1,17 +1,18 @@
 //! What the TypeScript side offers. `www/src/host.ts` is its other half.
 
-use js_sys::{Function, Promise};
-use passlens_protocol::{Question, Request};
+use js_sys::{Function, Promise, Uint8Array};
+use passlens_protocol::{Question, wire};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
-use web_sys::{Element, File};
+use web_sys::{Element, Event, File};
+
+use crate::editor::EditorListener;
 
 #[wasm_bindgen(raw_module = "#host")]
 extern "C" {
     /// What surrounds the app: the site, or a `<pass-lens>`.
-    #[derive(Clone, PartialEq)]
     pub type Shell;
     #[wasm_bindgen(method, getter)]
     pub fn embedded(this: &Shell) -> bool;
@@ -24,17 +25,10 @@ extern "C" {
     pub fn site(this: &Shell) -> Option<Site>;
 
     /// The address bar, the history and the storage. An embed has none of them.
-    #[derive(Clone)]
     pub type Site;
     /// Edits of the text reach the site straight from the editor.
     #[wasm_bindgen(method)]
     pub fn configured(this: &Site, parameters: &str);
-    /// `text` is left out for a log that is too large to edit.
-    #[wasm_bindgen(method)]
-    pub fn opened(this: &Site, file: &File, text: Option<&str>);
-    /// The log on show, if the worker has yet to be given it.
-    #[wasm_bindgen(method, js_name = takeLog)]
-    pub fn take_log(this: &Site) -> Option<File>;
     #[wasm_bindgen(method, js_name = mountDocuments)]
     pub fn mount_documents(this: &Site, parent: &Element);
     #[wasm_bindgen(method)]
@@ -42,34 +36,33 @@ extern "C" {
     /// Opens another input as a new entry of the history.
     #[wasm_bindgen(method)]
     pub fn visit(this: &Site, ir: &str, parameters: &str);
-    /// Opens pasted text if it is a link, and tells whether it was.
-    #[wasm_bindgen(method, js_name = visitPasted)]
-    pub fn visit_pasted(this: &Site, text: &str) -> bool;
     #[wasm_bindgen(method)]
-    pub fn examples(this: &Site) -> JsValue;
+    pub fn examples(this: &Site) -> Vec<Example>;
     #[wasm_bindgen(method, js_name = visitExample)]
     pub fn visit_example(this: &Site, name: &str);
     #[wasm_bindgen(method, js_name = toggleTheme)]
     pub fn toggle_theme(this: &Site);
 
-    /// One session in the shared worker.
-    #[derive(Clone, PartialEq)]
+    pub type Example;
+    #[wasm_bindgen(method, getter)]
+    pub fn name(this: &Example) -> String;
+    #[wasm_bindgen(method, getter)]
+    pub fn title(this: &Example) -> String;
+    #[wasm_bindgen(method, getter)]
+    pub fn summary(this: &Example) -> String;
+
+    /// One session in the shared worker. The editor gives it the input.
     pub type Channel;
     #[wasm_bindgen(constructor)]
-    pub fn new() -> Channel;
+    pub fn new(on_updates: &JsValue, on_crash: &JsValue) -> Channel;
     #[wasm_bindgen(method)]
-    pub fn listen(this: &Channel, on_updates: &Function);
-    #[wasm_bindgen(method, js_name = send)]
-    fn send_value(this: &Channel, request: JsValue);
+    pub fn show(this: &Channel, request: JsValue);
     #[wasm_bindgen(method, js_name = ask)]
     fn ask_value(this: &Channel, question: JsValue) -> Promise;
-    #[wasm_bindgen(method)]
-    pub fn open(this: &Channel, file: &File) -> Promise;
     #[wasm_bindgen(method)]
     pub fn close(this: &Channel);
 
     /// The checker's worker, which does one inquiry at a time.
-    #[derive(Clone, PartialEq)]
     pub type Checker;
     #[wasm_bindgen(constructor)]
     pub fn new() -> Checker;
@@ -83,20 +76,27 @@ extern "C" {
     #[wasm_bindgen(method)]
     pub fn close(this: &Checker);
 
-    #[derive(Clone, PartialEq)]
+    /// It alone holds the input.
+    #[derive(Clone)]
     pub type Editor;
     #[wasm_bindgen(constructor)]
-    pub fn new(shell: &Shell, highlight: &JsValue, on_event: &JsValue) -> Editor;
+    pub fn new(shell: &Shell, channel: &Channel, listener: EditorListener) -> Editor;
     #[wasm_bindgen(method)]
     pub fn mount(this: &Editor, parent: &Element);
     #[wasm_bindgen(method)]
     pub fn unmount(this: &Editor, parent: &Element);
-    /// For an embed, as the site sets the text itself. Each serial number counts once.
     #[wasm_bindgen(method)]
-    pub fn replace(this: &Editor, text: &str, serial: u32);
-    /// Passes on the edits that are waiting for a pause in the typing.
+    pub fn open(this: &Editor, input: &JsValue);
+    #[wasm_bindgen(method, js_name = openFile)]
+    pub fn open_file(this: &Editor, file: &File);
+    /// In UTF-16 units.
+    #[wasm_bindgen(method, getter)]
+    pub fn length(this: &Editor) -> u32;
     #[wasm_bindgen(method)]
-    pub fn flush(this: &Editor);
+    pub fn text(this: &Editor) -> String;
+    /// Counted from 1.
+    #[wasm_bindgen(method)]
+    pub fn line(this: &Editor, number: u32) -> Option<String>;
     /// Lines 0 and 0 mean that there is none.
     #[wasm_bindgen(method, js_name = setFunction)]
     pub fn set_function(this: &Editor, first_line: u32, last_line: u32);
@@ -111,41 +111,101 @@ extern "C" {
     #[wasm_bindgen(method, js_name = goTo)]
     pub fn go_to(this: &Editor, line: u32, column: u32);
 
+    /// Says which rows of a list to draw.
+    pub type Viewport;
+    #[wasm_bindgen(constructor)]
+    pub fn new(row_height: usize, draw: &JsValue, choose: &JsValue) -> Viewport;
+    #[wasm_bindgen(method)]
+    pub fn attach(this: &Viewport, scroller: &Element);
+    #[wasm_bindgen(method)]
+    pub fn show(this: &Viewport, count: usize);
+    #[wasm_bindgen(method, js_name = showCode)]
+    pub fn show_code(this: &Viewport, count: usize, columns: usize, is_another_step: bool);
+    #[wasm_bindgen(method)]
+    pub fn aim(this: &Viewport);
+    #[wasm_bindgen(method)]
+    pub fn close(this: &Viewport);
+
+    #[wasm_bindgen(js_name = makeRow)]
+    pub fn make_row(class: &str, text: &str, spans: &[u32]) -> Element;
+    #[wasm_bindgen(js_name = addRemark)]
+    pub fn add_remark(row: &Element, note: &str, is_alarming: bool);
+    /// Lights what the selector finds under `root`, which may be nothing, and puts out the rest.
+    pub fn light(root: &Element, selector: &str);
+    #[wasm_bindgen(js_name = selectAll)]
+    pub fn select_all(scroller: &Element);
+    #[wasm_bindgen(js_name = copyIfAllSelected)]
+    pub fn copy_if_all_selected(event: &Event, scroller: &Element, text: &str);
+
+    /// Where the parts of a graph go.
+    pub type Placement;
+    #[wasm_bindgen(method, getter)]
+    pub fn width(this: &Placement) -> f64;
+    #[wasm_bindgen(method, getter)]
+    pub fn height(this: &Placement) -> f64;
+    #[wasm_bindgen(method, getter)]
+    pub fn nodes(this: &Placement) -> Vec<f64>;
+    #[wasm_bindgen(method, getter)]
+    pub fn edges(this: &Placement) -> Vec<String>;
+    #[wasm_bindgen(method, getter)]
+    pub fn groups(this: &Placement) -> Vec<f64>;
+
+    /// Gives a [`Placement`].
     #[wasm_bindgen(js_name = layOutGraph)]
     pub fn lay_out_graph(sizes: JsValue, edges: JsValue) -> Promise;
     #[wasm_bindgen(js_name = saveSvg)]
-    pub fn save_svg(svg: &Element, name: &str, width: f64, height: f64);
+    pub fn save_svg(svg: &Element, name: &str, width: f64, height: f64) -> Promise;
     #[wasm_bindgen(js_name = saveRecording)]
-    pub fn save_recording(recording: JsValue, link: &str);
+    pub fn save_recording(recording: JsValue, link: &str) -> Promise;
     #[wasm_bindgen(js_name = copyText)]
-    pub fn copy_text(text: &str) -> Promise;
+    fn start_copying(text: &str) -> Promise;
     #[wasm_bindgen(js_name = showSnippet)]
     pub fn show_snippet(parent: &Element, html: &str);
     #[wasm_bindgen(js_name = observeSize)]
     pub fn observe_size(element: &Element, on_resize: &Function) -> Function;
-    pub fn delay(milliseconds: u32) -> Promise;
+    #[wasm_bindgen(js_name = observeSight)]
+    pub fn observe_sight(element: &Element, on_sight: &JsValue) -> Function;
+    fn delay(milliseconds: u32) -> Promise;
+}
+
+#[wasm_bindgen]
+extern "C" {
+    /// Rust's own way to print a float would add to the download.
+    #[wasm_bindgen(js_name = String)]
+    pub fn decimal(number: f64) -> String;
 }
 
 impl Channel {
-    pub fn send(&self, request: &Request) {
-        self.send_value(to_js(request));
-    }
-
     pub async fn ask<T: DeserializeOwned>(&self, question: Question) -> Result<T, String> {
-        settle(self.ask_value(to_js(&question))).await
+        answer_to(self.ask_value(to_js(&question))).await
     }
 }
 
 /// Waits for a promise, whose rejection is a message for the user.
-pub async fn settle<T: DeserializeOwned>(promise: Promise) -> Result<T, String> {
+pub async fn settle(promise: Promise) -> Result<JsValue, String> {
     let describe = |error: JsValue| String::from(js_sys::Error::unchecked_from_js(error).message());
-    JsFuture::from(promise).await.map(from_js).map_err(describe)
+    JsFuture::from(promise).await.map_err(describe)
+}
+
+/// Waits for what a worker answers.
+pub async fn answer_to<T: DeserializeOwned>(question: Promise) -> Result<T, String> {
+    settle(question).await.map(|bytes| decode(bytes.unchecked_ref()))
+}
+
+pub async fn sleep(milliseconds: u32) {
+    _ = settle(delay(milliseconds)).await;
+}
+
+/// Copies at once, while the click still allows it. The future tells whether the browser did.
+pub fn copy_text(text: &str) -> impl Future<Output = bool> + use<> {
+    let copying = start_copying(text);
+    async { settle(copying).await.is_ok_and(|is_copied| is_copied.is_truthy()) }
 }
 
 pub fn to_js(value: &impl Serialize) -> JsValue {
     value.serialize(&serde_wasm_bindgen::Serializer::json_compatible()).expect_throw("messages are plain data")
 }
 
-pub fn from_js<T: DeserializeOwned>(value: JsValue) -> T {
-    serde_wasm_bindgen::from_value(value).expect_throw("both sides come from one build")
+pub fn decode<T: DeserializeOwned>(bytes: &Uint8Array) -> T {
+    wire::decode(&bytes.to_vec()).expect_throw("both sides come from one build")
 }

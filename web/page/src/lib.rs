@@ -14,20 +14,19 @@ mod store;
 mod toolbar;
 mod widgets;
 
-use std::rc::Rc;
-
-use passlens_protocol::Link;
+use passlens_protocol::{Link, Question};
 use wasm_bindgen::prelude::*;
 use yew::AppHandle;
 
-use app::{App, AppProps, Inbox};
+use app::{App, AppProps};
 use state::Action;
+use store::Store;
 
-/// A mounted app. A link crosses this border as its IR and its other parameters.
+/// A mounted app. A link crosses this border as its input and its other parameters.
 #[wasm_bindgen]
 pub struct Explorer {
     handle: AppHandle<App>,
-    inbox: Rc<Inbox>,
+    store: Store,
 }
 
 #[wasm_bindgen]
@@ -36,32 +35,30 @@ impl Explorer {
     pub fn new(
         parent: web_sys::Element,
         shell: host::Shell,
-        ir: String,
+        input: &JsValue,
         parameters: &str,
     ) -> Result<Explorer, JsError> {
         console_error_panic_hook::set_once();
-        let inbox = Rc::new(Inbox::default());
-        let link = Rc::new(Link::from_parameters(parameters, ir)?);
-        let props = AppProps { shell, link, inbox: inbox.clone() };
-        Ok(Explorer { handle: yew::Renderer::with_root_and_props(parent, props).render(), inbox })
+        let link = Link::from_parameters(parameters, String::new())?;
+        let store = Store::new(shell);
+        store.open(input, link);
+        store.ask(Question::Catalogue, |store, catalogue| store.dispatch(Action::Catalogue(catalogue)));
+        let props = AppProps { store: store.clone() };
+        Ok(Explorer { handle: yew::Renderer::with_root_and_props(parent, props).render(), store })
     }
 
-    pub fn open(&self, ir: String, parameters: &str) -> Result<(), JsError> {
-        self.inbox.send(Action::Open(Box::new(Link::from_parameters(parameters, ir)?)));
+    pub fn open(&self, input: &JsValue, parameters: &str) -> Result<(), JsError> {
+        self.store.open(input, Link::from_parameters(parameters, String::new())?);
         Ok(())
-    }
-
-    /// Shows that a large log is the input. The app takes the log itself from the site.
-    pub fn attach(&self, name: String) {
-        self.inbox.send(Action::Attach(name));
     }
 
     /// Tells the user something that is not about the IR, such as why a link did not open.
     pub fn notify(&self, message: String) {
-        self.inbox.send(Action::Notify(Some(message)));
+        self.store.dispatch(Action::Notify(Some(message)));
     }
 
     pub fn destroy(self) {
+        self.store.close();
         self.handle.destroy();
     }
 }

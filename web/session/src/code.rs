@@ -29,7 +29,7 @@ impl Code {
     }
 
     pub fn into_listing(self, moment: Moment) -> Listing {
-        Listing { level: self.level, text: self.text, origins: self.origins, moment }
+        Listing::new(self.level, self.text, &self.origins, moment)
     }
 
     /// What can be set beside the code at any other step.

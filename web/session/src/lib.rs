@@ -12,10 +12,13 @@ mod log;
 mod names;
 mod rival;
 mod run_lines;
+mod sent;
 mod session;
 mod shown;
+mod splice;
 mod trace;
 
 pub use answers::answer;
 pub use names::Demangler;
+pub use sent::Sent;
 pub use session::Session;

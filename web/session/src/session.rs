@@ -6,7 +6,7 @@ use passlens_protocol::{Configuration, Diagnostic, MAX_IR_BYTES, Opened, Program
 
 use crate::names::Demangler;
 use crate::shown::Shown;
-use crate::{compiled, log, names, run_lines};
+use crate::{compiled, log, names, run_lines, splice};
 
 /// A larger log stays out of the editor, where it would be copied on every change.
 const MAX_EDITABLE_LOG_BYTES: usize = 2 << 20;
@@ -54,6 +54,10 @@ impl Session {
                 self.input = Rc::new(text);
                 Stage::Read
             }
+            Request::Splice(edit) => {
+                splice::apply(Rc::make_mut(&mut self.input), &edit);
+                Stage::Read
+            }
             Request::Show { settings, rival, view } => {
                 let stage = if (&settings, &rival) != (&self.settings, &self.rival_settings) {
                     Stage::Read
@@ -77,7 +81,8 @@ impl Session {
         } else if text.len() > MAX_IR_BYTES {
             Err(format!("This file is larger than the limit of {} MiB of IR.", MAX_IR_BYTES >> 20))
         } else {
-            Ok(Opened::Text(text))
+            self.request(Request::Text(text));
+            Ok(Opened::Text)
         }
     }
 

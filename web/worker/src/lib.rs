@@ -4,8 +4,8 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use passlens_protocol::{MAX_LOG_BYTES, Question};
-use passlens_session::{Demangler, Session, answer};
+use passlens_protocol::{MAX_LOG_BYTES, Opened, Question, wire};
+use passlens_session::{Demangler, Sent, Session, answer};
 use serde::Serialize;
 use serde_wasm_bindgen::{Serializer, from_value};
 use wasm_bindgen::prelude::*;
@@ -14,11 +14,15 @@ use wasm_bindgen::prelude::*;
 #[global_allocator]
 static ALLOCATOR: talc::wasm::WasmDynamicTalc = talc::wasm::new_wasm_dynamic_allocator();
 
+/// The page reads this much of a file in one task.
+const PIECE_BYTES: usize = 512 << 10;
+
 /// The sessions of every page and embed that share this worker.
 #[wasm_bindgen]
 #[derive(Default)]
 pub struct Engine {
     sessions: BTreeMap<u32, Session>,
+    sent: BTreeMap<u32, Sent>,
     demangler: Option<Demangler>,
 }
 
@@ -50,14 +54,19 @@ impl Engine {
     }
 
     /// Throws a string when the question has no answer.
-    pub fn ask(&mut self, session: u32, question: JsValue) -> Result<JsValue, JsValue> {
+    pub fn ask(&mut self, session: u32, question: JsValue) -> Result<Vec<u8>, JsValue> {
         let question: Question = from_value(question)?;
-        to_js(&answer(self.session(session), question)?)
+        Ok(wire::encode(&answer(self.session(session), question)?))
     }
 
-    /// Reads a dropped file, or throws a string that says why not.
-    pub fn open(&mut self, session: u32, bytes: Vec<u8>) -> Result<JsValue, JsValue> {
-        to_js(&self.session(session).open(bytes)?)
+    /// Makes a dropped file the input, or throws a string that says why not. Gives its text as UTF-8, in pieces that
+    /// end where lines do, unless it is a log too large to edit.
+    pub fn open(&mut self, session: u32, bytes: Vec<u8>) -> Result<Option<js_sys::Array>, JsValue> {
+        let session = self.session(session);
+        Ok(match session.open(bytes)? {
+            Opened::Text => Some(in_pieces(session.input.as_bytes())),
+            Opened::Log => None,
+        })
     }
 
     #[wasm_bindgen(js_name = maxFileBytes)]
@@ -67,6 +76,7 @@ impl Engine {
 
     pub fn close(&mut self, session: u32) {
         self.sessions.remove(&session);
+        self.sent.remove(&session);
     }
 
     /// The session to work for next: one that somebody waits for, before one that only finishes its other functions.
@@ -97,9 +107,18 @@ impl Engine {
         self.session(session).is_compiling()
     }
 
-    /// The updates since the last call.
+    /// The updates since the last call, as objects for the API.
     pub fn updates(&mut self, session: u32) -> Result<JsValue, JsValue> {
-        to_js(&self.session(session).take_updates())
+        let serializer = Serializer::json_compatible().serialize_bytes_as_arrays(false);
+        Ok(self.session(session).take_updates().serialize(&serializer)?)
+    }
+
+    /// The same as bytes for a page, without what that has already. Gives nothing if there are none.
+    #[wasm_bindgen(js_name = encodedUpdates)]
+    pub fn encoded_updates(&mut self, session: u32) -> Option<Vec<u8>> {
+        let updates = self.session(session).take_updates();
+        let updates = self.sent.entry(session).or_default().abridge(updates);
+        (!updates.is_empty()).then(|| wire::encode(&updates))
     }
 
     fn session(&mut self, id: u32) -> &mut Session {
@@ -109,6 +128,13 @@ impl Engine {
     }
 }
 
-fn to_js(value: &impl Serialize) -> Result<JsValue, JsValue> {
-    Ok(value.serialize(&Serializer::json_compatible())?)
+fn in_pieces(mut text: &[u8]) -> js_sys::Array {
+    let pieces = js_sys::Array::new();
+    while !text.is_empty() {
+        let rest_of_line = text.iter().skip(PIECE_BYTES).position(|&byte| byte == b'\n');
+        let (piece, rest) = text.split_at(rest_of_line.map_or(text.len(), |length| PIECE_BYTES + length + 1));
+        pieces.push(&js_sys::Uint8Array::from(piece));
+        text = rest;
+    }
+    pieces
 }

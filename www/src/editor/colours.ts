@@ -1,25 +1,36 @@
 // The app colours the editor's lines, so that they look as they do in the other panes.
-import type { Extension, Range } from "@codemirror/state";
+import { type Extension, RangeSetBuilder } from "@codemirror/state";
 import { Decoration, type EditorView, ViewPlugin, type ViewUpdate } from "@codemirror/view";
+import { forEachSpan, type Spans } from "../code/spans";
 
-export type Highlight = (line: string) => [from: number, to: number, className: string][];
+/** A longer line is mostly a table, and a screen of those has thousands of words. Only its opening is coloured. */
+const LONG_LINE = 600;
+const OPENING = 120;
 
-const MAX_COLOURED_COLUMNS = 1000;
+const marks: Record<string, Decoration> = {};
 
-export function colours(highlight: Highlight): Extension {
+export function colours(highlight: (line: string) => Spans): Extension {
+  /** Those of the lines that were last drawn, by their text. */
+  let known = new Map<string, Spans>();
   const decorate = ({ state: { doc }, visibleRanges }: EditorView) => {
-    const marks: Range<Decoration>[] = [];
+    const decorations = new RangeSetBuilder<Decoration>();
+    const drawn = new Map<string, Spans>();
     let number = 1;
     for (const visible of visibleRanges) {
+      const last = doc.lineAt(visible.to).number;
       // A long line may be in several ranges.
-      for (number = Math.max(number, doc.lineAt(visible.from).number); number <= doc.lineAt(visible.to).number; number++) {
+      for (number = Math.max(number, doc.lineAt(visible.from).number); number <= last; number++) {
         const line = doc.line(number);
-        for (const [from, to, className] of highlight(line.text.slice(0, MAX_COLOURED_COLUMNS))) {
-          marks.push(Decoration.mark({ class: className }).range(line.from + from, line.from + to));
-        }
+        const text = line.length > LONG_LINE ? line.text.slice(0, OPENING) : line.text;
+        const spans = known.get(text) ?? highlight(text);
+        drawn.set(text, spans);
+        forEachSpan(spans, (from, to, role) => {
+          decorations.add(line.from + from, line.from + to, (marks[role] ??= Decoration.mark({ class: role })));
+        });
       }
     }
-    return Decoration.set(marks);
+    known = drawn;
+    return decorations.finish();
   };
   const plugin = (view: EditorView) => ({
     decorations: decorate(view),

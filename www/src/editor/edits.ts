@@ -2,9 +2,12 @@
 import { invertedEffects, isolateHistory } from "@codemirror/commands";
 import { EditorState, type Extension, StateEffect, type Transaction } from "@codemirror/state";
 import { shownSpan } from "./one-function";
+import { type Splice, spliceOf, type Writing } from "./writing";
 
 export interface Edit {
-  text: string;
+  /** The whole of it, after the edit. */
+  text: Writing;
+  splice: Splice;
   /** Most of the earlier text went at a stroke, or such an edit was undone or redone. */
   replaces: boolean;
   /** It is an undo, or deletes a little. */
@@ -21,10 +24,10 @@ export const replacements: Extension = [
   invertedEffects.of((transaction) => (isReplacement(transaction) ? [replacement.of(null)] : [])),
 ];
 
-export function describeEdit(transaction: Transaction): Omit<Edit, "text"> {
+export function describeEdit(transaction: Transaction): Edit {
   const replaces = isReplacement(transaction);
   const erases = transaction.isUserEvent("undo") || (transaction.isUserEvent("delete") && !replaces);
-  return { replaces, erases, isUndoOrRedo: isUndoOrRedo(transaction) };
+  return { text: transaction.newDoc, splice: spliceOf(transaction), replaces, erases, isUndoOrRedo: isUndoOrRedo(transaction) };
 }
 
 export function isUndoOrRedo(transaction: Transaction): boolean {

@@ -12,7 +12,7 @@ export const setFunction = StateEffect.define<Span | null>();
 export const setHiding = StateEffect.define<boolean>();
 
 /** It follows the edits, because the compiler says where the function is only later, and only if the input has no error. */
-const chosenFunction = StateField.define<Span | null>({
+export const chosenFunction = StateField.define<Span | null>({
   create: () => null,
   update(span, { effects, changes, docChanged, newDoc }) {
     const set = effects.find((effect) => effect.is(setFunction));

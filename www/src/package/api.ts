@@ -70,7 +70,9 @@ export class CompileError extends Error {
 
 interface PackedListing {
   text: string;
-  origins: string;
+  /** Both hold 32-bit numbers. */
+  origins: Uint8Array;
+  originEnds: Uint8Array;
 }
 
 /** The latest update of each kind. */
@@ -131,8 +133,10 @@ export async function compile(ir: string, options: Options = {}): Promise<Compil
   return compilation;
 }
 
-function unpack({ text, origins }: PackedListing): Listing {
-  return { text, origins: origins.split(";").slice(0, -1).map((lines) => (lines ? lines.split(",").map(Number) : [])) };
+function unpack({ text, origins, originEnds }: PackedListing): Listing {
+  const lines = [...new Uint32Array(origins.buffer)];
+  const ends = [...new Uint32Array(originEnds.buffer)];
+  return { text, origins: ends.map((end, index) => lines.slice(ends[index - 1] ?? 0, end)) };
 }
 
 async function load(): Promise<Engine> {

@@ -3,8 +3,8 @@
 // An entry of the history whose address has a fragment shows exactly that link, so the first change leaves it for a new
 // entry with no fragment. A text is either a copy of one of the user's documents, or borrowed: a link, an example or an
 // empty editor. Editing a borrowed text makes a document.
-import type { Editor } from "../editor";
 import type { Edit } from "../editor/edits";
+import { findIn, isSameWriting, type Writing } from "../editor/writing";
 import { decodeLink, Explorer, siteUrl } from "../page";
 import { Copy } from "./documents/copy";
 import { connect as connectDatabase, type Content, type Stored } from "./documents/database";
@@ -38,7 +38,6 @@ export class Site {
     accepted: (copy) => this.#accepted(copy),
   });
   #explorer?: Explorer;
-  #editor?: Editor;
   #shown = NOTHING;
   /** The entry that holds what is shown. A link needs none. */
   #entry?: Entry;
@@ -47,7 +46,6 @@ export class Site {
   /** The document's text before the current run of deleting and undoing. */
   #beforeErasing: Content = "";
   #borrowings: Content[] = [];
-  #unreadLog?: File;
 
   constructor(private readonly root: HTMLElement) {}
 
@@ -55,29 +53,21 @@ export class Site {
     applyTheme(preferences.read("theme"));
     addEventListener("popstate", () => void this.#restore());
     // Phones close a hidden tab without a word.
-    document.addEventListener("visibilitychange", () => this.#editor?.flush());
-    addEventListener("pagehide", () => this.#editor?.flush());
+    document.addEventListener("visibilitychange", () => void this.#library.saveCopies());
     addEventListener("beforeunload", (event) => {
-      this.#editor?.flush();
       if (this.#library.isAtRisk) event.preventDefault();
     });
     await this.#restore();
     await this.#library.recover();
   }
 
-  /** The site changes the editor's text itself. The app would do so later, and a keystroke could land in the wrong document. */
-  connect(editor: Editor): void {
-    this.#editor = editor;
-    editor.open(textOf(this.#shown));
-  }
-
-  edited({ text, replaces, erases, isUndoOrRedo }: Edit): void {
+  edited({ text, splice, replaces, erases, isUndoOrRedo }: Edit): void {
     const { content, copy, parameters } = this.#shown;
-    if (text === content) return;
-    const isBorrowed = !text.trim() || (isUndoOrRedo && this.#borrowings.includes(text));
+    if (isSameWriting(text, content)) return;
+    const isBorrowed = isBlank(text) || (isUndoOrRedo && this.#borrowings.some((borrowed) => isSameWriting(text, borrowed)));
     if (copy && !copy.summary.isLog && !replaces && !isBorrowed) {
       this.#shown = { content: text, parameters, copy };
-      copy.write(text);
+      copy.write(text, splice);
       if (!erases) this.#beforeErasing = text;
       if (!this.#entry) this.#record();
       return;
@@ -98,22 +88,13 @@ export class Site {
   }
 
   /** The app has opened a file. `text` is left out for a log that is too large to edit. */
-  opened(file: File, text: string | undefined): void {
-    this.#editor?.flush();
+  opened(file: File, text: Writing | undefined): void {
     const { parameters } = this.#shown;
     const content = text ?? file;
-    const copy = text?.trim() === "" ? undefined : this.#library.create(content, { parameters, file: file.name });
+    const copy = text !== undefined && isBlank(text) ? undefined : this.#library.create(content, { parameters, file: file.name });
     this.#arrival = undefined;
     this.#become({ content, parameters, copy });
-    this.#editor?.open(text ?? "");
     this.#record();
-  }
-
-  /** The log on show, if the worker has yet to be given it. */
-  takeLog(): File | undefined {
-    const log = this.#unreadLog;
-    this.#unreadLog = undefined;
-    return log;
   }
 
   shared(fragment: string): void {
@@ -141,7 +122,6 @@ export class Site {
 
   mountDocuments(parent: HTMLElement): void {
     new DocumentMenu(parent, this.#library, {
-      flush: () => this.#editor?.flush(),
       currentId: () => this.#shown.copy?.summary.id,
       open: (id) => this.#visitLoaded(this.#readDocument([id])),
       openEmpty: () => this.visit("", ""),
@@ -178,7 +158,6 @@ export class Site {
       .catch((error: unknown) => ({ ...NOTHING, notice: (error as Error).message }));
     this.#arrival = arrival;
     this.#entry = undefined;
-    this.#editor?.flush();
     const shown: Shown = await arrival;
     if (this.#arrival !== arrival) return;
     this.#show(shown);
@@ -207,22 +186,16 @@ export class Site {
   }
 
   #show(shown: Shown): void {
-    this.#editor?.flush();
     this.#arrival = undefined;
     this.#become(shown);
     const { content, parameters, copy, notice } = shown;
-    const ir = textOf(shown);
-    this.#editor?.open(ir);
+    const input = content instanceof Blob ? new File([content], fileName(copy)) : content;
     if (this.#explorer) {
-      this.#explorer.open(ir, parameters);
+      this.#explorer.open(input, parameters);
     } else {
       this.root.replaceChildren();
       const shell = { embedded: false, readonly: false, siteUrl, site: this };
-      this.#explorer = new Explorer(this.root, shell, ir, parameters);
-    }
-    if (typeof content !== "string") {
-      this.#unreadLog = new File([content], fileName(copy));
-      this.#explorer.attach(this.#unreadLog.name);
+      this.#explorer = new Explorer(this.root, shell, input, parameters);
     }
     if (notice) this.#explorer.notify(notice);
   }
@@ -230,7 +203,6 @@ export class Site {
   #become(shown: Shown): void {
     this.#shown = shown;
     this.#beforeErasing = shown.content;
-    this.#unreadLog = undefined;
     if (!shown.copy) this.#borrowings = [shown.content, ...this.#borrowings].slice(0, REMEMBERED_BORROWINGS);
   }
 
@@ -259,7 +231,11 @@ function borrowed({ ir, parameters }: Saved): Shown {
 }
 
 function textOf({ content }: Shown): string {
-  return typeof content === "string" ? content : "";
+  return content instanceof Blob ? "" : content.toString();
+}
+
+function isBlank(text: Writing): boolean {
+  return !findIn(text, /\S/);
 }
 
 function fileName(log: Stored | undefined): string {

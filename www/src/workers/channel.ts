@@ -1,6 +1,8 @@
 // Sessions in the one compiler worker that a document has. A worker that crashes or hangs is replaced.
+import { Text } from "@codemirror/state";
+import type { Splice, Writing } from "../editor/writing";
 import workerUrl from "./compiler.worker?worker&url";
-import type { FromWorker, ToWorker } from "./envelopes";
+import type { FromWorker, Request, ToWorker } from "./envelopes";
 import { spawn } from "./spawn";
 
 /** No single step takes this long on any input within the limits. */
@@ -11,29 +13,76 @@ let worker: Worker | undefined;
 let watchdog: ReturnType<typeof setTimeout> | undefined;
 let sessionCount = 0;
 
+interface Reply {
+  answer?: Uint8Array;
+  text?: Text;
+}
+
+interface Asker {
+  text?: Text;
+  resolve(reply: Reply): void;
+  reject(error: Error): void;
+}
+
 export class Channel {
   readonly #session = ++sessionCount;
-  readonly #asked = new Map<number, { resolve(answer: unknown): void; reject(error: Error): void }>();
+  readonly #asked = new Map<number, Asker>();
   #ticket = 0;
   #lastRequest = 0;
-  #onUpdates?: (updates: unknown[], busy: boolean) => void;
+  /** With the latest `show`, it is all that a new worker must be told. A file is a log that is too large to edit. */
+  #input: Writing | File = "";
+  #show: Request = {};
+  #isInputSent = false;
+  /** Counts the changes of the worker's input. */
+  #edition = 0;
 
-  listen(onUpdates: (updates: unknown[], busy: boolean) => void): void {
-    this.#onUpdates = onUpdates;
+  constructor(
+    private readonly onUpdates: (updates: Uint8Array | undefined, busy: boolean) => void,
+    private readonly onCrash: (message: string) => void,
+  ) {
     channels.set(this.#session, this);
   }
 
-  send(request: unknown): void {
-    this.#lastRequest = ++this.#ticket;
-    post({ kind: "request", session: this.#session, ticket: this.#ticket, request });
+  /** It is sent with the next `show`, so that it is not compiled under the old settings first. */
+  replace(input: Writing | File): void {
+    this.#input = input;
+    this.#isInputSent = false;
+    this.#edition++;
   }
 
-  ask(question: unknown): Promise<unknown> {
-    return this.#await({ kind: "ask", session: this.#session, ticket: ++this.#ticket, question });
+  edit(text: Writing, splice: Splice): void {
+    if (!this.#isInputSent || splice.to - splice.from === splice.length) {
+      this.replace(text);
+      this.#catchUp();
+      return;
+    }
+    this.#input = text;
+    this.#edition++;
+    this.#request({ splice });
   }
 
-  open(file: File): Promise<unknown> {
-    return this.#await({ kind: "open", session: this.#session, ticket: ++this.#ticket, file });
+  show(request: Request): void {
+    this.#show = request;
+    this.#catchUp();
+  }
+
+  async ask(question: unknown): Promise<Uint8Array | undefined> {
+    return (await this.#await({ kind: "ask", session: this.#session, ticket: ++this.#ticket, question })).answer;
+  }
+
+  /** Makes a file the input. Gives its text, unless it is a log too large to edit. */
+  async open(file: File): Promise<Text | undefined> {
+    const edition = this.#edition;
+    const { text } = await this.#sendFile(file);
+    if (edition !== this.#edition) {
+      // An edit of the old text has reached the worker after the file.
+      this.#isInputSent = false;
+      return this.open(file);
+    }
+    if (!this.#isInputSent) this.#request(this.#show);
+    this.#input = text ?? file;
+    this.#isInputSent = true;
+    return text;
   }
 
   close(): void {
@@ -41,14 +90,19 @@ export class Channel {
     post({ kind: "close", session: this.#session, ticket: ++this.#ticket });
   }
 
-  receive(message: FromWorker): void {
-    if (message.kind === "updates") {
-      this.#onUpdates?.(message.updates, message.busy || message.ticket < this.#lastRequest);
-    } else if (message.kind === "answer") {
-      const asker = this.#asked.get(message.ticket);
-      this.#asked.delete(message.ticket);
-      if (message.error === undefined) asker?.resolve(message.answer);
-      else asker?.reject(new Error(message.error));
+  receive(message: Extract<FromWorker, { ticket: number }>): void {
+    const asker = this.#asked.get(message.ticket);
+    switch (message.kind) {
+      case "updates":
+        this.onUpdates(message.updates, message.busy || message.ticket < this.#lastRequest);
+        break;
+      case "lines":
+        if (asker) asker.text = (asker.text ?? Text.empty).append(decode(message.bytes));
+        break;
+      case "answer":
+        this.#asked.delete(message.ticket);
+        if (message.error === undefined) asker?.resolve({ answer: message.answer, text: asker.text });
+        else asker?.reject(new Error(message.error));
     }
   }
 
@@ -56,13 +110,46 @@ export class Channel {
   lose(blame: string | undefined): void {
     for (const asker of this.#asked.values()) asker.reject(new Error(blame ?? "The compiler had to be restarted."));
     this.#asked.clear();
-    this.#onUpdates?.([blame === undefined ? "restarted" : { crashed: blame }], false);
+    const wasSent = this.#isInputSent;
+    this.replace(this.#input);
+    // After a crash the input is sent again only with the user's next change, or it would crash for ever.
+    if (blame !== undefined) this.onCrash(blame);
+    else if (wasSent) this.#catchUp();
   }
 
-  #await(message: ToWorker): Promise<unknown> {
+  #catchUp(): void {
+    const unsent = this.#isInputSent ? undefined : this.#input;
+    this.#isInputSent = true;
+    if (unsent instanceof File) this.#sendLog(unsent);
+    if (unsent === undefined || unsent instanceof File) this.#request(this.#show);
+    else this.#request({ text: unsent.toString() }, this.#show);
+  }
+
+  #sendLog(log: File): void {
+    const edition = this.#edition;
+    this.#sendFile(log).catch((error: unknown) => {
+      if (edition === this.#edition) this.onCrash((error as Error).message);
+    });
+  }
+
+  #sendFile(file: File): Promise<Reply> {
+    return this.#await({ kind: "open", session: this.#session, ticket: ++this.#ticket, file });
+  }
+
+  #request(...requests: Request[]): void {
+    this.#lastRequest = ++this.#ticket;
+    post({ kind: "requests", session: this.#session, ticket: this.#ticket, requests });
+  }
+
+  #await(message: ToWorker): Promise<Reply> {
     post(message);
     return new Promise((resolve, reject) => this.#asked.set(message.ticket, { resolve, reject }));
   }
+}
+
+function decode(bytes: Uint8Array): Text {
+  const text = new TextDecoder("utf-8", { ignoreBOM: true }).decode(bytes);
+  return Text.of(text.split(text.includes("\r") ? /\r\n?|\n/ : "\n"));
 }
 
 export function startCompiler(): Worker {

@@ -2,7 +2,7 @@
 import init, { perform } from "#wasm/checker.js";
 import wasmUrl from "#wasm/checker_bg.wasm?url";
 
-export type Reply = { answer: unknown } | { refusal: string } | { crash: string };
+export type Reply = { answer: Uint8Array } | { refusal: string } | { crash: string };
 
 const TIME_LIMIT_SECONDS = 20;
 const loading = init({ module_or_path: wasmUrl });

@@ -6,57 +6,57 @@ import { preloadFirstTarget } from "./first-target";
 import { DownloadError, loadCompiler } from "./parts";
 
 const SLICE_MILLISECONDS = 12;
+/** A key or a click may wait this long while the worker does what nobody has asked for yet. */
+const BACKGROUND_SLICE_MILLISECONDS = 2;
 const PROGRESS_MILLISECONDS = 100;
-/** This many steps after a pause are announced one by one, so that a hang can be put down to its pass. */
+/** This many steps of a new text are announced one by one, so that a hang can be put down to its pass. */
 const ANNOUNCED_STEPS = 1000;
-/** Requests closer than this are typing, and the announcements would take as long as the compiling. */
-const PAUSE_MILLISECONDS = 1000;
+/** The announcements take as long as the steps, so a longer text does without them, as does typing. */
+const MAX_ANNOUNCED_TEXT = 50_000;
 
-const post = (message: FromWorker) => postMessage(message);
+const post = (message: FromWorker, ...transfer: ArrayBuffer[]) => postMessage(message, { transfer });
 const tickets = new Map<number, number>();
 const wakeUp = new MessageChannel();
 let current = { session: 0, activity: "starting" };
 let panic: string | undefined;
 let announcementsLeft = 0;
-let lastRequest = -Infinity;
+let lastAnnouncement = -Infinity;
 let lastProgress = 0;
 let isAwake = false;
 
 const loading = loadCompiler().then(() => new Engine((message) => (panic = message)));
 loading.catch((error: unknown) => post({ kind: "unavailable", message: String(error) }));
 
-// Reading a file takes a while, and the messages behind it must wait their turn.
+// Reading a file takes a while, and the messages and the work behind it must wait their turn.
 let queue: Promise<unknown> = loading;
 onmessage = ({ data }: MessageEvent<ToWorker>) => {
-  if (data.kind === "request") queue = Promise.all([queue, preloadFirstTarget(data.session, data.request)]);
+  if (data.kind === "requests") queue = Promise.all([queue, preloadFirstTarget(data.session, data.requests)]);
   queue = queue.then(async () => receive(await loading, data).catch(crash));
 };
-wakeUp.port1.onmessage = () => void loading.then(workSlice).catch(crash);
+wakeUp.port1.onmessage = () => {
+  queue = queue.then(async () => workSlice(await loading)).catch(crash);
+};
 
 async function receive(engine: Engine, message: ToWorker): Promise<void> {
   const { session, ticket } = message;
   switch (message.kind) {
-    case "request":
-      await loadDemanglers(engine, (message.request as { text?: string }).text ?? "");
+    case "requests":
+      for (const request of message.requests) {
+        const text = request.text ?? request.splice?.text;
+        if (text !== undefined) {
+          announcementsLeft = request.splice || text.length > MAX_ANNOUNCED_TEXT ? 0 : ANNOUNCED_STEPS;
+          await loadDemanglers(engine, text);
+        }
+        engine.request(session, request);
+      }
       tickets.set(session, ticket);
-      if (performance.now() - lastRequest > PAUSE_MILLISECONDS) announcementsLeft = ANNOUNCED_STEPS;
-      lastRequest = lastProgress = performance.now();
-      engine.request(session, message.request);
+      lastProgress = performance.now();
       break;
     case "ask":
       answer(message, "replaying a step", () => engine.ask(session, message.question));
       break;
     case "open":
-      if (message.file.size > Engine.maxFileBytes()) {
-        const error = `This file is larger than the limit of ${Engine.maxFileBytes() >> 20} MiB.`;
-        post({ kind: "answer", session, ticket, error });
-        break;
-      }
-      await loadDemanglers(engine);
-      await message.file.arrayBuffer().then(
-        (buffer) => answer(message, "reading the file", () => engine.open(session, new Uint8Array(buffer))),
-        () => post({ kind: "answer", session, ticket, error: "This file could not be read." }),
-      );
+      await open(engine, message);
       break;
     case "close":
       tickets.delete(session);
@@ -66,10 +66,39 @@ async function receive(engine: Engine, message: ToWorker): Promise<void> {
   isAwake = true;
 }
 
+async function open(engine: Engine, message: Extract<ToWorker, { kind: "open" }>): Promise<void> {
+  const { session, ticket, file } = message;
+  const refuse = (error: string) => post({ kind: "answer", session, ticket, error });
+  if (file.size > Engine.maxFileBytes()) {
+    refuse(`This file is larger than the limit of ${Engine.maxFileBytes() >> 20} MiB.`);
+    return;
+  }
+  const buffer = await file.arrayBuffer().catch(() => undefined);
+  if (!buffer) {
+    refuse("This file could not be read.");
+    return;
+  }
+  announcementsLeft = 0;
+  // The list of functions goes out as soon as there is one.
+  lastProgress = -Infinity;
+  const texts: string[] = [];
+  answer(message, "reading the file", () => {
+    const pieces = engine.open(session, new Uint8Array(buffer));
+    if (pieces?.length === 0) pieces.push(new Uint8Array());
+    for (const bytes of pieces ?? []) {
+      texts.push(new TextDecoder().decode(bytes));
+      post({ kind: "lines", session, ticket, bytes }, bytes.buffer);
+    }
+    return undefined;
+  });
+  if (texts.length === 0) await loadDemanglers(engine);
+  for (const text of texts) await loadDemanglers(engine, text);
+}
+
 /** The engine throws a string for a question that has no answer; anything else is a crash. */
-function answer({ session, ticket }: ToWorker, activity: string, compute: () => unknown): void {
+function answer({ session, ticket }: ToWorker, activity: string, compute: () => Uint8Array | undefined): void {
   current = { session, activity };
-  post({ kind: "working", ...current, exact: true });
+  announce(true);
   try {
     post({ kind: "answer", session, ticket, answer: compute() });
   } catch (error) {
@@ -82,18 +111,21 @@ function workSlice(engine: Engine): void {
   const session = engine.busiest();
   if (session === undefined) {
     isAwake = false;
+    lastAnnouncement = -Infinity;
     post({ kind: "idle" });
     return;
   }
-  const deadline = performance.now() + SLICE_MILLISECONDS;
   // What a page waits for is sent as soon as it is ready, before the other functions are finished.
   const wasBusy = engine.isAwaited(session);
+  const start = performance.now();
+  const deadline = start + (wasBusy ? SLICE_MILLISECONDS : BACKGROUND_SLICE_MILLISECONDS);
+  let isDue = wasBusy || session !== current.session || start - lastAnnouncement > PROGRESS_MILLISECONDS;
   let busy: boolean;
-  let isFirst = true;
   do {
     current = { session, activity: engine.activity(session) };
-    if (announcementsLeft-- > 0 || isFirst) post({ kind: "working", ...current, exact: announcementsLeft > 0 });
-    isFirst = false;
+    const isExact = wasBusy && announcementsLeft-- > 0;
+    if (isExact || isDue) announce(isExact && announcementsLeft > 0);
+    isDue = false;
     engine.work(session);
     busy = engine.isAwaited(session);
   } while (busy === wasBusy && performance.now() < deadline && engine.busiest() === session);
@@ -101,10 +133,18 @@ function workSlice(engine: Engine): void {
   // A quick compilation arrives whole, and so is drawn once.
   if (!busy || performance.now() - lastProgress > PROGRESS_MILLISECONDS) {
     lastProgress = performance.now();
-    const [ticket, updates] = [tickets.get(session) ?? 0, engine.updates(session)];
-    if (wasBusy || updates.length > 0) post({ kind: "updates", session, ticket, updates, busy });
+    const ticket = tickets.get(session) ?? 0;
+    const updates = engine.encodedUpdates(session);
+    if (updates) post({ kind: "updates", session, ticket, updates, busy }, updates.buffer);
+    else if (wasBusy) post({ kind: "updates", session, ticket, busy });
   }
   wakeUp.port2.postMessage(null);
+}
+
+/** Tells the page's watchdog what is under way. */
+function announce(exact: boolean): void {
+  lastAnnouncement = performance.now();
+  post({ kind: "working", ...current, exact });
 }
 
 function crash(error: unknown): void {

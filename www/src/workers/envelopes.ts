@@ -1,17 +1,26 @@
 // What goes around the messages of `compiler/protocol` between a channel and the compiler's worker.
+import type { Splice } from "../editor/writing";
+
+export interface Request {
+  text?: string;
+  splice?: Splice;
+  show?: { settings: { target?: string | null; cpu?: string | null } };
+}
 
 /** Tickets count up within a session, so a reply can say how much of the conversation it reflects. */
 export type ToWorker = { session: number; ticket: number } & (
-  | { kind: "request"; request: unknown }
+  | { kind: "requests"; requests: Request[] }
   | { kind: "ask"; question: unknown }
   | { kind: "open"; file: File }
   | { kind: "close" }
 );
 
 export type FromWorker =
-  | { kind: "updates"; session: number; ticket: number; updates: unknown[]; busy: boolean }
-  | { kind: "answer"; session: number; ticket: number; answer?: unknown; error?: string }
-  /** `exact` is false once there are too many steps to announce each. */
+  | { kind: "updates"; session: number; ticket: number; updates?: Uint8Array; busy: boolean }
+  /** Some lines of a file that is being opened, as UTF-8. They come before the answer. A large log has none. */
+  | { kind: "lines"; session: number; ticket: number; bytes: Uint8Array }
+  | { kind: "answer"; session: number; ticket: number; answer?: Uint8Array; error?: string }
+  /** `exact` is false if later steps go unannounced. */
   | { kind: "working"; session: number; activity: string; exact: boolean }
   | { kind: "idle" }
   | { kind: "crashed"; session: number; activity: string; message: string }

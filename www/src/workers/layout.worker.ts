@@ -11,9 +11,11 @@ export interface Edge {
 export interface Layout {
   width: number;
   height: number;
-  nodes: [left: number, top: number][];
+  /** The left and the top of each, in turn. */
+  nodes: number[];
   edges: string[];
-  groups: [top: number, height: number][];
+  /** The top and the height of each, in turn. */
+  groups: number[];
 }
 
 const GROUP_GAP = 10;
@@ -61,8 +63,8 @@ onmessage = ({ data: { boxes, edges } }: MessageEvent<{ boxes: Box[]; edges: Edg
   postMessage({
     width,
     height,
-    groups: groups.map(({ top, whole }) => [top, whole.height]),
-    nodes: nodes.map(({ x, y, width, height }) => [x - width / 2, y - height / 2]),
+    groups: groups.flatMap(({ top, whole }) => [top, whole.height]),
+    nodes: nodes.flatMap(({ x, y, width, height }) => [x - width / 2, y - height / 2]),
     edges: edges.map(path),
   } satisfies Layout);
 };

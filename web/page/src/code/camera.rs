@@ -30,7 +30,8 @@ impl Camera {
 
     /// Looks as near to its point as it can without showing emptiness beyond the drawing.
     pub fn within(self, drawing: Point, pane: Point) -> Camera {
-        let (half_width, half_height) = (pane.0 / self.scale / 2.0, pane.1 / self.scale / 2.0);
+        let half_width = pane.0 / self.scale / 2.0;
+        let half_height = pane.1 / self.scale / 2.0;
         let x = if drawing.0 < 2.0 * half_width {
             drawing.0 / 2.0
         } else {
@@ -76,7 +77,8 @@ impl Grip {
 
     pub fn follow(&mut self, event: &PointerEvent) -> Option<Motion> {
         let index = self.0.iter().position(|(id, _)| *id == event.pointer_id()).filter(|_| event.buttons() == 1)?;
-        let (new, count) = (position(event), self.0.len() as f64);
+        let new = position(event);
+        let count = self.0.len() as f64;
         let old = std::mem::replace(&mut self.0[index].1, new);
         let spread = |own: Point, other: Point| (own.0 - other.0).hypot(own.1 - other.1).max(1.0);
         let other = self.0.iter().find(|(id, _)| *id != event.pointer_id());

@@ -4,16 +4,17 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use passlens_protocol::{Level, Side};
+use wasm_bindgen::JsCast;
 use web_sys::Element;
 use yew::prelude::*;
 
 use super::camera::{Camera, Grip, Motion, Point, ZOOM_STEP};
-use super::picture::{Layout, Subject, draw};
+use super::picture::{Layout, Subject, draw, light};
 use super::pointer::{follow, number_under, use_press};
-use crate::host::{self, to_js};
+use crate::host::{self, Placement, decimal, to_js};
 use crate::state::sheet::Sheet;
 use crate::state::{Action, Shared};
-use crate::store::{use_store, use_task};
+use crate::store::{Store, reads, use_store, use_task, use_watch};
 use crate::widgets::{Icon, icon_button};
 
 const MAX_NODES: usize = 800;
@@ -40,7 +41,8 @@ pub fn GraphView(GraphProps { subject }: &GraphProps) -> Html {
         if boxes.len() > MAX_NODES {
             return Err(format!("This graph has {} nodes; at most {MAX_NODES} are drawn.", boxes.len()));
         }
-        host::settle::<Layout>(host::lay_out_graph(to_js(boxes), to_js(edges))).await.map(Shared::from)
+        let placement = host::settle(host::lay_out_graph(to_js(boxes), to_js(edges))).await?;
+        Ok(Shared::from(Layout::from(placement.unchecked_into::<Placement>())))
     });
     html! {
         <div class="graph" role="region" aria-label={label}>
@@ -63,13 +65,17 @@ struct DrawingProps {
 
 #[component]
 fn Drawing(props: &DrawingProps) -> Html {
-    let store = use_store();
-    let (svg, layout) = (use_node_ref(), props.layout.clone());
+    let store = use_store(reads!(tab));
+    let svg = use_node_ref();
+    let layout = props.layout.clone();
     let camera = use_state_eq(|| Camera { x: 0.0, y: 0.0, scale: 1.0 });
     let scene = (store.trace.function.clone(), props.subject.sheet.listing.level);
     {
-        let (svg, camera, steered) = (svg.clone(), camera.setter(), props.steered.clone());
-        let (subject, scene) = (props.subject.clone(), scene.clone());
+        let svg = svg.clone();
+        let camera = camera.setter();
+        let steered = props.steered.clone();
+        let subject = props.subject.clone();
+        let scene = scene.clone();
         use_effect_with((layout.clone(), store.tab), move |(layout, _)| {
             let kept = steered.borrow().as_ref().map(|(camera, old)| (*camera, *old == scene));
             let first = first_sight(&subject, layout, room(&svg), kept);
@@ -78,7 +84,8 @@ fn Drawing(props: &DrawingProps) -> Html {
         });
     }
     let steer = {
-        let (camera, steered) = (camera.clone(), props.steered.clone());
+        let camera = camera.clone();
+        let steered = props.steered.clone();
         Callback::from(move |motion: Motion| {
             // Two fingers move in one frame, so the latest camera is not always the one that was drawn.
             let moved = steered.borrow().as_ref().map_or(*camera, |(latest, _)| *latest).moved(motion);
@@ -87,16 +94,22 @@ fn Drawing(props: &DrawingProps) -> Html {
         })
     };
     let fit = {
-        let (svg, layout, camera, steered) = (svg.clone(), layout.clone(), camera.setter(), props.steered.clone());
+        let svg = svg.clone();
+        let layout = layout.clone();
+        let camera = camera.setter();
+        let steered = props.steered.clone();
         move |_| {
-            let (drawing, room) = ((layout.width, layout.height), room(&svg));
+            let drawing = (layout.width, layout.height);
+            let room = room(&svg);
             camera.set(Camera { x: 0.0, y: 0.0, scale: Camera::fitting_scale(drawing, room) }.within(drawing, room));
             steered.take();
         }
     };
-    let (press, grip) = (use_press(), use_mut_ref(Grip::default));
+    let press = use_press();
+    let grip = use_mut_ref(Grip::default);
     let onpointerdown = {
-        let (press, grip) = (press.clone(), grip.clone());
+        let press = press.clone();
+        let grip = grip.clone();
         move |event: PointerEvent| {
             press.begin(&event);
             grip.borrow_mut().begin(&event);
@@ -108,26 +121,35 @@ fn Drawing(props: &DrawingProps) -> Html {
     };
     let onpointermove = steer.filter_reform(move |event: PointerEvent| grip.borrow_mut().follow(&event));
     // In an embed the wheel belongs to the page around it.
-    let embedded = store.shell.embedded();
+    let embedded = store.shell().embedded();
     let onwheel = steer.filter_reform(move |event: WheelEvent| {
-        (!embedded).then(|| Motion(0.0, 0.0, ZOOM_STEP.powf(-event.delta_y().clamp(-100.0, 100.0) / 200.0)))
+        let notches = -event.delta_y().clamp(-100.0, 100.0) / 200.0;
+        (!embedded).then(|| Motion(0.0, 0.0, js_sys::Math::pow(ZOOM_STEP, notches)))
     });
     let onkeydown =
         steer.filter_reform(|event: KeyboardEvent| Motion::of_key(&event.key()).inspect(|_| event.prevent_default()));
     let origins = |sheet: Shared<Sheet>| {
-        move |event: &MouseEvent| number_under(event, "data-line").map(|line| sheet.listing.origins_of(line).to_vec())
+        move |event: &MouseEvent| {
+            number_under(event, "data-line").map(|line| sheet.listing.origins_of(line).collect::<Vec<_>>())
+        }
     };
-    let (hovered, clicked) = (origins(props.subject.sheet.clone()), origins(props.subject.sheet.clone()));
+    let hovered = origins(props.subject.sheet.clone());
+    let clicked = origins(props.subject.sheet.clone());
     let onclick = store.handler(move |store, event| {
         clicked(&event).filter(|_| press.is_click(&event)).inspect(|lines| follow(store, lines));
     });
     let zoom = |factor: f64| steer.reform(move |_| Motion(0.0, 0.0, factor));
     let save = {
-        let (svg, layout, name) = (svg.clone(), layout.clone(), format!("{}-{}", store.step.step, props.label));
-        move |_| _ = svg.cast::<Element>().map(|svg| host::save_svg(&svg, &name, layout.width, layout.height))
+        let svg = svg.clone();
+        let layout = layout.clone();
+        let name = format!("{}-{}", props.subject.step.step, props.label);
+        store.handler(move |store, _| {
+            let Some(svg) = svg.cast::<Element>() else { return };
+            store.report_failure(host::save_svg(&svg, &name, layout.width, layout.height));
+        })
     };
-    let key = (props.subject.clone(), layout, store.lit_lines().to_vec());
-    let content = use_memo(key, |(subject, layout, lit)| draw(subject, layout, lit));
+    let content = use_memo((props.subject.clone(), layout), |(subject, layout)| draw(subject, layout));
+    use_light(svg.clone(), props.subject.clone());
     html! {
         <>
             <svg ref={svg} tabindex="0" role="img" aria-label="Graph. The arrow keys pan; plus and minus zoom."
@@ -136,7 +158,7 @@ fn Drawing(props: &DrawingProps) -> Html {
                 onkeydown={move |event| _ = onkeydown.emit(event)}
                 onmouseover={store.on(move |event| Action::Hover(hovered(&event).unwrap_or_default()))}>
                 <svg x="50%" y="50%" overflow="visible" role="presentation">
-                    <g transform={format!("scale({}) translate({} {})", camera.scale, -camera.x, -camera.y)}>
+                    <g transform={format!("scale({}) translate({} {})", decimal(camera.scale), decimal(-camera.x), decimal(-camera.y))}>
                         {Html::clone(&content)}
                     </g>
                 </svg>
@@ -145,10 +167,19 @@ fn Drawing(props: &DrawingProps) -> Html {
                 {icon_button(Icon::Plus, "Zoom in", zoom(ZOOM_STEP))}
                 {icon_button(Icon::Minus, "Zoom out", zoom(1.0 / ZOOM_STEP))}
                 {icon_button(Icon::Fit, "Fit", Callback::from(fit))}
-                {icon_button(Icon::Save, "Save as SVG", Callback::from(save))}
+                {icon_button(Icon::Save, "Save as SVG", save)}
             </div>
         </>
     }
+}
+
+/// Pointing changes some classes, and draws nothing again.
+#[hook]
+fn use_light(svg: NodeRef, subject: Subject) {
+    let relight =
+        Callback::from(move |store: Store| _ = svg.cast().map(|svg| light(&svg, &subject, store.lit_lines())));
+    let store = use_watch(reads!(lit_lines()), relight.clone());
+    use_effect(move || relight.emit(store));
 }
 
 fn room(svg: &NodeRef) -> Point {

@@ -9,8 +9,8 @@ use crate::state::{Pane, Shared};
 
 /// As `.continued` in the style sheet.
 const HANGING_COLUMNS: usize = 6;
-/// As `tab-size` there.
-const TAB_WIDTH: usize = 2;
+/// The tabs in a line of assembly make it this much wider than its bytes.
+const TAB_COLUMNS: usize = 2;
 const MIN_COLUMNS: usize = 20;
 
 #[derive(Clone, PartialEq)]
@@ -20,85 +20,161 @@ pub struct Layer {
     pub pieces: Shared<Vec<Piece>>,
     /// In characters, so that a pane's width does not depend on which rows are drawn.
     pub width: usize,
-    pub remarks: Vec<Remark>,
+    /// Each with its line.
+    pub remarks: Vec<(usize, Remark)>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Piece {
+    /// A row of the sheet.
+    Whole(usize),
     /// A row of the sheet, and which bytes of its line.
     Part(usize, Range<usize>),
     /// The other side has something here.
     Blank,
 }
 
+/// All that decides how a row is drawn.
+#[derive(PartialEq)]
+pub enum Look<'a> {
+    Line(LineLook<'a>),
+    Gap,
+    Fold(usize),
+}
+
+#[derive(PartialEq)]
+pub struct LineLook<'a> {
+    /// The part of the text that is in this row.
+    pub bytes: Range<usize>,
+    pub text: &'a str,
+    pub level: Level,
+    /// `None` for an unchanged line.
+    pub marks: Option<&'a [(u32, u32)]>,
+    pub remark: Option<&'a Remark>,
+}
+
 impl Layer {
     /// Lines wrap at `columns`, if that is given.
     pub fn alone(pane: Pane, sheet: &Shared<Sheet>, columns: Option<usize>) -> Layer {
-        let mut pieces = Vec::with_capacity(sheet.rows.len());
-        let width = (0..sheet.rows.len()).map(|row| cut(sheet, row, columns, &mut pieces)).max();
-        Layer::new(pane, sheet, pieces, width.unwrap_or(0))
+        let mut cutter = Cutter::new(sheet, columns);
+        (0..sheet.rows.len()).for_each(|row| cutter.cut(row));
+        cutter.finish(pane)
     }
 
     /// Each row of one sheet starts level with the same row of the other. In one column, the changed lines of the first
     /// stand above those of the second.
     pub fn aligned(sheets: [&Shared<Sheet>; 2], columns: Option<usize>, one_column: bool) -> [Layer; 2] {
-        let rows = &sheets[0].rows;
-        let mut pieces = sheets.map(|_| Vec::with_capacity(2 * rows.len()));
-        let mut widths = [0, 0];
-        let mut start = 0;
-        while start < rows.len() {
-            let interleaved = rows[start..].iter().take_while(|row| one_column && row.is_change()).count();
-            let end = start + interleaved.max(1);
-            for side in 0..2 {
-                for row in (start..end).filter(|&row| interleaved == 0 || sheets[side].rows[row] != Row::Gap) {
-                    widths[side] = widths[side].max(cut(sheets[side], row, columns, &mut pieces[side]));
-                }
-                if pieces[0].len() != pieces[1].len() && (side == 1 || interleaved > 0) {
-                    let height = pieces[0].len().max(pieces[1].len());
-                    pieces.iter_mut().for_each(|pieces| pieces.resize(height, Piece::Blank));
-                }
+        let [mut before, mut after] = sheets.map(|sheet| Cutter::new(sheet, columns));
+        let rows = &sheets[0].rows[..];
+        let mut row = 0;
+        while row < rows.len() {
+            if one_column && rows[row].is_change() {
+                let changes = row..row + rows[row..].iter().take_while(|row| row.is_change()).count();
+                row = changes.end;
+                before.cut_lines(changes.clone());
+                after.pad_to(&before);
+                after.cut_lines(changes);
+            } else {
+                before.cut(row);
+                after.cut(row);
+                after.pad_to(&before);
+                row += 1;
             }
-            start = end;
+            before.pad_to(&after);
         }
-        let [before, after] = pieces;
-        [Layer::new(Pane::Before, sheets[0], before, widths[0]), Layer::new(Pane::After, sheets[1], after, widths[1])]
-    }
-
-    fn new(pane: Pane, sheet: &Shared<Sheet>, pieces: Vec<Piece>, width: usize) -> Layer {
-        Layer { pane, sheet: sheet.clone(), pieces: pieces.into(), width, remarks: Vec::new() }
+        [before.finish(Pane::Before), after.finish(Pane::After)]
     }
 
     /// The row of the sheet that is drawn at this height.
-    pub fn row_at(&self, index: usize) -> Option<&Row> {
-        match self.pieces.get(index)? {
-            Piece::Part(row, _) => Some(&self.sheet.rows[*row]),
-            Piece::Blank => None,
+    fn row_at(&self, index: usize) -> Row {
+        match self.pieces.get(index) {
+            Some(Piece::Whole(row) | Piece::Part(row, _)) => self.sheet.rows[*row],
+            Some(Piece::Blank) | None => Row::Gap,
         }
     }
 
+    pub fn line_at(&self, index: usize) -> Option<usize> {
+        self.row_at(index).line()
+    }
+
     pub fn is_changed_at(&self, index: usize) -> bool {
-        matches!(self.row_at(index), Some(Row::Changed(..)))
+        matches!(self.row_at(index), Row::Changed { .. })
+    }
+
+    pub fn look(&self, index: usize) -> Look<'_> {
+        let (line, marks) = match self.row_at(index) {
+            Row::Gap => return Look::Gap,
+            Row::Fold(count) => return Look::Fold(count),
+            Row::Same(line) => (line, None),
+            Row::Changed { line, chunk } => (line, Some(self.sheet.marks(chunk))),
+        };
+        let listing = &self.sheet.listing;
+        let text = listing.line(line);
+        let bytes = if let Piece::Part(_, bytes) = &self.pieces[index] { bytes.clone() } else { 0..text.len() };
+        let remark = self.remarks.iter().rfind(|(place, _)| *place == line).map(|(_, remark)| remark);
+        Look::Line(LineLook { bytes, text, level: listing.level, marks, remark })
     }
 }
 
-/// Adds the pieces of a row, and gives the width of the widest.
-fn cut(sheet: &Sheet, row: usize, columns: Option<usize>, pieces: &mut Vec<Piece>) -> usize {
-    let text = sheet.rows[row].line().map_or("", |line| sheet.text_of(line));
-    let tabs = if sheet.listing.level == Level::Assembly { text.matches('\t').count() } else { 0 };
-    let width = text.len() + tabs * (TAB_WIDTH - 1);
-    let columns = columns.map_or(usize::MAX, |columns| columns.max(MIN_COLUMNS));
-    let mut start = 0;
-    let mut room = columns;
-    while text.len() - start > room {
-        let end = text.floor_char_boundary(start + first_row_length(&text.as_bytes()[start..], room));
-        pieces.push(Piece::Part(row, start..end));
-        room = columns - HANGING_COLUMNS;
-        start = end;
+/// Makes the pieces of one sheet.
+struct Cutter<'a> {
+    sheet: &'a Shared<Sheet>,
+    columns: usize,
+    pieces: Vec<Piece>,
+    /// In bytes.
+    longest_line: usize,
+}
+
+impl<'a> Cutter<'a> {
+    fn new(sheet: &'a Shared<Sheet>, columns: Option<usize>) -> Self {
+        let columns = columns.map_or(usize::MAX, |columns| columns.max(MIN_COLUMNS));
+        Cutter { sheet, columns, pieces: Vec::with_capacity(2 * sheet.rows.len()), longest_line: 0 }
     }
-    if start < text.len() || start == 0 {
-        pieces.push(Piece::Part(row, start..text.len()));
+
+    /// A line that fits is not read.
+    fn cut(&mut self, row: usize) {
+        let Some(line) = self.sheet.rows[row].line() else { return self.pieces.push(Piece::Whole(row)) };
+        let length = self.sheet.listing.line_length(line);
+        self.longest_line = self.longest_line.max(length);
+        if length <= self.columns {
+            return self.pieces.push(Piece::Whole(row));
+        }
+        let text = self.sheet.listing.line(line);
+        let mut start = 0;
+        let mut room = self.columns;
+        while text.len() - start > room {
+            let end = text.floor_char_boundary(start + first_row_length(&text.as_bytes()[start..], room));
+            self.pieces.push(Piece::Part(row, start..end));
+            room = self.columns - HANGING_COLUMNS;
+            start = end;
+        }
+        if start < text.len() {
+            self.pieces.push(Piece::Part(row, start..text.len()));
+        }
     }
-    width.min(columns)
+
+    /// Leaves out the gaps.
+    fn cut_lines(&mut self, rows: Range<usize>) {
+        for row in rows {
+            if self.sheet.rows[row] != Row::Gap {
+                self.cut(row);
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn pad_to(&mut self, other: &Cutter) {
+        while self.pieces.len() < other.pieces.len() {
+            self.pieces.push(Piece::Blank);
+        }
+    }
+
+    fn finish(self, pane: Pane) -> Layer {
+        let tabs = if self.sheet.listing.level == Level::Assembly { TAB_COLUMNS } else { 0 };
+        let without_break = self.longest_line.saturating_sub(1);
+        let width = (without_break + tabs).min(self.columns);
+        Layer { pane, sheet: self.sheet.clone(), pieces: self.pieces.into(), width, remarks: Vec::new() }
+    }
 }
 
 /// Breaks after a space where it can, and best after one that follows a comma. That space may overhang.
@@ -119,21 +195,19 @@ fn first_row_length(text: &[u8], room: usize) -> usize {
 
 #[cfg(test)]
 mod tests {
-    use passlens_protocol::{Chunk, Listing};
+    use passlens_protocol::{Chunk, Listing, Moment};
 
     use super::*;
 
     fn drawn(before: &str, after: &str, chunks: &[Chunk], one_column: bool) -> [String; 2] {
-        let listing = |text: &str| Listing { text: text.to_owned(), ..Listing::default() };
-        let (before, after) = Sheet::aligned((listing(before), listing(after)), chunks, false);
+        let listings = [before, after].map(|text| Listing::new(Level::Ir, text.to_owned(), &[], Moment::default()));
+        let [before, after] = Sheet::aligned(listings, chunks.to_vec(), false);
         Layer::aligned([&before.into(), &after.into()], Some(MIN_COLUMNS), one_column).map(|layer| {
-            let text = |piece: &Piece| match piece {
-                Piece::Part(row, bytes) => {
-                    layer.sheet.rows[*row].line().map_or("", |at| &layer.sheet.text_of(at)[bytes.clone()])
-                }
-                Piece::Blank => "",
+            let text = |index: usize| match layer.look(index) {
+                Look::Line(line) => &line.text[line.bytes],
+                Look::Gap | Look::Fold(_) => "",
             };
-            layer.pieces.iter().map(text).collect::<Vec<_>>().join("|")
+            (0..layer.pieces.len()).map(text).collect::<Vec<_>>().join("|")
         })
     }
 

@@ -4,9 +4,9 @@ mod camera;
 mod graph;
 pub mod highlight;
 mod layer;
-mod line;
 mod picture;
 mod pointer;
+mod rows;
 mod text;
 mod tooltip;
 

@@ -1,11 +1,12 @@
 //! A graph as SVG.
 
 use passlens_protocol::{EdgeKind, Graph, Level, Node, Side, StepView};
-use serde::Deserialize;
+use web_sys::Element;
 use yew::prelude::*;
 
 use super::camera::Point;
-use super::highlight::classify;
+use super::highlight::{Role, classify};
+use crate::host::{self, Placement, decimal};
 use crate::state::Shared;
 use crate::state::sheet::Sheet;
 
@@ -24,7 +25,6 @@ pub struct Subject {
     pub side: Side,
 }
 
-#[derive(Deserialize)]
 pub struct Layout {
     pub width: f64,
     pub height: f64,
@@ -34,6 +34,19 @@ pub struct Layout {
     pub edges: Vec<String>,
     /// Where each group starts, and its height.
     pub groups: Vec<(f64, f64)>,
+}
+
+impl From<Placement> for Layout {
+    fn from(placement: Placement) -> Layout {
+        let pairs = |numbers: Vec<f64>| numbers.as_chunks().0.iter().map(|&[one, other]| (one, other)).collect();
+        Layout {
+            width: placement.width(),
+            height: placement.height(),
+            nodes: pairs(placement.nodes()),
+            edges: placement.edges(),
+            groups: pairs(placement.groups()),
+        }
+    }
 }
 
 impl Subject {
@@ -65,7 +78,18 @@ fn cut(text: &str) -> String {
     if end < text.len() { format!("{}…", &text[..end]) } else { text.to_owned() }
 }
 
-pub fn draw(subject: &Subject, layout: &Layout, lit: &[u32]) -> Html {
+/// Lights the nodes and their rows that come from these lines of the input.
+pub fn light(drawing: &Element, subject: &Subject, input_lines: &[u32]) {
+    let mut selectors = Vec::new();
+    for (index, node) in subject.graph().nodes.iter().enumerate() {
+        for line in node.lines.clone().filter(|&line| subject.sheet.comes_from(line as usize, input_lines)) {
+            selectors.push(format!("[data-node='{index}'],[data-line='{line}']"));
+        }
+    }
+    host::light(drawing, &selectors.join(","));
+}
+
+pub fn draw(subject: &Subject, layout: &Layout) -> Html {
     let graph = subject.graph();
     let edge_class = |kind| match kind {
         EdgeKind::Plain => "edge",
@@ -75,35 +99,30 @@ pub fn draw(subject: &Subject, layout: &Layout, lit: &[u32]) -> Html {
     html! {
         <g class="drawing">
             for (name, (top, height)) in graph.groups.iter().zip(&layout.groups) {
-                <g class="group" transform={format!("translate(0 {top})")}>
-                    <rect x="4" width={(layout.width - 8.0).to_string()} height={height.to_string()} rx="8" />
-                    <text x={(layout.width / 2.0).to_string()} y={LINE_HEIGHT.to_string()}>{name}</text>
+                <g class="group" transform={format!("translate(0 {})", decimal(*top))}>
+                    <rect x="4" width={decimal(layout.width - 8.0)} height={decimal(*height)} rx="8" />
+                    <text x={decimal(layout.width / 2.0)} y={decimal(LINE_HEIGHT)}>{name}</text>
                 </g>
             }
             for (edge, path) in graph.edges.iter().zip(&layout.edges) { <path class={edge_class(edge.kind)} d={path.clone()} /> }
-            for (node, corner) in graph.nodes.iter().zip(&layout.nodes) { {draw_node(subject, node, *corner, lit)} }
+            for (index, corner) in layout.nodes.iter().enumerate() { {draw_node(subject, index, *corner)} }
         </g>
     }
 }
 
-fn draw_node(subject: &Subject, node: &Node, (x, y): Point, lit: &[u32]) -> Html {
+fn draw_node(subject: &Subject, index: usize, (x, y): Point) -> Html {
+    let node = &subject.graph().nodes[index];
     let (width, height) = subject.size(node);
-    let is_lit = |line: u32| subject.sheet.comes_from(line as usize, lit);
-    let class = classes!(
-        "node",
-        node.changed.then_some("changed"),
-        (node.loop_depth > 0).then_some("loop"),
-        node.lines.clone().any(is_lit).then_some("lit")
-    );
+    let class = classes!("node", node.changed.then_some("changed"), (node.loop_depth > 0).then_some("loop"),);
     html! {
-        <g {class} transform={format!("translate({x} {y})")}>
-            <rect width={width.to_string()} height={height.to_string()} rx="5" />
+        <g {class} data-node={index.to_string()} transform={format!("translate({} {})", decimal(x), decimal(y))}>
+            <rect width={decimal(width)} height={decimal(height)} rx="5" />
             if node.loop_depth > 0 {
-                <text class="depth" x={width.to_string()} y="-4">{format!("loop depth {}", node.loop_depth)}</text>
+                <text class="depth" x={decimal(width)} y="-4">{format!("loop depth {}", node.loop_depth)}</text>
             }
             for (row, (line, text)) in subject.rows(node).iter().enumerate() {
-                <text data-line={line.map(|line| line.to_string())} class={classes!(line.is_some_and(is_lit).then_some("lit"))}
-                    x={PADDING.to_string()} y={((row + 1) as f64 * LINE_HEIGHT).to_string()}>
+                <text data-line={line.map(|line| line.to_string())}
+                    x={decimal(PADDING)} y={decimal((row + 1) as f64 * LINE_HEIGHT)}>
                     {coloured(text, subject.sheet.listing.level)}
                 </text>
             }
@@ -113,8 +132,8 @@ fn draw_node(subject: &Subject, node: &Node, (x, y): Point, lit: &[u32]) -> Html
 
 fn coloured(text: &str, level: Level) -> Html {
     let mut position = 0;
-    let span = |(range, class): (std::ops::Range<usize>, &'static str)| {
-        html! { <tspan {class}>{&text[std::mem::replace(&mut position, range.end)..range.end]}</tspan> }
+    let span = |(range, role): (std::ops::Range<usize>, Role)| {
+        html! { <tspan class={role.class()}>{&text[std::mem::replace(&mut position, range.end)..range.end]}</tspan> }
     };
     classify(text, level).into_iter().map(span).collect()
 }

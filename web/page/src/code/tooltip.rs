@@ -1,56 +1,83 @@
 //! What the compiler knew about the word under the pointer.
 
+use std::cell::Cell;
+use std::rc::Rc;
+
 use passlens_protocol::{Moment, Question, Word};
+use wasm_bindgen_futures::spawn_local;
 use web_sys::Element;
 use yew::prelude::*;
 
 use crate::host;
-use crate::store::{use_store, use_task};
+use crate::store::Store;
 use crate::widgets::set_style;
 
 const DELAY_MILLISECONDS: u32 = 350;
 
+#[derive(Clone)]
+pub struct Tooltip {
+    shown: UseStateHandle<Option<Tip>>,
+    /// Counts the times that it was hidden, so that a late answer is dropped.
+    turn: Rc<Cell<u32>>,
+    node: NodeRef,
+}
+
 #[derive(Clone, PartialEq)]
-pub struct Subject {
-    question: Question,
+struct Tip {
+    facts: Vec<String>,
     /// The word's lower left corner, in the window.
-    position: (f64, f64),
+    position: (i32, i32),
 }
 
-impl Subject {
-    pub fn under(event: &MouseEvent, moment: Moment, line: usize) -> Option<Subject> {
-        let element = event.target_dyn_into::<Element>().filter(|element| !element.has_attribute("data-line"))?;
-        let bounds = element.get_bounding_client_rect();
-        let word = Word { text: element.text_content()?, line: line as u32 };
-        let question = Question::Explain { moment, word };
-        Some(Subject { question, position: (bounds.left(), bounds.bottom()) })
-    }
-}
-
-#[derive(PartialEq, Properties)]
-pub struct TooltipProps {
-    pub subject: Subject,
-}
-
-#[component]
-pub fn Tooltip(props: &TooltipProps) -> Html {
-    let channel = use_store().channel;
+#[hook]
+pub fn use_tooltip() -> Tooltip {
+    let shown = use_state_eq(|| None::<Tip>);
+    let turn = use_memo((), |()| Cell::new(0));
     let node = use_node_ref();
-    // The question is asked only once the pointer has rested, because answering it may replay a pass.
-    let rested = use_task(props.subject.clone(), async |_| host::settle::<()>(host::delay(DELAY_MILLISECONDS)).await);
-    let facts = use_task(rested.map(|_| props.subject.question.clone()), async move |question: Option<Question>| {
-        channel.ask::<Vec<String>>(question?).await.ok().filter(|facts| !facts.is_empty())
-    });
-    let (tooltip, (x, y)) = (node.clone(), props.subject.position);
-    use_effect(move || {
-        if let Some(element) = tooltip.cast::<Element>() {
+    let placed = node.clone();
+    use_effect_with(shown.as_ref().map(|tip| tip.position), move |position| {
+        if let Some((element, (x, y))) = placed.cast::<Element>().zip(*position) {
             set_style(&element, "--x", &format!("{x}px"));
             set_style(&element, "--y", &format!("{y}px"));
         }
     });
-    html! {
-        if let Some(Some(facts)) = facts.as_deref() {
-            <div ref={node} class="tooltip" role="tooltip">for fact in facts { <p>{fact}</p> }</div>
+    Tooltip { shown, turn, node }
+}
+
+impl Tooltip {
+    pub fn hide(&self) {
+        self.turn.set(self.turn.get() + 1);
+        self.shown.set(None);
+    }
+
+    /// The question is asked only once the pointer has rested, because answering it may replay a pass.
+    pub fn point_at(&self, store: &Store, event: &MouseEvent, moment: Moment, line: usize) {
+        let Some(element) = event.target_dyn_into::<Element>().filter(|it| !it.has_attribute("data-line")) else {
+            return;
+        };
+        let tooltip = self.clone();
+        let store = store.clone();
+        let turn = self.turn.get();
+        spawn_local(async move {
+            let is_current = || tooltip.turn.get() == turn && element.is_connected();
+            host::sleep(DELAY_MILLISECONDS).await;
+            if !is_current() {
+                return;
+            }
+            let word = Word { text: element.text_content().unwrap_or_default().trim().to_owned(), line: line as u32 };
+            let facts: Vec<String> = store.channel().ask(Question::Explain { moment, word }).await.unwrap_or_default();
+            if is_current() && !facts.is_empty() {
+                let bounds = element.get_bounding_client_rect();
+                tooltip.shown.set(Some(Tip { facts, position: (bounds.left() as i32, bounds.bottom() as i32) }));
+            }
+        });
+    }
+
+    pub fn view(&self) -> Html {
+        html! {
+            if let Some(tip) = &*self.shown {
+                <div ref={&self.node} class="tooltip" role="tooltip">for fact in &tip.facts { <p>{fact}</p> }</div>
+            }
         }
     }
 }

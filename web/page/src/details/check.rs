@@ -5,13 +5,13 @@ use yew::prelude::*;
 
 use super::{activity, note};
 use crate::inquiries;
-use crate::state::Checked;
-use crate::store::{Store, use_store};
+use crate::state::{Checked, Outcome};
+use crate::store::{Store, reads, use_store};
 use crate::widgets::with_code;
 
 #[component]
 pub fn Check() -> Html {
-    let store = use_store();
+    let store = use_store(reads!(trace, step, findings, contents, is_stale()));
     let button = |caption: &'static str, is_possible: bool, check: fn(&Store)| {
         let disabled = !is_possible || store.is_stale();
         html! { <button {disabled} onclick={store.handler(move |store, _| check(store))}>{caption}</button> }
@@ -50,11 +50,13 @@ fn invitation(showing: &Showing) -> &'static str {
 
 fn tally(store: &Store) -> Html {
     let checked: Vec<_> = store.own_ir_steps().filter_map(|step| store.checked(&step.name)).collect();
-    let count = |word: &str| format!("{} {word}", checked.iter().filter(|checked| checked.badge().0 == word).count());
+    let count = |outcome: Outcome| {
+        format!("{} {}", checked.iter().filter(|checked| checked.outcome() == outcome).count(), outcome.badge().0)
+    };
     let subject = if store.step.showing == Showing::Rivals { "Steps of A" } else { "Single steps" };
     html! {
         if checked.len() > 1 {
-            <span class="muted" role="status">{subject}{": "}{["proved", "unknown", "refuted"].map(count).join(", ")}</span>
+            <span class="muted" role="status">{subject}{": "}{[Outcome::Proved, Outcome::Unknown, Outcome::Refuted].map(count).join(", ")}</span>
         }
     }
 }
@@ -94,7 +96,7 @@ fn pair(source: &str, result: &Verdict) -> Html {
 }
 
 fn verdict(title: &str, verdict: &Verdict, if_proved: &str) -> Html {
-    let (word, style) = Checked::badge_of(verdict);
+    let (word, style) = Outcome::of(verdict).badge();
     let reason = match verdict {
         Verdict::Proved => if_proved,
         Verdict::Refuted(example) => &example.reason,

@@ -4,14 +4,14 @@ use passlens_protocol::{Event, History, Question};
 use yew::prelude::*;
 
 use super::note;
-use crate::store::{Store, use_store, use_task};
+use crate::store::{Store, reads, use_store, use_task};
 
 #[component]
 pub fn HistoryView() -> Html {
-    let store = use_store();
-    let channel = store.channel.clone();
+    let store = use_store(reads!(followed, trace, step.step, contents.is_log));
+    let asker = store.clone();
     let history = use_task((store.followed.clone(), store.trace.clone()), async move |(lines, _): (Vec<u32>, _)| {
-        if lines.is_empty() { Ok(History::default()) } else { channel.ask(Question::History(lines)).await }
+        if lines.is_empty() { Ok(History::default()) } else { asker.channel().ask(Question::History(lines)).await }
     });
     match history.as_deref() {
         _ if store.contents.is_log => note("LLVM's logs do not say where an instruction came from."),

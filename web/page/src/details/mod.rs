@@ -8,13 +8,14 @@ mod why;
 use yew::prelude::*;
 
 use crate::state::{Action, Detail, Finding, Pane};
-use crate::store::{Store, use_store};
+use crate::store::{Store, reads, use_store};
 use crate::widgets::{Icon, Resizes, Splitter, icon_button};
 
 #[component]
 pub fn Details() -> Html {
-    let store = use_store();
-    let (is_open, embedded) = (Pane::Details.is_open(&store.view), store.shell.embedded());
+    let store = use_store(reads!(view.panes, detail));
+    let is_open = Pane::Details.is_open(&store.view);
+    let embedded = store.shell().embedded();
     if embedded && !is_open {
         return Html::default();
     }
@@ -59,7 +60,7 @@ fn note(text: &str) -> Html {
 /// What the checker's worker is doing, and the button that stops it.
 fn activity(store: &Store) -> Html {
     let cancel = store.handler(|store, _| {
-        store.checker.cancel();
+        store.checker().cancel();
         store.dispatch(Action::Found(Finding::Activity(None)));
     });
     html! {

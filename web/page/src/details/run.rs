@@ -6,12 +6,12 @@ use yew::prelude::*;
 use super::{activity, note};
 use crate::inquiries;
 use crate::state::{Action, Turn};
-use crate::store::{Store, use_store};
+use crate::store::{Store, reads, use_store};
 use crate::widgets::{Select, value_of, with_code};
 
 #[component]
 pub fn Run() -> Html {
-    let store = use_store();
+    let store = use_store(reads!(contents, callee, arguments, findings, trace.function, step.showing));
     let functions = &store.contents.functions;
     let chosen = store.callee.clone().filter(|callee| functions.iter().any(|function| function.name == *callee));
     let callee = chosen.unwrap_or_else(|| store.trace.function.clone());
@@ -58,7 +58,8 @@ fn outcome(store: &Store) -> Html {
     let named = html! { <code class="named">{format!("@{}({})", call.callee, call.arguments)}</code> };
     let configuration = if store.step.showing == Showing::Rivals { " in A" } else { "" };
     let place = |function: &String, step: &String| {
-        let (shown, selected) = (function.clone(), step.clone());
+        let shown = function.clone();
+        let selected = step.clone();
         let onclick = store.look(move |view| inquiries::go_to(view, shown.clone(), selected.clone()));
         html! {
             <>

@@ -5,50 +5,61 @@ use web_sys::Element;
 use yew::prelude::*;
 
 use crate::state::Action;
-use crate::store::{Store, use_store};
-use crate::widgets::{Icon, icon_button, with_code};
+use crate::store::{Store, reads, use_store, use_watch};
+use crate::widgets::{Icon, Sentinel, icon_button, with_code};
 
 /// How many rewrites are listed at once. The list moves along with the selected one.
 const PAGE: usize = 40;
+/// Only so many of them are drawn until the reader scrolls to the last.
+const FIRST_SIGHT: usize = 8;
 
 #[component]
 pub fn Why() -> Html {
-    let store = use_store();
+    let store = use_store(reads!(step, trace, view.rewrite, settings, catalogue, contents.is_log));
     let list = use_node_ref();
     use_effect_with((list.clone(), store.step.showing.clone()), |(list, _)| _ = reveal_chosen(list));
+    let is_scrolled = use_state_eq(|| false);
+    let setter = is_scrolled.setter();
+    use_watch(reads!(step.step), Callback::from(move |_| setter.set(false)));
+    let drawn = if *is_scrolled || chosen(&store).is_some() { PAGE } else { FIRST_SIGHT };
+    let sentinel = |count: usize| html! { if drawn < count.min(PAGE) { <Sentinel onseen={is_scrolled.setter()} /> } };
     let Some(step) = store.trace.steps.iter().find(|step| step.name == store.step.step) else { return Html::default() };
     let reasons = &store.step.reasons;
     let first = chosen(&store).map_or(0, |rewrite| (rewrite as usize - 1) / PAGE * PAGE);
     html! {
         <div class="why">
-            if !store.shell.embedded() { {switched_off(&store)} }
+            if !store.shell().embedded() { {switched_off(&store)} }
             if !reasons.fired.is_empty() || !reasons.declined.is_empty() {
                 <div class="doings">
                     if !reasons.fired.is_empty() {
                         {stepper(&store, reasons.fired.len() as u32)}
                         <ol ref={list} class="entries">
-                            for (firing, number) in reasons.fired.iter().zip(1..).skip(first).take(PAGE) { {rewrite(&store, firing, number)} }
+                            for (firing, number) in reasons.fired.iter().zip(1..).skip(first).take(drawn) { {rewrite(&store, step, firing, number)} }
                         </ol>
+                        {sentinel(reasons.fired.len())}
                         {rest(&store, first + PAGE, reasons.fired.len())}
                     }
-                    if !reasons.declined.is_empty() { {declined(&store, &reasons.declined)} }
+                    if !reasons.declined.is_empty() {
+                        {declined(&store, &reasons.declined, drawn)}
+                        {sentinel(reasons.declined.len())}
+                    }
                 </div>
             }
             <div class="about">
                 if !step.changed && reasons.note.is_none() { <p class="prose muted">{"It changed nothing in this function."}</p> }
                 if let Some(pass) = store.pass(&step.pass) { <p class="prose">{with_code(&pass.explanation)}</p> }
-                if !store.shell.embedded() && step.only_in != Some(Configuration::Rival) { {actions(&store, step)} }
+                if !store.shell().embedded() && step.only_in != Some(Configuration::Rival) { {actions(&store, step)} }
             </div>
         </div>
     }
 }
 
-fn declined(store: &Store, all: &[Declined]) -> Html {
+fn declined(store: &Store, all: &[Declined], drawn: usize) -> Html {
     html! {
         <>
             <h2>{"Declined"}</h2>
             <ul class="entries">
-                for declined in all.iter().take(PAGE) {
+                for declined in all.iter().take(drawn) {
                     <li onmouseenter={hover(store, &declined.lines)} onmouseleave={hover(store, &[])}>
                         <span class="entry">{with_code(&declined.reason)}{quoted_input(store, &declined.lines)}</span>
                     </li>
@@ -70,7 +81,8 @@ fn reveal_chosen(list: &NodeRef) -> Option<()> {
     const STEPPER_HEIGHT: f64 = 32.0;
     let entry = list.cast::<Element>()?.query_selector("[aria-pressed=true]").ok()??;
     let scroller = entry.closest(".detail").ok()??;
-    let (own, room) = (entry.get_bounding_client_rect(), scroller.get_bounding_client_rect());
+    let own = entry.get_bounding_client_rect();
+    let room = scroller.get_bounding_client_rect();
     let distance = (own.bottom() - room.bottom()).max(0.0).min(own.top() - room.top() - STEPPER_HEIGHT);
     scroller.set_scroll_top(scroller.scroll_top() + distance.ceil() as i32);
     Some(())
@@ -116,11 +128,11 @@ fn stepper(store: &Store, count: u32) -> Html {
     }
 }
 
-fn rewrite(store: &Store, firing: &Firing, number: u32) -> Html {
+fn rewrite(store: &Store, step: &Step, firing: &Firing, number: u32) -> Html {
     let is_current = chosen(store) == Some(number);
     let rule = firing.rule.clone();
     let switch_off = store.configure(move |settings| settings.disabled_rules.push(rule.clone()));
-    let is_own = store.selected().is_some_and(|step| step.only_in != Some(Configuration::Rival));
+    let is_own = step.only_in != Some(Configuration::Rival);
     let content = html! {
         <>
             <code class="subject" title={firing.subject.clone()}>{&firing.subject}</code>{" "}
@@ -140,7 +152,7 @@ fn rewrite(store: &Store, firing: &Firing, number: u32) -> Html {
                 <button class="entry firing" aria-pressed={is_current.to_string()} title="Show only this rewrite"
                     onclick={store.look(move |view| view.rewrite = (!is_current).then_some(number))}>{content}</button>
             }
-            if is_own && !firing.required && !store.shell.embedded() {
+            if is_own && !firing.required && !store.shell().embedded() {
                 {icon_button(Icon::Close, format!("Switch {} off", firing.rule), switch_off)}
             }
         </li>
@@ -156,7 +168,7 @@ fn hover(store: &Store, lines: &[u32]) -> Callback<MouseEvent> {
 fn quoted_input(store: &Store, lines: &[u32]) -> Html {
     const MAX_QUOTED: usize = 4;
     let quote = |&number: &u32| {
-        let text = store.input_line(number)?;
+        let text = store.editor().line(number)?;
         Some(html! { <code class="quoted">{format!("{number}: {}", text.trim())}</code> })
     };
     lines.iter().take(MAX_QUOTED).filter_map(quote).collect()
@@ -165,14 +177,16 @@ fn quoted_input(store: &Store, lines: &[u32]) -> Html {
 fn actions(store: &Store, step: &Step) -> Html {
     let mut without = store.settings.clone();
     without.disabled_passes.push(step.pass.clone());
-    let (rival, name) = (without.clone(), step.name.clone());
+    let rival = without.clone();
+    let name = step.name.clone();
     let open = store.handler(|store, _| {
-        let (function, step) = (store.trace.function.clone(), store.step.step.clone());
+        let function = store.trace.function.clone();
+        let step = store.step.step.clone();
         store.ask(Question::Module { function, step, side: Side::After }, |store, ir: String| {
             let mut link = store.parameters();
             link.view.function = Some(store.trace.function.clone());
             (link.view.step, link.view.from, link.view.rewrite) = (None, None, None);
-            store.shell.site().inspect(|site| site.visit(&ir, &link.parameters()));
+            store.shell().site().inspect(|site| site.visit(&ir, &link.parameters()));
         });
     });
     html! {

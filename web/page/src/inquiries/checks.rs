@@ -37,7 +37,7 @@ pub fn check_pairs(store: &Store) {
     start(store, async |inquiry| {
         for (source, target) in inquiry.store.unchecked_pairs().into_iter().take_while(|_| inquiry.is_current()) {
             inquiry.announce(format!("Checking @{target}…"));
-            let task = Task::Pair { module: String::clone(&inquiry.store.input), source: source.clone(), target };
+            let task = Task::Pair { module: inquiry.store.editor().text(), source: source.clone(), target };
             inquiry.report(Finding::Pair(source, inquiry.perform(task).await.unwrap_or_else(Verdict::Unknown)));
         }
     });
@@ -64,9 +64,10 @@ impl Inquiry {
 
     /// Gives the rules of a whole step too.
     async fn check(&self, step: &str, showing: Showing) -> (Checked, Vec<String>) {
-        let (function, step) = (self.store.trace.function.clone(), step.to_owned());
+        let function = self.store.trace.function.clone();
+        let step = step.to_owned();
         let question = Question::Change { function: function.clone(), step: step.clone(), showing: showing.clone() };
-        let (verdict, rules) = match self.store.channel.ask(question).await {
+        let (verdict, rules) = match self.store.channel().ask(question).await {
             Ok(Change { before, after, rules }) => {
                 (self.perform(Task::Compare { before, after, function: function.clone() }).await, rules)
             }

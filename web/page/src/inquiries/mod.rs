@@ -12,7 +12,7 @@ use yew::prelude::*;
 
 use crate::host::{self, to_js};
 use crate::state::{Action, Detail, Finding};
-use crate::store::Store;
+use crate::store::{Store, reads, use_watch};
 
 struct Inquiry {
     /// As it was when the inquiry began.
@@ -22,7 +22,7 @@ struct Inquiry {
 
 /// Starts an inquiry, in place of any that is under way.
 fn start(store: &Store, inquire: impl AsyncFnOnce(&Inquiry) + 'static) {
-    let inquiry = Inquiry { store: store.clone(), number: store.checker.cancel() };
+    let inquiry = Inquiry { store: store.clone(), number: store.checker().cancel() };
     wasm_bindgen_futures::spawn_local(async move {
         inquire(&inquiry).await;
         inquiry.report(Finding::Activity(None));
@@ -31,12 +31,11 @@ fn start(store: &Store, inquire: impl AsyncFnOnce(&Inquiry) + 'static) {
 
 /// A new input ends any inquiry into the old one, and one with `@src` and `@tgt` is checked unasked.
 #[hook]
-pub fn use_checker(store: Store) {
-    let checker = store.checker.clone();
-    use_effect_with((store.input.clone(), store.settings.clone()), move |_| _ = checker.cancel());
+pub fn use_checker() {
+    use_watch(reads!(edition, settings), Callback::from(|store: Store| _ = store.checker().cancel()));
     // The Check tab opens when pairs appear, and not again while they are edited.
     let text_with_pairs = use_mut_ref(|| None);
-    use_effect_with(store.contents.clone(), move |_| {
+    let on_accepted = move |store: Store| {
         let text = (!store.pairs().is_empty()).then_some(store.replacements);
         if text_with_pairs.replace(text) != text && text.is_some() && store.detail != Detail::Run {
             store.dispatch(Action::Detail(Detail::Check));
@@ -44,18 +43,21 @@ pub fn use_checker(store: Store) {
         if !store.unchecked_pairs().is_empty() {
             check_pairs(&store);
         }
-    });
+    };
+    use_watch(reads!(acceptances), Callback::from(on_accepted));
 }
 
 /// Shows one whole step.
 pub fn go_to(view: &mut View, function: String, step: String) {
-    (view.function, view.step) = (Some(function), Some(step));
-    (view.from, view.rewrite) = (None, None);
+    view.function = Some(function);
+    view.step = Some(step);
+    view.from = None;
+    view.rewrite = None;
 }
 
 impl Inquiry {
     fn is_current(&self) -> bool {
-        self.store.checker.is_current(self.number)
+        self.store.checker().is_current(self.number)
     }
 
     fn dispatch(&self, action: Action) {
@@ -86,6 +88,6 @@ impl Inquiry {
         if !self.is_current() {
             return Err("Cancelled.".to_owned());
         }
-        host::settle(self.store.checker.perform(to_js(&task))).await
+        host::answer_to(self.store.checker().perform(to_js(&task))).await
     }
 }

@@ -42,7 +42,7 @@ impl Inquiry {
 
     async fn module(&self, (function, step): &Place, side: Side) -> Result<String, String> {
         self.announce(format!("Running at {step}…"));
-        self.store.channel.ask(Question::Module { function: function.clone(), step: step.clone(), side }).await
+        self.store.channel().ask(Question::Module { function: function.clone(), step: step.clone(), side }).await
     }
 
     async fn run_selected(&self, call: &Call) -> Result<Turn, String> {
@@ -56,7 +56,7 @@ impl Inquiry {
 
     async fn find_turn(&self, call: &Call) -> Result<Turn, String> {
         self.require_program()?;
-        let timeline: Vec<Place> = self.store.channel.ask(Question::Timeline).await?;
+        let timeline: Vec<Place> = self.store.channel().ask(Question::Timeline).await?;
         let (module, unseen, mut obstacle) = self.earliest_module(&timeline).await?;
         let before: Behaviour = self.perform(Task::Run { module, call: call.clone() }).await?;
         if before.ending == Ending::Inconclusive {

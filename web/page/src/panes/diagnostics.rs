@@ -4,15 +4,15 @@ use passlens_protocol::{Diagnostic, RunLine, Settings, Severity};
 use yew::prelude::*;
 
 use crate::state::{Action, Pane};
-use crate::store::{Store, use_store};
+use crate::store::{Store, reads, use_store};
 use crate::widgets::with_code;
 
 const MAX_SHOWN: usize = 50;
 
 #[component]
 pub fn Diagnostics() -> Html {
-    let store = use_store();
-    let embedded = store.shell.embedded();
+    let store = use_store(reads!(crash, program, contents, settings, view.panes));
+    let embedded = store.shell().embedded();
     let crash = store.crash.clone().map(|message| Diagnostic::general(Severity::Error, message));
     // A reader of someone's page cannot act on a note. One about the assembly stands above that, if it is shown.
     let is_unseen_caveat =
@@ -39,7 +39,7 @@ pub fn Diagnostics() -> Html {
 /// Stands above the assembly, so that no reader takes that for what the input asked for.
 #[component]
 pub fn Caveats() -> Html {
-    let store = use_store();
+    let store = use_store(reads!(contents));
     let caveat = |caveat: &Diagnostic| {
         html! {
             <div class="diagnostic warning">
@@ -62,7 +62,7 @@ pub fn Caveats() -> Html {
 /// Stands in the place of the assembly, since the Input pane with its diagnostics may be folded.
 #[component]
 pub fn Absence() -> Html {
-    let store = use_store();
+    let store = use_store(reads!(trace.absence));
     html! { if let Some(why) = &store.trace.absence { <div class="absence">{entry(&store, why)}</div> } }
 }
 

@@ -11,7 +11,7 @@ use yew::prelude::*;
 
 use crate::code::{Code, Layer};
 use crate::state::{Action, Pane};
-use crate::store::{Store, use_store};
+use crate::store::{Store, reads, use_store};
 use crate::widgets::{CopyButton, Icon, Resizes, Splitter, icon, icon_button};
 use diagnostics::{Absence, Caveats, Diagnostics};
 use experiment::Experiment;
@@ -25,8 +25,8 @@ const TABS: [(Pane, &str); 4] =
 
 #[component]
 pub fn Layout() -> Html {
-    let store = use_store();
-    let embedded = store.shell.embedded();
+    let store = use_store(reads!(view.panes, contents.is_log, experimenting, tab, is_stale()));
+    let embedded = store.shell().embedded();
     let is_open = |pane: Pane| pane.is_open(&store.view);
     let splitter = |pane: Pane, resizes| {
         html! { if !embedded && is_open(pane) { <Splitter {resizes} label={format!("Width of the {} pane", pane.key())} /> } }
@@ -77,7 +77,7 @@ fn foldable(store: &Store, pane: Pane, content: Html) -> Html {
     html! {
         if pane.is_open(&store.view) {
             <div class={classes!("pane", pane.key())}>{content}</div>
-        } else if !store.shell.embedded() {
+        } else if !store.shell().embedded() {
             <button class="rail" title="Unfold" onclick={store.look(move |view| pane.toggle(view))}>
                 {icon(Icon::Plus)}<span>{pane.title()}</span>
             </button>
@@ -91,7 +91,7 @@ fn heading(store: &Store, pane: Pane, title: Html, tools: Html) -> Html {
         <div class="heading">
             <span class="title">{title}</span>
             {tools}
-            if !store.shell.embedded() {
+            if !store.shell().embedded() {
                 <span class="folder">
                     {icon_button(Icon::Minus, format!("Fold the {} pane", pane.key()), store.look(move |view| pane.toggle(view)))}
                 </span>
@@ -102,7 +102,7 @@ fn heading(store: &Store, pane: Pane, title: Html, tools: Html) -> Html {
 
 #[component]
 fn Assembly() -> Html {
-    let store = use_store();
+    let store = use_store(reads!(assembly, contents.target));
     let node = use_node_ref();
     let sheet = store.assembly.clone();
     let layer = use_memo(sheet.clone(), |sheet| Layer::alone(Pane::Assembly, sheet, None));
@@ -120,7 +120,7 @@ fn Assembly() -> Html {
 
 #[component]
 pub fn Notice() -> Html {
-    let store = use_store();
+    let store = use_store(reads!(notice));
     html! {
         if let Some(notice) = &store.notice {
             <div class="notice" role="alert">

@@ -1,15 +1,13 @@
 //! The list of steps: IR passes, then the DAG's stages, then machine passes.
 
-use std::rc::Rc;
-
 use passlens_protocol::{Configuration, Level, Showing, Step};
 use web_sys::Element;
 use yew::prelude::*;
 
 use super::heading;
-use crate::state::{Action, Pane};
-use crate::store::{Store, use_store};
-use crate::widgets::{moved_by_key, toggle, use_viewport, value_of};
+use crate::state::{Action, Outcome, Pane};
+use crate::store::{Store, reads, use_store};
+use crate::widgets::{moved_by_key, toggle, use_visible_rows, value_of};
 
 /// In pixels, as `--list-row` in the style sheet.
 const ROW_HEIGHT: usize = 24;
@@ -21,37 +19,29 @@ enum Item<'a> {
 
 #[component]
 pub fn Passes() -> Html {
-    let store = use_store();
+    let store = use_store(reads!(trace, selected(), view.all_steps, step.showing, findings, contents.is_log));
     let search = use_state(String::new);
-    let steps: Vec<&Step> = match search.trim().to_lowercase().as_str() {
-        "" => store.listed_steps().collect(),
-        words => store.trace.steps.iter().filter(|step| step.name.to_lowercase().contains(words)).collect(),
-    };
+    let steps = listed(&store, &search);
     let items = with_dividers(&steps);
-    let selected = store.selected().map(|step| step.name.as_str());
-    let selected_row =
-        items.iter().position(|item| matches!(item, Item::Step(step) if Some(step.name.as_str()) == selected));
+    let selected = store.selected().map(|step| &step.name);
+    let selected_row = items.iter().position(|item| matches!(item, Item::Step(step) if Some(&step.name) == selected));
     let node = use_node_ref();
-    let viewport = use_viewport(node, items.len(), ROW_HEIGHT);
-    let revealing = viewport.clone();
-    use_effect_with(selected_row, move |row| _ = row.inspect(|&row| revealing.reveal(row)));
+    let rows = use_visible_rows(node.clone(), ROW_HEIGHT, items.len(), selected_row);
 
-    let names: Rc<[String]> = steps.iter().map(|step| step.name.clone()).collect();
-    let position = names.iter().position(|name| Some(name.as_str()) == selected);
+    let words = String::clone(&search);
     let onkeydown = store.handler(move |store, event: KeyboardEvent| {
-        let (key, names) = (event.key(), names.clone());
+        let key = event.key();
         let is_typing = event.target_unchecked_into::<Element>().tag_name() == "INPUT";
-        if moved_by_key(&key, position, names.len()).is_none() || is_typing && !key.starts_with("Arrow") {
+        if is_typing && !key.starts_with("Arrow") {
             return;
         }
-        event.prevent_default();
-        // A held key repeats faster than the list is drawn, so each move starts from the latest view.
-        store.dispatch(Action::Look(Box::new(move |view| {
-            let latest = names.iter().position(|name| Some(name) == view.step.as_ref()).or(position);
-            if let Some(index) = moved_by_key(&key, latest, names.len()) {
-                (view.step, view.rewrite) = (Some(names[index].clone()), None);
-            }
-        })));
+        let steps = listed(store, &words);
+        let selected = store.selected();
+        let position = steps.iter().position(|&step| Some(step) == selected);
+        if let Some(index) = moved_by_key(&key, position, steps.len()) {
+            event.prevent_default();
+            store.dispatch(Action::Select(steps[index].name.clone()));
+        }
     });
     let onclick = store.handler(|store, event: MouseEvent| {
         let option = event.target_unchecked_into::<Element>().closest("[data-step]").ok().flatten();
@@ -89,17 +79,25 @@ pub fn Passes() -> Html {
     html! {
         <>
             {heading(&store, Pane::Passes, title, all)}
-            if !store.shell.embedded() {
+            if !store.shell().embedded() {
                 <input class="search" type="search" aria-label="Find a pass" placeholder="Find a pass" onkeydown={&onkeydown}
                     oninput={move |event: InputEvent| setter.set(value_of(&event))} />
             }
             if steps.is_empty() && !search.trim().is_empty() { <p class="no-match" role="status">{"No pass matches."}</p> }
-            <div ref={&viewport.node} class="steps scroller" role="listbox" aria-label="Passes" tabindex="0"
-                aria-activedescendant={selected_row.filter(|row| viewport.rows.contains(row)).map(|row| format!("step-{row}"))}
-                onscroll={viewport.onscroll()} {onkeydown} {onclick}>
-                <div class="rows" role="presentation">{for viewport.rows.clone().map(row)}</div>
+            <div ref={node} class="steps scroller" role="listbox" aria-label="Passes" tabindex="0"
+                aria-activedescendant={selected_row.filter(|row| rows.contains(row)).map(|row| format!("step-{row}"))}
+                {onkeydown} {onclick}>
+                <div class="rows" role="presentation">{for rows.clone().map(row)}</div>
             </div>
         </>
+    }
+}
+
+/// A search finds the steps that changed nothing too.
+fn listed<'a>(store: &'a Store, search: &str) -> Vec<&'a Step> {
+    match search.trim().to_ascii_lowercase().as_str() {
+        "" => store.listed_steps().collect(),
+        words => store.trace.steps.iter().filter(|step| step.name.to_ascii_lowercase().contains(words)).collect(),
     }
 }
 
@@ -108,8 +106,11 @@ fn compare_with(store: &Store, other: String) {
     let Some(selected) = store.selected().map(|step| step.name.clone()) else { return };
     let position = |name: &String| store.trace.steps.iter().position(|step| step.name == *name);
     let (from, step) = if position(&other) < position(&selected) { (other, selected) } else { (selected, other) };
-    store
-        .dispatch(Action::Look(Box::new(|view| (view.from, view.step, view.rewrite) = (Some(from), Some(step), None))));
+    store.dispatch(Action::Look(Box::new(|view| {
+        view.from = Some(from);
+        view.step = Some(step);
+        view.rewrite = None;
+    })));
 }
 
 fn with_dividers<'a>(steps: &[&'a Step]) -> Vec<Item<'a>> {
@@ -131,10 +132,10 @@ pub(super) fn level_name(level: Level) -> &'static str {
 /// Words that single the step out, each with its style.
 fn tags(store: &Store, step: &Step) -> Vec<(&'static str, &'static str)> {
     // A verdict is about the first configuration alone, so it would mislead beside a step of both.
-    let checked = store.checked(&step.name).map(|checked| match checked.badge() {
-        ("proved", style) if store.step.showing == Showing::Rivals => ("A proved", style),
-        ("refuted", style) if store.step.showing == Showing::Rivals => ("A refuted", style),
-        badge => badge,
+    let checked = store.checked(&step.name).map(|checked| match checked.outcome() {
+        Outcome::Proved if store.step.showing == Showing::Rivals => ("A proved", "good"),
+        Outcome::Refuted if store.step.showing == Showing::Rivals => ("A refuted", "bad"),
+        outcome => outcome.badge(),
     });
     let owner = step.only_in.map(|owner| if owner == Configuration::Own { "A only" } else { "B only" });
     let is_left_side = matches!(&store.step.showing, Showing::Since(from) if *from == step.name);

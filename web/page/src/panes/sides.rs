@@ -10,7 +10,7 @@ use super::{foldable, heading};
 use crate::code::{Code, GraphSubject, GraphView, Layer, ROW_HEIGHT};
 use crate::host;
 use crate::state::{Action, Pane};
-use crate::store::{Store, use_store};
+use crate::store::{Store, reads, use_store};
 use crate::widgets::{CopyButton, Icon, icon_button};
 
 /// In characters, as are the next two.
@@ -30,12 +30,13 @@ enum Arrangement {
 
 #[component]
 pub fn Sides() -> Html {
-    let store = use_store();
-    let (node, ruler) = (use_node_ref(), use_node_ref());
+    let store = use_store(reads!(step, view.panes, view.no_wrap, settings, rival, detail, findings, trace.function));
+    let node = use_node_ref();
+    let ruler = use_node_ref();
     let nodes = [use_node_ref(), use_node_ref()];
     let room = use_room(node.clone(), ruler.clone());
     let both_open = Pane::Before.is_open(&store.view) && Pane::After.is_open(&store.view);
-    let is_diff = !store.step.chunks.is_empty();
+    let is_diff = store.after.is_aligned();
     let (arrangement, width) = match room.unwrap_or(usize::MAX) {
         room if !both_open => (Arrangement::Beside, room.saturating_sub(RAIL)),
         room if room >= 2 * (NARROWEST_COLUMN + MARGIN) => (Arrangement::Beside, room / 2),
@@ -48,10 +49,13 @@ pub fn Sides() -> Html {
         true => Layer::aligned([before, after], *columns, *arrangement == Arrangement::Interleaved),
         false => [Layer::alone(Pane::Before, before, *columns), Layer::alone(Pane::After, after, *columns)],
     });
-    let layers =
-        [Side::Before, Side::After].map(|side| Layer { remarks: store.remarks(side), ..layers[side as usize].clone() });
+    let layers = [Side::Before, Side::After].map(|side| {
+        let layer = &layers[side as usize];
+        Layer { remarks: layer.sheet.place(store.remarks(side)), ..layer.clone() }
+    });
     let apart = |side: Side| {
-        let (own, other) = (side as usize, 1 - side as usize);
+        let own = side as usize;
+        let other = 1 - own;
         let tools = html! {
             <>
                 {stop_button(&store, side)}
@@ -120,7 +124,7 @@ fn interleaved(store: &Store, layers: &[Layer; 2], node: &NodeRef) -> Html {
         }
     };
     html! {
-        <div class="pane">
+        <div key="interleaved" class="pane">
             <div class="heading">
                 {legend(Side::Before)}{legend(Side::After)}
                 <span class="title" />
@@ -136,7 +140,7 @@ fn stop_button(store: &Store, side: Side) -> Html {
         (Side::Before, Showing::Since(_)) => {
             icon_button(Icon::Close, "Stop comparing steps", store.look(|view| view.from = None))
         }
-        (Side::After, Showing::Rivals) if !store.shell.embedded() => {
+        (Side::After, Showing::Rivals) if !store.shell().embedded() => {
             icon_button(Icon::Close, "Stop comparing configurations", store.on(|_| Action::Compare(None)))
         }
         _ => Html::default(),
@@ -166,7 +170,8 @@ fn title(store: &Store, side: Side) -> Html {
 
 fn jump_buttons(store: &Store, layers: &[Layer; 2], node: &NodeRef) -> Html {
     let jump = |forwards: bool| {
-        let (layers, node) = (layers.clone(), node.clone());
+        let layers = layers.clone();
+        let node = node.clone();
         Callback::from(move |_| {
             let Some(element) = node.cast::<Element>() else { return };
             let current = element.scroll_top().max(0) as usize / ROW_HEIGHT + ROWS_ABOVE_CHANGE;
@@ -181,7 +186,7 @@ fn jump_buttons(store: &Store, layers: &[Layer; 2], node: &NodeRef) -> Html {
         })
     };
     html! {
-        if !store.shell.embedded() {
+        if !store.shell().embedded() {
             {icon_button(Icon::Up, "Previous change", jump(false))}
             {icon_button(Icon::Down, "Next change", jump(true))}
         }
@@ -199,7 +204,8 @@ fn difference(own: &Settings, other: &Settings) -> String {
     let mut parts: Vec<String> =
         differing.map(|(own, _, default)| own.as_deref().unwrap_or(default).to_owned()).collect();
     let disabled = |settings: &Settings| [settings.disabled_passes.clone(), settings.disabled_rules.clone()].concat();
-    let (own, other) = (disabled(own), disabled(other));
+    let own = disabled(own);
+    let other = disabled(other);
     parts.extend(own.iter().filter(|name| !other.contains(name)).map(|name| format!("without {name}")));
     parts.extend(other.iter().filter(|name| !own.contains(name)).map(|name| format!("with {name}")));
     parts.join(", ")

@@ -5,17 +5,17 @@ use yew::prelude::*;
 use super::sides::Sides;
 use crate::details::Details;
 use crate::state::{Action, Pane};
-use crate::store::{Store, use_store};
+use crate::store::{Store, reads, use_store};
 use crate::widgets::{Icon, icon_button, toggle, with_code};
 
 #[component]
 pub fn StepPane() -> Html {
-    let store = use_store();
+    let store = use_store(reads!(view.panes, step.reasons.note));
     let is_open = |pane: Pane| pane.is_open(&store.view);
     html! {
         <div class="pane step">
-            if !store.shell.embedded() { {bar(&store)} }
-            if !store.shell.embedded() || is_open(Pane::Before) || is_open(Pane::After) {
+            if !store.shell().embedded() { <StepBar /> }
+            if !store.shell().embedded() || is_open(Pane::Before) || is_open(Pane::After) {
                 if let Some(note) = &store.step.reasons.note { <p class="step-note" role="note">{with_code(note)}</p> }
                 <Sides />
             }
@@ -24,13 +24,15 @@ pub fn StepPane() -> Html {
     }
 }
 
-fn bar(store: &Store) -> Html {
+#[component]
+fn StepBar() -> Html {
+    let store = use_store(reads!(selected(), view, catalogue, contents.is_log));
     let step = store.selected();
     let summary = step.and_then(|step| store.pass(&step.pass)).map(|pass| pass.summary.clone());
     let view = &store.view;
     html! {
         <div class="heading step-bar">
-            {step_buttons(store)}
+            {step_buttons(&store)}
             <span class="title" title={summary.clone()}>
                 <code>{step.map_or("", |step| &step.name)}</code>
                 if store.contents.is_log { <span class="badge warn">{"LLVM's log"}</span> }
@@ -49,17 +51,11 @@ fn bar(store: &Store) -> Html {
 pub fn step_buttons(store: &Store) -> Html {
     let go = |distance: isize| {
         store.handler(move |store, _| {
-            let steps: Vec<_> = store.listed_steps().map(|step| step.name.clone()).collect();
-            let shown = store.selected().map(|step| step.name.clone());
-            // A held key clicks faster than the page is drawn, so each click starts from the latest view.
-            store.dispatch(Action::Look(Box::new(move |view| {
-                let position = |name: &Option<String>| steps.iter().position(|step| Some(step) == name.as_ref());
-                let current = position(&view.step).or(position(&shown));
-                if let Some(next) = current.and_then(|at| steps.get(at.checked_add_signed(distance)?)) {
-                    view.step = Some(next.clone());
-                    view.rewrite = None;
-                }
-            })));
+            let steps: Vec<_> = store.listed_steps().collect();
+            let current = steps.iter().position(|&step| Some(step) == store.selected());
+            if let Some(next) = current.and_then(|at| steps.get(at.checked_add_signed(distance)?)) {
+                store.dispatch(Action::Select(next.name.clone()));
+            }
         })
     };
     html! { <>{icon_button(Icon::Left, "Previous step", go(-1))}{icon_button(Icon::Right, "Next step", go(1))}</> }

@@ -58,6 +58,10 @@ pub enum Finding {
 }
 
 impl Findings {
+    pub(super) fn is_empty(&self) -> bool {
+        self.activity.is_none() && self.steps.is_empty() && self.pairs.is_empty() && self.run.is_none()
+    }
+
     pub(super) fn with(&self, finding: Finding) -> Findings {
         let mut next = self.clone();
         match finding {
@@ -85,17 +89,35 @@ impl Checked {
         matches!(self.verdict, Verdict::Refuted(_))
     }
 
-    /// The word for a verdict, and its style.
-    pub fn badge_of(verdict: &Verdict) -> (&'static str, &'static str) {
+    pub fn outcome(&self) -> Outcome {
+        Outcome::of(&self.verdict)
+    }
+}
+
+/// A verdict without its reasons.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Outcome {
+    Proved,
+    Refuted,
+    Unknown,
+}
+
+impl Outcome {
+    pub fn of(verdict: &Verdict) -> Outcome {
         match verdict {
-            Verdict::Proved => ("proved", "good"),
-            Verdict::Refuted(_) => ("refuted", "bad"),
-            Verdict::Unknown(_) => ("unknown", "plain"),
+            Verdict::Proved => Outcome::Proved,
+            Verdict::Refuted(_) => Outcome::Refuted,
+            Verdict::Unknown(_) => Outcome::Unknown,
         }
     }
 
-    pub fn badge(&self) -> (&'static str, &'static str) {
-        Self::badge_of(&self.verdict)
+    /// Its word, and its style.
+    pub fn badge(self) -> (&'static str, &'static str) {
+        match self {
+            Outcome::Proved => ("proved", "good"),
+            Outcome::Refuted => ("refuted", "bad"),
+            Outcome::Unknown => ("unknown", "plain"),
+        }
     }
 }
 
@@ -107,8 +129,8 @@ impl State {
 
     /// The verdict on the two sides on show.
     pub fn checked_sides(&self) -> Option<&Checked> {
-        let (function, shown) = (&self.trace.function, &self.step);
-        self.findings.steps.iter().find(|checked| checked.is_about(function, &shown.step, &shown.showing))
+        let shown = &self.step;
+        self.findings.steps.iter().find(|checked| checked.is_about(&self.trace.function, &shown.step, &shown.showing))
     }
 
     /// The steps that can be checked and run.
@@ -157,7 +179,8 @@ impl State {
             _ => return None,
         };
         let (stopped_in, remark) = behaviour.place.as_ref()?;
-        (step == result_of && *function == self.trace.function && stopped_in == function).then_some(remark)
+        let is_on_show = step == result_of && *function == self.trace.function && stopped_in == function;
+        is_on_show.then_some(remark)
     }
 }
 

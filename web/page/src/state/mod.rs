@@ -8,23 +8,19 @@ pub mod sheet;
 mod tests;
 mod unmet;
 
-use std::cell::OnceCell;
-use std::ops::Range;
-
 use passlens_protocol::{
-    Catalogue, Contents, FunctionTrace, Link, PassInfo, Program, Settings, Showing, Step, StepView, Update, View, words,
+    Catalogue, Contents, FunctionTrace, Link, PassInfo, Program, Settings, Showing, Step, StepView, Update, View,
 };
 
-pub use findings::{Checked, Finding, Findings, Turn};
+pub use findings::{Checked, Finding, Findings, Outcome, Turn};
 pub use pane::{Detail, Pane};
 pub use shared::Shared;
 use sheet::Sheet;
 
 #[derive(Clone, Default)]
 pub struct State {
-    pub input: Shared<String>,
-    /// Where its lines are, once one has been asked for.
-    input_lines: Shared<OnceCell<Vec<Range<usize>>>>,
+    /// Counts the changes of the input, which the editor holds.
+    pub edition: u32,
     /// Counts the times that the input was replaced from outside the editor.
     pub replacements: u32,
     /// The name of a log that is too large to edit, and so lives in the worker alone.
@@ -36,10 +32,17 @@ pub struct State {
     pub view: View,
 
     pub catalogue: Shared<Catalogue>,
+    /// Without its contents.
     pub program: Shared<Program>,
+    pub is_accepted: bool,
+    /// Counts the times that the worker has accepted the input.
+    pub acceptances: u32,
     /// These outlive an input that is refused, so that the page does not blank in the middle of a line.
     pub contents: Shared<Contents>,
     pub trace: Shared<FunctionTrace>,
+    /// The first and the last line of that function in the input.
+    pub function_lines: Option<(u32, u32)>,
+    /// Without its listings and chunks, which the sheets hold.
     pub step: Shared<StepView>,
     pub before: Shared<Sheet>,
     pub after: Shared<Sheet>,
@@ -48,8 +51,6 @@ pub struct State {
     pub busy: bool,
     pub progress: Option<f64>,
     pub crash: Option<String>,
-    /// Counts the workers that were lost; each new one must be told the input.
-    pub lost_workers: u32,
     pub notice: Option<String>,
     /// The view is a link's, and nothing has been shown for it yet.
     is_link_new: bool,
@@ -71,10 +72,15 @@ pub struct State {
 }
 
 pub enum Action {
-    Open(Box<Link>),
-    Type(String),
-    Replace(String),
-    Attach(String),
+    /// `log` is the input's name, if that is a log too large to edit.
+    Open {
+        link: Box<Link>,
+        log: Option<String>,
+    },
+    OpenedFile {
+        log: Option<String>,
+    },
+    Edited,
     OnlyFunction(bool),
     Configure(Box<dyn FnOnce(&mut Settings)>),
     Compare(Option<Settings>),
@@ -82,7 +88,11 @@ pub enum Action {
     Select(String),
     Catalogue(Catalogue),
     /// What the worker sent, and whether more is to come.
-    Updates(Vec<Update>, bool),
+    Updates {
+        updates: Vec<Update>,
+        busy: bool,
+    },
+    Crashed(String),
     Notify(Option<String>),
     Found(Finding),
     Call(Option<String>, String),
@@ -96,20 +106,16 @@ pub enum Action {
 
 impl State {
     pub fn apply(&mut self, action: Action) {
-        let asked = self.wishes();
+        let old = self.clone();
         match action {
-            Action::Open(link) => {
-                self.replace_input(link.ir);
-                (self.settings, self.rival, self.view) = (link.settings, link.rival, link.view);
+            Action::Open { link, log } => {
+                self.replace_input(log);
+                Link { settings: self.settings, rival: self.rival, view: self.view, .. } = *link;
                 self.notice = None;
                 self.is_link_new = true;
             }
-            Action::Type(text) => self.set_input(text),
-            Action::Replace(text) => self.replace_input(text),
-            Action::Attach(name) => {
-                self.replace_input(String::new());
-                self.attachment = Some(name);
-            }
+            Action::OpenedFile { log } => self.replace_input(log),
+            Action::Edited => self.change_input(),
             Action::OnlyFunction(only) => self.only_function = only,
             Action::Configure(change) => {
                 change(&mut self.settings);
@@ -117,82 +123,115 @@ impl State {
             }
             Action::Compare(rival) => self.rival = rival,
             Action::Look(change) => change(&mut self.view),
-            Action::Select(step) => (self.view.step, self.view.rewrite) = (Some(step), None),
+            Action::Select(step) => {
+                self.view.step = Some(step);
+                self.view.rewrite = None;
+            }
             Action::Catalogue(catalogue) => self.catalogue = catalogue.into(),
-            Action::Updates(updates, busy) => {
-                self.busy = busy;
-                updates.into_iter().for_each(|update| self.update(update));
-                self.progress = self.progress.filter(|_| busy);
-                if !busy && std::mem::take(&mut self.is_link_new) && self.program.contents.is_some() {
-                    self.notice = self.notice.take().or_else(|| self.unmet_wishes());
-                }
+            Action::Updates { updates, busy } => self.receive(updates, busy),
+            Action::Crashed(message) => {
+                self.receive(Vec::new(), false);
+                self.crash = Some(message);
             }
             Action::Notify(notice) => self.notice = notice,
             Action::Found(finding) => self.findings = self.findings.with(finding).into(),
-            Action::Call(callee, arguments) => (self.callee, self.arguments) = (callee, arguments),
+            Action::Call(callee, arguments) => {
+                self.callee = callee;
+                self.arguments = arguments;
+            }
             Action::Hover(lines) => self.hovered = lines,
             Action::Follow(lines) => self.followed = lines,
-            Action::GoTo(line, column) => (self.destination, self.tab) = (Some((line, column).into()), Pane::Input),
+            Action::GoTo(line, column) => {
+                self.destination = Some((line, column).into());
+                self.tab = Pane::Input;
+            }
             Action::Tab(pane) => self.tab = pane,
             Action::Detail(detail) => self.detail = detail,
             Action::Experiment(open) => self.experimenting = open,
         }
-        if self.wishes() != asked {
-            (self.busy, self.crash) = (true, None);
+        let is_edited = self.edition != old.edition;
+        if is_edited || self.wishes() != old.wishes() {
+            self.busy = true;
+            self.crash = None;
         }
-        if (&self.input, &self.settings) != (&asked.0, &asked.1) {
+        if (is_edited || self.settings != old.settings) && !self.findings.is_empty() {
             self.findings = Shared::default();
         }
     }
 
-    /// What the worker must be told of, whenever it changes.
-    pub fn wishes(&self) -> (Shared<String>, Settings, Option<Settings>, View) {
-        (self.input.clone(), self.settings.clone(), self.rival.clone(), self.view.clone())
+    /// What the worker must be told of whenever it changes, apart from the input.
+    pub fn wishes(&self) -> (&Settings, &Option<Settings>, &View) {
+        (&self.settings, &self.rival, &self.view)
     }
 
-    fn set_input(&mut self, text: String) {
-        self.input = text.into();
-        self.input_lines = Shared::default();
-        self.attachment = None;
+    fn change_input(&mut self) {
+        self.edition += 1;
         self.view.rewrite = None;
         // Line numbers mean something else now.
         self.hovered.clear();
         self.followed.clear();
     }
 
-    fn replace_input(&mut self, text: String) {
-        self.set_input(text);
+    fn replace_input(&mut self, log: Option<String>) {
+        self.change_input();
         self.replacements += 1;
+        self.attachment = log;
         self.destination = None;
+    }
+
+    fn receive(&mut self, updates: Vec<Update>, busy: bool) {
+        self.busy = busy;
+        updates.into_iter().for_each(|update| self.update(update));
+        if busy {
+            return;
+        }
+        self.progress = None;
+        if std::mem::take(&mut self.is_link_new) && self.is_accepted {
+            self.notice = self.notice.take().or_else(|| self.unmet_wishes());
+        }
     }
 
     fn update(&mut self, update: Update) {
         match update {
-            Update::Program(program) => {
-                if let Some(contents) = &program.contents {
-                    self.contents = contents.clone().into();
+            Update::Program(mut program) => {
+                let contents = program.contents.take();
+                self.set_program(program, contents.is_some());
+                if let Some(contents) = contents {
+                    self.contents = contents.into();
                 }
-                self.program = program.into();
             }
+            Update::Revision(program) => self.set_program(program, true),
             Update::Progress(done) => self.progress = Some(done),
             Update::Function(mut trace) => {
                 self.assembly = Sheet::plain(std::mem::take(&mut trace.assembly)).into();
                 self.trace = trace.into();
             }
-            Update::Step(mut step) => {
-                if let Showing::Since(from) = &self.step.showing
-                    && self.view.from.as_ref() == Some(from)
-                    && self.trace.steps.iter().all(|step| step.name != *from)
-                {
-                    self.view.from = None;
-                }
-                let listings = (std::mem::take(&mut step.before), std::mem::take(&mut step.after));
-                let (before, after) = Sheet::aligned(listings, &step.chunks, self.view.changes_only);
-                (self.before, self.after, self.step) = (before.into(), after.into(), step.into());
-            }
-            Update::Crashed(message) => self.crash = Some(message),
-            Update::Restarted => self.lost_workers += 1,
+            Update::Lines(lines) => self.function_lines = lines,
+            Update::Step(step) => self.set_step(step),
         }
+    }
+
+    fn set_program(&mut self, program: Program, is_accepted: bool) {
+        self.is_accepted = is_accepted;
+        self.acceptances += u32::from(is_accepted);
+        // An edit moves the editor's squiggles, so equal diagnostics are news all the same.
+        if !program.diagnostics.is_empty() || program != *self.program {
+            self.program = program.into();
+        }
+    }
+
+    fn set_step(&mut self, mut step: StepView) {
+        if let Showing::Since(from) = &self.step.showing
+            && self.view.from.as_ref() == Some(from)
+            && self.trace.steps.iter().all(|step| step.name != *from)
+        {
+            self.view.from = None;
+        }
+        let listings = [&mut step.before, &mut step.after].map(std::mem::take);
+        let [before, after] = Sheet::aligned(listings, std::mem::take(&mut step.chunks), self.view.changes_only);
+        self.before = before.into();
+        self.after = after.into();
+        self.step = step.into();
     }
 
     /// The step that was asked for, so that the list answers a key before the worker does; else the one on show.
@@ -211,21 +250,13 @@ impl State {
         self.catalogue.passes.iter().find(|pass| pass.name == name && !self.contents.is_log)
     }
 
-    /// `number` counts from 1.
-    pub fn input_line(&self, number: u32) -> Option<&str> {
-        let offset = |line: &str| line.as_ptr().addr() - self.input.as_ptr().addr();
-        let range = |line| offset(line)..offset(line) + line.len();
-        let lines = self.input_lines.get_or_init(|| words::lines(&self.input).map(range).collect());
-        Some(&self.input[lines.get(number.checked_sub(1)? as usize)?.clone()])
-    }
-
     pub fn lit_lines(&self) -> &[u32] {
         if self.hovered.is_empty() { &self.followed } else { &self.hovered }
     }
 
     /// The results are those of an earlier input.
     pub fn is_stale(&self) -> bool {
-        self.crash.is_some() || (self.program.contents.is_none() && !self.trace.steps.is_empty())
+        self.crash.is_some() || (!self.is_accepted && !self.trace.steps.is_empty())
     }
 
     /// Everything but the IR, as asked for.
@@ -233,11 +264,12 @@ impl State {
         Link { ir: String::new(), settings: self.settings.clone(), rival: self.rival.clone(), view: self.view.clone() }
     }
 
-    /// A link that names the function and step on show, so that it shows them even if the defaults change.
-    pub fn link(&self) -> Link {
-        let mut link = Link { ir: String::clone(&self.input), ..self.parameters() };
+    /// The same with the function and step on show, so that a link shows them even if the defaults change.
+    pub fn pinned_parameters(&self) -> Link {
+        let mut link = self.parameters();
         if let Some(step) = self.selected() {
-            (link.view.function, link.view.step) = (Some(self.trace.function.clone()), Some(step.name.clone()));
+            link.view.function = Some(self.trace.function.clone());
+            link.view.step = Some(step.name.clone());
         }
         link
     }

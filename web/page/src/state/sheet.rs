@@ -2,7 +2,9 @@
 
 use std::ops::Range;
 
-use passlens_protocol::{Chunk, Listing, Remark, words};
+use passlens_protocol::{Chunk, Listing, Remark, Side, words};
+
+use super::Shared;
 
 const CONTEXT_ROWS: usize = 3;
 
@@ -10,14 +12,18 @@ const CONTEXT_ROWS: usize = 3;
 pub struct Sheet {
     pub listing: Listing,
     pub rows: Vec<Row>,
-    lines: Vec<Range<usize>>,
+    /// The two sides share them.
+    chunks: Shared<Vec<Chunk>>,
+    side: Side,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Row {
     Same(usize),
-    /// The byte ranges of the words that differ; none if the whole line does.
-    Changed(usize, Vec<(u32, u32)>),
+    Changed {
+        line: usize,
+        chunk: usize,
+    },
     /// The other side has a line here.
     Gap,
     /// This many unchanged lines are left out.
@@ -25,98 +31,90 @@ pub enum Row {
 }
 
 impl Row {
-    pub fn line(&self) -> Option<usize> {
+    #[inline(always)]
+    pub fn line(self) -> Option<usize> {
         match self {
-            Row::Same(line) | Row::Changed(line, _) => Some(*line),
+            Row::Same(line) | Row::Changed { line, .. } => Some(line),
             Row::Gap | Row::Fold(_) => None,
         }
     }
 
-    pub fn is_change(&self) -> bool {
-        matches!(self, Row::Changed(..) | Row::Gap)
+    #[inline(always)]
+    pub fn is_change(self) -> bool {
+        matches!(self, Row::Changed { .. } | Row::Gap)
     }
 }
 
 impl Sheet {
-    fn without_rows(listing: Listing) -> Sheet {
-        // `str::lines` is several times as slow in a build for size.
-        let (text, mut lines, mut start) = (listing.text.as_bytes(), Vec::new(), 0);
-        let mut end = 0;
-        while start < text.len() {
-            if end == text.len() || text[end] == b'\n' {
-                lines.push(start..end - usize::from(text[start..end].ends_with(b"\r")));
-                start = end + 1;
-            }
-            end += 1;
-        }
-        Sheet { listing, rows: Vec::new(), lines }
-    }
-
     pub fn plain(listing: Listing) -> Sheet {
-        let sheet = Sheet::without_rows(listing);
-        let lines = (0..sheet.lines.len()).skip_while(|&line| sheet.text_of(line).is_empty());
-        Sheet { rows: lines.map(Row::Same).collect(), ..sheet }
+        let lines = 0..listing.line_count();
+        let first = lines.clone().find(|&line| !listing.line(line).is_empty()).unwrap_or(lines.end);
+        Sheet { rows: (first..lines.end).map(Row::Same).collect(), listing, ..Sheet::default() }
     }
 
-    pub fn aligned((before, after): (Listing, Listing), chunks: &[Chunk], changes_only: bool) -> (Sheet, Sheet) {
+    pub fn aligned([before, after]: [Listing; 2], chunks: Vec<Chunk>, changes_only: bool) -> [Sheet; 2] {
         if chunks.is_empty() {
-            return (Sheet::plain(before), Sheet::plain(after));
+            return [Sheet::plain(before), Sheet::plain(after)];
         }
-        let (mut before, mut after) = (Sheet::without_rows(before), Sheet::without_rows(after));
-        let (mut old, mut new) = (0, 0);
-        for chunk in chunks {
-            let (removed, added) = chunk.lines();
-            let (old_lines, new_lines) = (old..old + removed, new..new + added);
-            (old, new) = (old_lines.end, new_lines.end);
-            match chunk {
-                Chunk::Same(_) => {
-                    before.push_unchanged(old_lines, changes_only);
-                    after.push_unchanged(new_lines, changes_only);
-                }
-                Chunk::Changed(old_marks, new_marks) => {
-                    before.rows.push(Row::Changed(old_lines.start, old_marks.clone()));
-                    after.rows.push(Row::Changed(new_lines.start, new_marks.clone()));
-                }
-                Chunk::Removed(_) | Chunk::Added(_) => {
-                    before.rows.extend(old_lines.map(|line| Row::Changed(line, Vec::new())));
-                    after.rows.extend(new_lines.map(|line| Row::Changed(line, Vec::new())));
-                    let height = before.rows.len().max(after.rows.len());
-                    before.rows.resize(height, Row::Gap);
-                    after.rows.resize(height, Row::Gap);
-                }
-            }
-        }
-        (before, after)
+        let chunks = Shared::from(chunks);
+        [(before, Side::Before), (after, Side::After)].map(|(listing, side)| {
+            let rows = rows_of(&chunks, side, changes_only);
+            Sheet { listing, rows, chunks: chunks.clone(), side }
+        })
     }
 
-    fn push_unchanged(&mut self, lines: Range<usize>, fold: bool) {
-        if fold && lines.len() > 2 * CONTEXT_ROWS + 1 {
-            self.rows.extend(lines.clone().take(CONTEXT_ROWS).map(Row::Same));
-            self.rows.push(Row::Fold(lines.len() - 2 * CONTEXT_ROWS));
-            self.rows.extend((lines.end - CONTEXT_ROWS..lines.end).map(Row::Same));
-        } else {
-            self.rows.extend(lines.map(Row::Same));
-        }
+    /// Whether each row is level with the same row of the other side.
+    pub fn is_aligned(&self) -> bool {
+        !self.chunks.is_empty()
     }
 
-    pub fn text_of(&self, line: usize) -> &str {
-        self.lines.get(line).map_or("", |range| &self.listing.text[range.clone()])
+    /// The byte ranges of the words that differ in a changed row; none if the whole line does.
+    pub fn marks(&self, chunk: usize) -> &[(u32, u32)] {
+        match (&self.chunks[chunk], self.side) {
+            (Chunk::Changed(marks, _), Side::Before) | (Chunk::Changed(_, marks), Side::After) => marks,
+            _ => &[],
+        }
     }
 
     pub fn comes_from(&self, line: usize, input_lines: &[u32]) -> bool {
-        self.listing.origins_of(line).iter().any(|origin| input_lines.contains(origin))
+        !input_lines.is_empty() && self.listing.origins_of(line).any(|origin| input_lines.contains(&origin))
     }
 
     /// The line that each remark is about.
-    pub fn place(&self, remarks: &[Remark]) -> Vec<(usize, Remark)> {
+    pub fn place(&self, remarks: Vec<Remark>) -> Vec<(usize, Remark)> {
         if remarks.is_empty() {
             return Vec::new();
         }
-        let instructions: Vec<_> =
-            (0..self.lines.len()).filter(|&line| words::is_instruction(self.text_of(line))).collect();
-        remarks
-            .iter()
-            .filter_map(|remark| Some((*instructions.get(remark.instruction as usize)?, remark.clone())))
-            .collect()
+        let lines = 0..self.listing.line_count();
+        let instructions: Vec<_> = lines.filter(|&line| words::is_instruction(self.listing.line(line))).collect();
+        let placed = |remark: Remark| Some((*instructions.get(remark.instruction as usize)?, remark));
+        remarks.into_iter().filter_map(placed).collect()
     }
+}
+
+fn rows_of(chunks: &[Chunk], side: Side, changes_only: bool) -> Vec<Row> {
+    let mut rows = Vec::new();
+    let mut start = 0;
+    for (index, chunk) in chunks.iter().enumerate() {
+        let (removed, added) = chunk.lines();
+        let lines = start..start + if side == Side::Before { removed } else { added };
+        start = lines.end;
+        match chunk {
+            Chunk::Same(_) => push_unchanged(&mut rows, lines, changes_only),
+            Chunk::Changed(..) => rows.push(Row::Changed { line: lines.start, chunk: index }),
+            _ if lines.is_empty() => rows.resize(rows.len() + removed + added, Row::Gap),
+            _ => rows.extend(lines.map(|line| Row::Changed { line, chunk: index })),
+        }
+    }
+    rows
+}
+
+fn push_unchanged(rows: &mut Vec<Row>, lines: Range<usize>, fold: bool) {
+    if !fold || lines.len() <= 2 * CONTEXT_ROWS + 1 {
+        rows.extend(lines.map(Row::Same));
+        return;
+    }
+    rows.extend((lines.start..lines.start + CONTEXT_ROWS).map(Row::Same));
+    rows.push(Row::Fold(lines.len() - 2 * CONTEXT_ROWS));
+    rows.extend((lines.end - CONTEXT_ROWS..lines.end).map(Row::Same));
 }

@@ -1,6 +1,6 @@
 //! The reducer, without a browser.
 
-use passlens_protocol::{Chunk, Level, Listing};
+use passlens_protocol::{Chunk, Level, Listing, Moment};
 
 use super::sheet::Row;
 use super::*;
@@ -22,7 +22,7 @@ fn compiled() -> State {
         Update::Function(FunctionTrace { function: "f".to_owned(), steps, ..FunctionTrace::default() }),
         Update::Step(StepView { step: "sroa".to_owned(), ..StepView::default() }),
     ];
-    state.apply(Action::Updates(updates, false));
+    state.apply(Action::Updates { updates, busy: false });
     state
 }
 
@@ -42,16 +42,27 @@ fn an_unchanged_step_is_listed_only_while_selected() {
 #[test]
 fn a_refused_input_keeps_the_last_steps() {
     let mut state = compiled();
-    state.apply(Action::Type("define".to_owned()));
-    state.apply(Action::Updates(vec![Update::Program(Program::default())], false));
+    state.apply(Action::Edited);
+    state.apply(Action::Updates { updates: vec![Update::Program(Program::default())], busy: false });
     assert!(state.is_stale());
-    assert_eq!(state.link().parameters(), "fn=f&step=sroa");
+    assert_eq!(state.pinned_parameters().parameters(), "fn=f&step=sroa");
+}
+
+#[test]
+fn a_revision_keeps_the_contents() {
+    let mut state = compiled();
+    let contents = state.contents.clone();
+    for update in [Update::Program(Program::default()), Update::Revision(Program::default())] {
+        state.apply(Action::Updates { updates: vec![update], busy: false });
+    }
+    assert!(!state.is_stale());
+    assert_eq!(state.contents, contents);
 }
 
 #[test]
 fn sides_line_up_and_fold() {
-    let listing = |lines: usize| Listing { text: "x\n".repeat(lines), ..Listing::default() };
-    let (before, after) = Sheet::aligned((listing(12), listing(10)), &[Chunk::Removed(2), Chunk::Same(10)], true);
+    let listing = |lines: usize| Listing::new(Level::Ir, "x\n".repeat(lines), &[], Moment::default());
+    let [before, after] = Sheet::aligned([listing(12), listing(10)], vec![Chunk::Removed(2), Chunk::Same(10)], true);
     assert_eq!(after.rows[..3], [Row::Gap, Row::Gap, Row::Same(0)]);
     assert_eq!(before.rows[4..7], [Row::Same(4), Row::Fold(4), Row::Same(9)]);
     assert_eq!(before.rows.len(), after.rows.len());

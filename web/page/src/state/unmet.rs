@@ -5,7 +5,9 @@ use super::{Pane, State};
 impl State {
     /// Says what is shown in its place.
     pub(super) fn unmet_wishes(&self) -> Option<String> {
-        let (view, function, shown) = (&self.view, &self.trace.function, &self.step.step);
+        let view = &self.view;
+        let function = &self.trace.function;
+        let shown = &self.step.step;
         let is_function = |name: &&String| {
             self.contents.functions.iter().any(|it| it.name == **name || it.demangled.as_ref() == Some(name))
         };

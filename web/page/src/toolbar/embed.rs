@@ -10,7 +10,7 @@ use yew::prelude::*;
 
 use crate::host;
 use crate::state::Pane;
-use crate::store::use_store;
+use crate::store::{reads, use_store};
 use crate::widgets::{CopyButton, checkbox, toggle};
 
 /// An iframe's height in pixels until its preview has loaded.
@@ -39,16 +39,19 @@ impl Choices {
 
 #[component]
 pub fn EmbedPanel() -> Html {
-    let store = use_store();
+    let store = use_store(reads!());
     let choices = use_state(|| Choices { panes: vec![Pane::Before, Pane::After], iframe: false, readonly: false });
     // What the preview shows, which starts as what the page shows.
     let link = use_state_eq(|| store.link());
     let height = use_state_eq(|| UNMEASURED_HEIGHT);
-    let markup = Rc::new(choices.markup(&link, &store.shell.site_url(), *height));
+    let markup = Rc::new(choices.markup(&link, &store.shell().site_url(), *height));
     let preview = use_node_ref();
     // Only a choice starts the preview anew, so that it is not rebuilt under the user's hands.
     use_effect_with(Choices::clone(&choices), {
-        let (preview, markup, link, height) = (preview.clone(), markup.clone(), link.setter(), height.setter());
+        let preview = preview.clone();
+        let markup = markup.clone();
+        let link = link.setter();
+        let height = height.setter();
         move |_| {
             let stop = preview.cast::<Element>().map(|parent| show_preview(&parent, &markup, link, height));
             move || stop.into_iter().for_each(|stop| stop())

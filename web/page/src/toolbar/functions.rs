@@ -2,13 +2,13 @@
 
 use std::rc::Rc;
 
-use passlens_protocol::FunctionInfo;
+use passlens_protocol::{Contents, FunctionInfo};
 use web_sys::HtmlInputElement;
 use yew::prelude::*;
 
-use crate::state::Action;
-use crate::store::{Store, use_store};
-use crate::widgets::{moved_by_key, use_viewport, value_of};
+use crate::state::{Action, Shared};
+use crate::store::{Store, reads, use_store};
+use crate::widgets::{moved_by_key, use_visible_rows, value_of};
 
 const ROW_HEIGHT: usize = 24;
 
@@ -50,12 +50,14 @@ impl Reducible for List {
 
 #[component]
 pub fn FunctionPicker() -> Html {
-    let store = use_store();
+    let store = use_store(reads!(contents, trace.function));
     let list = use_reducer_eq(List::default);
     let functions = &store.contents.functions;
     let search = list.search.as_deref();
-    let matches: Vec<FunctionInfo> = search.map(|words| find(functions, words)).unwrap_or_default();
-    let shown = matches.iter().position(|function| function.name == store.trace.function && search == Some(""));
+    let matches = use_memo((store.contents.clone(), list.search.clone()), |(contents, search)| {
+        search.as_ref().map(|words| find(&contents.functions, words)).unwrap_or_default()
+    });
+    let shown = matches.iter().position(|&index| search == Some("") && functions[index].name == store.trace.function);
     let active = list.moved_to.or(shown).unwrap_or(0);
     let current =
         functions.iter().find(|function| function.name == store.trace.function).map_or("", caption).to_owned();
@@ -76,8 +78,10 @@ pub fn FunctionPicker() -> Html {
         })
     };
     let onkeydown = {
-        let (change, choose) = (change.clone(), choose.clone());
-        let (count, chosen) = (matches.len(), matches.get(active).map(|it| it.name.clone()));
+        let change = change.clone();
+        let choose = choose.clone();
+        let count = matches.len();
+        let chosen = matches.get(active).map(|&index| functions[index].name.clone());
         let name_on_show = search.is_none().then(|| current.clone());
         move |event: KeyboardEvent| match event.key().as_str() {
             "Enter" => chosen.iter().for_each(|name| choose.emit(name.clone())),
@@ -104,7 +108,7 @@ pub fn FunctionPicker() -> Html {
                 onclick={change.reform(|_| Change::Open)} onblur={change.reform(|_| Change::Close)}
                 oninput={change.reform(|event: InputEvent| Change::Search(value_of(&event)))} {onkeydown} />
             if !matches.is_empty() {
-                <Matches {matches} {active} {choose} />
+                <Matches contents={store.contents.clone()} {matches} {active} {choose} />
             } else if search.is_some() {
                 <p id="function-list" class="popover no-match" role="status">{"No function matches."}</p>
             }
@@ -116,19 +120,29 @@ fn caption(function: &FunctionInfo) -> &str {
     function.demangled.as_ref().unwrap_or(&function.name)
 }
 
-/// The functions whose name has all the words; one that is named exactly comes first.
-fn find(functions: &[FunctionInfo], search: &str) -> Vec<FunctionInfo> {
+/// The places of the functions whose name has all the words; one that is named exactly comes first.
+fn find(functions: &[FunctionInfo], search: &str) -> Vec<usize> {
     let search = search.trim().trim_start_matches('@');
-    let words = search.to_lowercase();
-    let has_all = |name: &str| words.split_whitespace().all(|word| name.to_lowercase().contains(word));
-    let mut found: Vec<_> = functions.iter().filter(|it| has_all(caption(it)) || has_all(&it.name)).cloned().collect();
-    found.sort_by_key(|function| caption(function) != search);
+    let words = search.to_ascii_lowercase();
+    let has_all = |name: &str| {
+        let name = name.to_ascii_lowercase();
+        words.split_whitespace().all(|word| name.contains(word))
+    };
+    let mut found = Vec::new();
+    for (index, function) in functions.iter().enumerate() {
+        if caption(function) == search {
+            found.insert(0, index);
+        } else if has_all(&function.name) || function.demangled.as_deref().is_some_and(has_all) {
+            found.push(index);
+        }
+    }
     found
 }
 
 #[derive(PartialEq, Properties)]
 struct MatchesProps {
-    matches: Vec<FunctionInfo>,
+    contents: Shared<Contents>,
+    matches: Rc<Vec<usize>>,
     active: usize,
     choose: Callback<String>,
 }
@@ -136,11 +150,9 @@ struct MatchesProps {
 #[component]
 fn Matches(props: &MatchesProps) -> Html {
     let node = use_node_ref();
-    let viewport = use_viewport(node, props.matches.len(), ROW_HEIGHT);
-    let revealing = viewport.clone();
-    use_effect_with(props.active, move |&row| revealing.reveal(row));
+    let rows = use_visible_rows(node.clone(), ROW_HEIGHT, props.matches.len(), Some(props.active));
     let option = |index: usize| {
-        let function = &props.matches[index];
+        let function = &props.contents.functions[props.matches[index]];
         let name = function.name.clone();
         html! {
             <div key={index} id={format!("function-{index}")} class={classes!("option", function.library.then_some("idle"))}
@@ -152,9 +164,9 @@ fn Matches(props: &MatchesProps) -> Html {
     };
     html! {
         // The field keeps the focus, or the list would close before the click lands.
-        <div ref={&viewport.node} id="function-list" class="popover scroller" role="listbox" aria-label="Functions"
-            onscroll={viewport.onscroll()} onmousedown={|event: MouseEvent| event.prevent_default()}>
-            <div class="rows" role="presentation">{for viewport.rows.clone().map(option)}</div>
+        <div ref={node} id="function-list" class="popover scroller" role="listbox" aria-label="Functions"
+            onmousedown={|event: MouseEvent| event.prevent_default()}>
+            <div class="rows" role="presentation">{for rows.map(option)}</div>
         </div>
     }
 }

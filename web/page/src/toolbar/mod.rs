@@ -5,19 +5,24 @@ mod functions;
 mod pickers;
 mod share;
 
-use serde::Deserialize;
 use yew::prelude::*;
 
-use crate::host::from_js;
+use crate::host::Example;
 use crate::panes::step_buttons;
 use crate::state::{Action, Pane};
-use crate::store::{Store, use_store};
+use crate::store::{Store, reads, use_rested, use_store};
 use crate::widgets::{Icon, Popover, icon, icon_button};
 pub use pickers::Pickers;
 
+/// Most compilations are over before a bar would be noticed.
+const PROGRESS_DELAY_MILLISECONDS: u32 = 300;
+/// An embed's link to a longer text is made only once typing and stepping pause, since that compresses all of it.
+const LARGE_TEXT: u32 = 50_000;
+const PAUSE_MILLISECONDS: u32 = 500;
+
 #[component]
 pub fn Toolbar() -> Html {
-    let store = use_store();
+    let store = use_store(reads!(settings, experimenting, contents));
     let switched_off = store.settings.disabled_passes.len() + store.settings.disabled_rules.len();
     let experimenting = store.experimenting;
     let onchange = store.on(|settings| Action::Configure(Box::new(|old| *old = settings)));
@@ -45,37 +50,32 @@ pub fn Toolbar() -> Html {
 /// The site draws this menu, as it alone knows the documents.
 #[component]
 fn Documents() -> Html {
-    let (store, node) = (use_store(), use_node_ref());
+    let store = use_store(reads!());
+    let node = use_node_ref();
     use_effect_with(node.clone(), move |node| {
-        if let Some((site, parent)) = store.shell.site().zip(node.cast()) {
+        if let Some((site, parent)) = store.shell().site().zip(node.cast()) {
             site.mount_documents(&parent);
         }
     });
     html! { <div ref={node} class="anchor menu documents" tabindex="-1" /> }
 }
 
-#[derive(Deserialize)]
-struct Example {
-    name: String,
-    title: String,
-    summary: String,
-}
-
 #[component]
 fn Examples() -> Html {
-    let store = use_store();
-    let examples: Vec<Example> = store.shell.site().map(|site| from_js(site.examples())).unwrap_or_default();
-    let item = |Example { name, title, summary }| {
-        let onclick = store.handler(move |store, _| _ = store.shell.site().map(|site| site.visit_example(&name)));
-        html! { <button class="item" {onclick}><b>{title}</b>{" "}<small>{summary}</small></button> }
+    let store = use_store(reads!());
+    let examples = store.shell().site().map(|site| site.examples()).unwrap_or_default();
+    let item = |example: Example| {
+        let name = example.name();
+        let onclick = store.handler(move |store, _| _ = store.shell().site().map(|site| site.visit_example(&name)));
+        html! { <button class="item" {onclick}><b>{example.title()}</b>{" "}<small>{example.summary()}</small></button> }
     };
     html! { {for examples.into_iter().map(item)} }
 }
 
 #[component]
 pub fn StatusBar() -> Html {
-    let store = use_store();
-    let site = store.shell.site_url();
+    let store = use_store(reads!(contents.is_log));
+    let site = store.shell().site_url();
     html! {
         <footer class="status">
             <p>
@@ -85,29 +85,56 @@ pub fn StatusBar() -> Html {
                     {"This is passlens's own compiler, not LLVM."}<span class="aside">{" It runs in your browser; nothing is uploaded."}</span>
                 }
             </p>
-            {progress(&store)}
+            <Activity />
             <a href={format!("{site}tour.html")}>{"Tour"}</a>
             <a class="aside" href={format!("{site}licences.txt")}>{"Licences"}</a>
-            {icon_button(Icon::Theme, "Switch between light and dark", store.handler(|store, _| _ = store.shell.site().map(|site| site.toggle_theme())))}
+            {icon_button(Icon::Theme, "Switch between light and dark", store.handler(|store, _| _ = store.shell().site().map(|site| site.toggle_theme())))}
         </footer>
     }
 }
 
-fn progress(store: &Store) -> Html {
-    let value = store.progress.map(|done| ((done * 100.0) as u32).to_string());
-    html! { if store.busy { <progress aria-label="Compiling" {value} max="100" /> } }
+#[component]
+fn Activity() -> Html {
+    let store = use_store(reads!(busy, progress));
+    html! { if store.busy { <Progress percent={store.progress.map(|done| (done * 100.0) as u32)} /> } }
+}
+
+#[derive(PartialEq, Properties)]
+struct ProgressProps {
+    percent: Option<u32>,
+}
+
+#[component]
+fn Progress(props: &ProgressProps) -> Html {
+    let is_slow = use_rested(0, PROGRESS_DELAY_MILLISECONDS);
+    let value = props.percent.map(|percent| percent.to_string());
+    html! { if is_slow { <progress aria-label="Compiling" {value} max="100" /> } }
+}
+
+/// The address that opens what an embed shows.
+#[hook]
+fn use_address(store: Store) -> AttrValue {
+    let address = use_mut_ref(AttrValue::default);
+    let changes = use_mut_ref(|| 0);
+    let change = *use_memo((store.edition, store.pinned_parameters()), |_| changes.replace_with(|count| *count + 1));
+    let is_large = store.editor().length() > LARGE_TEXT;
+    let is_rested = use_rested(if is_large { change } else { 0 }, PAUSE_MILLISECONDS);
+    let is_due = !is_large || is_rested || change == 0;
+    use_memo((change, is_due), |_| {
+        if is_due {
+            let mut link = store.link();
+            link.view.panes.clear();
+            address.replace(link.url(&store.page_url()).into());
+        }
+    });
+    address.borrow().clone()
 }
 
 #[component]
 pub fn EmbedBar() -> Html {
-    let store = use_store();
+    let store = use_store(reads!(edition, wishes(), selected(), trace.function, contents.is_log));
     let shows_step = [Pane::Before, Pane::After, Pane::Details].into_iter().any(|pane| pane.is_open(&store.view));
-    // Compressing is the costly part, so it is not done again for a mere hover.
-    let href = use_memo((store.wishes(), store.step.clone()), |_| {
-        let mut link = store.link();
-        link.view.panes.clear();
-        link.url(&store.page_url())
-    });
+    let href = use_address(store.clone());
     html! {
         <div class="status">
             if shows_step { {step_buttons(&store)} }
@@ -116,8 +143,8 @@ pub fn EmbedBar() -> Html {
                 if !store.trace.function.is_empty() { <code>{format!("@{}", store.trace.function)}</code> }
                 {if store.contents.is_log { ", from LLVM's log" } else { ", by passlens's compiler, not LLVM" }}
             </p>
-            {progress(&store)}
-            <a href={String::clone(&href)} target="_blank" rel="noopener">{icon(Icon::Lens)}{"Open in passlens"}</a>
+            <Activity />
+            <a {href} target="_blank" rel="noopener">{icon(Icon::Lens)}{"Open in passlens"}</a>
         </div>
     }
 }

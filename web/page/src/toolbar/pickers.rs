@@ -4,7 +4,7 @@ use passlens_protocol::{Contents, Settings};
 use yew::prelude::*;
 
 use crate::state::Shared;
-use crate::store::use_store;
+use crate::store::{reads, use_store};
 use crate::widgets::Select;
 
 const AS_IN_THE_INPUT: &str = "As in the input";
@@ -31,8 +31,9 @@ pub struct PickersProps {
 
 #[component]
 pub fn Pickers(props: &PickersProps) -> Html {
-    let store = use_store();
-    let (settings, targets) = (&props.settings, &store.catalogue.targets);
+    let store = use_store(reads!(catalogue, settings, contents, trace.function));
+    let settings = &props.settings;
+    let targets = &store.catalogue.targets;
     // What the compiler made of the first configuration holds for a second one that names the same target.
     let resolved_target = (settings.target == store.settings.target).then_some(&store.contents.target);
     let named = |name: &String| targets.iter().find(|target| target.name == *name);

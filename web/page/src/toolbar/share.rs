@@ -4,7 +4,7 @@ use passlens_protocol::{Link, Question, Recording};
 use yew::prelude::*;
 
 use crate::host::{self, to_js};
-use crate::store::{Store, use_store, use_task};
+use crate::store::{Store, reads, use_store, use_task};
 use crate::widgets::{CopyButton, checkbox};
 
 /// Discord cuts a message here. Slack and Telegram allow about twice as much.
@@ -12,17 +12,18 @@ const CHAT_LIMIT: usize = 2000;
 
 #[component]
 pub fn SharePanel() -> Html {
-    let store = use_store();
+    let store = use_store(reads!(contents, trace.function));
     let only_function = use_state(|| false);
     let sharing = store.clone();
     let shared = use_task(*only_function, async move |only_function| share(&sharing, only_function).await);
     let save = store.handler(|store, _| {
         store.ask(Question::Recording, |store, recording: Recording| {
             let link = store.attachment.is_none().then(|| store.link().url(&store.page_url()));
-            host::save_recording(to_js(&recording), &link.unwrap_or_default());
+            store.report_failure(host::save_recording(to_js(&recording), &link.unwrap_or_default()));
         });
     });
-    let (is_cut, setter) = (*only_function, only_function.setter());
+    let is_cut = *only_function;
+    let setter = only_function.setter();
     html! {
         <div class="form">
             {match shared.as_deref() {
@@ -46,16 +47,16 @@ async fn share(store: &Store, only_function: bool) -> Result<(String, bool), Str
     if store.attachment.is_some() {
         return Err("This log is too large for a link.".to_owned());
     }
-    let mut link: Link = store.link();
-    if only_function {
-        link.ir = store.channel.ask(Question::Extract).await?;
-    }
+    let link = match only_function {
+        true => Link { ir: store.channel().ask(Question::Extract).await?, ..store.pinned_parameters() },
+        false => store.link(),
+    };
     let fragment = link.encode();
-    if let Some(site) = store.shell.site().filter(|_| !only_function) {
+    if let Some(site) = store.shell().site().filter(|_| !only_function) {
         site.shared(&fragment);
     }
     let url = format!("{}#{fragment}", store.page_url());
-    let copied = host::settle(host::copy_text(&url)).await?;
+    let copied = host::copy_text(&url).await;
     Ok((url, copied))
 }
 

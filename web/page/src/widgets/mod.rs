@@ -2,15 +2,17 @@
 
 mod icon;
 mod popover;
+mod sentinel;
 mod splitter;
 mod text_field;
 mod viewport;
 
 pub use icon::{Icon, icon, icon_button};
 pub use popover::Popover;
+pub use sentinel::Sentinel;
 pub use splitter::{Resizes, Splitter};
 pub use text_field::TextField;
-pub use viewport::{Viewport, use_viewport};
+pub use viewport::{Viewport, use_viewport, use_visible_rows};
 use wasm_bindgen::JsCast;
 use web_sys::{Element, HtmlElement, HtmlInputElement, HtmlSelectElement};
 use yew::prelude::*;
@@ -82,7 +84,8 @@ pub struct SelectProps {
 #[component]
 pub fn Select(props: &SelectProps) -> Html {
     let node = use_node_ref();
-    let (select, value) = (node.clone(), props.value.clone());
+    let select = node.clone();
+    let value = props.value.clone();
     // Once the user has picked an option, the `selected` attribute no longer counts.
     use_effect(move || {
         // Setting the same value would disturb a list that is open.
@@ -108,12 +111,14 @@ pub struct CopyProps {
 pub fn CopyButton(props: &CopyProps) -> Html {
     const CONFIRMATION_MILLISECONDS: u32 = 1200;
     let copied = use_state(|| false);
-    let (text, setter) = (props.text.clone(), copied.setter());
+    let text = props.text.clone();
+    let setter = copied.setter();
     let onclick = Callback::from(move |_| {
-        let (copying, setter) = (host::copy_text(&text.emit(())), setter.clone());
+        let copying = host::copy_text(&text.emit(()));
+        let setter = setter.clone();
         wasm_bindgen_futures::spawn_local(async move {
-            setter.set(host::settle(copying).await == Ok(true));
-            _ = host::settle::<()>(host::delay(CONFIRMATION_MILLISECONDS)).await;
+            setter.set(copying.await);
+            host::sleep(CONFIRMATION_MILLISECONDS).await;
             setter.set(false);
         });
     });

@@ -18,30 +18,35 @@ pub struct PopoverProps {
 #[component]
 pub fn Popover(props: &PopoverProps) -> Html {
     let open = use_state_eq(|| false);
-    let (anchor, button, panel) = (use_node_ref(), use_node_ref(), use_node_ref());
+    let anchor = use_node_ref();
+    let button = use_node_ref();
+    let panel = use_node_ref();
     let focus = |node: &NodeRef| _ = node.cast::<HtmlElement>().map(|element| element.focus());
     use_effect_with((*open, panel.clone()), move |(_, panel)| focus(panel));
 
     let close = {
-        let (open, button) = (open.setter(), button.clone());
+        let open = open.setter();
+        let button = button.clone();
         Callback::from(move |()| {
             focus(&button);
             open.set(false);
         })
     };
     use_dismissal(anchor.clone(), open.clone());
-    let onkeydown = close.filter_reform(|event: KeyboardEvent| (event.key() == "Escape").then_some(()));
-    let is_menu = props.menu;
-    let onclick = close.filter_reform(move |_: MouseEvent| is_menu.then_some(()));
-    let (is_open, setter) = (*open, open.setter());
+    let onclick = props.menu.then(|| close.reform(|_: MouseEvent| ()));
+    let onkeydown = move |event: KeyboardEvent| {
+        if event.key() == "Escape" {
+            close.emit(());
+        }
+    };
+    let is_open = *open;
+    let setter = open.setter();
     html! {
-        <div ref={anchor} class={classes!("anchor", props.class.clone())} tabindex="-1"
-            onkeydown={move |event| _ = onkeydown.emit(event)}>
+        <div ref={anchor} class={classes!("anchor", props.class.clone())} tabindex="-1" {onkeydown}>
             <button ref={button} aria-haspopup="dialog" aria-expanded={is_open.to_string()}
                 onclick={move |_| setter.set(!is_open)}>{props.label}</button>
             if is_open {
-                <div ref={panel} class="popover" role="dialog" aria-label={props.label} tabindex="-1"
-                    onclick={move |event| _ = onclick.emit(event)}>
+                <div ref={panel} class="popover" role="dialog" aria-label={props.label} tabindex="-1" {onclick}>
                     {props.children.clone()}
                 </div>
             }

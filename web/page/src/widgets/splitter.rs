@@ -61,13 +61,14 @@ fn resize(splitter: &Element, resizes: Resizes, position: Option<(f64, f64)>, nu
     let neighbour =
         if resizes == Resizes::Left { Element::previous_element_sibling } else { Element::next_element_sibling };
     let pane = std::iter::successors(neighbour(splitter), neighbour).find(|next| next.class_name() != "splitter")?;
-    let (own, room) = (pane.get_bounding_client_rect(), splitter.parent_element()?.get_bounding_client_rect());
+    let own = pane.get_bounding_client_rect();
+    let room = splitter.parent_element()?.get_bounding_client_rect();
     let (size, room) = match resizes {
         Resizes::Left => (position.map_or(own.right() + nudge, |at| at.0) - own.left(), room.width()),
         Resizes::Right => (own.right() - position.map_or(own.left() + nudge, |at| at.0), room.width()),
         Resizes::Below => (own.bottom() - position.map_or(own.top() + nudge, |at| at.1), room.height()),
     };
     let size = size.min(room - MIN_SIZE).max(MIN_SIZE);
-    set_style(&pane, if resizes == Resizes::Below { "--height" } else { "--width" }, &format!("{size}px"));
+    set_style(&pane, if resizes == Resizes::Below { "--height" } else { "--width" }, &format!("{}px", size as u32));
     Some(100.0 * size / room)
 }

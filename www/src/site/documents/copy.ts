@@ -1,7 +1,9 @@
 // A document as this tab has it. Each change is noted in the journal at once, and then saved.
+import type { Splice as Change } from "../../editor/writing";
 import { randomId } from "../storage";
 import { type Content, isSame, type Revision, save, saveParameters, type Stored, type Summary } from "./database";
-import { extended, removeNote, type Splice, writeNote } from "./journal";
+import { extended, MAX_WHOLE_TEXT, removeNote, type Splice, writeNote } from "./journal";
+import { saveInWorker } from "./scribe";
 import { titleOf } from "./title";
 
 export interface CopyListener {
@@ -14,6 +16,8 @@ export interface CopyListener {
 
 /** A log's first function is sought in this many bytes. */
 const LOG_OPENING = 1 << 20;
+/** A large text is saved once typing has paused for this long. */
+const PAUSE_MILLISECONDS = 1000;
 
 export class Copy {
   readonly journalKey = randomId();
@@ -27,6 +31,7 @@ export class Copy {
   #splices: Splice[] = [];
   #isNoted = false;
   #saving?: Promise<void>;
+  #pause?: ReturnType<typeof setTimeout>;
 
   private constructor(
     { summary, content }: Stored,
@@ -43,7 +48,7 @@ export class Copy {
   }
 
   static create(content: Content, about: Pick<Summary, "parameters" | "file" | "name">, listener: CopyListener): Copy {
-    const isLog = typeof content !== "string";
+    const isLog = content instanceof Blob;
     const revision = { writer: "", count: 0 };
     const summary = { ...about, id: randomId(), revision, title: about.file ?? "", isLog, size: 0, modified: 0 };
     const copy = new Copy({ summary, content: "" }, listener);
@@ -60,19 +65,23 @@ export class Copy {
     return !this.isSaved && !this.#isNoted;
   }
 
-  write(content: Content): void {
+  /** `change` is the edit that made it, if it was one. */
+  write(content: Content, change?: Change): void {
     const revision = { writer: this.writer, count: this.summary.revision.count + 1 };
-    this.summary = { ...this.summary, revision, modified: Date.now() };
-    if (typeof content === "string") {
-      this.summary.title = titleOf(content, this.summary.file);
-      this.summary.size = content.length;
-      this.#splices = extended(this.#splices, this.content as string, content, revision.count);
-    } else {
-      this.summary.size = content.size;
-    }
+    // The editor counts a line break as one unit, and a stored text may have two.
+    const fitting = change?.length === this.summary.size ? change : undefined;
+    const size = content instanceof Blob ? content.size : content.length;
+    const waits = fitting !== undefined && size > MAX_WHOLE_TEXT;
+    this.summary = { ...this.summary, revision, size, modified: Date.now() };
     this.content = content;
+    if (!(content instanceof Blob)) {
+      if (!waits) this.summary.title = titleOf(content, this.summary.file);
+      this.#splices = extended(this.#splices, content, revision.count, fitting);
+    }
     this.#note();
-    void this.save();
+    clearTimeout(this.#pause);
+    if (waits && this.#isNoted) this.#pause = setTimeout(() => void this.save(), PAUSE_MILLISECONDS);
+    else void this.save();
   }
 
   async configure(parameters: string): Promise<void> {
@@ -91,19 +100,22 @@ export class Copy {
 
   /** Ends when the database has everything, or has refused it. */
   save(): Promise<void> {
+    clearTimeout(this.#pause);
+    this.#pause = undefined;
     if (this.isSaved) return Promise.resolve();
     return (this.#saving ??= this.#saveAll());
   }
 
   /** Gives up what is not saved. */
   abandon(): void {
+    clearTimeout(this.#pause);
     removeNote(this.journalKey);
   }
 
   async #saveAll(): Promise<void> {
     try {
       await this.#readLog();
-      while (!this.isSaved) await this.#saveLatest();
+      while (!this.isSaved && this.#pause === undefined) await this.#saveLatest();
       if (this.isRefused) this.listener.accepted(this);
       this.isRefused = false;
     } catch (error) {
@@ -122,8 +134,13 @@ export class Copy {
   }
 
   async #saveLatest(): Promise<void> {
-    const { summary, content } = this;
-    const id = await save({ summary, content }, this.#base);
+    const { content } = this;
+    if (!(content instanceof Blob)) this.summary = { ...this.summary, title: titleOf(content, this.summary.file) };
+    const { summary } = this;
+    const isLarge = !(content instanceof Blob) && content.length > MAX_WHOLE_TEXT;
+    const savedAside = isLarge ? await saveInWorker(summary, content, this.#base) : undefined;
+    // Where the worker fails, this succeeds or says why.
+    const id = savedAside ?? (await save({ summary, content }, this.#base));
     this.#base = summary.revision;
     this.#splices = this.#splices.filter(({ count }) => count > summary.revision.count);
     if (id !== summary.id) {

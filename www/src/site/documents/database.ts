@@ -1,9 +1,10 @@
 // The documents in IndexedDB. `docs/documents.md` describes the format.
 import { type DBSchema, type IDBPDatabase, type IDBPTransaction, openDB } from "idb";
+import type { Writing } from "../../editor/writing";
 import { randomId } from "../storage";
 
 /** A log that is too large to edit is a Blob. */
-export type Content = string | Blob;
+export type Content = Writing | Blob;
 
 export interface Revision {
   /** The copy that wrote it. Each opening of a document makes a copy. */
@@ -33,7 +34,7 @@ export interface Stored {
 
 interface Schema extends DBSchema {
   summaries: { key: string; value: Summary };
-  contents: { key: string; value: Content };
+  contents: { key: string; value: string | Blob };
 }
 
 type Stores = ["summaries", "contents"];
@@ -87,7 +88,7 @@ export function save({ summary, content }: Stored, base: Revision | undefined): 
     const { id, old } = await findPlace(transaction, summary, base);
     if (old && old.revision.count >= revision.count) return id;
     const name = old || id !== summary.id ? old?.name : summary.name;
-    await transaction.objectStore("contents").put(content, id);
+    await transaction.objectStore("contents").put(content instanceof Blob ? content : content.toString(), id);
     await transaction.objectStore("summaries").put({ ...summary, id, name });
     return id;
   });

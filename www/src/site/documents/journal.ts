@@ -1,4 +1,5 @@
 // Edits on their way to the database. That answers too late for a tab that is closing, and localStorage does not.
+import type { Splice as Change, Writing } from "../../editor/writing";
 import { Slot } from "../storage";
 import { follows, load, type Revision, type Stored, type Summary } from "./database";
 
@@ -7,7 +8,7 @@ export interface Splice {
   /** That of the revision that it makes. */
   count: number;
   head: number;
-  middle: string;
+  middle: Writing;
   tail: number;
 }
 
@@ -25,7 +26,7 @@ export interface Leftover {
 }
 
 /** A shorter text is noted whole, so that it can be recovered whatever became of its document. */
-const MAX_WHOLE_TEXT = 200_000;
+export const MAX_WHOLE_TEXT = 200_000;
 /** More would hold up typing, and crowd out the notes of other tabs. */
 const MAX_NOTED = 1_000_000;
 
@@ -34,7 +35,9 @@ const journal = new Slot("localStorage", "journal.v1");
 /** Tells whether there was room. */
 export function writeNote(key: string, note: Note): boolean {
   const size = note.splices.reduce((sum, { middle }) => sum + middle.length, 0);
-  return size <= MAX_NOTED && journal.write(key, JSON.stringify(note));
+  if (size > MAX_NOTED) return false;
+  const splices = note.splices.map((splice) => ({ ...splice, middle: splice.middle.toString() }));
+  return journal.write(key, JSON.stringify({ ...note, splices }));
 }
 
 export function removeNote(key: string): void {
@@ -57,15 +60,10 @@ export function leftovers(isOwn: (key: string) => boolean): Leftover[] {
   });
 }
 
-/** Adds the step from `old` to `text`. */
-export function extended(splices: Splice[], old: string, text: string, count: number): Splice[] {
-  if (text.length <= MAX_WHOLE_TEXT) return [{ count, head: 0, middle: text, tail: 0 }];
-  const shorter = Math.min(old.length, text.length);
-  let head = 0;
-  while (head < shorter && old.charCodeAt(head) === text.charCodeAt(head)) head++;
-  let tail = 0;
-  while (head + tail < shorter && old.charCodeAt(old.length - 1 - tail) === text.charCodeAt(text.length - 1 - tail)) tail++;
-  return [...splices, { count, head, middle: text.slice(head, text.length - tail), tail }];
+/** Adds the step to `text`, which `change` made if it is known. */
+export function extended(splices: Splice[], text: Writing, count: number, change?: Change): Splice[] {
+  if (!change || text.length <= MAX_WHOLE_TEXT) return [{ count, head: 0, middle: text, tail: 0 }];
+  return [...splices, { count, head: change.from, middle: change.text, tail: change.length - change.to }];
 }
 
 /** The text that a note stands for, unless it changes none, or one that is gone. */
@@ -84,5 +82,5 @@ async function startOf({ summary, base }: Note): Promise<Stored | undefined> {
 }
 
 function spliced(text: string, { head, middle, tail }: Splice): string {
-  return text.slice(0, head) + middle + text.slice(text.length - tail);
+  return text.slice(0, head) + middle.toString() + text.slice(text.length - tail);
 }

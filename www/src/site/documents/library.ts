@@ -1,4 +1,5 @@
 // All of the user's documents: those in the database, and those that it has not got yet or has refused.
+import { isSameWriting, type Writing } from "../../editor/writing";
 import { Copy, type CopyListener } from "./copy";
 import { amend, type Content, load, remove, save, saveParameters, type Stored, summaries, type Summary } from "./database";
 import { leftoverDraft } from "./draft";
@@ -32,8 +33,8 @@ export class Library {
   }
 
   /** The document that this tab left with just this text. */
-  resume(text: string): Copy | undefined {
-    const copy = this.#copies.findLast(({ content }) => content === text);
+  resume(text: Writing): Copy | undefined {
+    const copy = this.#copies.findLast(({ content }) => isSameWriting(text, content));
     // Another tab may have changed or deleted it since.
     copy?.write(text);
     return copy && this.#keep(copy);
@@ -74,7 +75,7 @@ export class Library {
 
   /** Gives what `restore` needs. */
   async remove(id: string): Promise<Stored | undefined> {
-    await this.#saveCopies();
+    await this.saveCopies();
     const unsaved = this.#unsaved(id);
     const removed = unsaved ?? (await load(id));
     await remove(id).catch((error: unknown) => {
@@ -100,12 +101,12 @@ export class Library {
     this.#stranded = outcomes.filter((stranded) => stranded !== undefined);
   }
 
-  async #catchUp(): Promise<void> {
-    await Promise.all([this.#saveCopies(), this.recover()]);
+  async saveCopies(): Promise<void> {
+    await Promise.all(this.#copies.map((copy) => copy.save()));
   }
 
-  async #saveCopies(): Promise<void> {
-    await Promise.all(this.#copies.map((copy) => copy.save()));
+  async #catchUp(): Promise<void> {
+    await Promise.all([this.saveCopies(), this.recover()]);
   }
 
   #unsaved(id: string): Copy | Stranded | undefined {

@@ -6,7 +6,6 @@ import { element, icon, nameOf, option, toolButton } from "./row";
 
 /** What the menu needs of the site. */
 export interface Desk {
-  flush(): void;
   currentId(): string | undefined;
   open(id: string): Promise<void>;
   openEmpty(): void;
@@ -57,7 +56,6 @@ export class DocumentMenu {
   }
 
   #open(): void {
-    this.desk.flush();
     this.#button.focus();
     this.#perform(async () => {
       await this.#refresh(() => this.desk.currentId());

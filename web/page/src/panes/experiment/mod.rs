@@ -7,7 +7,7 @@ use passlens_protocol::{Configuration, Settings, Showing};
 use yew::prelude::*;
 
 use crate::state::Action;
-use crate::store::{Store, use_store};
+use crate::store::{Store, reads, use_store};
 use crate::toolbar::Pickers;
 use crate::widgets::{CopyButton, Icon, TextField, checkbox, icon_button};
 use pipeline::PipelineList;
@@ -15,7 +15,17 @@ use refusal::Refusal;
 
 #[component]
 pub fn Experiment() -> Html {
-    let store = use_store();
+    let store = use_store(reads!(
+        settings,
+        rival,
+        program,
+        is_accepted,
+        is_stale(),
+        contents,
+        trace.function,
+        trace.parting,
+        step.showing
+    ));
     let refusal = Refusal::of(&store);
     html! {
         <aside class="pane experiment" aria-label="Experiment">

@@ -9,7 +9,7 @@ use web_sys::{Element, HtmlElement};
 use yew::prelude::*;
 
 use crate::state::Action;
-use crate::store::{Store, use_store};
+use crate::store::{Store, reads, use_store};
 use crate::widgets::{Icon, Select, checkbox, icon_button};
 
 /// The list runs ahead of the worker, so that each of several quick edits builds on the one before.
@@ -37,7 +37,9 @@ enum Button {
 
 #[component]
 pub fn PipelineList() -> Html {
-    let (store, draft, list) = (use_store(), use_mut_ref(Draft::default), use_node_ref());
+    let store = use_store(reads!(settings, contents, catalogue));
+    let draft = use_mut_ref(Draft::default);
+    let list = use_node_ref();
     if draft.borrow().text.is_none() || draft.borrow().text != store.settings.passes {
         draft.replace(Draft { passes: store.contents.pipeline.clone(), text: None });
     }

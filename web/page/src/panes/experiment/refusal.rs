@@ -13,7 +13,10 @@ pub struct Refusal {
 
 impl Refusal {
     pub fn of(store: &Store) -> Option<Refusal> {
-        let program = Some(&store.program).filter(|program| program.contents.is_none())?;
+        if store.is_accepted {
+            return None;
+        }
+        let program = &store.program;
         let error = program.diagnostics.iter().find(|each| each.severity == Severity::Error)?.clone();
         Some(Refusal { error, by: program.refused_by })
     }
