@@ -3,15 +3,10 @@ import { readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { downloadSizes, TARGETS, total } from "./support/download";
 import type { Lens } from "./support/lens";
-import { expect, test } from "./support/test";
+import { Probe, type Timing } from "./support/probe";
+import { compileNatively, type Definition, definitionsIn, link } from "./support/programs";
+import { expect, returning, test } from "./support/test";
 import { example, hugeLog, irFolder, root, run } from "./support/tools";
-
-interface Probe {
-  /** For each key or file, the milliseconds until its result was painted. */
-  latencies: number[];
-  longestTask: number;
-}
-declare const probe: Probe;
 
 const report = (what: string, figure: string) => console.log(`  ${what.padEnd(44)} ${figure}`);
 const kilobytes = (bytes: number) => `${Math.round(bytes / 1000)} kB`;
@@ -19,44 +14,44 @@ const seconds = (milliseconds: number) => `${(milliseconds / 1000).toFixed(2)} s
 
 test.setTimeout(30 * 60_000);
 
-/** Times each action in the page itself, from its event to the end of the first frame in which nothing is awaited. */
-async function startProbe({ page }: Lens): Promise<void> {
-  await page.evaluate(() => {
-    const probe: Probe = { latencies: [], longestTask: 0 };
-    let start = 0;
-    Object.assign(self, { probe });
-    for (const type of ["keydown", "change", "paste"]) addEventListener(type, (event) => (start = event.timeStamp), true);
-    new MutationObserver(() => {
-      if (!document.querySelector('.app[data-busy="false"]')) return;
-      const { port1, port2 } = new MessageChannel();
-      port1.onmessage = () => probe.latencies.push(performance.now() - start);
-      requestAnimationFrame(() => port2.postMessage(null));
-    }).observe(document, { subtree: true, attributeFilter: ["data-busy"] });
-    new PerformanceObserver((list) => {
-      probe.longestTask = Math.max(probe.longestTask, ...list.getEntries().map((task) => task.duration));
-    }).observe({ type: "longtask" });
-  });
+/** A figure for one function says little, since what it calls decides the time. */
+const FUNCTIONS_TRIED = 3;
+
+function quantile(numbers: number[], share: number): number {
+  return numbers.toSorted((a, b) => a - b)[Math.floor(share * (numbers.length - 1))] ?? NaN;
 }
 
-async function timed({ page }: Lens, act: () => Promise<void>): Promise<number> {
-  await page.evaluate(() => (probe.latencies = []));
-  await act();
-  const latency = await page.waitForFunction(() => probe.latencies[0], undefined, { polling: 100 });
-  return (await latency.jsonValue()) ?? NaN;
+const medianLatency = (timings: Timing[]) => quantile(timings.map(({ latency }) => latency), 0.5);
+
+async function summary(probe: Probe, timings: Timing[]): Promise<string> {
+  const spread = (numbers: number[]) => {
+    const [median, high] = [0.5, 0.95].map((share) => quantile(numbers, share).toFixed(1));
+    return numbers.length > 1 ? `${median} ms (95% within ${high})` : seconds(numbers[0] ?? NaN);
+  };
+  const task = await probe.longestTask();
+  const painted = spread(timings.map(({ latency }) => latency));
+  const work = spread(timings.map(({ work }) => work));
+  return `painted in ${painted}; main thread ${work}; longest task ${task ? task.toFixed(0) : "under 50"} ms`;
 }
 
-async function summary({ page }: Lens, times: number[]): Promise<string> {
-  const sorted = times.toSorted((a, b) => a - b);
-  const at = (share: number) => `${sorted[Math.floor(share * (sorted.length - 1))]?.toFixed(0) ?? "?"} ms`;
-  const task = await page.evaluate(() => probe.longestTask);
-  const spread = times.length > 1 ? `median ${at(0.5)}, 95% within ${at(0.95)}, of ${times.length}` : seconds(times[0] ?? NaN);
-  return `${spread}; longest main-thread task ${task ? task.toFixed(0) : "under 50"} ms`;
+/** A page that has shown its first result, and holds nothing of the last measurement. */
+async function freshProbe(lens: Lens): Promise<Probe> {
+  await lens.page.goto("about:blank");
+  await lens.open(returning(0));
+  return Probe.start(lens.page);
 }
 
-async function drop(lens: Lens, path: string): Promise<number> {
-  await lens.open();
-  await startProbe(lens);
-  return timed(lens, () => lens.page.getByLabel("Open…").setInputFiles(path));
+/** Types a digit at the end of a line and deletes it again, over and over. */
+async function typeDigits({ page }: Lens, probe: Probe, keys: number): Promise<Timing[]> {
+  const timings = [];
+  for (let key = 0; key < keys; key++) timings.push(await probe.time(() => page.keyboard.press(key % 2 ? "Backspace" : `${key % 10}`)));
+  return timings;
+}
+
+/** The functions from the one that is longer than this share of all, without those that LLVM inlines away. */
+function functionsFrom(share: number, path: string, kept: Set<string>): Definition[] {
+  const all = definitionsIn(path);
+  return all.slice(Math.floor(share * all.length)).filter(({ name }) => kept.has(name));
 }
 
 test("bytes to the first result", async ({ lens, page, host }) => {
@@ -73,31 +68,78 @@ test("bytes to the first result", async ({ lens, page, host }) => {
   report(`${peer}, gzip`, kilobytes(statSync(join(folder, peer)).size));
 });
 
+for (const [program, size, share] of [["sqlite", "median", 0.5], ["zlib", "small", 0.25], ["lua", "small", 0.25]] as const) {
+  test(`dropping ${program}, to a ${size} function`, async ({ lens, page }) => {
+    const path = test.info().outputPath(`${program}.ll`);
+    link(program, path);
+    const native = compileNatively(path);
+    const timings = [];
+    for (const { name, lines } of functionsFrom(share, path, native.functions)) {
+      const probe = await freshProbe(lens);
+      const timing = await probe.timeToFunction(path, name);
+      // Our inliner may have removed it.
+      if (await page.locator(".absence").isVisible()) continue;
+      expect(await lens.copied("Copy the assembly")).toContain(`${name}:`);
+      report(`  @${name}, ${lines.length} lines`, await summary(probe, [timing]));
+      if (timings.push(timing) === FUNCTIONS_TRIED) break;
+    }
+    const time = medianLatency(timings);
+    const ratio = (native.milliseconds / time).toFixed(1);
+    report(`${program}, to a ${size} function's assembly`, `${seconds(time)}; native LLVM ${seconds(native.milliseconds)}, ${ratio}x`);
+  });
+}
+
 test("a keystroke in 200 lines", async ({ lens, page }) => {
   const code = example("sum-of-squares").replace(/^;.*\n/gm, "");
-  const copies = [0, 1, 2, 3].map((copy) => code.replaceAll(/@\w+/g, `$&${copy}`));
-  const ir = copies.join("");
+  const ir = [0, 1, 2, 3].map((copy) => code.replaceAll(/@\w+/g, `$&${copy}`)).join("");
+  const path = test.info().outputPath("typed.ll");
+  writeFileSync(path, ir);
+  const native = quantile(Array.from({ length: 21 }, () => compileNatively(path).milliseconds), 0.5);
   await lens.open(ir);
+  // The edit is in the function on show, so that every pane changes.
+  await lens.chooseFunction("sum_of_squares0");
   await lens.line(lens.input, "mul nsw i32 %5, 8").click();
   await page.keyboard.press("End");
-  await startProbe(lens);
-  const times = [];
-  for (let key = 0; key < 60; key++) times.push(await timed(lens, () => page.keyboard.press(key % 2 ? "Backspace" : "3")));
-  report(`A keystroke in ${ir.split("\n").length} lines`, await summary(lens, times));
+  await lens.button("Why").click();
+  await lens.input.focus();
+  const probe = await Probe.start(page);
+  const timings = await typeDigits(lens, probe, 60);
+  report(`A keystroke in ${ir.split("\n").length} lines`, await summary(probe, timings));
+  report("  Native LLVM on those lines", `${native.toFixed(1)} ms, ${(native / medianLatency(timings)).toFixed(1)}x`);
 });
 
-for (const [file, name] of [["lstrlib", "str_format"], ["lvm", "luaV_execute"]] as const) {
+test("a keystroke in one function of Lua", async ({ lens, page }) => {
+  const path = test.info().outputPath("lua.ll");
+  link("lua", path);
+  const addsConstant = (line: string) => /= add nsw i32 %[\w.]+, \d$/.test(line);
+  const edited = functionsFrom(0.5, path, compileNatively(path).functions).find(({ lines }) => lines.some(addsConstant));
+  if (!edited) throw new Error("No function adds a constant.");
+  const opening = await (await freshProbe(lens)).timeToFunction(path, edited.name);
+  // The editor's other keys come with its search panel.
+  await lens.input.press("ControlOrMeta+f");
+  await page.getByRole("textbox", { name: "Find" }).press("Escape");
+  await lens.input.press("ControlOrMeta+Alt+g");
+  await page.getByRole("textbox", { name: "Go to line" }).fill(`${edited.firstLine + edited.lines.findIndex(addsConstant)}`);
+  await page.keyboard.press("Enter");
+  await lens.input.press("End");
+  const probe = await Probe.start(page);
+  const timings = await typeDigits(lens, probe, 10);
+  await expect(page.locator(".stale")).toHaveCount(0);
+  report(`A keystroke in Lua's @${edited.name}`, await summary(probe, timings));
+  report("  Opening Lua, to that function", `${seconds(opening.latency)}, ${(opening.latency / medianLatency(timings)).toFixed(1)}x as long`);
+});
+
+for (const [file, name] of [["lstrlib", "str_rep"], ["lstrlib", "str_format"], ["lvm", "luaV_execute"]] as const) {
   test(`steps of Lua's ${name}`, async ({ lens, page }) => {
-    await drop(lens, join(irFolder("lua"), `${file}.ll`));
-    await lens.chooseFunction(name);
+    await (await freshProbe(lens)).timeToFunction(join(irFolder("lua"), `${file}.ll`), name);
     await lens.passes.press("Home");
     await lens.settled();
-    await page.evaluate(() => (probe.longestTask = 0));
+    const probe = await Probe.start(page);
     const changed = Number.parseInt(await page.locator(".passes .heading small").innerText());
     for (const [key, direction] of [["ArrowDown", "next"], ["ArrowUp", "previous"]] as const) {
-      const times = [];
-      for (let step = 1; step < changed; step++) times.push(await timed(lens, () => page.keyboard.press(key)));
-      report(`The ${direction} step of ${name}`, await summary(lens, times));
+      const timings = [];
+      for (let step = 1; step < changed; step++) timings.push(await probe.time(() => page.keyboard.press(key)));
+      report(`The ${direction} step of ${name}`, await summary(probe, timings));
     }
   });
 }
@@ -134,15 +176,11 @@ for (const program of ["lua", "zlib", "sqlite"]) {
   });
 }
 
-test("opening SQLite", async ({ lens }) => {
-  report("SQLite, to its first function", await summary(lens, [await drop(lens, join(irFolder("sqlite"), "sqlite3.ll"))]));
-  await expect(lens.assembly).toContainText(":");
-});
-
-test("opening a 100 MB log", async ({ lens }) => {
+test("opening a 100 MB log", async ({ lens, page }) => {
   const path = test.info().outputPath("huge.log");
   writeFileSync(path, hugeLog().text);
-  report("A 100 MB log", await summary(lens, [await drop(lens, path)]));
+  const probe = await freshProbe(lens);
+  report("A 100 MB log", await summary(probe, [await probe.time(() => page.getByLabel("Open…").setInputFiles(path))]));
 });
 
 test("checking a step", async ({ lens }) => {
