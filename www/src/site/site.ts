@@ -82,7 +82,7 @@ export class Site {
   configured(parameters: string): void {
     if (parameters === this.#shown.parameters) return;
     this.#shown = { ...this.#shown, parameters };
-    void this.#shown.copy?.configure(parameters);
+    this.#shown.copy?.configure(parameters);
     if (this.#entry) this.#entry.setParameters(parameters);
     else this.#record();
   }

@@ -16,7 +16,7 @@ export interface CopyListener {
 
 /** A log's first function is sought in this many bytes. */
 const LOG_OPENING = 1 << 20;
-/** A large text is saved once typing has paused for this long. */
+/** A large text, or a change of the settings, is saved once the user has paused for this long. */
 const PAUSE_MILLISECONDS = 1000;
 
 export class Copy {
@@ -30,6 +30,7 @@ export class Copy {
   #base?: Revision;
   #splices: Splice[] = [];
   #isNoted = false;
+  #hasNewParameters = false;
   #saving?: Promise<void>;
   #pause?: ReturnType<typeof setTimeout>;
 
@@ -79,31 +80,23 @@ export class Copy {
       this.#splices = extended(this.#splices, content, revision.count, fitting);
     }
     this.#note();
-    clearTimeout(this.#pause);
-    if (waits && this.#isNoted) this.#pause = setTimeout(() => void this.save(), PAUSE_MILLISECONDS);
+    if (waits) this.#saveAtPause();
     else void this.save();
   }
 
-  async configure(parameters: string): Promise<void> {
+  configure(parameters: string): void {
     this.summary = { ...this.summary, parameters };
+    this.#hasNewParameters = true;
     this.#note();
-    await this.#saving;
-    if (!this.isSaved) return;
-    const { summary } = this;
-    try {
-      await saveParameters(summary);
-      if (this.summary === summary) removeNote(this.journalKey);
-    } catch (error) {
-      this.listener.refused(error);
-    }
+    this.#saveAtPause();
   }
 
   /** Ends when the database has everything, or has refused it. */
-  save(): Promise<void> {
+  async save(): Promise<void> {
     clearTimeout(this.#pause);
     this.#pause = undefined;
-    if (this.isSaved) return Promise.resolve();
-    return (this.#saving ??= this.#saveAll());
+    if (!this.isSaved) await (this.#saving ??= this.#saveAll());
+    if (this.isSaved && this.#hasNewParameters) await this.#saveParameters();
   }
 
   /** Gives up what is not saved. */
@@ -112,12 +105,32 @@ export class Copy {
     removeNote(this.journalKey);
   }
 
+  /** Only what the journal has can wait. */
+  #saveAtPause(): void {
+    clearTimeout(this.#pause);
+    if (this.#isNoted) this.#pause = setTimeout(() => void this.save(), PAUSE_MILLISECONDS);
+    else void this.save();
+  }
+
+  async #saveParameters(): Promise<void> {
+    const { summary } = this;
+    this.#hasNewParameters = false;
+    try {
+      await saveParameters(summary);
+      if (this.summary === summary) removeNote(this.journalKey);
+    } catch (error) {
+      this.listener.refused(error);
+    }
+  }
+
   async #saveAll(): Promise<void> {
     try {
       await this.#readLog();
       while (!this.isSaved && this.#pause === undefined) await this.#saveLatest();
-      if (this.isRefused) this.listener.accepted(this);
-      this.isRefused = false;
+      if (this.isRefused && this.isSaved) {
+        this.listener.accepted(this);
+        this.isRefused = false;
+      }
     } catch (error) {
       if (!this.isRefused) this.listener.refused(error);
       this.isRefused = true;
