@@ -89,6 +89,15 @@ for (const [program, size, share] of [["sqlite", "median", 0.5], ["zlib", "small
   });
 }
 
+// It allocates, so it can reach the collector, the interpreter and most of what they call.
+test("dropping lua, to a small function that reaches much", async ({ lens }) => {
+  const path = test.info().outputPath("lua.ll");
+  link("lua", path);
+  const native = compileNatively(path).milliseconds;
+  const { latency } = await (await freshProbe(lens)).timeToFunction(path, "luaF_newLclosure");
+  report("lua, to luaF_newLclosure's assembly", `${seconds(latency)}; native LLVM ${seconds(native)}, ${(native / latency).toFixed(1)}x`);
+});
+
 test("a keystroke in 200 lines", async ({ lens, page }) => {
   const code = example("sum-of-squares").replace(/^;.*\n/gm, "");
   const ir = [0, 1, 2, 3].map((copy) => code.replaceAll(/@\w+/g, `$&${copy}`)).join("");

@@ -8,6 +8,16 @@ use crate::shown::Shown;
 use crate::trace::{Trace, refuse_whole_program};
 use crate::{compiled, diff, extract, glossary, history};
 
+/// Does some of the work that the answer waits for, and says whether there was any. Its caller can show signs of life
+/// in between, which it cannot if [`answer`] does it all.
+pub fn prepare_answer(session: &mut Session, question: &Question) -> bool {
+    const STEPS_AT_ONCE: usize = 20;
+    let needs_whole_module =
+        matches!(question, Question::Extract | Question::Module { .. } | Question::Change { .. } | Question::Timeline);
+    let Some(shown) = session.shown.as_mut().filter(|_| needs_whole_module) else { return false };
+    (0..STEPS_AT_ONCE).all(|_| shown.trace.is_optimizing() && shown.trace.advance())
+}
+
 pub fn answer(session: &mut Session, question: Question) -> Result<Answer, String> {
     let shown = session.shown.as_mut().ok_or("There is no function to show yet.");
     Ok(match question {

@@ -108,6 +108,10 @@ impl Trace for Compiled {
         Some(opening(self.compilation.edited(text, &options(settings))?, settings))
     }
 
+    fn is_optimizing(&self) -> bool {
+        self.compilation.is_optimizing()
+    }
+
     fn progress(&self) -> f64 {
         self.compilation.progress()
     }

@@ -18,7 +18,7 @@ mod shown;
 mod splice;
 mod trace;
 
-pub use answers::answer;
+pub use answers::{answer, prepare_answer};
 pub use names::Demangler;
 pub use sent::Sent;
 pub use session::Session;

@@ -34,6 +34,9 @@ pub trait Trace {
     fn edited(&mut self, _text: &Rc<String>, _settings: &Settings) -> Option<Opening> {
         None
     }
+    fn is_optimizing(&self) -> bool {
+        false
+    }
     fn progress(&self) -> f64 {
         1.0
     }

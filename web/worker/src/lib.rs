@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use passlens_protocol::{MAX_LOG_BYTES, Opened, Question, wire};
-use passlens_session::{Demangler, Sent, Session, answer};
+use passlens_session::{Demangler, Sent, Session, answer, prepare_answer};
 use serde::Serialize;
 use serde_wasm_bindgen::{Serializer, from_value};
 use wasm_bindgen::prelude::*;
@@ -51,6 +51,12 @@ impl Engine {
     pub fn request(&mut self, session: u32, request: JsValue) -> Result<(), JsError> {
         self.session(session).request(from_value(request)?);
         Ok(())
+    }
+
+    /// Does some of the work that the answer waits for, and says whether there may be more.
+    #[wasm_bindgen(js_name = prepareAnswer)]
+    pub fn prepare_answer(&mut self, session: u32, question: JsValue) -> Result<bool, JsError> {
+        Ok(prepare_answer(self.session(session), &from_value(question)?))
     }
 
     /// Throws a string when the question has no answer.

@@ -53,6 +53,10 @@ async function receive(engine: Engine, message: ToWorker): Promise<void> {
       lastProgress = performance.now();
       break;
     case "ask":
+      current = { session, activity: "optimising the other functions" };
+      while (engine.prepareAnswer(session, message.question)) {
+        if (performance.now() - lastAnnouncement > PROGRESS_MILLISECONDS) announce(false);
+      }
       answer(message, "replaying a step", () => engine.ask(session, message.question));
       break;
     case "open":

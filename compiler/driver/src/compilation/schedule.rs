@@ -107,10 +107,16 @@ impl Compilation {
         while self.advance() {}
     }
 
-    /// Runs all the optimiser's steps that are left.
+    /// Whether the optimiser has steps left.
+    #[doc(hidden)]
+    pub fn is_optimizing(&self) -> bool {
+        self.schedule.waiting.is_none() && !self.schedule.has_failed
+    }
+
+    /// Runs them all.
     #[doc(hidden)]
     pub fn finish_optimizing(&mut self) {
-        while self.schedule.waiting.is_none() && !self.schedule.has_failed {
+        while self.is_optimizing() {
             self.advance_optimizer();
         }
         // A preview that was on show gets its stages back.

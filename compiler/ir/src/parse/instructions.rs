@@ -177,7 +177,7 @@ impl Parser<'_> {
     }
 
     /// Returns whether it is a block.
-    fn unwind_target(&mut self, blocks: &mut SmallVec<[crate::Block; 4]>) -> Result<bool> {
+    fn unwind_target(&mut self, blocks: &mut SmallVec<[crate::Block; crate::inst::FREE_WORDS]>) -> Result<bool> {
         self.expect_word("unwind")?;
         if self.eat_word("to") {
             return self.expect_word("caller").map(|()| false);

@@ -1,6 +1,6 @@
 //! What is wrong or odd about the input, with a fix at one click where there is one.
 
-use passlens_protocol::{Diagnostic, RunLine, Settings, Severity};
+use passlens_protocol::{Diagnostic, Readiness, RunLine, Settings, Severity};
 use yew::prelude::*;
 
 use crate::state::{Action, Pane};
@@ -64,6 +64,21 @@ pub fn Caveats() -> Html {
 pub fn Absence() -> Html {
     let store = use_store(reads!(trace.absence));
     html! { if let Some(why) = &store.trace.absence { <div class="absence">{entry(&store, why)}</div> } }
+}
+
+/// Says so while the function on show is not final.
+#[component]
+pub fn Pending() -> Html {
+    let store = use_store(reads!(trace.readiness));
+    let words = match store.trace.readiness {
+        Readiness::Begun => "This function is still being compiled. Its steps appear as they are done.",
+        Readiness::Preview => {
+            "A preview, while the other functions are optimised. If they no longer use this one it will be removed, \
+             and its labels may get another number."
+        }
+        Readiness::Final => return Html::default(),
+    };
+    html! { <div class="pending" role="status"><div class="diagnostic note"><p>{words}</p></div></div> }
 }
 
 fn entry(store: &Store, diagnostic: &Diagnostic) -> Html {

@@ -13,7 +13,7 @@ use crate::code::{Code, Layer};
 use crate::state::{Action, Pane};
 use crate::store::{Store, reads, use_store};
 use crate::widgets::{CopyButton, Icon, Resizes, Splitter, icon, icon_button};
-use diagnostics::{Absence, Caveats, Diagnostics};
+use diagnostics::{Absence, Caveats, Diagnostics, Pending};
 use experiment::Experiment;
 use input::Input;
 use passes::Passes;
@@ -112,6 +112,7 @@ fn Assembly() -> Html {
         <>
             {heading(&store, Pane::Assembly, title, copy)}
             <Caveats />
+            <Pending />
             <Absence />
             <Code layers={vec![Layer::clone(&layer)]} {node} />
         </>
