@@ -7,7 +7,7 @@ import { expect, returning, SCALE, test } from "./support/test";
 import { example, onPath, passlens, run } from "./support/tools";
 
 /** After Brotli. Lower these when the download shrinks. */
-const MAX_KILOBYTES = { "x86-64": 1560, arm: 1580, amdgpu: 1610, bpf: 1490 };
+const MAX_KILOBYTES = { "x86-64": 1545, arm: 1565, amdgpu: 1600, bpf: 1475 };
 
 const FLOATS = "define float @f() {\n  %sum = fadd float 1.0, 2.0\n  ret float %sum\n}";
 const VECTORS = `define <4 x i32> @f(<4 x i32> %v) {

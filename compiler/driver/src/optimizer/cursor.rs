@@ -9,7 +9,7 @@ use passlens_opt::analysis::call_graph::Cycle;
 use passlens_opt::{CostModel, Log, ModuleContext, Pass, Run};
 
 use super::Task;
-use crate::pipeline::Entry;
+use crate::pipeline::{Entry, Scope};
 
 /// One pass on one function, or on all of a task's.
 pub struct Job<'a> {
@@ -98,7 +98,12 @@ impl Cursor {
             return;
         }
         self.analyses = Analyses::default();
-        module.compact_body(self.task.functions[self.member]);
+        let function = self.task.functions[self.member];
+        if self.task.scope == Scope::Function {
+            // Seldom does another round follow, and a trace would keep them.
+            module.edit_body(function, |body, _| body.set_all_fingerprints(Vec::new()));
+        }
+        module.compact_body(function);
         self.member = (self.member + 1) % self.task.functions.len();
         while self.member != 0 && self.entry != 0 && self.is_function_pass(self.entry - 1) {
             self.entry -= 1;

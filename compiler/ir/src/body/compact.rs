@@ -6,7 +6,7 @@ use crate::{IdVec, Inst, Value};
 impl Body {
     /// Whether much of its room holds no instruction.
     pub(crate) fn is_sparse(&self) -> bool {
-        self.insts.capacity() > self.size + self.size / 4 + 4
+        self.insts.capacity() > self.size + self.size / 32 + 2
     }
 
     /// Gives back the room that was kept for growth.
@@ -52,6 +52,7 @@ impl Body {
         for (mut slot, mut place) in slots.into_iter().zip(places).filter(|(_, place)| place.block.get().is_some()) {
             slot.data.operands.iter_mut().for_each(renumber_value);
             slot.uses.iter_mut().for_each(|used| renumber(&mut used.user));
+            slot.uses.shrink_to_fit();
             slot.replaced_by = None;
             for link in [&mut place.previous, &mut place.next] {
                 *link = link.get().map(|inst| ids[inst]).into();
@@ -59,6 +60,7 @@ impl Body {
             self.insts.push(slot);
             self.places.push(place);
         }
+        self.blocks.trim();
         self.params.iter_mut().flat_map(|param| &mut param.uses).for_each(|used| renumber(&mut used.user));
         self.blocks.values_mut().flat_map(|block| block.first.iter_mut().chain(&mut block.last)).for_each(renumber);
     }
