@@ -40,7 +40,7 @@ pub enum Update {
     /// From 0 to 1, until the chosen function is ready.
     Progress(f64),
     Function(FunctionTrace),
-    Step(StepView),
+    Step(Box<StepView>),
 }
 
 /// Questions are about the function on show. Each says what type its answer has.

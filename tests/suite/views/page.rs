@@ -42,7 +42,7 @@ impl Page {
             match update {
                 Update::Program(program) => self.contents = program.contents.unwrap_or_default(),
                 Update::Function(trace) => self.trace = trace,
-                Update::Step(step) => self.step = step,
+                Update::Step(step) => self.step = *step,
                 _ => {}
             }
         }

@@ -127,7 +127,7 @@ impl Session {
             if self.early_view.as_ref() != Some(&self.view)
                 && let Some(step) = shown.prepare(&self.view)
             {
-                self.updates.push(Update::Step(step.clone()));
+                self.updates.push(Update::Step(step.clone().into()));
                 self.early_view = Some(self.view.clone());
             }
         }
@@ -153,7 +153,7 @@ impl Session {
                 Stage::ShowStep
             }
             (Stage::ShowStep, Some(shown)) => {
-                self.updates.push(Update::Step(shown.prepare(&self.view).cloned().unwrap_or_default()));
+                self.updates.push(Update::Step(shown.prepare(&self.view).cloned().unwrap_or_default().into()));
                 self.background_steps = 0;
                 Stage::CompileRest
             }

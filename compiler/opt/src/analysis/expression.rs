@@ -65,9 +65,7 @@ impl Expression {
             Op::Select => key.order_select(q),
             Op::GetElementPtr => key.count_in_bytes(q, data),
             op if op.is_commutative() || data.intrinsic().is_some_and(|which| which.is_commutative()) => {
-                if order(key.operands[0]) > order(key.operands[1]) {
-                    key.operands.swap(0, 1);
-                }
+                key.order_pair()
             }
             _ => {}
         }
@@ -82,6 +80,12 @@ impl Expression {
             _ => return None,
         };
         Some(Self { extra, ..self.clone() })
+    }
+
+    fn order_pair(&mut self) {
+        if order(self.operands[0]) > order(self.operands[1]) {
+            self.operands.swap(0, 1);
+        }
     }
 
     fn order_comparison(&mut self) {

@@ -207,7 +207,7 @@ impl State {
                 self.trace = trace.into();
             }
             Update::Lines(lines) => self.function_lines = lines,
-            Update::Step(step) => self.set_step(step),
+            Update::Step(step) => self.set_step(*step),
         }
     }
 

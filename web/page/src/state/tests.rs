@@ -20,7 +20,7 @@ fn compiled() -> State {
     let updates = vec![
         Update::Program(Program { contents: Some(Contents::default()), ..Program::default() }),
         Update::Function(FunctionTrace { function: "f".to_owned(), steps, ..FunctionTrace::default() }),
-        Update::Step(StepView { step: "sroa".to_owned(), ..StepView::default() }),
+        Update::Step(StepView { step: "sroa".to_owned(), ..StepView::default() }.into()),
     ];
     state.apply(Action::Updates { updates, busy: false });
     state

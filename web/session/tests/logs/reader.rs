@@ -92,7 +92,7 @@ impl Reader {
             match update {
                 Update::Program(program) => self.program = program,
                 Update::Function(trace) => (self.function, self.steps) = (trace.function, trace.steps),
-                Update::Step(view) => self.view = view,
+                Update::Step(view) => self.view = *view,
                 _ => {}
             }
         }
