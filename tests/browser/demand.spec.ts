@@ -48,3 +48,18 @@ test("a large function shows its first steps before its last have run", async ({
   const isEarly = ({ note, after }: Sight) => note.includes("still being compiled") && after.includes("store volatile");
   expect((await seen()).some(isEarly)).toBe(true);
 });
+
+test("while the input has an error, no line of it is lit for the results of an earlier one", async ({ lens, page }) => {
+  await lens.open(CALLER + HELPER);
+  const point = () => lens.line(lens.assembly, "xorl").hover();
+  await point();
+  await expect(lens.input.locator(".cm-line.lit").last()).toContainText("xor");
+  await lens.input.press("ControlOrMeta+End");
+  await lens.input.press("ArrowUp");
+  await page.keyboard.type("define ");
+  await expect(page.locator(".stale")).toHaveCount(1);
+  await page.mouse.move(0, 0);
+  await point();
+  await expect(lens.assembly.locator(".lit")).not.toHaveCount(0);
+  await expect(lens.input.locator(".cm-line.lit")).toHaveCount(0);
+});

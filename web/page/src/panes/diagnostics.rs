@@ -66,17 +66,18 @@ pub fn Absence() -> Html {
     html! { if let Some(why) = &store.trace.absence { <div class="absence">{entry(&store, why)}</div> } }
 }
 
-/// Says so while the function on show is not final.
+/// Says so while the function on show is not final. It stands under the code, which then stays still.
 #[component]
 pub fn Pending() -> Html {
-    let store = use_store(reads!(trace.readiness));
+    let store = use_store(reads!(trace.readiness, is_stale()));
     let words = match store.trace.readiness {
+        Readiness::Final => return Html::default(),
+        _ if store.is_stale() => "Compiling has stopped at an error, so this is not final.",
         Readiness::Begun => "This function is still being compiled. Its steps appear as they are done.",
         Readiness::Preview => {
             "A preview, while the other functions are optimised. If they no longer use this one it will be removed, \
              and its labels may get another number."
         }
-        Readiness::Final => return Html::default(),
     };
     html! { <div class="pending" role="status"><div class="diagnostic note"><p>{words}</p></div></div> }
 }

@@ -90,8 +90,9 @@ fn CodeMirror() -> Html {
         destination
     ));
     let node = use_node_ref();
-    let light = |store: Store| store.editor().light(store.lit_lines());
-    use_watch(reads!(lit_lines()), Callback::from(light));
+    // Stale results count the lines of another text.
+    let light = |store: Store| store.editor().light(if store.is_stale() { &[] } else { store.lit_lines() });
+    use_watch(reads!(lit_lines(), is_stale()), Callback::from(light));
 
     let for_mounting = store.clone();
     use_effect_with(node.clone(), move |node| {

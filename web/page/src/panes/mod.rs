@@ -112,9 +112,9 @@ fn Assembly() -> Html {
         <>
             {heading(&store, Pane::Assembly, title, copy)}
             <Caveats />
-            <Pending />
             <Absence />
             <Code layers={vec![Layer::clone(&layer)]} {node} />
+            <Pending />
         </>
     }
 }
