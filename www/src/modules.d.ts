@@ -25,6 +25,7 @@ declare module "#wasm/worker.js" {
     useDemangler(demangle: (name: string) => string[] | undefined): void;
     static maxFileBytes(): number;
     request(session: number, request: unknown): void;
+    prepareAnswer(session: number, question: unknown): boolean;
     ask(session: number, question: unknown): Uint8Array;
     open(session: number, bytes: Uint8Array): Uint8Array<ArrayBuffer>[] | undefined;
     close(session: number): void;
