@@ -6,7 +6,7 @@ use wasm_encoder::{BlockType, ConstExpr, GlobalType, ValType};
 use crate::module::{Function, Module, Piece};
 
 /// Memory grows by this share of its size more than was asked for, and then by these pages more.
-const SPARE_SHARE: i32 = 16;
+const SPARE_SHARE: i32 = 32;
 const SPARE_PAGES: i32 = 32;
 
 /// The code sees a size of its own, which the real one runs ahead of.

@@ -3,18 +3,37 @@
 use std::rc::Rc;
 
 use passlens_codegen::pipeline::FunctionCompiler;
-use passlens_ir::{Diagnostic, GlobalId, IdMap, Listing, Module};
+use passlens_ir::{Context, Diagnostic, GlobalId, IdMap, Module, Origin};
 
-use crate::Options;
 use crate::backend::{Backend, level_of};
 use crate::choice::Choice;
 use crate::trace::Record;
+use crate::{Listing, Options};
 
 pub struct Generated {
     /// Its labels hold this number.
     place: u32,
     records: Vec<Record>,
-    pub assembly: Result<Listing, Diagnostic>,
+    pub assembly: Result<Assembly, Diagnostic>,
+}
+
+/// A listing without its structure, which takes more room than the text does.
+pub struct Assembly {
+    text: Box<str>,
+    /// For each line.
+    origins: Vec<Origin>,
+}
+
+impl Assembly {
+    fn new(listing: &passlens_ir::Listing) -> Self {
+        let origins = listing.structure().lines.iter().map(|line| line.subject.origin).collect();
+        Self { text: listing.text.as_str().into(), origins }
+    }
+
+    pub fn listing(&self, ctx: &Context) -> Listing {
+        let origins = self.origins.iter().map(|&origin| ctx.origin_lines(origin).to_vec()).collect();
+        Listing { text: self.text.to_string(), origins, ..Listing::default() }
+    }
 }
 
 pub type Results = IdMap<GlobalId, Option<Rc<Generated>>>;
@@ -84,7 +103,7 @@ impl Code {
             return;
         };
         let Some(stage) = compiler.next_stage() else {
-            let assembly = Ok(backend.listing(&compiler, function).with_origins_only());
+            let assembly = Ok(Assembly::new(&backend.listing(&compiler, function)));
             return self.finish(function, Generated { place, records, assembly });
         };
         let record = Record::unchanged(stage.name, records.len() as u32, compiler.size() as u32);

@@ -137,8 +137,8 @@ impl Compilation {
 
     /// `None` until the function is finished, and for one that was removed or could not be compiled.
     pub fn assembly(&self, function: &str) -> Option<Listing> {
-        let listing = self.code.generated[*self.functions.get(function)?].as_ref()?.assembly.as_ref().ok()?;
-        Some(Listing::new(&self.trace.input.ctx, listing.clone()))
+        let assembly = self.code.generated[*self.functions.get(function)?].as_ref()?.assembly.as_ref().ok()?;
+        Some(assembly.listing(&self.trace.input.ctx))
     }
 
     /// Why the code generator refused the function, if it did.

@@ -117,14 +117,6 @@ impl Listing {
         self.text.push_str(&other.text);
     }
 
-    /// Forgets all that is said of the text but its lines' subjects, for one that is kept for long.
-    pub fn with_origins_only(self) -> Self {
-        let mut notes = self.notes;
-        notes.retain(|(_, note)| matches!(note, Note::Line(_)));
-        // The copies are of just the size that is needed.
-        Self { text: self.text.as_str().into(), notes: notes.as_slice().into(), ..Self::default() }
-    }
-
     /// A record for each line of the text.
     pub fn structure(&self) -> Structure {
         let mut notes = self.notes.iter().peekable();
