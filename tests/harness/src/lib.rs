@@ -40,10 +40,15 @@ pub fn cached(name: impl AsRef<Path>, make: impl FnOnce(&Path) -> Result<()>) ->
     let path = root().join("target/cache").join(name);
     if let (false, Some(folder), Some(file)) = (path.exists(), path.parent(), path.file_name()) {
         std::fs::create_dir_all(folder)?;
-        // Whoever looks meanwhile must not find half a file.
-        let scratch = tempfile::tempdir_in(folder)?;
-        make(&scratch.path().join(file))?;
-        std::fs::rename(scratch.path().join(file), &path)?;
+        // Of several tests that ask at once, one makes it and the others wait.
+        let turn = std::fs::File::create(path.with_added_extension("lock"))?;
+        turn.lock()?;
+        if !path.exists() {
+            // Whoever looks meanwhile must not find half a file.
+            let scratch = tempfile::tempdir_in(folder)?;
+            make(&scratch.path().join(file))?;
+            std::fs::rename(scratch.path().join(file), &path)?;
+        }
     }
     Ok(path)
 }
@@ -75,5 +80,18 @@ pub fn check_all<T: Send>(
     if !failures.is_empty() {
         bail!("{}\n\nfailures: {}", failures.join("\n\n"), failures.len());
     }
+    Ok(())
+}
+
+#[test]
+fn a_folder_that_two_ask_for_at_once_is_made_once() -> Result<()> {
+    let (scratch, makings) = (tempdir()?, Mutex::new(0));
+    let make = |folder: &Path| {
+        *makings.lock().expect("no panic under the lock") += 1;
+        std::thread::sleep(std::time::Duration::from_millis(100));
+        Ok(std::fs::create_dir_all(folder.join("contents"))?)
+    };
+    check_all(0..2, |_| cached(scratch.path().join("folder"), make).map(drop))?;
+    assert_eq!(makings.into_inner()?, 1);
     Ok(())
 }
