@@ -120,9 +120,7 @@ pub(crate) fn choose(module: &Module, options: &Options) -> Result<Choice, Diagn
 fn choose_family(module: &Module, options: &Options) -> Result<&'static Family, Diagnostic> {
     let asked = given(&options.target);
     if !asked.is_empty() {
-        let names: Vec<_> = FAMILIES.iter().map(|family| family.name).collect();
-        let unknown = Diagnostic::error(format!("passlens has no target for `{asked}`"));
-        return Family::of(asked).ok_or_else(|| unknown.with_help(format!("the targets are {}", names.join(", "))));
+        return Family::named(asked);
     }
     let by_attribute = || {
         let first = module.definitions().next().filter(|_| module.triple.is_empty())?;

@@ -33,6 +33,8 @@ mod pipeline;
 mod program;
 mod results;
 mod retarget;
+#[doc(hidden)]
+pub mod source;
 mod targets;
 mod trace;
 

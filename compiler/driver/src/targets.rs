@@ -2,7 +2,7 @@
 
 use passlens_codegen::settings::{Catalogue, Wish};
 use passlens_codegen::{Chosen, Target};
-use passlens_ir::Module;
+use passlens_ir::{Diagnostic, Module};
 
 pub(crate) struct Family {
     pub name: &'static str,
@@ -60,6 +60,15 @@ impl Family {
             return None;
         }
         Self::resembling(triple)
+    }
+
+    /// The same for a target that the user chose.
+    pub fn named(asked: &str) -> Result<&'static Self, Diagnostic> {
+        Self::of(asked).ok_or_else(|| {
+            let names: Vec<_> = FAMILIES.iter().map(|family| family.name).collect();
+            let unknown = Diagnostic::error(format!("passlens has no target for `{asked}`"));
+            unknown.with_help(format!("the targets are {}", names.join(", ")))
+        })
     }
 
     pub fn resembling(triple: &str) -> Option<&'static Self> {

@@ -6,6 +6,7 @@ mod listing;
 mod messages;
 mod numbers;
 mod results;
+mod source;
 pub mod wire;
 pub mod words;
 
@@ -14,6 +15,7 @@ pub use link::{Link, LinkError, Settings, View};
 pub use listing::Listing;
 pub use messages::*;
 pub use results::*;
+pub use source::*;
 
 /// The most IR that is read, in bytes, whether pasted, dropped or inflated from a link.
 pub const MAX_IR_BYTES: usize = 32 << 20;

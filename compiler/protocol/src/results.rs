@@ -53,6 +53,8 @@ pub struct Contents {
     pub flags: Vec<String>,
     /// The steps are LLVM's, read from a log.
     pub is_log: bool,
+    /// That log was made here, from the input, by an LLVM that has no back ends.
+    pub is_log_of_input: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -68,5 +68,5 @@ impl Explorer {
 pub fn decode_link(fragment: &str) -> Result<Vec<String>, JsError> {
     let link = Link::decode(fragment)?;
     let parameters = link.parameters();
-    Ok(vec![link.ir, parameters])
+    Ok(vec![link.text, parameters])
 }

@@ -40,26 +40,20 @@ fn opening(compilation: Result<Compilation, Vec<passlens::Diagnostic>>, settings
 }
 
 fn options(settings: &Settings) -> Options {
-    let Settings { target, cpu, passes, ignore_optnone, disabled_passes, disabled_rules, intel_syntax } =
+    let Settings { target, cpu, passes, ignore_optnone, disabled_passes, disabled_rules, intel_syntax, .. } =
         settings.clone();
     let mut options = Options::default();
-    options.plain_code = level_of(settings) == Some("O0");
+    options.plain_code = settings.level() == Some("O0");
     (options.target, options.cpu, options.passes) = (target, cpu, passes);
     (options.disabled_passes, options.disabled_rules) = (disabled_passes, disabled_rules);
     (options.ignore_optnone, options.intel_syntax) = (ignore_optnone, intel_syntax);
     options
 }
 
-/// The level, unless the settings spell out a pipeline.
-fn level_of(settings: &Settings) -> Option<&str> {
-    let passes = settings.passes.as_deref().map_or("O2", |passes| passes.trim_start_matches('-'));
-    ["O0", "O1", "O2", "O3", "Os", "Oz"].contains(&passes).then_some(passes)
-}
-
 fn flags(settings: &Settings) -> Vec<String> {
     let valued = |flag: &str, value: Option<String>| Some(format!("{flag}={}", value.filter(|it| !it.is_empty())?));
     let flags = [
-        level_of(settings).map(|level| format!("-{level}")).or(valued("-passes", settings.passes.clone())),
+        settings.level().map(|level| format!("-{level}")).or(valued("-passes", settings.passes.clone())),
         valued("-mtriple", settings.target.clone()),
         valued("-mcpu", settings.cpu.clone()),
         settings.ignore_optnone.then(|| "--ignore-optnone".to_owned()),
@@ -130,7 +124,7 @@ impl Trace for Compiled {
             caveats: self.diagnostics().into_iter().filter(is_caveat).collect(),
             pipeline: self.compilation.pipeline(),
             flags: self.flags.clone(),
-            is_log: false,
+            ..Contents::default()
         }
     }
 

@@ -182,6 +182,7 @@ fn link(input: Input, options: Options, function: Option<String>) -> Result<Link
         disabled_passes: options.disabled_passes,
         disabled_rules: options.disabled_rules,
         intel_syntax: options.intel_syntax,
+        ..Settings::default()
     };
-    Ok(Link { ir: input.text, settings, view: View { function, ..View::default() }, ..Link::default() })
+    Ok(Link { text: input.text, settings, view: View { function, ..View::default() }, ..Link::default() })
 }

@@ -1,4 +1,4 @@
-//! The state that a link carries, and its two spellings: `#ir=…&key=value` and `#v1=…`.
+//! The state that a link carries, and its two spellings: `#ir=…&key=value` (or `#source=…`) and `#v1=…`.
 //!
 //! Both open for ever, so keys are only ever added, and unknown keys are ignored.
 
@@ -11,12 +11,15 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::MAX_IR_BYTES;
+use crate::{Compiler, Language, MAX_IR_BYTES};
 
 /// An input, how to compile it and what to look at.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Link {
-    pub ir: String,
+    /// IR, or source if the settings name a language.
+    pub text: String,
+    /// What clang made of that source, so that a reader need not download clang.
+    pub carried_ir: Option<String>,
     pub settings: Settings,
     /// A second configuration to compare with the first.
     pub rival: Option<Settings>,
@@ -36,6 +39,46 @@ pub struct Settings {
     pub disabled_passes: Vec<String>,
     pub disabled_rules: Vec<String>,
     pub intel_syntax: bool,
+    /// `None` for LLVM IR. A second configuration has that of the first.
+    pub lang: Option<Language>,
+    /// More flags for clang, as in a shell.
+    pub flags: Option<String>,
+    pub compiler: Compiler,
+}
+
+impl Settings {
+    /// The last `-O` among clang's flags, as the name of a level.
+    pub fn level_in_flags(&self) -> Option<&'static str> {
+        let words = self.flags.as_deref().filter(|_| self.lang.is_some())?.split(' ');
+        words.rev().find_map(|word| match word.strip_prefix("-O")? {
+            "0" => Some("O0"),
+            "" | "1" | "g" => Some("O1"),
+            "2" => Some("O2"),
+            "3" | "4" | "fast" => Some("O3"),
+            "s" => Some("Os"),
+            "z" => Some("Oz"),
+            _ => None,
+        })
+    }
+
+    /// The level, unless the passes spell out a pipeline. One among the flags has the last word.
+    pub fn level(&self) -> Option<&'static str> {
+        let passes = self.passes.as_deref().map_or("O2", |passes| passes.trim_start_matches('-'));
+        let chosen = ["O0", "O1", "O2", "O3", "Os", "Oz"].into_iter().find(|level| *level == passes)?;
+        Some(self.level_in_flags().unwrap_or(chosen))
+    }
+
+    /// These settings as the second configuration beside `first`. Source is made for the same machine and with the
+    /// same flags, unless they say otherwise.
+    pub fn beside(&self, first: &Settings) -> Settings {
+        let mut settings = Settings { lang: first.lang, ..self.clone() };
+        settings.flags = settings.flags.or_else(|| first.flags.clone());
+        if first.lang.is_some() && settings.target.is_none() {
+            settings.target.clone_from(&first.target);
+            settings.cpu = settings.cpu.or_else(|| first.cpu.clone());
+        }
+        settings
+    }
 }
 
 /// What to look at. Steps are named (`instcombine.2`), so that a link survives a change to the pipeline.
@@ -58,6 +101,8 @@ pub struct View {
     pub changes_only: bool,
     /// Long lines scroll, and do not wrap.
     pub no_wrap: bool,
+    /// Lines of source, and what they became, get no colours.
+    pub no_tints: bool,
 }
 
 /// Why a link does not open.
@@ -74,7 +119,7 @@ pub enum LinkError {
 impl Link {
     /// The compressed form, without the `#`: `v1=…`.
     pub fn encode(&self) -> String {
-        format!("v1={}", compressed::encode(&self.parameters(), &self.ir))
+        format!("v1={}", compressed::encode(&self.parameters(), &self.text))
     }
 
     /// The compressed form as a link to the page at `base`, whose own fragment is dropped.
@@ -88,20 +133,20 @@ impl Link {
         let (key, payload) = fragment.split_once('=').unwrap_or((fragment, ""));
         let link = match key.strip_prefix('v').and_then(|version| version.parse().ok()) {
             Some(1) => {
-                let (parameters, ir) = compressed::decode(payload)?;
-                Link::from_parameters(&parameters, ir)?
+                let (parameters, text) = compressed::decode(payload)?;
+                Link::from_parameters(&parameters, text)?
             }
             Some(version) => return Err(LinkError::NewerVersion(version)),
-            None => Link::from_parameters(fragment, parameters::plain_ir(fragment)?)?,
+            None => Link::from_plain(fragment)?,
         };
-        if link.ir.len() > MAX_IR_BYTES { Err(LinkError::TooLarge) } else { Ok(link) }
+        if link.text.len() > MAX_IR_BYTES { Err(LinkError::TooLarge) } else { Ok(link) }
     }
 }
 
 impl fmt::Display for LinkError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::NoInput => write!(f, "This link holds no IR: it needs #ir=… or #v1=…."),
+            Self::NoInput => write!(f, "This link holds no IR: it needs #ir=…, #source=… or #v1=…."),
             Self::CutShort => write!(
                 f,
                 "This link was cut short, perhaps by a chat program. Ask for it again, in a code block or a file."

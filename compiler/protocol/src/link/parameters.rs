@@ -1,14 +1,15 @@
-//! The `key=value&…` spelling of everything in a link but the IR.
+//! The `key=value&…` spelling of everything in a link but the text.
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 
 use super::{Link, LinkError, Settings, View};
+use crate::{Compiler, Language};
 
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b',');
 const RIVAL_PREFIX: &str = "vs-";
 
 impl Link {
-    /// Everything but the IR, as the keys and values of a plain link. Defaults are left out.
+    /// Everything but the text, as the keys and values of a plain link. Defaults are left out.
     pub fn pairs(&self) -> Vec<(String, String)> {
         let mut pairs = Vec::new();
         let mut add = |prefix: &str, (key, value): (&str, Option<String>)| {
@@ -17,9 +18,19 @@ impl Link {
         self.settings.pairs().into_iter().chain(self.view.pairs()).for_each(|pair| add("", pair));
         if let Some(rival) = &self.rival {
             add("", ("vs", flag(true)));
-            rival.pairs().into_iter().for_each(|pair| add(RIVAL_PREFIX, pair));
+            rival.pairs().into_iter().filter(|(key, _)| *key != "lang").for_each(|pair| add(RIVAL_PREFIX, pair));
         }
+        add("", ("ir", self.carried_ir.clone()));
         pairs
+    }
+
+    /// Whether it is a key of the settings or the view.
+    pub fn is_key(key: &str) -> bool {
+        let is_in = |pairs: &[(&str, _)], key: &str| pairs.iter().any(|(known, _)| *known == key);
+        match key.strip_prefix(RIVAL_PREFIX) {
+            Some(key) => key != "lang" && is_in(&Settings::default().pairs(), key),
+            None => key == "vs" || is_in(&Settings::default().pairs(), key) || is_in(&View::default().pairs(), key),
+        }
     }
 
     /// [`Link::pairs`], percent-encoded and joined.
@@ -29,12 +40,40 @@ impl Link {
     }
 
     /// The reverse of [`Link::parameters`].
-    pub fn from_parameters(parameters: &str, ir: String) -> Result<Link, LinkError> {
-        let mut link = Link { ir, ..Link::default() };
-        for (key, value) in split(parameters).filter(|&(key, _)| key != "ir") {
-            let value = unescape(value)?;
-            if let Some(key) = key.strip_prefix(RIVAL_PREFIX).or((key == "vs").then_some("")) {
-                link.rival.get_or_insert_default().set(key, &value);
+    pub fn from_parameters(parameters: &str, text: String) -> Result<Link, LinkError> {
+        Link::from_pairs(split(parameters), text, unescape)
+    }
+
+    /// A link whose text is one of its keys.
+    pub(super) fn from_plain(fragment: &str) -> Result<Link, LinkError> {
+        let find = |wanted: &str| split(fragment).find(|&(key, _)| key == wanted);
+        let (text_key, text) = find("source").or_else(|| find("ir")).ok_or(LinkError::NoInput)?;
+        // All code has spaces, so a link with none came from a form encoder, which writes them as `+`.
+        let is_form = !text.contains("%20") && !text.contains(' ');
+        let read = if is_form { unescape_form } else { unescape };
+        let others = split(fragment).filter(|&(key, _)| key != text_key);
+        let mut link = Link::from_pairs(others, read(text)?, read)?;
+        if text_key == "source" {
+            link.settings.lang.get_or_insert(Language::C);
+        }
+        Ok(link)
+    }
+
+    /// `read_prose` is for the values that may hold spaces.
+    fn from_pairs<'a>(
+        pairs: impl Iterator<Item = (&'a str, &'a str)>,
+        text: String,
+        read_prose: fn(&str) -> Result<String, LinkError>,
+    ) -> Result<Link, LinkError> {
+        let mut link = Link { text, ..Link::default() };
+        for (key, value) in pairs {
+            let value = if matches!(key, "ir" | "flags" | "vs-flags") { read_prose(value)? } else { unescape(value)? };
+            if key == "ir" {
+                link.carried_ir = read_name(&value);
+            } else if let Some(key) = key.strip_prefix(RIVAL_PREFIX).or((key == "vs").then_some("")) {
+                let rival = link.rival.get_or_insert_default();
+                rival.set(key, &value);
+                rival.lang = None;
             } else {
                 link.settings.set(key, &value);
                 link.view.set(key, &value);
@@ -45,8 +84,11 @@ impl Link {
 }
 
 impl Settings {
-    fn pairs(&self) -> [(&'static str, Option<String>); 7] {
+    fn pairs(&self) -> [(&'static str, Option<String>); 10] {
         [
+            ("lang", self.lang.map(|lang| lang.key().to_owned())),
+            ("flags", self.flags.clone()),
+            ("compiler", (self.compiler == Compiler::Llvm).then(|| "llvm".to_owned())),
             ("target", self.target.clone()),
             ("cpu", self.cpu.clone()),
             ("passes", self.passes.clone()),
@@ -59,6 +101,9 @@ impl Settings {
 
     fn set(&mut self, key: &str, value: &str) {
         match key {
+            "lang" => self.lang = Language::named(value),
+            "flags" => self.flags = read_name(value),
+            "compiler" => self.compiler = if value == "llvm" { Compiler::Llvm } else { Compiler::Passlens },
             "target" => self.target = read_name(value),
             "cpu" => self.cpu = read_name(value),
             "passes" => self.passes = read_name(value),
@@ -72,7 +117,7 @@ impl Settings {
 }
 
 impl View {
-    fn pairs(&self) -> [(&'static str, Option<String>); 10] {
+    fn pairs(&self) -> [(&'static str, Option<String>); 11] {
         [
             ("fn", self.function.clone()),
             ("step", self.step.clone()),
@@ -84,6 +129,7 @@ impl View {
             ("metadata", flag(self.metadata)),
             ("changes-only", flag(self.changes_only)),
             ("wrap", self.no_wrap.then(|| "0".to_owned())),
+            ("colours", self.no_tints.then(|| "0".to_owned())),
         ]
     }
 
@@ -99,16 +145,10 @@ impl View {
             "metadata" => self.metadata = read_flag(value),
             "changes-only" => self.changes_only = read_flag(value),
             "wrap" => self.no_wrap = !read_flag(value),
+            "colours" => self.no_tints = !read_flag(value),
             _ => {}
         }
     }
-}
-
-/// The IR of a plain link.
-pub(super) fn plain_ir(fragment: &str) -> Result<String, LinkError> {
-    let (_, value) = split(fragment).find(|&(key, _)| key == "ir").ok_or(LinkError::NoInput)?;
-    // All IR has spaces, so a link with none came from a form encoder, which writes them as `+`.
-    if value.contains("%20") || value.contains(' ') { unescape(value) } else { unescape(&value.replace('+', " ")) }
 }
 
 fn split(parameters: &str) -> impl Iterator<Item = (&str, &str)> {
@@ -117,6 +157,10 @@ fn split(parameters: &str) -> impl Iterator<Item = (&str, &str)> {
 
 fn unescape(value: &str) -> Result<String, LinkError> {
     percent_decode_str(value).decode_utf8().map(String::from).map_err(|_| LinkError::BadEscape)
+}
+
+fn unescape_form(value: &str) -> Result<String, LinkError> {
+    unescape(&value.replace('+', " "))
 }
 
 fn flag(on: bool) -> Option<String> {

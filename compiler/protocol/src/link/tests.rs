@@ -5,7 +5,8 @@ use super::*;
 fn full_link() -> Link {
     let text = |text: &str| Some(text.to_owned());
     Link {
-        ir: "define i32 @\"a&b=é\"(i32 %x) {\n  ret i32 %x ; 1.0e+00\n}\n".to_owned(),
+        carried_ir: text("; a+b\nret void"),
+        text: "define i32 @\"a&b=é\"(i32 %x) {\n  ret i32 %x ; 1.0e+00\n}\n".to_owned(),
         settings: Settings {
             target: text("arm"),
             cpu: text("cortex-m55"),
@@ -14,6 +15,9 @@ fn full_link() -> Link {
             disabled_passes: vec!["gvn".to_owned(), "licm".to_owned()],
             disabled_rules: vec!["undo-shl".to_owned()],
             intel_syntax: true,
+            lang: Some(Language::Cpp),
+            flags: text("-DA='1 + 2' -g"),
+            compiler: Compiler::Llvm,
         },
         rival: Some(Settings { target: text("bpf"), ..Settings::default() }),
         view: View {
@@ -27,6 +31,7 @@ fn full_link() -> Link {
             metadata: true,
             changes_only: true,
             no_wrap: true,
+            no_tints: true,
         },
     }
 }
@@ -41,11 +46,21 @@ fn every_field_round_trips() {
 #[test]
 fn plain_links_open() {
     let link = Link::decode("#target=arm&ir=ret%20double%201.0e+00&passes=sroa,dce&step=dce.2&later=key").unwrap();
-    assert_eq!(link.ir, "ret double 1.0e+00");
+    assert_eq!(link.text, "ret double 1.0e+00");
     assert_eq!(link.parameters(), "target=arm&passes=sroa,dce&step=dce.2");
-    assert_eq!(Link::decode("ir=ret+double+1.0e%2B00").unwrap().ir, link.ir);
+    assert_eq!(Link::decode("ir=ret+double+1.0e%2B00").unwrap().text, link.text);
     assert_eq!(Link::decode("ir=%add"), Err(LinkError::BadEscape));
     assert_eq!(Link::decode("target=arm"), Err(LinkError::NoInput));
+}
+
+#[test]
+fn plain_links_hold_source() {
+    let link = Link::decode("#source=int%20a+b&lang=c++&flags=-std=c++20%20-g&vs-compiler=llvm&vs-lang=hip").unwrap();
+    assert_eq!(link.text, "int a+b");
+    assert_eq!(link.parameters(), "lang=c%2B%2B&flags=-std%3Dc%2B%2B20%20-g&vs=1&vs-compiler=llvm");
+    assert_eq!(Link::decode("source=int+a%2Bb&lang=c%2B%2B&flags=-std%3Dc%2B%2B20+-g&vs-compiler=llvm"), Ok(link));
+    let link = Link::decode("ir=ret%20void&source=int%20a").unwrap();
+    assert_eq!((link.settings.lang, link.carried_ir.as_deref()), (Some(Language::C), Some("ret void")));
 }
 
 #[test]

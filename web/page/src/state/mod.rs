@@ -261,7 +261,13 @@ impl State {
 
     /// Everything but the IR, as asked for.
     pub fn parameters(&self) -> Link {
-        Link { ir: String::new(), settings: self.settings.clone(), rival: self.rival.clone(), view: self.view.clone() }
+        Link {
+            text: String::new(),
+            carried_ir: None,
+            settings: self.settings.clone(),
+            rival: self.rival.clone(),
+            view: self.view.clone(),
+        }
     }
 
     /// The same with the function and step on show, so that a link shows them even if the defaults change.

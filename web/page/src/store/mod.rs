@@ -128,7 +128,7 @@ impl Store {
 
     /// A link to what is on show.
     pub fn link(&self) -> Link {
-        Link { ir: self.editor().text(), ..self.pinned_parameters() }
+        Link { text: self.editor().text(), ..self.pinned_parameters() }
     }
 
     pub fn page_url(&self) -> String {

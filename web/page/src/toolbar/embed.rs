@@ -123,7 +123,7 @@ fn element(link: &Link, site: &str, readonly: bool) -> String {
         "<script type=\"module\" src=\"{}passlens.js\"></script>\n<pass-lens {}>\n<pre>\n{}</pre>\n</pass-lens>",
         escape(site, true),
         attributes.join(" "),
-        escape(link.ir.trim_end(), false),
+        escape(link.text.trim_end(), false),
     )
 }
 

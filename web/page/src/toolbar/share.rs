@@ -48,7 +48,7 @@ async fn share(store: &Store, only_function: bool) -> Result<(String, bool), Str
         return Err("This log is too large for a link.".to_owned());
     }
     let link = match only_function {
-        true => Link { ir: store.channel().ask(Question::Extract).await?, ..store.pinned_parameters() },
+        true => Link { text: store.channel().ask(Question::Extract).await?, ..store.pinned_parameters() },
         false => store.link(),
     };
     let fragment = link.encode();
