@@ -3,6 +3,7 @@ import { createHash } from "node:crypto";
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join, relative, sep } from "node:path";
 import { defineConfig, type Plugin } from "vite";
+import { addClang, clangNotices, leaveOutDecoder } from "./vite.clang.ts";
 import { subsetFonts } from "./vite.fonts.ts";
 
 const root = join(import.meta.dirname, "..");
@@ -19,7 +20,17 @@ const stableEntries = {
   "service-worker": source("site/service-worker.ts"),
 };
 
-/** Tells the service worker, and through it the file server, which files make up this version of the site. */
+/** Entries, so that the tests can find them and call them without a page. */
+const hashedEntries = {
+  index: join(root, "index.html"),
+  "source-client": source("clang/client.ts"),
+  "source-direct": source("clang/direct.ts"),
+};
+
+/**
+ * Tells the service worker, and through it the file server, which files make up this version of the site. clang's are
+ * listed apart, since they are fetched only when they are needed.
+ */
 const listFiles: Plugin = {
   name: "list-files",
   closeBundle() {
@@ -27,9 +38,11 @@ const listFiles: Plugin = {
     const entries = readdirSync(dist, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile());
     const paths = entries.map((entry) => join(entry.parentPath, entry.name)).filter((path) => path !== worker);
     const hash = createHash("sha256");
-    for (const path of paths.sort()) hash.update(readFileSync(path));
-    const files = paths.map((path) => relative(dist, path).replaceAll(sep, "/"));
-    const release = JSON.stringify({ version: hash.digest("hex").slice(0, 16), files });
+    const all = paths.sort().map((path) => relative(dist, path).replaceAll(sep, "/"));
+    const onDemand = all.filter((file) => file.startsWith("clang/"));
+    const files = all.filter((file) => !onDemand.includes(file));
+    for (const file of files) hash.update(readFileSync(join(dist, file)));
+    const release = JSON.stringify({ version: hash.digest("hex").slice(0, 16), files, onDemand });
     writeFileSync(worker, `const RELEASE = ${release};\n${readFileSync(worker, "utf8")}`);
   },
 };
@@ -43,7 +56,7 @@ const notices: Plugin = {
     const others = ["@fontsource-variable/inter", "@fontsource/jetbrains-mono", "@dagrejs/dagre"].map(
       (name) => `## ${name}\n\n${readFileSync(join(root, "node_modules", name, "LICENSE"), "utf8")}`,
     );
-    writeFileSync(join(dist, "licences.txt"), [rust, bundled, ...others].join("\n\n"));
+    writeFileSync(join(dist, "licences.txt"), [rust, bundled, ...others, ...clangNotices].join("\n\n"));
   },
 };
 
@@ -51,7 +64,7 @@ export default defineConfig({
   root,
   base: "./",
   publicDir: "www/public",
-  plugins: [subsetFonts, notices, listFiles],
+  plugins: [subsetFonts, leaveOutDecoder, addClang, notices, listFiles],
   resolve: {
     alias: [
       { find: "#host", replacement: source("host.ts") },
@@ -59,7 +72,7 @@ export default defineConfig({
       { find: /^#wasm\//, replacement: `${join(root, "target/site")}/` },
     ],
   },
-  worker: { format: "es" },
+  worker: { format: "es", plugins: () => [leaveOutDecoder] },
   build: {
     target: ["chrome123", "firefox128", "safari17.5"],
     assetsInlineLimit: 0,
@@ -68,7 +81,7 @@ export default defineConfig({
     modulePreload: false,
     reportCompressedSize: false,
     rolldownOptions: {
-      input: { index: join(root, "index.html"), ...stableEntries },
+      input: { ...hashedEntries, ...stableEntries },
       checks: { bundlerTimings: false },
       preserveEntrySignatures: "allow-extension",
       output: { entryFileNames: ({ name }) => (name in stableEntries ? "[name].js" : "assets/[name]-[hash].js") },

@@ -16,8 +16,10 @@ use flags::Flags;
 const USAGE: &str = "\
 cargo xtask COMMAND
 
-  build [--dev]             writes the site to dist/; with --dev quickly, and unoptimised
-  serve [--dev] [--port=N]  builds the site and serves it, at port 8080 by default
+  build [--dev] [--without-clang]
+                            writes the site to dist/; with --dev quickly, and unoptimised
+  serve [--dev] [--without-clang] [--port=N]
+                            builds the site and serves it, at port 8080 by default
   bench-page                builds the site and measures it in Chromium
   parity FOLDER             builds the site, and compares its compiler with the command on each file in a folder
   test                      installs what the tests need, and runs them all
@@ -51,8 +53,8 @@ fn main() -> Result<()> {
     let command = args.next().unwrap_or_default();
     let args: Vec<String> = args.collect();
     match command.as_str() {
-        "build" => site::build(&Flags::new(&args, &["dev"])?),
-        "serve" => site::serve(&Flags::new(&args, &["dev", "port"])?),
+        "build" => site::build(&Flags::new(&args, &["dev", "without-clang"])?),
+        "serve" => site::serve(&Flags::new(&args, &["dev", "without-clang", "port"])?),
         "bench-page" => site::build(&Flags::new(&args, &[])?).and_then(|()| shell("npm run --silent bench")),
         "parity" => site::compare_with_native(&Flags::new(&args, &["profile"])?),
         "test" => checks::test(),

@@ -14,6 +14,7 @@ use crate::shell;
 const WASM: &str = "wasm32-unknown-unknown";
 /// Each is the crate `passlens-NAME`, and a download of its own.
 const BINARIES: [&str; 4] = ["page", "worker", "checker", "demangler"];
+const BUNDLE: &str = "npm run --silent bundle";
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Profile {
@@ -22,7 +23,12 @@ pub enum Profile {
 }
 
 pub fn build(flags: &Flags) -> Result<()> {
-    build_with(if flags.get("dev").is_some() { Profile::Dev } else { Profile::Shipped })
+    compile(if flags.get("dev").is_some() { Profile::Dev } else { Profile::Shipped })?;
+    if flags.get("without-clang").is_some() {
+        shell(&format!("PASSLENS_WITHOUT_CLANG=1 {BUNDLE}"))
+    } else {
+        shell(BUNDLE)
+    }
 }
 
 /// Unless that was done since the lock file last changed.
@@ -37,6 +43,12 @@ pub fn install_wasm_target() -> Result<()> {
 }
 
 pub fn build_with(profile: Profile) -> Result<()> {
+    compile(profile)?;
+    shell(BUNDLE)
+}
+
+/// Writes the WebAssembly, its bindings and its licences to `target/site/`.
+fn compile(profile: Profile) -> Result<()> {
     install_node_packages()?;
     install_wasm_target()?;
     shell(&compile_command(profile))?;
@@ -45,8 +57,7 @@ pub fn build_with(profile: Profile) -> Result<()> {
     for name in BINARIES {
         shell(&format!("target/debug/xtask-bindgen target/{WASM}/{folder}/passlens_{name}.wasm target/site {name}"))?;
     }
-    fs::write(root().join("target/site/licences.txt"), licences(&packages())?)?;
-    shell("npm run --silent bundle")
+    Ok(fs::write(root().join("target/site/licences.txt"), licences(&packages())?)?)
 }
 
 pub fn compile_command(profile: Profile) -> String {

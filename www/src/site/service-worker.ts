@@ -2,6 +2,7 @@
 //
 // A file under assets/ has a hash of its content in its name, so a copy from any version is the right one. The few files
 // without one name the hashed files of their own version, and come from the host as long as it answers well.
+// The files under clang/ are not among them: its runner keeps those that it has fetched.
 
 /** The build puts this in front of the script. */
 declare const RELEASE: { version: string; files: string[] };
