@@ -30,6 +30,7 @@ mod optimizer;
 mod options;
 mod partial;
 mod pipeline;
+mod prepared;
 mod program;
 mod results;
 mod retarget;
@@ -48,6 +49,8 @@ pub use options::{CodeSize, Options};
 pub use partial::{Stages, compile_stages};
 pub use passlens_ir::{Diagnostic, Severity};
 pub use pipeline::{PassInfo, passes};
+#[doc(hidden)]
+pub use prepared::Prepared;
 pub use results::*;
 #[doc(hidden)]
 pub use targets::all as machines;

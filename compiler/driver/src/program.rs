@@ -80,7 +80,7 @@ fn marked_optnone(module: &Module) -> Vec<GlobalId> {
     module.definitions().filter(|&id| module.function(id).attrs.function.has(Attr::OptNone)).collect()
 }
 
-fn optnone_notice(module: &Module) -> Option<Diagnostic> {
+pub fn optnone_notice(module: &Module) -> Option<Diagnostic> {
     let marked = marked_optnone(module);
     let first = *marked.first()?;
     let subject = match marked.len() {
