@@ -3,17 +3,17 @@
 //! A log is a sequence of changes to a module. [`index`] lists its events, [`course`] works out which pass did what to
 //! one function, and [`assemble`] gives the module at one moment. What the log does not show is called unknown.
 
-mod adapter;
+pub mod adapter;
 mod assemble;
 mod course;
 mod evidence;
-mod heading;
+pub mod heading;
 mod index;
 mod notes;
 #[cfg(test)]
 mod tests;
 
-use std::ops::RangeInclusive;
+use std::ops::{Range, RangeInclusive};
 use std::rc::Rc;
 
 use passlens_ir::{HashMap, Order};
@@ -25,7 +25,7 @@ use crate::trace::{Trace, refuse_whole_program, step_name};
 use assemble::{Moment, Purpose, REMEDY};
 use course::{Course, Extent, Run};
 use heading::Kind;
-use index::Index;
+use index::{Index, Scope};
 
 /// A log may open with a command line or warnings, but not with this much of them.
 const MAX_PREAMBLE_BYTES: usize = 64 << 10;
@@ -44,30 +44,63 @@ pub fn open(text: Rc<String>) -> Result<Box<dyn Trace>, Vec<Diagnostic>> {
         let error = Diagnostic::general(Severity::Error, message.to_owned());
         Err(vec![Diagnostic { help: Some(help.to_owned()), ..error }])
     };
-    let mut index = Index::new(text);
-    index.functions.retain(|_, records| records.iter().any(|record| record.dump.is_some()));
-    if index.has_diffs {
+    let log = Log::new(text);
+    if log.index.has_diffs {
         return refusal(
             "This log holds LLVM's own diffs, which leave out signatures, attributes and the names of functions.",
             "make it with plain `-print-changed`, and passlens will show the diffs",
         );
     }
-    if index.functions.is_empty() {
+    if log.index.functions.is_empty() {
         return refusal(
             "This is a log of LLVM's passes, but it holds no dump of a function.",
             "make it with `-print-after-all`, and give `-filter-print-funcs` the mangled name",
         );
     }
-    Ok(Box::new(Log { index, latest: None }))
+    Ok(Box::new(log))
 }
 
-struct Log {
+/// One run of a pass.
+pub struct Running {
+    pub pass: String,
+    /// What was written to the log meanwhile.
+    pub bytes: Range<usize>,
+    /// It may have run on other functions too.
+    pub is_shared: bool,
+}
+
+pub struct Log {
     index: Index,
     /// The function that was last asked about.
     latest: Option<(String, Rc<Course>)>,
 }
 
 impl Log {
+    pub fn new(text: Rc<String>) -> Self {
+        let mut index = Index::new(text);
+        index.functions.retain(|_, records| records.iter().any(|record| record.dump.is_some()));
+        Log { index, latest: None }
+    }
+
+    /// The offset in the log of the code that [`Trace::sides`] gives, if it was printed in one piece.
+    pub fn start_of_side(&mut self, function: &str, step: usize, side: Side) -> Option<usize> {
+        let course = self.course(function);
+        let run = &course.runs[step];
+        let state = if side == Side::Before && run.changed { run.before } else { run.after };
+        course.states[state?].start()
+    }
+
+    /// `None` for a step that stands for unlisted passes.
+    pub fn while_running(&mut self, function: &str, step: usize) -> Option<Running> {
+        let course = self.course(function);
+        let run = Some(&course.runs[step]).filter(|run| !run.is_unlisted)?;
+        let events = &self.index.events;
+        let heading = events.get(run.end)?;
+        let start = run.end.checked_sub(1).map_or(0, |previous| events[previous].pass.end);
+        let is_shared = matches!(heading.scope, Scope::Module | Scope::Cycle);
+        Some(Running { pass: self.index.pass(run.event).to_owned(), bytes: start..heading.pass.start, is_shared })
+    }
+
     fn course(&mut self, function: &str) -> Rc<Course> {
         self.latest.take_if(|(name, _)| name != function);
         self.latest.get_or_insert_with(|| (function.to_owned(), Course::of(&self.index, function).into())).1.clone()

@@ -71,6 +71,11 @@ impl State {
         }
     }
 
+    /// Its offset in the log, unless it was put together here.
+    pub fn start(&self) -> Option<usize> {
+        if let Text::Printed(range) = &self.text { Some(range.start) } else { None }
+    }
+
     pub fn level(&self) -> Level {
         if self.extent == Extent::Machine { Level::Machine } else { Level::Ir }
     }
