@@ -1,6 +1,6 @@
 // CodeMirror, as the Yew app uses it. It alone holds the input, and tells the compiler and the site of each edit.
 import { defaultKeymap, history, historyKeymap, redoDepth, undoDepth } from "@codemirror/commands";
-import { Annotation, EditorState, StateEffect, StateField, Transaction } from "@codemirror/state";
+import { Annotation, Compartment, EditorState, StateEffect, StateField, Transaction } from "@codemirror/state";
 import type { Extension, TransactionSpec } from "@codemirror/state";
 import { BlockType, Decoration, EditorView, keymap, lineNumbers, placeholder } from "@codemirror/view";
 import type { Spans } from "./code/spans";
@@ -10,6 +10,7 @@ import { keepSearch, lazySearch } from "./editor/lazy-search";
 import { chosenFunction, hiding, oneFunction, reachesHiddenText, setFunction, setHiding, shownSpan } from "./editor/one-function";
 import { positionOf } from "./editor/positions";
 import type { Diagnostic } from "./editor/squiggles";
+import { setTints, tints } from "./editor/tints";
 import type { Writing } from "./editor/writing";
 import type { Shell } from "./host";
 import type { Channel } from "./workers/channel";
@@ -18,8 +19,8 @@ import type { Channel } from "./workers/channel";
 interface Listener {
   highlight(line: string): Spans;
   edited(): void;
-  /** A file has become the input. A log that is too large to edit gives its name. */
-  openedFile(log?: string): void;
+  /** A file has become the input. If it is a log that is too large to edit, the editor is empty. */
+  openedFile(name: string, isLargeLog: boolean): void;
   refusedFile(message: string): void;
   hovered(line?: number): void;
   picked(line: number): void;
@@ -31,6 +32,10 @@ interface Listener {
 const LARGE_LOG = 2 << 20;
 const MAX_LEFT_STATES = 10;
 
+/** Plain, and in Apple's wrapper. */
+const BITCODE_MAGIC = [0x4243c0de, 0xdec0170b];
+
+const language = new Compartment();
 const fromApp = Annotation.define<true>();
 const setLit = StateEffect.define<number[]>();
 const litLine = Decoration.line({ class: "lit" });
@@ -60,24 +65,29 @@ export class Editor {
   #followed: number[] = [];
   #stopObserving?: () => void;
   readonly #extensions: Extension;
+  readonly #irMode: Extension;
+  /** That of IR, or of source. */
+  #mode: Extension;
+  #isSource = false;
 
   constructor(
     private readonly shell: Shell,
     private readonly channel: Channel,
     private readonly listener: Listener,
   ) {
+    this.#irMode = [named("Input IR", "Type or paste LLVM IR, or drop a file."), colours((line) => listener.highlight(line))];
+    this.#mode = this.#irMode;
     this.#extensions = [
       lineNumbers(),
       history(),
       keymap.of([...defaultKeymap, ...historyKeymap]),
       lazySearch,
-      placeholder("Type or paste LLVM IR, or drop a file."),
-      colours((line) => listener.highlight(line)),
+      language.of(this.#irMode),
       litLines,
+      tints,
       replacements,
       oneFunction,
       EditorState.readOnly.of(shell.readonly),
-      EditorView.contentAttributes.of({ "aria-label": "Input IR", tabindex: "0" }),
       EditorView.domEventHandlers({
         mousedown: () => this.#press(),
         mousemove: (event, view) => this.#hover(lineStartAt(view, event.clientY)),
@@ -124,9 +134,28 @@ export class Editor {
     const show = (text: Writing | undefined) => {
       this.shell.site?.opened(file, text);
       this.#load(text ?? "");
-      this.listener.openedFile(text === undefined ? file.name : undefined);
+      this.listener.openedFile(file.name, text === undefined);
     };
-    this.channel.open(file).then(show, (error: unknown) => this.listener.refusedFile((error as Error).message));
+    const opening = this.#asText(file).then((readable) => this.channel.open(readable));
+    opening.then(show, (error: unknown) => this.listener.refusedFile((error as Error).message));
+  }
+
+  /** Says whether the text is source, and not IR. */
+  setSource(isSource: boolean): void {
+    if (isSource === this.#isSource) return;
+    this.#isSource = isSource;
+    const plain = named("Source", "Type or paste source, or drop a file.");
+    this.#setMode(isSource ? plain : this.#irMode);
+    const enrich = ({ sourceMode }: typeof import("./editor/source-mode")) => {
+      if (this.#mode === plain) this.#setMode([plain, sourceMode]);
+    };
+    // Without it the source has no colours, and is edited all the same.
+    if (isSource) import("./editor/source-mode").then(enrich, console.warn);
+  }
+
+  /** Gives each of these lines the colour that its code has in the other panes. */
+  tint(lines: Uint32Array): void {
+    this.#dispatch({ effects: setTints.of([...lines].filter((line) => this.#has(line))) });
   }
 
   get length(): number {
@@ -183,6 +212,18 @@ export class Editor {
     this.#view?.focus();
   }
 
+  async #asText(file: File): Promise<File> {
+    const start = await file.slice(0, 4).arrayBuffer().catch(() => undefined);
+    if (start?.byteLength !== 4 || !BITCODE_MAGIC.includes(new DataView(start).getUint32(0))) return file;
+    const { disassemble } = await import("./editor/bitcode");
+    return disassemble(file, (job) => this.channel.clang.runNow(job));
+  }
+
+  #setMode(mode: Extension): void {
+    this.#mode = mode;
+    this.#dispatch({ effects: language.reconfigure(mode) });
+  }
+
   #load(text: Writing): void {
     if (this.shell.site) this.#switchTo(text);
     else this.#overwriteWith(text);
@@ -197,8 +238,9 @@ export class Editor {
     const states = [this.#state, ...this.#leftStates];
     const resumed = states.find((state) => doc.length > 0 && state.doc.eq(doc));
     const effects = [setHiding.of(this.#state.field(hiding)), setFunction.of(null), setLit.of([]), keepSearch()];
+    const looks = [language.reconfigure(this.#mode), setTints.of([])];
     this.#leftStates = states.filter((state) => state !== resumed && undoDepth(state) + redoDepth(state) > 0).slice(0, MAX_LEFT_STATES);
-    this.#state = (resumed ?? EditorState.create({ doc, extensions: this.#extensions })).update({ effects }).state;
+    this.#state = (resumed ?? EditorState.create({ doc, extensions: this.#extensions })).update({ effects: [...effects, ...looks] }).state;
     this.#hasSquiggles = resumed !== undefined;
     this.setDiagnostics([]);
     this.#view?.setState(this.#state);
@@ -286,6 +328,10 @@ export class Editor {
     }
     return /^\s*[<(]?https?:\/\/\S+\s*$/.test(text) && this.shell.site?.visitPasted(text.trim()) === true;
   }
+}
+
+function named(name: string, hint: string): Extension {
+  return [EditorView.contentAttributes.of({ "aria-label": name, tabindex: "0" }), placeholder(hint)];
 }
 
 /** Null over lines that are hidden. */

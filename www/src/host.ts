@@ -1,6 +1,6 @@
 // What the Yew app imports. `web/page/src/host.rs` is the other half.
 
-export { addRemark, light, makeRow } from "./code/rows";
+export { addRemark, light, makeRow, tint } from "./code/rows";
 export { copyIfAllSelected, selectAll } from "./code/selection";
 export { Viewport } from "./code/viewport";
 export { Editor } from "./editor";

@@ -3,7 +3,10 @@
 declare module "#wasm/page.js" {
   export default function init(options: { module_or_path: string }): Promise<unknown>;
   /** Throws an error that says why the link does not open. */
-  export function decodeLink(fragment: string): [ir: string, parameters: string];
+  export function decodeLink(fragment: string): [text: string, parameters: string];
+  export function isLinkKey(key: string): boolean;
+  /** The key of the language that goes by this name or extension. */
+  export function languageNamed(name: string): string | undefined;
   /** A file is a log that is too large to edit. */
   type Input = import("./editor/writing").Writing | File;
   export class Explorer {
@@ -34,6 +37,8 @@ declare module "#wasm/worker.js" {
     work(session: number): void;
     isAwaited(session: number): boolean;
     isCompiling(session: number): boolean;
+    awaitedJob(session: number): number | undefined;
+    job(session: number): import("./clang/job").Job;
     updates(session: number): unknown[];
     encodedUpdates(session: number): Uint8Array<ArrayBuffer> | undefined;
   }

@@ -3,7 +3,7 @@ import init from "#wasm/page.js";
 import wasmUrl from "#wasm/page_bg.wasm?url";
 import { startCompiler } from "./workers/channel";
 
-export { decodeLink, Explorer } from "#wasm/page.js";
+export { decodeLink, Explorer, isLinkKey, languageNamed } from "#wasm/page.js";
 
 /** The wasm is in `assets/`, under the site's folder. */
 export const siteUrl = new URL("..", wasmUrl).href;

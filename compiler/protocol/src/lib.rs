@@ -21,3 +21,5 @@ pub use source::*;
 pub const MAX_IR_BYTES: usize = 32 << 20;
 /// The largest log of LLVM's passes that is read, in bytes.
 pub const MAX_LOG_BYTES: usize = 256 << 20;
+/// The most source that is given to clang, in bytes.
+pub const MAX_SOURCE_BYTES: usize = 16 << 20;

@@ -5,7 +5,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Catalogue, FunctionTrace, History, Moment, Program, Settings, Showing, StepView, View};
+use crate::{Catalogue, FunctionTrace, History, JobOutcome, Moment, Program, Settings, Showing, StepView, View};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -15,6 +15,10 @@ pub enum Request {
     Text(String),
     /// Replaces a part of it.
     Splice(Splice),
+    /// The IR that came with the input's source, as [`Question::CarriedIr`] gave it.
+    Carry(String),
+    /// What came of the run of clang that has this number.
+    Outcome { number: u32, outcome: JobOutcome },
     /// Compiles the input, unless it and the settings are as before, and shows `view` of it.
     Show { settings: Settings, rival: Option<Settings>, view: View },
 }
@@ -53,6 +57,10 @@ pub enum Question {
     History(Vec<u32>),
     /// A `String`: the module, cut down to what gives the function the same steps.
     Extract,
+    /// A `String`: the IR that clang made of the source.
+    Ir,
+    /// A `String`: all that another session needs of clang to show the same source with the same settings.
+    CarriedIr,
     /// A `String`: the whole module on one side of a step.
     Module { function: String, step: String, side: Side },
     /// A [`Change`]: two sides as the checker needs them.
@@ -104,6 +112,8 @@ pub struct Recording {
     pub function: String,
     /// The steps are LLVM's.
     pub log: bool,
+    /// The input, if it is source.
+    pub source: Option<String>,
     pub steps: Vec<RecordedStep>,
     pub assembly: String,
     /// Where the assembly is not what the input asked for.

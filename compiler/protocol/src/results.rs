@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Listing, Settings, Side};
+use crate::{Listing, Offer, Settings, Side};
 
 /// What this build of the compiler offers.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -36,6 +36,7 @@ pub struct Program {
     /// Whose compilation refused it.
     pub refused_by: Configuration,
     pub run_lines: Vec<RunLine>,
+    pub offer: Option<Offer>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -147,6 +148,8 @@ pub enum Level {
     Dag,
     Machine,
     Assembly,
+    /// Only what comes before clang's step has this level.
+    Source,
 }
 
 /// How much of a function's trace is final. Unless all is, another trace follows.
@@ -289,6 +292,13 @@ pub struct Event {
     pub lines: Vec<String>,
     /// How many more lines there are than those.
     pub omitted: u32,
+}
+
+impl Contents {
+    /// The input is itself a log, so no setting bears on it.
+    pub fn is_given_log(&self) -> bool {
+        self.is_log && !self.is_log_of_input
+    }
 }
 
 impl Diagnostic {

@@ -2,6 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
+/// The name of the step in which source becomes IR.
+pub const CLANG_STEP: &str = "clang";
+
 /// What clang can turn into IR.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Language {
@@ -46,6 +49,14 @@ impl Language {
             _ => None,
         }
     }
+}
+
+/// How else to read an input that was refused.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Offer {
+    Ir,
+    Source(Language),
 }
 
 /// Whose IR passes run.

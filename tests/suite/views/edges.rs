@@ -25,6 +25,7 @@ pub fn written(listing: &Listing) -> Option<Edges> {
     };
     let is_label = |line: &[&str]| line.get(1) == Some(&":");
     match listing.level {
+        Level::Source => None,
         Level::Ir => {
             let mut blocks = blocks(&|line| is_label(line) || line[0] == "define");
             // An entry with a label leaves the `define` on its own.

@@ -3,7 +3,7 @@
 use yew::prelude::*;
 
 use crate::inquiries;
-use crate::panes::{Layout, Notice};
+use crate::panes::{ClangNotice, Layout, Notice};
 use crate::store::{Store, reads, use_store};
 use crate::toolbar::{EmbedBar, StatusBar, Toolbar};
 
@@ -35,6 +35,7 @@ fn Frame() -> Html {
             ondragover={|event: DragEvent| event.prevent_default()}>
             if !embedded { <Toolbar /> }
             <Notice />
+            <ClangNotice />
             <Layout />
             if embedded { <EmbedBar /> } else { <StatusBar /> }
         </div>

@@ -27,8 +27,8 @@ impl EditorListener {
     }
 
     #[wasm_bindgen(js_name = openedFile)]
-    pub fn opened_file(&self, log: Option<String>) {
-        self.0.dispatch(Action::OpenedFile { log });
+    pub fn opened_file(&self, name: String, is_large_log: bool) {
+        self.0.dispatch(Action::OpenedFile { name, is_large_log });
     }
 
     #[wasm_bindgen(js_name = refusedFile)]

@@ -35,11 +35,11 @@ extern "C" {
     pub fn shared(this: &Site, fragment: &str);
     /// Opens another input as a new entry of the history.
     #[wasm_bindgen(method)]
-    pub fn visit(this: &Site, ir: &str, parameters: &str);
+    pub fn visit(this: &Site, text: &str, parameters: &str);
     #[wasm_bindgen(method)]
     pub fn examples(this: &Site) -> Vec<Example>;
     #[wasm_bindgen(method, js_name = visitExample)]
-    pub fn visit_example(this: &Site, name: &str);
+    pub fn visit_example(this: &Site, name: &str, as_source: bool);
     #[wasm_bindgen(method, js_name = toggleTheme)]
     pub fn toggle_theme(this: &Site);
 
@@ -50,17 +50,30 @@ extern "C" {
     pub fn title(this: &Example) -> String;
     #[wasm_bindgen(method, getter)]
     pub fn summary(this: &Example) -> String;
+    #[wasm_bindgen(method, getter, js_name = sourceParameters)]
+    pub fn source_parameters(this: &Example) -> Option<String>;
 
     /// One session in the shared worker. The editor gives it the input.
     pub type Channel;
     #[wasm_bindgen(constructor)]
-    pub fn new(on_updates: &JsValue, on_crash: &JsValue) -> Channel;
+    pub fn new(on_updates: &JsValue, on_crash: &JsValue, on_clang: &JsValue, is_embedded: bool) -> Channel;
+    #[wasm_bindgen(method)]
+    pub fn carry(this: &Channel, ir: &str);
+    #[wasm_bindgen(method, getter)]
+    pub fn clang(this: &Channel) -> ClangJobs;
     #[wasm_bindgen(method)]
     pub fn show(this: &Channel, request: JsValue);
     #[wasm_bindgen(method, js_name = ask)]
     fn ask_value(this: &Channel, question: JsValue) -> Promise;
     #[wasm_bindgen(method)]
     pub fn close(this: &Channel);
+
+    /// A session's runs of clang.
+    pub type ClangJobs;
+    #[wasm_bindgen(method)]
+    pub fn resume(this: &ClangJobs);
+    #[wasm_bindgen(method)]
+    pub fn stop(this: &ClangJobs);
 
     /// The checker's worker, which does one inquiry at a time.
     pub type Checker;
@@ -89,6 +102,10 @@ extern "C" {
     pub fn open(this: &Editor, input: &JsValue);
     #[wasm_bindgen(method, js_name = openFile)]
     pub fn open_file(this: &Editor, file: &File);
+    #[wasm_bindgen(method, js_name = setSource)]
+    pub fn set_source(this: &Editor, is_source: bool);
+    #[wasm_bindgen(method)]
+    pub fn tint(this: &Editor, lines: &[u32]);
     /// In UTF-16 units.
     #[wasm_bindgen(method, getter)]
     pub fn length(this: &Editor) -> u32;
@@ -130,6 +147,9 @@ extern "C" {
     pub fn make_row(class: &str, text: &str, spans: &[u32]) -> Element;
     #[wasm_bindgen(js_name = addRemark)]
     pub fn add_remark(row: &Element, note: &str, is_alarming: bool);
+    /// Gives a row the colour of a line of source, or with line 0 none.
+    #[wasm_bindgen(js_name = tint)]
+    pub fn tint_row(row: &Element, line: u32);
     /// Lights what the selector finds under `root`, which may be nothing, and puts out the rest.
     pub fn light(root: &Element, selector: &str);
     #[wasm_bindgen(js_name = selectAll)]

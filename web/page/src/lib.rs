@@ -14,7 +14,7 @@ mod store;
 mod toolbar;
 mod widgets;
 
-use passlens_protocol::{Link, Question};
+use passlens_protocol::{Language, Link, Question};
 use wasm_bindgen::prelude::*;
 use yew::AppHandle;
 
@@ -63,10 +63,20 @@ impl Explorer {
     }
 }
 
-/// The IR and the parameters of a link's fragment.
+/// The text and the parameters of a link's fragment.
 #[wasm_bindgen(js_name = decodeLink)]
 pub fn decode_link(fragment: &str) -> Result<Vec<String>, JsError> {
     let link = Link::decode(fragment)?;
     let parameters = link.parameters();
     Ok(vec![link.text, parameters])
+}
+
+#[wasm_bindgen(js_name = isLinkKey)]
+pub fn is_link_key(key: &str) -> bool {
+    Link::is_key(key)
+}
+
+#[wasm_bindgen(js_name = languageNamed)]
+pub fn language_named(name: &str) -> Option<String> {
+    Language::named(name).map(|language| language.key().to_owned())
 }

@@ -24,7 +24,18 @@ pub fn answer(session: &mut Session, question: Question) -> Result<Answer, Strin
         Question::Catalogue => Answer::Catalogue(compiled::catalogue()),
         Question::History(lines) => Answer::History(history::of_lines(shown?, &session.input, &lines)),
         Question::Extract => Answer::Text(extract::extract(session)?),
-        Question::Recording => Answer::Recording(record(shown?)),
+        Question::Recording => {
+            let shown = shown?;
+            let source = shown.trace.front_end_output().map(|_| session.input.to_string());
+            Answer::Recording(record(shown, source))
+        }
+        Question::Ir => Answer::Text(shown?.trace.front_end_output().ok_or("The input is not source.")?.ir.to_owned()),
+        Question::CarriedIr => {
+            let outputs = shown?.traces().filter_map(|trace| Some(trace.front_end_output()?.carried.concat()));
+            let mut modules: Vec<String> = outputs.collect();
+            modules.dedup();
+            Answer::Text(modules.concat())
+        }
         Question::Module { function, step, side } => {
             let trace = &mut shown?.trace;
             let index = index_of(&trace.steps(&function), &step)?;
@@ -77,7 +88,7 @@ fn timeline(shown: &mut Shown) -> Vec<(String, String)> {
 }
 
 #[inline(never)] // Loads on first use.
-fn record(shown: &mut Shown) -> Recording {
+fn record(shown: &mut Shown, source: Option<String>) -> Recording {
     let changed = shown.trace.steps(&shown.function).into_iter().enumerate().filter(|(_, step)| step.changed);
     let views = changed.map(|(index, step)| shown.own_step(index, step.name));
     let steps = views
@@ -94,5 +105,5 @@ fn record(shown: &mut Shown) -> Recording {
     let caveats =
         caveats.map(|caveat| caveat.help.iter().fold(caveat.message, |text, help| text + "; " + help)).collect();
     let assembly = shown.trace.assembly(&shown.function).map_or_else(|why| why.message, |code| code.text);
-    Recording { function: shown.function.clone(), log: shown.contents.is_log, steps, assembly, caveats }
+    Recording { function: shown.function.clone(), log: shown.contents.is_log, source, steps, assembly, caveats }
 }

@@ -4,8 +4,8 @@ use std::rc::Rc;
 
 use passlens::{Compilation, Options};
 use passlens_protocol::{
-    Catalogue, Contents, Declined, Diagnostic, Firing, Level, Moment, PassInfo, Readiness, Reasons, Settings, Severity,
-    Side, Step, TargetInfo, Word,
+    CLANG_STEP, Catalogue, Contents, Declined, Diagnostic, Firing, Level, Moment, PassInfo, Readiness, Reasons,
+    Settings, Severity, Side, Step, TargetInfo, Word,
 };
 
 use crate::code::Code;
@@ -25,7 +25,19 @@ pub fn catalogue() -> Catalogue {
     };
     Catalogue {
         targets: passlens::targets().into_iter().map(target).collect(),
-        passes: passlens::passes().into_iter().map(pass).collect(),
+        passes: passlens::passes().into_iter().map(pass).chain([front_end()]).collect(),
+    }
+}
+
+fn front_end() -> PassInfo {
+    let explanation = "This step is clang 22's front end, running in your browser. It gives each variable a slot in \
+                       memory and each operation an instruction, and leaves the tidying to the passes. The sizes of \
+                       types and the way that structures are passed are settled here, for the chosen target.";
+    PassInfo {
+        name: CLANG_STEP.to_owned(),
+        summary: "Turns the source into IR".to_owned(),
+        explanation: explanation.to_owned(),
+        optional: false,
     }
 }
 
@@ -50,9 +62,10 @@ fn options(settings: &Settings) -> Options {
     options
 }
 
-fn flags(settings: &Settings) -> Vec<String> {
+pub fn flags(settings: &Settings) -> Vec<String> {
     let valued = |flag: &str, value: Option<String>| Some(format!("{flag}={}", value.filter(|it| !it.is_empty())?));
     let flags = [
+        valued("--flags", settings.flags.clone().filter(|_| settings.lang.is_some())),
         settings.level().map(|level| format!("-{level}")).or(valued("-passes", settings.passes.clone())),
         valued("-mtriple", settings.target.clone()),
         valued("-mcpu", settings.cpu.clone()),
@@ -234,7 +247,7 @@ fn diagnostics(found: &[passlens::Diagnostic]) -> Vec<Diagnostic> {
     found.iter().map(diagnostic).collect()
 }
 
-fn diagnostic(found: &passlens::Diagnostic) -> Diagnostic {
+pub fn diagnostic(found: &passlens::Diagnostic) -> Diagnostic {
     Diagnostic {
         severity: match found.severity {
             passlens::Severity::Error => Severity::Error,

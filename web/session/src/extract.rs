@@ -1,7 +1,7 @@
 //! Cuts the input down to one function, as far as that leaves its steps as they are.
 
 use passlens::Reach;
-use passlens_protocol::{Configuration, Readiness};
+use passlens_protocol::{Compiler, Configuration, Readiness};
 
 use crate::compiled;
 use crate::session::Session;
@@ -10,6 +10,9 @@ use crate::trace::Trace;
 #[inline(never)] // Loads on first use.
 pub fn extract(session: &mut Session) -> Result<String, String> {
     let configurations: Vec<_> = session.configurations().cloned().collect();
+    if configurations.iter().any(|settings| settings.lang.is_some() || settings.compiler == Compiler::Llvm) {
+        return Err("Only IR that passlens alone compiles can be cut down to one function.".to_owned());
+    }
     let shown = session.shown.as_mut().ok_or("There is no function to show yet.")?;
     let function = shown.function.clone();
     let partner = partner(&function).filter(|name| shown.contents.functions.iter().any(|other| other.name == *name));

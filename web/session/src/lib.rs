@@ -1,6 +1,7 @@
 //! The compiler as the page sees it: sessions, diffs, graphs and LLVM's logs. Nothing here knows about JavaScript.
 
 mod answers;
+mod clang;
 mod code;
 mod compiled;
 mod diff;
@@ -8,13 +9,16 @@ mod extract;
 mod glossary;
 mod graph;
 mod history;
+mod llvm;
 mod log;
 mod names;
+mod opening;
 mod rival;
 mod run_lines;
 mod sent;
 mod session;
 mod shown;
+mod source;
 mod splice;
 mod trace;
 

@@ -2,11 +2,14 @@
 
 use std::rc::Rc;
 
-use passlens_protocol::{Configuration, Diagnostic, MAX_IR_BYTES, Opened, Program, Request, Settings, Update, View};
+use passlens_protocol::{Compiler, Configuration, Job, MAX_IR_BYTES, Opened, Program, Request, Settings, Update, View};
 
+use crate::clang::{Clang, Halt};
 use crate::names::Demangler;
+use crate::opening::Input;
 use crate::shown::Shown;
-use crate::{compiled, log, names, run_lines, splice};
+use crate::trace::Trace;
+use crate::{compiled, log, names, run_lines, source, splice};
 
 /// A larger log stays out of the editor, where it would be copied on every change.
 const MAX_EDITABLE_LOG_BYTES: usize = 2 << 20;
@@ -18,6 +21,8 @@ const STEPS_BEFORE_LOOKING_AHEAD: usize = 500;
 pub struct Session {
     pub input: Rc<String>,
     pub demangler: Option<Demangler>,
+    carried_ir: String,
+    clang: Clang,
     settings: Settings,
     rival_settings: Option<Settings>,
     view: View,
@@ -58,7 +63,19 @@ impl Session {
                 splice::apply(Rc::make_mut(&mut self.input), &edit);
                 Stage::Read
             }
+            Request::Carry(ir) => {
+                self.carried_ir = ir;
+                Stage::Read
+            }
+            Request::Outcome { number, outcome } => {
+                if self.clang.receive(number, outcome) {
+                    Stage::Read
+                } else {
+                    Stage::Idle
+                }
+            }
             Request::Show { settings, rival, view } => {
+                let rival = rival.map(|rival| rival.beside(&settings));
                 let stage = if (&settings, &rival) != (&self.settings, &self.rival_settings) {
                     Stage::Read
                 } else if view.function != self.view.function {
@@ -88,6 +105,11 @@ impl Session {
 
     pub fn is_awaited(&self) -> bool {
         self.stage < Stage::CompileRest
+    }
+
+    /// The run of clang without which the input cannot be read, and its number.
+    pub fn awaited_job(&self) -> Option<&(u32, Job)> {
+        self.clang.awaited()
     }
 
     pub fn is_compiling(&self) -> bool {
@@ -187,40 +209,56 @@ impl Session {
     }
 
     fn read(&mut self) -> Stage {
+        let opened = self.open_traces();
+        if let Err((_, Halt::Awaiting(job))) = opened {
+            self.clang.wait_for(Some(job));
+            // What is on show is no longer worth finishing.
+            self.program.contents = None;
+            return Stage::Idle;
+        }
+        self.clang.wait_for(None);
         self.program = Program::default();
-        match self.open_traces() {
+        match opened {
             Ok(mut shown) => {
                 names::describe(&mut shown.contents.functions, self.demangler.as_ref());
                 self.program.diagnostics = shown.trace.diagnostics();
                 self.program.contents = Some(shown.contents.clone());
                 self.shown = Some(shown);
             }
-            Err(refusal) => (self.program.refused_by, self.program.diagnostics) = refusal,
+            Err((configuration, halt)) => {
+                self.program.refused_by = configuration;
+                self.program.diagnostics = halt.diagnostics();
+                self.program.offer = source::offer(&self.input, self.settings.lang);
+            }
         }
-        if !self.program.contents.as_ref().is_some_and(|contents| contents.is_log) {
+        if !self.program.contents.as_ref().is_some_and(|contents| contents.is_given_log()) {
             self.program.run_lines = run_lines::find(&self.input, compiled::catalogue);
         }
         self.updates.push(Update::Program(self.program.clone()));
         if self.program.contents.is_some() { Stage::Choose } else { Stage::Idle }
     }
 
-    fn open_traces(&mut self) -> Result<Shown, (Configuration, Vec<Diagnostic>)> {
-        let by = |configuration| move |diagnostics| (configuration, diagnostics);
+    fn open_traces(&mut self) -> Result<Shown, (Configuration, Halt)> {
+        let by = |configuration| move |halt| (configuration, halt);
+        let input = Input { text: &self.input, carried_ir: &self.carried_ir };
         let is_log = log::is_log(&self.input);
-        let last = self.shown.as_mut().filter(|_| !is_log);
-        let own = last.and_then(|last| last.trace.edited(&self.input, &self.settings));
+        // An edit takes the last trace apart, which must stay on show while clang works for the second configuration.
+        let may_wait = self.rival_settings.as_ref().is_some_and(|rival| rival.compiler == Compiler::Llvm);
+        let last = self.shown.as_mut().filter(|_| !is_log && !may_wait);
+        let own = input.edited(last.map(|last| &mut *last.trace as &mut dyn Trace), &self.settings);
         if own.is_none() && self.input.len() > MAX_EDITABLE_LOG_BYTES {
             // Two large programs at once would double the memory, which wasm never gives back.
             self.shown = None;
         }
         if is_log {
-            return Ok(Shown::new(log::open(self.input.clone()).map_err(by(Configuration::Own))?, None));
+            let log = log::open(self.input.clone()).map_err(Halt::from);
+            return Ok(Shown::new(log.map_err(by(Configuration::Own))?, None));
         }
         let is_edit = matches!(own, Some(Ok(_)));
-        let own = own.unwrap_or_else(|| compiled::open(&self.input, &self.settings)).map_err(by(Configuration::Own))?;
+        let own = own.unwrap_or_else(|| input.open(&self.settings, &mut self.clang)).map_err(by(Configuration::Own))?;
         let Some(settings) = &self.rival_settings else { return Ok(Shown::new(own, None)) };
-        let rival = self.shown.as_mut().and_then(|last| last.rival_trace()?.edited(&self.input, settings));
-        let rival = rival.unwrap_or_else(|| compiled::open(&self.input, settings));
+        let rival = input.edited(self.shown.as_mut().and_then(Shown::rival_trace), settings);
+        let rival = rival.unwrap_or_else(|| input.open(settings, &mut self.clang));
         if is_edit {
             self.shown = None;
         }

@@ -56,7 +56,7 @@ impl Shown {
         Some(&mut *self.rival.as_mut()?.trace)
     }
 
-    fn traces(&mut self) -> impl Iterator<Item = &mut Box<dyn Trace>> {
+    pub fn traces(&mut self) -> impl Iterator<Item = &mut Box<dyn Trace>> {
         std::iter::once(&mut self.trace).chain(self.rival.as_mut().map(|rival| &mut rival.trace))
     }
 
@@ -132,7 +132,10 @@ impl Shown {
             shown.parting = rival.parting(&mut *self.trace, &self.function, &self.steps);
         }
         match self.trace.assembly(&self.function) {
-            Ok(assembly) => shown.assembly = assembly.into_listing(last),
+            Ok(mut assembly) => {
+                self.trace.locate(&mut assembly);
+                shown.assembly = assembly.into_listing(last);
+            }
             Err(why) => shown.absence = Some(why),
         }
         FunctionTrace { steps: self.steps.clone(), ..shown }
@@ -216,7 +219,10 @@ impl Shown {
 
     fn rivals(&mut self, index: usize) -> Option<Sides> {
         let rival = self.rival.as_mut()?;
-        let (moments, code) = (rival.moments(index), rival.results(&mut *self.trace, &self.function, index));
+        let (moments, mut code) = (rival.moments(index), rival.results(&mut *self.trace, &self.function, index));
+        // The two may have different IR, and then only the source is common to them.
+        self.trace.locate(&mut code.0);
+        rival.trace.locate(&mut code.1);
         let doer = moments[usize::from(self.steps[index].only_in == Some(Configuration::Rival))];
         let function = self.function.clone();
         let reasons = self.trace_of(doer.configuration).reasons(&function, doer.step as usize);
@@ -227,7 +233,7 @@ impl Shown {
         let Sides { showing, code: whole, moments, mut reasons } = sides;
         let folded = (!view.metadata).then(|| (whole.0.without_metadata(), whole.1.without_metadata()));
         let mut chunks = self.align(folded.as_ref().unwrap_or(&whole), &showing);
-        let (before, after) = match folded {
+        let (mut before, mut after) = match folded {
             Some(folded) if !chunks.is_empty() && diff::shows_no_change(&chunks) => {
                 let unfolded = self.align(&whole, &showing);
                 if diff::shows_no_change(&unfolded) {
@@ -240,6 +246,10 @@ impl Shown {
             }
             folded => folded.unwrap_or(whole),
         };
+        if showing != Showing::Rivals {
+            self.trace.locate(&mut before);
+            self.trace.locate(&mut after);
+        }
         StepView {
             graphs: view.graph.then(|| graph::of_sides(&before, &after, &chunks)),
             before: before.into_listing(moments[0]),

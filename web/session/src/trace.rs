@@ -15,6 +15,13 @@ const WHOLE_PROGRAM_PASSES: &[&str] =
 /// A trace, or why the text has none.
 pub type Opening = Result<Box<dyn Trace>, Vec<Diagnostic>>;
 
+/// What clang made of the source.
+pub struct FrontEndOutput<'a> {
+    pub ir: &'a str,
+    /// Joined, they spare another session that run of clang.
+    pub carried: [&'a str; 2],
+}
+
 /// Functions are named; steps are indices into `steps(function)`.
 pub trait Trace {
     /// Does one step, and tells whether any are left.
@@ -48,6 +55,11 @@ pub trait Trace {
     /// Pairs the lines of two moments of one function, in one language. With a side missing, there are no chunks.
     fn align(&self, before: &Code, after: &Code) -> Vec<Chunk> {
         diff::align(before, after, diff::Kinship::Related)
+    }
+    /// Turns the origins of its code into lines of the user's text, where that is not the IR.
+    fn locate(&self, _code: &mut Code) {}
+    fn front_end_output(&self) -> Option<FrontEndOutput<'_>> {
+        None
     }
     /// One side of a step, where instructions that come from none of these input lines may be left out.
     fn descendants(&mut self, _function: &str, _step: usize, _side: Side, _lines: &[u32]) -> Code {

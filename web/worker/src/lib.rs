@@ -113,6 +113,17 @@ impl Engine {
         self.session(session).is_compiling()
     }
 
+    /// The number of the run of clang that the session waits for, if any.
+    #[wasm_bindgen(js_name = awaitedJob)]
+    pub fn awaited_job(&mut self, session: u32) -> Option<u32> {
+        self.session(session).awaited_job().map(|&(number, _)| number)
+    }
+
+    /// That run.
+    pub fn job(&mut self, session: u32) -> Result<JsValue, JsValue> {
+        Ok(self.session(session).awaited_job().map(|(_, job)| job).serialize(&Serializer::json_compatible())?)
+    }
+
     /// The updates since the last call, as objects for the API.
     pub fn updates(&mut self, session: u32) -> Result<JsValue, JsValue> {
         let serializer = Serializer::json_compatible().serialize_bytes_as_arrays(false);

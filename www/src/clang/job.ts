@@ -6,6 +6,8 @@ export interface Job {
   /** The name of the input, in the working directory. */
   file: string;
   contents: string | Uint8Array;
+  /** Other files in that directory. */
+  neighbours?: Record<string, Uint8Array>;
 }
 
 export interface Outcome {

@@ -31,7 +31,7 @@ export class Runner {
   }
 
   async run(job: Job, report: Report): Promise<Outcome> {
-    const input = { [job.file]: typeof job.contents === "string" ? encode(job.contents) : job.contents };
+    const input = { ...job.neighbours, [job.file]: typeof job.contents === "string" ? encode(job.contents) : job.contents };
     const drive = (args: string[]) => this.#invoke({ arguments: args, files: input }, { kind: "running" }, report);
     const command = await this.#commands.get([job.arguments, job.file], () => plan(job.arguments, job.file, drive));
     if ("succeeded" in command) return command;

@@ -32,3 +32,17 @@ export function light(root: Element, selector: string): void {
   const wanted = new Set(selector ? root.querySelectorAll(selector) : []);
   for (const element of [...root.querySelectorAll(".lit"), ...wanted]) element.classList.toggle("lit", wanted.has(element));
 }
+
+/** As many as the style sheet has. */
+const TINTS = 8;
+
+/** The colour of a line of source, and of what it became. */
+export function tintOf(line: number): string {
+  return `${line % TINTS}`;
+}
+
+/** Line 0 stands for none. */
+export function tint(row: Element, line: number): void {
+  if (line === 0) row.removeAttribute("data-tint");
+  else row.setAttribute("data-tint", tintOf(line));
+}

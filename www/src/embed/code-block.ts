@@ -2,7 +2,7 @@
 
 /** Set on the element that `fences.js` puts around a block, whose first line then holds the attributes. */
 export const FENCED = "data-fenced";
-export const FENCE_MARK = /^\s*;\s*pass-lens(?=\s|$)(.*)\n?/;
+export const FENCE_MARK = /^\s*(;|\/\/)\s*pass-lens(?=\s|$)(.*)\n?/;
 
 /** Without the buttons and line numbers that stand beside the code. */
 export function codeIn(block: Element): string {
@@ -11,4 +11,10 @@ export function codeIn(block: Element): string {
   copy.append(...[...code.childNodes].map((child) => child.cloneNode(true)));
   for (const extra of copy.querySelectorAll("button, .linenos")) extra.remove();
   return copy.textContent.replace(/^\s*\n/, "").trimEnd();
+}
+
+/** The names of languages among the classes that those tools give a block, or what they put around it. */
+export function languagesAround(embed: Element): string[] {
+  const marked = [...embed.querySelectorAll("pre, code, div"), embed.closest("[class*='highlight-'], [class*='language-']")];
+  return marked.flatMap((element) => /(?:^|\s)(?:language|highlight)-(\S+)/.exec(element?.className ?? "")?.[1] ?? []);
 }

@@ -1,5 +1,5 @@
 // `fences.js`, for documentation tools: a block of code whose first line is `; pass-lens KEY=VALUE…` becomes an embed.
-// That line is a comment, so the block is still valid IR wherever the script does not run.
+// That line is a comment, so the block is still valid IR wherever the script does not run. Source has `//`.
 import { codeIn, FENCE_MARK, FENCED } from "./code-block";
 import "./pass-lens";
 

@@ -1,6 +1,6 @@
 // What the author of a page asks of an embed, by its attributes, its fence and its text.
-import { decodeLink } from "../page";
-import { codeIn, FENCE_MARK, FENCED } from "./code-block";
+import { isLinkKey, languageNamed } from "../page";
+import { codeIn, FENCE_MARK, FENCED, languagesAround } from "./code-block";
 
 export interface Markup {
   text: string;
@@ -15,25 +15,36 @@ export interface Markup {
 }
 
 /** Attributes that are about the element, and not keys of a link. */
-const OWN_ATTRIBUTES = ["ir", "src", "link", "theme", "readonly"];
+const OWN_ATTRIBUTES = ["ir", "source", "src", "link", "theme", "readonly"];
 const THEMES = ["light", "dark"];
 /** `name`, `name=value`, `name="some value"` or `name='some value'`. */
 const FENCE_ATTRIBUTE = /([^\s=]+)(?:=(?:"([^"]*)"|'([^']*)'|(\S*)))?/g;
 
 export function readMarkup(element: HTMLElement): Markup {
   const code = codeIn(element);
-  const [mark = "", fenceLine = ""] = (element.hasAttribute(FENCED) && FENCE_MARK.exec(code)) || [];
+  const [mark = "", comment, fenceLine = ""] = (element.hasAttribute(FENCED) && FENCE_MARK.exec(code)) || [];
   const fence = readFence(fenceLine);
   const own = [...element.attributes].filter(({ name }) => isMeantForUs(name));
   const attributes = new Map([...fence.attributes, ...own.map(({ name, value }) => [name, value] as const)]);
 
-  const linkKeys = [...attributes].filter(([name]) => isLinkKey(name));
+  const text = code.slice(mark.length);
+  const isSource = comment === "//" || attributes.has("source");
+  const language = languageOf(attributes, isSource ? [...languagesAround(element), "c"] : []);
+  const ir = attributes.get("ir");
+  const source = language && (attributes.get("source") ?? (text || attributes.has("src") ? text : undefined));
+
+  const linkKeys = [...attributes].filter(([name]) => isLinkKey(name) && name !== "lang");
+  if (language) linkKeys.push(["lang", language]);
+  // Beside source, the IR is what clang made of it.
+  if (source !== undefined && ir !== undefined) linkKeys.push(["ir", ir]);
   const unknown = [...attributes.keys()].filter((name) => !isKnown(name));
   const mistakes = [...fence.mistakes, ...unknown.map((name) => `An embed has no attribute “${name}”.`)];
+  const fenceLanguage = fence.attributes.get("lang");
+  if (fenceLanguage && !languageNamed(fenceLanguage)) mistakes.push(`The language is “c”, “c++”, “opencl” or “hip”, not “${fenceLanguage}”.`);
   const theme = attributes.get("theme");
   if (theme && !THEMES.includes(theme)) mistakes.push(`The theme is “light” or “dark”, not “${theme}”.`);
   return {
-    text: attributes.get("ir") ?? code.slice(mark.length),
+    text: source ?? ir ?? text,
     src: attributes.get("src"),
     link: attributes.get("link"),
     parameters: linkKeys.map(([name, value]) => `${name}=${encodeURIComponent(value)}`).join("&"),
@@ -58,10 +69,10 @@ function isKnown(name: string): boolean {
   return OWN_ATTRIBUTES.includes(name) || isLinkKey(name);
 }
 
-/** The link codec has the list of keys, and drops any other. */
-function isLinkKey(name: string): boolean {
-  const [, kept] = decodeLink(`ir=&${encodeURIComponent(name)}=1`);
-  return new URLSearchParams(kept).has(name);
+/** `lang` is HTML's attribute too, so one such as `en` is no mistake. */
+function languageOf(attributes: Map<string, string>, guesses: string[]): string | undefined {
+  const extension = /\.([^./?#]+)([?#]|$)/.exec(attributes.get("src") ?? "")?.[1];
+  return [attributes.get("lang"), extension, ...guesses].map((name) => name && languageNamed(name)).find(Boolean);
 }
 
 /** HTML's own attributes, and those that frameworks and documentation tools add. */

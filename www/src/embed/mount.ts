@@ -10,7 +10,7 @@ export { ready } from "../page";
 
 /** The author's input, wherever it came from. */
 interface Input {
-  ir: string;
+  text: string;
   parameters: string;
   failure?: string;
 }
@@ -29,7 +29,7 @@ export class Embed {
   #markup?: Markup;
   #input?: { source: string; loading: Promise<Input> };
   #running?: { explorer: Explorer; readonly: boolean; request: string };
-  #authorsIr?: string;
+  #authorsText?: string;
   /** Holds the reader's edits. It outlives the app, for an element that is moved. */
   #readersLink?: string;
 
@@ -67,22 +67,22 @@ export class Embed {
     // A later key overrides an earlier one.
     const parameters = [DEFAULT_PANES, input.parameters, markup.parameters].join("&");
     const notice = [input.failure ?? [], mistakes].flat().join(" ");
-    const request = JSON.stringify([input.ir, parameters, readonly, notice]);
+    const request = JSON.stringify([input.text, parameters, readonly, notice]);
     if (request === this.#running?.request) return;
 
     // The reader's text gives way only to another text of the author's.
-    if (input.ir !== this.#authorsIr) this.#readersLink = undefined;
-    this.#authorsIr = input.ir;
-    const ir = irOf(this.#readersLink) ?? input.ir;
+    if (input.text !== this.#authorsText) this.#readersLink = undefined;
+    this.#authorsText = input.text;
+    const text = textOf(this.#readersLink) ?? input.text;
 
     if (readonly !== this.#running?.readonly) this.#unmount();
-    this.#running?.explorer.open(ir, parameters);
-    const explorer = this.#running?.explorer ?? this.#mount(ir, parameters, readonly);
+    this.#running?.explorer.open(text, parameters);
+    const explorer = this.#running?.explorer ?? this.#mount(text, parameters, readonly);
     this.#running = { explorer, readonly, request };
     if (notice) explorer.notify(notice);
   }
 
-  #mount(ir: string, parameters: string, readonly: boolean): Explorer {
+  #mount(text: string, parameters: string, readonly: boolean): Explorer {
     if (!this.element.shadowRoot) {
       const tree = this.element.attachShadow({ mode: "open" });
       tree.adoptedStyleSheets = [sheet];
@@ -93,7 +93,7 @@ export class Embed {
     // The previous app may not have left its own parent yet.
     const parent = document.createElement("div");
     this.#root.replaceChildren(parent);
-    return new Explorer(parent, { embedded: true, readonly, siteUrl }, ir, parameters);
+    return new Explorer(parent, { embedded: true, readonly, siteUrl }, text, parameters);
   }
 
   #unmount(): void {
@@ -102,7 +102,7 @@ export class Embed {
   }
 }
 
-function irOf(link: string | undefined): string | undefined {
+function textOf(link: string | undefined): string | undefined {
   try {
     return link === undefined ? undefined : decodeLink(link)[0];
   } catch {
@@ -114,12 +114,12 @@ function irOf(link: string | undefined): string | undefined {
 async function readInput({ link, src, text }: Markup): Promise<Input> {
   try {
     if (link !== undefined) {
-      const [ir, parameters] = decodeLink(link.slice(link.indexOf("#") + 1));
-      return { ir, parameters };
+      const [linked, parameters] = decodeLink(link.slice(link.indexOf("#") + 1));
+      return { text: linked, parameters };
     }
-    return { ir: src === undefined ? text : await download(src), parameters: "" };
+    return { text: src === undefined ? text : await download(src), parameters: "" };
   } catch (error) {
-    return { ir: text, parameters: "", failure: (error as Error).message };
+    return { text, parameters: "", failure: (error as Error).message };
   }
 }
 

@@ -4,6 +4,12 @@ import { loadDemanglers } from "../workers/demangler";
 import { loadWholeCompiler } from "../workers/parts";
 
 export interface Options {
+  /** The input is source in this language, and not IR. It needs clang, as does `compiler: "llvm"`. */
+  lang?: "c" | "c++" | "opencl" | "hip";
+  /** More flags for clang, as in a shell. */
+  flags?: string;
+  /** Whose IR passes run. LLVM's have no cost model here, and give no assembly. */
+  compiler?: "passlens" | "llvm";
   /** `x86-64`, `arm`, `amdgpu`, `bpf` or a triple. By default, the input's triple decides. */
   target?: string;
   cpu?: string;
@@ -86,10 +92,10 @@ let loading: Promise<Engine> | undefined;
 let sessionCount = 0;
 const abandoned = new FinalizationRegistry<number>((session) => void loading?.then((engine) => engine.close(session)));
 
-/** Compiles LLVM IR, recording every step. Rejects with a {@link CompileError} if the input is refused. */
-export async function compile(ir: string, options: Options = {}): Promise<Compilation> {
+/** Compiles LLVM IR or source, recording every step. Rejects with a {@link CompileError} if the input is refused. */
+export async function compile(input: string, options: Options = {}): Promise<Compilation> {
   const engine = await (loading ??= load());
-  await loadDemanglers(engine, ir);
+  await loadDemanglers(engine, input);
   const session = ++sessionCount;
   const settings = structuredClone(options);
   const latest = {} as Updates;
@@ -99,8 +105,15 @@ export async function compile(ir: string, options: Options = {}): Promise<Compil
     Object.assign(latest, ...engine.updates(session));
     return latest;
   };
-  engine.request(session, { text: ir });
-  const { diagnostics, contents } = show({}).program;
+  engine.request(session, { text: input });
+  try {
+    do show({});
+    while (await runAwaitedJob(engine, session));
+  } catch (error) {
+    engine.close(session);
+    throw error;
+  }
+  const { diagnostics, contents } = latest.program;
   if (!contents) {
     engine.close(session);
     throw new CompileError(diagnostics);
@@ -131,6 +144,17 @@ export async function compile(ir: string, options: Options = {}): Promise<Compil
   // Every method holds this closure, so it lives as long as any of them can be called.
   abandoned.register(showFunction, session);
   return compilation;
+}
+
+/** Says whether the session waited for clang. */
+async function runAwaitedJob(engine: Engine, session: number): Promise<boolean> {
+  const number = engine.awaitedJob(session);
+  if (number === undefined) return false;
+  const { run } = await import("../clang/direct");
+  const outcome = await run(engine.job(session));
+  await loadDemanglers(engine, outcome.output);
+  engine.request(session, { outcome: { number, outcome } });
+  return true;
 }
 
 function unpack({ text, origins, originEnds }: PackedListing): Listing {

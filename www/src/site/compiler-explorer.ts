@@ -1,24 +1,51 @@
-// Finds the source text in those Compiler Explorer links that carry it.
+// Finds the text, its language and its flags in those Compiler Explorer links that carry it.
 import { decompressFromBase64 } from "lz-string";
 import rison from "rison";
+import type { Saved } from "./storage";
 
 /** Longer than any real link, and short enough that inflating it cannot exhaust memory. */
 const MAX_LENGTH = 100_000;
 
-export async function readIr(link: string): Promise<string> {
+/** By Compiler Explorer's names. */
+const LANGUAGES = new Map([["c", "c"], ["c++", "c++"], ["openclc", "opencl"], ["hip", "hip"]]);
+
+/** A part of its state: an editor or a compiler. The keys differ between the two kinds of link. */
+interface Part {
+  source?: unknown;
+  lang?: unknown;
+  language?: unknown;
+  id?: unknown;
+  compiler?: unknown;
+  options?: unknown;
+}
+
+export async function readCompilerExplorerLink(link: string): Promise<Saved> {
   const payload = /(#g:|#z:|\/clientstate\/)(.*)/.exec(link.replace(/^<(.*)>$/, "$1"));
   if (!payload) {
     throw new Error(
       "A Compiler Explorer short link (/z/…) keeps its code on their server, which passlens never contacts. " +
-        "Open it there, and copy either the IR or the full link from the Share menu.",
+        "Open it there, and copy either the code or the full link from the Share menu.",
     );
   }
   const [, kind = "", text = ""] = payload;
   const state = text.length > MAX_LENGTH ? undefined : await decode(kind, text).catch(() => undefined);
-  const sources = findSources(state);
-  const source = sources.find((source) => /^\s*define\s/m.test(source)) ?? sources[0];
-  if (source === undefined) throw new Error("This Compiler Explorer link was cut short, or holds no source text.");
-  return source;
+  const parts = partsOf(state);
+  const editors = parts.filter(({ source }) => typeof source === "string");
+  const editor = editors.find(({ source }) => /^\s*define\s/m.test(source as string)) ?? editors[0];
+  if (!editor) throw new Error("This Compiler Explorer link was cut short, or holds no source text.");
+  return { text: editor.source as string, parameters: parametersOf(editor, parts) };
+}
+
+function parametersOf(editor: Part, parts: Part[]): string {
+  const lang = LANGUAGES.get(String(editor.lang ?? editor.language));
+  if (!lang) return "";
+  // A compiler either lies in its editor, or names it as its source.
+  const candidates = [...partsOf(editor), ...parts.filter(({ source }) => source === (editor.id ?? 1))];
+  const compiler = candidates.find(({ options }) => typeof options === "string");
+  const name = [compiler?.compiler, compiler?.id].find((name) => typeof name === "string") ?? "";
+  const target = name.includes("bpf") ? "bpf" : /arm(?!64|v8)/.test(name) ? "arm" : "";
+  const pairs = Object.entries({ lang, target, flags: (compiler?.options ?? "") as string }).filter(([, value]) => value);
+  return pairs.map(([key, value]) => `${key}=${encodeURIComponent(value)}`).join("&");
 }
 
 async function decode(kind: string, text: string): Promise<unknown> {
@@ -36,8 +63,6 @@ async function readClientState(text: string): Promise<unknown> {
   return new Response(format ? stream.pipeThrough(new DecompressionStream(format)) : stream).json();
 }
 
-function findSources(state: unknown): string[] {
-  if (typeof state !== "object" || state === null) return [];
-  const { source } = state as { source?: unknown };
-  return typeof source === "string" ? [source] : Object.values(state).flatMap(findSources);
+function partsOf(state: unknown): Part[] {
+  return typeof state === "object" && state !== null ? [state, ...Object.values(state).flatMap(partsOf)] : [];
 }

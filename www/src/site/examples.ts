@@ -2,18 +2,29 @@
 import firstIr from "../../public/examples/sum-of-squares.ll?raw";
 import type { Saved } from "./storage";
 
-export const examples = [
+interface Example {
+  name: string;
+  title: string;
+  summary: string;
+  parameters: string;
+  /** Those of `NAME.c`, if C can tell the story. */
+  sourceParameters?: string;
+}
+
+export const examples: Example[] = [
   {
     name: "sum-of-squares",
     title: "From C to assembly",
     summary: "A loop from clang, through inlining, hoisting and register allocation",
     parameters: "",
+    sourceParameters: "lang=c",
   },
   {
     name: "noundef",
     title: "noundef and freeze",
     summary: "A fact about one function removes an instruction from its caller",
     parameters: "passes=function-attrs,instcombine&fn=bucket&step=instcombine",
+    sourceParameters: "lang=c&passes=sroa,function-attrs&fn=hash&step=function-attrs",
   },
   {
     name: "select-lanes",
@@ -26,18 +37,21 @@ export const examples = [
     title: "Implied conditions",
     summary: "A loop's own test settles the bounds checks inside it",
     parameters: "passes=indvars,simplifycfg&step=indvars",
+    sourceParameters: "lang=c&passes=sroa,simplifycfg,indvars,simplifycfg&step=indvars",
   },
   {
     name: "exit-test",
     title: "The exit test on BPF and x86-64",
     summary: "One pass, two targets, and a reason to hold back",
     parameters: "target=bpf&passes=indvars&step=indvars&vs-target=x86-64&vs-passes=indvars",
+    sourceParameters: "lang=c&target=bpf&step=indvars&vs-target=x86-64",
   },
   {
     name: "token-factor",
     title: "TokenFactors and merged stores",
     summary: "Four byte stores become one, and a fifth need not wait for them",
     parameters: "passes=none&step=dag-combine&graph=1",
+    sourceParameters: "lang=c&step=dag-combine&graph=1",
   },
   {
     name: "dead-it-block",
@@ -50,14 +64,16 @@ export const examples = [
     title: "An escaping stack address on a GPU",
     summary: "A frame index has to become a value in a vector register",
     parameters: "passes=none&step=prologepilog",
+    sourceParameters: "lang=c&target=amdgpu&step=prologepilog",
   },
 ];
 
 /** Part of the page's own download, so that the first result waits for nothing else. */
-export const firstExample: Saved = { ir: firstIr, parameters: "" };
+export const firstExample: Saved = { text: firstIr, parameters: "" };
 
-export async function loadExample(name: string): Promise<Saved> {
-  const response = await fetch(`examples/${name}.ll`);
+export async function loadExample(name: string, asSource: boolean): Promise<Saved> {
+  const example = examples.find((example) => example.name === name);
+  const response = await fetch(`examples/${name}.${asSource ? "c" : "ll"}`);
   if (!response.ok) throw new Error("The example could not be loaded.");
-  return { ir: await response.text(), parameters: examples.find((example) => example.name === name)?.parameters ?? "" };
+  return { text: await response.text(), parameters: (asSource ? example?.sourceParameters : example?.parameters) ?? "" };
 }

@@ -102,22 +102,22 @@ export class Site {
     this.#entry = undefined;
   }
 
-  visit(ir: string, parameters: string): void {
-    this.#visit({ content: ir, parameters });
+  visit(text: string, parameters: string): void {
+    this.#visit({ content: text, parameters });
   }
 
   visitPasted(text: string): boolean {
-    if (!COMPILER_EXPLORER.test(text) && !/#(v\d+=|(.*&)?ir=)/.test(text)) return false;
+    if (!COMPILER_EXPLORER.test(text) && !/#(v\d+=|(.*&)?(ir|source)=)/.test(text)) return false;
     void this.#visitLoaded(readLink(text).then(borrowed));
     return true;
   }
 
-  examples(): { name: string; title: string; summary: string }[] {
+  examples(): { name: string; title: string; summary: string; sourceParameters?: string }[] {
     return examples;
   }
 
-  visitExample(name: string): void {
-    void this.#visitLoaded(loadExample(name).then(borrowed));
+  visitExample(name: string, asSource: boolean): void {
+    void this.#visitLoaded(loadExample(name, asSource).then(borrowed));
   }
 
   mountDocuments(parent: HTMLElement): void {
@@ -226,8 +226,8 @@ export class Site {
   }
 }
 
-function borrowed({ ir, parameters }: Saved): Shown {
-  return { content: ir, parameters };
+function borrowed({ text, parameters }: Saved): Shown {
+  return { content: text, parameters };
 }
 
 function textOf({ content }: Shown): string {
@@ -250,11 +250,12 @@ function describeRefusal(error?: unknown): string {
 
 async function readLink(link: string): Promise<Saved> {
   const fragment = link.slice(link.indexOf("#") + 1);
-  if (COMPILER_EXPLORER.test(link) && !/^(v\d+=|(.*&)?ir=)/.test(fragment)) {
-    return { ir: await (await import("./compiler-explorer")).readIr(link), parameters: "" };
+  if (COMPILER_EXPLORER.test(link) && !/^(v\d+=|(.*&)?(ir|source)=)/.test(fragment)) {
+    return (await import("./compiler-explorer")).readCompilerExplorerLink(link);
   }
-  const [ir, parameters] = decodeLink(fragment);
-  return { ir, parameters };
+  const [text, parameters] = decodeLink(fragment);
+  // IR that comes with source is for embeds. Here clang makes it afresh.
+  return { text, parameters: parameters.replace(/&ir=[^&]*/, "") };
 }
 
 function applyTheme(theme: string | undefined): void {

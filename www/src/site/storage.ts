@@ -2,7 +2,7 @@
 
 /** An input, and the other parameters of its link. */
 export interface Saved {
-  ir: string;
+  text: string;
   parameters: string;
 }
 

@@ -1,6 +1,7 @@
 // Sessions in the one compiler worker that a document has. A worker that crashes or hangs is replaced.
 import { Text } from "@codemirror/state";
 import type { Splice, Writing } from "../editor/writing";
+import { ClangJobs, type ClangStatus } from "./clang-jobs";
 import workerUrl from "./compiler.worker?worker&url";
 import type { FromWorker, Request, ToWorker } from "./envelopes";
 import { spawn } from "./spawn";
@@ -31,16 +32,34 @@ export class Channel {
   #lastRequest = 0;
   /** With the latest `show`, it is all that a new worker must be told. A file is a log that is too large to edit. */
   #input: Writing | File = "";
+  #carriedIr = "";
   #show: Request = {};
   #isInputSent = false;
   /** Counts the changes of the worker's input. */
   #edition = 0;
+  #isWorkerBusy = false;
+  readonly clang: ClangJobs;
 
   constructor(
     private readonly onUpdates: (updates: Uint8Array | undefined, busy: boolean) => void,
     private readonly onCrash: (message: string) => void,
+    onClang: (phase: ClangStatus["phase"], message: string, percent: number | undefined, busy: boolean) => void,
+    isEmbedded: boolean,
   ) {
     channels.set(this.#session, this);
+    this.clang = new ClangJobs(isEmbedded, {
+      finished: (number, outcome) => this.#request({ outcome: { number, outcome } }),
+      changed: ({ phase, message, percent }) => onClang(phase, message, percent, this.#isBusy),
+    });
+  }
+
+  get #isBusy(): boolean {
+    return this.#isWorkerBusy || this.clang.isUnderWay;
+  }
+
+  /** The IR that came with the source. It is sent with the next text. */
+  carry(ir: string): void {
+    this.#carriedIr = ir;
   }
 
   /** It is sent with the next `show`, so that it is not compiled under the old settings first. */
@@ -51,6 +70,7 @@ export class Channel {
   }
 
   edit(text: Writing, splice: Splice): void {
+    this.clang.noteEdit();
     if (!this.#isInputSent || splice.to - splice.from === splice.length) {
       this.replace(text);
       this.#catchUp();
@@ -87,6 +107,7 @@ export class Channel {
 
   close(): void {
     channels.delete(this.#session);
+    this.clang.want(undefined);
     post({ kind: "close", session: this.#session, ticket: ++this.#ticket });
   }
 
@@ -94,7 +115,11 @@ export class Channel {
     const asker = this.#asked.get(message.ticket);
     switch (message.kind) {
       case "updates":
-        this.onUpdates(message.updates, message.busy || message.ticket < this.#lastRequest);
+        this.#isWorkerBusy = message.busy || message.ticket < this.#lastRequest;
+        this.onUpdates(message.updates, this.#isBusy);
+        break;
+      case "job":
+        this.clang.want(message.job);
         break;
       case "lines":
         if (asker) asker.text = (asker.text ?? Text.empty).append(decode(message.bytes));
@@ -110,6 +135,8 @@ export class Channel {
   lose(blame: string | undefined): void {
     for (const asker of this.#asked.values()) asker.reject(new Error(blame ?? "The compiler had to be restarted."));
     this.#asked.clear();
+    this.#isWorkerBusy = false;
+    this.clang.want(undefined);
     const wasSent = this.#isInputSent;
     this.replace(this.#input);
     // After a crash the input is sent again only with the user's next change, or it would crash for ever.
@@ -122,7 +149,7 @@ export class Channel {
     this.#isInputSent = true;
     if (unsent instanceof File) this.#sendLog(unsent);
     if (unsent === undefined || unsent instanceof File) this.#request(this.#show);
-    else this.#request({ text: unsent.toString() }, this.#show);
+    else this.#request({ text: unsent.toString() }, { carry: this.#carriedIr }, this.#show);
   }
 
   #sendLog(log: File): void {
@@ -138,6 +165,7 @@ export class Channel {
 
   #request(...requests: Request[]): void {
     this.#lastRequest = ++this.#ticket;
+    this.#isWorkerBusy = true;
     post({ kind: "requests", session: this.#session, ticket: this.#ticket, requests });
   }
 

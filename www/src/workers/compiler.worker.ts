@@ -16,6 +16,8 @@ const MAX_ANNOUNCED_TEXT = 50_000;
 
 const post = (message: FromWorker, ...transfer: ArrayBuffer[]) => postMessage(message, { transfer });
 const tickets = new Map<number, number>();
+/** The number of the run of clang that each session's page was last told of. */
+const jobs = new Map<number, number | undefined>();
 const wakeUp = new MessageChannel();
 let current = { session: 0, activity: "starting" };
 let panic: string | undefined;
@@ -47,6 +49,8 @@ async function receive(engine: Engine, message: ToWorker): Promise<void> {
           announcementsLeft = request.splice || text.length > MAX_ANNOUNCED_TEXT ? 0 : ANNOUNCED_STEPS;
           await loadDemanglers(engine, text);
         }
+        const ir = request.carry ?? request.outcome?.outcome.output;
+        if (ir !== undefined) await loadDemanglers(engine, ir);
         engine.request(session, request);
       }
       tickets.set(session, ticket);
@@ -64,6 +68,7 @@ async function receive(engine: Engine, message: ToWorker): Promise<void> {
       break;
     case "close":
       tickets.delete(session);
+      jobs.delete(session);
       engine.close(session);
   }
   if (!isAwake) wakeUp.port2.postMessage(null);
@@ -139,10 +144,18 @@ function workSlice(engine: Engine): void {
     lastProgress = performance.now();
     const ticket = tickets.get(session) ?? 0;
     const updates = engine.encodedUpdates(session);
+    tellOfJob(engine, session, ticket);
     if (updates) post({ kind: "updates", session, ticket, updates, busy }, updates.buffer);
     else if (wasBusy) post({ kind: "updates", session, ticket, busy });
   }
   wakeUp.port2.postMessage(null);
+}
+
+function tellOfJob(engine: Engine, session: number, ticket: number): void {
+  const number = engine.awaitedJob(session);
+  if (number === jobs.get(session)) return;
+  jobs.set(session, number);
+  post({ kind: "job", session, ticket, job: number === undefined ? undefined : { number, job: engine.job(session) } });
 }
 
 /** Tells the page's watchdog what is under way. */

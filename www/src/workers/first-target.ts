@@ -15,8 +15,8 @@ export async function preloadFirstTarget(session: number, requests: Request[]): 
   seenSessions.add(session);
   const text = requests[0]?.text;
   if (text === undefined) return;
-  const { target, cpu } = requests[1]?.show?.settings ?? {};
-  const triple = target ?? (cpu ? undefined : tripleOf(text.slice(0, OPENING_CHARACTERS)));
+  const { target, cpu, lang } = requests.at(-1)?.show?.settings ?? {};
+  const triple = target ?? (cpu || lang ? undefined : tripleOf(text.slice(0, OPENING_CHARACTERS)));
   const [name] = TARGETS.find(([, pattern]) => pattern.test(triple ?? "")) ?? [];
   if (name === undefined) return;
   if (!preloads.has(name)) preloads.set(name, preload(name));

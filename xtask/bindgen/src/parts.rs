@@ -64,7 +64,8 @@ const COMPILER: &[Part] = &[
         ]),
     },
     Part { name: "inline-assembly", doors: Doors::Feature(&["passlens_codegen::dag::build::inline_asm"]) },
-    Part { name: "logs", doors: Doors::Feature(&["passlens_session::log::open"]) },
+    Part { name: "logs", doors: Doors::Feature(&["passlens_session::log::open", "passlens_session::llvm"]) },
+    Part { name: "source", doors: Doors::Feature(&["passlens_session::source::open"]) },
     Part { name: "graphs", doors: Doors::Feature(&["passlens_session::graph"]) },
     Part {
         name: "history",

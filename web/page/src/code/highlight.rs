@@ -55,6 +55,9 @@ pub fn spans(line: &str, level: Level, shown: Range<usize>, marks: &[(u32, u32)]
 
 /// The byte range and the role of each word.
 pub fn classify(line: &str, level: Level) -> Vec<(Range<usize>, Role)> {
+    if level == Level::Source {
+        return super::source_words::classify(line);
+    }
     let ranges: Vec<_> = words::ranges(line).collect();
     let word = |index: usize| ranges.get(index).map_or("", |range| &line[range.clone()]);
     let is_label =

@@ -7,6 +7,7 @@ mod layer;
 mod picture;
 mod pointer;
 mod rows;
+mod source_words;
 mod text;
 mod tooltip;
 

@@ -16,11 +16,12 @@ pub struct Rows {
     layer: Layer,
     /// Each with its place in the layer.
     drawn: Vec<(usize, Element)>,
+    is_tinted: bool,
 }
 
 impl Rows {
     pub fn new(parent: Element, layer: Layer) -> Rows {
-        Rows { parent, layer, drawn: Vec::new() }
+        Rows { parent, layer, drawn: Vec::new(), is_tinted: false }
     }
 
     pub fn draw(&mut self, layer: &Layer, wanted: Range<usize>) {
@@ -56,6 +57,17 @@ impl Rows {
             self.drawn.push((index, element));
         }
         left.iter().for_each(|(.., element)| element.remove());
+    }
+
+    /// Gives each row the colour of its line of source, or takes the colours away.
+    pub fn tint(&mut self, is_tinted: bool) {
+        if !std::mem::replace(&mut self.is_tinted, is_tinted) && !is_tinted {
+            return;
+        }
+        for (index, element) in &self.drawn {
+            let line = self.layer.line_at(*index).filter(|_| is_tinted);
+            host::tint_row(element, line.map_or(0, |line| self.layer.sheet.tint_of(line)));
+        }
     }
 
     /// Lights the rows that come from these lines of the input.

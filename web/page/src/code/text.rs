@@ -110,6 +110,11 @@ fn use_rows(node: NodeRef, layers: Rc<[Layer]>) -> Viewport {
         Callback::from(move |store: Store| drawn.borrow().iter().for_each(|rows| rows.light(store.lit_lines())))
     };
     let store = use_watch(reads!(lit_lines()), light);
+    let tint = {
+        let drawn = drawn.clone();
+        Callback::from(move |store: Store| drawn.borrow_mut().iter_mut().for_each(|rows| rows.tint(store.is_tinted())))
+    };
+    use_watch(reads!(is_tinted()), tint);
     let draw = {
         let node = node.clone();
         let layers = layers.clone();
@@ -123,6 +128,7 @@ fn use_rows(node: NodeRef, layers: Rc<[Layer]>) -> Viewport {
             for (rows, layer) in drawn.iter_mut().zip(&*layers) {
                 rows.draw(layer, wanted.clone());
                 rows.light(store.lit_lines());
+                rows.tint(store.is_tinted());
             }
         })
     };

@@ -8,13 +8,13 @@ use crate::store::{Store, reads, use_store, use_task};
 
 #[component]
 pub fn HistoryView() -> Html {
-    let store = use_store(reads!(followed, trace, step.step, contents.is_log));
+    let store = use_store(reads!(followed, trace, step.step, contents.is_given_log()));
     let asker = store.clone();
     let history = use_task((store.followed.clone(), store.trace.clone()), async move |(lines, _): (Vec<u32>, _)| {
         if lines.is_empty() { Ok(History::default()) } else { asker.channel().ask(Question::History(lines)).await }
     });
     match history.as_deref() {
-        _ if store.contents.is_log => note("LLVM's logs do not say where an instruction came from."),
+        _ if store.contents.is_given_log() => note("LLVM's logs do not say where an instruction came from."),
         _ if store.followed.is_empty() => note("Click a line in any pane to follow it from the input to the assembly."),
         None => note("Following it through the steps…"),
         Some(Err(message)) => note(message),

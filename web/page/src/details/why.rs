@@ -183,10 +183,10 @@ fn actions(store: &Store, step: &Step) -> Html {
         let function = store.trace.function.clone();
         let step = store.step.step.clone();
         store.ask(Question::Module { function, step, side: Side::After }, |store, ir: String| {
-            let mut link = store.parameters();
+            let mut link = store.parameters_for_ir();
             link.view.function = Some(store.trace.function.clone());
             (link.view.step, link.view.from, link.view.rewrite) = (None, None, None);
-            store.shell().site().inspect(|site| site.visit(&ir, &link.parameters()));
+            store.visit(&ir, link);
         });
     });
     html! {

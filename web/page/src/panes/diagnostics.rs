@@ -17,7 +17,11 @@ pub fn Diagnostics() -> Html {
     // A reader of someone's page cannot act on a note. One about the assembly stands above that, if it is shown.
     let is_unseen_caveat =
         |note: &Diagnostic| !Pane::Assembly.is_open(&store.view) && store.contents.caveats.contains(note);
-    let matters = |each: &Diagnostic| !embedded || each.severity != Severity::Note || is_unseen_caveat(each);
+    let language_offer = store.program.offer.filter(|_| !embedded);
+    // The offer says the same, and what to do here.
+    let is_said = |each: &Diagnostic| language_offer.is_some() && each.code.as_deref() == Some("not-ir");
+    let matters =
+        |each: &Diagnostic| !is_said(each) && (!embedded || each.severity != Severity::Note || is_unseen_caveat(each));
     let diagnostics: Vec<_> =
         crash.iter().chain(&store.program.diagnostics).filter(|&each| matters(each)).take(MAX_SHOWN).collect();
     let offers: Vec<_> = store
@@ -26,10 +30,11 @@ pub fn Diagnostics() -> Html {
         .iter()
         .filter(|run| !embedded && with_run_line(&store.settings, run) != store.settings)
         .collect();
-    let is_empty = diagnostics.is_empty() && offers.is_empty();
+    let is_empty = diagnostics.is_empty() && offers.is_empty() && language_offer.is_none();
     html! {
         <section class={classes!("diagnostics", is_empty.then_some("none"))} aria-label="Diagnostics" aria-live="polite"
             tabindex={(!is_empty).then_some("0")}>
+            if let Some(offer) = language_offer { {super::source::offer(&store, offer)} }
             for diagnostic in diagnostics { {entry(&store, diagnostic)} }
             for run in offers { {offer(&store, run)} }
         </section>

@@ -4,15 +4,16 @@ use wasm_bindgen::prelude::*;
 use web_sys::{Element, HtmlInputElement};
 use yew::prelude::*;
 
+use super::source::{LanguagePicker, SourceBar};
 use super::{Diagnostics, heading};
 use crate::host::to_js;
-use crate::state::{Action, Pane};
+use crate::state::{Action, Pane, State};
 use crate::store::{Store, reads, use_store, use_watch};
 use crate::widgets::toggle;
 
 #[component]
 pub fn Input() -> Html {
-    let store = use_store(reads!(only_function, contents, function_lines.is_some(), attachment));
+    let store = use_store(reads!(only_function, contents, function_lines.is_some(), attachment, settings.lang));
     let onchange = store.handler(|store, event: Event| {
         let field: HtmlInputElement = event.target_unchecked_into();
         if let Some(file) = field.files().and_then(|files| files.get(0)) {
@@ -24,7 +25,7 @@ pub fn Input() -> Html {
     let has_others = store.contents.functions.len() > 1 || !store.shell().embedded();
     let tools = html! {
         <>
-            if only || (has_others && store.function_lines.is_some()) {
+            if !store.is_source() && (only || (has_others && store.function_lines.is_some())) {
                 {toggle("One function", "Show only the chosen function", only, store.on(move |_| Action::OnlyFunction(!only)))}
             }
             if !store.shell().embedded() {
@@ -34,7 +35,12 @@ pub fn Input() -> Html {
     };
     html! {
         <>
-            {heading(&store, Pane::Input, "Input IR".into(), tools)}
+            if store.shell().embedded() {
+                {heading(&store, Pane::Input, embedded_title(&store), tools)}
+            } else {
+                {heading(&store, Pane::Input, html! { <LanguagePicker /> }, tools)}
+                <SourceBar />
+            }
             if let Some(name) = &store.attachment {
                 <div class="empty">
                     <p><b>{name}</b>{" is open. A log this large is not shown as text."}</p>
@@ -46,6 +52,10 @@ pub fn Input() -> Html {
             <Diagnostics />
         </>
     }
+}
+
+fn embedded_title(store: &Store) -> Html {
+    html! { <>{store.title_of(Pane::Input)}if let Some(language) = store.settings.lang { <small>{language.title()}</small> }</> }
 }
 
 fn close_log(store: &Store) {
@@ -75,6 +85,11 @@ fn use_successor(store: Store) {
     });
 }
 
+fn changes_tints(old: &State, new: &State) -> bool {
+    let has_other_code = (&old.after, &old.assembly, old.busy) != (&new.after, &new.assembly, new.busy);
+    old.is_tinted() != new.is_tinted() || (new.is_tinted() && has_other_code)
+}
+
 #[component]
 fn CodeMirror() -> Html {
     let store = use_store(reads!(
@@ -86,6 +101,7 @@ fn CodeMirror() -> Html {
         function_lines,
         replacements,
         only_function,
+        is_source(),
         followed,
         destination
     ));
@@ -93,12 +109,20 @@ fn CodeMirror() -> Html {
     // Stale results count the lines of another text.
     let light = |store: Store| store.editor().light(if store.is_stale() { &[] } else { store.lit_lines() });
     use_watch(reads!(lit_lines(), is_stale()), Callback::from(light));
+    // While the results are behind, the colours stay on their lines and move with the edits.
+    let tint = |store: Store| {
+        if !store.is_tinted() || !(store.busy || store.is_stale()) {
+            store.editor().tint(&store.tinted_lines());
+        }
+    };
+    use_watch(changes_tints, Callback::from(tint));
 
     let for_mounting = store.clone();
     use_effect_with(node.clone(), move |node| {
         let parent: Element = node.cast().expect_throw("the parent is rendered");
         for_mounting.editor().mount(&parent);
         light(for_mounting.clone());
+        tint(for_mounting.clone());
         let editor = for_mounting.editor().clone();
         move || editor.unmount(&parent)
     });
@@ -114,7 +138,7 @@ fn CodeMirror() -> Html {
     });
     use_successor(store.clone());
     let editor = store.editor().clone();
-    use_effect_with(store.only_function, move |&only| editor.show_only_function(only));
+    use_effect_with(store.only_function && !store.is_source(), move |&only| editor.show_only_function(only));
 
     let editor = store.editor().clone();
     use_effect_with(store.followed.clone(), move |lines| editor.follow(lines));

@@ -1,10 +1,12 @@
 //! The panes, and their order on the page.
 
+mod compilers;
 mod diagnostics;
 mod experiment;
 mod input;
 mod passes;
 mod sides;
+mod source;
 mod step;
 
 use yew::prelude::*;
@@ -17,6 +19,7 @@ use diagnostics::{Absence, Caveats, Diagnostics, Pending};
 use experiment::Experiment;
 use input::Input;
 use passes::Passes;
+pub use source::ClangNotice;
 use step::StepPane;
 pub use step::step_buttons;
 
@@ -25,13 +28,13 @@ const TABS: [(Pane, &str); 4] =
 
 #[component]
 pub fn Layout() -> Html {
-    let store = use_store(reads!(view.panes, contents.is_log, experimenting, tab, is_stale()));
+    let store = use_store(reads!(view.panes, is_source(), contents.is_given_log(), experimenting, tab, is_stale()));
     let embedded = store.shell().embedded();
     let is_open = |pane: Pane| pane.is_open(&store.view);
     let splitter = |pane: Pane, resizes| {
         html! { if !embedded && is_open(pane) { <Splitter {resizes} label={format!("Width of the {} pane", pane.key())} /> } }
     };
-    let has_assembly = !store.contents.is_log;
+    let has_assembly = !store.contents.is_given_log();
     let panes = html! {
         <>
             if store.experimenting { <Experiment /> }
@@ -79,7 +82,7 @@ fn foldable(store: &Store, pane: Pane, content: Html) -> Html {
             <div class={classes!("pane", pane.key())}>{content}</div>
         } else if !store.shell().embedded() {
             <button class="rail" title="Unfold" onclick={store.look(move |view| pane.toggle(view))}>
-                {icon(Icon::Plus)}<span>{pane.title()}</span>
+                {icon(Icon::Plus)}<span>{store.title_of(pane)}</span>
             </button>
         }
     }

@@ -4,6 +4,7 @@ use passlens_protocol::{Configuration, Level, Showing, Step};
 use web_sys::Element;
 use yew::prelude::*;
 
+use super::compilers::CompilerSwitch;
 use super::heading;
 use crate::state::{Action, Outcome, Pane};
 use crate::store::{Store, reads, use_store};
@@ -19,7 +20,15 @@ enum Item<'a> {
 
 #[component]
 pub fn Passes() -> Html {
-    let store = use_store(reads!(trace, selected(), view.all_steps, step.showing, findings, contents.is_log));
+    let store = use_store(reads!(
+        trace,
+        selected(),
+        view.all_steps,
+        step.showing,
+        findings,
+        contents.is_log,
+        contents.is_log_of_input
+    ));
     let search = use_state(String::new);
     let steps = listed(&store, &search);
     let items = with_dividers(&steps);
@@ -80,6 +89,7 @@ pub fn Passes() -> Html {
         <>
             {heading(&store, Pane::Passes, title, all)}
             if !store.shell().embedded() {
+                if !store.contents.is_given_log() { <CompilerSwitch /> }
                 <input class="search" type="search" aria-label="Find a pass" placeholder="Find a pass" onkeydown={&onkeydown}
                     oninput={move |event: InputEvent| setter.set(value_of(&event))} />
             }
@@ -126,6 +136,7 @@ pub(super) fn level_name(level: Level) -> &'static str {
         Level::Dag => "Selection DAG",
         Level::Machine => "Machine IR",
         Level::Assembly => "Assembly",
+        Level::Source => "Source",
     }
 }
 

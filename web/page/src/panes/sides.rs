@@ -1,6 +1,6 @@
 //! Before and After: in two columns where they fit, and as one diff where they do not.
 
-use passlens_protocol::{Settings, Showing, Side};
+use passlens_protocol::{Compiler, Level, Settings, Showing, Side};
 use wasm_bindgen::prelude::*;
 use web_sys::Element;
 use yew::prelude::*;
@@ -67,7 +67,7 @@ pub fn Sides() -> Html {
         let content = html! {
             <>
                 {heading(&store, layers[own].pane, title(&store, side), tools)}
-                if store.step.graphs.is_some() {
+                if store.step.graphs.is_some() && layers[own].sheet.listing.level != Level::Source {
                     <GraphView subject={GraphSubject { step: store.step.clone(), sheet: layers[own].sheet.clone(), side }} />
                 } else {
                     <Code layers={vec![layers[own].clone()]} node={nodes[own].clone()} {partner} />
@@ -156,7 +156,7 @@ fn copy_button(layer: &Layer) -> Html {
 /// Says what the worker sent, which is not always what was asked for.
 fn title(store: &Store, side: Side) -> Html {
     let (name, sheet) = if side == Side::Before { ("Before", &store.before) } else { ("After", &store.after) };
-    let rival = store.rival.as_ref().unwrap_or(&store.settings);
+    let rival = &store.rival.as_ref().unwrap_or(&store.settings).beside(&store.settings);
     let (name, detail) = match (side, &store.step.showing) {
         (Side::Before, Showing::Rivals) => ("A", difference(&store.settings, rival)),
         (Side::After, Showing::Rivals) => ("B", difference(rival, &store.settings)),
@@ -199,10 +199,14 @@ fn difference(own: &Settings, other: &Settings) -> String {
         (&own.target, &other.target, "the input's target"),
         (&own.cpu, &other.cpu, "default CPU"),
         (&own.passes, &other.passes, "O2"),
+        (&own.flags, &other.flags, "no flags"),
     ];
     let differing = choices.into_iter().filter(|(own, other, _)| own != other);
     let mut parts: Vec<String> =
         differing.map(|(own, _, default)| own.as_deref().unwrap_or(default).to_owned()).collect();
+    if own.compiler != other.compiler {
+        parts.insert(0, if own.compiler == Compiler::Llvm { "LLVM 22" } else { "passlens" }.to_owned());
+    }
     let disabled = |settings: &Settings| [settings.disabled_passes.clone(), settings.disabled_rules.clone()].concat();
     let own = disabled(own);
     let other = disabled(other);

@@ -26,7 +26,7 @@ pub fn StepPane() -> Html {
 
 #[component]
 fn StepBar() -> Html {
-    let store = use_store(reads!(selected(), view, catalogue, contents.is_log));
+    let store = use_store(reads!(selected(), view, catalogue, contents.is_log, contents.is_log_of_input));
     let step = store.selected();
     let summary = step.and_then(|step| store.pass(&step.pass)).map(|pass| pass.summary.clone());
     let view = &store.view;
@@ -35,7 +35,7 @@ fn StepBar() -> Html {
             {step_buttons(&store)}
             <span class="title" title={summary.clone()}>
                 <code>{step.map_or("", |step| &step.name)}</code>
-                if store.contents.is_log { <span class="badge warn">{"LLVM's log"}</span> }
+                if store.contents.is_log { <span class="badge warn">{if store.contents.is_log_of_input { "LLVM 22" } else { "LLVM's log" }}</span> }
                 <small>{summary}</small>
             </span>
             <span class="toggles">

@@ -146,7 +146,13 @@ impl State {
 
     /// The input's `@src…` functions, each with its `@tgt…`.
     pub fn pairs(&self) -> Vec<(String, String)> {
-        let names = || self.contents.functions.iter().map(|function| &function.name).filter(|_| !self.contents.is_log);
+        let names = || {
+            self.contents
+                .functions
+                .iter()
+                .map(|function| &function.name)
+                .filter(|_| !self.contents.is_log && !self.is_source())
+        };
         let pair = |source: &String| {
             let target = format!("tgt{}", source.strip_prefix("src")?);
             names().any(|name| *name == target).then(|| (source.clone(), target))

@@ -1,5 +1,6 @@
 //! Everything that the page shows, and every way in which it changes.
 
+mod clang;
 mod findings;
 mod pane;
 mod shared;
@@ -9,9 +10,11 @@ mod tests;
 mod unmet;
 
 use passlens_protocol::{
-    Catalogue, Contents, FunctionTrace, Link, PassInfo, Program, Settings, Showing, Step, StepView, Update, View,
+    CLANG_STEP, Catalogue, Contents, FunctionTrace, Link, PassInfo, Program, Settings, Showing, Step, StepView, Update,
+    View,
 };
 
+pub use clang::{CLANG_SIZE, ClangStatus, choose_language};
 pub use findings::{Checked, Finding, Findings, Outcome, Turn};
 pub use pane::{Detail, Pane};
 pub use shared::Shared;
@@ -51,6 +54,7 @@ pub struct State {
     pub busy: bool,
     pub progress: Option<f64>,
     pub crash: Option<String>,
+    pub clang: ClangStatus,
     pub notice: Option<String>,
     /// The view is a link's, and nothing has been shown for it yet.
     is_link_new: bool,
@@ -78,7 +82,8 @@ pub enum Action {
         log: Option<String>,
     },
     OpenedFile {
-        log: Option<String>,
+        name: String,
+        is_large_log: bool,
     },
     Edited,
     OnlyFunction(bool),
@@ -93,6 +98,10 @@ pub enum Action {
         busy: bool,
     },
     Crashed(String),
+    Clang {
+        status: ClangStatus,
+        busy: bool,
+    },
     Notify(Option<String>),
     Found(Finding),
     Call(Option<String>, String),
@@ -114,7 +123,10 @@ impl State {
                 self.notice = None;
                 self.is_link_new = true;
             }
-            Action::OpenedFile { log } => self.replace_input(log),
+            Action::OpenedFile { name, is_large_log } => {
+                self.follow_extension(&name);
+                self.replace_input(is_large_log.then_some(name));
+            }
             Action::Edited => self.change_input(),
             Action::OnlyFunction(only) => self.only_function = only,
             Action::Configure(change) => {
@@ -133,6 +145,7 @@ impl State {
                 self.receive(Vec::new(), false);
                 self.crash = Some(message);
             }
+            Action::Clang { status, busy } => (self.clang, self.busy) = (status, busy),
             Action::Notify(notice) => self.notice = notice,
             Action::Found(finding) => self.findings = self.findings.with(finding).into(),
             Action::Call(callee, arguments) => {
@@ -186,7 +199,7 @@ impl State {
             return;
         }
         self.progress = None;
-        if std::mem::take(&mut self.is_link_new) && self.is_accepted {
+        if !self.clang.is_blocked() && std::mem::take(&mut self.is_link_new) && self.is_accepted {
             self.notice = self.notice.take().or_else(|| self.unmet_wishes());
         }
     }
@@ -247,7 +260,7 @@ impl State {
     }
 
     pub fn pass(&self, name: &str) -> Option<&PassInfo> {
-        self.catalogue.passes.iter().find(|pass| pass.name == name && !self.contents.is_log)
+        self.catalogue.passes.iter().find(|pass| pass.name == name && (!self.contents.is_log || name == CLANG_STEP))
     }
 
     pub fn lit_lines(&self) -> &[u32] {
@@ -256,10 +269,11 @@ impl State {
 
     /// The results are those of an earlier input.
     pub fn is_stale(&self) -> bool {
-        self.crash.is_some() || (!self.is_accepted && !self.trace.steps.is_empty())
+        let is_behind = !self.is_accepted || self.clang.is_blocked();
+        self.crash.is_some() || (is_behind && !self.trace.steps.is_empty())
     }
 
-    /// Everything but the IR, as asked for.
+    /// Everything but the text, as asked for.
     pub fn parameters(&self) -> Link {
         Link {
             text: String::new(),

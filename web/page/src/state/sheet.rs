@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use passlens_protocol::{Chunk, Listing, Remark, Side, words};
+use passlens_protocol::{Chunk, Level, Listing, Remark, Side, words};
 
 use super::Shared;
 
@@ -78,6 +78,11 @@ impl Sheet {
 
     pub fn comes_from(&self, line: usize, input_lines: &[u32]) -> bool {
         !input_lines.is_empty() && self.listing.origins_of(line).any(|origin| input_lines.contains(&origin))
+    }
+
+    /// The line of source whose colour a line has, or 0.
+    pub fn tint_of(&self, line: usize) -> u32 {
+        self.listing.origins_of(line).next().filter(|_| self.listing.level != Level::Source).unwrap_or(0)
     }
 
     /// The line that each remark is about.

@@ -12,7 +12,7 @@ use yew::Callback;
 use super::Store;
 use crate::editor::EditorListener;
 use crate::host::{self, Channel, Checker, Editor, Shell, to_js};
-use crate::state::{Action, Shared, State};
+use crate::state::{Action, ClangStatus, Shared, State};
 
 /// The worker has mostly prepared the step that is selected. Waiting this long for it saves drawing the page twice.
 const PATIENCE_MILLISECONDS: u32 = 12;
@@ -52,7 +52,7 @@ impl Hub {
     pub fn new(shell: Shell) -> Rc<Hub> {
         Rc::new_cyclic(|hub| {
             let dispatcher = Dispatcher(hub.clone());
-            let channel = new_channel(dispatcher.clone());
+            let channel = new_channel(dispatcher.clone(), shell.embedded());
             let editor = Editor::new(&shell, &channel, EditorListener::new(dispatcher));
             let checker = Checker::new();
             let state = RefCell::<Shared<State>>::default();
@@ -78,6 +78,9 @@ impl Hub {
         self.state.replace(state.into());
         let new = self.store();
 
+        if new.settings.lang != old.settings.lang {
+            self.editor.set_source(new.settings.lang.is_some());
+        }
         // The worker comes first, so that it works while the page is drawn.
         if is_opening || new.wishes() != old.wishes() {
             let show =
@@ -112,12 +115,17 @@ impl Hub {
     }
 }
 
-fn new_channel(dispatcher: Dispatcher) -> Channel {
+fn new_channel(dispatcher: Dispatcher, is_embedded: bool) -> Channel {
+    let for_clang = dispatcher.clone();
     let for_crash = dispatcher.clone();
     let on_updates = Closure::<dyn Fn(Option<Uint8Array>, bool)>::new(move |bytes: Option<Uint8Array>, busy| {
         let updates = bytes.as_ref().map(host::decode).unwrap_or_default();
         dispatcher.dispatch(Action::Updates { updates, busy });
     });
     let on_crash = Closure::<dyn Fn(String)>::new(move |message| for_crash.dispatch(Action::Crashed(message)));
-    Channel::new(&on_updates.into_js_value(), &on_crash.into_js_value())
+    let on_clang =
+        Closure::<dyn Fn(String, String, Option<u32>, bool)>::new(move |phase: String, message, percent, busy| {
+            for_clang.dispatch(Action::Clang { status: ClangStatus::new(&phase, message, percent), busy });
+        });
+    Channel::new(&on_updates.into_js_value(), &on_crash.into_js_value(), &on_clang.into_js_value(), is_embedded)
 }

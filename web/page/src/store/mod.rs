@@ -55,8 +55,17 @@ impl Store {
 
     /// The input is a text, or the file of a log that is too large to edit. It takes the place of the link's own.
     pub fn open(&self, input: &JsValue, link: Link) {
+        self.channel().carry(link.carried_ir.as_deref().unwrap_or_default());
         self.editor().open(input);
         self.dispatch(Action::Open { link: Box::new(link), log: input.dyn_ref().map(File::name) });
+    }
+
+    /// Opens another text: on the site as a new entry of the history, and in an embed as a step that Undo takes back.
+    pub fn visit(&self, text: &str, link: Link) {
+        match self.shell().site() {
+            Some(site) => site.visit(text, &link.parameters()),
+            None => self.open(&text.into(), link),
+        }
     }
 
     pub fn close(&self) {

@@ -3,14 +3,14 @@
 use std::rc::Rc;
 
 use js_sys::Function;
-use passlens_protocol::Link;
+use passlens_protocol::{Link, Question};
 use wasm_bindgen::prelude::*;
 use web_sys::Element;
 use yew::prelude::*;
 
 use crate::host;
 use crate::state::Pane;
-use crate::store::{reads, use_store};
+use crate::store::{reads, use_store, use_task};
 use crate::widgets::{CopyButton, checkbox, toggle};
 
 /// An iframe's height in pixels until its preview has loaded.
@@ -30,21 +30,40 @@ struct Choices {
 }
 
 impl Choices {
-    fn markup(&self, link: &Link, site: &str, height: u32) -> String {
-        let mut link = link.clone();
+    fn markup(&self, mut link: Link, site: &str, height: u32) -> String {
         link.view.panes = self.panes.iter().map(|pane| pane.key().to_owned()).collect();
         if self.iframe { iframe(&link, site, self.readonly, height) } else { element(&link, site, self.readonly) }
     }
 }
 
+/// Source goes with the IR that clang made of it.
 #[component]
 pub fn EmbedPanel() -> Html {
     let store = use_store(reads!());
-    let choices = use_state(|| Choices { panes: vec![Pane::Before, Pane::After], iframe: false, readonly: false });
+    let asker = store.clone();
+    let carried = use_task((), async move |()| asker.channel().ask::<String>(Question::CarriedIr).await.ok());
+    let carried_ir = carried.as_deref().cloned().flatten().filter(|ir| !ir.is_empty());
+    html! { if carried.is_some() || !store.is_source() { <EmbedForm {carried_ir} /> } }
+}
+
+#[derive(PartialEq, Properties)]
+struct EmbedFormProps {
+    carried_ir: Option<String>,
+}
+
+#[component]
+fn EmbedForm(props: &EmbedFormProps) -> Html {
+    let store = use_store(reads!());
+    let choices = use_state(|| {
+        let panes = store.is_source().then_some(Pane::Input).into_iter().chain([Pane::Before, Pane::After]).collect();
+        Choices { panes, iframe: false, readonly: false }
+    });
     // What the preview shows, which starts as what the page shows.
     let link = use_state_eq(|| store.link());
     let height = use_state_eq(|| UNMEASURED_HEIGHT);
-    let markup = Rc::new(choices.markup(&link, &store.shell().site_url(), *height));
+    // After an edit in the preview, it is the IR of another text.
+    let carried_ir = props.carried_ir.clone().filter(|_| link.text.trim_end() == store.editor().text().trim_end());
+    let markup = Rc::new(choices.markup(Link { carried_ir, ..Link::clone(&link) }, &store.shell().site_url(), *height));
     let preview = use_node_ref();
     // Only a choice starts the preview anew, so that it is not rebuilt under the user's hands.
     use_effect_with(Choices::clone(&choices), {
@@ -69,7 +88,7 @@ pub fn EmbedPanel() -> Html {
         let flip = move |it: &mut Choices| {
             it.panes = Pane::ALL.into_iter().filter(|other| it.panes.contains(other) != (*other == pane)).collect()
         };
-        checkbox(pane.title(), choices.panes.contains(&pane), change(Box::new(flip)).reform(|_| ()))
+        checkbox(store.title_of(pane), choices.panes.contains(&pane), change(Box::new(flip)).reform(|_| ()))
     };
     let form = |iframe: bool| change(Box::new(move |it| it.iframe = iframe)).reform(|_| ());
     let copied = markup.clone();
@@ -118,6 +137,11 @@ fn show_preview(
 fn element(link: &Link, site: &str, readonly: bool) -> String {
     let mut attributes: Vec<_> =
         link.pairs().iter().map(|(key, value)| format!("{key}=\"{}\"", escape(value, true))).collect();
+    // An element's text loses the blank lines that it starts with, and the lines of source must keep their numbers.
+    let starts_blank = link.text.lines().next().is_some_and(|line| line.trim().is_empty());
+    let source =
+        (link.carried_ir.is_some() && starts_blank).then(|| format!("source=\"{}\"", escape(&link.text, true)));
+    attributes.extend(source);
     attributes.extend(readonly.then(|| "readonly".to_owned()));
     format!(
         "<script type=\"module\" src=\"{}passlens.js\"></script>\n<pass-lens {}>\n<pre>\n{}</pre>\n</pass-lens>",
@@ -137,5 +161,5 @@ fn iframe(link: &Link, site: &str, readonly: bool, height: u32) -> String {
 
 fn escape(text: &str, in_attribute: bool) -> String {
     let text = text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
-    if in_attribute { text.replace('"', "&quot;") } else { text }
+    if in_attribute { text.replace('"', "&quot;").replace('\n', "&#10;") } else { text }
 }

@@ -9,7 +9,7 @@ use yew::prelude::*;
 
 use crate::host::Example;
 use crate::panes::step_buttons;
-use crate::state::{Action, Pane};
+use crate::state::{Action, CLANG_SIZE, ClangStatus, Pane};
 use crate::store::{Store, reads, use_rested, use_store};
 use crate::widgets::{Icon, Popover, icon, icon_button};
 pub use pickers::Pickers;
@@ -32,7 +32,7 @@ pub fn Toolbar() -> Html {
             <Popover label="Examples" class="menu" menu=true><Examples /></Popover>
             <Documents />
             <div class="choices">
-                if !store.contents.is_log { <Pickers settings={store.settings.clone()} resolved={store.contents.clone()} {onchange} /> }
+                if !store.contents.is_given_log() { <Pickers settings={store.settings.clone()} resolved={store.contents.clone()} {onchange} /> }
                 <functions::FunctionPicker />
             </div>
             <div class="commands">
@@ -65,24 +65,34 @@ fn Examples() -> Html {
     let store = use_store(reads!());
     let examples = store.shell().site().map(|site| site.examples()).unwrap_or_default();
     let item = |example: Example| {
-        let name = example.name();
-        let onclick = store.handler(move |store, _| _ = store.shell().site().map(|site| site.visit_example(&name)));
-        html! { <button class="item" {onclick}><b>{example.title()}</b>{" "}<small>{example.summary()}</small></button> }
+        let visit = |as_source: bool| {
+            let name = example.name();
+            store.handler(move |store, _| _ = store.shell().site().map(|site| site.visit_example(&name, as_source)))
+        };
+        let title = format!("The same from C. clang is a download of {CLANG_SIZE}, once.");
+        html! {
+            <div class="example">
+                <button class="item" onclick={visit(false)}><b>{example.title()}</b>{" "}<small>{example.summary()}</small></button>
+                if example.source_parameters().is_some() {
+                    <button class="item as-source" {title} aria-label={format!("In C: {}", example.name())} onclick={visit(true)}>{"In C"}</button>
+                }
+            </div>
+        }
     };
     html! { {for examples.into_iter().map(item)} }
 }
 
 #[component]
 pub fn StatusBar() -> Html {
-    let store = use_store(reads!(contents.is_log));
+    let store = use_store(reads!(contents.is_log, contents.is_log_of_input, is_source(), runs_llvm()));
     let site = store.shell().site_url();
     html! {
         <footer class="status">
             <p>
-                if store.contents.is_log {
+                if store.contents.is_given_log() {
                     {"These steps are LLVM's, read from your log. Nothing was uploaded."}
                 } else {
-                    {"This is passlens's own compiler, not LLVM."}<span class="aside">{" It runs in your browser; nothing is uploaded."}</span>
+                    {whose_steps(&store)}<span class="aside">{" It runs in your browser; nothing is uploaded."}</span>
                 }
             </p>
             <Activity />
@@ -93,10 +103,28 @@ pub fn StatusBar() -> Html {
     }
 }
 
+fn whose_steps(store: &Store) -> &'static str {
+    match () {
+        _ if store.contents.is_log => {
+            "This is LLVM 22 without its back ends or cost models, so not what clang would emit."
+        }
+        _ if store.runs_llvm() => "A is passlens's own compiler. B is LLVM 22 without its back ends or cost models.",
+        _ if store.is_source() => "clang makes the IR. The rest is passlens's own compiler, not LLVM.",
+        _ => "This is passlens's own compiler, not LLVM.",
+    }
+}
+
 #[component]
 fn Activity() -> Html {
-    let store = use_store(reads!(busy, progress));
-    html! { if store.busy { <Progress percent={store.progress.map(|done| (done * 100.0) as u32)} /> } }
+    let store = use_store(reads!(busy, progress, clang));
+    html! {
+        if let ClangStatus::Working(message) = &store.clang {
+            <span role="status">{message}</span>
+            <button class="link" onclick={store.handler(|store, _| store.channel().clang().stop())}>{"Stop"}</button>
+        } else if store.busy && store.clang == ClangStatus::Idle {
+            <Progress percent={store.progress.map(|done| (done * 100.0) as u32)} />
+        }
+    }
 }
 
 #[derive(PartialEq, Properties)]
@@ -109,6 +137,15 @@ fn Progress(props: &ProgressProps) -> Html {
     let is_slow = use_rested(0, PROGRESS_DELAY_MILLISECONDS);
     let value = props.percent.map(|percent| percent.to_string());
     html! { if is_slow { <progress aria-label="Compiling" {value} max="100" /> } }
+}
+
+fn whose_steps_in_short(store: &Store) -> &'static str {
+    match () {
+        _ if store.contents.is_given_log() => ", from LLVM's log",
+        _ if store.contents.is_log => ", by LLVM 22 without cost models",
+        _ if store.runs_llvm() => ", by passlens (A) and by LLVM 22 without cost models (B)",
+        _ => ", by passlens's compiler, not LLVM",
+    }
 }
 
 /// The address that opens what an embed shows.
@@ -132,7 +169,8 @@ fn use_address(store: Store) -> AttrValue {
 
 #[component]
 pub fn EmbedBar() -> Html {
-    let store = use_store(reads!(edition, wishes(), selected(), trace.function, contents.is_log));
+    let store =
+        use_store(reads!(edition, wishes(), selected(), trace.function, contents.is_log, contents.is_log_of_input));
     let shows_step = [Pane::Before, Pane::After, Pane::Details].into_iter().any(|pane| pane.is_open(&store.view));
     let href = use_address(store.clone());
     html! {
@@ -141,7 +179,7 @@ pub fn EmbedBar() -> Html {
             <p>
                 if let Some(step) = store.selected().filter(|_| shows_step) { <code>{&step.name}</code>{" on "} }
                 if !store.trace.function.is_empty() { <code>{format!("@{}", store.trace.function)}</code> }
-                {if store.contents.is_log { ", from LLVM's log" } else { ", by passlens's compiler, not LLVM" }}
+                if !store.trace.function.is_empty() || !store.is_source() { {whose_steps_in_short(&store)} }
             </p>
             <Activity />
             <a {href} target="_blank" rel="noopener">{icon(Icon::Lens)}{"Open in passlens"}</a>

@@ -40,7 +40,9 @@ pub fn Pickers(props: &PickersProps) -> Html {
     let target = settings.target.as_ref().and_then(named).or_else(|| named(resolved_target?));
     let target_name = target.map(|target| &target.name).or(settings.target.as_ref());
     let target_names = targets.iter().map(|target| &target.name).collect();
-    let target_reset = (settings.target.is_some() || target.is_none()).then_some(AS_IN_THE_INPUT);
+    let is_first_for_source = store.is_source() && props.prefix.is_empty();
+    let unchosen_target = if is_first_for_source { "Default target" } else { AS_IN_THE_INPUT };
+    let target_reset = (settings.target.is_some() || target.is_none()).then_some(unchosen_target);
 
     let cpus: Vec<_> = target.iter().flat_map(|target| &target.cpus).collect();
     let resolved = props.resolved.as_ref().filter(|contents| target_name == Some(&contents.target));
@@ -50,10 +52,10 @@ pub fn Pickers(props: &PickersProps) -> Html {
     });
     let chosen = settings.cpu.as_ref();
     let cpu = chosen.filter(|cpu| cpus.contains(cpu)).or(used).or(chosen);
-    let unchosen_cpu = if settings.target.is_some() { "Default CPU" } else { AS_IN_THE_INPUT };
+    let unchosen_cpu = if settings.target.is_some() || is_first_for_source { "Default CPU" } else { AS_IN_THE_INPUT };
     let cpu_reset = (chosen.is_some() || cpu.is_none()).then_some(unchosen_cpu);
 
-    let level = settings.passes.as_deref().map_or("O2", |passes| passes.trim_start_matches('-')).to_owned();
+    let level = settings.level().or(settings.passes.as_deref()).unwrap_or_default().to_owned();
     let mut levels: Vec<_> = LEVELS.iter().map(|&(value, caption)| (value.to_owned(), caption.to_owned())).collect();
     if !LEVELS.iter().any(|(value, _)| *value == level) {
         levels.push((level.clone(), "Custom passes".to_owned()));
@@ -74,7 +76,7 @@ pub fn Pickers(props: &PickersProps) -> Html {
                 onchange={change(|settings, target| (settings.target, settings.cpu) = (picked(target), None))} />
             <Select label={label("CPU")} options={options(cpu_reset, cpus, cpu)} value={cpu.cloned().unwrap_or_default()}
                 onchange={change(|settings, cpu| settings.cpu = picked(cpu))} />
-            <Select label={label("Level")} options={levels} value={level} onchange={change(|settings, level| settings.passes = Some(level))} />
+            <Select label={label("Level")} options={levels} value={level} onchange={change(choose_level)} />
         </>
     }
 }
@@ -84,6 +86,15 @@ fn options(reset: Option<&str>, names: Vec<&String>, current: Option<&String>) -
     let unusual = current.filter(|name| !names.contains(name));
     let named = names.into_iter().chain(unusual).map(|name| (name.clone(), name.clone()));
     reset.map(|caption| (String::new(), caption.to_owned())).into_iter().chain(named).collect()
+}
+
+/// A level among clang's flags would override it, so that goes.
+fn choose_level(settings: &mut Settings, level: String) {
+    if settings.level_in_flags().is_some() {
+        let flags = settings.flags.take().unwrap_or_default();
+        settings.flags = picked(flags.split(' ').filter(|flag| !flag.starts_with("-O")).collect::<Vec<_>>().join(" "));
+    }
+    settings.passes = Some(level);
 }
 
 fn picked(value: String) -> Option<String> {

@@ -12,7 +12,7 @@ const CHAT_LIMIT: usize = 2000;
 
 #[component]
 pub fn SharePanel() -> Html {
-    let store = use_store(reads!(contents, trace.function));
+    let store = use_store(reads!(contents, trace.function, is_source(), runs_llvm()));
     let only_function = use_state(|| false);
     let sharing = store.clone();
     let shared = use_task(*only_function, async move |only_function| share(&sharing, only_function).await);
@@ -31,7 +31,7 @@ pub fn SharePanel() -> Html {
                 Some(Err(message)) => html! { <p role="status">{message}</p> },
                 Some(Ok((url, copied))) => link_field(url, *copied),
             }}
-            if store.contents.functions.len() > 1 && !store.contents.is_log {
+            if store.contents.functions.len() > 1 && !store.contents.is_log && !store.is_source() && !store.runs_llvm() {
                 {checkbox(&format!("Only @{} and what it needs", store.trace.function), is_cut, Callback::from(move |_| setter.set(!is_cut)))}
             }
             <div class="actions">
@@ -66,7 +66,7 @@ fn link_field(url: &str, copied: bool) -> Html {
         <>
             <p role="status">
                 <b>{if copied { "Link copied." } else { "Here is the link." }}</b>
-                {" It holds the IR itself, so nothing is stored anywhere."}
+                {" It holds the input itself, so nothing is stored anywhere."}
             </p>
             <div class="field">
                 <input type="text" class="mono" readonly=true aria-label="Link" value={url.to_owned()} />

@@ -3,7 +3,7 @@
 mod pipeline;
 mod refusal;
 
-use passlens_protocol::{Configuration, Settings, Showing};
+use passlens_protocol::{Compiler, Configuration, Language, Settings, Showing};
 use yew::prelude::*;
 
 use crate::state::Action;
@@ -34,7 +34,7 @@ pub fn Experiment() -> Html {
                 {icon_button(Icon::Close, "Close the drawer", store.on(|_| Action::Experiment(false)))}
             </div>
             <div class="form">
-                if store.contents.is_log {
+                if store.contents.is_given_log() {
                     <p class="muted">
                         {"These steps are LLVM's, read from a log, so they cannot be changed. \
                           To try passes of your own on one of them, use \"Open as input\"."}
@@ -58,14 +58,14 @@ fn controls(store: &Store, refusal: Option<&Refusal>) -> Html {
         <>
             <h2>{"Pipeline"}</h2>
             {pipeline_field("Pipeline", settings, is_mistyped, retype)}
-            if let Some(refusal) = own_refusal { {refusal.view()} } else { <PipelineList /> }
+            if let Some(refusal) = own_refusal { {refusal.view()} } else if !store.contents.is_log { <PipelineList /> }
             {switched_off(store)}
             <h2>{"Side by side"}</h2>
             {rival(store, refusal.filter(is_rivals))}
             <h2>{"Options"}</h2>
             {checkbox("Ignore optnone", settings.ignore_optnone, store.configure(|it| it.ignore_optnone ^= true))}
             {checkbox("Intel syntax on x86-64", settings.intel_syntax, store.configure(|it| it.intel_syntax ^= true))}
-            if refusal.is_none() && !store.trace.function.is_empty() { {command(store)} }
+            if refusal.is_none() && !store.contents.is_log && !store.trace.function.is_empty() { {command(store)} }
         </>
     }
 }
@@ -75,8 +75,8 @@ fn pipeline_field(label: &'static str, settings: &Settings, invalid: bool, oncha
     html! { <TextField {label} placeholder="O2, or sroa,instcombine" {value} {invalid} {onchange} /> }
 }
 
-fn typed(pipeline: String) -> Option<String> {
-    Some(pipeline.trim().to_owned()).filter(|text| !text.is_empty())
+fn typed(text: String) -> Option<String> {
+    Some(text.trim().to_owned()).filter(|text| !text.is_empty())
 }
 
 fn command(store: &Store) -> Html {
@@ -97,8 +97,9 @@ fn command_line(store: &Store) -> String {
         if is_plain { word.clone() } else { format!("'{}'", word.replace('\'', r"'\''")) }
     };
     format!(
-        "passlens trace {} input.ll",
-        store.contents.flags.iter().chain(&function).map(quote).collect::<Vec<_>>().join(" ")
+        "passlens trace {} {}",
+        store.contents.flags.iter().chain(&function).map(quote).collect::<Vec<_>>().join(" "),
+        store.settings.lang.map_or("input.ll", Language::file)
     )
 }
 
@@ -117,10 +118,11 @@ fn switched_off(store: &Store) -> Html {
 
 fn rival(store: &Store, refusal: Option<&Refusal>) -> Html {
     let opposite = store.rival.is_none().then(|| store.settings.clone());
-    let retype = store.handler(|store, text: String| {
-        let rival = store.rival.clone().map(|rival| Settings { passes: typed(text), ..rival });
-        store.dispatch(Action::Compare(rival));
-    });
+    let retype = store.handler(|store, text| change_rival(store, |rival| rival.passes = typed(text)));
+    let reflag = store.handler(|store, text| change_rival(store, |rival| rival.flags = typed(text)));
+    let other = |compiler| if compiler == Compiler::Llvm { Compiler::Passlens } else { Compiler::Llvm };
+    let switch_compiler =
+        store.handler(move |store, _| change_rival(store, |rival| rival.compiler = other(rival.compiler)));
     html! {
         <>
             {checkbox("Compare with a second configuration", store.rival.is_some(), store.on(move |_| Action::Compare(opposite.clone())))}
@@ -128,11 +130,21 @@ fn rival(store: &Store, refusal: Option<&Refusal>) -> Html {
                 <div class="chips">
                     <Pickers prefix="Second " settings={rival.clone()} onchange={store.on(|rival| Action::Compare(Some(rival)))} />
                 </div>
+                {checkbox("With LLVM's passes", rival.compiler == Compiler::Llvm, switch_compiler)}
+                if store.is_source() {
+                    <TextField label="Second Flags" placeholder="The same flags for clang" value={rival.flags.clone().unwrap_or_default()} onchange={reflag} />
+                }
                 {pipeline_field("Second Pipeline", rival, refusal.is_some_and(Refusal::is_about_pipeline), retype)}
                 if let Some(refusal) = refusal { {refusal.view()} } else if !store.is_stale() { {parting(store)} }
             }
         </>
     }
+}
+
+fn change_rival(store: &Store, change: impl FnOnce(&mut Settings)) {
+    let mut rival = store.rival.clone();
+    rival.as_mut().map(change);
+    store.dispatch(Action::Compare(rival));
 }
 
 fn parting(store: &Store) -> Html {

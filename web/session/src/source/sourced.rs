@@ -1,0 +1,233 @@
+//! The trace of IR that clang made: clang is its first step, and its lines are those of the source.
+
+use std::ops::RangeInclusive;
+use std::rc::Rc;
+
+use passlens_ir::listing::{Line, Structure};
+use passlens_protocol::{
+    CLANG_STEP, Chunk, Contents, Diagnostic, JobOutcome, Level, Moment, Readiness, Reasons, Settings, Side, Step, Word,
+    words,
+};
+
+use crate::code::Code;
+use crate::trace::{FrontEndOutput, Trace};
+
+const NO_IR_BEFORE: &str = "Before clang there is only source, and no IR.";
+
+/// What the front end gave.
+pub struct Made {
+    pub source: Rc<String>,
+    pub ir: Rc<String>,
+    /// For each line of the IR, its line of source, or 0. It may end early.
+    pub lines: Vec<u32>,
+    pub stamp: String,
+    pub outcome: Rc<JobOutcome>,
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+impl Made {
+    fn source_line(&self, ir_line: u32) -> u32 {
+        self.lines.get((ir_line as usize).wrapping_sub(1)).copied().unwrap_or(0)
+    }
+
+    /// Code from a header has no line, so what was inlined from there keeps only that of the call.
+    fn source_lines(&self, ir_lines: &[u32]) -> Vec<u32> {
+        let mut lines = Vec::new();
+        for line in ir_lines.iter().map(|&line| self.source_line(line)) {
+            if line != 0 && !lines.contains(&line) {
+                lines.push(line);
+            }
+        }
+        lines
+    }
+
+    fn placed(&self, diagnostic: Diagnostic) -> Diagnostic {
+        let line = self.source_line(diagnostic.line);
+        let text = words::lines(&self.source).nth((line as usize).wrapping_sub(1)).unwrap_or_default();
+        let indent = text.chars().take_while(|c| c.is_whitespace()).count() as u32;
+        let column = if line == 0 { 0 } else { indent + 1 };
+        Diagnostic { line, column, length: text.trim().chars().count() as u32, ..diagnostic }
+    }
+
+    /// clang's own, and then those about its IR.
+    pub fn diagnostics_with(&self, about_ir: Vec<Diagnostic>) -> Vec<Diagnostic> {
+        self.diagnostics.iter().cloned().chain(about_ir.into_iter().map(|each| self.placed(each))).collect()
+    }
+
+    /// The first and the last line of source of a function, from those in the IR.
+    fn extent(&self, (first, last): (u32, u32)) -> Option<(u32, u32)> {
+        let start = Some(self.source_line(first)).filter(|&line| line != 0)?;
+        Some((start, (first..=last).map(|line| self.source_line(line)).max()?))
+    }
+
+    /// These lines, and those up to the brace that closes them, since that makes no code.
+    fn excerpt(&self, (first, last): (u32, u32)) -> Code {
+        let mut code = Code { level: Level::Source, ..Code::default() };
+        let mut depth = 0;
+        for (text, number) in words::lines(&self.source).zip(1..).skip(first as usize - 1) {
+            if number > last && depth <= 0 {
+                break;
+            }
+            depth += text.matches('{').count() as i32 - text.matches('}').count() as i32;
+            code.text += text;
+            code.text.push('\n');
+            code.origins.push(vec![number]);
+        }
+        code.structure = Structure { lines: vec![Line::default(); code.origins.len()], blocks: Vec::new() };
+        code
+    }
+}
+
+pub struct Sourced {
+    made: Made,
+    inner: Box<dyn Trace>,
+    contents: Contents,
+}
+
+impl Sourced {
+    pub fn new(made: Made, inner: Box<dyn Trace>, settings: &Settings) -> Sourced {
+        let mut contents = inner.contents();
+        contents.functions.iter_mut().for_each(|it| it.lines = it.lines.and_then(|lines| made.extent(lines)));
+        contents.caveats = contents.caveats.into_iter().map(|caveat| made.placed(caveat)).collect();
+        contents.flags = crate::compiled::flags(settings);
+        Sourced { made, inner, contents }
+    }
+
+    fn extent_of(&self, function: &str) -> Option<(u32, u32)> {
+        self.contents.functions.iter().find(|each| each.name == function)?.lines
+    }
+}
+
+/// The same moment among the steps after clang.
+fn inner_step(step: usize, side: Side) -> (usize, Side) {
+    step.checked_sub(1).map_or((0, Side::Before), |step| (step, side))
+}
+
+impl Trace for Sourced {
+    fn advance(&mut self) -> bool {
+        self.inner.advance()
+    }
+
+    fn next_pass(&self) -> Option<&str> {
+        self.inner.next_pass()
+    }
+
+    fn hurry(&mut self, function: &str) {
+        self.inner.hurry(function);
+    }
+
+    fn readiness(&self, function: &str) -> Readiness {
+        self.inner.readiness(function)
+    }
+
+    fn is_optimizing(&self) -> bool {
+        self.inner.is_optimizing()
+    }
+
+    fn progress(&self) -> f64 {
+        self.inner.progress()
+    }
+
+    fn contents(&self) -> Contents {
+        self.contents.clone()
+    }
+
+    fn diagnostics(&self) -> Vec<Diagnostic> {
+        self.made.diagnostics_with(self.inner.diagnostics())
+    }
+
+    fn steps(&mut self, function: &str) -> Vec<Step> {
+        let mut steps = self.inner.steps(function);
+        if let Some(size_after) = steps.first().map(|first| first.size_before) {
+            let name = CLANG_STEP.to_owned();
+            steps.insert(0, Step { pass: name.clone(), name, changed: true, size_after, ..Step::default() });
+        }
+        steps
+    }
+
+    fn sides(&mut self, function: &str, step: usize, rewrite: Option<u32>) -> (Code, Code) {
+        if let Some(step) = step.checked_sub(1) {
+            return self.inner.sides(function, step, rewrite);
+        }
+        let nothing = || Code { level: Level::Source, ..Code::default() };
+        let source = self.extent_of(function).map_or_else(nothing, |extent| self.made.excerpt(extent));
+        (source, self.inner.sides(function, 0, None).0.without_target())
+    }
+
+    fn align(&self, before: &Code, after: &Code) -> Vec<Chunk> {
+        self.inner.align(before, after)
+    }
+
+    fn locate(&self, code: &mut Code) {
+        if code.level != Level::Source {
+            code.origins.iter_mut().for_each(|lines| *lines = self.made.source_lines(lines));
+        }
+    }
+
+    fn descendants(&mut self, function: &str, step: usize, side: Side, lines: &[u32]) -> Code {
+        if (step, side) == (0, Side::Before) {
+            return Code { level: Level::Source, ..Code::default() };
+        }
+        let ir_lines = self.made.lines.iter().zip(1..).filter(|(line, _)| lines.contains(line));
+        let ir_lines: Vec<u32> = ir_lines.map(|(_, number)| number).collect();
+        let (step, side) = inner_step(step, side);
+        let mut code = self.inner.descendants(function, step, side, &ir_lines);
+        self.locate(&mut code);
+        code
+    }
+
+    fn reasons(&mut self, function: &str, step: usize) -> Reasons {
+        let Some(step) = step.checked_sub(1) else {
+            let unwritten = "This function is not in your source: it comes from a header, or clang made it up.";
+            return Reasons {
+                note: self.extent_of(function).is_none().then(|| unwritten.into()),
+                ..Reasons::default()
+            };
+        };
+        let mut reasons = self.inner.reasons(function, step);
+        for firing in &mut reasons.fired {
+            firing.lines = self.made.source_lines(&firing.lines);
+            // A line of the IR means nothing to someone who sees the source.
+            let numbered = firing.subject.split_once(": ").filter(|(line, _)| line.parse::<u32>().is_ok());
+            firing.subject = numbered.map_or(&*firing.subject, |(_, name)| name).to_owned();
+        }
+        reasons.declined.iter_mut().for_each(|declined| declined.lines = self.made.source_lines(&declined.lines));
+        reasons
+    }
+
+    fn assembly(&mut self, function: &str) -> Result<Code, Diagnostic> {
+        self.inner.assembly(function).map_err(|why| self.made.placed(why))
+    }
+
+    fn module(&mut self, function: &str, step: usize, rewrite: Option<u32>, side: Side) -> Result<String, String> {
+        match (step.checked_sub(1), side) {
+            (Some(step), _) => self.inner.module(function, step, rewrite, side),
+            (None, Side::Before) => Err(NO_IR_BEFORE.to_owned()),
+            (None, Side::After) => Ok(self.made.ir.to_string()),
+        }
+    }
+
+    fn change(
+        &mut self,
+        function: &str,
+        steps: RangeInclusive<usize>,
+        rewrite: Option<u32>,
+    ) -> Result<(String, String), String> {
+        let first = steps.start().checked_sub(1).ok_or(NO_IR_BEFORE)?;
+        self.inner.change(function, first..=steps.end() - 1, rewrite)
+    }
+
+    fn timeline(&mut self, function: &str) -> Vec<(String, usize)> {
+        self.inner.timeline(function).into_iter().map(|(function, step)| (function, step + 1)).collect()
+    }
+
+    fn facts(&mut self, function: &str, moment: Moment, word: &Word) -> Vec<String> {
+        let (step, side) = inner_step(moment.step as usize, moment.side);
+        self.inner.facts(function, Moment { step: step as u32, side, ..moment }, word)
+    }
+
+    fn front_end_output(&self) -> Option<FrontEndOutput<'_>> {
+        let Made { ir, stamp, outcome, .. } = &self.made;
+        Some(FrontEndOutput { ir, carried: [stamp, &outcome.output] })
+    }
+}
