@@ -9,7 +9,7 @@ import { describeEdit, replacements } from "./editor/edits";
 import { keepSearch, lazySearch } from "./editor/lazy-search";
 import { chosenFunction, hiding, oneFunction, reachesHiddenText, setFunction, setHiding, shownSpan } from "./editor/one-function";
 import { positionOf } from "./editor/positions";
-import type { Diagnostic } from "./editor/squiggles";
+import type { Diagnostic, Refusal } from "./editor/squiggles";
 import { setTints, tints } from "./editor/tints";
 import type { Writing } from "./editor/writing";
 import type { Shell } from "./host";
@@ -59,6 +59,7 @@ export class Editor {
   #text?: Writing;
   #isEdited = false;
   #diagnostics: Diagnostic[] = [];
+  #refusals: Refusal[] = [];
   #hasSquiggles = false;
   #hovered?: number;
   #isPressed = false;
@@ -172,13 +173,14 @@ export class Editor {
 
   setDiagnostics(diagnostics: Diagnostic[]): void {
     this.#diagnostics = diagnostics.filter(({ line, severity }) => line > 0 && severity !== "note");
-    if (this.#diagnostics.length === 0 && !this.#hasSquiggles) return;
-    const show = ({ underline }: typeof import("./editor/squiggles")) => {
-      this.#hasSquiggles = this.#diagnostics.length > 0;
-      this.#dispatch(underline(this.#state, this.#diagnostics));
-    };
-    // Without them, the list under the editor still says what is wrong.
-    import("./editor/squiggles").then(show, console.warn);
+    this.#underline();
+  }
+
+  /** What the step on show declined to do. */
+  setRefusals(refusals: Refusal[]): void {
+    if (refusals.length + this.#refusals.length === 0) return;
+    this.#refusals = refusals;
+    this.#underline();
   }
 
   /** Says where the chosen function is. */
@@ -219,6 +221,17 @@ export class Editor {
     return disassemble(file, (job) => this.channel.clang.runNow(job));
   }
 
+  #underline(): void {
+    const count = () => this.#diagnostics.length + this.#refusals.length;
+    if (count() === 0 && !this.#hasSquiggles) return;
+    const show = ({ underline }: typeof import("./editor/squiggles")) => {
+      this.#hasSquiggles = count() > 0;
+      this.#dispatch(underline(this.#state, this.#diagnostics, this.#refusals));
+    };
+    // Without them, the list under the editor still says what is wrong.
+    import("./editor/squiggles").then(show, console.warn);
+  }
+
   #setMode(mode: Extension): void {
     this.#mode = mode;
     this.#dispatch({ effects: language.reconfigure(mode) });
@@ -242,6 +255,7 @@ export class Editor {
     this.#leftStates = states.filter((state) => state !== resumed && undoDepth(state) + redoDepth(state) > 0).slice(0, MAX_LEFT_STATES);
     this.#state = (resumed ?? EditorState.create({ doc, extensions: this.#extensions })).update({ effects: [...effects, ...looks] }).state;
     this.#hasSquiggles = resumed !== undefined;
+    this.#refusals = [];
     this.setDiagnostics([]);
     this.#view?.setState(this.#state);
   }

@@ -121,6 +121,8 @@ extern "C" {
     pub fn show_only_function(this: &Editor, only: bool);
     #[wasm_bindgen(method, js_name = setDiagnostics)]
     pub fn set_diagnostics(this: &Editor, diagnostics: JsValue);
+    #[wasm_bindgen(method, js_name = setRefusals)]
+    pub fn set_refusals(this: &Editor, refusals: JsValue);
     #[wasm_bindgen(method)]
     pub fn light(this: &Editor, lines: &[u32]);
     #[wasm_bindgen(method)]

@@ -34,7 +34,7 @@ export function light(root: Element, selector: string): void {
 }
 
 /** As many as the style sheet has. */
-const TINTS = 8;
+const TINTS = 11;
 
 /** The colour of a line of source, and of what it became. */
 export function tintOf(line: number): string {

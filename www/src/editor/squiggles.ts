@@ -11,12 +11,18 @@ export interface Diagnostic {
   message: string;
 }
 
-export function underline(state: EditorState, diagnostics: Diagnostic[]): TransactionSpec {
+export type Refusal = [line: number, reason: string];
+
+export function underline(state: EditorState, diagnostics: Diagnostic[], refusals: Refusal[]): TransactionSpec {
   const placed = diagnostics.filter(({ line }) => line <= state.doc.lines);
   const marks = placed.map(({ line, column, length, severity, message }) => {
     const from = positionOf(state.doc, line, column);
     const to = positionOf(state.doc, line, Math.max(column, 1) + Math.max(length, 1));
     return { from, to, message, severity: severity === "error" ? severity : ("warning" as const) };
   });
-  return setDiagnostics(state, marks);
+  const notes = refusals.filter(([line]) => line <= state.doc.lines).map(([line, message]) => {
+    const { from, to, text } = state.doc.line(line);
+    return { from: from + text.length - text.trimStart().length, to, message, severity: "info" as const };
+  });
+  return setDiagnostics(state, [...marks, ...notes]);
 }

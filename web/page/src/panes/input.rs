@@ -85,9 +85,23 @@ fn use_successor(store: Store) {
     });
 }
 
-fn changes_tints(old: &State, new: &State) -> bool {
+/// While the results are behind, the marks stay on their lines and move with the edits.
+fn mark_source(store: Store) {
+    let is_current = !store.busy && !store.is_stale();
+    if is_current || !store.is_tinted() {
+        store.editor().tint(&store.tinted_lines());
+    }
+    if !store.busy || !store.is_source() {
+        let declined = store.step.reasons.declined.iter().filter(|_| is_current && store.is_source());
+        let placed =
+            declined.filter_map(|it| Some((*it.lines.first()?, format!("{}: {}", store.step.step, it.reason))));
+        store.editor().set_refusals(to_js(&placed.collect::<Vec<_>>()));
+    }
+}
+
+fn changes_marks(old: &State, new: &State) -> bool {
     let has_other_code = (&old.after, &old.assembly, old.busy) != (&new.after, &new.assembly, new.busy);
-    old.is_tinted() != new.is_tinted() || (new.is_tinted() && has_other_code)
+    (old.is_tinted(), old.is_source()) != (new.is_tinted(), new.is_source()) || (new.is_source() && has_other_code)
 }
 
 #[component]
@@ -109,20 +123,14 @@ fn CodeMirror() -> Html {
     // Stale results count the lines of another text.
     let light = |store: Store| store.editor().light(if store.is_stale() { &[] } else { store.lit_lines() });
     use_watch(reads!(lit_lines(), is_stale()), Callback::from(light));
-    // While the results are behind, the colours stay on their lines and move with the edits.
-    let tint = |store: Store| {
-        if !store.is_tinted() || !(store.busy || store.is_stale()) {
-            store.editor().tint(&store.tinted_lines());
-        }
-    };
-    use_watch(changes_tints, Callback::from(tint));
+    use_watch(changes_marks, Callback::from(mark_source));
 
     let for_mounting = store.clone();
     use_effect_with(node.clone(), move |node| {
         let parent: Element = node.cast().expect_throw("the parent is rendered");
         for_mounting.editor().mount(&parent);
         light(for_mounting.clone());
-        tint(for_mounting.clone());
+        mark_source(for_mounting.clone());
         let editor = for_mounting.editor().clone();
         move || editor.unmount(&parent)
     });

@@ -20,15 +20,7 @@ enum Item<'a> {
 
 #[component]
 pub fn Passes() -> Html {
-    let store = use_store(reads!(
-        trace,
-        selected(),
-        view.all_steps,
-        step.showing,
-        findings,
-        contents.is_log,
-        contents.is_log_of_input
-    ));
+    let store = use_store(reads!(trace, selected(), view.all_steps, step.showing, findings, contents.is_given_log()));
     let search = use_state(String::new);
     let steps = listed(&store, &search);
     let items = with_dividers(&steps);
@@ -66,7 +58,7 @@ pub fn Passes() -> Html {
     let changed = store.trace.steps.iter().filter(|step| step.changed).count();
     let title = html! {
         <>
-            {if store.contents.is_log { "LLVM's passes" } else { "Passes" }}
+            {if store.contents.is_given_log() { "LLVM's passes" } else { "Passes" }}
             <small title="Steps that changed the function, and all steps">{format!("{changed}/{}", store.trace.steps.len())}</small>
         </>
     };

@@ -77,7 +77,7 @@ pub fn Sides() -> Html {
         foldable(&store, layers[own].pane, content)
     };
     html! {
-        <div ref={node} class={classes!("sides", (arrangement != Arrangement::Beside).then_some("narrow"))}>
+        <div ref={node} class={classes!("sides", is_diff.then_some("diff"), (arrangement != Arrangement::Beside).then_some("narrow"))}>
             if arrangement == Arrangement::Interleaved {
                 {interleaved(&store, &layers, &nodes[1])}
             } else {

@@ -38,5 +38,5 @@ fn a_module_is_found_only_for_its_own_source_and_settings() {
     assert_eq!(find(&carried, &stamp("int a;\nint b;", &plain)), Some("first\n"));
     assert_eq!(find(&carried, &stamp("int a;\nint b;", &for_arm)), Some("second\n"));
     assert_eq!(find(&carried, &stamp("int a;\nint c;", &plain)), None);
-    assert_eq!(stamp("", &Settings::default()), "; made from 0000000000000000\n");
+    assert_eq!(stamp("", &Settings::default()), "; made from 1536b0c286f2156a\n");
 }

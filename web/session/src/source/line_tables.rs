@@ -2,7 +2,7 @@
 //!
 //! It works on the text, so it also serves IR that our reader refuses, whose error then has a line of source.
 
-use passlens_ir::{HashMap, HashSet};
+use passlens_ir::{HashMap, IndexSet};
 use passlens_protocol::words;
 
 const DEBUG_FLAGS: &[&str] = &["!\"Dwarf Version\"", "!\"Debug Info Version\"", "!\"CodeView\""];
@@ -64,8 +64,10 @@ pub fn source_lines(ir: &str, file: &str) -> Vec<u32> {
     let nodes = Nodes::of(ir);
     let mut lines: Vec<u32> = Vec::new();
     let mut instruction_start = 0;
-    // The entry block's slots and stores of arguments have no location, and stand for the function's heading.
+    // The entry block's stores of arguments have no location, and stand for the function's heading.
     let mut prologue_line = 0;
+    // A slot has none either, and takes that of its first use. The variable's phis come from it.
+    let mut unused_slots: HashMap<&str, usize> = HashMap::default();
     for text in ir.lines() {
         let own = attachment(text, "!dbg ").map(|(_, node)| nodes.line_in(node, file).unwrap_or(0));
         let is_continued = text.starts_with("   ") && !words::is_debug_record(text) || text.starts_with("  ]");
@@ -74,11 +76,17 @@ pub fn source_lines(ir: &str, file: &str) -> Vec<u32> {
         }
         if text.starts_with("define ") {
             prologue_line = own.unwrap_or(0);
+            unused_slots.clear();
         } else if text.is_empty() {
             prologue_line = 0;
         }
         let is_code = text.starts_with("define ") || words::is_instruction(text);
         let line = if is_code { own.unwrap_or(prologue_line) } else { 0 };
+        if let Some((slot, _)) = text.split_once(" = alloca ").filter(|_| own.is_none()) {
+            unused_slots.insert(slot.trim_start(), lines.len());
+        } else if line != 0 && !unused_slots.is_empty() {
+            words::split(text).filter_map(|word| unused_slots.remove(word)).for_each(|slot| lines[slot] = line);
+        }
         lines.push(line);
         lines[instruction_start..].fill(line);
     }
@@ -90,15 +98,15 @@ pub fn strip(ir: &str) -> String {
     let nodes = Nodes::of(ir);
     let kept = ir.lines().filter(|line| !line.starts_with("!llvm.dbg.cu") && !nodes.is_debug_info(name_of(line)));
     let lines: Vec<String> = kept.map(|line| without_debug_info(line, &nodes)).collect();
-    let used = used_nodes(&lines);
-    let defined = lines.iter().map(|line| name_of(line)).filter(|node| used.contains(node));
-    let numbers: HashMap<&str, usize> = defined.zip(0..).collect();
+    let definitions: HashMap<&str, &str> = lines.iter().map(|line| (name_of(line), line.as_str())).collect();
+    let others: Vec<&str> = lines.iter().map(String::as_str).filter(|line| !is_node(line)).collect();
+    let used = used_nodes(&others, &definitions);
 
     let mut stripped = String::with_capacity(ir.len() / 2);
-    for line in lines.iter().filter(|line| !is_node(line) || used.contains(name_of(line))) {
+    for line in others.iter().chain(used.iter().filter_map(|node| definitions.get(node))) {
         let mut copied = 0;
         for word in mentions(line) {
-            if let Some(number) = numbers.get(&line[word.clone()]) {
+            if let Some(number) = used.get_index_of(&line[word.clone()]) {
                 stripped += &format!("{}!{number}", &line[copied..word.start]);
                 copied = word.end;
             }
@@ -144,13 +152,19 @@ fn without_debug_info(line: &str, nodes: &Nodes) -> String {
     text
 }
 
-fn used_nodes(lines: &[String]) -> HashSet<&str> {
-    let definitions: HashMap<&str, &str> = lines.iter().filter_map(|line| definition(line)).collect();
-    let mut unread: Vec<&str> = lines.iter().map(String::as_str).filter(|line| !is_node(line)).collect();
-    let mut used = HashSet::default();
-    while let Some(text) = unread.pop() {
-        let new = mentions(text).map(|word| &text[word]).filter(|&node| used.insert(node));
-        unread.extend(new.filter_map(|node| definitions.get(node)));
+/// In the order in which LLVM numbers them: depth first, from the variables, the named lists and then the functions.
+fn used_nodes<'a>(lines: &[&'a str], definitions: &HashMap<&str, &'a str>) -> IndexSet<&'a str> {
+    let rank = |line: &str| line.get(..1).and_then(|sigil| "@!".find(sigil)).unwrap_or(2);
+    let roots = (0..3).flat_map(|wanted| lines.iter().copied().filter(move |line| rank(line) == wanted));
+    let backwards = |line: &'a str| mentions(line).map(|word| &line[word]).collect::<Vec<_>>().into_iter().rev();
+    let mut used = IndexSet::default();
+    for root in roots {
+        let mut unread: Vec<&str> = backwards(root).collect();
+        while let Some(node) = unread.pop() {
+            if used.insert(node) {
+                unread.extend(backwards(definitions.get(node).copied().unwrap_or_default()));
+            }
+        }
     }
     used
 }
