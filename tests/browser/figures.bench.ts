@@ -117,6 +117,59 @@ test("a keystroke in 200 lines", async ({ lens, page }) => {
   report("  Native LLVM on those lines", `${native.toFixed(1)} ms, ${(native / medianLatency(timings)).toFixed(1)}x`);
 });
 
+const THIRTY_LINES = `#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct entry { uint32_t hash; const char *name; struct entry *next; };
+
+static uint32_t hash_of(const char *name) {
+  uint32_t hash = 5381;
+  for (size_t i = 0, n = strlen(name); i < n; i++)
+    hash = hash * 33 + (unsigned char)name[i];
+  return hash;
+}
+
+struct entry *intern(struct entry **table, const char *name) {
+  uint32_t hash = hash_of(name);
+  struct entry **slot = &table[hash % 61
+  ];
+  for (struct entry *each = *slot; each; each = each->next)
+    if (each->hash == hash && strcmp(each->name, name) == 0)
+      return each;
+  struct entry *fresh = malloc(sizeof *fresh);
+  if (!fresh)
+    return NULL;
+  fresh->hash = hash;
+  fresh->name = name;
+  fresh->next = *slot;
+  *slot = fresh;
+  return fresh;
+}
+`;
+
+test("a keystroke in 30 lines of C", async ({ lens, page }) => {
+  const start = performance.now();
+  await lens.openSource(THIRTY_LINES);
+  report("A link with C, on loopback", seconds(performance.now() - start));
+  await lens.line(lens.input, "hash % 61").click();
+  await page.keyboard.press("End");
+  const probe = await Probe.start(page);
+  // Each text is new, since the session keeps clang's answers to the last few.
+  const type = async (keys: number) => {
+    const timings = [];
+    for (let key = 0; key < keys; key++) {
+      await page.keyboard.press("Shift+ArrowLeft");
+      await probe.forget();
+      timings.push(await probe.time(() => page.keyboard.press(`${(key + 2) % 10}`)));
+    }
+    return timings;
+  };
+  await type(10);
+  report("A keystroke in 30 lines of C", await summary(probe, await type(60)));
+  await expect(lens.diagnostics).toBeEmpty();
+});
+
 test("a keystroke in one function of Lua", async ({ lens, page }) => {
   const path = test.info().outputPath("lua.ll");
   link("lua", path);

@@ -10,7 +10,10 @@ export class Lens {
   ) {}
 
   get input(): Locator {
-    return this.scope.getByRole("textbox", { name: "Input IR" });
+    return this.scope.getByRole("textbox", { name: /^(Input IR|Source)$/ });
+  }
+  get clang(): Locator {
+    return this.scope.getByRole("status", { name: "clang" });
   }
   get passes(): Locator {
     return this.scope.getByRole("listbox", { name: "Passes" });
@@ -69,6 +72,10 @@ export class Lens {
   /** Opens a plain link, or with no IR the page as a visitor first sees it. */
   async open(ir?: string, parameters = ""): Promise<void> {
     await this.goto(ir === undefined ? this.site : `${this.site}index.html#ir=${encodeURIComponent(ir)}&${parameters}`);
+  }
+
+  async openSource(source: string, parameters = "lang=c"): Promise<void> {
+    await this.goto(`${this.site}index.html#source=${encodeURIComponent(source)}&${parameters}`);
   }
 
   async goto(url: string): Promise<void> {

@@ -90,6 +90,11 @@ export class Probe {
     return this.time(() => this.page.getByLabel("Open…").setInputFiles(path));
   }
 
+  /** Drops a key that led to nothing. */
+  forget(): Promise<void> {
+    return this.page.evaluate(() => clock.forget());
+  }
+
   /** In milliseconds, or 0 if none took 50. */
   longestTask(): Promise<number> {
     return this.page.evaluate(() => clock.longestTask);
