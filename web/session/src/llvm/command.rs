@@ -2,15 +2,9 @@
 
 use passlens_protocol::{Diagnostic, Settings, Severity};
 
-use super::advice;
+use super::detail::Detail;
 use super::input::Input;
 use crate::compiled;
-
-/// Under `-print-module-scope` each pass over a function prints the module, so the work is its size times their number.
-const MAX_BYTES_TIMES_FUNCTIONS: usize = 150_000;
-/// For each instruction that InstCombine mentions, LLVM numbers the whole function, so the work is their sizes squared.
-const MAX_SQUARED_SIZES: usize = 500_000;
-const MAX_INSTRUCTIONS: usize = 20_000;
 
 const OUTPUT: &[&str] = &["-S", "-emit-llvm", "-fno-discard-value-names", "-Wno-override-module"];
 const REMARKS: &[&str] = &["-Rpass=.*", "-Rpass-missed=.*", "-Rpass-analysis=.*"];
@@ -18,14 +12,9 @@ const REMARKS: &[&str] = &["-Rpass=.*", "-Rpass-missed=.*", "-Rpass-analysis=.*"
 const NO_ASSIGNMENT_TRACKING: &[&str] = &["-Xclang", "-fexperimental-assignment-tracking=disabled"];
 
 const LOG: &[&str] = &["-print-changed", "-print-inst-debug-locs"];
-/// `-print-changed` prints nothing after a pass that deletes what it ran on, and `-print-after` prints the module.
-const WHOLE_MODULES: &[&str] = &[
-    "-print-module-scope",
-    "-print-after=loop-deletion,loop-unroll-full,loop-simplifycfg,simple-loop-unswitch,inline,argpromotion",
-];
-/// Here the result of such a pass is taken from the pass that comes next.
-const FUNCTIONS_ALONE: &[&str] =
-    &["-print-loop-func-scope", "-print-before=loop-instsimplify,loop-idiom,loop-rotate,sroa,loop-distribute"];
+/// Nothing is printed after a pass that deletes its loop. Its result is what the next pass to change anything starts
+/// from, or else the first pass over the next loop.
+const AFTER_DELETIONS: &[&str] = &["-print-before-changed", "-print-before=loop-idiom"];
 /// The first keeps a line where two instructions merge. The second spares the module a flag with a version.
 const ADDED_LOCATIONS: &[&str] = &["-pick-merged-source-locations", "-disable-auto-upgrade-debug-info"];
 
@@ -80,26 +69,18 @@ impl Command {
     }
 
     fn ask_for_log(&mut self, input: &Input) -> Result<(), Diagnostic> {
-        let sizes: Vec<usize> = input.module.definitions().map(|id| input.module.body(id).size()).collect();
-        let instructions: usize = sizes.iter().sum();
-        if instructions > MAX_INSTRUCTIONS {
-            let message = format!(
-                "This module has {instructions} instructions, and LLVM's passes can be shown for {MAX_INSTRUCTIONS}."
-            );
-            return Err(advice(Severity::Error, &message, "cut it down, or paste a log of your own `opt`"));
-        }
-        let has_modules = input.bytes.saturating_mul(sizes.len()) <= MAX_BYTES_TIMES_FUNCTIONS;
-        let has_account = sizes.iter().map(|size| size * size).sum::<usize>() <= MAX_SQUARED_SIZES;
+        let detail = Detail::affordable(input)?;
         self.add(REMARKS);
         self.add_for_llvm(LOG);
-        self.add_for_llvm(if has_modules { WHOLE_MODULES } else { FUNCTIONS_ALONE });
-        if has_account {
+        self.add_for_llvm(AFTER_DELETIONS);
+        self.add_for_llvm(&[if detail.has_modules { "-print-module-scope" } else { "-print-loop-func-scope" }]);
+        if detail.has_account {
             self.add_for_llvm(&["-debug-only=instcombine"]);
         }
         if !input.has_debug_info {
             self.add_for_llvm(ADDED_LOCATIONS);
         }
-        self.diagnostics.extend(losses(has_modules, has_account));
+        self.diagnostics.extend(detail.losses());
         Ok(())
     }
 
@@ -119,17 +100,4 @@ impl Command {
             }
         }
     }
-}
-
-fn losses(has_modules: bool, has_account: bool) -> Option<Diagnostic> {
-    let modules = "LLVM prints each function without the rest, so Check often cannot judge, and Run and \"Open as \
-                   input\" lose metadata";
-    let account = "InstCombine gives no account of its rewrites";
-    let lost = match (has_modules, has_account) {
-        (true, true) => return None,
-        (false, true) => modules.to_owned(),
-        (true, false) => account.to_owned(),
-        (false, false) => format!("{modules}. {account}"),
-    };
-    Some(advice(Severity::Note, &format!("This module is large. {lost}."), "a smaller one has everything"))
 }

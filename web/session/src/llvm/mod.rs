@@ -6,6 +6,7 @@
 mod caveats;
 mod combining;
 mod command;
+mod detail;
 mod input;
 mod locations;
 mod remarks;

@@ -8,7 +8,7 @@ use super::locations::Places;
 use super::scrub::{Scrubber, split_location};
 use super::{advice, remarks};
 use crate::log::adapter;
-use crate::log::heading::{Heading, Kind, headings};
+use crate::log::heading::{Kind, headings};
 
 /// How the lines of a dump start, outside its functions. Any other line ends the dump.
 const DUMP_LINES: &[&str] = &[
@@ -25,7 +25,6 @@ const DUMP_LINES: &[&str] = &[
     "!",
     " (loop: ",
 ];
-const INVALIDATED: &str = " (invalidated) ***";
 
 #[derive(Default)]
 pub struct Transcript {
@@ -71,16 +70,16 @@ impl Transcript {
         let mut transcript = Transcript::default();
         let mut headings = headings(messages).peekable();
         transcript.set_aside(&messages[..headings.peek().map_or(messages.len(), |first| first.line.start)]);
-        let mut has_result = false;
+        // A dump before a pass repeats the last one, unless a pass between them printed nothing.
+        let mut is_result_missing = false;
         while let Some(heading) = headings.next() {
             let section = &messages[heading.line.end..headings.peek().map_or(messages.len(), |next| next.line.start)];
             let (dump, aside) = section.split_at(dump_length(section));
-            let line = &messages[heading.line.clone()];
-            let is_repeated = std::mem::replace(&mut has_result, line.ends_with(INVALIDATED));
-            if !is_repeated && !is_needless(&heading, line) {
-                transcript.log += line;
+            if heading.kind != Kind::Before || is_result_missing {
+                transcript.log += &messages[heading.line.clone()];
                 transcript.copy(dump, has_debug_info, places);
             }
+            is_result_missing = heading.kind == Kind::Invalidated || is_result_missing && !heading.kind.has_dump();
             transcript.set_aside(aside);
         }
         transcript
@@ -135,11 +134,6 @@ impl Transcript {
 pub fn asides_within(asides: &[(usize, String)], bytes: Range<usize>) -> impl Iterator<Item = &str> {
     let first = asides.partition_point(|(offset, _)| *offset < bytes.start);
     asides[first..].iter().take_while(move |(offset, _)| *offset < bytes.end).map(|(_, text)| text.as_str())
-}
-
-/// `-print-after` is there for the passes that delete what they ran on. `-print-changed` has the rest.
-fn is_needless(heading: &Heading, line: &str) -> bool {
-    heading.is_comment && heading.kind == Kind::After && !line.ends_with(INVALIDATED)
 }
 
 fn dump_length(section: &str) -> usize {

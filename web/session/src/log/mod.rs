@@ -96,7 +96,7 @@ impl Log {
         let run = Some(&course.runs[step]).filter(|run| !run.is_unlisted)?;
         let events = &self.index.events;
         let heading = events.get(run.end)?;
-        let start = run.end.checked_sub(1).map_or(0, |previous| events[previous].pass.end);
+        let start = run.event.checked_sub(1).map_or(0, |previous| events[previous].pass.end);
         let is_shared = matches!(heading.scope, Scope::Module | Scope::Cycle);
         Some(Running { pass: self.index.pass(run.event).to_owned(), bytes: start..heading.pass.start, is_shared })
     }

@@ -168,6 +168,10 @@ impl Reader<'_> {
             }
             _ => {
                 match self.announced_run(record) {
+                    Some(run) if event.kind == Kind::Unchanged => {
+                        (run.end, run.after, run.is_suspect) = (record.event, run.before, false);
+                        self.now = run.before;
+                    }
                     Some(run) => run.end = record.event,
                     None => self.begin(record),
                 }
