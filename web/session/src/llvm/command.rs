@@ -2,6 +2,7 @@
 
 use passlens_protocol::{Diagnostic, Settings, Severity};
 
+use super::advice;
 use super::detail::Detail;
 use super::input::Input;
 use crate::compiled;
@@ -42,7 +43,9 @@ impl Command {
         command.ask_for_log(input)?;
         command.add_flags(passlens::source::split_flags(settings).map_err(|error| compiled::diagnostic(&error))?);
         if !settings.disabled_passes.is_empty() || !settings.disabled_rules.is_empty() {
-            command.warn("The switches for passlens's passes and rules do not apply to LLVM's.");
+            let message = "The switches for passlens's passes and rules do not apply to LLVM's.";
+            let help = "a flag such as `-mllvm -opt-disable=licm,gvn` switches off passes of LLVM's";
+            command.diagnostics.push(advice(Severity::Warning, message, help));
         }
         Ok(command)
     }
@@ -53,10 +56,6 @@ impl Command {
 
     fn add_for_llvm(&mut self, options: &[&str]) {
         options.iter().for_each(|option| self.add(&["-mllvm", option]));
-    }
-
-    fn warn(&mut self, message: &str) {
-        self.diagnostics.push(Diagnostic::general(Severity::Warning, message.to_owned()));
     }
 
     fn tune_as_opt(&mut self, level: &str) {
@@ -92,7 +91,8 @@ impl Command {
             let tuning = flag.strip_prefix("-fno-").or_else(|| flag.strip_prefix("-f"));
             match option {
                 Some(option) if DISTURBING.iter().any(|start| option.trim_start_matches('-').starts_with(start)) => {
-                    self.warn(&format!("`{option}` is left out, since it would disturb the log of LLVM's passes."));
+                    let message = format!("`{option}` is left out, since it would disturb the log of LLVM's passes.");
+                    self.diagnostics.push(Diagnostic::general(Severity::Warning, message));
                 }
                 Some(option) => self.add_for_llvm(&[option]),
                 None if tuning.is_some_and(|name| TUNINGS.contains(&name)) => self.add(&[flag]),

@@ -6,6 +6,7 @@ use passlens_ir::{Context, GlobalId, HashMap, Inst, MdNode, MdNodeData, Metadata
 
 /// LLVM repeats it on every line of the log, so it is short.
 const FILE: &str = "ir";
+const CALL: &str = "call";
 pub const UNITS: &str = "llvm.dbg.cu";
 /// As many as an origin of our own holds.
 const MAX_LINES: usize = 8;
@@ -57,6 +58,7 @@ struct Carrier {
     line: u32,
     /// Its result, or for want of one its opcode.
     name: String,
+    is_call: bool,
 }
 
 impl Places {
@@ -71,6 +73,7 @@ impl Places {
         let carrier = |inst: Inst| Carrier {
             line: ctx.origin_line(body[inst].origin),
             name: print::inst_name(module, body, inst),
+            is_call: module.direct_callee(&body[inst]).is_some(),
         };
         let named = body.all_insts().filter(|&inst| matches!(body[inst].name, Name::Text(_))).map(carrier);
         let values = named.map(|carrier| (carrier.name, carrier.line)).collect();
@@ -86,14 +89,25 @@ impl Places {
     /// `printed` is `file:3:7`, and after inlining `file:3:7 @[ file:9:2 ]`. `name` is the first word of the
     /// instruction, and tells apart those that share a location in the source.
     pub fn lines(&self, printed: &str, name: &str) -> Vec<u32> {
-        let location = printed.split(" @[ ").next().unwrap_or_default().trim_end_matches(":0");
+        let mut chain = printed.trim_end_matches([' ', ']']).split(" @[ ");
+        let mut lines = self.lines_at(chain.next().unwrap_or_default(), name);
+        let mut calls: Vec<u32> = chain.filter_map(|call| self.lines_at(call, CALL).first().copied()).collect();
+        // The outermost calls are the likeliest to be the user's own.
+        calls.drain(..calls.len().saturating_sub(MAX_LINES - 1));
+        lines.truncate(MAX_LINES - calls.len());
+        calls.retain(|call| !lines.contains(call));
+        [lines, calls].concat()
+    }
+
+    fn lines_at(&self, location: &str, name: &str) -> Vec<u32> {
+        let location = location.trim_end_matches(":0");
         let Some(carriers) = &self.carriers else {
             let line = location.strip_prefix(FILE).and_then(|rest| rest.strip_prefix(':')?.parse().ok());
             return line.into_iter().collect();
         };
         let all = carriers.get(location).map_or(&[][..], Vec::as_slice);
         let is_numbered = name.starts_with('%') && name[1..].starts_with(|first: char| first.is_ascii_digit());
-        match all.iter().find(|carrier| carrier.name == name && !is_numbered) {
+        match all.iter().find(|carrier| carrier.name == name && !is_numbered || carrier.is_call && name == CALL) {
             Some(carrier) => vec![carrier.line],
             None => all.iter().take(MAX_LINES).map(|carrier| carrier.line).collect(),
         }
