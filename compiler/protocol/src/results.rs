@@ -130,6 +130,8 @@ pub struct Step {
     pub unsound: bool,
     /// Set if the other of two configurations lacks the step.
     pub only_in: Option<Configuration>,
+    /// Its name in the second configuration, where that is another compiler.
+    pub alias: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -5,7 +5,7 @@ use passlens_protocol::{
 };
 
 use crate::code::Code;
-use crate::diff::{self, Kinship};
+use crate::diff;
 use crate::graph;
 use crate::rival::{Rival, code_at};
 use crate::trace::{Trace, find_step};
@@ -41,10 +41,11 @@ fn is_telling(step: &Step) -> bool {
 
 impl Shown {
     pub fn new(trace: Box<dyn Trace>, rival: Option<Box<dyn Trace>>) -> Self {
+        let contents = trace.contents();
         Self {
-            contents: trace.contents(),
             trace,
-            rival: rival.map(Rival::new),
+            rival: rival.map(|rival| Rival::new(rival, &contents)),
+            contents,
             function: String::new(),
             readiness: Readiness::Begun,
             steps: Vec::new(),
@@ -186,11 +187,18 @@ impl Shown {
     }
 
     fn whole_step(&mut self, index: usize) -> Sides {
+        self.step_of(Configuration::Own, index)
+    }
+
+    fn step_of(&mut self, configuration: Configuration, index: usize) -> Sides {
+        let function = self.function.clone();
+        let trace = self.trace_of(configuration);
+        let moment = |side| Moment { configuration, step: index as u32, rewrite: None, side };
         Sides {
             showing: Showing::Step,
-            code: self.trace.sides(&self.function, index, None),
-            moments: [Side::Before, Side::After].map(|side| Moment { step: index as u32, side, ..Moment::default() }),
-            reasons: self.trace.reasons(&self.function, index),
+            code: trace.sides(&function, index, None),
+            moments: [Side::Before, Side::After].map(moment),
+            reasons: trace.reasons(&function, index),
         }
     }
 
@@ -219,23 +227,27 @@ impl Shown {
 
     fn rivals(&mut self, index: usize) -> Option<Sides> {
         let rival = self.rival.as_mut()?;
-        let (moments, mut code) = (rival.moments(index), rival.results(&mut *self.trace, &self.function, index));
+        let (moments, step) = (rival.moments(index), &self.steps[index]);
+        if !rival.is_compared(index) {
+            let doer = moments[step.only_in? as usize];
+            return Some(self.step_of(doer.configuration, doer.step as usize));
+        }
+        let mut code = rival.results(&mut *self.trace, &self.function, index);
         // The two may have different IR, and then only the source is common to them.
         self.trace.locate(&mut code.0);
         rival.trace.locate(&mut code.1);
-        let doer = moments[usize::from(self.steps[index].only_in == Some(Configuration::Rival))];
-        let function = self.function.clone();
-        let reasons = self.trace_of(doer.configuration).reasons(&function, doer.step as usize);
+        let reasons = rival.reasons(&mut *self.trace, &self.function, index, step);
         Some(Sides { showing: Showing::Rivals, code, moments, reasons })
     }
 
-    fn present(&self, step: String, sides: Sides, view: &View) -> StepView {
+    fn present(&mut self, step: String, sides: Sides, view: &View) -> StepView {
         let Sides { showing, code: whole, moments, mut reasons } = sides;
         let folded = (!view.metadata).then(|| (whole.0.without_metadata(), whole.1.without_metadata()));
-        let mut chunks = self.align(folded.as_ref().unwrap_or(&whole), &showing);
+        let owner = moments[0].configuration;
+        let mut chunks = self.align(folded.as_ref().unwrap_or(&whole), &showing, owner);
         let (mut before, mut after) = match folded {
             Some(folded) if !chunks.is_empty() && diff::shows_no_change(&chunks) => {
-                let unfolded = self.align(&whole, &showing);
+                let unfolded = self.align(&whole, &showing, owner);
                 if diff::shows_no_change(&unfolded) {
                     folded
                 } else {
@@ -247,8 +259,8 @@ impl Shown {
             folded => folded.unwrap_or(whole),
         };
         if showing != Showing::Rivals {
-            self.trace.locate(&mut before);
-            self.trace.locate(&mut after);
+            self.trace_of(owner).locate(&mut before);
+            self.trace_of(owner).locate(&mut after);
         }
         StepView {
             graphs: view.graph.then(|| graph::of_sides(&before, &after, &chunks)),
@@ -262,11 +274,11 @@ impl Shown {
     }
 
     /// Two languages have no lines in common, and get no chunks.
-    fn align(&self, (before, after): &(Code, Code), showing: &Showing) -> Vec<Chunk> {
-        match showing {
+    fn align(&mut self, (before, after): &(Code, Code), showing: &Showing, owner: Configuration) -> Vec<Chunk> {
+        match &self.rival {
             _ if before.level != after.level => Vec::new(),
-            Showing::Rivals => diff::align(before, after, Kinship::Unrelated),
-            _ => self.trace.align(before, after),
+            Some(rival) if *showing == Showing::Rivals => rival.align_results(before, after),
+            _ => self.trace_of(owner).align(before, after),
         }
     }
 }

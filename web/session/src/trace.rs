@@ -116,7 +116,7 @@ pub fn step_name(pass: &str, run: u32) -> String {
 /// The step with this name. Failing that, the same pass's last run, so that a link outlives a shorter pipeline.
 pub fn find_step(steps: &[Step], name: &str) -> Option<usize> {
     let name = name.strip_suffix(".1").unwrap_or(name);
-    steps.iter().position(|step| step.name == name).or_else(|| {
+    steps.iter().position(|step| step.name == name || step.alias.as_deref() == Some(name)).or_else(|| {
         let (pass, _) = name.rsplit_once('.')?;
         steps.iter().rposition(|step| step.pass == pass)
     })

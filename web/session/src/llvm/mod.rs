@@ -3,6 +3,7 @@
 //! [`input`] makes IR that LLVM can read, and [`command`] asks for a log of it. [`transcript`] splits the messages into
 //! a plain log, the origins of its lines, and what the passes said. [`trace`] shows these through the log viewer.
 
+pub mod beside;
 mod caveats;
 mod combining;
 mod command;

@@ -4,7 +4,7 @@ use std::hash::{BuildHasher, Hash};
 use std::ops::Range;
 
 use imara_diff::{Algorithm, Diff, Hunk, InternedInput};
-use passlens_ir::HashMap;
+use passlens_ir::{HashMap, HashSet};
 use passlens_protocol::{Chunk, words};
 use rustc_hash::FxBuildHasher;
 
@@ -21,9 +21,21 @@ pub fn align(before: &str, after: &str) -> Vec<Chunk> {
     if is_same(before, after, Comparing::Functions) {
         return vec![Chunk::Same(old.len() as u32)];
     }
-    let chunks = align_renumbered(&old, &new, match_numbers(&old, &new));
+    let chunks = align_renumbered(&old, &new, match_numbers(&old, &new, &is_number));
     // Where only numbers differ, and not by renumbering, they are the change.
     if shows_no_change(&chunks) { align_renumbered(&old, &new, HashMap::default()) } else { chunks }
+}
+
+/// For the code of two compilers, each of which makes up names of its own.
+pub fn align_renamed(before: &str, after: &str) -> Vec<Chunk> {
+    let (old, new): (Vec<&str>, Vec<&str>) = (before.lines().collect(), after.lines().collect());
+    let [old_names, new_names] = [&old, &new].map(|lines| local_names(lines));
+    let is_made_up = |name: &str| is_number(name) || old_names.contains(name) != new_names.contains(name);
+    align_renumbered(&old, &new, match_numbers(&old, &new, &is_made_up))
+}
+
+fn local_names<'a>(lines: &[&'a str]) -> HashSet<&'a str> {
+    lines.iter().flat_map(|line| words::split(line)).filter_map(|word| word.strip_prefix('%')).collect()
 }
 
 fn align_renumbered<'a>(old: &[&'a str], new: &[&'a str], numbers: HashMap<&'a str, &'a str>) -> Vec<Chunk> {
@@ -116,17 +128,17 @@ fn pair_lines(old: &[Line], new: &[Line], chunks: &mut Vec<Chunk>) {
 
 /// A value goes by its number alone, as its block's label does. Attributes and metadata keep their sigil.
 fn number_key(word: &str) -> Option<&str> {
-    let key = word.strip_prefix('%').or(word.starts_with(['!', '#']).then_some(word));
-    key.filter(|_| is_number(word))
+    word.strip_prefix('%').or(word.starts_with(['!', '#']).then_some(word))
 }
 
-/// Maps old numbers to new names (`7` to `%5`), from the lines that are alike apart from their numbers.
-fn match_numbers<'a>(old: &[&'a str], new: &[&'a str]) -> HashMap<&'a str, &'a str> {
+/// Maps old made-up names to new names (`7` to `%5`), from the lines that are alike apart from such names.
+fn match_numbers<'a>(old: &[&'a str], new: &[&'a str], is_made_up: &dyn Fn(&str) -> bool) -> HashMap<&'a str, &'a str> {
+    let made_up_key = |word: &'a str| number_key(word).filter(|key| is_made_up(key));
     let shape = |line: &&'a str| -> Vec<&'a str> {
         let is_label = super::label(line).is_some();
-        let blank = |word: &'a str| match number_key(word) {
+        let blank = |word: &'a str| match made_up_key(word) {
             Some(_) => &word[..1],
-            None if is_label && is_number(word) => "%",
+            None if is_label && is_made_up(word) => "%",
             None => word,
         };
         words::split(line).map(blank).collect()
@@ -137,7 +149,7 @@ fn match_numbers<'a>(old: &[&'a str], new: &[&'a str]) -> HashMap<&'a str, &'a s
     for hunk in hunks(old.iter().map(shape), new.iter().map(shape)).into_iter().chain([end]) {
         for (old, new) in old[old_index..hunk.before.start as usize].iter().zip(&new[new_index..]) {
             let pairs = words::split(old).zip(words::split(new));
-            for (old, new) in pairs.filter_map(|(old, new)| Some((number_key(old)?, new))) {
+            for (old, new) in pairs.filter_map(|(old, new)| Some((made_up_key(old)?, new))) {
                 numbers.entry(old).or_insert(new);
             }
         }

@@ -7,7 +7,7 @@ mod likeness;
 mod lines;
 mod needs;
 
-pub use align::align;
+pub use align::{align, align_renamed};
 pub use blocks::Blocks;
 pub use detach::*;
 pub use likeness::*;
