@@ -2,6 +2,7 @@
 import { cpSync, readdirSync, readFileSync, renameSync, statSync, writeFileSync } from "node:fs";
 import type { ServerResponse } from "node:http";
 import { join } from "node:path";
+import { Clang, job } from "./support/clang-client";
 import type { Lens } from "./support/lens";
 import { expect, returning, SCALE, test } from "./support/test";
 import { root } from "./support/tools";
@@ -37,6 +38,24 @@ test("after one visit the site works with no server, extras included", async ({ 
   await expect(lens.selected).toContainText("proved");
   await page.goto(`${site}tour.html`);
   await expect(lens.within(page.locator("pass-lens").first()).assembly).toContainText("sum_of_squares:");
+});
+
+test("a visit with IR alone asks for nothing of clang, even to keep it", async ({ lens, host }) => {
+  await visitOnce(lens);
+  expect(host.requests.filter((path) => /clang|llvm|brotli/i.test(path))).toEqual([]);
+});
+
+test("source compiles with no server after one use, which began before the service worker did", async ({ lens, page, host }) => {
+  const length = job("c", "", "#include <string.h>\nint f(char *s) { return strlen(s); }");
+  const { site } = host;
+  expect((await (await Clang.open(page, site)).run(length)).output).toContain("@strlen");
+  await visitOnce(lens);
+  host.stop();
+  await page.reload();
+  const clang = await Clang.load(page, site);
+  expect(await clang.downloadBytes()).toBe(0);
+  expect((await clang.run(length)).output).toContain("@strlen");
+  expect((await clang.run(job("c", "", "#include <emmintrin.h>\n"))).failure).toMatch(/download of the headers of the x86 intrinsics failed/);
 });
 
 test("a first visit to the tour keeps the site too", async ({ lens, page, host }) => {

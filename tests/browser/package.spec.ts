@@ -1,7 +1,11 @@
 // The npm package, packed and then installed outside the checkout.
-import { cpSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { execFile } from "node:child_process";
+import { cpSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, statSync, symlinkSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { promisify } from "node:util";
+import { npmPackage } from "../../www/build/folders";
+import { ANSWER, Clang, entry } from "./support/clang-client";
 import { startOwnServer } from "./support/server";
 import { expect, SCALE, test } from "./support/test";
 import { passlens, root, run } from "./support/tools";
@@ -19,12 +23,17 @@ export const found = {
 };
 `;
 
-test("the package serves a working page, and its typed API runs in Node and in a browser", async ({ lens, page, otherHost }) => {
+/** Gives a new folder with the package in it, and without its optional dependency. */
+function install(): string {
   const folder = mkdtempSync(join(tmpdir(), "passlens-"));
   const archive = run("npm", ["pack", "--silent", "--ignore-scripts", "--pack-destination", folder], "", join(root, "www")).stdout;
   writeFileSync(join(folder, "package.json"), '{ "type": "module" }');
-  run("npm", ["install", "--offline", "--no-audit", `./${archive.trim().split("\n").at(-1) ?? ""}`], "", folder);
+  run("npm", ["install", "--offline", "--no-audit", "--omit=optional", `./${archive.trim().split("\n").at(-1) ?? ""}`], "", folder);
+  return folder;
+}
 
+test("the package serves a working page, and its typed API runs in Node and in a browser", async ({ lens, page, otherHost }) => {
+  const folder = install();
   writeFileSync(join(folder, "use.ts"), SCRIPT);
   run(join(root, "node_modules/.bin/tsc"), ["--strict", "--module", "nodenext", "--lib", "es2022", "use.ts"], "", folder);
   const printing = 'import("./use.js").then(({ found }) => console.log(JSON.stringify(found)))';
@@ -48,6 +57,47 @@ test("the package serves a working page, and its typed API runs in Node and in a
     await expect(lens.assembly).toContainText("scale:");
   } finally {
     server.stop();
+    rmSync(folder, { recursive: true });
+  }
+});
+
+test("the package takes clang from its optional dependency, and names that where it is missing", async ({ page }) => {
+  test.skip(test.info().project.name === "shipped", "clang's files are the same in both builds.");
+  const folder = install();
+  const command = join(folder, "node_modules/.bin/passlens");
+  const site = join(folder, "node_modules/passlens/site");
+  const direct = JSON.stringify(join(site, entry("source-direct")));
+  const script = `import(${direct}).then(({ run }) => run(${JSON.stringify(ANSWER)})).then(({ output }) => output, String).then(console.log)`;
+  const inNode = () => run("node", ["--eval", script], "", folder).stdout;
+  const whenServed = async () => {
+    const server = await startOwnServer([command], folder);
+    try {
+      const { output, failure } = await (await Clang.open(page, server.site)).run(ANSWER);
+      return failure ?? output;
+    } finally {
+      server.stop();
+    }
+  };
+  const sizeOfClang = (site: string) => readdirSync(join(site, "clang")).reduce((sum, name) => sum + statSync(join(site, "clang", name)).size, 0);
+
+  try {
+    expect(sizeOfClang(site)).toBeLessThan(4e6);
+    const { optionalDependencies } = JSON.parse(readFileSync(join(site, "../package.json"), "utf8")) as Record<string, object>;
+    const { version } = JSON.parse(readFileSync(join(npmPackage, "package.json"), "utf8")) as { version: string };
+    expect(optionalDependencies).toEqual({ "@yowasp/clang": version });
+    expect(inNode()).toContain(`npm install @yowasp/clang@${version}`);
+    expect(await whenServed()).toContain("install @yowasp/clang");
+
+    mkdirSync(join(folder, "node_modules/@yowasp"), { recursive: true });
+    symlinkSync(npmPackage, join(folder, "node_modules/@yowasp/clang"));
+    expect(inNode()).toContain("ret i32 42");
+    const copy = join(folder, "copy");
+    // Each compresses the compiler, so they run side by side.
+    const [served] = await Promise.all([whenServed(), promisify(execFile)(command, ["--copy", copy])]);
+    expect(served).toContain("ret i32 42");
+    expect(readdirSync(copy, { recursive: true }).sort()).toEqual(readdirSync(join(root, "dist"), { recursive: true }).sort());
+    expect(sizeOfClang(copy)).toBeGreaterThan(15e6);
+  } finally {
     rmSync(folder, { recursive: true });
   }
 });

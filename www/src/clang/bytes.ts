@@ -1,13 +1,28 @@
 export type Bytes = Uint8Array<ArrayBuffer>;
 
-export function joined(chunks: Uint8Array[]): Bytes {
-  const whole = new Uint8Array(chunks.reduce((sum, chunk) => sum + chunk.length, 0));
-  let offset = 0;
-  for (const chunk of chunks) {
-    whole.set(chunk, offset);
-    offset += chunk.length;
+/** Gathers bytes in linear time. A list of the pieces would not do, since a log comes a few bytes at a time. */
+export class Gathered {
+  #buffer = new Uint8Array(1 << 12);
+  #length = 0;
+
+  get length(): number {
+    return this.#length;
   }
-  return whole;
+
+  add(piece: Uint8Array): void {
+    const length = this.#length + piece.length;
+    if (length > this.#buffer.length) {
+      const larger = new Uint8Array(Math.max(length, this.#buffer.length * 2));
+      larger.set(this.bytes());
+      this.#buffer = larger;
+    }
+    this.#buffer.set(piece, this.#length);
+    this.#length = length;
+  }
+
+  bytes(): Bytes {
+    return this.#buffer.subarray(0, this.#length);
+  }
 }
 
 export function encode(text: string): Bytes {

@@ -1,6 +1,6 @@
 // Gets one of clang's files: from the browser's copy, from the host, or in Node from the disk.
 import { readFile } from "../workers/wasm-source";
-import { type Bytes, joined } from "./bytes";
+import { type Bytes, Gathered } from "./bytes";
 import type { Download } from "./release";
 import { keep, readKept, urlOf } from "./store";
 import { unpack } from "./unpack";
@@ -53,12 +53,10 @@ async function fetchWhole(url: string, what: string, onProgress: (done: number) 
 
 async function readAll(body: ReadableStream<Bytes>, onProgress: (done: number) => void): Promise<Bytes> {
   const reader = body.getReader();
-  const chunks: Bytes[] = [];
-  let done = 0;
+  const received = new Gathered();
   for (let next = await reader.read(); !next.done; next = await reader.read()) {
-    chunks.push(next.value);
-    done += next.value.length;
-    onProgress(done);
+    received.add(next.value);
+    onProgress(received.length);
   }
-  return joined(chunks);
+  return received.bytes();
 }

@@ -45,9 +45,17 @@ function wordsOf(line: string): string[] {
 function adapted(words: string[], flags: string[]): Omit<Command, "messages"> {
   const valueOf = (flag: string) => words[words.lastIndexOf(flag) + 1] ?? "";
   const language = valueOf("-x");
-  const folders = searchPath({ triple: valueOf("-triple"), language, flags });
+  const triple = valueOf("-triple");
+  const folders = searchPath({ triple, language, flags });
   const startsDroppedPair = (index: number) => DROPPED_PAIR.test(words.slice(index, index + 2).join(" "));
   const kept = words.filter((_, index) => !startsDroppedPair(index) && !startsDroppedPair(index - 1));
-  kept.splice(kept.lastIndexOf("-x"), 0, ...folders.flatMap((folder) => ["-internal-isystem", folder]));
+  const added = [...folders.flatMap((folder) => ["-internal-isystem", folder]), ...workarounds(triple, flags)];
+  kept.splice(kept.lastIndexOf("-x"), 0, ...added);
   return { arguments: kept, language, folders };
+}
+
+/** For BPF with line tables alone, clang 22 crashes when it describes the parameters of an external function that is called. */
+export function workarounds(triple: string, flags: string[]): string[] {
+  const level = flags.findLast((flag) => /^-g(gdb|lldb)?[0-3]?$|^-g(line-|mlt$|dwarf(-\d)?$)/.test(flag)) ?? "";
+  return triple.startsWith("bpf") && /^-g(line-|mlt|(gdb)?1)/.test(level) ? ["-gno-call-site-info"] : [];
 }

@@ -3,8 +3,8 @@
 const INCLUDE = /^[ \t]*#[ \t]*include[ \t]*(?:<([\w./+-]+)>|"([\w./+-]+)")/;
 /** With nothing that could start a comment or a string, or continue the line. */
 const DEFINE = /^[ \t]*#[ \t]*define[ \t][\w \t()+,.-]*/;
-/** Spaces and comments up to the end of a line. A backslash or a trigraph there might continue it. */
-const REST_OF_LINE = /^(?:[ \t]|\/\*(?:[^*\\]|\*(?!\/))*\*\/)*(?:\/\/[^\r\n]*(?<!\\[ \t]*|\?\?\/[ \t]*))?\r?\n/;
+/** Spaces and comments up to the end of a line, unless clang might continue the line or warn of a comment. */
+const REST_OF_LINE = /^(?:[ \t]|\/\*(?:[^*/\\]|\*(?!\/)|\/(?!\*))*\*\/)*(?:\/\/[^\r\n]*(?<!\\[ \t]*|\?\?\/[ \t]*))?\r?\n/;
 
 export interface Preamble {
   /** The directives, each at its own line and column. Comments are left out, so that editing one changes nothing. */

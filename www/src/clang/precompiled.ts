@@ -11,8 +11,11 @@ import { Recent } from "./recent";
 /** One for `<iostream>` takes about 10 MB. */
 const KEPT = 6;
 const LANGUAGES = ["c", "c++", "cl", "hip"];
-/** With these the preprocessor's own work shows, or another precompiled header is in play. */
-const UNSUITABLE_FLAG = /^(-H|-v|-Weverything|-Wunused-macros|-debug-info-macro|-dependency-file|-fmodules|-imacros|-include-pch|-ast-.*|-verify.*)$/;
+/** With these the preprocessor's own work shows, comments have other rules, or another precompiled header is in play. */
+const UNSUITABLE_FLAG =
+  /^(-H|-v|-Weverything|-Wunused-macros|-debug-info-macro|-dependency-file|-std=(c89|c90|gnu89|gnu90|iso9899:199[04].*)|-fmodules|-imacros|-include-pch)$/;
+/** It would lack the `using` declarations of C++'s headers. */
+const FULL_DEBUG_INFO = /^-debug-info-kind=(?!line-)/;
 const HEADER = "preamble.h";
 const PRECOMPILED = "preamble.pch";
 
@@ -49,13 +52,26 @@ export class Precompiler {
 }
 
 function isSuitable({ language, arguments: args }: Command): boolean {
-  return LANGUAGES.includes(language) && args.includes("-emit-llvm") && !args.some((flag) => UNSUITABLE_FLAG.test(flag));
+  const has = (pattern: RegExp) => args.some((flag) => pattern.test(flag));
+  const describesHeaders = ["c++", "hip"].includes(language) ? has(FULL_DEBUG_INFO) : args.includes("-debug-info-kind=unused-types");
+  return LANGUAGES.includes(language) && args.includes("-emit-llvm") && !has(UNSUITABLE_FLAG) && !describesHeaders;
+}
+
+/** clang takes a precompiled header to be included by the source's first line, and makes the paths within it absolute. */
+export function asWithoutShortcut(messages: string, file: string): string {
+  const from = "In file included from ";
+  return messages
+    .replaceAll(`${from}${file}:1:\n${from}/${file}:`, `${from}${file}:`)
+    .replaceAll(`${from}${file}:1:\n${from}<built-in>:`, `${from}<built-in>:`)
+    .replaceAll(`\n/${file}:`, `\n${file}:`);
 }
 
 async function precompile(command: Command, header: Uint8Array, run: (invocation: Invocation) => Promise<Exit>): Promise<Uint8Array | undefined> {
   const flags = command.arguments.slice(0, -1).map((flag) => (flag === "-emit-llvm" ? "-emit-pch" : flag));
   try {
-    const { succeeded, output, messages } = await run({ arguments: [...flags, HEADER], files: { [HEADER]: header } });
+    // Otherwise each run would instantiate the templates that the headers themselves use, which is most of its time.
+    const args = [...flags, "-fpch-instantiate-templates", HEADER];
+    const { succeeded, output, messages } = await run({ arguments: args, files: { [HEADER]: header } });
     // A warning would not be given again by the runs that use the result.
     return succeeded && messages === "" ? output : undefined;
   } catch (error) {

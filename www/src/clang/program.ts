@@ -1,6 +1,6 @@
 // Runs clang's WebAssembly module as a WASI command. Each run uses up an instance.
 import { ConsoleStdout, File, type Inode, OpenFile, PreopenDirectory, WASI } from "@bjorn3/browser_wasi_shim";
-import { type Bytes, decode, encode, joined } from "./bytes";
+import { type Bytes, decode, encode, Gathered } from "./bytes";
 
 const OUTPUT_LIMIT_MIB = 256;
 
@@ -39,7 +39,7 @@ export class Program {
       wasi.args = ["clang", ...args];
       wasi.fds = [new OpenFile(new File([])), ...streams.descriptors(), new PreopenDirectory("/", root)];
       const succeeded = wasi.start(instance) === 0;
-      return { succeeded, output: joined(streams.output), messages: decode(joined(streams.messages)) };
+      return { succeeded, output: streams.output.bytes(), messages: decode(streams.messages.bytes()) };
     } catch (error) {
       throw explained(error, streams);
     }
@@ -64,20 +64,19 @@ async function instantiate(module: WebAssembly.Module): Promise<Process> {
   return { wasi, instance: instance as unknown as Process["instance"] };
 }
 
-/** Standard output and standard error, in the pieces in which they were written. */
+/** Standard output and standard error. */
 class Streams {
-  readonly output: Uint8Array[] = [];
-  readonly messages: Uint8Array[] = [];
-  #bytes = 0;
+  readonly output = new Gathered();
+  readonly messages = new Gathered();
 
   descriptors(): ConsoleStdout[] {
-    return [this.output, this.messages].map((chunks) => new ConsoleStdout((chunk) => this.#add(chunks, chunk)));
+    return [this.output, this.messages].map((stream) => new ConsoleStdout((piece) => this.#add(stream, piece)));
   }
 
-  #add(chunks: Uint8Array[], chunk: Uint8Array): void {
-    this.#bytes += chunk.length;
-    if (this.#bytes > OUTPUT_LIMIT_MIB << 20) throw new Error(`clang was stopped, because it printed more than ${OUTPUT_LIMIT_MIB} MiB.`);
-    chunks.push(chunk);
+  #add(stream: Gathered, piece: Uint8Array): void {
+    const length = this.output.length + this.messages.length + piece.length;
+    if (length > OUTPUT_LIMIT_MIB << 20) throw new Error(`clang was stopped, because it printed more than ${OUTPUT_LIMIT_MIB} MiB.`);
+    stream.add(piece);
   }
 }
 
@@ -88,7 +87,7 @@ function explained(error: unknown, streams: Streams): unknown {
     return new Error("clang overflowed its stack. The input is nested too deeply for a browser.");
   }
   if (!(error instanceof WebAssembly.RuntimeError || error instanceof RangeError)) return error;
-  const lastWords = decode(joined(streams.messages.slice(-50))).slice(-2000);
+  const lastWords = decode(streams.messages.bytes().subarray(-2000));
   if (error instanceof RangeError || /out of memory|bad_alloc/i.test(lastWords)) return new Error("clang ran out of memory.");
   const [reason = error.message] = /(Assertion failed|LLVM ERROR|UNREACHABLE executed).*/.exec(lastWords) ?? [];
   return new Error(`clang crashed (${reason}).`);

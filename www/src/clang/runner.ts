@@ -5,7 +5,7 @@ import { type Command, plan } from "./driver";
 import { HeaderTree, PackNeeded } from "./header-tree";
 import type { Activity, Job, Outcome } from "./job";
 import type { Loaded } from "./load";
-import { type Invocation, Precompiler } from "./precompiled";
+import { asWithoutShortcut, type Invocation, Precompiler } from "./precompiled";
 import { type Exit, Program, readOnlyFile } from "./program";
 import { Recent } from "./recent";
 
@@ -41,7 +41,8 @@ export class Runner {
     const invocation = { arguments: [...command.arguments, ...(shortcut?.arguments ?? [])], files: { ...shortcut?.files, ...input } };
     const { succeeded, output, messages } = await this.#invoke(invocation, { kind: "running" }, report);
     const note = succeeded ? "" : this.#headers.noteOnLacking(messages, command.folders);
-    return { succeeded, output: decode(output), messages: command.messages + messages + note };
+    const said = shortcut ? asWithoutShortcut(messages, job.file) : messages;
+    return { succeeded, output: decode(output), messages: command.messages + said + note };
   }
 
   /** Starts again after each pack of headers that turns out to be needed. */

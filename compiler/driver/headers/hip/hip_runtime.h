@@ -218,16 +218,25 @@ __PL_CAST(__longlong_as_double, long long, double)
 
 template <class __T> __PL_DEVICE __T __ldg(const __T *__p) { return *__p; }
 
-// Mathematics. Each function comes as `name` for both types, so that no float is widened unseen, and as `namef`.
+// Mathematics. Each function comes as `namef`, and as `name` for both types. As in <cmath>, integers and mixed
+// arguments make it work in double.
+
+template <bool> struct __pl_double_if {};
+template <> struct __pl_double_if<true> { typedef double __type; };
+#define __PL_DOUBLE_IF(...) __PL_DEVICE typename __pl_double_if<(__VA_ARGS__)>::__type
+#define __PL_WIDENS(T) (__is_integral(T) || __is_same(T, double))
 
 #define __PL_UNARY(name, for_float, for_double) \
   __PL_DEVICE float name##f(float __x) { return for_float(__x); } \
   __PL_DEVICE float name(float __x) { return for_float(__x); } \
-  __PL_DEVICE double name(double __x) { return for_double(__x); }
+  __PL_DEVICE double name(double __x) { return for_double(__x); } \
+  template <class __A> __PL_DOUBLE_IF(__is_integral(__A)) name(__A __x) { return for_double(__x); }
 #define __PL_BINARY(name, for_float, for_double) \
   __PL_DEVICE float name##f(float __x, float __y) { return for_float(__x, __y); } \
   __PL_DEVICE float name(float __x, float __y) { return for_float(__x, __y); } \
-  __PL_DEVICE double name(double __x, double __y) { return for_double(__x, __y); }
+  __PL_DEVICE double name(double __x, double __y) { return for_double(__x, __y); } \
+  template <class __A, class __B> \
+  __PL_DOUBLE_IF(__PL_WIDENS(__A) || __PL_WIDENS(__B)) name(__A __x, __B __y) { return for_double(__x, __y); }
 #define __PL_BUILTIN(arity, name) arity(name, __builtin_##name##f, __builtin_##name)
 
 __PL_BUILTIN(__PL_UNARY, sqrt)
@@ -249,6 +258,16 @@ __PL_BUILTIN(__PL_BINARY, copysign)
 
 __PL_FLOAT_FUNCTIONS(float)
 __PL_FLOAT_FUNCTIONS(double)
+
+__PL_BOTH double min(float __a, double __b) { return min((double)__a, __b); }
+__PL_BOTH double min(double __a, float __b) { return min(__a, (double)__b); }
+__PL_BOTH double max(float __a, double __b) { return max((double)__a, __b); }
+__PL_BOTH double max(double __a, float __b) { return max(__a, (double)__b); }
+
+template <class __A, class __B, class __C>
+__PL_DOUBLE_IF(__PL_WIDENS(__A) || __PL_WIDENS(__B) || __PL_WIDENS(__C)) fma(__A __x, __B __y, __C __z) {
+  return __builtin_fma(__x, __y, __z);
+}
 
 __PL_DEVICE float fmaf(float __x, float __y, float __z) { return __builtin_fmaf(__x, __y, __z); }
 __PL_DEVICE float __expf(float __x) { return __builtin_amdgcn_exp2f(__x * 0x1.715476p+0f); }
@@ -284,6 +303,11 @@ __PL_LIBRARY(erf)
 __PL_BINARY_LIBRARY(pow)
 __PL_BINARY_LIBRARY(atan2)
 __PL_BINARY_LIBRARY(fmod)
+
+__PL_DECLARE(float __ocml_pown_f32, float, int)
+__PL_DECLARE(double __ocml_pown_f64, double, int)
+__PL_DEVICE float pow(float __x, int __n) { return __ocml_pown_f32(__x, __n); }
+__PL_DEVICE double pow(double __x, int __n) { return __ocml_pown_f64(__x, __n); }
 
 extern "C" __device__ int printf(const char *, ...);
 
