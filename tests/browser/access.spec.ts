@@ -24,6 +24,19 @@ for (const colorScheme of ["light", "dark"] as const) {
   });
 }
 
+for (const [colorScheme, width] of [["light", 1440], ["dark", 390]] as const) {
+  test(`nor with source, in the ${colorScheme} theme at ${width} px`, async ({ lens, page }) => {
+    await page.emulateMedia({ colorScheme });
+    await page.setViewportSize({ width, height: 900 });
+    const lines = Array.from({ length: 11 }, (_, line) => `  x = x * 3 + ${line}; // and so on\n`);
+    await lens.openSource(`int f(int x) {\n${lines.join("")}  return x;\n}`);
+    expect(await seriousFaults(page)).toEqual([]);
+    if (width < 900) await lens.button("Input").click();
+    await expect(lens.button("Edit as IR")).toBeInViewport({ ratio: 1 });
+    expect(await seriousFaults(page)).toEqual([]);
+  });
+}
+
 test("the theme can be switched, and stays", async ({ lens, page }) => {
   await lens.open(SCALE);
   await lens.button("Switch between light and dark").click();

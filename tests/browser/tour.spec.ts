@@ -114,7 +114,7 @@ async function tell(name: string, figure: Lens, whole: Locator): Promise<string>
 test("every figure of the tour shows what its text names", async ({ lens, page }) => {
   await lens.open();
   await page.getByRole("link", { name: "Tour" }).click();
-  await expect(page.locator("pass-lens")).toHaveCount(Object.keys(STORIES).length);
+  await expect(page.locator("pass-lens")).toHaveCount(Object.keys(STORIES).length + 1);
   for (const name of Object.keys(STORIES)) {
     await test.step(name, async () => {
       await page.locator(`nav a[href="#${name}"]`).click();
@@ -124,10 +124,17 @@ test("every figure of the tour shows what its text names", async ({ lens, page }
       expect(named.filter((word) => !seen.includes(word)), "named, but never in sight").toEqual([]);
     });
   }
+
+  await page.locator('nav a[href="#your-own-c"]').click();
+  const fromC = lens.within(page.locator("#your-own-c + p + pass-lens"));
+  await fromC.clang.getByRole("button").click();
+  await fromC.pick("licm");
+  const tint = await fromC.line(fromC.input, "scale * 8").getAttribute("data-tint");
+  await expect(fromC.line(fromC.after, "shl nsw i32 %scale, 3")).toHaveAttribute("data-tint", tint ?? "none");
 });
 
 test("every example of the gallery shows the same", async ({ lens, page }) => {
-  const files = readdirSync(join(root, "www/public/examples"));
+  const files = readdirSync(join(root, "www/public/examples")).filter((file) => !file.endsWith(".c"));
   expect(files.sort()).toEqual(Object.keys(STORIES).map((name) => `${name}.ll`).sort());
   await lens.open("");
   for (const [name, { title }] of Object.entries(STORIES)) {

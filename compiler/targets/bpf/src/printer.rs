@@ -33,7 +33,8 @@ impl Printer for Bpf {
 
     fn function_header(&self, out: &mut Writer, func: &MachineFunction) {
         if btf::describes(out.module, func.global) {
-            writeln!(out, "{}:", btf::start_label(func.global));
+            let label = btf::start_label(out.module, func.global);
+            writeln!(out, "{label}:");
         }
     }
 

@@ -20,8 +20,8 @@ pub fn describes(module: &Module, function: GlobalId) -> bool {
 }
 
 /// A local label, so that the assembler writes its offset in the section and not a relocation against the function.
-pub fn start_label(function: GlobalId) -> String {
-    format!(".Lfunc_begin{}", function.0)
+pub fn start_label(module: &Module, function: GlobalId) -> String {
+    format!(".Lfunc_begin{}", module.place_of_definition(function))
 }
 
 pub fn write(out: &mut Writer) {
@@ -76,7 +76,7 @@ fn function_info(table: &mut Table, sections: &IndexMap<String, Vec<(GlobalId, u
     );
     for (name, functions) in sections {
         text += &format!("\t.long {}, {}\n", table.string(name), functions.len());
-        text.extend(functions.iter().map(|&(id, entry)| format!("\t.long {}, {entry}\n", start_label(id))));
+        text.extend(functions.iter().map(|&(id, entry)| format!("\t.long {}, {entry}\n", start_label(module, id))));
     }
     text
 }
