@@ -1,7 +1,7 @@
 //! clang's command line for a language, a machine and a level.
 
 use passlens_ir::Diagnostic;
-use passlens_protocol::{Language, Settings};
+use passlens_protocol::{Compiler, Language, Settings};
 
 use crate::targets::{FAMILIES, Family};
 
@@ -11,6 +11,12 @@ const CPU_FLAGS: &[&str] = &["-mcpu=", "-march=", "--offload-arch="];
 const OTHER_OUTPUTS: &[&str] = &["-c", "-S", "-E", "-emit-llvm", "-fsyntax-only", "-MD", "-MMD", "-MP"];
 /// The same with a value in the next word.
 const OUTPUT_PATHS: &[&str] = &["-o", "-MF", "-MT"];
+
+/// How the flags start that only LLVM's passes or its code generator read. They leave no mark on the IR.
+const FOR_LLVM_ALONE: &str = "-mllvm -ffunction-sections -fdata-sections -fbasic-block- -fsplit-machine-functions \
+    -falign-loops -femulated-tls -mtls-dialect -mtls-size -funroll-loops -fvectorize -fslp-vectorize -ftree-vectorize \
+    -fveclib -flto -fprofile- --coverage -fpass-plugin -fsanitize-coverage -fsanitize=address -fsanitize=hwaddress \
+    -fsanitize=memory -fsanitize=thread -Rpass";
 
 pub struct FrontEnd {
     /// The driver's, without the input and the output. They ask for no debug info unless `has_debug_info`.
@@ -58,7 +64,7 @@ impl FrontEnd {
         Ok(FrontEnd {
             arguments,
             has_debug_info: last_debug_flag.map_or(is_bpf, |flag| flag != "-g0"),
-            warnings: overridden(settings, &flags, &machine),
+            warnings: overridden(settings, &flags, &machine).into_iter().chain(unheard(settings, &flags)).collect(),
             settings: Settings {
                 target: None,
                 cpu: None,
@@ -161,6 +167,14 @@ fn overridden(settings: &Settings, flags: &[String], machine: &Machine) -> Vec<D
     clashes.into_iter().filter_map(warning).collect()
 }
 
+fn unheard(settings: &Settings, flags: &[String]) -> Option<Diagnostic> {
+    let is_unheard = |flag: &&str| FOR_LLVM_ALONE.split(' ').any(|start| flag.starts_with(start));
+    let mut names: Vec<&str> = flags.iter().map(String::as_str).filter(is_unheard).collect();
+    names.dedup();
+    let message = format!("passlens does not follow `{}`, which only LLVM's own passes read", names.join(" "));
+    (!names.is_empty() && settings.compiler == Compiler::Passlens).then(|| Diagnostic::warning(message))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -193,6 +207,12 @@ mod tests {
         assert_eq!(front_end(Language::C, "arm", "cortex-m4", "--target=bpfel -mcpu=v3").warnings.len(), 2);
         assert!(front_end(Language::C, "arm", "cortex-m4", "--target=thumbv7em-none-eabi").warnings.is_empty());
         assert_eq!(front_end(Language::C, "", "", "-Os").settings.passes.as_deref(), Some("Os"));
+    }
+
+    #[test]
+    fn a_flag_that_only_llvm_reads_is_named() {
+        let warnings = front_end(Language::C, "", "", "-ffast-math -ffunction-sections").warnings;
+        assert!(warnings[0].message.contains("`-ffunction-sections`"));
     }
 
     #[test]
