@@ -108,7 +108,7 @@ impl Rival {
         let [first, second] = self.moments(step);
         let (first, second) = (code_at(own, function, first), code_at(&mut *self.trace, function, second));
         if self.is_mixed() {
-            return (beside::without_comments(&first), beside::without_comments(&second));
+            return (beside::plain(&first), beside::plain(&second));
         }
         (first, second)
     }

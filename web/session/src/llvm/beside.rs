@@ -1,6 +1,7 @@
 //! Sets LLVM's steps and code beside ours. It is in use only while LLVM's trace is, and loads with that.
 
 use passlens_ir::listing::Entity;
+use passlens_ir::{HashMap, Order};
 use passlens_protocol::{CLANG_STEP, Chunk, Level, Step, words};
 
 use crate::code::Code;
@@ -44,6 +45,8 @@ const COUNTERPARTS: &[(&str, &str)] = &[
     ("TailCallElimPass", "tailcallelim"),
 ];
 
+const PHI: &str = " = phi ";
+
 /// The name of our pass for this job, or else the pass's own.
 #[inline(never)]
 pub fn job_of(pass: &str) -> &str {
@@ -66,20 +69,49 @@ pub fn optimiser_steps(steps: &[Step], pipeline: &[String]) -> usize {
     count
 }
 
-/// The lists of a function's attributes and of a block's predecessors would differ at almost every step.
+/// Without what would differ at almost every step and mean nothing: the comments that list attributes and predecessors,
+/// and the order of phis and of their entries.
 #[inline(never)]
-pub fn without_comments(code: &Code) -> Code {
+pub fn plain(code: &Code) -> Code {
     let mut plain = Code { level: code.level, ..Code::default() };
     plain.structure.blocks.clone_from(&code.structure.blocks);
-    for line in code.lines().into_iter().filter(|line| !line.text.starts_with(ATTRIBUTES_COMMENT)) {
+    let places = code.structure.blocks.iter().map(|block| block.name.as_str()).zip(1..).collect();
+    let mut lines = code.lines();
+    lines.retain(|line| !line.text.starts_with(ATTRIBUTES_COMMENT));
+    for phis in lines.chunk_by_mut(|first, second| first.text.contains(PHI) && second.text.contains(PHI)) {
+        phis.order_by_key(|phi| rank_of_phi(phi.text));
+    }
+    for line in lines {
         let mut record = line.record.clone();
-        let label = adapter::label(line.text).filter(|_| matches!(record.subject.entity, Entity::Label(_)));
-        record.spans.retain(|_| label.is_none());
-        plain.text.extend([label.map_or(line.text, |name| &line.text[..=name.len()]), "\n"]);
+        match adapter::label(line.text).filter(|_| matches!(record.subject.entity, Entity::Label(_))) {
+            Some(label) => {
+                plain.text.extend([label, ":"]);
+                record.spans.clear();
+            }
+            None => plain.text += ordered_phi(line.text, &places).as_deref().unwrap_or(line.text),
+        }
+        plain.text.push('\n');
         plain.origins.push(line.origins.to_vec());
         plain.structure.lines.push(record);
     }
     plain
+}
+
+/// Its type, and the name of its variable without the suffixes that each compiler adds.
+fn rank_of_phi(line: &str) -> (&str, &str) {
+    let (name, rest) = line.split_once(PHI).unwrap_or_default();
+    let stem = name.split(|c: char| c == '.' || c.is_ascii_digit()).next().unwrap_or_default();
+    (rest.split(" [ ").next().unwrap_or_default(), stem)
+}
+
+/// Its entries follow the order of the blocks. An entry block with no label is not among `places`, and comes first.
+fn ordered_phi(line: &str, places: &HashMap<&str, u32>) -> Option<String> {
+    const BETWEEN: &str = " ], [ ";
+    let (start, rest) = line.split_once(" [ ").filter(|(start, _)| start.contains(PHI))?;
+    let (entries, end) = rest.rsplit_once(" ]")?;
+    let mut entries: Vec<&str> = entries.split(BETWEEN).collect();
+    entries.order_by_key(|entry| entry.rsplit_once(", %").and_then(|(_, block)| places.get(block)).copied());
+    Some(format!("{start} [ {} ]{end}", entries.join(BETWEEN)))
 }
 
 #[inline(never)]

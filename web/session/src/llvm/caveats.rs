@@ -8,13 +8,13 @@ use super::remarks::Remark;
 const BY_PASS: &[(&[&str], &str)] = &[
     (
         &["LoopVectorizePass"],
-        "With no back end, LLVM knows of no vector registers, so it vectorises a loop only if a width is forced, as by \
-         -mllvm -force-vector-width=4 at O2, O3 or Os. clang chooses one for the CPU.",
+        "With no back end, LLVM takes vector registers to hold 32 bits, so it vectorises hardly any loop. To see what \
+         it can do, force a width, as with -mllvm -force-vector-width=4, at O2, O3 or Os. clang chooses one for the CPU.",
     ),
     (
         &["SLPVectorizerPass", "VectorCombinePass"],
-        "With no back end, LLVM knows neither the CPU's vector registers nor what their instructions cost, so clang \
-         may form other vectors here. A forced width applies only to loops.",
+        "With no back end, LLVM takes vector registers to hold 32 bits and guesses what instructions cost, so clang may \
+         form quite other vectors here. A forced width applies only to loops.",
     ),
     (
         &["LoopUnrollPass"],
@@ -65,6 +65,9 @@ const BY_TARGET: &[(&str, &str, &str)] = &[
         "This pass runs only where a back end says that branches may diverge, so here it does nothing.",
     ),
 ];
+
+pub const ABOUT_ACCOUNT: &str = "These are InstCombine's own words. They leave out what a rewrite does to other \
+                                 instructions, such as swapping the targets of a branch whose test it inverts.";
 
 /// Words of the vectorisers' remarks that rest on what the target has, or on what things cost there.
 const ABOUT_COSTS: &[&str] = &[

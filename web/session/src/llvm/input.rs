@@ -1,7 +1,7 @@
 //! The user's IR in the form in which LLVM gets it: whole, in today's syntax, and for the chosen target.
 
 use passlens::{Options, Prepared};
-use passlens_ir::{Module, print};
+use passlens_ir::{Module, Name, print};
 use passlens_protocol::{Contents, Diagnostic, FunctionInfo, Settings};
 
 use super::locations::{self, Places};
@@ -23,7 +23,8 @@ impl Input {
         (options.target, options.cpu) = (settings.target.clone(), settings.cpu.clone());
         (options.ignore_optnone, options.plain_code) = (settings.ignore_optnone, settings.level() == Some("O0"));
         let prepared = Prepared::new(ir, &options).map_err(|error| compiled::diagnostic(&error))?;
-        let Prepared { module, target, cpu, diagnostics } = prepared;
+        let Prepared { mut module, target, cpu, diagnostics } = prepared;
+        name_functions(&mut module);
         let function = |id| FunctionInfo {
             name: module.name_of(id).into_owned(),
             lines: Some([module[id].origin, module.function(id).end].map(|at| module.ctx.origin_line(at)).into()),
@@ -56,5 +57,14 @@ impl Input {
 
     pub fn places(&self) -> Places {
         Places::new(&self.module, self.has_debug_info)
+    }
+}
+
+/// The log's headings would leave a blank for a function such as `@0`.
+fn name_functions(module: &mut Module) {
+    let unnamed: Vec<_> = module.definitions().filter(|&id| !matches!(module[id].name, Name::Text(_))).collect();
+    for id in unnamed {
+        let name = module.ctx.symbol(&*module.name_of(id));
+        module.global_mut(id).name = Name::Text(name);
     }
 }

@@ -113,7 +113,7 @@ impl Places {
         }
     }
 
-    /// For an instruction that lost its location, as one does that is hoisted, but kept its name.
+    /// For an instruction to which the input's own debug info gives no location.
     pub fn line_of_value(&self, function: &str, name: &str) -> Option<u32> {
         self.definitions.get(function)?.1.get(name).copied()
     }

@@ -10,6 +10,7 @@ mod command;
 mod detail;
 mod input;
 mod locations;
+mod origins;
 mod remarks;
 mod scrub;
 mod trace;

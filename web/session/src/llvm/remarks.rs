@@ -14,6 +14,9 @@ const FAILED: &str = "Wpass-failed";
 /// Analyses that count things, and explain no decision.
 const STATISTICS: &[&str] = &["size-info", "annotation-remarks", "kernel-info"];
 
+/// It follows the remarks that say why.
+const SUMMARY: &str = "loop not vectorized";
+
 pub fn read(aside: &str) -> impl Iterator<Item = Remark<'_>> {
     let line_starts = std::iter::once(0).chain(aside.match_indices('\n').map(|(end, _)| end + 1));
     line_starts.filter_map(|start| Remark::at_start_of(&aside[start..]))
@@ -28,7 +31,12 @@ impl<'a> Remark<'a> {
         let (location, words) = text.split_once(": ")?;
         // The inliner spells out the location again, counted from the start of the function.
         let words = words.split(" at callsite ").next()?.split_whitespace().collect::<Vec<_>>().join(" ");
-        (!STATISTICS.contains(&pass)).then_some(Remark { is_done: kind == "Rpass", pass, location, words })
+        (!STATISTICS.contains(&pass) && words != SUMMARY).then_some(Remark {
+            is_done: kind == "Rpass",
+            pass,
+            location,
+            words,
+        })
     }
 
     /// The function that the inliner worked on. The location may be in one that it had inlined before.

@@ -8,8 +8,9 @@ use passlens_protocol::{Chunk, Contents, Declined, Diagnostic, Firing, Reasons, 
 use super::command::Command;
 use super::input::Input;
 use super::locations::Places;
+use super::origins::Origins;
 use super::remarks::{self, Remark};
-use super::transcript::{Origins, Transcript, asides_within};
+use super::transcript::{Transcript, asides_within};
 use super::{caveats, combining};
 use crate::code::Code;
 use crate::log::Log;
@@ -102,8 +103,9 @@ impl Trace for LlvmTrace {
     fn reasons(&mut self, function: &str, step: usize) -> Reasons {
         let mut reasons = self.log.reasons(function, step);
         let Some(running) = self.log.while_running(function, step) else { return reasons };
+        let is_combining = running.pass == "InstCombinePass";
         for aside in asides_within(&self.asides, running.bytes) {
-            if running.pass == "InstCombinePass" {
+            if is_combining {
                 reasons.fired.extend(combining::rewrites(aside, &self.places));
             }
             for remark in remarks::read(aside).filter(|remark| !caveats::is_artefact(remark)) {
@@ -113,7 +115,9 @@ impl Trace for LlvmTrace {
                 }
             }
         }
-        let caveat = caveats::about_step(&running.pass, &self.contents.target).map(str::to_owned);
+        let has_account = is_combining && !reasons.fired.is_empty();
+        let caveat = caveats::about_step(&running.pass, &self.contents.target);
+        let caveat = caveat.or(has_account.then_some(caveats::ABOUT_ACCOUNT)).map(str::to_owned);
         reasons.note = reasons.note.into_iter().chain(caveat).reduce(|note, caveat| format!("{note} {caveat}"));
         reasons
     }

@@ -2,12 +2,13 @@
 
 use std::ops::Range;
 
-use passlens_protocol::{Diagnostic, Severity, words};
+use passlens_protocol::{Diagnostic, Severity};
 
 use super::locations::Places;
+use super::origins::{Finder, Origins};
 use super::scrub::{Scrubber, split_location};
 use super::{advice, remarks};
-use crate::log::adapter;
+use crate::log::CHANGES_CALLERS;
 use crate::log::heading::{Kind, headings};
 
 /// How the lines of a dump start, outside its functions. Any other line ends the dump.
@@ -34,55 +35,26 @@ pub struct Transcript {
     pub asides: Vec<(usize, String)>,
 }
 
-/// For a line of the log, by its offset, the lines of the input that it came from.
-#[derive(Default)]
-pub struct Origins(Vec<(u32, u32)>);
-
-impl Origins {
-    /// For each line of a function that was printed at `start`.
-    pub fn of(&self, start: usize, code: &str) -> Vec<Vec<u32>> {
-        let mut rest = &self.0[self.0.partition_point(|&(offset, _)| (offset as usize) < start)..];
-        let mut end = start;
-        let of_line = |line: &str| {
-            end += line.len();
-            let own;
-            (own, rest) = rest.split_at(rest.iter().take_while(|&&(offset, _)| (offset as usize) < end).count());
-            own.iter().map(|&(_, line)| line).collect()
-        };
-        let mut origins: Vec<Vec<u32>> = code.split_inclusive('\n').map(of_line).collect();
-        // An instruction of several lines has its location on the last.
-        let lines: Vec<&str> = code.lines().collect();
-        for index in (1..lines.len()).rev().filter(|&index| is_continuation(lines[index])) {
-            if !origins[index].is_empty() {
-                origins[index - 1] = origins[index].clone();
-            }
-        }
-        origins
-    }
-}
-
-fn is_continuation(line: &str) -> bool {
-    (line.starts_with("   ") || line.starts_with("  ]")) && !words::is_debug_record(line)
-}
-
 impl Transcript {
     pub fn read(messages: &str, has_debug_info: bool, places: &Places) -> Self {
         let mut transcript = Transcript::default();
+        let mut finder = Finder::new(places);
         let mut headings = headings(messages).peekable();
         transcript.set_aside(&messages[..headings.peek().map_or(messages.len(), |first| first.line.start)]);
-        // A dump before a pass repeats the last one, unless a pass between them printed nothing.
-        let mut is_result_missing = false;
+        // A dump before a pass repeats the last one, unless a pass between them did work that it did not print.
+        let (mut is_result_missing, mut are_callers_missing) = (false, false);
         while let Some(heading) = headings.next() {
             let section = &messages[heading.line.end..headings.peek().map_or(messages.len(), |next| next.line.start)];
             let (dump, aside) = section.split_at(dump_length(section));
-            if heading.kind != Kind::Before || is_result_missing {
+            if heading.kind != Kind::Before || is_result_missing || are_callers_missing {
                 transcript.log += &messages[heading.line.clone()];
-                transcript.copy(dump, has_debug_info, places);
+                transcript.copy(dump, has_debug_info, &mut finder);
             }
             is_result_missing = heading.kind == Kind::Invalidated || is_result_missing && !heading.kind.has_dump();
+            are_callers_missing |= heading.kind == Kind::After && heading.pass.contains(CHANGES_CALLERS);
             transcript.set_aside(aside);
         }
-        transcript
+        Transcript { origins: finder.origins, ..transcript }
     }
 
     fn set_aside(&mut self, text: &str) {
@@ -91,24 +63,15 @@ impl Transcript {
         }
     }
 
-    fn copy(&mut self, dump: &str, has_debug_info: bool, places: &Places) {
+    fn copy<'a>(&mut self, dump: &'a str, has_debug_info: bool, finder: &mut Finder<'a>) {
         let scrubber = (!has_debug_info).then(|| Scrubber::new(dump));
-        let mut function = String::new();
         for line in dump.lines().filter(|line| has_debug_info || !Scrubber::is_added(line)) {
-            let mut code = line;
-            let start = self.log.len() as u32;
-            if line.starts_with("define ") {
-                function = adapter::defined_function(line).unwrap_or_default().into_owned();
-                self.origins.0.extend(places.line_of_function(&function).map(|line| (start, line)));
-            } else if line.starts_with("  ") {
-                let location;
-                (code, location) = split_location(line);
-                let name = words::split(code).next().unwrap_or_default();
-                let mut lines = location.map(|location| places.lines(location, name)).unwrap_or_default();
-                if lines.is_empty() && !is_continuation(line) {
-                    lines.extend(places.line_of_value(&function, name));
-                }
-                self.origins.0.extend(lines.into_iter().map(|line| (start, line)));
+            let is_instruction = line.starts_with("  ");
+            let (code, location) = if is_instruction { split_location(line) } else { (line, None) };
+            if is_instruction {
+                finder.see_instruction(self.log.len(), code, location);
+            } else if line.starts_with("define ") {
+                finder.begin_function(self.log.len(), line);
             }
             match &scrubber {
                 Some(scrubber) => scrubber.push(&mut self.log, code),

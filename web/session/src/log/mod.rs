@@ -25,6 +25,7 @@ use crate::trace::{Trace, refuse_whole_program, step_name};
 use assemble::{Moment, Purpose, REMEDY};
 use course::{Course, Extent, Run};
 use heading::Kind;
+pub use index::CHANGES_CALLERS;
 use index::{Index, Scope};
 
 /// A log may open with a command line or warnings, but not with this much of them.
@@ -218,7 +219,7 @@ impl Trace for Log {
         let run = &course.runs[step];
         let caution = "The log prints only this pass. Any others that ran between two dumps have a share in the diff.";
         let caution = || (run.changed && self.prints_one_pass()).then(|| caution.to_owned());
-        Reasons { note: notes::note(&self.index, &course, run).or_else(caution), ..Reasons::default() }
+        Reasons { note: notes::note(&self.index, function, &course, run).or_else(caution), ..Reasons::default() }
     }
 
     fn module(&mut self, function: &str, step: usize, _rewrite: Option<u32>, side: Side) -> Result<String, String> {

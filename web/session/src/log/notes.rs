@@ -3,12 +3,13 @@
 use super::adapter::{self, Blocks};
 use super::course::{Course, Extent, Run};
 use super::heading::Kind;
-use super::index::{CHANGES_CALLERS, Index, Scope};
+use super::index::{CHANGES_CALLERS, Index, Record, Scope};
 
 pub const UNLISTED: &str = "unlisted passes";
 
-pub fn note(index: &Index, course: &Course, run: &Run) -> Option<String> {
-    let parts = [about_sides(index, run), about_sharing(index, course, run), about_extent(index, course, run)];
+pub fn note(index: &Index, function: &str, course: &Course, run: &Run) -> Option<String> {
+    let parts =
+        [about_sides(index, run), about_sharing(index, function, course, run), about_extent(index, course, run)];
     let parts: Vec<String> = parts.into_iter().flatten().collect();
     (!parts.is_empty()).then(|| parts.join(" "))
 }
@@ -29,13 +30,19 @@ fn about_sides(index: &Index, run: &Run) -> Option<String> {
     })
 }
 
-fn about_sharing(index: &Index, course: &Course, run: &Run) -> Option<String> {
+fn about_sharing(index: &Index, function: &str, course: &Course, run: &Run) -> Option<String> {
     let before = &course.states[run.before?];
     if !run.shared_with.is_empty() {
         let passes = passes_in(index, run);
         return Some(format!("This diff spans {passes}: LLVM did not print all of the function between them."));
     }
     let after = &course.states[run.after.filter(|_| run.changed)?];
+    let is_own_run = |record: &Record| record.event == run.event && record.is_subject;
+    if index.pass(run.event) == "InlinerPass" && !index.records(function).iter().any(is_own_run) {
+        return Some(
+            "The last call of this function was inlined, so LLVM drops its body, and later removes it.".into(),
+        );
+    }
     let is_on_cycle = index.events[run.event].scope == Scope::Cycle && !index.pass(run.event).contains(CHANGES_CALLERS);
     if is_on_cycle && adapter::has_retyped_call(before.text(index), after.text(index)) {
         let pass = index.pass(run.event);
