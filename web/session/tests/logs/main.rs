@@ -2,6 +2,7 @@
 
 mod audit;
 mod credit;
+mod llvm;
 mod machine;
 mod modules;
 mod reader;

@@ -3,28 +3,49 @@
 use passlens_check::interpret::{Limits, run_with_text};
 use passlens_check::refine::{self, Options, Verdict};
 use passlens_ir::{Parsed, parse};
-use passlens_protocol::{Answer, Change, Program, Question, Request, Showing, Side, Step, StepView, Update, View};
+use passlens_protocol::{
+    Answer, Change, Diagnostic, History, Job, JobOutcome, Program, Question, Request, Settings, Showing, Side, Step,
+    StepView, Update, View,
+};
 use passlens_session::{Session, answer};
 
+use crate::tools;
+
+#[derive(Default)]
 pub struct Reader {
     session: Session,
+    settings: Settings,
+    rival: Option<Settings>,
+    /// Changes what clang says, before the session hears of it.
+    editor: Option<fn(&mut JobOutcome)>,
+    pub jobs: Vec<Job>,
     pub program: Program,
     pub function: String,
     pub steps: Vec<Step>,
+    pub absence: Option<Diagnostic>,
+    pub parting: Option<String>,
     view: StepView,
 }
 
 impl Reader {
     pub fn open(log: &str) -> Self {
-        let mut reader = Reader {
-            session: Session::default(),
-            program: Program::default(),
-            function: String::new(),
-            steps: Vec::new(),
-            view: StepView::default(),
-        };
+        let mut reader = Reader::default();
         reader.request(Request::Text(log.to_owned()));
         reader
+    }
+
+    pub fn compiling(input: &str, settings: Settings, rival: Option<Settings>) -> Self {
+        Reader { settings, rival, ..Reader::default() }.with(input)
+    }
+
+    pub fn compiling_with_editor(input: &str, settings: Settings, editor: fn(&mut JobOutcome)) -> Self {
+        Reader { settings, editor: Some(editor), ..Reader::default() }.with(input)
+    }
+
+    fn with(mut self, input: &str) -> Self {
+        self.session.request(Request::Text(input.to_owned()));
+        self.look(View::default());
+        self
     }
 
     pub fn at(log: &str, function: &str) -> Self {
@@ -79,19 +100,36 @@ impl Reader {
         moments
     }
 
-    fn look(&mut self, view: View) {
-        self.request(Request::Show { settings: Default::default(), rival: None, view });
+    pub fn history(&mut self, line: u32) -> History {
+        let Ok(Answer::History(history)) = answer(&mut self.session, Question::History(vec![line])) else {
+            unreachable!()
+        };
+        history
+    }
+
+    pub fn look(&mut self, view: View) -> &StepView {
+        self.request(Request::Show { settings: self.settings.clone(), rival: self.rival.clone(), view });
+        &self.view
     }
 
     fn request(&mut self, request: Request) {
         self.session.request(request);
         while self.session.is_awaited() {
             self.session.work();
+            if let Some((number, job)) = self.session.awaited_job().cloned() {
+                let mut outcome = tools::do_job(&job);
+                self.editor.inspect(|edit| edit(&mut outcome));
+                self.session.request(Request::Outcome { number, outcome });
+                self.jobs.push(job);
+            }
         }
         for update in self.session.take_updates() {
             match update {
                 Update::Program(program) => self.program = program,
-                Update::Function(trace) => (self.function, self.steps) = (trace.function, trace.steps),
+                Update::Function(trace) => {
+                    (self.function, self.steps) = (trace.function, trace.steps);
+                    (self.absence, self.parting) = (trace.absence, trace.parting);
+                }
                 Update::Step(view) => self.view = *view,
                 _ => {}
             }
