@@ -30,7 +30,10 @@ const test = base.extend<object, { warm: Clang }>({
 const X86 = "x86_64-unknown-linux-gnu";
 const GPU = "amdgcn-amd-amdhsa";
 const CORTEX_M = "thumbv8.1m.main-none-eabihf";
-const ENDLESS = job("cpp", "-fconstexpr-steps=4000000000", "constexpr int spin() { for (;;); } constexpr int never = spin();");
+/** Macros from `M1` up, each twice as long as the one before. */
+const doubling = (levels: number) => Array.from({ length: levels }, (_, level) => `#define M${level + 1} M${level} M${level}\n`).join("");
+/** Its condition has 2⁴⁰ terms, which the preprocessor reads one by one. */
+const ENDLESS = job("c", "", `#define M0 +1\n${doubling(40)}#if M40\n#endif\n`);
 
 const kinds = ({ activities }: Result) => activities.map(({ kind }) => kind);
 const downloadsOf = (host: Host) => host.requests.flatMap((path) => /\/clang\/(.*)-\w+\.\w+$/.exec(path)?.[1] ?? []);
@@ -174,11 +177,10 @@ test("LLVM's passes run on IR, and bitcode is read", async ({ warm }) => {
 });
 
 test("a crash, too deep an input and too much output each get a sentence, and the next run works", async ({ warm }) => {
-  const doubling = Array.from({ length: 13 }, (_, level) => `#define M${level + 1} M${level} M${level}\n`).join("");
   const troubles: [Job, RegExp][] = [
     [job("c", "", "#pragma clang __debug crash\n"), /^clang crashed/],
     [job("c", "", `int f(int x) { ${"if (x) x++; else ".repeat(20_000)}; }`), /^clang overflowed its stack/],
-    [job("c", "-E", `#define M0 "${"x".repeat(40_000)}"\n${doubling}M13`), /more than 256 MiB/],
+    [job("c", "-E", `#define M0 "${"x".repeat(40_000)}"\n${doubling(13)}M13`), /more than 256 MiB/],
   ];
   for (const [trouble, sentence] of troubles) {
     expect((await warm.run(trouble)).failure).toMatch(sentence);
@@ -194,7 +196,7 @@ test("aborting drops a job that waits, and ends one that runs", async ({ warm })
     const [running, waiting] = [new AbortController(), new AbortController()];
     await Promise.all([
       start("running", endless, running, () => waiting.abort()),
-      start("waiting", answer, waiting, () => order.push("waiting ran")).then(() => setTimeout(() => running.abort(), 200)),
+      start("waiting", answer, waiting, () => order.push("waiting ran")).then(() => setTimeout(() => running.abort(), 500)),
       start("last", answer, new AbortController(), () => undefined),
     ]);
     return order;
@@ -230,12 +232,12 @@ test("the first use shows progress, survives failures and a hang, and fetches ea
   expect((await clang.run(ANSWER)).failure).toBe("The download of clang failed (status 503).");
   answerCompiler((response) => response.end("<!doctype html>"));
   expect((await clang.run(ANSWER)).failure).toBe("The download of clang failed (the host sent something else).");
-  expect((await clang.run(ANSWER, "downloading")).failure).toMatch(/abort/);
   const stalled = new Promise<ServerResponse>(answerCompiler);
   const waiting = clang.run(ANSWER);
   const hungUp = once(await stalled, "close");
   expect(await failureInTime(page, waiting)).toBe("The download of clang stalled.");
   await hungUp;
+  expect((await clang.run(ANSWER, "downloading")).failure).toMatch(/abort/);
 
   host.intercept = undefined;
   const remaining = await clang.downloadBytes();
