@@ -126,7 +126,9 @@ impl Machine {
         };
         let target = format!("--target={}", self.triple);
         let (machine, cpu_flag): (&[&str], _) = match Family::of(&self.triple).map(|family| family.name) {
-            _ if language == Language::Hip => (&["--cuda-device-only", "-nogpulib", "-nogpuinc"], "--offload-arch"),
+            _ if language == Language::Hip => {
+                (&["--cuda-device-only", "-nogpulib", "-nogpuinc", "-fuse-cuid=none"], "--offload-arch")
+            }
             Some("amdgpu") => (&[&target, "-nogpulib"], "-mcpu"),
             Some("x86-64") => (&[&target], "-march"),
             _ => (&[&target], "-mcpu"),

@@ -35,6 +35,7 @@ pub fn read(outcome: &JobOutcome, source: &Source) -> Vec<Diagnostic> {
         let in_header = in_header.filter(|path| own.is_none() && path.contains(':'));
         let message = in_header.map_or(message.to_owned(), |path| format!("{message} (in {path})"));
         match found.last_mut().filter(|_| severity == Severity::Note) {
+            Some(_) if own.is_none() && message.starts_with("expanded from macro") => {}
             Some(noted) => add_note(noted, own, &message),
             None => {
                 let (line, column, length) = own.or(in_header.and(include)).unwrap_or_default();
