@@ -79,6 +79,14 @@ impl LoopShape {
     }
 }
 
+/// The `llvm.loop` of the block's terminator, if it states a property. With debug info every loop has such a node, to
+/// hold its place in the source, and that alone must make no difference to the code.
+pub fn loop_hints(body: &Body, block: Block) -> Option<MdNode> {
+    let node = body[body.terminator(block)].metadata.get(Symbol::LOOP)?;
+    let mut others = body.ctx.node(node).items().filter_map(|item| item.as_node()).filter(|&item| item != node);
+    others.any(|item| body.ctx.node(item).kind.is_none()).then_some(node)
+}
+
 const MUST_PROGRESS: &str = "llvm.loop.mustprogress";
 
 /// How many levels of loops a pass looks down through. It is also how often a pass can visit one instruction.

@@ -9,7 +9,7 @@ use passlens_ir::{
 
 use super::cfg::{change_to_unreachable, replace_with_jump, split_predecessors};
 use super::ssa::SsaUpdater;
-use crate::analysis::loop_shape::loop_insts;
+use crate::analysis::loop_shape::{loop_hints, loop_insts};
 use crate::{PassContext, Rule};
 
 const PREHEADER: Rule = Rule::new("add-preheader", "the edges into a loop may pass through one empty block");
@@ -104,7 +104,7 @@ pub fn move_loop_metadata(body: &mut Body, old_latch: Block, new_latch: Block) {
 }
 
 pub fn take_loop_metadata(body: &mut Body, latch: Block) -> Option<MdNode> {
-    let node = body[body.terminator(latch)].metadata.get(Symbol::LOOP)?;
+    let node = loop_hints(body, latch)?;
     body.inst_mut(body.terminator(latch)).metadata.remove(Symbol::LOOP);
     Some(node)
 }

@@ -5,6 +5,7 @@ use passlens_ir::{Block, Body, Flags, IdSet, IndexSet, Inst, Name, Op, Position,
 use super::Simplifier;
 use super::edit::{Copies, Insts, incoming, is_local, jump, short_contents};
 use crate::analysis::effects::has_side_effects;
+use crate::analysis::loop_shape::loop_hints;
 use crate::transform::cfg::{can_redirect_from, merge_into_predecessor, merge_values, mergeable_predecessor};
 use crate::transform::dead::erase_dead;
 use crate::transform::merge::replace_with_equal;
@@ -104,7 +105,7 @@ pub fn skip_empty(s: &mut Simplifier, block: Block) -> Option<()> {
             s.redirect(terminator, index, target);
             values.iter().for_each(|&(phi, value)| s.body.add_pair(phi, value, from));
         }
-        if let Some(hints) = s.body[exit].metadata.get(Symbol::LOOP) {
+        if let Some(hints) = loop_hints(s.body, block) {
             s.body.inst_mut(terminator).metadata.set(Symbol::LOOP, hints);
         }
     }
@@ -116,7 +117,7 @@ pub fn skip_empty(s: &mut Simplifier, block: Block) -> Option<()> {
 
 /// What each phi of `target` must receive from `from`, if its edges to `block` can go straight there.
 fn values_when_skipping(body: &Body, from: Block, block: Block, target: Block) -> Option<Vec<(Inst, Value)>> {
-    let has_hints = |block| body[body.terminator(block)].metadata.has(Symbol::LOOP);
+    let has_hints = |block| loop_hints(body, block).is_some();
     let successors = body.successors(from);
     if successors.len() > MAX_EDGES_SEARCHED || !can_redirect_from(body, from) || has_hints(from) && has_hints(block) {
         return None;

@@ -8,6 +8,7 @@ use super::edit::{
     Copies, Insts, branch, incoming, is_local, jump, likely_successor, only_inst, short_contents, unreachable,
 };
 use crate::analysis::effects::is_duplicable;
+use crate::analysis::loop_shape::loop_hints;
 use crate::transform::cfg::{can_redirect_from, constant_target, target_for};
 use crate::transform::dead::erase_dead;
 use crate::transform::merge::drop_guarantees;
@@ -176,7 +177,7 @@ fn find_nested(s: &Simplifier, outer: Block, inner: Block, shared: Block) -> Opt
     let cost: Cost = contents.iter().map(|&inst| s.speculation_cost(inst)).sum::<Option<_>>()?;
     let selects = body.phis(shared).filter(|&phi| incoming(body, phi, outer) != incoming(body, phi, inner)).count();
     let is_cheap = if selects == 0 { cost <= BUDGET } else { contents.is_empty() && selects as Cost <= BUDGET };
-    let has_hints = |block| body[body.terminator(block)].metadata.has(Symbol::LOOP);
+    let has_hints = |block| loop_hints(body, block).is_some();
     let rarely_needed = likely_successor(body, body.terminator(outer)) == Some(shared);
     let nested = Nested { outer, inner, shared, beyond, contents };
     (is_cheap && !rarely_needed && !(has_hints(outer) && has_hints(inner))).then_some(nested)

@@ -9,6 +9,7 @@ use super::Simplifier;
 use crate::Cost;
 use crate::analysis::dereferenceable::can_speculate_load;
 use crate::analysis::effects::is_speculatable;
+use crate::analysis::loop_shape::loop_hints;
 use crate::analysis::range::Range;
 use crate::transform::cfg::copy_phi_edge;
 use crate::transform::dead::erase_dead;
@@ -105,7 +106,7 @@ impl Simplifier<'_, '_> {
             (0..count).for_each(|_| copy_phi_edge(self.body, to, block, block));
         }
         let old = &self.body[terminator];
-        if let Some(hints) = old.metadata.get(Symbol::LOOP).filter(|_| !new.blocks().is_empty()) {
+        if let Some(hints) = loop_hints(self.body, block).filter(|_| !new.blocks().is_empty()) {
             new.metadata.set(Symbol::LOOP, hints);
         }
         let condition = old.operands().first().and_then(|operand| operand.as_inst());
