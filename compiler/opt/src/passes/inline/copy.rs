@@ -20,7 +20,7 @@ pub fn inline(body: &mut Body, cx: &PassContext, call: Inst, callee_id: GlobalId
         args: Vec::new(),
         insts: IdMap::default(),
         blocks: IdMap::default(),
-        locations: Locations::new(cx, &body[call]),
+        locations: Locations::new(cx, &body[call], callee_id),
         stack_slots: Vec::new(),
         keeps_tail_marks: body[call].flags.contains(Flags::TAIL),
         copies: Vec::new(),

@@ -1,6 +1,6 @@
 //! The source locations of inlined code, which also say where it was inlined.
 
-use passlens_ir::{Context, HashMap, InstData, MdNode, MdNodeData, Metadata, Symbol};
+use passlens_ir::{Context, GlobalId, HashMap, InstData, MdNode, MdNodeData, Metadata, Op, Origin, Symbol};
 
 use crate::PassContext;
 
@@ -8,11 +8,13 @@ pub struct Locations<'a> {
     ctx: &'a Context,
     /// With none, the caller has no debug info, and the copy loses its own.
     call: Option<MdNode>,
+    /// Set if the callee has no debug info, as the wrappers of intrinsics have none. Its code then counts as the call's.
+    stand_in: Option<Origin>,
     moved: HashMap<MdNode, MdNode>,
 }
 
 impl<'a> Locations<'a> {
-    pub fn new(cx: &PassContext<'a>, call: &InstData) -> Self {
+    pub fn new(cx: &PassContext<'a>, call: &InstData, callee: GlobalId) -> Self {
         let ctx = cx.ctx;
         let in_function = || {
             let scope = cx.module[cx.function_id].metadata.get(Symbol::DBG)?;
@@ -22,12 +24,18 @@ impl<'a> Locations<'a> {
         };
         // Distinct, so that two calls on one line stay two.
         let own = call.metadata.get(Symbol::DBG).map(|node| MdNodeData { distinct: true, ..ctx.node(node).clone() });
-        Self { ctx, call: own.or_else(in_function).map(|data| ctx.new_node(data)), moved: HashMap::default() }
+        let stand_in = (own.is_some() && !cx.module[callee].metadata.has(Symbol::DBG)).then_some(call.origin);
+        Self { ctx, call: own.or_else(in_function).map(|data| ctx.new_node(data)), stand_in, moved: HashMap::default() }
     }
 
     pub fn move_inst(&mut self, inst: &mut InstData) {
         let own = inst.metadata.get(Symbol::DBG);
-        match own.map_or(self.call.filter(|_| inst.op.is_call()), |location| self.moved(location)) {
+        let stand_in = self.stand_in.filter(|_| inst.op != Op::Alloca);
+        if let Some(origin) = stand_in {
+            inst.origin = self.ctx.merge_origins(inst.origin, origin);
+        }
+        let needs_location = inst.op.is_call() || stand_in.is_some();
+        match own.map_or(self.call.filter(|_| needs_location), |location| self.moved(location)) {
             Some(location) => inst.metadata.set(Symbol::DBG, location),
             None => inst.metadata.remove(Symbol::DBG),
         }
