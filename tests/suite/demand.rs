@@ -84,8 +84,9 @@ fn expect_same(ours: &mut Compilation, whole: &mut Compilation, random: &mut fas
 
 fn expect_the_command_lines_code(whole: &Compilation, ir: &str, options: &Options) -> Result<()> {
     let Ok(file) = passlens::compile(ir, options) else { return Ok(()) };
+    let file = crate::debug_info::without_locations(&file.text);
     for function in whole.functions() {
-        let is_there = whole.assembly(function).is_none_or(|assembly| file.text.contains(&assembly.text));
+        let is_there = whole.assembly(function).is_none_or(|assembly| file.contains(&assembly.text));
         ensure!(is_there, "the command line gives @{function} other code");
     }
     Ok(())

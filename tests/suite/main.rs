@@ -9,6 +9,7 @@ mod command_line;
 mod conventions;
 mod csmith;
 mod dag;
+mod debug_info;
 mod demand;
 mod flow;
 mod intrinsics;

@@ -1,5 +1,6 @@
 //! The code generator, as the driver uses it.
 
+use passlens_codegen::emit::{LineTable, SourcePositions};
 use passlens_codegen::pipeline::{self, FunctionCompiler};
 use passlens_codegen::{Target, emit};
 use passlens_ir::listing::EVERYTHING;
@@ -53,25 +54,42 @@ impl<'a> Backend<'a> {
         compiler.advance(self.module, self.target_for(compiler.function()), log)
     }
 
+    /// Runs all that are left.
+    pub fn run_stages(&self, compiler: &mut FunctionCompiler) -> Result<(), Diagnostic> {
+        let mut log = self.options.new_log();
+        while compiler.next_stage().is_some() {
+            self.advance(compiler, &mut log)?;
+        }
+        Ok(())
+    }
+
     pub fn listing(&self, compiler: &FunctionCompiler, function: GlobalId) -> Listing {
         compiler.listing(self.module, self.target_for(function), EVERYTHING)
     }
 
     /// A function for another CPU than the file's tells the assembler so, and switches back.
-    fn function_in_file(&self, function: GlobalId) -> Result<String, Diagnostic> {
+    fn function_in_file(&self, function: GlobalId, lines: &mut LineTable) -> Result<String, Diagnostic> {
         let target = self.target_for(function);
-        let text = self.start(function)?.finish(self.module, target, &mut self.options.new_log())?;
+        let mut compiler = self.start(function)?;
+        let text = if lines.concerns(function) {
+            self.run_stages(&mut compiler)?;
+            lines.annotate(function, &self.listing(&compiler, function))
+        } else {
+            compiler.finish(self.module, target, &mut self.options.new_log())?
+        };
         let [own, usual] = [target, &*self.choice.target].map(|target| target.printer().cpu_directives());
         Ok(if own == usual { text } else { format!("\n{own}{text}{usual}") })
     }
 
     /// The whole file, or an error for each function that cannot be compiled.
-    pub fn module_assembly(&self) -> Result<String, Vec<Diagnostic>> {
+    pub fn module_assembly(&self, positions: &SourcePositions) -> Result<String, Vec<Diagnostic>> {
         let target = &*self.choice.target;
         let settings = self.settings();
         let mut text = emit::module_header(self.module, target, &settings).text;
         let mut errors = Vec::new();
-        let functions = emit::functions_to_compile(self.module).map(|function| self.function_in_file(function));
+        let mut lines = LineTable::new(self.module, target, settings, positions);
+        let functions =
+            emit::functions_to_compile(self.module).map(|function| self.function_in_file(function, &mut lines));
         let footer = || emit::module_footer(self.module, target, &settings).map(|listing| listing.text);
         for part in functions.chain(std::iter::once_with(footer)) {
             match part {
@@ -79,7 +97,7 @@ impl<'a> Backend<'a> {
                 Err(error) => errors.push(error),
             }
         }
-        if errors.is_empty() { Ok(text) } else { Err(errors) }
+        if errors.is_empty() { Ok(text + &lines.footer()) } else { Err(errors) }
     }
 }
 

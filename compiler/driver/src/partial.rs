@@ -25,8 +25,8 @@ pub struct Stages {
 /// end.
 pub fn compile_stages(input: &str, options: &Options, stages: &Stages) -> Result<Output, Vec<Diagnostic>> {
     let ir = text::ir_part(input);
-    translate(ir.as_deref().unwrap_or(input), options, Goal::Assembly, |backend| match &ir {
-        None if *stages == Stages::default() => backend.module_assembly(),
+    translate(ir.as_deref().unwrap_or(input), options, Goal::Assembly, |backend, positions| match &ir {
+        None if *stages == Stages::default() => backend.module_assembly(positions),
         None => from_ir(backend, stages).map_err(|error| vec![error]),
         Some(_) => from_machine_ir(backend, input, stages).map_err(|error| vec![error]),
     })
@@ -97,10 +97,7 @@ fn choose(backend: Backend, func: &MachineFunction, stages: &Stages) -> Result<V
 }
 
 fn finish(backend: Backend, compiler: &mut FunctionCompiler) -> Result<Level, Diagnostic> {
-    let mut log = backend.options.new_log();
-    while compiler.next_stage().is_some() {
-        backend.advance(compiler, &mut log)?;
-    }
+    backend.run_stages(compiler)?;
     Ok(compiler.level())
 }
 

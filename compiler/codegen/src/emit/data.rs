@@ -84,6 +84,11 @@ impl Writer<'_> {
 
     pub fn string(&mut self, bytes: &[u8]) {
         let (directive, text) = bytes.strip_suffix(&[0]).map_or((".ascii", bytes), |text| (".asciz", text));
+        self.quoted(directive, text);
+    }
+
+    /// A directive whose last operand is a string.
+    pub(super) fn quoted(&mut self, directive: &str, text: &[u8]) {
         write!(self, "\t{directive} \"");
         for &byte in text {
             match byte {

@@ -8,12 +8,14 @@ mod exceptions;
 mod function;
 mod independence;
 mod inline_asm;
+mod lines;
 mod module;
 mod sections;
 mod writer;
 
 pub(crate) use function::function_assembly;
 pub use independence::stands_alone;
+pub use lines::{LineTable, SourcePositions};
 pub use module::{functions_to_compile, module_footer, module_header};
 pub use sections::Section;
 pub use writer::Writer;
