@@ -17,12 +17,17 @@ spin:
 }
 "#;
 
-/// Each script runs in a folder that holds `in.ll`, and must print what stands beside it.
 fn expect(scripts: &[(&str, &str)]) -> Result<()> {
+    expect_beside(&[("in.ll", CHATTY)], scripts)
+}
+
+/// Each script runs in a folder that holds the files, and must print what stands beside it.
+pub fn expect_beside(files: &[(&str, &str)], scripts: &[(&str, &str)]) -> Result<()> {
     check_all(scripts, |&(script, expected)| {
         let folder = tempdir()?;
-        fs::write(folder.path().join("in.ll"), CHATTY)?;
+        files.iter().try_for_each(|(name, text)| fs::write(folder.path().join(name), text))?;
         let mut shell = limited(60, "bash");
+        shell.env("CLANG", "clang-22");
         let outcome = shell.args(["-c", script]).env("P", passlens()).current_dir(folder.path()).outcome()?;
         let printed = outcome.stdout.split_whitespace().collect::<Vec<_>>().join(" ");
         ensure!(printed == expected, "`{script}` printed `{printed}`\n{}", outcome.stderr);

@@ -22,6 +22,7 @@ mod random;
 mod reading;
 mod rules;
 mod settings;
+mod source_input;
 mod trace;
 mod views;
 

@@ -9,13 +9,13 @@ use passlens_check::refine::{self, Side, Verdict};
 use passlens_ir::Module;
 
 use crate::Failed;
-use crate::flags::PipelineFlags;
+use crate::flags::{InputFlags, PipelineFlags};
 use crate::input::{Input, fail};
 
 #[derive(Args)]
 pub struct CheckFlags {
-    /// IR with @src and @tgt, or with pairs such as @src_x and @tgt_x
-    file: Option<PathBuf>,
+    #[command(flatten)]
+    input: InputFlags,
     /// A second file, whose functions must refine those of the same name in the first
     target_file: Option<PathBuf>,
     /// How much work each check may do, in millions of the solver's steps
@@ -35,19 +35,18 @@ struct Finding(Verdict, String, String);
 
 impl CheckFlags {
     pub fn run(&self) -> Result<ExitCode, Failed> {
-        self.pipeline.warn_if_unused();
-        let input = Input::read(self.file.as_deref())?;
-        let findings = match (self.pipeline.options(), &self.target_file) {
+        let (input, options) = self.pipeline.read(&self.input)?;
+        let findings = match (&options, &self.target_file) {
             (Some(_), Some(_)) => return Err(fail(Diagnostic::error("give either passes or a second file, not both"))),
-            (Some(options), None) => self.check_steps(&input, &options)?,
-            (None, Some(path)) => self.check_files(&input, &Input::read(Some(path))?)?,
+            (Some(options), None) => self.check_steps(&input, options)?,
+            (None, Some(path)) => self.check_files(&input, &self.pipeline.read_other(&self.input, path)?)?,
             (None, None) => self.check_pairs(&input)?,
         };
         let count = |word| findings.iter().filter(|finding| finding.0.word() == word).count();
         let (word, status) =
             [("refuted", 2), ("unknown", 3)].into_iter().find(|it| count(it.0) != 0).unwrap_or(("proved", 0));
         let mut text = String::new();
-        if let ([Finding(verdict, ..)], None) = (&findings[..], self.pipeline.options()) {
+        if let ([Finding(verdict, ..)], None) = (&findings[..], options) {
             text = format!("{verdict}\n");
         } else {
             text += &format!(
@@ -66,7 +65,7 @@ impl CheckFlags {
 
     fn check(&self, source: Side, target: Side) -> Verdict {
         let budget = self.budget.saturating_mul(MILLION);
-        let strict = self.strict || self.pipeline.options().is_some();
+        let strict = self.strict || self.pipeline.names_passes();
         refine::check(source, target, &refine::Options { budget, strict }, &mut |_| true)
     }
 

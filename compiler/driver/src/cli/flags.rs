@@ -1,33 +1,44 @@
 //! The flags that commands share, spelt as LLVM's tools spell them.
 
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::Args;
 use passlens::{CodeSize, Diagnostic, Options, Stages};
 
-use crate::input::{Input, warn_unused};
+use crate::front_end::{Kind, SourceFlags};
+use crate::input::{Contents, Input, warn_unused};
 use crate::{Failed, output};
 
 /// Gives long flags their second dash, and turns the old `-instcombine` into `--passes=instcombine`.
-pub fn normalise(args: impl Iterator<Item = OsString>) -> impl Iterator<Item = OsString> {
-    args.map(|arg| {
-        let Some(flag) = arg.to_str().filter(|text| text.starts_with('-')).map(|text| text.trim_start_matches('-'))
-        else {
-            return arg;
-        };
-        let key = flag.split('=').next().unwrap_or(flag);
-        if passlens_opt::passes::find(flag).is_some() {
-            format!("--passes={flag}").into()
-        } else if key.len() == 2 && key.starts_with('O') {
-            format!("-{flag}").into()
-        } else if key.len() > 1 {
-            format!("--{flag}").into()
-        } else {
-            arg
-        }
-    })
+pub fn normalise(args: impl Iterator<Item = OsString>) -> Vec<OsString> {
+    let mut normal: Vec<OsString> = Vec::new();
+    let mut are_files = false;
+    for arg in args {
+        let is_for_front_end = normal.last().is_some_and(|last| last == "--flags");
+        are_files |= arg == "--" && !is_for_front_end;
+        normal.push(if are_files || is_for_front_end { arg } else { normal_flag(arg) });
+    }
+    normal
+}
+
+fn normal_flag(arg: OsString) -> OsString {
+    let Some(flag) = arg.to_str().filter(|text| text.starts_with('-')).map(|text| text.trim_start_matches('-')) else {
+        return arg;
+    };
+    let key = flag.split('=').next().unwrap_or(flag);
+    let is_level = key.len() == 2 && key.starts_with('O');
+    let is_language = key.strip_prefix('x').and_then(Kind::named).is_some();
+    if passlens_opt::passes::find(flag).is_some() {
+        format!("--passes={flag}").into()
+    } else if is_level || is_language {
+        format!("-{flag}").into()
+    } else if key.len() > 1 {
+        format!("--{flag}").into()
+    } else {
+        arg
+    }
 }
 
 pub fn pass_list() -> String {
@@ -53,13 +64,20 @@ fn accept(name: &str, checked: Result<(), Diagnostic>) -> Result<String, String>
 
 #[derive(Args)]
 pub struct InputFlags {
-    /// LLVM IR as text
+    /// LLVM IR as text or bitcode, or source in C, C++, OpenCL, HIP or Rust
     file: Option<PathBuf>,
+    #[command(flatten)]
+    pub source: SourceFlags,
 }
 
 impl InputFlags {
-    pub fn read(&self) -> Result<Input, Failed> {
-        Input::read(self.file.as_deref())
+    pub fn contents(&self) -> Result<Contents, Failed> {
+        Contents::read(self.file.as_deref())
+    }
+
+    /// Leaves `options` fit for the IR.
+    pub fn read(&self, target: &TargetFlags, options: &mut Options) -> Result<Input, Failed> {
+        self.source.to_ir(self.contents()?, target.level.as_deref(), options)
     }
 }
 
@@ -119,16 +137,30 @@ impl TargetFlags {
         options.target.clone_from(&self.mtriple);
         options.cpu.clone_from(&self.mcpu);
         options.features = (!self.mattr.is_empty()).then(|| self.mattr.join(","));
-        options.plain_code = self.level.as_deref() == Some("0");
-        options.code_size = match self.level.as_deref() {
-            Some("s") => CodeSize::Small,
-            Some("z") => CodeSize::Smallest,
-            _ => CodeSize::Any,
-        };
+        set_code_level(&mut options, self.level.as_deref());
         options.ignore_optnone = self.ignore_optnone;
         options.disabled_rules.clone_from(&self.disable_rule);
         options.verify_each = self.verify_each;
         options
+    }
+}
+
+fn set_code_level(options: &mut Options, level: Option<&str>) {
+    options.plain_code = level == Some("0");
+    options.code_size = match level {
+        Some("s") => CodeSize::Small,
+        Some("z") => CodeSize::Smallest,
+        _ => CodeSize::Any,
+    };
+}
+
+/// Puts a level such as `Os` in the place of the one that was chosen. A pipeline that has none gets none.
+pub fn override_level(options: &mut Options, level: &str) {
+    set_code_level(options, level.strip_prefix('O'));
+    if let Some(passes) = &mut options.passes
+        && matches!(passes.split(',').next().map(str::as_bytes), Some([b'O', b'0'..=b'3' | b's' | b'z']))
+    {
+        passes.replace_range(..2, level);
     }
 }
 
@@ -166,23 +198,34 @@ pub struct PipelineFlags {
 }
 
 impl PipelineFlags {
-    /// `None` if no pass is asked for.
-    pub fn options(&self) -> Option<Options> {
-        let mut options = self.target.options();
-        self.passes.apply(&mut options, self.target.level.as_deref());
-        (self.target.level.is_some() || !self.passes.is_empty()).then_some(options)
+    pub fn names_passes(&self) -> bool {
+        self.target.level.is_some() || !self.passes.is_empty()
     }
 
-    /// Names the flags that only bear on passes, if none is asked for.
-    pub fn warn_if_unused(&self) {
-        if self.options().is_some() {
-            return;
+    /// The input, and the options for it if a pass is asked for.
+    pub fn read(&self, input: &InputFlags) -> Result<(Input, Option<Options>), Failed> {
+        let contents = input.contents()?;
+        if !self.names_passes() {
+            self.warn_of_unused(input.source.language(&contents).is_some());
         }
+        let mut options = self.target.options();
+        self.passes.apply(&mut options, self.target.level.as_deref());
+        let input = input.source.to_ir(contents, self.target.level.as_deref(), &mut options)?;
+        Ok((input, self.names_passes().then_some(options)))
+    }
+
+    /// A second file, to which the flags of the first apply.
+    pub fn read_other(&self, input: &InputFlags, path: &Path) -> Result<Input, Failed> {
+        input.source.to_ir(Contents::read(Some(path))?, self.target.level.as_deref(), &mut self.target.options())
+    }
+
+    /// Names the flags that only bear on passes. Those for a machine bear on clang too.
+    fn warn_of_unused(&self, is_for_clang: bool) {
         let target = &self.target;
         let flags = [
-            ("-mtriple", target.mtriple.is_some()),
-            ("-mcpu", target.mcpu.is_some()),
-            ("-mattr", !target.mattr.is_empty()),
+            ("-mtriple", target.mtriple.is_some() && !is_for_clang),
+            ("-mcpu", target.mcpu.is_some() && !is_for_clang),
+            ("-mattr", !target.mattr.is_empty() && !is_for_clang),
             ("--ignore-optnone", target.ignore_optnone),
             ("--disable-rule", !target.disable_rule.is_empty()),
             ("--disable-pass", !self.passes.disable_pass.is_empty()),

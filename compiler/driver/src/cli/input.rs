@@ -1,8 +1,9 @@
 //! Reading an input, and printing diagnostics with the lines that they are about.
 
+use std::borrow::Cow;
 use std::fs::File;
 use std::io::Read;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use passlens::{Compilation, Diagnostic, Severity};
@@ -10,10 +11,23 @@ use passlens_protocol::MAX_IR_BYTES;
 
 use crate::Failed;
 
+/// UTF-16 takes two bytes a character. What is longer still need not be read to be refused.
+const READ_LIMIT: usize = 2 * MAX_IR_BYTES + 4;
+
+/// A file or standard input, whatever it holds.
+pub struct Contents {
+    pub name: String,
+    pub path: Option<PathBuf>,
+    pub bytes: Vec<u8>,
+}
+
+/// IR as text.
 #[derive(Default)]
 pub struct Input {
     name: String,
     pub text: String,
+    /// A tool made it, so its lines are not those of the user's file.
+    pub is_made: bool,
 }
 
 /// Prints an error that is about no input.
@@ -21,24 +35,67 @@ pub fn fail(error: Diagnostic) -> Failed {
     Input::default().fail(&[error])
 }
 
-/// Says that a flag was accepted and does nothing.
-pub fn warn_unused(flag: &str, reason: &str) {
-    Input::default().report(&[Diagnostic::warning(format!("`{flag}` has no effect {reason}"))]);
+/// Prints diagnostics that are about no input.
+pub fn report(diagnostics: &[Diagnostic]) {
+    Input::default().report(diagnostics);
 }
 
-impl Input {
+/// Says that a flag was accepted and does nothing.
+pub fn warn_unused(flag: &str, reason: &str) {
+    report(&[Diagnostic::warning(format!("`{flag}` has no effect {reason}"))]);
+}
+
+impl Contents {
     pub fn read(path: Option<&Path>) -> Result<Self, Failed> {
         let path = path.filter(|path| path.as_os_str() != "-");
         let name = path.map_or("<stdin>".to_owned(), |path| path.display().to_string());
-        // UTF-16 takes two bytes a character. What is longer still need not be read to be refused.
-        let limit = 2 * MAX_IR_BYTES as u64 + 4;
         let mut bytes = Vec::new();
         let read = match path {
-            Some(path) => File::open(path).and_then(|file| file.take(limit).read_to_end(&mut bytes)),
-            None => std::io::stdin().take(limit).read_to_end(&mut bytes),
+            Some(path) => File::open(path).and_then(|file| file.take(READ_LIMIT as u64).read_to_end(&mut bytes)),
+            None => std::io::stdin().take(READ_LIMIT as u64).read_to_end(&mut bytes),
         };
         read.map_err(|error| fail(Diagnostic::error(format!("cannot read {name}: {error}"))))?;
-        Ok(Self { name, text: passlens::decode(bytes) })
+        Ok(Self { name, path: path.map(Path::to_owned), bytes })
+    }
+
+    pub fn folder(&self) -> Option<&Path> {
+        self.path.as_deref()?.parent()
+    }
+
+    /// Where a tool can read the same again, and understand it.
+    pub fn path_for_tools(&self) -> Option<&Path> {
+        // In the tool, `/dev/stdin` would be another stream.
+        self.path.as_deref().filter(|path| path.is_file() && !path.starts_with("/dev") && !self.is_utf16())
+    }
+
+    /// What to pipe to a tool.
+    pub fn bytes_for_tools(&self) -> Result<Cow<'_, [u8]>, Failed> {
+        if self.bytes.len() == READ_LIMIT {
+            return Err(self.too_large());
+        }
+        Ok(if self.is_utf16() {
+            passlens::decode(self.bytes.clone()).into_bytes().into()
+        } else {
+            (&self.bytes).into()
+        })
+    }
+
+    pub fn too_large(&self) -> Failed {
+        fail(Diagnostic::error(format!("{} is larger than the limit of {} MiB", self.name, MAX_IR_BYTES >> 20)))
+    }
+
+    fn is_utf16(&self) -> bool {
+        matches!(self.bytes[..], [0xff, 0xfe, ..] | [0xfe, 0xff, ..])
+    }
+}
+
+impl Input {
+    pub fn as_written(contents: Contents) -> Self {
+        Self { name: contents.name, text: passlens::decode(contents.bytes), is_made: false }
+    }
+
+    pub fn made_from(contents: &Contents, text: String) -> Self {
+        Self { name: format!("<IR of {}>", contents.name.trim_matches(['<', '>'])), text, is_made: true }
     }
 
     pub fn parse(&self) -> Result<passlens_ir::Module, Failed> {

@@ -37,8 +37,7 @@ impl RunFlags {
     }
 
     fn status(&self) -> Result<u8, Failed> {
-        self.pipeline.warn_if_unused();
-        let input = self.input.read()?;
+        let (input, options) = self.pipeline.read(&self.input)?;
         let module = input.parse()?;
         let mut status = Ok(0);
         for call in self.calls() {
@@ -51,7 +50,7 @@ impl RunFlags {
                 Ok(_) => output::print(&format!("{}\n", outcome.describe(&module)))?,
             }
         }
-        if let Some(options) = self.pipeline.options() {
+        if let Some(options) = options {
             let before = self.outcomes(&module).map_err(|error| input.fail(&[error]))?;
             self.compare_passes(&input, &options, before)?;
         }

@@ -2,8 +2,10 @@
 
 mod check;
 mod flags;
+mod front_end;
 mod input;
 mod interpret;
+mod link;
 mod output;
 mod trace;
 
@@ -13,13 +15,13 @@ use clap::{Parser, Subcommand};
 use flags::{CodeFlags, InputFlags, OutputFlags, PassFlags, StageFlags, TargetFlags};
 use input::Input;
 use passlens::{Diagnostic, Options, Output};
-use passlens_protocol::{Link, Settings, View};
 
 /// The compiler makes many small, short-lived allocations, which this serves faster than the C library.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
-/// A compiler for LLVM IR that shows its work. It is its own compiler, and does not run LLVM.
+/// A compiler for LLVM IR that shows its work. It is its own compiler, and calls clang or rustc only to get
+/// IR from source or bitcode.
 #[derive(Parser)]
 #[command(
     name = "passlens",
@@ -72,7 +74,7 @@ enum Command {
     },
     /// Interpret main. With passes, also name the first that changes what it does
     Run(interpret::RunFlags),
-    /// Decide whether @tgt refines @src. With passes, check each of their steps
+    /// Decide whether @tgt refines @src, or @tgt_x refines @src_x. With passes, check each of their steps
     Check(check::CheckFlags),
 }
 
@@ -106,6 +108,12 @@ impl Both {
         self.code.apply(&mut options);
         options
     }
+
+    fn read(&self) -> Result<(Input, Options), Failed> {
+        let mut options = self.options();
+        let input = self.common.input.read(&self.common.target, &mut options)?;
+        Ok((input, options))
+    }
 }
 
 /// The reason has been printed.
@@ -128,61 +136,37 @@ fn run(command: Command) -> Result<ExitCode, Failed> {
         Command::Opt { common, passes } => {
             let mut options = common.target.options();
             passes.apply(&mut options, common.target.level.as_deref());
-            translate(&common, |ir| passlens::optimize(ir, &options))
+            translate(&common, options, passlens::optimize)
         }
         Command::Llc { common, code, stages } => {
             let mut options = common.target.options();
             options.passes = Some("none".into());
             code.apply(&mut options);
-            translate(&common, |ir| passlens::compile_stages(ir, &options, &stages.stages()))
+            translate(&common, options, |ir, options| passlens::compile_stages(ir, options, &stages.stages()))
         }
         Command::Trace { both, time_passes: true, .. } => {
-            both.common.output.write(&trace::times(&both.common.input.read()?, &both.options())?)
+            let (input, options) = both.read()?;
+            both.common.output.write(&trace::times(&input, &options)?)
         }
         Command::Trace { both, json, .. } => {
-            let input = both.common.input.read()?;
-            let text = trace::render(&input, &both.options(), both.function.as_deref(), json)?;
+            let (input, options) = both.read()?;
+            let text = trace::render(&input, &options, both.function.as_deref(), json)?;
             both.common.output.write(&text.text)?;
             Ok(ExitCode::from(u8::from(text.has_errors)))
         }
         Command::Check(flags) => flags.run(),
         Command::Run(flags) => Ok(flags.run()),
-        Command::Link { both, base } => {
-            let link = link(both.common.input.read()?, both.options(), both.function)?;
-            both.common.output.write(&format!("{}\n", link.url(&base)))
-        }
+        Command::Link { both, base } => both.common.output.write(&format!("{}\n", link::make(&both)?.url(&base))),
     }
 }
 
-fn translate(common: &Common, run: impl FnOnce(&str) -> Result<Output, Vec<Diagnostic>>) -> Result<ExitCode, Failed> {
-    let input = common.input.read()?;
-    let output = run(&input.text).map_err(|errors| input.fail(&errors))?;
+fn translate(
+    common: &Common,
+    mut options: Options,
+    run: impl FnOnce(&str, &Options) -> Result<Output, Vec<Diagnostic>>,
+) -> Result<ExitCode, Failed> {
+    let input = common.input.read(&common.target, &mut options)?;
+    let output = run(&input.text, &options).map_err(|errors| input.fail(&errors))?;
     input.report(&output.diagnostics);
     common.output.write(&output.text)
-}
-
-fn link(input: Input, options: Options, function: Option<String>) -> Result<Link, Failed> {
-    let compilation = passlens::Compilation::new(&input.text, &options).map_err(|errors| input.fail(&errors))?;
-    input.report(compilation.diagnostics());
-    let function = function.map(|name| input.find_function(&compilation, &name)).transpose()?;
-    if options.features.is_some() {
-        input.report(&[Diagnostic::warning("a link does not carry `-mattr`")]);
-    }
-    if options.verify_each {
-        input::warn_unused("--verify-each", "in a link");
-    }
-    if options.relocation_model.is_some() {
-        input.report(&[Diagnostic::warning("a link does not carry `-relocation-model`")]);
-    }
-    let settings = Settings {
-        target: options.target,
-        cpu: options.cpu,
-        passes: options.passes,
-        ignore_optnone: options.ignore_optnone,
-        disabled_passes: options.disabled_passes,
-        disabled_rules: options.disabled_rules,
-        intel_syntax: options.intel_syntax,
-        ..Settings::default()
-    };
-    Ok(Link { text: input.text, settings, view: View { function, ..View::default() }, ..Link::default() })
 }

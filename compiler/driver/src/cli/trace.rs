@@ -33,15 +33,16 @@ pub fn render(input: &Input, options: &Options, function: Option<&str>, as_json:
             else {
                 continue;
             };
-            text += &if as_json { json_line(function, step, &view) } else { plain(function, step, &view) };
+            text += &if as_json { json_line(function, step, &view) } else { plain(input, function, step, &view) };
         }
     }
     input.report(compilation.diagnostics());
     Ok(Rendered { text, has_errors: compilation.diagnostics().iter().any(|found| found.severity == Severity::Error) })
 }
 
-fn plain(function: &str, step: &Step, view: &View) -> String {
-    let at = |lines: &[u32]| lines.first().map_or(String::new(), |line| format!(" at line {line}"));
+fn plain(input: &Input, function: &str, step: &Step, view: &View) -> String {
+    let unit = if input.is_made { "IR line" } else { "line" };
+    let at = |lines: &[u32]| lines.first().map_or(String::new(), |line| format!(" at {unit} {line}"));
     let size = if step.changed { format!("{} -> {}", step.size_before, step.size_after) } else { "no change".into() };
     let mut text = format!("; *** {} on @{} ({}, {size})\n", step.name(), function.escape_debug(), step.level.name());
     for rewrite in &view.rewrites {
