@@ -54,7 +54,7 @@ pub fn write(out: &mut Writer) {
         // The loader fills in the section's size.
         table.add(Entry { count: words.len() as u32 / 3, words, ..Entry::new(Kind::DataSection, &name, 0) });
     }
-    let extension = function_info(&mut table, &functions);
+    let extension = function_info(module, &mut table, &functions);
     if !table.is_empty() {
         table.write(out);
     }
@@ -69,7 +69,7 @@ fn linkage(module: &Module, id: GlobalId) -> u32 {
 }
 
 /// Where each function starts and what its type is, by section. There is no line information.
-fn function_info(table: &mut Table, sections: &IndexMap<String, Vec<(GlobalId, u32)>>) -> String {
+fn function_info(module: &Module, table: &mut Table, sections: &IndexMap<String, Vec<(GlobalId, u32)>>) -> String {
     let length = 4 + sections.values().map(|functions| 8 + 8 * functions.len()).sum::<usize>();
     let mut text = format!(
         "\n\t.section .BTF.ext,\"\",@progbits\n{MAGIC_AND_VERSION}\t.long 24, 0, {length}, {length}, 0\n\t.long 8\n"
