@@ -9,7 +9,7 @@ use super::origins::{Finder, Origins};
 use super::scrub::{Scrubber, split_location};
 use super::{advice, remarks};
 use crate::log::CHANGES_CALLERS;
-use crate::log::heading::{Kind, headings};
+use crate::log::heading::{Kind, Unit, headings};
 
 /// How the lines of a dump start, outside its functions. Any other line ends the dump.
 const DUMP_LINES: &[&str] = &[
@@ -46,7 +46,8 @@ impl Transcript {
         while let Some(heading) = headings.next() {
             let section = &messages[heading.line.end..headings.peek().map_or(messages.len(), |next| next.line.start)];
             let (dump, aside) = section.split_at(dump_length(section));
-            if heading.kind != Kind::Before || is_result_missing || are_callers_missing {
+            let shows_caller = are_callers_missing && heading.unit != Unit::Module;
+            if heading.kind != Kind::Before || is_result_missing || shows_caller {
                 transcript.log += &messages[heading.line.clone()];
                 transcript.copy(dump, has_debug_info, &mut finder);
             }
