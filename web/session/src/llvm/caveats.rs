@@ -9,12 +9,13 @@ const BY_PASS: &[(&[&str], &str)] = &[
     (
         &["LoopVectorizePass"],
         "With no back end, LLVM takes vector registers to hold 32 bits, so it vectorises hardly any loop. To see what \
-         it can do, force a width, as with -mllvm -force-vector-width=4, at O2, O3 or Os. clang chooses one for the CPU.",
+         it can do, force a width, as with -mllvm -force-vector-width=4, at O2, O3 or Os. clang chooses one for \
+         the CPU.",
     ),
     (
         &["SLPVectorizerPass", "VectorCombinePass"],
-        "With no back end, LLVM takes vector registers to hold 32 bits and guesses what instructions cost, so clang may \
-         form quite other vectors here. A forced width applies only to loops.",
+        "With no back end, LLVM takes vector registers to hold 32 bits and guesses what instructions cost, so clang \
+         may form other vectors here. A forced width applies only to loops.",
     ),
     (
         &["LoopUnrollPass"],
