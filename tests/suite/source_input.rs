@@ -62,6 +62,7 @@ fn the_machine_and_the_flags_reach_clang() -> Result<()> {
         ("$P llc -mcpu=cortex-m3 a.c 2>&1 | grep -E '\\.cpu|note|warning' | grep -v GNU-stack", ".cpu cortex-m3"),
         ("$P run -mtriple=arm --flags '-DN=sizeof(long)' n.c 2>&1; echo $?", "4"),
         ("$P run -mattr=+avx2 --flags -DN=__AVX2__ n.c 2>&1; echo $?", "1"),
+        ("$P llc -mattr=+nope a.c 2>&1 | grep -c 'know `+nope` among'", "1"),
         ("$P run -flags \"'-DN=M + 1'\" --flags=-DM=4 n.c; echo $?", "5"),
         ("$P llc --flags -masm=intel a.c | grep -c intel_syntax", "1"),
         ("$P opt -O2 --flags -O0 a.c 2>e | grep -c 'ret i32 7'; grep -c overrides e", "0 1"),

@@ -152,7 +152,9 @@ impl Catalogue {
         let change = |written: &'a str| {
             let name = written.strip_prefix(['+', '-']).unwrap_or(written);
             let Some(row) = self.features.iter().find(|row| row.names.has(name)) else {
-                unknown.push(written);
+                if !unknown.contains(&written) {
+                    unknown.push(written);
+                }
                 return None;
             };
             Some(match written.starts_with('-') {
