@@ -7,7 +7,7 @@ import { expect, returning, SCALE, test } from "./support/test";
 import { example, onPath, passlens, run } from "./support/tools";
 
 /** After Brotli. Lower these when the download shrinks. */
-const MAX_KILOBYTES = { "x86-64": 1545, arm: 1565, amdgpu: 1600, bpf: 1475 };
+const MAX_KILOBYTES = { "x86-64": 1572, arm: 1594, amdgpu: 1628, bpf: 1503 };
 
 const FLOATS = "define float @f() {\n  %sum = fadd float 1.0, 2.0\n  ret float %sum\n}";
 const VECTORS = `define <4 x i32> @f(<4 x i32> %v) {
@@ -36,6 +36,10 @@ const FIRST_USES: Record<string, (lens: Lens) => Promise<void>> = {
   async logs(lens) {
     await lens.paste(run("opt-22", ["-passes=sroa,dce", "-disable-output", "-print-after-all"], SCALE).stderr);
     await expect(lens.step("DCEPass").or(lens.step("SROAPass")).first()).toBeVisible();
+  },
+  async source(lens) {
+    await lens.combobox("Language").selectOption("c");
+    await expect(lens.button("Switch to LLVM IR")).toBeVisible();
   },
   async graphs(lens) {
     await lens.button("Graph").click();

@@ -91,6 +91,11 @@ test("the package takes clang from its optional dependency, and names that where
     mkdirSync(join(folder, "node_modules/@yowasp"), { recursive: true });
     symlinkSync(npmPackage, join(folder, "node_modules/@yowasp/clang"));
     expect(inNode()).toContain("ret i32 42");
+    const compiling = 'import("passlens").then(({ compile }) => compile("int f(int x) {\\n  return x ^ N;\\n}", options))';
+    const throughApi = (options: object, shown: string) =>
+      run("node", ["--eval", `const options = ${JSON.stringify(options)}; ${compiling}.then((it) => console.log(${shown}))`], "", folder).stdout;
+    expect(throughApi({ lang: "c++", flags: "-DN=77" }, 'it.assembly("_Z1fi"), it.view("_Z1fi", "sroa").after.origins.flat()')).toMatch(/\$77.*\[ 1, 2/s);
+    expect(throughApi({ lang: "c", flags: "-DN=77", compiler: "llvm" }, 'it.view("f", "SROAPass").after.text')).toContain("xor i32 %x, 77");
     const copy = join(folder, "copy");
     // Each compresses the compiler, so they run side by side.
     const [served] = await Promise.all([whenServed(), promisify(execFile)(command, ["--copy", copy])]);

@@ -94,7 +94,7 @@ export function nativeAssembly({ lang, source, triple, flags }: Sample): string 
   const line = `-x ${lang === "opencl" ? "cl" : lang} ${machine} -O2 -S -emit-llvm -Xclang -disable-llvm-passes -fno-discard-value-names`;
   const { succeeded, output, messages } = runNatively({ arguments: line.split(/ +/), file: "input", contents: source }, triple);
   if (!succeeded) throw new Error(messages);
-  return passlens(["llc"], passlens(["opt", "-O2"], output)).replace(/^\t\.(loc|file \d).*\n/gm, "");
+  return passlens(["llc"], passlens(["opt", "-O2"], output)).replace(/^(\t\.loc|\t\.file \d|\.Ldebug_begin).*\n/gm, "");
 }
 
 export function answering(value: number): string {

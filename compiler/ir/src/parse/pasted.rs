@@ -9,6 +9,9 @@ use crate::{Diagnostic, Op};
 
 const FROM_C: &str = "get IR with `clang -S -emit-llvm -O2 -Xclang -disable-llvm-passes file.c`";
 
+const AS_SOURCE: &str = "name its language (`-x c` on the command line, `lang` elsewhere), or get IR with \
+                         `clang -S -emit-llvm -O2 -Xclang -disable-llvm-passes file.c`";
+
 fn trimmed(line: &str) -> &str {
     line.trim_matches(is_blank)
 }
@@ -119,7 +122,7 @@ fn other_language(text: &str) -> Option<(&'static str, &'static str)> {
     } else if starts(&["#include", "#define", "int ", "void ", "template", "struct ", "static ", "unsigned "])
         || any(&|line| line.ends_with(");") || line.contains("return ") && line.contains(';'))
     {
-        Some(("C or C++ source", FROM_C))
+        Some(("C or C++ source", AS_SOURCE))
     } else {
         None
     }

@@ -41,7 +41,7 @@ pub fn compile(
     }
     let headers = language.is_for_gpus().then(|| Scratch::holding(&GPU_HEADERS)).transpose()?;
     if let Some(headers) = &headers {
-        add_headers(&mut clang, headers.path(), language);
+        add_headers(&mut clang, headers.path());
     }
     clang.args(["-o", "-"]);
     if let Some(path) = source.path_for_tools() {
@@ -67,11 +67,7 @@ fn add_code_flags(clang: &mut Command, options: &Options) {
 }
 
 /// The folder has another name on each run, and that must not show in the IR.
-fn add_headers(clang: &mut Command, folder: &Path, language: Language) {
+fn add_headers(clang: &mut Command, folder: &Path) {
     clang.arg("-isystem").arg(folder);
     clang.arg(format!("-ffile-prefix-map={}=/passlens", folder.display()));
-    if language == Language::Hip {
-        // clang would name a variable after a hash of its command line.
-        clang.arg("-fuse-cuid=none");
-    }
 }
