@@ -6,11 +6,13 @@ import { BlockType, Decoration, EditorView, keymap, lineNumbers, placeholder } f
 import type { Spans } from "./code/spans";
 import { colours } from "./editor/colours";
 import { describeEdit, replacements } from "./editor/edits";
+import { asText } from "./editor/files";
 import { keepSearch, lazySearch } from "./editor/lazy-search";
 import { chosenFunction, hiding, oneFunction, reachesHiddenText, setFunction, setHiding, shownSpan } from "./editor/one-function";
 import { positionOf } from "./editor/positions";
 import type { Diagnostic, Refusal } from "./editor/squiggles";
 import { setTints, tints } from "./editor/tints";
+import { Underlines } from "./editor/underlines";
 import type { Writing } from "./editor/writing";
 import type { Shell } from "./host";
 import type { Channel } from "./workers/channel";
@@ -31,9 +33,6 @@ interface Listener {
 /** A pasted log longer than this is opened like a dropped file. */
 const LARGE_LOG = 2 << 20;
 const MAX_LEFT_STATES = 10;
-
-/** Plain, and in Apple's wrapper. */
-const BITCODE_MAGIC = [0x4243c0de, 0xdec0170b];
 
 const language = new Compartment();
 const fromApp = Annotation.define<true>();
@@ -58,9 +57,7 @@ export class Editor {
   /** Until its first edit it is as it was given, line breaks included. */
   #text?: Writing;
   #isEdited = false;
-  #diagnostics: Diagnostic[] = [];
-  #refusals: Refusal[] = [];
-  #hasSquiggles = false;
+  readonly #underlines = new Underlines((change) => this.#dispatch(change(this.#state)));
   #hovered?: number;
   #isPressed = false;
   #followed: number[] = [];
@@ -137,7 +134,7 @@ export class Editor {
       this.#load(text ?? "");
       this.listener.openedFile(file.name, text === undefined);
     };
-    const opening = this.#asText(file).then((readable) => this.channel.open(readable));
+    const opening = asText(file, (job) => this.channel.clang.runNow(job)).then((readable) => this.channel.open(readable));
     opening.then(show, (error: unknown) => this.listener.refusedFile((error as Error).message));
   }
 
@@ -172,15 +169,12 @@ export class Editor {
   }
 
   setDiagnostics(diagnostics: Diagnostic[]): void {
-    this.#diagnostics = diagnostics.filter(({ line, severity }) => line > 0 && severity !== "note");
-    this.#underline();
+    this.#underlines.setDiagnostics(diagnostics);
   }
 
   /** What the step on show declined to do. */
   setRefusals(refusals: Refusal[]): void {
-    if (refusals.length + this.#refusals.length === 0) return;
-    this.#refusals = refusals;
-    this.#underline();
+    this.#underlines.setRefusals(refusals);
   }
 
   /** Says where the chosen function is. */
@@ -214,24 +208,6 @@ export class Editor {
     this.#view?.focus();
   }
 
-  async #asText(file: File): Promise<File> {
-    const start = await file.slice(0, 4).arrayBuffer().catch(() => undefined);
-    if (start?.byteLength !== 4 || !BITCODE_MAGIC.includes(new DataView(start).getUint32(0))) return file;
-    const { disassemble } = await import("./editor/bitcode");
-    return disassemble(file, (job) => this.channel.clang.runNow(job));
-  }
-
-  #underline(): void {
-    const count = () => this.#diagnostics.length + this.#refusals.length;
-    if (count() === 0 && !this.#hasSquiggles) return;
-    const show = ({ underline }: typeof import("./editor/squiggles")) => {
-      this.#hasSquiggles = count() > 0;
-      this.#dispatch(underline(this.#state, this.#diagnostics, this.#refusals));
-    };
-    // Without them, the list under the editor still says what is wrong.
-    import("./editor/squiggles").then(show, console.warn);
-  }
-
   #setMode(mode: Extension): void {
     this.#mode = mode;
     this.#dispatch({ effects: language.reconfigure(mode) });
@@ -254,9 +230,7 @@ export class Editor {
     const looks = [language.reconfigure(this.#mode), setTints.of([])];
     this.#leftStates = states.filter((state) => state !== resumed && undoDepth(state) + redoDepth(state) > 0).slice(0, MAX_LEFT_STATES);
     this.#state = (resumed ?? EditorState.create({ doc, extensions: this.#extensions })).update({ effects: [...effects, ...looks] }).state;
-    this.#hasSquiggles = resumed !== undefined;
-    this.#refusals = [];
-    this.setDiagnostics([]);
+    this.#underlines.clear(resumed !== undefined);
     this.#view?.setState(this.#state);
   }
 

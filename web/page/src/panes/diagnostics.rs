@@ -74,10 +74,10 @@ pub fn Absence() -> Html {
 /// Says so while the function on show is not final. It stands under the code, which then stays still.
 #[component]
 pub fn Pending() -> Html {
-    let store = use_store(reads!(trace.readiness, is_stale()));
+    let store = use_store(reads!(trace.readiness, has_error()));
     let words = match store.trace.readiness {
         Readiness::Final => return Html::default(),
-        _ if store.is_stale() => "Compiling has stopped at an error, so this is not final.",
+        _ if store.has_error() => "Compiling has stopped at an error, so this is not final.",
         Readiness::Begun => "This function is still being compiled. Its steps appear as they are done.",
         Readiness::Preview => {
             "A preview, while the other functions are optimised. If they no longer use this one it will be removed, \

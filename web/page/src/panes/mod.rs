@@ -28,7 +28,7 @@ const TABS: [(Pane, &str); 4] =
 
 #[component]
 pub fn Layout() -> Html {
-    let store = use_store(reads!(view.panes, is_source(), contents.is_given_log(), experimenting, tab, is_stale()));
+    let store = use_store(reads!(view.panes, is_source(), contents.is_given_log(), experimenting, tab, has_error()));
     let embedded = store.shell().embedded();
     let is_open = |pane: Pane| pane.is_open(&store.view);
     let splitter = |pane: Pane, resizes| {
@@ -59,7 +59,7 @@ pub fn Layout() -> Html {
                 for (pane, title) in TABS.into_iter().filter(|(pane, _)| has_assembly || *pane != Pane::Assembly) {
                     <button aria-pressed={(store.tab == pane).to_string()} onclick={store.handler(move |store, _| show(store, pane))}>
                         {title}
-                        if pane == Pane::Input && store.is_stale() { <span class="badge bad">{"error"}</span> }
+                        if pane == Pane::Input && store.has_error() { <span class="badge bad">{"error"}</span> }
                     </button>
                 }
             </nav>

@@ -1,8 +1,8 @@
 //! The part of the state that is about source, and about clang.
 
-use passlens_protocol::{CLANG_STEP, Compiler, Language, Link, Settings};
+use passlens_protocol::{CLANG_STEP, Compiler, Language, Link, Program, Settings};
 
-use super::{Pane, State};
+use super::{Pane, Shared, State};
 
 /// It is said before anything is fetched. A test holds it to the download.
 pub const CLANG_SIZE: &str = "18 MB";
@@ -101,6 +101,15 @@ impl State {
             }
         }
         link
+    }
+
+    pub(super) fn set_clang(&mut self, status: ClangStatus, busy: bool) {
+        // What was said of an earlier text or language must not stand for long.
+        if status != ClangStatus::Idle && *self.program != Program::default() {
+            self.program = Shared::default();
+        }
+        self.clang = status;
+        self.busy = busy;
     }
 
     /// Source only ever changes to another language of source here, since the user must ask for clang.

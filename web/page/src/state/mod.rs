@@ -145,7 +145,7 @@ impl State {
                 self.receive(Vec::new(), false);
                 self.crash = Some(message);
             }
-            Action::Clang { status, busy } => (self.clang, self.busy) = (status, busy),
+            Action::Clang { status, busy } => self.set_clang(status, busy),
             Action::Notify(notice) => self.notice = notice,
             Action::Found(finding) => self.findings = self.findings.with(finding).into(),
             Action::Call(callee, arguments) => {
@@ -269,8 +269,12 @@ impl State {
 
     /// The results are those of an earlier input.
     pub fn is_stale(&self) -> bool {
-        let is_behind = !self.is_accepted || self.clang.is_blocked();
-        self.crash.is_some() || (is_behind && !self.trace.steps.is_empty())
+        self.has_error() || (self.clang != ClangStatus::Idle && !self.trace.steps.is_empty())
+    }
+
+    /// That is why the results are stale.
+    pub fn has_error(&self) -> bool {
+        self.crash.is_some() || (!self.is_accepted && !self.trace.steps.is_empty())
     }
 
     /// Everything but the text, as asked for.
