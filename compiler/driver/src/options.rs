@@ -28,6 +28,9 @@ pub struct Options {
     pub intel_syntax: bool,
     /// Runs the verifiers after every step, as builds with debug assertions always do.
     pub verify_each: bool,
+    /// All inlined code leads to its call too. In IR made from source, the callee may be a header's and lead nowhere.
+    #[doc(hidden)]
+    pub credits_calls: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -48,6 +51,7 @@ impl Options {
     }
 
     pub(crate) fn new_log(&self) -> passlens_opt::Log {
-        passlens_opt::Log { disabled_rules: self.disabled_rules.as_slice().into(), ..Default::default() }
+        let disabled_rules = self.disabled_rules.as_slice().into();
+        passlens_opt::Log { disabled_rules, credits_calls: self.credits_calls, ..Default::default() }
     }
 }

@@ -45,6 +45,16 @@ impl Context {
         self.origin_lines(origin).first().copied().unwrap_or(0)
     }
 
+    /// For code that is inlined at `call`, whose main line stays however many calls there were on the way.
+    pub fn inlined_origin(&self, own: Origin, call: Origin) -> Origin {
+        let mut lines = self.line_marks(own);
+        if lines.len() < MAX_LINES {
+            return self.merge_origins(own, call);
+        }
+        lines.pop();
+        self.merge_origins(Origin(MERGED | self.origins.index_of(&lines) as u32), call)
+    }
+
     pub fn merge_origins(&self, main: Origin, other: Origin) -> Origin {
         if main == other || other == Origin::NONE {
             return main;

@@ -50,6 +50,8 @@ pub struct Event {
 /// replay stops after any single rewrite, and how a user switches a rule off.
 #[derive(Debug, Default)]
 pub struct Log {
+    /// All inlined code gets the origin of its call too, and not only the result. That takes memory.
+    pub credits_calls: bool,
     /// Whether events are kept.
     pub recording: bool,
     pub events: Vec<Event>,

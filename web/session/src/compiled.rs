@@ -55,6 +55,7 @@ fn options(settings: &Settings) -> Options {
     let Settings { target, cpu, passes, ignore_optnone, disabled_passes, disabled_rules, intel_syntax, .. } =
         settings.clone();
     let mut options = Options::default();
+    options.credits_calls = settings.lang.is_some();
     options.plain_code = settings.level() == Some("O0");
     (options.target, options.cpu, options.passes) = (target, cpu, passes);
     (options.disabled_passes, options.disabled_rules) = (disabled_passes, disabled_rules);

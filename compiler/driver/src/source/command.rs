@@ -68,7 +68,6 @@ impl FrontEnd {
             settings: Settings {
                 target: None,
                 cpu: None,
-                lang: None,
                 passes: settings.level().map(String::from).or_else(|| settings.passes.clone()),
                 intel_syntax: settings.intel_syntax || flags.iter().any(|flag| flag == "-masm=intel"),
                 ..settings.clone()

@@ -93,6 +93,20 @@ fn code_from_a_header_has_only_the_line_of_its_call() {
 }
 
 #[test]
+fn code_from_deep_in_the_headers_keeps_the_line_of_its_call() {
+    let source = "#include <algorithm>\n#include <vector>\nint *seek(std::vector<int> &v) {\n  \
+                  return &*std::find_if(v.begin(), v.end(), [](int x) { return x > 9; });\n}";
+    let assembly = Page::open(source, settings(Language::Cpp, "")).trace.assembly;
+    let is_work =
+        |line: &usize| ["\tcmp", "\tadd", "\tsar"].iter().any(|start| assembly.line(*line).starts_with(start));
+    let work: Vec<usize> = (0..assembly.line_count()).filter(is_work).collect();
+    assert!(work.len() > 5, "{}", assembly.text);
+    for line in work {
+        assert!(assembly.origins_of(line).any(|origin| origin == 4), "{}", assembly.line(line));
+    }
+}
+
+#[test]
 fn the_step_of_clang_is_run_and_never_checked() {
     let mut page = Page::open(SUMS, settings(Language::C, ""));
     let change = |step: &str| Question::Change { function: "sums".into(), step: step.into(), showing: Showing::Step };

@@ -8,8 +8,10 @@ pub struct Locations<'a> {
     ctx: &'a Context,
     /// With none, the caller has no debug info, and the copy loses its own.
     call: Option<MdNode>,
-    /// Set if the callee has no debug info, as the wrappers of intrinsics have none. Its code then counts as the call's.
-    stand_in: Option<Origin>,
+    /// The callee has no debug info, as the wrappers of intrinsics have none. Its code then counts as the call's.
+    call_stands_in: bool,
+    /// The call's, if all of the copy is to have it.
+    credited: Option<Origin>,
     moved: HashMap<MdNode, MdNode>,
 }
 
@@ -24,17 +26,18 @@ impl<'a> Locations<'a> {
         };
         // Distinct, so that two calls on one line stay two.
         let own = call.metadata.get(Symbol::DBG).map(|node| MdNodeData { distinct: true, ..ctx.node(node).clone() });
-        let stand_in = (own.is_some() && !cx.module[callee].metadata.has(Symbol::DBG)).then_some(call.origin);
-        Self { ctx, call: own.or_else(in_function).map(|data| ctx.new_node(data)), stand_in, moved: HashMap::default() }
+        let call_stands_in = own.is_some() && !cx.module[callee].metadata.has(Symbol::DBG);
+        let credited = (call_stands_in || cx.log.credits_calls).then_some(call.origin);
+        let call = own.or_else(in_function).map(|data| ctx.new_node(data));
+        Self { ctx, call, call_stands_in, credited, moved: HashMap::default() }
     }
 
     pub fn move_inst(&mut self, inst: &mut InstData) {
         let own = inst.metadata.get(Symbol::DBG);
-        let stand_in = self.stand_in.filter(|_| inst.op != Op::Alloca);
-        if let Some(origin) = stand_in {
-            inst.origin = self.ctx.merge_origins(inst.origin, origin);
+        if let Some(origin) = self.credited {
+            inst.origin = self.ctx.inlined_origin(inst.origin, origin);
         }
-        let needs_location = inst.op.is_call() || stand_in.is_some();
+        let needs_location = inst.op.is_call() || (self.call_stands_in && inst.op != Op::Alloca);
         match own.map_or(self.call.filter(|_| needs_location), |location| self.moved(location)) {
             Some(location) => inst.metadata.set(Symbol::DBG, location),
             None => inst.metadata.remove(Symbol::DBG),
