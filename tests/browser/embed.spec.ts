@@ -343,3 +343,13 @@ test("what the assembly does not honour is named above it, also in an embed and 
   await expect(lens.region("Not as asked")).toHaveCount(0);
   await expectAbove(await visit(lens, otherHost, element('panes="assembly"', ir)));
 });
+
+test("in a narrow column, a diff is as tall as its lines", async ({ lens, page, otherHost }) => {
+  await page.setViewportSize({ width: 390, height: 800 });
+  const loads = Array.from({ length: 6 }, (_, index) => `  %v${index + 1} = mul i32 %v${index}, 2\n  call void @use(i32 %v${index + 1})\n`);
+  const ir = `declare void @use(i32)\ndefine void @f(i32 %v0) {\n${loads.join("")}  ret void\n}`;
+  const embed = await visit(lens, otherHost, element('panes="before,after" passes="instcombine"', ir));
+  await expect(embed.after).toContainText("ret void");
+  const diff = embed.scope.getByRole("group", { name: "Before and after" });
+  expect(await diff.evaluate(({ clientHeight, scrollHeight }) => [clientHeight > 300, scrollHeight - clientHeight])).toEqual([true, 0]);
+});

@@ -71,6 +71,9 @@ test("LLVM's steps are those of opt, and can be checked, run and drawn", async (
   await expect(lens.details).toContainText("56");
   await lens.button("Graph").click();
   await expect(lens.after.locator(".node").first()).toBeVisible();
+  await lens.button("Why").click();
+  await lens.button("Open as input").click();
+  await expect(lens.assembly).toContainText("mix:");
 });
 
 test("LLVM vectorises source at a forced width, and stands beside our compiler", async ({ lens }) => {
@@ -89,6 +92,9 @@ test("LLVM vectorises source at a forced width, and stands beside our compiler",
   await expect(lens.page.locator(".pane.after .heading")).toContainText("LLVM 22");
   await expect(lens.before).toContainText("phi i32");
   await expect(lens.after).toContainText("phi i32");
+  await lens.combobox("Level").selectOption("O1");
+  await lens.settled();
+  await expect(lens.page.locator(".pane.after .heading .title")).toHaveText("BLLVM 22");
   expect(await lens.share()).toContain("#v1=");
   await lens.page.reload();
   await expect(lens.button("Both")).toHaveAttribute("aria-pressed", "true");

@@ -111,7 +111,16 @@ test("errors, flags and a crash of clang keep the text, and the IR can be taken 
   await expect(lens.input.locator(".cm-lintRange-error")).toHaveText("MAGIC");
   await expect(lens.diagnostics).toContainText("2:14 use of undeclared identifier 'MAGIC'");
   await expect(lens.assembly).toContainText("$4242");
-  await page.getByRole("textbox", { name: "Flags" }).fill("-DMAGIC=99 -Os");
+  await lens.line(lens.input, "MAGIC").hover();
+  await expect(page.locator(".lit")).toHaveCount(0);
+  const flags = page.getByRole("textbox", { name: "Flags" });
+  await lens.combobox("CPU").selectOption("nehalem");
+  await flags.pressSequentially("-DMAGIC=99 -masm=intel -march=haswell ");
+  await expect(lens.assembly).toContainText("xor eax, 99");
+  await expect(lens.combobox("CPU")).toHaveValue("haswell");
+  await lens.combobox("CPU").selectOption("skylake");
+  await expect(flags).toHaveValue("-DMAGIC=99 -masm=intel");
+  await flags.fill("-DMAGIC=99 -Os");
   await page.keyboard.press("Enter");
   await expect(lens.assembly).toContainText("$99");
   await expect(lens.combobox("Level")).toHaveValue("Os");
@@ -133,7 +142,12 @@ test("errors, flags and a crash of clang keep the text, and the IR can be taken 
   await expect(lens.assembly).toContainText("$55");
   await page.goBack();
   await expect(lens.input).toContainText("return x ^ 55;");
-  await expect(page.getByRole("textbox", { name: "Flags" })).toHaveValue("-DMAGIC=99 -Os");
+  await expect(flags).toHaveValue("-DMAGIC=99 -Os");
+
+  await page.setViewportSize({ width: 390, height: 800 });
+  await lens.button("Step").click();
+  await page.evaluate(() => (location.hash = "source=int%20f()%7Breturn%20lost;%7D"));
+  await expect(lens.diagnostics.getByText("'lost'")).toBeVisible();
 });
 
 test("bitcode, Compiler Explorer's links and the examples in C open", async ({ lens, page }) => {
@@ -179,7 +193,7 @@ test("an embed of source waits to be asked, and one from the dialog needs no cla
   await lens.button("iframe").click();
   const frame = await snippet.innerText();
 
-  const fence = `<pre><code class="language-cpp">// pass-lens panes=input,assembly\n${answering(88)}</code></pre>`;
+  const fence = `<div class="language-cpp highlight"><pre><code>// pass-lens panes=assembly\n${answering(88)}</code></pre></div>`;
   const forged = element.replace(/^<script.*\n/, "").replaceAll("x ^ 4242", "x ^ 4343");
   const script = `<script type="module" src="${lens.site}fences.js"></script>`;
   host.requests.length = 0;
@@ -190,6 +204,7 @@ test("an embed of source waits to be asked, and one from the dialog needs no cla
   await expect(carried.input.locator(".lit")).toHaveText(["return x ^ 4242;"]);
   await expect(carried.clang).toBeHidden();
   await expect(fenced.clang).toContainText(/Load clang \(\d+ MB\)/);
+  await expect(fenced.input).toContainText("x ^ 88");
   await expect(changed.clang).toContainText("Load clang");
   await page.locator("iframe").scrollIntoViewIfNeeded();
   await expect(lens.within(page.frameLocator("iframe")).after).toContainText("xor i32 %x, 4242");

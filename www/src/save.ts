@@ -3,7 +3,7 @@ import recordingStyles from "./styles/recording.css?inline";
 
 export interface Recording {
   function: string;
-  log: boolean;
+  author: string;
   source: string | null;
   steps: { name: string; rules: string[]; patch: string[] }[];
   assembly: string;
@@ -50,8 +50,7 @@ export function saveRecording(recording: Recording, link: string): void {
   );
   page.head.append(make("style", recordingStyles));
   const reopen = link ? [Object.assign(make("a", "Open it in passlens."), { href: link })] : [];
-  const whose = recording.log ? "read from a log of LLVM's passes" : "in passlens's own compiler, not LLVM";
-  page.body.append(make("h1", `@${recording.function}`), make("p", `Each step that changed this function, ${whose}. `, ...reopen));
+  page.body.append(make("h1", `@${recording.function}`), make("p", `Each step that changed this function, ${recording.author}. `, ...reopen));
   if (recording.source !== null) page.body.append(section("Source", make("pre", recording.source)));
   for (const { name, rules, patch } of recording.steps) {
     const code = make("pre");

@@ -110,8 +110,8 @@ pub enum Opened {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Recording {
     pub function: String,
-    /// The steps are LLVM's.
-    pub log: bool,
+    /// Whose steps they are, as the end of a sentence.
+    pub author: String,
     /// The input, if it is source.
     pub source: Option<String>,
     pub steps: Vec<RecordedStep>,

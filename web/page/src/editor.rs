@@ -37,11 +37,11 @@ impl EditorListener {
     }
 
     pub fn hovered(&self, line: Option<u32>) {
-        self.0.dispatch(Action::Hover(line.into_iter().collect()));
+        self.0.dispatch(Action::PointAt(line));
     }
 
     pub fn picked(&self, line: u32) {
-        self.0.dispatch(Action::Follow(vec![line]));
+        self.0.dispatch(Action::Pick(line));
     }
 
     pub fn revealed(&self) {

@@ -1,6 +1,6 @@
 //! Answers a page's questions about the function on show.
 
-use passlens_ir::{HashMap, Order};
+use passlens_ir::{HashMap, IndexSet};
 use passlens_protocol::{Answer, Change, Question, RecordedStep, Recording, Showing, Step};
 
 use crate::session::Session;
@@ -19,6 +19,9 @@ pub fn prepare_answer(session: &mut Session, question: &Question) -> bool {
 }
 
 pub fn answer(session: &mut Session, question: Question) -> Result<Answer, String> {
+    if matches!(question, Question::Ir | Question::Recording) && session.is_behind_source() {
+        return Err("The steps on show are those of an earlier text. Wait for clang, or mend the error.".to_owned());
+    }
     let shown = session.shown.as_mut().ok_or("There is no function to show yet.");
     Ok(match question {
         Question::Catalogue => Answer::Catalogue(compiled::catalogue()),
@@ -93,11 +96,9 @@ fn record(shown: &mut Shown, source: Option<String>) -> Recording {
     let views = changed.map(|(index, step)| shown.own_step(index, step.name));
     let steps = views
         .map(|view| {
-            let mut rules: Vec<String> =
-                view.reasons.fired.iter().map(|firing| format!("{}: {}", firing.rule, firing.identity)).collect();
-            rules.order();
-            rules.dedup();
-            rules.splice(..0, view.reasons.note.clone());
+            let fired = view.reasons.fired.iter().map(|firing| format!("{}: {}", firing.rule, firing.identity));
+            let rules =
+                view.reasons.note.clone().into_iter().chain(fired).collect::<IndexSet<_>>().into_iter().collect();
             RecordedStep { patch: diff::patch(&view), name: view.step, rules }
         })
         .collect();
@@ -105,5 +106,10 @@ fn record(shown: &mut Shown, source: Option<String>) -> Recording {
     let caveats =
         caveats.map(|caveat| caveat.help.iter().fold(caveat.message, |text, help| text + "; " + help)).collect();
     let assembly = shown.trace.assembly(&shown.function).map_or_else(|why| why.message, |code| code.text);
-    Recording { function: shown.function.clone(), log: shown.contents.is_log, source, steps, assembly, caveats }
+    let author = match (shown.contents.is_log, shown.contents.is_log_of_input) {
+        (false, _) => "in passlens's own compiler, not LLVM",
+        (true, false) => "read from a log of LLVM's",
+        (true, true) => "in LLVM 22 without its back ends or cost models, so not as clang would compile it",
+    };
+    Recording { function: shown.function.clone(), author: author.to_owned(), source, steps, assembly, caveats }
 }

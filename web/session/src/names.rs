@@ -7,6 +7,8 @@ use passlens_protocol::FunctionInfo;
 
 const LIBRARY_PREFIXES: &[&str] =
     &["std::", "core::", "alloc::", "__gnu_cxx::", "__cxx_", "__clang_", "_GLOBAL__", "__rust", "operator new"];
+/// For a name that the demangler does not know.
+const MANGLED_LIBRARY_PREFIXES: &[&str] = &["_ZSt", "_ZNSt", "_ZNKSt"];
 
 /// Gives a mangled name as its language spells it, and the same without its signature.
 pub type Demangler = Rc<dyn Fn(&str) -> Option<(String, String)>>;
@@ -29,6 +31,7 @@ fn is_library(path: &str) -> bool {
     // In `<Type as Trait>::method` the type tells whose it is; one with no path is a primitive or a parameter.
     let owner = path.strip_prefix('<').map(|rest| rest.split([' ', '>']).next().unwrap_or(rest));
     owner.is_some_and(|owner| !owner.contains("::"))
+        || MANGLED_LIBRARY_PREFIXES.iter().any(|prefix| path.starts_with(prefix))
         || LIBRARY_PREFIXES.iter().any(|prefix| owner.unwrap_or(path).starts_with(prefix))
 }
 

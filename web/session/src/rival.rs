@@ -1,7 +1,7 @@
 //! Lines up the steps of two configurations, as two sequences of passes.
 
 use imara_diff::{Algorithm, Hunk};
-use passlens_protocol::{Chunk, Configuration, Contents, Moment, Reasons, Side, Step};
+use passlens_protocol::{Chunk, Configuration, Contents, Declined, Firing, Moment, Reasons, Side, Step};
 
 use crate::code::Code;
 use crate::diff::{self, Key, Kinship, hunks};
@@ -64,14 +64,17 @@ impl Rival {
                 add(Step { changed: step.changed || partner.changed, alias, ..step }, [first + 1, second + 1]);
             }
             for index in hunk.before.clone() {
-                let step = Step { only_in: Some(Configuration::Own), ..own[index as usize].clone() };
+                let step = Step { only_in: Some(Configuration::Own), alias: None, ..own[index as usize].clone() };
                 add(step, [index + 1, hunk.after.start]);
             }
             for index in hunk.after.clone() {
                 let step = other[index as usize].clone();
                 // The first configuration may have a step of that name elsewhere.
                 let name = if own.iter().any(|own| own.name == step.name) { step.name + "-b" } else { step.name };
-                add(Step { name, only_in: Some(Configuration::Rival), ..step }, [hunk.before.end, index + 1]);
+                add(
+                    Step { name, only_in: Some(Configuration::Rival), alias: None, ..step },
+                    [hunk.before.end, index + 1],
+                );
             }
             done = [hunk.before.end, hunk.after.end];
         }
@@ -121,15 +124,19 @@ impl Rival {
         }
     }
 
-    /// Those of the first configuration that has the step. What LLVM's step lacks is said in either order.
+    /// Those of the first configuration that has the step. Two compilers each give theirs, the second marked as B's.
     pub fn reasons(&mut self, own: &mut dyn Trace, function: &str, index: usize, step: &Step) -> Reasons {
         let [first, second] = self.moments(index).map(|moment| moment.step as usize);
         if step.only_in == Some(Configuration::Rival) {
             return self.trace.reasons(function, second);
         }
         let mut reasons = own.reasons(function, first);
-        if step.alias.is_some() && reasons.note.is_none() {
-            reasons.note = self.trace.reasons(function, second).note;
+        if self.is_mixed() && step.only_in.is_none() {
+            let Reasons { fired, declined, note } = self.trace.reasons(function, second);
+            let marked = |words: String| format!("B: {words}");
+            reasons.fired.extend(fired.into_iter().map(|it| Firing { rule: marked(it.rule), required: true, ..it }));
+            reasons.declined.extend(declined.into_iter().map(|it| Declined { reason: marked(it.reason), ..it }));
+            reasons.note = reasons.note.or(note);
         }
         reasons
     }

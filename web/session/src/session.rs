@@ -112,6 +112,11 @@ impl Session {
         self.clang.awaited()
     }
 
+    /// The input is source, and what is on show was made from another.
+    pub(crate) fn is_behind_source(&self) -> bool {
+        self.settings.lang.is_some() && (self.stage == Stage::Read || self.program.contents.is_none())
+    }
+
     pub fn is_compiling(&self) -> bool {
         self.stage < Stage::LookAhead
     }

@@ -2,6 +2,8 @@
 
 /** Set on the element that `fences.js` puts around a block, whose first line then holds the attributes. */
 export const FENCED = "data-fenced";
+/** Those of the wrapper that the element has replaced. */
+export const WRAPPER_CLASSES = "data-wrapper";
 export const FENCE_MARK = /^\s*(;|\/\/)\s*pass-lens(?=\s|$)(.*)\n?/;
 
 /** Without the buttons and line numbers that stand beside the code. */
@@ -16,5 +18,6 @@ export function codeIn(block: Element): string {
 /** The names of languages among the classes that those tools give a block, or what they put around it. */
 export function languagesAround(embed: Element): string[] {
   const marked = [...embed.querySelectorAll("pre, code, div"), embed.closest("[class*='highlight-'], [class*='language-']")];
-  return marked.flatMap((element) => /(?:^|\s)(?:language|highlight)-(\S+)/.exec(element?.className ?? "")?.[1] ?? []);
+  const classes = [embed.getAttribute(WRAPPER_CLASSES), ...marked.map((element) => element?.className)];
+  return classes.flatMap((names) => /(?:^|\s)(?:language|highlight)-(\S+)/.exec(names ?? "")?.[1] ?? []);
 }

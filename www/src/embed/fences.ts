@@ -1,6 +1,6 @@
 // `fences.js`, for documentation tools: a block of code whose first line is `; pass-lens KEY=VALUE…` becomes an embed.
 // That line is a comment, so the block is still valid IR wherever the script does not run. Source has `//`.
-import { codeIn, FENCE_MARK, FENCED } from "./code-block";
+import { codeIn, FENCE_MARK, FENCED, WRAPPER_CLASSES } from "./code-block";
 import "./pass-lens";
 
 function isFence(block: Element): boolean {
@@ -16,6 +16,7 @@ function embedFences(within: Element): void {
     const whole = block.closest(".highlighttable") ?? block.closest("div.highlight:not([id]):has(> pre:only-child)") ?? block;
     const embed = document.createElement("pass-lens");
     embed.toggleAttribute(FENCED, true);
+    embed.setAttribute(WRAPPER_CLASSES, whole.className);
     whole.replaceWith(embed);
     embed.append(block);
   }

@@ -29,7 +29,7 @@ interface Listener {
 const QUICK_FILES = ["input.c", "input.cl"];
 const PAUSE_MILLISECONDS = 400;
 /** A quicker run is not announced. */
-const NOTICEABLE_MILLISECONDS = 1500;
+const NOTICEABLE_MILLISECONDS = 800;
 /** A newer job stops a run that has taken this long. For a shorter one, starting clang again would cost more. */
 const PATIENCE_MILLISECONDS = 5000;
 const NO_SESSIONS_JOB = 0;

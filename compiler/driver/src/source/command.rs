@@ -6,7 +6,6 @@ use passlens_protocol::{Compiler, Language, Settings};
 use crate::targets::{FAMILIES, Family};
 
 const UNOPTIMISED_IR: [&str; 5] = ["-S", "-emit-llvm", "-Xclang", "-disable-llvm-passes", "-fno-discard-value-names"];
-const CPU_FLAGS: &[&str] = &["-mcpu=", "-march=", "--offload-arch="];
 /// What asks for something other than IR, as pasted from a build. clang gets none of it.
 const OTHER_OUTPUTS: &[&str] = &["-c", "-S", "-E", "-emit-llvm", "-fsyntax-only", "-MD", "-MMD", "-MP"];
 /// The same with a value in the next word.
@@ -48,6 +47,9 @@ impl FrontEnd {
     /// The flags come last, so they override the other settings, as on any command line.
     pub fn new(language: Language, settings: &Settings) -> Result<FrontEnd, Diagnostic> {
         let flags = split_flags(settings)?;
+        if flags.iter().filter(|flag| flag.starts_with("--offload-arch=")).count() > 1 {
+            return Err(Diagnostic::error("the flags name several GPUs, and passlens compiles for one at a time"));
+        }
         let machine = Machine::choose(language, settings, &flags)?;
         let level = settings.level().or(settings.level_in_flags()).unwrap_or("O2");
         let is_bpf = machine.triple.starts_with("bpf");
@@ -60,7 +62,7 @@ impl FrontEnd {
         let names_kernel = flags.iter().any(|flag| flag.starts_with("-D__TARGET_ARCH_"));
         arguments.extend((is_bpf && !names_kernel).then(|| "-D__TARGET_ARCH_x86".to_owned()));
         arguments.extend(is_bpf.then(|| "-g".to_owned()));
-        arguments.extend_from_slice(&flags);
+        arguments.extend(flags.iter().flat_map(|flag| for_front_end(flag, language)));
         Ok(FrontEnd {
             arguments,
             has_debug_info: last_debug_flag.map_or(is_bpf, |flag| flag != "-g0"),
@@ -73,6 +75,15 @@ impl FrontEnd {
                 ..settings.clone()
             },
         })
+    }
+}
+
+/// The same flag, in a form that needs no back end of clang's.
+fn for_front_end(flag: &str, language: Language) -> Vec<String> {
+    match flag.split_once('=') {
+        Some(("-masm", dialect)) => vec!["-Xclang".to_owned(), format!("-inline-asm={dialect}")],
+        Some(("-mcpu", chip)) if language == Language::Hip => vec![format!("--offload-arch={chip}")],
+        _ => vec![flag.to_owned()],
     }
 }
 
@@ -142,7 +153,7 @@ impl Machine {
 }
 
 fn cpu_in(flags: &[String]) -> Option<&str> {
-    flags.iter().rev().find_map(|flag| CPU_FLAGS.iter().find_map(|start| flag.strip_prefix(start)))
+    flags.iter().rev().find_map(|flag| Settings::CPU_FLAGS.iter().find_map(|start| flag.strip_prefix(start)))
 }
 
 fn triple_in(flags: &[String]) -> Option<&str> {
@@ -173,7 +184,8 @@ fn unheard(settings: &Settings, flags: &[String]) -> Option<Diagnostic> {
     let mut names: Vec<&str> = flags.iter().map(String::as_str).filter(is_unheard).collect();
     names.dedup();
     let message = format!("passlens does not follow `{}`, which only LLVM's own passes read", names.join(" "));
-    (!names.is_empty() && settings.compiler == Compiler::Passlens).then(|| Diagnostic::warning(message))
+    (!names.is_empty() && settings.compiler == Compiler::Passlens)
+        .then(|| Diagnostic::warning(message).with_code("for-llvm"))
 }
 
 #[cfg(test)]
@@ -189,7 +201,9 @@ mod tests {
 
     fn machine(language: Language, target: &str, cpu: &str, flags: &str) -> String {
         let mut arguments = front_end(language, target, cpu, flags).arguments;
-        arguments.retain(|flag| flag.starts_with("--target") || CPU_FLAGS.iter().any(|start| flag.starts_with(start)));
+        arguments.retain(|flag| {
+            flag.starts_with("--target") || Settings::CPU_FLAGS.iter().any(|start| flag.starts_with(start))
+        });
         arguments.join(" ")
     }
 
@@ -199,6 +213,7 @@ mod tests {
         assert_eq!(machine(Language::C, "arm", "", ""), "--target=thumbv8.1m.main-none-eabihf -mcpu=cortex-m55");
         assert_eq!(machine(Language::C, "", "", "-mcpu=cortex-m3"), "--target=thumbv7m-none-eabi -mcpu=cortex-m3");
         assert_eq!(machine(Language::C, "thumbv7em-none-eabi", "", ""), "--target=thumbv7em-none-eabi");
+        assert_eq!(machine(Language::Hip, "", "", "-mcpu=gfx942"), "--offload-arch=gfx942");
         assert_eq!(machine(Language::Hip, "", "gfx942", ""), "--offload-arch=gfx942");
         assert_eq!(machine(Language::Hip, "", "", "--offload-arch=gfx90a"), "--offload-arch=gfx90a");
     }

@@ -4,6 +4,7 @@
 
 mod compressed;
 mod parameters;
+mod settings;
 #[cfg(test)]
 mod tests;
 
@@ -44,41 +45,6 @@ pub struct Settings {
     /// More flags for clang, as in a shell.
     pub flags: Option<String>,
     pub compiler: Compiler,
-}
-
-impl Settings {
-    /// The last `-O` among clang's flags, as the name of a level.
-    pub fn level_in_flags(&self) -> Option<&'static str> {
-        let words = self.flags.as_deref().filter(|_| self.lang.is_some())?.split(' ');
-        words.rev().find_map(|word| match word.strip_prefix("-O")? {
-            "0" => Some("O0"),
-            "" | "1" | "g" => Some("O1"),
-            "2" => Some("O2"),
-            "3" | "4" | "fast" => Some("O3"),
-            "s" => Some("Os"),
-            "z" => Some("Oz"),
-            _ => None,
-        })
-    }
-
-    /// The level, unless the passes spell out a pipeline. One among the flags has the last word.
-    pub fn level(&self) -> Option<&'static str> {
-        let passes = self.passes.as_deref().map_or("O2", |passes| passes.trim_start_matches('-'));
-        let chosen = ["O0", "O1", "O2", "O3", "Os", "Oz"].into_iter().find(|level| *level == passes)?;
-        Some(self.level_in_flags().unwrap_or(chosen))
-    }
-
-    /// These settings as the second configuration beside `first`. Source is made for the same machine and with the
-    /// same flags, unless they say otherwise.
-    pub fn beside(&self, first: &Settings) -> Settings {
-        let mut settings = Settings { lang: first.lang, ..self.clone() };
-        settings.flags = settings.flags.or_else(|| first.flags.clone());
-        if first.lang.is_some() && settings.target.is_none() {
-            settings.target.clone_from(&first.target);
-            settings.cpu = settings.cpu.or_else(|| first.cpu.clone());
-        }
-        settings
-    }
 }
 
 /// What to look at. Steps are named (`instcombine.2`), so that a link survives a change to the pipeline.

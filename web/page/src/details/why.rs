@@ -1,6 +1,6 @@
 //! What the pass is for, the rules that it fired, and what it declined to do.
 
-use passlens_protocol::{Configuration, Declined, Firing, Level, Question, Settings, Showing, Side, Step};
+use passlens_protocol::{Compiler, Configuration, Declined, Firing, Level, Question, Settings, Showing, Side, Step};
 use web_sys::Element;
 use yew::prelude::*;
 
@@ -184,6 +184,9 @@ fn actions(store: &Store, step: &Step) -> Html {
         let step = store.step.step.clone();
         store.ask(Question::Module { function, step, side: Side::After }, |store, ir: String| {
             let mut link = store.parameters_for_ir();
+            if store.contents.is_log_of_input {
+                (link.settings.compiler, link.settings.flags, link.rival) = (Compiler::Passlens, None, None);
+            }
             link.view.function = Some(store.trace.function.clone());
             (link.view.step, link.view.from, link.view.rewrite) = (None, None, None);
             store.visit(&ir, link);
@@ -199,7 +202,7 @@ fn actions(store: &Store, step: &Step) -> Html {
                 <button title="Keep this result on the left while you pick other steps"
                     onclick={store.look(move |view| (view.from, view.rewrite) = (Some(name.clone()), None))}>{"Diff from here"}</button>
             }
-            if step.level == Level::Ir { <button onclick={open}>{"Open as input"}</button> }
+            if step.level == Level::Ir { <button onclick={open}>{if store.step.showing == Showing::Rivals { "Open A as input" } else { "Open as input" }}</button> }
         </div>
     }
 }

@@ -7,7 +7,8 @@ use crate::state::{Action, CLANG_SIZE};
 use crate::store::{Store, reads, use_store};
 use crate::widgets::Select;
 
-const FORCED_WIDTH: &str = "-force-vector-width=";
+const FORCED_WIDTH: &[&str] =
+    &["-force-vector-width=", "--force-vector-width=", "-mllvm=-force-vector-width=", "-mllvm=--force-vector-width="];
 
 #[derive(Clone, Copy, PartialEq)]
 enum Choice {
@@ -35,54 +36,56 @@ pub fn CompilerSwitch() -> Html {
     }
 }
 
+/// A second configuration that the user has set up stays.
 fn choose(store: &Store, choice: Choice) {
-    let (compiler, rival) = match choice {
-        Choice::Alone(compiler) => (
-            compiler,
-            store.rival.clone().filter(|rival| rival.compiler == compiler && compiler == store.settings.compiler),
-        ),
-        Choice::Both => {
-            let Settings { target, cpu, passes, ignore_optnone, .. } = store.settings.clone();
-            let rival =
-                Settings { target, cpu, passes, ignore_optnone, compiler: Compiler::Llvm, ..Settings::default() };
-            (Compiler::Passlens, Some(rival))
-        }
+    let (first, second) = match choice {
+        Choice::Alone(compiler) => (compiler, compiler),
+        Choice::Both => (Compiler::Passlens, Compiler::Llvm),
     };
-    store.dispatch(Action::Compare(rival));
-    store.dispatch(Action::Configure(Box::new(move |settings| settings.compiler = compiler)));
+    let own_rival = store.rival.clone().map(|rival| Settings { compiler: Compiler::Passlens, ..rival });
+    let is_wanted = |rival: &Settings| choice == Choice::Both || *rival != Settings::default();
+    let rival = Some(own_rival.unwrap_or_default()).filter(is_wanted);
+    store.dispatch(Action::Compare(rival.map(|rival| Settings { compiler: second, ..rival })));
+    store.dispatch(Action::Configure(Box::new(move |settings| settings.compiler = first)));
 }
 
-/// Without a cost model, LLVM vectorises only at a width that it is given.
+/// The second configuration, if it is LLVM and does not take the flags of the first.
+fn rival_with_flags(store: &Store) -> Option<&Settings> {
+    store.rival.as_ref().filter(|rival| rival.compiler == Compiler::Llvm && rival.flags.is_some())
+}
+
+/// Without a cost model, LLVM vectorises little unless it is given a width.
 fn width_picker(store: &Store) -> Html {
-    let flags = store.settings.flags.as_deref().unwrap_or_default();
-    let width = flags.split(' ').rev().find_map(|word| word.strip_prefix(FORCED_WIDTH)).unwrap_or_default();
+    let flags = rival_with_flags(store).unwrap_or(&store.settings).flags.as_deref().unwrap_or_default();
+    let width_in = |word| FORCED_WIDTH.iter().find_map(|start| str::strip_prefix(word, start));
+    let width = flags.split(' ').rev().find_map(width_in).unwrap_or_default();
     let mut widths = vec!["", "2", "4", "8", "16"];
     widths.extend((!widths.contains(&width)).then_some(width));
     let caption = |width: &str| if width.is_empty() { "No forced width".into() } else { format!("Vectors of {width}") };
     let options: Vec<_> = widths.into_iter().map(|width| (width.to_owned(), caption(width))).collect();
-    let onchange = store.on(|width: String| {
-        Action::Configure(Box::new(move |settings| settings.flags = with_width(settings.flags.as_deref(), &width)))
+    let onchange = store.handler(|store, width: String| {
+        if let Some(mut rival) = rival_with_flags(store).cloned() {
+            force_width(&mut rival, &width);
+            store.dispatch(Action::Compare(Some(rival)));
+        }
+        store.dispatch(Action::Configure(Box::new(move |settings| force_width(settings, &width))));
     });
     html! { <Select label="Vector width" {options} value={width.to_owned()} {onchange} /> }
 }
 
-fn with_width(flags: Option<&str>, width: &str) -> Option<String> {
-    let mut words = Vec::new();
-    for word in flags.into_iter().flat_map(|flags| flags.split(' ')) {
-        if word.starts_with(FORCED_WIDTH) {
-            words.pop_if(|last| *last == "-mllvm");
-        } else {
-            words.push(word);
-        }
+fn force_width(settings: &mut Settings, width: &str) {
+    settings.remove_flags(FORCED_WIDTH);
+    if !width.is_empty() {
+        let others = settings.flags.take().map(|flags| flags + " ").unwrap_or_default();
+        settings.flags = Some(format!("{others}-mllvm {}{width}", FORCED_WIDTH[0]));
     }
-    let forced = format!("-mllvm {FORCED_WIDTH}{width}");
-    words.extend((!width.is_empty()).then_some(&*forced));
-    Some(words.join(" ")).filter(|flags| !flags.is_empty())
 }
 
 #[test]
 fn a_width_replaces_the_last_one_and_leaves_the_other_flags() {
-    let flags = Some("-DA -mllvm -force-vector-width=4 -g");
-    assert_eq!(with_width(flags, "8").as_deref(), Some("-DA -g -mllvm -force-vector-width=8"));
-    assert_eq!(with_width(Some("-mllvm -force-vector-width=4"), ""), None);
+    let mut settings = Settings { flags: Some("-DA -mllvm --force-vector-width=4 -g".into()), ..Settings::default() };
+    force_width(&mut settings, "8");
+    assert_eq!(settings.flags.as_deref(), Some("-DA -g -mllvm -force-vector-width=8"));
+    force_width(&mut settings, "");
+    assert_eq!(settings.flags.as_deref(), Some("-DA -g"));
 }

@@ -11,15 +11,19 @@ const MAX_SHOWN: usize = 50;
 
 #[component]
 pub fn Diagnostics() -> Html {
-    let store = use_store(reads!(crash, program, contents, settings, view.panes));
+    let store = use_store(reads!(crash, program, contents, settings, runs_llvm(), view.panes));
     let embedded = store.shell().embedded();
     let crash = store.crash.clone().map(|message| Diagnostic::general(Severity::Error, message));
     // A reader of someone's page cannot act on a note. One about the assembly stands above that, if it is shown.
     let is_unseen_caveat =
         |note: &Diagnostic| !Pane::Assembly.is_open(&store.view) && store.contents.caveats.contains(note);
     let language_offer = store.program.offer.filter(|_| !embedded);
-    // The offer says the same, and what to do here.
-    let is_said = |each: &Diagnostic| language_offer.is_some() && each.code.as_deref() == Some("not-ir");
+    // The offer says the same, and what to do here. A flag for LLVM is meant for the second configuration.
+    let is_said = |each: &Diagnostic| match each.code.as_deref() {
+        Some("not-ir") => language_offer.is_some(),
+        Some("for-llvm") => store.runs_llvm(),
+        _ => false,
+    };
     let matters =
         |each: &Diagnostic| !is_said(each) && (!embedded || each.severity != Severity::Note || is_unseen_caveat(each));
     let diagnostics: Vec<_> =

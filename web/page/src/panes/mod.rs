@@ -28,9 +28,17 @@ const TABS: [(Pane, &str); 4] =
 
 #[component]
 pub fn Layout() -> Html {
-    let store = use_store(reads!(view.panes, is_source(), contents.is_given_log(), experimenting, tab, has_error()));
+    let store = use_store(reads!(
+        view.panes,
+        is_open(Pane::Input),
+        is_source(),
+        contents.is_given_log(),
+        experimenting,
+        tab,
+        has_error()
+    ));
     let embedded = store.shell().embedded();
-    let is_open = |pane: Pane| pane.is_open(&store.view);
+    let is_open = |pane: Pane| store.is_open(pane);
     let splitter = |pane: Pane, resizes| {
         html! { if !embedded && is_open(pane) { <Splitter {resizes} label={format!("Width of the {} pane", pane.key())} /> } }
     };
@@ -78,7 +86,7 @@ fn show(store: &Store, pane: Pane) {
 /// The pane, or on the site the strip that brings it back.
 fn foldable(store: &Store, pane: Pane, content: Html) -> Html {
     html! {
-        if pane.is_open(&store.view) {
+        if store.is_open(pane) {
             <div class={classes!("pane", pane.key())}>{content}</div>
         } else if !store.shell().embedded() {
             <button class="rail" title="Unfold" onclick={store.look(move |view| pane.toggle(view))}>

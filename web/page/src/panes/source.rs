@@ -36,7 +36,7 @@ pub fn SourceBar() -> Html {
     html! {
         if store.is_source() || store.runs_llvm() {
             <div class="heading source-bar">
-                <TextField label="Flags" placeholder="More flags for clang" value={flags} onchange={retype} />
+                <TextField label="Flags" placeholder="More flags for clang" value={flags} live=true onchange={retype} />
                 if store.is_source() {
                     {toggle("Colours", "Give each line of source, and what it became, one colour", !store.view.no_tints, colours)}
                     {edit_as_ir(&store)}

@@ -44,8 +44,8 @@ pub fn choose_language(settings: &mut Settings, language: Option<Language>) {
     if is_for_gpus(language) && !is_for_gpus(settings.lang) && !is_on_gpu {
         (settings.target, settings.cpu) = (None, None);
     }
-    if language.is_none() && settings.compiler == Compiler::Passlens {
-        settings.flags = None;
+    if language != settings.lang {
+        settings.remove_flags(&["-std=", "-cl-std="]);
     }
     settings.lang = language;
 }
@@ -57,6 +57,11 @@ impl State {
 
     pub fn title_of(&self, pane: Pane) -> &'static str {
         if pane == Pane::Input && self.is_source() { "Source" } else { pane.title() }
+    }
+
+    /// An embed that waits for clang shows its source, whatever panes it was given.
+    pub fn is_open(&self, pane: Pane) -> bool {
+        pane.is_open(&self.view) || (pane == Pane::Input && self.clang == ClangStatus::Asking)
     }
 
     pub fn is_tinted(&self) -> bool {
@@ -87,17 +92,17 @@ impl State {
         link.view.step.take_if(|step| step == CLANG_STEP);
         link.view.from.take_if(|step| step == CLANG_STEP);
         if self.is_source() {
-            link.rival = link.rival.map(|rival| rival.beside(&self.settings));
-            for settings in std::iter::once(&mut link.settings).chain(&mut link.rival) {
-                if settings.level_in_flags().is_some() && settings.level().is_some() {
-                    settings.passes = settings.level().map(String::from);
+            let rival = link.rival.as_mut().map(|rival| (rival.beside(&self.settings), rival));
+            for (whole, settings) in std::iter::once((self.settings.clone(), &mut link.settings)).chain(rival) {
+                if whole.level_in_flags().is_some() && whole.level().is_some() {
+                    settings.passes = whole.level().map(String::from);
                 }
-                choose_language(settings, None);
-            }
-            // The IR names its machine, with whatever the flags made of it.
-            let machine = (link.settings.target.take(), link.settings.cpu.take());
-            if let Some(rival) = link.rival.as_mut().filter(|it| (it.target.clone(), it.cpu.clone()) == machine) {
-                (rival.target, rival.cpu) = (None, None);
+                // The IR names its machine, with whatever the flags made of it.
+                if (&whole.target, &whole.cpu) == (&self.settings.target, &self.settings.cpu) {
+                    (settings.target, settings.cpu) = (None, None);
+                }
+                settings.lang = None;
+                settings.flags.take_if(|_| !self.runs_llvm());
             }
         }
         link

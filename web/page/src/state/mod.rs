@@ -105,6 +105,9 @@ pub enum Action {
     Notify(Option<String>),
     Found(Finding),
     Call(Option<String>, String),
+    /// A line of the editor is under the pointer, or under the cursor.
+    PointAt(Option<u32>),
+    Pick(u32),
     Hover(Vec<u32>),
     Follow(Vec<u32>),
     GoTo(u32, u32),
@@ -124,6 +127,7 @@ impl State {
                 self.is_link_new = true;
             }
             Action::OpenedFile { name, is_large_log } => {
+                self.notice = None;
                 self.follow_extension(&name);
                 self.replace_input(is_large_log.then_some(name));
             }
@@ -152,6 +156,9 @@ impl State {
                 self.callee = callee;
                 self.arguments = arguments;
             }
+            // Stale results count the lines of another text.
+            Action::PointAt(line) => self.hovered = line.filter(|_| !self.is_stale()).into_iter().collect(),
+            Action::Pick(line) => self.followed = if self.is_stale() { Vec::new() } else { vec![line] },
             Action::Hover(lines) => self.hovered = lines,
             Action::Follow(lines) => self.followed = lines,
             Action::GoTo(line, column) => {
@@ -199,8 +206,14 @@ impl State {
             return;
         }
         self.progress = None;
-        if !self.clang.is_blocked() && std::mem::take(&mut self.is_link_new) && self.is_accepted {
+        if self.clang.is_blocked() || !std::mem::take(&mut self.is_link_new) {
+            return;
+        }
+        if self.is_accepted {
             self.notice = self.notice.take().or_else(|| self.unmet_wishes());
+        } else {
+            // A phone shows one pane, and the error is in this one.
+            self.tab = Pane::Input;
         }
     }
 

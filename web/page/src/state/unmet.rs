@@ -13,7 +13,7 @@ impl State {
         };
         let is_step = |name: &&String| {
             let name = name.strip_suffix(".1").unwrap_or(name);
-            self.trace.steps.iter().any(|step| step.name == name)
+            self.trace.steps.iter().any(|step| step.name == name || step.alias.as_deref() == Some(name))
         };
         let mut unmet = Vec::new();
         if let Some(name) = view.function.as_ref().filter(|name| !is_function(name)) {

@@ -37,8 +37,9 @@ pub fn Pickers(props: &PickersProps) -> Html {
     // What the compiler made of the first configuration holds for a second one that names the same target.
     let resolved_target = (settings.target == store.settings.target).then_some(&store.contents.target);
     let named = |name: &String| targets.iter().find(|target| target.name == *name);
-    let target = settings.target.as_ref().and_then(named).or_else(|| named(resolved_target?));
-    let target_name = target.map(|target| &target.name).or(settings.target.as_ref());
+    let chosen_target = settings.target.as_ref().filter(|_| !settings.has_flag(Settings::TARGET_FLAGS));
+    let target = chosen_target.and_then(named).or_else(|| named(resolved_target?));
+    let target_name = target.map(|target| &target.name).or(chosen_target);
     let target_names = targets.iter().map(|target| &target.name).collect();
     let is_first_for_source = store.is_source() && props.prefix.is_empty();
     let unchosen_target = if is_first_for_source { "Default target" } else { AS_IN_THE_INPUT };
@@ -50,7 +51,7 @@ pub fn Pickers(props: &PickersProps) -> Html {
         let shown = contents.functions.iter().find(|function| function.name == store.trace.function);
         shown.and_then(|function| function.cpu.as_ref()).unwrap_or(&contents.cpu)
     });
-    let chosen = settings.cpu.as_ref();
+    let chosen = settings.cpu.as_ref().filter(|_| !settings.has_flag(Settings::CPU_FLAGS));
     let cpu = chosen.filter(|cpu| cpus.contains(cpu)).or(used).or(chosen);
     let unchosen_cpu = if settings.target.is_some() || is_first_for_source { "Default CPU" } else { AS_IN_THE_INPUT };
     let cpu_reset = (chosen.is_some() || cpu.is_none()).then_some(unchosen_cpu);
@@ -73,9 +74,9 @@ pub fn Pickers(props: &PickersProps) -> Html {
         <>
             <Select label={label("Target")} options={options(target_reset, target_names, target_name)}
                 value={target_name.cloned().unwrap_or_default()}
-                onchange={change(|settings, target| (settings.target, settings.cpu) = (picked(target), None))} />
+                onchange={change(choose_target)} />
             <Select label={label("CPU")} options={options(cpu_reset, cpus, cpu)} value={cpu.cloned().unwrap_or_default()}
-                onchange={change(|settings, cpu| settings.cpu = picked(cpu))} />
+                onchange={change(choose_cpu)} />
             <Select label={label("Level")} options={levels} value={level} onchange={change(choose_level)} />
         </>
     }
@@ -88,13 +89,21 @@ fn options(reset: Option<&str>, names: Vec<&String>, current: Option<&String>) -
     reset.map(|caption| (String::new(), caption.to_owned())).into_iter().chain(named).collect()
 }
 
-/// A level among clang's flags would override it, so that goes.
+/// A flag for clang would override a choice, so that goes.
 fn choose_level(settings: &mut Settings, level: String) {
-    if settings.level_in_flags().is_some() {
-        let flags = settings.flags.take().unwrap_or_default();
-        settings.flags = picked(flags.split(' ').filter(|flag| !flag.starts_with("-O")).collect::<Vec<_>>().join(" "));
-    }
+    settings.remove_flags(&["-O"]);
     settings.passes = Some(level);
+}
+
+fn choose_cpu(settings: &mut Settings, cpu: String) {
+    settings.remove_flags(Settings::CPU_FLAGS);
+    settings.cpu = picked(cpu);
+}
+
+fn choose_target(settings: &mut Settings, target: String) {
+    settings.remove_flags(Settings::TARGET_FLAGS);
+    settings.target = picked(target);
+    choose_cpu(settings, String::new());
 }
 
 fn picked(value: String) -> Option<String> {

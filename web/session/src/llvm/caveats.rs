@@ -8,8 +8,8 @@ use super::remarks::Remark;
 const BY_PASS: &[(&[&str], &str)] = &[
     (
         &["LoopVectorizePass"],
-        "With no back end, LLVM takes vector registers to hold 32 bits, so it vectorises hardly any loop. To see what \
-         it can do, force a width, as with -mllvm -force-vector-width=4, at O2, O3 or Os. clang chooses one for \
+        "With no back end, LLVM takes vector registers to hold 32 bits, so it vectorises hardly any loop. A forced \
+         width, as with -mllvm -force-vector-width=4, shows what it can do at O2, O3 or Os. clang chooses one for \
          the CPU.",
     ),
     (
@@ -67,7 +67,7 @@ const BY_TARGET: &[(&str, &str, &str)] = &[
     ),
 ];
 
-pub const ABOUT_ACCOUNT: &str = "These are InstCombine's own words. They leave out what a rewrite does to other \
+pub const ABOUT_ACCOUNT: &str = "LLVM's rewrites are in its own words. They leave out what a rewrite does to other \
                                  instructions, such as swapping the targets of a branch whose test it inverts.";
 
 /// Words of the vectorisers' remarks that rest on what the target has, or on what things cost there.

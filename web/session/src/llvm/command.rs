@@ -35,7 +35,7 @@ impl Command {
     pub fn new(input: &Input, level: &str, settings: &Settings) -> Result<Self, Diagnostic> {
         let mut command = Command { arguments: Vec::new(), diagnostics: Vec::new() };
         command.add(&[&format!("--target={}", input.module.triple), &format!("-{level}")]);
-        if input.contents.target == "amdgpu" {
+        if ["amdgcn", "nvptx"].iter().any(|gpu| input.module.triple.starts_with(gpu)) {
             command.add(&["-nogpulib"]);
         }
         command.add(OUTPUT);

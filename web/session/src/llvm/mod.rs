@@ -47,7 +47,7 @@ pub fn open(ir: &Rc<String>, settings: &Settings, outcome: &JobOutcome) -> Openi
 
 fn plan(ir: &str, settings: &Settings) -> Result<(Input, Command), Diagnostic> {
     let Some(level) = settings.level() else {
-        let message = "This LLVM runs only its standard pipelines, and not a list of passes.";
+        let message = "This LLVM runs only its standard pipelines: no list of passes, and not none.";
         let help = "choose O0, O1, O2, O3, Os or Oz, or let passlens run the list";
         return Err(Diagnostic { code: Some("pipeline".to_owned()), ..advice(Severity::Error, message, help) });
     };

@@ -6,6 +6,8 @@ pub struct Remark<'a> {
     pub is_done: bool,
     pub pass: &'a str,
     pub location: &'a str,
+    /// That of the other access, where two depend on each other.
+    pub partner: Option<&'a str>,
     pub words: String,
 }
 
@@ -14,6 +16,7 @@ const FAILED: &str = "Wpass-failed";
 /// Analyses that count things, and explain no decision.
 const STATISTICS: &[&str] = &["size-info", "annotation-remarks", "kernel-info"];
 
+const PARTNER: &str = " Memory location is the same as accessed at ";
 /// It follows the remarks that say why.
 const SUMMARY: &str = "loop not vectorized";
 
@@ -27,14 +30,18 @@ impl<'a> Remark<'a> {
         let text = text.strip_prefix("remark: ").or_else(|| text.strip_prefix("warning: "))?;
         // Its words may take several lines.
         let (text, flag) = text.split_once("]\n")?.0.rsplit_once(" [-")?;
-        let (kind, pass) = flag.split_once('=').filter(|(kind, _)| kind.starts_with("Rpass") || *kind == FAILED)?;
+        // The vectoriser leaves out its name where a width was forced.
+        let named = flag.split_once('=').or(Some((flag, "loop-vectorize")));
+        let (kind, pass) = named.filter(|(kind, _)| kind.starts_with("Rpass") || *kind == FAILED)?;
         let (location, words) = text.split_once(": ")?;
+        let (words, partner) = words.split_once(PARTNER).map_or((words, None), |(words, place)| (words, Some(place)));
         // The inliner spells out the location again, counted from the start of the function.
         let words = words.split(" at callsite ").next()?.split_whitespace().collect::<Vec<_>>().join(" ");
         (!STATISTICS.contains(&pass) && words != SUMMARY).then_some(Remark {
             is_done: kind == "Rpass",
             pass,
             location,
+            partner,
             words,
         })
     }

@@ -11,7 +11,7 @@ use super::locations::Places;
 use super::origins::Origins;
 use super::remarks::{self, Remark};
 use super::transcript::{Transcript, asides_within};
-use super::{caveats, combining};
+use super::{beside, caveats, combining};
 use crate::code::Code;
 use crate::log::Log;
 use crate::trace::Trace;
@@ -83,7 +83,12 @@ impl Trace for LlvmTrace {
     }
 
     fn steps(&mut self, function: &str) -> Vec<Step> {
-        self.log.steps(function)
+        let mut steps = self.log.steps(function);
+        // So that the first run of a pass stays on show when the compiler is switched.
+        for step in steps.iter_mut().filter(|step| step.name == step.pass) {
+            step.alias = Some(beside::job_of(&step.pass)).filter(|ours| *ours != step.pass).map(String::from);
+        }
+        steps
     }
 
     fn sides(&mut self, function: &str, step: usize, rewrite: Option<u32>) -> (Code, Code) {
@@ -109,7 +114,8 @@ impl Trace for LlvmTrace {
                 reasons.fired.extend(combining::rewrites(aside, &self.places));
             }
             for remark in remarks::read(aside).filter(|remark| !caveats::is_artefact(remark)) {
-                let lines = self.places.lines(remark.location, "");
+                let places = std::iter::once(remark.location).chain(remark.partner);
+                let lines: Vec<u32> = places.flat_map(|place| self.places.lines(place, "")).collect();
                 if !running.is_shared || self.is_about(function, &remark, &lines) {
                     self.add_remark(&mut reasons, remark, lines);
                 }

@@ -2,7 +2,7 @@
 //!
 //! It works on the text, so it also serves IR that our reader refuses, whose error then has a line of source.
 
-use passlens_ir::{HashMap, IndexSet};
+use passlens_ir::{HashMap, HashSet, IndexSet};
 use passlens_protocol::words;
 
 const DEBUG_FLAGS: &[&str] = &["!\"Dwarf Version\"", "!\"Debug Info Version\"", "!\"CodeView\""];
@@ -91,6 +91,27 @@ pub fn source_lines(ir: &str, file: &str) -> Vec<u32> {
         lines[instruction_start..].fill(line);
     }
     lines
+}
+
+/// The lines of the IR, from 1, that only read a variable.
+pub fn variable_reads(ir: &str) -> HashSet<u32> {
+    let mut slots = HashSet::default();
+    let mut reads = HashSet::default();
+    for (text, number) in ir.lines().zip(1..) {
+        let Some((result, operation)) = text.trim_start().split_once(" = ") else {
+            if text == "}" {
+                slots.clear();
+            }
+            continue;
+        };
+        let is_on_slot = || words::split(operation).any(|word| slots.contains(word));
+        if operation.starts_with("load ") && is_on_slot() {
+            reads.insert(number);
+        } else if operation.starts_with("alloca ") || (operation.starts_with("addrspacecast ") && is_on_slot()) {
+            slots.insert(result);
+        }
+    }
+    reads
 }
 
 /// What clang prints when it is asked for no line tables. The functions stay on their lines.

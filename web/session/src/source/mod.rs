@@ -33,13 +33,16 @@ pub type OpenIr = fn(&Rc<String>, &Settings, &mut Clang) -> Result<Box<dyn Trace
 #[inline(never)] // Loads on first use.
 pub fn open(source: &Source, settings: &Settings, clang: &mut Clang, open_ir: OpenIr) -> Result<Box<dyn Trace>, Halt> {
     refuse_at_sight(source)?;
-    let front_end = FrontEnd::new(source.language, settings).map_err(|error| vec![diagnostic(&error)])?;
     let stamp = carried::stamp(source.text, settings);
+    let settings = &with_likely_target(source, settings);
+    let front_end = FrontEnd::new(source.language, settings).map_err(|error| vec![diagnostic(&error)])?;
+    refuse_native(&front_end)?;
     let outcome = match carried::find(source.carried_ir, &stamp) {
         Some(ir) => Rc::new(JobOutcome { succeeded: true, output: ir.to_owned(), messages: String::new() }),
         None => clang.outcome(job(source, &front_end))?,
     };
     let mut diagnostics: Vec<_> = front_end.warnings.iter().map(diagnostic).collect();
+    diagnostics.extend(lost_character(source.text));
     diagnostics.extend(messages::read(&outcome, source));
     if diagnostics.iter().any(|each| each.severity == Severity::Error) {
         return Err(diagnostics.into());
@@ -50,7 +53,9 @@ pub fn open(source: &Source, settings: &Settings, clang: &mut Clang, open_ir: Op
         lines.clear();
     }
     let ir = if front_end.has_debug_info { outcome.output.clone() } else { line_tables::strip(&outcome.output) };
-    let made = sourced::Made { source: source.text.clone(), ir: Rc::new(ir), lines, stamp, outcome, diagnostics };
+    let reads = line_tables::variable_reads(&ir);
+    let made =
+        sourced::Made { source: source.text.clone(), ir: Rc::new(ir), lines, reads, stamp, outcome, diagnostics };
     match open_ir(&made.ir, &front_end.settings, clang) {
         Ok(trace) => Ok(Box::new(Sourced::new(made, trace, settings))),
         Err(Halt::Refused(refusal)) => Err(made.diagnostics_with(refusal).into()),
@@ -68,6 +73,31 @@ fn refuse_at_sight(source: &Source) -> Result<(), Vec<Diagnostic>> {
         return Ok(());
     };
     Err(vec![Diagnostic::general(Severity::Error, message)])
+}
+
+/// A program for libbpf makes no sense on another target.
+fn with_likely_target(source: &Source, settings: &Settings) -> Settings {
+    let is_open = settings.target.is_none() && settings.cpu.is_none() && !settings.has_flag(Settings::TARGET_FLAGS);
+    let likely = (is_open && recognise::is_for_bpf(source.text)).then(|| "bpf".to_owned());
+    Settings { target: likely.or_else(|| settings.target.clone()), ..settings.clone() }
+}
+
+/// clang would take the oldest CPU of all, and not say so.
+fn refuse_native(front_end: &FrontEnd) -> Result<(), Vec<Diagnostic>> {
+    let is_native =
+        |flag: &&String| ["-march=native", "-mcpu=native", "--offload-arch=native"].contains(&flag.as_str());
+    let Some(flag) = front_end.arguments.iter().find(is_native) else { return Ok(()) };
+    let error =
+        Diagnostic::general(Severity::Error, format!("`{flag}` asks which CPU this is, and a page cannot tell"));
+    Err(vec![Diagnostic { help: Some("pick a CPU, such as x86-64-v3, which has AVX2".to_owned()), ..error }])
+}
+
+/// In a string it would become other bytes than the file had.
+fn lost_character(text: &str) -> Option<Diagnostic> {
+    let line = words::lines(text).position(|line| line.contains(char::REPLACEMENT_CHARACTER))? as u32 + 1;
+    let message = "this file was not in UTF-8, so each `\u{fffd}` stands for bytes that were lost".to_owned();
+    let help = Some("save it as UTF-8, or write such bytes as escapes".to_owned());
+    Some(Diagnostic { line, column: 1, help, ..Diagnostic::general(Severity::Warning, message) })
 }
 
 fn job(source: &Source, front_end: &FrontEnd) -> Job {

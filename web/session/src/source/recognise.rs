@@ -33,6 +33,11 @@ pub fn is_ir(text: &str) -> bool {
     lines.find(|line| starts_ir(line) || is_source(line)).is_some_and(starts_ir)
 }
 
+pub fn is_for_bpf(text: &str) -> bool {
+    let mut includes = words::lines(opening(text)).filter(|line| line.starts_with("#include"));
+    includes.any(|line| line.contains("bpf_helpers.h") || line.contains("vmlinux.h"))
+}
+
 fn opening(text: &str) -> &str {
     &text[..text.floor_char_boundary(OPENING_BYTES)]
 }

@@ -3,10 +3,11 @@
 use std::ops::RangeInclusive;
 use std::rc::Rc;
 
+use passlens_ir::HashSet;
 use passlens_ir::listing::{Line, Structure};
 use passlens_protocol::{
-    CLANG_STEP, Chunk, Contents, Diagnostic, JobOutcome, Level, Moment, Readiness, Reasons, Settings, Side, Step, Word,
-    words,
+    CLANG_STEP, Chunk, Contents, Diagnostic, JobOutcome, Level, Moment, Readiness, Reasons, Settings, Severity, Side,
+    Step, Word, words,
 };
 
 use crate::code::Code;
@@ -20,6 +21,8 @@ pub struct Made {
     pub ir: Rc<String>,
     /// For each line of the IR, its line of source, or 0. It may end early.
     pub lines: Vec<u32>,
+    /// The lines of the IR that only read a variable.
+    pub reads: HashSet<u32>,
     pub stamp: String,
     pub outcome: Rc<JobOutcome>,
     pub diagnostics: Vec<Diagnostic>,
@@ -33,8 +36,11 @@ impl Made {
     /// Code from a header has no line, so what was inlined from there keeps only that of the call.
     fn source_lines(&self, ir_lines: &[u32]) -> Vec<u32> {
         let mut lines = Vec::new();
-        for line in ir_lines.iter().map(|&line| self.source_line(line)) {
-            if line != 0 && !lines.contains(&line) {
+        for &ir_line in ir_lines {
+            let line = self.source_line(ir_line);
+            // A value takes the place of each read of its variable, but the lines that read it do not compute it.
+            let is_mere_use = !lines.is_empty() && self.reads.contains(&ir_line);
+            if line != 0 && !is_mere_use && !lines.contains(&line) {
                 lines.push(line);
             }
         }
@@ -42,6 +48,11 @@ impl Made {
     }
 
     fn placed(&self, diagnostic: Diagnostic) -> Diagnostic {
+        if diagnostic.code.as_deref() == Some("no-functions") {
+            let help = "clang leaves out a `static` or `inline` function, or a template, that nothing uses";
+            let note = Diagnostic::general(Severity::Note, "this source has no function to show yet".to_owned());
+            return Diagnostic { help: Some(help.to_owned()), ..note };
+        }
         let line = self.source_line(diagnostic.line);
         let text = words::lines(&self.source).nth((line as usize).wrapping_sub(1)).unwrap_or_default();
         let indent = text.chars().take_while(|c| c.is_whitespace()).count() as u32;

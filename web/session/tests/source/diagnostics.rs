@@ -1,6 +1,6 @@
 //! What clang and our compiler say of source stands at its place there.
 
-use passlens_protocol::{Diagnostic, JobOutcome, Language, Offer, Request, Severity, View};
+use passlens_protocol::{Diagnostic, JobOutcome, Language, Offer, Question, Request, Settings, Severity, View};
 
 use crate::page::{Page, settings};
 
@@ -37,6 +37,7 @@ fn bad_flags_are_named() {
     let message = |flags| first("int a;", Language::C, flags).message;
     assert!(message("-fno-such-thing").contains("-fno-such-thing"));
     assert_eq!(message("-DA='1"), "a quote in the flags is not closed");
+    assert!(message("-march=native").contains("a page cannot tell"));
     assert_eq!(message("--version"), "with these flags, clang makes no IR");
 }
 
@@ -44,6 +45,31 @@ fn bad_flags_are_named() {
 fn a_refusal_of_the_back_end_has_its_line_of_source() {
     let page = Page::open("int f(int n) {\n  return\n    (float)n / 3;\n}", settings(Language::C, "--target=bpfel"));
     assert_eq!(page.trace.absence.map(|why| why.line), Some(3));
+}
+
+#[test]
+fn a_program_for_libbpf_goes_to_bpf_unless_another_target_is_chosen() {
+    let source = "#include <linux/types.h>\n#include <bpf/bpf_helpers.h>\nint f(void) { return 2; }";
+    let includes = format!("-idirafter/usr/include/{}-linux-gnu", std::env::consts::ARCH);
+    let target = |settings| Page::open(source, settings).program.contents.map(|contents| contents.target);
+    let open = settings(Language::C, &includes);
+    assert_eq!(target(open.clone()).as_deref(), Some("bpf"));
+    assert_eq!(target(Settings { target: Some("x86-64".into()), ..open }).as_deref(), Some("x86-64"));
+}
+
+#[test]
+fn the_ir_of_an_earlier_source_is_not_handed_out() {
+    let mut page = Page::open("int f(void) { return 1; }", settings(Language::C, ""));
+    page.session.request(Request::Text("int g(void) { return 2; }".to_owned()));
+    page.session.work();
+    assert!(page.ask(Question::Ir).is_err());
+    page.show("", "");
+    assert!(page.text(Question::Ir).contains("@g"));
+}
+
+#[test]
+fn bytes_that_were_lost_in_decoding_are_named() {
+    assert_eq!(first("int a;\nchar *s = \"caf\u{fffd}\";", Language::C, "").line, 2);
 }
 
 #[test]

@@ -78,6 +78,12 @@ fn each_step_and_the_assembly_lead_to_the_source() {
 }
 
 #[test]
+fn a_line_that_uses_a_variable_does_not_lead_to_what_computed_it() {
+    let page = Page::open("int f(int a, int b) {\n  int x = a * b;\n  return x ^ a;\n}", settings(Language::C, ""));
+    assert_eq!(["imull", "xorl"].map(|words| origins_of(&page.trace.assembly, words)), [[2], [3]]);
+}
+
+#[test]
 fn a_refusal_has_its_line_of_source() {
     let mut page = Page::open(SUMS, settings(Language::C, ""));
     let declined = &page.show("waits", "licm").reasons.declined;

@@ -128,7 +128,7 @@ fn rival(store: &Store, refusal: Option<&Refusal>) -> Html {
             {checkbox("Compare with a second configuration", store.rival.is_some(), store.on(move |_| Action::Compare(opposite.clone())))}
             if let Some(rival) = &store.rival {
                 <div class="chips">
-                    <Pickers prefix="Second " settings={rival.clone()} onchange={store.on(|rival| Action::Compare(Some(rival)))} />
+                    <Pickers prefix="Second " settings={rival.beside(&store.settings)} onchange={store.on(|rival| Action::Compare(Some(rival)))} />
                 </div>
                 {checkbox("With LLVM's passes", rival.compiler == Compiler::Llvm, switch_compiler)}
                 if store.is_source() {

@@ -91,3 +91,15 @@ fn the_missing_back_end_is_named_once_and_where_it_matters() {
     };
     assert!(note("bpf").contains("verifier") && note("arm").is_empty());
 }
+
+#[test]
+fn a_dependence_that_stops_the_vectoriser_is_named() {
+    let source = "void carried(int *a, int n) { for (int i = 1; i < n; i++) a[i] = a[i - 1] * 3; }";
+    for flags in ["", "-mllvm -force-vector-width=4"] {
+        let mut reader = Reader::compiling(&crate::tools::unoptimised(source, ""), super::with_flags(flags), None);
+        reader.choose("carried");
+        let declined = reader.show("LoopVectorizePass").reasons.declined;
+        let dependence = declined.iter().find(|it| it.reason.ends_with("Backward loop carried data dependence."));
+        assert_eq!(dependence.map(|it| it.lines.len()), Some(2), "{declined:?}");
+    }
+}

@@ -79,3 +79,14 @@ fn a_failure_of_llvm_is_an_error() {
     let error = refusal(Reader::compiling_with_editor(SCALE, llvm(), crash));
     assert_eq!(error.message, "LLVM stopped in the pass after SROAPass: out of luck");
 }
+
+#[test]
+fn ir_for_another_machine_keeps_its_byte_order_or_is_refused() {
+    let code = "@g = constant i32 16909060\ndefine i8 @f() {\n  %v = load i8, ptr @g\n  ret i8 %v\n}\n";
+    let layout = "target datalayout = \"E-m:e-i64:64-n32:64\"\n";
+    let mut reader = super::open(&format!("{layout}target triple = \"powerpc64-unknown-linux-gnu\"\n{code}"), "f");
+    let last = reader.changed().pop().unwrap();
+    assert!(reader.show(&last).after.text.contains("ret i8 1\n"));
+    let refused = refusal(Reader::compiling(&format!("{layout}{code}"), llvm(), None));
+    assert!(refused.message.contains("big-endian"));
+}
