@@ -94,7 +94,7 @@ test("the package takes clang from its optional dependency, and names that where
     const compiling = 'import("passlens").then(({ compile }) => compile("int f(int x) {\\n  return x ^ N;\\n}", options))';
     const throughApi = (options: object, shown: string) =>
       run("node", ["--eval", `const options = ${JSON.stringify(options)}; ${compiling}.then((it) => console.log(${shown}))`], "", folder).stdout;
-    expect(throughApi({ lang: "c++", flags: "-DN=77" }, 'it.assembly("_Z1fi"), it.view("_Z1fi", "sroa").after.origins.flat()')).toMatch(/\$77.*\[ 1, 2/s);
+    expect(throughApi({ lang: "c++", flags: "-DN=77" }, 'it.assembly("_Z1fi"), it.view("_Z1fi", "sroa").after.origins.flat().join()')).toMatch(/\$77.* 1,2,2/s);
     expect(throughApi({ lang: "c", flags: "-DN=77", compiler: "llvm" }, 'it.view("f", "SROAPass").after.text')).toContain("xor i32 %x, 77");
     const copy = join(folder, "copy");
     // Each compresses the compiler, so they run side by side.

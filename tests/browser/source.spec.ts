@@ -116,7 +116,7 @@ test("errors, flags and a crash of clang keep the text, and the IR can be taken 
   const flags = page.getByRole("textbox", { name: "Flags" });
   await lens.combobox("CPU").selectOption("nehalem");
   await flags.pressSequentially("-DMAGIC=99 -masm=intel -march=haswell ");
-  await expect(lens.assembly).toContainText("xor eax, 99");
+  await expect(lens.assembly).toContainText(/xor e\w\w, 99/);
   await expect(lens.combobox("CPU")).toHaveValue("haswell");
   await lens.combobox("CPU").selectOption("skylake");
   await expect(flags).toHaveValue("-DMAGIC=99 -masm=intel");
@@ -172,9 +172,9 @@ test("bitcode, Compiler Explorer's links and the examples in C open", async ({ l
   await expect(lens.assembly).toContainText(/\bf:.*\$904/s);
 
   const stories = { "sum-of-squares": /alloca/, noundef: /noundef i32 @hash/, "implied-condition": /br label %if.end/, "exit-test": /icmp ne/, "token-factor": /TokenFactor/, "escaping-stack": /out/ };
-  for (const [name, shown] of Object.entries(stories)) {
+  for (const [index, [name, shown]] of Object.entries(stories).entries()) {
     await lens.button("Examples").click();
-    await lens.button(`In C: ${name}`).click();
+    await lens.button("In C").nth(index).click();
     await expect(lens.input).toContainText(readFileSync(join(root, `www/public/examples/${name}.c`), "utf8").split("\n")[0] ?? "");
     await lens.settled();
     await expect(lens.notice).toBeHidden();

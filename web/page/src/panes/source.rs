@@ -5,7 +5,7 @@ use yew::prelude::*;
 
 use crate::state::{Action, CLANG_SIZE, ClangStatus, choose_language};
 use crate::store::{Store, reads, use_store};
-use crate::widgets::{Select, TextField, toggle};
+use crate::widgets::{Select, TextField, toggle, with_code};
 
 const IR: &str = "llvm";
 
@@ -59,10 +59,14 @@ fn edit_as_ir(store: &Store) -> Html {
 pub fn offer(store: &Store, offer: Offer) -> Html {
     let language = if let Offer::Source(language) = offer { Some(language) } else { None };
     let title = language.map_or("LLVM IR", Language::title);
+    let choices = format!(
+        "clang compiles it here, after one download of {CLANG_SIZE}. \
+         Or bring IR from `clang -S -emit-llvm -O2 -Xclang -disable-llvm-passes`."
+    );
     html! {
         <div class="diagnostic note">
             <p>{format!("This looks like {title}.")}</p>
-            if !store.is_source() { <p class="help">{format!("clang compiles it here, after one download of {CLANG_SIZE}.")}</p> }
+            if !store.is_source() { <p class="help">{with_code(&choices)}</p> }
             <button onclick={store.on(move |_| switch_to(language))}>{format!("Switch to {title}")}</button>
         </div>
     }

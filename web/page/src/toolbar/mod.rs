@@ -71,10 +71,10 @@ fn Examples() -> Html {
         };
         let title = format!("The same from C. clang is a download of {CLANG_SIZE}, once.");
         html! {
-            <div class="example">
+            <div class="example" role="group" aria-label={example.title()}>
                 <button class="item" onclick={visit(false)}><b>{example.title()}</b>{" "}<small>{example.summary()}</small></button>
                 if example.source_parameters().is_some() {
-                    <button class="item as-source" {title} aria-label={format!("In C: {}", example.name())} onclick={visit(true)}>{"In C"}</button>
+                    <button class="item as-source" {title} onclick={visit(true)}>{"In C"}</button>
                 }
             </div>
         }
