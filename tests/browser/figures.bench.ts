@@ -63,9 +63,10 @@ test("bytes to the first result", async ({ lens, page, host }) => {
     for (const [file, size] of [...sizes].filter(([, size]) => size > 20_000)) report(`  ${file}`, kilobytes(size));
     report(`All of it for ${target}, Brotli`, kilobytes(total(sizes)));
   }
-  const folder = test.info().outputPath();
-  const peer = run("npm", ["pack", "--silent", "@yowasp/clang"], "", folder).stdout.trim();
-  report(`${peer}, gzip`, kilobytes(statSync(join(folder, peer)).size));
+  const clang = readdirSync(join(root, "dist/clang")).map((name) => ({ name, size: statSync(join(root, "dist/clang", name)).size }));
+  const isPack = ({ name }: { name: string }) => !/^(compiler|decoder|catalogue)-/.test(name);
+  const sum = (files: typeof clang) => kilobytes(files.reduce((bytes, { size }) => bytes + size, 0));
+  report("clang, and its packs of headers", `${sum(clang.filter((file) => !isPack(file)))}, ${sum(clang.filter(isPack))}`);
 });
 
 for (const [program, size, share] of [["sqlite", "median", 0.5], ["zlib", "small", 0.25], ["lua", "small", 0.25]] as const) {

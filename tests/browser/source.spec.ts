@@ -174,6 +174,7 @@ test("bitcode, Compiler Explorer's links and the examples in C open", async ({ l
   const stories = { "sum-of-squares": /alloca/, noundef: /noundef i32 @hash/, "implied-condition": /br label %if.end/, "exit-test": /icmp ne/, "token-factor": /TokenFactor/, "escaping-stack": /out/ };
   for (const [index, [name, shown]] of Object.entries(stories).entries()) {
     await lens.button("Examples").click();
+    await expect(lens.button("In C").nth(index)).toBeInViewport({ ratio: 1 });
     await lens.button("In C").nth(index).click();
     await expect(lens.input).toContainText(readFileSync(join(root, `www/public/examples/${name}.c`), "utf8").split("\n")[0] ?? "");
     await lens.settled();

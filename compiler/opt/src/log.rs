@@ -100,6 +100,7 @@ impl Log {
     }
 
     /// For something that a user would expect to happen. The reason is a whole sentence.
+    /// A reason that blames another instruction says "on line N", which the page turns into a line of source.
     pub fn declined(&mut self, origin: Origin, reason: impl FnOnce() -> String) {
         if self.recording {
             self.events.push(Event {

@@ -6,8 +6,8 @@ use std::rc::Rc;
 use passlens_ir::HashSet;
 use passlens_ir::listing::{Line, Structure};
 use passlens_protocol::{
-    CLANG_STEP, Chunk, Contents, Diagnostic, JobOutcome, Level, Moment, Readiness, Reasons, Settings, Severity, Side,
-    Step, Word, words,
+    CLANG_STEP, Chunk, Contents, Declined, Diagnostic, JobOutcome, Level, Moment, Readiness, Reasons, Settings,
+    Severity, Side, Step, Word, words,
 };
 
 use crate::code::Code;
@@ -58,6 +58,20 @@ impl Made {
         let indent = text.chars().take_while(|c| c.is_whitespace()).count() as u32;
         let column = if line == 0 { 0 } else { indent + 1 };
         Diagnostic { line, column, length: text.trim().chars().count() as u32, ..diagnostic }
+    }
+
+    /// Its words may blame another line of the IR, which is then quoted too.
+    fn placed_refusal(&self, Declined { reason, lines }: &Declined) -> Declined {
+        let mut placed = Declined { reason: reason.clone(), lines: self.source_lines(lines) };
+        let Some((start, rest)) = reason.split_once(" on line ") else { return placed };
+        let (number, end) = rest.split_at(rest.find(|c: char| !c.is_ascii_digit()).unwrap_or(rest.len()));
+        let blamed = self.source_line(number.parse().unwrap_or(0));
+        placed.reason =
+            if blamed == 0 { format!("{start} elsewhere{end}") } else { format!("{start} on line {blamed}{end}") };
+        if blamed != 0 && !placed.lines.contains(&blamed) {
+            placed.lines.push(blamed);
+        }
+        placed
     }
 
     /// clang's own, and then those about its IR.
@@ -202,7 +216,7 @@ impl Trace for Sourced {
             let numbered = firing.subject.split_once(": ").filter(|(line, _)| line.parse::<u32>().is_ok());
             firing.subject = numbered.map_or(&*firing.subject, |(_, name)| name).to_owned();
         }
-        reasons.declined.iter_mut().for_each(|declined| declined.lines = self.made.source_lines(&declined.lines));
+        reasons.declined = reasons.declined.iter().map(|declined| self.made.placed_refusal(declined)).collect();
         reasons
     }
 

@@ -1,6 +1,6 @@
 //! Lines of source lead to their code, and the tables that tell so leave no trace in it.
 
-use passlens_protocol::{Answer, Job, Language, Level, Question, Request, Settings, Showing};
+use passlens_protocol::{Answer, Declined, Job, Language, Level, Question, Request, Settings, Showing};
 
 use crate::page::{Page, clang, origins_of, settings};
 
@@ -87,7 +87,8 @@ fn a_line_that_uses_a_variable_does_not_lead_to_what_computed_it() {
 fn a_refusal_has_its_line_of_source() {
     let mut page = Page::open(SUMS, settings(Language::C, ""));
     let declined = &page.show("waits", "licm").reasons.declined;
-    assert!(declined.iter().any(|declined| declined.lines.first() == Some(&15)), "{declined:?}");
+    let is_placed = |it: &Declined| it.lines == [15, 16] && it.reason.contains("the call on line 16 may write");
+    assert!(declined.iter().any(is_placed), "{declined:?}");
 }
 
 #[test]
