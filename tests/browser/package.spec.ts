@@ -62,7 +62,6 @@ test("the package serves a working page, and its typed API runs in Node and in a
 });
 
 test("the package takes clang from its optional dependency, and names that where it is missing", async ({ page }) => {
-  test.skip(test.info().project.name === "shipped", "clang's files are the same in both builds.");
   const folder = install();
   const command = join(folder, "node_modules/.bin/passlens");
   const site = join(folder, "node_modules/passlens/site");

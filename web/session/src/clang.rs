@@ -19,12 +19,6 @@ impl From<Vec<Diagnostic>> for Halt {
     }
 }
 
-impl Halt {
-    pub fn diagnostics(self) -> Vec<Diagnostic> {
-        if let Halt::Refused(diagnostics) = self { diagnostics } else { Vec::new() }
-    }
-}
-
 #[derive(Default)]
 pub struct Clang {
     /// The one that was used last is last.

@@ -214,28 +214,25 @@ impl Session {
     }
 
     fn read(&mut self) -> Stage {
-        let opened = self.open_traces();
-        if let Err((_, Halt::Awaiting(job))) = opened {
-            self.clang.wait_for(Some(job));
-            // What is on show is no longer worth finishing.
-            self.program.contents = None;
-            return Stage::Idle;
-        }
-        self.clang.wait_for(None);
         self.program = Program::default();
-        match opened {
+        match self.open_traces() {
             Ok(mut shown) => {
                 names::describe(&mut shown.contents.functions, self.demangler.as_ref());
                 self.program.diagnostics = shown.trace.diagnostics();
                 self.program.contents = Some(shown.contents.clone());
                 self.shown = Some(shown);
             }
-            Err((configuration, halt)) => {
+            Err((_, Halt::Awaiting(job))) => {
+                self.clang.wait_for(Some(job));
+                return Stage::Idle;
+            }
+            Err((configuration, Halt::Refused(diagnostics))) => {
                 self.program.refused_by = configuration;
-                self.program.diagnostics = halt.diagnostics();
+                self.program.diagnostics = diagnostics;
                 self.program.offer = source::offer(&self.input, self.settings.lang);
             }
         }
+        self.clang.wait_for(None);
         if !self.program.contents.as_ref().is_some_and(|contents| contents.is_given_log()) {
             self.program.run_lines = run_lines::find(&self.input, compiled::catalogue);
         }

@@ -16,7 +16,7 @@ mod writer;
 pub(crate) use function::function_assembly;
 pub use independence::stands_alone;
 pub use lines::{LineTable, SourcePositions};
-pub use module::{functions_to_compile, module_footer, module_header};
+pub use module::{functions_to_compile, gets_code, module_footer, module_header};
 pub use sections::Section;
 pub use writer::Writer;
 

@@ -10,7 +10,11 @@ use crate::target::Target;
 
 /// The functions that get code, in the order of the input.
 pub fn functions_to_compile(module: &Module) -> impl Iterator<Item = GlobalId> {
-    module.definitions().filter(|&id| module[id].linkage != Linkage::AvailableExternally)
+    module.definitions().filter(|&id| gets_code(module, id))
+}
+
+pub fn gets_code(module: &Module, function: GlobalId) -> bool {
+    module[function].body().is_some() && module[function].linkage != Linkage::AvailableExternally
 }
 
 pub fn module_header(module: &Module, target: &dyn Target, options: &Options) -> Listing {

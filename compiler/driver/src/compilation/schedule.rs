@@ -1,7 +1,7 @@
 //! What runs next: all that the preferred function needs, then the rest of the optimiser, then the other functions.
 
-use passlens_codegen::emit::functions_to_compile;
-use passlens_ir::{GlobalId, Linkage, Module};
+use passlens_codegen::emit::{functions_to_compile, gets_code};
+use passlens_ir::GlobalId;
 
 use super::Compilation;
 
@@ -22,10 +22,6 @@ pub(super) struct Schedule {
 enum Work {
     Optimize,
     Generate(GlobalId),
-}
-
-fn gets_code(module: &Module, function: GlobalId) -> bool {
-    module[function].body().is_some() && module[function].linkage != Linkage::AvailableExternally
 }
 
 impl Compilation {

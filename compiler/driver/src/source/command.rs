@@ -27,10 +27,13 @@ pub struct FrontEnd {
     pub warnings: Vec<Diagnostic>,
 }
 
+pub fn shell_words(flags: Option<&str>) -> Result<Vec<String>, Diagnostic> {
+    shlex::split(flags.unwrap_or_default()).ok_or_else(|| Diagnostic::error("a quote in the flags is not closed"))
+}
+
 /// The words of the flags, without those that ask for another kind of output.
 pub fn split_flags(settings: &Settings) -> Result<Vec<String>, Diagnostic> {
-    let words = shlex::split(settings.flags.as_deref().unwrap_or_default());
-    let mut words = words.ok_or_else(|| Diagnostic::error("a quote in the flags is not closed"))?.into_iter();
+    let mut words = shell_words(settings.flags.as_deref())?.into_iter();
     let mut flags: Vec<String> = Vec::new();
     while let Some(word) = words.next() {
         let is_passed_on = flags.last().is_some_and(|last| last == "-Xclang" || last == "-mllvm");

@@ -2,4 +2,4 @@
 
 mod command;
 
-pub use command::{FrontEnd, split_flags};
+pub use command::{FrontEnd, shell_words, split_flags};

@@ -124,8 +124,12 @@ impl RoundTrace {
 
     /// That of the urgent tasks, while there are any.
     pub fn progress(&self) -> f64 {
-        let all = || self.sizes.iter().sum();
-        let (left_then, wanted) = if self.urgent.is_empty() { (all(), all()) } else { self.work_then };
+        let (left_then, wanted) = if self.urgent.is_empty() {
+            let all = self.sizes.iter().sum();
+            (all, all)
+        } else {
+            self.work_then
+        };
         let task = self.next_task();
         let begun = self.running.get(&task).map_or(0.0, |running| running.cursor.progress() * self.sizes[task] as f64);
         ((left_then - self.work_left) as f64 + begun) / wanted.max(1) as f64

@@ -2,7 +2,7 @@
 
 use std::process::{Command, Stdio};
 
-use super::scratch::Scratch;
+use super::scratch;
 use super::tool::{self, CLANG, LLVM_DIS};
 use crate::Failed;
 use crate::input::Contents;
@@ -40,7 +40,7 @@ pub fn disassemble(bitcode: &Contents) -> Result<String, Failed> {
 /// clang names a module's machine only when it links that module to one for another.
 fn complaints_on_linking(mut clang: Command, bytes: &[u8]) -> Result<String, Failed> {
     const FILE: &str = "input.bc";
-    let scratch = Scratch::holding(&[(FILE, bytes)])?;
+    let scratch = scratch::holding(&[(FILE, bytes)])?;
     clang.args([STAND_IN, "-S", "-emit-llvm", "-Xclang", "-disable-llvm-passes", "-o", "-", "-x", "c", "-"]);
     clang.args(["-Xclang", "-mlink-bitcode-file", "-Xclang"]).arg(scratch.path().join(FILE));
     Ok(passlens::decode(tool::run(clang.stderr(Stdio::piped()), &[])?.stderr))

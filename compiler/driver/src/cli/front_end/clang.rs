@@ -7,7 +7,7 @@ use passlens::Options;
 use passlens::source::FrontEnd;
 use passlens_protocol::{Language, Settings};
 
-use super::scratch::Scratch;
+use super::scratch;
 use super::tool::{self, CLANG};
 use crate::input::{Contents, fail, report};
 use crate::{Failed, flags};
@@ -39,7 +39,7 @@ pub fn compile(
         // Debian keeps the `asm/` that Linux's headers include here, where clang looks only for the host.
         clang.arg(format!("-idirafter/usr/include/{}-linux-gnu", std::env::consts::ARCH));
     }
-    let headers = language.is_for_gpus().then(|| Scratch::holding(&GPU_HEADERS)).transpose()?;
+    let headers = language.is_for_gpus().then(|| scratch::holding(&GPU_HEADERS)).transpose()?;
     if let Some(headers) = &headers {
         add_headers(&mut clang, headers.path());
     }

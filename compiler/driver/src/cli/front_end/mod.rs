@@ -9,7 +9,8 @@ mod tool;
 use std::path::Path;
 
 use clap::Args;
-use passlens::{Diagnostic, Options};
+use passlens::Options;
+use passlens::source::shell_words;
 use passlens_protocol::{Language, Settings};
 
 use crate::Failed;
@@ -84,7 +85,7 @@ impl SourceFlags {
                 };
                 clang::compile(&contents, language, &settings, options)?
             }
-            Kind::Rust => rust::compile(&contents, level, &self.words()?)?,
+            Kind::Rust => rust::compile(&contents, level, &shell_words(self.flags().as_deref()).map_err(fail)?)?,
             Kind::Ir => {
                 if !self.flags.is_empty() {
                     warn_unused("--flags", &format!("on {}, which is not source", contents.name));
@@ -96,10 +97,5 @@ impl SourceFlags {
             }
         };
         Ok(Input::made_from(&contents, ir))
-    }
-
-    fn words(&self) -> Result<Vec<String>, Failed> {
-        let words = shlex::split(&self.flags().unwrap_or_default());
-        words.ok_or_else(|| fail(Diagnostic::error("a quote in the flags is not closed")))
     }
 }

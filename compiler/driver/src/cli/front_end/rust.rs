@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::scratch::Scratch;
+use super::scratch;
 use super::tool::{self, RUSTC};
 use crate::Failed;
 use crate::input::Contents;
@@ -13,7 +13,7 @@ pub fn compile(source: &Contents, level: Option<&str>, flags: &[String]) -> Resu
     let recipe = "rustc -O -Cno-prepopulate-passes --crate-type=lib --emit=llvm-ir";
     let mut rustc = RUSTC.find().ok_or_else(|| RUSTC.missing(source, "Rust", recipe))?;
     // rustc writes its output to a file first, in the current folder unless it is given another.
-    let scratch = Scratch::holding(&[])?;
+    let scratch = scratch::holding(&[])?;
     rustc.args(UNOPTIMISED_IR).arg("--out-dir").arg(scratch.path());
     // Otherwise it leaves out each small `pub fn`, for other crates to inline.
     rustc.arg(format!("-Cincremental={}", scratch.path().display()));

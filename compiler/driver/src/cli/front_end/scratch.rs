@@ -1,49 +1,30 @@
 //! A temporary folder for the files that a tool cannot take through a pipe.
 
-use std::fs::{self, DirBuilder};
-use std::hash::{BuildHasher, RandomState};
-use std::io;
-use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 use passlens::Diagnostic;
+use tempfile::TempDir;
 
 use crate::Failed;
 use crate::input::fail;
 
-/// Dropping it removes the folder.
-pub struct Scratch(PathBuf);
-
-impl Scratch {
-    /// A new folder with these files, each under its relative path.
-    pub fn holding(files: &[(&str, &[u8])]) -> Result<Self, Failed> {
+/// A new folder with these files, each under its relative path. Dropping it removes the folder.
+pub fn holding(files: &[(&str, &[u8])]) -> Result<TempDir, Failed> {
+    create(files).map_err(|error| {
         let parent = std::env::temp_dir();
-        let folder = parent.join(format!("passlens-{:016x}", RandomState::new().hash_one(std::process::id())));
-        Self::create(folder, files).map_err(|error| {
-            fail(Diagnostic::error(format!("cannot write temporary files in {}: {error}", parent.display())))
-        })
-    }
-
-    fn create(folder: PathBuf, files: &[(&str, &[u8])]) -> io::Result<Self> {
-        let builder = &mut DirBuilder::new();
-        #[cfg(unix)]
-        std::os::unix::fs::DirBuilderExt::mode(builder, 0o700);
-        builder.create(&folder)?;
-        let scratch = Self(folder);
-        for (name, bytes) in files {
-            let path = scratch.0.join(name);
-            path.parent().map_or(Ok(()), fs::create_dir_all)?;
-            fs::write(path, bytes)?;
-        }
-        Ok(scratch)
-    }
-
-    pub fn path(&self) -> &Path {
-        &self.0
-    }
+        fail(Diagnostic::error(format!("cannot write temporary files in {}: {error}", parent.display())))
+    })
 }
 
-impl Drop for Scratch {
-    fn drop(&mut self) {
-        _ = fs::remove_dir_all(&self.0);
+fn create(files: &[(&str, &[u8])]) -> io::Result<TempDir> {
+    let builder = &mut tempfile::Builder::new();
+    #[cfg(unix)]
+    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
+    let folder = builder.prefix("passlens-").tempdir()?;
+    for (name, bytes) in files {
+        let path = folder.path().join(name);
+        path.parent().map_or(Ok(()), fs::create_dir_all)?;
+        fs::write(path, bytes)?;
     }
+    Ok(folder)
 }
