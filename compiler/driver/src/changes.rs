@@ -31,7 +31,7 @@ pub fn each_change(ir: &str, options: &Options, mut visit: impl FnMut(Change) ->
         if optimizer.module.revision() != before.revision() {
             let fired = log.events.iter().filter_map(|event| match event.outcome {
                 Outcome::Fired(rule) => Some(rule.name),
-                Outcome::Declined(_) => None,
+                Outcome::Declined(_) | Outcome::Explained(_) => None,
             });
             let rules = fired.collect::<passlens_ir::IndexSet<_>>().into_iter().collect();
             if !visit(Change { pass, function, rules, before: &before, after: &optimizer.module }) {

@@ -2,6 +2,8 @@
 
 use passlens_ir::{Body, Inst, Module, Op, Type, Value};
 
+use crate::VectorUnit;
+
 /// In units of one simple instruction.
 pub type Cost = u32;
 
@@ -49,6 +51,16 @@ pub trait CostModel {
     /// How large a loop may grow by being unrolled in part. Zero where that gains nothing.
     fn partial_unroll_budget(&self) -> Cost {
         0
+    }
+
+    /// `None` where the vectorisers have nothing to aim at.
+    fn vector_unit(&self) -> Option<&dyn VectorUnit> {
+        None
+    }
+
+    /// A well-known CPU of this target that has more or wider vector instructions than this one.
+    fn wider_cpu(&self) -> Option<&'static str> {
+        None
     }
 
     /// May comparisons of a value be replaced by one of a shifted or narrowed copy of it?

@@ -7,7 +7,11 @@ mod pass;
 pub mod passes;
 pub mod rewrite;
 pub mod transform;
+mod vector_cost;
+mod verdict;
 
 pub use cost::*;
 pub use log::*;
 pub use pass::*;
+pub use vector_cost::*;
+pub use verdict::*;

@@ -2,6 +2,8 @@
 
 use passlens_ir::{GlobalId, Origin};
 
+use crate::Verdict;
+
 /// A named rewrite.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Rule {
@@ -34,6 +36,7 @@ impl Rule {
 pub enum Outcome {
     Fired(Rule),
     Declined(String),
+    Explained(Box<Verdict>),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -97,6 +100,14 @@ impl Log {
     /// `Some` if the target permits a rewrite. Otherwise its reason is logged.
     pub fn permitted(&mut self, permission: crate::Permission, origin: Origin) -> Option<()> {
         permission.map_err(|reason| self.declined(origin, || reason.into())).ok()
+    }
+
+    /// For a loop, whether or not it was changed.
+    pub fn explained(&mut self, origin: Origin, verdict: impl FnOnce() -> Verdict) {
+        if self.recording {
+            let outcome = Outcome::Explained(Box::new(verdict()));
+            self.events.push(Event { outcome, origin, subject: self.subject, value: None });
+        }
     }
 
     /// For something that a user would expect to happen. The reason is a whole sentence.

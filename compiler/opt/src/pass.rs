@@ -39,12 +39,19 @@ impl Settings {
     pub fn has(&self, parameter: Parameter) -> bool {
         self.parameters.iter().any(|given| given == parameter.name())
     }
+
+    /// The `4` of `width=4`.
+    pub fn number(&self, parameter: Parameter) -> Option<u32> {
+        self.parameters.iter().find_map(|given| given.strip_prefix(parameter.name())?.strip_prefix('=')?.parse().ok())
+    }
 }
 
 passlens_ir::keywords! {
     /// The parameters that some pass knows.
     pub enum Parameter {
         HoistCommonInsts = "hoist-common-insts",
+        Interleave = "interleave",
+        InterleaveForcedOnly = "interleave-forced-only",
         NoKeepLoops = "no-keep-loops",
         NoLoadPre = "no-load-pre",
         NoNontrivial = "no-nontrivial",
@@ -56,6 +63,8 @@ passlens_ir::keywords! {
         SwitchRangeToIcmp = "switch-range-to-icmp",
         SwitchToLookup = "switch-to-lookup",
         UnsoundSelectLanes = "unsound-select-lanes",
+        VectorizeForcedOnly = "vectorize-forced-only",
+        Width = "width",
     }
 }
 

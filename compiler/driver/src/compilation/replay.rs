@@ -42,6 +42,7 @@ impl Compilation {
                     });
                 }
                 Outcome::Declined(reason) => view.declined.push(Declined { reason, lines }),
+                Outcome::Explained(verdict) => view.declined.push(Declined { reason: verdict.summary, lines }),
             }
         }
         view.declined.dedup();

@@ -1,0 +1,134 @@
+//! The questions that the vectorisers ask the target.
+
+use passlens_ir::{Context, DataLayout, FloatPredicate, IntPredicate, Intrinsic, Op, Type};
+
+use crate::Cost;
+
+/// What a lane holds, with its bits. A pointer counts as an integer, and a condition is `Int(1)`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Element {
+    Int(u32),
+    Float(u32),
+}
+
+/// A vector, or a scalar if it has one lane. It may be wider or narrower than a register.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Shape {
+    pub element: Element,
+    pub lanes: u32,
+}
+
+impl Element {
+    /// For the scalar types that a vectoriser puts in lanes.
+    pub fn of(ctx: &Context, layout: &DataLayout, ty: Type) -> Option<Self> {
+        match ty {
+            Type::HALF => Some(Self::Float(16)),
+            Type::FLOAT => Some(Self::Float(32)),
+            Type::DOUBLE => Some(Self::Float(64)),
+            _ => ctx.int_bits(ty).or_else(|| Some(layout.pointer_bits(ctx.address_space(ty)?))).map(Self::Int),
+        }
+    }
+
+    pub fn bits(self) -> u32 {
+        let (Self::Int(bits) | Self::Float(bits)) = self;
+        bits
+    }
+
+    pub fn times(self, lanes: u32) -> Shape {
+        Shape { element: self, lanes }
+    }
+}
+
+impl Shape {
+    pub fn bits(self) -> u32 {
+        self.element.bits() * self.lanes
+    }
+}
+
+/// What is known of the second operand, which decides how a shift, a product or a quotient is computed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Operand {
+    Any,
+    /// The same in every lane.
+    Uniform,
+    /// An integer constant, the same in every lane.
+    Constant(i64),
+}
+
+/// One operation that a pass thinks of making.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Work {
+    /// A binary operator, or `fneg`.
+    Arithmetic(Op, Shape, Operand),
+    /// One that works lane by lane, such as `smax` or `fmuladd`.
+    Intrinsic(Intrinsic, Shape),
+    /// With the shape of the operands.
+    CompareInts(IntPredicate, Shape),
+    CompareFloats(FloatPredicate, Shape),
+    /// With a condition for each lane.
+    Select(Shape),
+    Cast {
+        op: Op,
+        from: Shape,
+        to: Shape,
+    },
+    Load(Shape),
+    Store(Shape),
+    /// A load and the `zext` or `sext` that is its only user, together.
+    ExtendingLoad {
+        op: Op,
+        from: Shape,
+        to: Shape,
+    },
+    /// A `trunc` and the store that is its only user, together.
+    TruncatingStore {
+        from: Shape,
+        to: Shape,
+    },
+    MaskedLoad(Shape),
+    MaskedStore(Shape),
+    /// From or to a vector of addresses.
+    Gather(Shape),
+    Scatter(Shape),
+    /// A `shufflevector` of two operands of this shape.
+    Shuffle(Shape, Box<[i32]>),
+    /// From a scalar to all lanes.
+    Splat(Shape),
+    /// With the lane.
+    Insert(Shape, u32),
+    Extract(Shape, u32),
+    /// One of the `vector.reduce` intrinsics, in any order of the lanes.
+    Reduce(Intrinsic, Shape),
+}
+
+/// A CPU's vector registers and instructions.
+pub trait VectorUnit {
+    /// The width that code should be vectorised for.
+    fn register_bits(&self) -> u32;
+
+    fn register_count(&self) -> u32;
+
+    /// The most copies of a vector loop's body that are worth running side by side.
+    fn max_interleave(&self) -> u32;
+
+    /// What the code generator makes of the work, in simple instructions. Whatever is slow counts for several.
+    fn cost(&self, work: &Work) -> Cost;
+
+    /// Whether an instruction does the work as a whole, and not lane by lane. Asked of masked accesses.
+    fn has(&self, work: &Work) -> bool;
+
+    /// Whether a loop can switch off the lanes past its end for nothing, and so needs no scalar remainder.
+    fn predicates_tails(&self) -> bool {
+        false
+    }
+
+    /// Whether one instruction adds all lanes of `from`, or of the product of two such, to a scalar of `bits` bits.
+    fn accumulates(&self, _from: Shape, _bits: u32, _multiplies: bool) -> bool {
+        false
+    }
+
+    /// Whether vector arithmetic on floats gives what scalar arithmetic does. Some units flush subnormals.
+    fn has_exact_floats(&self) -> bool {
+        true
+    }
+}
