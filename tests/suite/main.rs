@@ -24,6 +24,7 @@ mod rules;
 mod settings;
 mod source_input;
 mod trace;
+mod vector_costs;
 mod views;
 
 #[test]

@@ -18,11 +18,13 @@ pub struct Chosen {
     pub triple: String,
     /// Whether that was asked for. A target may make such code unasked.
     pub is_position_independent: bool,
+    /// The widest vectors that the optimiser may make unasked. Zero forbids any.
+    pub widest_vectors: u32,
 }
 
 impl Chosen {
     pub fn new(Resolved { cpu, features, .. }: Resolved) -> Self {
-        Self { cpu, features, triple: String::new(), is_position_independent: false }
+        Self { cpu, features, triple: String::new(), is_position_independent: false, widest_vectors: u32::MAX }
     }
 }
 

@@ -27,7 +27,7 @@ pub fn each_change(ir: &str, options: &Options, mut visit: impl FnMut(Change) ->
         let pass = job.pass.name;
         let function = job.functions.first().copied().filter(|_| matches!(job.pass.run, Run::Function(_)));
         let mut log = passlens_opt::Log { recording: true, ..options.new_log() };
-        optimizer.advance(choice.target.cost_model(), &mut log, options.verifies())?;
+        optimizer.advance(&choice, &mut log, options.verifies())?;
         if optimizer.module.revision() != before.revision() {
             let fired = log.events.iter().filter_map(|event| match event.outcome {
                 Outcome::Fired(rule) => Some(rule.name),

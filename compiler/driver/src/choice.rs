@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use passlens_codegen::settings::{self, Wish};
 use passlens_codegen::{Chosen, Target};
-use passlens_ir::{DataLayout, Diagnostic, GlobalId, IndexMap, Module, Type};
+use passlens_ir::{Attr, DataLayout, Diagnostic, GlobalId, IndexMap, Module, Type};
 
 use passlens_opt::OptLevel;
 
@@ -30,6 +30,7 @@ pub(crate) struct Choice {
 struct Demand {
     cpu: String,
     features: String,
+    widest_vectors: Option<u32>,
 }
 
 impl Demand {
@@ -37,7 +38,13 @@ impl Demand {
         let attrs = &module.function(function).attrs.function;
         let text = |key| attrs.string(&module.ctx, key).map_or(Cow::from(""), String::from_utf8_lossy).into_owned();
         let soft_float = if text("use-soft-float") == "true" { ",+soft-float" } else { "" };
-        Self { cpu: text("target-cpu"), features: text("target-features") + soft_float }
+        let preferred = text("prefer-vector-width").parse().ok().filter(|&bits| bits != 0);
+        let widest_vectors = if attrs.has(Attr::NoImplicitFloat) { Some(0) } else { preferred };
+        Self { cpu: text("target-cpu"), features: text("target-features") + soft_float, widest_vectors }
+    }
+
+    fn names_no_machine(&self) -> bool {
+        self.cpu.is_empty() && self.features.is_empty()
     }
 }
 
@@ -89,11 +96,11 @@ pub(crate) fn choose(module: &Module, options: &Options) -> Result<Choice, Diagn
     for (demand, function) in demands {
         let own_cpu = &*demand.cpu;
         let chosen_features = given(&options.features);
-        let is_open = demand == Demand::default() && chosen_cpu.is_empty();
+        let is_open = demand.names_no_machine() && chosen_cpu.is_empty();
         let own_features = if is_open { family.features_of_intrinsics(module) } else { &demand.features };
         let mut resolved =
             family.catalogue.resolve(&Wish { triple, own_cpu, own_features, chosen_cpu, chosen_features });
-        let function = function.filter(|_| demand != Demand::default());
+        let function = function.filter(|_| !demand.names_no_machine());
         let origin = function.map(|id| module[id].origin).unwrap_or_default();
         for mut notice in resolved.notices.drain(..).filter(|notice| seen.insert(notice.message.clone())) {
             if let Some(id) = function.filter(|_| is_mixed) {
@@ -101,7 +108,8 @@ pub(crate) fn choose(module: &Module, options: &Options) -> Result<Choice, Diagn
             }
             notices.push(notice.at_origin(&module.ctx, origin));
         }
-        let chosen = Chosen { triple: triple.into(), is_position_independent, ..Chosen::new(resolved) };
+        let widest_vectors = demand.widest_vectors.unwrap_or(u32::MAX);
+        let chosen = Chosen { triple: triple.into(), is_position_independent, widest_vectors, ..Chosen::new(resolved) };
         match machines.first().filter(|_| !family.mixes_cpus) {
             Some((_, first)) => notices.extend(function.and_then(|id| mixed_notice(module, id, &chosen, first))),
             None => machines.push((demand, chosen)),

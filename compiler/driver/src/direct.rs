@@ -36,7 +36,7 @@ pub(crate) fn translate(
     let Program { module, pipeline, choice, remarks, .. } =
         Program::read(ir, options, goal).map_err(|error| vec![error])?;
     let positions = SourcePositions::of(&module);
-    let printed = match Optimizer::new(module, pipeline).finish(choice.target.cost_model(), options) {
+    let printed = match Optimizer::new(module, pipeline).finish(&choice, options) {
         Ok(module) => print(Backend { module: &module, choice: &choice, options }, &positions),
         Err(error) => Err(vec![error]),
     };

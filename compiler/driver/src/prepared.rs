@@ -37,7 +37,7 @@ impl Prepared {
         } else if !options.plain_code {
             diagnostics.extend(optnone_notice(&module));
         }
-        let module = Optimizer::new(module, Rc::new(pipeline)).finish(choice.target.cost_model(), options)?;
+        let module = Optimizer::new(module, Rc::new(pipeline)).finish(&choice, options)?;
         let (target, cpu) = if keeps_machine { ("", "") } else { (choice.name, choice.target.cpu()) };
         Ok(Self { module, target, cpu: cpu.to_owned(), diagnostics })
     }

@@ -115,8 +115,7 @@ impl Compilation {
     fn state(&mut self, id: GlobalId, when: Moment, log: Option<&mut Log>) -> Option<State> {
         match when {
             Moment::Job(job) => {
-                let costs = self.choice.target.cost_model();
-                Some(State::Optimizing(self.trace.module_at(id, job, log, costs, &self.options)))
+                Some(State::Optimizing(self.trace.module_at(id, job, log, &self.choice, &self.options)))
             }
             Moment::Stage(earlier) => {
                 let mut compiler = self.code.before_stage(id, earlier as usize, &self.choice, &self.options)?;

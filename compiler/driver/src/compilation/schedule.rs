@@ -124,7 +124,7 @@ impl Compilation {
     }
 
     fn advance_optimizer(&mut self) {
-        if let Err(error) = self.trace.advance(self.choice.target.cost_model(), &self.options) {
+        if let Err(error) = self.trace.advance(&self.choice, &self.options) {
             self.remarks.push(error);
             self.schedule.has_failed = true;
             return self.list_diagnostics();

@@ -6,9 +6,10 @@ use std::rc::Rc;
 use passlens_ir::{Attr, Diagnostic, GlobalId, Module};
 use passlens_opt::analysis::Analyses;
 use passlens_opt::analysis::call_graph::Cycle;
-use passlens_opt::{CostModel, Log, ModuleContext, Pass, Run};
+use passlens_opt::{Log, ModuleContext, Pass, Run};
 
 use super::Task;
+use crate::choice::Choice;
 use crate::pipeline::{Entry, Scope};
 
 /// One pass on one function, or on all of a task's.
@@ -51,14 +52,18 @@ impl Cursor {
     pub fn advance(
         &mut self,
         module: &mut Module,
-        costs: &dyn CostModel,
+        choice: &Choice,
         log: &mut Log,
         verify: bool,
     ) -> Result<(), Diagnostic> {
         let Entry { pass, settings } = &self.task.entries()[self.entry];
         let revision = module.revision();
         log.subject = None;
-        let mut cx = ModuleContext { costs, settings, log };
+        let target = match pass.run {
+            Run::Function(_) => choice.target_for(module, self.task.functions[self.member]),
+            _ => &*choice.target,
+        };
+        let mut cx = ModuleContext { costs: target.cost_model(), settings, log };
         match pass.run {
             Run::Function(run) => {
                 let id = self.task.functions[self.member];

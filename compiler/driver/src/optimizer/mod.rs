@@ -7,10 +7,11 @@ use std::rc::Rc;
 
 pub use cursor::{Cursor, Job};
 use passlens_ir::{Diagnostic, Module};
-use passlens_opt::{CostModel, Log};
+use passlens_opt::Log;
 pub use plan::{Plan, Task};
 
 use crate::Options;
+use crate::choice::Choice;
 use crate::pipeline::Pipeline;
 
 pub struct Optimizer {
@@ -34,9 +35,9 @@ impl Optimizer {
     }
 
     /// Runs the upcoming job. With `verify`, a pass that breaks the IR is an error that names it.
-    pub fn advance(&mut self, costs: &dyn CostModel, log: &mut Log, verify: bool) -> Result<(), Diagnostic> {
+    pub fn advance(&mut self, choice: &Choice, log: &mut Log, verify: bool) -> Result<(), Diagnostic> {
         let Some(cursor) = &mut self.cursor else { return Ok(()) };
-        cursor.advance(&mut self.module, costs, log, verify)?;
+        cursor.advance(&mut self.module, choice, log, verify)?;
         if cursor.upcoming().is_none() {
             self.start_task();
         }
@@ -44,10 +45,10 @@ impl Optimizer {
     }
 
     /// Runs all the jobs that are left, and records nothing.
-    pub fn finish(mut self, costs: &dyn CostModel, options: &Options) -> Result<Module, Diagnostic> {
+    pub fn finish(mut self, choice: &Choice, options: &Options) -> Result<Module, Diagnostic> {
         let mut log = options.new_log();
         while self.upcoming().is_some() {
-            self.advance(costs, &mut log, options.verifies())?;
+            self.advance(choice, &mut log, options.verifies())?;
         }
         Ok(self.module)
     }

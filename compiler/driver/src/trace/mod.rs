@@ -9,11 +9,11 @@ mod task;
 use std::rc::Rc;
 
 use passlens_ir::{Diagnostic, GlobalId, IdSet, Module};
-use passlens_opt::CostModel;
 use replay::Replays;
 pub use reuse::Memo;
 use round::RoundTrace;
 
+use crate::choice::Choice;
 use crate::pipeline::Pipeline;
 use crate::{Level, Options};
 
@@ -113,9 +113,9 @@ impl Trace {
     }
 
     /// Runs and records the upcoming job.
-    pub fn advance(&mut self, costs: &dyn CostModel, options: &Options) -> Result<(), Diagnostic> {
+    pub fn advance(&mut self, choice: &Choice, options: &Options) -> Result<(), Diagnostic> {
         if let Some(round) = self.rounds.last_mut() {
-            round.advance(costs, options, self.preferred)?;
+            round.advance(choice, options, self.preferred)?;
         }
         self.begin_rounds();
         Ok(())

@@ -1,10 +1,11 @@
 //! Gets back to a job, by running its task again from a checkpoint.
 
 use passlens_ir::{GlobalId, Module};
-use passlens_opt::{CostModel, Log};
+use passlens_opt::Log;
 
 use super::{JobId, Trace, size_of};
 use crate::Options;
+use crate::choice::Choice;
 use crate::optimizer::Cursor;
 
 /// In instructions that passes go over. That takes a few milliseconds.
@@ -29,10 +30,10 @@ pub struct Replays {
 }
 
 impl Replay {
-    fn advance(&mut self, costs: &dyn CostModel, log: &mut Log) {
+    fn advance(&mut self, choice: &Choice, log: &mut Log) {
         let functions = self.cursor.upcoming().map_or(&[][..], |job| job.functions);
         self.work_since_kept += functions.iter().map(|&id| 1 + size_of(&self.module, id) as usize).sum::<usize>();
-        self.cursor.advance(&mut self.module, costs, log, false).expect("only verifying can fail");
+        self.cursor.advance(&mut self.module, choice, log, false).expect("only verifying can fail");
     }
 }
 
@@ -44,7 +45,7 @@ impl Trace {
         function: GlobalId,
         job: JobId,
         log: Option<&mut Log>,
-        costs: &dyn CostModel,
+        choice: &Choice,
         options: &Options,
     ) -> Module {
         if self.rounds.get(job.round).and_then(|round| round.trace_of(job.task)).is_none() {
@@ -56,7 +57,7 @@ impl Trace {
         }
         let mut replay = self.nearest(job);
         while replay.cursor.jobs_done < job.index {
-            replay.advance(costs, &mut options.new_log());
+            replay.advance(choice, &mut options.new_log());
             if replay.work_since_kept > WORK_OF_A_QUICK_REPLAY {
                 replay.work_since_kept = 0;
                 self.replays.kept.push(replay.clone());
@@ -64,7 +65,7 @@ impl Trace {
         }
         self.replays.bookmark = Some(replay.clone());
         if let Some(log) = log {
-            replay.advance(costs, log);
+            replay.advance(choice, log);
         }
         replay.module
     }

@@ -3,11 +3,11 @@
 use std::rc::Rc;
 
 use passlens_ir::{Diagnostic, GlobalId, HashMap, IdMap, Module};
-use passlens_opt::CostModel;
 
 use super::task::{Running, TaskTrace};
 use super::{Record, size_of};
 use crate::Options;
+use crate::choice::Choice;
 use crate::optimizer::Plan;
 use crate::pipeline::{Pipeline, Scope};
 
@@ -149,7 +149,7 @@ impl RoundTrace {
 
     pub fn advance(
         &mut self,
-        costs: &dyn CostModel,
+        choice: &Choice,
         options: &Options,
         preferred: Option<GlobalId>,
     ) -> Result<(), Diagnostic> {
@@ -157,7 +157,7 @@ impl RoundTrace {
         let Some(task) = self.layout.plan.tasks.get(index) else { return Ok(()) };
         let module = if task.scope == Scope::Cycle { &mut self.cycled } else { &mut self.after };
         let running = self.running.entry(index).or_insert_with(|| Running::new(task.clone()));
-        running.advance(module, costs, options, preferred)?;
+        running.advance(module, choice, options, preferred)?;
         if running.cursor.upcoming().is_none()
             && let Some(running) = self.running.remove(&index)
         {

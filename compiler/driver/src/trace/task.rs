@@ -3,10 +3,10 @@
 use std::rc::Rc;
 
 use passlens_ir::{Diagnostic, GlobalId, IndexSet, Module, Patch};
-use passlens_opt::CostModel;
 
 use super::replay::WORK_OF_A_QUICK_REPLAY;
 use super::{Record, size_of};
+use crate::choice::Choice;
 use crate::optimizer::{Cursor, Job, Task};
 use crate::{Options, retarget};
 
@@ -45,7 +45,7 @@ impl Running {
     pub fn advance(
         &mut self,
         module: &mut Module,
-        costs: &dyn CostModel,
+        choice: &Choice,
         options: &Options,
         preferred: Option<GlobalId>,
     ) -> Result<(), Diagnostic> {
@@ -62,7 +62,7 @@ impl Running {
         let old_target = (pass.name == retarget::PASS.name).then(|| target(module));
         let index = self.cursor.jobs_done;
         let mut log = options.new_log();
-        self.cursor.advance(module, costs, &mut log, options.verifies())?;
+        self.cursor.advance(module, choice, &mut log, options.verifies())?;
         self.additions.extend(module.take_requests());
 
         let is_retargeted = old_target.is_some_and(|old| old != target(module));

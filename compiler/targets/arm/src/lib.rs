@@ -17,7 +17,7 @@ mod settings;
 mod stack_guard;
 mod trust_zone;
 
-use passlens_codegen::dag::{Lowering, Vt};
+use passlens_codegen::dag::{Lowering, MeasuredCosts, Vt};
 use passlens_codegen::emit::Printer;
 use passlens_codegen::mir::Inst;
 use passlens_codegen::pipeline::Hook;
@@ -33,12 +33,21 @@ pub struct Arm {
     triple: String,
     features: Features,
     types: Vec<Vt>,
+    may_vectorize: bool,
+    costs: MeasuredCosts,
 }
 
 impl Arm {
     pub fn new(chosen: &Chosen) -> Self {
         let features = Features::new(chosen);
-        Self { cpu: chosen.cpu, triple: features.triple(), features, types: lower::legal_types(features) }
+        Self {
+            cpu: chosen.cpu,
+            triple: features.triple(),
+            features,
+            types: lower::legal_types(features),
+            may_vectorize: chosen.widest_vectors >= 128,
+            costs: MeasuredCosts::default(),
+        }
     }
 }
 

@@ -1,14 +1,23 @@
 //! What the optimiser is told about x86-64. The trait's defaults already describe its addresses and registers.
 
 use passlens_ir::{Op, Type};
-use passlens_opt::{Cost, CostModel};
+use passlens_opt::{Cost, CostModel, VectorUnit, Work};
 
 use crate::X86;
+use crate::features::{AVX, AVX2, SSE2};
 
 impl CostModel for X86 {
     /// A loop of this size still fits the buffer of decoded instructions of every CPU that we know.
     fn partial_unroll_budget(&self) -> Cost {
         28
+    }
+
+    fn vector_unit(&self) -> Option<&dyn VectorUnit> {
+        (self.has(SSE2) && self.widest_vectors >= 128).then_some(self)
+    }
+
+    fn wider_cpu(&self) -> Option<&'static str> {
+        self.vector_unit().filter(|_| !self.has(AVX2)).map(|_| "x86-64-v3")
     }
 
     fn arithmetic_cost(&self, op: Op, _: Type) -> Cost {
@@ -21,5 +30,27 @@ impl CostModel for X86 {
             _ if op.is_int_division() => 8,
             _ => 1,
         }
+    }
+}
+
+impl VectorUnit for X86 {
+    fn register_bits(&self) -> u32 {
+        if self.has(AVX) && self.widest_vectors >= 256 { 256 } else { 128 }
+    }
+
+    fn register_count(&self) -> u32 {
+        16
+    }
+
+    fn max_interleave(&self) -> u32 {
+        if self.has(AVX) { 4 } else { 2 }
+    }
+
+    fn cost(&self, work: &Work) -> Cost {
+        self.costs.cost(self, work)
+    }
+
+    fn has(&self, work: &Work) -> bool {
+        self.costs.is_whole(self, work)
     }
 }

@@ -14,7 +14,7 @@ mod select;
 mod settings;
 mod stack_guard;
 
-use passlens_codegen::dag::{Lowering, Vt};
+use passlens_codegen::dag::{Lowering, MeasuredCosts, Vt};
 use passlens_codegen::emit::Printer;
 use passlens_codegen::mir::{Inst, Opcode};
 use passlens_codegen::pipeline::Hook;
@@ -32,6 +32,8 @@ pub struct X86 {
     /// Its triple names no operating system, so there is no C library to set up `fs`.
     is_bare_metal: bool,
     types: Vec<Vt>,
+    widest_vectors: u32,
+    costs: MeasuredCosts,
 }
 
 impl X86 {
@@ -41,7 +43,14 @@ impl X86 {
         let features = if is_soft { chosen.features & !features::FLOAT_UNITS | SOFT_FLOAT } else { chosen.features };
         let is_bare_metal =
             chosen.triple.contains('-') && CATALOGUE.knows_system(&chosen.triple) && !chosen.triple.contains("linux");
-        Self { cpu: chosen.cpu, is_bare_metal, features, types: lower::legal_types(features) }
+        Self {
+            cpu: chosen.cpu,
+            is_bare_metal,
+            features,
+            types: lower::legal_types(features),
+            widest_vectors: chosen.widest_vectors,
+            costs: MeasuredCosts::default(),
+        }
     }
 
     pub fn has(&self, features: FeatureSet) -> bool {
