@@ -3,7 +3,7 @@
 use anyhow::Result;
 use passlens_harness::machine::{self, HOST, Machine, Scribbled, arm};
 use passlens_harness::route;
-use passlens_tests::random::{Effect, Features, functions, programs, signatures};
+use passlens_tests::random::{Effect, Features, functions, nests, programs, signatures};
 
 #[test]
 fn no_pass_changes_what_a_function_gives() -> Result<()> {
@@ -56,4 +56,20 @@ fn the_scribbler_reaches_the_first_free_word() -> Result<()> {
 #[test]
 fn signatures_agree_with_llvm_in_both_directions() -> Result<()> {
     signatures::check(0..3, signatures::Features::X86_64, &HOST, &[&route::BACK_END])
+}
+
+#[test]
+fn vectorised_loops_agree_with_the_interpreter() -> Result<()> {
+    nests::check(0..30, &[&HOST, machine::with_cpu("x86-64-v3")?, &arm::M55], &[&route::O2]).map(drop)
+}
+
+#[test]
+fn a_loop_that_reads_one_byte_outside_its_array_faults() -> Result<()> {
+    let machines: [(&dyn Machine, _); 2] = [(&HOST, 139), (&arm::M55, 99)];
+    for (machine, fault) in machines {
+        for (offset, status) in [(-1, fault), (2, 0), (3, fault)] {
+            assert_eq!(nests::status_of_reading(offset, machine)?, status, "at {offset} on {}", machine.cpu());
+        }
+    }
+    Ok(())
 }

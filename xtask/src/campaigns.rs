@@ -25,6 +25,9 @@ pub fn random(flags: &Flags) -> Result<()> {
     flags.build_compiler("checked")?;
     let (first, count): (u64, u64) =
         (flags.get("first").unwrap_or("0").parse()?, flags.get("count").unwrap_or("1000").parse()?);
+    if flags.words == ["loops"] {
+        return random_loops(flags, first, count);
+    }
     let (seeds, machine) = (first..first + count, flags.machine()?);
     match flags.words[..] {
         [kind @ ("passes" | "proofs")] => random::functions::check(seeds, kind == "proofs")?,
@@ -54,7 +57,17 @@ pub fn random(flags: &Flags) -> Result<()> {
             machine,
             &flags.routes("O0,llc")?,
         )?,
-        _ => anyhow::bail!("name one of passes, proofs, programs, effects, signatures and bpf"),
+        _ => anyhow::bail!("name one of passes, proofs, programs, effects, loops, signatures and bpf"),
+    }
+    println!("{count} passed, 0 failed");
+    Ok(())
+}
+
+fn random_loops(flags: &Flags, first: u64, count: u64) -> Result<()> {
+    let machines = flags.machines("x86-64,x86-64-v3,cortex-m55")?;
+    let tallies = random::nests::check(first..first + count, &machines, &flags.routes("O2")?)?;
+    for random::nests::Tally { cpu, route, vectorised } in tallies {
+        println!("{cpu} by route {route}: {vectorised} of {count} loops vectorised");
     }
     println!("{count} passed, 0 failed");
     Ok(())

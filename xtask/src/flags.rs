@@ -30,7 +30,15 @@ impl<'a> Flags<'a> {
     }
 
     pub fn machine(&self) -> Result<&'static dyn Machine> {
-        let machine = machine::with_cpu(self.get("cpu").unwrap_or("x86-64"))?;
+        self.machine_with(self.get("cpu").unwrap_or("x86-64"))
+    }
+
+    pub fn machines(&self, default: &str) -> Result<Vec<&'static dyn Machine>> {
+        self.get("cpu").unwrap_or(default).split(',').map(|cpu| self.machine_with(cpu)).collect()
+    }
+
+    fn machine_with(&self, cpu: &str) -> Result<&'static dyn Machine> {
+        let machine = machine::with_cpu(cpu)?;
         Ok(if self.get("scribble").is_some() { Box::leak(Box::new(Scribbled(machine))) } else { machine })
     }
 

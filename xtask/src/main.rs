@@ -34,6 +34,8 @@ cargo xtask COMMAND
                             random IR against the interpreter; or random signatures against LLVM's code
   random effects [escapes|tags|atomics|exceptions|conventions] [the same options]
                             checks compiled random IR with one of these, or with all
+  random loops [--first=SEED] [--count=N] [--routes=A,B] [--cpu=A,B]
+                            checks random loop nests against the interpreter, and counts those that are vectorised
   gpu kernels|divergent|uniform [NAME] [--first=SEED] [--count=N] [--routes=A,B]
                             checks both GPUs in the emulator: OpenCL kernels against the host; or against the
                             interpreter, random functions with divergent branches, or random IR as kernels

@@ -4,6 +4,7 @@ pub mod bpf;
 mod builder;
 mod effects;
 pub mod functions;
+pub mod nests;
 mod operations;
 pub mod programs;
 pub mod signatures;
