@@ -43,7 +43,7 @@ cargo xtask COMMAND
                             checks each step of the function passes on the IR in a folder
   programs [NAME...] [--routes=A,B] [--cpu=CPU] [--scribble]
                             builds and checks real programs
-  bench [NAME...] [--table=compile|code|scale] [--routes=A,B]
+  bench [NAME...] [--table=compile|code|vectors|scale] [--routes=A,B]
                             times the compiler beside LLVM, its code beside the last route's, and growing inputs
   ir NAME [--routes=A]      prints the folder with a real program's IR
 

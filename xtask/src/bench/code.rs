@@ -14,7 +14,7 @@ const REPEATS: usize = 5;
 
 pub fn run(flags: &Flags) -> Result<()> {
     let (programs, routes) = (flags.programs(&["lua", "zlib", "lz4", "sqlite"])?, flags.routes("O2,llvm-O2")?);
-    let mut log_ratios = vec![0.0; routes.len()];
+    let mut rows = Vec::new();
     for program in &programs {
         let executables = routes.iter().map(|route| program.build(&HOST, route)).collect::<Result<Vec<_>>>()?;
         let mut best = vec![f64::INFINITY; routes.len()];
@@ -23,17 +23,9 @@ pub fn run(flags: &Flags) -> Result<()> {
                 *best = best.min(seconds(program, executable)?);
             }
         }
-        print!("{:12}", program.name);
-        for ((route, time), log_ratio) in routes.iter().zip(&best).zip(&mut log_ratios) {
-            let ratio = time / best[best.len() - 1];
-            *log_ratio += ratio.ln();
-            print!("  {} {time:.3} s ({ratio:.2}x)", route.name);
-        }
-        println!();
+        rows.push((program.name, best));
     }
-    for (route, log_ratio) in routes.iter().zip(log_ratios) {
-        println!("{}: {:.2}x, geometric mean", route.name, (log_ratio / programs.len() as f64).exp());
-    }
+    super::print_ratios(&routes, &rows, |time| format!("{time:.3} s"));
     Ok(())
 }
 

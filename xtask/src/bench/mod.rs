@@ -4,19 +4,22 @@ mod code;
 mod compile;
 mod scale;
 mod shapes;
+mod vectors;
 
 use std::ffi::OsStr;
 use std::fs;
 
 use anyhow::{Context, Result, ensure};
 use passlens_harness::process::{Run, tool};
+use passlens_harness::route::Route;
 use passlens_harness::tempdir;
 
 use crate::flags::Flags;
 
 type Table = fn(&Flags) -> Result<()>;
 
-const TABLES: &[(&str, Table)] = &[("compile", compile::run), ("code", code::run), ("scale", scale::run)];
+const TABLES: &[(&str, Table)] =
+    &[("compile", compile::run), ("code", code::run), ("vectors", vectors::run), ("scale", scale::run)];
 
 pub fn run(flags: &Flags) -> Result<()> {
     let chosen = |name: &str| flags.get("table").is_none_or(|table| table == name);
@@ -31,6 +34,22 @@ pub fn run(flags: &Flags) -> Result<()> {
         table(flags)?;
     }
     Ok(())
+}
+
+/// Each row has a time for each route, which is set beside the last one's.
+fn print_ratios(routes: &[&Route], rows: &[(&str, Vec<f64>)], with_unit: fn(f64) -> String) {
+    let ratio = |times: &[f64], index: usize| times[index] / times[times.len() - 1];
+    for (name, times) in rows {
+        print!("{name:16}");
+        for (index, route) in routes.iter().enumerate() {
+            print!("  {} {} ({:.2}x)", route.name, with_unit(times[index]), ratio(times, index));
+        }
+        println!();
+    }
+    for (index, route) in routes.iter().enumerate() {
+        let logarithms: f64 = rows.iter().map(|(_, times)| ratio(times, index).ln()).sum();
+        println!("{}: {:.2}x, geometric mean", route.name, (logarithms / rows.len() as f64).exp());
+    }
 }
 
 /// What one command after another took.
