@@ -51,7 +51,7 @@ fn expect_same_function(ours: &mut Compilation, whole: &mut Compilation, functio
     let step = function.len() * 7 % steps.len().max(1);
     let [view, expected] = [ours, whole].map(|it| {
         let view = it.view(function, step, None)?;
-        Some((view.before.text, view.after.text, view.after.origins, view.rewrites, view.declined))
+        Some((view.before.text, view.after.text, view.after.origins, view.rewrites, view.declined, view.verdicts))
     });
     ensure!(view == expected, "step {step} of @{function} is\n{view:?}\nand should be\n{expected:?}");
     Ok(())

@@ -1,5 +1,5 @@
 // CodeMirror, as the Yew app uses it. It alone holds the input, and tells the compiler and the site of each edit.
-import { defaultKeymap, history, historyKeymap, redoDepth, undoDepth } from "@codemirror/commands";
+import { defaultKeymap, history, historyKeymap, redoDepth, undo, undoDepth } from "@codemirror/commands";
 import { Annotation, Compartment, EditorState, StateEffect, StateField, Transaction } from "@codemirror/state";
 import type { Extension, TransactionSpec } from "@codemirror/state";
 import { BlockType, Decoration, EditorView, keymap, lineNumbers, placeholder } from "@codemirror/view";
@@ -7,7 +7,9 @@ import type { Spans } from "./code/spans";
 import { colours } from "./editor/colours";
 import { describeEdit, replacements } from "./editor/edits";
 import { asText } from "./editor/files";
+import { inserting, type Insertion } from "./editor/insertions";
 import { keepSearch, lazySearch } from "./editor/lazy-search";
+import { type JudgedLoop, loopMarks, markingLoops } from "./editor/loop-marks";
 import { chosenFunction, hiding, oneFunction, reachesHiddenText, setFunction, setHiding, shownSpan } from "./editor/one-function";
 import { positionOf } from "./editor/positions";
 import type { Diagnostic, Refusal } from "./editor/squiggles";
@@ -26,6 +28,7 @@ interface Listener {
   refusedFile(message: string): void;
   hovered(line?: number): void;
   picked(line: number): void;
+  askedWhy(step: string): void;
   /** It has stopped hiding the other functions. */
   revealed(): void;
 }
@@ -83,6 +86,7 @@ export class Editor {
       language.of(this.#irMode),
       litLines,
       tints,
+      loopMarks((step) => listener.askedWhy(step)),
       replacements,
       oneFunction,
       EditorState.readOnly.of(shell.readonly),
@@ -100,7 +104,7 @@ export class Editor {
 
   mount(parent: Element): void {
     this.unmount();
-    const view = new EditorView({ parent, state: this.#state, dispatchTransactions: (all) => this.#apply(view, all) });
+    const view = new EditorView({ parent, state: this.#state, dispatchTransactions: (all) => this.#apply(all) });
     let wasVisible = false;
     // On a phone the pane is hidden while another tab is chosen, and cannot scroll then.
     const observer = new ResizeObserver(() => {
@@ -175,6 +179,22 @@ export class Editor {
   /** What the step on show declined to do. */
   setRefusals(refusals: Refusal[]): void {
     this.#underlines.setRefusals(refusals);
+  }
+
+  markLoops(loops: JudgedLoop[]): void {
+    const effects = markingLoops(this.#state, loops);
+    if (effects) this.#dispatch({ effects });
+  }
+
+  /** Edits as the user would, even while the pane is folded. Says whether the lines were as expected. */
+  insert(insertions: Insertion[]): boolean {
+    const edit = inserting(this.#state, insertions);
+    if (edit) this.#apply([this.#state.update(edit)]);
+    return edit !== undefined;
+  }
+
+  undo(): void {
+    undo({ state: this.#state, dispatch: (transaction) => this.#apply([transaction]) });
   }
 
   /** Says where the chosen function is. */
@@ -270,13 +290,13 @@ export class Editor {
     return lines.filter((line) => this.#has(line)).map((line) => this.#state.doc.line(line).from);
   }
 
-  #apply(view: EditorView, transactions: readonly Transaction[]): void {
+  #apply(transactions: readonly Transaction[]): void {
     const fromUser = transactions.filter((transaction) => !transaction.annotation(fromApp));
     const edits = fromUser.filter(({ docChanged }) => docChanged).map(describeEdit);
     // The compiler comes first, so that it works while the editor draws and the site saves.
     for (const { text, splice } of edits) this.channel.edit(text, splice);
-    view.update(transactions);
-    this.#state = view.state;
+    this.#view?.update(transactions);
+    this.#state = this.#view?.state ?? transactions.at(-1)?.state ?? this.#state;
     for (const edit of edits) {
       this.#text = edit.text;
       this.#isEdited = true;

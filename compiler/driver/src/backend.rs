@@ -8,14 +8,16 @@ use passlens_ir::{Diagnostic, GlobalId, IndexMap, Intrinsic, Listing, Module};
 use passlens_opt::Log;
 
 use crate::choice::Choice;
+use crate::reports::Reporter;
 use crate::{Level, Options, PassInfo, targets};
 
 /// An optimised module, and how to generate code for it.
 #[derive(Clone, Copy)]
-pub struct Backend<'a> {
+pub(crate) struct Backend<'a> {
     pub module: &'a Module,
     pub choice: &'a Choice,
     pub options: &'a Options,
+    pub reporter: Option<&'a Reporter<'a>>,
 }
 
 impl<'a> Backend<'a> {
@@ -56,6 +58,9 @@ impl<'a> Backend<'a> {
 
     /// Runs all that are left.
     pub fn run_stages(&self, compiler: &mut FunctionCompiler) -> Result<(), Diagnostic> {
+        if let Some(reporter) = self.reporter {
+            return reporter.run_stages(*self, compiler);
+        }
         let mut log = self.options.new_log();
         while compiler.next_stage().is_some() {
             self.advance(compiler, &mut log)?;
@@ -75,6 +80,9 @@ impl<'a> Backend<'a> {
             self.run_stages(&mut compiler)?;
             lines.annotate(function, &self.listing(&compiler, function))
         } else {
+            if self.reporter.is_some() {
+                self.run_stages(&mut compiler)?;
+            }
             compiler.finish(self.module, target, &mut self.options.new_log())?
         };
         let [own, usual] = [target, &*self.choice.target].map(|target| target.printer().cpu_directives());

@@ -30,14 +30,17 @@ mod optimizer;
 mod options;
 mod partial;
 mod pipeline;
+mod positions;
 mod prepared;
 mod program;
+mod reports;
 mod results;
 mod retarget;
 #[doc(hidden)]
 pub mod source;
 mod targets;
 mod trace;
+mod verdict;
 
 #[doc(hidden)]
 pub use changes::{Change, each_change};
@@ -46,15 +49,17 @@ pub use compilation::Compilation;
 pub use cut::{Reach, cut};
 pub use direct::*;
 pub use options::{CodeSize, Options};
-pub use partial::{Stages, compile_stages};
+pub use partial::{Stages, compile_stages, compile_stages_reporting};
 pub use passlens_ir::{Diagnostic, Severity};
 pub use pipeline::{PassInfo, passes};
 #[doc(hidden)]
 pub use prepared::Prepared;
+pub use reports::{Dumps, Remark, Report, Reports};
 pub use results::*;
 #[doc(hidden)]
 pub use targets::all as machines;
 pub use targets::{TargetInfo, targets};
+pub use verdict::{Dialect, Mark, Remedy, Verdict, Width};
 
 /// The text of a file: UTF-8, or UTF-16 where a byte order mark says so.
 pub fn decode(bytes: Vec<u8>) -> String {

@@ -1,5 +1,7 @@
 //! How to compile.
 
+use crate::Reports;
+
 /// Start from `Options::default()`, which leaves every choice to the input and optimises at `O2`.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
@@ -24,6 +26,16 @@ pub struct Options {
     pub disabled_passes: Vec<String>,
     /// Rules that must not fire, by name.
     pub disabled_rules: Vec<String>,
+    /// Vectorises each loop that allows it with this many lanes, whatever that costs. It is a power of two up to 64.
+    pub vector_width: Option<u32>,
+    /// How many vectors each iteration of a vectorised loop works on: a power of two up to 16.
+    pub vector_interleave: Option<u32>,
+    /// Whether loops with no pragma are vectorised. By default the level decides.
+    pub vectorize_loops: Option<bool>,
+    /// The same for straight-line code.
+    pub vectorize_slp: Option<bool>,
+    /// The remarks and dumps that [`optimize`](crate::optimize) and [`compile`](crate::compile) make on their way.
+    pub reports: Reports,
     /// Prints x86 assembly in Intel's syntax, not AT&T's.
     pub intel_syntax: bool,
     /// Runs the verifiers after every step, as builds with debug assertions always do.
@@ -46,6 +58,15 @@ pub enum CodeSize {
 }
 
 impl Options {
+    /// Takes over what these say about the vectorisers.
+    #[doc(hidden)]
+    pub fn follow_vector_settings(&mut self, settings: &passlens_protocol::Settings) {
+        self.vector_width = settings.vector_width.or(self.vector_width);
+        self.vector_interleave = settings.vector_interleave.or(self.vector_interleave);
+        self.vectorize_loops = settings.vectorize_loops.or(self.vectorize_loops);
+        self.vectorize_slp = settings.vectorize_slp.or(self.vectorize_slp);
+    }
+
     pub(crate) fn verifies(&self) -> bool {
         self.verify_each || cfg!(debug_assertions)
     }

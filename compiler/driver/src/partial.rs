@@ -6,9 +6,9 @@ use passlens_codegen::{Stage, emit};
 use passlens_ir::{Diagnostic, Listing};
 
 use crate::backend::Backend;
-use crate::direct::translate;
+use crate::direct::{collecting, translate};
 use crate::program::Goal;
-use crate::{Options, Output};
+use crate::{Options, Output, Report};
 
 /// Which stages to run, by name. The default is all that suit the input.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -24,8 +24,18 @@ pub struct Stages {
 /// Like [`compile`](crate::compile), but `input` may be machine IR, and so is the output if a stage is left out at the
 /// end.
 pub fn compile_stages(input: &str, options: &Options, stages: &Stages) -> Result<Output, Vec<Diagnostic>> {
+    collecting(|send| compile_stages_reporting(input, options, stages, send))
+}
+
+/// The same, but each report goes to `send` as soon as it is made, and so also if the run then fails.
+pub fn compile_stages_reporting(
+    input: &str,
+    options: &Options,
+    stages: &Stages,
+    send: &dyn Fn(Report),
+) -> Result<Output, Vec<Diagnostic>> {
     let ir = text::ir_part(input);
-    translate(ir.as_deref().unwrap_or(input), options, Goal::Assembly, |backend, positions| match &ir {
+    translate(ir.as_deref().unwrap_or(input), options, Goal::Assembly, send, |backend, positions| match &ir {
         None if *stages == Stages::default() => backend.module_assembly(positions),
         None => from_ir(backend, stages).map_err(|error| vec![error]),
         Some(_) => from_machine_ir(backend, input, stages).map_err(|error| vec![error]),

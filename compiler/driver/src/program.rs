@@ -7,7 +7,7 @@ use passlens_ir::{Attr, Diagnostic, GlobalId, Module, Parsed};
 use passlens_opt::{ModuleContext, OptLevel, Pass, Run, Settings};
 
 use crate::choice::{self, Choice};
-use crate::pipeline::Pipeline;
+use crate::pipeline::{Pipeline, Tuning};
 use crate::{CodeSize, Options, retarget};
 
 /// How far the input is to go.
@@ -55,6 +55,7 @@ impl Program {
         remarks.extend(crate::names::notices(options));
         let preparing = pipeline.entries.len();
         pipeline.skipped.clone_from(&options.disabled_passes);
+        pipeline.tuning = Tuning::new(options, &mut remarks);
         pipeline.append(options.passes.as_deref().unwrap_or("O2")).map_err(|error| error.with_code("pipeline"))?;
         choice.level = code_level(options, &pipeline);
         if !options.ignore_optnone

@@ -3,6 +3,8 @@
 use passlens_ir::Context;
 use passlens_ir::listing::Structure;
 
+use crate::Verdict;
+
 /// The form that a function has after a step.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Level {
@@ -37,6 +39,17 @@ pub struct Step {
     pub size_after: usize,
     /// A rule that is wrong on purpose fired.
     pub unsound: bool,
+    /// One for each verdict of the step's view.
+    pub judged: Vec<Judged>,
+}
+
+/// The gist of a [`Verdict`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Judged {
+    pub lines: Vec<u32>,
+    pub is_loop: bool,
+    pub is_vectorized: bool,
 }
 
 impl Step {
@@ -62,6 +75,8 @@ pub struct View {
     /// In the order in which they fired.
     pub rewrites: Vec<Rewrite>,
     pub declined: Vec<Declined>,
+    /// A vectoriser's, one for each loop or group of scalars that it looked at.
+    pub verdicts: Vec<Verdict>,
 }
 
 /// One firing of a rule.

@@ -60,6 +60,8 @@ pub struct Log {
     pub events: Vec<Event>,
     /// Kept even when events are not.
     pub fired_unsound: bool,
+    /// If set, it gets the origin of each verdict and whether that is "vectorised", even when events are not kept.
+    pub judged: Option<Vec<(Origin, bool)>>,
     /// How many more rewrites may happen, if there is a limit.
     pub fuel: Option<usize>,
     pub disabled_rules: std::rc::Rc<[String]>,
@@ -102,10 +104,20 @@ impl Log {
         permission.map_err(|reason| self.declined(origin, || reason.into())).ok()
     }
 
+    /// A pass that skips the work for a verdict must ask this, and not whether events are kept.
+    pub fn wants_verdicts(&self) -> bool {
+        self.recording || self.judged.is_some()
+    }
+
     /// For a loop, whether or not it was changed.
     pub fn explained(&mut self, origin: Origin, verdict: impl FnOnce() -> Verdict) {
+        if !self.wants_verdicts() {
+            return;
+        }
+        let verdict = verdict();
+        self.judged.iter_mut().for_each(|judged| judged.push((origin, verdict.is_vectorized)));
         if self.recording {
-            let outcome = Outcome::Explained(Box::new(verdict()));
+            let outcome = Outcome::Explained(Box::new(verdict));
             self.events.push(Event { outcome, origin, subject: self.subject, value: None });
         }
     }

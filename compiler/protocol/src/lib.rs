@@ -7,6 +7,7 @@ mod messages;
 mod numbers;
 mod results;
 mod source;
+mod verdicts;
 pub mod wire;
 pub mod words;
 
@@ -16,6 +17,7 @@ pub use listing::Listing;
 pub use messages::*;
 pub use results::*;
 pub use source::*;
+pub use verdicts::*;
 
 /// The most IR that is read, in bytes, whether pasted, dropped or inflated from a link.
 pub const MAX_IR_BYTES: usize = 32 << 20;

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Listing, Offer, Settings, Side};
+use crate::{Judged, Listing, Offer, Settings, Side, VectorVerdict};
 
 /// What this build of the compiler offers.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -128,6 +128,8 @@ pub struct Step {
     pub is_size_unknown: bool,
     /// A rule that is wrong on purpose fired.
     pub unsound: bool,
+    /// One for each verdict of its reasons.
+    pub judged: Vec<Judged>,
     /// Set if the other of two configurations lacks the step.
     pub only_in: Option<Configuration>,
     /// Its name in the second configuration, where that is another compiler.
@@ -217,6 +219,7 @@ pub enum Chunk {
 pub struct Reasons {
     pub fired: Vec<Firing>,
     pub declined: Vec<Declined>,
+    pub verdicts: Vec<VectorVerdict>,
     /// What to know about how the step is shown.
     pub note: Option<String>,
 }
@@ -294,6 +297,17 @@ pub struct Event {
     pub lines: Vec<String>,
     /// How many more lines there are than those.
     pub omitted: u32,
+}
+
+impl Step {
+    pub fn has_left_scalar(&self) -> bool {
+        self.judged.iter().any(|judged| !judged.vectorized)
+    }
+
+    /// Whether the list has it before the user asks for all.
+    pub fn is_notable(&self) -> bool {
+        self.changed || self.has_left_scalar()
+    }
 }
 
 impl Contents {

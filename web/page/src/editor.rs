@@ -44,6 +44,11 @@ impl EditorListener {
         self.0.dispatch(Action::Pick(line));
     }
 
+    #[wasm_bindgen(js_name = askedWhy)]
+    pub fn asked_why(&self, step: String) {
+        self.0.dispatch(Action::Explain(step));
+    }
+
     pub fn revealed(&self) {
         self.0.dispatch(Action::OnlyFunction(false));
     }

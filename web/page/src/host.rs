@@ -123,6 +123,13 @@ extern "C" {
     pub fn set_diagnostics(this: &Editor, diagnostics: JsValue);
     #[wasm_bindgen(method, js_name = setRefusals)]
     pub fn set_refusals(this: &Editor, refusals: JsValue);
+    #[wasm_bindgen(method, js_name = markLoops)]
+    pub fn mark_loops(this: &Editor, loops: JsValue);
+    /// Says whether the lines were as expected. If not, it changes nothing.
+    #[wasm_bindgen(method)]
+    pub fn insert(this: &Editor, insertions: JsValue) -> bool;
+    #[wasm_bindgen(method)]
+    pub fn undo(this: &Editor);
     #[wasm_bindgen(method)]
     pub fn light(this: &Editor, lines: &[u32]);
     #[wasm_bindgen(method)]

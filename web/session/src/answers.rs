@@ -92,13 +92,14 @@ fn timeline(shown: &mut Shown) -> Vec<(String, String)> {
 
 #[inline(never)] // Loads on first use.
 fn record(shown: &mut Shown, source: Option<String>) -> Recording {
-    let changed = shown.trace.steps(&shown.function).into_iter().enumerate().filter(|(_, step)| step.changed);
-    let views = changed.map(|(index, step)| shown.own_step(index, step.name));
+    let notable = shown.trace.steps(&shown.function).into_iter().enumerate().filter(|(_, step)| step.is_notable());
+    let views = notable.map(|(index, step)| shown.own_step(index, step.name));
     let steps = views
         .map(|view| {
             let fired = view.reasons.fired.iter().map(|firing| format!("{}: {}", firing.rule, firing.identity));
-            let rules =
-                view.reasons.note.clone().into_iter().chain(fired).collect::<IndexSet<_>>().into_iter().collect();
+            let verdicts = view.reasons.verdicts.iter().map(|verdict| verdict.summary.clone());
+            let rules = view.reasons.note.clone().into_iter().chain(verdicts).chain(fired);
+            let rules = rules.collect::<IndexSet<_>>().into_iter().collect();
             RecordedStep { patch: diff::patch(&view), name: view.step, rules }
         })
         .collect();

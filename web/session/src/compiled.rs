@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use passlens::{Compilation, Options};
 use passlens_protocol::{
-    CLANG_STEP, Catalogue, Contents, Declined, Diagnostic, Firing, Level, Moment, PassInfo, Readiness, Reasons,
+    CLANG_STEP, Catalogue, Contents, Declined, Diagnostic, Firing, Judged, Level, Moment, PassInfo, Readiness, Reasons,
     Settings, Severity, Side, Step, TargetInfo, Word,
 };
 
@@ -60,6 +60,7 @@ fn options(settings: &Settings) -> Options {
     (options.target, options.cpu, options.passes) = (target, cpu, passes);
     (options.disabled_passes, options.disabled_rules) = (disabled_passes, disabled_rules);
     (options.ignore_optnone, options.intel_syntax) = (ignore_optnone, intel_syntax);
+    options.follow_vector_settings(&settings.with_vector_flags());
     options
 }
 
@@ -75,7 +76,9 @@ pub fn flags(settings: &Settings) -> Vec<String> {
         valued("--disable-rule", Some(settings.disabled_rules.join(","))),
         settings.intel_syntax.then(|| "-x86-asm-syntax=intel".to_owned()),
     ];
-    flags.into_iter().flatten().collect()
+    // For source, the command reads them from clang's flags too.
+    let vectors = if settings.lang.is_some() { settings } else { &settings.with_vector_flags() };
+    flags.into_iter().flatten().chain(vectors.vector_options()).collect()
 }
 
 fn is_caveat(diagnostic: &Diagnostic) -> bool {
@@ -86,7 +89,26 @@ struct Compiled {
     compilation: Compilation,
     flags: Vec<String>,
     /// A step's sides and its reasons are asked for one after the other, and come from one replay.
-    last_view: Option<((String, usize), Reasons)>,
+    last_view: Option<Told>,
+}
+
+/// What a step's view holds besides its two sides.
+struct Told {
+    function: String,
+    step: usize,
+    reasons: Reasons,
+    verdicts: Vec<passlens::Verdict>,
+}
+
+impl Told {
+    fn new(function: &str, step: usize, view: &mut passlens::View) -> Self {
+        Self {
+            function: function.to_owned(),
+            step,
+            reasons: reasons(view),
+            verdicts: std::mem::take(&mut view.verdicts),
+        }
+    }
 }
 
 impl Trace for Compiled {
@@ -155,17 +177,18 @@ impl Trace for Compiled {
             size_before: step.size_before as u32,
             size_after: step.size_after as u32,
             unsound: step.unsound,
+            judged: step.judged.iter().map(judged).collect(),
             ..Step::default()
         };
         self.compilation.steps(function).into_iter().map(step).collect()
     }
 
     fn sides(&mut self, function: &str, step: usize, rewrite: Option<u32>) -> (Code, Code) {
-        let Some(view) = self.compilation.view(function, step, rewrite.map(|rewrite| rewrite as usize)) else {
+        let Some(mut view) = self.compilation.view(function, step, rewrite.map(|rewrite| rewrite as usize)) else {
             return Default::default();
         };
         if rewrite.is_none() {
-            self.last_view = Some(((function.to_owned(), step), reasons(&view)));
+            self.last_view = Some(Told::new(function, step, &mut view));
         }
         let [before, after] = [Side::Before, Side::After].map(|side| self.level_at(function, step, side));
         (code(view.before, before), code(view.after, after))
@@ -177,10 +200,11 @@ impl Trace for Compiled {
     }
 
     fn reasons(&mut self, function: &str, step: usize) -> Reasons {
-        match self.last_view.take() {
-            Some((key, reasons)) if key == (function.to_owned(), step) => reasons,
-            _ => self.compilation.view(function, step, None).as_ref().map(reasons).unwrap_or_default(),
-        }
+        self.told(function, step).map(|told| told.reasons.clone()).unwrap_or_default()
+    }
+
+    fn verdicts(&mut self, function: &str, step: usize) -> Vec<passlens::Verdict> {
+        self.told(function, step).map(|told| told.verdicts.clone()).unwrap_or_default()
     }
 
     fn assembly(&mut self, function: &str) -> Result<Code, Diagnostic> {
@@ -221,6 +245,13 @@ impl Trace for Compiled {
 }
 
 impl Compiled {
+    fn told(&mut self, function: &str, step: usize) -> Option<&Told> {
+        if self.last_view.as_ref().is_none_or(|told| told.function != function || told.step != step) {
+            self.last_view = Some(Told::new(function, step, &mut self.compilation.view(function, step, None)?));
+        }
+        self.last_view.as_ref()
+    }
+
     fn level_at(&self, function: &str, step: usize, side: Side) -> Level {
         let last = step.checked_sub(usize::from(side == Side::Before));
         last.map_or(Level::Ir, |last| level(self.compilation.steps(function)[last].level))
@@ -241,6 +272,15 @@ fn reasons(view: &passlens::View) -> Reasons {
         fired: view.rewrites.iter().map(firing).collect(),
         declined: view.declined.iter().map(declined).collect(),
         note: view.after.text.is_empty().then(|| "Nothing uses this function any more, so it is removed.".to_owned()),
+        ..Reasons::default()
+    }
+}
+
+fn judged(judged: &passlens::Judged) -> Judged {
+    Judged {
+        line: judged.lines.first().copied().unwrap_or(0),
+        is_loop: judged.is_loop,
+        vectorized: judged.is_vectorized,
     }
 }
 

@@ -21,6 +21,7 @@ mod shown;
 mod source;
 mod splice;
 mod trace;
+mod verdicts;
 
 pub use answers::{answer, prepare_answer};
 pub use names::Demangler;

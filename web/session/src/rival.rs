@@ -132,7 +132,7 @@ impl Rival {
         }
         let mut reasons = own.reasons(function, first);
         if self.is_mixed() && step.only_in.is_none() {
-            let Reasons { fired, declined, note } = self.trace.reasons(function, second);
+            let Reasons { fired, declined, note, .. } = self.trace.reasons(function, second);
             let marked = |words: String| format!("B: {words}");
             reasons.fired.extend(fired.into_iter().map(|it| Firing { rule: marked(it.rule), required: true, ..it }));
             reasons.declined.extend(declined.into_iter().map(|it| Declined { reason: marked(it.reason), ..it }));

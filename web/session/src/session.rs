@@ -9,7 +9,7 @@ use crate::names::Demangler;
 use crate::opening::Input;
 use crate::shown::Shown;
 use crate::trace::Trace;
-use crate::{compiled, log, names, run_lines, source, splice};
+use crate::{compiled, log, names, run_lines, source, splice, verdicts};
 
 /// A larger log stays out of the editor, where it would be copied on every change.
 const MAX_EDITABLE_LOG_BYTES: usize = 2 << 20;
@@ -243,6 +243,7 @@ impl Session {
     fn open_traces(&mut self) -> Result<Shown, (Configuration, Halt)> {
         let by = |configuration| move |halt| (configuration, halt);
         let input = Input { text: &self.input, carried_ir: &self.carried_ir };
+        let request = verdicts::Request { text: self.input.clone(), settings: self.settings.clone() };
         let is_log = log::is_log(&self.input);
         // An edit takes the last trace apart, which must stay on show while clang works for the second configuration.
         let may_wait = self.rival_settings.as_ref().is_some_and(|rival| rival.compiler == Compiler::Llvm);
@@ -254,17 +255,17 @@ impl Session {
         }
         if is_log {
             let log = log::open(self.input.clone()).map_err(Halt::from);
-            return Ok(Shown::new(log.map_err(by(Configuration::Own))?, None));
+            return Ok(Shown::new(log.map_err(by(Configuration::Own))?, None, request));
         }
         let is_edit = matches!(own, Some(Ok(_)));
         let own = own.unwrap_or_else(|| input.open(&self.settings, &mut self.clang)).map_err(by(Configuration::Own))?;
-        let Some(settings) = &self.rival_settings else { return Ok(Shown::new(own, None)) };
+        let Some(settings) = &self.rival_settings else { return Ok(Shown::new(own, None, request)) };
         let rival = input.edited(self.shown.as_mut().and_then(Shown::rival_trace), settings);
         let rival = rival.unwrap_or_else(|| input.open(settings, &mut self.clang));
         if is_edit {
             self.shown = None;
         }
-        Ok(Shown::new(own, Some(rival.map_err(by(Configuration::Rival))?)))
+        Ok(Shown::new(own, Some(rival.map_err(by(Configuration::Rival))?), request))
     }
 
     /// The settings of each configuration.

@@ -1,7 +1,8 @@
 //! The function on show: its steps, and the two sides of the selected one.
 
 use passlens_protocol::{
-    Chunk, Configuration, Contents, FunctionTrace, Moment, Readiness, Reasons, Showing, Side, Step, StepView, View,
+    Chunk, Configuration, Contents, FunctionTrace, Moment, Readiness, Reasons, Showing, Side, Step, StepView,
+    VectorVerdict, View,
 };
 
 use crate::code::Code;
@@ -9,6 +10,7 @@ use crate::diff;
 use crate::graph;
 use crate::rival::{Rival, code_at};
 use crate::trace::{Trace, find_step};
+use crate::verdicts::{self, Request};
 
 /// A step, its two neighbours, and room to turn round.
 const PREPARED_VIEWS: usize = 6;
@@ -16,6 +18,8 @@ const PREPARED_VIEWS: usize = 6;
 pub struct Shown {
     pub trace: Box<dyn Trace>,
     rival: Option<Rival>,
+    /// What the first configuration was made from.
+    request: Request,
     pub contents: Contents,
     pub function: String,
     /// That of the trace that was last made of it.
@@ -40,11 +44,12 @@ fn is_telling(step: &Step) -> bool {
 }
 
 impl Shown {
-    pub fn new(trace: Box<dyn Trace>, rival: Option<Box<dyn Trace>>) -> Self {
+    pub fn new(trace: Box<dyn Trace>, rival: Option<Box<dyn Trace>>, request: Request) -> Self {
         let contents = trace.contents();
         Self {
             trace,
             rival: rival.map(|rival| Rival::new(rival, &contents)),
+            request,
             contents,
             function: String::new(),
             readiness: Readiness::Begun,
@@ -159,7 +164,7 @@ impl Shown {
 
     fn unprepared_neighbour(&self, view: &View) -> Option<View> {
         let (earlier, later) = self.steps.split_at(self.selected(view)?);
-        let is_listed = |step: &&Step| step.changed || view.all_steps;
+        let is_listed = |step: &&Step| step.is_notable() || view.all_steps;
         let neighbours = [later[1..].iter().find(is_listed), earlier.iter().rfind(is_listed)].into_iter().flatten();
         let mut views = neighbours.map(|step| View { step: Some(step.name.clone()), rewrite: None, ..view.clone() });
         views.find(|view| self.prepared.iter().all(|(other, _)| other != view))
@@ -194,12 +199,21 @@ impl Shown {
         let function = self.function.clone();
         let trace = self.trace_of(configuration);
         let moment = |side| Moment { configuration, step: index as u32, rewrite: None, side };
-        Sides {
-            showing: Showing::Step,
-            code: trace.sides(&function, index, None),
-            moments: [Side::Before, Side::After].map(moment),
-            reasons: trace.reasons(&function, index),
+        let code = trace.sides(&function, index, None);
+        let mut reasons = trace.reasons(&function, index);
+        reasons.verdicts = self.verdicts(moment(Side::After));
+        Sides { showing: Showing::Step, code, moments: [Side::Before, Side::After].map(moment), reasons }
+    }
+
+    /// Remedies can be tried only on the first configuration.
+    fn verdicts(&mut self, Moment { configuration, step, .. }: Moment) -> Vec<VectorVerdict> {
+        let function = self.function.clone();
+        let found = self.trace_of(configuration).verdicts(&function, step as usize);
+        if found.is_empty() {
+            return Vec::new();
         }
+        let function = self.contents.functions.iter().find(|each| each.name == function);
+        verdicts::present(found, &self.request, function.filter(|_| configuration == Configuration::Own))
     }
 
     fn one_rewrite(&mut self, index: usize, rewrite: u32) -> Option<Sides> {
@@ -236,7 +250,8 @@ impl Shown {
         // The two may have different IR, and then only the source is common to them.
         self.trace.locate(&mut code.0);
         rival.trace.locate(&mut code.1);
-        let reasons = rival.reasons(&mut *self.trace, &self.function, index, step);
+        let mut reasons = rival.reasons(&mut *self.trace, &self.function, index, step);
+        reasons.verdicts = self.verdicts(moments[step.only_in.unwrap_or_default() as usize]);
         Some(Sides { showing: Showing::Rivals, code, moments, reasons })
     }
 

@@ -9,8 +9,19 @@ use crate::code::Code;
 use crate::diff;
 
 /// Parts of the names of passes, ours and LLVM's, whose result need not refine a function that is taken alone.
-const WHOLE_PROGRAM_PASSES: &[&str] =
-    &["inline", "ipsccp", "global", "attr", "deadarg", "promotion", "calledvalue", "constantmerge", "retarget"];
+const WHOLE_PROGRAM_PASSES: &[&str] = &[
+    "inline",
+    "ipsccp",
+    "global",
+    "attr",
+    "deadarg",
+    "promotion",
+    "calledvalue",
+    "constantmerge",
+    "constmerge",
+    "coro",
+    "retarget",
+];
 
 /// A trace, or why the text has none.
 pub type Opening = Result<Box<dyn Trace>, Vec<Diagnostic>>;
@@ -66,6 +77,10 @@ pub trait Trace {
         Code::default()
     }
     fn reasons(&mut self, function: &str, step: usize) -> Reasons;
+    /// What a vectoriser says of each loop.
+    fn verdicts(&mut self, _function: &str, _step: usize) -> Vec<passlens::Verdict> {
+        Vec::new()
+    }
     fn assembly(&mut self, _function: &str) -> Result<Code, Diagnostic> {
         Ok(Code::default())
     }

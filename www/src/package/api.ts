@@ -13,12 +13,18 @@ export interface Options {
   /** `x86-64`, `arm`, `amdgpu`, `bpf` or a triple. By default, the input's triple decides. */
   target?: string;
   cpu?: string;
-  /** A level such as `O2` (the default), a pipeline such as `sroa,instcombine`, or `none`. */
+  /** A level such as `O2` (the default), `O3` or `Oz`, a pipeline such as `sroa,instcombine`, or `none`. */
   passes?: string;
   ignoreOptnone?: boolean;
   disabledPasses?: string[];
   disabledRules?: string[];
   intelSyntax?: boolean;
+  /** As LLVM's `-force-vector-width` and `-force-vector-interleave`. */
+  vectorWidth?: number;
+  vectorInterleave?: number;
+  /** Whether loops with no pragma, and straight-line code, are vectorised. By default the level decides. */
+  vectorizeLoops?: boolean;
+  vectorizeSlp?: boolean;
 }
 
 export interface Diagnostic {
@@ -39,6 +45,8 @@ export interface Step {
   changed: boolean;
   sizeBefore: number;
   sizeAfter: number;
+  /** One for each verdict of the step's view. */
+  judged: { line: number; isLoop: boolean; vectorized: boolean }[];
 }
 
 export interface Listing {
@@ -52,6 +60,23 @@ export interface StepView {
   after: Listing;
   fired: { rule: string; identity: string; lines: number[] }[];
   declined: { reason: string; lines: number[] }[];
+  verdicts: Verdict[];
+}
+
+/** Why a loop or some straight-line code was vectorised, or was not. Its sentences have code between backticks. */
+export interface Verdict {
+  lines: number[];
+  isLoop: boolean;
+  vectorized: boolean;
+  summary: string;
+  /** The accesses or the value that are to blame. */
+  culprits: { text: string; lines: number[] }[];
+  /** What would change the answer, and what that does to the program's meaning. */
+  remedies: { advice: string; caution: string | null }[];
+  /** Each width that was costed. The cost is that of all its lanes together. */
+  widths: { lanes: number; cost: number; chosen: boolean }[];
+  /** What is tested before the vector loop is entered. */
+  checks: { text: string; lines: number[] }[];
 }
 
 export interface Compilation {
@@ -85,7 +110,7 @@ interface PackedListing {
 interface Updates {
   program: { diagnostics: Diagnostic[]; contents: { functions: { name: string }[] } | null };
   function: { steps: Step[]; assembly: PackedListing };
-  step: { before: PackedListing; after: PackedListing; reasons: Pick<StepView, "fired" | "declined"> };
+  step: { before: PackedListing; after: PackedListing; reasons: Pick<StepView, "fired" | "declined" | "verdicts"> };
 }
 
 let loading: Promise<Engine> | undefined;
@@ -134,7 +159,8 @@ export async function compile(input: string, options: Options = {}): Promise<Com
       const shown = showFunction(name, step);
       if (!shown.function.steps.some((known) => known.name === step)) throw new RangeError(`there is no step ${step}`);
       const { before, after, reasons } = shown.step;
-      return { before: unpack(before), after: unpack(after), fired: reasons.fired, declined: reasons.declined };
+      const { fired, declined, verdicts } = reasons;
+      return { before: unpack(before), after: unpack(after), fired, declined, verdicts: verdicts.map(withoutInternals) };
     },
     close() {
       isClosed = true;
@@ -155,6 +181,14 @@ async function runAwaitedJob(engine: Engine, session: number): Promise<boolean> 
   await loadDemanglers(engine, outcome.output);
   engine.request(session, { outcome: { number, outcome } });
   return true;
+}
+
+function withoutInternals({ remedies, widths, ...rest }: Verdict): Verdict {
+  return {
+    ...rest,
+    remedies: remedies.map(({ advice, caution }) => ({ advice, caution })),
+    widths: widths.map(({ lanes, cost, chosen }) => ({ lanes, cost, chosen })),
+  };
 }
 
 function unpack({ text, origins, originEnds }: PackedListing): Listing {

@@ -9,6 +9,7 @@ use passlens::{CodeSize, Diagnostic, Options, Stages};
 
 use crate::front_end::{Kind, SourceFlags};
 use crate::input::{Contents, Input, warn_unused};
+use crate::vector_flags::VectorFlags;
 use crate::{Failed, output};
 
 /// Gives long flags their second dash, and turns the old `-instcombine` into `--passes=instcombine`.
@@ -129,6 +130,8 @@ pub struct TargetFlags {
     /// Verify the code after every step
     #[arg(long, alias = "verify-machineinstrs")]
     verify_each: bool,
+    #[command(flatten)]
+    pub vectors: VectorFlags,
 }
 
 impl TargetFlags {
@@ -141,6 +144,7 @@ impl TargetFlags {
         options.ignore_optnone = self.ignore_optnone;
         options.disabled_rules.clone_from(&self.disable_rule);
         options.verify_each = self.verify_each;
+        self.vectors.apply(&mut options);
         options
     }
 }
@@ -231,7 +235,8 @@ impl PipelineFlags {
             ("--disable-pass", !self.passes.disable_pass.is_empty()),
             ("--verify-each", target.verify_each),
         ];
-        for (flag, _) in flags.into_iter().filter(|&(_, is_given)| is_given) {
+        let given = flags.into_iter().filter(|&(_, is_given)| is_given).map(|(flag, _)| flag);
+        for flag in given.chain(target.vectors.given()) {
             warn_unused(flag, "unless passes are named, as with `-O2`");
         }
     }

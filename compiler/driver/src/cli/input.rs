@@ -6,7 +6,7 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
-use passlens::{Compilation, Diagnostic, Severity};
+use passlens::{Compilation, Diagnostic, Dialect, Severity};
 use passlens_protocol::MAX_IR_BYTES;
 
 use crate::Failed;
@@ -24,10 +24,12 @@ pub struct Contents {
 /// IR as text.
 #[derive(Default)]
 pub struct Input {
-    name: String,
+    pub name: String,
     pub text: String,
     /// A tool made it, so its lines are not those of the user's file.
     pub is_made: bool,
+    /// That of the user's file.
+    pub dialect: Dialect,
 }
 
 /// Prints an error that is about no input.
@@ -91,11 +93,11 @@ impl Contents {
 
 impl Input {
     pub fn as_written(contents: Contents) -> Self {
-        Self { name: contents.name, text: passlens::decode(contents.bytes), is_made: false }
+        Self { name: contents.name, text: passlens::decode(contents.bytes), ..Self::default() }
     }
 
-    pub fn made_from(contents: &Contents, text: String) -> Self {
-        Self { name: format!("<IR of {}>", contents.name.trim_matches(['<', '>'])), text, is_made: true }
+    pub fn made_from(contents: &Contents, text: String, dialect: Dialect) -> Self {
+        Self { name: format!("<IR of {}>", contents.name.trim_matches(['<', '>'])), text, is_made: true, dialect }
     }
 
     pub fn parse(&self) -> Result<passlens_ir::Module, Failed> {

@@ -87,6 +87,10 @@ fn settings(options: &Options) -> Settings {
         disabled_passes: options.disabled_passes,
         disabled_rules: options.disabled_rules,
         intel_syntax: options.intel_syntax,
+        vector_width: options.vector_width,
+        vector_interleave: options.vector_interleave,
+        vectorize_loops: options.vectorize_loops,
+        vectorize_slp: options.vectorize_slp,
         ..Settings::default()
     }
 }

@@ -7,14 +7,18 @@ mod input;
 mod interpret;
 mod link;
 mod output;
+mod reports;
 mod trace;
+mod vector_flags;
+mod verdict;
 
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 use flags::{CodeFlags, InputFlags, OutputFlags, PassFlags, StageFlags, TargetFlags};
-use input::Input;
-use passlens::{Diagnostic, Options, Output};
+use input::{Input, warn_unused};
+use passlens::{Diagnostic, Options, Output, Report};
+use reports::{Printer, ReportFlags};
 
 /// The compiler makes many small, short-lived allocations, which this serves faster than the C library.
 #[global_allocator]
@@ -42,6 +46,8 @@ enum Command {
         common: Common,
         #[command(flatten)]
         passes: PassFlags,
+        #[command(flatten)]
+        reports: ReportFlags,
     },
     /// IR to assembly, without the IR optimiser
     #[command(args_override_self = true)]
@@ -52,6 +58,8 @@ enum Command {
         code: CodeFlags,
         #[command(flatten)]
         stages: StageFlags,
+        #[command(flatten)]
+        reports: ReportFlags,
     },
     /// Both, printing each step that changed something
     Trace {
@@ -133,16 +141,20 @@ fn main() -> ExitCode {
 
 fn run(command: Command) -> Result<ExitCode, Failed> {
     match command {
-        Command::Opt { common, passes } => {
+        Command::Opt { common, passes, reports } => {
             let mut options = common.target.options();
             passes.apply(&mut options, common.target.level.as_deref());
-            translate(&common, options, passlens::optimize)
+            translate(&common, &reports, options, passlens::optimize_reporting)
         }
-        Command::Llc { common, code, stages } => {
+        Command::Llc { common, code, stages, reports } => {
+            common.target.vectors.given().for_each(|flag| warn_unused(flag, "in `llc`, which runs no vectoriser"));
             let mut options = common.target.options();
             options.passes = Some("none".into());
             code.apply(&mut options);
-            translate(&common, options, |ir, options| passlens::compile_stages(ir, options, &stages.stages()))
+            let stages = stages.stages();
+            translate(&common, &reports, options, |ir, options, send| {
+                passlens::compile_stages_reporting(ir, options, &stages, send)
+            })
         }
         Command::Trace { both, time_passes: true, .. } => {
             let (input, options) = both.read()?;
@@ -162,11 +174,14 @@ fn run(command: Command) -> Result<ExitCode, Failed> {
 
 fn translate(
     common: &Common,
+    reports: &ReportFlags,
     mut options: Options,
-    run: impl FnOnce(&str, &Options) -> Result<Output, Vec<Diagnostic>>,
+    run: impl FnOnce(&str, &Options, &dyn Fn(Report)) -> Result<Output, Vec<Diagnostic>>,
 ) -> Result<ExitCode, Failed> {
+    let filter = reports.apply(common.input.source.flags().as_deref(), &mut options)?;
     let input = common.input.read(&common.target, &mut options)?;
-    let output = run(&input.text, &options).map_err(|errors| input.fail(&errors))?;
+    let printer = Printer::new(&input, filter);
+    let output = run(&input.text, &options, &|report| printer.print(report)).map_err(|errors| input.fail(&errors))?;
     input.report(&output.diagnostics);
     common.output.write(&output.text)
 }

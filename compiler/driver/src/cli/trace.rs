@@ -7,8 +7,8 @@ use std::time::{Duration, Instant};
 use passlens::{Compilation, Options, Severity, Step, View};
 use serde_json::json;
 
-use crate::Failed;
 use crate::input::Input;
+use crate::{Failed, verdict};
 
 pub struct Rendered {
     pub text: String,
@@ -28,12 +28,10 @@ pub fn render(input: &Input, options: &Options, function: Option<&str>, as_json:
         while !compilation.is_finished(function) && compilation.advance() {}
         for (index, step) in compilation.steps(function).iter().enumerate() {
             // A step that changed nothing may still have a reason to give.
-            let Some(view) =
-                compilation.view(function, index, None).filter(|view| step.changed || !view.declined.is_empty())
-            else {
-                continue;
-            };
-            text += &if as_json { json_line(function, step, &view) } else { plain(input, function, step, &view) };
+            let is_telling = |view: &View| step.changed || !view.declined.is_empty() || !view.verdicts.is_empty();
+            let Some(view) = compilation.view(function, index, None).filter(is_telling) else { continue };
+            let render = if as_json { json_line } else { plain };
+            text += &render(input, function, step, &view);
         }
     }
     input.report(compilation.diagnostics());
@@ -52,6 +50,14 @@ fn plain(input: &Input, function: &str, step: &Step, view: &View) -> String {
     for declined in &view.declined {
         text += &format!("; declined{}: {}\n", at(&declined.lines), declined.reason);
     }
+    for verdict in &view.verdicts {
+        let answer = if verdict.is_vectorized { "vectorised" } else { "not vectorised" };
+        text += &format!("; {answer}{}: {}\n", at(&verdict.lines), verdict.summary);
+        for note in verdict::notes(verdict, input.dialect, true) {
+            let place = note.lines.first().map_or(String::new(), |line| format!("{unit} {line}: "));
+            text += &format!(";   {place}{}{}\n", note.opening, note.text);
+        }
+    }
     if step.changed {
         text += if view.after.text.is_empty() {
             "; the function is removed\n"
@@ -62,7 +68,7 @@ fn plain(input: &Input, function: &str, step: &Step, view: &View) -> String {
     text + "\n"
 }
 
-fn json_line(function: &str, step: &Step, view: &View) -> String {
+fn json_line(input: &Input, function: &str, step: &Step, view: &View) -> String {
     let rules = view.rewrites.iter().map(|rewrite| {
         json!({ "name": rewrite.rule, "identity": rewrite.identity, "unsound": rewrite.unsound, "lines": rewrite.lines })
     });
@@ -77,6 +83,7 @@ fn json_line(function: &str, step: &Step, view: &View) -> String {
         "sizeAfter": step.size_after,
         "rules": rules.collect::<Vec<_>>(),
         "declined": declined.collect::<Vec<_>>(),
+        "verdicts": view.verdicts.iter().map(|it| verdict::json(it, input.dialect)).collect::<Vec<_>>(),
         "before": view.before.text,
         "after": view.after.text,
         "origins": view.after.origins,

@@ -68,8 +68,8 @@ impl Code {
             .take_if(|code| module[function].is_removed() || code.place != module.place_of_definition(function));
     }
 
-    pub fn backend<'a>(&'a self, choice: &'a Choice, options: &'a Options) -> Backend<'a> {
-        Backend { module: &self.module, choice, options }
+    pub(crate) fn backend<'a>(&'a self, choice: &'a Choice, options: &'a Options) -> Backend<'a> {
+        Backend { module: &self.module, choice, options, reporter: None }
     }
 
     fn underway(&self, function: GlobalId) -> Option<&(FunctionCompiler, Vec<Record>)> {
@@ -88,7 +88,7 @@ impl Code {
     /// Takes one step towards the function's assembly. Another function that was under way starts afresh later.
     pub fn advance(&mut self, function: GlobalId, choice: &Choice, options: &Options) {
         let underway = self.underway.take().filter(|(compiler, _)| compiler.function() == function);
-        let backend = Backend { module: &self.module, choice, options };
+        let backend = Backend { module: &self.module, choice, options, reporter: None };
         let place = self.module.place_of_definition(function);
         let Some((mut compiler, mut records)) = underway else {
             let spare = self.spare[function].take().filter(|code| code.place == place && code.assembly.is_ok());
@@ -132,7 +132,7 @@ impl Code {
         choice: &Choice,
         options: &Options,
     ) -> Option<FunctionCompiler> {
-        let backend = Backend { module: &self.module, choice, options };
+        let backend = Backend { module: &self.module, choice, options, reporter: None };
         if self.replayed.first().is_none_or(|first| first.function() != function) {
             self.replayed = vec![backend.start(function).ok()?];
         }

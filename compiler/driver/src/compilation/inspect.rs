@@ -5,7 +5,7 @@ use passlens_ir::{Origin, Symbol};
 
 use super::{Compilation, subjects};
 use crate::backend::level_of;
-use crate::{Level, Listing, Side, facts};
+use crate::{Level, Listing, Side, facts, positions};
 
 impl Compilation {
     /// What the compiler knew about a word on one side of a step: a value's bits and range, a loop's trip count, an
@@ -51,12 +51,7 @@ impl Compilation {
         let body = global.body()?;
         let inst = body.all_insts().find(|&inst| ctx.origin_line(body[inst].origin) == line);
         let location = inst.map_or(&global.metadata, |inst| &body[inst].metadata).get(Symbol::DBG)?;
-        let node = |owner, name| ctx.node_field(owner, name)?.as_node();
-        let text = |owner, name| Some(String::from_utf8_lossy(ctx.node_field(owner, name)?.as_text(ctx)?));
-        let file = node(location, "file").or_else(|| node(node(location, "scope")?, "file"));
-        let name = file.and_then(|file| text(file, "filename")).unwrap_or("source".into());
-        let column = text(location, "column").map(|column| format!(":{column}")).unwrap_or_default();
-        Some(format!("{name}:{}{column}", text(location, "line")?))
+        positions::describe(ctx, location)
     }
 
     /// One side of a step, leaving out instructions that were made from none of these lines of the input.

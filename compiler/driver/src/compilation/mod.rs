@@ -14,9 +14,10 @@ use schedule::Schedule;
 
 use crate::backend::Backend;
 use crate::choice::Choice;
+use crate::pipeline::LOOP_VECTORIZER;
 use crate::program::{Goal, Program};
 use crate::trace::{JobId, Record, Trace};
-use crate::{Listing, Options, Step};
+use crate::{Judged, Listing, Options, Step};
 
 /// An input on its way through the optimiser and the code generator.
 ///
@@ -122,8 +123,8 @@ impl Compilation {
     /// The function's steps so far. They end early if a pass removes it, or if it cannot be compiled.
     pub fn steps(&self, function: &str) -> Vec<Step> {
         let mut runs: HashMap<&str, u32> = HashMap::default();
-        let records = self.functions.get(function).into_iter().flat_map(|&id| self.records(id));
-        let steps = records.map(|(_, record)| Step {
+        let Some(&id) = self.functions.get(function) else { return Vec::new() };
+        let steps = self.records(id).map(|(when, record)| Step {
             pass: record.pass,
             run: *runs.entry(record.pass).and_modify(|run| *run += 1).or_insert(1),
             level: record.level,
@@ -131,8 +132,16 @@ impl Compilation {
             size_before: record.size_before as usize,
             size_after: record.size_after as usize,
             unsound: record.unsound,
+            judged: self.judged(id, when, record.pass == LOOP_VECTORIZER),
         });
         steps.collect()
+    }
+
+    fn judged(&self, id: GlobalId, when: Moment, is_loop: bool) -> Vec<Judged> {
+        let Moment::Job(job) = when else { return Vec::new() };
+        let lines = |origin| self.trace.input.ctx.origin_lines(origin).to_vec();
+        let records = self.trace.verdicts(id, job);
+        records.map(|it| Judged { lines: lines(it.origin), is_loop, is_vectorized: it.is_vectorized }).collect()
     }
 
     /// `None` until the function is finished, and for one that was removed or could not be compiled.

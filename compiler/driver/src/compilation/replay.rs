@@ -10,7 +10,7 @@ use passlens_opt::{Event, Log, Outcome};
 use super::{Compilation, Moment, subjects};
 use crate::backend::level_of;
 use crate::trace::Record;
-use crate::{Declined, Level, Listing, Rewrite, Side, View, retarget};
+use crate::{Declined, Level, Listing, Rewrite, Side, Verdict, View, retarget};
 
 /// The code at one moment.
 pub(super) enum State {
@@ -25,7 +25,8 @@ impl Compilation {
         let (id, when, record) = self.find_step(function, step)?;
         let (before, after, events) = self.sides(id, when, rewrite)?;
         let with_target = record.pass == retarget::PASS.name;
-        let [before, after] = [before, after].map(|state| self.listing(&state, id, with_target, EVERYTHING));
+        let module = if let State::Optimizing(module) = &before { module } else { &self.code.module };
+        let [before, after] = [&before, &after].map(|state| self.listing(state, id, with_target, EVERYTHING));
         let mut view = View { before, after, ..View::default() };
         let mut subjects = subjects::Subjects::new(&self.trace.input, &view.before);
         for Event { outcome, origin, value, .. } in events {
@@ -42,7 +43,9 @@ impl Compilation {
                     });
                 }
                 Outcome::Declined(reason) => view.declined.push(Declined { reason, lines }),
-                Outcome::Explained(verdict) => view.declined.push(Declined { reason: verdict.summary, lines }),
+                Outcome::Explained(verdict) => {
+                    view.verdicts.push(Verdict::new(*verdict, record.pass, origin, module, id))
+                }
             }
         }
         view.declined.dedup();

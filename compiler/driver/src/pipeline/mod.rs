@@ -4,6 +4,7 @@ mod levels;
 #[cfg(test)]
 mod order;
 mod syntax;
+mod vectors;
 
 use std::ops::Range;
 
@@ -12,6 +13,7 @@ use passlens_opt::{OptLevel, Pass, Run, Settings};
 use syntax::Element;
 
 pub use self::levels::ONLY_IN_LLVM;
+pub use self::vectors::{LOOP_VECTORIZER, Tuning};
 
 use crate::{backend, retarget};
 
@@ -61,6 +63,7 @@ pub struct Pipeline {
     pub rounds: Vec<Round>,
     /// The names of passes to leave out.
     pub skipped: Vec<String>,
+    pub tuning: Tuning,
     /// Each pass that was asked for, skipped or not, as a user would type it.
     pub spelt: Vec<String>,
 }
@@ -119,9 +122,10 @@ impl Pipeline {
                 ("default", None) => self.append_level(element.parameters.first().unwrap_or(&""))?,
                 (name, None) if find_level(name).is_some() => self.append_level(name)?,
                 (name, None) => {
-                    let parameters = element.parameters.iter().map(|&parameter| parameter.to_owned()).collect();
+                    let mut parameters = element.parameters.iter().map(|&parameter| parameter.to_owned()).collect();
+                    self.tuning.adjust(name, &mut parameters);
                     self.spelt.push(element.spelling(in_cgscc));
-                    if !self.skipped.iter().any(|skipped| skipped == name) {
+                    if !self.skipped.iter().any(|skipped| skipped == name) && !self.tuning.skips(name) {
                         self.push(find_pass(name)?, Settings { level, parameters }, in_cgscc);
                     }
                 }

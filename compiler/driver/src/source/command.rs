@@ -13,9 +13,8 @@ const OUTPUT_PATHS: &[&str] = &["-o", "-MF", "-MT"];
 
 /// How the flags start that only LLVM's passes or its code generator read. They leave no mark on the IR.
 const FOR_LLVM_ALONE: &str = "-mllvm -ffunction-sections -fdata-sections -fbasic-block- -fsplit-machine-functions \
-    -falign-loops -femulated-tls -mtls-dialect -mtls-size -funroll-loops -fvectorize -fslp-vectorize -ftree-vectorize \
-    -fveclib -flto -fprofile- --coverage -fpass-plugin -fsanitize-coverage -fsanitize=address -fsanitize=hwaddress \
-    -fsanitize=memory -fsanitize=thread -Rpass";
+    -falign-loops -femulated-tls -mtls-dialect -mtls-size -funroll-loops -fveclib -flto -fprofile- --coverage \
+    -fpass-plugin -fsanitize-coverage -fsanitize=address -fsanitize=hwaddress -fsanitize=memory -fsanitize=thread";
 
 pub struct FrontEnd {
     /// The driver's, without the input and the output. They ask for no debug info unless `has_debug_info`.
@@ -75,7 +74,7 @@ impl FrontEnd {
                 cpu: None,
                 passes: settings.level().map(String::from).or_else(|| settings.passes.clone()),
                 intel_syntax: settings.intel_syntax || flags.iter().any(|flag| flag == "-masm=intel"),
-                ..settings.clone()
+                ..settings.with_vector_flags()
             },
         })
     }
@@ -184,7 +183,11 @@ fn overridden(settings: &Settings, flags: &[String], machine: &Machine) -> Vec<D
 
 fn unheard(settings: &Settings, flags: &[String]) -> Option<Diagnostic> {
     let is_unheard = |flag: &&str| FOR_LLVM_ALONE.split(' ').any(|start| flag.starts_with(start));
-    let mut names: Vec<&str> = flags.iter().map(String::as_str).filter(is_unheard).collect();
+    let is_followed = |flag: &String| Settings::default().follow_vector_flag(flag);
+    let others = flags.iter().enumerate().filter(|&(index, flag)| {
+        !is_followed(if flag == "-mllvm" { flags.get(index + 1).unwrap_or(flag) } else { flag })
+    });
+    let mut names: Vec<&str> = others.map(|(_, flag)| flag.as_str()).filter(is_unheard).collect();
     names.dedup();
     let message = format!("passlens does not follow `{}`, which only LLVM's own passes read", names.join(" "));
     (!names.is_empty() && settings.compiler == Compiler::Passlens)
@@ -232,6 +235,13 @@ mod tests {
     fn a_flag_that_only_llvm_reads_is_named() {
         let warnings = front_end(Language::C, "", "", "-ffast-math -ffunction-sections").warnings;
         assert!(warnings[0].message.contains("`-ffunction-sections`"));
+    }
+
+    #[test]
+    fn flags_for_the_vectorisers_reach_them() {
+        let found = front_end(Language::C, "", "", "-mllvm -force-vector-width=4 -fno-slp-vectorize -Rpass=.*");
+        assert!(found.warnings.is_empty());
+        assert_eq!((found.settings.vector_width, found.settings.vectorize_slp), (Some(4), Some(false)));
     }
 
     #[test]

@@ -12,6 +12,7 @@ use passlens_ir::{Diagnostic, GlobalId, IdSet, Module};
 use replay::Replays;
 pub use reuse::Memo;
 use round::RoundTrace;
+use task::VerdictRecord;
 
 use crate::choice::Choice;
 use crate::pipeline::Pipeline;
@@ -147,6 +148,13 @@ impl Trace {
             steps.push((job, Record::unchanged(pruning.name, 0, size)));
         }
         steps
+    }
+
+    /// Those of one of the function's steps.
+    pub fn verdicts(&self, function: GlobalId, job: JobId) -> impl Iterator<Item = &VerdictRecord> {
+        let task = self.rounds.get(job.round).and_then(|round| round.trace_of(job.task));
+        let all = task.map_or(&[][..], |task| &task.judged);
+        all.iter().filter(move |record| (record.function, record.job) == (function, job.index))
     }
 
     /// What a trace of an edited input can take over.

@@ -2,7 +2,8 @@
 
 use std::rc::Rc;
 
-use passlens_ir::{Diagnostic, GlobalId, IndexSet, Module, Patch};
+use passlens_ir::{Diagnostic, GlobalId, IndexSet, Module, Origin, Patch};
+use passlens_opt::Log;
 
 use super::replay::WORK_OF_A_QUICK_REPLAY;
 use super::{Record, size_of};
@@ -18,10 +19,20 @@ pub struct Checkpoint {
     pub patch: Patch,
 }
 
+/// A verdict, with no text.
+pub struct VerdictRecord {
+    pub function: GlobalId,
+    /// How many of the task's jobs came before.
+    pub job: u32,
+    pub origin: Origin,
+    pub is_vectorized: bool,
+}
+
 #[derive(Default)]
 pub struct TaskTrace {
     /// For each of the task's functions.
     pub records: Vec<Vec<Record>>,
+    pub judged: Vec<VerdictRecord>,
     pub checkpoints: Vec<Checkpoint>,
     /// Empty until the task is done.
     pub result: Patch,
@@ -61,9 +72,13 @@ impl Running {
         let target = |module: &Module| (module.layout.text.clone(), module.triple.clone());
         let old_target = (pass.name == retarget::PASS.name).then(|| target(module));
         let index = self.cursor.jobs_done;
-        let mut log = options.new_log();
+        let mut log = Log { judged: Some(Vec::new()), ..options.new_log() };
         self.cursor.advance(module, choice, &mut log, options.verifies())?;
         self.additions.extend(module.take_requests());
+        if let (Some(function), Some(judged)) = (log.subject, &log.judged) {
+            let record = |&(origin, is_vectorized): &_| VerdictRecord { function, job: index, origin, is_vectorized };
+            self.trace.judged.extend(judged.iter().map(record));
+        }
 
         let is_retargeted = old_target.is_some_and(|old| old != target(module));
         for ((id, size, revision), records) in before.into_iter().zip(&mut self.trace.records[members]) {

@@ -7,6 +7,7 @@ mod parameters;
 mod settings;
 #[cfg(test)]
 mod tests;
+mod vectors;
 
 use std::fmt;
 
@@ -40,6 +41,10 @@ pub struct Settings {
     pub disabled_passes: Vec<String>,
     pub disabled_rules: Vec<String>,
     pub intel_syntax: bool,
+    pub vector_width: Option<u32>,
+    pub vector_interleave: Option<u32>,
+    pub vectorize_loops: Option<bool>,
+    pub vectorize_slp: Option<bool>,
     /// `None` for LLVM IR. A second configuration has that of the first.
     pub lang: Option<Language>,
     /// More flags for clang, as in a shell.

@@ -84,7 +84,7 @@ impl Link {
 }
 
 impl Settings {
-    fn pairs(&self) -> [(&'static str, Option<String>); 10] {
+    fn pairs(&self) -> [(&'static str, Option<String>); 14] {
         [
             ("lang", self.lang.map(|lang| lang.key().to_owned())),
             ("flags", self.flags.clone()),
@@ -96,6 +96,10 @@ impl Settings {
             ("disable", list(&self.disabled_passes)),
             ("disable-rules", list(&self.disabled_rules)),
             ("intel", flag(self.intel_syntax)),
+            ("vector-width", number(self.vector_width)),
+            ("vector-interleave", number(self.vector_interleave)),
+            ("vectorize-loops", number(self.vectorize_loops.map(u32::from))),
+            ("vectorize-slp", number(self.vectorize_slp.map(u32::from))),
         ]
     }
 
@@ -111,6 +115,10 @@ impl Settings {
             "disable" => self.disabled_passes = read_list(value),
             "disable-rules" => self.disabled_rules = read_list(value),
             "intel" => self.intel_syntax = read_flag(value),
+            "vector-width" => self.vector_width = value.parse().ok(),
+            "vector-interleave" => self.vector_interleave = value.parse().ok(),
+            "vectorize-loops" => self.vectorize_loops = Some(read_flag(value)),
+            "vectorize-slp" => self.vectorize_slp = Some(read_flag(value)),
             _ => {}
         }
     }
@@ -122,7 +130,7 @@ impl View {
             ("fn", self.function.clone()),
             ("step", self.step.clone()),
             ("from", self.from.clone()),
-            ("rewrite", self.rewrite.map(|rewrite| rewrite.to_string())),
+            ("rewrite", number(self.rewrite)),
             ("panes", list(&self.panes)),
             ("graph", flag(self.graph)),
             ("all-steps", flag(self.all_steps)),
@@ -165,6 +173,10 @@ fn unescape_form(value: &str) -> Result<String, LinkError> {
 
 fn flag(on: bool) -> Option<String> {
     on.then(|| "1".to_owned())
+}
+
+fn number(number: Option<u32>) -> Option<String> {
+    number.map(|number| number.to_string())
 }
 
 fn list(items: &[String]) -> Option<String> {

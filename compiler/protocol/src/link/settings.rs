@@ -29,6 +29,18 @@ impl Settings {
         self.flags = Some(kept.join(" ")).filter(|flags| !flags.is_empty());
     }
 
+    /// A flag for clang would override a choice, so that goes.
+    pub fn choose_level(&mut self, level: String) {
+        self.remove_flags(&["-O"]);
+        self.passes = Some(level);
+    }
+
+    /// An empty name leaves the choice to the input.
+    pub fn choose_cpu(&mut self, cpu: String) {
+        self.remove_flags(Self::CPU_FLAGS);
+        self.cpu = Some(cpu).filter(|name| !name.is_empty());
+    }
+
     /// The last `-O` among clang's flags, as the name of a level.
     pub fn level_in_flags(&self) -> Option<&'static str> {
         let words = self.flags.as_deref().filter(|_| self.lang.is_some())?.split(' ');
@@ -63,6 +75,10 @@ impl Settings {
         if is_other_compiler {
             settings.passes = settings.passes.or_else(|| first.passes.clone().filter(|_| first.level().is_some()));
             settings.ignore_optnone |= first.ignore_optnone;
+            settings.vector_width = settings.vector_width.or(first.vector_width);
+            settings.vector_interleave = settings.vector_interleave.or(first.vector_interleave);
+            settings.vectorize_loops = settings.vectorize_loops.or(first.vectorize_loops);
+            settings.vectorize_slp = settings.vectorize_slp.or(first.vectorize_slp);
         }
         settings
     }

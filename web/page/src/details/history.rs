@@ -4,6 +4,7 @@ use passlens_protocol::{Event, History, Question};
 use yew::prelude::*;
 
 use super::note;
+use crate::state::Action;
 use crate::store::{Store, reads, use_store, use_task};
 
 #[component]
@@ -26,11 +27,22 @@ pub fn HistoryView() -> Html {
                         if let Some(position) = position { {" "}<span class="badge info">{position}</span> }
                     </p>
                 }
+                {verdict_link(&store)}
                 if history.events.is_empty() { {note("No step of this function touched it.")} }
                 <ol class="entries">for event in &history.events { {entry(&store, event)} }</ol>
             </>
         },
     }
+}
+
+/// From a loop's line, for those who cannot point at its mark in the editor.
+fn verdict_link(store: &Store) -> Html {
+    let Some((step, judged)) = store.judged_loops().find(|(_, judged)| store.followed.contains(&judged.line)) else {
+        return Html::default();
+    };
+    let step = step.name.clone();
+    let question = if judged.vectorized { "How was it vectorised?" } else { "Why was it not vectorised?" };
+    html! { <p><button class="link" onclick={store.on(move |_| Action::Explain(step.clone()))}>{question}</button></p> }
 }
 
 fn entry(store: &Store, event: &Event) -> Html {

@@ -3,6 +3,7 @@
 mod check;
 mod history;
 mod run;
+mod verdicts;
 mod why;
 
 use yew::prelude::*;

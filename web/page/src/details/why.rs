@@ -4,6 +4,7 @@ use passlens_protocol::{Compiler, Configuration, Declined, Firing, Level, Questi
 use web_sys::Element;
 use yew::prelude::*;
 
+use super::verdicts::Verdicts;
 use crate::state::Action;
 use crate::store::{Store, reads, use_store, use_watch};
 use crate::widgets::{Icon, Sentinel, icon_button, with_code};
@@ -15,7 +16,7 @@ const FIRST_SIGHT: usize = 8;
 
 #[component]
 pub fn Why() -> Html {
-    let store = use_store(reads!(step, trace, view.rewrite, settings, catalogue, contents.is_log));
+    let store = use_store(reads!(step, trace, view.rewrite, settings, catalogue, contents.is_log, tried));
     let list = use_node_ref();
     use_effect_with((list.clone(), store.step.showing.clone()), |(list, _)| _ = reveal_chosen(list));
     let is_scrolled = use_state_eq(|| false);
@@ -29,8 +30,9 @@ pub fn Why() -> Html {
     html! {
         <div class="why">
             if !store.shell().embedded() { {switched_off(&store)} }
-            if !reasons.fired.is_empty() || !reasons.declined.is_empty() {
+            if !reasons.fired.is_empty() || !reasons.declined.is_empty() || !reasons.verdicts.is_empty() || store.tried.is_some() {
                 <div class="doings">
+                    <Verdicts />
                     if !reasons.fired.is_empty() {
                         {stepper(&store, reasons.fired.len() as u32)}
                         <ol ref={list} class="entries">
@@ -159,13 +161,13 @@ fn rewrite(store: &Store, step: &Step, firing: &Firing, number: u32) -> Html {
     }
 }
 
-fn hover(store: &Store, lines: &[u32]) -> Callback<MouseEvent> {
+pub(super) fn hover(store: &Store, lines: &[u32]) -> Callback<MouseEvent> {
     let lines = lines.to_vec();
     store.on(move |_| Action::Hover(lines.clone()))
 }
 
 /// The input's instructions that something is about.
-fn quoted_input(store: &Store, lines: &[u32]) -> Html {
+pub(super) fn quoted_input(store: &Store, lines: &[u32]) -> Html {
     const MAX_QUOTED: usize = 4;
     let quote = |&number: &u32| {
         let text = store.editor().line(number)?;

@@ -7,9 +7,6 @@ use crate::state::{Action, CLANG_SIZE};
 use crate::store::{Store, reads, use_store};
 use crate::widgets::Select;
 
-const FORCED_WIDTH: &[&str] =
-    &["-force-vector-width=", "--force-vector-width=", "-mllvm=-force-vector-width=", "-mllvm=--force-vector-width="];
-
 #[derive(Clone, Copy, PartialEq)]
 enum Choice {
     Alone(Compiler),
@@ -31,7 +28,7 @@ pub fn CompilerSwitch() -> Html {
             {button("Ours", "passlens's own compiler".into(), Choice::Alone(Compiler::Passlens))}
             {button("LLVM", format!("The IR passes of LLVM 22. {cost}"), Choice::Alone(Compiler::Llvm))}
             {button("Both", format!("Ours beside LLVM 22's. {cost}"), Choice::Both)}
-            if store.runs_llvm() { {width_picker(&store)} }
+            {width_picker(&store)}
         </div>
     }
 }
@@ -49,43 +46,39 @@ fn choose(store: &Store, choice: Choice) {
     store.dispatch(Action::Configure(Box::new(move |settings| settings.compiler = first)));
 }
 
-/// The second configuration, if it is LLVM and does not take the flags of the first.
-fn rival_with_flags(store: &Store) -> Option<&Settings> {
-    store.rival.as_ref().filter(|rival| rival.compiler == Compiler::Llvm && rival.flags.is_some())
-}
-
-/// Without a cost model, LLVM vectorises little unless it is given a width.
+/// Beside LLVM it is for both compilers. Without a cost model, LLVM vectorises little unless it is given a width.
 fn width_picker(store: &Store) -> Html {
-    let flags = rival_with_flags(store).unwrap_or(&store.settings).flags.as_deref().unwrap_or_default();
-    let width_in = |word| FORCED_WIDTH.iter().find_map(|start| str::strip_prefix(word, start));
-    let width = flags.split(' ').rev().find_map(width_in).unwrap_or_default();
-    let mut widths = vec!["", "2", "4", "8", "16"];
-    widths.extend((!widths.contains(&width)).then_some(width));
-    let caption = |width: &str| if width.is_empty() { "No forced width".into() } else { format!("Vectors of {width}") };
-    let options: Vec<_> = widths.into_iter().map(|width| (width.to_owned(), caption(width))).collect();
-    let onchange = store.handler(|store, width: String| {
-        if let Some(mut rival) = rival_with_flags(store).cloned() {
-            force_width(&mut rival, &width);
+    let onchange = store.handler(|store, width: Option<u32>| {
+        let force = move |settings: &mut Settings| {
+            settings.absorb_vector_flags();
+            settings.vector_width = width;
+        };
+        if let Some(mut rival) = store.rival.clone().filter(|rival| rival.compiler != store.settings.compiler) {
+            // It then takes the first one's.
+            rival.absorb_vector_flags();
+            rival.vector_width = None;
             store.dispatch(Action::Compare(Some(rival)));
         }
-        store.dispatch(Action::Configure(Box::new(move |settings| force_width(settings, &width))));
+        store.dispatch(Action::Configure(Box::new(force)));
     });
-    html! { <Select label="Vector width" {options} value={width.to_owned()} {onchange} /> }
+    let width = store.settings.with_vector_flags().vector_width;
+    number_picker("Vector width", ["No forced width", "Vectors of"], width, onchange)
 }
 
-fn force_width(settings: &mut Settings, width: &str) {
-    settings.remove_flags(FORCED_WIDTH);
-    if !width.is_empty() {
-        let others = settings.flags.take().map(|flags| flags + " ").unwrap_or_default();
-        settings.flags = Some(format!("{others}-mllvm {}{width}", FORCED_WIDTH[0]));
-    }
-}
-
-#[test]
-fn a_width_replaces_the_last_one_and_leaves_the_other_flags() {
-    let mut settings = Settings { flags: Some("-DA -mllvm --force-vector-width=4 -g".into()), ..Settings::default() };
-    force_width(&mut settings, "8");
-    assert_eq!(settings.flags.as_deref(), Some("-DA -g -mllvm -force-vector-width=8"));
-    force_width(&mut settings, "");
-    assert_eq!(settings.flags.as_deref(), Some("-DA -g"));
+/// The captions are that of no number, and what comes before one.
+pub fn number_picker(
+    label: &'static str,
+    captions: [&str; 2],
+    number: Option<u32>,
+    onchange: Callback<Option<u32>>,
+) -> Html {
+    let mut numbers = vec![0, 1, 2, 4, 8, 16];
+    let number = number.unwrap_or(0);
+    numbers.extend((!numbers.contains(&number)).then_some(number));
+    let option = |number: u32| match number {
+        0 => (String::new(), captions[0].to_owned()),
+        _ => (number.to_string(), format!("{} {number}", captions[1])),
+    };
+    let options: Vec<_> = numbers.into_iter().map(option).collect();
+    html! { <Select {label} {options} value={option(number).0} onchange={onchange.reform(|text: String| text.parse().ok())} /> }
 }

@@ -120,7 +120,7 @@ fn place(store: &Store, line: u32, column: u32) -> Html {
     }
 }
 
-fn go_to(store: &Store, line: u32, column: u32) {
+pub fn go_to(store: &Store, line: u32, column: u32) {
     super::show(store, Pane::Input);
     store.dispatch(Action::GoTo(line, column));
 }
@@ -137,6 +137,16 @@ fn offer(store: &Store, run: &RunLine) -> Html {
 }
 
 fn with_run_line(settings: &Settings, run: &RunLine) -> Settings {
-    let Settings { target, cpu, passes, .. } = run.settings.clone();
-    Settings { target, cpu, passes, ..settings.clone() }
+    let Settings { target, cpu, passes, vector_width, vector_interleave, vectorize_loops, vectorize_slp, .. } =
+        run.settings.clone();
+    Settings {
+        target,
+        cpu,
+        passes,
+        vector_width,
+        vector_interleave,
+        vectorize_loops,
+        vectorize_slp,
+        ..settings.clone()
+    }
 }

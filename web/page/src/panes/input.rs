@@ -85,23 +85,36 @@ fn use_successor(store: Store) {
     });
 }
 
-/// While the results are behind, the marks stay on their lines and move with the edits.
-fn mark_source(store: Store) {
-    let is_current = !store.busy && !store.is_stale();
-    if is_current || !store.is_tinted() {
+/// While the results are behind, the colours stay on their lines and move with the edits.
+fn tint_source(store: Store) {
+    if (!store.busy && !store.is_stale()) || !store.is_tinted() {
         store.editor().tint(&store.tinted_lines());
-    }
-    if !store.busy || !store.is_source() {
-        let declined = store.step.reasons.declined.iter().filter(|_| is_current && store.is_source());
-        let placed =
-            declined.filter_map(|it| Some((*it.lines.first()?, format!("{}: {}", store.step.step, it.reason))));
-        store.editor().set_refusals(to_js(&placed.collect::<Vec<_>>()));
     }
 }
 
-fn changes_marks(old: &State, new: &State) -> bool {
+fn changes_tints(old: &State, new: &State) -> bool {
     let has_other_code = (&old.after, &old.assembly, old.busy) != (&new.after, &new.assembly, new.busy);
-    (old.is_tinted(), old.is_source()) != (new.is_tinted(), new.is_source()) || (new.is_source() && has_other_code)
+    old.is_tinted() != new.is_tinted() || (new.is_source() && has_other_code)
+}
+
+/// Dots what the step on show declined or blames, and labels the loops. These too stay while the worker is busy.
+fn mark_reasons(store: Store) {
+    if store.busy {
+        return;
+    }
+    let is_current = !store.is_stale();
+    let reasons = &store.step.reasons;
+    let declined = reasons.declined.iter().filter(|_| store.is_source()).map(|it| (&it.lines, &it.reason));
+    let culprits = reasons.verdicts.iter().flat_map(|verdict| &verdict.culprits).map(|it| (&it.lines, &it.text));
+    let all = declined.chain(culprits).filter(|_| is_current);
+    let placed = all.filter_map(|(lines, text)| Some((*lines.first()?, format!("{}: {text}", store.step.step))));
+    store.editor().set_refusals(to_js(&placed.collect::<Vec<_>>()));
+
+    // An embed that has neither the list nor the details is about some other step.
+    let is_wanted = !store.shell().embedded() || store.is_open(Pane::Passes) || store.is_open(Pane::Details);
+    let loops = store.judged_loops().filter(|_| is_current && is_wanted);
+    let marks = loops.map(|(step, judged)| (judged.line, judged.vectorized, &step.name));
+    store.editor().mark_loops(to_js(&marks.collect::<Vec<_>>()));
 }
 
 #[component]
@@ -123,14 +136,16 @@ fn CodeMirror() -> Html {
     // Stale results count the lines of another text.
     let light = |store: Store| store.editor().light(if store.is_stale() { &[] } else { store.lit_lines() });
     use_watch(reads!(lit_lines(), is_stale()), Callback::from(light));
-    use_watch(changes_marks, Callback::from(mark_source));
+    use_watch(changes_tints, Callback::from(tint_source));
+    use_watch(reads!(step, trace, busy, is_stale()), Callback::from(mark_reasons));
 
     let for_mounting = store.clone();
     use_effect_with(node.clone(), move |node| {
         let parent: Element = node.cast().expect_throw("the parent is rendered");
         for_mounting.editor().mount(&parent);
         light(for_mounting.clone());
-        mark_source(for_mounting.clone());
+        tint_source(for_mounting.clone());
+        mark_reasons(for_mounting.clone());
         let editor = for_mounting.editor().clone();
         move || editor.unmount(&parent)
     });

@@ -15,6 +15,7 @@ use crate::code::{Code, Layer};
 use crate::state::{Action, Pane};
 use crate::store::{Store, reads, use_store};
 use crate::widgets::{CopyButton, Icon, Resizes, Splitter, icon, icon_button};
+pub use diagnostics::go_to;
 use diagnostics::{Absence, Caveats, Diagnostics, Pending};
 use experiment::Experiment;
 use input::Input;

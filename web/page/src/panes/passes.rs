@@ -144,8 +144,9 @@ fn tags(store: &Store, step: &Step) -> Vec<(&'static str, &'static str)> {
     let is_left_side = matches!(&store.step.showing, Showing::Since(from) if *from == step.name);
     let role = owner.map(|words| (words, "info owner")).or(is_left_side.then_some(("from", "info")));
     let parting = (store.trace.parting.as_ref() == Some(&step.name)).then_some(("they part", "warn"));
+    let declined = step.has_left_scalar().then_some(("why not?", "warn"));
     // A row has room for two.
-    let finding = checked.or(step.unsound.then_some(("unsound", "bad"))).or(parting);
+    let finding = checked.or(step.unsound.then_some(("unsound", "bad"))).or(parting).or(declined);
     role.into_iter().chain(finding).collect()
 }
 
@@ -168,6 +169,9 @@ fn StepOption(StepOptionProps { index, step, selected, tags }: &StepOptionProps)
     };
     let title = match step.is_size_unknown {
         true => format!("{}: the log does not show its work alone", step.name),
+        false if step.has_left_scalar() => {
+            format!("{}: some code is not vectorised, and Why has the reason", step.name)
+        }
         false => format!("{}: size {} to {}", step.name, step.size_before, step.size_after),
     };
     html! {

@@ -207,6 +207,8 @@ fn difference(own: &Settings, other: &Settings) -> String {
     if own.compiler != other.compiler {
         parts.insert(0, if own.compiler == Compiler::Llvm { "LLVM 22" } else { "passlens" }.to_owned());
     }
+    let theirs = other.vector_options();
+    parts.extend(own.vector_options().into_iter().filter(|option| !theirs.contains(option)));
     let disabled = |settings: &Settings| [settings.disabled_passes.clone(), settings.disabled_rules.clone()].concat();
     let own = disabled(own);
     let other = disabled(other);

@@ -10,13 +10,19 @@ use crate::widgets::{Icon, icon_button, toggle, with_code};
 
 #[component]
 pub fn StepPane() -> Html {
-    let store = use_store(reads!(view.panes, step.reasons.note));
+    let store = use_store(reads!(view.panes, step.reasons.note, unseen_verdict()));
     let is_open = |pane: Pane| pane.is_open(&store.view);
     html! {
         <div class="pane step">
             if !store.shell().embedded() { <StepBar /> }
             if !store.shell().embedded() || is_open(Pane::Before) || is_open(Pane::After) {
                 if let Some(note) = &store.step.reasons.note { <p class="step-note" role="note">{with_code(note)}</p> }
+                if let Some(summary) = store.unseen_verdict() {
+                    <p class="step-note" role="note">
+                        {with_code(summary)}{" "}
+                        <button class="link" onclick={store.handler(|store, _| store.dispatch(Action::Explain(store.step.step.clone())))}>{"Show why"}</button>
+                    </p>
+                }
                 <Sides />
             }
             <Details />

@@ -101,6 +101,9 @@ impl State {
                 if (&whole.target, &whole.cpu) == (&self.settings.target, &self.settings.cpu) {
                     (settings.target, settings.cpu) = (None, None);
                 }
+                if !self.runs_llvm() {
+                    *settings = Settings { flags: whole.flags.clone(), ..settings.clone() }.with_vector_flags();
+                }
                 settings.lang = None;
                 settings.flags.take_if(|_| !self.runs_llvm());
             }

@@ -8,6 +8,7 @@ pub mod sheet;
 #[cfg(test)]
 mod tests;
 mod unmet;
+mod verdicts;
 
 use passlens_protocol::{
     CLANG_STEP, Catalogue, Contents, FunctionTrace, Link, PassInfo, Program, Settings, Showing, Step, StepView, Update,
@@ -19,6 +20,7 @@ pub use findings::{Checked, Finding, Findings, Outcome, Turn};
 pub use pane::{Detail, Pane};
 pub use shared::Shared;
 use sheet::Sheet;
+pub use verdicts::Tried;
 
 #[derive(Clone, Default)]
 pub struct State {
@@ -59,6 +61,8 @@ pub struct State {
     /// The view is a link's, and nothing has been shown for it yet.
     is_link_new: bool,
 
+    /// The remedy that was tried, until the input or the settings change again.
+    pub tried: Option<Shared<Tried>>,
     pub findings: Shared<Findings>,
     /// What the Run tab calls, if not the function on show, and with what.
     pub callee: Option<String>,
@@ -103,6 +107,9 @@ pub enum Action {
         busy: bool,
     },
     Notify(Option<String>),
+    Tried(Tried),
+    /// Shows the verdicts of this step.
+    Explain(String),
     Found(Finding),
     Call(Option<String>, String),
     /// A line of the editor is under the pointer, or under the cursor.
@@ -151,6 +158,8 @@ impl State {
             }
             Action::Clang { status, busy } => self.set_clang(status, busy),
             Action::Notify(notice) => self.notice = notice,
+            Action::Tried(tried) => self.tried = Some(tried.into()),
+            Action::Explain(step) => self.explain(step),
             Action::Found(finding) => self.findings = self.findings.with(finding).into(),
             Action::Call(callee, arguments) => {
                 self.callee = callee;
@@ -174,8 +183,11 @@ impl State {
             self.busy = true;
             self.crash = None;
         }
-        if (is_edited || self.settings != old.settings) && !self.findings.is_empty() {
-            self.findings = Shared::default();
+        if is_edited || self.settings != old.settings {
+            self.tried = None;
+            if !self.findings.is_empty() {
+                self.findings = Shared::default();
+            }
         }
     }
 
@@ -269,7 +281,10 @@ impl State {
     /// The steps that the list shows, before any search.
     pub fn listed_steps(&self) -> impl Iterator<Item = &Step> {
         let selected = self.selected().map(|step| &step.name);
-        self.trace.steps.iter().filter(move |step| self.view.all_steps || step.changed || Some(&step.name) == selected)
+        self.trace
+            .steps
+            .iter()
+            .filter(move |step| self.view.all_steps || step.is_notable() || Some(&step.name) == selected)
     }
 
     pub fn pass(&self, name: &str) -> Option<&PassInfo> {

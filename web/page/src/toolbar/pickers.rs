@@ -76,8 +76,8 @@ pub fn Pickers(props: &PickersProps) -> Html {
                 value={target_name.cloned().unwrap_or_default()}
                 onchange={change(choose_target)} />
             <Select label={label("CPU")} options={options(cpu_reset, cpus, cpu)} value={cpu.cloned().unwrap_or_default()}
-                onchange={change(choose_cpu)} />
-            <Select label={label("Level")} options={levels} value={level} onchange={change(choose_level)} />
+                onchange={change(Settings::choose_cpu)} />
+            <Select label={label("Level")} options={levels} value={level} onchange={change(Settings::choose_level)} />
         </>
     }
 }
@@ -89,23 +89,8 @@ fn options(reset: Option<&str>, names: Vec<&String>, current: Option<&String>) -
     reset.map(|caption| (String::new(), caption.to_owned())).into_iter().chain(named).collect()
 }
 
-/// A flag for clang would override a choice, so that goes.
-fn choose_level(settings: &mut Settings, level: String) {
-    settings.remove_flags(&["-O"]);
-    settings.passes = Some(level);
-}
-
-fn choose_cpu(settings: &mut Settings, cpu: String) {
-    settings.remove_flags(Settings::CPU_FLAGS);
-    settings.cpu = picked(cpu);
-}
-
 fn choose_target(settings: &mut Settings, target: String) {
     settings.remove_flags(Settings::TARGET_FLAGS);
-    settings.target = picked(target);
-    choose_cpu(settings, String::new());
-}
-
-fn picked(value: String) -> Option<String> {
-    Some(value).filter(|name| !name.is_empty())
+    settings.target = Some(target).filter(|name| !name.is_empty());
+    settings.choose_cpu(String::new());
 }

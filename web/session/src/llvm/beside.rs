@@ -10,9 +10,20 @@ use crate::log::adapter::{self, ATTRIBUTES_COMMENT};
 /// LLVM's passes, each with the one of ours that does its job.
 const COUNTERPARTS: &[(&str, &str)] = &[
     ("ADCEPass", "adce"),
+    ("AggressiveInstCombinePass", "aggressive-instcombine"),
     ("AlwaysInlinerPass", "always-inline"),
+    ("ArgumentPromotionPass", "argpromotion"),
+    ("BDCEPass", "bdce"),
+    ("ConstantMergePass", "constmerge"),
+    ("ConstraintEliminationPass", "constraint-elimination"),
+    ("CoroCleanupPass", "coro-cleanup"),
+    ("CoroEarlyPass", "coro-early"),
+    ("CoroElidePass", "coro-elide"),
+    ("CoroSplitPass", "coro-split"),
     ("CorrelatedValuePropagationPass", "correlated-propagation"),
     ("DSEPass", "dse"),
+    ("DeadArgumentEliminationPass", "deadargelim"),
+    ("DivRemPairsPass", "div-rem-pairs"),
     ("EarlyCSEPass", "early-cse"),
     ("GVNPass", "gvn"),
     ("GlobalDCEPass", "globaldce"),
@@ -32,6 +43,7 @@ const COUNTERPARTS: &[(&str, &str)] = &[
     ("LoopRotatePass", "loop-rotate"),
     ("LoopSimplifyPass", "loop-simplify"),
     ("LoopUnrollPass", "loop-unroll"),
+    ("LoopVectorizePass", "loop-vectorize"),
     ("LowerConstantIntrinsicsPass", "lower-constant-intrinsics"),
     ("LowerExpectIntrinsicPass", "lower-expect"),
     ("MemCpyOptPass", "memcpyopt"),
@@ -39,10 +51,12 @@ const COUNTERPARTS: &[(&str, &str)] = &[
     ("PromotePass", "mem2reg"),
     ("ReassociatePass", "reassociate"),
     ("SCCPPass", "sccp"),
+    ("SLPVectorizerPass", "slp-vectorizer"),
     ("SROAPass", "sroa"),
     ("SimpleLoopUnswitchPass", "simple-loop-unswitch"),
     ("SimplifyCFGPass", "simplifycfg"),
     ("TailCallElimPass", "tailcallelim"),
+    ("VectorCombinePass", "vector-combine"),
 ];
 
 const PHI: &str = " = phi ";

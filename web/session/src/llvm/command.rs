@@ -41,6 +41,7 @@ impl Command {
         command.add(OUTPUT);
         command.tune_as_opt(level);
         command.ask_for_log(input)?;
+        command.steer_vectorisers(settings);
         command.add_flags(passlens::source::split_flags(settings).map_err(|error| compiled::diagnostic(&error))?);
         if !settings.disabled_passes.is_empty() || !settings.disabled_rules.is_empty() {
             let message = "The switches for passlens's passes and rules do not apply to LLVM's.";
@@ -64,6 +65,15 @@ impl Command {
             "O1" => self.add(&["-funroll-loops"]),
             "Oz" => self.add(&["-fno-slp-vectorize"]),
             _ => {}
+        }
+    }
+
+    /// LLVM takes the last of a repeated option, so the flags still override these.
+    fn steer_vectorisers(&mut self, settings: &Settings) {
+        let forced = Settings { vectorize_loops: None, vectorize_slp: None, ..settings.clone() };
+        forced.vector_options().iter().for_each(|option| self.add_for_llvm(&[option]));
+        for (is_on, name) in [(settings.vectorize_loops, "vectorize"), (settings.vectorize_slp, "slp-vectorize")] {
+            self.arguments.extend(is_on.map(|is_on| format!("-f{}{name}", if is_on { "" } else { "no-" })));
         }
     }
 

@@ -42,6 +42,7 @@ pub fn open(source: &Source, settings: &Settings, clang: &mut Clang, open_ir: Op
         None => clang.outcome(job(source, &front_end))?,
     };
     let mut diagnostics: Vec<_> = front_end.warnings.iter().map(diagnostic).collect();
+    diagnostics.extend(where_remarks_are(settings));
     diagnostics.extend(lost_character(source.text));
     diagnostics.extend(messages::read(&outcome, source));
     if diagnostics.iter().any(|each| each.severity == Severity::Error) {
@@ -90,6 +91,11 @@ fn refuse_native(front_end: &FrontEnd) -> Result<(), Vec<Diagnostic>> {
     let error =
         Diagnostic::general(Severity::Error, format!("`{flag}` asks which CPU this is, and a page cannot tell"));
     Err(vec![Diagnostic { help: Some("pick a CPU, such as x86-64-v3, which has AVX2".to_owned()), ..error }])
+}
+
+fn where_remarks_are(settings: &Settings) -> Option<Diagnostic> {
+    let message = "here each pass's remarks are under Why, at its step, with or without `-Rpass`";
+    settings.has_flag(&["-Rpass"]).then(|| Diagnostic::general(Severity::Note, message.to_owned()))
 }
 
 /// In a string it would become other bytes than the file had.

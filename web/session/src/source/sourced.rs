@@ -163,6 +163,9 @@ impl Trace for Sourced {
 
     fn steps(&mut self, function: &str) -> Vec<Step> {
         let mut steps = self.inner.steps(function);
+        for judged in steps.iter_mut().flat_map(|step| &mut step.judged) {
+            judged.line = self.made.source_line(judged.line);
+        }
         if let Some(size_after) = steps.first().map(|first| first.size_before) {
             let name = CLANG_STEP.to_owned();
             steps.insert(0, Step { pass: name.clone(), name, changed: true, size_after, ..Step::default() });
@@ -218,6 +221,15 @@ impl Trace for Sourced {
         }
         reasons.declined = reasons.declined.iter().map(|declined| self.made.placed_refusal(declined)).collect();
         reasons
+    }
+
+    fn verdicts(&mut self, function: &str, step: usize) -> Vec<passlens::Verdict> {
+        let mut verdicts = step.checked_sub(1).map(|step| self.inner.verdicts(function, step)).unwrap_or_default();
+        for verdict in &mut verdicts {
+            let marks = verdict.culprits.iter_mut().chain(&mut verdict.checks).map(|mark| &mut mark.lines);
+            marks.chain([&mut verdict.lines]).for_each(|lines| *lines = self.made.source_lines(lines));
+        }
+        verdicts
     }
 
     fn assembly(&mut self, function: &str) -> Result<Code, Diagnostic> {

@@ -5,6 +5,7 @@ mod credit;
 mod llvm;
 mod machine;
 mod modules;
+mod own;
 mod reader;
 mod steps;
 mod tools;

@@ -27,6 +27,7 @@ pub fn compile(
     let front_end = FrontEnd::new(language, settings).map_err(fail)?;
     report(&front_end.warnings);
     options.intel_syntax |= front_end.settings.intel_syntax;
+    options.follow_vector_settings(&front_end.settings);
     if let Some(level) = settings.level_in_flags() {
         flags::override_level(options, level);
     }
@@ -34,6 +35,12 @@ pub fn compile(
     let recipe = "clang -O2 -Xclang -disable-llvm-passes -S -emit-llvm";
     let mut clang = CLANG.find().ok_or_else(|| CLANG.missing(source, language.title(), recipe))?;
     add_code_flags(&mut clang, options);
+    if !options.reports.remarks.is_empty() {
+        // It matches no pass, and has clang give each instruction its place in the source.
+        clang.arg("-Rpass=^$");
+        // clang would cut off the part of the file's path that the current folder shares.
+        clang.args((!front_end.has_debug_info).then_some("-fdebug-compilation-dir=."));
+    }
     clang.args(&front_end.arguments);
     if front_end.arguments.iter().any(|argument| argument.starts_with("--target=bpf")) {
         // Debian keeps the `asm/` that Linux's headers include here, where clang looks only for the host.

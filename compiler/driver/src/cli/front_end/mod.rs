@@ -9,8 +9,8 @@ mod tool;
 use std::path::Path;
 
 use clap::Args;
-use passlens::Options;
 use passlens::source::shell_words;
+use passlens::{Dialect, Options};
 use passlens_protocol::{Language, Settings};
 
 use crate::Failed;
@@ -73,6 +73,7 @@ impl SourceFlags {
 
     /// `level` is the one after `-O`. What clang builds into the IR is taken out of `options`.
     pub fn to_ir(&self, contents: Contents, level: Option<&str>, options: &mut Options) -> Result<Input, Failed> {
+        let dialect = Dialect::of(self.language(&contents));
         let ir = match self.kind(&contents) {
             Kind::Clang(language) => {
                 let settings = Settings {
@@ -96,6 +97,6 @@ impl SourceFlags {
                 bitcode::disassemble(&contents)?
             }
         };
-        Ok(Input::made_from(&contents, ir))
+        Ok(Input::made_from(&contents, ir, dialect))
     }
 }

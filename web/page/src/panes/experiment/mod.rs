@@ -6,6 +6,7 @@ mod refusal;
 use passlens_protocol::{Compiler, Configuration, Language, Settings, Showing};
 use yew::prelude::*;
 
+use super::compilers::number_picker;
 use crate::state::Action;
 use crate::store::{Store, reads, use_store};
 use crate::toolbar::Pickers;
@@ -65,7 +66,34 @@ fn controls(store: &Store, refusal: Option<&Refusal>) -> Html {
             <h2>{"Options"}</h2>
             {checkbox("Ignore optnone", settings.ignore_optnone, store.configure(|it| it.ignore_optnone ^= true))}
             {checkbox("Intel syntax on x86-64", settings.intel_syntax, store.configure(|it| it.intel_syntax ^= true))}
+            {vectorisers(store)}
             if refusal.is_none() && !store.contents.is_log && !store.trace.function.is_empty() { {command(store)} }
+        </>
+    }
+}
+
+/// A box that is ticked leaves the choice to the level.
+fn vectorisers(store: &Store) -> Html {
+    let settings = store.settings.with_vector_flags();
+    let switch = |label, is_on: Option<bool>, set: fn(&mut Settings, Option<bool>)| {
+        let is_off = is_on == Some(false);
+        let onchange = store.configure(move |settings| {
+            settings.absorb_vector_flags();
+            set(settings, (!is_off).then_some(false));
+        });
+        checkbox(label, !is_off, onchange)
+    };
+    let interleave = store.on(|count| {
+        Action::Configure(Box::new(move |settings| {
+            settings.absorb_vector_flags();
+            settings.vector_interleave = count;
+        }))
+    });
+    html! {
+        <>
+            {switch("Vectorise loops", settings.vectorize_loops, |it, is_on| it.vectorize_loops = is_on)}
+            {switch("Vectorise straight-line code", settings.vectorize_slp, |it, is_on| it.vectorize_slp = is_on)}
+            {number_picker("Interleave count", ["No forced interleaving", "Interleave by"], settings.vector_interleave, interleave)}
         </>
     }
 }
