@@ -1,6 +1,9 @@
 //! The questions that the vectorisers ask the target.
 
-use passlens_ir::{Context, DataLayout, FloatPredicate, IntPredicate, Intrinsic, Op, Type};
+use passlens_ir::{
+    Body, Context, DataLayout, DenormalMode, Denormals, Flags, FloatKind, FloatPredicate, Function, Inst, IntPredicate,
+    Intrinsic, Op, Type,
+};
 
 use crate::Cost;
 
@@ -130,5 +133,24 @@ pub trait VectorUnit {
     /// Whether vector arithmetic on floats gives what scalar arithmetic does. Some units flush subnormals.
     fn has_exact_floats(&self) -> bool {
         true
+    }
+}
+
+impl dyn VectorUnit + '_ {
+    /// Whether a vector of `inst` gives an allowed result in each lane, though subnormal `float`s may be flushed.
+    pub fn keeps_result(&self, function: &Function, body: &Body, inst: Inst) -> bool {
+        let data = &body[inst];
+        let computes = data.op.is_float_binary()
+            || matches!(data.op, Op::FCmp | Op::FpTrunc | Op::FpExt)
+            || data.intrinsic().is_some_and(Intrinsic::computes_with_floats);
+        let is_on_floats = || data.ty == Type::FLOAT || body.type_of(data.operand(0)) == Type::FLOAT;
+        let flushes_anyway = || {
+            let mode = DenormalMode::of(&body.ctx, &function.attrs.function, FloatKind::Float);
+            mode.input == Denormals::SignedZero && mode.output == Denormals::SignedZero
+        };
+        self.has_exact_floats()
+            || !(computes && is_on_floats())
+            || data.flags.intersects(Flags::REASSOC | Flags::AFN)
+            || flushes_anyway()
     }
 }

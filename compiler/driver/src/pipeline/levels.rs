@@ -18,16 +18,16 @@ const SIMPLIFY_QUICKLY: &str = "sroa,early-cse,simplifycfg,instcombine,reassocia
 const LATE_CFG: &str = "simplifycfg<switch-to-lookup;hoist-common-insts;sink-common-insts>";
 
 pub fn pipeline(level: OptLevel) -> String {
-    let (simplify, unroll) = match level {
+    let (simplify, widen) = match level {
         OptLevel::O0 => return "always-inline".into(),
-        OptLevel::O1 => (SIMPLIFY_QUICKLY, ""),
-        OptLevel::Os | OptLevel::Oz => (SIMPLIFY_FULLY, ""),
-        OptLevel::O2 | OptLevel::O3 => (SIMPLIFY_FULLY, "loop-unroll,"),
+        OptLevel::O1 => (SIMPLIFY_QUICKLY, "loop-vectorize<vectorize-forced-only;interleave-forced-only>,"),
+        OptLevel::Os | OptLevel::Oz => (SIMPLIFY_FULLY, "loop-vectorize,"),
+        OptLevel::O2 | OptLevel::O3 => (SIMPLIFY_FULLY, "loop-vectorize,loop-unroll,"),
     };
     // Nothing between `globalopt` and `globaldce` looks at the whole module, so a function waits only for its callees.
     format!(
         "inferattrs,globalopt,cgscc({EARLY},inline,function({simplify}),function-attrs),\
-         lower-constant-intrinsics,loop-rotate,loop-deletion,{LATE_CFG},{unroll}\
+         lower-constant-intrinsics,loop-rotate,loop-deletion,{LATE_CFG},{widen}\
          instcombine,licm,instsimplify,simplifycfg,tailcallelim,globaldce"
     )
 }
@@ -41,7 +41,7 @@ pub const ONLY_IN_LLVM: &[&str] = &[
     "elim-avail-extern", "float2int", "gvn-hoist", "gvn-sink", "hotcoldsplit", "instnamer",
     "internalize", "irce", "libcalls-shrinkwrap", "load-store-vectorizer", "loop-distribute", "loop-flatten",
     "loop-fusion", "loop-instsimplify", "loop-interchange", "loop-load-elim", "loop-predication",
-    "loop-simplifycfg", "loop-sink", "loop-unroll-and-jam", "loop-vectorize", "loop-versioning",
+    "loop-simplifycfg", "loop-sink", "loop-unroll-and-jam", "loop-versioning",
     "lower-switch", "mergefunc", "mergeicmps", "mergereturn", "mldst-motion",
     "nary-reassociate", "newgvn", "partial-inliner", "reg2mem", "rpo-function-attrs", "scalarizer",
     "sink", "slp-vectorizer", "slsr", "speculative-execution", "strip",

@@ -25,6 +25,8 @@ const ORDER: &[(&str, &str, &str)] = &[
     ("gvn", "dse", "a store is dead once its loads are forwarded"),
     ("memcpyopt", "dse", "a forwarded copy leaves its source unread"),
     ("function-attrs", "loop-unroll", "the inliner must not see a callee that unrolling has grown"),
+    ("function-attrs", "loop-vectorize", "inlining can show that arrays are apart, and needs a small callee"),
+    ("loop-vectorize", "loop-unroll", "an unrolled loop no longer goes through memory in order"),
     ("loop-unroll", "instcombine", "the copies' counters fold"),
     ("inline", "globaldce", "a function whose calls are all inlined is unused"),
 ];

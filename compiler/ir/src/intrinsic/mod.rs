@@ -88,6 +88,13 @@ impl Intrinsic {
         self <= Self::DoNothing
     }
 
+    /// On vectors it does in each lane what it does on scalars. Only its [`Self::immediates`] stay scalars.
+    pub fn is_lane_wise(self) -> bool {
+        use Intrinsic::*;
+        let gives_pair = (SAddOverflow..=UMulOverflow).contains(&self) || matches!(self, SinCos | FrExp | ModF);
+        self <= FpToUiSat && !gives_pair && self != PowI && !(SDivFix..=UDivFixSat).contains(&self)
+    }
+
     /// The first two arguments may be exchanged.
     pub fn is_commutative(self) -> bool {
         use Intrinsic::*;

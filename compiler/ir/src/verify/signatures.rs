@@ -133,7 +133,7 @@ impl Intrinsic {
     }
 
     /// The arguments that must be plain numbers.
-    pub(crate) fn immediates(self) -> &'static [usize] {
+    pub fn immediates(self) -> &'static [usize] {
         use Intrinsic::*;
         match self {
             InvariantStart | FrameAddress | ReturnAddress | UbsanTrap => &[0],

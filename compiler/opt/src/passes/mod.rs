@@ -25,6 +25,7 @@ mod loop_simplify;
 mod loop_steps;
 mod loop_unroll;
 mod loop_unswitch;
+mod loop_vectorize;
 mod lower_expect;
 mod mem2reg;
 mod memcpyopt;
@@ -75,6 +76,7 @@ pub const ALL: &[&Pass] = &[
     &loop_idiom::PASS,
     &loop_deletion::PASS,
     &loop_unroll::FULL_PASS,
+    &loop_vectorize::PASS,
     &loop_unroll::PASS,
     &loop_reduce::PASS,
 

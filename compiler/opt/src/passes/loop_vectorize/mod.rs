@@ -1,0 +1,137 @@
+//! The loop vectoriser.
+//!
+//! A [`survey`] describes a loop or finds the [`obstacle`]. For each width, a [`draft`] lists the operations of one round
+//! of the vector loop, and [`cost`] prices it. [`choice`] picks a draft, and [`emit`] turns it into instructions.
+
+mod choice;
+mod cost;
+mod dependence;
+mod draft;
+mod emit;
+mod narrow;
+mod obstacle;
+mod remedies;
+mod request;
+mod survey;
+mod verdict;
+
+use passlens_ir::graph::LoopForest;
+use passlens_ir::{Attr, Body, Order};
+
+use self::choice::Plan;
+use self::obstacle::Obstacle;
+use self::request::Request;
+use self::survey::{Subject, Survey};
+use crate::analysis::alias::AliasAnalysis;
+use crate::analysis::loop_shape::LoopShape;
+use crate::transform::cfg::fold_constant_terminator;
+use crate::transform::dead::erase_unreachable_blocks;
+use crate::transform::loop_form::{simplify_loops, with_form_rules};
+use crate::transform::settle::settle;
+use crate::{Pass, PassContext, Rule, Run};
+
+pub const PASS: Pass = Pass {
+    name: "loop-vectorize",
+    summary: "Does several iterations of a loop at once, in vectors",
+    explanation: "Each lane of a vector does one iteration, and branches become masks. That is right only if no \
+                  iteration needs what one just before it has done, so arrays that may overlap are compared first, \
+                  when the program runs. The original loop stays behind the new one and finishes the rest.",
+    run: Run::Function(run),
+    rules: || with_form_rules(&[VECTORIZE, WITH_CHECKS, FOLD_TAIL, INTERLEAVE]),
+};
+
+const VECTORIZE: Rule = Rule::new("vectorize-loop", "k independent iterations are one iteration on vectors of k lanes");
+const WITH_CHECKS: Rule =
+    Rule::new("vectorize-with-checks", "k iterations are one on vectors, where a test has found them independent");
+const FOLD_TAIL: Rule =
+    Rule::new("vectorize-and-fold-tail", "n iterations are n / k rounds, rounded up, with the lanes past n masked off");
+const INTERLEAVE: Rule = Rule::new("interleave-loop", "the instructions of k independent iterations may take turns");
+
+fn run(body: &mut Body, cx: &mut PassContext) {
+    let loops = cx.analyses.loops(body);
+    let mut has_candidate = false;
+    for id in loops.ids().filter(|&id| loops[id].children.is_empty()) {
+        let latch = loops[id].latches[0];
+        let request = Request::of(body, cx, latch);
+        match request.refusal(cx) {
+            _ if request.is_done => {}
+            Some(refusal) => cx.log.explained(body[body.terminator(latch)].origin, || refusal),
+            None => has_candidate = true,
+        }
+    }
+    if has_candidate {
+        vectorize_loops(body, cx);
+    }
+}
+
+#[inline(never)]
+fn vectorize_loops(body: &mut Body, cx: &mut PassContext) {
+    let loops = simplify_loops(body, cx);
+    let evolution = cx.evolution(body);
+    let aliases = AliasAnalysis::new(cx.module, cx.function);
+    let mut plans = Vec::new();
+    for (shape, request) in candidates(body, cx, &loops) {
+        let subject = Subject { scev: evolution.on(body), shape, function: cx.function, aliases: &aliases };
+        let origin = shape.origin(body);
+        let survey = match cx.function.attrs.function.has(Attr::StrictFp) {
+            true => Err(Obstacle::StrictFloats),
+            false => Survey::of(subject, &request),
+        };
+        match survey.and_then(|survey| choice::choose(subject, cx, survey, &request)) {
+            Ok(plan) if cx.log.fire(rule_of(&plan), origin) => {
+                let costs = cx.costs;
+                cx.log.explained(origin, || verdict::of_plan(subject, costs, &plan, &request));
+                plans.push(plan);
+            }
+            Ok(_) => {}
+            Err(obstacle) => {
+                let costs = cx.costs;
+                cx.log.explained(origin, || obstacle.explain(subject, costs));
+            }
+        }
+    }
+    if plans.is_empty() {
+        return;
+    }
+    let bound = body.inst_id_bound();
+    let inputs: Vec<emit::Inputs> =
+        plans.iter().map(|plan| emit::Inputs::expand(body, &evolution, cx.function, plan)).collect();
+    // The last loop first, so that what it uses of an earlier one is already there when that gets its second exit.
+    let forks: Vec<_> =
+        plans.iter().zip(&inputs).rev().flat_map(|(plan, inputs)| emit::emit(body, cx, &loops, plan, inputs)).collect();
+    settle(body, cx, bound);
+    for fork in forks {
+        fold_constant_terminator(cx.module, body, fork);
+    }
+    erase_unreachable_blocks(body);
+    settle(body, cx, bound);
+}
+
+/// In the order in which they run.
+fn candidates(body: &Body, cx: &mut PassContext, loops: &LoopForest) -> Vec<(LoopShape, Request)> {
+    let dominators = cx.analyses.dominators(body);
+    let mut ids: Vec<_> = loops.ids().filter(|&id| loops[id].children.is_empty()).collect();
+    ids.order_by_key(|&id| dominators.rank(loops[id].header));
+    let mut found = Vec::new();
+    for id in ids {
+        let latch = loops[id].latches[0];
+        let request = Request::of(body, cx, latch);
+        match LoopShape::of(body, loops, id) {
+            _ if request.is_done || request.refusal(cx).is_some() => {}
+            Some(shape) => found.push((shape, request)),
+            None => cx.log.explained(body[body.terminator(latch)].origin, || {
+                verdict::refusal("it can be entered or repeated by edges that cannot be split")
+            }),
+        }
+    }
+    found
+}
+
+fn rule_of(plan: &Plan) -> &'static Rule {
+    match plan.main.draft.lanes {
+        1 => &INTERLEAVE,
+        _ if plan.main.draft.folds_tail => &FOLD_TAIL,
+        _ if plan.checks.is_empty() => &VECTORIZE,
+        _ => &WITH_CHECKS,
+    }
+}
