@@ -102,6 +102,24 @@ pub enum Work {
     Extract(Shape, u32),
     /// One of the `vector.reduce` intrinsics, in any order of the lanes.
     Reduce(Intrinsic, Shape),
+    /// Integer arithmetic on this many lanes, whose result is the last term.
+    Formula(u32, Box<[Term]>),
+}
+
+/// A part of a formula. Its operands are the numbers of earlier terms.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Term {
+    Input(Element),
+    Constant(Element, i64),
+    Cast(Op, Element, u8),
+    Binary(Op, [u8; 2]),
+    Call(Intrinsic, [u8; 2]),
+}
+
+impl Term {
+    pub fn takes(intrinsic: Intrinsic) -> bool {
+        (Intrinsic::SMax..=Intrinsic::UMin).contains(&intrinsic)
+    }
 }
 
 /// A CPU's vector registers and instructions.

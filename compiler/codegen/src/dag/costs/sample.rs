@@ -2,7 +2,7 @@
 //! and its third stores the result, so the second finds and leaves everything in registers.
 
 use passlens_ir::{Intrinsic, Op};
-use passlens_opt::{Element, Operand, Shape, Work};
+use passlens_opt::{Element, Operand, Shape, Term, Work};
 
 pub(super) const WORKING_BLOCK: usize = 1;
 
@@ -185,6 +185,32 @@ impl Sample {
         Some(self.call(shape, intrinsic, &arguments))
     }
 
+    fn formula(&mut self, lanes: u32, terms: &[Term]) -> Option<Value> {
+        let mut made: Vec<(Shape, Value)> = Vec::new();
+        for &term in terms {
+            let term_at = |index: u8| &made[usize::from(index)];
+            let shape = match term {
+                Term::Input(element) | Term::Constant(element, _) | Term::Cast(_, element, _) => element.times(lanes),
+                Term::Binary(_, [first, _]) | Term::Call(_, [first, _]) => term_at(first).0,
+            };
+            let value = match term {
+                Term::Input(_) => self.operand(shape),
+                Term::Constant(element, number) => {
+                    Value { ty: type_name(shape), name: format!("splat (i{} {number})", element.bits()) }
+                }
+                Term::Cast(op, _, operand) => self.cast(op, &term_at(operand).1, shape),
+                Term::Binary(op, [a, b]) => {
+                    self.step(shape, format!("{} {}, {}", op.name(), term_at(a).1.typed(), term_at(b).1.name))
+                }
+                Term::Call(intrinsic, operands) => {
+                    self.call(shape, intrinsic, &operands.map(|term| term_at(term).1.typed()))
+                }
+            };
+            made.push((shape, value));
+        }
+        made.pop().map(|(_, result)| result)
+    }
+
     /// Gives the result, if the work has one.
     fn perform(&mut self, work: &Work) -> Option<Option<Value>> {
         let is_scattered = matches!(work, Work::Gather(_) | Work::Scatter(_));
@@ -253,6 +279,7 @@ impl Sample {
                 let b = if shape.element == Element::Int(1) { None } else { Some(self.operand(shape)) };
                 self.shuffle(shape, &a, b.as_ref().unwrap_or(&a), mask)
             }
+            Work::Formula(lanes, ref terms) => self.formula(lanes, terms)?,
             Work::Splat(shape) => self.splat(shape),
             Work::Insert(shape, lane) => {
                 let (vector, scalar) = (self.operand(shape), self.operand(shape.element.times(1)));

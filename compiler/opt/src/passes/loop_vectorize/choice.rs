@@ -18,7 +18,7 @@ const MAX_CHECKS: usize = 24;
 const MAX_FORCED_CHECKS: usize = 128;
 const COST_OF_CHECK: u64 = 4;
 /// A round is made of several vectors until it costs about this much.
-const FULL_ROUND: Cost = 24;
+const FULL_ROUND: Cost = 20;
 /// From this many iterations in a round on, a narrower vector loop takes over before the scalar one.
 const LONG_ROUND: u32 = 32;
 /// A load of several stores that are this many vectors back, or nearer, waits until they have reached the cache.
@@ -92,8 +92,9 @@ pub fn choose(subject: Subject, cx: &PassContext, survey: Survey, request: &Requ
     let best = chooser.best(&candidates, scalar);
     let widths = chooser.table(&candidates, scalar, best);
     if !request.is_forced && request.lanes.is_none() && !chooser.pays(best, scalar) {
+        let is_short = best.price.pieces > 0 && best.price.cost < scalar * best.draft.lanes;
         let dearest = best.price.dearest.map(|(node, _)| best.draft.nodes[node].clone());
-        return Err(Obstacle::NoGain { widths, dearest, is_short: best.price.cost < scalar * best.draft.lanes });
+        return Err(Obstacle::NoGain { widths, dearest, is_short });
     }
     let main = Stage { draft: best.draft.clone(), parts: chooser.parts(best) };
     let epilogue = chooser.epilogue(&candidates, best, main.span(), scalar);
@@ -232,17 +233,17 @@ impl Chooser<'_> {
 
     fn pays(&self, candidate: &Candidate, scalar: Cost) -> bool {
         let (vector, scalar) = self.total_cost(candidate, scalar);
-        vector < scalar
+        // Lanes that never meet in a vector are only an unrolled loop.
+        vector < scalar && candidate.price.pieces > 0
     }
 
     fn best<'c>(&self, candidates: &'c [Candidate<'c>], scalar: Cost) -> &'c Candidate<'c> {
-        let register = self.unit.map_or(0, |unit| unit.register_bits());
         let predicates = self.unit.is_some_and(|unit| unit.predicates_tails());
         let rating = |candidate: &Candidate| {
             let Candidate { draft, price, .. } = candidate;
-            let pieces = (price.widest * draft.lanes).div_ceil(register.max(1)).max(1);
+            let pieces = price.pieces.max(1);
             // Values that take several registers make longer code and longer remainders, so they must gain more.
-            let percent = 100 + 25 * u64::from(pieces.ilog2());
+            let percent = 100 + 25 * u64::from(pieces - 1);
             let is_preferred = draft.folds_tail
                 && (self.request.folds_tail == Some(true) || predicates && pieces == 1 && self.pays(candidate, scalar));
             let percent = if is_preferred { percent * 2 / 3 } else { percent };
@@ -279,7 +280,8 @@ impl Chooser<'_> {
                 Some(trips) if trips % lanes == 0 && rounds < 16 => 1 << rounds.trailing_zeros(),
                 _ => rounds / 2,
             };
-            u64::from(unit.max_interleave().min(filling).min(free / price.registers.max(1))).min(fitting)
+            u64::from((unit.max_interleave() / price.pieces.max(1)).min(filling).min(free / price.registers.max(1)))
+                .min(fitting)
         });
         1 << wanted.min(strategy.longest_round() / lanes).max(1).ilog2()
     }

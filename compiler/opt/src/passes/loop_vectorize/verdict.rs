@@ -85,11 +85,14 @@ impl Words<'_> {
     fn check(self, check: Check, span: u32) -> Mark {
         match check {
             Check::Assumption(assumption) => {
-                let noun = self.noun(assumption.access);
+                let noun = self.noun(assumption.user);
                 self.mark(
-                    assumption.access,
+                    assumption.user,
                     &match assumption.claim {
                         Claim::IsOne(_) => format!("The stride of this {noun} is one element."),
+                        Claim::NeverWraps { .. } if self.0.scev.body[assumption.user].op == Op::Br => {
+                            "The counter reaches its bound before it wraps around.".into()
+                        }
                         Claim::NeverWraps { .. } => format!("The index of this {noun} does not wrap around."),
                     },
                 )

@@ -1,6 +1,6 @@
 //! A reduction keeps a partial result in each lane, or else adds each vector to one scalar.
 
-use passlens_ir::{Flags, Inst, Intrinsic, Op, Type, Value};
+use passlens_ir::{Extra, Flags, FloatPredicate, Inst, Intrinsic, Op, Type, Value};
 
 use super::widen::Widener;
 use super::{Form, Kind, NodeId, Operands};
@@ -29,7 +29,7 @@ impl<'a> Widener<'a> {
         value.as_inst().is_some_and(|inst| inst == phi || reduction.chain.contains(&inst))
     }
 
-    /// What an addition of the chain adds.
+    /// What a link with two operands takes in.
     fn term_of(&self, phi: Inst, reduction: &Reduction, link: Inst) -> Value {
         let data = &self.subject.scev.body[link];
         data.operand(usize::from(Self::is_chained(phi, reduction, data.operand(0))))
@@ -89,6 +89,15 @@ impl<'a> Widener<'a> {
                 let operands = [self.node_of(data.operand(0)), frozen(self, logical_operator(data)?.1)];
                 self.compute(op, Type::I1, &operands)
             }
+            (_, Combine::Extreme(pick)) if reduction.skips_nans => {
+                let term = self.term_of(phi, reduction, link);
+                let [term, so_far] =
+                    [term, data.operand(usize::from(data.operand(0) == term))].map(|v| self.node_of(v));
+                let beats = if pick == Intrinsic::MinNum { FloatPredicate::Olt } else { FloatPredicate::Ogt };
+                let test = Kind::Compute { op: Op::FCmp, flags: Flags::empty(), extra: Extra::FCmp(beats) };
+                let test = self.add_pure(test, Type::I1, &[term, so_far]);
+                self.select(test, term, so_far)
+            }
             _ => {
                 // A lane's partial result can overflow where the whole does not.
                 let node = self.operation(link);
@@ -108,7 +117,7 @@ impl<'a> Widener<'a> {
         let flags = data.flags & Flags::FAST;
         let term = self.term_of(phi, reduction, link);
         let mut node = self.node_of(term);
-        let float = |op| Kind::Compute { op, flags, extra: Default::default() };
+        let float = |op| Kind::Compute { op, flags, extra: Extra::None };
         if data.intrinsic() == Some(Intrinsic::FMulAdd) {
             let factors = [0, 1].map(|index| self.node_of(data.operand(index)));
             node = self.add_pure(float(Op::FMul), data.ty, &factors);

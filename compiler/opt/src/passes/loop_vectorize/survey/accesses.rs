@@ -40,10 +40,11 @@ pub struct Access {
     pub place: Place,
 }
 
-/// What makes an address a walk, and is tested before the vector loop.
+/// What makes an address a walk or gives an exit its count, and is tested before the vector loop.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Assumption {
-    pub access: Inst,
+    /// The access, or the branch out of the loop, that needs it.
+    pub user: Inst,
     pub claim: Claim,
 }
 
@@ -65,7 +66,7 @@ pub fn describe(subject: Subject, survey: &mut Survey, inst: Inst) -> Access {
     let walk = find_walk(subject, survey, inst, bytes, &mut claims);
     for claim in claims.into_iter().filter(|_| walk.is_some()) {
         if survey.assumptions.iter().all(|known| known.claim != claim) {
-            survey.assumptions.push(Assumption { access: inst, claim });
+            survey.assumptions.push(Assumption { user: inst, claim });
         }
     }
     let is_conditional = subject.is_conditional(body.block_of(inst));
@@ -106,7 +107,7 @@ fn find_walk(subject: Subject, survey: &Survey, inst: Inst, bytes: i64, claims: 
 }
 
 /// The formula with its narrow counters made wide, which is right so long as they do not wrap.
-fn straighten(subject: Subject, survey: &Survey, expr: Expr, claims: &mut Vec<Claim>) -> Option<Expr> {
+pub fn straighten(subject: Subject, survey: &Survey, expr: Expr, claims: &mut Vec<Claim>) -> Option<Expr> {
     let Subject { scev, shape, .. } = subject;
     let bits = scev.bits(expr);
     let mut inner = |operand| straighten(subject, survey, operand, claims);

@@ -37,6 +37,8 @@ pub struct Reduction {
     pub flags: Flags,
     /// A sum of floats whose terms must keep their order.
     pub is_ordered: bool,
+    /// A `minnum` or `maxnum` that starts from a number. A comparison does that too, and is sure to ignore every NaN.
+    pub skips_nans: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -103,7 +105,7 @@ enum Link {
 
 pub fn classify(subject: Subject, survey: &Survey, phi: Inst, request: &Request) -> Result<Carried, Obstacle> {
     let body = subject.scev.body;
-    let (_, next) = subject.start_and_next(phi).expect("a header phi");
+    let (start, next) = subject.start_and_next(phi).expect("a header phi");
     if let Some(counter) = subject.counter(phi.into()) {
         return Ok(Carried::Induction(Step::Exact(counter)));
     }
@@ -129,6 +131,10 @@ pub fn classify(subject: Subject, survey: &Survey, phi: Inst, request: &Request)
         Combine::Extreme(Intrinsic::MinNum | Intrinsic::MaxNum) => Flags::NNAN | Flags::NSZ,
         _ => Flags::empty(),
     };
+    let skips_nans = matches!(combine, Combine::Extreme(Intrinsic::MinNum | Intrinsic::MaxNum))
+        && chain.iter().all(|&inst| body[inst].op == Op::Call)
+        && body.ctx.as_float(start).is_some_and(|start| !start.is_nan());
+    let flags = if skips_nans { flags | needed } else { flags };
     let is_ordered = !flags.contains(needed);
     let can_keep_order = combine == Combine::Operator(Op::FAdd) && chain.len() == 1 && !is_fused(&body[last]);
     if is_ordered && !(request.is_forced && can_keep_order) {
@@ -137,7 +143,7 @@ pub fn classify(subject: Subject, survey: &Survey, phi: Inst, request: &Request)
     // Where every update can be skipped, the result may be a first value that their flags say nothing of.
     let can_skip = chain.iter().any(|&inst| matches!(link(subject, inst, &cycle), Some(Link::Passes)));
     let flags = if can_skip { flags & Flags::REASSOC } else { flags };
-    Ok(Carried::Reduction(Reduction { combine, chain, flags, is_ordered }))
+    Ok(Carried::Reduction(Reduction { combine, chain, flags, is_ordered, skips_nans }))
 }
 
 fn is_fused(data: &InstData) -> bool {

@@ -2,6 +2,7 @@
 
 pub mod accesses;
 pub mod carried;
+mod exits;
 pub mod groups;
 mod schedule;
 
@@ -95,24 +96,22 @@ impl Survey {
             return Err(Obstacle::TooLarge);
         }
         subject.insts().try_for_each(|inst| check_instruction(subject, inst))?;
-        let counts = exit_counts(subject)?;
-        let widest = counts.iter().map(|&count| scev.bits(count)).max().unwrap_or(0);
-        let index_bits = widest.max(scev.module.layout.index_bits(0).clamp(32, 64));
         let known = scev.counts(shape.id);
-        let max_count = known.max.unwrap_or(u64::MAX);
+        let widest = known.exits.iter().filter_map(|exit| exit.exact).map(|count| scev.bits(count)).max();
         let mut survey = Self {
             shape,
-            counts: counts.iter().map(|&count| scev.resize(count, index_bits, false)).collect(),
-            exit: known.exact.and(known.exits.first()).filter(|exit| exit.from == shape.latch).map(|exit| exit.to),
-            index_bits,
-            max_count,
-            is_count_constant: counts.iter().all(|&count| scev.as_const(count).is_some()),
+            counts: Vec::new(),
+            exit: None,
+            index_bits: scev.module.layout.index_bits(0).clamp(32, 64).max(widest.unwrap_or(0)),
+            max_count: known.max.unwrap_or(u64::MAX),
+            is_count_constant: false,
             phis: IndexMap::default(),
             accesses: IndexMap::default(),
             assumptions: Vec::new(),
             results: Vec::new(),
             schedule: Vec::new(),
         };
+        exits::count(subject, &mut survey)?;
         for inst in subject.insts().filter(|&inst| scev.body[inst].access().is_some()) {
             let access = accesses::describe(subject, &mut survey, inst);
             survey.accesses.insert(inst, access);
@@ -178,18 +177,4 @@ fn check_instruction(subject: Subject, inst: Inst) -> Result<(), Obstacle> {
     };
     let has_lanes = (data.op == Op::Store || is_lane(data.ty)) && operands.iter().all(|&v| is_lane(body.type_of(v)));
     has_lanes.then_some(()).ok_or(Obstacle::Type(inst))
-}
-
-fn exit_counts(subject: Subject) -> Result<Vec<Expr>, Obstacle> {
-    let Subject { scev, shape, .. } = subject;
-    let edges = scev.loops.exit_edges(scev.body, shape.id);
-    if edges.is_empty() {
-        return Err(Obstacle::Endless);
-    }
-    let counts = scev.counts(shape.id);
-    let count_of = |&edge: &(Block, Block)| {
-        let count = counts.exits.iter().find(|exit| (exit.from, exit.to) == edge).and_then(|exit| exit.exact);
-        count.ok_or(Obstacle::Exit(scev.body.terminator(edge.0)))
-    };
-    edges.iter().map(count_of).collect()
 }

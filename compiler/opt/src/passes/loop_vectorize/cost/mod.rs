@@ -1,13 +1,15 @@
 //! What one round of a draft costs, and how many registers it needs.
 
-use passlens_ir::{Extra, IdVec, Module, Op, Type};
+mod formulas;
+
+use passlens_ir::{Extra, IdSet, IdVec, Module, Op, Type};
 
 use super::draft::{Draft, Form, Kind, Node, NodeId};
 use super::survey::Subject;
 use crate::{Cost, Element, Operand, Shape, VectorUnit, Work};
 
-/// Counting and branching back.
-pub const LOOP_OVERHEAD: Cost = 2;
+/// Counting and branching back, of which unrolling saves half.
+const LOOP_OVERHEAD: Cost = 1;
 /// A test and a branch that skip one lane's access.
 const BRANCH: Cost = 2;
 /// A store and a load for a value that gets no register.
@@ -15,13 +17,12 @@ const SPILL: Cost = 2;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Price {
-    /// With the loop's overhead.
     pub cost: Cost,
     /// The most registers that are in use at once, apart from those of hoisted values.
     pub registers: u32,
     pub hoisted_registers: u32,
-    /// The bits of the widest lane.
-    pub widest: u32,
+    /// The most registers that one value takes.
+    pub pieces: u32,
     /// The dearest node, and its cost.
     pub dearest: Option<(NodeId, Cost)>,
 }
@@ -31,6 +32,9 @@ struct Pricer<'a> {
     unit: &'a dyn VectorUnit,
     draft: &'a Draft,
     uses: IdVec<NodeId, u32>,
+    /// Those with a user that takes its lanes one by one, and those with one that takes a vector.
+    wanted_in_lanes: IdSet<NodeId>,
+    wanted_whole: IdSet<NodeId>,
 }
 
 fn inputs(node: &Node) -> &[NodeId] {
@@ -39,12 +43,13 @@ fn inputs(node: &Node) -> &[NodeId] {
 
 pub fn price(subject: Subject, unit: &dyn VectorUnit, draft: &Draft) -> Price {
     let body = subject.scev.body;
-    let pricer = Pricer { module: subject.scev.module, unit, draft, uses: draft.count_uses(inputs) };
-    let mut price = pricer.registers();
+    let pricer = Pricer::new(subject.scev.module, unit, draft);
+    let (costs, vanishing) = pricer.costs();
+    let mut price = pricer.registers(&vanishing);
     // In halves, since a scalar loop is taken to run a conditional block every other time.
     let mut halves = 0;
     for (id, node) in pricer.needed().filter(|(_, node)| node.form != Form::Hoisted) {
-        let cost = pricer.own_cost(node) + pricer.cost_of_moves(id, node);
+        let cost = costs[id] + pricer.cost_of_moves(id, node);
         let is_skipped = draft.lanes == 1 && subject.is_conditional(body.block_of(node.source)) || node.branches();
         let branches = if node.branches() { draft.lanes * BRANCH + pricer.cost_of_testing_lanes(node) } else { 0 };
         halves += if is_skipped { cost } else { 2 * cost } + 2 * branches;
@@ -57,7 +62,41 @@ pub fn price(subject: Subject, unit: &dyn VectorUnit, draft: &Draft) -> Price {
     price
 }
 
-impl Pricer<'_> {
+impl<'a> Pricer<'a> {
+    fn new(module: &'a Module, unit: &'a dyn VectorUnit, draft: &'a Draft) -> Self {
+        let uses = draft.count_uses(inputs);
+        let wanted = |in_lanes: bool| {
+            let users = draft.nodes.iter().filter(|&(id, user)| uses[id] > 0 && (user.form == Form::Lanes) == in_lanes);
+            users.flat_map(|(_, user)| inputs(user)).copied().collect()
+        };
+        Self { module, unit, draft, wanted_in_lanes: wanted(true), wanted_whole: wanted(false), uses }
+    }
+
+    /// The cost of each node, and the nodes that need no register because one instruction does several of them.
+    fn costs(&self) -> (IdVec<NodeId, Cost>, IdSet<NodeId>) {
+        let mut costs = IdVec::filled(self.draft.nodes.len(), 0);
+        let mut vanishing = IdSet::default();
+        for (id, node) in self.needed().filter(|(_, node)| node.form != Form::Hoisted) {
+            costs[id] = self.own_cost(node);
+            let is_split = || self.vector_shape(&self.draft.nodes[node.operands[0]]).bits() > self.unit.register_bits();
+            if node.op() == Some(Op::Trunc)
+                && node.form == Form::Vector
+                && is_split()
+                && let Some((members, whole)) = self.formula(id)
+                && whole < members.iter().map(|&member| costs[member]).sum()
+            {
+                for &member in members.iter().filter(|&&member| member != id) {
+                    costs[member] = 0;
+                    if (whole as usize) < members.len() {
+                        vanishing.insert(member);
+                    }
+                }
+                costs[id] = whole;
+            }
+        }
+        (costs, vanishing)
+    }
+
     fn needed(&self) -> impl Iterator<Item = (NodeId, &Node)> {
         self.draft.nodes.iter().filter(|&(id, _)| self.uses[id] > 0)
     }
@@ -159,13 +198,12 @@ impl Pricer<'_> {
 
     /// Of taking a vector apart or putting one together, for the users that need the other form.
     fn cost_of_moves(&self, id: NodeId, node: &Node) -> Cost {
-        let other = if node.form == Form::Lanes { Form::Vector } else { Form::Lanes };
-        let wants_other = |user: &Node| (user.form == Form::Lanes) == (other == Form::Lanes);
-        let is_wanted = self.needed().any(|(_, user)| wants_other(user) && inputs(user).contains(&id));
+        let is_in_lanes = node.form == Form::Lanes;
+        let is_wanted = if is_in_lanes { &self.wanted_whole } else { &self.wanted_in_lanes }.contains(id);
         if node.lanes == 1 || !is_wanted || matches!(node.kind, Kind::Accumulator | Kind::Fold { .. }) {
             return 0;
         }
-        let work = if other == Form::Lanes { Work::Extract } else { Work::Insert };
+        let work = if is_in_lanes { Work::Insert } else { Work::Extract };
         (0..node.lanes).map(|lane| self.unit.cost(&work(self.vector_shape(node), lane))).sum()
     }
 
@@ -174,23 +212,27 @@ impl Pricer<'_> {
         if node.lanes == 1 { 0 } else { 1 + if node.writes() { 0 } else { node.lanes } }
     }
 
-    fn registers(&self) -> Price {
+    fn registers(&self, vanishing: &IdSet<NodeId>) -> Price {
         let size = |node: &Node| self.vector_shape(node).bits().div_ceil(self.unit.register_bits());
-        let is_vector = |node: &Node| node.form == Form::Vector && !node.writes();
+        let is_vector = |id, node: &Node| node.form == Form::Vector && !node.writes() && !vanishing.contains(id);
         let mut price = Price::default();
         let mut left = self.uses.clone();
         let mut in_use: u32 = 0;
-        for (_, node) in self.needed().filter(|(_, node)| node.form != Form::Hoisted) {
+        for (id, node) in self.needed().filter(|(_, node)| node.form != Form::Hoisted) {
             for &input in inputs(node).iter().chain(&node.mask) {
                 let (used, is_first_use) = (&self.draft.nodes[input], left[input] == self.uses[input]);
                 left[input] -= 1;
                 price.hoisted_registers +=
                     u32::from(used.form == Form::Hoisted && is_first_use && node.form == Form::Vector);
-                in_use -= if left[input] == 0 && is_vector(used) { size(used) } else { 0 };
+                in_use -= if left[input] == 0 && is_vector(input, used) { size(used) } else { 0 };
             }
-            if is_vector(node) {
+            if is_vector(id, node) {
                 in_use += size(node);
-                price.widest = price.widest.max(self.element(node.ty).bits());
+            }
+            if node.form == Form::Vector && !vanishing.contains(id) {
+                price.pieces = price
+                    .pieces
+                    .max(self.element(node.ty).times(self.draft.lanes).bits().div_ceil(self.unit.register_bits()));
             }
             price.registers = price.registers.max(in_use);
         }
