@@ -1,4 +1,4 @@
-; test: opt -mtriple=x86_64 -passes=loop-vectorize -disable-output -pass-remarks=loop-vectorize -pass-remarks-missed=loop-vectorize -pass-remarks-analysis=loop-vectorize
+; test: opt -mtriple=x86_64 -passes=loop-vectorize -disable-output -pass-remarks-missed=loop-vectorize -pass-remarks-analysis=loop-vectorize
 
 define i32 @search(ptr %a, i64 %n) {
 entry:

@@ -1,6 +1,6 @@
 //! What stops a loop from being vectorised, in words for the one who wrote it.
 
-use passlens_ir::{Flags, Inst, Op};
+use passlens_ir::{Flags, Inst, Intrinsic, Op};
 
 use super::dependence::{Meeting, Overlap};
 use super::draft::{Form, Kind, Node};
@@ -176,7 +176,7 @@ fn carried(words: Words, phi: Inst, update: Inst) -> Verdict {
         Op::Select | Op::Phi => {
             "This keeps the old value or takes a new one, in a way that lanes cannot merge afterwards."
         }
-        _ => "This computes from that value, and is not one sum, product, minimum or the like throughout.",
+        _ => "This builds on it. Lanes can share only one sum, product, minimum or the like.",
     };
     refusal("each iteration needs the result of the one before it")
         .blaming(words.mark(phi, "This value goes from each iteration to the next."))
@@ -228,6 +228,12 @@ fn no_gain(words: Words, costs: &dyn CostModel, widths: Vec<Width>, dearest: Opt
         let reason = "it has too few iterations to make up for the work before and after a vector loop";
         return Verdict { widths, ..refusal(reason) }.advising([Remedy::Force(lanes)]);
     }
+    // No CPU that we know divides integers in vectors, or calls the library for all lanes at once.
+    let is_hopeless = |node: &Node| {
+        let divides = node.op().is_some_and(|op| op.is_int_division() || op == Op::FRem);
+        divides || matches!(node.kind, Kind::Call(called, _) if (Intrinsic::Sin..=Intrinsic::ModF).contains(&called))
+    };
+    let wider_cpu = costs.wider_cpu().filter(|_| !dearest.as_ref().is_some_and(is_hopeless));
     let blame = |node: Node| {
         let noun = words.noun(node.source);
         words.mark(
@@ -247,6 +253,6 @@ fn no_gain(words: Words, costs: &dyn CostModel, widths: Vec<Width>, dearest: Opt
         culprits: dearest.map(blame).into_iter().collect(),
         ..refusal("vectors would be no faster on this CPU")
     }
-    .advising(costs.wider_cpu().map(Remedy::Cpu))
+    .advising(wider_cpu.map(Remedy::Cpu))
     .advising([Remedy::Force(lanes)])
 }

@@ -39,8 +39,8 @@ pub fn for_call(subject: Subject, call: Inst) -> Option<Remedy> {
     if SETTING_ERRNO.iter().any(|known| known.as_bytes() == name) {
         return Some(Remedy::NoMathErrno);
     }
-    let is_own = data.intrinsic().is_none() && name.is_empty();
-    is_own.then_some(Remedy::Rewrite("Let the function be inlined: define it in this file, and keep it small."))
+    let advice = "If the function is your own, let it be inlined: define it in this file, and keep it small.";
+    data.intrinsic().is_none().then_some(Remedy::Rewrite(advice))
 }
 
 /// The loads of the loop that `value` is computed from.

@@ -78,7 +78,7 @@ impl Request {
                 cx.costs.wider_cpu().map(Remedy::Cpu),
             ),
             () if self.lanes == Some(1) && !only_interleaves => (
-                "only loops with a pragma are, with these settings",
+                "these settings vectorise only the loops that a pragma asks for",
                 (cx.settings.level == OptLevel::O1).then_some(Remedy::OptimizeForSpeed),
             ),
             () if !is_explicit && !self.is_forced && cx.minimizes_size() => {

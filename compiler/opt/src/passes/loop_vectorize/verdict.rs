@@ -140,7 +140,8 @@ pub fn of_plan(subject: Subject, costs: &dyn crate::CostModel, plan: &Plan, requ
     }
     let by_lanes = plan.main.draft.nodes.values().find(|node| node.form == Form::Lanes && node.branches());
     if let Some(node) = by_lanes.filter(|_| verdict.is_vectorized) {
-        let text = format!("This {} is conditional, so each lane still has a branch.", words.noun(node.source));
+        let text =
+            format!("This {} needs a mask, and on this CPU that is a branch for each lane.", words.noun(node.source));
         verdict.culprits.push(words.mark(node.source, &text));
     }
     let can_be_wider = verdict.is_vectorized && plan.limit.is_none() && request.lanes.is_none();

@@ -122,8 +122,11 @@ pub fn classify(subject: Subject, survey: &Survey, phi: Inst, request: &Request)
     let (combine, flags) = combination(subject, phi, &chain, &cycle)?;
     let stray = dependent.iter().find(|inst| !cycle.contains(*inst));
     let leaves = cycle.iter().find(|&&inst| inst != last && survey.exit.is_some() && subject.is_used_after(inst));
-    let is_carried_again = |&inst: &Inst| body.users(inst).find(|&user| user != phi && subject.is_header_phi(user));
-    if let Some(user) = stray.or(leaves).copied().or_else(|| cycle.iter().find_map(is_carried_again)) {
+    let is_carried_again = |&inst: &Inst| body.users(inst).any(|user| user != phi && subject.is_header_phi(user));
+    if cycle.iter().any(is_carried_again) {
+        return Err(Obstacle::Carried { phi, update: last });
+    }
+    if let Some(&user) = stray.or(leaves) {
         return Err(Obstacle::RunningResult { update: last, user });
     }
     let needed = match combine {
