@@ -119,6 +119,11 @@ pub trait Lowering {
         true
     }
 
+    /// Whether vector arithmetic and comparisons take a scalar register for an operand that is the same in every lane.
+    fn has_scalar_operands(&self) -> bool {
+        false
+    }
+
     /// Whether a branch on `a && b` should be two branches.
     fn splits_branch_conditions(&self) -> bool {
         true

@@ -9,7 +9,7 @@ use passlens_ir::{Diagnostic, Origin};
 
 use crate::catalogue::RESERVE_R9;
 use crate::instructions::{Condition, Mve, Op, Secure, Vfp};
-use crate::registers::{GPR, P0, REGISTERS, is_core, r};
+use crate::registers::{GPR, P0, REGISTERS, is_core, r, vectors_in};
 use crate::{Arm, frame};
 
 /// The instructions that load and store `reg`.
@@ -19,6 +19,15 @@ fn transfers(reg: PhysReg) -> [Opcode; 2] {
         _ if reg == P0 => [Mve::VldrPredicate.into(), Mve::VstrPredicate.into()],
         4 => [Mve::Vldrw.into(), Mve::Vstrw.into()],
         width => [Vfp::VldrS, Vfp::VstrS].map(|op| op.sized(32 * u32::from(width))),
+    }
+}
+
+/// `direction` chooses among the [`transfers`].
+fn transfer(reg: PhysReg, direction: usize, slot: SlotId, origin: Origin, out: &mut Vec<Inst>) {
+    let one = |(at, reg)| inst!(origin, transfers(reg)[direction], reg, Address::slot(slot, at));
+    match reg.width {
+        ..=4 => out.push(one((0, reg))),
+        _ => out.extend((0..).step_by(16).zip(vectors_in(reg)).map(one)),
     }
 }
 
@@ -70,6 +79,15 @@ impl Machine for Arm {
             (true, true) => Op::Mov.into(),
             (true, false) => Vfp::VmovToCore.into(),
             (false, true) => Vfp::VmovFromCore.into(),
+            _ if to.width > 4 => {
+                let mut moves: Vec<_> =
+                    vectors_in(to).zip(vectors_in(from)).map(|(to, from)| inst!(origin, Mve::Vmov, to, from)).collect();
+                // The groups may overlap.
+                if to.unit > from.unit {
+                    moves.reverse();
+                }
+                return out.append(&mut moves);
+            }
             _ if to.width == 4 => Mve::Vmov.into(),
             _ => return copy_in_parts(to, from, if self.features.double { to.width } else { 1 }, origin, out),
         };
@@ -77,11 +95,11 @@ impl Machine for Arm {
     }
 
     fn spill(&self, reg: PhysReg, slot: SlotId, origin: Origin, out: &mut Vec<Inst>) {
-        out.push(inst!(origin, transfers(reg)[1], reg, Address::slot(slot, 0)));
+        transfer(reg, 1, slot, origin, out);
     }
 
     fn reload(&self, reg: PhysReg, slot: SlotId, origin: Origin, out: &mut Vec<Inst>) {
-        out.push(inst!(origin, transfers(reg)[0], reg, Address::slot(slot, 0)));
+        transfer(reg, 0, slot, origin, out);
     }
 
     fn lower_frame(&self, func: &mut MachineFunction, cx: &mut Context) -> Result<(), Diagnostic> {

@@ -51,6 +51,8 @@ fn immediate(out: &mut Writer, value: i64, modifier: &str) {
         "zr" => out.push("zr"),
         "optional" if value == 0 => {}
         "optional" => write!(out, ", #{value}"),
+        "scale" if value == 0 => {}
+        "scale" => write!(out, ", uxtw #{value}"),
         "B" => write!(out, "{}", !value),
         _ if value > 0xffff => write!(out, "#{value:#x}"),
         _ => write!(out, "#{value}"),
@@ -109,6 +111,7 @@ impl Printer for Arm {
 
     fn operand(&self, out: &mut Writer, operand: &Operand, _: &OperandDesc, modifier: &str) -> Written {
         match operand {
+            Operand::Reg(group) if modifier == "list" => write!(out, "{{{}}}", name(Some(group))?.replace('_', ", ")),
             Operand::Reg(reg) => out.push(&name(Some(reg))?),
             Operand::Imm(value) => immediate(out, *value, modifier),
             Operand::Address(at) => address(out, at)?,

@@ -21,6 +21,11 @@ pub fn first_single(reg: PhysReg) -> Unit {
     reg.unit - FLOATS.start
 }
 
+/// The vector registers of a group.
+pub fn vectors_in(group: PhysReg) -> impl DoubleEndedIterator<Item = PhysReg> {
+    (0..Unit::from(group.width / 4)).map(move |index| float(first_single(group) + 4 * index, 4))
+}
+
 pub const fn d(number: Unit) -> PhysReg {
     float(2 * number, 2)
 }
@@ -68,6 +73,8 @@ pub static COUNTER: RegClass = RegClass::new("counter", &[14], 4);
 pub static SPR: RegClass = RegClass::over("spr", FLOATS, 4);
 pub static DPR: RegClass = RegClass::over("dpr", FLOATS, 8).tuples(2, 2);
 pub static QPR: RegClass = RegClass::over("qpr", FLOATS, 16).tuples(4, 4);
+pub static QUAD_PAIRS: RegClass = RegClass::over("qqpr", FLOATS, 32).tuples(8, 4);
+pub static QUAD_QUADS: RegClass = RegClass::over("qqqqpr", FLOATS, 64).tuples(16, 4);
 pub static PREDICATE: RegClass = RegClass::new("predicate", &[P0.unit], 4);
 
 const SPECIAL: [PhysReg; 19] = {
@@ -86,7 +93,7 @@ const SPECIAL: [PhysReg; 19] = {
 
 pub static REGISTERS: RegisterFile = RegisterFile {
     unit_count: 52,
-    classes: &[&GPR, &LOW, &EVEN, &ODD, &TAIL, &COUNTER, &SPR, &DPR, &QPR, &PREDICATE],
+    classes: &[&GPR, &LOW, &EVEN, &ODD, &TAIL, &COUNTER, &SPR, &DPR, &QPR, &QUAD_PAIRS, &QUAD_QUADS, &PREDICATE],
     special: &SPECIAL,
     masks: &crate::conventions::MASKS,
     write_name,
@@ -97,6 +104,7 @@ fn write_name(reg: PhysReg, out: &mut String) {
         _ if let Some(condition) = as_condition(reg) => *out += Condition::NAMES[condition as usize],
         0..13 => *out += &format!("r{}", reg.unit),
         13..16 => *out += ["sp", "lr", "pc"][usize::from(reg.unit) - 13],
+        16..48 if reg.width > 4 => *out += &vectors_in(reg).map(|it| REGISTERS.name(it)).collect::<Vec<_>>().join("_"),
         16..48 => {
             let letter = ["s", "d", "q"][usize::from(reg.width / 2)];
             *out += &format!("{letter}{}", (reg.unit - FLOATS.start) / Unit::from(reg.width));

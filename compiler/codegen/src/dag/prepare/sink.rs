@@ -12,7 +12,8 @@ const ADDRESS: Rule =
     Rule::new("sink-address", "an address is the same when it is computed beside its access, where it is free");
 const CAST: Rule = Rule::new("sink-cast", "a cast that takes no instruction is the same in each block that uses it");
 const EXTENSION: Rule = Rule::new("hoist-extension", "a loaded value can be extended at once, by the load itself");
-const SPLAT: Rule = Rule::new("sink-splat", "lanes that all shift by one amount need not have it spread over a vector");
+const SPLAT: Rule =
+    Rule::new("sink-splat", "an operand that is the same in every lane need not be spread over a vector");
 pub(super) const RULES: &[Rule] = &[SPLAT, COMPARISON, ADDRESS, CAST, EXTENSION];
 
 pub(super) fn run(body: &mut Body, cx: &mut PassContext, lowering: &dyn Lowering) {
@@ -24,7 +25,7 @@ pub(super) fn run(body: &mut Body, cx: &mut PassContext, lowering: &dyn Lowering
     let insts: Vec<_> = body.all_insts().collect();
     for inst in insts.into_iter().rev() {
         let home = body.block_of(inst);
-        if matches!(body[inst].op, Op::ZExt | Op::SExt) {
+        if matches!(body[inst].op, Op::ZExt | Op::SExt) && !feeds_sunk_splat(body, lowering, inst) {
             hoist_extension(body, cx, inst, &loops);
         } else if body.users(inst).any(|user| body.block_of(user) != home)
             && let Some((rule, uses)) = uses_to_serve(body, cx, lowering, inst, &loops)
@@ -54,7 +55,16 @@ fn uses_to_serve(
     let is_test = |used: Use| body[used.user].op == Op::ICmp && cx.ctx.is_zero(body[used.user].operand(1));
     match data.op {
         Op::ShuffleVector | Op::InsertElement if is_shift_amount(body, inst, 0) => Some((&SPLAT, elsewhere.collect())),
+        Op::ShuffleVector if lowering.has_scalar_operands() && is_splat(body, inst) => {
+            Some((&SPLAT, elsewhere.filter(|&used| takes_scalar(body, used)).collect()))
+        }
+        Op::InsertElement if lowering.has_scalar_operands() && data.operand(0).is_const() => {
+            Some((&SPLAT, elsewhere.filter(|used| is_splat(body, used.user)).collect()))
+        }
         _ if cx.ctx.is_vector(data.ty) => None,
+        Op::ZExt | Op::SExt => {
+            Some((&SPLAT, elsewhere.filter(|used| body[used.user].op == Op::InsertElement).collect()))
+        }
         Op::ICmp | Op::FCmp if lowering.sinks_comparisons() => {
             let is_cheap = cx.layout.size_in_bits(body.type_of(data.operand(0))) <= cx.costs.register_bits().into()
                 && data.op == Op::ICmp;
@@ -93,14 +103,33 @@ fn uses_to_serve(
     }
 }
 
+fn is_splat(body: &Body, inst: Inst) -> bool {
+    body[inst].op == Op::ShuffleVector
+        && body[inst].mask().iter().all(|&lane| lane <= 0)
+        && body.def_if(body[inst].operand(0), Op::InsertElement).is_some()
+}
+
+fn takes_scalar(body: &Body, used: Use) -> bool {
+    use passlens_ir::Intrinsic::{FMulAdd, Fma, SAddSat, SSubSat, UAddSat, USubSat};
+    let user = &body[used.user];
+    match user.op {
+        Op::Add | Op::Mul | Op::FAdd | Op::FMul | Op::ICmp | Op::FCmp | Op::GetElementPtr => true,
+        Op::Sub | Op::FSub | Op::Shl | Op::LShr | Op::AShr => used.index == 1,
+        _ => matches!(user.intrinsic(), Some(Fma | FMulAdd | SAddSat | UAddSat | SSubSat | USubSat)),
+    }
+}
+
+/// Beside its splat, an extension shows how few bits the lanes have.
+fn feeds_sunk_splat(body: &Body, lowering: &dyn Lowering, extension: Inst) -> bool {
+    lowering.has_scalar_operands() && body.users(extension).any(|user| body[user].op == Op::InsertElement)
+}
+
 /// Whether `inst` is a step in filling a vector with one scalar, which is then used only to shift by.
 fn is_shift_amount(body: &Body, inst: Inst, depth: u32) -> bool {
     match body[inst].op {
         Op::InsertElement => depth == 0 && body.users(inst).all(|user| is_shift_amount(body, user, 1)),
         Op::ShuffleVector => {
-            let is_splat = body[inst].mask().iter().all(|&lane| lane <= 0)
-                && body.def_if(body[inst].operand(0), Op::InsertElement).is_some();
-            is_splat && body.uses(inst).iter().all(|used| body[used.user].op.is_shift() && used.index == 1)
+            is_splat(body, inst) && body.uses(inst).iter().all(|used| body[used.user].op.is_shift() && used.index == 1)
         }
         _ => false,
     }

@@ -9,7 +9,7 @@ use passlens_codegen::settings::FeatureSet;
 use super::Condition;
 use super::traits::*;
 use crate::catalogue::{MVE, MVE_FLOAT};
-use crate::registers::{EVEN, GPR, LOW, ODD, P0, PREDICATE, QPR};
+use crate::registers::{EVEN, GPR, LOW, ODD, P0, PREDICATE, QPR, QUAD_PAIRS, QUAD_QUADS};
 
 /// How an instruction reads its lanes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -62,6 +62,10 @@ fn binary(name: &str, second: Class) -> InstDesc {
     typed(&format!("{name}.{{type}} {{d}}, {{a}}, {{b}}"), [d(), q("a"), read("b", second)]).flagged(LANEWISE)
 }
 
+fn shift(name: &str, most: i64) -> InstDesc {
+    typed(&format!("{name}.{{type}} {{d}}, {{a}}, {{by}}"), [d(), q("a"), imm("by", 1..=most)]).flagged(LANEWISE)
+}
+
 fn accumulate(name: &str, second: Class) -> InstDesc {
     typed(&format!("{name}.{{type}} {{d}}, {{a}}, {{b}}"), [d(), tied("c", &QPR), q("a"), read("b", second)])
         .flagged(LANEWISE)
@@ -80,6 +84,34 @@ fn access(name: &str, bytes: u8, base: Class, steps: bool) -> InstDesc {
     ];
     let row = typed(&format!("{name}.{{type}} {{value}}, {address}"), operands.into_iter().flatten());
     if is_load { row.loads() } else { row.stores() }
+}
+
+/// An access at `base + (offset << scale)` in each lane.
+fn scattered(name: &str) -> InstDesc {
+    let is_load = name.starts_with("vldr");
+    let value = if is_load { def("value", &QPR).early() } else { q("value") };
+    let operands = [value, read("base", &GPR), q("offsets"), imm("scale", 0..=2)];
+    let row = typed(&format!("{name}.{{type}} {{value}}, [{{base}}, {{offsets}}{{scale:scale}}]"), operands);
+    if is_load { row.loads() } else { row.stores() }
+}
+
+/// One instruction for each register of the group. With `steps`, the last moves `base` past the structures.
+fn interleaved(name: &str, steps: bool) -> InstDesc {
+    let (is_load, (count, class)) =
+        (name.starts_with("vld"), if name.ends_with('2') { (2, &QUAD_PAIRS) } else { (4, &QUAD_QUADS) });
+    let lines: Vec<_> = (0..count).map(|stage| format!("{name}{stage}.{{type}} {{group:list}}, [{{base}}]")).collect();
+    let operands = [
+        steps.then(|| def("next", &GPR)),
+        Some(if is_load { def("group", class) } else { read("group", class) }),
+        Some(if steps { tied("base", &GPR) } else { read("base", &GPR) }),
+    ];
+    let row = typed(&(lines.join("\n") + if steps { "!" } else { "" }), operands.into_iter().flatten());
+    if is_load { row.loads() } else { row.stores() }
+}
+
+fn comparison(mnemonic: &str, second: Class, pattern: Option<OperandDesc>) -> InstDesc {
+    let own = [def("p", &PREDICATE), q("a"), read("b", second).or_imm(0..=0), condition("cond", Condition::NAMES)];
+    typed(&format!("{mnemonic}.{{type}} {{cond}}, {{a}}, {{b:zr}}"), own.into_iter().chain(pattern))
 }
 
 fn sum(name: &str, results: usize, inputs: usize) -> InstDesc {
@@ -105,6 +137,20 @@ instructions! {
     Vqadd(&QPR), VqaddScalar(&GPR) for second = binary("vqadd", second);
     /// d = a - b in each lane, held within the lane's range.
     Vqsub(&QPR), VqsubScalar(&GPR) for second = binary("vqsub", second);
+    /// d = (a + b) / 2 in each lane, rounded down. A core register stands for the same value in every lane.
+    Vhadd(&QPR), VhaddScalar(&GPR) for second = binary("vhadd", second);
+    /// d = (a - b) / 2 in each lane, rounded down. A core register stands for the same value in every lane.
+    Vhsub(&QPR), VhsubScalar(&GPR) for second = binary("vhsub", second);
+    /// d = (a + b) / 2 in each lane, rounded up.
+    Vrhadd = binary("vrhadd", &QPR);
+    /// d = the high half of 2 * a * b in each lane, held within the lane's range.
+    Vqdmulh(&QPR), VqdmulhScalar(&GPR) for second = binary("vqdmulh", second);
+    /// d = the high half of 2 * a * b in each lane, rounded, and held within the lane's range.
+    Vqrdmulh(&QPR), VqrdmulhScalar(&GPR) for second = binary("vqrdmulh", second);
+    /// The bottom half of each lane of d = that lane of a, held within the half's signed range, or unsigned with `un`.
+    Vqmovnb("vqmovnb"), Vqmovunb("vqmovunb") for name = unary(name);
+    /// The bottom half of each lane of d = that lane of a shifted right, and held within the half's range.
+    Vqshrnb("vqshrnb"), Vqshrunb("vqshrunb") for name = shift(name, 16);
     /// d = the high half of a * b in each lane.
     Vmulh = binary("vmulh", &QPR);
     /// d = the smaller, or the larger, of a and b in each lane. With `nm`, a number wins over a NaN.
@@ -114,12 +160,20 @@ instructions! {
     /// d shifted left by the core register b in each lane, or right if b is negative.
     VshlScalar = typed("vshl.{type} {d}, {b}", [d(), tied("a", &QPR), read("b", &GPR)]).flagged(LANEWISE);
     /// d = a shifted left, or right, by a constant in each lane.
-    VshlConstant("vshl"), VshrConstant("vshr") for name =
-        typed(&format!("{name}.{{type}} {{d}}, {{a}}, {{by}}"), [d(), q("a"), imm("by", 1..=31)]).flagged(LANEWISE);
+    VshlConstant("vshl"), VshrConstant("vshr") for name = shift(name, 31);
     /// d += a * b in each lane, where b is a core register.
     Vmla = accumulate("vmla", &GPR);
     /// d += a * b in each lane, rounded once. A core register stands for the same value in every lane.
     Vfma(&QPR), VfmaScalar(&GPR) for second = accumulate("vfma", second);
+    /// d -= a * b in each lane, rounded once.
+    Vfms = accumulate("vfms", &QPR);
+    /// d = d * a + b in each lane, where b is a core register. Floats are rounded once.
+    Vmlas("vmlas"), Vfmas("vfmas") for name = accumulate(name, &GPR);
+    /// d = the distance between a and b in each lane.
+    Vabd = binary("vabd", &QPR);
+    /// d = the smaller, or the larger, of d and of a without its sign, in each lane.
+    Vmina("vmina"), Vmaxa("vmaxa") for name =
+        typed(&format!("{name}.{{type}} {{d}}, {{a}}"), [d(), tied("c", &QPR), q("a")]).flagged(LANEWISE);
     /// d = a & b, a & ~b, a | b or a ^ b, bit by bit.
     Vand("vand"), Vbic("vbic"), Vorr("vorr"), Veor("veor") for name =
         asm(format!("{name} {{d}}, {{a}}, {{b}}"), [d(), q("a"), q("b")]).flagged(LANEWISE);
@@ -141,6 +195,8 @@ instructions! {
     Vmovlb = unary("vmovlb");
     /// d = a with the lanes reversed within each 16 or 32 bits.
     Vrev16("vrev16"), Vrev32("vrev32") for name = unary(name);
+    /// d = a with the lanes reversed within each half.
+    Vrev64 = typed("vrev64.{type} {d}, {a}", [d().early(), q("a")]);
     /// d = the core register a in every lane.
     Vdup = typed("vdup.{type} {d}, {a}", [d(), read("a", &GPR)]).flagged(LANEWISE);
     /// d = the constant, or its complement for `vmvn`, in every lane.
@@ -167,8 +223,10 @@ instructions! {
         typed(&format!("{name}.{{type}} {{d}}, {{a}}"), [def("d", &GPR), tied("start", &GPR), q("a")]).flagged(REDUCES);
 
     /// p = the lanes in which a and b meet the condition. A core register stands for the same value in every lane.
-    Vcmp(&QPR), VcmpScalar(&GPR) for second = typed("vcmp.{type} {cond}, {a}, {b:zr}",
-        [def("p", &PREDICATE), q("a"), read("b", second).or_imm(0..=0), condition("cond", Condition::NAMES)]).flagged(LANEWISE);
+    Vcmp(&QPR), VcmpScalar(&GPR) for second = comparison("vcmp", second, None).flagged(LANEWISE);
+    /// The same, and the next one to four vector instructions, each marked `t`, work only on those lanes.
+    Vpt(&QPR), VptScalar(&GPR) for second =
+        comparison("{pattern}", second, Some(choice("pattern", &["vpt", "vptt", "vpttt", "vptttt"]))).side_effects();
     /// p = the first a lanes, or all of them if a is larger.
     Vctp = typed("vctp.{type} {a}", [def("p", &PREDICATE), read("a", &GPR)]);
     /// p = the lanes that it had off.
@@ -201,15 +259,38 @@ instructions! {
     Vgather = asm("vldrw.u32 {d}, [{a}]", [d().early(), q("a")]).loads();
     /// Stores each lane of the value as a word at the address in that lane of a.
     Vscatter = asm("vstrw.32 {value}, [{a}]", [q("value"), q("a")]).stores();
+    /// Loads or stores a byte (b), half (h) or word (w) for each lane, at base plus that lane's offset, shifted by `uxtw`.
+    VgatherB("vldrb"), VgatherH("vldrh"), VgatherW("vldrw"),
+    VscatterB("vstrb"), VscatterH("vstrh"), VscatterW("vstrw") for name = scattered(name);
+    /// Loads or stores structures of two or four members at base, with a register for each member.
+    Vld2("vld2"), Vld4("vld4"), Vst2("vst2"), Vst4("vst4") for name = interleaved(name, false);
+    /// Loads or stores structures of two or four members at base, with a register for each member, and moves base past them.
+    Vld2Post("vld2"), Vld4Post("vld4"), Vst2Post("vst2"), Vst4Post("vst4") for name = interleaved(name, true);
 }
 
 impl Mve {
     /// The twin whose last input is a core register.
     pub fn with_scalar(self) -> Option<Self> {
         use Mve::*;
-        let twins =
-            [(Vadd, VaddScalar), (Vsub, VsubScalar), (Vmul, VmulScalar), (Vqadd, VqaddScalar), (Vqsub, VqsubScalar)];
+        let twins = [
+            (Vadd, VaddScalar),
+            (Vsub, VsubScalar),
+            (Vmul, VmulScalar),
+            (Vqadd, VqaddScalar),
+            (Vqsub, VqsubScalar),
+            (Vhadd, VhaddScalar),
+            (Vhsub, VhsubScalar),
+            (Vqdmulh, VqdmulhScalar),
+            (Vqrdmulh, VqrdmulhScalar),
+        ];
         twins.into_iter().find(|&(plain, _)| plain == self).map(|(_, twin)| twin)
+    }
+
+    /// The access to lanes of `bytes` bytes at offsets from a base.
+    pub fn gather(bytes: u64, is_load: bool) -> Self {
+        use Mve::*;
+        (if is_load { [VgatherB, VgatherH, VgatherW] } else { [VscatterB, VscatterH, VscatterW] })
+            [bytes.ilog2() as usize]
     }
 
     /// How many neighbouring bits `inst` treats as one lane.

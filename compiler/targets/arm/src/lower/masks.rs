@@ -3,16 +3,15 @@
 use passlens_codegen::dag::{Action, Builder, Node, Op, Val, Vt};
 use passlens_ir::IntPredicate;
 
-use super::machine_inputs;
+use super::{machine_inputs, resizing};
 use crate::instructions::{Lanes, Mve};
 
 pub fn action(op: Op) -> Action {
     use Op::*;
     match op {
         And | Or | Xor => Action::Legal,
-        Add | Sub | Mul | Select | Trunc | ZExt | SExt | AnyExt | BuildVector | ExtractElement | ActiveLaneMask => {
-            Action::Custom
-        }
+        Add | Sub | Mul | Select | Trunc | ZExt | SExt | AnyExt | BuildVector | ExtractElement | ActiveLaneMask
+        | Shuffle => Action::Custom,
         _ => Action::Expand,
     }
 }
@@ -32,6 +31,21 @@ pub fn first_lanes(b: &Builder, ty: Vt, count: Val) -> Val {
         true => b.machine(Mve::Vctp, ty, &[count, b.immediate(Lanes::Bits.of(128 / ty.lanes()))]),
         false => b.value(Op::ActiveLaneMask, ty, &[b.int(Vt::I32, 0), count]),
     }
+}
+
+/// By way of vectors with all ones in the lanes that are on.
+fn shuffle(b: &Builder, node: &Node, x: Val, y: Val) -> Option<Val> {
+    let ty = node.ty();
+    let filled = |mask: Val| b.cast(Op::SExt, mask, mask.ty.with_bits(128 / mask.ty.lanes()));
+    let lanes = match node.extracted_part() {
+        _ if ty == x.ty => b.shuffle(filled(x), filled(y), node.mask()),
+        Some(start) if let Some(count) = machine_inputs(b, x, Mve::Vctp) => {
+            return Some(first_lanes(b, ty, b.with(Op::USubSat, count[0], start.into())));
+        }
+        Some(start) => resizing::spread(b, Op::ZExt, filled(x), start, ty.with_bits(128 / ty.lanes())),
+        None => resizing::pack(b, node.is_concatenation().then(|| b.concat(filled(x), filled(y)))?),
+    };
+    Some(b.compare(IntPredicate::Ne, lanes, 0))
 }
 
 pub fn lower(b: &Builder, node: &Node) -> Option<Val> {
@@ -58,6 +72,7 @@ pub fn lower(b: &Builder, node: &Node) -> Option<Val> {
         (Op::ExtractElement, &[mask, index]) => {
             b.binary(Op::LShr, bits(b, mask), b.shift(Op::Shl, index, (16 / mask.ty.lanes()).ilog2()))
         }
+        (Op::Shuffle, &[x, y]) => shuffle(b, node, x, y)?,
         _ if ty.lanes() != first.ty.lanes() => return None,
         (Op::Trunc, _) => b.compare(IntPredicate::Ne, b.with(Op::And, first, 1), 0),
         (op, _) => b.machine(Mve::Vpsel, ty, &[b.int(ty, if op == Op::ZExt { 1 } else { -1 }), b.int(ty, 0), first]),

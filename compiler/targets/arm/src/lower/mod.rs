@@ -1,13 +1,15 @@
 //! What ARM has, and how the rest is made of it.
 
 mod asm;
+mod combines;
 mod convention;
 mod floats;
 mod integers;
 mod intrinsics;
 mod library;
 mod masks;
-mod reductions;
+mod resizing;
+mod shuffles;
 mod vectors;
 
 use passlens_codegen::dag::{
@@ -128,7 +130,10 @@ impl Lowering for Arm {
     }
 
     fn lower_illegal_types(&self, b: &Builder, node: &Node) -> Option<Values> {
-        let value = self.lower_illegal_float(b, node).or_else(|| self.lower_illegal_integer(b, node))?;
+        let value = self
+            .lower_illegal_float(b, node)
+            .or_else(|| self.lower_illegal_integer(b, node))
+            .or_else(|| resizing::lower(b, node))?;
         Some(smallvec![value])
     }
 
@@ -137,7 +142,11 @@ impl Lowering for Arm {
     }
 
     fn combines(&self) -> &'static [Combine] {
-        if self.features.mve { reductions::RULES } else { &[] }
+        if self.features.mve { combines::RULES } else { &[] }
+    }
+
+    fn has_scalar_operands(&self) -> bool {
+        self.features.mve
     }
 
     fn library_routine(&self, name: &str) -> Option<(String, CallConv)> {

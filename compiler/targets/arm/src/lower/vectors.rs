@@ -3,7 +3,7 @@
 use passlens_codegen::dag::{Action, Builder, Node, Op, Val, Values, Vt};
 use passlens_ir::FloatPredicate;
 
-use super::{keep, masks};
+use super::{keep, masks, shuffles};
 use crate::Arm;
 use crate::instructions::{Lanes, Mve};
 
@@ -57,23 +57,7 @@ impl Arm {
             (Op::ExtractElement | Op::InsertElement, &[vector, .., index]) => {
                 b.constant(index)?.below(vector.ty.lanes()).map(|_| keep(b, node))?
             }
-            // Words move between vectors as the float registers that they are.
-            (Op::Shuffle, &[x, y])
-                if ty == Vt::I32.vector(4) && x.ty == ty && node.mask().windows(2).any(|pair| pair[0] != pair[1]) =>
-            {
-                let floats = Vt::F32.vector(4);
-                let sources = [x, y].map(|source| b.bitcast(source, floats));
-                let lane = |index: u32| match u32::try_from(node.mask()[index as usize]) {
-                    Ok(from) => b.keep(Node::new(
-                        Op::ExtractElement,
-                        &[Vt::F32],
-                        &[sources[from as usize / 4], b.lane_index(from % 4)],
-                    ))[0],
-                    Err(_) => b.undef(Vt::F32),
-                };
-                b.bitcast(b.vector_of(floats, lane), ty)
-            }
-            (Op::Shuffle, _) => return None,
+            (Op::Shuffle, _) => shuffles::lower(b, node)?,
             (Op::SExtInReg, &[x]) if 2 * node.bits() == ty.bits() && node.bits() >= 8 => {
                 b.machine(Mve::Vmovlb, ty, &[x, b.immediate(Lanes::Signed.of(node.bits()))])
             }
@@ -99,7 +83,16 @@ fn reduce(b: &Builder, op: Op, vector: Val) -> Option<Val> {
         Op::SMax => (Mve::Vmaxv, Lanes::Signed, -1 << (bits - 1)),
         Op::UMin => (Mve::Vminv, Lanes::Unsigned, -1),
         Op::UMax => (Mve::Vmaxv, Lanes::Unsigned, 0),
+        _ if bits == 32 || op.is_bitwise() => return Some(reduce_words(b, op, vector)),
         _ => return None,
     };
     Some(b.machine(instruction, Vt::I32, &[b.int(Vt::I32, start), vector, b.immediate(lanes.of(bits))]))
+}
+
+/// In scalar registers. Narrower lanes then meet within one word.
+fn reduce_words(b: &Builder, op: Op, vector: Val) -> Val {
+    let words = b.lanes(if vector.ty.is_float() { vector } else { b.bitcast(vector, Vt::I32.vector(4)) });
+    let word = b.binary(op, b.binary(op, words[0], words[1]), b.binary(op, words[2], words[3]));
+    let shifts = [16, 8].into_iter().filter(|&by| by >= vector.ty.bits());
+    shifts.fold(word, |word, by| b.binary(op, word, b.shift(Op::LShr, word, by)))
 }

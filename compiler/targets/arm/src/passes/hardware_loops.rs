@@ -89,8 +89,10 @@ fn rounds(
     let is_inside = |block| insts.contains(&body.terminator(block));
     let ending = body[body.terminator(shape.latch)].as_conditional_branch();
     ending.filter(|&(_, a, b)| !(is_inside(a) && is_inside(b))).ok_or("it is not left at its end")?;
-    let is_bounded =
-        counts_elements || scev.bits(back_edges) < 32 || counts.max.is_some_and(|max| max < u32::MAX.into());
+    let is_bounded = counts_elements
+        || scev.bits(back_edges) < 32
+        || counts.max.is_some_and(|max| max < u32::MAX.into())
+        || tests_counter_that_cannot_wrap(body, shape);
     let rounds = scev.add_const(scev.resize(back_edges, 32, false), 1);
     if !(is_bounded
         || scev.bits(back_edges) == 32 && scev.holds(IntPredicate::Ne, rounds, scev.constant(32, 0), shape.preheader))
@@ -101,6 +103,19 @@ fn rounds(
     cost.filter(|&cost| cost <= BUDGET || counts_elements)
         .map(|_| rounds)
         .ok_or("its number of rounds takes too long to compute")
+}
+
+/// Such a counter of 32 bits steps fewer than 2^32 times.
+fn tests_counter_that_cannot_wrap(body: &Body, shape: LoopShape) -> bool {
+    let condition = body[body.terminator(shape.latch)].as_conditional_branch().map(|branch| branch.0);
+    let Some(test) = condition.and_then(|condition| body.def_if(condition, Op::ICmp)) else { return false };
+    body.phis(shape.header).filter(|&phi| body[phi].ty == Type::I32).any(|phi| {
+        let next = shape.start_and_next(body, phi).map(|(_, next)| next).filter(|next| test.operands().contains(next));
+        next.and_then(|next| body.def_if(next, Op::Add)).is_some_and(|step| {
+            let moves = body.ctx.as_int(step.operand(1)).is_some_and(|by| !by.is_zero());
+            moves && step.operand(0) == phi.into() && step.flags.intersects(Flags::NSW | Flags::NUW)
+        })
+    })
 }
 
 /// The loop's lane masks, if it is known to end just when their elements run out.

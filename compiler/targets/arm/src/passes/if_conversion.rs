@@ -10,7 +10,7 @@ use passlens_opt::Rule;
 
 use super::ranges::zero_test;
 use crate::instructions::{Condition, Op, appended, can_be_conditional};
-use crate::registers::FLAGS;
+use crate::registers::{FLAGS, LR};
 
 const DIAMOND: Rule = Rule::new("if-else", "if (c) a; else b;  =>  a under c, then b under its opposite");
 const TRIANGLE: Rule = Rule::new("if-then", "if (c) a;  =>  a under c");
@@ -35,7 +35,9 @@ fn side(func: &MachineFunction, cfg: &Cfg, block: BlockId, condition: Condition)
     let fits = cfg.predecessors[block].len() == 1
         && func[block].address_of.is_none()
         && (returns || last.jump_target().is_some())
-        && body.iter().all(|inst| can_be_conditional(inst) && !inst.writes(FLAGS));
+        && body.iter().all(|inst| can_be_conditional(inst) && !inst.writes(FLAGS))
+        // A conditional `pop` would read `lr`, which a hardware loop before it leaves with no meaning.
+        && !body.iter().any(|inst| inst.is(Op::Pop) && inst.writes(LR));
     let length = body.len() + usize::from(returns);
     (fits && length <= MOST_INSTRUCTIONS).then(|| Side { block, condition, length, next: last.jump_target() })
 }

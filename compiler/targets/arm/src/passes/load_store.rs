@@ -125,6 +125,19 @@ fn vector_step(inst: &Inst) -> Option<(Mve, i64)> {
     Some((op, if inst.may_store() { Lanes::Bits } else { Lanes::Unsigned }.of(Mve::lane_bits(inst))))
 }
 
+/// The form of an access to a group of vectors that moves `pointer` on, which can only be by the group's size.
+fn group_step(inst: &Inst, pointer: PhysReg, step: i64) -> Option<Inst> {
+    let op = match (Mve::of(inst.opcode)?, step) {
+        (Mve::Vld2, 32) => Mve::Vld2Post,
+        (Mve::Vst2, 32) => Mve::Vst2Post,
+        (Mve::Vld4, 64) => Mve::Vld4Post,
+        (Mve::Vst4, 64) => Mve::Vst4Post,
+        _ => return None,
+    };
+    let stepping = inst!(inst.origin, op, pointer, inst.operands[0].phys()?, pointer, inst.operands[2].as_imm()?);
+    Some(Inst { memory: inst.memory, ..stepping })
+}
+
 /// Has an access do the work of the addition at `position`, which is left as a marker to be removed.
 fn fold_step(insts: &mut [Inst], position: usize, log: &mut Log) -> Option<()> {
     let add = &insts[position];
@@ -140,6 +153,9 @@ fn fold_step(insts: &mut [Inst], position: usize, log: &mut Log) -> Option<()> {
     let later = (position + 1..insts.len()).take(WINDOW).find(is_in_the_way).map(|at| (at, step));
     let (at, rule, stepping) = earlier.into_iter().chain(later).find_map(|(at, moved)| {
         let access = &insts[at];
+        if let Some(stepping) = group_step(access, pointer, step).filter(|_| moved == 0) {
+            return Some((at, POST, stepping));
+        }
         let (value, _, offset) = parts(access).filter(|&(value, base, _)| base == pointer && value != pointer)?;
         let is_post = offset + moved == 0;
         let stepping = match (Op::of(access.opcode).and_then(Op::stepping), vector_step(access)) {

@@ -112,7 +112,8 @@ const WHILE_LOOPS: Stage = Stage::new(
 const VPT_BLOCKS: Stage = Stage::new(
     "arm-mve-vpt",
     "Opens VPT blocks",
-    "A vector instruction has no room to say that it is predicated. A `vpst` says so for up to four that follow it.",
+    "A vector instruction has no room to say that it is predicated. A `vpst` says so for up to four that follow it. \
+     A `vpt` is a comparison that does the same.",
     Run::Machine(predication::open_vpt_blocks),
 )
 .needs(V8_1M)

@@ -83,6 +83,19 @@ pub fn refresh_it_blocks(block: &mut Block) -> Vec<Origin> {
     changed
 }
 
+/// A comparison just before the block can open it too.
+fn open_vpt_block(before: &mut Vec<Inst>, run: &[Inst]) {
+    let pattern = run.len() as i64 - 1;
+    let is_plain_test = |last: &mut Inst| (last.is(Mve::Vcmp) || last.is(Mve::VcmpScalar)) && !is_lane_predicated(last);
+    let Some(mut test) = before.pop_if(is_plain_test) else {
+        return before.push(inst!(run[0].origin, Mve::Vpst, pattern));
+    };
+    // The type of the lanes stays the last operand.
+    test.operands.insert(test.opcode.operands.len() - 1, pattern.into());
+    test.opcode = if test.is(Mve::Vcmp) { Mve::Vpt } else { Mve::VptScalar }.into();
+    before.push(test);
+}
+
 pub fn open_vpt_blocks(func: &mut MachineFunction, _: &mut Context) -> Outcome {
     let mut changed = false;
     for block in func.blocks.values_mut().filter(|block| block.insts.iter().any(is_lane_predicated)) {
@@ -90,9 +103,9 @@ pub fn open_vpt_blocks(func: &mut MachineFunction, _: &mut Context) -> Outcome {
         // A block ends with an instruction that changes the predicate.
         let runs = old.chunk_by(|a, b| is_lane_predicated(a) && is_lane_predicated(b) && !a.writes(P0));
         for run in runs.flat_map(|run| run.chunks(LONGEST_BLOCK)) {
-            block
-                .insts
-                .extend(is_lane_predicated(&run[0]).then(|| inst!(run[0].origin, Mve::Vpst, run.len() as i64 - 1)));
+            if is_lane_predicated(&run[0]) {
+                open_vpt_block(&mut block.insts, run);
+            }
             block.insts.extend_from_slice(run);
         }
         changed = true;

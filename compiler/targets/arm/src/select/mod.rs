@@ -3,6 +3,7 @@
 mod address;
 mod flags;
 mod float;
+mod groups;
 mod integer;
 mod vector;
 
@@ -42,7 +43,7 @@ impl Arm {
             Op::StackRestore => emit!(s, I::Mov, SP, s.reg(inputs[0])),
             Op::Fence => self.fence(s, node),
             Op::Load | Op::Store | Op::AtomicRmw | Op::CmpXchg => return self.access(s, id, node),
-            Op::Machine => return vector::machine(s, id, node),
+            Op::Machine => return groups::select(s, id, node).or_else(|| vector::machine(s, id, node)),
             Op::Undef | Op::Freeze | Op::Pin | Op::CopyToReg | Op::InlineAsm | Op::CallStart => return None,
             Op::LifetimeStart | Op::LifetimeEnd | Op::Unreachable => return None,
             _ if types.clone().any(|ty| ty.is_vector()) => return vector::select(s, id, node),

@@ -18,11 +18,13 @@ fn predicated(s: &Selector, inst: Inst, mask: Val) -> Inst {
 
 /// A node that names its instruction. An operand beyond the row's is the predicate.
 pub(super) fn machine(s: &Selector, id: NodeId, node: &Node) -> Option<()> {
-    let (&mask, own) = node.operands.split_last()?;
-    if !is_mask(mask.ty) || node.types.len() + own.len() != node.opcode().operands.len() {
+    let (&mask, own) = node.operands.split_last().filter(|(mask, _)| is_mask(mask.ty))?;
+    let results = s.results(id);
+    let values = results.iter().chain(own).filter(|value| !value.ty.is_chain());
+    let mut inputs: Vec<Input> = values.map(|&value| value.into()).collect();
+    if inputs.len() != node.opcode().operands.len() {
         return None;
     }
-    let mut inputs: Vec<Input> = s.results(id).iter().chain(own).map(|&value| value.into()).collect();
     s.push(predicated(s, s.inst(node.opcode(), &mut inputs), mask));
     Some(())
 }
@@ -94,6 +96,14 @@ fn lanewise(s: &Selector, node: &Node, result: Val) -> Option<Inst> {
         let (x, y) = s.as_binary(product, Op::Mul).filter(|_| s.has_one_use(product)).map(|(x, y)| ordered(x, y))?;
         Some((sum, x, s.splat_value(y)?))
     };
+    let offset_product = |(product, addend): (Val, Val)| {
+        let (x, y) = s.as_binary(product, Op::Mul).filter(|_| s.has_one_use(product))?;
+        let (x, y) = if s.has_one_use(x) { (x, y) } else { (y, x) };
+        Some((x, y, s.splat_value(addend)?))
+    };
+    let with_size =
+        |(other, size): (Val, Val)| Some((other, s.as_unary(size, Op::Abs).filter(|_| s.has_one_use(size))?));
+    let with_negated = |(other, negated): (Val, Val)| Some((other, s.as_unary(negated, Op::FNeg)?));
     match (node.op, node.operands.as_slice()) {
         (Op::Sub, &[a, b]) if s.is_zero(a) => make(Mve::Vneg, &[b.into()], Some(Lanes::Signed.of(bits))),
         (Op::Xor, &[a, b]) if s.is_all_ones(b) => make(Mve::Vmvn, &[a.into()], None),
@@ -105,6 +115,23 @@ fn lanewise(s: &Selector, node: &Node, result: Val) -> Option<Inst> {
         (Op::And, &[a, b]) if let Some(negated) = s.as_not(b) => make(Mve::Vbic, &[a.into(), negated.into()], None),
         (Op::Add, &[a, b]) if let Some((sum, x, factor)) = [(a, b), (b, a)].into_iter().find_map(scaled) => {
             make(Mve::Vmla, &[sum.into(), x.into(), in_core(s, factor).into()], Some(Lanes::Signed.of(bits)))
+        }
+        (Op::Add, &[a, b]) if let Some((x, y, addend)) = [(a, b), (b, a)].into_iter().find_map(offset_product) => {
+            make(Mve::Vmlas, &[x.into(), y.into(), in_core(s, addend).into()], Some(Lanes::Signed.of(bits)))
+        }
+        (Op::FAbs, &[a]) if let Some((x, y)) = s.as_binary(a, Op::FSub).filter(|_| s.has_one_use(a)) => {
+            make(Mve::Vabd, &[x.into(), y.into()], Some(Lanes::Float.of(bits)))
+        }
+        (Op::UMin | Op::UMax, &[a, b]) if let Some((best, x)) = [(a, b), (b, a)].into_iter().find_map(with_size) => {
+            let op = if node.op == Op::UMin { Mve::Vmina } else { Mve::Vmaxa };
+            make(op, &[best.into(), x.into()], Some(Lanes::Signed.of(bits)))
+        }
+        (Op::Fma, &[a, b, c]) if let Some((x, y)) = [(a, b), (b, a)].into_iter().find_map(with_negated) => {
+            make(Mve::Vfms, &[c.into(), x.into(), y.into()], Some(Lanes::Float.of(bits)))
+        }
+        (Op::Fma, &[a, b, c]) if let Some(addend) = s.splat_value(c) => {
+            let (a, b) = if s.has_one_use(a) && s.splat_value(a).is_none() { (a, b) } else { (b, a) };
+            make(Mve::Vfmas, &[a.into(), b.into(), in_core(s, addend).into()], Some(Lanes::Float.of(bits)))
         }
         (Op::Fma, &[a, b, c]) => {
             let (a, b) = ordered(a, b);
@@ -197,11 +224,8 @@ fn combine_masks(s: &Selector, op: Op, result: Val, a: Val, b: Val) {
 
 /// Where `mask` is on, an operation writes its result over `other`.
 fn blend(s: &Selector, result: Val, mask: Val, value: Val, other: Val) {
-    let node = s.node(value);
-    let accumulates = matches!(node.op, Op::Fma | Op::Shl | Op::LShr | Op::AShr)
-        || node.op == Op::Add && node.operands.iter().any(|&term| s.op(term) == Op::Mul);
-    let may_merge = s.has_one_use(value) && (!accumulates || node.op == Op::Fma && node.operands[2] == other);
-    let inst = match may_merge.then(|| lanewise(s, node, result)).flatten() {
+    let keeps_other = |inst: &Inst| inst.uses().all(|reg| reg.tied_to.is_none() || reg.vreg() == Some(s.reg(other)));
+    let inst = match s.has_one_use(value).then(|| lanewise(s, s.node(value), result)).flatten().filter(keeps_other) {
         Some(inst) => inst,
         None if machine_inputs(s, mask, Mve::Vctp).is_some() => {
             s.inst(Mve::Vmov.into(), &mut [result.into(), value.into()])

@@ -1,0 +1,113 @@
+//! Rules that find MVE's instructions, most of them before the wide types in their patterns would be split.
+
+mod accesses;
+mod gathers;
+mod idioms;
+mod interleaved;
+mod predicates;
+mod sums;
+
+use passlens_codegen::dag::{Builder, Combine, Data, Legality, Memory, Node, Op, Val, Values, Vt};
+
+use crate::instructions::Mve;
+
+pub const RULES: &[Combine] = &[
+    Combine::new(
+        "sum-across-lanes",
+        "reduce.add(select(m, ext a * ext b, 0)) = vmlav a, b on the lanes of m",
+        &[Op::Reduce],
+        sums::sum,
+    ),
+    Combine::new("count-lanes", "ctpop(bitcast m) = reduce.add(zext m)", &[Op::CtPop], sums::count),
+    Combine::new("accumulate-across-lanes", "x + vaddv a = vaddva x, a", &[Op::Add], sums::accumulate),
+    Combine::new("distance", "|ext a - ext b| = zext(vabd a, b)", &[Op::Abs, Op::Sub, Op::Select], idioms::distance),
+    Combine::new(
+        "halve-sum",
+        "(ext a + ext b) >> 1 = ext(vhadd a, b), and likewise for a rounded sum and a difference",
+        &[Op::LShr, Op::AShr, Op::Trunc],
+        idioms::halve,
+    ),
+    Combine::new(
+        "saturate-in-lanes",
+        "a clamped sum, difference or doubled product of extended lanes = vqadd, vqsub or vqdmulh",
+        &[Op::SMin, Op::SMax, Op::UMin],
+        idioms::saturate,
+    ),
+    Combine::new("narrow-saturating", "trunc(clamp(x >> n)) = vqshrnb x, n", &[Op::Trunc], idioms::narrow_saturating),
+    Combine::new(
+        "widening-load",
+        "ext(load p) = loads of p that extend, masked or not",
+        &[Op::ZExt, Op::SExt],
+        accesses::widen_load,
+    ),
+    Combine::new(
+        "narrowing-stores",
+        "store(trunc x) = a store that truncates for each register of x",
+        &[Op::Store],
+        accesses::narrow_store,
+    ),
+    Combine::new(
+        "predicate-operation",
+        "x op select(m, y, the identity of op) = select(m, x op y, x)",
+        &[Op::Add, Op::Sub, Op::Mul, Op::And, Op::Or, Op::Xor, Op::UMin, Op::UMax, Op::FAdd, Op::FSub, Op::FMul],
+        predicates::predicate_operation,
+    ),
+    Combine::new(
+        "join-predicates",
+        "select(m, select(c, x, y), y) = select(m & c, x, y)",
+        &[Op::Select],
+        predicates::join_selects,
+    ),
+    Combine::new(
+        "test-predicate",
+        "whether any or all lanes are on = a comparison of the predicate's bits",
+        &[Op::ICmp, Op::Reduce],
+        predicates::test_lanes,
+    ),
+    Combine::new(
+        "gather-from-base",
+        "an access to base + offsets in each lane = one that takes the base from a core register",
+        &[Op::Gather, Op::Scatter],
+        gathers::from_base,
+    ),
+    Combine::new(
+        "load-interleaved",
+        "every second or fourth lane of a load = a result of vld2 or vld4",
+        &[Op::Shuffle],
+        interleaved::load,
+    ),
+    Combine::new(
+        "store-interleaved",
+        "a store of two or four interleaved vectors = vst2 or vst4",
+        &[Op::Store],
+        interleaved::store,
+    ),
+    Combine::new(
+        "members-as-fields",
+        "every second or fourth lane of a register = a field of lanes that are two or four times as wide",
+        &[Op::Shuffle],
+        interleaved::as_fields,
+    ),
+];
+
+/// The integer vector with as many lanes as `ty` that fills a register, while the types are still the input's.
+fn container(b: &Builder, ty: Vt) -> Option<Vt> {
+    let fits = b.legality == Legality::Nothing && matches!(ty.lanes(), 4 | 8 | 16);
+    fits.then(|| Vt::int(128 / ty.lanes()).vector(ty.lanes()))
+}
+
+fn extension(is_signed: bool) -> Op {
+    if is_signed { Op::SExt } else { Op::ZExt }
+}
+
+/// Whether each lane of `value` keeps its value in `bits` bits.
+fn fits(b: &Builder, value: Val, bits: u32, is_signed: bool) -> bool {
+    let spare = value.ty.bits().saturating_sub(bits);
+    if is_signed { b.sign_bits(value) > spare } else { b.leading_zeros(value) >= spare }
+}
+
+/// An instruction that accesses memory. Its chain is its first operand and its last result.
+fn machine_access(b: &Builder, op: Mve, results: &[Vt], operands: &[Val], memory: Memory) -> Values {
+    let types = [results, &[Vt::CHAIN]].concat();
+    b.make(Node::new(Op::Machine, &types, operands).with_data(Data::MemoryOpcode(op.into(), memory)))
+}
