@@ -166,6 +166,11 @@ impl Dag {
         if value.ty.is_vector() { self.sign_bits(value) == bits } else { self.leading_zeros(value) >= bits - 1 }
     }
 
+    /// Whether every lane of a load's result is extended in this way, even one that is switched off.
+    fn loads_extended(&self, load: &Node, extension: Op) -> bool {
+        load.memory().extension == extension && (load.op == Op::Load || self.is_zero(load.operands[3]))
+    }
+
     fn known_bits_at(&self, value: Val, depth: u32) -> KnownBits {
         let node = self.node(value);
         let known = match &node.data {
@@ -190,7 +195,7 @@ impl Dag {
             op if op.reports_overflow() && value.index == 1 && !value.ty.is_vector() => fits(1),
             Op::AssertZext => of(0).combined(&fits(node.bits())),
             Op::AssertSext => of(0),
-            Op::Load if node.memory().extension == Op::ZExt => fits(node.memory().ty.bits()),
+            Op::Load | Op::MaskedLoad if self.loads_extended(node, Op::ZExt) => fits(node.memory().ty.bits()),
             Op::ZExt => of(0).zext(bits),
             Op::SExt => of(0).sext(bits),
             Op::Trunc | Op::AnyExt | Op::ExtractElement => resized(of(0)),
@@ -253,7 +258,7 @@ impl Dag {
             op if op.is_conversion() && node.input_type().lanes() < value.ty.lanes() => 1,
             Op::ICmp | Op::FCmp | Op::ActiveLaneMask if value.ty.is_vector() => bits,
             Op::AssertSext | Op::SExtInReg => (bits - node.bits() + 1).max(of(0)),
-            Op::Load if node.memory().extension == Op::SExt => bits - node.memory().ty.bits() + 1,
+            Op::Load | Op::MaskedLoad if self.loads_extended(node, Op::SExt) => bits - node.memory().ty.bits() + 1,
             Op::SExt | Op::Trunc => truncated(0),
             Op::ExtractElement if node.input_type().bits() == bits => of(0),
             Op::Parts if value.ty.is_vector() && node.input_type().bits() >= bits => {

@@ -10,7 +10,7 @@ use crate::pipeline::{Context, Outcome};
 /// The nodes, each after its operands. Selection relies on this order when it folds a load or reuses the flags.
 ///
 /// `p + 1` waits for its first user, or for the end of the block if only other blocks use it. By then the old `p` is
-/// usually dead, and the two can share a register.
+/// usually dead, and the two can share a register. A predicate waits too, since there may be only one register for it.
 pub(super) fn put_in_order(dag: &Dag, graph: &Graph, order: &mut Vec<NodeId>) {
     let is_step = |id: NodeId| {
         dag.op(id) == Op::Add && dag.is_constant(dag.operand(id, 1)) && dag.op(dag.operand(id, 0)) == Op::CopyFromReg
@@ -28,7 +28,8 @@ pub(super) fn put_in_order(dag: &Dag, graph: &Graph, order: &mut Vec<NodeId>) {
         if node.is_terminator() {
             starts.append(&mut leaving);
         }
-        if !is_step(id) {
+        let is_predicate = node.ty().is_vector() && node.ty().bits() == 1 && !node.has_chain_result();
+        if !is_step(id) && !is_predicate {
             starts.push(id);
         }
     }

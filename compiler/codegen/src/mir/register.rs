@@ -325,6 +325,10 @@ impl RegClass {
         self
     }
 
+    pub fn has_one_register(&self) -> bool {
+        self.order.len() == 1
+    }
+
     /// The register of this class that starts at `unit`.
     pub const fn at(&self, unit: Unit) -> PhysReg {
         PhysReg { unit, width: self.width, bytes: self.bytes }

@@ -137,7 +137,7 @@ impl Allocator<'_> {
         let mut heaviest = 0f32;
         let mut victims = SmallVec::new();
         for holder in self.occupancy.holders(reg, &piece.spans) {
-            heaviest = heaviest.max(self.pieces[holder].weight);
+            heaviest = heaviest.max(self.weight_against(&self.pieces[holder], piece));
             if heaviest >= limit || (victims.len() == MOST_VICTIMS && piece.extent != Extent::Minimal) {
                 return None;
             }
@@ -146,6 +146,17 @@ impl Allocator<'_> {
             }
         }
         (!victims.is_empty()).then_some((heaviest, victims))
+    }
+
+    /// A piece that only one register will do for prevails over one that could go elsewhere.
+    fn weight_against(&self, holder: &Piece, rival: &Piece) -> f32 {
+        let is_bound = |piece: &Piece| self.values[piece.vreg].class.has_one_register();
+        match (is_bound(holder), is_bound(rival)) {
+            _ if holder.extent == Extent::Minimal || rival.extent == Extent::Minimal => holder.weight,
+            (false, true) => 0.0,
+            (true, false) => f32::INFINITY,
+            _ => holder.weight,
+        }
     }
 
     /// A piece that was placed before its copies' other ends could not know where they would go.

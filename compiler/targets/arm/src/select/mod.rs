@@ -5,6 +5,8 @@ mod flags;
 mod float;
 mod groups;
 mod integer;
+mod lanewise;
+mod predicates;
 mod vector;
 
 pub(crate) use address::address;

@@ -1,0 +1,143 @@
+//! MVE's arithmetic, which works on each lane by itself.
+
+use passlens_codegen::dag::{Input, Node, Op, Selector, Val};
+use passlens_codegen::emit;
+use passlens_codegen::mir::{Inst, VReg};
+
+use super::vector::in_core;
+use crate::instructions::{Lanes, Mve, Op as I};
+use crate::registers::{GPR, QPR};
+
+/// The instruction for an operation that has one row, and how it reads lanes.
+fn direct(op: Op) -> Option<(Mve, Option<Lanes>)> {
+    use Lanes::*;
+    let (instruction, lanes) = match op {
+        Op::And => return Some((Mve::Vand, None)),
+        Op::Or => return Some((Mve::Vorr, None)),
+        Op::Xor => return Some((Mve::Veor, None)),
+        Op::Add => (Mve::Vadd, Int),
+        Op::Sub => (Mve::Vsub, Int),
+        Op::Mul => (Mve::Vmul, Int),
+        Op::FAdd => (Mve::Vadd, Float),
+        Op::FSub => (Mve::Vsub, Float),
+        Op::FMul => (Mve::Vmul, Float),
+        Op::SAddSat | Op::UAddSat => (Mve::Vqadd, Lanes::with_sign(op == Op::SAddSat)),
+        Op::SSubSat | Op::USubSat => (Mve::Vqsub, Lanes::with_sign(op == Op::SSubSat)),
+        Op::MulHiS | Op::MulHiU => (Mve::Vmulh, Lanes::with_sign(op == Op::MulHiS)),
+        Op::SMin | Op::UMin => (Mve::Vmin, Lanes::with_sign(op == Op::SMin)),
+        Op::SMax | Op::UMax => (Mve::Vmax, Lanes::with_sign(op == Op::SMax)),
+        Op::SiToFp | Op::UiToFp => (Mve::VcvtToFloat, Lanes::with_sign(op == Op::SiToFp)),
+        Op::FpToSi | Op::FpToUi => (Mve::VcvtFromFloat, Lanes::with_sign(op == Op::FpToSi)),
+        Op::MinNum => (Mve::Vminnm, Float),
+        Op::MaxNum => (Mve::Vmaxnm, Float),
+        Op::Abs => (Mve::Vabs, Signed),
+        Op::FAbs => (Mve::Vabs, Float),
+        Op::FNeg => (Mve::Vneg, Float),
+        Op::Ctlz | Op::CtlzNonZero => (Mve::Vclz, Int),
+        Op::Floor => (Mve::Vrintm, Float),
+        Op::Ceil => (Mve::Vrintp, Float),
+        Op::FTrunc => (Mve::Vrintz, Float),
+        Op::Round => (Mve::Vrinta, Float),
+        Op::RoundEven => (Mve::Vrintn, Float),
+        _ => return None,
+    };
+    Some((instruction, Some(lanes)))
+}
+
+/// The one instruction that computes `node` into `result`. It asks for no operand unless there is one.
+pub(super) fn lanewise(s: &Selector, node: &Node, result: Val) -> Option<Inst> {
+    let bits = node.ty().bits();
+    let make = |op: Mve, inputs: &[Input], lanes: Option<i64>| {
+        let mut all: Vec<Input> =
+            [result.into()].into_iter().chain(inputs.iter().cloned()).chain(lanes.map(Input::from)).collect();
+        Some(s.inst(op.into(), &mut all))
+    };
+    // Of two operands that commute, the one that is the same in every lane goes last.
+    let ordered = |a, b| if s.splat_value(a).is_some() { (b, a) } else { (a, b) };
+    let scaled = |(sum, product): (Val, Val)| {
+        let (x, y) = s.as_binary(product, Op::Mul).filter(|_| s.has_one_use(product)).map(|(x, y)| ordered(x, y))?;
+        Some((sum, x, s.splat_value(y)?))
+    };
+    let offset_product = |(product, addend): (Val, Val)| {
+        let (x, y) = s.as_binary(product, Op::Mul).filter(|_| s.has_one_use(product))?;
+        let (x, y) = if s.has_one_use(x) { (x, y) } else { (y, x) };
+        Some((x, y, s.splat_value(addend)?))
+    };
+    let with_size =
+        |(other, size): (Val, Val)| Some((other, s.as_unary(size, Op::Abs).filter(|_| s.has_one_use(size))?));
+    let with_negated = |(other, negated): (Val, Val)| Some((other, s.as_unary(negated, Op::FNeg)?));
+    match (node.op, node.operands.as_slice()) {
+        (Op::Sub, &[a, b]) if s.is_zero(a) => make(Mve::Vneg, &[b.into()], Some(Lanes::Signed.of(bits))),
+        (Op::Xor, &[a, b]) if s.is_all_ones(b) => make(Mve::Vmvn, &[a.into()], None),
+        (Op::And, &[a, b])
+            if bits > 8 && s.splat_constant(b).is_some_and(|mask| mask.low_u64() == (1 << (bits / 2)) - 1) =>
+        {
+            make(Mve::Vmovlb, &[a.into()], Some(Lanes::Unsigned.of(bits / 2)))
+        }
+        (Op::And, &[a, b]) if let Some(negated) = s.as_not(b) => make(Mve::Vbic, &[a.into(), negated.into()], None),
+        (Op::Add, &[a, b]) if let Some((sum, x, factor)) = [(a, b), (b, a)].into_iter().find_map(scaled) => {
+            make(Mve::Vmla, &[sum.into(), x.into(), in_core(s, factor).into()], Some(Lanes::Signed.of(bits)))
+        }
+        (Op::Add, &[a, b]) if let Some((x, y, addend)) = [(a, b), (b, a)].into_iter().find_map(offset_product) => {
+            make(Mve::Vmlas, &[x.into(), y.into(), in_core(s, addend).into()], Some(Lanes::Signed.of(bits)))
+        }
+        (Op::FAbs, &[a]) if let Some((x, y)) = s.as_binary(a, Op::FSub).filter(|_| s.has_one_use(a)) => {
+            make(Mve::Vabd, &[x.into(), y.into()], Some(Lanes::Float.of(bits)))
+        }
+        (Op::UMin | Op::UMax, &[a, b]) if let Some((best, x)) = [(a, b), (b, a)].into_iter().find_map(with_size) => {
+            let op = if node.op == Op::UMin { Mve::Vmina } else { Mve::Vmaxa };
+            make(op, &[best.into(), x.into()], Some(Lanes::Signed.of(bits)))
+        }
+        (Op::Fma, &[a, b, c]) if let Some((x, y)) = [(a, b), (b, a)].into_iter().find_map(with_negated) => {
+            make(Mve::Vfms, &[c.into(), x.into(), y.into()], Some(Lanes::Float.of(bits)))
+        }
+        (Op::Fma, &[a, b, c]) if let Some(addend) = s.splat_value(c) => {
+            let (a, b) = if s.has_one_use(a) && s.splat_value(a).is_none() { (a, b) } else { (b, a) };
+            make(Mve::Vfmas, &[a.into(), b.into(), in_core(s, addend).into()], Some(Lanes::Float.of(bits)))
+        }
+        (Op::Fma, &[a, b, c]) => {
+            let (a, b) = ordered(a, b);
+            let (op, b) =
+                s.splat_value(b).map_or((Mve::Vfma, b.into()), |factor| (Mve::VfmaScalar, in_core(s, factor).into()));
+            make(op, &[c.into(), a.into(), b], Some(Lanes::Float.of(bits)))
+        }
+        (Op::BSwap, &[a]) => {
+            make(if bits == 16 { Mve::Vrev16 } else { Mve::Vrev32 }, &[a.into()], Some(Lanes::Bits.of(8)))
+        }
+        (op, &[a, b]) if op.is_shift() => {
+            let lanes = Some(Lanes::with_sign(op == Op::AShr).of(bits));
+            match s.shift_amount(b).filter(|&by| by > 0).map(i64::from) {
+                Some(by) if op == Op::Shl => make(Mve::VshlConstant, &[a.into(), by.into()], Some(Lanes::Int.of(bits))),
+                Some(by) => make(Mve::VshrConstant, &[a.into(), by.into()], lanes),
+                None => {
+                    let (shift, amount) = leftwards(s, b, op != Op::Shl);
+                    make(shift, &[a.into(), amount.into()], lanes)
+                }
+            }
+        }
+        (op, operands) => {
+            let (instruction, lanes) = direct(op)?;
+            let lanes = lanes.map(|lanes| lanes.of(bits));
+            let &[a, b] = operands else { return make(instruction, &[operands[0].into()], lanes) };
+            let (a, b) = if op.is_commutative() { ordered(a, b) } else { (a, b) };
+            match instruction.with_scalar().zip(s.splat_value(b)) {
+                Some((twin, scalar)) => make(twin, &[a.into(), in_core(s, scalar).into()], lanes),
+                None => make(instruction, &[a.into(), b.into()], lanes),
+            }
+        }
+    }
+}
+
+/// MVE shifts right by shifting left by a negative amount.
+fn leftwards(s: &Selector, amount: Val, is_right: bool) -> (Mve, VReg) {
+    let scalar = s.splat_value(amount);
+    let (shift, mut by) = scalar.map_or_else(|| (Mve::Vshl, s.reg(amount)), |scalar| (Mve::VshlScalar, s.reg(scalar)));
+    if is_right {
+        let positive = std::mem::replace(&mut by, s.temporary(if scalar.is_some() { &GPR } else { &QPR }));
+        match scalar {
+            Some(_) => emit!(s, I::Rsb, by, positive, 0),
+            None => emit!(s, Mve::Vneg, by, positive, Lanes::Signed.of(amount.ty.bits())),
+        }
+    }
+    (shift, by)
+}
