@@ -4,6 +4,7 @@ use passlens_ir::Type;
 use passlens_opt::{Cost, CostModel, Element, Shape, VectorUnit, Work};
 
 use crate::Arm;
+use crate::lower::picked_member;
 
 impl CostModel for Arm {
     fn register_bits(&self) -> u32 {
@@ -29,6 +30,19 @@ impl CostModel for Arm {
     }
 }
 
+/// Whether `vld2`, `vld4`, `vst2` or `vst4` does the shuffle, which a sample without the access cannot show.
+fn is_part_of_access(operand: Shape, mask: &[i32]) -> bool {
+    let (bits, lanes) = (operand.element.bits(), mask.len() as u32);
+    let has_lanes = matches!(operand.element, Element::Int(8 | 16 | 32) | Element::Float(32));
+    let parts =
+        |count: u32| operand.bits() == 128 * count && lanes * bits == 128 && picked_member(mask, count).is_some();
+    let joins = |count: u32| {
+        let is_placed = |(place, &lane): (u32, &i32)| lane as u32 == place % count * (128 / bits) + place / count;
+        lanes == 2 * operand.lanes && lanes * bits == 128 * count && (0..).zip(mask).all(is_placed)
+    };
+    has_lanes && [2, 4].into_iter().any(|count| parts(count) || joins(count))
+}
+
 impl VectorUnit for Arm {
     fn register_bits(&self) -> u32 {
         128
@@ -43,7 +57,12 @@ impl VectorUnit for Arm {
     }
 
     fn cost(&self, work: &Work) -> Cost {
-        self.costs.cost(self, work)
+        match work {
+            Work::Shuffle(shape, mask) if is_part_of_access(*shape, mask) => 0,
+            // Each lane is an access of its own.
+            Work::Gather(shape) | Work::Scatter(shape) => self.costs.cost(self, work).max(shape.lanes),
+            _ => self.costs.cost(self, work),
+        }
     }
 
     fn has(&self, work: &Work) -> bool {

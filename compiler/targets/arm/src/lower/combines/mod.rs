@@ -9,6 +9,7 @@ mod sums;
 
 use passlens_codegen::dag::{Builder, Combine, Data, Legality, Memory, Node, Op, Val, Values, Vt};
 
+pub(crate) use self::interleaved::picked_member;
 use crate::instructions::Mve;
 
 pub const RULES: &[Combine] = &[
