@@ -17,6 +17,9 @@ use crate::target::Target;
 /// For work that the target cannot compile.
 const PROHIBITIVE: Cost = 10_000;
 
+/// For each lane of an intrinsic that there is no sample of. The lanes also have to be taken out and put back.
+const UNSAMPLED_INTRINSIC: Cost = 6;
+
 /// The answers so far, for one target.
 #[derive(Default)]
 pub struct MeasuredCosts(RefCell<HashMap<Work, Measure>>);
@@ -44,6 +47,9 @@ impl MeasuredCosts {
             Work::Arithmetic(op, shape, Operand::Uniform) => {
                 let any = measured(&Work::Arithmetic(op, shape, Operand::Any));
                 if op.is_shift() && shape.lanes > 1 { beyond(Work::Splat(shape)).max(1).min(any) } else { any }
+            }
+            Work::Intrinsic(_, shape) if measured(work) == PROHIBITIVE => {
+                UNSAMPLED_INTRINSIC * shape.lanes + 2 * (shape.lanes - 1)
             }
             // A branch or a select reads the flags.
             Work::CompareInts(_, shape) | Work::CompareFloats(_, shape) if shape.lanes == 1 => {
