@@ -1,5 +1,5 @@
 ; test: opt -mtriple=x86_64 -passes=loop-vectorize -force-vector-width=4 -force-vector-interleave=1 -mcpu=x86-64-v3
-; exits: 138
+; exits: 225
 
 @one = global [80 x i32] zeroinitializer, align 16
 @two = global [80 x i32] zeroinitializer, align 16
@@ -44,6 +44,34 @@ for.body:
   store i32 %add3, ptr %arrayidx
   %sub = sub nsw i32 %0, %1
   store i32 %sub, ptr %arrayidx2
+  %inc = add nuw nsw i64 %i, 1
+  %cmp = icmp eq i64 %inc, %n
+  br i1 %cmp, label %for.cond.cleanup, label %for.body
+}
+
+define void @fields_alike(ptr %a, i32 %k, i64 %n) {
+entry:
+  %cmp.first = icmp sgt i64 %n, 0
+  br i1 %cmp.first, label %for.body, label %for.cond.cleanup
+for.cond.cleanup:
+  ret void
+for.body:
+  %i = phi i64 [ %inc, %for.body ], [ 0, %entry ]
+  %mul = mul nuw nsw i64 %i, 3
+  %arrayidx = getelementptr inbounds i32, ptr %a, i64 %mul
+  %0 = load i32, ptr %arrayidx
+  %add = add nsw i32 %0, %k
+  store i32 %add, ptr %arrayidx
+  %1 = getelementptr inbounds i32, ptr %a, i64 %mul
+  %arrayidx3 = getelementptr inbounds i8, ptr %1, i64 4
+  %2 = load i32, ptr %arrayidx3
+  %add4 = add nsw i32 %2, 2
+  store i32 %add4, ptr %arrayidx3
+  %3 = getelementptr inbounds i32, ptr %a, i64 %mul
+  %arrayidx7 = getelementptr inbounds i8, ptr %3, i64 8
+  %4 = load i32, ptr %arrayidx7
+  %add8 = add nsw i32 %4, 3
+  store i32 %add8, ptr %arrayidx7
   %inc = add nuw nsw i64 %i, 1
   %cmp = icmp eq i64 %inc, %n
   br i1 %cmp, label %for.cond.cleanup, label %for.body
@@ -144,23 +172,25 @@ entry:
   %call = call i32 @all(i32 1)
   br label %for.body
 for.cond.cleanup:
-  %rem = urem i32 %call6, 251
+  %rem = urem i32 %call7, 251
   ret i32 %rem
 for.body:
   %n = phi i64 [ 1, %entry ], [ %inc, %for.body ]
-  %h = phi i32 [ %call, %entry ], [ %call6, %for.body ]
+  %h = phi i32 [ %call, %entry ], [ %call7, %for.body ]
   call void @reversed(ptr @one, ptr @two, i64 %n)
   %call1 = call i32 @all(i32 %h)
   call void @pairs(ptr @one, i64 %n)
   %call2 = call i32 @all(i32 %call1)
-  call void @gap_needs_remainder(ptr @one, ptr @two, i64 %n)
+  call void @fields_alike(ptr @one, i32 5, i64 %n)
   %call3 = call i32 @all(i32 %call2)
-  call void @masked(ptr @one, ptr @two, ptr @three, i64 %n)
+  call void @gap_needs_remainder(ptr @one, ptr @two, i64 %n)
   %call4 = call i32 @all(i32 %call3)
-  call void @narrowed(ptr @one, ptr @two, i64 %n)
+  call void @masked(ptr @one, ptr @two, ptr @three, i64 %n)
   %call5 = call i32 @all(i32 %call4)
-  call void @needs_wide_lanes(ptr @one, ptr @two, i64 %n)
+  call void @narrowed(ptr @one, ptr @two, i64 %n)
   %call6 = call i32 @all(i32 %call5)
+  call void @needs_wide_lanes(ptr @one, ptr @two, i64 %n)
+  %call7 = call i32 @all(i32 %call6)
   %inc = add nuw nsw i64 %n, 1
   %cmp = icmp eq i64 %inc, 11
   br i1 %cmp, label %for.cond.cleanup, label %for.body

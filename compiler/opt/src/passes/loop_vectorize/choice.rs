@@ -16,6 +16,8 @@ use crate::{Cost, PassContext, VectorUnit, Width};
 
 const MAX_CHECKS: usize = 24;
 const MAX_FORCED_CHECKS: usize = 128;
+/// The costs are too rough for less to count.
+const LEAST_GAIN_PERCENT: u64 = 10;
 const COST_OF_CHECK: u64 = 4;
 /// A round is made of several vectors until it costs about this much.
 const FULL_ROUND: Cost = 20;
@@ -92,7 +94,7 @@ pub fn choose(subject: Subject, cx: &PassContext, survey: Survey, request: &Requ
     let best = chooser.best(&candidates, scalar);
     let widths = chooser.table(&candidates, scalar, best);
     if !request.is_forced && request.lanes.is_none() && !chooser.pays(best, scalar) {
-        let is_short = best.price.pieces > 0 && best.price.cost < scalar * best.draft.lanes;
+        let is_short = best.price.pieces > 0 && is_gain(best.price.cost.into(), (scalar * best.draft.lanes).into());
         let dearest = best.price.dearest.map(|(node, _)| best.draft.nodes[node].clone());
         return Err(Obstacle::NoGain { widths, dearest, is_short });
     }
@@ -103,6 +105,10 @@ pub fn choose(subject: Subject, cx: &PassContext, survey: Survey, request: &Requ
     let checks = assumptions.chain(dependences.overlaps.iter().copied().map(Check::Overlap)).collect();
     let limit = dependences.nearest.filter(|_| best.strategy.longest_round() == u64::from(main.span()));
     Ok(Plan { survey, main, epilogue, checks, widths, limit })
+}
+
+fn is_gain(vector: u64, scalar: u64) -> bool {
+    100 * vector <= (100 - LEAST_GAIN_PERCENT) * scalar
 }
 
 impl Chooser<'_> {
@@ -234,7 +240,7 @@ impl Chooser<'_> {
     fn pays(&self, candidate: &Candidate, scalar: Cost) -> bool {
         let (vector, scalar) = self.total_cost(candidate, scalar);
         // Lanes that never meet in a vector are only an unrolled loop.
-        vector < scalar && candidate.price.pieces > 0
+        is_gain(vector, scalar) && candidate.price.pieces > 0
     }
 
     fn best<'c>(&self, candidates: &'c [Candidate<'c>], scalar: Cost) -> &'c Candidate<'c> {

@@ -251,7 +251,7 @@ fn no_gain(words: Words, costs: &dyn CostModel, widths: Vec<Width>, dearest: Opt
     Verdict {
         widths,
         culprits: dearest.map(blame).into_iter().collect(),
-        ..refusal("vectors would be no faster on this CPU")
+        ..refusal("vectors would gain little or nothing on this CPU")
     }
     .advising(wider_cpu.map(Remedy::Cpu))
     .advising([Remedy::Force(lanes)])

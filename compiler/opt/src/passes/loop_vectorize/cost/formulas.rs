@@ -21,7 +21,7 @@ impl Pricer<'_> {
     pub(super) fn formula(&self, root: NodeId) -> Option<(Vec<NodeId>, Cost)> {
         let mut formula = Formula::default();
         self.add_term(&mut formula, root, 0)?;
-        let work = Work::Formula(self.draft.lanes, formula.terms.into());
+        let work = Work::Formula(self.draft.nodes[root].lanes, formula.terms.into());
         formula.extends.then(|| (formula.members, self.unit.cost(&work)))
     }
 

@@ -120,7 +120,7 @@ impl<'a> Pricer<'a> {
         let shape = self.vector_shape(node);
         let operand = |index: usize| &self.draft.nodes[node.operands[index]];
         match &node.kind {
-            Kind::Given(_) | Kind::Address(_) | Kind::Accumulator => 0,
+            Kind::Given(_) | Kind::Address(_) | Kind::Repeat | Kind::Accumulator => 0,
             Kind::Compute { .. } | Kind::Call(..) if node.form == Form::Lanes => node.lanes * self.computing(node, 1),
             Kind::Compute { .. } | Kind::Call(..) => self.computing(node, node.lanes),
             Kind::Counter(_) | Kind::Previous if node.lanes == 1 => 0,
@@ -191,6 +191,11 @@ impl<'a> Pricer<'a> {
 
     fn second_operand(&self, node: &Node) -> Operand {
         let second = node.operands.get(1).map(|&second| &self.draft.nodes[second]);
+        // A repeat of one value is a splat.
+        let second = second.map(|second| match (&second.kind, &second.operands[..]) {
+            (Kind::Repeat, [first, rest @ ..]) if rest.iter().all(|other| other == first) => &self.draft.nodes[*first],
+            _ => second,
+        });
         let Some(second) = second.filter(|second| second.form == Form::Hoisted) else { return Operand::Any };
         let constant = if let Kind::Given(value) = second.kind { self.module.ctx.as_int(value) } else { None };
         constant.and_then(|constant| constant.to_i64()).map_or(Operand::Uniform, Operand::Constant)

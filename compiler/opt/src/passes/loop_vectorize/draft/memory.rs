@@ -5,7 +5,6 @@ use passlens_ir::{Flags, Inst, Op};
 use super::widen::Widener;
 use super::{Form, Kind, Node, NodeId, Span};
 use crate::passes::loop_vectorize::survey::accesses::{Access, Place};
-use crate::passes::loop_vectorize::survey::groups::Group;
 use crate::{Cost, Shape, Work};
 
 impl Widener<'_> {
@@ -35,15 +34,15 @@ impl Widener<'_> {
         Some(node)
     }
 
-    fn span(&self, access: &Access) -> Option<Span> {
+    pub fn span(&self, access: &Access) -> Option<Span> {
         Some(Span { walk: access.walk?, stride: access.stride?, align: access.align, is_shared: false })
     }
 
-    fn stored_value(&mut self, store: Inst) -> NodeId {
+    pub fn stored_value(&mut self, store: Inst) -> NodeId {
         self.node_of(self.subject.scev.body[store].operand(0))
     }
 
-    fn shuffle(&mut self, operands: &[NodeId], mask: impl Iterator<Item = u32>) -> NodeId {
+    pub fn shuffle(&mut self, operands: &[NodeId], mask: impl Iterator<Item = u32>) -> NodeId {
         let mask: Box<[i32]> = mask.map(|lane| lane as i32).collect();
         let lanes = mask.len() as u32;
         let node = self.add(Kind::Shuffle(mask), Form::Vector, self.nodes[operands[0]].ty, operands);
@@ -128,49 +127,5 @@ impl Widener<'_> {
             access.ty,
             &operands,
         )
-    }
-
-    fn group_span(&self, group: &Group) -> Option<Span> {
-        Some(Span { is_shared: true, ..self.span(&self.survey.accesses[&group.members[0].0])? })
-    }
-
-    /// Which structure of a group's memory an iteration works on, and the other way round.
-    fn structure(&self, span: Span) -> impl Fn(u32) -> u32 + use<> {
-        let lanes = self.lanes;
-        move |lane| if span.stride > 0 { lane } else { lanes - 1 - lane }
-    }
-
-    fn group_load(&mut self, group: &Group, access: &Access) -> Option<NodeId> {
-        let (leader, span) = (group.members[0].0, self.group_span(group)?);
-        if !self.group_loads.contains_key(&leader) {
-            let whole = self.add(Kind::Load(span), Form::Vector, access.ty, &[]);
-            self.nodes[whole].lanes *= group.factor;
-            self.group_loads.insert(leader, whole);
-        }
-        let (field, structure) = (group.field_of(access.inst)?, self.structure(span));
-        let mask = (0..self.lanes).map(|lane| structure(lane) * group.factor + field);
-        Some(self.shuffle(&[self.group_loads[&leader]], mask))
-    }
-
-    /// Waits for the last member.
-    fn group_store(&mut self, group: &Group, access: &Access) -> Option<NodeId> {
-        self.survey
-            .schedule
-            .iter()
-            .rfind(|&&inst| group.field_of(inst).is_some())
-            .filter(|&&last| last == access.inst)?;
-        let span = self.group_span(group)?;
-        let mut pieces: Vec<NodeId> = group.members.iter().map(|&(store, _)| self.stored_value(store)).collect();
-        // Joins the fields in pairs until two halves are left. An odd one out stands in for its missing partner.
-        while pieces.len() > 2 {
-            let joined = 2 * self.nodes[pieces[0]].lanes;
-            pieces = pieces.chunks(2).map(|pair| self.shuffle(&[pair[0], pair[pair.len() - 1]], 0..joined)).collect();
-        }
-        let (lanes, factor, structure) = (self.lanes, group.factor, self.structure(span));
-        let mask = (0..lanes * factor).map(|place| place % factor * lanes + structure(place / factor));
-        let whole = self.shuffle(&pieces, mask);
-        let store = self.add(Kind::Store(span), Form::Vector, access.ty, &[whole]);
-        self.nodes[store].lanes *= factor;
-        Some(store)
     }
 }

@@ -1,5 +1,6 @@
 //! One round of a vector loop as a list of operations, which can be priced before any instruction is made.
 
+mod groups;
 mod masks;
 mod memory;
 mod reductions;
@@ -85,6 +86,8 @@ pub enum Kind {
     Scatter(Align),
     /// Of one or two operands.
     Shuffle(Box<[i32]>),
+    /// Its hoisted operands, over and over.
+    Repeat,
     /// The reduction that is its source, as the round finds it.
     Accumulator,
     /// The operand, one iteration late.

@@ -37,6 +37,7 @@ impl Round<'_, '_> {
                 let second = node.operands.get(1).map_or(nothing, |&second| round.vector(second, part));
                 round.builder(id).shuffle(first, second, mask)
             }),
+            (Kind::Repeat, _) => vec![self.repeat(id); self.parts as usize],
             (Kind::ActiveLanes, _) => self.for_parts(|round, part| round.active_lanes(id, part)),
             (&Kind::Counter(walk), _) => self.counter(id, walk),
             (Kind::FloatCounter, _) => self.float_counter(id),
@@ -162,6 +163,18 @@ impl Round<'_, '_> {
         let params = &mut self.emitter.body.inst_mut(call).call_mut().expect("a call").attrs.params;
         params[usize::from(node.writes())].set(Attr::Align, AttrValue::Int(align.bytes()));
         call
+    }
+
+    fn repeat(&mut self, id: NodeId) -> Value {
+        let (node, ctx) = (&self.draft.nodes[id], self.emitter.cx.ctx);
+        let fields: Vec<Value> = node.operands.iter().map(|&field| self.made[field][0]).collect();
+        let nothing = ctx.poison(ctx.vector_type(node.ty, fields.len() as u32));
+        let mut builder = self.builder_in(self.from.block, id);
+        let insert = |once, (lane, &field)| builder.insert_element(once, field, ctx.int(Type::I64, lane));
+        let once = (0..).zip(&fields).fold(nothing.into(), insert);
+        let is_splat = fields.iter().all(|&field| field == fields[0]);
+        let period = if is_splat { 1 } else { fields.len() as i32 };
+        builder.shuffle(once, nothing, &(0..node.lanes as i32).map(|lane| lane % period).collect::<Vec<_>>())
     }
 
     fn active_lanes(&mut self, id: NodeId, part: u32) -> Value {
