@@ -31,6 +31,35 @@
   X(dot_long, int32_t, int32_t, int64_t, total += (int64_t)a[i] * b[i])                           \
   X(fir_3_taps, int32_t, int32_t, int32_t, out[i] = 3 * a[i] + 5 * a[i + 1] - a[i + 2])           \
   X(fir_16, int16_t, int32_t, int32_t, uint32_t y = 0; for (int j = 0; j < n; j++) y += a[i + j] * b[j]; out[i] = y) \
+  X(halve_16, int16_t, int16_t, int32_t, out[i] = (a[i] + b[i]) >> 1)                             \
+  X(halve_rounded_8, uint8_t, uint8_t, int32_t, out[i] = (a[i] + b[i] + 1) >> 1)                  \
+  X(halve_difference_8, uint8_t, int8_t, int32_t, out[i] = (a[i] - b[i]) >> 1)                    \
+  X(distance_8, uint8_t, uint8_t, int32_t, total += __builtin_abs(a[i] - b[i]))                   \
+  X(distance_16, int16_t, uint16_t, int32_t, out[i] = a[i] > b[i] ? a[i] - b[i] : b[i] - a[i])    \
+  X(brighten_8, uint8_t, uint8_t, int32_t, int y = a[i] + (uint8_t)k; out[i] = CLAMP(y, 0, 255)) \
+  X(multiply_q15, int16_t, int16_t, int32_t, out[i] = CLAMP(a[i] * b[i] >> 15, -32768, 32767))    \
+  X(multiply_q7, int8_t, int8_t, int32_t, int y = (a[i] * b[i] + 64) >> 7; out[i] = CLAMP(y, -128, 127)) \
+  X(requantise_32, int32_t, int16_t, int32_t, out[i] = CLAMP(a[i] >> 4, -32768, 32767))           \
+  X(to_pixels_16, int16_t, uint8_t, int32_t, out[i] = CLAMP(a[i], 0, 255))                        \
+  X(offset_product_32, uint32_t, uint32_t, int32_t, out[i] = a[i] * b[i] + k)                     \
+  X(blend_8, uint8_t, uint8_t, int32_t, out[i] = CLAMP((a[i] * 3000 - b[i] * 1000) >> 11, 0, 200)) \
+  X(power_16, int16_t, int32_t, int64_t, total += a[i] * a[i])                                    \
+  X(sum_long_16, int16_t, int32_t, int64_t, total += a[i])                                        \
+  X(count_8, int8_t, int32_t, int32_t, total += a[i] > k)                                         \
+  X(parity_8, uint8_t, int32_t, uint8_t, total ^= a[i])                                           \
+  X(peak_32, int32_t, int32_t, int32_t, int size = __builtin_abs(a[i]); if (size > total) total = size) \
+  X(any_32, int32_t, int32_t, int32_t, if (a[i] > 1000000) total = 1)                             \
+  X(either_32, int32_t, int32_t, int32_t, if (a[i] > k | b[i] < 0) out[i] = k; else total += b[i]) \
+  X(look_up_8, uint8_t, uint8_t, int32_t, out[i] = a[b[i] & 127])                                 \
+  X(look_up_16, uint16_t, uint16_t, int32_t, out[i] = a[b[i] & 127])                              \
+  X(scatter_32, int32_t, int32_t, int32_t, out[b[i] & 15] = a[i])                                 \
+  X(every_third_16, int16_t, int32_t, int32_t, out[i] = a[3 * i] + a[3 * i + 1])                  \
+  X(mono_16, int16_t, int16_t, int32_t, out[i] = (a[2 * i] + a[2 * i + 1]) >> 1)                  \
+  X(stereo_16, int16_t, int16_t, int32_t, out[2 * i] = a[i]; out[2 * i + 1] = b[i])               \
+  X(pairs_32, int32_t, int32_t, int32_t, out[i] = a[2 * i] - a[2 * i + 1])                        \
+  X(channels_8, uint8_t, uint8_t, int32_t, for (int c = 0; c < 4; c++) out[4 * i + c] = a[4 * i + 3 - c] + c) \
+  X(reverse_16, int16_t, int16_t, int32_t, out[i] = a[n - 1 - i] ^ b[i] ^ b[i + 1])               \
+  X(delay_8, uint8_t, uint8_t, uint8_t, out[i] = a[i] - total; total = a[i])                      \
   X(add_float, float, float, int32_t, out[i] = a[i] + b[i])                                       \
   X(scale_float, float, float, int32_t, out[i] = a[i] * k + b[i])
 
@@ -47,7 +76,7 @@
 KERNELS(DEFINE)
 
 #ifdef MAIN
-enum { ROOM = 96 };
+enum { ROOM = 144 };
 
 static int32_t next(void) {
   static uint32_t state = 1;

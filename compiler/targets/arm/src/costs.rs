@@ -30,17 +30,21 @@ impl CostModel for Arm {
     }
 }
 
+/// Whether it is held in vector registers.
+fn has_lanes_of(shape: Shape) -> bool {
+    matches!(shape.element, Element::Int(8 | 16 | 32) | Element::Float(32)) && shape.lanes > 2
+}
+
 /// Whether `vld2`, `vld4`, `vst2` or `vst4` does the shuffle, which a sample without the access cannot show.
 fn is_part_of_access(operand: Shape, mask: &[i32]) -> bool {
     let (bits, lanes) = (operand.element.bits(), mask.len() as u32);
-    let has_lanes = matches!(operand.element, Element::Int(8 | 16 | 32) | Element::Float(32));
     let parts =
         |count: u32| operand.bits() == 128 * count && lanes * bits == 128 && picked_member(mask, count).is_some();
     let joins = |count: u32| {
         let is_placed = |(place, &lane): (u32, &i32)| lane as u32 == place % count * (128 / bits) + place / count;
         lanes == 2 * operand.lanes && lanes * bits == 128 * count && (0..).zip(mask).all(is_placed)
     };
-    has_lanes && [2, 4].into_iter().any(|count| parts(count) || joins(count))
+    has_lanes_of(operand) && [2, 4].into_iter().any(|count| parts(count) || joins(count))
 }
 
 impl VectorUnit for Arm {
@@ -61,6 +65,16 @@ impl VectorUnit for Arm {
             Work::Shuffle(shape, mask) if is_part_of_access(*shape, mask) => 0,
             // Each lane is an access of its own.
             Work::Gather(shape) | Work::Scatter(shape) => self.costs.cost(self, work).max(shape.lanes),
+            // These end in a gather from the stack.
+            Work::Shuffle(shape, mask) if shape.element.bits() < 32 && shape.lanes as usize > 2 * mask.len() => {
+                self.costs.cost(self, work) + mask.len() as Cost
+            }
+            // Unrolling under another name, with too few core registers for it.
+            Work::Arithmetic(_, shape, _) | Work::Intrinsic(_, shape) | Work::Load(shape) | Work::Store(shape)
+                if shape.lanes > 1 && shape.element != Element::Int(1) && !has_lanes_of(*shape) =>
+            {
+                2 * self.costs.cost(self, work)
+            }
             _ => self.costs.cost(self, work),
         }
     }
@@ -73,10 +87,12 @@ impl VectorUnit for Arm {
         true
     }
 
-    /// `vaddv` and `vmlav` give 32 bits. The long forms give 64, from words or from products of halfwords.
-    fn accumulates(&self, from: Shape, bits: u32, multiplies: bool) -> bool {
-        let Element::Int(lane @ (8 | 16 | 32)) = from.element else { return false };
-        from.bits() <= 128 && (bits <= 32 || bits == 64 && (lane == 32 || lane == 16 && multiplies))
+    /// `vaddv` and `vmlav` give 32 bits. Where a vector's sum can need more, the long forms give 64.
+    fn accumulates(&self, from: Shape, bits: u32, _: bool) -> bool {
+        matches!(from.element, Element::Int(_))
+            && has_lanes_of(from)
+            && from.bits() <= 128
+            && matches!(bits, 8..=32 | 64)
     }
 
     /// MVE flushes subnormals, whatever the status register says.

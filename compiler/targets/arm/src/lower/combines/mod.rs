@@ -60,6 +60,12 @@ pub const RULES: &[Combine] = &[
         predicates::join_selects,
     ),
     Combine::new(
+        "factor-masks",
+        "select(m, a, false) | select(m, b, false) = m & (a | b)",
+        &[Op::Select, Op::Or],
+        predicates::factor_masks,
+    ),
+    Combine::new(
         "test-predicate",
         "whether any or all lanes are on = a comparison of the predicate's bits",
         &[Op::ICmp, Op::Reduce],

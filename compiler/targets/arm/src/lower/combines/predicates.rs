@@ -50,7 +50,27 @@ pub fn join_selects(b: &Builder, _: NodeId, node: &Node) -> Option<Values> {
     let &[outer, value, other] = node.operands.as_slice() else { return None };
     container(b, outer.ty).filter(|_| b.has_one_use(value) && !is_mask(value.ty))?;
     let &[inner, x, y] = b.node_if(value, Op::Select)?.operands.as_slice() else { return None };
-    replacement((inner.ty == outer.ty && y == other).then(|| b.select(b.and(outer, inner), x, y))?)
+    let (inner, changed) = match () {
+        _ if inner.ty != outer.ty => return None,
+        _ if y == other => (inner, x),
+        _ => (x == other).then(|| (b.not(inner), y))?,
+    };
+    replacement(b.select(b.and(outer, inner), changed, other))
+}
+
+pub fn factor_masks(b: &Builder, _: NodeId, node: &Node) -> Option<Values> {
+    container(b, node.ty()).filter(|_| is_mask(node.ty()))?;
+    replacement(match (node.op, node.operands.as_slice()) {
+        (Op::Select, &[condition, x, y]) if condition.ty == x.ty && b.is_zero(y) => b.and(condition, x),
+        (Op::Select, &[condition, x, y]) if condition.ty == x.ty && b.is_all_ones(x) => b.or(condition, y),
+        (Op::Or, &[x, y]) => {
+            let ((p, q), (r, s)) = (b.as_binary(x, Op::And)?, b.as_binary(y, Op::And)?);
+            let orders = [(p, q, r, s), (p, q, s, r), (q, p, r, s), (q, p, s, r)];
+            let (shared, x, _, y) = orders.into_iter().find(|(shared, _, twin, _)| shared == twin)?;
+            b.and(shared, b.or(x, y))
+        }
+        _ => return None,
+    })
 }
 
 pub fn test_lanes(b: &Builder, _: NodeId, node: &Node) -> Option<Values> {

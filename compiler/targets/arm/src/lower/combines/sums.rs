@@ -30,7 +30,10 @@ fn terms(b: &Builder, value: Val, bits: u32) -> Option<(Values, bool)> {
     };
     let extended_product = || {
         let (inner, is_signed) = as_extension(b, value)?;
-        fitting(factors(inner)?, bits.min(inner.ty.bits() / 2), &[is_signed])
+        let factors = factors(inner)?;
+        // A square is not negative, so either extension keeps it.
+        let signs = [is_signed, is_signed || factors[0] == factors[1]];
+        fitting(factors, bits.min(inner.ty.bits() / 2), &signs)
     };
     product().or_else(extended_product).or_else(|| fitting(smallvec![value], bits, &[false, true]))
 }
