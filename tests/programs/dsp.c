@@ -37,6 +37,7 @@
   X(distance_8, uint8_t, uint8_t, int32_t, total += __builtin_abs(a[i] - b[i]))                   \
   X(distance_16, int16_t, uint16_t, int32_t, out[i] = a[i] > b[i] ? a[i] - b[i] : b[i] - a[i])    \
   X(brighten_8, uint8_t, uint8_t, int32_t, int y = a[i] + (uint8_t)k; out[i] = CLAMP(y, 0, 255)) \
+  X(mix_16, int16_t, int16_t, int32_t, int y = a[i] + b[i]; out[i] = CLAMP(y, -32768, 32767))     \
   X(multiply_q15, int16_t, int16_t, int32_t, out[i] = CLAMP(a[i] * b[i] >> 15, -32768, 32767))    \
   X(multiply_q7, int8_t, int8_t, int32_t, int y = (a[i] * b[i] + 64) >> 7; out[i] = CLAMP(y, -128, 127)) \
   X(requantise_32, int32_t, int16_t, int32_t, out[i] = CLAMP(a[i] >> 4, -32768, 32767))           \
