@@ -16,6 +16,7 @@ mod intrinsics;
 mod limits;
 mod loops;
 mod machine;
+mod memory;
 mod probes;
 mod programs;
 mod random;

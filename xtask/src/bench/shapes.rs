@@ -7,6 +7,7 @@ pub const ALL: &[Shape] = &[
     ("functions", 300, functions),
     ("block", 2000, block),
     ("stores", 2000, stores),
+    ("far-accesses", 1000, far_accesses),
     ("cfg", 500, cfg),
     ("loops", 20, loop_nests),
     ("switch", 1000, switch),
@@ -74,6 +75,18 @@ fn stores(count: usize) -> String {
             format!("  %at{i} = getelementptr i8, ptr %p, i64 {i}\n  store i8 {}, ptr %at{i}\n", i % 101)
         }),
     )
+}
+
+/// Each load and each second store has all the other elements between it and the store that it depends on.
+fn far_accesses(count: usize) -> String {
+    let fill = |i| format!("  %at{i} = getelementptr i32, ptr %p, i64 {i}\n  store i32 %x, ptr %at{i}\n");
+    let read = |i| {
+        format!(
+            "  %element{i} = load i32, ptr %at{i}\n  %old{i} = load i32, ptr %sum\n  %new{i} = mul i32 %old{i}, %element{i}\n  \
+             store i32 %new{i}, ptr %sum\n  store i32 %new{i}, ptr %at{i}\n"
+        )
+    };
+    function("f", &(repeat(count, fill) + &repeat(count, read)))
 }
 
 fn cfg(count: usize) -> String {

@@ -46,6 +46,10 @@ impl Tags {
         let get = |kind| inst.metadata.get(kind);
         Self { tbaa: get(Symbol::TBAA), scopes: get(Symbol::ALIAS_SCOPE), excluded_scopes: get(Symbol::NOALIAS) }
     }
+
+    pub fn has_scopes(self) -> bool {
+        self.scopes.is_some() || self.excluded_scopes.is_some()
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -84,8 +88,8 @@ impl Location {
         let at_most = |ty| Size::of_type(module, ty).exact().map_or(Size::After, Size::AtMost);
         let size = match call.intrinsic() {
             _ if is_memset(call) || is_transfer(call) => Size::of_length(module, call.operand(2)),
-            Some(Intrinsic::MaskedLoad) => at_most(call.ty),
-            Some(Intrinsic::MaskedStore) => at_most(body.type_of(call.operand(0))),
+            Some(Intrinsic::MaskedLoad | Intrinsic::MaskedExpandLoad) => at_most(call.ty),
+            Some(Intrinsic::MaskedStore | Intrinsic::MaskedCompressStore) => at_most(body.type_of(call.operand(0))),
             _ => match module.call_param_attr(call, index, passlens_ir::Attr::ByVal) {
                 Some(&passlens_ir::AttrValue::Type(ty)) if module.layout.has_fixed_size(ty) => {
                     Size::AtMost(module.layout.alloc_size(ty))
@@ -112,6 +116,11 @@ impl Region {
         Self { tags: Tags { tbaa: None, ..self.tags }, ..self }
     }
 
+    /// For comparing it with the accesses of another iteration, if the loop declares scopes anew in each.
+    pub fn in_any_scope(self) -> Self {
+        Self { tags: Tags { tbaa: self.tags.tbaa, ..Tags::default() }, ..self }
+    }
+
     /// Where `inner` starts within this region, if it lies wholly inside.
     pub fn offset_of(&self, inner: &Self) -> Option<u64> {
         let offset = u64::try_from(inner.address.distance_from(&self.address)?).ok()?;
@@ -128,6 +137,26 @@ pub fn is_memset(inst: &InstData) -> bool {
 pub fn is_transfer(inst: &InstData) -> bool {
     use Intrinsic::*;
     inst.op == Op::Call && matches!(inst.intrinsic(), Some(MemCpy | MemCpyInline | MemMove))
+}
+
+/// The argument that holds the address, or the addresses, of a masked access.
+pub fn masked_address(inst: &InstData) -> Option<usize> {
+    use Intrinsic::*;
+    match inst.intrinsic()? {
+        MaskedLoad | MaskedExpandLoad | MaskedGather => Some(0),
+        MaskedStore | MaskedCompressStore | MaskedScatter => Some(1),
+        _ => None,
+    }
+}
+
+/// The operand that says where a load or store goes, masked or not, or where a `memset` or a copy writes.
+pub fn address_operand(inst: &InstData) -> Option<usize> {
+    match inst.op {
+        Op::Load => Some(0),
+        Op::Store => Some(1),
+        _ if is_memset(inst) || is_transfer(inst) => Some(0),
+        _ => masked_address(inst),
+    }
 }
 
 /// Also for the memory intrinsics, which say so in an argument.

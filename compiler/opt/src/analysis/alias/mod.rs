@@ -4,6 +4,7 @@
 //! loop. It holds across iterations if one location is invariant, or if both have the size [`Size::Anywhere`].
 
 mod address;
+mod calls;
 mod capture;
 mod location;
 mod objects;
@@ -12,12 +13,13 @@ pub mod tbaa;
 use std::cell::{Cell, OnceCell, RefCell};
 
 pub use address::*;
+pub use calls::*;
 pub use capture::*;
 pub use location::*;
 pub use objects::*;
 use passlens_ir::{
-    AtomicOrdering, Attr, Block, Body, CallConv, CaptureParts, ConstData, Flags, Function, HashMap, IdSet, Inst,
-    InstData, Intrinsic, MdNode, MemoryKind, ModRef, Module, Op, Value,
+    AtomicOrdering, Attr, Block, Body, CallConv, CaptureParts, ConstData, Function, HashMap, IdSet, Inst, InstData,
+    Intrinsic, MdNode, ModRef, Module, Op, Value,
 };
 
 use super::effects::{may_synchronize, memory_access};
@@ -95,36 +97,35 @@ impl<'a> AliasAnalysis<'a> {
 
     pub fn region_mod_ref(&self, body: &Body, inst: Inst, region: &Region) -> ModRef {
         let data = &body[inst];
-        let mut effect = match data.op {
+        let effect = match data.op {
             Op::Call | Op::Invoke | Op::CallBr => self.call_mod_ref(body, inst, region),
             Op::Fence if self.is_hidden_at(body, region, inst) => ModRef::empty(),
             _ => match Location::of(self.module, body, data) {
-                Some(accessed) => self.access_mod_ref(body, inst, &accessed, region),
+                Some(accessed) => return self.access_mod_ref(body, inst, &accessed.region(self.module, body), region),
                 None => memory_access(self.module, data),
             },
         };
-        if effect.contains(ModRef::WRITE) && self.is_constant_memory(body, region.address.base) {
-            let object = underlying_object(self.module, body, region.address.base);
-            effect.set(ModRef::WRITE, self.is_shared_at(object, data));
-        }
-        effect
+        self.sparing_constants(body, data, region, effect)
     }
 
-    /// Whether `writer` may change anything that the call `reader` reads.
-    pub fn may_affect_call(&self, body: &Body, writer: Inst, reader: Inst) -> bool {
-        let module = self.module;
-        let call = &body[reader];
-        if body[writer].op == Op::Store && body[writer].is_simple_access() {
-            let written = Location::of(module, body, &body[writer]).expect("a store");
-            return self.mod_ref(body, reader, &written).contains(ModRef::READ);
+    /// The same for a load, store or atomic operation whose own region is at hand.
+    pub fn access_mod_ref(&self, body: &Body, inst: Inst, accessed: &Region, region: &Region) -> ModRef {
+        let data = &body[inst];
+        let strongest = data.access().map(|access| access.ordering.max(access.failure_ordering)).unwrap_or_default();
+        let effect = match () {
+            () if strongest > AtomicOrdering::Monotonic && !self.is_hidden_at(body, region, inst) => ModRef::all(),
+            () if self.region_alias(body, accessed, region) == Alias::No => return ModRef::empty(),
+            () => memory_access(self.module, data),
+        };
+        self.sparing_constants(body, data, region, effect)
+    }
+
+    fn sparing_constants(&self, body: &Body, inst: &InstData, region: &Region, mut effect: ModRef) -> ModRef {
+        if effect.contains(ModRef::WRITE) && self.is_constant_memory(body, region.address.base) {
+            let object = underlying_object(self.module, body, region.address.base);
+            effect.set(ModRef::WRITE, self.is_shared_at(object, inst));
         }
-        if !memory_access(module, &body[writer]).contains(ModRef::WRITE) || only_pretends_to_write(&body[writer]) {
-            return false;
-        }
-        !module.call_memory(call).with(MemoryKind::Argument, ModRef::empty()).overall().is_empty()
-            || self.pointer_arguments(body, call).any(|index| {
-                self.mod_ref(body, writer, &Location::of_argument(module, body, call, index)).contains(ModRef::WRITE)
-            })
+        effect
     }
 
     /// Whether nothing can write the memory while the function runs.
@@ -240,64 +241,4 @@ impl<'a> AliasAnalysis<'a> {
         let too_small = |bytes| object_size(module, function, body, object).is_some_and(|whole| whole < bytes);
         unrelated || size.exact().is_some_and(too_small)
     }
-
-    fn access_mod_ref(&self, body: &Body, inst: Inst, accessed: &Location, region: &Region) -> ModRef {
-        let data = &body[inst];
-        let strongest = data.access().map(|access| access.ordering.max(access.failure_ordering)).unwrap_or_default();
-        if strongest > AtomicOrdering::Monotonic && !self.is_hidden_at(body, region, inst) {
-            return ModRef::all();
-        }
-        match self.region_alias(body, &accessed.region(self.module, body), region) {
-            Alias::No => ModRef::empty(),
-            _ => memory_access(self.module, data),
-        }
-    }
-
-    fn pointer_arguments<'b>(&'b self, body: &'b Body, call: &'b InstData) -> impl Iterator<Item = usize> {
-        let ctx = &body.ctx;
-        (0..call.args().len()).filter(move |&index| ctx.is_ptr(ctx.scalar_type(body.type_of(call.operand(index)))))
-    }
-
-    fn call_mod_ref(&self, body: &Body, inst: Inst, region: &Region) -> ModRef {
-        let module = self.module;
-        let call = &body[inst];
-        if module.call_has(call, Attr::ReturnsTwice) || call.intrinsic() == Some(Intrinsic::StackRestore) {
-            return ModRef::all();
-        }
-        if self.tags_exclude(Tags::of(call), region.tags) && !self.meets_other_threads(call) {
-            return ModRef::empty();
-        }
-        let memory = module.call_memory(call);
-        let object = body.def(underlying_object(module, body, region.address.base));
-        let on_stack = object.is_some_and(|object| object.op == Op::Alloca);
-        let out_of_reach = on_stack && call.flags.intersects(Flags::TAIL | Flags::MUST_TAIL);
-        let mut effect = memory.on(MemoryKind::Other);
-        if !on_stack {
-            effect |= memory.on(MemoryKind::Errno);
-        }
-        if !effect.is_empty() && (out_of_reach || self.is_hidden_at(body, region, inst)) {
-            effect = ModRef::empty();
-        }
-        for index in self.pointer_arguments(body, call) {
-            let has = |attr| module.call_param_attr(call, index, attr).is_some();
-            let through = match memory.on(MemoryKind::Argument) {
-                _ if has(Attr::ByVal) => ModRef::READ,
-                _ if has(Attr::ReadNone) || out_of_reach => ModRef::empty(),
-                access if has(Attr::ReadOnly) || only_pretends_to_write(call) => access & ModRef::READ,
-                access if has(Attr::WriteOnly) => access & ModRef::WRITE,
-                access => access,
-            };
-            let argument = || Location::of_argument(module, body, call, index).region(module, body);
-            if !effect.contains(through) && self.region_alias(body, &argument(), region) != Alias::No {
-                effect |= through;
-            }
-        }
-        effect
-    }
-}
-
-/// A hint that is declared to write memory only so that it keeps its place.
-pub fn only_pretends_to_write(inst: &InstData) -> bool {
-    use Intrinsic::*;
-    matches!(inst.intrinsic(), Some(Assume | NoAliasScopeDecl | SideEffect | InvariantStart | LaunderInvariantGroup))
 }

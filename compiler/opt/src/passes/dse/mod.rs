@@ -1,15 +1,22 @@
 //! Dead store elimination. It leaves the control flow as it is.
 
+mod endings;
 mod future;
 
+use std::rc::Rc;
+
 use passlens_ir::{
-    ApInt, AtomicOrdering, Attr, AttrValue, Body, Flags, Inst, InstData, MemoryKind, ModRef, Op, Symbol, Value,
+    ApInt, AtomicOrdering, Attr, AttrValue, Body, Flags, Inst, InstData, Intrinsic, MemoryKind, ModRef, Op, Symbol,
+    Value,
 };
 
+use self::endings::Endings;
 use self::future::{Fate, fate};
-use crate::analysis::alias::{FreshMemory, Location, Region, fresh_memory, is_memset, is_transfer, is_volatile};
-use crate::analysis::dependence::{Contents, Cursor, Dependences, Source};
+use crate::analysis::alias::{
+    FreshMemory, Location, Region, fresh_memory, is_memset, is_transfer, is_volatile, masked_address, underlying_object,
+};
 use crate::analysis::effects::always_continues;
+use crate::analysis::memory_ssa::{AddressIndex, Contents, Role, Source, Walker};
 use crate::transform::dead::{erase_dead, erase_with_operands};
 use crate::transform::merge::{can_absorb_store, merge_alias_tags};
 use crate::{Pass, PassContext, Rule, Run};
@@ -30,51 +37,69 @@ const SAME_VALUE: Rule = Rule::new("store-same-value", "storing what memory alre
 const SHORTEN: Rule = Rule::new("shorten", "a memset or memcpy need not write the ends that are overwritten unread");
 const MERGE: Rule = Rule::new("merge-constants", "a constant stored into part of another is one store of the mix");
 
-/// Stores of what is there already are rare, and found close by.
-const SAME_VALUE_BUDGET: usize = 24;
-
 fn run(body: &mut Body, cx: &mut PassContext) {
-    let dominators = &*cx.analyses.dominators(body);
-    let mut memory = Dependences::new(cx.module, cx.function, body, dominators);
-    let reachable = dominators.reverse_postorder().iter().flat_map(|&block| body.insts(block));
-    let writes: Vec<Inst> = reachable.filter(|&inst| matches!(body[inst].op, Op::Store | Op::Call)).collect();
+    let mut memory = Walker::new(body, cx);
+    let accesses = memory.ssa.dominators.reverse_postorder().iter().flat_map(|&block| memory.ssa.accesses(body, block));
+    let is_write =
+        |&inst: &Inst| memory.ssa.role(inst) == Some(Role::Def) && matches!(body[inst].op, Op::Store | Op::Call);
+    let writes: Vec<Inst> = accesses.filter(is_write).collect();
+    let mut addresses = AddressIndex::new(&memory, body);
     for &write in &writes {
         if body.contains(write)
-            && let Some(earlier) = repeated_accesses(body, cx, &mut memory, write)
+            && let Some(earlier) = repeated_accesses(body, cx, &memory, &addresses, write)
             && earlier.iter().all(|&access| can_absorb_store(cx.ctx, &body[access], &body[write]))
             && cx.log.fire(&SAME_VALUE, body[write].origin)
         {
-            earlier.into_iter().for_each(|access| merge_alias_tags(body, access, write));
+            for access in earlier {
+                merge_alias_tags(body, access, write);
+                memory.changed(access);
+            }
             erase_with_operands(cx.module, body, write);
         }
     }
+    let mut endings = Endings::new(body, &memory);
     // Last first, because a write that goes can take with it a load that kept an earlier one alive.
     for &write in writes.iter().rev() {
-        let Some(region) = body.contains(write).then(|| removable_write(body, cx, write)).flatten() else { continue };
+        let Some(region) = body.contains(write).then(|| removable_write(body, cx, &memory, write)).flatten() else {
+            continue;
+        };
         let origin = body[write].origin;
-        match fate(body, &mut memory, write, &region) {
-            Fate::Overwritten if cx.log.fire(&OVERWRITTEN, origin) => erase_with_operands(cx.module, body, write),
-            Fate::NeverRead if cx.log.fire(&NEVER_READ, origin) => erase_with_operands(cx.module, body, write),
+        match fate(body, &memory, &addresses, &endings, write, &region) {
+            Fate::Overwritten if cx.log.fire(&OVERWRITTEN, origin) => erase(body, cx, &mut endings, write),
+            Fate::NeverRead if cx.log.fire(&NEVER_READ, origin) => erase(body, cx, &mut endings, write),
             Fate::Needed(_) if body[write].op == Op::Store => {
                 while merge_next(body, cx, &mut memory, write, &region).is_some() {}
             }
-            Fate::Needed(Some(bytes)) => _ = shorten(body, cx, write, bytes),
+            Fate::Needed(Some(bytes)) if shorten(body, cx, write, &bytes).is_some() => {
+                memory.changed(write);
+                addresses.enter(&memory, body, write);
+            }
             _ => {}
         }
     }
+    memory.ssa.verify(body);
+}
+
+fn erase(body: &mut Body, cx: &PassContext, endings: &mut Endings, write: Inst) {
+    if body[write].op == Op::Store {
+        endings.reconsider(underlying_object(cx.module, body, body[write].operand(0)));
+    }
+    erase_with_operands(cx.module, body, write);
 }
 
 /// The memory that an instruction writes, if that is all it does.
-fn removable_write(body: &Body, cx: &PassContext, inst: Inst) -> Option<Region> {
-    let module = cx.module;
+fn removable_write(body: &Body, cx: &PassContext, memory: &Walker, inst: Inst) -> Option<Rc<Region>> {
     let data = &body[inst];
-    let location = if data.op == Op::Store {
-        let is_unordered = data.access()?.ordering <= AtomicOrdering::Unordered;
-        Location::of(module, body, data).filter(|_| is_unordered)?
-    } else {
-        Location::of_argument(module, body, data, only_written_argument(body, cx, inst)?)
-    };
-    (!is_volatile(data)).then(|| location.region(module, body))
+    match data.op {
+        _ if is_volatile(data) => None,
+        Op::Store => memory
+            .region(body, inst)
+            .filter(|_| data.access().is_some_and(|it| it.ordering <= AtomicOrdering::Unordered)),
+        _ => {
+            let location = Location::of_argument(cx.module, body, data, only_written_argument(body, cx, inst)?);
+            Some(Rc::new(location.region(cx.module, body)))
+        }
+    }
 }
 
 fn only_written_argument(body: &Body, cx: &PassContext, call: Inst) -> Option<usize> {
@@ -87,6 +112,9 @@ fn only_written_argument(body: &Body, cx: &PassContext, call: Inst) -> Option<us
     if !is_candidate || !body.is_unused(call) || !always_continues(module, data) {
         return None;
     }
+    if data.intrinsic() == Some(Intrinsic::MaskedStore) {
+        return masked_address(data);
+    }
     let mut written = (0..data.args().len()).filter(|&index| {
         let has = |attr| module.call_param_attr(data, index, attr).is_some();
         cx.ctx.is_ptr(cx.ctx.scalar_type(body.type_of(data.operand(index))))
@@ -97,7 +125,13 @@ fn only_written_argument(body: &Body, cx: &PassContext, call: Inst) -> Option<us
 }
 
 /// If the memory already holds what `write` writes: the accesses that show it.
-fn repeated_accesses(body: &Body, cx: &PassContext, memory: &mut Dependences, write: Inst) -> Option<Vec<Inst>> {
+fn repeated_accesses(
+    body: &Body,
+    cx: &PassContext,
+    memory: &Walker,
+    addresses: &AddressIndex,
+    write: Inst,
+) -> Option<Vec<Inst>> {
     let module = cx.module;
     let data = &body[write];
     if data.op != Op::Store {
@@ -108,23 +142,24 @@ fn repeated_accesses(body: &Body, cx: &PassContext, memory: &mut Dependences, wr
         };
     }
     let stored = data.operand(0);
+    if !stored.is_const() && body.has_one_use(stored) && body.def_if(stored, Op::Load).is_none() {
+        return None;
+    }
     let is_same = |source: Source| match source {
         Source::Access(access, _) => body.accessed_value(access) == stored,
         Source::Fill(fill) => module.ctx.is_zero(stored) && module.ctx.is_zero(body[fill].operand(1)),
         Source::Constant(constant, _) => stored == constant.into(),
     };
-    let sources = match memory.contents(body, write, SAME_VALUE_BUDGET) {
+    let sources = match memory.contents(body, addresses, write) {
         Contents::Known(source) => vec![source],
-        Contents::Incoming(paths) if paths.unknown.is_empty() => {
-            paths.known.iter().map(|&(_, source)| source).collect()
-        }
-        _ => return None,
+        Contents::Incoming(paths) => paths.sources().collect(),
+        Contents::Unknown(_) => return None,
     };
     let is_repeat = sources.iter().all(|&source| source.access() != Some(write) && is_same(source));
     is_repeat.then(|| sources.into_iter().filter_map(Source::access).collect())
 }
 
-fn repeated_fill(body: &Body, cx: &PassContext, memory: &mut Dependences, fill: Inst) -> Option<Inst> {
+fn repeated_fill(body: &Body, cx: &PassContext, memory: &Walker, fill: Inst) -> Option<Inst> {
     let target = |data: &InstData| Location::of_argument(cx.module, body, data, 0).region(cx.module, body);
     let region = target(&body[fill]).of_any_type();
     let byte = body[fill].operand(1);
@@ -137,7 +172,7 @@ fn repeated_fill(body: &Body, cx: &PassContext, memory: &mut Dependences, fill: 
 }
 
 /// Cuts a `memset` or `memcpy` down to the `needed` bytes, as far as that keeps its alignment.
-fn shorten(body: &mut Body, cx: &mut PassContext, call: Inst, needed: std::ops::Range<u64>) -> Option<()> {
+fn shorten(body: &mut Body, cx: &mut PassContext, call: Inst, needed: &std::ops::Range<u64>) -> Option<()> {
     let data = &body[call];
     let length = (is_memset(data) || is_transfer(data)).then(|| cx.ctx.as_int(data.operand(2))?.to_u64())??;
     let align_of = |index| data.call().and_then(|info| info.attrs.param(index).align()).unwrap_or_default();
@@ -163,20 +198,14 @@ fn shorten(body: &mut Body, cx: &mut PassContext, call: Inst, needed: std::ops::
 }
 
 /// Folds the very next access into `store`, if it stores a constant within it.
-fn merge_next(
-    body: &mut Body,
-    cx: &mut PassContext,
-    memory: &mut Dependences,
-    store: Inst,
-    region: &Region,
-) -> Option<()> {
-    let next = memory.order.next(body, Cursor::At(store)).filter(|&next| body[next].op == Op::Store)?;
+fn merge_next(body: &mut Body, cx: &mut PassContext, memory: &mut Walker, store: Inst, region: &Region) -> Option<()> {
+    let next = memory.ssa.next(body, store).filter(|&next| body[next].op == Op::Store)?;
     let number = |inst: Inst| {
         let number = cx.ctx.as_int(body[inst].operand(0));
         number.filter(|number| body[inst].is_simple_access() && number.bits().is_multiple_of(8))
     };
     let (whole, part) = (number(store)?, number(next)?);
-    let offset = region.offset_of(&Location::of(cx.module, body, &body[next])?.region(cx.module, body))? as u32 * 8;
+    let offset = region.offset_of(&*memory.region(body, next)?)? as u32 * 8;
     let shift = if cx.layout.big_endian { whole.bits() - part.bits() - offset } else { offset };
     cx.log.permitted(cx.costs.may_reshape_access(body, body[store].operand(1)), body[next].origin)?;
     if !cx.log.fire(&MERGE, body[next].origin) {
@@ -188,6 +217,7 @@ fn merge_next(
     body.merge_origin(store, body[next].origin);
     // It now stands for accesses of two types.
     body.inst_mut(store).metadata.retain(|kind, _| kind == Symbol::DBG);
+    memory.changed(store);
     let address = body[next].operand(1).as_inst();
     body.erase(next);
     erase_dead(cx.module, body, address);

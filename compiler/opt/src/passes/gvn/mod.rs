@@ -1,17 +1,18 @@
 //! Global value numbering: removes computations and loads whose value is known on every path, or on all but one.
 
+mod calls;
 mod loads;
 mod partial;
 
 use passlens_ir::graph::reverse_postorder;
 use passlens_ir::{Block, Body, HashMap, Inst, Op};
 
-use crate::analysis::dependence::Dependences;
 use crate::analysis::effects::{always_continues, may_read};
 use crate::analysis::expression::Expression;
+use crate::analysis::memory_ssa::{AddressIndex, Walker};
 use crate::transform::cfg::{constant_target, merge_into_predecessor, mergeable_predecessor, replace_with_jump};
 use crate::transform::dead::erase_unreachable_blocks;
-use crate::transform::merge::{replace_with_equal, same_operation};
+use crate::transform::merge::replace_with_equal;
 use crate::transform::redundancy::{self, Redundancy};
 use crate::{Pass, PassContext, Rule, Run};
 
@@ -22,10 +23,11 @@ pub const PASS: Pass = Pass {
                   load is replaced by what was stored or loaded before on each path that leads to it, with a phi where \
                   they meet. If just one path lacks the value, it is computed there, which can move it out of a loop.",
     run: Run::Function(run),
-    rules: || [redundancy::RULES, loads::RULES, partial::RULES, &[REUSE_CALL, EQUAL_PHIS, FOLD_BRANCH, MERGE]].concat(),
+    rules: || {
+        [redundancy::RULES, loads::RULES, calls::RULES, partial::RULES, &[EQUAL_PHIS, FOLD_BRANCH, MERGE]].concat()
+    },
 };
 
-const REUSE_CALL: Rule = Rule::new("reuse-call", "a call that only reads gives the same result from the same memory");
 const EQUAL_PHIS: Rule = Rule::new("equal-phis", "two phis that receive the same values on every edge are equal");
 const FOLD_BRANCH: Rule = Rule::new("fold-branch", "a branch that can only go one way is a jump");
 const MERGE: Rule = Rule::new("merge-blocks", "a block that is only entered by one jump continues the jumping block");
@@ -35,7 +37,10 @@ const MAX_ROUNDS: usize = 4;
 /// One walk over the function, during which the control flow stays as it is.
 struct Numbering<'a> {
     values: Redundancy<'a>,
-    memory: Dependences<'a>,
+    memory: Walker<'a>,
+    addresses: AddressIndex,
+    /// The body's revision when the addresses were listed.
+    listed_at: u64,
     calls: HashMap<Expression, Inst>,
     /// Edges that need a block of their own before a load can be put on them.
     edges_to_split: Vec<(Block, Block)>,
@@ -48,14 +53,18 @@ fn run(body: &mut Body, cx: &mut PassContext) {
     for round in 1..=MAX_ROUNDS {
         let dominators = &*cx.analyses.dominators(body);
         let shape = body.cfg_revision();
+        let memory = Walker::new(body, cx);
         let mut numbering = Numbering {
             values: Redundancy::new(body, dominators),
-            memory: Dependences::new(cx.module, cx.function, body, dominators),
+            addresses: AddressIndex::new(&memory, body),
+            listed_at: body.revision(),
+            memory,
             calls: HashMap::default(),
             edges_to_split: Vec::new(),
             wants_another_round: false,
         };
         dominators.preorder().iter().for_each(|&block| numbering.visit_block(body, cx, block));
+        numbering.memory.ssa.verify(body);
         for (from, to) in numbering.edges_to_split.into_iter().filter(|_| round < MAX_ROUNDS) {
             if let Some(index) = body.successors(from).iter().position(|&successor| successor == to) {
                 body.split_edge(body.terminator(from), index);
@@ -111,6 +120,10 @@ impl Numbering<'_> {
             let feeds_back = body.users(inst).take(8).any(|user| self.is_behind(body, user, block));
             let continues = always_continues(cx.module, &body[inst]);
             if self.values.visit(body, cx, inst) {
+                if self.memory.ssa.role(inst).is_some() && body.revision() != self.listed_at {
+                    self.memory.look_again(inst);
+                    self.addresses.enter(&self.memory, body, inst);
+                }
                 match body[inst].op {
                     Op::Load => self.visit_load(body, cx, inst, is_certain),
                     Op::Call if may_read(cx.module, &body[inst]) => self.visit_reading_call(body, cx, inst),
@@ -124,22 +137,6 @@ impl Numbering<'_> {
     }
 
     fn is_behind(&self, body: &Body, user: Inst, block: Block) -> bool {
-        body[user].op == Op::Phi && self.memory.dominators.dominates(body.block_of(user), block)
-    }
-
-    fn visit_reading_call(&mut self, body: &mut Body, cx: &mut PassContext, call: Inst) {
-        let Some(key) = Expression::of(cx.query(body), &body[call]) else { return };
-        let is_harmless = |memory: &Dependences, other| !memory.aliases.may_affect_call(body, other, call);
-        if let Some(&earlier) = self.calls.get(&key)
-            && body.contains(earlier)
-            && self.memory.dominators.is_available(body, earlier.into(), call)
-            && same_operation(&body[earlier], &body[call])
-            && self.memory.all_between(body, (earlier, call), is_harmless)
-            && cx.log.fire(&REUSE_CALL, body[call].origin)
-        {
-            replace_with_equal(body, call, earlier);
-        } else {
-            self.calls.insert(key, call);
-        }
+        body[user].op == Op::Phi && self.memory.ssa.dominators.dominates(body.block_of(user), block)
     }
 }

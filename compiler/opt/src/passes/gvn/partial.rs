@@ -76,7 +76,7 @@ impl Numbering<'_> {
         if !inner.all(|operand| body[operand].op == Op::Phi) || !is_certain && !is_speculatable(cx.module, data) {
             return None;
         }
-        let dominators = self.memory.dominators;
+        let dominators = &self.memory.ssa.dominators;
         let (mut found, mut missing) = (SmallVec::<[(Block, Value); 4]>::new(), None);
         for &from in sources {
             dominators.rank(from).filter(|&rank| Some(rank) < dominators.rank(block))?;

@@ -7,10 +7,10 @@ use passlens_ir::graph::LoopForest;
 use passlens_ir::{Attr, Block, Body, Inst, Op, Position, Symbol, Type};
 use survey::Survey;
 
-use crate::analysis::alias::AliasAnalysis;
 use crate::analysis::dereferenceable::can_speculate_load;
 use crate::analysis::effects::{has_side_effects, is_dead, is_speculatable, may_read};
 use crate::analysis::loop_shape::{is_defined_outside, shallow_loops};
+use crate::analysis::memory_ssa::Walker;
 use crate::transform::cfg::fold_single_entry_phis;
 use crate::transform::loop_form::{simplify_loops, with_form_rules};
 use crate::transform::merge::drop_guarantees;
@@ -36,23 +36,24 @@ fn run(body: &mut Body, cx: &mut PassContext) {
     if loops.is_empty() {
         return;
     }
-    let aliases = AliasAnalysis::new(cx.module, cx.function);
+    let mut memory = Walker::new(body, cx);
     for id in shallow_loops(&loops) {
-        let Some(survey) = Survey::new(body, cx, &aliases, &loops, id) else { continue };
-        hoist_all(body, cx, &survey);
-        if promote::promote_all(body, cx, &survey) {
-            let survey = Survey::new(body, cx, &aliases, &loops, id).expect("the same blocks");
-            hoist_all(body, cx, &survey);
+        let Some(mut survey) = Survey::new(body, cx, &mut memory, &loops, id) else { continue };
+        hoist_all(body, cx, &mut survey);
+        if promote::promote_all(body, cx, &mut survey) {
+            survey = Survey::new(body, cx, &mut memory, &loops, id).expect("the same blocks");
+            hoist_all(body, cx, &mut survey);
         }
         if let [(from, exit)] = loops.exit_edges(body, id)[..]
             && body.single_predecessor(exit) == Some(from)
         {
-            sink_all(body, cx, &loops, &survey, exit);
+            sink_all(body, cx, &loops, &mut survey, exit);
         }
     }
+    memory.ssa.verify(body);
 }
 
-fn hoist_all(body: &mut Body, cx: &mut PassContext, survey: &Survey) {
+fn hoist_all(body: &mut Body, cx: &mut PassContext, survey: &mut Survey) {
     for inst in survey.own_insts(body) {
         let data = &body[inst];
         let is_invariant =
@@ -81,7 +82,8 @@ fn hoist_all(body: &mut Body, cx: &mut PassContext, survey: &Survey) {
                     drop_guarantees(body, inst);
                 }
                 survey.forget_scopes(body, inst);
-                body.move_inst(inst, body.end_of(survey.preheader));
+                survey.memory.ssa.move_inst(body, inst, body.end_of(survey.preheader));
+                survey.memory.changed(inst);
             }
             None => {}
         }
@@ -116,7 +118,7 @@ fn obstacle(body: &Body, cx: &PassContext, survey: &Survey, inst: Inst) -> Optio
 }
 
 /// `exit` is at the end of the loop's only way out.
-fn sink_all(body: &mut Body, cx: &mut PassContext, loops: &LoopForest, survey: &Survey, exit: Block) {
+fn sink_all(body: &mut Body, cx: &mut PassContext, loops: &LoopForest, survey: &mut Survey, exit: Block) {
     for inst in survey.own_insts(body).into_iter().rev() {
         let is_for_later = body.users(inst).all(|user| !loops.contains(survey.id, body.block_of(user)));
         if is_for_later
@@ -127,7 +129,7 @@ fn sink_all(body: &mut Body, cx: &mut PassContext, loops: &LoopForest, survey: &
             && cx.log.fire(&SINK, body[inst].origin)
         {
             fold_single_entry_phis(body, exit);
-            body.move_inst(inst, Position::Before(body.first_inst(exit).expect("a terminator")));
+            survey.memory.ssa.move_inst(body, inst, Position::Before(body.first_inst(exit).expect("a terminator")));
         }
     }
 }

@@ -5,8 +5,10 @@ use passlens_ir::{Align, Block, Body, IndexMap, IndexSet, Inst, ModRef, Op, Symb
 use super::survey::Survey;
 use crate::analysis::alias::{Address, Region, may_escape, underlying_object};
 use crate::analysis::dereferenceable::{can_speculate_load, is_dereferenceable};
+use crate::analysis::effects::{may_leave, may_read};
 use crate::analysis::lifetime::is_in_scope;
 use crate::analysis::loop_shape::{dedicated_exits, is_defined_outside};
+use crate::analysis::memory_ssa::{Role, Walker};
 use crate::transform::promote::promote;
 use crate::transform::variables::Variables;
 use crate::{PassContext, Rule};
@@ -15,36 +17,56 @@ pub const PROMOTE: Rule =
     Rule::new("promote", "memory that nothing else touches can be loaded before the loop and stored after it");
 pub const FORWARD: Rule = Rule::new("promote-loads", "memory that nothing else writes holds what the loop last stored");
 
+/// Keeps the code from growing with the square of a loop that has many cells and many exits.
+const STEPS_PER_NEW_STORE: usize = 64;
+
 /// The loads and stores of one type at one address.
 struct Cell {
     ty: Type,
-    accesses: Vec<Inst>,
+    accesses: IndexSet<Inst>,
 }
 
+/// What all the cells of a loop are judged against.
+struct Surroundings {
+    defs: Vec<Inst>,
+    readers: Vec<Inst>,
+    exits: Vec<Block>,
+    may_leave: bool,
+}
+
+/// The error is an access that stands in the way, or `None` if there were too many to look at.
+type Check = Result<(), Option<Inst>>;
+
 /// Returns whether anything changed.
-pub fn promote_all(body: &mut Body, cx: &mut PassContext, survey: &Survey) -> bool {
-    let mut cells: IndexMap<(Address, Type), Vec<Inst>> = IndexMap::default();
-    for &inst in survey.accesses.iter().filter(|&&inst| body[inst].is_simple_access()) {
+pub fn promote_all(body: &mut Body, cx: &mut PassContext, survey: &mut Survey) -> bool {
+    let is_fixed = |&inst: &Inst| {
         let data = &body[inst];
-        let is_outside = |value| is_defined_outside(body, survey.loops, survey.id, value);
-        if let (Op::Load | Op::Store, Some(pointer)) = (data.op, data.pointer())
-            && is_outside(pointer)
-            && !is_outside(inst.into())
-        {
-            let ty = if data.op == Op::Load { data.ty } else { body.type_of(data.operand(0)) };
-            cells.entry((Address::of(cx.module, body, pointer), ty)).or_default().push(inst);
-        }
+        matches!(data.op, Op::Load | Op::Store)
+            && data.pointer().is_some_and(|pointer| is_defined_outside(body, survey.loops, survey.id, pointer))
+            && data.is_simple_access()
+    };
+    let fixed: Vec<Inst> = survey.accesses(body).filter(is_fixed).collect();
+    fixed.iter().any(|&inst| body[inst].op == Op::Store) && promote_cells(body, cx, survey, &fixed)
+}
+
+#[inline(never)]
+fn promote_cells(body: &mut Body, cx: &mut PassContext, survey: &mut Survey, fixed: &[Inst]) -> bool {
+    let mut cells: IndexMap<(Address, Type), IndexSet<Inst>> = IndexMap::default();
+    for &inst in fixed {
+        let address = survey.memory.region(body, inst).expect("a load or store").address.clone();
+        cells.entry((address, body.type_of(body.accessed_value(inst)))).or_default().insert(inst);
     }
-    cells.retain(|_, accesses| accesses.iter().any(|&inst| body[inst].op == Op::Store));
-    if cells.is_empty() {
-        return false;
-    }
-    let exits = dedicated_exits(body, survey.loops, survey.id).unwrap_or_default();
+    let around = Surroundings {
+        defs: survey.accesses(body).filter(|&inst| survey.memory.ssa.role(inst) == Some(Role::Def)).collect(),
+        readers: survey.accesses(body).filter(|&inst| may_read(cx.module, &body[inst])).collect(),
+        exits: dedicated_exits(body, survey.loops, survey.id).unwrap_or_default(),
+        may_leave: survey.accesses(body).any(|inst| may_leave(cx.module, &body[inst])),
+    };
     // All are judged first: promoting one replaces accesses that another must be compared with.
     let judged = cells.into_iter().map(|((_, ty), accesses)| Cell { ty, accesses });
-    let plans: Vec<_> = judged.filter_map(|cell| Some((cell.plan(body, cx, survey, &exits)?, cell))).collect();
+    let plans: Vec<_> = judged.filter_map(|cell| Some((cell.plan(body, cx, survey, &around)?, cell))).collect();
     for ((align, moves_stores), cell) in &plans {
-        cell.rewrite(body, cx, survey, *align, moves_stores.then_some(&exits));
+        cell.rewrite(body, cx, survey, *align, moves_stores.then_some(&around.exits));
     }
     !plans.is_empty()
 }
@@ -58,16 +80,51 @@ impl Cell {
         body[self.accesses[0]].pointer().expect("a load or store")
     }
 
+    fn check_none(&self, body: &Body, memory: &Walker, suspects: &[Inst], is_guilty: &dyn Fn(Inst) -> bool) -> Check {
+        memory.budget.start_question();
+        for &inst in suspects {
+            memory.pay_for(body, inst).ok_or(None)?;
+            if is_guilty(inst) && !self.accesses.contains(&inst) {
+                return Err(Some(inst));
+            }
+        }
+        Ok(())
+    }
+
+    /// The error is a write that only its type keeps apart from the region, and that may have the last word on it
+    /// because the loop can end before another of the cell's accesses runs.
+    fn check_type_lasts(&self, body: &Body, memory: &Walker, region: &Region, around: &Surroundings) -> Check {
+        if region.tags.tbaa.is_none() {
+            return Ok(());
+        }
+        let dominators = &memory.ssa.dominators;
+        let fork = around.exits.iter().copied().reduce(|a, b| dominators.common_dominator(a, b));
+        let is_before_exits = |&inst: &Inst| fork.is_none_or(|fork| dominators.dominates(body.block_of(inst), fork));
+        let last = self.accesses.iter().copied().rfind(is_before_exits);
+        let precedes = |first: Inst, second: Inst| match [first, second].map(|inst| body.block_of(inst)) {
+            [a, b] if a == b => body.comes_before(first, second),
+            [a, b] => dominators.dominates(a, b),
+        };
+        let untyped = region.clone().of_any_type();
+        self.check_none(body, memory, &around.defs, &|writer| {
+            !last.is_some_and(|last| precedes(writer, last))
+                && memory.mod_ref(body, writer, &untyped).contains(ModRef::WRITE)
+        })
+    }
+
     /// The alignment of the new accesses, and whether the stores leave the loop too.
-    fn plan(&self, body: &Body, cx: &mut PassContext, survey: &Survey, exits: &[Block]) -> Option<(Align, bool)> {
+    fn plan(&self, body: &Body, cx: &mut PassContext, survey: &Survey, around: &Surroundings) -> Option<(Align, bool)> {
         let origin = body[self.with_op(body, Op::Store).next()?].origin;
         let regions: IndexSet<Region> = self.accesses.iter().filter_map(|&inst| survey.region(body, inst)).collect();
-        let check =
-            |ways| regions.iter().try_for_each(|region| survey.check_untouched(body, region, ways, &self.accesses));
+        let (memory, exits) = (&*survey.memory, &around.exits);
+        let check = |suspects, way| {
+            let touches = |inst, region| memory.mod_ref(body, inst, region).contains(way);
+            regions.iter().try_for_each(|region| self.check_none(body, memory, suspects, &|inst| touches(inst, region)))
+        };
         let mut decline = |reason: &dyn Fn() -> String| {
             cx.log.declined(origin, || format!("The store stays in the loop, because {}.", reason()));
         };
-        if let Err(culprit) = check(ModRef::WRITE) {
+        if let Err(culprit) = check(&around.defs, ModRef::WRITE) {
             decline(&|| format!("{} may write the same memory", survey.name(body, culprit)));
             return None;
         }
@@ -85,21 +142,21 @@ impl Cell {
             decline(&|| "its address may not be valid before it runs".into());
             return None;
         }
-        let dominators = cx.analyses.dominators(body);
-        let is_stored_before =
-            |&exit: &Block| self.with_op(body, Op::Store).any(|store| dominators.dominates(body.block_of(store), exit));
+        let is_stored_before = |&exit: &Block| {
+            let mut stores = self.with_op(body, Op::Store).take_while(|_| memory.budget.spend(1).is_some());
+            stores.any(|store| memory.ssa.dominators.dominates(body.block_of(store), exit))
+        };
         let entrance = body.terminator(survey.preheader);
         let is_private = || is_local && !may_escape(module, body, object) && is_in_scope(body, object, entrance);
-        let moves_stores = if let Err(culprit) = check(ModRef::READ) {
+        let moves_stores = if let Err(culprit) = check(&around.readers, ModRef::READ) {
             decline(&|| format!("{} may read the same memory", survey.name(body, culprit)));
             false
-        } else if let Err(culprit) = regions
-            .iter()
-            .try_for_each(|region| survey.check_type_lasts(body, &dominators, region, &self.accesses, exits))
+        } else if let Err(culprit) =
+            regions.iter().try_for_each(|region| self.check_type_lasts(body, memory, region, around))
         {
             decline(&|| format!("{} may reuse the same memory at another type", survey.name(body, culprit)));
             false
-        } else if survey.may_leave && (!is_local || survey.aliases.can_resume(body))
+        } else if around.may_leave && (!is_local || memory.aliases.can_resume(body))
             || exits.is_empty()
             || exits.iter().any(|&exit| body.after_phis(exit).is_none())
         {
@@ -107,6 +164,9 @@ impl Cell {
             false
         } else if !(exits.iter().all(is_stored_before) || is_private()) {
             decline(&|| "it may not run, and a new store could race with another thread".into());
+            false
+        } else if memory.budget.spend(STEPS_PER_NEW_STORE * (exits.len() - 1)).is_none() {
+            decline(&|| "too many stores would have to be copied to each of its exits".into());
             false
         } else {
             true
@@ -117,7 +177,14 @@ impl Cell {
     }
 
     /// Sends the accesses to a new stack slot, and promotes that.
-    fn rewrite(&self, body: &mut Body, cx: &PassContext, survey: &Survey, align: Align, exits: Option<&Vec<Block>>) {
+    fn rewrite(
+        &self,
+        body: &mut Body,
+        cx: &PassContext,
+        survey: &mut Survey,
+        align: Align,
+        exits: Option<&Vec<Block>>,
+    ) {
         let pointer = self.pointer(body);
         let model = self.accesses[0];
         let tag = |inst: Inst| body[inst].metadata.get(Symbol::TBAA);
@@ -144,11 +211,12 @@ impl Cell {
             made.push(builder.store(last, pointer, align));
         }
         if let Some(tag) = tag {
-            made.into_iter().for_each(|inst| body.inst_mut(inst).metadata.set(Symbol::TBAA, tag));
+            made.iter().for_each(|&inst| body.inst_mut(inst).metadata.set(Symbol::TBAA, tag));
         }
         promote(body, cx.analyses, &Variables::default(), slot, self.ty);
         if body.is_unused(first) {
             body.erase(first);
         }
+        made.into_iter().filter(|&inst| body.contains(inst)).for_each(|inst| survey.memory.insert(body, inst));
     }
 }

@@ -6,9 +6,9 @@ use super::stores::repeated_byte;
 use super::{Copier, Place};
 use crate::Rule;
 use crate::analysis::alias::{Alias, FreshMemory, Region, Tags, fresh_memory, is_memset, is_transfer, is_volatile};
-use crate::analysis::dependence::starts_lifetime;
 use crate::analysis::dereferenceable::known_alignment;
 use crate::analysis::fold::constant_memory;
+use crate::analysis::memory_ssa::starts_lifetime;
 
 pub const RULES: &[Rule] = &[NO_EFFECT, NO_OVERLAP, UNDEFINED, OF_FILL, OF_COPY, BY_VALUE];
 
@@ -20,7 +20,7 @@ const OF_FILL: Rule = Rule::new("copy-of-fill", "a copy of memory that is filled
 const OF_COPY: Rule = Rule::new("copy-of-copy", "b = a; c = b is b = a; c = a, while a stays as it is");
 const BY_VALUE: Rule = Rule::new("pass-original", "b = a; f(byval b) is b = a; f(byval a), while a stays as it is");
 
-impl Copier<'_, '_, '_> {
+impl Copier<'_, '_> {
     pub(super) fn simplify_copy(&mut self, copy: Inst) -> Option<()> {
         let module = self.cx.module;
         let data = &self.body[copy];
@@ -108,22 +108,17 @@ impl Copier<'_, '_, '_> {
     }
 
     /// Where `copy` took the bytes of `part` from, if they are still there when `user` runs.
-    fn unchanged_original(&mut self, copy: Inst, user: Inst, offset: u64, part: &Region) -> Option<Region> {
+    fn unchanged_original(&self, copy: Inst, user: Inst, offset: u64, part: &Region) -> Option<Region> {
         let mut original = Region { size: part.size, ..self.region(copy, 1).of_any_type() };
         original.address.advance(offset as i64);
         // A memcpy that overlaps copies onto itself, but a memmove can change its own source.
         let is_move = self.body[copy].intrinsic() == Some(Intrinsic::MemMove);
         let is_circular = original.address.distance_from(&part.address) == Some(0);
-        let body = &*self.body;
-        let is_kept =
-            self.memory.all_between(body, (copy, user), |memory, inst| !memory.may_change(body, inst, &original));
-        (is_kept && !is_move && !is_circular).then_some(original)
+        (!is_move && !is_circular && self.is_kept(&original, copy, user)).then_some(original)
     }
 
     pub(super) fn pass_origin_by_value(&mut self, call: Inst) -> Option<()> {
-        if !self.memory.order.contains(call) {
-            return None;
-        }
+        self.memory.ssa.role(call)?;
         (0..self.body[call].args().len()).filter_map(|index| self.pass_original(call, index)).last()
     }
 

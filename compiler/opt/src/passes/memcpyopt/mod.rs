@@ -7,8 +7,8 @@ mod stores;
 use passlens_ir::{Align, Attr, AttrValue, Body, Inst, Intrinsic, Op, Position, Type, Value};
 
 use crate::analysis::alias::{Location, Region, is_transfer, is_volatile};
-use crate::analysis::dependence::Dependences;
 use crate::analysis::library;
+use crate::analysis::memory_ssa::Walker;
 use crate::transform::dead::erase_with_operands;
 use crate::{Pass, PassContext, Rule, Run};
 
@@ -22,10 +22,10 @@ pub const PASS: Pass = Pass {
     rules: || [copies::RULES, slots::RULES, stores::RULES].concat(),
 };
 
-struct Copier<'a, 'b, 'c> {
+struct Copier<'a, 'b> {
     body: &'a mut Body,
     cx: &'a mut PassContext<'b>,
-    memory: Dependences<'c>,
+    memory: Walker<'b>,
     /// The last is visited next.
     work: Vec<Inst>,
 }
@@ -44,7 +44,7 @@ fn run(body: &mut Body, cx: &mut PassContext) {
     let reachable = dominators.reverse_postorder().iter().flat_map(|&block| body.insts(block));
     let mut work: Vec<Inst> = reachable.filter(|&inst| body[inst].op == Op::Store || body[inst].op.is_call()).collect();
     work.reverse();
-    let memory = Dependences::new(cx.module, cx.function, body, dominators);
+    let memory = Walker::new(body, cx);
     let mut copier = Copier { body, cx, memory, work };
     for _ in 0..VISITS_PER_INST * copier.work.len() {
         let Some(inst) = copier.work.pop() else { break };
@@ -52,9 +52,10 @@ fn run(body: &mut Body, cx: &mut PassContext) {
             copier.visit(inst);
         }
     }
+    copier.memory.ssa.verify(copier.body);
 }
 
-impl Copier<'_, '_, '_> {
+impl Copier<'_, '_> {
     fn visit(&mut self, inst: Inst) -> Option<()> {
         if is_transfer(&self.body[inst]) {
             return (self.simplify_copy(inst))
@@ -83,6 +84,12 @@ impl Copier<'_, '_, '_> {
         Location::of_argument(self.cx.module, self.body, &self.body[call], index).region(self.cx.module, self.body)
     }
 
+    /// Whether nothing may write `region` between two accesses, of which the first dominates the second.
+    fn is_kept(&self, region: &Region, earlier: Inst, later: Inst) -> bool {
+        let span = self.memory.between(self.body, earlier, later);
+        self.memory.check_unwritten(self.body, span, region).is_ok()
+    }
+
     /// The address of a load or store, or an argument of a call.
     fn place(&self, inst: Inst, index: usize) -> Place {
         let data = &self.body[inst];
@@ -99,7 +106,7 @@ impl Copier<'_, '_, '_> {
         for (param, place) in params.iter_mut().zip([to, from]).take(pointers) {
             param.set(Attr::Align, AttrValue::Int(place.align.bytes()));
         }
-        self.memory.order.insert(self.body, call);
+        self.memory.insert(self.body, call);
         self.work.push(call);
         call
     }

@@ -5,7 +5,6 @@ use passlens_ir::{Align, Attr, Block, Extra, Flags, IdSet, Inst, Intrinsic, Op, 
 use super::Copier;
 use crate::Rule;
 use crate::analysis::alias::{AliasAnalysis, Region, capture_sites, object_size, underlying_object};
-use crate::analysis::dependence::SEARCH_BUDGET;
 use crate::analysis::dereferenceable::{is_dereferenceable, known_alignment};
 use crate::analysis::effects::always_continues;
 use crate::transform::merge::is_alias_tag;
@@ -16,7 +15,7 @@ const FILL_DIRECTLY: Rule = Rule::new("fill-directly", "f(&tmp); x = tmp is f(&x
 const SHARE_SLOT: Rule =
     Rule::new("share-slot", "a slot that starts as a copy of one that is done with can be that one");
 
-impl Copier<'_, '_, '_> {
+impl Copier<'_, '_> {
     /// The stack slot that is an argument of `copy`, if it is copied whole and its address is told to nobody.
     fn private_slot(&self, copy: Inst, index: usize) -> Option<(Inst, Align)> {
         let module = self.cx.module;
@@ -36,6 +35,7 @@ impl Copier<'_, '_, '_> {
     /// For an access whose memory is now another, or shared with another.
     pub(super) fn forget_tags(&mut self, inst: Inst) {
         self.body.inst_mut(inst).metadata.retain(|kind, _| !is_alias_tag(kind));
+        self.memory.changed(inst);
     }
 
     fn raise_alignment(&mut self, slot: Inst, wanted: Align) {
@@ -61,7 +61,7 @@ impl Copier<'_, '_, '_> {
         // In a loop, the temporary could still hold what the last call left there.
         let before = self.memory.last_write(body, call, &from);
         let starts_fresh = has(Attr::SRet) || before.is_some_and(|inst| self.is_fresh(inst, &from));
-        let is_ready = self.memory.dominators.is_available(body, target.pointer, call);
+        let is_ready = self.memory.ssa.dominators.is_available(body, target.pointer, call);
         if !starts_fresh || !is_ready || body.type_of(target.pointer) != body[temporary].ty {
             return None;
         }
@@ -69,8 +69,9 @@ impl Copier<'_, '_, '_> {
         let aliases = &self.memory.aliases;
         let span = || std::iter::successors(Some(call), |&inst| body.next(inst)).take_while(|&inst| inst != copy);
         let untagged = Region { tags: Default::default(), ..to };
-        let leaves_alone = |inst| aliases.region_mod_ref(body, inst, &untagged).is_empty();
-        if span().nth(SEARCH_BUDGET).is_some() || !span().all(leaves_alone) {
+        let leaves_alone =
+            |inst| self.memory.pay_for(body, inst).is_some() && self.memory.mod_ref(body, inst, &untagged).is_empty();
+        if !span().all(leaves_alone) {
             return None;
         }
         // If the copy may not be reached, nobody must be able to see that the destination was written early.
@@ -128,11 +129,12 @@ impl Copier<'_, '_, '_> {
     fn blocks_after(&self, block: Block) -> Option<IdSet<Block>> {
         let mut later = IdSet::default();
         let mut work = vec![block];
-        for _ in 0..SEARCH_BUDGET {
-            let Some(block) = work.pop() else { return Some(later) };
+        self.memory.budget.start_question();
+        while let Some(block) = work.pop() {
+            self.memory.budget.spend(1)?;
             work.extend(self.body.successors(block).iter().filter(|&&next| later.insert(next)));
         }
-        None
+        Some(later)
     }
 
     pub(super) fn share_slot(&mut self, copy: Inst) -> Option<()> {
@@ -141,7 +143,7 @@ impl Copier<'_, '_, '_> {
         let block = self.body.block_of(copy);
         let (new_accesses, old_accesses) = (self.accesses_of(new)?, self.accesses_of(old)?);
         let is_real = |&&inst: &&Inst| inst != copy && !self.is_marker(inst);
-        let follows = |&inst: &Inst| self.memory.dominators.is_available(body, copy.into(), inst);
+        let follows = |&inst: &Inst| self.memory.ssa.dominators.is_available(body, copy.into(), inst);
         if body[new].ty != body[old].ty || !new_accesses.iter().filter(is_real).all(follows) {
             return None;
         }

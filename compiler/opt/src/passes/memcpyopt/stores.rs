@@ -7,7 +7,6 @@ use passlens_ir::{Const, ConstData, Inst, Intrinsic, Module, Op, Order, Type, Va
 use super::Copier;
 use crate::Rule;
 use crate::analysis::alias::{Location, Region, is_memset, is_volatile};
-use crate::analysis::dependence::{Cursor, SEARCH_BUDGET};
 
 pub const RULES: &[Rule] = &[TO_FILL, TO_COPY];
 
@@ -16,6 +15,8 @@ const TO_COPY: Rule = Rule::new("aggregate-to-memcpy", "storing a struct or arra
 
 /// Fewer stores than this are as good as what a `memset` would become.
 const MIN_STORES: usize = 4;
+/// A longer run is merged in turns.
+const MAX_STORES: usize = 160;
 
 /// The byte that all of a constant consists of.
 pub fn repeated_byte(module: &Module, constant: Const) -> Option<Value> {
@@ -36,7 +37,7 @@ struct Run {
     writes: Vec<Inst>,
 }
 
-impl Copier<'_, '_, '_> {
+impl Copier<'_, '_> {
     pub(super) fn aggregate_to_bulk(&mut self, store: Inst) -> Option<()> {
         let module = self.cx.module;
         let body = &*self.body;
@@ -51,7 +52,7 @@ impl Copier<'_, '_, '_> {
         let to = region(store)?;
         let from = region(load)?.of_any_type();
         let length = module.ctx.int(Type::I64, from.size.exact()? as i64);
-        if !self.memory.all_between(body, (load, store), |memory, inst| !memory.may_change(body, inst, &from)) {
+        if !self.is_kept(&from, load, store) {
             return None;
         }
         let kind = if self.are_apart(to, from) { Intrinsic::MemCpy } else { Intrinsic::MemMove };
@@ -80,11 +81,11 @@ impl Copier<'_, '_, '_> {
         let (byte, start) = self.as_fill(first)?;
         let mut writes: Vec<(Range<i64>, Inst)> = Vec::new();
         let mut next = Some(first);
-        while let Some(inst) = next.filter(|_| writes.len() < SEARCH_BUDGET) {
+        while let Some(inst) = next.filter(|_| writes.len() < MAX_STORES) {
             let Some((_, region)) = self.as_fill(inst).filter(|&(other, _)| other == byte) else { break };
             let Some((at, size)) = region.address.distance_from(&start.address).zip(region.size.exact()) else { break };
             writes.push((at..at.checked_add(size as i64)?, inst));
-            next = self.memory.order.next(self.body, Cursor::At(inst));
+            next = self.memory.ssa.next(self.body, inst);
         }
         let last = writes.last()?.1;
         writes.order_by_key(|(bytes, _)| bytes.start);
