@@ -12,7 +12,7 @@ const PIPELINES: &[&str] = &[
     "indvars,loop-deletion,loop-unroll,correlated-propagation,jump-threading,loop-reduce",
     "simplifycfg,lcssa,loop-rotate,licm,simplifycfg,loop-idiom,indvars,loop-deletion,loop-unroll-full,loop-reduce",
     "jump-threading,correlated-propagation,licm,simple-loop-unswitch<nontrivial>,loop-rotate,indvars,loop-idiom,loop-unroll",
-    "simplifycfg,loop-rotate,simplifycfg,early-cse,indvars,licm,loop-unroll,loop-reduce,indvars,jump-threading",
+    "simplifycfg,loop-rotate,simplifycfg,early-cse,indvars,licm,loop-load-elim,loop-unroll,loop-reduce,indvars,jump-threading",
 ];
 const INPUTS_PER_PROGRAM: usize = 12;
 const STEPS: u64 = 6000;

@@ -21,8 +21,8 @@ pub fn pipeline(level: OptLevel) -> String {
     let (simplify, widen) = match level {
         OptLevel::O0 => return "always-inline".into(),
         OptLevel::O1 => (SIMPLIFY_QUICKLY, "loop-vectorize<vectorize-forced-only;interleave-forced-only>,"),
-        OptLevel::Os | OptLevel::Oz => (SIMPLIFY_FULLY, "loop-vectorize,"),
-        OptLevel::O2 | OptLevel::O3 => (SIMPLIFY_FULLY, "loop-vectorize,loop-unroll,"),
+        OptLevel::Os | OptLevel::Oz => (SIMPLIFY_FULLY, "loop-vectorize,loop-load-elim,"),
+        OptLevel::O2 | OptLevel::O3 => (SIMPLIFY_FULLY, "loop-vectorize,loop-load-elim,loop-unroll,"),
     };
     // Nothing between `globalopt` and `globaldce` looks at the whole module, so a function waits only for its callees.
     format!(
@@ -40,7 +40,7 @@ pub const ONLY_IN_LLVM: &[&str] = &[
     "coro-cleanup", "coro-early", "coro-elide", "coro-split", "deadargelim", "dfa-jump-threading", "div-rem-pairs",
     "elim-avail-extern", "float2int", "gvn-hoist", "gvn-sink", "hotcoldsplit", "instnamer",
     "internalize", "irce", "libcalls-shrinkwrap", "load-store-vectorizer", "loop-distribute", "loop-flatten",
-    "loop-fusion", "loop-instsimplify", "loop-interchange", "loop-load-elim", "loop-predication",
+    "loop-fusion", "loop-instsimplify", "loop-interchange", "loop-predication",
     "loop-simplifycfg", "loop-sink", "loop-unroll-and-jam", "loop-versioning",
     "lower-switch", "mergefunc", "mergeicmps", "mergereturn", "mldst-motion",
     "nary-reassociate", "newgvn", "partial-inliner", "reg2mem", "rpo-function-attrs", "scalarizer",

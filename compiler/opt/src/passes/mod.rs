@@ -19,6 +19,7 @@ mod lcssa;
 mod licm;
 mod loop_deletion;
 mod loop_idiom;
+mod loop_load_elim;
 mod loop_reduce;
 mod loop_rotate;
 mod loop_simplify;
@@ -75,6 +76,7 @@ pub const ALL: &[&Pass] = &[
     &indvars::PASS,
     &loop_idiom::PASS,
     &loop_deletion::PASS,
+    &loop_load_elim::PASS,
     &loop_unroll::FULL_PASS,
     &loop_vectorize::PASS,
     &loop_unroll::PASS,
