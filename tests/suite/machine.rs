@@ -43,7 +43,13 @@ fn samples(desc: &OperandDesc, position: usize) -> Vec<String> {
         }
         _ => class
             .registers()
-            .nth(if desc.is_def() || desc.is_tied { 1 } else { 5 + position })
+            .nth(if desc.is_def() {
+                1 + position
+            } else if desc.is_tied {
+                1
+            } else {
+                5 + position
+            })
             .expect("enough registers"),
     });
     let kinds = [

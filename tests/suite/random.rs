@@ -22,6 +22,13 @@ fn compiled_programs_agree_with_the_interpreter() -> Result<()> {
 }
 
 #[test]
+fn vector_idioms_agree_with_the_interpreter() -> Result<()> {
+    let features = Features { idioms: true, ..Features::X86_64 };
+    programs::check(0..6, features, &HOST, &[&route::BACK_END])?;
+    programs::check(6..18, features, machine::with_cpu("x86-64-v3")?, &[&route::BACK_END])
+}
+
+#[test]
 fn programs_with_effects_are_right_while_the_stack_is_scribbled_on() -> Result<()> {
     let machines: [(&dyn Machine, _); 3] = [(&HOST, 0..4), (&arm::A15, 4..6), (&arm::M4, 6..7)];
     machines.into_iter().try_for_each(|(machine, seeds)| {

@@ -37,6 +37,12 @@ pub fn random(flags: &Flags) -> Result<()> {
             machine,
             &flags.routes("O0,llc,O2")?,
         )?,
+        ["idioms"] => random::programs::check(
+            seeds,
+            random::Features { idioms: true, ..random::Features::of(machine.triple()) },
+            machine,
+            &flags.routes("llc,O2")?,
+        )?,
         ["effects", ref only @ ..] => random::programs::check(
             seeds,
             random::Features::with_effects(

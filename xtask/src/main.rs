@@ -29,7 +29,7 @@ cargo xtask COMMAND
   files [--bless] [FILTER]  runs the file tests, or refreshes their expectations
   csmith [--first=SEED] [--count=N] [--routes=A,B] [--cpu=CPU] [--scribble]
                             checks the checksums of random C programs
-  random passes|proofs|programs|signatures|bpf [--first=SEED] [--count=N] [--routes=A,B] [--cpu=CPU] [--scribble]
+  random passes|proofs|programs|idioms|signatures|bpf [--first=SEED] [--count=N] [--routes=A,B] [--cpu=CPU] [--scribble]
                             checks the passes on random functions, by running or also by proving; compiled
                             random IR against the interpreter; or random signatures against LLVM's code
   random effects [escapes|tags|atomics|exceptions|conventions] [the same options]

@@ -47,7 +47,9 @@ fn all_rules() -> Vec<Rule> {
     let mut rules: Vec<_> = passes::ALL.iter().chain(&[&retarget::PASS]).flat_map(|pass| (pass.rules)()).collect();
     for target in targets::all() {
         rules.extend(stages(&*target).iter().flat_map(|stage| (stage.rules)()));
-        rules.extend(target.lowering().combines().iter().map(|combine| combine.rule));
+        rules.extend(
+            target.lowering().combines().iter().chain(target.lowering().vector_combines()).map(|combine| combine.rule),
+        );
     }
     rules
 }

@@ -294,6 +294,7 @@ impl<'a> Builder<'a> {
                         Some(effects) if kind < [50, 25, 0][self.nesting.min(2) as usize] => {
                             self.effect(effects, depth)
                         }
+                        _ if self.features.idioms => self.idiom(),
                         _ => self.operation(),
                     };
                     let value = self.flush_subnormal(value);

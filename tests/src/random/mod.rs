@@ -4,6 +4,7 @@ pub mod bpf;
 mod builder;
 mod effects;
 pub mod functions;
+mod idioms;
 pub mod nests;
 mod operations;
 pub mod programs;
@@ -31,6 +32,8 @@ pub struct Features {
     /// MVE takes a subnormal `float` to be zero.
     pub subnormals: bool,
     pub effects: Option<Effects>,
+    /// Most operations are the patterns that vectorisers make.
+    pub idioms: bool,
 }
 
 impl Features {
@@ -47,6 +50,7 @@ impl Features {
         poison: false,
         subnormals: true,
         effects: None,
+        idioms: false,
     };
     pub const X86_64: Self = Self {
         floats: &["float", "double", "float", "double", "float", "double", "half", "x86_fp80", "fp128"],

@@ -40,7 +40,7 @@ impl Builder<'_> {
         if a.ty.bits == 1 { a } else { self.compare(a) }
     }
 
-    fn compare(&mut self, a: Value) -> Value {
+    pub fn compare(&mut self, a: Value) -> Value {
         let b = self.operand(a.ty).name;
         let op = match a.ty.float {
             Some(_) => format!("fcmp{} {}", self.flags(&["nnan"]), self.pick(&FLOAT_PREDICATES)),
@@ -49,7 +49,7 @@ impl Builder<'_> {
         self.emit(a.ty.with_bits(1), &format!("{op} {a}, {b}"))
     }
 
-    fn call(&mut self, result: Ty, name: &str, args: &[Value]) -> Value {
+    pub fn call(&mut self, result: Ty, name: &str, args: &[Value]) -> Value {
         self.call_returning(result, &result.to_string(), name, args)
     }
 
@@ -60,7 +60,7 @@ impl Builder<'_> {
         self.emit(result, &format!("call {written} @llvm.{name}({})", args.join(", ")))
     }
 
-    fn intrinsic(&mut self, name: &str, args: &[Value]) -> Value {
+    pub fn intrinsic(&mut self, name: &str, args: &[Value]) -> Value {
         self.call(args[0].ty, &format!("{name}.{}", args[0].ty.suffix()), args)
     }
 

@@ -18,6 +18,7 @@ use super::{
 use crate::Machine;
 use crate::mir::{MachineFunction, Opcode, PhysReg, SlotId, SymbolRef, VReg};
 use crate::pipeline::Context;
+use crate::settings::FeatureSet;
 
 /// How much of the DAG is what the target has.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -63,6 +64,7 @@ pub struct Environment<'a> {
     pub function: GlobalId,
     pub lowering: &'a dyn Lowering,
     pub machine: &'a dyn Machine,
+    pub features: FeatureSet,
     legal_types: &'a [Vt],
     pub optimizes: bool,
     pub optimizes_for_size: bool,
@@ -77,6 +79,7 @@ impl<'a> Environment<'a> {
             function: cx.function,
             lowering: cx.target.lowering(),
             machine: cx.machine(),
+            features: cx.target.features(),
             legal_types: cx.target.lowering().legal_types(),
             optimizes: cx.options.optimizes(),
             optimizes_for_size: cx.optimizes_for_size(),

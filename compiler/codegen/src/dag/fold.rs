@@ -283,6 +283,12 @@ impl Builder<'_> {
         if ty == first.ty && (0..).zip(&mask).all(|(index, &lane)| lane < 0 || lane == index) {
             return Some(first);
         }
+        if let Some(joined) =
+            self.node_if(first, Op::Shuffle).filter(|it| it.is_concatenation() && it.input_type() == ty)
+            && let Some(side) = (0..2).find(|side| (side * lanes / 2..).zip(&mask).all(|(at, &lane)| lane == at))
+        {
+            return Some(joined.operands[side as usize]);
+        }
         if self.is_constant(first) && (self.is_undef(second) || self.is_constant(second)) {
             return Some(self.build_vector(ty, &self.shuffled_lanes(first, second, &mask)));
         }

@@ -82,6 +82,11 @@ pub trait Lowering {
         &[]
     }
 
+    /// More of those, for the nodes whose result or first operand is a vector.
+    fn vector_combines(&self) -> &'static [Combine] {
+        &[]
+    }
+
     /// The name and convention of the routine that libgcc or the C library calls `name`, if there is one.
     fn library_routine(&self, name: &str) -> Option<(String, CallConv)> {
         Some((name.into(), CallConv::C))
@@ -238,6 +243,11 @@ pub trait Lowering {
     /// before their operands, so an operand that is folded away and never asked for gets no code. `None` if the target
     /// has no way to do it.
     fn select(&self, s: &Selector, id: NodeId, node: &Node) -> Option<()>;
+
+    /// How many vectors fit in registers, if a block should be reordered when it needs more.
+    fn vector_registers(&self) -> Option<u32> {
+        None
+    }
 
     /// The addressing mode that `opcode` should use for `pointer`.
     fn select_address(&self, s: &Selector, pointer: Val, opcode: Opcode) -> Address;

@@ -23,6 +23,7 @@ mod node;
 mod op;
 mod parts;
 mod prepare;
+mod pressure;
 mod print;
 mod schedule;
 mod select;

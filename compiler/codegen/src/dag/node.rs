@@ -162,7 +162,7 @@ pub struct Node {
     pub types: SmallVec<[Vt; 2]>,
     pub operands: Values,
     pub data: Data,
-    /// Only fast-math flags and `disjoint`.
+    /// Only fast-math flags and `disjoint`. On an integer `Add`, `reassoc` says that only the total of its lanes is read.
     pub flags: Flags,
 }
 

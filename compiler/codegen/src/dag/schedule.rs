@@ -11,7 +11,7 @@ use crate::pipeline::{Context, Outcome};
 ///
 /// `p + 1` waits for its first user, or for the end of the block if only other blocks use it. By then the old `p` is
 /// usually dead, and the two can share a register. A predicate waits too, since there may be only one register for it.
-pub(super) fn put_in_order(dag: &Dag, graph: &Graph, order: &mut Vec<NodeId>) {
+pub(super) fn put_in_order(dag: &Dag, graph: &Graph, vector_registers: Option<u32>, order: &mut Vec<NodeId>) {
     let is_step = |id: NodeId| {
         dag.op(id) == Op::Add && dag.is_constant(dag.operand(id, 1)) && dag.op(dag.operand(id, 0)) == Op::CopyFromReg
     };
@@ -33,7 +33,14 @@ pub(super) fn put_in_order(dag: &Dag, graph: &Graph, order: &mut Vec<NodeId>) {
             starts.push(id);
         }
     }
-    dag.put_in_order(&mut starts.into_iter().chain(leaving), order);
+    starts.append(&mut leaving);
+    dag.put_in_order(&mut starts.iter().copied(), order);
+    let is_vector = |&&id: &&NodeId| dag.node(id).ty().is_vector();
+    if let Some(registers) = vector_registers.filter(|&count| order.len() > count as usize)
+        && order.iter().filter(is_vector).count() > registers as usize
+    {
+        super::pressure::relieve(dag, &starts, registers, order);
+    }
 }
 
 /// Lays the selected instructions out in that order, and copies the parameters out of their registers.

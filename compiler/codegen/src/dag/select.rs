@@ -117,7 +117,7 @@ pub(super) fn select_all(dag: &Dag, graphs: &[Graph], env: Environment) -> Selec
 
 impl Selector<'_> {
     fn select_block(&mut self, graph: &Graph, runs: &mut Vec<Run>) -> SelectedBlock {
-        super::schedule::put_in_order(self.dag, graph, &mut self.order);
+        super::schedule::put_in_order(self.dag, graph, self.env.lowering.vector_registers(), &mut self.order);
         self.study_nodes();
         self.define_exports_in_place();
         self.space.set(0);

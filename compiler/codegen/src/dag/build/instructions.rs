@@ -57,6 +57,10 @@ impl BlockBuilder<'_, '_> {
                 members[range].copy_from_slice(&self.all_of(data.operand(1)));
                 members
             }
+            ir::Op::Add if self.shared.totals.contains(inst) => {
+                let terms = [0, 1].map(|index| self.value(data.operand(index)));
+                self.b.make(Node::new(Op::Add, &[terms[0].ty], &terms).with_flags(Flags::REASSOC))
+            }
             _ => smallvec![self.compute(data)?],
         })
     }

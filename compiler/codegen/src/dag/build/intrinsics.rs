@@ -85,6 +85,7 @@ impl BlockBuilder<'_, '_> {
                     ));
                 }
                 let op = if call.intrinsic == MaskedLoad { Op::MaskedLoad } else { Op::Gather };
+                let mask = self.b.natural_mask(op, mask, passthrough.ty);
                 let node = Node::new(op, &[passthrough.ty, Vt::CHAIN], &[chain, address, mask, passthrough]);
                 self.b.make(node.with_data(Data::Memory(memory)))
             }
@@ -100,6 +101,7 @@ impl BlockBuilder<'_, '_> {
                     ));
                 }
                 let op = if call.intrinsic == MaskedStore { Op::MaskedStore } else { Op::Scatter };
+                let mask = self.b.natural_mask(op, mask, value.ty);
                 smallvec![self.b.value_with(op, Vt::CHAIN, &[chain, value, address, mask], Data::Memory(memory))]
             }
             (LifetimeStart | LifetimeEnd, &[.., slot]) if self.b.op(slot) == Op::FrameIndex && self.b.env.optimizes => {
@@ -145,6 +147,13 @@ impl BlockBuilder<'_, '_> {
 }
 
 impl Builder<'_> {
+    /// The mask as a comparison of `ty` would give it, if the target has the access `op`.
+    fn natural_mask(&self, op: Op, mask: Val, ty: Vt) -> Val {
+        let register = self.register_parts(ty).0;
+        let is_whole = register.is_vector() && register.scalar() == ty.scalar() && self.supports(op, register);
+        if is_whole { self.resize_boolean(mask, self.mask_type(ty)) } else { mask }
+    }
+
     fn pure_intrinsic(&self, call: &IntrinsicCall) -> Option<Values> {
         use Intrinsic::*;
         let ty = *call.results.first()?;
@@ -199,7 +208,8 @@ impl Builder<'_> {
                     ReduceFMinimum => Op::Minimum,
                     _ => Op::from_name(reduction.name().strip_prefix("vector.reduce.")?)?,
                 };
-                self.reduce(op, vector)
+                let node = Node::new(Op::Reduce, &[ty], &[vector]).with_data(Data::Op(op));
+                self.make(node.with_flags(call.inst.flags & Flags::FAST))[0]
             }
             (VectorReverse, &[a]) => self.shuffle(a, a, &(0..ty.lanes() as i32).rev().collect::<Vec<_>>()),
             (VectorExtract, &[a, start]) => self.subvector(a, self.constant(start)?.below(a.ty.lanes())?, ty.lanes()),

@@ -11,6 +11,7 @@ mod intrinsics;
 mod known;
 mod library;
 mod memory;
+mod totals;
 mod values;
 
 pub use intrinsics::IntrinsicCall;
@@ -34,6 +35,8 @@ struct Shared<'a> {
     /// The `alloca`s and `byval` parameters that have a fixed place in the frame.
     slots: HashMap<Value, SlotId>,
     divergent: HashSet<Value>,
+    /// The vector additions of which only the total of all lanes is read.
+    totals: ir::IdSet<ir::Inst>,
     /// What each block hands to the phis of its successors.
     phi_inputs: IdMap<ir::Block, Vec<(ir::Inst, Value)>>,
     /// The position of each phi's first machine phi in its block.
@@ -105,6 +108,7 @@ impl<'s> Shared<'s> {
             extensions: HashMap::default(),
             slots: HashMap::default(),
             divergent: env.lowering.divergent_values(env.module, env.function, body).unwrap_or_default(),
+            totals: ir::IdSet::default(),
             phi_inputs: IdMap::default(),
             phi_positions: IdMap::default(),
             error_slot: None,
@@ -116,6 +120,7 @@ impl<'s> Shared<'s> {
         let mut func = env.func();
         func.origin = env.module[env.function].origin;
         let reachable: ir::IdSet<_> = reachable.iter().copied().collect();
+        let mut reductions = Vec::new();
         for block in body.blocks().filter(|&block| reachable.contains(block)) {
             let id = func.add_block();
             shared.blocks[block] = Some(id);
@@ -126,7 +131,9 @@ impl<'s> Shared<'s> {
             for phi in body.phis(block) {
                 body[phi].incoming().for_each(|(from, value)| shared.phi_inputs[from].push((phi, value)));
             }
-            for call in body.insts(block).map(|inst| &body[inst]).filter(|data| data.op.is_call()) {
+            for inst in body.insts(block).filter(|&inst| body[inst].op.is_call()) {
+                let call = &body[inst];
+                reductions.extend((call.intrinsic() == Some(ir::Intrinsic::ReduceAdd)).then_some(inst));
                 func[id].is_cold |= env.module.call_has(call, Attr::Cold);
                 shared.has_must_tail |= call.flags.contains(ir::Flags::MUST_TAIL);
                 func.calls_returns_twice |= env.module.call_has(call, Attr::ReturnsTwice);
@@ -136,6 +143,9 @@ impl<'s> Shared<'s> {
                     func.frame.is_dynamic = true;
                 }
             }
+        }
+        if !reductions.is_empty() && env.optimizes {
+            shared.totals = totals::only_added_up(body, &reductions);
         }
         for inst in body.insts(body.entry()) {
             if let Some((size, align)) = memory::fixed_allocation(env.module, &body[inst])

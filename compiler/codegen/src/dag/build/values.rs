@@ -181,6 +181,24 @@ impl BlockBuilder<'_, '_> {
         }
     }
 
+    /// What can be asserted of a vector that another block filled with an extended scalar.
+    fn extension_of_lanes(&self, value: Value) -> Option<(Op, u32)> {
+        let body = self.body;
+        let splat = body.def_if(value, ir::Op::ShuffleVector).filter(|it| it.mask().iter().all(|&lane| lane == 0))?;
+        let insert =
+            body.def_if(splat.operand(0), ir::Op::InsertElement).filter(|it| body.ctx.is_zero(it.operand(2)))?;
+        let extension = &body[insert.operand(1).as_inst()?];
+        let assertion = match extension.op {
+            ir::Op::ZExt => Op::AssertZext,
+            ir::Op::SExt => Op::AssertSext,
+            _ => return None,
+        };
+        let ty = self.b.value_type(splat.ty);
+        let (part, count) = self.b.register_parts(ty);
+        let fills_registers = part.is_vector() && part.scalar() == ty.scalar() && part.lanes() * count == ty.lanes();
+        Some((assertion, body.ctx.int_bits(body.type_of(extension.operand(0))).filter(|_| fills_registers)?))
+    }
+
     fn import(&mut self, value: Value) -> Values {
         let registers = self.registers_of(value);
         let mut registers = registers.iter();
@@ -191,6 +209,9 @@ impl BlockBuilder<'_, '_> {
             let (part, count) = b.register_parts(ty);
             let mut parts = Values::new();
             registers.by_ref().take(count as usize).for_each(|&vreg| parts.push(b.register(part, vreg, is_divergent)));
+            if let Some((assertion, bits)) = self.extension_of_lanes(value) {
+                parts.iter_mut().for_each(|it| *it = b.value_with(assertion, part, &[*it], Data::Bits(bits)));
+            }
             members.push(match parts[..] {
                 [whole] if part == ty => whole,
                 _ => {

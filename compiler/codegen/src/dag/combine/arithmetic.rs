@@ -179,7 +179,11 @@ fn high_product(b: &Builder, _: NodeId, node: &Node) -> Option<Values> {
     let (x, y) = b
         .as_binary(product, Mul)
         .filter(|_| b.has_one_use(product) && product.ty.bits() >= 2 * ty.bits() && b.legality == Legality::Nothing)?;
-    let narrow = |wide, extension| b.as_unary(wide, extension).filter(|narrow| narrow.ty == ty);
+    let narrow = |wide: Val, extension| {
+        let is_narrow = || b.cast(extension, b.cast(Trunc, wide, ty), wide.ty) == wide;
+        let constant = || (ty.is_vector() && b.is_constant(wide) && is_narrow()).then(|| b.cast(Trunc, wide, ty));
+        b.as_unary(wide, extension).filter(|narrow| narrow.ty == ty).or_else(constant)
+    };
     let high = |(extension, op)| {
         narrow(x, extension).zip(narrow(y, extension)).filter(|_| b.may_use(op, ty)).map(|(x, y)| b.binary(op, x, y))
     };

@@ -8,6 +8,7 @@ mod chains;
 mod conditions;
 mod demanded;
 mod division;
+mod floats;
 mod loads;
 mod stores;
 mod vectors;
@@ -27,6 +28,8 @@ pub struct Combine {
     /// The operations that it is tried on.
     pub roots: &'static [Op],
     pub apply: fn(&Builder, NodeId, &Node) -> Option<Values>,
+    /// It waits until no other rule fits anywhere in the block, since it would hide their patterns.
+    is_late: bool,
 }
 
 impl Combine {
@@ -36,7 +39,12 @@ impl Combine {
         roots: &'static [Op],
         apply: fn(&Builder, NodeId, &Node) -> Option<Values>,
     ) -> Self {
-        Self { rule: Rule::new(name, identity), roots, apply }
+        Self { rule: Rule::new(name, identity), roots, apply, is_late: false }
+    }
+
+    /// Only for [`super::Lowering::vector_combines`].
+    pub const fn late(self) -> Self {
+        Self { is_late: true, ..self }
     }
 }
 
@@ -52,6 +60,7 @@ const GROUPS: &[&[Combine]] = &[
     stores::RULES,
     division::RULES,
     arithmetic::RULES,
+    floats::RULES,
     conditions::RULES,
     demanded::RULES,
     vectors::RULES,
@@ -84,7 +93,9 @@ pub(super) fn run(function: &mut FunctionDag, cx: &mut Context) -> Outcome {
         legality: function.legality,
         has_own_rule,
         log: cx.log,
+        vector_rules: env.lowering.vector_combines(),
         work: Worklist::default(),
+        late: Worklist::default(),
         order: Vec::new(),
         changed: false,
     };
@@ -125,7 +136,10 @@ struct Combiner<'a> {
     /// For each operation, whether the target has a rule for it.
     has_own_rule: [bool; Op::ALL.len()],
     log: &'a mut Log,
+    vector_rules: &'static [Combine],
     work: Worklist,
+    /// The nodes that wait for a late rule.
+    late: Worklist,
     order: Vec<NodeId>,
     changed: bool,
 }
@@ -147,34 +161,45 @@ impl Combiner<'_> {
         }
         self.work.stack.reverse();
         for _ in 0..VISITS_PER_NODE * graph.made as usize {
-            let Some(id) = self.work.pop() else { break };
+            let is_late = self.work.stack.is_empty();
+            let Some(id) = self.work.pop().or_else(|| self.late.pop()) else { break };
             if !self.dag.is_alive(id) {
                 continue;
             }
             if self.dag.is_unused(id) {
                 self.remove(id);
             } else if !self.dag.op(id).is_leaf() {
-                self.visit(id);
+                self.visit(id, is_late);
             }
         }
+        while self.late.pop().is_some() {}
         self.dag.close(graph);
         self.dag.mark_combined(graph);
     }
 
     /// A second run looks only at what has changed or has a rule that waited for it, and at what follows from that.
     fn is_due(&self, id: NodeId) -> bool {
-        let op = self.dag.op(id);
-        !self.dag.is_combined(id) || op == Op::Return || self.has_own_rule[op as usize]
+        let node = self.dag.node(id);
+        !self.dag.is_combined(id)
+            || node.op == Op::Return
+            || self.has_own_rule[node.op as usize]
+            || matches!(node.op, Op::BuildVector | Op::Shuffle) && !self.vector_rules.is_empty()
     }
 
-    fn visit(&mut self, id: NodeId) {
+    fn visit(&mut self, id: NodeId, is_late: bool) {
         let source = self.dag.source(id);
         let b = Builder::new(self.dag, self.env, self.legality, source);
         let node = b.node(id);
         let mut shared = BY_ROOT[node.op as usize].iter().copied();
         let own = if self.has_own_rule[node.op as usize] { self.env.lowering.combines() } else { &[] };
-        let mut own = own.iter().filter(|combine| combine.roots.contains(&node.op));
+        let has_lanes = node.ty().is_vector() || node.operands.first().is_some_and(|first| first.ty.is_vector());
+        let on_lanes = if has_lanes { self.vector_rules } else { &[] };
+        let mut own = own.iter().chain(on_lanes).filter(|combine| combine.roots.contains(&node.op));
         while let Some(combine) = shared.next().or_else(|| own.next()) {
+            if combine.is_late && !is_late {
+                self.late.push(id);
+                continue;
+            }
             if !self.log.allows(&combine.rule) {
                 continue;
             }
@@ -254,6 +279,14 @@ impl Builder<'_> {
     /// Has the rule that is being applied replace the results of a second node too.
     pub fn also_replace(&self, old: impl Into<NodeId>, new: &[Val]) {
         self.also_replaced.borrow_mut().push((old.into(), values_from(new)));
+    }
+
+    /// Has what `make` builds take the place of `old` in the schedule, and its origin.
+    pub fn in_place_of<R>(&self, old: Val, make: impl FnOnce() -> R) -> R {
+        let current = self.source.replace(self.source(old));
+        let made = make();
+        self.source.set(current);
+        made
     }
 
     /// Takes back what a rule did before it gave up.

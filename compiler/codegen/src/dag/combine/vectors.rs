@@ -35,6 +35,7 @@ pub(super) const RULES: &[Combine] = &[
         &[BuildVector],
         build_from_lanes,
     ),
+    Combine::new("count-by-mask", "x + (c & 1) = x - c, if each lane of c is 0 or -1", &[Add, Sub], count_by_mask),
 ];
 
 /// Each insertion copies all the lanes.
@@ -117,4 +118,14 @@ fn build_from_lanes(b: &Builder, _: NodeId, node: &Node) -> Option<Values> {
         Some(Some((vector, b.constant(index)?.below(vector.ty.lanes())?)))
     };
     shuffle_of(b, node.operands.iter().map(source).collect::<Option<Vec<_>>>()?.into_iter())
+}
+
+fn count_by_mask(b: &Builder, _: NodeId, node: &Node) -> Option<Values> {
+    let ty =
+        Some(node.ty()).filter(|&ty| ty.is_vector() && b.mask_type(ty) == ty && b.legality == Legality::Nothing)?;
+    let mask = |term| b.as_with_constant(term, And).filter(|(mask, bit)| bit.is_one() && b.is_boolean(*mask));
+    let (x, y) = (node.operands[0], node.operands[1]);
+    let (other, (mask, _)) =
+        mask(y).map(|mask| (x, mask)).or_else(|| Some((y, mask(x).filter(|_| node.op == Add)?)))?;
+    replacement(b.value(if node.op == Add { Sub } else { Add }, ty, &[other, mask]))
 }

@@ -63,6 +63,8 @@ impl MeasuredCosts {
             {
                 beyond(condition(shape))
             }
+            // However few instructions it takes, each lane is a load.
+            Work::Gather(shape) | Work::Scatter(shape) if shape.lanes > 1 => measured(work).max(shape.lanes + 2),
             _ => measured(work),
         }
     }
@@ -123,8 +125,6 @@ fn weigh(code: &FunctionDag, run: &Selected) -> Measure {
         Op::Call => 12,
         Op::UDiv | Op::SDiv | Op::URem | Op::SRem | Op::UDivRem | Op::SDivRem => 7,
         Op::FDiv | Op::Sqrt => 3 + node.ty().total_bits() / 128,
-        Op::Gather => node.ty().lanes() - 1,
-        Op::Scatter => node.input_type().lanes() - 1,
         _ => 0,
     };
     let accesses = real().filter(|inst| inst.memory.is_some_and(|access| !access.is_constant));

@@ -243,10 +243,7 @@ impl Builder<'_> {
         let op = node.reduction();
         let vector = node.operands[0];
         let result = match (self.type_action(vector.ty), self.type_action(node.ty())) {
-            (Split(_), _) => {
-                let (low, high) = self.halves(vector);
-                self.reduce(op, self.binary(op, low, high))
-            }
+            (Split(_), _) => self.reduce_halves(node),
             (Scalarize(_) | Soften(_), _) => self.expand_reduction(node),
             _ if vector.ty.bits() == 1 => {
                 let bits = self.bitcast(vector, Vt::int(vector.ty.lanes()));
@@ -270,10 +267,28 @@ impl Builder<'_> {
         self.resize(Op::AnyExt, result, node.ty())
     }
 
+    fn reduction_step(&self, node: &Node, a: Val, b: Val) -> Val {
+        self.make(Node::new(node.reduction(), &[a.ty], &[a, b]).with_flags(node.flags))[0]
+    }
+
+    fn reduce_halves(&self, node: &Node) -> Val {
+        let vector = node.operands[0];
+        let half = vector.ty.lanes() / 2;
+        let [low, high] = [0, half].map(|start| self.subvector(vector, start, half));
+        self.make(node.like(&node.types, &[self.reduction_step(node, low, high)]))[0]
+    }
+
     pub(super) fn expand_reduction(&self, node: &Node) -> Val {
         let op = node.reduction();
         let mut vector = node.operands[0];
         let ty = vector.ty;
+        if ty.bits() > 1
+            && ty.total_bits() > 128
+            && self.is_legal_type(ty)
+            && self.is_legal_type(ty.vector(ty.lanes() / 2))
+        {
+            return self.reduce_halves(node);
+        }
         let mut live = vector.ty.lanes();
         let register = self.register_parts(ty).0;
         while live.is_multiple_of(2)
@@ -284,10 +299,10 @@ impl Builder<'_> {
             live /= 2;
             let upper: Vec<_> =
                 (0..ty.lanes()).map(|lane| if lane < live { (lane + live) as i32 } else { -1 }).collect();
-            vector = self.binary(op, vector, self.shuffle(vector, self.undef(ty), &upper));
+            vector = self.reduction_step(node, vector, self.shuffle(vector, self.undef(ty), &upper));
         }
-        let total =
-            (1..live).fold(self.lane(vector, 0), |total, index| self.binary(op, total, self.lane(vector, index)));
+        let total = (1..live)
+            .fold(self.lane(vector, 0), |total, index| self.reduction_step(node, total, self.lane(vector, index)));
         self.resize(Op::AnyExt, total, node.ty())
     }
 

@@ -40,6 +40,17 @@ impl Builder<'_> {
                 }
                 results
             }
+            // The lanes that pad it are switched off.
+            TypeAction::Widen(long) if !address.ty.is_vector() && memory.ty == value.ty && has(long) => {
+                let lanes = value.ty.lanes();
+                let picks: Vec<_> = (0..long.lanes()).map(|lane| lane.min(lanes + lane % lanes) as i32).collect();
+                let mask = self.shuffle(mask, self.int(mask.ty, 0), &picks);
+                let mut results = rebuild(address, mask, self.parts(value)[0], memory.piece(long, 0));
+                if results.len() == 2 {
+                    results[0] = self.assemble(value.ty, &results[..1]);
+                }
+                results
+            }
             TypeAction::Split(half)
                 if !address.ty.is_vector() && half.bits() % 8 == 0 && has(self.register_parts(half).0) =>
             {

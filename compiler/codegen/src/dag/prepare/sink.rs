@@ -1,7 +1,7 @@
 //! Brings together the instructions that one machine instruction can cover.
 
 use passlens_ir::graph::LoopForest;
-use passlens_ir::{Block, Body, HashMap, Inst, Op, Position, Use, Value};
+use passlens_ir::{Block, Body, HashMap, Inst, Intrinsic, Op, Position, Use, Value};
 use passlens_opt::analysis::gep::Gep;
 use passlens_opt::{PassContext, Rule};
 
@@ -141,6 +141,8 @@ fn accessed(body: &Body, used: Use, depth: u32) -> Option<passlens_ir::Type> {
     match (user.op, used.index) {
         (Op::Load, _) => Some(user.ty),
         (Op::Store, 1) => Some(body.type_of(user.operand(0))),
+        (Op::Call, 0) if user.intrinsic() == Some(Intrinsic::MaskedLoad) => Some(user.ty),
+        (Op::Call, 1) if user.intrinsic() == Some(Intrinsic::MaskedStore) => Some(body.type_of(user.operand(0))),
         (Op::GetElementPtr, 0) if depth < 2 && user.operands()[1..].iter().all(|index| index.is_const()) => {
             accessed(body, *body.uses(used.user).first()?, depth + 1)
         }

@@ -114,6 +114,16 @@ impl<'a> Checker<'a> {
         let mut regs = inst.regs();
         for wanted in before.regs() {
             match wanted.vreg().filter(|&vreg| Some(vreg) == folded) {
+                // A constant that was loaded from the pool may be read there.
+                Some(vreg)
+                    if !before.is_copy()
+                        && let Some(recipe) = &self.recipes[vreg] =>
+                {
+                    let [own, pooled] = [inst, recipe].map(|it| it.operands.iter().find_map(Operand::as_address));
+                    if own.is_none() || own != pooled || !recipe.may_load() || !wanted.is_use() {
+                        return Err("it does not read the constant where that lies");
+                    }
+                }
                 Some(vreg) if self.recipes[vreg].is_some() => drop(self.recipe_result(inst, vreg)?),
                 Some(vreg) => {
                     let slot = inst.operands.iter().find_map(Operand::slot).ok_or("it lost an operand")?;

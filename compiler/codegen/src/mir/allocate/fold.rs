@@ -2,7 +2,9 @@
 
 use super::pieces::Value;
 use super::rematerialize::repeat;
-use crate::mir::{Address, Generic, Inst, MachineFunction, MemoryAccess, Operand, Reg, RegOperand, SlotId, VReg};
+use crate::mir::{
+    Address, Generic, Inst, MachineFunction, MemoryAccess, Operand, Reg, RegOperand, SlotId, SymbolKind, VReg,
+};
 use crate::{Machine, inst};
 
 /// `inst` without any mention of `vreg`, whose value is in `slot` or comes from its recipe. The other registers keep
@@ -29,15 +31,19 @@ pub fn fold(
     }
     let has_address = inst.operands.iter().any(|operand| matches!(operand, Operand::Address(_)));
     // The frame is gone by the time of a tail call.
-    if value.recipe.is_some() || has_address || inst.is_return() {
+    if has_address || inst.is_return() {
         return None;
     }
+    let (address, access) = match &value.recipe {
+        Some(recipe) => pooled_constant(recipe, value).filter(|_| mentions.len() == 1 && !inst.is_call())?,
+        None => (Address::slot(slot, 0), MemoryAccess::PLAIN),
+    };
     let folded = match mentions[..] {
         [read] if read.is_use() => {
             let position = inst.operands.iter().position(|operand| operand.vreg() == Some(vreg))?;
             inst.opcode.operands.get(position)?.memory_bytes.filter(|&bytes| bytes <= value.class.bytes)?;
             let mut folded = inst.clone();
-            folded.operands[position] = Address::slot(slot, 0).into();
+            folded.operands[position] = address.into();
             folded
         }
         [_, read] if read.tied_to == Some(0) && inst.operands[0].vreg() == Some(vreg) => {
@@ -45,7 +51,15 @@ pub fn fold(
         }
         _ => return None,
     };
-    Some(if inst.is_call() { folded } else { folded.with_memory(MemoryAccess::PLAIN) })
+    Some(if inst.is_call() { folded } else { folded.with_memory(access) })
+}
+
+/// Where `recipe` finds the whole of the value, if that is in the pool of constants.
+fn pooled_constant(recipe: &Inst, value: &Value) -> Option<(Address, MemoryAccess)> {
+    let [_, Operand::Address(address)] = &recipe.operands[..] else { return None };
+    let is_pooled = address.symbol.as_ref().is_some_and(|symbol| matches!(symbol.kind, SymbolKind::Constant(_)));
+    let is_whole = recipe.may_load() && recipe.opcode.operands[1].memory_bytes == Some(value.class.bytes);
+    (is_pooled && is_whole).then_some(((**address).clone(), recipe.memory?))
 }
 
 /// Whether `reg` could hold `value`, so that the instructions that load and store one suit the other.

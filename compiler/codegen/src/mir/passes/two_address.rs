@@ -1,7 +1,7 @@
 //! Gives tied operands one register: `d = op a, b` becomes `d = Copy a; d = op d, b`. Tuples are likewise built by
 //! copies into their parts.
 
-use passlens_ir::IdVec;
+use passlens_ir::{HashSet, IdVec};
 use passlens_opt::Rule;
 
 use crate::inst;
@@ -110,6 +110,8 @@ fn commute_where_cheaper(func: &mut MachineFunction, cx: &mut Context) {
 struct ValueFlow {
     source: IdVec<VReg, Option<Reg>>,
     destination: IdVec<VReg, Option<Reg>>,
+    /// From and to. A value that leaves its loop has more destinations than the one above.
+    copies: HashSet<(VReg, VReg)>,
 }
 
 impl ValueFlow {
@@ -117,10 +119,11 @@ impl ValueFlow {
 
     fn new(func: &MachineFunction) -> Self {
         let none = IdVec::filled(func.vregs.len(), None);
-        let mut flow = Self { source: none.clone(), destination: none };
+        let mut flow = Self { source: none.clone(), destination: none, copies: HashSet::default() };
         for inst in func.insts() {
             if let Some((to, from)) = inst.as_copy() {
                 flow.connect(from.reg, to.reg);
+                flow.copies.extend(from.vreg().zip(to.vreg()));
             } else if let Some([output, tied, other]) = commutable_operands(inst) {
                 flow.connect(other.reg, output.reg);
                 flow.connect(tied.reg, output.reg);
@@ -152,6 +155,8 @@ impl ValueFlow {
         // Around a loop the chain leads on into the inputs themselves, which says nothing.
         let sources = || chain(input, &self.source).take_while(|&reg| reg != output);
         let first_shared = chain(output, &self.destination).skip(1).find(|&reg| sources().any(|source| source == reg));
-        first_shared.is_some_and(|reg| reg != input)
+        let goes_to =
+            |source: Reg| output.as_virtual().zip(source.as_virtual()).is_some_and(|it| self.copies.contains(&it));
+        first_shared.is_some_and(|reg| reg != input) || sources().take(3).any(goes_to)
     }
 }

@@ -1,7 +1,7 @@
 //! Floating-point and vector instructions. Each is written once, in its SSE form; `vex` derives the AVX forms.
 
 use passlens_codegen::instructions;
-use passlens_codegen::mir::table::{asm, def, imm, mem, read, tied};
+use passlens_codegen::mir::table::{asm, choice, def, imm, mem, read, tied};
 use passlens_codegen::mir::{Class, InstDesc, OperandDesc};
 
 use super::flags::{MERGES, NARROWS, NEVER_WIDE, WIDENS};
@@ -54,6 +54,28 @@ fn untied(name: &str) -> InstDesc {
     asm(format!("{name} {{b}}, {{a}}, {{d}}"), [def("d", V), read("a", V), rm("b", V)]).needs(AVX | AVX2)
 }
 
+/// `vfmadd` and its kin. Each of `inputs` names an operand: the one that is overwritten, and the one that may be in memory last.
+fn fused(form: &str, class: Class, [first, second, third]: [&'static str; 3]) -> InstDesc {
+    let signs = choice("n", &["madd", "msub", "nmadd", "nmsub"]);
+    let operands = [def("d", class), tied(first, class), read(second, class), rm(third, class), signs];
+    asm(format!("vf{{n}}{form} {{{third}}}, {{{second}}}, {{d}}"), operands).needs(AVX | FMA).latency(4)
+}
+
+/// The instruction overwrites its mask, so it gets a copy.
+fn gather(name: &str, class: Class, indices: Class) -> InstDesc {
+    let scale = choice("n", &["1", "2", "4", "8"]);
+    let operands = [
+        def("d", class).early(),
+        def("t", class).early(),
+        read("p", &GR64),
+        read("i", indices),
+        scale,
+        read("c", class),
+    ];
+    let text = format!("vmovaps {{c}}, {{t}}\nvxorps {{d}}, {{d}}, {{d}}\n{name} {{t}}, ({{p}},{{i}},{{n}}), {{d}}");
+    asm(text, operands).loads().needs(AVX | AVX2).flagged(NEVER_WIDE).latency(20)
+}
+
 instructions! {
     /// Use a member as it is without AVX, and through [`Sse::encoded`] otherwise.
     pub enum Sse needs SSE2;
@@ -69,6 +91,16 @@ instructions! {
         asm(format!("{name} {{a}}, {{m}}"), [mem("m", class.bytes), read("a", class)]).stores();
     /// Stores a at m, which must be aligned to its size.
     MovapsStore = asm("movaps {a}, {m}", [mem("m", 16), read("a", V)]).stores();
+    /// d = the lanes at m where c is negative, and zero in the others, which are not read.
+    MaskmovpsLoad("vmaskmovps"), MaskmovpdLoad("vmaskmovpd") for name =
+        asm(format!("{name} {{m}}, {{c}}, {{d}}"), [def("d", V), read("c", V), mem("m", 16)]).loads().needs(AVX).latency(7);
+    /// Stores the lanes of a where c is negative at m.
+    MaskmovpsStore("vmaskmovps"), MaskmovpdStore("vmaskmovpd") for name =
+        asm(format!("{name} {{a}}, {{c}}, {{m}}"), [mem("m", 16), read("c", V), read("a", V)]).stores().needs(AVX);
+    /// d = the value at p + i * n in each lane where c is negative, and zero in the others.
+    Gatherdps("vgatherdps", V, V), GatherdpsWide("vgatherdps", &VR256, &VR256), Gatherdpd("vgatherdpd", &VR256, V),
+    Gatherqps("vgatherqps", V, &VR256), Gatherqpd("vgatherqpd", &VR256, &VR256) for (name, class, indices) =
+        gather(name, class, indices);
     /// d = the bits of a, moved from a general register. The rest of the register becomes zero.
     MovdToVector("movd", S, &GR32), MovqToVector("movq", D, &GR64) for (name, to, from) =
         unary(name, to, rm("a", from)).latency(2);
@@ -103,6 +135,12 @@ instructions! {
     /// d = a if a > b, otherwise b, even if either is NaN.
     Maxss("maxss", S), Maxsd("maxsd", D), Maxps("maxps", V), Maxpd("maxpd", V) for (name, class) =
         binary(name, class).latency(4);
+    /// d = the smaller of a and b, where neither is NaN and the sign of a zero does not matter.
+    Lesserss("minss", S), Lessersd("minsd", D), Lesserps("minps", V), Lesserpd("minpd", V) for (name, class) =
+        symmetric(name, class).latency(4);
+    /// d = the larger of a and b, where neither is NaN and the sign of a zero does not matter.
+    Greaterss("maxss", S), Greatersd("maxsd", D), Greaterps("maxps", V), Greaterpd("maxpd", V) for (name, class) =
+        symmetric(name, class).latency(4);
     /// d = the square root of a.
     Sqrtss("sqrtss", S, MERGES), Sqrtsd("sqrtsd", D, MERGES), Sqrtps("sqrtps", V, 0), Sqrtpd("sqrtpd", V, 0)
         for (name, class, flags) = unary(name, class, rm("a", class)).flagged(flags).latency(16);
@@ -116,10 +154,15 @@ instructions! {
     /// Without the u, a quiet NaN raises an exception too.
     Ucomiss("ucomiss", S), Ucomisd("ucomisd", D), Comiss("comiss", S), Comisd("comisd", D) for (name, class) =
         asm(format!("{name} {{b}}, {{a}}"), [read("a", class), rm("b", class)]).writes(&[FLAGS]).latency(3);
-    /// d = a * b + c, rounded once.
-    Fmaddss("ss", S), Fmaddsd("sd", D), Fmaddps("ps", V), Fmaddpd("pd", V) for (suffix, class) =
-        asm(format!("vfmadd213{suffix} {{c}}, {{b}}, {{d}}"), [def("d", class), tied("a", class), read("b", class), rm("c", class)])
-            .commutes("a", "b").needs(AVX | FMA).latency(4);
+    /// d = a * b + c, rounded once and in place of a. n may negate the product, c or both.
+    Fma213ss("213ss", S), Fma213sd("213sd", D), Fma213ps("213ps", V), Fma213pd("213pd", V) for (form, class) =
+        fused(form, class, ["a", "b", "c"]).commutes("a", "b");
+    /// d = a * b + c, rounded once and in place of a, where b may be in memory. n may negate the product, c or both.
+    Fma132ss("132ss", S), Fma132sd("132sd", D), Fma132ps("132ps", V), Fma132pd("132pd", V) for (form, class) =
+        fused(form, class, ["a", "c", "b"]);
+    /// d = a * b + c, rounded once and in place of c. n may negate the product, c or both.
+    Fma231ss("231ss", S), Fma231sd("231sd", D), Fma231ps("231ps", V), Fma231pd("231pd", V) for (form, class) =
+        fused(form, class, ["c", "a", "b"]);
 
     /// d = the signed integer a as a float.
     Cvtsi2ss32("cvtsi2ssl", S, &GR32), Cvtsi2sd32("cvtsi2sdl", D, &GR32),
@@ -167,6 +210,8 @@ instructions! {
     Pmullw("pmullw", SSE2), Pmulld("pmulld", SSE41) for (name, since) = symmetric(name, V).needs(since).latency(5);
     /// d = the high half of a * b in each 16-bit lane.
     Pmulhw("pmulhw"), Pmulhuw("pmulhuw") for name = symmetric(name, V).latency(5);
+    /// d = (a * b + 2^14) >> 15 in each signed 16-bit lane.
+    Pmulhrsw = symmetric("pmulhrsw", V).needs(SSSE3).latency(5);
     /// d = the full products of the low halves of the 64-bit lanes of a and b.
     Pmuludq("pmuludq", SSE2), Pmuldq("pmuldq", SSE41) for (name, since) = symmetric(name, V).needs(since).latency(5);
     /// d = the sums of neighbouring products of the signed 16-bit lanes of a and b.
@@ -250,6 +295,8 @@ instructions! {
     Pbroadcastq("vpbroadcastq", 8) for (name, bytes) =
         unary(name, V, read("a", &FR64).or_mem(bytes)).needs(AVX | AVX2).latency(3);
 
+    /// d = the 128-bit a, with zeros above.
+    MovapsLow = asm("vmovaps {a}, {d:x}", [def("d", &VR256), read("a", V)]).needs(AVX).flagged(NEVER_WIDE);
     /// d = half n of the 256-bit a.
     Extractf128 = unary_with_byte("vextractf128", V, read("a", &VR256)).needs(AVX).flagged(NEVER_WIDE).latency(3);
     /// d = the 256-bit a with half n replaced by b.

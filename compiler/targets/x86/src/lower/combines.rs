@@ -1,9 +1,7 @@
 //! x86's own rules for the DAG combiner.
 
-use passlens_codegen::dag::{Action, Builder, Combine, Data, Legality, Node, NodeId, Op, Val, Values, Vt, replacement};
+use passlens_codegen::dag::{Builder, Combine, Data, Legality, Node, NodeId, Op, Val, Values, replacement};
 use passlens_ir::{ApInt, IntPredicate};
-
-use crate::instructions::Sse;
 
 pub(super) const RULES: &[Combine] = &[
     Combine::new(
@@ -19,59 +17,7 @@ pub(super) const RULES: &[Combine] = &[
         &[Op::ICmp],
         shorter_immediate,
     ),
-    Combine::new("average", "trunc ((zext a + zext b + 1) >> 1) = pavg a, b", &[Op::Trunc], average),
-    Combine::new(
-        "absolute-difference",
-        "|zext a - zext b| = zext (usub.sat(a, b) | usub.sat(b, a))",
-        &[Op::Abs],
-        absolute_difference,
-    ),
-    Combine::new(
-        "sum-of-bytes",
-        "the sum of extended bytes = the sum of psadbw against zero",
-        &[Op::Reduce],
-        sum_of_bytes,
-    ),
 ];
-
-/// `op` on each register's worth of two vectors that fill whole registers, with results in lanes of `bits` bits.
-fn on_registers(b: &Builder, op: Sse, x: Val, y: Val, bits: u32) -> Option<Val> {
-    let ty = x.ty;
-    let lanes = x.ty.lanes();
-    let words = Vt::I16.filling(ty.total_bits());
-    if b.is_legal_type(ty) && b.env.lowering.action(Op::Add, words, words) == Action::Legal {
-        let has_avx = b.is_legal_type(Vt::I8.vector(32));
-        return Some(b.machine(op.encoded(has_avx, ty.bytes() as u8), Vt::int(bits).filling(ty.total_bits()), &[x, y]));
-    }
-    let half = |start| on_registers(b, op, b.subvector(x, start, lanes / 2), b.subvector(y, start, lanes / 2), bits);
-    (ty.total_bits() > 128 && lanes.is_power_of_two()).then(|| Some(b.concat(half(0)?, half(lanes / 2)?)))?
-}
-
-/// The bytes or words that two vectors are extensions of.
-fn narrow_pair(b: &Builder, (x, y): (Val, Val)) -> Option<(Val, Val)> {
-    let narrow = b.as_unary(x, Op::ZExt).zip(b.as_unary(y, Op::ZExt)).filter(|_| b.legality == Legality::Nothing);
-    narrow.filter(|(x, y)| x.ty == y.ty && x.ty.is_vector() && matches!(x.ty.bits(), 8 | 16))
-}
-
-fn average(b: &Builder, _: NodeId, node: &Node) -> Option<Values> {
-    let (rounded, _) = b.as_shift(node.operands[0], Op::LShr).filter(|&(_, amount)| amount == 1)?;
-    let (sum, _) = b.as_with_constant(rounded, Op::Add).filter(|(_, step)| step.is_one())?;
-    let (x, y) = narrow_pair(b, b.as_binary(sum, Op::Add)?)
-        .filter(|(x, _)| x.ty == node.ty() && sum.ty.bits() > x.ty.bits() + 1)?;
-    replacement(on_registers(b, if x.ty.bits() == 8 { Sse::Pavgb } else { Sse::Pavgw }, x, y, x.ty.bits())?)
-}
-
-fn absolute_difference(b: &Builder, _: NodeId, node: &Node) -> Option<Values> {
-    let (x, y) = narrow_pair(b, b.as_binary(node.operands[0], Op::Sub)?)?;
-    replacement(b.cast(Op::ZExt, b.or(b.binary(Op::USubSat, x, y), b.binary(Op::USubSat, y, x)), node.ty()))
-}
-
-fn sum_of_bytes(b: &Builder, _: NodeId, node: &Node) -> Option<Values> {
-    let applies = node.reduction() == Op::Add && b.legality == Legality::Nothing;
-    let bytes = b.as_unary(node.operands[0], Op::ZExt).filter(|bytes| applies && bytes.ty.bits() == 8)?;
-    let sums = on_registers(b, Sse::Psadbw, bytes, b.int(bytes.ty, 0), 64)?;
-    replacement(b.resize(Op::ZExt, b.reduce(Op::Add, sums), node.ty()))
-}
 
 fn multiply(b: &Builder, _: NodeId, node: &Node) -> Option<Values> {
     let x = node.operands[0];

@@ -4,24 +4,12 @@ use passlens_codegen::dag::{Builder, Data, Node, Op, TypeAction, Val, Vt};
 use passlens_ir::IntPredicate;
 
 use super::elements::in_first_lane;
+use super::registers::is_regular;
+use super::truncations::Range;
 use super::{by_width, keep, with_lanes};
 use crate::X86;
 use crate::features::{AVX2, F16C, SSE41};
 use crate::instructions::Sse::*;
-
-/// The low halves of the lanes of `low` and then of `high`, as far as `lanes` lanes need them.
-fn pack(b: &Builder, low: Val, high: Val, lanes: u32) -> Val {
-    let bits = low.ty.bits() / 2;
-    let available = if b.is_undef(high) { low.ty.lanes() } else { 2 * low.ty.lanes() };
-    let mask: Vec<_> = (0..lanes).map(|lane| if lane < available { 2 * lane as i32 } else { -1 }).collect();
-    let packed = b.shuffle(with_lanes(b, low, bits), with_lanes(b, high, bits), &mask);
-    let is_mask = b.is_boolean(low) && (b.is_undef(high) || b.is_boolean(high));
-    if is_mask && available >= lanes {
-        b.value_with(Op::AssertSext, packed.ty, &[packed], Data::Bits(1))
-    } else {
-        packed
-    }
-}
 
 /// Extends the lanes of `x` from `start` on, by interleaving them with what goes above them.
 fn extend_by_unpacking(b: &Builder, op: Op, x: Val, start: u32, ty: Vt) -> Val {
@@ -60,25 +48,26 @@ impl X86 {
         Some(match (op, x.ty.bits(), ty.bits()) {
             (Op::ZExt | Op::SExt | Op::AnyExt, ..) if self.has(SSE41) => keep(b, node),
             (Op::ZExt | Op::SExt | Op::AnyExt, ..) => extend_by_unpacking(b, op, x, 0, ty),
-            (Op::Trunc, from, to) => {
-                let half = 128 / from;
-                let high = if x.ty.lanes() > half { b.subvector(x, half, half) } else { b.undef(x.ty) };
-                let packed = pack(b, b.subvector(x, 0, half), high, 2 * half);
-                if from == 2 * to { packed } else { b.cast(Op::Trunc, packed, ty) }
-            }
+            (Op::Trunc, ..) => self.truncate(b, x, ty, None)?,
             (Op::FpExt, ..) => self.machine_node(b, Cvtps2pd, ty, &[x]),
             (Op::FpTrunc, ..) => self.machine_node(b, Cvtpd2ps, ty, &[x]),
             (Op::SiToFp, 8 | 16, _) => b.cast(op, b.cast(Op::SExt, x, doublewords(ty)), ty),
             (Op::UiToFp, 8 | 16, _) => b.cast(Op::SiToFp, b.cast(Op::ZExt, x, doublewords(ty)), ty),
             (Op::SiToFp, 32, to) => self.machine_node(b, if to == 32 { Cvtdq2ps } else { Cvtdq2pd }, ty, &[x]),
             (Op::UiToFp, 32, _) if b.leading_zeros(x) > 0 => b.cast(Op::SiToFp, x, ty),
+            // As the fraction of 2^52, it makes a double that is just that much too large.
+            (Op::UiToFp, 32, 64) => {
+                let bias = b.real(ty, 4_503_599_627_370_496.0);
+                let biased = b.or(b.cast(Op::ZExt, x, ty.as_int()), b.to_bits(bias));
+                b.binary(Op::FSub, b.bitcast(biased, ty), bias)
+            }
             // Both halves convert exactly, so only their sum is rounded.
             (Op::UiToFp, 32, _) => {
                 let high = b.cast(Op::SiToFp, b.shift(Op::LShr, x, 16), ty);
                 let low = b.cast(Op::SiToFp, b.with(Op::And, x, 0xffff), ty);
                 b.binary(Op::FAdd, b.binary(Op::FMul, high, b.real(ty, 65536.0)), low)
             }
-            (Op::FpToSi | Op::FpToUi, _, 8 | 16) => b.cast(Op::Trunc, b.cast(Op::FpToSi, x, doublewords(x.ty)), ty),
+            (Op::FpToSi | Op::FpToUi, _, 8 | 16) => self.convert_to_small_lanes(b, node, doublewords(x.ty))?,
             (Op::FpToSi, from, 32) => self.machine_node(b, if from == 32 { Cvttps2dq } else { Cvttpd2dq }, ty, &[x]),
             // A float that is too big for a signed lane gives just the top bit.
             (Op::FpToUi, _, 32) => {
@@ -90,17 +79,20 @@ impl X86 {
         })
     }
 
+    /// A float that does not fit gives poison, so packing may clamp it.
+    fn convert_to_small_lanes(&self, b: &Builder, node: &Node, doublewords: Vt) -> Option<Val> {
+        let range = if node.op == Op::FpToSi { Range::Signed } else { Range::Unsigned };
+        self.truncate(b, b.cast(Op::FpToSi, node.operands[0], doublewords), node.ty(), Some(range))
+    }
+
     pub(super) fn convert_illegal_types(&self, b: &Builder, node: &Node) -> Option<Val> {
         let x = *node.operands.first()?;
         let ty = node.ty();
         let is_mask = |ty: Vt| ty.is_vector() && ty.bits() == 1 && ty.lanes() > 1 && ty.lanes().is_power_of_two();
         match node.op {
-            Op::Trunc
-                if b.is_legal_type(ty) && x.ty.bits() == 2 * ty.bits() && b.register_parts(x.ty).0.is_vector() =>
-            {
-                let TypeAction::Split(_) = b.type_action(x.ty) else { return None };
-                let halves = b.parts(x);
-                (ty.total_bits() == 128).then(|| pack(b, halves[0], halves[1], ty.lanes()))
+            Op::Trunc if ty.is_vector() => self.truncate(b, x, ty, None),
+            Op::FpToSi | Op::FpToUi if is_regular(ty) && ty.bits() <= 16 && is_regular(x.ty) && x.ty.bits() >= 32 => {
+                self.convert_to_small_lanes(b, node, ty.with_bits(32))
             }
             op if op.is_extension()
                 && !self.has(SSE41)

@@ -66,6 +66,9 @@ impl X86 {
                         && b.is_constant(value)
                         && b.is_zero(b.fcmp(FloatPredicate::Uno, value, value))
                 };
+                if node.flags.contains(Flags::NNAN | Flags::NSZ) {
+                    return Some(self.apply(b, either_extreme(ty, node.op == Op::MinNum), &[x, y]));
+                }
                 if node.flags.contains(Flags::NNAN) || is_number(y) {
                     return Some(self.apply(b, op, &[x, y]));
                 }
@@ -110,15 +113,21 @@ impl X86 {
                 predicate = predicate.swapped();
             }
             let has_same_values = *compare.operands == [first, second] || *compare.operands == [second, first];
+            let is_minimum = matches!(predicate, FloatPredicate::Olt | FloatPredicate::Ole);
+            let is_ordering = is_minimum || matches!(predicate, FloatPredicate::Ogt | FloatPredicate::Oge);
+            let has_no_nans = compare.flags.contains(Flags::NNAN);
+            if has_same_values && is_ordering && has_no_nans && node.flags.contains(Flags::NSZ) {
+                return Some(self.apply(b, either_extreme(ty, is_minimum), &[first, second]));
+            }
             if has_same_values && matches!(predicate, FloatPredicate::Olt | FloatPredicate::Ogt) {
-                return Some(self.apply(b, extreme(ty, predicate == FloatPredicate::Olt), &[first, second]));
+                return Some(self.apply(b, extreme(ty, is_minimum), &[first, second]));
             }
         }
         if ty.is_vector() {
             let blend =
                 if ty.bits() >= 32 { by_format(ty, [Blendvps, Blendvpd, Blendvps, Blendvpd]) } else { Pblendvb };
             let is_plain = [if_true, if_false].into_iter().any(|value| b.is_zero(value) || b.is_all_ones(value));
-            return (self.has(AVX) && condition.ty.is_vector() && !is_plain)
+            return (self.has(SSE41) && condition.ty.is_vector() && !is_plain)
                 .then(|| self.apply(b, blend, &[if_false, if_true, condition]));
         }
         let compare = compared?;
@@ -140,4 +149,10 @@ impl X86 {
 
 fn extreme(ty: Vt, is_minimum: bool) -> Sse {
     by_format(ty, if is_minimum { [Minss, Minsd, Minps, Minpd] } else { [Maxss, Maxsd, Maxps, Maxpd] })
+}
+
+/// The same, with operands that may trade places.
+fn either_extreme(ty: Vt, is_minimum: bool) -> Sse {
+    let members = [[Greaterss, Greatersd, Greaterps, Greaterpd], [Lesserss, Lessersd, Lesserps, Lesserpd]];
+    by_format(ty, members[usize::from(is_minimum)])
 }

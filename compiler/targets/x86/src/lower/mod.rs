@@ -7,8 +7,14 @@ mod conversions;
 mod elements;
 mod floats;
 mod halves;
+mod idioms;
 mod intrinsics;
+mod masked;
+mod registers;
 mod shuffles;
+mod strided;
+mod sums;
+mod truncations;
 mod variadic;
 mod vectors;
 mod x87;
@@ -73,7 +79,9 @@ impl Lowering for X86 {
                 Action::Legal
             }
             DynamicAlloca | StackSave | StackRestore | BitCast | Freeze => Action::Legal,
-            MaskedLoad | MaskedStore | Gather | Scatter | Reduce | ActiveLaneMask => Action::Expand,
+            MaskedLoad => self.masked_action(ty),
+            MaskedStore => self.masked_action(input),
+            Gather | Scatter | Reduce | ActiveLaneMask => Action::Expand,
             AddrSpaceCast => Action::Custom,
             _ if self.needs_halves(op, ty, input) => Action::Custom,
             BuildVector | ExtractElement | InsertElement | Shuffle => Action::Custom,
@@ -91,6 +99,7 @@ impl Lowering for X86 {
     fn lower(&self, b: &Builder, node: &Node) -> Option<Values> {
         let value = match node.op {
             _ if node.ty() == Vt::F80 || node.input_type() == Vt::F80 => return x87::lower(b, node),
+            Op::MaskedLoad | Op::MaskedStore => return Some(self.lower_masked(b, node)),
             Op::AddrSpaceCast => {
                 let is_signed = matches!(node.data, Data::Spaces(from, _) if from != UNSIGNED_32_BIT_SPACE);
                 b.resize(if is_signed { Op::SExt } else { Op::ZExt }, node.operands[0], node.ty())
@@ -110,7 +119,9 @@ impl Lowering for X86 {
     }
 
     fn lower_illegal_types(&self, b: &Builder, node: &Node) -> Option<Values> {
-        self.convert_illegal_types(b, node).map(|value| smallvec![value])
+        let lowered =
+            if node.op == Op::Shuffle { self.lower_strided(b, node) } else { self.convert_illegal_types(b, node) };
+        lowered.map(|value| smallvec![value])
     }
 
     fn lower_intrinsic(&self, b: &Builder, call: &IntrinsicCall) -> Option<Values> {
@@ -119,6 +130,10 @@ impl Lowering for X86 {
 
     fn combines(&self) -> &'static [Combine] {
         combines::RULES
+    }
+
+    fn vector_combines(&self) -> &'static [Combine] {
+        if self.has(SSE2) { idioms::RULES } else { &[] }
     }
 
     fn save_variadic_registers(&self, b: &Builder, chain: Val, fixed: &Assignment) -> Val {
@@ -194,6 +209,10 @@ impl Lowering for X86 {
 
     fn select(&self, s: &Selector, id: NodeId, node: &Node) -> Option<()> {
         self.select_node(s, id, node)
+    }
+
+    fn vector_registers(&self) -> Option<u32> {
+        Some(passlens_opt::VectorUnit::register_count(self))
     }
 
     fn select_address(&self, s: &Selector, pointer: Val, _: Opcode) -> Address {

@@ -18,7 +18,7 @@ impl X86 {
                 Op::FMul => [Mulss, Mulsd, Mulps, Mulpd],
                 Op::FDiv => [Divss, Divsd, Divps, Divpd],
                 Op::Sqrt => [Sqrtss, Sqrtsd, Sqrtps, Sqrtpd],
-                Op::Fma if self.has(FMA) => [Fmaddss, Fmaddsd, Fmaddps, Fmaddpd],
+                Op::Fma if self.has(FMA) => [Fma213ss, Fma213sd, Fma213ps, Fma213pd],
                 _ => return None,
             };
             return Some(by_format(ty, members));
@@ -57,9 +57,12 @@ impl X86 {
         match op {
             Mul | Shl | LShr | AShr | ICmp | FCmp | Select | BSwap => Action::Custom,
             MulHiU | MulHiS if ty.bits() == 32 => Action::Custom,
+            MulHiU if ty.bits() == 8 => Action::Custom,
+            UAddSat | USubSat if self.direct(UMin, ty).is_some() => Action::Custom,
             UMin | UMax if ty.bits() == 16 => Action::Custom,
             Abs if ty.bits() <= 16 => Action::Custom,
-            CtPop if ty.bits() == 64 => Action::Custom,
+            CtPop if ty.bits() == 64 || self.has(SSSE3) => Action::Custom,
+            RotL | RotR if self.has(SSSE3) => Action::Custom,
             _ if op.is_conversion() => Action::Custom,
             _ if ty.is_float() => self.shared_float_action(op),
             _ => Action::Expand,
@@ -73,12 +76,31 @@ impl X86 {
         Some(match node.op {
             Op::ICmp => self.compare_lanes(b, node, x, y),
             Op::Mul => self.multiply(b, x, y),
+            Op::MulHiU if ty.bits() == 8 => {
+                let (x, y) = (with_lanes(b, x, 16), with_lanes(b, y, 16));
+                let even = b.binary(Op::MulHiU, b.with(Op::And, x, 0xff), b.shift(Op::Shl, y, 8));
+                let odd = b.mul(b.shift(Op::LShr, x, 8), b.shift(Op::LShr, y, 8));
+                b.bitcast(b.or(even, b.with(Op::And, odd, 0xff00)), ty)
+            }
             Op::MulHiU => self.multiply_doublewords(b, Pmuludq, x, y, 1),
-            Op::MulHiS => self.has(SSE41).then(|| self.multiply_doublewords(b, Pmuldq, x, y, 1))?,
+            Op::MulHiS if self.has(SSE41) => self.multiply_doublewords(b, Pmuldq, x, y, 1),
+            // Read without its sign, a negative factor is 2^32 too large.
+            Op::MulHiS => b.sub(b.binary(Op::MulHiU, x, y), b.add(b.and(b.sign_mask(x), y), b.and(b.sign_mask(y), x))),
+            Op::UAddSat => b.add(b.binary(Op::UMin, x, b.not(y)), y),
+            Op::USubSat => b.sub(b.binary(Op::UMax, x, y), y),
+            Op::RotL | Op::RotR => {
+                let size = ty.bits() as i32 / 8;
+                let left = b.shift_amount(y).filter(|amount| amount % 8 == 0)? as i32 / 8;
+                let from = if node.op == Op::RotL { size - left } else { left };
+                let bytes = with_lanes(b, x, 8);
+                let mask: Vec<_> =
+                    (0..bytes.ty.lanes() as i32).map(|at| at / size * size + (at + from) % size).collect();
+                b.bitcast(b.shuffle(bytes, bytes, &mask), ty)
+            }
             Op::UMin => b.sub(x, b.binary(Op::USubSat, x, y)),
             Op::UMax => b.add(y, b.binary(Op::USubSat, x, y)),
             Op::Abs => b.binary(if ty.bits() == 8 { Op::UMin } else { Op::SMax }, x, b.neg(x)),
-            Op::CtPop => self.apply(b, Psadbw, &[b.bitcast(b.unary(Op::CtPop, with_lanes(b, x, 8)), ty), b.int(ty, 0)]),
+            Op::CtPop => self.count_ones(b, x),
             Op::BSwap if self.has(SSSE3) => {
                 let bytes = with_lanes(b, x, 8);
                 let mask: Vec<_> = (0..bytes.ty.lanes() as i32).map(|byte| byte ^ (ty.bits() as i32 / 8 - 1)).collect();
@@ -92,6 +114,22 @@ impl X86 {
             Op::Shl | Op::LShr | Op::AShr => self.shift_lanes(b, node, x, y)?,
             _ => return None,
         })
+    }
+
+    /// Each nibble is looked up in a table, and then the bytes of each lane are added.
+    fn count_ones(&self, b: &Builder, x: Val) -> Val {
+        let ty = x.ty;
+        let of_parts = |bits| b.bitcast(b.unary(Op::CtPop, with_lanes(b, x, bits)), ty);
+        match ty.bits() {
+            8 => {
+                let table = b.vector_of(ty, |index| b.int(Vt::I8, (index % 16).count_ones().into()));
+                let look_up = |nibbles| self.apply(b, Pshufb, &[table, nibbles]);
+                b.add(look_up(b.with(Op::And, x, 15)), look_up(b.shift(Op::LShr, x, 4)))
+            }
+            16 => b.shift(Op::LShr, b.with(Op::Mul, of_parts(8), 0x101), 8),
+            32 => self.apply(b, Pmaddwd, &[of_parts(16), b.int(ty, 0x1_0001)]),
+            _ => self.apply(b, Psadbw, &[of_parts(8), b.int(ty, 0)]),
+        }
     }
 
     /// The hardware has only `==` and the signed `>`.

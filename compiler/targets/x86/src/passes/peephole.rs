@@ -6,7 +6,7 @@ use passlens_codegen::mir::{Address, Inst, MachineFunction, Operand, PhysReg, Re
 use passlens_codegen::pipeline::{Context, Outcome};
 use passlens_opt::Rule;
 
-use crate::instructions::{Condition, Family, Op};
+use crate::instructions::{Condition, Family, Op, Sse};
 use crate::registers::{FLAGS, RSP};
 
 const DROP_TEST: Rule =
@@ -19,7 +19,9 @@ const WHOLE: Rule =
     Rule::new("load-whole-register", "an 8-bit or 16-bit load extends, so it need not wait for the old value");
 const DIRECT: Rule = Rule::new("compute-in-place", "t = op …; d = t  =>  d = op …, if t is not read again");
 const MOVE: Rule = Rule::new("lea-to-move", "d = lea [a]  =>  d = a");
-pub const RULES: [Rule; 8] = [DROP_TEST, LEA, DIRECT, MOVE, ZERO, STEP, TEST, WHOLE];
+const CLEARED: Rule =
+    Rule::new("upper-half-cleared", "an AVX instruction that writes 128 bits has cleared those above");
+pub const RULES: [Rule; 9] = [CLEARED, DROP_TEST, LEA, DIRECT, MOVE, ZERO, STEP, TEST, WHOLE];
 
 /// How far back the instruction that set the flags is looked for.
 const REACH: usize = 6;
@@ -53,6 +55,10 @@ pub fn run(func: &mut MachineFunction, cx: &mut Context) -> Outcome {
                 && cx.log.fire(&DIRECT, source.origin)
             {
                 *source = direct;
+                removed.push(position);
+                continue;
+            }
+            if inst.is(Sse::MovapsLow) && is_cleared_already(inst, earlier) && cx.log.fire(&CLEARED, inst.origin) {
                 removed.push(position);
                 continue;
             }
@@ -172,6 +178,14 @@ fn in_place(copy: &Inst, source: &Inst, demand: Demand, live: &UnitSet, reserved
         return Some(direct);
     }
     as_lea(source, from, to).filter(|_| demand == Demand::Nothing).map(|(_, sum)| sum)
+}
+
+fn is_cleared_already(clearing: &Inst, earlier: &[Inst]) -> bool {
+    let Some(reg) = clearing.operands[0].phys() else { return false };
+    let is_own = |operand: &Operand| operand.phys().is_some_and(|other| other.same_units(reg));
+    let source = earlier.iter().rev().take(REACH).find(|inst| inst.writes(reg));
+    let sums = |inst: &Inst| [Sse::Pmaddwd, Sse::Psadbw].iter().any(|op| inst.opcode == op.encoded(true, 16));
+    is_own(&clearing.operands[1]) && source.is_some_and(sums)
 }
 
 fn has_flags_already(test: &Inst, earlier: &[Inst], demand: Demand) -> bool {

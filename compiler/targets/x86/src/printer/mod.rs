@@ -33,7 +33,11 @@ impl Printer for X86 {
         }
         match operand {
             Operand::Reg(reg) => {
-                let bytes = if modifier == "k" { Some(4) } else { desc.class.map(|class| class.bytes) };
+                let bytes = match modifier {
+                    "k" => Some(4),
+                    "x" => Some(16),
+                    _ => desc.class.map(|class| class.bytes),
+                };
                 let reg = physical(reg)?;
                 register(out, reg.with_bytes(bytes.unwrap_or(reg.bytes)));
             }

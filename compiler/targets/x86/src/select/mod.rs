@@ -3,6 +3,7 @@
 mod address;
 pub(crate) mod atomics;
 mod flags;
+mod fused;
 mod integer;
 mod sse;
 mod thread_locals;
@@ -16,8 +17,8 @@ use passlens_ir::AtomicOrdering;
 
 use crate::X86;
 use crate::conventions::SYSV_CLOBBERS;
-use crate::instructions::{Family, Op as I};
-use crate::registers::{GR64, RAX, RDX, RSP, X87, is_vector};
+use crate::instructions::{Family, Op as I, Sse};
+use crate::registers::{GR64, RAX, RDX, RSP, X87, is_vector, xmm};
 
 /// The member of `family` for operands like `value`.
 fn sized(family: Family, value: Val) -> I {
@@ -71,6 +72,10 @@ impl X86 {
             }
             Op::Machine if node.types.first() == Some(&Vt::I8) && node.has_chain_result() => {
                 return atomics::update_and_test(s, id, node);
+            }
+            Op::Machine if matches!(Sse::of(node.opcode()), Some(Sse::Pblendvb | Sse::Blendvps | Sse::Blendvpd)) => {
+                s.copy(xmm(0), inputs[2]);
+                emit!(s, node.opcode(), s.result(id, 0), inputs[0], inputs[1], xmm(0));
             }
             Op::Machine | Op::Undef | Op::Freeze | Op::Pin | Op::CopyToReg | Op::InlineAsm => return None,
             _ if node.types.iter().copied().chain(inputs.iter().map(|input| input.ty)).all(|ty| ty.is_scalar_int()) => {

@@ -47,6 +47,7 @@ impl X86 {
             Op::And if let Some((x, y)) = inverted((a, b)).or_else(|| inverted((b, a))) => {
                 emit!(s, form(if self.is_too_wide(ty) { Andnps } else { Pandn }), result, x, y)
             }
+            Op::Fma => self.select_fused(s, result, node),
             op if let Some(direct) = self.direct(op, ty) => s.emit_node(form(direct), id, node),
             Op::Shl | Op::LShr | Op::AShr => {
                 emit!(s, form(shift_instruction(node.op, ty)?), result, a, i64::from(s.shift_amount(b)?))
@@ -84,6 +85,7 @@ impl X86 {
                 0 => emit!(s, self.sse(if ty.bits() == 64 { MovqFromVector } else { MovdFromVector }, 16), result, a),
                 index => emit!(s, form(by_width(a.ty, [Pextrb, Pextrw, Pextrd, Pextrq])), result, a, index),
             },
+            Op::Shuffle if node.is_concatenation() && s.is_zero(b) => emit!(s, MovapsLow, result, a),
             Op::Shuffle if node.is_concatenation() && !s.is_undef(b) => emit!(s, form(Insertf128), result, a, b, 1),
             Op::Shuffle if node.extracted_part().is_some_and(|start| start > 0) => {
                 emit!(s, form(Extractf128), result, a, 1)

@@ -1,8 +1,11 @@
 //! Shuffles, as the cheapest of SSE's fixed permutations that fits, or as one for each input and a blend.
 
+mod wide;
+
 use passlens_codegen::dag::{Builder, Node, Op, Val, Vt};
 use passlens_ir::Order;
 
+use self::wide::stays_in_halves;
 use super::{by_width, keep, with_lanes};
 use crate::X86;
 use crate::features::{AVX, AVX2, SSE41, SSSE3};
@@ -23,26 +26,27 @@ fn in_pairs(mask: &[i32]) -> Option<Vec<i32>> {
     mask.chunks(2).map(pair).collect()
 }
 
-/// The mask that both 128-bit halves of a 256-bit shuffle follow, if no lane crosses between them.
-fn in_each_half(mask: &[i32]) -> Option<Vec<i32>> {
-    let half = mask.len() as i32 / 2;
-    let local = |lane: i32, side| {
-        (lane < 0 || lane / half % 2 == side).then_some(if lane < 0 {
-            -1
-        } else {
-            lane % half + lane / (2 * half) * half
-        })
-    };
-    let (low, high) = mask.split_at(half as usize);
-    let both = |(&low, &high)| {
-        Some((local(low, 0)?, local(high, 1)?)).filter(|&(a, b)| a < 0 || b < 0 || a == b).map(|(a, b)| a.max(b))
-    };
-    low.iter().zip(high).map(both).collect()
-}
-
 /// Four lanes as an immediate of two bits each.
 fn selectors(lanes: &[i32]) -> i64 {
     (0..).zip(lanes).map(|(index, &lane)| i64::from(if lane < 0 { index } else { lane % 4 }) << (2 * index)).sum()
+}
+
+/// The immediate of `pblendw`, which holds for each eight words, if one takes them from the inputs that `mask` does.
+fn word_picks(mask: &[i32]) -> Option<i64> {
+    let lanes = mask.len() as i32;
+    let positions = |range: std::ops::Range<i32>| {
+        (0..).zip(mask).filter(|(_, lane)| range.contains(lane)).fold(0, |bits, (index, _)| bits | 1 << (index % 8))
+    };
+    Some(positions(lanes..2 * lanes)).filter(|picks| picks & positions(0..lanes) == 0)
+}
+
+/// The integer that is the first lane of the 128-bit `vector`, and all that is defined of it.
+fn moved_in(b: &Builder, vector: Val) -> Option<Val> {
+    let casts = std::iter::successors(Some(vector), |&value| b.as_unary(value, Op::BitCast));
+    let built = b.node_if(casts.last()?, Op::BuildVector).filter(|built| built.ty() == vector.ty)?;
+    let (&first, rest) = built.operands.split_first()?;
+    let is_alone = vector.ty.total_bits() == 128 && rest.iter().all(|&lane| b.is_undef(lane));
+    (is_alone && first.ty == vector.ty.scalar() && !b.is_constant(first)).then_some(first)
 }
 
 /// A shuffle of two vectors of one type. An unused `second` is undefined.
@@ -88,6 +92,16 @@ impl Shuffler<'_, '_> {
         Self { first: with_lanes(self.b, self.first, bits), second: with_lanes(self.b, self.second, bits), ..*self }
     }
 
+    /// A simpler shuffle, on the way to this one.
+    fn step(&self, first: Val, second: Val, mask: &[i32]) -> Val {
+        let ty = match self.ty().bits() {
+            32 if self.is_float => self.ty().with_scalar(Vt::F32),
+            64 if self.is_float => self.ty().with_scalar(Vt::F64),
+            _ => self.ty(),
+        };
+        self.b.to_bits(self.b.shuffle(self.b.bitcast(first, ty), self.b.bitcast(second, ty), mask))
+    }
+
     /// Tries `attempt` with the inputs in either order. `mask` counts `lanes` lanes in each.
     fn either_way(&self, mask: &[i32], attempt: impl Fn(&Self, &[i32]) -> Option<Val>) -> Option<Val> {
         let lanes = mask.len() as i32;
@@ -122,15 +136,51 @@ impl Shuffler<'_, '_> {
         if simple.is_some() || self.is_unary() {
             return simple;
         }
-        let from = |input, start: i32| {
-            let own: Vec<_> = mask
-                .iter()
-                .map(|&lane| if (start..start + lanes).contains(&lane) { lane - start } else { -1 })
-                .collect();
-            b.shuffle(input, b.undef(ty), &own)
-        };
+        if let Some(shuffled) = self.blend_first(mask) {
+            return Some(shuffled);
+        }
+        let [of_first, of_second] = [0, lanes].map(|start| {
+            let own = |&lane: &i32| if (start..start + lanes).contains(&lane) { lane - start } else { -1 };
+            mask.iter().map(own).collect::<Vec<_>>()
+        });
+        let is_in_reach = ty.total_bits() == 128 || stays_in_halves(mask);
+        if is_in_reach && self.x86.has(SSSE3) && ty.bits() < 32 && !self.has_quick_blend(mask) {
+            let picked = [(self.first, of_first), (self.second, of_second)];
+            let [first, second] = picked.map(|(input, own)| self.pick_bytes(input, &own, true));
+            return Some(b.or(first, second));
+        }
+        let moved = |input, own: &[i32]| b.shuffle(input, b.undef(ty), own);
         (ty.bits() >= 16 || self.x86.has(SSSE3))
-            .then(|| self.blend(from(self.first, 0), from(self.second, lanes), mask))
+            .then(|| self.blend(moved(self.first, &of_first), moved(self.second, &of_second), mask))
+    }
+
+    /// Whether an immediate can say which input each lane of `mask` comes from.
+    fn has_quick_blend(&self, mask: &[i32]) -> bool {
+        self.x86.has(SSE41) && (self.ty().bits() >= 32 || self.ty().bits() == 16 && word_picks(mask).is_some())
+    }
+
+    /// Blends the inputs and then shuffles one register, if no position is needed of both.
+    fn blend_first(&self, mask: &[i32]) -> Option<Val> {
+        let lanes = mask.len() as i32;
+        let mut picks = vec![-1; mask.len()];
+        for &lane in mask.iter().filter(|&&lane| lane >= 0) {
+            let earlier = std::mem::replace(&mut picks[(lane % lanes) as usize], lane);
+            (earlier < 0 || earlier == lane).then_some(())?;
+        }
+        let blended = self.has_quick_blend(&picks).then(|| self.blend(self.first, self.second, &picks))?;
+        Some(self.step(blended, blended, &mask.iter().map(|&lane| lane % lanes).collect::<Vec<_>>()))
+    }
+
+    /// `pshufb`, which stays within each 128 bits. The undefined lanes become zero if it `clears` them.
+    fn pick_bytes(&self, input: Val, mask: &[i32], clears: bool) -> Val {
+        let b = self.b;
+        let size = self.ty().bits() / 8;
+        let byte = |index: u32| match mask[(index / size) as usize % mask.len()] {
+            ..0 if clears => b.int(Vt::I8, -128),
+            ..0 => b.undef(Vt::I8),
+            lane => b.int(Vt::I8, ((lane as u32 * size + index % size) % 16).into()),
+        };
+        self.apply(Pshufb, &[input, b.vector_of(Vt::I8.filling(self.ty().total_bits()), byte)])
     }
 
     /// Each lane from the same position of `first` or `second`, whichever `mask` takes it from.
@@ -140,44 +190,24 @@ impl Shuffler<'_, '_> {
         let lanes = mask.len() as i32;
         let bits: i64 = (0..).zip(mask).map(|(index, &lane)| i64::from(lane >= lanes) << index).sum();
         let has_zeros = b.is_zero(first) || b.is_zero(second);
+        let keeps_first_lane =
+            b.is_zero(second) && bits & 1 == 0 && !mask[1..].iter().any(|lane| (0..lanes).contains(lane));
         match (ty.bits(), lanes, bits) {
+            // Moving a scalar in clears the rest anyway.
+            (32 | 64, ..) if let Some(scalar) = moved_in(b, first).filter(|_| keeps_first_lane) => {
+                self.x86.machine_node(b, if ty.bits() == 32 { MovdToVector } else { MovqToVector }, ty, &[scalar])
+            }
             (64, 2, 2) if b.is_zero(second) => self.apply(MovqLow, &[first]),
             (64, ..) if self.x86.has(SSE41) => self.with_immediate(Blendpd, &[first, second], bits),
             (32, ..) if self.x86.has(SSE41) => self.with_immediate(Blendps, &[first, second], bits),
-            (16, 8, _) if self.x86.has(SSE41) => self.with_immediate(Pblendw, &[first, second], bits),
+            (16, ..) if let Some(picks) = word_picks(mask).filter(|_| self.x86.has(SSE41)) => {
+                self.with_immediate(Pblendw, &[first, second], picks)
+            }
             (64, _, 1) if !has_zeros => self.apply(Movsd, &[first, second]),
             (64, _, 2) if !has_zeros => self.apply(Movsd, &[second, first]),
             (32, _, 1) if !has_zeros => self.apply(Movss, &[first, second]),
             (32, _, 14) if !has_zeros => self.apply(Movss, &[second, first]),
             _ => b.select(b.vector_of(ty, |index| b.int(ty.scalar(), -(bits >> index & 1))), second, first),
-        }
-    }
-
-    fn across_halves(&self, mask: &[i32]) -> Option<Val> {
-        let b = self.b;
-        let ty = self.ty();
-        if let Some(shuffled) = in_each_half(mask).and_then(|mask| self.within_128_bits(&mask)) {
-            return Some(shuffled);
-        }
-        match ty.bits() {
-            64 if self.is_unary() => Some(self.with_immediate(Permq, &[self.first], selectors(mask))),
-            64 => in_pairs(mask).map(|halves| {
-                self.with_immediate(
-                    Perm2f128,
-                    &[self.first, self.second],
-                    (halves[0].max(0) | halves[1].max(0) << 4).into(),
-                )
-            }),
-            32 => self.is_unary().then(|| {
-                self.apply(
-                    Permd,
-                    &[b.vector_of(ty, |index| b.int(Vt::I32, mask[index as usize].max(0).into())), self.first],
-                )
-            }),
-            _ => {
-                let (low, high) = mask.split_at(mask.len() / 2);
-                Some(b.concat(b.shuffle(self.first, self.second, low), b.shuffle(self.first, self.second, high)))
-            }
         }
     }
 
@@ -299,6 +329,7 @@ impl Shuffler<'_, '_> {
             return None;
         }
         let (op, extension, shift) = match bits {
+            16 if self.x86.has(SSE41) && !is_signed => (Packusdw, Op::ZExt, Op::LShr),
             16 => (Packssdw, Op::SExt, Op::AShr),
             _ if is_signed => (Packsswb, Op::SExt, Op::AShr),
             _ => (Packuswb, Op::ZExt, Op::LShr),
@@ -318,12 +349,7 @@ impl Shuffler<'_, '_> {
             return Some(words);
         }
         if self.x86.has(SSSE3) {
-            let size = ty.bits() / 8;
-            let byte = |index: u32| match mask[(index % 16 / size) as usize] {
-                ..0 => b.undef(Vt::I8),
-                lane => b.int(Vt::I8, (lane as u32 * size + index % size).into()),
-            };
-            return Some(self.apply(Pshufb, &[self.first, b.vector_of(Vt::I8.filling(ty.total_bits()), byte)]));
+            return Some(self.pick_bytes(self.first, mask, false));
         }
         if ty.bits() == 16 {
             return None;
