@@ -13,6 +13,7 @@ mod debug_info;
 mod demand;
 mod flow;
 mod intrinsics;
+mod lanes;
 mod limits;
 mod loops;
 mod machine;

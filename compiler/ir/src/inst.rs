@@ -490,6 +490,12 @@ impl InstData {
         &self.operands[..self.call().map_or(0, |call| call.attrs.params.len())]
     }
 
+    /// What it computes from: a call's arguments, or else its operands.
+    #[inline]
+    pub fn inputs(&self) -> &[Value] {
+        if self.op == Op::Call { self.args() } else { self.operands() }
+    }
+
     /// A call's operand bundles.
     pub fn bundles(&self) -> impl Iterator<Item = (Symbol, &[Value])> {
         let mut end = self.args().len();

@@ -21,8 +21,11 @@ pub fn pipeline(level: OptLevel) -> String {
     let (simplify, widen) = match level {
         OptLevel::O0 => return "always-inline".into(),
         OptLevel::O1 => (SIMPLIFY_QUICKLY, "loop-vectorize<vectorize-forced-only;interleave-forced-only>,"),
-        OptLevel::Os | OptLevel::Oz => (SIMPLIFY_FULLY, "loop-vectorize,loop-load-elim,"),
-        OptLevel::O2 | OptLevel::O3 => (SIMPLIFY_FULLY, "loop-vectorize,loop-load-elim,loop-unroll,"),
+        OptLevel::Oz => (SIMPLIFY_FULLY, "loop-vectorize,loop-load-elim,"),
+        OptLevel::Os => (SIMPLIFY_FULLY, "loop-vectorize,loop-load-elim,slp-vectorizer,vector-combine,"),
+        OptLevel::O2 | OptLevel::O3 => {
+            (SIMPLIFY_FULLY, "loop-vectorize,loop-load-elim,slp-vectorizer,vector-combine,loop-unroll,")
+        }
     };
     // Nothing between `globalopt` and `globaldce` looks at the whole module, so a function waits only for its callees.
     format!(
@@ -44,6 +47,6 @@ pub const ONLY_IN_LLVM: &[&str] = &[
     "loop-simplifycfg", "loop-sink", "loop-unroll-and-jam", "loop-versioning",
     "lower-switch", "mergefunc", "mergeicmps", "mergereturn", "mldst-motion",
     "nary-reassociate", "newgvn", "partial-inliner", "reg2mem", "rpo-function-attrs", "scalarizer",
-    "sink", "slp-vectorizer", "slsr", "speculative-execution", "strip",
-    "strip-dead-prototypes", "vector-combine",
+    "sink", "slsr", "speculative-execution", "strip",
+    "strip-dead-prototypes",
 ];

@@ -28,6 +28,8 @@ const ORDER: &[(&str, &str, &str)] = &[
     ("function-attrs", "loop-vectorize", "inlining can show that arrays are apart, and needs a small callee"),
     ("loop-vectorize", "loop-unroll", "an unrolled loop no longer goes through memory in order"),
     ("loop-vectorize", "loop-load-elim", "a vector loop can load what its last iteration stored"),
+    ("loop-unroll-full", "slp-vectorizer", "the copies of a short loop's body are packed"),
+    ("slp-vectorizer", "vector-combine", "the shuffles of separate trees meet"),
     ("loop-unroll", "instcombine", "the copies' counters fold"),
     ("inline", "globaldce", "a function whose calls are all inlined is unused"),
 ];

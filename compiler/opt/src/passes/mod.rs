@@ -33,8 +33,10 @@ mod memcpyopt;
 mod reassociate;
 mod sccp;
 mod simplifycfg;
+mod slp_vectorizer;
 mod sroa;
 mod tailcallelim;
+mod vector_combine;
 
 pub use globaldce::PASS as PRUNING;
 pub use loop_reduce::PASS as LOOP_REDUCE;
@@ -81,6 +83,10 @@ pub const ALL: &[&Pass] = &[
     &loop_vectorize::PASS,
     &loop_unroll::PASS,
     &loop_reduce::PASS,
+
+    // Vectors without a loop.
+    &slp_vectorizer::PASS,
+    &vector_combine::PASS,
 
     // Across functions.
     &inferattrs::PASS,

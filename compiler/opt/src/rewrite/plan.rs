@@ -166,6 +166,17 @@ impl<'a> Plan<'a> {
 
     /// How many instructions the function gains if `result` replaces the root.
     pub fn growth(&self, result: Value) -> i32 {
+        self.added(result).count() as i32 - self.dying(result).len() as i32
+    }
+
+    /// The planned instructions that are made if `result` replaces the root.
+    pub fn added(&self, result: Value) -> impl Iterator<Item = &InstData> {
+        let planned = self.steps.planned.iter().zip(self.steps.live(result));
+        planned.filter(|&(_, is_live)| is_live).map(|(planned, _)| &planned.data)
+    }
+
+    /// The root, and what nothing needs once `result` replaces it.
+    pub fn dying(&self, result: Value) -> SmallVec<[&'a InstData; 8]> {
         const MAX_DYING: usize = 64;
         let body = self.q.body;
         let kept = self.inputs(result);
@@ -186,7 +197,7 @@ impl<'a> Plan<'a> {
                 }
             }
         }
-        self.steps.live(result).into_iter().filter(|&is_live| is_live).count() as i32 - dying.len() as i32
+        dying
     }
 
     /// `result`, if the function gains at most `allowance` instructions by it.

@@ -59,6 +59,11 @@ impl Address {
         self.add_constant(bytes, 1);
     }
 
+    /// Equal for addresses that are a constant apart, as a key.
+    pub fn without_offset(self) -> Self {
+        Self { offset: 0, exact: false, ..self }
+    }
+
     pub fn values(&self) -> impl Iterator<Item = Value> {
         self.terms.iter().map(|term| term.value).chain([self.base])
     }

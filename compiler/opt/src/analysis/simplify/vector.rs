@@ -64,6 +64,12 @@ impl Query<'_> {
         Some((shuffle.operand(usize::from(from >= count)), from % count))
     }
 
+    /// The vector and the lane of an `extractelement` with a constant index that is in range.
+    pub fn as_extracted_lane(self, value: Value) -> Option<(Value, u32)> {
+        let (vector, index) = self.binary(value, Op::ExtractElement)?;
+        Some((vector, self.ctx.as_int(index)?.below(self.ctx.lanes(self.ty(vector))?)?))
+    }
+
     /// The scalar that every lane holds, if it is not poison.
     pub fn splat_source(self, vector: Value) -> Option<Value> {
         if vector.is_const() {

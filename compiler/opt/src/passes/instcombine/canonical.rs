@@ -75,14 +75,9 @@ fn are_related(plan: &Plan, a: Value, b: Value) -> bool {
     parts(a).any(|part| parts(b).any(|other| other == part))
 }
 
-/// A call's arguments, or another instruction's operands.
-pub fn inputs_of(data: &InstData) -> &[Value] {
-    if data.op == Op::Call { data.args() } else { data.operands() }
-}
-
 fn into_select_arms(plan: &mut Plan) -> Option<Value> {
     let (q, root) = (plan.q, plan.root);
-    let inputs = inputs_of(root);
+    let inputs = root.inputs();
     let (select, [condition, ..]) = inputs.iter().find_map(|&input| Some((input, q.as_select(input)?)))?;
     let fits_condition = !q.ctx.is_vector(q.ty(condition)) || q.is_lanewise(root) && !q.ctx.is_aggregate(root.ty);
     if !fits_condition
@@ -133,7 +128,7 @@ fn into_select_arms(plan: &mut Plan) -> Option<Value> {
 fn into_phi(plan: &mut Plan) -> Option<Value> {
     const MAX_INCOMING: usize = 32;
     let (q, root) = (plan.q, plan.root);
-    let inputs = inputs_of(root);
+    let inputs = root.inputs();
     let phi = inputs.iter().find_map(|input| input.as_inst().filter(|&inst| q.body[inst].op == Op::Phi))?;
     let block = q.body.block_of(phi);
     let is_sibling =

@@ -140,7 +140,7 @@ fn within(plan: &mut Plan, q: Query, inst: Inst, demanded: Lanes) -> bool {
             && !op.is_int_division()
             && crate::analysis::effects::is_speculatable(q.module, data) =>
         {
-            (0..super::canonical::inputs_of(data).len())
+            (0..data.inputs().len())
                 .any(|index| !data.operand(index).is_const() && in_operand(plan, q, inst, index, demanded))
         }
         _ => false,

@@ -186,7 +186,7 @@ fn compute_in_narrow_float(plan: &mut Plan) -> Option<Value> {
     let operands = match wide.op {
         Op::FNeg => vec![plan.cast(Op::FpTrunc, wide.operand(0), ty)],
         _ if wide.op.is_float_binary() || wide.intrinsic() == Some(Intrinsic::Sqrt) => {
-            let inputs = super::canonical::inputs_of(wide).iter();
+            let inputs = wide.inputs().iter();
             has_room.then(|| inputs.map(|&input| narrowed(plan, input, ty)).collect::<Option<_>>())??
         }
         _ => return None,

@@ -3,7 +3,6 @@
 use passlens_ir::{Inst, InstData, Op, Position, Value};
 use smallvec::SmallVec;
 
-use super::canonical::inputs_of;
 use crate::analysis::effects::is_removable;
 use crate::rewrite::{Plan, rules};
 
@@ -178,7 +177,7 @@ fn of_same_operation(plan: &mut Plan) -> Option<Value> {
         .then_some(data)
     };
     let all: SmallVec<[&InstData; 4]> = root.operands().iter().map(is_alike).collect::<Option<_>>()?;
-    let mut operands = SmallVec::<[Value; 3]>::from(inputs_of(model));
+    let mut operands = SmallVec::<[Value; 3]>::from(model.inputs());
     let mut new_phis = 0;
     for (index, operand) in operands.iter_mut().enumerate() {
         let values: SmallVec<[Value; 4]> = all.iter().map(|data| data.operand(index)).collect();

@@ -3,7 +3,6 @@
 use passlens_ir::{Extra, Flags, IntPredicate, Op, Value};
 use smallvec::SmallVec;
 
-use super::canonical::inputs_of;
 use crate::analysis::Compare;
 use crate::analysis::effects::is_speculatable;
 use crate::rewrite::{Edit, Plan, rules};
@@ -201,12 +200,11 @@ fn of_same_operation(plan: &mut Plan) -> Option<Value> {
     let (a, b) = (q.body.def(plan.operand(1))?, q.body.def(plan.operand(2))?);
     let is_same = a.op == b.op && a.intrinsic() == b.intrinsic() && (a.op == Op::Call || a.extra == b.extra);
     let is_plain = q.is_lanewise(a) && a.op != Op::Select || a.op == Op::GetElementPtr && a.operands().len() == 2;
-    if !is_same || !is_plain || inputs_of(a).len() != inputs_of(b).len() {
+    if !is_same || !is_plain || a.inputs().len() != b.inputs().len() {
         return None;
     }
     let commutes = a.op.is_commutative() || a.intrinsic().is_some_and(|intrinsic| intrinsic.is_commutative());
-    let (mut first, mut second) =
-        (SmallVec::<[Value; 3]>::from(inputs_of(a)), SmallVec::<[Value; 3]>::from(inputs_of(b)));
+    let (mut first, mut second) = (SmallVec::<[Value; 3]>::from(a.inputs()), SmallVec::<[Value; 3]>::from(b.inputs()));
     if commutes && (first[0] == second[1] || first[1] == second[0]) {
         second.swap(0, 1);
     }

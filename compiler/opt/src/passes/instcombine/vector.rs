@@ -3,7 +3,6 @@
 use passlens_ir::{Const, InstData, IntPredicate, Intrinsic, Op, Type, Value};
 use smallvec::SmallVec;
 
-use super::canonical::inputs_of;
 use crate::analysis::effects::is_speculatable;
 use crate::analysis::simplify::Lane;
 use crate::rewrite::{Plan, rules};
@@ -97,7 +96,7 @@ fn compute_one_lane(plan: &mut Plan) -> Option<Value> {
         return None;
     }
     let scalar = |&input: &Value| if q.ctx.is_vector(q.ty(input)) { plan.extract_element(input, index) } else { input };
-    let operands: SmallVec<[Value; 3]> = inputs_of(data).iter().map(scalar).collect();
+    let operands: SmallVec<[Value; 3]> = data.inputs().iter().map(scalar).collect();
     let result = plan.like(data, plan.root.ty, &operands);
     plan.within_budget(result, 0)
 }
@@ -258,7 +257,7 @@ fn shuffle_after_operation(plan: &mut Plan) -> Option<Value> {
     let (q, root) = (plan.q, plan.root);
     let as_unary =
         |value| q.body.def_if(value, Op::ShuffleVector).filter(|shuffle| q.ctx.is_poison(shuffle.operand(1)));
-    let model = inputs_of(root).iter().find_map(|&input| as_unary(input))?;
+    let model = root.inputs().iter().find_map(|&input| as_unary(input))?;
     let mask = model.mask();
     let source = q.ty(model.operand(0));
     let count = lane_count(plan, source).filter(|&count| count as usize <= mask.len())?;
@@ -278,7 +277,7 @@ fn shuffle_after_operation(plan: &mut Plan) -> Option<Value> {
         let filler = lanes.iter().flatten().next().copied()?;
         Some(q.ctx.aggregate(source, lanes.into_iter().map(|lane| lane.unwrap_or(filler)).collect()).into())
     };
-    let operands: SmallVec<[Value; 3]> = inputs_of(root).iter().map(unshuffled).collect::<Option<_>>()?;
+    let operands: SmallVec<[Value; 3]> = root.inputs().iter().map(unshuffled).collect::<Option<_>>()?;
     let computed = plan.like(root, q.ctx.with_scalar(source, q.ctx.scalar_type(root.ty)), &operands);
     let result = plan.shuffle(computed, None, mask);
     plan.within_budget(result, 0)
@@ -299,7 +298,7 @@ fn shuffle_before_operation(plan: &mut Plan) -> Option<Value> {
                 && data.intrinsic() == model.intrinsic()
                 && (data.op == Op::Call || data.extra == model.extra) =>
         {
-            Some((SmallVec::<[Value; 3]>::from(inputs_of(data)), data.flags))
+            Some((SmallVec::<[Value; 3]>::from(data.inputs()), data.flags))
         }
         _ if value == model.operand(0) && model.op.is_int_binary() => {
             Some(([value, q.right_identity(model.op, model.ty)?].into_iter().collect(), model.flags))
