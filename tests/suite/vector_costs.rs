@@ -19,5 +19,5 @@ fn costs_follow_the_cpu() {
     let quotient = |lanes, divisor| new.cost(&Work::Arithmetic(Op::SDiv, words(lanes), divisor));
     assert!(quotient(8, Operand::Any) > 8 * quotient(1, Operand::Any));
     assert!(quotient(8, Operand::Constant(7)) < 2 * quotient(1, Operand::Constant(7)));
-    assert!(!old.has(&Work::MaskedLoad(words(4))));
+    assert!(!VectorUnit::has(&old, &Work::MaskedLoad(words(4))));
 }
