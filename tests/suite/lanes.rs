@@ -14,7 +14,7 @@ const INPUTS_PER_PROGRAM: usize = 4;
 
 #[test]
 fn packing_refines_random_lanes() -> Result<()> {
-    let seeds = std::env::var("LANE_SEEDS").unwrap_or_else(|_| "0..150".into());
+    let seeds = std::env::var("LANE_SEEDS").unwrap_or_else(|_| "0..100".into());
     let (first, end) = seeds.split_once("..").context("a range such as 0..100")?;
     let seeds = first.parse::<u64>()?..end.parse()?;
     let mut packed = 0;

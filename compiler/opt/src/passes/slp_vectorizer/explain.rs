@@ -6,7 +6,7 @@ use super::Vectorizer;
 use super::schedule::{Gathering, Obstacle};
 use super::tally::Proposal;
 use crate::analysis::alias::{is_identified, underlying_object};
-use crate::{Cost, Mark, Remedy, Verdict, Width};
+use crate::{Cost, Log, Mark, Remedy, Rule, Verdict, Width};
 
 #[derive(Clone, Copy)]
 pub struct Account {
@@ -16,7 +16,7 @@ pub struct Account {
     scalar_cost: Cost,
     vector_cost: Cost,
     moving_cost: Cost,
-    flushes: bool,
+    flushes: Option<Origin>,
     load_obstacle: Option<Obstacle>,
 }
 
@@ -38,9 +38,27 @@ impl Account {
         Verdict { is_vectorized, summary, widths, ..Verdict::default() }
     }
 
-    pub fn vectorized(self) -> Verdict {
-        let caveat = " On this CPU, vector arithmetic takes subnormal floats for zero.";
-        self.verdict(true, if self.flushes { caveat } else { "" })
+    /// For a tree that pays: logs what becomes of it, and says whether to make it.
+    pub fn decide(self, log: &mut Log, rule: &Rule, origin: Origin) -> bool {
+        if let Some(arithmetic) = self.flushes {
+            log.explained(origin, || self.flushing(arithmetic));
+            return false;
+        }
+        let is_allowed = log.fire(rule, origin);
+        if is_allowed {
+            log.explained(origin, || self.verdict(true, ""));
+        }
+        is_allowed
+    }
+
+    pub fn flushing(self, arithmetic: Origin) -> Verdict {
+        let reason = " But this CPU's vector instructions treat very small floats as zero, and its scalar ones do not.";
+        self.for_fast_math(reason, "This could give another result for a subnormal number.", arithmetic)
+    }
+
+    fn for_fast_math(self, reason: &str, text: &str, origin: Origin) -> Verdict {
+        let (culprits, remedies) = (vec![Mark { text: text.into(), origin }], vec![Remedy::FastMath(origin)]);
+        Verdict { culprits, remedies, ..self.verdict(false, reason) }
     }
 
     pub fn too_costly(self, body: &Body) -> Verdict {
@@ -57,8 +75,7 @@ impl Account {
 
     pub fn in_fixed_order(self, links: Origin) -> Verdict {
         let reason = " But it would combine the terms in another order, and with floats that can change the result.";
-        let culprit = Mark { text: "This arithmetic must keep its order.".into(), origin: links };
-        Verdict { culprits: vec![culprit], remedies: vec![Remedy::FastMath(links)], ..self.verdict(false, reason) }
+        self.for_fast_math(reason, "This arithmetic must keep its order.", links)
     }
 }
 

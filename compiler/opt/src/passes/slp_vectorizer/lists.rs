@@ -63,8 +63,7 @@ impl Vectorizer<'_> {
         }
         proposal.scalar_cost += inserts.iter().map(|&insert| self.prices.inst(body, &body[insert])).sum::<u32>();
         let (origin, account) = (body[last].origin, Account::new(&proposal, lanes.len(), "lanes of one vector"));
-        (proposal.gain() > 0 && log.fire(&LANES, origin)).then_some(())?;
-        log.explained(origin, || account.vectorized());
+        (proposal.gain() > 0 && account.decide(log, &LANES, origin)).then_some(())?;
         self.emit(body, proposal, &mut |body, mut vector| {
             let (base, nothing) = (body[inserts[0]].operand(0), body.ctx.poison(body.type_of(vector)));
             let mut builder = body.build_before(last);
@@ -110,8 +109,7 @@ impl Vectorizer<'_> {
             let seed = Seed { lanes, deadline, absorbed: &[], stores: &[], is_ordered: false };
             let Some(proposal) = self.propose(body, seed).filter(|it| it.computes && it.gain() > 0) else { continue };
             let origin = body.def(lanes[0]).unwrap_or(&body[deadline]).origin;
-            if log.fire(&GROUP, origin) {
-                log.explained(origin, || Account::new(&proposal, lanes.len(), what).vectorized());
+            if proposal.flushes.is_none() && Account::new(&proposal, lanes.len(), what).decide(log, &GROUP, origin) {
                 self.emit(body, proposal, &mut |_, _| {});
             }
         }

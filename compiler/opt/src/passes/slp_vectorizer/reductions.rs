@@ -74,8 +74,7 @@ impl Vectorizer<'_> {
             } else if !may_reorder(root) {
                 let all = chain.links.iter().fold(origin, |all, &link| body.ctx.merge_origins(all, body[link].origin));
                 log.explained(origin, || account.in_fixed_order(all));
-            } else if log.fire(&RULE, origin) {
-                log.explained(origin, || account.vectorized());
+            } else if account.decide(log, &RULE, origin) {
                 self.reduce(body, &chain, proposal, &leaves, &mut next);
             }
             is_first = false;
@@ -117,6 +116,9 @@ impl Vectorizer<'_> {
         let mut proposal = self.propose(body, seed)?;
         let ty = body.ctx.vector_type(body[root].ty, lanes.len() as u32);
         proposal.vector_cost += self.prices.work(ty, |shape| Work::Reduce(chain.reduction, shape));
+        if !self.prices.unit.keeps_result(self.function, body, root) {
+            proposal.flushes.get_or_insert(body[root].origin);
+        }
         proposal.scalar_cost += (lanes.len() as u32 - 1) * self.prices.inst(body, &body[root]);
         Some(proposal)
     }

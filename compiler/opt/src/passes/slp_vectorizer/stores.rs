@@ -63,11 +63,13 @@ impl Vectorizer<'_> {
         if self.obstacle(body, stores, Gathering::AtLast, &[]).is_some() {
             return explains.then(|| (origin, self.blocked(body, account, stores)));
         }
+        if let Some(arithmetic) = proposal.flushes {
+            return explains.then(|| (origin, account.flushing(arithmetic)));
+        }
         let gain_of = |half| self.propose_stores(body, half).map_or(0, |it| it.gain().max(0));
         let may_split = stores.len() >= 4 && proposal.moving_cost > 0;
         let halves_gain_more = may_split && stores.chunks(stores.len() / 2).map(gain_of).sum::<i64>() > proposal.gain();
-        if !halves_gain_more && log.fire(&RULE, origin) {
-            log.explained(origin, || account.vectorized());
+        if !halves_gain_more && account.decide(log, &RULE, origin) {
             self.emit(body, proposal, &mut |_, _| {});
         }
         None

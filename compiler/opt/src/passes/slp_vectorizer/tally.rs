@@ -1,11 +1,10 @@
 //! What becomes of each scalar, and what a tree costs against the scalars that it removes.
 
-use passlens_ir::{Body, HashSet, IndexMap, Inst, InstData, Op, Use, Value};
+use passlens_ir::{Body, HashSet, IndexMap, Inst, InstData, Op, Origin, Use, Value};
 
 use super::Vectorizer;
 use super::schedule::Obstacle;
 use super::tree::{Checkpoint, Cover, Node, NodeId, Planned, Seed, Tree};
-use crate::analysis::float_class::is_float_arithmetic;
 use crate::{Cost, Operand, Work};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -30,8 +29,8 @@ pub struct Proposal {
     pub moving_cost: Cost,
     /// Whether it does more in vectors than load and store.
     pub computes: bool,
-    /// Whether it computes with floats on a unit that takes subnormals for zero.
-    pub flushes: bool,
+    /// The arithmetic whose result could change, on a unit that takes subnormals for zero.
+    pub flushes: Option<Origin>,
     pub load_obstacle: Option<Obstacle>,
 }
 
@@ -94,8 +93,10 @@ impl Tree<'_> {
         }
         vector_cost += moving_cost;
         let fates = fates.into_iter().map(|(scalar, fate)| (scalar, fate, self.homes.get(&scalar).copied())).collect();
-        let has_floats = self.covers.iter().any(|cover| is_float_arithmetic(&body[cover.scalar]));
-        let flushes = has_floats && !self.shared.prices.unit.has_exact_floats();
+        let is_inexact =
+            |cover: &&Cover| !self.shared.prices.unit.keeps_result(self.shared.function, body, cover.scalar);
+        let inexact = self.covers.iter().filter(is_inexact).map(|cover| body[cover.scalar].origin);
+        let flushes = inexact.reduce(|a, b| body.ctx.merge_origins(a, b));
         let Self { nodes, covers, load_obstacle, .. } = self;
         Some(Proposal {
             nodes,

@@ -21,10 +21,14 @@ pub const FOLDS: &[Fold] = &[
     (Rule::new("reduce-in-order", "a reduction may take the lanes of a shuffle in ascending order"), reduce_in_order),
 ];
 
+fn may_widen_root(plan: &Plan, prices: Prices) -> bool {
+    prices.may_widen(plan.root) && prices.unit.keeps_result(plan.q.function, plan.q.body, plan.inst())
+}
+
 fn extract_once(plan: &mut Plan, prices: Prices) -> Option<Value> {
     let (q, root) = (plan.q, plan.root);
     let is_operator = root.op.is_binary() || matches!(root.op, Op::ICmp | Op::FCmp);
-    (is_operator && is_speculatable(q.module, root) && prices.may_widen(root)).then_some(())?;
+    (is_operator && is_speculatable(q.module, root) && may_widen_root(plan, prices)).then_some(())?;
     let sides = [q.as_extracted_lane(root.operand(0))?, q.as_extracted_lane(root.operand(1))?];
     let ty = Some(q.ty(sides[0].0)).filter(|&ty| ty == q.ty(sides[1].0))?;
     let count = prices.shape(ty)?.lanes;
@@ -60,7 +64,7 @@ fn insert_once(plan: &mut Plan, prices: Prices) -> Option<Value> {
 
 fn reduce_once(plan: &mut Plan, prices: Prices) -> Option<Value> {
     let (q, root) = (plan.q, plan.root);
-    let reduction = reduction_of(root).filter(|_| prices.may_widen(root))?;
+    let reduction = reduction_of(root).filter(|_| may_widen_root(plan, prices))?;
     let [a, b] = [0, 1].map(|side| q.body.def(root.operand(side)).filter(|it| it.intrinsic() == Some(reduction)));
     let (a, b) = (a?, b?);
     let flags = root.flags & a.flags & b.flags & Flags::FAST;
