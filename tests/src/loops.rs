@@ -3,6 +3,8 @@
 //! `@f` takes three integers and returns a digest of all that it saw and wrote. Its variables are in memory, as a front
 //! end leaves them, so it is meant to go through `mem2reg` first.
 
+mod idioms;
+
 use std::fmt::Write;
 
 use fastrand::Rng;
@@ -31,7 +33,7 @@ pub fn generate(seed: u64) -> Program {
         names: 0,
     };
     for _ in 0..writer.rng.u32(1..=2) {
-        writer.write_loop(0);
+        if writer.rng.u32(..6) == 0 { writer.write_counting_loop() } else { writer.write_loop(0) }
     }
     for variable in writer.variables.clone() {
         let value = writer.load(&variable);
@@ -40,7 +42,7 @@ pub fn generate(seed: u64) -> Program {
     let Writer { ty, slots, code, .. } = writer;
     let text = format!(
         "@left = global [{ARRAY_LENGTH} x i16] zeroinitializer\n@right = global [{ARRAY_LENGTH} x i16] zeroinitializer\n\
-         @cell = global i16 1\n\
+         @cell = global i16 1\n@text = global [16 x i8] c\"one\\00\\00two more\\00a\\00\"\ndeclare void @exit(i32) noreturn\n\
          define i64 @f({ty} %x, {ty} %y, {ty} %z) {{\nentry:\n%a = alloca {ty}\n%b = alloca {ty}\n%c = alloca {ty}\n\
          %seen = alloca i64\n{slots}store i64 0, ptr %seen\nstore {ty} %x, ptr %a\nstore {ty} %y, ptr %b\n\
          store {ty} %z, ptr %c\ncall void @fill()\n{code}%digest = load i64, ptr %seen\n\
@@ -69,7 +71,8 @@ fn helpers() -> String {
         "define void @fill() noinline optnone {{\n{fill}ret void\n}}\n\
          define i64 @digest(i64 %seed) noinline optnone {{\n{digest}%c = load i16, ptr @cell\n\
          %w = zext i16 %c to i64\n%all = add i64 %new, %w\nret i64 %all\n}}\n\
-         !0 = distinct !{{!0, !1}}\n!1 = !{{!\"llvm.loop.unroll.count\", i32 3}}\n"
+         !0 = distinct !{{!0, !1}}\n!1 = !{{!\"llvm.loop.unroll.count\", i32 3}}\n\
+         !2 = distinct !{{!2, !3}}\n!3 = !{{!\"llvm.loop.mustprogress\"}}\n"
     )
 }
 
@@ -220,7 +223,7 @@ impl Writer {
 
     fn write_statements(&mut self, depth: u32, ways_out: &[&str]) {
         for _ in 0..self.rng.u32(1..=3) {
-            match self.rng.u32(..12) {
+            match self.rng.u32(..18) {
                 0 | 1 => {
                     let value = self.expression();
                     self.observe(&value);
@@ -240,6 +243,9 @@ impl Writer {
                     let (condition, way_out) = (self.condition(), self.pick(ways_out));
                     self.require(&condition, way_out);
                 }
+                12..=15 => self.write_check(),
+                16 => self.write_power_sum(),
+                17 => self.write_neighbours(),
                 8 if depth < 2 => self.write_loop(depth + 1),
                 _ if depth < 3 => {
                     let (condition, end) = (self.condition(), self.name("endif"));
@@ -283,7 +289,9 @@ impl Writer {
         self.counters.push(slot.clone());
         self.fall_into(&top);
         let tests_first = self.rng.bool();
+        let approaches = self.rng.u32(..10) == 0;
         let test = |writer: &mut Self, value: &str| {
+            let bound = if approaches { writer.approach(step, predicate) } else { bound.clone() };
             let test = writer.compare(predicate, value, &bound);
             writer.perhaps_combined(test)
         };
@@ -297,7 +305,7 @@ impl Writer {
         let (now, flags) = (self.load(&slot), self.flags());
         let next = self.value(format!("add {flags} {} {now}, {step}", self.ty));
         self.store(&next, &slot);
-        let hint = if self.rng.u32(..4) == 0 { ", !llvm.loop !0" } else { "" };
+        let hint = self.pick(&["", "", ", !llvm.loop !0", ", !llvm.loop !2"]);
         if tests_first {
             self.line(format!("br label %{top}{hint}\n{end}:"));
         } else {

@@ -13,13 +13,15 @@ const PIPELINES: &[&str] = &[
     "simplifycfg,lcssa,loop-rotate,licm,simplifycfg,loop-idiom,indvars,loop-deletion,loop-unroll-full,loop-reduce",
     "jump-threading,correlated-propagation,licm,simple-loop-unswitch<nontrivial>,loop-rotate,indvars,loop-idiom,loop-unroll",
     "simplifycfg,loop-rotate,simplifycfg,early-cse,indvars,licm,loop-load-elim,loop-unroll,loop-reduce,indvars,jump-threading",
+    "simplifycfg,early-cse,constraint-elimination,loop-rotate,simplifycfg,loop-idiom,indvars,simple-loop-unswitch,loop-unroll-full",
+    "loop-rotate,simplifycfg,instcombine,constraint-elimination,loop-idiom,indvars,loop-deletion,loop-unroll",
 ];
 const INPUTS_PER_PROGRAM: usize = 12;
 const STEPS: u64 = 6000;
 
 #[test]
 fn loop_passes_refine_random_loops() -> Result<()> {
-    let seeds = std::env::var("LOOP_SEEDS").unwrap_or_else(|_| "0..120".into());
+    let seeds = std::env::var("LOOP_SEEDS").unwrap_or_else(|_| "0..150".into());
     let (first, end) = seeds.split_once("..").context("a range such as 0..100")?;
     let seeds = first.parse::<u64>()?..end.parse()?;
     let mut returning = 0;
@@ -40,7 +42,7 @@ fn check_seed(seed: u64) -> Result<usize> {
     for _ in 0..INPUTS_PER_PROGRAM {
         let args = [(); 3].map(|()| rng.u32(..1 << program.bits).to_string());
         let outcome = run(&source, &args, STEPS)?;
-        cases.extend(outcome.result.is_ok().then_some((args, outcome)));
+        cases.extend(outcome.exit_status().is_ok().then_some((args, outcome)));
     }
     for pass in PIPELINES[seed as usize % PIPELINES.len()].split(',') {
         let after = optimize(&text, pass).with_context(|| format!("{pass} on\n{text}"))?;
@@ -48,7 +50,7 @@ fn check_seed(seed: u64) -> Result<usize> {
         for (args, wanted) in cases.iter().filter(|_| after != text) {
             let outcome = run(&module, args, 4 * STEPS)?;
             ensure!(
-                outcome.result.is_ok() && outcome.refines(wanted, &module) != Some(false),
+                outcome.exit_status().is_ok() && outcome.refines(wanted, &module) != Some(false),
                 "{pass} turns {} into {} for {args:?}\n{text}\n{after}",
                 wanted.describe(&source),
                 outcome.describe(&module)

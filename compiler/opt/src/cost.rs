@@ -1,6 +1,6 @@
 //! The questions that the optimiser asks the target.
 
-use passlens_ir::{Body, Inst, Module, Op, Type, Value};
+use passlens_ir::{Body, Inst, Intrinsic, Module, Op, Type, Value};
 
 use crate::VectorUnit;
 
@@ -65,6 +65,16 @@ pub trait CostModel {
 
     /// May comparisons of a value be replaced by one of a shifted or narrowed copy of it?
     fn may_compare_copy(&self, _body: &Body, _value: Value) -> Permission {
+        Ok(())
+    }
+
+    /// May a check go, or leave its loop, because it follows from how several values relate?
+    fn may_infer_check(&self) -> Permission {
+        Ok(())
+    }
+
+    /// May a loop over the bits of a number become `ctpop`, `ctlz` or `cttz`?
+    fn may_count_bits(&self, _count: Intrinsic) -> Permission {
         Ok(())
     }
 

@@ -50,6 +50,7 @@ passlens_ir::keywords! {
     /// The parameters that some pass knows.
     pub enum Parameter {
         HoistCommonInsts = "hoist-common-insts",
+        IdleLoopsOnly = "idle-loops-only",
         Interleave = "interleave",
         InterleaveForcedOnly = "interleave-forced-only",
         NoKeepLoops = "no-keep-loops",

@@ -27,6 +27,7 @@ test:
   %more = icmp slt i32 %i, 6
   br i1 %more, label %body, label %end
 body:
+  %square = mul i32 %i, %i
   %next = add nsw i32 %i, 1
   br label %test
 end:

@@ -7,9 +7,10 @@ const EARLY: &str = "lower-expect,simplifycfg,sroa,early-cse,ipsccp,mem2reg,inst
 
 /// Constants that have become known show up only after loops are unrolled and loads are forwarded, hence the repeats.
 const SIMPLIFY_FULLY: &str = "sroa,early-cse,jump-threading,correlated-propagation,simplifycfg,instcombine,\
-    tailcallelim,reassociate,loop-simplify,lcssa,licm,loop-rotate,licm,simple-loop-unswitch,simplifycfg,\
-    instcombine,loop-idiom,indvars,loop-deletion,loop-unroll-full,sroa,gvn,sccp,instcombine,jump-threading,\
-    correlated-propagation,adce,memcpyopt,dse,licm,simplifycfg<switch-range-to-icmp>,instcombine";
+    tailcallelim,reassociate,constraint-elimination,loop-simplify,lcssa,licm,loop-rotate,licm,simple-loop-unswitch,\
+    simplifycfg,instcombine,loop-idiom,indvars,simple-loop-unswitch<no-nontrivial>,loop-deletion,loop-unroll-full,\
+    sroa,gvn,sccp,instcombine,constraint-elimination,jump-threading,correlated-propagation,adce,memcpyopt,dse,licm,\
+    simplifycfg<switch-range-to-icmp>,instcombine";
 
 const SIMPLIFY_QUICKLY: &str = "sroa,early-cse,simplifycfg,instcombine,reassociate,loop-simplify,lcssa,loop-rotate,\
     licm,loop-idiom,indvars,loop-deletion,loop-unroll-full,sroa,memcpyopt,sccp,instcombine,adce,simplifycfg";
@@ -30,7 +31,7 @@ pub fn pipeline(level: OptLevel) -> String {
     // Nothing between `globalopt` and `globaldce` looks at the whole module, so a function waits only for its callees.
     format!(
         "inferattrs,globalopt,cgscc({EARLY},inline,function({simplify}),function-attrs),\
-         lower-constant-intrinsics,loop-rotate,loop-deletion,{LATE_CFG},{widen}\
+         lower-constant-intrinsics,loop-rotate,loop-idiom,indvars<idle-loops-only>,loop-deletion,{LATE_CFG},{widen}\
          instcombine,licm,instsimplify,simplifycfg,tailcallelim,globaldce"
     )
 }
@@ -39,7 +40,7 @@ pub fn pipeline(level: OptLevel) -> String {
 #[rustfmt::skip]
 pub const ONLY_IN_LLVM: &[&str] = &[
     "aggressive-instcombine", "alignment-from-assumptions", "argpromotion", "attributor", "bdce", "break-crit-edges",
-    "called-value-propagation", "callsite-splitting", "consthoist", "constmerge", "constraint-elimination",
+    "called-value-propagation", "callsite-splitting", "consthoist", "constmerge",
     "coro-cleanup", "coro-early", "coro-elide", "coro-split", "deadargelim", "dfa-jump-threading", "div-rem-pairs",
     "elim-avail-extern", "float2int", "gvn-hoist", "gvn-sink", "hotcoldsplit", "instnamer",
     "internalize", "irce", "libcalls-shrinkwrap", "load-store-vectorizer", "loop-distribute", "loop-flatten",

@@ -64,6 +64,13 @@ pub fn has_side_effects(module: &Module, inst: &InstData) -> bool {
     inst.op.is_terminator() || inst.op.is_pad() || may_write(module, inst) || !always_continues(module, inst)
 }
 
+/// Whether nothing is lost if a loop's iterations skip it, other than its result.
+pub fn is_idle(module: &Module, inst: &InstData) -> bool {
+    matches!(inst.op, Op::Br | Op::Switch)
+        || inst.op == Op::Call && matches!(inst.intrinsic(), Some(Intrinsic::Assume | Intrinsic::NoAliasScopeDecl))
+        || !has_side_effects(module, inst)
+}
+
 /// Whether the instruction can go once nothing uses its result.
 pub fn is_removable(module: &Module, inst: &InstData) -> bool {
     match inst.intrinsic().filter(|_| inst.op == Op::Call) {

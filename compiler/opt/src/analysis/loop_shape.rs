@@ -67,6 +67,11 @@ impl LoopShape {
         body.ctx.node(node).items().filter_map(|item| item.as_node()).find(is_named).map(|found| body.ctx.node(found))
     }
 
+    /// The value of such a property.
+    pub fn number(&self, body: &Body, name: &str) -> Option<u64> {
+        self.property(body, name)?.item(1)?.as_int(&body.ctx)?.to_u64()
+    }
+
     /// Whether running for ever without an effect would be undefined.
     pub fn must_progress(&self, body: &Body, function: &Function) -> bool {
         let attrs = &function.attrs.function;

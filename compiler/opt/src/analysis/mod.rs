@@ -4,6 +4,7 @@ pub mod alias;
 mod cache;
 pub mod call_graph;
 mod conditions;
+pub mod constraints;
 pub mod dereferenceable;
 pub mod effects;
 pub mod expression;

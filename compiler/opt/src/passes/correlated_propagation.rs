@@ -19,11 +19,14 @@ pub const PASS: Pass = Pass {
                   through arithmetic and phis. They settle later comparisons, rule out cases of a switch, and let \
                   signed operations become cheaper unsigned ones.",
     run: Run::Function(run),
-    rules: || vec![DECIDE, CONSTANT, SELECT_ARM, UNSIGNED, NO_WRAP, NO_OVERFLOW, UNCHANGED, NARROW, DEAD_CASE, BRANCH],
+    rules: || {
+        vec![DECIDE, CONSTANT, COMMON, SELECT_ARM, UNSIGNED, NO_WRAP, NO_OVERFLOW, UNCHANGED, NARROW, DEAD_CASE, BRANCH]
+    },
 };
 
 const DECIDE: Rule = Rule::new("decide-comparison", "a comparison that earlier branches imply is a constant");
 const CONSTANT: Rule = Rule::new("known-constant", "where x == c has been tested, x is c");
+const COMMON: Rule = Rule::new("common-value", "phi(x, c) is x, if c comes in where x == c has been tested");
 const SELECT_ARM: Rule = Rule::new("select-on-edge", "on an edge where c is known, select c, a, b is one of its arms");
 const UNSIGNED: Rule = Rule::new("unsigned", "a signed operation on numbers that are not negative is the unsigned one");
 const NO_WRAP: Rule = Rule::new("no-wrap", "arithmetic whose operands are in range does not wrap");
@@ -97,8 +100,32 @@ fn find_dead_cases(body: &Body, cx: &PassContext, ranges: &PathRanges, switch: I
     (1..body[switch].operands().len()).filter(is_dead).map(|index| (switch, index)).collect()
 }
 
+/// The phi's one input that is no constant, if it equals each of the constants on that one's edge.
+fn common_value(body: &Body, cx: &PassContext, ranges: &PathRanges, phi: Inst) -> Option<Value> {
+    let (data, block) = (&body[phi], body.block_of(phi));
+    let value = *data.operands().iter().find(|value| !value.is_const())?;
+    let mut others = data.incoming().filter(|&(_, input)| input != value).peekable();
+    others.peek()?;
+    let dominators = cx.analyses.dominators(body);
+    let query = cx.query(body).with_dominators(&dominators);
+    let is_equal = |(from, input): (_, Value)| {
+        let end = body.terminator(from);
+        input.is_const()
+            && ranges.is_forward(from, block)
+            && query.is_available(value, end)
+            && ranges.on_edge(query, value, from, block).is_some_and(|it| only_value(body, data.ty, &it) == Some(input))
+            && query.at(end).is_never_undef_or_poison(value)
+    };
+    (body.ctx.is_int(data.ty) && others.all(is_equal)).then_some(value)
+}
+
 fn simplify_inputs(body: &mut Body, cx: &mut PassContext, ranges: &PathRanges, phi: Inst, dead: &mut Vec<Inst>) {
     let block = body.block_of(phi);
+    if let Some(value) = common_value(body, cx, ranges, phi)
+        && cx.log.fire(&COMMON, body[phi].origin)
+    {
+        return (0..body[phi].operands().len()).for_each(|index| body.set_operand(phi, index, value));
+    }
     let mut changes = Vec::new();
     let is_uniform = body[phi].operands().windows(2).all(|pair| pair[0] == pair[1]);
     for (index, (from, value)) in body[phi].incoming().enumerate() {

@@ -33,7 +33,7 @@ enum Kind {
 /// pointers that are not kept are `r` if read, `w` if written and `u` if both; `R`, `W` and `U` may be returned.
 #[rustfmt::skip]
 const FUNCTIONS: &[(&str, &str, Kind)] = &[
-    ("strlen", "ir", Kind::OnArguments), ("strnlen", "iri", Kind::OnArguments),
+    ("strlen", "ir", Kind::OnArguments), ("strnlen", "iri", Kind::OnArguments), ("wcslen", "ir", Kind::OnArguments),
     ("strcmp", "irr", Kind::OnArguments), ("strspn", "irr", Kind::OnArguments), ("strcspn", "irr", Kind::OnArguments),
     ("strncmp", "irri", Kind::OnArguments), ("memcmp", "irri", Kind::OnArguments), ("bcmp", "irri", Kind::OnArguments),
     ("strchr", "pRi", Kind::OnArguments), ("strrchr", "pRi", Kind::OnArguments), ("memchr", "pRii", Kind::OnArguments),
@@ -76,6 +76,12 @@ fn run(module: &mut Module, cx: &mut ModuleContext) {
             function.attrs = attrs;
         }
     }
+}
+
+/// For a call that a later pass adds.
+pub fn promised_attributes(module: &Module, name: &str) -> Option<Attributes> {
+    let &(_, shape, kind) = FUNCTIONS.iter().find(|function| function.0 == name)?;
+    Some(described(module, Attributes::empty(shape.len() - 1), shape, kind))
 }
 
 fn foreign_callees(module: &Module) -> IdSet<GlobalId> {

@@ -1,9 +1,9 @@
 //! Removes loops that do nothing, and back edges that are never taken.
 
 use passlens_ir::graph::LoopId;
-use passlens_ir::{Attr, Block, Body, IdSet, Inst, Intrinsic, Op, Value};
+use passlens_ir::{Attr, Block, Body, IdSet, Inst, Op, Value};
 
-use crate::analysis::effects::has_side_effects;
+use crate::analysis::effects::is_idle;
 use crate::analysis::loop_shape::{
     LoopShape, closes_irreducible_cycle, dedicated_exits, is_defined_outside, loop_insts,
 };
@@ -83,14 +83,10 @@ fn exit_if_idle(scev: Scev, cx: &mut PassContext, shape: LoopShape) -> Option<Bl
     let body = scev.body;
     let loops = &*scev.loops;
     let id = shape.id;
-    let is_idle = |inst: Inst| {
-        let data = &body[inst];
-        let is_harmless = matches!(data.op, Op::Br | Op::Switch)
-            || data.op == Op::Call && matches!(data.intrinsic(), Some(Intrinsic::Assume | Intrinsic::NoAliasScopeDecl))
-            || !has_side_effects(cx.module, data);
-        is_harmless && body.users(inst).all(|user| loops.contains(id, body.block_of(user)))
+    let is_needless = |inst: Inst| {
+        is_idle(cx.module, &body[inst]) && body.users(inst).all(|user| loops.contains(id, body.block_of(user)))
     };
-    if !loop_insts(body, loops, id).all(is_idle) {
+    if !loop_insts(body, loops, id).all(is_needless) {
         return None;
     }
     let [exit] = dedicated_exits(body, loops, id)?[..] else { return None };

@@ -3,7 +3,7 @@
 use passlens_ir::graph::LoopForest;
 use passlens_ir::{Block, Body, IdSet, Inst, Op, Position, Value};
 
-use crate::analysis::effects::{has_side_effects, is_duplicable};
+use crate::analysis::effects::{is_duplicable, is_idle};
 use crate::analysis::loop_shape::{LoopShape, dedicated_exits, is_defined_outside, loop_insts};
 use crate::transform::cfg::replace_with_jump;
 use crate::transform::copy::Copier;
@@ -64,7 +64,7 @@ fn hoist_exit(body: &mut Body, cx: &mut PassContext, loops: &LoopForest, shape: 
     let block = path[path.len() - 1];
     let Some((_, if_true, if_false)) = fixed_branch(body, loops, shape, block) else { return false };
     let (exit, stay) = if loops.contains(shape.id, if_true) { (if_false, if_true) } else { (if_true, if_false) };
-    let is_quiet = |inst: Inst| body[inst].op == Op::Br || !has_side_effects(cx.module, &body[inst]);
+    let is_quiet = |inst: Inst| is_idle(cx.module, &body[inst]);
     if loops.contains(shape.id, exit) || !path.iter().flat_map(|&block| body.insts(block)).all(is_quiet) {
         return false;
     }

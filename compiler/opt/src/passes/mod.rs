@@ -1,6 +1,7 @@
 //! The table of IR passes. It feeds the driver, the command line's help, the page and the docs.
 
 mod adce;
+mod constraint_elimination;
 mod correlated_propagation;
 mod dce;
 mod dse;
@@ -66,6 +67,7 @@ pub const ALL: &[&Pass] = &[
     &simplifycfg::PASS,
     &jump_threading::PASS,
     &correlated_propagation::PASS,
+    &constraint_elimination::PASS,
     &sccp::PASS,
     &tailcallelim::PASS,
 

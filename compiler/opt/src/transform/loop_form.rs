@@ -111,12 +111,23 @@ pub fn take_loop_metadata(body: &mut Body, latch: Block) -> Option<MdNode> {
 
 /// Gives the loop of `latch` the properties of `old`, with `added` in place of those that start with `dropped`.
 pub fn set_loop_property(body: &mut Body, latch: Block, old: Option<MdNode>, dropped: &str, added: &str) {
+    let added = MdNodeData::tuple([Metadata::String(body.ctx.symbol(added))]);
+    replace_properties(body, latch, old, dropped, added);
+}
+
+/// The same for a property that holds a number.
+pub fn set_loop_number(body: &mut Body, latch: Block, old: Option<MdNode>, name: &str, number: u64) {
+    let number = Metadata::Const(body.ctx.int(Type::I32, number as i64));
+    replace_properties(body, latch, old, name, MdNodeData::tuple([Metadata::String(body.ctx.symbol(name)), number]));
+}
+
+fn replace_properties(body: &mut Body, latch: Block, old: Option<MdNode>, dropped: &str, added: MdNodeData) {
     let ctx = &body.ctx;
     let name = |item: Metadata| ctx.node(item.as_node()?).item(0)?.as_text(ctx);
     let inherited = old.into_iter().flat_map(|old| ctx.node(old).items().skip(1));
     let kept = inherited.filter(|&item| !name(item).is_some_and(|name| name.starts_with(dropped.as_bytes())));
     let node = ctx.reserve_node();
-    let added = ctx.new_node(MdNodeData::tuple([Metadata::String(ctx.symbol(added))]));
+    let added = ctx.new_node(added);
     let items = [Metadata::Node(node)].into_iter().chain(kept).chain([Metadata::Node(added)]);
     ctx.define_node(node, MdNodeData { distinct: true, ..MdNodeData::tuple(items) });
     body.inst_mut(body.terminator(latch)).metadata.set(Symbol::LOOP, node);

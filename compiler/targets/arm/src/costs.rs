@@ -1,7 +1,7 @@
 //! What the optimiser is told about ARM.
 
-use passlens_ir::Type;
-use passlens_opt::{Cost, CostModel, Element, Shape, VectorUnit, Work};
+use passlens_ir::{Intrinsic, Type};
+use passlens_opt::{Cost, CostModel, Element, Permission, Shape, VectorUnit, Work};
 
 use crate::Arm;
 use crate::lower::picked_member;
@@ -17,6 +17,13 @@ impl CostModel for Arm {
 
     fn wider_cpu(&self) -> Option<&'static str> {
         (self.features.is_m_profile && !self.features.mve_float && self.may_vectorize).then_some("cortex-m55")
+    }
+
+    fn may_count_bits(&self, count: Intrinsic) -> Permission {
+        if count == Intrinsic::CtPop {
+            return Err("This loop counts bits, but ARM has no instruction that does so for an integer register.");
+        }
+        Ok(())
     }
 
     /// Only integer accesses take an index, and then no offset.

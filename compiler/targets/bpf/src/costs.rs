@@ -1,6 +1,6 @@
 //! What the optimiser is told about BPF, which is mostly what the kernel's verifier can follow.
 
-use passlens_ir::{Body, IdSet, Op, Type, Value};
+use passlens_ir::{Body, IdSet, Intrinsic, Op, Type, Value};
 use passlens_opt::{Cost, CostModel, Permission};
 
 use crate::Bpf;
@@ -24,6 +24,14 @@ impl CostModel for Bpf {
             );
         }
         Ok(())
+    }
+
+    fn may_infer_check(&self) -> Permission {
+        Err("BPF's verifier knows the range of each register, and not how two relate, so it must see the check.")
+    }
+
+    fn may_count_bits(&self, _: Intrinsic) -> Permission {
+        Err("BPF has no instruction that counts bits.")
     }
 
     fn may_reshape_access(&self, body: &Body, pointer: Value) -> Permission {

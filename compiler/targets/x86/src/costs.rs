@@ -1,10 +1,10 @@
 //! What the optimiser is told about x86-64. The trait's defaults already describe its addresses and registers.
 
-use passlens_ir::{Op, Type};
-use passlens_opt::{Cost, CostModel, VectorUnit, Work};
+use passlens_ir::{Intrinsic, Op, Type};
+use passlens_opt::{Cost, CostModel, Permission, VectorUnit, Work};
 
 use crate::X86;
-use crate::features::{AVX, AVX2, SSE2};
+use crate::features::{AVX, AVX2, POPCNT, SSE2};
 
 impl CostModel for X86 {
     /// A loop of this size still fits the buffer of decoded instructions of every CPU that we know.
@@ -18,6 +18,13 @@ impl CostModel for X86 {
 
     fn wider_cpu(&self) -> Option<&'static str> {
         self.vector_unit().filter(|_| !self.has(AVX2)).map(|_| "x86-64-v3")
+    }
+
+    fn may_count_bits(&self, count: Intrinsic) -> Permission {
+        if count == Intrinsic::CtPop && !self.has(POPCNT) {
+            return Err("This loop counts bits, but this CPU has no popcnt. x86-64-v2 has it.");
+        }
+        Ok(())
     }
 
     fn arithmetic_cost(&self, op: Op, _: Type) -> Cost {

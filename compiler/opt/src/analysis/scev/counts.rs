@@ -3,11 +3,11 @@
 use std::rc::Rc;
 
 use passlens_ir::graph::LoopId;
-use passlens_ir::{ApInt, Block, Flags, HashMap, Inst, IntPredicate, Op, Value};
+use passlens_ir::{ApInt, Block, Flags, HashMap, Inst, InstData, IntPredicate, Op, Value};
 
 use super::facts::{Fact, both_halves};
 use super::{Expr, Interval, Scev};
-use crate::analysis::effects::always_continues;
+use crate::analysis::effects::{always_continues, is_idle};
 use crate::analysis::fold::int_binary;
 use crate::analysis::loop_shape::{LoopShape, loop_insts};
 
@@ -56,6 +56,14 @@ impl Scev<'_> {
             Some(Rc::new(LoopCounts { exact, max: exits.iter().filter_map(|exit| exit.max).min(), exits }))
         })
     }
+
+    /// Whether the loop has one exit, and never taking it would be undefined. Plain stores are no progress.
+    pub fn must_leave(self, shape: LoopShape) -> bool {
+        let is_unseen = |data: &InstData| data.is_simple_access() || is_idle(self.module, data);
+        shape.must_progress(self.body, self.function)
+            && loop_insts(self.body, &self.loops, shape.id).all(|inst| is_unseen(&self.body[inst]))
+            && self.loops.exit_edges(self.body, shape.id).len() == 1
+    }
 }
 
 impl ExitSolver<'_> {
@@ -81,7 +89,8 @@ impl ExitSolver<'_> {
         let [first, second] = halves.map(|half| self.condition(half, stays_if, depth + 1));
         // A select shields the branch from poison in its second half, which a minimum would not.
         let is_shielded = scev.body.def_if(condition, Op::Select).is_some();
-        let exact = first.0.zip(second.0).filter(|&(_, b)| !is_shielded || scev.as_const(b).is_some()).map(|(a, b)| {
+        let is_safe = |count| !is_shielded || scev.is_defined_at(count, self.shape.entrance(scev.body));
+        let exact = first.0.zip(second.0).filter(|&(_, b)| is_safe(b)).map(|(a, b)| {
             let bits = scev.bits(a).max(scev.bits(b));
             scev.extreme(IntPredicate::Ult, scev.resize(a, bits, false), scev.resize(b, bits, false))
         });
@@ -103,12 +112,24 @@ impl ExitSolver<'_> {
         let cannot_wrap = |signed| scev.is_poison_once_wrapped(counter.0, self.shape, signed);
         // Then a counter that cannot wrap must meet its limit, because nothing else ends the loop in time.
         let must_end_here = || is_whole_test && self.has_one_exit && self.runs_to_its_exit();
+        // Steps of a power of two that wrap only come back to values that have passed the test.
+        let would_be_endless = || {
+            let step = scev.as_affine(counter.1, id).and_then(|rec| scev.as_const(rec.step));
+            is_whole_test
+                && step.is_some_and(|step| step.unsigned_abs().is_power_of_two())
+                && scev.must_leave(self.shape)
+        };
         if predicate == IntPredicate::Ne {
-            let must_hit =
-                || scev.is_invariant(limit.1, id) && (cannot_wrap(false) || cannot_wrap(true)) && must_end_here();
+            let must_hit = || {
+                scev.is_invariant(limit.1, id)
+                    && ((cannot_wrap(false) || cannot_wrap(true)) && must_end_here() || would_be_endless())
+            };
             return Some((Some(self.until_zero(scev.sub(counter.1, limit.1), &must_hit)?), None));
         }
-        let rec = scev.as_affine(counter.1, id).filter(|_| scev.is_invariant(limit.1, id))?;
+        if !scev.is_invariant(limit.1, id) {
+            return self.until_crossing(predicate, counter, limit);
+        }
+        let rec = scev.as_affine(counter.1, id)?;
         let step = scev.as_const(rec.step).filter(|&step| step != i64::MIN)?;
         if predicate == IntPredicate::Eq {
             return Some((None, Some(1)));
@@ -123,12 +144,12 @@ impl ExitSolver<'_> {
         };
         let mut bound = limit.1;
         if predicate.holds_when_equal() {
-            if !(has_room(bound, step.signum()) || cannot_wrap(signed) && must_end_here()) {
+            if !(has_room(bound, step.signum()) || cannot_wrap(signed) && must_end_here() || would_be_endless()) {
                 return None;
             }
             bound = scev.add_const(bound, step.signum());
         }
-        if !has_room(bound, step - step.signum()) && !cannot_wrap(signed) {
+        if !has_room(bound, step - step.signum()) && !cannot_wrap(signed) && !would_be_endless() {
             return None;
         }
         // After rotation the guard is about the value one step before the first that the exit test sees.
@@ -141,6 +162,23 @@ impl ExitSolver<'_> {
         let is_guarded =
             (is_increment || has_room(before, step)) && scev.follows(predicate, before, limit.1, &self.guards);
         Some(self.until_past(predicate.strict(), rec.start, step, bound, is_guarded))
+    }
+
+    /// For two counters that run towards each other.
+    fn until_crossing(&self, predicate: IntPredicate, a: (Value, Expr), b: (Value, Expr)) -> Option<Count> {
+        let scev = self.scev;
+        let course = |(value, expr)| {
+            let rec = scev.as_affine(expr, self.shape.id)?;
+            let step = i32::try_from(scev.as_const(rec.step)?).ok()?;
+            scev.is_poison_once_wrapped(value, self.shape, predicate.is_signed())
+                .then_some((rec.start, i64::from(step)))
+        };
+        let (low, high) = if predicate.is_less() { (a, b) } else { (b, a) };
+        let ((start, up), (end, down)) = (course(low)?, course(high)?);
+        let less = IntPredicate::Ult.with_signedness(predicate.is_signed());
+        let fits = Interval::point((up - down).into()).fits(scev.bits(start), true);
+        (!predicate.holds_when_equal() && up > 0 && down < 0 && fits)
+            .then(|| self.until_past(less, start, up - down, end, false))
     }
 
     fn runs_to_its_exit(&self) -> bool {
@@ -235,6 +273,6 @@ impl ExitSolver<'_> {
 }
 
 /// Modulo 2^64. Each round of Newton's method doubles the bits that are right.
-fn inverse_of_odd(odd: u64) -> u64 {
+pub(super) fn inverse_of_odd(odd: u64) -> u64 {
     (0..5).fold(odd, |inverse, _| inverse.wrapping_mul(2u64.wrapping_sub(odd.wrapping_mul(inverse))))
 }

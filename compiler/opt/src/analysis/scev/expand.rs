@@ -31,7 +31,7 @@ impl<'a> Expander<'a> {
             work.extend(kind.operands());
             total += match *kind {
                 Kind::Unknown(Value::Inst(inst)) if !body.contains(inst) => return None,
-                Kind::Const(_) | Kind::Unknown(_) | Kind::Cast(Op::Trunc, _) => 0,
+                Kind::Const(_) | Kind::Unknown(_) | Kind::Cast(Op::Trunc | Op::PtrToInt, _) => 0,
                 Kind::Sum(constant, ref terms) => {
                     let multiplications = terms.iter().filter(|(_, times)| times.unsigned_abs() != 1).count() as Cost;
                     let additions = terms.len() as Cost - Cost::from(constant == 0);
@@ -70,6 +70,14 @@ impl<'a> Expander<'a> {
         };
         let offset = self.expand(body, offset, before);
         body.build_before(before).ptr_add(Flags::empty(), base, offset)
+    }
+
+    /// An integer, or with a `base` a pointer.
+    pub fn expand_result(&mut self, body: &mut Body, base: Option<Value>, expr: Expr, before: Inst) -> Value {
+        match base {
+            Some(base) => self.expand_pointer(body, base, expr, before),
+            None => self.expand(body, expr, before),
+        }
     }
 
     fn hoisted(&self, body: &Body, expr: Expr, before: Inst) -> Inst {

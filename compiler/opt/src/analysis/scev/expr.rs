@@ -21,7 +21,7 @@ pub enum Kind {
     Product(Expr, Expr),
     /// Unsigned, by a constant above 1.
     Quotient(Expr, u64),
-    /// `trunc`, `zext` or `sext`.
+    /// `trunc`, `zext` or `sext`, or the `ptrtoint` of an unknown pointer.
     Cast(Op, Expr),
     /// The first operand if the strict predicate holds, else the second: a minimum or a maximum.
     Extreme(IntPredicate, Expr, Expr),

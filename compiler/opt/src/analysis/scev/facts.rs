@@ -28,7 +28,7 @@ const MAX_DOMINATORS: usize = 48;
 const MAX_ASSUME_DISTANCE: usize = 16;
 
 /// The two conditions that both have the value `outcome` when `condition` has it.
-pub(super) fn both_halves(body: &Body, condition: Value, outcome: bool) -> Option<[Value; 2]> {
+pub fn both_halves(body: &Body, condition: Value, outcome: bool) -> Option<[Value; 2]> {
     let data = body.def(condition).filter(|data| data.ty == Type::I1)?;
     match (data.op, data.operands(), outcome) {
         (Op::And, &[a, b], true) | (Op::Or, &[a, b], false) => Some([a, b]),

@@ -17,6 +17,7 @@ mod expr;
 mod facts;
 mod prove;
 mod recurrence;
+mod sums;
 mod values;
 
 use std::cell::{Cell, RefCell};
@@ -28,6 +29,7 @@ pub use counts::{ExitCount, LoopCounts};
 use elsa::FrozenVec;
 pub use expand::Expander;
 pub use expr::{Expr, Kind, Recurrence};
+pub use facts::both_halves;
 use passlens_ir::graph::{DomTree, LoopForest, LoopId};
 use passlens_ir::{Block, Body, Function, HashMap, Module, Value};
 

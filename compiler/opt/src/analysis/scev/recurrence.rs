@@ -1,6 +1,5 @@
 //! How far a recurrence gets before its loop ends, and whether it wraps on the way.
 
-use passlens_ir::graph::LoopId;
 use passlens_ir::{Flags, Inst, IntPredicate, Op, Value};
 
 use super::{Bounds, Expr, Interval, Kind, Recurrence, Scev};
@@ -167,40 +166,5 @@ impl Scev<'_> {
         }
         let op = if signed && !self.bounds(expr).is_non_negative() { Op::SExt } else { Op::ZExt };
         self.intern(bits, Kind::Cast(op, expr), None)
-    }
-
-    /// What an expression is once the loop's back edge has been taken `count` times.
-    pub fn in_iteration(self, expr: Expr, id: LoopId, count: Expr) -> Option<Expr> {
-        let bits = self.bits(expr);
-        let then = |operand| self.in_iteration(operand, id, count);
-        Some(match *self.kind(expr) {
-            _ if self.is_invariant(expr, id) => expr,
-            Kind::Rec(rec) if rec.id == id => self.after_iterations(rec, count)?,
-            Kind::Sum(constant, ref terms) => {
-                let terms: Option<Vec<_>> = terms.iter().map(|&(term, times)| Some((then(term)?, times))).collect();
-                self.sum(bits, constant, &terms?)
-            }
-            Kind::Product(a, b) => self.mul(then(a)?, then(b)?),
-            Kind::Quotient(operand, by) => self.divide(then(operand)?, by),
-            Kind::Cast(op, operand) => self.resize(then(operand)?, bits, op == Op::SExt),
-            Kind::Extreme(pick, a, b) => self.extreme(pick, then(a)?, then(b)?),
-            Kind::Const(_) | Kind::Unknown(_) | Kind::Rec(_) => return None,
-        })
-    }
-
-    /// The value after the back edge has been taken `count` times, for recurrences of first and second order.
-    pub fn after_iterations(self, rec: Recurrence, count: Expr) -> Option<Expr> {
-        let bits = self.bits(rec.start);
-        let times = self.resize(count, bits, false);
-        if self.is_invariant(rec.step, rec.id) {
-            return Some(self.add(rec.start, self.mul(rec.step, times)));
-        }
-        let step = self.as_affine(rec.step, rec.id)?;
-        // Of n and n - 1, halve the even one before multiplying, so that no bit is lost.
-        let half = self.resize(self.divide(count, 2), bits, false);
-        let odd_one = self.sum(bits, -1, &[(times, 2), (half, -2)]);
-        let linear = self.mul(step.start, times);
-        let triangle = self.mul(step.step, self.mul(half, odd_one));
-        Some(self.sum(bits, 0, &[(rec.start, 1), (linear, 1), (triangle, 1)]))
     }
 }

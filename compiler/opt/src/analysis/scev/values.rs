@@ -4,6 +4,7 @@ use passlens_ir::{Block, Flags, Inst, InstData, IntPredicate, Intrinsic, Op, Typ
 
 use super::recurrence::no_wrap_flag;
 use super::{Expr, Kind, ScalarEvolution, Scev};
+use crate::analysis::Query;
 use crate::analysis::gep::Gep;
 use crate::analysis::loop_shape::{LoopShape, is_defined_outside};
 
@@ -65,6 +66,12 @@ impl Scev<'_> {
         }
     }
 
+    /// Whether its expansion in front of `inst` would be neither `undef` nor poison.
+    pub fn is_defined_at(self, expr: Expr, inst: Inst) -> bool {
+        let query = Query::new(self.module, self.function, self.body).with_dominators(&self.dominators).at(inst);
+        !self.mentions(expr, &|kind| matches!(*kind, Kind::Unknown(value) if !query.is_never_undef_or_poison(value)))
+    }
+
     pub(super) fn unknown(self, value: Value, bits: u32) -> Expr {
         self.intern(bits, Kind::Unknown(value), value.as_inst().map(|inst| self.body.block_of(inst)))
     }
@@ -84,6 +91,7 @@ impl Scev<'_> {
             Op::UDiv => self.divide(operand(0)?, constant().filter(|&by| by != 0)?),
             Op::And => self.masked(constant()?, &operand)?,
             Op::Trunc => self.truncate(operand(0)?, bits),
+            Op::PtrToInt => self.as_integer(operand(0).filter(|&address| self.bits(address) == bits)?)?,
             Op::ZExt | Op::SExt => {
                 let extend = |signed| self.extended(data.operand(0), bits, signed, block, MAX_EXTENSION_DEPTH);
                 let plain = extend(data.op == Op::SExt)?;
@@ -116,6 +124,15 @@ impl Scev<'_> {
             Op::Phi => self.recurrence_of_phi(inst, bits)?,
             _ => return None,
         })
+    }
+
+    /// A running address as a number, which has no base.
+    fn as_integer(self, address: Expr) -> Option<Expr> {
+        let bits = self.bits(address);
+        self.as_recurrence(address)?;
+        let base = self.unknown(self.pointer_base(address)?, bits);
+        let number = self.intern(bits, Kind::Cast(Op::PtrToInt, base), None);
+        Some(self.sum(bits, 0, &[(address, 1), (base, -1), (number, 1)]))
     }
 
     fn arithmetic(self, data: &InstData, bits: u32, operand: &dyn Fn(usize) -> Option<Expr>) -> Option<Expr> {
@@ -190,7 +207,7 @@ impl Scev<'_> {
     }
 
     /// All that is added to `phi` on the way to `next`.
-    fn step_of_chain(self, phi: Inst, next: Value, shape: LoopShape, bits: u32) -> Option<Expr> {
+    pub(super) fn step_of_chain(self, phi: Inst, next: Value, shape: LoopShape, bits: u32) -> Option<Expr> {
         let mut chain = Vec::new();
         if !self.find_chain(phi, next, shape, &mut chain, &mut (2 * MAX_CHAIN)) {
             return None;

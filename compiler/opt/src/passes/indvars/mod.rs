@@ -2,29 +2,32 @@
 
 mod exit_test;
 mod exit_values;
+mod exits;
+mod latch;
 mod users;
 mod widen;
 
-use passlens_ir::Body;
+use passlens_ir::{Body, Op};
 
 use super::loop_steps::{LoopStep, LoopStepper};
-use crate::analysis::loop_shape::LoopShape;
+use crate::analysis::effects::is_idle;
+use crate::analysis::loop_shape::{LoopShape, loop_insts};
 use crate::transform::cfg::{constant_target, replace_with_jump};
 use crate::transform::dead::erase_unreachable_blocks;
 use crate::transform::loop_form::{simplify_loops, with_form_rules};
-use crate::{Cost, Pass, PassContext, Rule, Run};
+use crate::{Cost, Parameter, Pass, PassContext, Rule, Run};
 
 pub const PASS: Pass = Pass {
     name: "indvars",
     summary: "Simplifies loop counters",
     explanation: "Scalar evolution writes each counter as a start and a step, and works out how often the loop runs. \
                   That settles comparisons, gives formulas for the values that the loop leaves behind, and lets a \
-                  32-bit counter that is extended in every iteration count in 64 bits. The exit test becomes `!=` if \
-                  the target finds that cheap.",
+                  32-bit counter that is extended in every iteration count in 64 bits. In a loop with no effect, one test \
+                  in advance replaces a bounds check. The exit test becomes `!=` if the target finds that cheap.",
     run: Run::Function(run),
     rules: || {
         let of_loops = [exit_values::RULE, widen::RULE, exit_test::RULE, DEAD_BRANCH];
-        with_form_rules(&[users::RULES, &of_loops].concat())
+        with_form_rules(&[latch::RULES, users::RULES, exits::RULES, &of_loops].concat())
     },
 };
 
@@ -37,19 +40,26 @@ const MAX_EXIT_VALUE_ROUNDS: usize = 3;
 
 fn run(body: &mut Body, cx: &mut PassContext) {
     let loops = simplify_loops(body, cx);
-    let shapes = LoopShape::all(body, &loops);
+    let mut shapes = LoopShape::all(body, &loops);
+    if cx.settings.has(Parameter::IdleLoopsOnly) {
+        let only_computes = |inst| body[inst].op != Op::Load && is_idle(cx.module, &body[inst]);
+        shapes.retain(|shape| loop_insts(body, &loops, shape.id).all(only_computes));
+    }
     if shapes.is_empty() {
         return;
     }
     shapes.iter().for_each(|&shape| users::merge_twins(body, cx, shape));
     let mut stepper = LoopStepper::new(body, cx, &shapes);
     let mut apply = |step: LoopStep| stepper.apply(body, cx, step);
+    apply(latch::learn);
     apply(users::simplify);
+    apply(exits::settle);
     for _ in 0..MAX_EXIT_VALUE_ROUNDS {
         if !apply(exit_values::rewrite) {
             break;
         }
     }
+    apply(exits::decide_in_advance);
     apply(widen::widen_counters);
     apply(exit_test::rewrite);
 

@@ -2,11 +2,12 @@
 
 use passlens_ir::{Attr, Block, Body, HashSet, Inst, Op, Value};
 
-use super::{FULLY, IN_PLACE, WITH_REMAINDER};
+use super::peel::{Decision, Peeling};
+use super::{FULLY, IN_PLACE, PEEL_FIRST, PEEL_LAST, WITH_REMAINDER};
 use crate::analysis::alias::underlying_object;
 use crate::analysis::effects::is_duplicable;
 use crate::analysis::loop_shape::{LoopShape, dedicated_exits, loop_insts};
-use crate::analysis::scev::{Expander, ScalarEvolution, Scev};
+use crate::analysis::scev::{Expander, Expr, ScalarEvolution, Scev};
 use crate::{Cost, OptLevel, PassContext};
 
 /// The cost of all copies together.
@@ -36,6 +37,9 @@ pub enum Way {
     },
     /// With how often the unrolled loop runs.
     WithRemainder(Value),
+    PeelFirst(Vec<Decision>),
+    /// With the number of the iterations before the last.
+    PeelLast(Value, Vec<Decision>),
 }
 
 pub struct Planner<'a> {
@@ -54,27 +58,61 @@ impl<'a> Planner<'a> {
         let exits = dedicated_exits(body, &self.evolution.loops, shape.id)?;
         let choice = check_copyable(self.evolution.on(body), cx, shape).and_then(|()| {
             let full = fully(self.evolution.on(body), cx, shape);
-            full.or_else(|reason| self.partly.then(|| self.in_part(body, cx, shape)).flatten().ok_or(reason))
+            full.or_else(|reason| {
+                let peeled = self.peeled(body, cx, shape);
+                peeled.or_else(|| self.partly.then(|| self.in_part(body, cx, shape))?).ok_or(reason)
+            })
         });
-        let (copies, way) = choice
-            .map_err(|reason| cx.log.declined(origin, || format!("The loop is not unrolled, because {reason}.")))
-            .ok()?;
+        let is_expected = self.evolution.loops[shape.id].children.is_empty() || is_asked(body, shape);
+        let explain = |reason| {
+            is_expected.then(|| cx.log.declined(origin, || format!("The loop is not unrolled, because {reason}.")))
+        };
+        let (copies, way) = choice.map_err(explain).ok()?;
         let rule = match way {
             Way::Fully(_) => FULLY,
             Way::InPlace { .. } => IN_PLACE,
             Way::WithRemainder(_) => WITH_REMAINDER,
+            Way::PeelFirst(_) => PEEL_FIRST,
+            Way::PeelLast(..) => PEEL_LAST,
         };
         cx.log.fire(&rule, origin).then_some(Plan { shape, exits, copies, way })
+    }
+
+    fn peeled(&mut self, body: &mut Body, cx: &PassContext, shape: LoopShape) -> Option<(u64, Way)> {
+        let (scev, loops) = (self.evolution.on(body), &self.evolution.loops);
+        let tests_last = body.successors(shape.latch).iter().any(|&to| !loops.contains(shape.id, to));
+        let is_ordinary = loops[shape.id].children.is_empty() && !is_asked(body, shape) && !is_vectorized(body, shape);
+        if !tests_last || !is_ordinary || cx.optimizes_for_size() {
+            return None;
+        }
+        let peeling = Peeling::new(scev, shape, (full_limit(cx) / size(scev, cx, shape)).saturating_sub(1));
+        let can_split = || loop_insts(body, loops, shape.id).all(|inst| is_duplicable(cx.module, &body[inst]));
+        if let Some((count, decisions)) = peeling.first() {
+            return can_split().then_some((count, Way::PeelFirst(decisions)));
+        }
+        let counts = scev.counts(shape.id);
+        let count = counts.exact.filter(|_| counts.exits[0].from == shape.latch)?;
+        let decisions = Some(peeling.last(count)).filter(|decisions| !decisions.is_empty() && can_split())?;
+        // The new loop counts down to zero.
+        let cost = self.expander.cost(body, cx.costs, count)?.saturating_add(cx.costs.exit_test_rewrite_cost().0);
+        (cost <= MAX_COUNT_COST).then(|| (1, Way::PeelLast(self.frozen(body, shape, count), decisions)))
+    }
+
+    fn frozen(&mut self, body: &mut Body, shape: LoopShape, count: Expr) -> Value {
+        let entrance = shape.entrance(body);
+        let count = self.expander.expand(body, count, entrance);
+        body.build_before(entrance).unary(Op::Freeze, count)
     }
 
     fn in_part(&mut self, body: &mut Body, cx: &PassContext, shape: LoopShape) -> Option<(u64, Way)> {
         let scev = self.evolution.on(body);
         let loops = &self.evolution.loops;
         let insts = || loop_insts(scev.body, loops, shape.id);
-        let size = insts().map(|inst| u64::from(cx.costs.inst_cost(cx.module, body, inst))).sum::<u64>().max(3);
+        let size = size(scev, cx, shape);
         let asked = requested_count(body, shape).or(has_pragma(body, shape, "enable").then_some(MAX_PARTIAL_COPIES));
         let has_call = insts().any(|inst| body[inst].op.is_call() && body[inst].intrinsic().is_none());
-        let budget = if cx.optimizes_for_size() || has_call { 0 } else { cx.costs.partial_unroll_budget() };
+        let is_outer = !loops[shape.id].children.is_empty();
+        let budget = if cx.optimizes_for_size() || has_call || is_outer { 0 } else { cx.costs.partial_unroll_budget() };
         // The test and the branch are not repeated.
         let fitting = (u64::from(budget).saturating_sub(2) / (size - 2)).min(MAX_PARTIAL_COPIES);
         let copies =
@@ -97,10 +135,23 @@ impl<'a> Planner<'a> {
             return asked.map(|_| (copies, Way::InPlace { divides_evenly: false }));
         };
         let rounds = scev.divide(count, copies);
-        let entrance = shape.entrance(body);
-        let rounds = self.expander.expand(body, rounds, entrance);
-        Some((copies, Way::WithRemainder(body.build_before(entrance).unary(Op::Freeze, rounds))))
+        Some((copies, Way::WithRemainder(self.frozen(body, shape, rounds))))
     }
+}
+
+/// Of one iteration, with its test and its branch.
+fn size(scev: Scev, cx: &PassContext, shape: LoopShape) -> u64 {
+    let cost = |inst| u64::from(cx.costs.inst_cost(cx.module, scev.body, inst));
+    loop_insts(scev.body, &scev.loops, shape.id).map(cost).sum::<u64>().max(3)
+}
+
+fn full_limit(cx: &PassContext) -> u64 {
+    if cx.settings.level == OptLevel::O3 { 2 * FULL_LIMIT } else { FULL_LIMIT }
+}
+
+/// A vector loop, or the scalar loop that finishes its work.
+fn is_vectorized(body: &Body, shape: LoopShape) -> bool {
+    shape.property(body, "llvm.loop.isvectorized").is_some()
 }
 
 fn has_pragma(body: &Body, shape: LoopShape, name: &str) -> bool {
@@ -109,18 +160,20 @@ fn has_pragma(body: &Body, shape: LoopShape, name: &str) -> bool {
 }
 
 fn requested_count(body: &Body, shape: LoopShape) -> Option<u64> {
-    shape.property(body, "llvm.loop.unroll.count")?.item(1)?.as_int(&body.ctx)?.to_u64()
+    shape.number(body, "llvm.loop.unroll.count")
 }
 
 fn is_requested(body: &Body, shape: LoopShape) -> bool {
     has_pragma(body, shape, "full") || has_pragma(body, shape, "enable")
 }
 
+fn is_asked(body: &Body, shape: LoopShape) -> bool {
+    is_requested(body, shape) || requested_count(body, shape).is_some()
+}
+
 fn check_copyable(scev: Scev, cx: &PassContext, shape: LoopShape) -> Result<(), String> {
     let body = scev.body;
-    let is_off = shape.property(body, "llvm.loop.disable_nonforced").is_some()
-        && !is_requested(body, shape)
-        && requested_count(body, shape).is_none();
+    let is_off = shape.property(body, "llvm.loop.disable_nonforced").is_some() && !is_asked(body, shape);
     if is_off || has_pragma(body, shape, "disable") || requested_count(body, shape) == Some(1) {
         return Err("its metadata forbids that".into());
     }
@@ -147,7 +200,9 @@ fn fully(scev: Scev, cx: &PassContext, shape: LoopShape) -> Result<(u64, Way), S
     let known = counts.exits.iter().filter_map(|exit| Some((exit.from, exit.to, scev.as_unsigned(exit.exact?)?)));
     let known: Vec<(Block, Block, u64)> = known.collect();
     let is_constant = |max| known.iter().any(|&(.., count)| count == max);
-    let max = counts.max.filter(|&max| is_constant(max) || max < MAX_UNCERTAIN_TRIPS);
+    let is_outer = !scev.loops[shape.id].children.is_empty();
+    let may_guess = is_requested(body, shape) || !is_outer && !is_vectorized(body, shape);
+    let max = counts.max.filter(|&max| is_constant(max) || may_guess && max < MAX_UNCERTAIN_TRIPS);
     let trips = max.ok_or("the number of its iterations is not a known constant")?.saturating_add(1);
     let (whole, lasting) = iteration_cost(scev, cx, shape);
     let limit = match requested_count(body, shape) {
@@ -155,10 +210,9 @@ fn fully(scev: Scev, cx: &PassContext, shape: LoopShape) -> Result<(u64, Way), S
         Some(_) => PRAGMA_LIMIT,
         None if is_requested(body, shape) => PRAGMA_LIMIT,
         None if cx.optimizes_for_size() => whole,
-        None if cx.settings.level == OptLevel::O3 => 2 * FULL_LIMIT,
-        None => FULL_LIMIT,
+        None => full_limit(cx),
     };
-    let cost = trips.saturating_mul(lasting.max(1));
+    let cost = trips.saturating_mul(if is_outer { whole } else { lasting }.max(1));
     // What folds away is still copied first.
     let work = trips.saturating_mul(loop_insts(body, &scev.loops, shape.id).count() as u64);
     if cost > limit || work > 8 * limit.max(FULL_LIMIT) {

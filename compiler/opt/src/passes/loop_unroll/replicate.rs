@@ -3,13 +3,14 @@
 use passlens_ir::graph::LoopForest;
 use passlens_ir::{Block, Body, Inst, IntPredicate, MdNode, Op, Position, Value};
 
+use super::peel::{Decision, PEELED_COUNT, peeled_so_far};
 use super::plan::{Plan, Way};
 use crate::PassContext;
 use crate::analysis::loop_shape::LoopShape;
 use crate::transform::cfg::replace_with_jump;
 use crate::transform::copy::Copier;
 use crate::transform::dead::erase_dead;
-use crate::transform::loop_form::{close_loop, cut_back_edge, set_loop_property, take_loop_metadata};
+use crate::transform::loop_form::{close_loop, cut_back_edge, set_loop_number, set_loop_property, take_loop_metadata};
 
 struct Unroller<'a> {
     cx: &'a PassContext<'a>,
@@ -26,14 +27,37 @@ pub fn unroll(body: &mut Body, cx: &PassContext, loops: &LoopForest, plan: &Plan
     let shape = plan.shape;
     close_loop(body, loops, shape.id, &plan.exits);
     let phis = body.phis(shape.header).collect();
+    let peeled = peeled_so_far(body, shape) + plan.copies;
     let properties = take_loop_metadata(body, shape.latch);
     let mut unroller = Unroller { cx, shape, blocks: &loops[shape.id].blocks, phis, properties, copies: Vec::new() };
     match plan.way {
         Way::Fully(ref known_exits) => unroller.fully(body, plan.copies, known_exits),
         Way::InPlace { divides_evenly } => unroller.in_place(body, plan.copies, divides_evenly),
-        Way::WithRemainder(rounds) => unroller.with_remainder(body, plan.copies, rounds),
+        Way::WithRemainder(rounds) => {
+            let last = unroller.with_remainder(body, plan.copies, rounds);
+            [last, shape.latch].into_iter().for_each(|latch| unroller.mark_unrolled(body, latch));
+        }
+        Way::PeelFirst(ref decisions) => {
+            unroller.put_in_front(body, plan.copies);
+            decide(body, &Copier::new(""), decisions);
+            set_loop_number(body, shape.latch, properties, PEELED_COUNT, peeled);
+        }
+        Way::PeelLast(rounds, ref decisions) => {
+            let last = unroller.with_remainder(body, 1, rounds);
+            decide(body, &unroller.copies[0], decisions);
+            decisions.iter().rev().for_each(|decision| body.replace_all_uses(decision.inst, decision.at_end));
+            set_loop_number(body, last, properties, PEELED_COUNT, peeled);
+            cut_back_edge(body, cx, shape.latch, shape.header);
+        }
     }
     unroller.copies.iter().flat_map(|copy| unroller.blocks.iter().map(|&block| copy.block(block))).collect()
+}
+
+fn decide(body: &mut Body, copy: &Copier, decisions: &[Decision]) {
+    // One that stands for another is replaced while that still has its name.
+    for &Decision { inst, in_loop, .. } in decisions.iter().rev() {
+        body.replace_all_uses(copy.value(inst.into()), copy.value(in_loop));
+    }
 }
 
 impl Unroller<'_> {
@@ -67,12 +91,19 @@ impl Unroller<'_> {
         (self.copies[0].block(header), self.copies[self.copies.len() - 1].block(latch), values)
     }
 
-    /// Leaves the original unreachable.
-    fn fully(&mut self, body: &mut Body, trips: u64, known_exits: &[(Block, Block, u64)]) {
+    /// Makes copies that run before the loop. Returns the last one's latch.
+    fn put_in_front(&mut self, body: &mut Body, count: u64) -> Block {
         let LoopShape { preheader, header, .. } = self.shape;
-        let (first, last, _) = self.chain(body, 0..trips, self.inputs(body, preheader), Some(header), header);
+        let (first, last, values) = self.chain(body, 0..count, self.inputs(body, preheader), Some(header), header);
         body.remove_phi_edge(header, preheader);
         body.set_block(body.terminator(preheader), 0, first);
+        self.phis.iter().zip(values).for_each(|(&phi, value)| body.add_pair(phi, value, last));
+        last
+    }
+
+    /// Leaves the original unreachable.
+    fn fully(&mut self, body: &mut Body, trips: u64, known_exits: &[(Block, Block, u64)]) {
+        let (header, last) = (self.shape.header, self.put_in_front(body, trips));
         for (iteration, copy) in (0..).zip(&self.copies) {
             for &(from, to, count) in known_exits {
                 let from = copy.block(from);
@@ -105,8 +136,9 @@ impl Unroller<'_> {
         self.mark_unrolled(body, last);
     }
 
-    /// The new loop never leaves early, and the original always has the last iteration left to do.
-    fn with_remainder(&mut self, body: &mut Body, copies: u64, rounds: Value) {
+    /// The new loop never leaves early, and the original always has the last iteration left to do. Returns the
+    /// new loop's latch.
+    fn with_remainder(&mut self, body: &mut Body, copies: u64, rounds: Value) -> Block {
         let LoopShape { preheader, header, latch, .. } = self.shape;
         let (entrance, back_edge) = (body.terminator(preheader), body.terminator(latch));
         let [top, rest] = [".unrolled", ".rest"].map(|suffix| {
@@ -153,8 +185,7 @@ impl Unroller<'_> {
             body.add_pair(resumed[index], values[index], last);
             body.add_pair(phi, resumed[index], rest);
         }
-        self.mark_unrolled(body, last);
-        self.mark_unrolled(body, latch);
+        last
     }
 
     fn latch_exit(&self, body: &Body) -> Option<Block> {
