@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 
 use super::rematerialize::{recipes, repeat};
 use crate::mir::analysis::{Flow, Index, Liveness, Numbering, Point, Variable, index_at};
-use crate::mir::{Class, Inst, MachineFunction, Properties, Reg, RegOperand, RegisterFile, SubReg, VReg};
+use crate::mir::{Class, Inst, MachineFunction, Properties, Reg, RegOperand, RegisterFile, SubReg, Unit, VReg};
 use crate::pipeline::{Context, Outcome};
 
 pub const MERGE: Rule = Rule::new("merge-registers", "d = Copy a goes when d and a never hold different values");
@@ -130,6 +130,11 @@ fn merge_all(func: &mut MachineFunction, cx: &mut Context) -> bool {
     func.retain_insts(|inst| inst.as_copy().is_none_or(|(to, from)| to.plain() != from.plain()))
 }
 
+fn has_room_for_three(class: Class) -> bool {
+    let mut starts = class.starts.iter();
+    starts.next().is_some_and(|first| starts.any(|start| start - first >= 2 * Unit::from(class.width)))
+}
+
 /// For a register that was merged away: the register that it is part of now.
 type Parents = IdVec<VReg, Option<(VReg, SubReg)>>;
 
@@ -195,6 +200,10 @@ impl Merger<'_> {
             let own = self.classes[vreg];
             self.worked_on[vreg] && class != own && class.starts.count() < own.starts.count()
         };
+        // An instruction could then name parts of three such tuples, for which there is no room.
+        if inner_class.width < class.width && !has_room_for_three(class) {
+            return None;
+        }
         if part.is_whole() && (loses_freedom(outer) || loses_freedom(inner)) && class.starts.count() <= SMALL_CLASS {
             return None;
         }

@@ -1,6 +1,6 @@
 //! What MVE does on whole vectors.
 
-use passlens_codegen::dag::{Action, Builder, Node, Op, Val, Values, Vt};
+use passlens_codegen::dag::{Action, Builder, Data, Node, Op, Val, Values, Vt};
 use passlens_ir::FloatPredicate;
 
 use super::{keep, masks, shuffles};
@@ -19,6 +19,13 @@ pub fn lower_masked(b: &Builder, node: &Node) -> Option<Values> {
             let mut results = b.keep(node.like(&node.types, &[chain, address, mask, b.undef(other.ty)]));
             results[0] = b.select(mask, results[0], other);
             Some(results)
+        }
+        // Saying what the instruction does anyway can save an extension.
+        [chain, address, mask, other]
+            if node.op == Op::MaskedLoad && memory.ty != other.ty && memory.extension == Op::AnyExt =>
+        {
+            let zeroing = node.like(&node.types, &[chain, address, mask, b.int(other.ty, 0)]);
+            Some(b.keep(zeroing.with_data(Data::Memory(memory.extending(Op::ZExt)))))
         }
         _ => Some(b.keep(node.clone())),
     }

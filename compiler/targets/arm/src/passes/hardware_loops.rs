@@ -182,7 +182,10 @@ fn ends_with_elements(scev: Scev, body: &Body, shape: LoopShape, &Mask { lanes, 
     let limit = kept + lanes;
     let drops_nothing =
         limit == 1 << 32 || limit == 1 << 31 && is_positive || limit.count_ones() == 1 && holds(Ule, kept);
-    Some(scev.of(sum)? == scev.add_const(total, start - 1) && drops_nothing && (holds(Ne, 0) || holds(Sgt, 0)))
+    // With no elements, the counter would have to wrap before it met its bound.
+    let cannot_wrap = start == lanes && scev.is_poison_once_wrapped(body[compare].operand(side), shape, false);
+    let has_elements = cannot_wrap || holds(Ne, 0) || holds(Sgt, 0);
+    Some(scev.of(sum)? == scev.add_const(total, start - 1) && drops_nothing && has_elements)
 }
 
 fn call(module: &Module, body: &mut Body, before: Inst, name: &str, ty: Type, arguments: &[Value]) -> Option<Value> {

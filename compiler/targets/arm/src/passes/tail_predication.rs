@@ -36,8 +36,7 @@ enum Predicate {
 #[derive(Default)]
 struct Tail {
     predicate: Predicate,
-    /// Where the loop's own predicate was spilled.
-    spilled: Option<Operand>,
+    spills: Vec<Spill>,
     /// The registers that will hold something else there than they did.
     changed: UnitSet,
     /// The registers that held zero there.
@@ -45,10 +44,19 @@ struct Tail {
     has_counted: bool,
 }
 
+/// A predicate on the stack.
+struct Spill {
+    slot: Operand,
+    predicate: Predicate,
+    is_changed: bool,
+}
+
 struct Loop {
     /// Holds the number of elements that are left.
     elements: PhysReg,
     lane_bits: u32,
+    /// The slots from which other blocks load a predicate.
+    reloaded_elsewhere: Vec<Operand>,
 }
 
 /// The address that a load or store accesses, if it is on the stack.
@@ -68,9 +76,8 @@ impl Tail {
         let mut is_zero = false;
         let inputs = || inst.uses().filter_map(RegOperand::phys);
         let has_zero_input = inputs().any(|reg| reg.width == 4 && reg.units().all(|unit| self.zero.contains(unit)));
-        let is_spill_slot = slot.is_some() && slot == self.spilled.as_ref();
-        if inst.may_store() && is_spill_slot {
-            self.spilled = None;
+        if inst.may_store() {
+            self.spills.retain(|spill| Some(&spill.slot) != slot);
         }
         match op {
             _ if inst.is(Generic::InlineAsm) => return Err("it has inline assembly"),
@@ -78,14 +85,22 @@ impl Tail {
                 predicate = Predicate::Same;
                 self.changed.remove_reg(P0);
             }
+            Some(Mve::VstrPredicate) if let Some(slot) = slot => {
+                let is_changed = self.changed.overlaps(P0);
+                if is_changed && of.reloaded_elsewhere.contains(slot) {
+                    return Err("lanes past the last element are needed after it");
+                }
+                self.spills.push(Spill { slot: slot.clone(), predicate: self.predicate, is_changed });
+            }
+            Some(Mve::VldrPredicate)
+                if let Some(spill) = self.spills.iter().find(|spill| Some(&spill.slot) == slot) =>
+            {
+                predicate = spill.predicate;
+                self.changed = if spill.is_changed { self.changed | written } else { self.changed - written };
+            }
             None | Some(Mve::VstrPredicate | Mve::VldrPredicate | Mve::VmrsPredicate | Mve::Vmsr) => {
                 if inputs().any(|reg| self.changed.overlaps(reg)) {
                     return Err("a scalar instruction reads a lane that could be skipped");
-                }
-                if op == Some(Mve::VstrPredicate) && self.predicate == Predicate::Same {
-                    self.spilled = slot.cloned();
-                } else if op == Some(Mve::VldrPredicate) && is_spill_slot {
-                    predicate = Predicate::Same;
                 }
                 self.changed = self.changed - written;
                 self.has_counted |= inst.writes(of.elements);
@@ -156,7 +171,10 @@ fn recognise(func: &MachineFunction, cfg: &Cfg, block: BlockId) -> Result<(Block
     let mut outside = cfg.predecessors[block].iter().copied().filter(|&from| from != block);
     match (outside.next(), outside.next()) {
         (Some(from), None) if matches!(func[from].terminators(), [jump] if jump.jump_target().is_some()) => {
-            Ok((from, Loop { elements, lane_bits: 128 / lanes as u32 }))
+            let others = func.layout.iter().filter(|&&other| other != block).flat_map(|&other| &func[other].insts);
+            let reloads = others.filter(|inst| inst.is(Mve::VldrPredicate));
+            let reloaded_elsewhere = reloads.filter_map(stack_slot).cloned().collect();
+            Ok((from, Loop { elements, lane_bits: 128 / lanes as u32, reloaded_elsewhere }))
         }
         _ => Err("it has no block of its own before it"),
     }

@@ -24,7 +24,9 @@ fn is_identity(b: &Builder, node: &Node, value: Val) -> bool {
 
 pub fn predicate_operation(b: &Builder, _: NodeId, node: &Node) -> Option<Values> {
     let (ty, x, y) = (node.ty(), node.operands[0], node.operands[1]);
-    container(b, ty).filter(|register| register.bits() == ty.bits() && b.is_legal_type(ty))?;
+    container(b, ty).filter(|register| {
+        b.is_legal_type(ty) && !is_mask(ty) || ty.is_int() && (8..register.bits()).contains(&ty.bits())
+    })?;
     let split = |(kept, masked): (Val, Val)| match (b.op(masked), &b.node(masked).operands[..]) {
         (Op::Select, &[mask, value, other]) if mask.ty.is_vector() && b.has_one_use(masked) => {
             is_identity(b, node, other).then_some((kept, mask, value))
