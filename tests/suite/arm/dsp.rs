@@ -42,7 +42,8 @@ fn plain_c_reaches_the_vector_instructions() -> Result<()> {
     let ir = clang(&[&["-DNAME=vector"], route::O2.clang_flags()].concat(), folder.path().join("dsp.ll"))?;
     let (object, predicated) = compile(&route::O2, &ir)?;
     let assembly = fs::read_to_string(object.with_extension("s"))?;
-    let wanted = "vmlava vmlalva vaddva vqadd vqsub vhadd vrhadd vhsub vabd vmlas vmaxv vld20 vst20 vld40 vst40 vpt";
+    let wanted =
+        "vmlava vmlalva vaddva vqadd vqsub vqrdmulh vhadd vrhadd vhsub vabd vmlas vmaxv vld20 vst20 vld40 vst40 vpt";
     let missing: Vec<_> = wanted.split(' ').filter(|name| !assembly.contains(&format!("\t{name}."))).collect();
     ensure!(missing.is_empty(), "no loop has {missing:?}");
     ensure!(predicated.len() >= 40, "only these have `letp`: {predicated:?}");

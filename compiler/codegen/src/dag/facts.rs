@@ -116,6 +116,19 @@ impl Dag {
         Some((a, self.splat_constant(b)?))
     }
 
+    /// `a`, if `value` is `a + constant`.
+    pub fn without_addend(&self, value: Val, constant: i64) -> Option<Val> {
+        self.as_with_constant(value, Op::Add).filter(|(_, step)| step.to_i64() == Some(constant)).map(|(a, _)| a)
+    }
+
+    /// `a` and `b`, if `value` is `a + b + 1` in some order.
+    pub fn as_sum_and_one(&self, value: Val) -> Option<(Val, Val)> {
+        let (a, b) = self.as_binary(value, Op::Add)?;
+        (self.without_addend(value, 1).and_then(|sum| self.as_binary(sum, Op::Add)))
+            .or_else(|| Some((self.without_addend(a, 1)?, b)))
+            .or_else(|| Some((a, self.without_addend(b, 1)?)))
+    }
+
     /// What is shifted and how far, if `value` is the shift `op` by a constant.
     pub fn as_shift(&self, value: Val, op: Op) -> Option<(Val, u32)> {
         let (a, b) = self.as_binary(value, op)?;
@@ -158,6 +171,12 @@ impl Dag {
 
     pub fn leading_zeros(&self, value: Val) -> u32 {
         self.known_bits(value).leading_zeros()
+    }
+
+    /// Whether `value` stays the same number in `bits` bits.
+    pub fn fits(&self, value: Val, bits: u32, is_signed: bool) -> bool {
+        let spare = value.ty.bits().saturating_sub(bits);
+        if is_signed { self.sign_bits(value) > spare } else { self.leading_zeros(value) >= spare }
     }
 
     /// Whether a scalar is 0 or 1, or each lane of a vector 0 or all ones.

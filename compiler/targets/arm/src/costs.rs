@@ -70,8 +70,6 @@ impl VectorUnit for Arm {
     fn cost(&self, work: &Work) -> Cost {
         match work {
             Work::Shuffle(shape, mask) if is_part_of_access(*shape, mask) => 0,
-            // Each lane is an access of its own.
-            Work::Gather(shape) | Work::Scatter(shape) => self.costs.cost(self, work).max(shape.lanes),
             // These end in a gather from the stack.
             Work::Shuffle(shape, mask) if shape.element.bits() < 32 && shape.lanes as usize > 2 * mask.len() => {
                 self.costs.cost(self, work) + mask.len() as Cost

@@ -59,6 +59,7 @@ pub fn lower(b: &Builder, node: &Node) -> Option<Val> {
         }
         (Op::Select, &[condition, x, y]) if b.is_zero(y) => b.and(condition, x),
         (Op::Select, &[condition, x, y]) => b.or(b.and(condition, x), b.and(b.not(condition), y)),
+        (Op::ActiveLaneMask, &[base, count]) if b.is_zero(base) => first_lanes(b, ty, count),
         (Op::ActiveLaneMask, &[base, count]) => first_lanes(b, ty, b.binary(Op::USubSat, count, base)),
         (Op::BuildVector, lanes) if lanes.iter().all(|&lane| lane == first) => {
             uniform(b, ty, b.with(Op::And, first, 1))

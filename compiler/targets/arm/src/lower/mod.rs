@@ -146,6 +146,10 @@ impl Lowering for Arm {
         if self.features.mve { combines::RULES } else { &[] }
     }
 
+    fn vector_combines(&self) -> &'static [Combine] {
+        if self.features.mve { combines::VECTOR_RULES } else { &[] }
+    }
+
     fn has_scalar_operands(&self) -> bool {
         self.features.mve
     }

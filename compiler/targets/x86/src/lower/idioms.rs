@@ -76,18 +76,11 @@ fn shifted_by(b: &Builder, value: Val, amount: u32) -> Option<Val> {
         .map(|shift| shift.0)
 }
 
-fn plus(b: &Builder, value: Val, constant: i64) -> Option<Val> {
-    b.as_with_constant(value, Op::Add).filter(|(_, step)| step.to_i64() == Some(constant)).map(|(rest, _)| rest)
-}
-
 fn average(b: &Builder, _: NodeId, node: &Node) -> Option<Values> {
     let bits = unsplit(b, node).filter(|ty| ty.bits() <= 16)?.bits();
     let sum = shifted_by(b, node.operands[0], 1)?;
     let (x, y) = b.as_binary(sum, Op::Add)?;
-    let rounded_up = plus(b, sum, 1)
-        .and_then(|terms| b.as_binary(terms, Op::Add))
-        .or_else(|| Some((plus(b, x, 1)?, y)))
-        .or_else(|| Some((x, plus(b, y, 1)?)));
+    let rounded_up = b.as_sum_and_one(sum);
     let (x, y) = both_narrowed(b, rounded_up.unwrap_or((x, y)), Op::ZExt, bits)?;
     replacement(match rounded_up {
         Some(_) => on_registers(b, if bits == 8 { Pavgb } else { Pavgw }, x, y, bits),
@@ -97,7 +90,7 @@ fn average(b: &Builder, _: NodeId, node: &Node) -> Option<Values> {
 
 fn rounded_product(b: &Builder, _: NodeId, node: &Node) -> Option<Values> {
     unsplit(b, node).filter(|ty| ty.bits() == 16 && node.input_type().bits() >= 32 && has(b, SSSE3))?;
-    let product = plus(b, shifted_by(b, node.operands[0], 15)?, 1 << 14)?;
+    let product = b.without_addend(shifted_by(b, node.operands[0], 15)?, 1 << 14)?;
     let (x, y) = both_narrowed(b, b.as_binary(product, Op::Mul)?, Op::SExt, 16)?;
     replacement(on_registers(b, Pmulhrsw, x, y, 16))
 }

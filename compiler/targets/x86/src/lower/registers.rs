@@ -65,12 +65,11 @@ pub(super) fn padded_with_zeros(b: &Builder, mut vector: Val, lanes: u32) -> Val
 
 /// The lanes of `bits` bits that `value` extends in this way, if they take no instruction that `value` does not.
 pub(super) fn narrowed(b: &Builder, value: Val, extension: Op, bits: u32) -> Option<Val> {
-    let spare = value.ty.bits().checked_sub(bits).filter(|&spare| spare > 0)?;
     let is_extension = b.op(value).is_extension() && (8..=bits).contains(&b.operand(value, 0).ty.bits());
     // Such a value is the same in every iteration, and so is narrowed before the loop.
     let firsts = std::iter::successors(Some(value), |&it| b.node_if(it, Op::Shuffle).map(|joined| joined.operands[0]));
     let is_fixed = || firsts.take(4).any(|it| matches!(b.op(it), Op::AssertZext | Op::AssertSext));
-    let fits = || if extension == Op::SExt { b.sign_bits(value) > spare } else { b.leading_zeros(value) >= spare };
+    let fits = || bits < value.ty.bits() && b.fits(value, bits, extension == Op::SExt);
     ((is_extension || b.is_constant(value) || is_fixed()) && fits())
         .then(|| b.cast(Op::Trunc, value, value.ty.with_bits(bits)))
 }

@@ -3,7 +3,7 @@
 use passlens_codegen::dag::{Builder, Node, NodeId, Op, Val, Values, Vt};
 use smallvec::smallvec;
 
-use super::{container, fits, machine_access};
+use super::{container, machine_access};
 use crate::instructions::{Lanes, Mve};
 
 /// The scalar part of the addresses, and the rest.
@@ -33,7 +33,7 @@ pub fn from_base(b: &Builder, _: NodeId, node: &Node) -> Option<Values> {
     let whole = || (bytes < 4).then(|| (b.int(Vt::I32, 0), node.address()));
     let (base, offsets) = split(b, node.address()).or_else(whole)?;
     let (offsets, scale) = b.as_shift(offsets, Op::Shl).filter(|&(_, by)| by == bytes.ilog2()).unwrap_or((offsets, 0));
-    if !fits(b, offsets, register.bits(), false) {
+    if !b.fits(offsets, register.bits(), false) {
         return None;
     }
     let (offsets, op) = (b.cast(Op::Trunc, offsets, register), Mve::gather(bytes, is_load));

@@ -3,12 +3,12 @@
 use passlens_codegen::dag::{Builder, Node, NodeId, Op, Val, Values, Vt, replacement};
 use passlens_ir::IntPredicate;
 
-use super::{container, extension, fits};
+use super::{container, extension};
 use crate::instructions::{Lanes, Mve};
 
 /// Both values in `register`'s lanes, if they fit in `bits` bits.
 fn narrowed(b: &Builder, (x, y): (Val, Val), register: Vt, bits: u32, is_signed: bool) -> Option<[Val; 2]> {
-    let both_fit = fits(b, x, bits, is_signed) && fits(b, y, bits, is_signed);
+    let both_fit = b.fits(x, bits, is_signed) && b.fits(y, bits, is_signed);
     both_fit.then(|| [x, y].map(|value| b.resize(extension(is_signed), value, register)))
 }
 
@@ -24,10 +24,6 @@ fn apply(b: &Builder, op: Mve, [x, y]: [Val; 2], is_signed: bool) -> Val {
         Some((twin, scalar)) => b.machine(twin, x.ty, &[x, b.resize(Op::AnyExt, scalar, Vt::I32), lanes]),
         None => b.machine(op, x.ty, &[x, y, lanes]),
     }
-}
-
-fn without_constant(b: &Builder, value: Val, constant: i64) -> Option<Val> {
-    b.as_with_constant(value, Op::Add).filter(|(_, step)| step.to_i64() == Some(constant)).map(|(rest, _)| rest)
 }
 
 fn register_for_integers(b: &Builder, ty: Vt) -> Option<Vt> {
@@ -71,13 +67,7 @@ pub fn halve(b: &Builder, id: NodeId, node: &Node) -> Option<Values> {
     let shifted = if node.op == Op::Trunc { node.operands[0] } else { b.result(id, 0) };
     let register = register_for_integers(b, shifted.ty)?;
     let (exact, _) = b.as_shift(shifted, Op::LShr).or_else(|| b.as_shift(shifted, Op::AShr)).filter(|it| it.1 == 1)?;
-    let rounded = || {
-        let (x, y) = b.as_binary(exact, Op::Add)?;
-        (without_constant(b, exact, 1).and_then(|sum| b.as_binary(sum, Op::Add)))
-            .or_else(|| Some((without_constant(b, x, 1)?, y)))
-            .or_else(|| Some((x, without_constant(b, y, 1)?)))
-    };
-    let (op, pair) = (rounded().map(|pair| (Mve::Vrhadd, pair)))
+    let (op, pair) = (b.as_sum_and_one(exact).map(|pair| (Mve::Vrhadd, pair)))
         .or_else(|| Some((Mve::Vhadd, b.as_binary(exact, Op::Add)?)))
         .or_else(|| Some((Mve::Vhsub, b.as_binary(exact, Op::Sub)?)))?;
     let is_right = |is_signed: bool| match node.op {
@@ -143,7 +133,7 @@ pub fn saturate(b: &Builder, id: NodeId, node: &Node) -> Option<Values> {
         let is_exact = ty.bits() >= 2 * bits && clamp.saturates(bits, true, [false, true]);
         let (scaled, _) = b.as_shift(clamp.value, Op::AShr).filter(|&(_, by)| by == bits - 1 && is_exact)?;
         let (op, product) =
-            without_constant(b, scaled, 1 << (bits - 2)).map_or((Mve::Vqdmulh, scaled), |it| (Mve::Vqrdmulh, it));
+            b.without_addend(scaled, 1 << (bits - 2)).map_or((Mve::Vqdmulh, scaled), |it| (Mve::Vqrdmulh, it));
         let factors = narrowed(b, b.as_binary(product, Op::Mul)?, register, bits, true)?;
         Some(b.cast(Op::SExt, apply(b, op, factors, true), ty))
     };

@@ -12,15 +12,43 @@ use passlens_codegen::dag::{Builder, Combine, Data, Legality, Memory, Node, Op, 
 pub(crate) use self::interleaved::picked_member;
 use crate::instructions::Mve;
 
+/// Those that start from a scalar or a store.
 pub const RULES: &[Combine] = &[
+    Combine::new("count-lanes", "ctpop(bitcast m) = reduce.add(zext m)", &[Op::CtPop], sums::count),
+    Combine::new("accumulate-across-lanes", "x + vaddv a = vaddva x, a", &[Op::Add], sums::accumulate),
+    Combine::new(
+        "narrowing-stores",
+        "store(trunc x) = a store that truncates for each register of x",
+        &[Op::Store],
+        accesses::narrow_store,
+    ),
+    Combine::new(
+        "test-predicate",
+        "whether any or all lanes are on = a comparison of the predicate's bits",
+        &[Op::ICmp, Op::Reduce],
+        predicates::test_lanes,
+    ),
+    Combine::new(
+        "gather-from-base",
+        "an access to base + offsets in each lane = one that takes the base from a core register",
+        &[Op::Gather, Op::Scatter],
+        gathers::from_base,
+    ),
+    Combine::new(
+        "store-interleaved",
+        "a store of two or four interleaved vectors = vst2 or vst4",
+        &[Op::Store],
+        interleaved::store,
+    ),
+];
+
+pub const VECTOR_RULES: &[Combine] = &[
     Combine::new(
         "sum-across-lanes",
         "reduce.add(select(m, ext a * ext b, 0)) = vmlav a, b on the lanes of m",
         &[Op::Reduce],
         sums::sum,
     ),
-    Combine::new("count-lanes", "ctpop(bitcast m) = reduce.add(zext m)", &[Op::CtPop], sums::count),
-    Combine::new("accumulate-across-lanes", "x + vaddv a = vaddva x, a", &[Op::Add], sums::accumulate),
     Combine::new("distance", "|ext a - ext b| = zext(vabd a, b)", &[Op::Abs, Op::Sub, Op::Select], idioms::distance),
     Combine::new(
         "halve-sum",
@@ -40,13 +68,8 @@ pub const RULES: &[Combine] = &[
         "ext(load p) = loads of p that extend, masked or not",
         &[Op::ZExt, Op::SExt],
         accesses::widen_load,
-    ),
-    Combine::new(
-        "narrowing-stores",
-        "store(trunc x) = a store that truncates for each register of x",
-        &[Op::Store],
-        accesses::narrow_store,
-    ),
+    )
+    .late(),
     Combine::new(
         "predicate-operation",
         "x op select(m, y, the identity of op) = select(m, x op y, x)",
@@ -66,28 +89,10 @@ pub const RULES: &[Combine] = &[
         predicates::factor_masks,
     ),
     Combine::new(
-        "test-predicate",
-        "whether any or all lanes are on = a comparison of the predicate's bits",
-        &[Op::ICmp, Op::Reduce],
-        predicates::test_lanes,
-    ),
-    Combine::new(
-        "gather-from-base",
-        "an access to base + offsets in each lane = one that takes the base from a core register",
-        &[Op::Gather, Op::Scatter],
-        gathers::from_base,
-    ),
-    Combine::new(
         "load-interleaved",
         "every second or fourth lane of a load = a result of vld2 or vld4",
         &[Op::Shuffle],
         interleaved::load,
-    ),
-    Combine::new(
-        "store-interleaved",
-        "a store of two or four interleaved vectors = vst2 or vst4",
-        &[Op::Store],
-        interleaved::store,
     ),
     Combine::new(
         "members-as-fields",
@@ -105,12 +110,6 @@ fn container(b: &Builder, ty: Vt) -> Option<Vt> {
 
 fn extension(is_signed: bool) -> Op {
     if is_signed { Op::SExt } else { Op::ZExt }
-}
-
-/// Whether each lane of `value` keeps its value in `bits` bits.
-fn fits(b: &Builder, value: Val, bits: u32, is_signed: bool) -> bool {
-    let spare = value.ty.bits().saturating_sub(bits);
-    if is_signed { b.sign_bits(value) > spare } else { b.leading_zeros(value) >= spare }
 }
 
 /// An instruction that accesses memory. Its chain is its first operand and its last result.

@@ -3,7 +3,7 @@
 use passlens_codegen::dag::{Builder, Node, NodeId, Op, Val, Values, Vt, replacement};
 use smallvec::smallvec;
 
-use super::{container, fits};
+use super::container;
 use crate::instructions::{Lanes, Mve};
 use crate::lower::{is_mask, machine_pair};
 
@@ -20,7 +20,7 @@ fn as_masked(b: &Builder, value: Val) -> Option<(Val, Val)> {
 /// One vector or two factors that fit lanes of `bits` bits, and whether they are signed.
 fn terms(b: &Builder, value: Val, bits: u32) -> Option<(Values, bool)> {
     let fitting = |inputs: Values, bits: u32, signs: &[bool]| {
-        let is_signed = signs.iter().copied().find(|&sign| inputs.iter().all(|&input| fits(b, input, bits, sign)))?;
+        let is_signed = signs.iter().copied().find(|&sign| inputs.iter().all(|&input| b.fits(input, bits, sign)))?;
         Some((inputs, is_signed))
     };
     let factors = |value| b.as_binary(value, Op::Mul).map(|(x, y)| Values::from_slice(&[x, y]));
