@@ -59,6 +59,7 @@ passlens_ir::keywords! {
         NoPre = "no-pre",
         NoSpeculateBlocks = "no-speculate-blocks",
         Nontrivial = "nontrivial",
+        NotInlined = "not-inlined",
         PreserveCfg = "preserve-cfg",
         SinkCommonInsts = "sink-common-insts",
         SwitchRangeToIcmp = "switch-range-to-icmp",

@@ -134,6 +134,11 @@ pub trait Lowering {
         true
     }
 
+    /// Whether a short `memcmp` for equality beats a test for each field, and is best done in vectors.
+    fn compares_blocks_cheaply(&self) -> bool {
+        false
+    }
+
     /// Whether `BrTable` can be selected.
     fn has_jump_tables(&self) -> bool {
         true

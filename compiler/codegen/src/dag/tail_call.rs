@@ -1,7 +1,7 @@
 //! Whether a call can become a jump. The callee then returns to the function's own caller, so it has to keep every
 //! promise of the function's convention.
 
-use passlens_ir::Linkage;
+use passlens_ir::{Attr, Linkage};
 
 use super::call::Plan;
 use super::parts::extension;
@@ -79,7 +79,13 @@ impl Builder<'_> {
             None => own.error.is_none(),
         };
         require(passes_error_on, "it does not pass this function's `swifterror` parameter on")?;
-        require(is_required || own.returned_address().is_none(), "this function returns its result's address")?;
+        let returns_same_address = own.returned_address().is_none_or(|(index, reg)| {
+            let is_own =
+                |part: &Part| part.parameter.attrs.has(Attr::SRet) && part.parameter.own_index == Some(index as u32);
+            let passed = plan.parts.iter().position(is_own);
+            plan.returned_address() == Some((index, reg)) && passed.is_some_and(|part| self.is_in_place(plan, part))
+        });
+        require(is_required || returns_same_address, "this function returns its result's address")?;
 
         let is_free = |reg: PhysReg| !ours.saves(reg) && !plan.assignment.registers().any(|taken| taken.overlaps(reg));
         let has_register = ours.jump_class.is_some_and(|class| class.registers().any(is_free));

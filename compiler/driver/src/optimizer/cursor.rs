@@ -9,6 +9,7 @@ use passlens_opt::analysis::call_graph::Cycle;
 use passlens_opt::{Log, ModuleContext, Pass, Run};
 
 use super::Task;
+use super::devirtualization::Devirtualization;
 use crate::choice::Choice;
 use crate::pipeline::{Entry, Scope};
 
@@ -28,11 +29,13 @@ pub struct Cursor {
     /// The function that a function pass runs on.
     member: usize,
     analyses: Analyses,
+    devirtualization: Devirtualization,
 }
 
 impl Cursor {
     pub fn new(task: Rc<Task>) -> Self {
-        Self { task, jobs_done: 0, entry: 0, member: 0, analyses: Analyses::default() }
+        let (analyses, devirtualization) = Default::default();
+        Self { task, jobs_done: 0, entry: 0, member: 0, analyses, devirtualization }
     }
 
     /// `None` once the task is done.
@@ -45,7 +48,8 @@ impl Cursor {
 
     /// Roughly how much of the task is done, from 0 to 1.
     pub fn progress(&self) -> f64 {
-        f64::from(self.jobs_done) / (self.task.entries().len() * self.task.functions.len().max(1)) as f64
+        let usual_jobs = self.task.entries().len() * self.task.functions.len().max(1);
+        (f64::from(self.jobs_done) / usual_jobs as f64).min(1.0)
     }
 
     /// Runs the upcoming job. With `verify`, a pass that breaks the IR is an error that names it.
@@ -82,7 +86,13 @@ impl Cursor {
                 Diagnostic { message, ..error }.with_help("this is a fault in passlens, not in the input")
             })?;
         }
+        if pass.name == passlens_opt::passes::INLINING.name {
+            self.devirtualization.note_inliner(self.entry, module, &self.task.functions);
+        }
         self.move_on(module);
+        if self.upcoming().is_none() {
+            self.entry = self.devirtualization.restart(module, &self.task.functions).unwrap_or(self.entry);
+        }
         Ok(())
     }
 

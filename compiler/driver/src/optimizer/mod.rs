@@ -1,6 +1,7 @@
 //! Runs a pipeline from start to end, one job at a time. A trace runs the same tasks, in the order of demand.
 
 mod cursor;
+mod devirtualization;
 mod plan;
 
 use std::rc::Rc;

@@ -2,15 +2,18 @@
 
 use passlens_opt::OptLevel;
 
+/// What changes a function's callers has to come before any function is optimised.
+const ON_THE_MODULE: &str = "inferattrs,globalopt,constmerge,deadargelim<not-inlined>,argpromotion<not-inlined>";
+
 /// Cheap clean-up first, so that the inliner sees each function's true size.
 const EARLY: &str = "lower-expect,simplifycfg,sroa,early-cse,ipsccp,mem2reg,instcombine,simplifycfg";
 
 /// Constants that have become known show up only after loops are unrolled and loads are forwarded, hence the repeats.
 const SIMPLIFY_FULLY: &str = "sroa,early-cse,jump-threading,correlated-propagation,simplifycfg,instcombine,\
-    tailcallelim,reassociate,constraint-elimination,loop-simplify,lcssa,licm,loop-rotate,licm,simple-loop-unswitch,\
-    simplifycfg,instcombine,loop-idiom,indvars,simple-loop-unswitch<no-nontrivial>,loop-deletion,loop-unroll-full,\
-    sroa,gvn,sccp,instcombine,constraint-elimination,jump-threading,correlated-propagation,adce,memcpyopt,dse,licm,\
-    simplifycfg<switch-range-to-icmp>,instcombine";
+    aggressive-instcombine,tailcallelim,reassociate,constraint-elimination,loop-simplify,lcssa,licm,loop-rotate,licm,\
+    simple-loop-unswitch,simplifycfg,instcombine,loop-idiom,indvars,simple-loop-unswitch<no-nontrivial>,loop-deletion,\
+    loop-unroll-full,sroa,gvn,sccp,bdce,instcombine,constraint-elimination,jump-threading,correlated-propagation,adce,\
+    memcpyopt,dse,licm,simplifycfg<switch-range-to-icmp>,instcombine";
 
 const SIMPLIFY_QUICKLY: &str = "sroa,early-cse,simplifycfg,instcombine,reassociate,loop-simplify,lcssa,loop-rotate,\
     licm,loop-idiom,indvars,loop-deletion,loop-unroll-full,sroa,memcpyopt,sccp,instcombine,adce,simplifycfg";
@@ -28,20 +31,20 @@ pub fn pipeline(level: OptLevel) -> String {
             (SIMPLIFY_FULLY, "loop-vectorize,loop-load-elim,slp-vectorizer,vector-combine,loop-unroll,")
         }
     };
-    // Nothing between `globalopt` and `globaldce` looks at the whole module, so a function waits only for its callees.
+    // Nothing from `cgscc` to `globaldce` looks at the whole module, so a function waits only for its callees.
     format!(
-        "inferattrs,globalopt,cgscc({EARLY},inline,function({simplify}),function-attrs),\
+        "{ON_THE_MODULE},cgscc({EARLY},inline,function({simplify}),function-attrs),\
          lower-constant-intrinsics,loop-rotate,loop-idiom,indvars<idle-loops-only>,loop-deletion,{LATE_CFG},{widen}\
-         instcombine,licm,instsimplify,simplifycfg,tailcallelim,globaldce"
+         instcombine,licm,instsimplify,div-rem-pairs,simplifycfg,tailcallelim,globaldce"
     )
 }
 
 /// Passes of LLVM's that we lack, so that asking for one is not mistaken for a typing error.
 #[rustfmt::skip]
 pub const ONLY_IN_LLVM: &[&str] = &[
-    "aggressive-instcombine", "alignment-from-assumptions", "argpromotion", "attributor", "bdce", "break-crit-edges",
-    "called-value-propagation", "callsite-splitting", "consthoist", "constmerge",
-    "coro-cleanup", "coro-early", "coro-elide", "coro-split", "deadargelim", "dfa-jump-threading", "div-rem-pairs",
+    "alignment-from-assumptions", "attributor", "break-crit-edges",
+    "called-value-propagation", "callsite-splitting", "consthoist",
+    "coro-cleanup", "coro-early", "coro-elide", "coro-split", "dfa-jump-threading",
     "elim-avail-extern", "float2int", "gvn-hoist", "gvn-sink", "hotcoldsplit", "instnamer",
     "internalize", "irce", "libcalls-shrinkwrap", "load-store-vectorizer", "loop-distribute", "loop-flatten",
     "loop-fusion", "loop-instsimplify", "loop-interchange", "loop-predication",

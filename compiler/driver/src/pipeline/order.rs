@@ -9,6 +9,11 @@ use super::Pipeline;
 const ORDER: &[(&str, &str, &str)] = &[
     ("inferattrs", "function-attrs", "what the library does is known before its callers are judged"),
     ("globalopt", "ipsccp", "a variable that never changes folds like a constant"),
+    ("globalopt", "constmerge", "a variable that never changes has become a constant"),
+    ("argpromotion", "sroa", "a slot whose address was only passed can then be promoted"),
+    ("instcombine", "aggressive-instcombine", "its idioms are matched in their canonical form"),
+    ("bdce", "instcombine", "the zeros that it leaves fold"),
+    ("gvn", "div-rem-pairs", "a pair shows once its operands are the same values"),
     ("lower-expect", "simplifycfg", "weights go on the branches before those are merged"),
     ("sroa", "ipsccp", "arguments are followed only in registers"),
     ("instcombine", "inline", "the limits on growth count a caller that is cleaned up"),
@@ -64,6 +69,6 @@ fn all_the_work_on_bodies_can_run_on_demand() {
     for (level, pipeline) in optimizing_pipelines() {
         let round = &pipeline.rounds[pipeline.round_on_demand().expect("a round on demand")];
         let before: Vec<&str> = pipeline.entries[..round.entries().start].iter().map(|entry| entry.pass.name).collect();
-        assert_eq!(before, ["inferattrs", "globalopt"], "{level:?}");
+        assert_eq!(before, ["inferattrs", "globalopt", "constmerge", "deadargelim", "argpromotion"], "{level:?}");
     }
 }

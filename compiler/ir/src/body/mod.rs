@@ -9,6 +9,7 @@ mod edit;
 mod fingerprints;
 mod order;
 mod outline;
+mod params;
 
 use std::cell::Cell;
 use std::ops::Index;

@@ -208,6 +208,10 @@ impl Query<'_> {
                     - only_if(is_square || !signs_differ, Class::NEGATIVE)
             }
             Op::FRem => (same_sign(operand(0)) - Class::INFINITY) | Class::NAN,
+            Op::Call if matches!(data.intrinsic(), Some(Intrinsic::Fma | Intrinsic::FMulAdd)) => {
+                let is_square = data.operand(0) == data.operand(1) && self.is_never_undef(data.operand(0));
+                Class::all() - only_if(is_square && !operand(2).intersects(Class::BELOW_ZERO), Class::BELOW_ZERO)
+            }
             Op::Call => self.classes_of_intrinsic(data.intrinsic()?, &operand)?,
             _ => return None,
         };

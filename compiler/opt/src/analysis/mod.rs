@@ -30,6 +30,7 @@ pub mod reducer;
 pub mod scev;
 pub mod settled;
 pub mod simplify;
+pub mod slots;
 pub mod summary;
 pub mod units;
 

@@ -39,10 +39,14 @@ const FUNCTIONS: &[(&str, &str, Kind)] = &[
     ("strchr", "pRi", Kind::OnArguments), ("strrchr", "pRi", Kind::OnArguments), ("memchr", "pRii", Kind::OnArguments),
     ("strstr", "pRr", Kind::OnArguments), ("strpbrk", "pRr", Kind::OnArguments),
     ("strcpy", "pWr", Kind::OnArguments), ("strncpy", "pWri", Kind::OnArguments), ("strcat", "pUr", Kind::OnArguments),
+    ("stpcpy", "pWr", Kind::OnArguments), ("strncat", "pUri", Kind::OnArguments), ("memrchr", "pRii", Kind::OnArguments),
     ("memcpy", "pWri", Kind::OnArguments), ("memmove", "pWri", Kind::OnArguments), ("memset", "pWii", Kind::OnArguments),
     ("sqrt", "dd", Kind::Maths), ("sin", "dd", Kind::Maths), ("cos", "dd", Kind::Maths), ("tan", "dd", Kind::Maths),
     ("exp", "dd", Kind::Maths), ("log", "dd", Kind::Maths), ("pow", "ddd", Kind::Maths), ("fmod", "ddd", Kind::Maths),
     ("sqrtf", "dd", Kind::Maths), ("sinf", "dd", Kind::Maths), ("cosf", "dd", Kind::Maths), ("expf", "dd", Kind::Maths),
+    ("logf", "dd", Kind::Maths), ("powf", "ddd", Kind::Maths), ("tanf", "dd", Kind::Maths), ("exp2", "dd", Kind::Maths),
+    ("log2", "dd", Kind::Maths), ("log10", "dd", Kind::Maths), ("atan2", "ddd", Kind::Maths), ("hypot", "ddd", Kind::Maths),
+    ("exp2f", "dd", Kind::Maths), ("ldexp", "ddi", Kind::Maths), ("ldexpf", "ddi", Kind::Maths),
     ("malloc", "pi", Kind::Allocates("\"alloc,uninitialized\"", "0")),
     ("calloc", "pii", Kind::Allocates("\"alloc,zeroed\"", "0,1")),
     ("free", "vu", Kind::Frees),
@@ -78,10 +82,16 @@ fn run(module: &mut Module, cx: &mut ModuleContext) {
     }
 }
 
-/// For a call that a later pass adds.
-pub fn promised_attributes(module: &Module, name: &str) -> Option<Attributes> {
-    let &(_, shape, kind) = FUNCTIONS.iter().find(|function| function.0 == name)?;
-    Some(described(module, Attributes::empty(shape.len() - 1), shape, kind))
+/// For a function that a later pass declares, with its standard prototype. All must declare it alike, whichever is first.
+pub fn standard_attributes(module: &Module, name: &str, params: usize) -> Attributes {
+    let mut attrs = Attributes::empty(params);
+    if module.flag_number("RtLibUseGOT").is_some_and(|value| value != 0) {
+        attrs.function.add(Attr::NonLazyBind);
+    }
+    match FUNCTIONS.iter().find(|function| function.0 == name && function.1.len() == params + 1) {
+        Some(&(_, shape, kind)) => described(module, attrs, shape, kind),
+        None => attrs,
+    }
 }
 
 fn foreign_callees(module: &Module) -> IdSet<GlobalId> {

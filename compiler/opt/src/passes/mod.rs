@@ -1,9 +1,15 @@
 //! The table of IR passes. It feeds the driver, the command line's help, the page and the docs.
 
 mod adce;
+mod aggressive_instcombine;
+mod argpromotion;
+mod bdce;
+mod constmerge;
 mod constraint_elimination;
 mod correlated_propagation;
 mod dce;
+mod deadargelim;
+mod div_rem_pairs;
 mod dse;
 mod early_cse;
 mod function_attrs;
@@ -11,7 +17,7 @@ mod globaldce;
 mod globalopt;
 mod gvn;
 mod indvars;
-mod inferattrs;
+pub(crate) mod inferattrs;
 mod inline;
 pub mod instcombine;
 mod instsimplify;
@@ -40,6 +46,7 @@ mod tailcallelim;
 mod vector_combine;
 
 pub use globaldce::PASS as PRUNING;
+pub use inline::PASS as INLINING;
 pub use loop_reduce::PASS as LOOP_REDUCE;
 
 use crate::Pass;
@@ -50,10 +57,13 @@ pub const ALL: &[&Pass] = &[
     &dce::PASS,
     &instsimplify::PASS,
     &instcombine::PASS,
+    &aggressive_instcombine::PASS,
     &reassociate::PASS,
     &lower_expect::PASS,
     &lower_expect::CONSTANT_INTRINSICS,
     &adce::PASS,
+    &bdce::PASS,
+    &div_rem_pairs::PASS,
 
     // Memory.
     &gvn::PASS,
@@ -96,6 +106,9 @@ pub const ALL: &[&Pass] = &[
     &sccp::MODULE_PASS,
     &inline::PASS,
     &inline::ALWAYS_PASS,
+    &deadargelim::PASS,
+    &argpromotion::PASS,
+    &constmerge::PASS,
     &globalopt::PASS,
     &globaldce::PASS,
 ];

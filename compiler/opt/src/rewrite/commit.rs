@@ -1,13 +1,14 @@
 //! Carries out a plan.
 
 use passlens_ir::{
-    Align, Attributes, Body, Global, GlobalId, GlobalKind, Inst, InstData, Linkage, Module, Name, Op, Position,
-    UnnamedAddr, Value, Variable,
+    Align, Body, Global, GlobalId, GlobalKind, Inst, InstData, Linkage, Module, Name, Op, Position, UnnamedAddr, Value,
+    Variable,
 };
 
 use super::plan::{Edit, NewGlobal, Plan, Planned, Steps};
 use crate::PassContext;
 use crate::analysis::poison::drop_poisoning_annotations;
+use crate::passes::inferattrs::standard_attributes;
 use crate::transform::merge::{Placement, cover_load, merge_promises};
 use crate::transform::weights::{branch_weights, set_branch_weights};
 
@@ -72,7 +73,7 @@ fn with_callee(module: &Module, planned: &Planned, mut data: InstData) -> InstDa
     let callee = match (call.intrinsic, &planned.global, module.ctx.signature(call.signature)) {
         (Some(intrinsic), _, Some(signature)) => Some(module.declare_intrinsic(intrinsic, data.ty, &signature.params)),
         (_, Some(NewGlobal::Callee(name)), _) => {
-            module.declare_function(name, call.signature, Attributes::empty(data.args().len()))
+            module.declare_function(name, call.signature, standard_attributes(module, name, data.args().len()))
         }
         _ => None,
     };

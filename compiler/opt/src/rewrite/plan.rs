@@ -271,6 +271,13 @@ impl Plan<'_> {
         Inst::new(self.steps.first_id + self.steps.planned.len() - 1).into()
     }
 
+    /// Moves what has just been planned to before another instruction than the root.
+    pub fn build_before(&mut self, planned: Value, inst: Inst) {
+        if let Some(index) = self.steps.index_of(planned) {
+            self.steps.planned[index].position = Some(Position::Before(inst));
+        }
+    }
+
     pub fn int(&self, ty: Type, value: ApInt) -> Value {
         self.q.ctx.big_int(ty, value).into()
     }

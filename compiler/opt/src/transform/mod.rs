@@ -9,6 +9,7 @@ pub mod merge;
 pub mod promote;
 pub mod redundancy;
 pub mod settle;
+pub mod signature;
 pub mod ssa;
 pub mod variables;
 pub mod weights;

@@ -4,7 +4,7 @@ use passlens_ir::{self as ir, Access, Align, Flags, IntPredicate, MemoryEffects}
 use passlens_opt::analysis::library::library_function;
 
 use super::BlockBuilder;
-use crate::dag::{Node, Op, Val, Values, Vt};
+use crate::dag::{Builder, Memory, Node, Op, Val, Values, Vt};
 
 /// More loads than this on each side, and `memcmp` is called.
 const MAX_COMPARED_PIECES: usize = 4;
@@ -39,36 +39,67 @@ impl BlockBuilder<'_, '_> {
         Some(self.b.make(Node::new(op, &[ty], &operands).with_flags(data.flags & Flags::FAST))[0])
     }
 
-    /// A short comparison of which only equality matters.
+    /// A short comparison of which only equality matters, or one of a single word.
     fn compare_memory(&mut self, call: ir::Inst, is_equality: bool) -> Option<Val> {
         let body = self.body;
         let ctx = &self.body.ctx;
         let &[first, second, size] = body[call].args() else { return None };
+        let has_types =
+            ctx.is_int(body[call].ty) && ctx.is_ptr(body.type_of(first)) && ctx.is_ptr(body.type_of(second));
+        if !has_types || !size.is_const() {
+            return None;
+        }
         let is_test = |user: ir::Inst| {
             body[user].int_predicate().is_some_and(IntPredicate::is_equality) && ctx.is_zero(body[user].operand(1))
         };
-        let has_types =
-            ctx.is_int(body[call].ty) && ctx.is_ptr(body.type_of(first)) && ctx.is_ptr(body.type_of(second));
-        if !has_types || !size.is_const() || !is_equality && !body.users(call).all(is_test) {
-            return None;
-        }
+        let is_equality = is_equality || body.users(call).all(is_test);
         let sides = [first, second]
             .map(|pointer| self.access(pointer, Access { align: Align::ONE, ..Access::default() }, false));
         let size = self.value(size);
         let b = &self.b;
-        let pieces = b
-            .cut_into_pieces(size, &sides.map(|(_, memory)| memory), false, false)
-            .filter(|pieces| pieces.len() <= MAX_COMPARED_PIECES)?;
-        let widest = pieces.first()?.1;
-        let mut differences = b.int(widest, 0);
+        let pieces = b.pieces_to_compare(size, &sides.map(|(_, memory)| memory), is_equality)?;
+        let mut pairs = Vec::new();
         for (offset, ty) in pieces {
-            let [x, y] = sides.map(|(address, memory)| {
+            pairs.push(sides.map(|(address, memory)| {
                 let (value, chain) = b.load(ty, self.chain, b.offset(address, offset), memory.piece(ty, offset));
                 self.loads.push(chain);
                 value
-            });
-            differences = b.or(differences, b.resize(Op::ZExt, b.xor(x, y), widest));
+            }));
         }
-        Some(b.resize_boolean(b.compare(IntPredicate::Ne, differences, 0), b.value_type(body[call].ty)))
+        let ty = b.value_type(body[call].ty);
+        if is_equality {
+            return Some(b.resize_boolean(b.any_differs(&pairs), ty));
+        }
+        // The first byte counts most.
+        let [x, y] = pairs[0].map(|word| b.unary(Op::BSwap, word));
+        let [less, greater] = [IntPredicate::Ult, IntPredicate::Ugt].map(|by| b.resize_boolean(b.icmp(by, x, y), ty));
+        Some(b.sub(greater, less))
+    }
+}
+
+impl Builder<'_> {
+    fn pieces_to_compare(&self, size: Val, sides: &[Memory], is_equality: bool) -> Option<Vec<(u64, Vt)>> {
+        let cut = |allows_vectors| {
+            let pieces = self.cut_into_pieces(size, sides, false, allows_vectors);
+            pieces.filter(|pieces| (1..=MAX_COMPARED_PIECES).contains(&pieces.len()))
+        };
+        if !is_equality {
+            return cut(false).filter(|pieces| matches!(pieces[..], [(_, ty)] if self.supports(Op::BSwap, ty)));
+        }
+        let in_vectors = cut(self.env.lowering.compares_blocks_cheaply());
+        in_vectors.filter(|pieces| pieces.iter().all(|piece| piece.1 == pieces[0].1)).or_else(|| cut(false))
+    }
+
+    /// The first pair is the widest.
+    fn any_differs(&self, pairs: &[[Val; 2]]) -> Val {
+        let widest = pairs[0][0].ty;
+        if widest.is_vector() {
+            let equal = |&[x, y]: &[Val; 2]| self.icmp(IntPredicate::Eq, x, y);
+            let all = pairs[1..].iter().map(equal).fold(equal(&pairs[0]), |all, next| self.and(all, next));
+            let lanes = self.cast(Op::Trunc, all, all.ty.with_bits(1));
+            return self.compare(IntPredicate::Ne, self.bitcast(lanes, Vt::int(all.ty.lanes())), -1);
+        }
+        let differences = pairs.iter().map(|&[x, y]| self.resize(Op::ZExt, self.xor(x, y), widest));
+        self.compare(IntPredicate::Ne, differences.fold(self.int(widest, 0), |any, next| self.or(any, next)), 0)
     }
 }

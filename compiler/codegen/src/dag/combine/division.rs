@@ -14,6 +14,12 @@ pub(super) const RULES: &[Combine] = &[
         &[UDiv, SDiv],
         quotient,
     ),
+    Combine::new(
+        "test-divisibility",
+        "(x % c == 0) = (x * the inverse of c) is small, since that maps the multiples of c to their quotients",
+        &[URem, SRem],
+        divisibility,
+    ),
     Combine::new("remainder-by-constant", "x % c = x - x / c * c", &[URem, SRem], remainder),
 ];
 
@@ -25,6 +31,35 @@ fn unsigned(b: &Builder, _: NodeId, node: &Node) -> Option<Values> {
 
 fn quotient(b: &Builder, _: NodeId, node: &Node) -> Option<Values> {
     replacement(divide(b, node.op == SDiv, node.operands[0], &b.splat_constant(node.operands[1])?)?)
+}
+
+/// It starts from the remainder, which would be expanded before the comparison had its turn.
+fn divisibility(b: &Builder, id: NodeId, node: &Node) -> Option<Values> {
+    let (x, rest) = (node.operands[0], b.result(id, 0));
+    let divisor = b.constant(node.operands[1]).filter(|_| b.legality == Legality::Nothing && b.has_one_use(rest))?;
+    let divisor = if node.op == SRem { divisor.abs() } else { divisor };
+    let test_id = *b.users(rest).first()?;
+    let test = Some(b.node(test_id)).filter(|test| test.op == ICmp && test.int_predicate().is_equality())?;
+    let wanted = b.constant(test.operands[1]).filter(|wanted| wanted.ult(&divisor))?;
+    let is_cheap = b.env.lowering.divides_by_multiplying() && !b.env.minimizes_size && b.register_parts(x.ty).1 <= 2;
+    if !is_cheap || divisor.is_power_of_two() || node.op == SRem && !wanted.is_zero() {
+        return None;
+    }
+    let twos = divisor.trailing_zeros();
+    let inverse = odd_inverse(&divisor.lshr(twos));
+    // The quotients of the multiples, once the lowest has been moved to zero.
+    let (shift, last) = if node.op == SRem {
+        let largest = ApInt::signed_max(divisor.bits()).udiv(&divisor);
+        (largest.shl(twos), largest.shl(1))
+    } else {
+        (wanted.mul(&inverse).neg(), wanted.not().udiv(&divisor))
+    };
+    let scaled = b.with_big(Add, b.with_big(Mul, x, inverse), shift);
+    // Low bits that are not zero come round to the top.
+    let quotient = if twos == 0 { scaled } else { b.with(RotR, scaled, twos.into()) };
+    let predicate = if test.int_predicate() == IntPredicate::Eq { IntPredicate::Ule } else { IntPredicate::Ugt };
+    b.also_replace(test_id, &[b.icmp(predicate, quotient, b.big_int(x.ty, last))]);
+    Some(b.results(id))
 }
 
 fn remainder(b: &Builder, _: NodeId, node: &Node) -> Option<Values> {
@@ -136,10 +171,12 @@ impl Builder<'_> {
     /// `x / divisor` with signs, where that leaves no remainder: an odd factor has an inverse modulo 2^n.
     pub(in crate::dag) fn divide_exactly(&self, x: Val, divisor: &ApInt) -> Val {
         let twos = divisor.trailing_zeros();
-        let two = ApInt::new(divisor.bits(), 2);
-        let odd = divisor.ashr(twos);
-        // Each step of Newton's method doubles the number of bits that are right.
-        let inverse = (0..=divisor.bits().ilog2()).fold(odd.clone(), |guess, _| guess.mul(&two.sub(&odd.mul(&guess))));
-        self.with_big(Mul, self.shift(AShr, x, twos), inverse)
+        self.with_big(Mul, self.shift(AShr, x, twos), odd_inverse(&divisor.ashr(twos)))
     }
+}
+
+fn odd_inverse(odd: &ApInt) -> ApInt {
+    let two = ApInt::new(odd.bits(), 2);
+    // Each step of Newton's method doubles the number of bits that are right.
+    (0..=odd.bits().ilog2()).fold(odd.clone(), |guess, _| guess.mul(&two.sub(&odd.mul(&guess))))
 }

@@ -168,7 +168,7 @@ fn retype(b: &Builder, _: NodeId, node: &Node) -> Option<Values> {
 
 /// Where a byte of `value` comes from: that byte of another value, or nowhere if it is zero.
 fn byte_source(b: &Builder, value: Val, byte: u32, depth: u32) -> Option<(Val, u32)> {
-    const MAX_DEPTH: u32 = 12;
+    const MAX_DEPTH: u32 = 16;
     let node = b.node(value);
     let bytes = value.ty.bits() / 8;
     let from = |byte| byte_source(b, node.operands[0], byte, depth + 1);
@@ -184,6 +184,11 @@ fn byte_source(b: &Builder, value: Val, byte: u32, depth: u32) -> Option<(Val, u
         _ if depth >= MAX_DEPTH || depth > 0 && !b.has_one_use(value) => Some((value, byte)),
         Shl if let Some(amount) = whole_bytes() => from(byte.checked_sub(amount)?),
         LShr if let Some(amount) = whole_bytes() => from(Some(byte + amount).filter(|&byte| byte < bytes)?),
+        BSwap => from(bytes - 1 - byte),
+        FShl if let Some(amount) = b.shift_amount(node.operands[2]).filter(|amount| amount % 8 == 0) => {
+            let place = byte + bytes - amount / 8;
+            byte_source(b, node.operands[usize::from(place < bytes)], place % bytes, depth + 1)
+        }
         And if let Some(mask) = b.constant(node.operands[1]) => match mask.extract(8 * byte, 8).low_u64() {
             0 => None,
             0xff => from(byte),

@@ -146,31 +146,45 @@ fn merged_constant(b: &Builder, run: &[Candidate], ty: Vt) -> Option<Val> {
     if ty.is_vector() { all.is_zero().then(|| b.int(ty, 0)) } else { Some(b.big_int(ty, all.zext_or_trunc(ty.bits()))) }
 }
 
-/// The stores write consecutive parts of one integer, or its bytes in reverse.
+/// The integer, and the bit of it, at which a byte of `value` starts.
+fn origin_of_byte(b: &Builder, mut value: Val, byte: u32) -> Option<(Val, u32)> {
+    const MAX_STEPS: usize = 8;
+    let mut start = 8 * byte;
+    for _ in 0..MAX_STEPS {
+        let shifted = b.as_shift(value, Op::LShr).or_else(|| b.as_shift(value, Op::AShr));
+        let inner = match (b.op(value), shifted) {
+            (_, Some((whole, amount))) => (whole, start + amount),
+            (Op::Trunc | Op::AnyExt | Op::ZExt | Op::SExt, _) => (b.operand(value, 0), start),
+            (Op::BSwap, _) if start.is_multiple_of(8) => (b.operand(value, 0), value.ty.bits().checked_sub(8 + start)?),
+            _ => break,
+        };
+        if inner.1 + 8 > inner.0.ty.bits() {
+            break;
+        }
+        (value, start) = inner;
+    }
+    (value.ty.is_scalar_int() && start + 8 <= value.ty.bits()).then_some((value, start))
+}
+
+/// The stores write consecutive bytes of one integer, in either order.
 fn merged_parts(b: &Builder, run: &[Candidate], ty: Vt) -> Option<Val> {
-    let part = |store: &Candidate| {
-        let value = b.as_unary(store.value(), Op::Trunc).unwrap_or(store.value());
-        let (whole, start) = b.as_shift(value, Op::LShr).or_else(|| b.as_shift(value, Op::AShr)).unwrap_or((value, 0));
-        (whole.ty.is_scalar_int() && start + 8 * store.extent.bytes as u32 <= whole.ty.bits()).then_some((whole, start))
-    };
-    let parts: Vec<_> = run.iter().map(part).collect::<Option<_>>()?;
-    let (whole, first) = parts[0];
-    let last = parts[parts.len() - 1].1;
-    let position = |store: &Candidate| 8 * (store.extent.start - run[0].extent.start) as u32;
-    let all_start_at =
-        |start: &dyn Fn(&Candidate) -> u32| run.iter().zip(&parts).all(|(store, &part)| part == (whole, start(store)));
-    let from = |start| b.resize(Op::AnyExt, b.shift(Op::LShr, whole, start), ty);
+    let (whole, first) = origin_of_byte(b, run[0].value(), 0)?;
     if ty.is_vector() || !b.is_legal_type(whole.ty) && b.legality != Legality::Nothing {
         return None;
     }
-    if all_start_at(&|store| first + position(store)) {
+    let bytes = || run.iter().flat_map(|store| (0..store.extent.bytes as u32).map(|byte| (store.value(), byte)));
+    let steps_by = |step: i32| {
+        let mut places = bytes().zip(0..);
+        places.all(|((value, byte), at)| {
+            origin_of_byte(b, value, byte) == Some((whole, first.wrapping_add_signed(step * at)))
+        })
+    };
+    let from = |start| b.resize(Op::AnyExt, b.shift(Op::LShr, whole, start), ty);
+    if steps_by(8) {
         return Some(from(first));
     }
-    let can_swap = run.len() as u64 == ty.bytes() && (b.supports(Op::BSwap, ty) || ty == Vt::I16);
-    (can_swap
-        && run.iter().all(|store| store.extent.bytes == 1)
-        && all_start_at(&|store| first.wrapping_sub(position(store))))
-    .then(|| b.unary(Op::BSwap, from(last)))
+    let can_swap = bytes().count() as u64 == ty.bytes() && (b.supports(Op::BSwap, ty) || ty == Vt::I16);
+    (can_swap && steps_by(-8)).then(|| b.unary(Op::BSwap, from(first + 8 - ty.bits())))
 }
 
 /// The stores write what was loaded from consecutive addresses at one moment.

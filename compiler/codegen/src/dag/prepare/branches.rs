@@ -1,11 +1,11 @@
 //! Changes to control flow that give selection better blocks.
 
 use passlens_ir::{
-    Block, Body, Flags, FloatPredicate, Inst, Intrinsic, MemoryEffects, Name, Op, Position, Symbol, Type, Value,
+    Block, Body, Flags, FloatPredicate, IdSet, Inst, Intrinsic, MemoryEffects, Name, Op, Position, Symbol, Type, Value,
 };
 use passlens_opt::analysis::library::library_function;
 use passlens_opt::transform::cfg::{
-    copy_phi_edge, fold_constant_terminator, merge_into_predecessor, mergeable_predecessor,
+    change_to_unreachable, copy_phi_edge, fold_constant_terminator, merge_into_predecessor, mergeable_predecessor,
 };
 use passlens_opt::transform::dead::{erase_dead, erase_unreachable_blocks};
 use passlens_opt::transform::weights::{branch_weights, set_branch_weights};
@@ -19,7 +19,9 @@ const CONSTANT: Rule = Rule::new("constant-branch", "a branch on a constant = a 
 const MERGE: Rule = Rule::new("merge-blocks", "a block and the only one that jumps to it = one block");
 const SQUARE_ROOT: Rule =
     Rule::new("inline-square-root", "sqrt(x) = the instruction, unless x < 0 and errno has to be set");
-pub(super) const RULES: &[Rule] = &[CONSTANT, MERGE, SQUARE_ROOT, COPY_RETURN, SPLIT];
+const NO_RESUME: Rule =
+    Rule::new("needless-resume", "a landing pad with no cleanup is entered only for an exception that it handles");
+pub(super) const RULES: &[Rule] = &[NO_RESUME, CONSTANT, MERGE, SQUARE_ROOT, COPY_RETURN, SPLIT];
 
 /// What the optimiser would have done, for IR that has not been through it.
 pub(super) fn tidy(body: &mut Body, cx: &mut PassContext) {
@@ -39,6 +41,29 @@ pub(super) fn tidy(body: &mut Body, cx: &mut PassContext) {
         }
     }
     erase_dead(cx.module, body, body.all_insts().filter(|&inst| body.is_unused(inst)).collect::<Vec<_>>());
+}
+
+pub(super) fn prune_resumes(body: &mut Body, cx: &mut PassContext) {
+    if cx.function.personality.is_none() {
+        return;
+    }
+    let takes_any = |pad: Inst| {
+        let clauses = body[pad].operands();
+        let names_types = !clauses.is_empty() && clauses.iter().all(|&clause| cx.ctx.as_global(clause).is_some());
+        body[pad].flags.contains(Flags::CLEANUP) || !names_types
+    };
+    let pads = body.blocks().filter(|&block| body.is_pad(block));
+    let mut work: Vec<Block> = pads.filter(|&block| body.first_non_phi(block).is_some_and(takes_any)).collect();
+    let mut reached: IdSet<Block> = work.iter().copied().collect();
+    while let Some(block) = work.pop() {
+        work.extend(body.successors(block).iter().filter(|&&next| reached.insert(next)));
+    }
+    let ends: Vec<Inst> = body.blocks().filter(|&it| !reached.contains(it)).map(|it| body.terminator(it)).collect();
+    for end in ends {
+        if body[end].op == Op::Resume && cx.log.fire(&NO_RESUME, body[end].origin) {
+            change_to_unreachable(body, end);
+        }
+    }
 }
 
 pub(super) fn inline_square_roots(body: &mut Body, cx: &mut PassContext, lowering: &dyn Lowering) {

@@ -2,6 +2,7 @@
 
 pub(super) mod atomics;
 mod branches;
+mod comparisons;
 mod division;
 mod sink;
 mod switch;
@@ -35,7 +36,7 @@ pub const PREPARATION: &[Stage] = &[
         Run::Prepare(prepare),
     )
     .optional()
-    .with_rules(|| [branches::RULES, sink::RULES].concat()),
+    .with_rules(|| [&[comparisons::RULE], branches::RULES, sink::RULES].concat()),
     Stage::new(
         "lower-switch",
         "Turns switches into tables and trees",
@@ -47,6 +48,10 @@ pub const PREPARATION: &[Stage] = &[
 ];
 
 fn prepare(body: &mut Body, cx: &mut PassContext, lowering: &dyn Lowering) {
+    if lowering.compares_blocks_cheaply() {
+        comparisons::merge(body, cx);
+    }
+    branches::prune_resumes(body, cx);
     branches::tidy(body, cx);
     branches::inline_square_roots(body, cx, lowering);
     branches::copy_returns(body, cx);

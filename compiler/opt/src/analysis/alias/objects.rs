@@ -126,7 +126,7 @@ pub fn fresh_memory(module: &Module, function: &Function, inst: &InstData) -> Op
         _ if !inst.op.is_call() => None,
         _ if !has_alloc_kind(module, inst, "alloc") => {
             match (library_function(module, function, inst)?, inst.args().len()) {
-                (b"malloc" | b"_Znwm" | b"_Znam", 1) => Some(FreshMemory::Undefined),
+                (b"malloc" | b"_Znwm" | b"_Znam" | b"_Znwj" | b"_Znaj", 1) => Some(FreshMemory::Undefined),
                 (b"calloc", 2) => Some(FreshMemory::Zeroed),
                 _ => None,
             }
@@ -142,7 +142,16 @@ pub fn freed_pointer(module: &Module, function: &Function, call: &InstData) -> O
     if let Some(index) = (0..call.args().len()).find(is_freed) {
         return has_alloc_kind(module, call, "free").then(|| call.operand(index));
     }
-    let deletes =
-        matches!(library_function(module, function, call)?, b"free" | b"_ZdlPv" | b"_ZdaPv" | b"_ZdlPvm" | b"_ZdaPvm");
-    call.args().first().copied().filter(|_| deletes)
+    let name = library_function(module, function, call)?;
+    let deletes = matches!(name.strip_prefix(b"_ZdlPv").or(name.strip_prefix(b"_ZdaPv")), Some(b"" | b"m" | b"j"));
+    call.args().first().copied().filter(|_| deletes || name == b"free")
+}
+
+/// The pointer whose contents a call moves to a new allocation.
+pub fn resized_pointer(module: &Module, function: &Function, call: &InstData) -> Option<Value> {
+    let is_resized = |&index: &usize| module.call_param_attr(call, index, Attr::AllocPtr).is_some();
+    match (0..call.args().len()).find(is_resized) {
+        Some(index) => has_alloc_kind(module, call, "realloc").then(|| call.operand(index)),
+        None => call.args().first().copied().filter(|_| library_function(module, function, call) == Some(b"realloc")),
+    }
 }

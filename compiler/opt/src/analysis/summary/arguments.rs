@@ -2,11 +2,12 @@
 //!
 //! The bodies may be as a front end left them, so a value is followed through a stack slot that is written once.
 
-use passlens_ir::{Attr, Body, GlobalId, HashMap, IdMap, Inst, InstData, Intrinsic, Module, Op, Value};
+use passlens_ir::{Attr, GlobalId, HashMap, IdMap, Inst, InstData, Module, Op, Value};
 
 use super::is_open;
 use crate::analysis::call_graph::{GlobalUses, Mention};
 use crate::analysis::fact::{Cell, Fact};
+use crate::analysis::slots::{OnlyStore, only_store};
 
 /// How many stack slots a value is followed through.
 const MAX_SLOTS: usize = 4;
@@ -60,14 +61,6 @@ struct Flow<'a> {
     onward: HashMap<Parameter, Vec<Parameter>>,
 }
 
-/// All that writes a stack slot whose address goes nowhere.
-#[derive(Clone, Copy)]
-struct OnlyStore {
-    store: Inst,
-    /// It is in the entry block, and no lifetime marker undoes it.
-    lasts: bool,
-}
-
 impl Flow<'_> {
     fn allow(&mut self, (id, index): Parameter, fact: &Fact) {
         self.cells[id][index].allow(fact, &self.module.ctx);
@@ -104,20 +97,4 @@ impl Flow<'_> {
         let only = (*self.slots.entry((function, slot)).or_insert_with(|| only_store(body, slot)))?;
         (body.type_of(body[only.store].operand(0)) == data.ty).then_some(only)
     }
-}
-
-fn only_store(body: &Body, slot: Inst) -> Option<OnlyStore> {
-    let mut store = None;
-    let mut has_lifetime = false;
-    for used in body.uses(slot) {
-        let user = &body[used.user];
-        match user.op {
-            Op::Load => {}
-            Op::Store if used.index == 1 && user.is_simple_access() && store.is_none() => store = Some(used.user),
-            _ if user.intrinsic().is_some_and(Intrinsic::is_lifetime_marker) => has_lifetime = true,
-            _ => return None,
-        }
-    }
-    let store = store?;
-    Some(OnlyStore { store, lasts: !has_lifetime && body.block_of(store) == body.entry() })
 }

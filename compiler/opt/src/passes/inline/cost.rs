@@ -1,60 +1,40 @@
-//! What inlining one call would add, in instructions, and how much it may.
+//! What inlining one call would add, in instructions.
 
 use passlens_ir::graph::reverse_postorder;
-use passlens_ir::{Attr, Block, Body, Const, GlobalId, HashMap, HashSet, IdSet, Inst, InstData, Op, Value};
+use passlens_ir::{Body, GlobalId, Inst, InstData, Intrinsic, Op, Value};
 
-use crate::analysis::alias::underlying_object;
-use crate::analysis::fold::fold_inst;
-use crate::transform::cfg::target_for;
-use crate::{Cost, OptLevel, PassContext};
+use super::foresight::Foresight;
+use super::threshold::Threshold;
+use crate::analysis::alias::{is_memset, is_transfer};
+use crate::analysis::effects::is_speculatable;
+use crate::analysis::gep::Gep;
+use crate::{Cost, PassContext};
 
 /// What a call costs beyond its instructions: the registers that it clobbers, and the frame.
 const CALL_OVERHEAD: Cost = 5;
 /// A frame that is paid for at each level of a recursion, or on paths that never made the call, in bytes.
 const MAX_FRAME: u64 = 1024;
 
-pub fn threshold(body: &Body, cx: &PassContext, call: Inst, callee: GlobalId, only_call: bool) -> Cost {
-    let has = |attr| cx.module.call_has(&body[call], attr);
-    let normal = body[call].blocks().first().copied().unwrap_or(body.block_of(call));
-    let never_returns = body[body.terminator(normal)].op == Op::Unreachable;
-    let base = match cx.settings.level {
-        _ if only_call => return 3000,
-        _ if never_returns || cx.minimizes_size() => return 0,
-        _ if has(Attr::Cold) || cx.optimizes_for_size() => 10,
-        _ if has(Attr::InlineHint) => 65,
-        OptLevel::O3 => 55,
-        _ => 45,
-    };
-    // Straight-line code blends into its caller best.
-    if cx.module.body(callee).blocks().nth(1).is_none() { base * 3 / 2 } else { base }
-}
-
 pub enum Estimate {
     Fits,
-    TooLarge,
+    /// With the limit that applied.
+    TooLarge(Cost),
     Unwise(&'static str),
 }
 
 /// Walks the part of the callee that can run with this call's arguments, until the threshold is passed.
-pub fn estimate(body: &Body, cx: &PassContext, call: Inst, callee_id: GlobalId, threshold: Cost) -> Estimate {
+pub fn estimate(body: &Body, cx: &PassContext, call: Inst, callee_id: GlobalId, threshold: Threshold) -> Estimate {
     let callee = cx.module.body(callee_id);
-    let mut walk = Walk { cx, callee, constants: HashMap::default(), promotable: HashSet::default() };
-    for (index, &arg) in (0..).zip(body[call].args()) {
-        let by_value = cx.module.call_param_attr(&body[call], index as usize, Attr::ByVal).is_some();
-        if let (Some(constant), false) = (arg.as_const(), by_value) {
-            walk.constants.insert(Value::Arg(index), constant);
-        } else if body.def_if(underlying_object(cx.module, body, arg), Op::Alloca).is_some() {
-            walk.promotable.insert(Value::Arg(index));
-        }
+    let saved = CALL_OVERHEAD + cx.costs.inst_cost(cx.module, body, call);
+    let mut limit = threshold.straight;
+    let has_constants = body[call].args().iter().any(|arg| arg.is_const());
+    if !has_constants && callee.size() > 16 * (limit + saved) as usize {
+        return Estimate::TooLarge(threshold.usual);
     }
-    let budget = threshold + CALL_OVERHEAD + cx.costs.inst_cost(cx.module, body, call);
-    if walk.constants.is_empty() && callee.size() > 16 * budget as usize {
-        return Estimate::TooLarge;
-    }
+    let mut walk = Walk { cx, callee, sight: Foresight::new(body, cx, call, callee), slots: Vec::new() };
     let (mut cost, mut frame) = (0, 0u64);
-    let mut live: IdSet<Block> = IdSet::from_iter([callee.entry()]);
     for block in reverse_postorder(callee) {
-        if !live.contains(block) {
+        if !walk.sight.enter(block) {
             continue;
         }
         for inst in callee.insts(block) {
@@ -68,9 +48,14 @@ pub fn estimate(body: &Body, cx: &PassContext, call: Inst, callee_id: GlobalId, 
             if cx.module.direct_callee(data) == Some(callee_id) {
                 return Estimate::Unwise("it is recursive");
             }
-            cost += walk.cost_of(inst, &mut live);
-            if cost > budget {
-                return Estimate::TooLarge;
+            if !walk.sight.folds(inst) {
+                cost += walk.cost_of(inst);
+                if data.op.is_terminator() && data.blocks().len() > 1 {
+                    limit = threshold.usual;
+                }
+            }
+            if cost > limit + saved {
+                return Estimate::TooLarge(limit);
             }
         }
     }
@@ -84,57 +69,100 @@ pub fn estimate(body: &Body, cx: &PassContext, call: Inst, callee_id: GlobalId, 
 struct Walk<'a> {
     cx: &'a PassContext<'a>,
     callee: &'a Body,
-    constants: HashMap<Value, Const>,
-    /// Constant offsets into stack slots, which sroa will turn into registers.
-    promotable: HashSet<Value>,
+    sight: Foresight<'a>,
+    /// The caller's stack slots, each with the accesses that sroa would remove, or `None` once its address has got out.
+    slots: Vec<(Value, Option<Cost>)>,
 }
 
 impl Walk<'_> {
-    fn constant(&self, value: Value) -> Option<Const> {
-        value.as_const().or_else(|| self.constants.get(&value).copied())
-    }
-
-    fn cost_of(&mut self, inst: Inst, live: &mut IdSet<Block>) -> Cost {
+    fn cost_of(&mut self, inst: Inst) -> Cost {
         let data = &self.callee[inst];
-        if data.op.is_terminator() {
-            let choice = data.operands().first().filter(|_| matches!(data.op, Op::Br | Op::Switch));
-            if let Some(target) = choice.and_then(|&value| target_for(self.callee, inst, self.constant(value)?.into()))
-            {
-                live.insert(target);
-                return 0;
-            }
-            live.extend(data.blocks().iter().copied());
-        } else if let Some(constant) = self.fold(data) {
-            self.constants.insert(inst.into(), constant);
+        let is_bulk = is_memset(data) || is_transfer(data);
+        if data.intrinsic().is_some_and(Intrinsic::is_hint) || self.only_feeds_assumption(inst) {
             return 0;
         }
-        let own_cost = || self.cx.costs.inst_cost(self.cx.module, self.callee, inst);
+        let mut cost = self.own_cost(inst);
+        for (index, &operand) in data.operands().iter().enumerate().filter(|_| !is_bulk) {
+            let Some(slot) = self.sight.slot_of(operand) else { continue };
+            let place = self.slots.iter().position(|known| known.0 == slot).unwrap_or_else(|| {
+                self.slots.push((slot, Some(0)));
+                self.slots.len() - 1
+            });
+            let is_access = matches!((data.op, index), (Op::Load, 0) | (Op::Store, 1)) && data.is_simple_access();
+            match &mut self.slots[place].1 {
+                Some(removed) if is_access => {
+                    *removed += 1;
+                    cost = cost.saturating_sub(1);
+                }
+                removed => cost += removed.take().unwrap_or(0),
+            }
+        }
+        cost
+    }
+
+    fn own_cost(&self, inst: Inst) -> Cost {
+        let data = &self.callee[inst];
+        let by_target = || self.cx.costs.inst_cost(self.cx.module, self.callee, inst);
         match data.op {
             Op::Ret | Op::Unreachable | Op::Alloca => 0,
             Op::Br => data.operands().len() as Cost,
             Op::Switch => data.cases().count().min(3 + data.cases().count() / 2) as Cost * 2,
-            Op::Load | Op::Store
-                if data.is_simple_access() && data.pointer().is_some_and(|at| self.promotable.contains(&at)) =>
-            {
-                0
-            }
-            Op::GetElementPtr if data.operands()[1..].iter().all(|&index| self.constant(index).is_some()) => {
-                if self.promotable.contains(&data.operand(0)) {
-                    self.promotable.insert(inst.into());
+            Op::GetElementPtr if self.fits_an_address(data) => 0,
+            Op::ZExt | Op::SExt if self.is_free_extension(data) => 0,
+            Op::Call | Op::Invoke if data.intrinsic().is_none() => {
+                let as_call = by_target() + CALL_OVERHEAD;
+                match self.size_once_direct(data) {
+                    Some(size) => size.min(as_call),
+                    // The caller may know more of where it goes.
+                    None if data.callee().is_some_and(|callee| !callee.is_const()) => by_target(),
+                    None => as_call,
                 }
-                0
             }
-            Op::Call | Op::Invoke if data.intrinsic().is_none() => own_cost() + CALL_OVERHEAD,
-            _ => own_cost().min(2),
+            _ => by_target().min(1),
         }
     }
 
-    fn fold(&self, data: &InstData) -> Option<Const> {
-        if matches!(data.op, Op::Phi | Op::Store | Op::Alloca) || self.constants.is_empty() {
-            return None;
+    /// An indirect call whose target the arguments decide is likely to be inlined in turn.
+    fn size_once_direct(&self, call: &InstData) -> Option<Cost> {
+        let target = self.sight.constant(call.callee().filter(|callee| !callee.is_const())?)?;
+        Some(self.cx.module[self.cx.ctx.as_global(target)?].body()?.size() as Cost / 4)
+    }
+
+    fn fits_an_address(&self, data: &InstData) -> bool {
+        let Some((gep, space)) = Gep::of_data(self.cx.module, data).zip(self.cx.ctx.address_space(data.ty)) else {
+            return false;
+        };
+        let mut varying = gep.scaled.iter().filter(|&&(index, _)| self.sight.constant(index).is_none());
+        match (varying.next(), varying.next()) {
+            (None, _) => true,
+            (Some(&(_, scale)), None) => {
+                !gep.base.is_const() && self.cx.costs.is_legal_address(passlens_ir::Type::I8, space, gep.offset, scale)
+            }
+            _ => false,
         }
-        let operands: Option<smallvec::SmallVec<[Const; 4]>> =
-            data.operands().iter().map(|&value| self.constant(value)).collect();
-        fold_inst(self.cx.module, self.cx.function, data, &operands?)
+    }
+
+    /// A load extends what it reads, and writing half a register clears the rest.
+    fn is_free_extension(&self, data: &InstData) -> bool {
+        let source = data.operand(0);
+        let is_half =
+            self.cx.ctx.int_bits(self.callee.type_of(source)) == Some(32) && self.cx.costs.register_bits() == 64;
+        self.cx.ctx.is_int(data.ty)
+            && (self.callee.def_if(source, Op::Load).is_some() || data.op == Op::ZExt && is_half)
+    }
+
+    fn only_feeds_assumption(&self, mut inst: Inst) -> bool {
+        const MAX_CHAIN: usize = 4;
+        for _ in 0..MAX_CHAIN {
+            let &[only] = self.callee.uses(inst) else { return false };
+            if !is_speculatable(self.cx.module, &self.callee[inst]) {
+                return false;
+            }
+            if self.callee[only.user].intrinsic() == Some(Intrinsic::Assume) {
+                return true;
+            }
+            inst = only.user;
+        }
+        false
     }
 }

@@ -3,8 +3,10 @@
 mod attributes;
 mod copy;
 mod cost;
+mod foresight;
 mod legality;
 mod locations;
+mod threshold;
 mod unwinding;
 
 use passlens_ir::{Attr, Body, GlobalId, Inst, Module};
@@ -126,11 +128,11 @@ fn decide(
     if cx.module.call_has(call, Attr::NoInline) {
         return Err("it is marked noinline".into());
     }
-    let threshold = cost::threshold(body, cx, site.call, callee, only_call);
+    let threshold = threshold::threshold(body, cx, site.call, only_call);
     match cost::estimate(body, cx, site.call, callee, threshold) {
         cost::Estimate::Fits => Ok(if only_call { &ONLY_CALL } else { &CHEAP }),
-        cost::Estimate::TooLarge => {
-            Err(format!("it would add more than {threshold} instructions, the limit for this call").into())
+        cost::Estimate::TooLarge(limit) => {
+            Err(format!("it would add more than {limit} instructions, the limit for this call").into())
         }
         cost::Estimate::Unwise(reason) => Err(reason.into()),
     }

@@ -1,9 +1,10 @@
 //! Rules that many opcodes share: the order of operands, regrouping, and moving into the arms of a select or phi.
 
-use passlens_ir::{Extra, Flags, Inst, InstData, Op, Position, Value};
+use passlens_ir::{Block, Extra, Flags, Inst, InstData, Intrinsic, Op, Position, Value};
 use smallvec::SmallVec;
 
 use crate::analysis::effects::is_speculatable;
+use crate::analysis::{Compare, Query};
 use crate::rewrite::{Edit, Plan, rules};
 
 rules! {
@@ -111,6 +112,10 @@ fn into_select_arms(plan: &mut Plan) -> Option<Value> {
     let (a, b) = (result(&if_true)?, result(&if_false)?);
     let is_worthwhile = match (plan.is_new(a), plan.is_new(b)) {
         (false, false) => true,
+        _ if root.op == Op::ICmp && is_uniform && [&if_true, &if_false].iter().any(|arm| is_three_way(q, arm[0])) => {
+            let merged = plan.select(condition, a, b);
+            return plan.within_budget(merged, 1);
+        }
         (true, true) => false,
         (true, false) => {
             is_uniform && b.is_const() || if_true.len() == 2 && if_true.iter().zip(inputs).all(|(new, old)| new != old)
@@ -123,6 +128,26 @@ fn into_select_arms(plan: &mut Plan) -> Option<Value> {
     // An extension into a select would only be pulled out of it again.
     let is_widening = matches!(root.op, Op::ZExt | Op::SExt | Op::FpExt) && (plan.is_new(a) || plan.is_new(b));
     (!is_widening).then(|| plan.within_budget(merged, 0))?
+}
+
+pub fn is_three_way(q: Query, value: Value) -> bool {
+    q.body.has_one_use(value)
+        && matches!(q.body.def(value).and_then(InstData::intrinsic), Some(Intrinsic::SCmp | Intrinsic::UCmp))
+}
+
+/// Whether a comparison of `value` with a constant will take the place of `value`.
+pub fn absorbs_comparison(q: Query, value: Value) -> bool {
+    is_three_way(q, value) || q.unary(value, Op::ZExt).is_some() && q.body.has_one_use(value)
+}
+
+/// The outcome of a comparison that the branch into `block` has already made.
+fn decided_by_edge(q: Query, test: &InstData, branch: Inst, block: Block) -> Option<Value> {
+    let (condition, if_true, _) = q.body[branch].as_conditional_branch().filter(|branch| branch.1 != branch.2)?;
+    let (known, asked) = (q.as_compare(condition)?.with_outcome(if_true == block), Compare::of(test)?);
+    [true, false]
+        .into_iter()
+        .find(|&holds| asked.with_outcome(holds) == known)
+        .map(|holds| q.ctx.int(test.ty, holds.into()).into())
 }
 
 fn into_phi(plan: &mut Plan) -> Option<Value> {
@@ -152,16 +177,14 @@ fn into_phi(plan: &mut Plan) -> Option<Value> {
         let data = plan.copy_of(root, root.ty, &inputs.iter().map(on_edge).collect::<Option<SmallVec<[Value; 3]>>>()?);
         let exit: Inst = q.body.terminator(from);
         let is_safe = root.op == Op::Call || is_speculatable(q.module, &data);
+        let is_absorbed = root.op == Op::ICmp && absorbs_comparison(q, q.body[phi].operand(index));
         // A copy on a back edge would meet the phi again, and travel round the loop for ever.
-        let has_room = q.body[exit].as_jump().is_some()
+        let has_room = (q.body[exit].as_jump().is_some() || is_absorbed && q.body[exit].op == Op::Br)
             && q.dominators.is_some_and(|tree| tree.rank(from).is_some() && tree.rank(from) < tree.rank(block));
         if data.operands().contains(&exit.into()) {
             return None;
         }
-        let value = plan.add_before(exit, data);
-        // A comparison of an extension will take the place of the extension.
-        let extended = q.body[phi].operand(index);
-        let is_absorbed = root.op == Op::ICmp && q.unary(extended, Op::ZExt).is_some() && q.body.has_one_use(extended);
+        let value = decided_by_edge(q, &data, exit, block).unwrap_or_else(|| plan.add_before(exit, data));
         copies += usize::from(plan.is_new(value) && !is_absorbed);
         if plan.is_new(value) && (!is_safe || !has_room || copies > 1) {
             return None;

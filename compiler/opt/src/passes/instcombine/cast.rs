@@ -39,6 +39,10 @@ rules! {
     "narrow-from-constant": "trunc(C - x) => trunc(C) - trunc(x) if alone, desirable(x)", "i8, C = -4";
     "narrow-with-extension": "trunc([zext,sext](x) {+,*,&,|,^,-} y) => x {+,*,&,|,^,-} trunc(y)", "i8, x: i8";
     "narrow-minus-extension": "trunc(y - [zext,sext](x)) => trunc(y) - x", "i8, x: i8";
+    "narrow-rotate": "trunc((zext(x) {<<,u>>} (y & C)) | (zext(x) {u>>,<<} (-y & C))) \
+         => {fshl,fshr}(x, x, trunc(y)) if (C + 1) == bits(x), pow2(C + 1)", "i8, x: i8, C = 7";
+    "narrow-rotate-by-difference": "trunc((zext(x) {<<,u>>} y) | (zext(x) {u>>,<<} (C - y))) \
+         => {fshl,fshr}(x, x, trunc(y)) if C == bits(x), pow2(C)", "i8, x: i8, C = 8";
     "narrow-shl": "trunc(x << C) => trunc(x) << C if C u< N, alone, desirable(x)", "i8, C = 5";
     "narrow-shift-of-sext": "trunc(sext(x) {u>>,s>>} C) => sext(x s>> trunc(umin(C, bits(x) - 1), x)) \
          if {C u<= (bits(sext(x)) - umax(N, bits(x))),true}", "i8, C = 5";

@@ -3,12 +3,15 @@
 use passlens_ir::{ApFloat, FloatKind, FloatPredicate, InstData, IntPredicate, Intrinsic, Op, Type, Value};
 
 use super::compare::range_test;
+use crate::analysis::float_class::FloatClass;
 use crate::analysis::fold::{each_lane, rounding_of};
 use crate::analysis::range::Range;
 use crate::rewrite::{Plan, rules};
 
 rules! {
     "fsub-from-zero": "{fsub(-0.0, x),fsub nsz(0.0, x),fmul(x, -1.0),fdiv(x, -1.0)} => fneg(x)", "half";
+    "class-as-comparison": "is.fpclass(x, nan) => x uno 0, and is.fpclass(x, inf) => fabs(x) == inf",
+        "(half %x); %r = call i1 @llvm.is.fpclass(half %x, i32 3); ret i1 %r", "is.fpclass" => class_as_comparison;
     "fsub-constant": "fsub(x, C) => fadd(x, fneg(C))", "half, C = 3.0";
     "fadd-negated": "{fadd(x, fneg(y)),fsub(x, fneg(y))} => {fsub,fadd}(x, y)", "half";
     "fadd-negated-product": "{fadd,fsub}(z, [fmul(fneg(x), y),fdiv(fneg(x), y),fdiv(x, fneg(y))]) \
@@ -238,4 +241,28 @@ fn fcmp_of_integer(plan: &mut Plan) -> Option<Value> {
     };
     let test = range_test(plan, source, &range);
     plan.within_budget(test, 0)
+}
+
+fn class_as_comparison(plan: &mut Plan) -> Option<Value> {
+    let (q, x) = (plan.q, plan.operand(0));
+    let ty = q.ty(x);
+    let is_ieee = |kind: &FloatKind| matches!(kind, FloatKind::Half | FloatKind::Float | FloatKind::Double);
+    let kind = q.ctx.scalar_float_kind(ty).filter(is_ieee)?;
+    let classes = FloatClass::from_bits_truncate(q.int(plan.operand(1))?.low_u64() as u16);
+    // A comparison may raise an exception.
+    if q.function.attrs.function.has(passlens_ir::Attr::StrictFp) {
+        return None;
+    }
+    let (predicate, is_of_size) = match classes {
+        _ if classes == FloatClass::NAN => (FloatPredicate::Uno, false),
+        _ if classes == !FloatClass::NAN => (FloatPredicate::Ord, false),
+        _ if classes == FloatClass::INFINITY => (FloatPredicate::Oeq, true),
+        _ if classes == !(FloatClass::INFINITY | FloatClass::NAN) => (FloatPredicate::One, true),
+        _ => return None,
+    };
+    let (value, against) = match is_of_size {
+        true => (plan.call(Intrinsic::FAbs, ty, &[x]), q.ctx.float(ty, ApFloat::from_f64(kind, f64::INFINITY))),
+        false => (x, q.ctx.zero(ty)),
+    };
+    Some(plan.fcmp(predicate, passlens_ir::Flags::empty(), value, against.into()))
 }

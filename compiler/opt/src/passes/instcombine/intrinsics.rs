@@ -92,6 +92,8 @@ rules! {
         "uaddo saddo usubo ssubo umulo smulo uadd.sat sadd.sat usub.sat ssub.sat" => overflow_is_known;
     "checked-sub-constant": "ssubo(x, C) => saddo(x, -nsw C)", "i8, C = -4";
     "checked-sum-of-offset": "{uaddo,saddo}(x +{nuw,nsw} C, D) => {uaddo,saddo}(x, C +{nuw,nsw} D)", "i8, C = 5, D = 2";
+    "check-by-widening": "(sext(x) {+,-,*} sext(y)) != sext(x {+,-,*} y) \
+         => overflow({saddo,ssubo,smulo}(x, y)) if N u>= (bits(x) + bits(x)), shrinks", "i8, x: i4, y: i4";
     "checked-value-alone": "value({uaddo,saddo,usubo,ssubo,umulo,smulo}(x, y)) => x {+,+,-,-,*,*} y if alone", "i8";
     "checked-value-of-simple-product": "value([umulo,smulo](x, C)) => x * C if pow2(C) || C == -1", "i8, C = 2";
     "checked-borrow-alone": "overflow(usubo(x, y)) => x u< y if alone", "i8";

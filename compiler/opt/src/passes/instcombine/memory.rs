@@ -1,11 +1,9 @@
 //! Loads, stores and stack slots.
 
-use passlens_ir::{Flags, Inst, InstData, Intrinsic, ModRef, Op, Symbol, Type, Value};
+use passlens_ir::{Inst, InstData, Intrinsic, ModRef, Op, Symbol, Type, Value};
 
 use crate::analysis::alias::object_size;
-use crate::analysis::alias::{
-    AliasAnalysis, Location, freed_pointer, fresh_memory, is_memset, is_transfer, is_volatile,
-};
+use crate::analysis::alias::{AliasAnalysis, Location, is_transfer, is_volatile};
 use crate::analysis::dereferenceable::{can_load_before, is_dereferenceable};
 use crate::analysis::effects::{always_continues, may_read, may_write};
 use crate::analysis::fold::constant_memory;
@@ -30,8 +28,6 @@ rules! {
         "(ptr %p); %v = load i8, ptr %p; store i8 %v, ptr %p; ret void", "store" => store_changes_nothing;
     "store-overwritten": "a store that the next one overwrites does nothing",
         "(ptr %p); store i8 1, ptr %p; store i8 2, ptr %p; ret void", "store" => store_overwritten;
-    "memory-never-read": "an allocation that is only written and freed need not exist",
-        "(); %p = alloca i8; store i8 1, ptr %p; ret void", "alloca call" => memory_never_read;
     "slot-is-copy-of-constant": "a stack slot that is only ever a copy of a constant can be that constant",
         "@g = constant [4 x i8] c\"abcd\"; (i64 %i); %p = alloca [4 x i8]; \
          call void @llvm.memcpy(ptr %p, ptr @g, i64 4, i1 false); %q = getelementptr i8, ptr %p, i64 %i; \
@@ -169,51 +165,6 @@ fn store_overwritten(plan: &mut Plan) -> Option<Value> {
     let is_covered =
         store.op == Op::Store && store.operand(1) == root.operand(1) && q.ty(store.operand(0)) == q.ty(root.operand(0));
     (is_covered && store.is_simple_access() && root.is_simple_access()).then(|| plan.edited(Edit::Erase(inst)))?
-}
-
-fn memory_never_read(plan: &mut Plan) -> Option<Value> {
-    const MAX_USES: usize = 256;
-    let (q, root) = (plan.q, plan.root);
-    if !q.ctx.is_ptr(root.ty)
-        || root.flags.contains(Flags::MUST_TAIL)
-        || fresh_memory(q.module, q.function, root).is_none()
-    {
-        return None;
-    }
-    let mut pointers = vec![plan.inst()];
-    let mut doomed = Vec::new();
-    while let Some(pointer) = pointers.pop() {
-        doomed.push(pointer);
-        for used in q.body.uses(pointer) {
-            let data = &q.body[used.user];
-            let is_harmless = match data.op {
-                Op::GetElementPtr | Op::AddrSpaceCast | Op::BitCast => {
-                    pointers.push(used.user);
-                    continue;
-                }
-                Op::Store => used.index == 1 && !data.flags.contains(Flags::VOLATILE),
-                Op::ICmp => {
-                    let compares_null = data.int_predicate()?.is_equality() && q.ctx.is_zero(data.operand(1));
-                    let is_plain = pointer == plan.inst() && !q.null_is_valid(root.ty) && root.args().len() < 2;
-                    if !compares_null || !is_plain {
-                        return None;
-                    }
-                    let differs = data.int_predicate() == Some(passlens_ir::IntPredicate::Ne);
-                    plan.edit(Edit::Replace(used.user, plan.number(data.ty, differs.into())));
-                    continue;
-                }
-                Op::Call if is_memset(data) || is_transfer(data) => used.index == 0 && !is_volatile(data),
-                Op::Call => {
-                    data.intrinsic().is_some_and(Intrinsic::is_lifetime_marker)
-                        || root.op == Op::Call && freed_pointer(q.module, q.function, data) == Some(pointer.into())
-                }
-                _ => false,
-            };
-            (is_harmless && doomed.len() < MAX_USES).then(|| doomed.push(used.user))?;
-        }
-    }
-    doomed[1..].iter().rev().for_each(|&inst| plan.edit(Edit::Erase(inst)));
-    plan.erase_root()
 }
 
 fn slot_is_copy_of_constant(plan: &mut Plan) -> Option<Value> {

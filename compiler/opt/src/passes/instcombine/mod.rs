@@ -4,6 +4,7 @@
 
 mod add;
 mod address;
+mod allocations;
 mod bitwise;
 mod calls;
 mod canonical;
@@ -51,7 +52,7 @@ pub fn rows() -> impl Iterator<Item = &'static Row> {
         canonical::RULES, demanded_lanes::RULES,
         add::RULES, multiply::RULES, divide::RULES, shift::RULES, logic::RULES, bitwise::RULES, truth_table::RULES,
         cast::RULES, compare::RULES, compare_pair::RULES, float::RULES, intrinsics::RULES, select::RULES,
-        address::RULES, memory::RULES, calls::RULES, vector::RULES, phi::RULES,
+        address::RULES, allocations::RULES, memory::RULES, calls::RULES, vector::RULES, phi::RULES,
         demanded_bits::RULES, control::RULES,
     ];
     tables.into_iter().chain(library::TABLES).flatten()

@@ -3,6 +3,7 @@
 use passlens_ir::{Inst, InstData, Op, Position, Value};
 use smallvec::SmallVec;
 
+use super::canonical::absorbs_comparison;
 use crate::analysis::effects::is_removable;
 use crate::rewrite::{Plan, rules};
 
@@ -163,12 +164,18 @@ fn of_same_operation(plan: &mut Plan) -> Option<Value> {
     }
     // `into-phi` has put such comparisons here, and they are about to simplify.
     if model.op == Op::ICmp
-        && root.operands().iter().any(|&test| q.as_compare(test).is_some_and(|it| q.unary(it.lhs, Op::ZExt).is_some()))
+        && root.operands().iter().any(|&test| q.as_compare(test).is_some_and(|it| absorbs_comparison(q, it.lhs)))
     {
         return None;
     }
     let is_alike = |&value: &Value| {
-        let data = q.body.def(value).filter(|_| q.body.users(value).all(|user| user == phi))?;
+        let is_same_offset = |data: &InstData| {
+            data.op == Op::GetElementPtr
+                && data.operands() == model.operands()
+                && data.operands()[1..].iter().all(|it| it.is_const())
+        };
+        let data =
+            q.body.def(value).filter(|data| q.body.users(value).all(|user| user == phi) || is_same_offset(data))?;
         let same_types = || data.operands().iter().zip(model.operands()).all(|(&a, &b)| q.ty(a) == q.ty(b));
         (data.op == model.op
             && data.extra == model.extra

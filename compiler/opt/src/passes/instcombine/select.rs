@@ -3,6 +3,7 @@
 use passlens_ir::{Extra, Flags, IntPredicate, Op, Value};
 use smallvec::SmallVec;
 
+use super::canonical::is_three_way;
 use crate::analysis::Compare;
 use crate::analysis::effects::is_speculatable;
 use crate::rewrite::{Edit, Plan, rules};
@@ -65,6 +66,8 @@ rules! {
     "select-trailing-by-leading": "x == 0 ? N : ctlz(x & -x) ^ (N - 1) => cttz(x) if pow2(N)", "i8";
     "select-rotate-guard": "y == 0 ? {x,z} : {fshl,fshr}(x, z, y) => {fshl(x, freeze(z), y),fshr(freeze(x), z, y)}",
         "i8";
+    "select-wide-rotate-guard": "y == 0 ? {x,z} : {fshl,fshr}(x, z, zext(y)) \
+         => {fshl(x, freeze(z), zext(y)),fshr(freeze(x), z, zext(y))} if grows", "i16, y: i8";
     "select-shift-by-sign": "x s> C ? x u>> y : x s>> y => x s>> y if C s>= -1", "i8, C = 5";
     "select-shift-by-negative": "x s< C ? x s>> y : x u>> y => x s>> y if C s>= 0", "i8, C = 5";
     "select-product-of-zero": "x == 0 ? 0 : x {*,&} y => x {*,&} freeze(y)", "i8";
@@ -200,7 +203,9 @@ fn of_same_operation(plan: &mut Plan) -> Option<Value> {
     let (a, b) = (q.body.def(plan.operand(1))?, q.body.def(plan.operand(2))?);
     let is_same = a.op == b.op && a.intrinsic() == b.intrinsic() && (a.op == Op::Call || a.extra == b.extra);
     let is_plain = q.is_lanewise(a) && a.op != Op::Select || a.op == Op::GetElementPtr && a.operands().len() == 2;
-    if !is_same || !is_plain || a.inputs().len() != b.inputs().len() {
+    // `into-select-arms` has made such comparisons, and they are about to simplify.
+    let is_passing = a.op == Op::ICmp && [a, b].iter().any(|test| is_three_way(q, test.operand(0)));
+    if !is_same || !is_plain || is_passing || a.inputs().len() != b.inputs().len() {
         return None;
     }
     let commutes = a.op.is_commutative() || a.intrinsic().is_some_and(|intrinsic| intrinsic.is_commutative());

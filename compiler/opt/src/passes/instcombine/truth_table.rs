@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use passlens_ir::{Op, Value};
+use passlens_ir::{ApInt, Op, Value};
 use smallvec::SmallVec;
 
 use crate::rewrite::{Plan, rules};
@@ -10,6 +10,8 @@ use crate::rewrite::{Plan, rules};
 rules! {
     "shortest-bitwise-form": "a bitwise expression of up to three values becomes the shortest with its truth table",
         "(~(x | y) & z) | (~(x | z) & y)", "and or xor" => shortest_form;
+    "masks-of-one-value": "a bitwise expression of one value and constants => (x & C) ^ D",
+        "((x & 3) ^ 1) | ((x & 12) ^ 4)", "and or xor" => masks_of_one_value;
 }
 
 /// The truth tables of the three inputs.
@@ -101,4 +103,36 @@ fn shortest_form(plan: &mut Plan) -> Option<Value> {
         let may_repeat = inputs.iter().zip(uses).all(|(&input, count)| count < 2 || plan.q.is_never_undef(input));
         plan.within_budget(result, -1).filter(|_| may_repeat)
     })
+}
+
+/// What each bit of `value` is where that bit of the source is clear, and where it is set.
+fn outcomes(plan: &Plan, value: Value, source: &mut Option<Value>, levels: u8) -> Option<[ApInt; 2]> {
+    let q = plan.q;
+    if let Some(constant) = q.ctx.as_splat_int(value) {
+        return Some([constant.clone(), constant.clone()]);
+    }
+    let is_inner = levels > 0 && (value == plan.inst().into() || q.body.has_one_use(value));
+    let Some(data) = q.body.def(value).filter(|data| data.op.is_bitwise() && is_inner) else {
+        let bits = q.width(value).filter(|_| *source.get_or_insert(value) == value)?;
+        return Some([ApInt::zero(bits), ApInt::all_ones(bits)]);
+    };
+    let a = outcomes(plan, data.operand(0), source, levels - 1)?;
+    let b = outcomes(plan, data.operand(1), source, levels - 1)?;
+    let apply = match data.op {
+        Op::And => ApInt::and,
+        Op::Or => ApInt::or,
+        _ => ApInt::xor,
+    };
+    Some([apply(&a[0], &b[0]), apply(&a[1], &b[1])])
+}
+
+fn masks_of_one_value(plan: &mut Plan) -> Option<Value> {
+    const MAX_DEPTH: u8 = 5;
+    let is_bitwise = |&operand: &Value| plan.q.body.def(operand).is_some_and(|data| data.op.is_bitwise());
+    plan.root.operands().iter().all(is_bitwise).then_some(())?;
+    let mut source = None;
+    let [if_clear, if_set] = outcomes(plan, plan.inst().into(), &mut source, MAX_DEPTH)?;
+    let kept = plan.with_int(Op::And, source?, if_clear.xor(&if_set));
+    let result = plan.with_int(Op::Xor, kept, if_clear);
+    plan.within_budget(result, -1)
 }

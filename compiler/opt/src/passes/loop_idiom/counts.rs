@@ -1,13 +1,13 @@
 //! Loops that only count: the bits of a number, or the characters of a string.
 
-use passlens_ir::{ApInt, Attributes, Body, Inst, IntPredicate, Intrinsic, Op, Use, Value};
+use passlens_ir::{ApInt, Body, Inst, IntPredicate, Intrinsic, Op, Use, Value};
 
 use crate::analysis::effects::is_idle;
 use crate::analysis::fold::bool_const;
 use crate::analysis::loop_shape::{LoopShape, closes_irreducible_cycle, is_defined_outside, loop_insts};
 use crate::analysis::scev::{Expander, Expr, ScalarEvolution, Scev};
 use crate::analysis::{Compare, Query};
-use crate::passes::inferattrs::promised_attributes;
+use crate::passes::inferattrs::standard_attributes;
 use crate::{PassContext, Permission, Rule};
 
 const POPULATION: Rule = Rule::new("population-count", "while (x) x &= x - 1 runs ctpop(x) times");
@@ -267,8 +267,7 @@ fn call_length(
 ) -> Option<Value> {
     let pointer = body.type_of(string);
     let signature = cx.ctx.function_type(cx.layout.index_type(pointer), &[pointer], false);
-    let callee = cx.module.declare_function(name, signature, Attributes::empty(1))?;
+    let callee = cx.module.declare_function(name, signature, standard_attributes(cx.module, name, 1))?;
     let call = body.build_at(body.end_of(shape.preheader), branch).call(cx.module, callee, &[string]);
-    body.inst_mut(call).call_mut()?.attrs = promised_attributes(cx.module, name)?;
     Some(call.into())
 }

@@ -5,7 +5,9 @@ use passlens_ir::{Attr, Flags, Inst, Intrinsic, ModRef, Value};
 use super::stores::repeated_byte;
 use super::{Copier, Place};
 use crate::Rule;
-use crate::analysis::alias::{Alias, FreshMemory, Region, Tags, fresh_memory, is_memset, is_transfer, is_volatile};
+use crate::analysis::alias::{
+    Alias, FreshMemory, Region, Tags, fresh_memory, is_memset, is_transfer, is_volatile, may_escape, underlying_object,
+};
 use crate::analysis::dereferenceable::known_alignment;
 use crate::analysis::fold::constant_memory;
 use crate::analysis::memory_ssa::starts_lifetime;
@@ -39,11 +41,24 @@ impl Copier<'_, '_> {
             {
                 return None;
             }
+            if self.moves_to_shared_heap(copy) {
+                return None;
+            }
             self.fire(&NO_OVERLAP, copy)?;
             self.build_bulk(copy, Intrinsic::MemCpy, [self.place(copy, 0), self.place(copy, 1)], length);
         }
         self.erase(copy);
         Some(())
+    }
+
+    /// Growing a container does that. It is a call either way, and no pass could forward the copy, so it stays as written.
+    fn moves_to_shared_heap(&self, copy: Inst) -> bool {
+        let (module, body) = (self.cx.module, &*self.body);
+        let [to, from] = [0, 1].map(|index| underlying_object(module, body, body[copy].operand(index)));
+        !body[copy].operand(2).is_const()
+            && body.def(to).is_some_and(|allocation| allocation.op.is_call())
+            && body.def(from).is_some_and(|source| source.op != passlens_ir::Op::Alloca && !source.op.is_call())
+            && may_escape(module, body, to)
     }
 
     pub(super) fn are_apart(&self, a: Region, b: Region) -> bool {

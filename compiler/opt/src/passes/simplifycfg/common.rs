@@ -5,7 +5,8 @@ use passlens_ir::{Attr, Block, Body, ConstData, Flags, Inst, InstData, Module, O
 use super::Simplifier;
 use super::edit::{Insts, incoming, short_contents};
 use crate::analysis::alias::underlying_object;
-use crate::transform::cfg::merge_values;
+use crate::analysis::effects::is_speculatable;
+use crate::transform::cfg::{merge_values, split_predecessors};
 use crate::transform::merge::{Placement, merge_promises, same_operation};
 use crate::{Parameter, Rule};
 
@@ -80,11 +81,17 @@ pub fn sink(s: &mut Simplifier, join: Block) -> Option<()> {
         let exit = body.terminator(side);
         body[exit].as_jump().filter(|_| side != join).and(body.previous(exit))
     };
-    let group: Insts = sides.iter().map(last).collect::<Option<_>>()?;
-    if !are_alike(s, &group) {
+    // One way in may pass the others by, as the default of a switch does.
+    let jumps = |side: &&Block| body[body.terminator(**side)].as_jump().is_some();
+    let group: Insts = sides.iter().filter(jumps).map(last).collect::<Option<_>>()?;
+    let is_bypassed = group.len() < sides.len();
+    if group.len() < 2 || group.len() + 1 < sides.len() || !are_alike(s, &group) {
         return None;
     }
     let first = &body[group[0]];
+    if is_bypassed && (is_speculatable(s.cx.module, first) || first.intrinsic().is_some()) {
+        return None;
+    }
     let result = body.users(group[0]).next();
     let feeds_result = |&inst: &Inst| match result {
         None => body.is_unused(inst),
@@ -115,6 +122,9 @@ pub fn sink(s: &mut Simplifier, join: Block) -> Option<()> {
     }
     s.fire(&SINK, group[0])?;
 
+    let sides: Vec<Block> = group.iter().map(|&inst| s.body.block_of(inst)).collect();
+    let join = if is_bypassed { split_predecessors(s.body, join, &sides, ".sink")? } else { join };
+    let result = s.body.users(group[0]).next();
     if let Some(index) = varying {
         let values: Vec<_> = group.iter().map(|&inst| (s.body.block_of(inst), s.body[inst].operand(index))).collect();
         let merged = merge_values(s.body, join, &values, group[0]);

@@ -1,8 +1,8 @@
 //! Turns a switch that picks constants into arithmetic, or a load from a table.
 
 use passlens_ir::{
-    ApInt, Block, Builder, Const, ConstData, Flags, Global, GlobalId, GlobalKind, Inst, IntPredicate, Linkage, Module,
-    Name, Op, Position, Type, UnnamedAddr, Value, Variable,
+    ApInt, Block, Builder, Const, ConstData, Flags, Global, GlobalId, GlobalKind, Inst, IntPredicate, Intrinsic,
+    Linkage, Module, Name, Op, Position, Type, UnnamedAddr, Value, Variable,
 };
 
 use super::Simplifier;
@@ -51,10 +51,14 @@ pub fn switch_to_lookup(s: &mut Simplifier, block: Block) -> Option<()> {
     } else {
         first.clone()
     };
-    let positions: Vec<u64> = numbers().map(|number| number.sub(&first).low_u64()).collect();
+    let mut positions: Vec<u64> = numbers().map(|number| number.sub(&first).low_u64()).collect();
+    let longest = (positions.len() as u64 * 100 / MIN_DENSITY).max(8);
+    // Sparse cases may all be a power of two apart.
+    let is_sparse = *positions.iter().max()? >= longest;
+    let stride = if is_sparse { positions.iter().map(|at| at.trailing_zeros()).min()? } else { 0 };
+    positions.iter_mut().for_each(|at| *at >>= stride);
     let len = positions.iter().max()?.checked_add(1)?;
-    let is_dense = len <= (positions.len() as u64 * 100 / MIN_DENSITY).max(8);
-    if !is_dense || !has_filler && len != positions.len() as u64 {
+    if len > longest || !has_filler && len != positions.len() as u64 {
         return None;
     }
 
@@ -75,14 +79,19 @@ pub fn switch_to_lookup(s: &mut Simplifier, block: Block) -> Option<()> {
         }
         s.require(s.cx.costs.may_use_lookup_table(), terminator)?;
     }
-    if !first.is_zero() {
+    if !first.is_zero() || stride > 0 {
         s.require(s.cx.costs.may_compare_copy(s.body, value), terminator)?;
     }
     s.fire(if needs_table { &TO_TABLE } else { &TO_ARITHMETIC }, terminator)?;
 
     let ty = s.body.type_of(value);
     let b = &mut s.body.build_before(terminator);
-    let index = if first.is_zero() { value } else { b.binary(Op::Sub, value, ctx.big_int(ty, first.clone())) };
+    let mut index = if first.is_zero() { value } else { b.binary(Op::Sub, value, ctx.big_int(ty, first.clone())) };
+    if stride > 0 {
+        // A value between the cases gets high bits, and so is out of range.
+        let by = ctx.int(ty, (first.bits() - stride).into());
+        index = b.intrinsic(s.cx.module, Intrinsic::FShl, ty, &[index, index, by.into()]).into();
+    }
     let is_total = matches!(outcomes.fallback, Fallback::Unreachable) || len.ilog2() >= first.bits();
     let in_range = (!is_total).then(|| b.icmp(IntPredicate::Ult, index, ctx.int(ty, len as i64)));
     let inside = s.body.add_block_after(block, Name::Text(ctx.symbol("switch.lookup")));

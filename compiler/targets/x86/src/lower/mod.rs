@@ -219,6 +219,10 @@ impl Lowering for X86 {
         crate::select::address(s, pointer)
     }
 
+    fn compares_blocks_cheaply(&self) -> bool {
+        true
+    }
+
     fn is_free_cast(&self, op: Op, to: Vt, from: Vt) -> bool {
         if op == Op::BitCast { to.is_scalar_int() == from.is_scalar_int() } else { to.is_scalar_int() }
     }

@@ -17,6 +17,9 @@ rules! {
         "declare float @sqrtf(float); (); %r = call float @sqrtf(float 4.0); ret float %r",
         "@sqrt @sqrtf @sqrtl @sin @sinf @sinl @cos @cosf @cosl @pow @powf @powl @exp @expf @expl @exp2 @exp2f @exp2l \
          @log @logf @logl @log2 @log2f @log2l @log10 @log10f @log10l @fmod @fmodf @fmodl" => quiet_as_intrinsic;
+    "power-of-two": "pow(2, x) => exp2(x), and ldexp(1, n) if x is the integer n",
+        "declare double @pow(double, double); (double %x); %r = call double @pow(double 2.0, double %x); ret double %r",
+        "@pow @powf" => power_of_two;
     "math-in-float": "(float) f((double) x) => ff(x), if that is exact or the call may be approximate",
         "declare double @sqrt(double); (float %x); %w = fpext float %x to double; %s = call double @sqrt(double %w); \
          %r = fptrunc double %s to float; ret float %r",
@@ -69,6 +72,20 @@ fn quiet_as_intrinsic(plan: &mut Plan) -> Option<Value> {
         _ => false,
     };
     (is_harmless || !may_write(q.module, root) && name != "fmod").then_some(result)
+}
+
+fn power_of_two(plan: &mut Plan) -> Option<Value> {
+    let (q, ty) = (plan.q, plan.root.ty);
+    base_name(plan).filter(|&name| name == "pow")?;
+    let base = q.float(plan.operand(0)).filter(|&base| base == passlens_ir::ApFloat::from_f64(base.kind, 2.0))?;
+    let suffix = if ty == Type::FLOAT { "f" } else { "" };
+    match q.unary(plan.operand(1), Op::SiToFp).filter(|&exponent| q.ty(exponent) == Type::I32) {
+        Some(exponent) => {
+            let one = q.ctx.float(ty, passlens_ir::ApFloat::from_f64(base.kind, 1.0));
+            plan.call_library(&format!("ldexp{suffix}"), ty, &[one.into(), exponent])
+        }
+        None => plan.call_library(&format!("exp2{suffix}"), ty, &[plan.operand(1)]),
+    }
 }
 
 fn in_float(plan: &mut Plan) -> Option<Value> {

@@ -25,7 +25,7 @@ impl<'a> Plan<'a> {
 
     /// The arguments, if the result and then they are as `prototype` says: `p` is a pointer, `i` an integer, `z` a
     /// `size_t` and `v` nothing. With a last `.`, more arguments may follow.
-    fn args_as<const COUNT: usize>(&self, prototype: &str) -> Option<[Value; COUNT]> {
+    pub(super) fn args_as<const COUNT: usize>(&self, prototype: &str) -> Option<[Value; COUNT]> {
         let ctx = self.q.ctx;
         let args = self.root.args();
         let fits = |(letter, ty): (u8, Type)| match letter {

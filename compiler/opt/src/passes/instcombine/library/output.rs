@@ -1,6 +1,6 @@
 //! Formatted output whose format is simple enough for a plainer function.
 
-use passlens_ir::{Intrinsic, Type, Value};
+use passlens_ir::{Attr, Intrinsic, Type, Value};
 
 use crate::rewrite::{Plan, rules};
 
@@ -8,12 +8,12 @@ rules! {
     "print-plainly": "printf of one character is putchar, and of a string and a newline is puts",
         "@s = constant [2 x i8] c\"a\\00\"; declare i32 @printf(ptr, ...); (); call i32 (ptr, ...) @printf(ptr @s); \
          ret void",
-        "@printf" => print_plainly;
-    "write-plainly": "fprintf with nothing to format is fputs, fputc or nothing",
+        "@printf @puts" => print_plainly;
+    "write-plainly": "fprintf with nothing to format is fwrite, fputs, fputc or nothing",
         "@s = constant [1 x i8] zeroinitializer; declare i32 @fputs(ptr, ptr); (ptr %f); \
          call i32 @fputs(ptr @s, ptr %f); ret void",
         "@fprintf @fputs @fwrite" => write_plainly;
-    "format-plainly": "sprintf of a constant string is a copy",
+    "format-plainly": "sprintf of just a string is a copy",
         "@s = constant [3 x i8] c\"ab\\00\"; declare i32 @sprintf(ptr, ptr, ...); (ptr %d); \
          %r = call i32 (ptr, ptr, ...) @sprintf(ptr %d, ptr @s); ret i32 %r",
         "@sprintf @snprintf" => format_plainly;
@@ -50,6 +50,10 @@ fn call_instead(plan: &mut Plan, name: &str, args: &[Value]) -> Option<Value> {
 
 fn print_plainly(plan: &mut Plan) -> Option<Value> {
     let ([_], ty) = (plan.args_as("ip.")?, plan.root.ty);
+    if plan.callee_name() == "puts" {
+        plan.string_at(plan.operand(0)).filter(Vec::is_empty)?;
+        return call_instead(plan, "putchar", &[plan.number(ty, b'\n'.into())]);
+    }
     match printed(plan, 0)? {
         Printed::Text(text, _) if text.is_empty() => Some(plan.number(ty, 0)),
         Printed::Text(text, _) if text.len() == 1 => call_instead(plan, "putchar", &[plan.number(ty, text[0].into())]),
@@ -82,11 +86,20 @@ fn write_plainly(plan: &mut Plan) -> Option<Value> {
             call_instead(plan, "fputc", &[plan.number(ty, text[0].into()), file])
         }
         Printed::Character(character) => call_instead(plan, "fputc", &[character, file]),
+        Printed::Text(text, string) if plan.q.body.is_unused(plan.inst()) && !is_for_size(plan) => {
+            plan.call_library("fwrite", plan.size_type(), &[string, plan.size(text.len()), plan.size(1), file])?;
+            plan.erase_root()
+        }
         Printed::Text(_, string) | Printed::String(string) if plan.callee_name() == "fprintf" => {
             call_instead(plan, "fputs", &[string, file])
         }
         _ => None,
     }
+}
+
+/// `fwrite` takes two more arguments than `fputs`.
+fn is_for_size(plan: &Plan) -> bool {
+    plan.q.function.attrs.function.has(Attr::OptSize)
 }
 
 fn format_plainly(plan: &mut Plan) -> Option<Value> {
@@ -96,7 +109,14 @@ fn format_plainly(plan: &mut Plan) -> Option<Value> {
             .args_as("ipzp.")
             .and_then(|[to, room, _]| Some((to, plan.as_size(room).filter(|&room| room <= i16::MAX as usize)?, 2)))?,
     };
-    let Printed::Text(text, from) = printed(plan, format)? else { return None };
+    let (text, from) = match printed(plan, format)? {
+        Printed::Text(text, from) => (text, from),
+        Printed::String(from) if room == usize::MAX && plan.q.body.is_unused(plan.inst()) => {
+            plan.call_library("strcpy", Type::PTR, &[to, from])?;
+            return plan.erase_root();
+        }
+        _ => return None,
+    };
     if room > text.len() {
         plan.transfer(Intrinsic::MemCpy, to, from, plan.size(text.len() + 1));
     } else if let Some(kept) = room.checked_sub(1) {

@@ -1,7 +1,8 @@
 //! The functions of `string.h`.
 
-use passlens_ir::{Flags, IntPredicate, Intrinsic, Op, Type, Value};
+use passlens_ir::{Align, Attr, Flags, IntPredicate, Intrinsic, Op, Type, Value};
 
+use crate::analysis::dereferenceable::{forbids_extra_loads, is_dereferenceable};
 use crate::analysis::gep::Gep;
 use crate::rewrite::{Plan, rules};
 
@@ -15,6 +16,10 @@ rules! {
     "compare-known-bytes": "a comparison of constants, of one byte, or of a string with itself needs no call",
         "declare i32 @memcmp(ptr, ptr, i64); (ptr %s); %r = call i32 @memcmp(ptr %s, ptr %s, i64 0); ret i32 %r",
         "@strcmp @strncmp @memcmp @bcmp" => compare_known_bytes;
+    "compare-for-equality": "memcmp(a, b, n) == 0 => bcmp(a, b, n) == 0, which need not find out which is less",
+        "target triple = \"x86_64-linux-gnu\"; declare i32 @memcmp(ptr, ptr, i64); (ptr %a, ptr %b, i64 %n); \
+         %c = call i32 @memcmp(ptr %a, ptr %b, i64 %n); %r = icmp eq i32 %c, 0; ret i1 %r",
+        "@memcmp" => compare_for_equality;
     "find-byte-in-constant": "where a constant holds a constant byte is a constant",
         "@s = constant [3 x i8] c\"ab\\00\"; declare ptr @strchr(ptr, i32); (); \
          %r = call ptr @strchr(ptr @s, i32 98); ret ptr %r",
@@ -23,6 +28,13 @@ rules! {
         "@s = constant [3 x i8] c\"ab\\00\"; declare i64 @strspn(ptr, ptr); (); \
          %r = call i64 @strspn(ptr @s, ptr @s); ret i64 %r",
         "@strstr @strpbrk @strspn @strcspn" => search;
+    "search-plainly": "strchr(s, 0) => s + strlen(s), and strstr for one character is strchr",
+        "declare ptr @strchr(ptr, i32); (ptr %s); %r = call ptr @strchr(ptr %s, i32 0); ret ptr %r",
+        "@strchr @strrchr @strstr @strpbrk" => search_plainly;
+    "compare-within-object": "strcmp(s, constant) == 0 => memcmp with its length, if s has that many bytes",
+        "@s = constant [3 x i8] c\"ab\\00\"; declare i32 @strcmp(ptr, ptr); (ptr dereferenceable(3) %p); \
+         %c = call i32 @strcmp(ptr %p, ptr @s); %r = icmp eq i32 %c, 0; ret i1 %r",
+        "@strcmp" => compare_within_object;
     "copy-of-known-length": "copying a string whose length is known is memcpy",
         "@s = constant [3 x i8] c\"ab\\00\"; declare ptr @strcpy(ptr, ptr); (ptr %d); \
          %r = call ptr @strcpy(ptr %d, ptr @s); ret ptr %r",
@@ -117,6 +129,11 @@ fn compare_known_bytes(plan: &mut Plan) -> Option<Value> {
     })
 }
 
+fn compare_for_equality(plan: &mut Plan) -> Option<Value> {
+    let args = plan.args_as::<3>("ippz").filter(|_| plan.is_only_tested())?;
+    plan.call_library("bcmp", plan.root.ty, &args)
+}
+
 fn find_byte(plan: &mut Plan) -> Option<Value> {
     let name = plan.callee_name();
     let null = plan.found_at(Value::FALSE, None);
@@ -169,6 +186,28 @@ fn search(plan: &mut Plan) -> Option<Value> {
     })
 }
 
+fn search_plainly(plan: &mut Plan) -> Option<Value> {
+    if plan.callee_name().ends_with("chr") {
+        let [start, _] = plan.args_as("ppi").filter(|&[_, wanted]| plan.q.ctx.is_zero(wanted))?;
+        let length = plan.call_library("strlen", plan.size_type(), &[start])?;
+        return Some(plan.ptr_add(Flags::INBOUNDS, start, length));
+    }
+    let [start, other] = plan.args_as("ppp")?;
+    let &[byte] = &plan.string_at(other)?[..] else { return None };
+    plan.call_library("strchr", Type::PTR, &[start, plan.number(Type::I32, byte.into())])
+}
+
+fn compare_within_object(plan: &mut Plan) -> Option<Value> {
+    let q = plan.q;
+    let [text, constant] = plan.args_as("ipp").filter(|_| plan.is_only_tested())?;
+    let length = plan.string_at(constant)?.len() + 1;
+    let is_readable = is_dereferenceable(q.module, q.function, q.body, (text, length as u64, Align::ONE), plan.inst());
+    // The bytes after its end may never have been written.
+    let is_watched = forbids_extra_loads(q.function) || q.function.attrs.function.has(Attr::SanitizeMemory);
+    (is_readable && !is_watched)
+        .then(|| plan.call_library("memcmp", plan.root.ty, &[text, constant, plan.size(length)]))?
+}
+
 fn copy_of_known_length(plan: &mut Plan) -> Option<Value> {
     let name = plan.callee_name();
     let (to, from, limit) = match name.contains('n') {
@@ -180,11 +219,22 @@ fn copy_of_known_length(plan: &mut Plan) -> Option<Value> {
     }
     let length = plan.string_at(from)?.len();
     if name.ends_with("cat") {
-        return (length == 0).then_some(to);
+        if length > 0 {
+            limit.is_none_or(|limit| limit >= length).then_some(())?;
+            let used = plan.call_library("strlen", plan.size_type(), &[to])?;
+            let end = plan.ptr_add(Flags::INBOUNDS, to, used);
+            plan.transfer(Intrinsic::MemCpy, end, from, plan.size(length + 1));
+        }
+        return Some(to);
     }
     match limit {
         Some(limit) if length == 0 => plan.transfer(Intrinsic::MemSet, to, plan.number(Type::I8, 0), plan.size(limit)),
-        Some(limit) if limit > length + 1 => return None,
+        Some(limit) if limit >= u32::MAX as usize => return None,
+        Some(limit) if limit > length + 1 => {
+            plan.transfer(Intrinsic::MemCpy, to, from, plan.size(length));
+            let end = plan.found_at(to, Some(length));
+            plan.transfer(Intrinsic::MemSet, end, plan.number(Type::I8, 0), plan.size(limit - length));
+        }
         _ => plan.transfer(Intrinsic::MemCpy, to, from, plan.size(limit.unwrap_or(length + 1))),
     }
     Some(plan.found_at(to, Some(if name.starts_with("stp") { length.min(limit.unwrap_or(length)) } else { 0 })))
