@@ -6,6 +6,7 @@ use passlens_codegen::{Target, emit};
 use passlens_ir::listing::EVERYTHING;
 use passlens_ir::{Diagnostic, GlobalId, IndexMap, Intrinsic, Listing, Module};
 use passlens_opt::Log;
+use passlens_opt::passes::coro;
 
 use crate::choice::Choice;
 use crate::reports::Reporter;
@@ -39,6 +40,9 @@ impl<'a> Backend<'a> {
     }
 
     pub fn start(&self, function: GlobalId) -> Result<FunctionCompiler, Diagnostic> {
+        if let Some(refusal) = coro::refusal(self.module, function) {
+            return Err(refusal);
+        }
         let body = self.module.body(function);
         let starts_list = |&inst: &_| matches!(body[inst].intrinsic(), Some(Intrinsic::VaStart | Intrinsic::VaCopy));
         if !self.choice.is_native

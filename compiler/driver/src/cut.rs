@@ -14,7 +14,9 @@ pub enum Reach {
 /// The module's text. `None` if the input is refused, or lacks one of the functions.
 pub fn cut(ir: &str, target: Option<&str>, functions: &[&str], reach: Reach) -> Option<String> {
     let mut module = passlens_ir::parse_for(ir, target).ok()?.module;
-    let named = |&name: &&str| module.definitions().find(|&id| module.name_of(id) == name);
+    let defined = |name: &str| module.definitions().find(|&id| module.name_of(id) == name);
+    // `f.resume` is made from the coroutine `f`.
+    let named = |&name: &&str| defined(name).or_else(|| defined(name.rsplit_once('.')?.0));
     let kept = closure(&module, functions.iter().map(named).collect::<Option<_>>()?, reach);
     let others: Vec<GlobalId> = module.global_ids().filter(|&id| !kept.contains(id)).collect();
     others.into_iter().for_each(|id| module.remove_global(id));

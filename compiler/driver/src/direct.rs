@@ -4,6 +4,7 @@ use std::cell::RefCell;
 
 use passlens_codegen::emit::SourcePositions;
 use passlens_ir::Diagnostic;
+use passlens_opt::passes::coro;
 
 use crate::backend::Backend;
 use crate::optimizer::Optimizer;
@@ -56,17 +57,18 @@ pub(crate) fn translate(
         Program::read(ir, options, goal).map_err(|error| vec![error])?;
     let positions = SourcePositions::of(&module);
     let reporter = Reporter::new(&module, options, send);
+    let splits = pipeline.has_coroutines && pipeline.entries.iter().any(|entry| entry.pass.name == coro::SPLIT.name);
     let optimizer = Optimizer::new(module, pipeline);
     let optimized = match &reporter {
         Some(reporter) => reporter.optimize(optimizer, &choice),
         None => optimizer.finish(&choice, options),
     };
-    let printed = match optimized {
-        Ok(module) => {
-            print(Backend { module: &module, choice: &choice, options, reporter: reporter.as_ref() }, &positions)
-        }
-        Err(error) => Err(vec![error]),
-    };
+    let printed = optimized.map_err(|error| vec![error]).and_then(|module| {
+        // A pass cannot fail, so what `coro-split` had to leave is found afterwards.
+        let errors = if splits { coro::obstacles(&module) } else { Vec::new() };
+        let backend = Backend { module: &module, choice: &choice, options, reporter: reporter.as_ref() };
+        if errors.is_empty() { print(backend, &positions) } else { Err(errors) }
+    });
     match printed {
         Ok(text) => Ok(Output { text, diagnostics: remarks, reports: Vec::new() }),
         Err(errors) => Err([remarks, errors].concat()),

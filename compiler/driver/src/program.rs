@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use passlens_codegen::settings;
 use passlens_ir::{Attr, Diagnostic, GlobalId, Module, Parsed};
+use passlens_opt::passes::coro;
 use passlens_opt::{ModuleContext, OptLevel, Pass, Run, Settings};
 
 use crate::choice::{self, Choice};
@@ -37,7 +38,7 @@ impl Program {
     pub fn new(parsed: Parsed, options: &Options, goal: Goal, cleared: Option<&Module>) -> Result<Self, Diagnostic> {
         let Parsed { module, warnings: mut remarks } = parsed;
         let mut choice = choice::choose(&module, options)?;
-        let mut pipeline = Pipeline::default();
+        let mut pipeline = Pipeline { has_coroutines: coro::are_in(&module), ..Pipeline::default() };
         if goal == Goal::Assembly || options.target.is_some() {
             remarks.append(&mut choice.notices);
             pipeline.push(&retarget::PASS, retarget::settings(&choice), false);
@@ -58,9 +59,8 @@ impl Program {
         pipeline.tuning = Tuning::new(options, &mut remarks);
         pipeline.append(options.passes.as_deref().unwrap_or("O2")).map_err(|error| error.with_code("pipeline"))?;
         choice.level = code_level(options, &pipeline);
-        if !options.ignore_optnone
-            && pipeline.entries[preparing..].iter().any(|entry| entry.pass.name != "always-inline")
-        {
+        let runs_anyway = |pass: &Pass| pass.name == "always-inline" || pass.name.starts_with("coro-");
+        if !options.ignore_optnone && !pipeline.entries[preparing..].iter().all(|entry| runs_anyway(entry.pass)) {
             remarks.extend(optnone_notice(&module));
         }
         Ok(Self { module, pipeline: Rc::new(pipeline), choice, remarks, is_cleared })

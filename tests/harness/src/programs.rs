@@ -41,6 +41,7 @@ pub const ALL: &[Program] = &[
     Program { name: "sqlite", main: "sqlite.c", benchmark_rounds: 12,
               library: library("libsqlite3-sys", "sqlite3", |file| file == "sqlite3.c") },
     Program { name: "containers", main: "containers.cpp", benchmark_rounds: 100, library: None },
+    Program { name: "coroutines", main: "coroutines.cpp", benchmark_rounds: 30, library: None },
     Program { name: "panics", main: "panics.rs", benchmark_rounds: 100, library: None },
     Program { name: "system", main: "system.c", benchmark_rounds: 1, library: None },
 ];
@@ -122,6 +123,7 @@ impl Program {
             command.args((!route.preoptimised).then_some("-Cno-prepopulate-passes"));
         } else {
             command.args(route.clang_flags()).args(clang_flags);
+            command.args(self.main.ends_with(".cpp").then_some("-std=c++20"));
         }
         command
     }

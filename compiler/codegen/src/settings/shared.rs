@@ -17,7 +17,7 @@ pub(super) const SUPPORT: Support = Support {
          patchable-function-entry=0 patchable-function-prefix=0 function-instrument=xray-never
          disable_sanitizer_instrumentation nosanitize_* noprofile skipprofile nocf_check nonlazybind sanitize_* sanitize-*
          no-inline-line-tables use-sample-profile profile-sample-accurate sample-profile-suffix-elision-policy
-         uniform-work-group-size kernel omp_* cfi-canonical-jump-table coro_* julia.* enzyme* jl_*",
+         uniform-work-group-size kernel omp_* cfi-canonical-jump-table coro_* presplitcoroutine julia.* enzyme* jl_*",
     ),
     parameter_attributes: Accepted::new(
         "align byval elementtype inalloca preallocated signext sret zeroext",
@@ -70,6 +70,5 @@ pub(super) const CONSEQUENCES: &[(Names, &str)] = &[
     (Names("tune-cpu"), "instructions are chosen and ordered alike for all CPUs with the same features"),
     (Names("reciprocal-estimates"), "divisions and square roots are exact"),
     (Names("gc deopt gc-*"), "there are no stack maps"),
-    (Names("presplitcoroutine"), "coroutines are not split"),
     (Names("warn-stack-size dontcall-*"), "the check that it asks for is not made"),
 ];

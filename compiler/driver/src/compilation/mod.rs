@@ -21,8 +21,9 @@ use crate::{Judged, Listing, Options, Step};
 
 /// An input on its way through the optimiser and the code generator.
 ///
-/// Nothing runs until [`advance`](Self::advance) or [`finish`](Self::finish) is called. Functions go by their names
-/// without the `@`, and steps by their index in [`steps`](Self::steps).
+/// Coroutines are split at once, since that adds functions. Nothing else runs until [`advance`](Self::advance) or
+/// [`finish`](Self::finish) is called. Functions go by their names without the `@`, and steps by their index in
+/// [`steps`](Self::steps).
 pub struct Compilation {
     options: Options,
     choice: Choice,
@@ -55,7 +56,10 @@ impl Compilation {
     fn of(parsed: Parsed, options: &Options, cleared: Option<&Module>) -> Result<Self, Vec<Diagnostic>> {
         let Program { module, pipeline, choice, mut remarks, is_cleared } =
             Program::new(parsed, options, Goal::Assembly, cleared).map_err(|error| vec![error])?;
-        let functions: IndexMap<_, _> = module.definitions().map(|id| (module.name_of(id).into_owned(), id)).collect();
+        let mut trace = Trace::new(module, pipeline);
+        let functions = trace.list_functions(&choice, options).map_err(|error| vec![error])?;
+        let module = trace.latest();
+        let functions: IndexMap<_, _> = functions.into_iter().map(|id| (module.name_of(id).into_owned(), id)).collect();
         if functions.is_empty() && !remarks.iter().any(|remark| remark.code == Some("no-functions")) {
             remarks.push(Diagnostic::notice("this module defines no functions").with_code("no-functions"));
         }
@@ -66,7 +70,7 @@ impl Compilation {
             remarks,
             functions,
             code: Code::new(module.clone()),
-            trace: Trace::new(module, pipeline),
+            trace,
             schedule: Schedule::default(),
             is_cleared,
             editable: None,
@@ -81,7 +85,7 @@ impl Compilation {
 
     /// The CPU that one function is compiled for.
     pub fn cpu_of(&self, function: &str) -> Option<&str> {
-        Some(self.choice.target_for(&self.trace.input, *self.functions.get(function)?).cpu())
+        Some(self.choice.target_for(self.trace.latest(), *self.functions.get(function)?).cpu())
     }
 
     /// The chosen CPU. Where functions name their own, it is the first of those.
@@ -99,7 +103,7 @@ impl Compilation {
         &self.diagnostics
     }
 
-    /// The functions that the input defines, in its order.
+    /// The functions that the input defines, in its order, and then those that its coroutines are split into.
     pub fn functions(&self) -> impl Iterator<Item = &str> {
         self.functions.keys().map(String::as_str)
     }
@@ -157,6 +161,6 @@ impl Compilation {
 
     /// The first and the last line of the function in the input.
     pub fn lines_of(&self, function: &str) -> Option<(u32, u32)> {
-        Some(subjects::extent(&self.trace.input, *self.functions.get(function)?))
+        Some(subjects::extent(self.trace.latest(), *self.functions.get(function)?))
     }
 }

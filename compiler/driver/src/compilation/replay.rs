@@ -144,7 +144,7 @@ impl Compilation {
             }
         }
         listing.append(match state {
-            State::Optimizing(module) if module[id].is_removed() => passlens_ir::Listing::default(),
+            State::Optimizing(module) if !module.has(id) => passlens_ir::Listing::default(),
             State::Optimizing(module) => print::part_of_function(module, id, wanted),
             State::Generating(compiler) => compiler.listing(&self.code.module, self.backend().target_for(id), wanted),
         });

@@ -11,7 +11,7 @@ const MAX_BITS_SHOWN: u32 = 128;
 
 /// `word` is a value's name, or a block's with or without its `%`.
 pub fn about(module: &Module, target: &dyn Target, function: GlobalId, word: &str) -> Vec<String> {
-    let Some(body) = module[function].body().filter(|_| !module[function].is_removed()) else { return Vec::new() };
+    let Some(body) = module.has(function).then(|| module[function].body()).flatten() else { return Vec::new() };
     let analyses = Analyses::default();
     let dominators = analyses.dominators(body);
     let query = Query::new(module, module.function(function), body).with_dominators(&dominators);

@@ -6,6 +6,7 @@ use std::rc::Rc;
 use passlens_ir::{Attr, Diagnostic, GlobalId, Module};
 use passlens_opt::analysis::Analyses;
 use passlens_opt::analysis::call_graph::Cycle;
+use passlens_opt::passes::coro;
 use passlens_opt::{Log, ModuleContext, Pass, Run};
 
 use super::Task;
@@ -71,7 +72,10 @@ impl Cursor {
         match pass.run {
             Run::Function(run) => {
                 let id = self.task.functions[self.member];
-                if !module.function(id).attrs.function.has(Attr::OptNone) {
+                let function = module.function(id);
+                if coro::must_wait(pass, function) {
+                    cx.log.declined(module[id].origin, || "This pass waits until the coroutine has been split.".into());
+                } else if !function.attrs.function.has(Attr::OptNone) || pass.name == coro::CLEANUP.name {
                     module.edit_body(id, |body, module| run(body, &mut cx.for_function(module, id, &self.analyses)));
                 }
             }

@@ -3,7 +3,7 @@
 use passlens_opt::OptLevel;
 
 /// What changes a function's callers has to come before any function is optimised.
-const ON_THE_MODULE: &str = "inferattrs,globalopt,constmerge,deadargelim<not-inlined>,argpromotion<not-inlined>";
+const ON_THE_MODULE: &str = "{split}inferattrs,globalopt,constmerge,deadargelim<not-inlined>,argpromotion<not-inlined>";
 
 /// Cheap clean-up first, so that the inliner sees each function's true size.
 const EARLY: &str = "lower-expect,simplifycfg,sroa,early-cse,ipsccp,mem2reg,instcombine,simplifycfg";
@@ -21,8 +21,17 @@ const SIMPLIFY_QUICKLY: &str = "sroa,early-cse,simplifycfg,instcombine,reassocia
 /// What would hide structure from the inliner and the loop passes waits until they are done.
 const LATE_CFG: &str = "simplifycfg<switch-to-lookup;hoist-common-insts;sink-common-insts>";
 
-pub fn pipeline(level: OptLevel) -> String {
+/// Coroutines are split before all else, so that the other passes see only ordinary functions.
+const SPLIT_COROUTINES: &str = "coro-early,sroa,coro-split,";
+/// A frame is recognised once its handle is a plain value, and what resumes it can then be inlined.
+const ELIDE_FRAMES: &str = "function(sroa,early-cse,instcombine,simplifycfg,coro-elide),inline,";
+
+/// A module without coroutines gets none of their steps.
+pub fn pipeline(level: OptLevel, has_coroutines: bool) -> String {
+    let [split, elide, cleanup] =
+        if has_coroutines { [SPLIT_COROUTINES, ELIDE_FRAMES, "coro-cleanup,"] } else { [""; 3] };
     let (simplify, widen) = match level {
+        OptLevel::O0 if has_coroutines => return "coro-early,coro-split,always-inline,coro-cleanup".into(),
         OptLevel::O0 => return "always-inline".into(),
         OptLevel::O1 => (SIMPLIFY_QUICKLY, "loop-vectorize<vectorize-forced-only;interleave-forced-only>,"),
         OptLevel::Oz => (SIMPLIFY_FULLY, "loop-vectorize,loop-load-elim,"),
@@ -33,8 +42,8 @@ pub fn pipeline(level: OptLevel) -> String {
     };
     // Nothing from `cgscc` to `globaldce` looks at the whole module, so a function waits only for its callees.
     format!(
-        "{ON_THE_MODULE},cgscc({EARLY},inline,function({simplify}),function-attrs),\
-         lower-constant-intrinsics,loop-rotate,loop-idiom,indvars<idle-loops-only>,loop-deletion,{LATE_CFG},{widen}\
+        "{ON_THE_MODULE},cgscc({EARLY},inline,{elide}function({simplify}),function-attrs),\
+         {cleanup}lower-constant-intrinsics,loop-rotate,loop-idiom,indvars<idle-loops-only>,loop-deletion,{LATE_CFG},{widen}\
          instcombine,licm,instsimplify,div-rem-pairs,simplifycfg,tailcallelim,globaldce"
     )
 }
@@ -44,7 +53,7 @@ pub fn pipeline(level: OptLevel) -> String {
 pub const ONLY_IN_LLVM: &[&str] = &[
     "alignment-from-assumptions", "attributor", "break-crit-edges",
     "called-value-propagation", "callsite-splitting", "consthoist",
-    "coro-cleanup", "coro-early", "coro-elide", "coro-split", "dfa-jump-threading",
+    "dfa-jump-threading",
     "elim-avail-extern", "float2int", "gvn-hoist", "gvn-sink", "hotcoldsplit", "instnamer",
     "internalize", "irce", "libcalls-shrinkwrap", "load-store-vectorizer", "loop-distribute", "loop-flatten",
     "loop-fusion", "loop-instsimplify", "loop-interchange", "loop-predication",

@@ -9,6 +9,7 @@ mod vectors;
 use std::ops::Range;
 
 use passlens_ir::Diagnostic;
+use passlens_opt::passes::coro;
 use passlens_opt::{OptLevel, Pass, Run, Settings};
 use syntax::Element;
 
@@ -66,6 +67,8 @@ pub struct Pipeline {
     pub tuning: Tuning,
     /// Each pass that was asked for, skipped or not, as a user would type it.
     pub spelt: Vec<String>,
+    /// Whether the levels have the passes for coroutines.
+    pub has_coroutines: bool,
 }
 
 impl Pipeline {
@@ -98,6 +101,12 @@ impl Pipeline {
     /// The last pass, if all that it does is to remove what nothing uses.
     pub fn final_pruning(&self) -> Option<&'static Pass> {
         self.entries.last().map(|entry| entry.pass).filter(|pass| pass.name == passlens_opt::passes::PRUNING.name)
+    }
+
+    /// The last round that may add functions.
+    pub fn last_round_that_defines(&self) -> Option<usize> {
+        let defines = |entry: usize| [coro::EARLY.name, coro::SPLIT.name].contains(&self.entries[entry].pass.name);
+        self.rounds.iter().rposition(|round| self.has_coroutines && round.entries().any(defines))
     }
 
     /// The round after which no body changes, if it can be run for one function at a time.
@@ -138,7 +147,7 @@ impl Pipeline {
         let level = find_level(name).ok_or_else(|| {
             Diagnostic::error(format!("`{name}` is not a level")).with_help("the levels are O0, O1, O2, O3, Os and Oz")
         })?;
-        self.append_elements(&syntax::parse(&levels::pipeline(level))?, level, false)
+        self.append_elements(&syntax::parse(&levels::pipeline(level, self.has_coroutines))?, level, false)
     }
 }
 

@@ -8,7 +8,7 @@ mod task;
 
 use std::rc::Rc;
 
-use passlens_ir::{Diagnostic, GlobalId, IdSet, Module};
+use passlens_ir::{Diagnostic, GlobalId, IdSet, IndexSet, Module};
 use replay::Replays;
 pub use reuse::Memo;
 use round::RoundTrace;
@@ -60,6 +60,18 @@ impl Trace {
         trace
     }
 
+    /// The input's functions, and those that passes add. It runs the rounds that may add any.
+    pub fn list_functions(&mut self, choice: &Choice, options: &Options) -> Result<IndexSet<GlobalId>, Diagnostic> {
+        let mut functions: IndexSet<GlobalId> = self.input.definitions().collect();
+        if let Some(last) = self.pipeline.last_round_that_defines() {
+            while !self.rounds.get(last).is_some_and(RoundTrace::is_done) {
+                self.advance(choice, options)?;
+            }
+            functions.extend(self.latest().definitions());
+        }
+        Ok(functions)
+    }
+
     /// With the result of each task that is done.
     pub fn latest(&self) -> &Module {
         self.rounds.last().map_or(&self.input, |round| &round.after)
@@ -82,7 +94,7 @@ impl Trace {
 
     /// Whether a pass that is left may remove the function.
     pub fn may_remove(&self, function: GlobalId) -> bool {
-        !self.is_done() && self.pipeline.final_pruning().is_some() && self.input[function].linkage.is_discardable()
+        !self.is_done() && self.pipeline.final_pruning().is_some() && self.latest()[function].linkage.is_discardable()
     }
 
     /// How many instructions the round has yet to take through a task.
@@ -138,6 +150,12 @@ impl Trace {
     pub fn steps(&self, function: GlobalId) -> Vec<(JobId, Record)> {
         let mut steps = Vec::new();
         for (round, trace) in self.rounds.iter().enumerate() {
+            if !trace.before.has(function) && trace.after.has(function) {
+                let pass = self.pipeline.entries[self.pipeline.rounds[round].entries().start].pass;
+                let size_after = size_of(&trace.after, function);
+                let creation = Record { changed: true, size_after, ..Record::unchanged(pass.name, 0, 0) };
+                steps.push((JobId { round, task: 0, index: 0 }, creation));
+            }
             let records = trace.records(function);
             steps.extend(records.map(|(task, &record)| (JobId { round, task, index: record.index }, record)));
         }

@@ -46,7 +46,7 @@ const FAMILIES: &[(Family, &str)] = &[
     (Family::Reads, "\
         amdgcn.image.load arm.mve.vldr.gather bpf.load x86.avx2.gather"),
     (Family::ReadsArguments, "\
-        arm.mve.vld2q arm.mve.vld4q x86.avx.maskload x86.avx2.maskload"),
+        arm.mve.vld2q arm.mve.vld4q coro.subfn.addr x86.avx.maskload x86.avx2.maskload"),
     (Family::WritesArguments, "\
         arm.mve.vst2q arm.mve.vst4q"),
     (Family::Acts, "\

@@ -64,6 +64,12 @@ impl Module {
         self.add_global(constant)
     }
 
+    /// Whether this copy has the global, which another copy may have added.
+    pub fn has(&self, id: GlobalId) -> bool {
+        let was_added = || self.additions.present.borrow().contains(&id);
+        (id.index() < self.input_order.len() || was_added()) && !self[id].removed
+    }
+
     /// The additions that have been asked for since the last call.
     pub fn take_requests(&self) -> IndexSet<GlobalId> {
         self.additions.requested.take()

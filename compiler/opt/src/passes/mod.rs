@@ -6,6 +6,7 @@ mod argpromotion;
 mod bdce;
 mod constmerge;
 mod constraint_elimination;
+pub mod coro;
 mod correlated_propagation;
 mod dce;
 mod deadargelim;
@@ -111,6 +112,12 @@ pub const ALL: &[&Pass] = &[
     &constmerge::PASS,
     &globalopt::PASS,
     &globaldce::PASS,
+
+    // Coroutines.
+    &coro::EARLY,
+    &coro::SPLIT,
+    &coro::ELIDE,
+    &coro::CLEANUP,
 ];
 
 pub fn find(name: &str) -> Option<&'static Pass> {

@@ -69,7 +69,9 @@ fn check_body(module: &Module, body: &Body) -> Permission {
                 "llvm.icall.",
                 "llvm.experimental.deoptimize",
                 "llvm.experimental.convergence",
-                "llvm.coro.",
+                "llvm.coro.suspend",
+                "llvm.coro.end",
+                "llvm.coro.id.",
             ];
             require(
                 !tied.iter().any(|start| name.starts_with(start)),
