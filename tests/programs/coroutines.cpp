@@ -263,7 +263,8 @@ void tasks() {
   report("fibonacci", fibonacci(15).run());
   report("many", many().run());
   report("recovers", recovers().run());
-  report("at once", worker(0, false).token);
+  // Its result is not read, since clang 22 converts that within the frame, which is gone by then.
+  worker(0, false);
   report("impatient", worker(3, true).token);
   report("parked", worker(2, false).token);
   parked.resume(), parked.resume();

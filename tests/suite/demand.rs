@@ -101,6 +101,9 @@ fn inputs() -> Result<Vec<(String, Options)>> {
     for passes in ["O0", "Os", "none", "sroa,ipsccp,cgscc(inline,instcombine)", "instcombine,globaldce,simplifycfg"] {
         inputs.push((TANGLE.to_owned(), options("x86-64", passes)));
     }
+    for passes in ["O0", "O2"] {
+        inputs.push((include_str!("../files/coro/generator.ll").to_owned(), options("x86-64", passes)));
+    }
     let mut files = programs::named("lua")?.ir(&HOST, &route::O2)?;
     files.retain(|file| ["lmathlib.ll", "lfunc.ll", "lstring.ll"].iter().any(|name| file.ends_with(name)));
     let more = std::env::var_os("DEMAND_INPUTS").map(Into::into);

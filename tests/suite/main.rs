@@ -7,6 +7,7 @@ mod bpf;
 mod checker;
 mod command_line;
 mod conventions;
+mod coroutines;
 mod csmith;
 mod dag;
 mod debug_info;

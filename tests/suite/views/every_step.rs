@@ -25,6 +25,7 @@ fn what_is_shown_is_true() -> Result<()> {
         inputs.extend(ir_in(Path::new(&folder))?.into_iter().map(|file| (file, target.clone(), usize::MAX)));
     } else {
         inputs.extend(ir_in(&root().join("www/public/examples"))?.into_iter().map(|file| (file, None, usize::MAX)));
+        inputs.push((root().join("tests/files/coro/generator.ll"), None, usize::MAX));
         for file in real_programs()? {
             inputs.extend(TARGETS.map(|target| (file.clone(), Some(target.to_owned()), FUNCTIONS)));
         }

@@ -65,6 +65,17 @@ fn each_pass_comes_after_what_it_needs() {
 }
 
 #[test]
+fn coroutines_are_split_before_the_work_on_demand_and_cleaned_up_after_inlining() {
+    for level in OptLevel::ALL {
+        let mut pipeline = Pipeline { has_coroutines: true, ..Pipeline::default() };
+        pipeline.append(level.name()).expect("a standard pipeline");
+        let last = |name| pipeline.entries.iter().rposition(|entry| entry.pass.name.ends_with(name));
+        assert!(last("coro-early") < last("coro-split") && last("inline") < last("coro-cleanup"), "{level:?}");
+        assert!(pipeline.last_round_that_defines() < pipeline.round_on_demand(), "{level:?}");
+    }
+}
+
+#[test]
 fn all_the_work_on_bodies_can_run_on_demand() {
     for (level, pipeline) in optimizing_pipelines() {
         let round = &pipeline.rounds[pipeline.round_on_demand().expect("a round on demand")];

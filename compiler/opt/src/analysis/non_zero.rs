@@ -109,8 +109,13 @@ impl Query<'_> {
             };
             return stays && start.is_const() && self.is_non_zero(start);
         }
-        data.operands().len() <= 8
-            && data.incoming().all(|(block, from)| from == phi || self.on_edge(block).is_non_zero(from))
+        let is_tested = |block, from| {
+            let (test, holds) = self.test_on_edge(block, self.body.block_of(phi.as_inst()?))?;
+            let (tested, range) = self.as_range_test(self.as_compare(test)?.with_outcome(holds))?;
+            Some(tested == from && !range.contains(&ApInt::zero(self.width(from)?)))
+        };
+        let is_non_zero = |block, from| is_tested(block, from) == Some(true) || self.on_edge(block).is_non_zero(from);
+        data.operands().len() <= 8 && data.incoming().all(|(block, from)| from == phi || is_non_zero(block, from))
     }
 
     /// The two are never equal.

@@ -85,6 +85,12 @@ impl<'a> Query<'a> {
         Self { point: self.body.try_terminator(block), given: None, depth: self.depth.max(MAX_DEPTH - 1), ..self }
     }
 
+    /// The condition that `from` branches on, and what it is on the way to `to`.
+    pub(crate) fn test_on_edge(self, from: passlens_ir::Block, to: passlens_ir::Block) -> Option<(Value, bool)> {
+        let (condition, if_true, if_false) = self.body[self.body.try_terminator(from)?].as_conditional_branch()?;
+        (if_true != if_false).then_some((condition, if_true == to))
+    }
+
     pub fn ty(self, value: Value) -> Type {
         self.body.type_of(value)
     }

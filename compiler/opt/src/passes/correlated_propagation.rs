@@ -129,11 +129,18 @@ fn simplify_inputs(body: &mut Body, cx: &mut PassContext, ranges: &PathRanges, p
     let mut changes = Vec::new();
     let is_uniform = body[phi].operands().windows(2).all(|pair| pair[0] == pair[1]);
     for (index, (from, value)) in body[phi].incoming().enumerate() {
-        if is_uniform || value.is_const() || !ranges.is_forward(from, block) {
+        if is_uniform || value.is_const() {
             continue;
         }
         let query = cx.query(body);
-        let known = |value| only_value(body, query.ty(value), &ranges.on_edge(query, value, from, block)?);
+        let known = |value| {
+            if ranges.is_forward(from, block) {
+                return only_value(body, query.ty(value), &ranges.on_edge(query, value, from, block)?);
+            }
+            // The walk has yet to reach a loop's latch, so only the test that goes round again is known.
+            let (_, holds) = query.test_on_edge(from, block).filter(|&(condition, _)| condition == value)?;
+            Some(if holds { Value::TRUE } else { Value::FALSE })
+        };
         let arm = || {
             let [condition, if_true, if_false] = query.as_select(value)?;
             Some((SELECT_ARM, if known(condition)? == Value::TRUE { if_true } else { if_false }))
