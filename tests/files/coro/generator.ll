@@ -1,4 +1,4 @@
-; test: opt -O2
+; test: opt -passes=coro-early,coro-split,cgscc(inline,coro-elide,inline,sroa,simplifycfg,function-attrs),coro-cleanup,globaldce
 ; test: llc
 define internal ptr @count(i32 %limit) presplitcoroutine {
 entry:

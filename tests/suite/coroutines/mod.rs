@@ -2,7 +2,8 @@
 
 use std::fs;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
+use passlens::{Compilation, Options};
 use passlens_harness::machine::arm::{A15, M55};
 use passlens_harness::machine::{HOST, Machine};
 use passlens_harness::process::{Run, tool};
@@ -20,6 +21,30 @@ fn the_file_tests_run() -> Result<()> {
         ensure!(status == 0, "{} exits with {status} at {}", file.display(), route.name);
         Ok(())
     })
+}
+
+#[test]
+fn a_loop_over_a_generator_becomes_a_plain_loop() -> Result<()> {
+    let ir = include_str!("../../files/coro/generator.ll");
+    let text = passlens::optimize(ir, &Options::default()).map_err(|errors| anyhow!("{errors:?}"))?.text;
+    let sum = text.split("define ").find(|function| function.starts_with("i32 @sum(")).context("@sum")?;
+    ensure!(!sum.contains("ptr"), "{sum}");
+    Ok(())
+}
+
+#[test]
+fn the_parts_are_listed_and_lead_back_to_the_coroutine() -> Result<()> {
+    let ir = include_str!("../../files/coro/generator.ll");
+    let mut compilation = Compilation::new(ir, &Options::default()).map_err(|errors| anyhow!("{errors:?}"))?;
+    ensure!(compilation.functions().any(|function| function == "count.resume"));
+    compilation.finish();
+    ensure!(compilation.steps("count.resume")[0].pass == "coro-split");
+    let view = compilation.view("count.resume", 0, None).context("a view")?;
+    ensure!(view.before.text.is_empty() && view.after.text.contains("%frame"));
+    let increment = ir.lines().zip(1..).find(|(line, _)| line.contains("%next = add")).context("the increment")?.1;
+    let assembly = compilation.assembly("count.resume").context("assembly")?;
+    ensure!(assembly.origins.iter().any(|lines| lines.contains(&increment)), "{}", assembly.text);
+    Ok(())
 }
 
 #[test]

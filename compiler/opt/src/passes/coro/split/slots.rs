@@ -44,7 +44,7 @@ pub fn choose(module: &Module, body: &mut Body, shape: &Shape) -> Result<Vec<Slo
     let (mut slots, mut markers) = (Vec::new(), Vec::new());
     for alloca in body.all_insts().filter(|&inst| body[inst].op == Op::Alloca) {
         let usage = tracer.usage(body, alloca);
-        let alive = blocks_left(body, Forwards, &usage.lifetime_starts, &usage.lifetime_ends);
+        let alive = survey.lifetime(&usage);
         let size = size_of(module, body, alloca).filter(|_| fixed.contains(alloca));
         let moves = shape.promise == Some(alloca) || survey.must_move(alloca, size, &usage, &alive);
         if moves || survey.suspends_in(&alive) {
@@ -71,6 +71,13 @@ fn size_of(module: &Module, body: &Body, alloca: Inst) -> Option<u64> {
 }
 
 impl Survey<'_> {
+    /// The blocks at whose end markers say that it is alive. The way out from a suspend, which all share, is none.
+    fn lifetime(&self, usage: &Usage) -> IdSet<Block> {
+        let ways_out = self.shape.points.iter().map(|point| self.body.terminator(point.suspended));
+        let stops: Vec<Inst> = ways_out.chain(usage.lifetime_ends.iter().copied()).collect();
+        blocks_left(self.body, Forwards, &usage.lifetime_starts, &stops)
+    }
+
     fn must_move(&self, alloca: Inst, size: Option<u64>, usage: &Usage, alive: &IdSet<Block>) -> bool {
         if self.body[alloca].metadata.has(self.module.ctx.symbol("coro.outside.frame")) {
             return false;
