@@ -48,7 +48,8 @@ loop:
 body:
   %promise = call ptr @llvm.coro.promise(ptr %handle, i32 4, i1 false)
   %number = load i32, ptr %promise
-  %more = xor i32 %sum, %number
+  %scaled = mul i32 %sum, 3
+  %more = add i32 %scaled, %number
   call void @llvm.coro.resume(ptr %handle)
   br label %loop
 exit:
@@ -58,7 +59,7 @@ exit:
 
 define i32 @main() {
   %sum = call i32 @sum(i32 7)
-  %wrong = sub i32 %sum, 7
+  %wrong = sub i32 %sum, 543
   ret i32 %wrong
 }
 

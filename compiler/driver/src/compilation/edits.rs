@@ -37,7 +37,10 @@ impl Compilation {
         let next = parsed.and_then(|parsed| Self::of(parsed, options, cleared));
         Some(next.map(|next| {
             let earlier = self.work_so_far().filter(|_| has_same_options);
-            Self { editable: self.editable.take(), earlier, ..next }
+            let mut next = Self { editable: self.editable.take(), earlier, ..next };
+            // Splitting coroutines may have brought it to the round on demand already.
+            next.reuse_earlier_work();
+            next
         }))
     }
 
