@@ -42,7 +42,7 @@ pub fn pipeline(level: OptLevel, has_coroutines: bool) -> String {
     };
     // Nothing from `cgscc` to `globaldce` looks at the whole module, so a function waits only for its callees.
     format!(
-        "{ON_THE_MODULE},cgscc({EARLY},inline,{elide}function({simplify}),function-attrs),\
+        "{split}{ON_THE_MODULE},cgscc({EARLY},inline,{elide}function({simplify}),function-attrs),\
          {cleanup}lower-constant-intrinsics,loop-rotate,loop-idiom,indvars<idle-loops-only>,loop-deletion,{LATE_CFG},{widen}\
          instcombine,licm,instsimplify,div-rem-pairs,simplifycfg,tailcallelim,globaldce"
     )
