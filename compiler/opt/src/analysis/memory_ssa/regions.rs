@@ -7,9 +7,11 @@ use passlens_ir::{Body, IdMap, Inst, Module, Value};
 
 use crate::analysis::alias::{Location, Region, Tags, address_operand};
 
-/// Each with the pointer that it was made from.
+/// With the pointer that it was made from.
+type Cached = Option<(Value, Rc<Region>)>;
+
 #[derive(Default)]
-pub(super) struct Regions(RefCell<IdMap<Inst, Option<(Value, Rc<Region>)>>>);
+pub(super) struct Regions(RefCell<IdMap<Inst, Cached>>);
 
 impl Regions {
     pub fn get(&self, module: &Module, body: &Body, access: Inst) -> Option<Rc<Region>> {

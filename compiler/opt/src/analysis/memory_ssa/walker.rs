@@ -11,8 +11,8 @@ use super::{Budget, MemorySsa, Role, State};
 use crate::PassContext;
 use crate::analysis::alias::{AliasAnalysis, Region, Tags, only_pretends_to_write};
 
-/// The error is what may write the memory, or `None` if there was too much to look at.
-pub type Unwritten = Result<(), Option<Inst>>;
+/// The error is an access that stands in the way, or `None` if there was too much to look at.
+pub type Clearance = Result<(), Option<Inst>>;
 
 /// All the paths that lead from one state to another, which it dominates.
 #[derive(Clone, Copy)]
@@ -108,13 +108,13 @@ impl<'a> Walker<'a> {
     }
 
     /// The region's address must be computed before the span.
-    pub fn check_unwritten(&self, body: &Body, span: Span, region: &Region) -> Unwritten {
+    pub fn check_unwritten(&self, body: &Body, span: Span, region: &Region) -> Clearance {
         self.budget.start_question();
         self.sweep_for_region(body, span, region)
     }
 
     /// The same for all that a call reads.
-    pub fn check_unwritten_for(&self, body: &Body, span: Span, call: Inst) -> Unwritten {
+    pub fn check_unwritten_for(&self, body: &Body, span: Span, call: Inst) -> Clearance {
         self.budget.start_question();
         let renews_scopes = self.sweep(body, span, &|def| self.aliases.may_affect_call(body, def, call))?;
         if renews_scopes && Tags::of(&body[call]).has_scopes() {
@@ -127,7 +127,7 @@ impl<'a> Walker<'a> {
         !only_pretends_to_write(&body[def]) && self.mod_ref(body, def, region).contains(ModRef::WRITE)
     }
 
-    pub(super) fn sweep_for_region(&self, body: &Body, span: Span, region: &Region) -> Unwritten {
+    pub(super) fn sweep_for_region(&self, body: &Body, span: Span, region: &Region) -> Clearance {
         let renews_scopes = self.sweep(body, span, &|def| self.may_change(body, def, region))?;
         if renews_scopes && region.tags.has_scopes() {
             let unscoped = region.clone().in_any_scope();

@@ -8,7 +8,7 @@ use crate::analysis::dereferenceable::{can_speculate_load, is_dereferenceable};
 use crate::analysis::effects::{may_leave, may_read};
 use crate::analysis::lifetime::is_in_scope;
 use crate::analysis::loop_shape::{dedicated_exits, is_defined_outside};
-use crate::analysis::memory_ssa::{Role, Walker};
+use crate::analysis::memory_ssa::{Clearance, Role, Walker};
 use crate::transform::promote::promote;
 use crate::transform::variables::Variables;
 use crate::{PassContext, Rule};
@@ -33,9 +33,6 @@ struct Surroundings {
     exits: Vec<Block>,
     may_leave: bool,
 }
-
-/// The error is an access that stands in the way, or `None` if there were too many to look at.
-type Check = Result<(), Option<Inst>>;
 
 /// Returns whether anything changed.
 pub fn promote_all(body: &mut Body, cx: &mut PassContext, survey: &mut Survey) -> bool {
@@ -80,7 +77,13 @@ impl Cell {
         body[self.accesses[0]].pointer().expect("a load or store")
     }
 
-    fn check_none(&self, body: &Body, memory: &Walker, suspects: &[Inst], is_guilty: &dyn Fn(Inst) -> bool) -> Check {
+    fn check_none(
+        &self,
+        body: &Body,
+        memory: &Walker,
+        suspects: &[Inst],
+        is_guilty: &dyn Fn(Inst) -> bool,
+    ) -> Clearance {
         memory.budget.start_question();
         for &inst in suspects {
             memory.pay_for(body, inst).ok_or(None)?;
@@ -93,7 +96,7 @@ impl Cell {
 
     /// The error is a write that only its type keeps apart from the region, and that may have the last word on it
     /// because the loop can end before another of the cell's accesses runs.
-    fn check_type_lasts(&self, body: &Body, memory: &Walker, region: &Region, around: &Surroundings) -> Check {
+    fn check_type_lasts(&self, body: &Body, memory: &Walker, region: &Region, around: &Surroundings) -> Clearance {
         if region.tags.tbaa.is_none() {
             return Ok(());
         }

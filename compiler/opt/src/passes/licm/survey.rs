@@ -7,7 +7,7 @@ use crate::PassContext;
 use crate::analysis::alias::Region;
 use crate::analysis::effects::always_continues;
 use crate::analysis::loop_shape::{LoopShape, closes_irreducible_cycle};
-use crate::analysis::memory_ssa::{Unwritten, Walker};
+use crate::analysis::memory_ssa::{Clearance, Walker};
 use crate::transform::copy::declares_scope;
 
 pub struct Survey<'a, 'm> {
@@ -66,7 +66,7 @@ impl<'a, 'm> Survey<'a, 'm> {
     }
 
     /// Whether the loop leaves alone the memory that a load or call reads.
-    pub fn check_unwritten(&self, body: &Body, reader: Inst) -> Unwritten {
+    pub fn check_unwritten(&self, body: &Body, reader: Inst) -> Clearance {
         let span = self.memory.leading_to(body, self.loops[self.id].header);
         match (body[reader].op == Op::Load).then(|| self.memory.region(body, reader)).flatten() {
             Some(region) => self.memory.check_unwritten(body, span, &region),
