@@ -57,6 +57,9 @@ impl AliasAnalysis<'_> {
             effect = ModRef::empty();
         }
         for index in self.pointer_arguments(body, call) {
+            if effect.is_all() {
+                break;
+            }
             let has = |attr| module.call_param_attr(call, index, attr).is_some();
             let through = match memory.on(MemoryKind::Argument) {
                 _ if has(Attr::ByVal) => ModRef::READ,

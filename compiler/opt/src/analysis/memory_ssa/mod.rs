@@ -8,6 +8,7 @@ mod contents;
 mod index;
 mod regions;
 mod source;
+mod table;
 mod update;
 mod walk;
 mod walker;
@@ -23,6 +24,7 @@ use passlens_ir::{Block, Body, IdMap, Inst, InstData, Intrinsic, ModRef, Module}
 pub use source::*;
 pub use walker::*;
 
+use self::table::{Access, AccessTable, Link};
 use super::Analyses;
 use super::effects::{may_unwind, memory_access};
 
@@ -49,19 +51,6 @@ pub enum Role {
 /// An access that is added later shares the number of what follows it.
 pub type Time = u32;
 
-/// An erased instruction drops out of a chain when someone next follows the link to it.
-type Link = Cell<Option<Inst>>;
-
-#[derive(Clone, Default)]
-struct Access {
-    role: Option<Role>,
-    time: Time,
-    /// These stay within the block.
-    previous: Link,
-    next: Link,
-    previous_def: Link,
-}
-
 #[derive(Clone, Default)]
 struct BlockAccesses {
     has_phi: bool,
@@ -79,7 +68,7 @@ struct BlockAccesses {
 pub struct MemorySsa<'a> {
     module: &'a Module,
     pub dominators: Rc<DomTree>,
-    accesses: IdMap<Inst, Access>,
+    accesses: AccessTable,
     blocks: IdMap<Block, BlockAccesses>,
     /// The rank of the last block that declares an alias scope.
     last_scope: Option<usize>,
@@ -98,7 +87,7 @@ impl<'a> MemorySsa<'a> {
         let mut ssa = Self {
             module,
             dominators: dominators.clone(),
-            accesses: IdMap::default(),
+            accesses: AccessTable::new(body.size() / 2),
             blocks: IdMap::default(),
             last_scope: None,
         };
@@ -119,7 +108,7 @@ impl<'a> MemorySsa<'a> {
         for inst in body.insts(block) {
             let Some(role) = role_of(self.module, &body[inst]) else { continue };
             let (previous, previous_def) = (Link::new(last), Link::new(last_def));
-            self.accesses[inst] = Access { role: Some(role), time, previous, next: Link::default(), previous_def };
+            self.accesses.set(inst, Access { role: Some(role), time, previous, next: Link::default(), previous_def });
             match last.replace(inst) {
                 Some(previous) => self.accesses[previous].next.set(Some(inst)),
                 None => first = Some(inst),

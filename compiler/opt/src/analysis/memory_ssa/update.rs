@@ -16,13 +16,14 @@ impl MemorySsa<'_> {
             Some(Role::Def) => Some(previous),
             _ => self.accesses[previous].previous_def.get(),
         });
-        self.accesses[inst] = Access {
+        let access = Access {
             role: Some(role),
             time: next.map_or(self.blocks[block].end, |next| self.time(next)),
             previous: Link::new(previous),
             next: Link::new(next),
             previous_def: Link::new(previous_def),
         };
+        self.accesses.set(inst, access);
         self.link_forward(block, previous).set(Some(inst));
         self.link_back(block, next).set(Some(inst));
         if role == Role::Def {

@@ -6,7 +6,7 @@ mod stores;
 
 use passlens_ir::{Align, Attr, AttrValue, Body, Inst, Intrinsic, Op, Position, Type, Value};
 
-use crate::analysis::alias::{Location, Region, is_transfer, is_volatile};
+use crate::analysis::alias::{Location, Region, is_memset, is_transfer, is_volatile};
 use crate::analysis::library;
 use crate::analysis::memory_ssa::Walker;
 use crate::transform::dead::erase_with_operands;
@@ -43,6 +43,9 @@ fn run(body: &mut Body, cx: &mut PassContext) {
     let dominators = &*cx.analyses.dominators(body);
     let reachable = dominators.reverse_postorder().iter().flat_map(|&block| body.insts(block));
     let mut work: Vec<Inst> = reachable.filter(|&inst| body[inst].op == Op::Store || body[inst].op.is_call()).collect();
+    if !work.iter().any(|&inst| may_be_bulk(body, inst)) {
+        return;
+    }
     work.reverse();
     let memory = Walker::new(body, cx);
     let mut copier = Copier { body, cx, memory, work };
@@ -53,6 +56,15 @@ fn run(body: &mut Body, cx: &mut PassContext) {
         }
     }
     copier.memory.ssa.verify(copier.body);
+}
+
+/// Whether a store or call is a fill or a copy, or could become part of one.
+fn may_be_bulk(body: &Body, inst: Inst) -> bool {
+    let data = &body[inst];
+    match data.op {
+        Op::Store => data.operand(0).is_const() || body.ctx.is_aggregate(body.type_of(data.operand(0))),
+        _ => is_transfer(data) || is_memset(data),
+    }
 }
 
 impl Copier<'_, '_> {
