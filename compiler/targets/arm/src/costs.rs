@@ -74,6 +74,19 @@ impl VectorUnit for Arm {
             Work::Shuffle(shape, mask) if shape.element.bits() < 32 && shape.lanes as usize > 2 * mask.len() => {
                 self.costs.cost(self, work) + mask.len() as Cost
             }
+            // A word moves by a copy, which a sample does not count.
+            Work::Shuffle(shape, mask)
+                if shape.element.bits() == 32 && has_lanes_of(*shape) && mask.iter().any(|&lane| lane != mask[0]) =>
+            {
+                let moved = (0..).zip(mask).filter(|&(place, &lane)| lane >= 0 && lane % 4 != place % 4);
+                self.costs.cost(self, work).max(moved.count() as Cost)
+            }
+            // A mask for several registers mostly comes from narrower lanes, and is parted by way of the stack.
+            Work::Select(shape) | Work::Cast { from: Shape { element: Element::Int(1), .. }, to: shape, .. }
+                if has_lanes_of(*shape) && shape.bits() > 128 =>
+            {
+                self.costs.cost(self, work) + 3 * (shape.bits() / 128)
+            }
             // Unrolling under another name, with too few core registers for it.
             Work::Arithmetic(_, shape, _) | Work::Intrinsic(_, shape) | Work::Load(shape) | Work::Store(shape)
                 if shape.lanes > 1 && shape.element != Element::Int(1) && !has_lanes_of(*shape) =>

@@ -57,6 +57,9 @@ pub fn lower(b: &Builder, node: &Node) -> Option<Val> {
         op if op.is_extension() && is_several_registers(ty) && is_register(value.ty) => {
             Some(spread(b, op, value, 0, ty))
         }
+        op if op.is_extension() && is_several_registers(ty) && value.ty.bits() == 1 => {
+            Some(spread(b, op, b.cast(op, value, ty.with_bits(128 / ty.lanes())), 0, ty))
+        }
         Op::Trunc if is_several_registers(value.ty) && is_register(ty) => Some(pack(b, value)),
         _ => None,
     }

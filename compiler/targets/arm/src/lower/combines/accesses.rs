@@ -1,29 +1,35 @@
 //! Loads that extend their lanes, and stores that truncate them.
 
-use passlens_codegen::dag::{Builder, Data, Node, NodeId, Op, Values, replacement};
+use passlens_codegen::dag::{Builder, Data, Memory, Node, NodeId, Op, Values, Vt, replacement};
 
 use super::container;
 use crate::lower::resizing::{is_several_registers, load_extending, store_truncating};
 
-pub fn widen_load(b: &Builder, _: NodeId, node: &Node) -> Option<Values> {
+/// The `op` that only this extension reads, and the access that would do both.
+fn extended_access<'a>(b: &'a Builder, extension: &Node, op: Op) -> Option<(&'a Node, Memory)> {
+    let narrow = extension.operands[0];
+    let load = b.node_if(narrow, op).filter(|_| b.has_one_use(narrow) && matches!(narrow.ty.bits(), 8 | 16))?;
+    let memory = load.memory().extending(extension.op);
+    (memory.ty == narrow.ty && memory.align().bytes() >= memory.ty.scalar().bytes()).then_some((load, memory))
+}
+
+pub fn widen_masked_load(b: &Builder, _: NodeId, node: &Node) -> Option<Values> {
     let (narrow, ty) = (node.operands[0], node.ty());
-    let load = Some(b.node(narrow)).filter(|load| matches!(load.op, Op::Load | Op::MaskedLoad))?;
-    let memory = load.memory().extending(node.op);
-    let is_aligned = memory.align().bytes() >= memory.ty.scalar().bytes();
-    if !(b.has_one_use(narrow) && memory.ty == narrow.ty && matches!(narrow.ty.bits(), 8 | 16) && is_aligned) {
+    let (load, memory) = extended_access(b, node, Op::MaskedLoad).filter(|_| b.is_legal_type(ty))?;
+    if !(b.is_undef(load.operands[3]) || b.is_zero(load.operands[3])) {
         return None;
     }
-    let (wide, chain) = match load.operands[..] {
-        [chain, address] if container(b, ty).is_some() && is_several_registers(ty) && memory.is_simple() => {
-            load_extending(b, ty, chain, address, memory)
-        }
-        [chain, address, mask, other] if b.is_legal_type(ty) && (b.is_undef(other) || b.is_zero(other)) => {
-            let masked = load.like(&[ty, chain.ty], &[chain, address, mask, b.int(ty, 0)]);
-            let results = b.make(masked.with_data(Data::Memory(memory)));
-            (results[0], results[1])
-        }
-        _ => return None,
-    };
+    let operands = [&load.operands[..3], &[b.int(ty, 0)]].concat();
+    let wide = b.make(load.like(&[ty, Vt::CHAIN], &operands).with_data(Data::Memory(memory)));
+    b.also_replace(narrow, &[b.undef(narrow.ty), wide[1]]);
+    replacement(wide[0])
+}
+
+pub fn widen_load(b: &Builder, _: NodeId, node: &Node) -> Option<Values> {
+    let (narrow, ty) = (node.operands[0], node.ty());
+    container(b, ty).filter(|_| is_several_registers(ty))?;
+    let (load, memory) = extended_access(b, node, Op::Load).filter(|(_, memory)| memory.is_simple())?;
+    let (wide, chain) = load_extending(b, ty, load.operands[0], load.address(), memory);
     b.also_replace(narrow, &[b.undef(narrow.ty), chain]);
     replacement(wide)
 }

@@ -64,8 +64,14 @@ pub const VECTOR_RULES: &[Combine] = &[
     ),
     Combine::new("narrow-saturating", "trunc(clamp(x >> n)) = vqshrnb x, n", &[Op::Trunc], idioms::narrow_saturating),
     Combine::new(
+        "widening-masked-load",
+        "ext(masked.load p) = a masked load of p that extends",
+        &[Op::ZExt, Op::SExt],
+        accesses::widen_masked_load,
+    ),
+    Combine::new(
         "widening-load",
-        "ext(load p) = loads of p that extend, masked or not",
+        "ext(load p) = a load that extends for each register of the result",
         &[Op::ZExt, Op::SExt],
         accesses::widen_load,
     )
