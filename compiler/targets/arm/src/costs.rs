@@ -70,6 +70,8 @@ impl VectorUnit for Arm {
     fn cost(&self, work: &Work) -> Cost {
         match work {
             Work::Shuffle(shape, mask) if is_part_of_access(*shape, mask) => 0,
+            // One access for each lane, and nothing besides.
+            Work::Gather(shape) | Work::Scatter(shape) if shape.lanes == 4 && has_lanes_of(*shape) => 4,
             // These end in a gather from the stack.
             Work::Shuffle(shape, mask) if shape.element.bits() < 32 && shape.lanes as usize > 2 * mask.len() => {
                 self.costs.cost(self, work) + mask.len() as Cost
