@@ -69,12 +69,8 @@ fn forms(row: &InstDesc) -> Vec<String> {
         let pick = |(position, kinds): (usize, &Vec<String>)| kinds[if position == varied { kind } else { 0 }].clone();
         let operands: Vec<String> = kinds.iter().enumerate().map(pick).collect();
         let (outputs, inputs) = operands.split_at(row.operands.iter().filter(|desc| desc.is_def()).count());
-        format!(
-            "{}{} {}",
-            outputs.iter().map(|output| format!("{output} = ")).collect::<String>(),
-            row.name,
-            inputs.join(", ")
-        )
+        let assigned = if outputs.is_empty() { String::new() } else { format!("{} = ", outputs.join(", ")) };
+        format!("{assigned}{} {}", row.name, inputs.join(", "))
     };
     let others = kinds.iter().enumerate().flat_map(|(varied, kinds)| (1..kinds.len()).map(move |kind| (varied, kind)));
     [(0, 0)].into_iter().chain(others).map(|(varied, kind)| form(varied, kind)).collect()

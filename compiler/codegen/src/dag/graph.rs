@@ -81,7 +81,7 @@ impl Graph {
     }
 
     /// The nodes that are no leaves, in the order of the source, with the terminator last.
-    pub fn nodes(&self) -> impl ExactSizeIterator<Item = NodeId> {
+    pub fn nodes(&self) -> impl ExactSizeIterator<Item = NodeId> + DoubleEndedIterator {
         self.places.iter().map(|place| place.node())
     }
 }

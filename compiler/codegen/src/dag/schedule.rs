@@ -17,6 +17,10 @@ pub(super) fn put_in_order(dag: &Dag, graph: &Graph, vector_registers: Option<u3
     };
     let may_unwind =
         graph.nodes().map(|id| dag.node(id)).any(|node| node.op == Op::Call && node.call().landing_pad.is_some());
+    // The step that the branch tests comes last of all, so that the flags which it sets can serve.
+    let branch = graph.nodes().next_back().filter(|&id| dag.op(id) == Op::BrCond);
+    let test = branch.map(|id| dag.operand(id, 1)).filter(|&test| dag.op(test) == Op::ICmp && dag.has_one_use(test));
+    let tested = test.filter(|&test| is_step(dag.operand(test, 0).node) && dag.is_zero(dag.operand(test, 1)));
     let mut starts = Vec::with_capacity(graph.nodes().len());
     let mut leaving = Vec::new();
     for id in graph.nodes() {
@@ -26,10 +30,14 @@ pub(super) fn put_in_order(dag: &Dag, graph: &Graph, vector_registers: Option<u3
             continue;
         }
         if node.is_terminator() {
+            let is_tested = |&copy: &NodeId| tested.is_some_and(|test| dag.operand(test, 0) == dag.operand(copy, 0));
+            if let Some(position) = leaving.iter().position(is_tested) {
+                leaving[position..].rotate_left(1);
+            }
             starts.append(&mut leaving);
         }
         let is_predicate = node.ty().is_vector() && node.ty().bits() == 1 && !node.has_chain_result();
-        if !is_step(id) && !is_predicate {
+        if !is_step(id) && !is_predicate && tested.is_none_or(|test| test.node != id) {
             starts.push(id);
         }
     }

@@ -36,6 +36,15 @@ rules! {
          => [smax,smin,umax,umin](x, C) {+,&,|,^,*} D if K == (C {+,&,|,^,*} D)", "i8, C = 3, D = 5, K = 8";
     "select-as-clamp": "x [{s<,s>,u<,u>},{s<=,s>=,u<=,u>=}] C ? C : {smin,smax,umin,umax}(x, D) \
          => {smax,smin,umax,umin}({smin,smax,umin,umax}(x, D), C) if C {s<,s>,u<,u>} D", "i8, C = 2, D = 4";
+    "select-as-narrowed-clamp": "x [{s<,s>},{s<=,s>=}] C ? K : trunc({smin,smax}(x, D)) \
+         => trunc({smax,smin}({smin,smax}(x, D), C)) if K == trunc(C, K), C {s<,s>} D",
+        "i8, x: i16, C = -4, D = 4, K = -4";
+    "select-as-shifted-clamp": "x {s<,s>} M ? K : {smin,smax}(x s>> C, D) \
+         => {smax,smin}({smin,smax}(x s>> C, D), K) if K == (M s>> C), K {s<,s>} D",
+        "i8, M = -16, C = 2, D = 4, K = -4";
+    "select-as-shifted-narrowed-clamp": "x {s<,s>} M ? K : trunc({smin,smax}(x s>> C, D)) \
+         => trunc({smax,smin}({smin,smax}(x s>> C, D), M s>> C)) if K == trunc(M s>> C, K), (M s>> C) {s<,s>} D",
+        "i8, x: i16, M = -16, C = 2, D = 4, K = -4";
     "select-extreme-by-sign": "x s> -1 ? umin(x, C) : C => umin(x, C) if C s>= 0", "i8, C = 5";
     "select-as-abs": "x {s<,s<=} 0 ? -[nsw,] x : x => abs [nsw,](x)", "i8";
     "select-as-negated-abs": "x {s<,s<=} 0 ? x : -x => -abs(x)", "i8";
