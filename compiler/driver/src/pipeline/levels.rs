@@ -3,7 +3,7 @@
 use passlens_opt::OptLevel;
 
 /// What changes a function's callers has to come before any function is optimised.
-const ON_THE_MODULE: &str = "{split}inferattrs,globalopt,constmerge,deadargelim<not-inlined>,argpromotion<not-inlined>";
+const ON_THE_MODULE: &str = "inferattrs,globalopt,constmerge,deadargelim<not-inlined>,argpromotion<not-inlined>";
 
 /// Cheap clean-up first, so that the inliner sees each function's true size.
 const EARLY: &str = "lower-expect,simplifycfg,sroa,early-cse,ipsccp,mem2reg,instcombine,simplifycfg";
