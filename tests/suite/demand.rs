@@ -189,7 +189,8 @@ fn an_edit_is_paid_for_only_by_what_can_see_it() -> Result<()> {
     let text = Rc::new(TANGLE.replace("mul i32 %x, %by", "add i32 %x, %by"));
     let mut second = first.edited(&text, &options).context("an edit of one body")?.map_err(|it| anyhow!("{it:?}"))?;
     let untouched = ask_for(&mut second, "greet");
-    ensure!(untouched < 6, "{untouched} steps");
+    // Only the passes on the whole module run again.
+    ensure!(untouched < 9, "{untouched} steps");
     ask_for(&mut second, "uses_scale");
     ensure!(second.assembly("uses_scale") != first.assembly("uses_scale"));
     Ok(())

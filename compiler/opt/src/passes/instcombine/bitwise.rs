@@ -111,7 +111,7 @@ rules! {
     "rotate-by-difference": "(x {<<,u>>} y) | (x {u>>,<<} (N - y)) => {fshl,fshr}(x, x, y)", "i8";
     "funnel-by-difference": "(x {<<,u>>} y) | (z {u>>,<<} (N - y)) => {fshl(x, z, y),fshr(z, x, y)}", "i8";
     "funnel-by-narrow-difference": "(x {<<,u>>} zext(y)) | (z {u>>,<<} zext(C - y)) \
-         => {fshl(x, z, zext(y)),fshr(z, x, zext(y))} if zext(C, x) == N", "i8, C = 16";
+         => {fshl(x, z, zext(y)),fshr(z, x, zext(y))} if zext(C, x) == N", "i16, y: i8, C = 16";
     "rotate-by-masked":
         "(x {<<,u>>} [(y & (N - 1)),y]) | (x {u>>,<<} (-y & (N - 1))) => {fshl,fshr}(x, x, y) if pow2(N)", "i8";
     "rotate-by-masked-narrow": "(x {<<,u>>} zext(y & C)) | (x {u>>,<<} zext(-y & C)) \

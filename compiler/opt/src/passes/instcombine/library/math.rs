@@ -17,7 +17,7 @@ rules! {
         "declare float @sqrtf(float); (); %r = call float @sqrtf(float 4.0); ret float %r",
         "@sqrt @sqrtf @sqrtl @sin @sinf @sinl @cos @cosf @cosl @pow @powf @powl @exp @expf @expl @exp2 @exp2f @exp2l \
          @log @logf @logl @log2 @log2f @log2l @log10 @log10f @log10l @fmod @fmodf @fmodl" => quiet_as_intrinsic;
-    "power-of-two": "pow(2, x) => exp2(x), and ldexp(1, n) if x is the integer n",
+    "library-power-of-two": "pow(2, x) => exp2(x), and ldexp(1, n) if x is the integer n",
         "declare double @pow(double, double); (double %x); %r = call double @pow(double 2.0, double %x); ret double %r",
         "@pow @powf" => power_of_two;
     "math-in-float": "(float) f((double) x) => ff(x), if that is exact or the call may be approximate",
