@@ -33,7 +33,11 @@ pub fn generate(seed: u64) -> Program {
         names: 0,
     };
     for _ in 0..writer.rng.u32(1..=2) {
-        if writer.rng.u32(..6) == 0 { writer.write_counting_loop() } else { writer.write_loop(0) }
+        match writer.rng.u32(..8) {
+            0 => writer.write_counting_loop(),
+            1..=3 => writer.write_plain_loop(),
+            _ => writer.write_loop(0),
+        }
     }
     for variable in writer.variables.clone() {
         let value = writer.load(&variable);

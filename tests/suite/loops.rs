@@ -64,6 +64,8 @@ fn check_seed(seed: u64) -> Result<usize> {
 fn optimize(ir: &str, passes: &str) -> Result<String> {
     let mut options = Options::default();
     (options.passes, options.verify_each) = (Some(passes.into()), true);
+    // It has `popcnt`.
+    options.cpu = Some("x86-64-v2".into());
     passlens::optimize(ir, &options).map(|output| output.text).map_err(|errors| anyhow!("{errors:?}"))
 }
 

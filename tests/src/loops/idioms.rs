@@ -3,11 +3,58 @@
 use super::Writer;
 
 impl Writer {
+    /// A short loop as people write them, whose count is known.
+    pub(super) fn write_plain_loop(&mut self) {
+        let [slot, top, end] = ["%i", "top", "end"].map(|stem| self.name(stem));
+        self.slots += &format!("{slot} = alloca {}\n", self.ty);
+        let (low, high) = (self.pick(&["0", "0", "1", "%y"]), self.pick(&["%x", "%x", "%z"]));
+        let (start, bound, step, predicate) = match self.rng.u32(..6) {
+            0 => (high, low, "-1", self.pick(&["ugt", "sgt"])),
+            1 => (low, high, self.pick(&["1", "2"]), self.pick(&["ult", "ule"])),
+            _ => (low, high, "1", self.pick(&["ult", "ult", "slt"])),
+        };
+        self.store(start, &slot);
+        let enters = self.compare(predicate, start, bound);
+        self.require(&enters, &end);
+        self.counters.push(slot.clone());
+        self.fall_into(&top);
+        let kind = self.rng.u32(..5);
+        for _ in 0..self.rng.u32(1..=2) {
+            match kind {
+                0 | 1 => self.write_check(),
+                2 => self.write_neighbours(),
+                3 => self.write_special_iteration(start, bound),
+                _ => self.write_power_sum(),
+            }
+        }
+        self.add_to(&slot, "", step);
+        let next = self.load(&slot);
+        let goes_on = self.compare(predicate, &next, bound);
+        let hint = self.pick(&["", ", !llvm.loop !2"]);
+        self.line(format!("br i1 {goes_on}, label %{top}, label %{end}{hint}\n{end}:"));
+        self.counters.pop();
+    }
+
+    /// Something that is different near the start of the loop, or at its end.
+    fn write_special_iteration(&mut self, start: &str, bound: &str) {
+        let (edge, offset) = self.pick(&[(start, 0), (start, 1), (start, 2), (bound, -1), (bound, -1), (bound, 1)]);
+        let (counter, limit) = (self.counter(), self.value(format!("add {} {edge}, {offset}", self.ty)));
+        let predicate = self.pick(&super::PREDICATES);
+        let test = self.compare(predicate, &counter, &limit);
+        let earlier = self.load("%b");
+        let chosen = self.value(format!("select i1 {test}, {0} {earlier}, {0} {counter}", self.ty));
+        self.observe(&chosen);
+        if self.rng.u32(..3) == 0 {
+            self.store("%z", "%b");
+        }
+    }
+
     /// Like a bounds check: if it fails, the program exits with a digest of the index and of memory.
     pub(super) fn write_check(&mut self) {
-        let (index, length) = (self.expression(), self.operand());
+        let index = if self.rng.bool() { self.counter() } else { self.expression() };
+        let length = self.pick(&["%x", "%y", "%z"]);
         let predicate = self.pick(&["ult", "ult", "ult", "ule", "slt", "sge", "uge", "ne"]);
-        let passes = self.compare(predicate, &index, &length);
+        let passes = self.compare(predicate, &index, length);
         let (on, fail) = (self.name("on"), self.name("fail"));
         self.line(format!("br i1 {passes}, label %{on}, label %{fail}\n{fail}:"));
         let shown = self.extended(&index);

@@ -82,6 +82,7 @@ impl Scev<'_> {
     }
 
     /// The sum of the first `count` values of a polynomial: its kth difference at 0 counts (count choose k + 1) times.
+    #[inline(never)]
     fn series(self, term: Expr, id: LoopId, count: Expr) -> Option<Expr> {
         let bits = self.bits(term);
         let degree = self.degree(term, id).filter(|&degree| degree <= MAX_DEGREE)?;

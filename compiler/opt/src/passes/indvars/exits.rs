@@ -57,6 +57,7 @@ pub fn settle(
     }
 }
 
+#[inline(never)]
 fn is_overtaken(scev: Scev, shape: LoopShape, exits: &[ExitCount], index: usize) -> bool {
     let Some(count) = exits[index].exact else { return false };
     exits.iter().enumerate().filter(|&(other, _)| other != index).any(|(other, exit)| {
@@ -69,6 +70,7 @@ fn is_overtaken(scev: Scev, shape: LoopShape, exits: &[ExitCount], index: usize)
 }
 
 /// The exit's comparison, with the counter on the left, and that counter's first value.
+#[inline(never)]
 fn first_test(scev: Scev, shape: LoopShape, exit: &ExitCount) -> Option<(Compare, Expr)> {
     let body = scev.body;
     let test = Compare::of(body.def(condition(body, exit))?).filter(|test| !test.predicate.is_equality())?;
@@ -97,6 +99,21 @@ pub fn decide_in_advance(
     if !(2..=MAX_EXITS).contains(&exits.len()) || !only_counts(scev, shape) {
         return;
     }
+    compare_counts(body, cx, evolution, shape, &exits, dead);
+}
+
+/// For the exits that depend on a counter, in the order in which they run.
+#[inline(never)]
+fn compare_counts(
+    body: &mut Body,
+    cx: &mut PassContext,
+    evolution: &ScalarEvolution,
+    shape: LoopShape,
+    exits: &[ExitCount],
+    dead: &mut Vec<Inst>,
+) {
+    let scev = evolution.on(body);
+    let counts = scev.counts(shape.id);
     let Some(trips) = exits.iter().map(|exit| exit.exact).collect::<Option<Vec<Expr>>>() else { return };
     let bits = trips.iter().map(|&count| scev.bits(count)).max().unwrap_or(1);
     let trips: Vec<Expr> = trips.into_iter().map(|count| scev.resize(count, bits, false)).collect();

@@ -172,6 +172,7 @@ fn direction(scev: Scev, write: &Write) -> Option<bool> {
 }
 
 /// How often the back edge is taken, if the write sweeps through one stretch of memory that is known beforehand.
+#[inline(never)]
 fn count_of_sweep(scev: Scev, cx: &PassContext, shape: LoopShape, write: &Write) -> Option<Expr> {
     let (body, loops) = (scev.body, &*scev.loops);
     direction(scev, write)?;
@@ -199,6 +200,7 @@ fn reads_ahead(scev: Scev, write: &Write, from: Walk, reader: Inst) -> bool {
         && (reader == write.insts[0] || scev.body.has_one_use(reader))
 }
 
+#[inline(never)]
 fn check(
     body: &Body,
     cx: &PassContext,
@@ -232,6 +234,7 @@ fn check(
     }
 }
 
+#[inline(never)]
 fn build_call(body: &mut Body, evolution: &ScalarEvolution, shape: LoopShape, write: &Write, count: Expr, rule: &Rule) {
     let ascends = direction(evolution.on(body), write) == Some(true);
     let mut expander = Expander::new(evolution);

@@ -105,6 +105,7 @@ impl<'a> Peeling<'a> {
     }
 
     /// The first iteration from which the test always comes out the same, if it comes out otherwise before.
+    #[inline(never)]
     fn turning_point(&self, test: &Test) -> Option<(u64, Decision)> {
         let scev = self.scev;
         let step = scev.as_const(test.counter.step)?;
