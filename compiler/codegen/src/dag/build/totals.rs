@@ -3,6 +3,7 @@
 use passlens_ir::{Body, IdSet, Inst, Intrinsic, Op};
 
 /// `reductions` are the calls of `llvm.vector.reduce.add`.
+#[inline(never)]
 pub(super) fn only_added_up(body: &Body, reductions: &[Inst]) -> IdSet<Inst> {
     let operands = |inst: Inst| body[inst].operands().iter().filter_map(|operand| operand.as_inst());
     let mut members = IdSet::default();

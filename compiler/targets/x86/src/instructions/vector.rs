@@ -54,7 +54,7 @@ fn untied(name: &str) -> InstDesc {
     asm(format!("{name} {{b}}, {{a}}, {{d}}"), [def("d", V), read("a", V), rm("b", V)]).needs(AVX | AVX2)
 }
 
-/// `vfmadd` and its kin. Each of `inputs` names an operand: the one that is overwritten, and the one that may be in memory last.
+/// `vfmadd` and its kin. The first input is overwritten, and the third may be in memory.
 fn fused(form: &str, class: Class, [first, second, third]: [&'static str; 3]) -> InstDesc {
     let signs = choice("n", &["madd", "msub", "nmadd", "nmsub"]);
     let operands = [def("d", class), tied(first, class), read(second, class), rm(third, class), signs];

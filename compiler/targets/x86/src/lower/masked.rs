@@ -21,6 +21,7 @@ impl X86 {
         if self.has(AVX) && ty.is_vector() && ty.bits() >= 32 { Action::Custom } else { Action::Expand }
     }
 
+    #[inline(never)]
     pub(super) fn lower_masked(&self, b: &Builder, node: &Node) -> Values {
         let access = |members: [_; 2], ty: Vt, operands: &[Val]| {
             let opcode = self.sse(members[usize::from(ty.bits() == 64)], ty.bytes() as u8);

@@ -20,6 +20,7 @@ struct Records<'a, 'b> {
 }
 
 impl X86 {
+    #[inline(never)]
     pub(super) fn lower_strided(&self, b: &Builder, node: &Node) -> Option<Val> {
         let (mask, input) = (node.mask(), node.input_type());
         let total = mask.len() as u32;

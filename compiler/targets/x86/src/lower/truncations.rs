@@ -40,6 +40,7 @@ impl Piece {
 
 impl X86 {
     /// `x` with lanes like those of `ty`. `promised` is a range that each lane fits unless it is poison.
+    #[inline(never)]
     pub(super) fn truncate(&self, b: &Builder, x: Val, ty: Vt, promised: Option<Range>) -> Option<Val> {
         let (from, to) = (x.ty.bits(), ty.bits());
         let is_usual = matches!((from, to), (16 | 32 | 64, 8 | 16 | 32)) && x.ty.lanes().is_power_of_two();

@@ -1,4 +1,4 @@
-//! Fused multiply-adds. Their forms differ in which input is overwritten, which may be in memory, and which are negated.
+//! Fused multiply-adds. Their forms differ in which input is overwritten and which may be in memory.
 
 use passlens_codegen::dag::{Node, Op, Selector, Val};
 use passlens_codegen::emit;
@@ -19,6 +19,7 @@ fn without_sign(s: &Selector, value: Val) -> (Val, bool) {
 }
 
 impl X86 {
+    #[inline(never)]
     pub(super) fn select_fused(&self, s: &Selector, result: Val, node: &Node) {
         let [(a, negates_a), (b, negates_b), (c, subtracts)] = [0, 1, 2].map(|at| without_sign(s, node.operands[at]));
         let signs = 2 * i64::from(negates_a != negates_b) + i64::from(subtracts);

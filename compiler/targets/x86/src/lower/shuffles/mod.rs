@@ -61,6 +61,7 @@ struct Shuffler<'a, 'b> {
 }
 
 impl X86 {
+    #[inline(never)]
     pub(super) fn lower_shuffle(&self, b: &Builder, node: &Node) -> Option<Val> {
         if node.ty() != node.input_type() {
             return Some(keep(b, node));
