@@ -300,6 +300,16 @@ pub struct Event {
 }
 
 impl Step {
+    /// Whether two lists agree but for lines of the input, which move when that is cut down.
+    pub fn are_alike(first: &[Self], second: &[Self]) -> bool {
+        let unplaced = |step: &Self| {
+            let mut step = step.clone();
+            step.judged.iter_mut().for_each(|judged| judged.line = 0);
+            step
+        };
+        first.iter().map(unplaced).eq(second.iter().map(unplaced))
+    }
+
     pub fn has_left_scalar(&self) -> bool {
         self.judged.iter().any(|judged| !judged.vectorized)
     }

@@ -144,7 +144,7 @@ fn check_history(page: &mut Page, line: u32) -> Result<()> {
 fn check_link(page: &mut Page) -> Result<()> {
     let mut part = Page::open(&page.extract()?, page.settings.clone(), None);
     part.choose(&page.trace.function);
-    ensure!(part.trace.steps == page.trace.steps, "the link has other steps");
+    ensure!(Step::are_alike(&part.trace.steps, &page.trace.steps), "the link has other steps");
     let unlabelled = |page: &Page| -> Vec<String> {
         let words = passlens_protocol::words::split(&page.trace.assembly.text);
         words.filter(|word| !word.contains(".L")).map(String::from).collect()

@@ -1,7 +1,7 @@
 //! Cuts the input down to one function, as far as that leaves its steps as they are.
 
 use passlens::Reach;
-use passlens_protocol::{Compiler, Configuration, Readiness};
+use passlens_protocol::{Compiler, Configuration, Readiness, Step};
 
 use crate::compiled;
 use crate::session::Session;
@@ -44,7 +44,7 @@ fn have_same_steps(whole: &mut dyn Trace, part: &mut dyn Trace, function: &str) 
     finish(part, function);
     let steps = whole.steps(function);
     let mut changed = (0..steps.len()).filter(|&step| steps[step].changed);
-    steps == part.steps(function)
+    Step::are_alike(&steps, &part.steps(function))
         && changed.all(|step| whole.sides(function, step, None).1.is_like(&part.sides(function, step, None).1))
 }
 
