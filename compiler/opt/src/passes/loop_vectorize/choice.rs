@@ -142,10 +142,10 @@ impl Chooser<'_> {
             let mut reductions = survey.phis.iter().filter(|(_, carried)| matches!(carried, Carried::Reduction(_)));
             reductions.any(|(&phi, _)| subject.start_and_next(phi).is_some_and(|(_, next)| next == result))
         };
-        // No object is as large as the address space, so a loop that walks through one has a count that fits.
+        // No object is as large as the address space, so a loop that walks through one has a count with room to round up.
         let walks =
             survey.accesses.values().any(|access| !access.is_conditional && access.stride.is_some_and(|s| s != 0));
-        let count_fits = walks || survey.max_count < u64::MAX >> (64 - survey.index_bits);
+        let count_fits = walks || survey.max_count <= u64::MAX >> (65 - survey.index_bits);
         request.folds_tail.unwrap_or(is_wanted)
             && request.lanes != Some(1)
             && survey.exit.is_some()

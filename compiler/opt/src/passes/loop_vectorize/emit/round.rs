@@ -1,6 +1,6 @@
 //! The body of one vector loop. It does each node for all parts of the round, and then the next.
 
-use passlens_ir::{Block, Builder, HashMap, IdVec, Inst, IntPredicate, Op, Symbol, Type, Value};
+use passlens_ir::{Block, Builder, Flags, HashMap, IdVec, Inst, IntPredicate, Op, Symbol, Type, Value};
 
 use super::{Emitter, Progress};
 use crate::passes::loop_vectorize::choice::Stage;
@@ -58,7 +58,7 @@ impl<'r, 'a> Round<'r, 'a> {
         let (latch, span) = (round.block, round.emitter.index_constant((draft.lanes * parts).into()));
         let after = round.emitter.new_block(&format!("{name}.end"));
         let mut builder = round.emitter.at(latch);
-        let next = builder.binary(Op::Add, index, span);
+        let next = builder.binary_with(Op::Add, Flags::NUW, index, span);
         let is_last = builder.icmp(IntPredicate::Eq, next, end);
         let back_edge = builder.branch(is_last, after, header);
         let metadata = metadata_after(round.emitter.cx.ctx, round.emitter.metadata, false);
