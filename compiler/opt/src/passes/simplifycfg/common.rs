@@ -105,27 +105,24 @@ pub fn sink(s: &mut Simplifier, join: Block) -> Option<()> {
         return None;
     }
     let column = |index: usize| group.iter().map(move |&inst| body[inst].operand(index));
-    let mut differing = (0..first.operands().len()).filter(|&index| column(index).any(|v| v != first.operand(index)));
-    let varying = differing.next();
-    if differing.next().is_some() {
+    let differing: Vec<_> =
+        (0..first.operands().len()).filter(|&index| column(index).any(|v| v != first.operand(index))).collect();
+    if differing.len() > 1 && !have_twin_addresses(s, &group) {
         return None;
     }
-    if let Some(index) = varying {
-        if !column(index).all(|value| can_vary(s, first, index, value)) {
-            return None;
-        }
-        let address = if first.op == Op::GetElementPtr { 0 } else { index };
-        let is_address = s.cx.ctx.is_ptr(body.type_of(first.operand(address)));
-        let permission =
-            column(address).filter(|_| is_address).try_for_each(|p| s.cx.costs.may_reshape_access(body, p));
-        s.require(permission, group[0])?;
+    if !differing.iter().all(|&index| column(index).all(|value| can_vary(s, first, index, value))) {
+        return None;
     }
+    let addresses = differing.iter().map(|&index| if first.op == Op::GetElementPtr { 0 } else { index });
+    let addresses = addresses.filter(|&index| s.cx.ctx.is_ptr(body.type_of(first.operand(index))));
+    let permission = addresses.flat_map(column).try_for_each(|pointer| s.cx.costs.may_reshape_access(body, pointer));
+    s.require(permission, group[0])?;
     s.fire(&SINK, group[0])?;
 
     let sides: Vec<Block> = group.iter().map(|&inst| s.body.block_of(inst)).collect();
     let join = if is_bypassed { split_predecessors(s.body, join, &sides, ".sink")? } else { join };
     let result = s.body.users(group[0]).next();
-    if let Some(index) = varying {
+    for index in differing {
         let values: Vec<_> = group.iter().map(|&inst| (s.body.block_of(inst), s.body[inst].operand(index))).collect();
         let merged = merge_values(s.body, join, &values, group[0]);
         s.body.set_operand(group[0], index, merged);
@@ -133,6 +130,17 @@ pub fn sink(s: &mut Simplifier, join: Block) -> Option<()> {
     unite(s.body, &group, s.body.after_phis(join).expect("a block that jumps lead to"));
     result.into_iter().for_each(|phi| s.body.replace(phi, group[0]));
     Some(())
+}
+
+/// Whether these are stores, each straight after its own copy of one address. Those sink next, so their phi goes again.
+fn have_twin_addresses(s: &Simplifier, group: &[Inst]) -> bool {
+    let body = &*s.body;
+    let address = |&store: &Inst| {
+        let gep = body.previous(store).filter(|&gep| body[gep].op == Op::GetElementPtr && body.has_one_use(gep))?;
+        (body[store].op == Op::Store && body[store].pointer() == Some(gep.into())).then_some(gep)
+    };
+    let Some(addresses) = group.iter().map(address).collect::<Option<Insts>>() else { return false };
+    are_alike(s, &addresses) && addresses.iter().all(|&gep| body[gep].operands() == body[addresses[0]].operands())
 }
 
 /// Whether a phi may take the place of this operand, and leave the code no worse.
