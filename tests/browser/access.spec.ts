@@ -1,14 +1,7 @@
 // By keyboard alone, on a phone, and as axe-core sees it.
-import type { Locator, Page } from "@playwright/test";
-import axe from "axe-core";
+import type { Locator } from "@playwright/test";
+import { seriousFaults } from "./support/axe";
 import { expect, returning, SCALE, test } from "./support/test";
-
-async function seriousFaults(page: Page): Promise<string[]> {
-  await page.evaluate(axe.source);
-  const { violations } = await page.evaluate(() => (self as unknown as { axe: typeof axe }).axe.run({ resultTypes: ["violations"] }));
-  const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
-  return serious.flatMap(({ id, nodes }) => nodes.map(({ html, failureSummary }) => `${id}: ${html} ${failureSummary ?? ""}`));
-}
 
 for (const colorScheme of ["light", "dark"] as const) {
   test(`axe-core finds nothing serious in the ${colorScheme} theme`, async ({ lens, page }) => {

@@ -10,7 +10,7 @@ interface Story {
   /** The start of its title in the gallery. */
   title: string;
   /** What is in sight before its step and not after, and the other way round. */
-  goes: RegExp;
+  goes?: RegExp;
   comes?: RegExp;
   /** Does what its text tells the reader to, and calls `look` at each new sight. */
   follow?: (figure: Lens, look: () => Promise<void>) => Promise<void>;
@@ -63,6 +63,17 @@ const STORIES: Record<string, Story> = {
     },
     edit: ["%next, 64", "%next, 65", /br i1 %in.bounds/],
   },
+  vectors: {
+    title: "A loop becomes vectors",
+    comes: /fmul <4 x float>/,
+    async follow(figure, look) {
+      await expect(figure.details).toContainText(/Vectorised.*Checked at run time.*Not vectorised.*%total = fadd/s);
+      await figure.button("Try fast").click();
+      await expect(figure.details).toContainText(/Vectorised.*Vectorised/s);
+      await expect(figure.details).not.toContainText("Not vectorised");
+      await look();
+    },
+  },
   "exit-test": {
     title: "The exit test",
     goes: /icmp ult i64 %next/,
@@ -92,9 +103,9 @@ async function tell(name: string, figure: Lens, whole: Locator): Promise<string>
   let seen = "";
   const look = async () => void (seen += (await whole.textContent()) ?? "");
 
-  await expect(figure.before).toContainText(goes);
+  await expect(figure.before).toContainText(goes ?? /\w/);
   await expect(figure.after).toContainText(comes ?? /\w/);
-  await expect(figure.after).not.toContainText(goes);
+  if (goes) await expect(figure.after).not.toContainText(goes);
   if (comes) await expect(figure.before).not.toContainText(comes);
   await expect(figure.input).toContainText(example(name).split("\n")[0] ?? "");
   await expect(figure.diagnostics.locator(".error, .warning")).toHaveCount(0);

@@ -8,6 +8,7 @@
 ;  int sum_of_squares(int *values,
 ;      int count, int scale) {
 ;    int sum = 0;
+;    #pragma clang loop vectorize(disable)
 ;    for (int i = 0; i < count; i++)
 ;      sum += square(values[i])
 ;           * (scale * 8);
@@ -50,7 +51,7 @@ for.body:
   %7 = load i32, ptr %i
   %inc = add nsw i32 %7, 1
   store i32 %inc, ptr %i
-  br label %for.cond
+  br label %for.cond, !llvm.loop !0
 
 for.end:
   %8 = load i32, ptr %sum
@@ -66,3 +67,7 @@ entry:
   %mul = mul nsw i32 %0, %1
   ret i32 %mul
 }
+
+; The pragma. Change the 1 to 0, and the loop becomes vectors.
+!0 = distinct !{!0, !1}
+!1 = !{!"llvm.loop.vectorize.width", i32 1}

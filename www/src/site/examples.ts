@@ -40,6 +40,13 @@ export const examples: Example[] = [
     sourceParameters: "lang=c&passes=sroa,simplifycfg,indvars,simplifycfg&step=indvars",
   },
   {
+    name: "vectors",
+    title: "A loop becomes vectors",
+    summary: "And why the next one does not, until one click changes that",
+    parameters: "passes=loop-vectorize%3Cinterleave%3D1%3E&step=loop-vectorize",
+    sourceParameters: "lang=c&step=loop-vectorize",
+  },
+  {
     name: "exit-test",
     title: "The exit test on BPF and x86-64",
     summary: "One pass, two targets, and a reason to hold back",
