@@ -8,13 +8,17 @@ import { npmPackage } from "../../www/build/folders";
 import { ANSWER, Clang, entry } from "./support/clang-client";
 import { startOwnServer } from "./support/server";
 import { expect, SCALE, test } from "./support/test";
-import { passlens, root, run } from "./support/tools";
+import { example, passlens, root, run } from "./support/tools";
 
 const SCRIPT = `import { compile, CompileError, type Step } from "passlens";
 
 const compilation = await compile(${JSON.stringify(SCALE)}, { passes: "sroa,instcombine" });
 const steps: Step[] = compilation.steps("scale");
+const loops = await compile(${JSON.stringify(example("vectors"))}, { passes: "Oz", vectorWidth: 2 });
+const { verdicts } = loops.view("scale_and_sum", "loop-vectorize");
 export const found = {
+  widths: verdicts.flatMap(({ widths }) => widths.filter(({ chosen }) => chosen).map(({ lanes }) => lanes)),
+  judged: loops.steps("scale_and_sum").flatMap(({ judged }) => judged.filter(({ isLoop }) => isLoop).map(({ line }) => line)),
   functions: compilation.functions,
   hasStep: steps.some((step) => step.name === "instcombine" && step.changed),
   after: compilation.view("scale", "instcombine").after.text,
@@ -38,7 +42,7 @@ test("the package serves a working page, and its typed API runs in Node and in a
   run(join(root, "node_modules/.bin/tsc"), ["--strict", "--module", "nodenext", "--lib", "es2022", "use.ts"], "", folder);
   const printing = 'import("./use.js").then(({ found }) => console.log(JSON.stringify(found)))';
   const found = JSON.parse(run("node", ["--eval", printing], "", folder).stdout) as { after: string; assembly: string };
-  expect(found).toMatchObject({ functions: ["scale", "other"], hasStep: true, errorLine: 2 });
+  expect(found).toMatchObject({ functions: ["scale", "other"], hasStep: true, errorLine: 2, widths: expect.arrayContaining([2]), judged: [18, 28] });
   expect(found.after).toContain("shl i32 %x, 3");
   expect(found.assembly).toContain("other:");
   expect(passlens(["llc"], passlens(["opt", "-passes=sroa,instcombine"], SCALE))).toContain(found.assembly);

@@ -171,7 +171,7 @@ test("bitcode, Compiler Explorer's links and the examples in C open", async ({ l
   await lens.paste(`https://godbolt.example/#g:!((g:!(${editor},(h:compiler,i:(compiler:cclang1810,options:'-DMAGIC%3D904',source:1))),t:row)),version:4`);
   await expect(lens.assembly).toContainText(/\bf:.*\$904/s);
 
-  const stories = { "sum-of-squares": /alloca/, noundef: /noundef i32 @hash/, "implied-condition": /br label %if.end/, "exit-test": /icmp ne/, "token-factor": /TokenFactor/, "escaping-stack": /out/ };
+  const stories = { "sum-of-squares": /alloca/, noundef: /noundef i32 @hash/, "implied-condition": /br label %if.end/, vectors: /<4 x float>/, "exit-test": /icmp ne/, "token-factor": /TokenFactor/, "escaping-stack": /out/ };
   for (const [index, [name, shown]] of Object.entries(stories).entries()) {
     await lens.button("Examples").click();
     await expect(lens.button("In C").nth(index)).toBeInViewport({ ratio: 1 });

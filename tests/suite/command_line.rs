@@ -91,3 +91,38 @@ fn every_rule_in_the_sources_can_be_named() -> Result<()> {
     ensure!(remarks.is_empty(), "{:#?}", remarks.iter().map(|remark| &remark.message).collect::<Vec<_>>());
     Ok(())
 }
+
+#[test]
+fn remarks_and_dumps_go_to_standard_error() -> Result<()> {
+    let files = [
+        ("in.ll", include_str!("../../www/public/examples/vectors.ll")),
+        ("in.c", include_str!("../../www/public/examples/vectors.c")),
+    ];
+    let places = "2>&1 >/dev/null | cut -d' ' -f1,2 | uniq";
+    expect_beside(
+        &files,
+        &[
+            (
+                &format!("$P opt -loop-vectorize -pass-remarks-missed=vec in.ll {places}"),
+                "remark: in.ll:28:3: note: in.ll:25:3: note: in.ll:28:3:",
+            ),
+            (
+                "$P opt -O2 -pass-remarks=loop-vec in.c 2>&1 | grep -o '^remark.*loop:'",
+                "remark: in.c:8:3: vectorized loop:",
+            ),
+            ("$P opt -O2 --flags -Rpass-missed=loop-vec in.c 2>&1 | grep -c '^note: in.c.*-ffast-math'", "1"),
+            ("$P opt -O2 -pass-remarks-analysis=loop-vec in.ll 2>&1 | grep -c 'at width 4 (chosen)'", "1"),
+            ("$P opt -O2 '-pass-remarks=(' in.ll; echo $?", "1"),
+            ("$P opt -O2 -print-after-all -pass-remarks=. in.ll | cmp - <($P opt -O2 in.ll); echo $?", "0"),
+            ("$P llc -print-changed -pass-remarks=. in.ll | cmp - <($P llc in.ll); echo $?", "0"),
+            (
+                "$P llc -print-before=isel -print-after=greedy in.ll 2>&1 | grep -o 'IR Dump.* on'",
+                "IR Dump Before isel on IR Dump After greedy on",
+            ),
+            ("$P opt -O2 -print-after-all -filter-print-funcs=other in.ll 2>&1 >/dev/null", ""),
+            ("$P opt -O2 -force-vector-width=16 in.ll | grep -om1 '<16 x float>' | uniq", "<16 x float>"),
+            ("$P opt -O2 -vectorize-loops=false -vectorize-slp=false in.ll | grep -c ' x float>'", "0"),
+            ("$P opt -O2 -force-vector-width=3 in.ll 2>&1 | grep -c 'cannot be forced'", "1"),
+        ],
+    )
+}

@@ -3,3 +3,4 @@
 mod diagnostics;
 mod lines;
 mod page;
+mod verdicts;
