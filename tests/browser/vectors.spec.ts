@@ -15,7 +15,7 @@ void clear(int *out, /* int *out, */ const int *count) {
 
 test("a declined loop is found from its line, blamed, mended and restored", async ({ lens, page }) => {
   await lens.open(TWO_LOOPS.replace("fmul float %old, 2.5", "call float @\"<b>\"(float %old)") + 'declare float @"<b>"(float)\n', "step=retarget");
-  await expect(lens.step("loop-vectorize")).toContainText("why not?");
+  await expect(lens.step("loop-vectorize")).toContainText("not vectorised");
   await lens.line(lens.input, "br i1 %again").locator(".loop-mark").click();
   await expect(lens.selected).toContainText("loop-vectorize");
   await expect(lens.details).toContainText("This calls <b>");
@@ -90,8 +90,8 @@ for (const [colorScheme, width] of [["light", 1440], ["dark", 390]] as const) {
     await page.setViewportSize({ width, height: 850 });
     await lens.open(TWO_LOOPS);
     if (width < 900) await lens.button("Input").click();
-    await lens.line(lens.input, "br i1 %again").locator(".loop-mark").click();
-    await expect(lens.details).toContainText("Not vectorised");
+    await page.locator(".loop-number.warn").click();
+    await expect(lens.button("Try fast")).toBeInViewport();
     expect(await lens.details.evaluate((pane) => pane.scrollWidth - pane.clientWidth)).toBe(0);
     expect(await seriousFaults(page)).toEqual([]);
   });

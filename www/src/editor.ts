@@ -2,7 +2,7 @@
 import { defaultKeymap, history, historyKeymap, redoDepth, undo, undoDepth } from "@codemirror/commands";
 import { Annotation, Compartment, EditorState, StateEffect, StateField, Transaction } from "@codemirror/state";
 import type { Extension, TransactionSpec } from "@codemirror/state";
-import { BlockType, Decoration, EditorView, keymap, lineNumbers, placeholder } from "@codemirror/view";
+import { BlockType, Decoration, EditorView, keymap, placeholder } from "@codemirror/view";
 import type { Spans } from "./code/spans";
 import { colours } from "./editor/colours";
 import { describeEdit, replacements } from "./editor/edits";
@@ -28,7 +28,7 @@ interface Listener {
   refusedFile(message: string): void;
   hovered(line?: number): void;
   picked(line: number): void;
-  askedWhy(step: string): void;
+  askedWhy(step: string, line: number): void;
   /** It has stopped hiding the other functions. */
   revealed(): void;
 }
@@ -79,14 +79,13 @@ export class Editor {
     this.#irMode = [named("Input IR", "Type or paste LLVM IR, or drop a file."), colours((line) => listener.highlight(line))];
     this.#mode = this.#irMode;
     this.#extensions = [
-      lineNumbers(),
+      loopMarks((step, line) => listener.askedWhy(step, line)),
       history(),
       keymap.of([...defaultKeymap, ...historyKeymap]),
       lazySearch,
       language.of(this.#irMode),
       litLines,
       tints,
-      loopMarks((step) => listener.askedWhy(step)),
       replacements,
       oneFunction,
       EditorState.readOnly.of(shell.readonly),

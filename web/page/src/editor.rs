@@ -45,8 +45,8 @@ impl EditorListener {
     }
 
     #[wasm_bindgen(js_name = askedWhy)]
-    pub fn asked_why(&self, step: String) {
-        self.0.dispatch(Action::Explain(step));
+    pub fn asked_why(&self, step: String, line: u32) {
+        self.0.dispatch(Action::Explain(step, line));
     }
 
     pub fn revealed(&self) {

@@ -1,6 +1,6 @@
-// Says at the end of a loop's line whether it was vectorised, and leads to the reason.
+// Says on a loop's line whether it was vectorised, and leads to the reason. History does that for the keyboard.
 import { type EditorState, type Extension, RangeSet, StateEffect, StateField } from "@codemirror/state";
-import { Decoration, type DecorationSet, EditorView, WidgetType } from "@codemirror/view";
+import { Decoration, type DecorationSet, EditorView, GutterMarker, lineNumberMarkers, lineNumbers, WidgetType } from "@codemirror/view";
 
 export type JudgedLoop = [line: number, isVectorized: boolean, step: string];
 
@@ -12,13 +12,17 @@ const marks = StateField.define({
   provide: (field) => EditorView.decorations.from(field),
 });
 
-/** Its words are drawn by a style, so they are never part of the text. History leads the keyboard to the same place. */
+/** It ends the line. Its words are drawn by a style, so they are never part of the text. */
 class LoopMark extends WidgetType {
   constructor(
     private readonly answer: string,
-    private readonly step: string,
+    readonly step: string,
   ) {
     super();
+  }
+
+  get tone(): string {
+    return this.answer === "vectorised" ? "good" : "warn";
   }
 
   override eq(other: LoopMark): boolean {
@@ -31,21 +35,43 @@ class LoopMark extends WidgetType {
 
   toDOM(): HTMLElement {
     const element = document.createElement("span");
-    element.className = `loop-mark badge ${this.answer === "vectorised" ? "good" : "warn"}`;
+    element.className = `loop-mark badge ${this.tone}`;
     element.title = "Show why";
     element.ariaHidden = "true";
-    Object.assign(element.dataset, { note: this.answer, why: this.step });
+    element.dataset.note = this.answer;
     return element;
   }
 }
 
-export function loopMarks(explain: (step: string) => void): Extension {
-  const mousedown = ({ target, button }: MouseEvent) => {
-    const step = button === 0 && target instanceof HTMLElement ? target.dataset.why : undefined;
-    if (step) explain(step);
-    return Boolean(step);
+/** The end of a long line is out of sight, and its number is not. */
+class MarkedNumber extends GutterMarker {
+  constructor(override readonly elementClass: string) {
+    super();
+  }
+}
+
+function eachMark(state: EditorState): { line: { from: number; number: number }; mark: LoopMark }[] {
+  const found = [];
+  for (const cursor = state.field(marks).iter(); cursor.value; cursor.next()) {
+    found.push({ line: state.doc.lineAt(cursor.from), mark: (cursor.value.spec as { widget: LoopMark }).widget });
+  }
+  return found;
+}
+
+/** It includes the lines' numbers. */
+export function loopMarks(explain: (step: string, line: number) => void): Extension {
+  const explainAt = ({ state }: EditorView, position: number) => {
+    const found = eachMark(state).find(({ line }) => line.from === state.doc.lineAt(position).from);
+    if (found) explain(found.mark.step, found.line.number);
+    return found !== undefined;
   };
-  return [marks, EditorView.domEventHandlers({ mousedown })];
+  const mousedown = ({ target, button }: MouseEvent, view: EditorView) =>
+    button === 0 && target instanceof Element && target.matches(".loop-mark") && explainAt(view, view.posAtDOM(target));
+  const numbers = lineNumberMarkers.compute([marks], (state) =>
+    RangeSet.of(eachMark(state).map(({ line, mark }) => new MarkedNumber(`loop-number ${mark.tone}`).range(line.from))),
+  );
+  const clickableNumbers = lineNumbers({ domEventHandlers: { click: (view, { from }) => explainAt(view, from) } });
+  return [marks, numbers, clickableNumbers, EditorView.domEventHandlers({ mousedown })];
 }
 
 /** Nothing if the marks are as they were. A line may stand for several loops, as after inlining. */

@@ -125,13 +125,16 @@ impl<'a> Printer<'a> {
             return;
         }
         // Scripts look for LLVM's words.
-        let opening = match remark.verdict {
-            Some(Verdict { is_loop: true, is_vectorized: true, .. }) => "vectorized loop: ",
-            Some(Verdict { is_loop: true, .. }) => "loop not vectorized: ",
-            _ => "",
+        let (opening, ours) = match remark.verdict {
+            Some(Verdict { is_loop: true, is_vectorized: true, .. }) => {
+                ("vectorized loop: ", "The loop is vectorised: ")
+            }
+            Some(Verdict { is_loop: true, .. }) => ("loop not vectorized: ", "The loop is not vectorised, because "),
+            _ => ("", ""),
         };
+        let message = remark.message.strip_prefix(ours).unwrap_or(&remark.message);
         let place = self.place(remark, &remark.lines);
-        output::say(&format!("remark: {place}: {opening}{} [{}]", remark.message, remark.pass));
+        output::say(&format!("remark: {place}: {opening}{message} [{}]", remark.pass));
         for note in remark.verdict.iter().flat_map(|it| verdict::notes(it, self.input.dialect, is_analysed)) {
             let place = if note.lines.is_empty() { place.clone() } else { self.place(remark, note.lines) };
             output::say(&format!("note: {place}: {}{}", note.opening, note.text));

@@ -27,7 +27,8 @@ pub fn notes(verdict: &Verdict, dialect: Dialect, with_costs: bool) -> Vec<Note<
     }
     for remedy in &verdict.remedies {
         let text = remedy.caution().iter().fold(remedy.advice(dialect), |advice, caution| advice + " " + caution);
-        notes.push(Note { opening: "to change that: ", text, lines: &[] });
+        let opening = if verdict.is_vectorized { "to do better: " } else { "to change that: " };
+        notes.push(Note { opening, text, lines: &[] });
     }
     notes
 }

@@ -147,7 +147,10 @@ impl Pipeline {
         let level = find_level(name).ok_or_else(|| {
             Diagnostic::error(format!("`{name}` is not a level")).with_help("the levels are O0, O1, O2, O3, Os and Oz")
         })?;
-        self.append_elements(&syntax::parse(&levels::pipeline(level, self.has_coroutines))?, level, false)
+        let text = levels::pipeline(level, self.has_coroutines);
+        let mut elements = syntax::parse(&text)?;
+        self.tuning.complete(&mut elements);
+        self.append_elements(&elements, level, false)
     }
 }
 

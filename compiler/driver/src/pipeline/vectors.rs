@@ -3,9 +3,11 @@
 use passlens_ir::Diagnostic;
 use passlens_opt::Parameter;
 
+use super::syntax::Element;
 use crate::Options;
 
 pub const LOOP_VECTORIZER: &str = "loop-vectorize";
+const SLP_VECTORIZER: &str = "slp-vectorizer";
 const MAX_WIDTH: u32 = 64;
 const MAX_INTERLEAVE: u32 = 16;
 
@@ -37,8 +39,16 @@ impl Tuning {
         }
     }
 
+    /// Gives a level that lacks it the vectoriser of straight-line code, if that is asked for.
+    pub(super) fn complete(&self, level: &mut Vec<Element>) {
+        let position = |name| level.iter().position(|element| element.name == name);
+        if let (Some(true), None, Some(index)) = (self.slp, position(SLP_VECTORIZER), position(LOOP_VECTORIZER)) {
+            level.insert(index + 1, Element { name: SLP_VECTORIZER, parameters: Vec::new(), inner: None });
+        }
+    }
+
     pub fn skips(&self, pass: &str) -> bool {
-        pass == "slp-vectorizer" && self.slp == Some(false)
+        pass == SLP_VECTORIZER && self.slp == Some(false)
     }
 
     /// A width or a count that the pipeline spells out comes first, and so counts.

@@ -42,7 +42,7 @@ fn verdict_link(store: &Store) -> Html {
     };
     let step = step.name.clone();
     let question = if judged.vectorized { "How was it vectorised?" } else { "Why was it not vectorised?" };
-    html! { <p><button class="link" onclick={store.on(move |_| Action::Explain(step.clone()))}>{question}</button></p> }
+    html! { <p><button class="link" onclick={store.on(move |_| Action::Explain(step.clone(), judged.line))}>{question}</button></p> }
 }
 
 fn entry(store: &Store, event: &Event) -> Html {

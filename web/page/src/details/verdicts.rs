@@ -2,13 +2,13 @@
 
 use passlens_protocol::{Mark, Remedy, Trial, TrialChange, VectorVerdict, Width};
 use wasm_bindgen::JsCast;
-use web_sys::HtmlElement;
+use web_sys::{Element, HtmlElement};
 use yew::prelude::*;
 
 use super::why::{hover, quoted_input};
 use crate::host::to_js;
 use crate::panes::go_to;
-use crate::state::{Action, Tried};
+use crate::state::{Action, Tried, line_of};
 use crate::store::{Store, reads, use_store};
 use crate::widgets::with_code;
 
@@ -17,7 +17,7 @@ const FIRST_SIGHT: usize = 20;
 
 #[component]
 pub fn Verdicts() -> Html {
-    let store = use_store(reads!(step, followed, tried, is_stale()));
+    let store = use_store(reads!(step, followed, tried, asked_line, is_stale()));
     let shows_all = use_state_eq(|| false);
     let node = use_node_ref();
     let had_tried = use_mut_ref(|| store.tried.clone());
@@ -28,38 +28,77 @@ pub fn Verdicts() -> Html {
         }
     });
     let verdicts = &store.step.reasons.verdicts;
-    let count = if *shows_all { verdicts.len() } else { FIRST_SIGHT };
+    let asked = verdicts.iter().position(|verdict| store.asked_line != 0 && line_of(verdict) == store.asked_line);
+    let asked_node = use_node_ref();
+    use_effect_with(
+        (asked_node.clone(), asked, asked.map(|index| verdicts[index].summary.clone())),
+        |(node, asked, _)| _ = asked.and_then(|_| reveal(node)),
+    );
+    let count = if *shows_all { verdicts.len() } else { FIRST_SIGHT.max(asked.map_or(0, |index| index + 1)) };
+    if verdicts.is_empty() && store.tried.is_none() {
+        return Html::default();
+    }
     html! {
-        <>
+        <div class="verdicts">
             if let Some(tried) = &store.tried {
                 <p class="tried">
                     {"Trying "}<code>{&tried.label}</code>{". "}
                     <button ref={node} class="link" aria-label={format!("Undo {}", tried.label)} onclick={store.handler(undo)}>{"Undo"}</button>
                 </p>
             }
-            for each in verdicts.iter().take(count) { {verdict(&store, each)} }
+            for (index, each) in verdicts.iter().enumerate().take(count) {
+                {verdict(&store, each, (Some(index) == asked).then(|| asked_node.clone()))}
+            }
             if verdicts.len() > count {
                 <p><button class="link" onclick={move |_| shows_all.set(true)}>{format!("And {} more", verdicts.len() - count)}</button></p>
             }
-        </>
+        </div>
     }
 }
 
-fn verdict(store: &Store, verdict: &VectorVerdict) -> Html {
-    let (answer, style) = if verdict.vectorized { ("Vectorised", "good") } else { ("Not vectorised", "warn") };
+/// Scrolls the details, and never the page around them.
+fn reveal(verdict: &NodeRef) -> Option<()> {
+    const ROOM_FOR_UNDO: f64 = 36.0;
+    let verdict = verdict.cast::<Element>()?;
+    let scroller = verdict.closest(".detail").ok()??;
+    let distance = verdict.get_bounding_client_rect().top() - scroller.get_bounding_client_rect().top();
+    scroller.set_scroll_top(scroller.scroll_top() + (distance - ROOM_FOR_UNDO) as i32);
+    Some(())
+}
+
+/// What went well is folded, unless it is asked for, where it could hide what did not.
+fn verdict(store: &Store, verdict: &VectorVerdict, asked: Option<NodeRef>) -> Html {
+    let (answer, style, help) = match verdict.vectorized {
+        true => ("Vectorised", "good", "What would make it faster"),
+        false => ("Not vectorised", "warn", "What would change that"),
+    };
+    let open = asked.is_some() || store.step.reasons.verdicts.iter().all(|other| other.vectorized);
+    let remedies = html! {
+        if !verdict.remedies.is_empty() {
+            <h3>{help}</h3>
+            <ul class="remedies">for each in &verdict.remedies { {remedy(store, each, line_of(verdict))} }</ul>
+        }
+    };
+    let unit = if verdict.is_loop { "Estimated cost of one iteration" } else { "Estimated cost of one lane" };
+    let costs = html! { if !verdict.widths.is_empty() { {costs(&verdict.widths, unit)} } };
     html! {
-        <div class={classes!("judged", style)}>
+        <div ref={asked.unwrap_or_default()} class={classes!("judged", style)}>
             <div class="entry" onmouseenter={hover(store, &verdict.lines)} onmouseleave={hover(store, &[])}>
                 <h2><span class={classes!("badge", style)}>{answer}</span>{" "}{line_link(store, &verdict.lines)}</h2>
                 <p aria-live={store.tried.is_some().then_some("polite")}>{with_code(&verdict.summary)}</p>
             </div>
             {marks(store, "To blame", &verdict.culprits)}
-            if !verdict.remedies.is_empty() {
-                <h3>{"What would change that"}</h3>
-                <ul class="remedies">for each in &verdict.remedies { {remedy(store, each)} }</ul>
+            if verdict.vectorized {
+                <details {open}>
+                    <summary>{if verdict.checks.is_empty() { "Costs" } else { "Costs and checks" }}</summary>
+                    {costs}
+                    {marks(store, "Checked at run time", &verdict.checks)}
+                    {remedies}
+                </details>
+            } else {
+                {remedies}
+                {costs}
             }
-            if !verdict.widths.is_empty() { {costs(&verdict.widths, if verdict.is_loop { "Estimated cost of one iteration" } else { "Estimated cost of one lane" })} }
-            {marks(store, "Checked at run time", &verdict.checks)}
         </div>
     }
 }
@@ -88,11 +127,11 @@ fn marks(store: &Store, title: &'static str, marks: &[Mark]) -> Html {
     html! { if !marks.is_empty() { <h3>{title}</h3><ul class="entries">{for marks.iter().map(entry)}</ul> } }
 }
 
-fn remedy(store: &Store, remedy: &Remedy) -> Html {
+fn remedy(store: &Store, remedy: &Remedy, line: u32) -> Html {
     let is_allowed = |trial: &Trial| !store.shell().readonly() || matches!(trial.change, TrialChange::Settings(_));
     let button = |trial: Trial| {
         let label = format!("Try {}", trial.label);
-        html! { <button disabled={store.is_stale()} onclick={store.handler(move |store, _| attempt(store, &trial))}>{label}</button> }
+        html! { <button disabled={store.is_stale()} onclick={store.handler(move |store, _| attempt(store, &trial, line))}>{label}</button> }
     };
     html! {
         <li>
@@ -103,7 +142,7 @@ fn remedy(store: &Store, remedy: &Remedy) -> Html {
 }
 
 /// While the worker is busy, the trial was made for another text or other settings.
-fn attempt(store: &Store, trial: &Trial) {
+fn attempt(store: &Store, trial: &Trial, line: u32) {
     if store.busy {
         return;
     }
@@ -118,7 +157,7 @@ fn attempt(store: &Store, trial: &Trial) {
             Some(store.settings.clone())
         }
     };
-    store.dispatch(Action::Tried(Tried { label: trial.label.clone(), settings: earlier }));
+    store.dispatch(Action::Tried(Tried { label: trial.label.clone(), settings: earlier }, line));
 }
 
 fn undo(store: &Store, event: MouseEvent) {

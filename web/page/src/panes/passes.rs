@@ -144,7 +144,7 @@ fn tags(store: &Store, step: &Step) -> Vec<(&'static str, &'static str)> {
     let is_left_side = matches!(&store.step.showing, Showing::Since(from) if *from == step.name);
     let role = owner.map(|words| (words, "info owner")).or(is_left_side.then_some(("from", "info")));
     let parting = (store.trace.parting.as_ref() == Some(&step.name)).then_some(("they part", "warn"));
-    let declined = step.has_left_scalar().then_some(("why not?", "warn"));
+    let declined = step.has_left_scalar().then_some(("not vectorised", "warn query"));
     // A row has room for two.
     let finding = checked.or(step.unsound.then_some(("unsound", "bad"))).or(parting).or(declined);
     role.into_iter().chain(finding).collect()

@@ -17,10 +17,10 @@ pub fn StepPane() -> Html {
             if !store.shell().embedded() { <StepBar /> }
             if !store.shell().embedded() || is_open(Pane::Before) || is_open(Pane::After) {
                 if let Some(note) = &store.step.reasons.note { <p class="step-note" role="note">{with_code(note)}</p> }
-                if let Some(summary) = store.unseen_verdict() {
+                if let Some((summary, line)) = store.unseen_verdict() {
                     <p class="step-note" role="note">
                         {with_code(summary)}{" "}
-                        <button class="link" onclick={store.handler(|store, _| store.dispatch(Action::Explain(store.step.step.clone())))}>{"Show why"}</button>
+                        <button class="link" onclick={store.handler(move |store, _| store.dispatch(Action::Explain(store.step.step.clone(), line)))}>{"Show why"}</button>
                     </p>
                 }
                 <Sides />

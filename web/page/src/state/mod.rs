@@ -20,7 +20,7 @@ pub use findings::{Checked, Finding, Findings, Outcome, Turn};
 pub use pane::{Detail, Pane};
 pub use shared::Shared;
 use sheet::Sheet;
-pub use verdicts::Tried;
+pub use verdicts::{Tried, line_of};
 
 #[derive(Clone, Default)]
 pub struct State {
@@ -63,6 +63,8 @@ pub struct State {
 
     /// The remedy that was tried, until the input or the settings change again.
     pub tried: Option<Shared<Tried>>,
+    /// The line whose verdict the reader has asked for or acted on, or 0.
+    pub asked_line: u32,
     pub findings: Shared<Findings>,
     /// What the Run tab calls, if not the function on show, and with what.
     pub callee: Option<String>,
@@ -107,9 +109,10 @@ pub enum Action {
         busy: bool,
     },
     Notify(Option<String>),
-    Tried(Tried),
-    /// Shows the verdicts of this step.
-    Explain(String),
+    /// With the line of its verdict.
+    Tried(Tried, u32),
+    /// Shows a step's verdict on this line.
+    Explain(String, u32),
     Found(Finding),
     Call(Option<String>, String),
     /// A line of the editor is under the pointer, or under the cursor.
@@ -158,8 +161,8 @@ impl State {
             }
             Action::Clang { status, busy } => self.set_clang(status, busy),
             Action::Notify(notice) => self.notice = notice,
-            Action::Tried(tried) => self.tried = Some(tried.into()),
-            Action::Explain(step) => self.explain(step),
+            Action::Tried(tried, line) => (self.tried, self.asked_line) = (Some(tried.into()), line),
+            Action::Explain(step, line) => self.explain(step, line),
             Action::Found(finding) => self.findings = self.findings.with(finding).into(),
             Action::Call(callee, arguments) => {
                 self.callee = callee;
@@ -202,6 +205,7 @@ impl State {
         // Line numbers mean something else now.
         self.hovered.clear();
         self.followed.clear();
+        self.asked_line = 0;
     }
 
     fn replace_input(&mut self, log: Option<String>) {

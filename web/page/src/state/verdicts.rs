@@ -1,6 +1,6 @@
 //! The part of the state that is about the vectorisers' verdicts.
 
-use passlens_protocol::{Configuration, Judged, Settings, Step};
+use passlens_protocol::{Configuration, Judged, Settings, Step, VectorVerdict};
 
 use super::{Detail, Pane, State};
 
@@ -10,8 +10,14 @@ pub struct Tried {
     pub settings: Option<Settings>,
 }
 
+/// 0 if it has none.
+pub fn line_of(verdict: &VectorVerdict) -> u32 {
+    verdict.lines.first().copied().unwrap_or(0)
+}
+
 impl State {
-    pub(super) fn explain(&mut self, step: String) {
+    pub(super) fn explain(&mut self, step: String, line: u32) {
+        self.asked_line = line;
         (self.view.step, self.view.rewrite) = (Some(step), None);
         if !Pane::Details.is_open(&self.view) {
             Pane::Details.toggle(&mut self.view);
@@ -20,11 +26,11 @@ impl State {
         self.tab = Pane::After;
     }
 
-    /// Why the step on show left something scalar, if Why is out of sight.
-    pub fn unseen_verdict(&self) -> Option<&str> {
+    /// Why the step on show left something scalar, and on which line, if Why is out of sight.
+    pub fn unseen_verdict(&self) -> Option<(&str, u32)> {
         let is_in_sight = self.is_open(Pane::Details) && self.detail == Detail::Why;
         let declined = self.step.reasons.verdicts.iter().find(|verdict| !verdict.vectorized);
-        declined.filter(|_| !is_in_sight).map(|verdict| verdict.summary.as_str())
+        declined.filter(|_| !is_in_sight).map(|verdict| (verdict.summary.as_str(), line_of(verdict)))
     }
 
     /// Each loop that the first configuration has a verdict on, after its step.
