@@ -52,8 +52,10 @@ class MarkedNumber extends GutterMarker {
 
 function eachMark(state: EditorState): { line: { from: number; number: number }; mark: LoopMark }[] {
   const found = [];
-  for (const cursor = state.field(marks).iter(); cursor.value; cursor.next()) {
+  const cursor = state.field(marks).iter();
+  while (cursor.value) {
     found.push({ line: state.doc.lineAt(cursor.from), mark: (cursor.value.spec as { widget: LoopMark }).widget });
+    cursor.next();
   }
   return found;
 }
