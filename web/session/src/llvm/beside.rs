@@ -40,6 +40,7 @@ const COUNTERPARTS: &[(&str, &str)] = &[
     ("LoopDeletionPass", "loop-deletion"),
     ("LoopFullUnrollPass", "loop-unroll-full"),
     ("LoopIdiomRecognizePass", "loop-idiom"),
+    ("LoopLoadEliminationPass", "loop-load-elim"),
     ("LoopRotatePass", "loop-rotate"),
     ("LoopSimplifyPass", "loop-simplify"),
     ("LoopUnrollPass", "loop-unroll"),
