@@ -17,7 +17,7 @@ const FIRST_SIGHT: usize = 20;
 
 #[component]
 pub fn Verdicts() -> Html {
-    let store = use_store(reads!(step, followed, tried, asked_line, is_stale()));
+    let store = use_store(reads!(step, followed, tried, asked_line, is_recompiling, is_stale()));
     let shows_all = use_state_eq(|| false);
     let node = use_node_ref();
     let had_tried = use_mut_ref(|| store.tried.clone());
@@ -131,7 +131,7 @@ fn remedy(store: &Store, remedy: &Remedy, line: u32) -> Html {
     let is_allowed = |trial: &Trial| !store.shell().readonly() || matches!(trial.change, TrialChange::Settings(_));
     let button = |trial: Trial| {
         let label = format!("Try {}", trial.label);
-        html! { <button disabled={store.is_stale()} onclick={store.handler(move |store, _| attempt(store, &trial, line))}>{label}</button> }
+        html! { <button disabled={store.is_recompiling || store.is_stale()} onclick={store.handler(move |store, _| attempt(store, &trial, line))}>{label}</button> }
     };
     html! {
         <li>
@@ -141,9 +141,9 @@ fn remedy(store: &Store, remedy: &Remedy, line: u32) -> Html {
     }
 }
 
-/// While the worker is busy, the trial was made for another text or other settings.
+/// Until the results have caught up, the trial was made for another text or other settings.
 fn attempt(store: &Store, trial: &Trial, line: u32) {
-    if store.busy {
+    if store.is_recompiling {
         return;
     }
     // The reader stays on this step, whatever the change does to the others.

@@ -54,6 +54,8 @@ pub struct State {
     pub assembly: Shared<Sheet>,
 
     pub busy: bool,
+    /// The input or the settings have changed since the results on show were made.
+    pub is_recompiling: bool,
     pub progress: Option<f64>,
     pub crash: Option<String>,
     pub clang: ClangStatus,
@@ -187,6 +189,7 @@ impl State {
             self.crash = None;
         }
         if is_edited || self.settings != old.settings {
+            self.is_recompiling = true;
             self.tried = None;
             if !self.findings.is_empty() {
                 self.findings = Shared::default();
@@ -221,6 +224,7 @@ impl State {
         if busy {
             return;
         }
+        self.is_recompiling = false;
         self.progress = None;
         if self.clang.is_blocked() || !std::mem::take(&mut self.is_link_new) {
             return;

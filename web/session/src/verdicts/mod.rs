@@ -6,6 +6,7 @@ mod source_edits;
 use std::rc::Rc;
 
 use passlens::{Dialect, Verdict};
+use passlens_ir::Order;
 use passlens_protocol::{
     FunctionInfo, Insertion, Language, Mark, Remedy, Settings, Trial, TrialChange, VectorVerdict, Width,
 };
@@ -21,7 +22,7 @@ pub struct Request {
 
 /// Without the function, no remedy can be tried.
 #[inline(never)] // Loads on first use.
-pub fn present(verdicts: Vec<Verdict>, request: &Request, function: Option<&FunctionInfo>) -> Vec<VectorVerdict> {
+pub fn present(mut verdicts: Vec<Verdict>, request: &Request, function: Option<&FunctionInfo>) -> Vec<VectorVerdict> {
     let marks =
         |marks: Vec<passlens::Mark>| marks.into_iter().map(|it| Mark { text: it.text, lines: it.lines }).collect();
     let remedy = |remedy: &passlens::Remedy| Remedy {
@@ -45,6 +46,7 @@ pub fn present(verdicts: Vec<Verdict>, request: &Request, function: Option<&Func
         widths: verdict.widths.iter().map(width).collect(),
         checks: marks(verdict.checks),
     };
+    verdicts.order_by_key(|verdict| verdict.lines.first().copied());
     verdicts.into_iter().map(present).collect()
 }
 
