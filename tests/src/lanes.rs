@@ -156,6 +156,8 @@ impl Writer {
             }
             Recipe::Wide(first, last, operands) => self.wide(first, last, operands, lane),
         };
+        let value =
+            if self.is_float() && self.departs() { self.step(lane, format!("fneg {ty} {value}")) } else { value };
         if self.departs() {
             let index = self.rng.i64(1..ELEMENTS as i64);
             self.store(lane, &value, "@seen", index);

@@ -128,3 +128,17 @@ define void @too_costly(ptr %out, i64 %a0, i64 %a1) {
   store i64 %r1, ptr %out.to1
   ret void
 }
+
+; The first lane takes its value from before the negation.
+define void @conjugate(ptr noalias %out, ptr %p) {
+  %a.at1 = getelementptr double, ptr %p, i64 1
+  %a0 = load double, ptr %p
+  %a1 = load double, ptr %a.at1
+  %m0 = fmul double %a0, 3.0
+  %m1 = fmul double %a1, 3.0
+  %r1 = fneg double %m1
+  store double %m0, ptr %out
+  %next = getelementptr double, ptr %out, i64 1
+  store double %r1, ptr %next
+  ret void
+}

@@ -83,6 +83,7 @@ pub fn branch_to_selects(s: &mut Simplifier, head: Block) -> Option<()> {
         let value = s.select(terminator, condition, a, b);
         if let Some(select) = value.as_inst().filter(|_| s.body.inst_id_bound() > bound) {
             s.body.merge_origin(select, s.body[phi].origin);
+            s.body.inst_mut(select).flags = s.body[phi].flags;
         }
         if sides.contains(&head) { s.set_incoming(phi, head, value) } else { s.body.add_pair(phi, value, head) }
     }

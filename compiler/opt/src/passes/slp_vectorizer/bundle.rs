@@ -51,7 +51,9 @@ impl Tree<'_> {
             }
         }
         let views = |model| candidates.iter().map(move |&inst| self.view_as(model, inst?));
-        let model = models.iter().rev().copied().max_by_key(|&model| views(model).flatten().count())?;
+        // Whatever the other lanes do, they may do it below a change of some signs.
+        let negation = candidates.iter().flatten().copied().find(|&inst| body[inst].op == Op::FNeg);
+        let model = negation.or_else(|| models.iter().rev().copied().max_by_key(|&it| views(it).flatten().count()))?;
         let views: Vec<Option<(Row, Flags)>> = views(model).collect();
         let mut bundle =
             Bundle { model, alternate: None, members: Vec::new(), flags: [body[model].flags; 2], rows: Vec::new() };
@@ -61,7 +63,7 @@ impl Tree<'_> {
         if let Some(other) = other {
             bundle.alternate = Some((body[other].op, views.iter().map(Option::is_none).collect()));
             bundle.flags[1] = body[other].flags;
-        } else if 2 * strays.len() > lanes.len() {
+        } else if negation.is_none() && 2 * strays.len() > lanes.len() {
             return None;
         }
         for (lane, view) in views.into_iter().enumerate() {
@@ -128,15 +130,16 @@ impl Tree<'_> {
         (is_harmless(ours) && is_harmless(theirs) && are_parallel && all_fit && same_block).then_some(other)
     }
 
-    /// The operands with which the model's operator gives `value` back. On floats it could change a NaN.
+    /// The operands of a lane that skips the model's operation. Arithmetic on floats could change a NaN.
     fn passed_through(&self, model: Inst, value: Value, site: Site) -> Option<Row> {
         let data = &self.body[model];
+        self.is_value_ready(value, self.deadline_in(model, site)).then_some(())?;
+        if data.op == Op::FNeg {
+            return Some(smallvec![value]);
+        }
         let is_exact =
             data.op.is_int_binary() && !data.op.is_int_division() && self.body.ctx.int_bits(data.ty) > Some(1);
-        if !is_exact || !self.is_value_ready(value, self.deadline_in(model, site)) {
-            return None;
-        }
-        Some(smallvec![value, self.query().right_identity(data.op, data.ty)?])
+        Some(smallvec![value, self.query().right_identity(data.op, data.ty).filter(|_| is_exact)?])
     }
 
     /// By when a vector in the block of `inst` must be there, if it is to serve `site`.

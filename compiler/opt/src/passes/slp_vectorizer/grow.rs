@@ -114,8 +114,13 @@ impl<'a> Tree<'a> {
         let main =
             self.add(InstData::new(model.op, ty, &[]).with_flags(flags[0]).with_extra(extra), &operands, site.earliest);
         self.planned_mut(main).intrinsic = model.intrinsic();
-        let Some((op, lanes)) = &bundle.alternate else { return main };
-        let other = self.add(InstData::new(*op, ty, &[]).with_flags(flags[1]), &operands, site.earliest);
+        let (other, lanes) = match &bundle.alternate {
+            Some((op, lanes)) => {
+                (self.add(InstData::new(*op, ty, &[]).with_flags(flags[1]), &operands, site.earliest), lanes.clone())
+            }
+            None if model.op == Op::FNeg => (operands[0], bundle.members.iter().map(Option::is_none).collect()),
+            None => return main,
+        };
         let mask: Vec<i32> = (0..count).map(|lane| (lane + if lanes[lane] { count } else { 0 }) as i32).collect();
         self.shuffle(main, Some(other), &mask, site.earliest)
     }

@@ -88,7 +88,8 @@ impl Vectorizer<'_> {
     }
 
     pub(super) fn pack_pair(&mut self, body: &mut Body, log: &mut Log, user: Inst) {
-        if let Some(pair) = self.is_live(body, user).then(|| float_pair(body, &body[user])).flatten() {
+        let pair = self.is_live(body, user).then(|| float_pair(body, &body[user])).flatten();
+        if let Some(pair) = pair.filter(|pair| !self.fuses(body, user, pair[0])) {
             self.pack_values(body, log, &pair, user, "operands of one operation");
         }
     }

@@ -24,14 +24,14 @@ use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 use passlens_ir::graph::DomTree;
-use passlens_ir::{Body, Function, HashMap, Inst, Module, Type};
+use passlens_ir::{Body, Flags, Function, HashMap, Inst, InstData, Intrinsic, Module, Op, Type, Value};
 
 use self::loads::LoadIndex;
 use self::schedule::Timeline;
 use self::seeds::Seeds;
 use crate::analysis::alias::{AliasAnalysis, Region};
 use crate::analysis::prices::Prices;
-use crate::{Pass, PassContext, Run};
+use crate::{Operand, Pass, PassContext, Run, Shape, Work};
 
 pub const PASS: Pass = Pass {
     name: "slp-vectorizer",
@@ -103,6 +103,18 @@ impl Vectorizer<'_> {
     /// Whether a seed still stands, in code that can run.
     fn is_live(&self, body: &Body, inst: Inst) -> bool {
         body.contains(inst) && self.dominators.is_reachable(body.block_of(inst))
+    }
+
+    /// Whether the code generator makes a product part of the addition that uses it.
+    fn fuses(&self, body: &Body, sum: Inst, term: Value) -> bool {
+        let sum = &body[sum];
+        let contracts = |product: &InstData| (product.flags & sum.flags).contains(Flags::CONTRACT);
+        let cost = |work: fn(Shape) -> Work| self.prices.work(sum.ty, work);
+        matches!(sum.op, Op::FAdd | Op::FSub)
+            && body.has_one_use(term)
+            && body.def_if(term, Op::FMul).is_some_and(contracts)
+            && cost(|it| Work::Intrinsic(Intrinsic::FMulAdd, it))
+                <= cost(|it| Work::Arithmetic(Op::FAdd, it, Operand::Any))
     }
 
     /// How many values of this type a register holds.

@@ -119,7 +119,8 @@ impl Vectorizer<'_> {
         if !self.prices.unit.keeps_result(self.function, body, root) {
             proposal.flushes.get_or_insert(body[root].origin);
         }
-        proposal.scalar_cost += (lanes.len() as u32 - 1) * self.prices.inst(body, &body[root]);
+        let unfused = lanes[1..].iter().filter(|&&lane| !self.fuses(body, root, lane));
+        proposal.scalar_cost += unfused.count() as u32 * self.prices.inst(body, &body[root]);
         Some(proposal)
     }
 
