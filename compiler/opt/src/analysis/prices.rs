@@ -94,9 +94,11 @@ impl<'a> Prices<'a> {
             (Op::Load, ..) => self.work(data.ty, Work::Load),
             (Op::Store, ..) => self.unit.cost(&Work::Store(from)),
             (Op::Select, ..) => self.work(data.ty, Work::Select),
-            (Op::ExtractElement, ..) => lane.map_or_else(spill, |lane| self.unit.cost(&Work::Extract(from, lane))),
+            (Op::ExtractElement, ..) => {
+                lane.map_or_else(spill, |lane| self.unit.cost(&Work::Extract(from, like_lane(from, lane))))
+            }
             (Op::InsertElement, ..) => {
-                lane.map_or_else(|| spill() + 1, |lane| self.unit.cost(&Work::Insert(from, lane)))
+                lane.map_or_else(|| spill() + 1, |lane| self.unit.cost(&Work::Insert(from, like_lane(from, lane))))
             }
             (op, ..) if op.is_cast() => self.work(data.ty, |to| Work::Cast { op, from, to }),
             (op, ..) if op.is_binary() || op == Op::FNeg => {
@@ -121,6 +123,11 @@ impl<'a> Prices<'a> {
 
 pub fn is_reduction(intrinsic: Intrinsic) -> bool {
     (Intrinsic::ReduceAdd..=Intrinsic::ReduceFMinimum).contains(&intrinsic)
+}
+
+/// Of many lanes, the second stands for the rest of the lower half and the last for the upper, to save questions.
+pub fn like_lane(shape: Shape, lane: u32) -> u32 {
+    if 2 * lane < shape.lanes { lane.min(1) } else { shape.lanes - 1 }
 }
 
 /// Each new question costs the unit some time, and most operations take any constant alike.

@@ -4,6 +4,7 @@ use passlens_ir::{Const, InstData, Op, Type, Value};
 
 use super::tree::{NodeId, Site, Tree};
 use crate::Work;
+use crate::analysis::prices::like_lane;
 
 /// A vector that holds some of the lanes.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -42,7 +43,11 @@ impl Tree<'_> {
     pub fn insertion_cost(&self, lanes: &[Value], element: Type) -> i64 {
         let ty = self.vector_type(element, lanes.len());
         let inserted = (0..).zip(lanes).filter(|(_, lane)| !lane.is_const());
-        inserted.map(|(lane, _)| i64::from(self.shared.prices.work(ty, |shape| Work::Insert(shape, lane)))).sum()
+        inserted
+            .map(|(lane, _)| {
+                i64::from(self.shared.prices.work(ty, |shape| Work::Insert(shape, like_lane(shape, lane))))
+            })
+            .sum()
     }
 
     fn constant_lane(&self, value: Value, element: Type) -> Option<Const> {

@@ -36,8 +36,9 @@ impl<'a> Tree<'a> {
         let before = self.checkpoint();
         let computed = (may_grow && !self.are_in_one_vector(lanes, site)).then(|| self.computed(lanes, element, site));
         // The root stays even so, for the account of why the tree does not pay.
+        let pays = |loss: i64| loss <= 0 || loss <= self.insertion_cost(lanes, element);
         let node = match computed.flatten() {
-            Some(node) if site.depth == 0 || self.loss_since(before) <= self.insertion_cost(lanes, element) => node,
+            Some(node) if site.depth == 0 || pays(self.loss_since(before)) => node,
             _ => {
                 if self.nodes.len() > before.nodes {
                     self.go_back(before);

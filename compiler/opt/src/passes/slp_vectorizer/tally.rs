@@ -5,6 +5,7 @@ use passlens_ir::{Body, HashSet, IndexMap, Inst, InstData, Op, Origin, Use, Valu
 use super::Vectorizer;
 use super::schedule::Obstacle;
 use super::tree::{Checkpoint, Cover, Node, NodeId, Planned, Seed, Tree};
+use crate::analysis::prices::like_lane;
 use crate::{Cost, Operand, Work};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -161,7 +162,7 @@ impl Tree<'_> {
 
     fn extraction_cost(&self, scalar: Inst) -> Cost {
         let (node, lane) = self.homes[&scalar];
-        self.shared.prices.work(self.ty(node), |shape| Work::Extract(shape, lane))
+        self.shared.prices.work(self.ty(node), |shape| Work::Extract(shape, like_lane(shape, lane)))
     }
 
     fn scalar_cost(&self, scalar: Inst) -> Cost {
