@@ -16,6 +16,27 @@ const VECTORS = `define <4 x i32> @f(<4 x i32> %v) {
   ret <4 x i32> %twice
 }`;
 
+const HOPELESS_LOOP = `define void @f() {
+  br label %again
+again:
+  br label %again
+}`;
+const TWINS = `@a = private unnamed_addr constant i32 7
+@b = private unnamed_addr constant i32 7
+@both = global [2 x ptr] [ptr @a, ptr @b]
+define ptr @f() {
+  ret ptr @b
+}`;
+const COROUTINE_HANDLE = `define i1 @f(ptr %handle) {
+  %done = call i1 @llvm.coro.done(ptr %handle)
+  ret i1 %done
+}`;
+
+/** With the passes of -O2. */
+const optimising = (ir: string, code: string) => async (lens: Lens) => {
+  await lens.combobox("Passes").selectOption("O2");
+  await pasting(ir, code)(lens);
+};
 const pasting = (ir: string, code: string) => async (lens: Lens) => {
   await lens.paste(ir);
   await expect(lens.assembly).toContainText(code);
@@ -32,6 +53,9 @@ const FIRST_USES: Record<string, (lens: Lens) => Promise<void>> = {
   bpf: choosing("bpf", "exit"),
   floats: pasting(FLOATS, "xmm0"),
   vectors: pasting(VECTORS, "xmm0"),
+  vectorizers: optimising(HOPELESS_LOOP, "jmp"),
+  "rare-rewrites": optimising(TWINS, ".La"),
+  coroutines: optimising(COROUTINE_HANDLE, "sete"),
   "inline-assembly": pasting('define void @f() {\n  call void asm sideeffect "pause", ""()\n  ret void\n}', "pause"),
   async logs(lens) {
     await lens.paste(run("opt-22", ["-passes=sroa,dce", "-disable-output", "-print-after-all"], SCALE).stderr);
