@@ -34,7 +34,7 @@ const COROUTINE_HANDLE = `define i1 @f(ptr %handle) {
 
 /** With the passes of -O2. */
 const optimising = (ir: string, code: string) => async (lens: Lens) => {
-  await lens.combobox("Passes").selectOption("O2");
+  await lens.combobox("Level").selectOption("O2");
   await pasting(ir, code)(lens);
 };
 const pasting = (ir: string, code: string) => async (lens: Lens) => {

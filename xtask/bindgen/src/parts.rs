@@ -79,6 +79,7 @@ const COMPILER: &[Part] = &[
             "passlens_opt::passes::slp_vectorizer::vectorize_seeds",
             "passlens_opt::passes::vector_combine::combine_vectors",
             "passlens_codegen::dag::costs::compile_sample",
+            "passlens_session::verdicts::present",
         ]),
     },
     Part {
