@@ -18,6 +18,10 @@ fn full_link() -> Link {
             lang: Some(Language::Cpp),
             flags: text("-DA='1 + 2' -g"),
             compiler: Compiler::Llvm,
+            vector_width: Some(8),
+            vector_interleave: Some(2),
+            vectorize_loops: Some(true),
+            vectorize_slp: Some(false),
         },
         rival: Some(Settings { target: text("bpf"), ..Settings::default() }),
         view: View {
