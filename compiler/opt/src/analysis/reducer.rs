@@ -13,8 +13,12 @@ pub fn reduction_of(data: &InstData) -> Option<Intrinsic> {
 }
 
 pub fn reduction_ignoring_flags(data: &InstData) -> Option<Intrinsic> {
+    reduction_repeating(data.op, data.intrinsic())
+}
+
+pub fn reduction_repeating(op: Op, intrinsic: Option<Intrinsic>) -> Option<Intrinsic> {
     use Intrinsic::*;
-    Some(match data.op {
+    Some(match op {
         Op::Add => ReduceAdd,
         Op::Mul => ReduceMul,
         Op::And => ReduceAnd,
@@ -22,7 +26,7 @@ pub fn reduction_ignoring_flags(data: &InstData) -> Option<Intrinsic> {
         Op::Xor => ReduceXor,
         Op::FAdd => ReduceFAdd,
         Op::FMul => ReduceFMul,
-        Op::Call => match data.intrinsic()? {
+        Op::Call => match intrinsic? {
             SMax => ReduceSMax,
             SMin => ReduceSMin,
             UMax => ReduceUMax,

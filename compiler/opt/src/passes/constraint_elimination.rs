@@ -72,9 +72,9 @@ fn find(body: &Body, cx: &PassContext) -> Vec<Finding> {
         known.extend(facts_of_sibling(query, inst, &decided));
         known.extend(facts.at(place_of_use(body, &facts, inst).unwrap_or(place)));
         let (outcomes, effort) = match passing.get(&inst) {
-            Some(outcome) => (std::slice::from_ref(outcome), Effort::Thorough),
+            Some(outcome) if prover.has_a_lead(claim, &known) => (std::slice::from_ref(outcome), Effort::Thorough),
             None if prover.is_promising(claim, &known) => (&[true, false][..], Effort::Quick),
-            None => continue,
+            _ => continue,
         };
         let decide = |&outcome: &bool| {
             let (claim, value) = answer(body, inst, claim, outcome)?;

@@ -9,7 +9,7 @@ use passlens_ir::{HashMap, IntPredicate};
 use passlens_opt::{Cost, Element, Log, Operand, OptLevel, Shape, Work};
 
 use super::selection::Selected;
-use super::{FunctionDag, Op, STAGES, Vt};
+use super::{Action, FunctionDag, Op, STAGES, Vt};
 use crate::mir::Properties;
 use crate::pipeline::{Context, Options, Run};
 use crate::target::Target;
@@ -37,7 +37,15 @@ impl MeasuredCosts {
         // A sample has to make its own condition or splat, which the caller has already paid for.
         let beyond = |made: Work| measured(work).saturating_sub(measured(&made));
         let condition = |shape: Shape| Work::CompareInts(IntPredicate::Sgt, sample::compared(shape));
+        let is_legal = |shape: Shape| legal_type(target, shape).is_some();
+        let is_native = |op, shape| {
+            legal_type(target, shape).is_some_and(|ty| target.lowering().action(op, ty, ty) == Action::Legal)
+        };
         match *work {
+            // The commonest questions need no sample, which takes as long as compiling a small function.
+            Work::Load(shape) | Work::Store(shape) if is_legal(shape) => 1,
+            Work::Arithmetic(op, shape, _) if plain_operation(op).is_some_and(|op| is_native(op, shape)) => 1,
+            Work::CompareInts(_, shape) if shape.lanes == 1 && is_legal(shape) => 1,
             Work::Arithmetic(op, shape, _) if shape.element == Element::Int(1) => {
                 self.cost(target, &Work::Arithmetic(op, sample::compared(shape), Operand::Any))
             }
@@ -88,6 +96,33 @@ impl MeasuredCosts {
         self.0.borrow_mut().insert(work.clone(), measure);
         measure
     }
+}
+
+fn legal_type(target: &dyn Target, shape: Shape) -> Option<Vt> {
+    let lane = match shape.element {
+        Element::Int(bits @ 8..) => Vt::int(bits),
+        Element::Float(32) => Vt::F32,
+        Element::Float(64) => Vt::F64,
+        _ => return None,
+    };
+    let ty = if shape.lanes == 1 { lane } else { lane.vector(shape.lanes) };
+    target.lowering().legal_types().contains(&ty).then_some(ty)
+}
+
+/// Those that are one quick instruction wherever they are legal.
+fn plain_operation(op: passlens_ir::Op) -> Option<Op> {
+    use passlens_ir::Op::*;
+    Some(match op {
+        Add => Op::Add,
+        Sub => Op::Sub,
+        And => Op::And,
+        Or => Op::Or,
+        Xor => Op::Xor,
+        FAdd => Op::FAdd,
+        FSub => Op::FSub,
+        FMul => Op::FMul,
+        _ => return None,
+    })
 }
 
 #[inline(never)]

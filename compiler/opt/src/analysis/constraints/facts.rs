@@ -60,6 +60,11 @@ impl Claim {
         }
     }
 
+    /// Anything but a test for equality.
+    pub(super) fn is_order(self) -> bool {
+        !matches!(self, Self::Holds(compare) if compare.predicate.is_equality())
+    }
+
     pub(super) fn operands(self, body: &Body) -> [Value; 2] {
         match self {
             Self::Holds(compare) => [compare.lhs, compare.rhs],
@@ -68,7 +73,7 @@ impl Claim {
     }
 
     pub(super) fn mentions(self, body: &Body, value: Value) -> bool {
-        self.operands(body).into_iter().any(|operand| is_made_from(body, operand, value, MAX_DEPTH))
+        self.operands(body).into_iter().any(|operand| is_ingredient(body, operand, value))
     }
 
     /// The values that its arithmetic starts from, other than constants.
@@ -93,6 +98,10 @@ fn ingredients(body: &Body, value: Value, depth: u32) -> &[Value] {
         }
         _ => &[],
     }
+}
+
+pub(super) fn is_ingredient(body: &Body, whole: Value, part: Value) -> bool {
+    is_made_from(body, whole, part, MAX_DEPTH)
 }
 
 fn is_made_from(body: &Body, whole: Value, part: Value, depth: u32) -> bool {

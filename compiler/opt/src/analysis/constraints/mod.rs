@@ -50,12 +50,32 @@ impl<'a> Prover<'a> {
     pub fn is_promising(&self, claim: Claim, known: &[Fact]) -> bool {
         let body = self.query.body;
         let leaves = claim.leaves(body);
-        let is_about = |fact: &Fact, leaf| fact.claim.mentions(body, leaf);
+        let is_about = |fact: &Fact, leaf| fact.claim.is_order() && fact.claim.mentions(body, leaf);
         let is_tested = |&leaf: &Value| known.iter().any(|fact| is_about(fact, leaf));
         let is_phi = |&leaf: &Value| body.def_if(leaf, Op::Phi).is_some();
         let relates =
             |fact: &Fact| leaves.iter().any(|&leaf| is_about(fact, leaf)) && fact.claim.leaves(body).len() > 1;
-        leaves.iter().all(|leaf| is_tested(leaf) || is_phi(leaf)) && known.iter().any(relates)
+        let has_phi_alone = leaves.len() == 1 && is_phi(&leaves[0]);
+        leaves.iter().all(|leaf| is_tested(leaf) || is_phi(leaf))
+            && (claim.is_order() || !has_phi_alone)
+            && known.iter().any(relates)
+    }
+
+    /// A looser test, for a check that is worth a thorough search.
+    pub fn has_a_lead(&self, claim: Claim, known: &[Fact]) -> bool {
+        let body = self.query.body;
+        let is_on_pointers = claim.operands(body).into_iter().any(|it| body.ctx.is_ptr(body.type_of(it)));
+        let is_computed = |leaf| body.def(leaf).is_some_and(|it| !matches!(it.op, Op::Load | Op::Call | Op::Invoke));
+        let is_tested = |leaf| known.iter().any(|fact| fact.claim.mentions(body, leaf));
+        let leaves = claim.leaves(body);
+        let is_explained = |&leaf: &Value| is_computed(leaf) || is_tested(leaf);
+        // What nothing is known of can still be on both sides, or be what a counter runs up to.
+        let has_counter = || leaves.iter().any(|&leaf| is_computed(leaf));
+        let [lhs, rhs] = claim.operands(body);
+        let is_on_both_sides = |leaf: &Value| [lhs, rhs].iter().all(|&side| facts::is_ingredient(body, side, *leaf));
+        (claim.is_order() || !is_on_pointers)
+            && (leaves.iter().all(is_explained)
+                || claim.is_order() && (has_counter() || leaves.iter().any(is_on_both_sides)))
     }
 
     /// If the claim follows from `known`, the origins of the facts that were needed.

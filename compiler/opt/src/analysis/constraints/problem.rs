@@ -97,7 +97,7 @@ impl<'a> Problem<'a> {
         let body = self.prover.query.body;
         let is_signed = |value| body.def(value).is_some_and(|data| data.flags & Flags::NO_WRAP == Flags::NSW);
         self.state(claim.with_outcome(false), claim.operands(body).into_iter().any(is_signed))?;
-        let mut fuel = if self.effort == Effort::Quick { 8 } else { 64 };
+        let mut fuel = if self.effort == Effort::Quick { 4 } else { 64 };
         self.refute(0, &mut fuel)
     }
 
@@ -153,7 +153,7 @@ impl<'a> Problem<'a> {
             for index in 0..self.known.len() {
                 let Known { claim, premises, is_used } = self.known[index];
                 if !is_used[usize::from(signed)] && claim.mentions(self.prover.query.body, value) {
-                    let has_one_reading = !matches!(claim, Claim::Holds(compare) if compare.predicate.is_equality());
+                    let has_one_reading = claim.is_order();
                     self.known[index].is_used =
                         [false, true].map(|it| has_one_reading || it == signed || is_used[usize::from(it)]);
                     self.context = context | premises;

@@ -15,8 +15,8 @@ mod request;
 mod survey;
 mod verdict;
 
-use passlens_ir::graph::LoopForest;
-use passlens_ir::{Attr, Body, Order};
+use passlens_ir::graph::{LoopForest, LoopId};
+use passlens_ir::{Attr, Body, Order, Origin};
 
 use self::choice::Plan;
 use self::obstacle::Obstacle;
@@ -49,19 +49,27 @@ const INTERLEAVE: Rule = Rule::new("interleave-loop", "the instructions of k ind
 
 fn run(body: &mut Body, cx: &mut PassContext) {
     let loops = cx.analyses.loops(body);
-    let mut has_candidate = false;
-    for id in loops.ids().filter(|&id| loops[id].children.is_empty()) {
-        let latch = loops[id].latches[0];
-        let request = Request::of(body, cx, latch);
-        match request.refusal(cx) {
-            _ if request.is_done => {}
-            Some(refusal) => cx.log.explained(body[body.terminator(latch)].origin, || refusal),
-            None => has_candidate = true,
-        }
+    let requests = requests(body, cx, &loops);
+    if requests.iter().any(|(_, request)| request.refusal(cx).is_none()) {
+        return vectorize_loops(body, cx);
     }
-    if has_candidate {
-        vectorize_loops(body, cx);
+    for (id, request) in requests {
+        let refusal = request.refusal(cx);
+        cx.log.explained(origin_of(body, &loops, id), || refusal.unwrap_or_default());
     }
+}
+
+/// The innermost loops that have not been here before, in the order in which they run.
+fn requests(body: &Body, cx: &PassContext, loops: &LoopForest) -> Vec<(LoopId, Request)> {
+    let innermost = loops.ids().filter(|&id| loops[id].children.is_empty());
+    let mut requests: Vec<_> = innermost.map(|id| (id, Request::of(body, cx, loops[id].latches[0]))).collect();
+    requests.retain(|(_, request)| !request.is_done);
+    requests.order_by_key(|&(id, _)| cx.analyses.dominators(body).rank(loops[id].header));
+    requests
+}
+
+fn origin_of(body: &Body, loops: &LoopForest, id: LoopId) -> Origin {
+    body[body.terminator(loops[id].latches[0])].origin
 }
 
 #[inline(never)]
@@ -70,9 +78,15 @@ fn vectorize_loops(body: &mut Body, cx: &mut PassContext) {
     let evolution = cx.evolution(body);
     let aliases = AliasAnalysis::new(cx.module, cx.function);
     let mut plans = Vec::new();
-    for (shape, request) in candidates(body, cx, &loops) {
+    for (id, request) in requests(body, cx, &loops) {
+        let origin = origin_of(body, &loops, id);
+        let refusal = request.refusal(cx);
+        let Some(shape) = LoopShape::of(body, &loops, id).filter(|_| refusal.is_none()) else {
+            let shapeless = || verdict::refusal("it can be entered or repeated by edges that cannot be split");
+            cx.log.explained(origin, || refusal.unwrap_or_else(shapeless));
+            continue;
+        };
         let subject = Subject { scev: evolution.on(body), shape, function: cx.function, aliases: &aliases };
-        let origin = shape.origin(body);
         let survey = match cx.function.attrs.function.has(Attr::StrictFp) {
             true => Err(Obstacle::StrictFloats),
             false => Survey::of(subject, &request),
@@ -96,35 +110,16 @@ fn vectorize_loops(body: &mut Body, cx: &mut PassContext) {
     let bound = body.inst_id_bound();
     let inputs: Vec<emit::Inputs> =
         plans.iter().map(|plan| emit::Inputs::expand(body, &evolution, cx.function, plan)).collect();
+    let mut labels = emit::Labels::of(body);
     // The last loop first, so that what it uses of an earlier one is already there when that gets its second exit.
     let forks: Vec<_> =
-        plans.iter().zip(&inputs).rev().flat_map(|(plan, inputs)| emit::emit(body, cx, &loops, plan, inputs)).collect();
+        plans.iter().zip(&inputs).rev().flat_map(|work| emit::emit(body, cx, &loops, work, &mut labels)).collect();
     settle(body, cx, bound);
     for fork in forks {
         fold_constant_terminator(cx.module, body, fork);
     }
     erase_unreachable_blocks(body);
     settle(body, cx, bound);
-}
-
-/// In the order in which they run.
-fn candidates(body: &Body, cx: &mut PassContext, loops: &LoopForest) -> Vec<(LoopShape, Request)> {
-    let dominators = cx.analyses.dominators(body);
-    let mut ids: Vec<_> = loops.ids().filter(|&id| loops[id].children.is_empty()).collect();
-    ids.order_by_key(|&id| dominators.rank(loops[id].header));
-    let mut found = Vec::new();
-    for id in ids {
-        let latch = loops[id].latches[0];
-        let request = Request::of(body, cx, latch);
-        match LoopShape::of(body, loops, id) {
-            _ if request.is_done || request.refusal(cx).is_some() => {}
-            Some(shape) => found.push((shape, request)),
-            None => cx.log.explained(body[body.terminator(latch)].origin, || {
-                verdict::refusal("it can be entered or repeated by edges that cannot be split")
-            }),
-        }
-    }
-    found
 }
 
 fn rule_of(plan: &Plan) -> &'static Rule {

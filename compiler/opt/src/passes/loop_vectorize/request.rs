@@ -72,7 +72,10 @@ impl Request {
         let only_interleaves = self.parts > Some(1) && self.lanes == Some(1);
         let is_explicit = self.lanes > Some(1) || only_interleaves;
         let (reason, remedy) = match () {
-            () if self.is_forbidden => ("a pragma or a flag forbids that", None),
+            () if self.is_forbidden => (
+                "a pragma or a flag forbids that",
+                Some(Remedy::Rewrite("Remove `vectorize(disable)`, or whatever sets a width of 1.")),
+            ),
             () if !is_explicit && cx.costs.vector_unit().is_none() => (
                 "this function has no vector instructions that passlens can use",
                 cx.costs.wider_cpu().map(Remedy::Cpu),

@@ -17,13 +17,15 @@ pub enum Fate {
     Kept,
 }
 
+type Lane = (NodeId, u32);
+
 /// A finished tree.
 pub struct Proposal {
     pub nodes: Vec<Node>,
     pub root: NodeId,
     pub covers: Vec<Cover>,
     /// With the node and lane that hold the scalar, if any do.
-    pub fates: Vec<(Inst, Fate, Option<(NodeId, u32)>)>,
+    pub fates: Vec<(Inst, Fate, Option<Lane>)>,
     pub scalar_cost: Cost,
     pub vector_cost: Cost,
     /// The part of the vector cost that only moves values into, out of and between lanes.

@@ -6,6 +6,7 @@ use passlens_ir::{Extra, IdSet, IdVec, Module, Op, Type};
 
 use super::draft::{Draft, Form, Kind, Node, NodeId};
 use super::survey::Subject;
+use crate::analysis::prices::like_lane;
 use crate::{Cost, Element, Operand, Shape, VectorUnit, Work};
 
 /// Counting and branching back, of which unrolling saves half.
@@ -209,7 +210,8 @@ impl<'a> Pricer<'a> {
             return 0;
         }
         let work = if is_in_lanes { Work::Insert } else { Work::Extract };
-        (0..node.lanes).map(|lane| self.unit.cost(&work(self.vector_shape(node), lane))).sum()
+        let shape = self.vector_shape(node);
+        (0..node.lanes).map(|lane| self.unit.cost(&work(shape, like_lane(shape, lane)))).sum()
     }
 
     fn cost_of_testing_lanes(&self, node: &Node) -> Cost {

@@ -6,10 +6,12 @@
 mod carry;
 mod checks;
 mod inputs;
+mod labels;
 mod operations;
 mod round;
 
 pub use inputs::Inputs;
+pub use labels::Labels;
 use passlens_ir::graph::LoopForest;
 use passlens_ir::{Block, Body, Builder, HashMap, Inst, IntPredicate, MdNode, Name, Op, Symbol, Value};
 
@@ -36,6 +38,7 @@ struct Emitter<'a> {
     cx: &'a PassContext<'a>,
     plan: &'a Plan,
     inputs: &'a Inputs,
+    labels: &'a mut Labels,
     /// The scalar loop's back edge, on whose behalf the loops' own instructions are made.
     back_edge: Inst,
     metadata: Option<MdNode>,
@@ -44,14 +47,20 @@ struct Emitter<'a> {
 }
 
 /// Returns the blocks whose branch may be on a constant.
-pub fn emit(body: &mut Body, cx: &PassContext, loops: &LoopForest, plan: &Plan, inputs: &Inputs) -> Vec<Block> {
+pub fn emit(
+    body: &mut Body,
+    cx: &PassContext,
+    loops: &LoopForest,
+    (plan, inputs): (&Plan, &Inputs),
+    labels: &mut Labels,
+) -> Vec<Block> {
     let shape = plan.survey.shape;
     if let Some(exit) = plan.survey.exit {
         close_loop(body, loops, shape.id, &[exit]);
     }
     let back_edge = body.terminator(shape.latch);
     let metadata = body[back_edge].metadata.get(Symbol::LOOP);
-    let mut emitter = Emitter { body, cx, plan, inputs, back_edge, metadata, forks: Vec::new() };
+    let mut emitter = Emitter { body, cx, plan, inputs, labels, back_edge, metadata, forks: Vec::new() };
     emitter.build();
     emitter.body.inst_mut(back_edge).metadata.set(Symbol::LOOP, metadata_after(cx.ctx, metadata, true));
     emitter.forks
@@ -61,7 +70,7 @@ impl Emitter<'_> {
     fn build(&mut self) {
         let Plan { survey, main, epilogue, .. } = self.plan;
         let shape = survey.shape;
-        let scalar = self.body.reserve_block(self.name("scalar.ph"));
+        let scalar = self.reserve_block("scalar.ph");
         let carried = main.draft.carried.iter().map(|carried| (carried.phi, self.start_of(carried.phi))).collect();
         let mut progress = Progress { block: shape.preheader, index: self.index_constant(0), carried };
         self.body.erase(shape.entrance(self.body));
@@ -75,7 +84,7 @@ impl Emitter<'_> {
             to_scalar.push(self.fork(&mut progress, fails, scalar, "vector.entry"));
         }
         if let Some(epilogue) = epilogue {
-            let second = self.body.reserve_block(self.name("epilogue.entry"));
+            let second = self.reserve_block("epilogue.entry");
             let too_few = self.has_too_few(&progress, main);
             let skipped = self.fork(&mut progress, too_few, second, "vector.entry");
             progress = self.vector_loop(main, progress, "vector");
@@ -95,20 +104,20 @@ impl Emitter<'_> {
         self.enter_scalar_loop(progress);
     }
 
-    fn name(&self, text: &str) -> Name {
-        Name::Text(self.cx.ctx.symbol(text))
+    fn reserve_block(&mut self, name: &str) -> Block {
+        self.body.reserve_block(self.labels.fresh(self.cx.ctx, name))
     }
 
     fn named(&mut self, value: impl Into<Value>, text: &str) -> Value {
         let value = value.into();
         if let Some(inst) = value.as_inst() {
-            self.body.inst_mut(inst).name = self.name(text);
+            self.body.inst_mut(inst).name = Name::Text(self.cx.ctx.symbol(text));
         }
         value
     }
 
     fn new_block(&mut self, name: &str) -> Block {
-        let block = self.body.reserve_block(self.name(name));
+        let block = self.reserve_block(name);
         self.body.place_block(block, Some(self.plan.survey.shape.header));
         block
     }
@@ -169,13 +178,9 @@ impl Emitter<'_> {
     /// Runs as many rounds as fit, and leaves the loop if that was all. Gives the progress that goes on.
     fn vector_loop(&mut self, stage: &Stage, from: Progress, name: &str) -> Progress {
         let (total, span) = (self.inputs.total, i64::from(stage.span()));
-        self.body.set_block_name(
-            from.block,
-            match from.block == self.plan.survey.shape.preheader {
-                true => self.body.block_name(from.block),
-                false => self.name(&format!("{name}.ph")),
-            },
-        );
+        if from.block != self.plan.survey.shape.preheader {
+            self.body.set_block_name(from.block, self.labels.fresh(self.cx.ctx, &format!("{name}.ph")));
+        }
         let [padding, whole_rounds] =
             [if stage.draft.folds_tail { span - 1 } else { 0 }, -span].map(|n| self.index_constant(n));
         let mut builder = self.at(from.block);

@@ -6,6 +6,7 @@ use passlens_ir::{
 
 use super::accesses::Place;
 use super::{Subject, Survey, is_ignored};
+use crate::analysis::reducer::reduction_repeating;
 use crate::analysis::scev::{Interval, Recurrence};
 use crate::passes::loop_vectorize::obstacle::Obstacle;
 use crate::passes::loop_vectorize::request::Request;
@@ -71,26 +72,12 @@ impl Reduction {
 impl Combine {
     /// The intrinsic that combines the lanes of a vector.
     pub fn of_lanes(self) -> Intrinsic {
-        use Intrinsic::*;
-        match self {
-            Self::Operator(Op::Mul) => ReduceMul,
-            Self::Operator(Op::And) => ReduceAnd,
-            Self::Operator(Op::Or) | Self::Any(_) => ReduceOr,
-            Self::Operator(Op::Xor) => ReduceXor,
-            Self::Operator(Op::FAdd) => ReduceFAdd,
-            Self::Operator(Op::FMul) => ReduceFMul,
-            Self::Operator(_) => ReduceAdd,
-            Self::Extreme(pick) | Self::Last(pick) => match pick {
-                SMax => ReduceSMax,
-                SMin => ReduceSMin,
-                UMax => ReduceUMax,
-                UMin => ReduceUMin,
-                MaxNum => ReduceFMax,
-                MinNum => ReduceFMin,
-                Maximum => ReduceFMaximum,
-                _ => ReduceFMinimum,
-            },
-        }
+        let (op, intrinsic) = match self {
+            Self::Operator(op) => (op, None),
+            Self::Any(_) => (Op::Or, None),
+            Self::Extreme(pick) | Self::Last(pick) => (Op::Call, Some(pick)),
+        };
+        reduction_repeating(op, intrinsic).expect("an operation that lanes can share")
     }
 }
 
