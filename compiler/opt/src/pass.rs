@@ -49,6 +49,7 @@ impl Settings {
 passlens_ir::keywords! {
     /// The parameters that some pass knows.
     pub enum Parameter {
+        ChecksOnly = "checks-only",
         HoistCommonInsts = "hoist-common-insts",
         IdleLoopsOnly = "idle-loops-only",
         Interleave = "interleave",

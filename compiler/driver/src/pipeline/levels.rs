@@ -12,8 +12,8 @@ const EARLY: &str = "lower-expect,simplifycfg,sroa,early-cse,ipsccp,mem2reg,inst
 const SIMPLIFY_FULLY: &str = "sroa,early-cse,jump-threading,correlated-propagation,simplifycfg,instcombine,\
     aggressive-instcombine,tailcallelim,reassociate,constraint-elimination,loop-simplify,lcssa,licm,loop-rotate,licm,\
     simple-loop-unswitch,simplifycfg,instcombine,loop-idiom,indvars,simple-loop-unswitch<no-nontrivial>,loop-deletion,\
-    loop-unroll-full,sroa,gvn,sccp,bdce,instcombine,constraint-elimination,jump-threading,correlated-propagation,adce,\
-    memcpyopt,dse,licm,simplifycfg<switch-range-to-icmp>,instcombine";
+    loop-unroll-full,sroa,gvn,sccp,bdce,instcombine,constraint-elimination<checks-only>,jump-threading,\
+    correlated-propagation,adce,memcpyopt,dse,licm,simplifycfg<switch-range-to-icmp>,instcombine";
 
 const SIMPLIFY_QUICKLY: &str = "sroa,early-cse,simplifycfg,instcombine,reassociate,loop-simplify,lcssa,loop-rotate,\
     licm,loop-idiom,indvars,loop-deletion,loop-unroll-full,sroa,memcpyopt,sccp,instcombine,adce,simplifycfg";

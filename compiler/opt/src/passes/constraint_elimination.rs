@@ -6,7 +6,7 @@ use crate::analysis::constraints::{Claim, Effort, Fact, Facts, Place, Prover, cl
 use crate::analysis::fold::{bool_const, min_max_predicate};
 use crate::analysis::{Compare, Query};
 use crate::transform::dead::erase_dead;
-use crate::{Pass, PassContext, Rule, Run};
+use crate::{Parameter, Pass, PassContext, Rule, Run};
 
 pub const PASS: Pass = Pass {
     name: "constraint-elimination",
@@ -64,10 +64,14 @@ fn find(body: &Body, cx: &PassContext) -> Vec<Finding> {
         _ => questions.extend(question(query, inst).map(|claim| (inst, claim, place))),
     });
     let prover = Prover::new(query, &dominators, &facts);
+    let only_checks = cx.settings.has(Parameter::ChecksOnly);
     let mut decided = IdSet::default();
     let mut findings = Vec::new();
     let mut known = Vec::new();
     for (inst, claim, place) in questions {
+        if only_checks && !passing.contains_key(&inst) {
+            continue;
+        }
         known.clear();
         known.extend(facts_of_sibling(query, inst, &decided));
         known.extend(facts.at(place_of_use(body, &facts, inst).unwrap_or(place)));

@@ -217,7 +217,7 @@ impl Problem<'_> {
 
     fn equal_if_it_fits(&mut self, result: Sum, exact: Sum, bits: u32, signed: bool) {
         let mut cases = Vec::from(outside(exact, Interval::of_type(bits, signed)));
-        cases.push(case(&equal(result, exact)));
+        cases.insert(0, case(&equal(result, exact)));
         self.choose(cases);
     }
 

@@ -97,8 +97,23 @@ impl<'a> Problem<'a> {
         let body = self.prover.query.body;
         let is_signed = |value| body.def(value).is_some_and(|data| data.flags & Flags::NO_WRAP == Flags::NSW);
         self.state(claim.with_outcome(false), claim.operands(body).into_iter().any(is_signed))?;
-        let mut fuel = if self.effort == Effort::Quick { 4 } else { 64 };
+        let mut fuel = if self.effort == Effort::Quick { 8 } else { 64 };
+        self.gather();
+        if !self.choices.is_empty() && self.clone().has_plain_counterexample() {
+            return None;
+        }
         self.refute(0, &mut fuel)
+    }
+
+    /// Most claims are false in the first case of every choice. That takes one system to see, and not one for each choice.
+    fn has_plain_counterexample(mut self) -> bool {
+        for _ in 0..MAX_CHOICES {
+            let Some((cases, _)) = (!self.choices.is_empty()).then(|| self.choices.remove(0)) else { break };
+            cases.into_iter().take(1).for_each(|case| self.enter(case));
+            self.gather();
+        }
+        self.prover.fuel.set(self.prover.fuel.get().saturating_sub(1));
+        contradiction(&self.rows).is_none()
     }
 
     pub fn require(&mut self, rows: &[Option<Sum>]) {

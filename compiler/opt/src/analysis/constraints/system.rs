@@ -54,6 +54,9 @@ impl Sum {
 
     /// `2x + 1 <= 0` is `x + 1 <= 0`, since x is whole.
     fn reduced(mut self) -> Self {
+        if self.factors.iter().any(|factor| factor.unsigned_abs() == 1) {
+            return self;
+        }
         let divisor = self.factors.iter().fold(0, |divisor, factor| gcd(divisor, factor.unsigned_abs()));
         if let Ok(divisor @ 2..) = i32::try_from(divisor) {
             self.factors = self.factors.map(|factor| factor / divisor);
@@ -92,7 +95,8 @@ pub fn contradiction(given: &[Row]) -> Option<Premises> {
 }
 
 fn without(variable: usize, upper: &Row, lower: &Row) -> Option<Row> {
-    let scaled = upper.sum.times(lower.sum.factors[variable].checked_neg()?)?;
+    let times = lower.sum.factors[variable].checked_neg()?;
+    let scaled = if times == 1 { upper.sum } else { upper.sum.times(times)? };
     let sum = scaled.plus_multiple(&lower.sum, upper.sum.factors[variable])?;
     Some(Row { sum, premises: upper.premises | lower.premises })
 }
@@ -104,7 +108,9 @@ fn include(rows: &mut Vec<Row>, row: Row) -> Option<Premises> {
     }
     let row = Row { sum: row.sum.reduced(), ..row };
     let has_room = rows.len() < MAX_ROWS;
-    match rows.iter_mut().find(|known| known.sum.factors == row.sum.factors) {
+    // Most rows differ in their first few factors, and comparing all of them is a call.
+    let is_parallel = |known: &Sum| known.factors[..4] == row.sum.factors[..4] && known.factors == row.sum.factors;
+    match rows.iter_mut().find(|known| is_parallel(&known.sum)) {
         Some(known) if known.sum.constant < row.sum.constant => *known = row,
         None if has_room => rows.push(row),
         _ => {}
