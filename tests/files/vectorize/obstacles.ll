@@ -233,6 +233,85 @@ for.body:
   br i1 %cmp, label %for.cond.cleanup, label %for.body
 }
 
+define void @histogram(ptr %h, ptr %x, i64 %n) {
+entry:
+  %cmp.first = icmp sgt i64 %n, 0
+  br i1 %cmp.first, label %for.body, label %for.cond.cleanup
+for.cond.cleanup:
+  ret void
+for.body:
+  %i = phi i64 [ %inc2, %for.body ], [ 0, %entry ]
+  %arrayidx = getelementptr inbounds i32, ptr %x, i64 %i
+  %0 = load i32, ptr %arrayidx
+  %idxprom = sext i32 %0 to i64
+  %arrayidx1 = getelementptr inbounds i32, ptr %h, i64 %idxprom
+  %1 = load i32, ptr %arrayidx1
+  %inc = add nsw i32 %1, 1
+  store i32 %inc, ptr %arrayidx1
+  %inc2 = add nuw nsw i64 %i, 1
+  %cmp = icmp eq i64 %inc2, %n
+  br i1 %cmp, label %for.cond.cleanup, label %for.body
+}
+
+define void @mirrors(ptr %a, i64 %n) {
+entry:
+  %cmp.first = icmp sgt i64 %n, 0
+  br i1 %cmp.first, label %for.body.preheader, label %for.cond.cleanup
+for.cond.cleanup:
+  ret void
+for.body.preheader:
+  %sub = add nsw i64 %n, -1
+  br label %for.body
+for.body:
+  %i = phi i64 [ %inc, %for.body ], [ 0, %for.body.preheader ]
+  %sub1 = sub nsw i64 %sub, %i
+  %arrayidx = getelementptr inbounds i32, ptr %a, i64 %sub1
+  %0 = load i32, ptr %arrayidx
+  %add = add nsw i32 %0, 1
+  %arrayidx2 = getelementptr inbounds i32, ptr %a, i64 %i
+  store i32 %add, ptr %arrayidx2
+  %inc = add nuw nsw i64 %i, 1
+  %cmp = icmp eq i64 %inc, %n
+  br i1 %cmp, label %for.cond.cleanup, label %for.body
+}
+
+define void @first_element(ptr %a, i64 %n) {
+entry:
+  %cmp.first = icmp sgt i64 %n, 0
+  br i1 %cmp.first, label %for.body, label %for.cond.cleanup
+for.cond.cleanup:
+  ret void
+for.body:
+  %i = phi i64 [ %inc, %for.body ], [ 0, %entry ]
+  %0 = load i32, ptr %a
+  %arrayidx1 = getelementptr inbounds i32, ptr %a, i64 %i
+  %1 = load i32, ptr %arrayidx1
+  %add = add nsw i32 %1, %0
+  store i32 %add, ptr %arrayidx1
+  %inc = add nuw nsw i64 %i, 1
+  %cmp = icmp eq i64 %inc, %n
+  br i1 %cmp, label %for.cond.cleanup, label %for.body
+}
+
+define void @three_behind(ptr %a, i64 %n) {
+entry:
+  %cmp.first = icmp sgt i64 %n, 0
+  br i1 %cmp.first, label %for.body, label %for.cond.cleanup
+for.cond.cleanup:
+  ret void
+for.body:
+  %i = phi i64 [ %inc, %for.body ], [ 0, %entry ]
+  %arrayidx = getelementptr inbounds i32, ptr %a, i64 %i
+  %0 = load i32, ptr %arrayidx
+  %add = add nsw i32 %0, 1
+  %1 = getelementptr inbounds i32, ptr %a, i64 %i
+  %arrayidx2 = getelementptr inbounds i8, ptr %1, i64 12
+  store i32 %add, ptr %arrayidx2
+  %inc = add nuw nsw i64 %i, 1
+  %cmp = icmp eq i64 %inc, %n
+  br i1 %cmp, label %for.cond.cleanup, label %for.body
+}
+
 define void @divides(ptr noalias %a, ptr noalias %b, i64 %n) {
 entry:
   %cmp.first = icmp sgt i64 %n, 0

@@ -51,15 +51,11 @@ pub fn pipeline(level: OptLevel, has_coroutines: bool) -> String {
 /// Passes of LLVM's that we lack, so that asking for one is not mistaken for a typing error.
 #[rustfmt::skip]
 pub const ONLY_IN_LLVM: &[&str] = &[
-    "alignment-from-assumptions", "attributor", "break-crit-edges",
-    "called-value-propagation", "callsite-splitting", "consthoist",
-    "dfa-jump-threading",
-    "elim-avail-extern", "float2int", "gvn-hoist", "gvn-sink", "hotcoldsplit", "instnamer",
-    "internalize", "irce", "libcalls-shrinkwrap", "load-store-vectorizer", "loop-distribute", "loop-flatten",
-    "loop-fusion", "loop-instsimplify", "loop-interchange", "loop-predication",
-    "loop-simplifycfg", "loop-sink", "loop-unroll-and-jam", "loop-versioning",
-    "lower-switch", "mergefunc", "mergeicmps", "mergereturn", "mldst-motion",
-    "nary-reassociate", "newgvn", "partial-inliner", "reg2mem", "rpo-function-attrs", "scalarizer",
-    "sink", "slsr", "speculative-execution", "strip",
-    "strip-dead-prototypes",
+    "alignment-from-assumptions", "attributor", "break-crit-edges", "called-value-propagation", "callsite-splitting",
+    "consthoist", "dfa-jump-threading", "elim-avail-extern", "float2int", "gvn-hoist", "gvn-sink", "hotcoldsplit",
+    "instnamer", "internalize", "irce", "libcalls-shrinkwrap", "load-store-vectorizer", "loop-distribute",
+    "loop-flatten", "loop-fusion", "loop-instsimplify", "loop-interchange", "loop-predication", "loop-simplifycfg",
+    "loop-sink", "loop-unroll-and-jam", "loop-versioning", "lower-switch", "mergefunc", "mergeicmps", "mergereturn",
+    "mldst-motion", "nary-reassociate", "newgvn", "partial-inliner", "reg2mem", "rpo-function-attrs", "scalarizer",
+    "sink", "slsr", "speculative-execution", "strip", "strip-dead-prototypes",
 ];

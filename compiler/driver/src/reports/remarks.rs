@@ -31,7 +31,7 @@ impl Reporter<'_> {
         function: Option<GlobalId>,
     ) {
         // A verdict says more of its loop than the rules do.
-        let explains = events.iter().any(|event| matches!(&event.outcome, Outcome::Explained(it) if it.is_vectorized));
+        let explains = events.iter().any(|event| matches!(&event.outcome, Outcome::Explained(_)));
         let mut remarks = Vec::new();
         for Event { outcome, origin, subject, .. } in events {
             let function = subject.or(function);

@@ -39,7 +39,7 @@ pub fn Verdicts() -> Html {
         return Html::default();
     }
     html! {
-        <div class="verdicts">
+        <div class={classes!("verdicts", store.is_recompiling.then_some("awaited"))}>
             if let Some(tried) = &store.tried {
                 <p class="tried">
                     {"Trying "}<code>{&tried.label}</code>{". "}
@@ -87,7 +87,7 @@ fn verdict(store: &Store, verdict: &VectorVerdict, asked: Option<NodeRef>) -> Ht
                 <h2><span class={classes!("badge", style)}>{answer}</span>{" "}{line_link(store, &verdict.lines)}</h2>
                 <p aria-live={store.tried.is_some().then_some("polite")}>{with_code(&verdict.summary)}</p>
             </div>
-            {marks(store, "To blame", &verdict.culprits)}
+            {marks(store, if verdict.vectorized { "What holds it back" } else { "To blame" }, &verdict.culprits)}
             if verdict.vectorized {
                 <details {open}>
                     <summary>{if verdict.checks.is_empty() { "Costs" } else { "Costs and checks" }}</summary>

@@ -6,7 +6,7 @@ use super::cost::{self, Price};
 use super::dependence::{self, Dependences, Meeting, Overlap};
 use super::draft::{self, Draft, Form, Kind, Recipe};
 use super::narrow::{self, Widths};
-use super::obstacle::Obstacle;
+use super::obstacle::{Loss, Obstacle};
 use super::request::{MAX_LANES, Request};
 use super::survey::accesses::Assumption;
 use super::survey::carried::Carried;
@@ -23,8 +23,6 @@ const COST_OF_CHECK: u64 = 4;
 const FULL_ROUND: Cost = 20;
 /// From this many iterations in a round on, a narrower vector loop takes over before the scalar one.
 const LONG_ROUND: u32 = 32;
-/// A load of several stores that are this many vectors back, or nearer, waits until they have reached the cache.
-const PENDING_STORES: u64 = 8;
 const STALL: Cost = 12;
 
 pub struct Plan {
@@ -94,9 +92,7 @@ pub fn choose(subject: Subject, cx: &PassContext, survey: Survey, request: &Requ
     let best = chooser.best(&candidates, scalar);
     let widths = chooser.table(&candidates, scalar, best);
     if !request.is_forced && request.lanes.is_none() && !chooser.pays(best, scalar) {
-        let is_short = best.price.pieces > 0 && is_gain(best.price.cost.into(), (scalar * best.draft.lanes).into());
-        let dearest = best.price.dearest.map(|(node, _)| best.draft.nodes[node].clone());
-        return Err(Obstacle::NoGain { widths, dearest, is_short });
+        return Err(chooser.why_no_gain(best, scalar, widths));
     }
     let main = Stage { draft: best.draft.clone(), parts: chooser.parts(best) };
     let epilogue = chooser.epilogue(&candidates, best, main.span(), scalar);
@@ -211,9 +207,7 @@ impl Chooser<'_> {
 
     fn price(&self, strategy: &Strategy, draft: &Draft) -> Price {
         let mut price = self.unit.map(|unit| cost::price(self.subject, unit, draft)).unwrap_or_default();
-        let lanes = u64::from(draft.lanes);
-        let stalls = |&&distance: &&u64| distance % lanes != 0 && distance / lanes < PENDING_STORES;
-        price.cost += STALL * strategy.dependences.reloads.iter().filter(stalls).count() as Cost;
+        price.cost += strategy.dependences.stall(draft.lanes).map_or(0, |_| STALL);
         price
     }
 
@@ -241,6 +235,19 @@ impl Chooser<'_> {
         let (vector, scalar) = self.total_cost(candidate, scalar);
         // Lanes that never meet in a vector are only an unrolled loop.
         is_gain(vector, scalar) && candidate.price.pieces > 0
+    }
+
+    fn why_no_gain(&self, best: &Candidate, scalar: Cost, widths: Vec<Width>) -> Obstacle {
+        let Candidate { strategy, draft, price } = best;
+        let dependences = &strategy.dependences;
+        let is_limited = strategy.longest_round() < self.most_lanes().into();
+        let cause = match dependences.stall(draft.lanes).or(dependences.nearest.filter(|_| is_limited)) {
+            _ if self.saves_bytes && draft.folds_tail => return Obstacle::Remainder,
+            Some(meeting) => Loss::Near(meeting),
+            None if price.pieces > 0 && is_gain(price.cost.into(), (scalar * draft.lanes).into()) => Loss::Short,
+            None => Loss::Dear(price.dearest.map(|(node, _)| draft.nodes[node].clone())),
+        };
+        Obstacle::NoGain(widths, cause)
     }
 
     fn best<'c>(&self, candidates: &'c [Candidate<'c>], scalar: Cost) -> &'c Candidate<'c> {

@@ -10,7 +10,7 @@ use super::request::Request;
 use super::survey::accesses::{Access, Place};
 use super::survey::groups::Group;
 use super::survey::{Subject, Survey};
-use crate::analysis::alias::{Alias, Location, Size, Tags};
+use crate::analysis::alias::{Alias, Location, Size, Tags, underlying_object};
 use crate::analysis::scev::Expr;
 use crate::transform::copy::declares_scope;
 
@@ -22,8 +22,8 @@ const MAX_OFFSET: i64 = 1 << 28;
 pub struct Dependences {
     /// The nearest meeting that a round must not span.
     pub nearest: Option<Meeting>,
-    /// For each load of what an earlier iteration stored: how many iterations earlier.
-    pub reloads: Vec<u64>,
+    /// The loads of what an earlier iteration stored.
+    reloads: Vec<Meeting>,
     pub overlaps: Vec<Overlap>,
 }
 
@@ -52,6 +52,16 @@ pub struct Overlap {
     pub streams: [Stream; 2],
     /// The least number of iterations by which the first may not be ahead of the second when they meet: 0 or 1.
     pub least_lead: i64,
+}
+
+impl Dependences {
+    /// A load of parts of two recent vector stores has to wait until those have reached the cache.
+    pub fn stall(&self, lanes: u32) -> Option<Meeting> {
+        const PENDING_STORES: u64 = 8;
+        let straddles =
+            |distance: u64| !distance.is_multiple_of(lanes.into()) && distance / u64::from(lanes) < PENDING_STORES;
+        self.reloads.iter().copied().find(|reload| straddles(reload.distance))
+    }
 }
 
 impl Stream {
@@ -103,14 +113,20 @@ pub fn analyze(
     let has_own_scopes = subject.insts().any(|inst| declares_scope(subject.scev.body, inst));
     let mut analysis = Analysis { subject, survey, request, has_own_scopes, found: Dependences::default() };
     let accesses = in_order_of_round(survey, groups);
+    // What `restrict` could remove is only worth telling if nothing else stands in the way.
+    let mut curable = None;
     for (index, &(first_place, first)) in accesses.iter().enumerate() {
         for &(second_place, second) in &accesses[index + 1..] {
-            if first.is_store || second.is_store {
-                analysis.compare(first, second, second_place < first_place)?;
+            if !first.is_store && !second.is_store {
+                continue;
+            }
+            match analysis.compare(first, second, second_place < first_place) {
+                Err(obstacle) if !analysis.share_an_array(first, second) => curable = curable.or(Some(obstacle)),
+                outcome => outcome?,
             }
         }
     }
-    Ok(analysis.found)
+    curable.map_or(Ok(analysis.found), Err)
 }
 
 /// Each access with its place in the loop. A group's loads happen with the first of them, and its stores with the last.
@@ -148,8 +164,28 @@ impl Analysis<'_> {
         }
         let space = |access: &Access| scev.body[access.inst].pointer().map(|pointer| scev.body.type_of(pointer));
         let streams = streams.filter(|_| space(first) == space(second)).ok_or(Obstacle::Unbounded(accesses))?;
+        if self.cover_same_range(streams) {
+            return Err(Obstacle::Crossing(accesses));
+        }
         self.check_later(Overlap { accesses, streams, least_lead });
         Ok(())
+    }
+
+    fn share_an_array(&self, first: &Access, second: &Access) -> bool {
+        let (body, module) = (self.subject.scev.body, self.subject.scev.module);
+        let object = |access: &Access| Some(underlying_object(module, body, body[access.inst].pointer()?));
+        object(first) == object(second)
+    }
+
+    /// Then a check would always fail, as for `a[i]` and `a[n - 1 - i]`. The low bits are enough to tell that by.
+    fn cover_same_range(&self, [a, b]: [Stream; 2]) -> bool {
+        let scev = self.subject.scev;
+        let bits = scev.bits(a.core).min(32);
+        let count = scev.truncate(self.survey.counts[0], bits);
+        let lowest =
+            |it: Stream| scev.sum(bits, it.low, &[(scev.truncate(it.core, bits), 1), (count, it.stride.min(0))]);
+        let is_near = |gap: i64| gap.abs() <= a.stride.abs().min(b.stride.abs());
+        a.stride.signum() * b.stride.signum() < 0 && scev.as_const(scev.sub(lowest(a), lowest(b))).is_some_and(is_near)
     }
 
     /// For two streams that start a known distance apart.
@@ -183,9 +219,13 @@ impl Analysis<'_> {
             if self.found.nearest.is_none_or(|nearest| meeting.distance < nearest.distance) {
                 self.found.nearest = Some(meeting);
             }
-            self.found.reloads.extend((!first.is_store).then_some(meeting.distance));
+            self.found.reloads.extend((!first.is_store).then_some(meeting));
         } else if !leads.is_empty() && *leads.end() < 0 && !second.is_store {
-            self.found.reloads.push(leads.end().unsigned_abs());
+            self.found.reloads.push(Meeting {
+                earlier: first.inst,
+                later: second.inst,
+                distance: leads.end().unsigned_abs(),
+            });
         }
         Ok(())
     }

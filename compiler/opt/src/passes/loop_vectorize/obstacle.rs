@@ -45,11 +45,16 @@ pub enum Obstacle {
     Remainder,
     /// With the most iterations that the loop has.
     Short(u64),
-    NoGain {
-        widths: Vec<Width>,
-        dearest: Option<Node>,
-        is_short: bool,
-    },
+    NoGain(Vec<Width>, Loss),
+}
+
+/// Why vectors do not pay.
+pub enum Loss {
+    Short,
+    /// Iterations that share memory are too close together.
+    Near(Meeting),
+    /// With the dearest operation.
+    Dear(Option<Node>),
 }
 
 const COUNT_FIRST: &str = "Find how many iterations there are first, and do the work in a second loop.";
@@ -93,14 +98,21 @@ impl Obstacle {
             ),
             Self::Carried { phi, update } => carried(words, phi, update),
             Self::RunningResult { update, user } => {
-                let reason = "it uses a running result in each iteration, and lanes only have their own shares of that";
-                blame(reason, update, "This builds up a result over the iterations.")
+                let reason = "each iteration uses a running result, which needs all the iterations before it";
+                blame(reason, update, "This builds on what the iteration before has computed or stored.")
                     .blaming(words.mark(user, "This needs the result so far."))
             }
             Self::FloatOrder(chain) => {
                 let reason = "lanes would combine the floats in another order, and that can change the result";
                 let text = "This needs the float from the iteration before, and may not be reordered.";
-                refusal(reason).blaming(words.mark_all(&chain, text)).advising([Remedy::FastMath(words.origin(&chain))])
+                let picks =
+                    |&inst: &Inst| matches!(body[inst].intrinsic(), Some(Intrinsic::MinNum | Intrinsic::MaxNum));
+                let start =
+                    Remedy::Rewrite("Start from a constant, such as an infinity, since a loaded value may be a NaN.");
+                refusal(reason)
+                    .blaming(words.mark_all(&chain, text))
+                    .advising(chain.iter().all(picks).then_some(start))
+                    .advising([Remedy::FastMath(words.origin(&chain))])
             }
             Self::Flushes(insts) => {
                 let reason =
@@ -133,7 +145,7 @@ impl Obstacle {
                     .advising([Remedy::OptimizeForSpeed])
             }
             Self::Short(trips) => refusal(&format!("its iterations, {trips} at most, do not fill a vector")),
-            Self::NoGain { widths, dearest, is_short } => no_gain(words, costs, widths, dearest, is_short),
+            Self::NoGain(widths, loss) => no_gain(words, costs, widths, loss),
         }
     }
 }
@@ -196,7 +208,14 @@ fn crossing(words: Words, [first, second]: [Inst; 2]) -> Verdict {
             .advising(remedies::restrict(subject, others.map(|other| [second, other])))
             .advising([Remedy::Rewrite("Keep the value in a local variable, and store it after the loop.")]);
     }
-    refusal("two accesses go through the same array at different speeds, and can meet in any iteration")
+    if let Some(fixed) = [first, second].into_iter().find(|&access| is_fixed(access)) {
+        let moving = if fixed == first { second } else { first };
+        return refusal("one element is used in every iteration, and another access passes over it")
+            .blaming(words.mark(fixed, &format!("This {} stays at that element.", words.noun(fixed))))
+            .blaming(words.mark(moving, &format!("This {} reaches it in one of the iterations.", words.noun(moving))))
+            .advising([Remedy::Rewrite("Deal with that element outside the loop.")]);
+    }
+    refusal("two accesses go through the same array at different speeds or in opposite directions, and can meet")
         .blaming(words.mark(first, &format!("This {} is one of them.", words.noun(first))))
         .blaming(words.mark(second, &format!("This {} is the other.", words.noun(second))))
 }
@@ -221,38 +240,37 @@ fn unbounded(words: Words, accesses: [Inst; 2]) -> Verdict {
         .advising(remedies::restrict(subject, [accesses].into_iter()))
 }
 
-fn no_gain(words: Words, costs: &dyn CostModel, widths: Vec<Width>, dearest: Option<Node>, is_short: bool) -> Verdict {
+fn no_gain(words: Words, costs: &dyn CostModel, widths: Vec<Width>, loss: Loss) -> Verdict {
     let lanes = widths.iter().find(|width| width.is_chosen).map_or(2, |width| width.lanes);
     let widths = widths.into_iter().map(|width| Width { is_chosen: width.lanes == 1, ..width }).collect();
-    if is_short {
-        let reason = "it has too few iterations to make up for the work before and after a vector loop";
-        return Verdict { widths, ..refusal(reason) }.advising([Remedy::Force(lanes)]);
-    }
-    // No CPU that we know divides integers in vectors, or calls the library for all lanes at once.
-    let is_hopeless = |node: &Node| {
-        let divides = node.op().is_some_and(|op| op.is_int_division() || op == Op::FRem);
-        divides || matches!(node.kind, Kind::Call(called, _) if (Intrinsic::Sin..=Intrinsic::ModF).contains(&called))
-    };
-    let wider_cpu = costs.wider_cpu().filter(|_| !dearest.as_ref().is_some_and(is_hopeless));
-    let blame = |node: Node| {
-        let noun = words.noun(node.source);
-        words.mark(
-            node.source,
-            &match node.kind {
-                _ if node.branches() => format!("This {noun} is conditional, so each lane would need a branch."),
+    let little = || refusal("vectors would gain little or nothing on this CPU");
+    let verdict = match loss {
+        Loss::Short => refusal("it has too few iterations to make up for the work before and after a vector loop"),
+        Loss::Near(meeting) => {
+            let reason = "iterations that share memory are so close together that vectors would be short, or wait for each other";
+            Verdict { culprits: words.meeting(meeting), ..refusal(reason) }
+        }
+        Loss::Dear(None) => little(),
+        Loss::Dear(Some(node)) => {
+            let noun = words.noun(node.source);
+            let text = match node.kind {
+                _ if node.branches() => format!("This {noun} needs a mask, and here that is a branch for each lane."),
                 _ if node.form == Form::Lanes => {
                     format!("This {noun} does not go through memory in order, so each lane would need its own.")
                 }
                 Kind::Shuffle(_) => format!("The lanes of this {noun} would have to be rearranged."),
                 _ => format!("This {noun} costs most in vectors."),
-            },
-        )
+            };
+            let wider_cpu = costs.wider_cpu().filter(|_| could_be_cheaper(&node));
+            little().blaming(words.mark(node.source, &text)).advising(wider_cpu.map(Remedy::Cpu))
+        }
     };
-    Verdict {
-        widths,
-        culprits: dearest.map(blame).into_iter().collect(),
-        ..refusal("vectors would gain little or nothing on this CPU")
-    }
-    .advising(wider_cpu.map(Remedy::Cpu))
-    .advising([Remedy::Force(lanes)])
+    Verdict { widths, ..verdict }.advising([Remedy::Force(lanes)])
+}
+
+/// No CPU that we know divides integers in vectors, calls the library for all lanes at once, or gains much by gathering.
+fn could_be_cheaper(node: &Node) -> bool {
+    let divides = node.op().is_some_and(|op| op.is_int_division() || op == Op::FRem);
+    let calls = matches!(node.kind, Kind::Call(called, _) if (Intrinsic::Sin..=Intrinsic::ModF).contains(&called));
+    !divides && !calls && (node.form != Form::Lanes || node.branches())
 }

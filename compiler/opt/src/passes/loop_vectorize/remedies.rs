@@ -1,6 +1,6 @@
 //! Looks for the cause behind an obstacle, and for what would remove it.
 
-use passlens_ir::{Attr, IndexSet, Inst, ModRef, Op, Order, Value};
+use passlens_ir::{Attr, IndexSet, Inst, MemoryKind, ModRef, Op, Order, Value};
 
 use super::survey::Subject;
 use crate::Remedy;
@@ -40,7 +40,9 @@ pub fn for_call(subject: Subject, call: Inst) -> Option<Remedy> {
         return Some(Remedy::NoMathErrno);
     }
     let advice = "If the function is your own, let it be inlined: define it in this file, and keep it small.";
-    data.intrinsic().is_none().then_some(Remedy::Rewrite(advice))
+    let memory = module.call_memory(data);
+    let is_maths = !memory.on(MemoryKind::Errno).is_empty() && memory.on(MemoryKind::Other).is_empty();
+    (data.intrinsic().is_none() && !is_maths).then_some(Remedy::Rewrite(advice))
 }
 
 /// The loads of the loop that `value` is computed from.

@@ -72,9 +72,14 @@ impl Request {
         let only_interleaves = self.parts > Some(1) && self.lanes == Some(1);
         let is_explicit = self.lanes > Some(1) || only_interleaves;
         let (reason, remedy) = match () {
+            () if self.is_forbidden && cx.settings.number(Parameter::Width) == Some(1) => {
+                ("a width of 1 is forced for all loops", None)
+            }
             () if self.is_forbidden => (
-                "a pragma or a flag forbids that",
-                Some(Remedy::Rewrite("Remove `vectorize(disable)`, or whatever sets a width of 1.")),
+                "its pragma or metadata forbids that",
+                Some(Remedy::Rewrite(
+                    "Remove `vectorize(disable)` or `vectorize_width(1)`, or their `llvm.loop` property.",
+                )),
             ),
             () if !is_explicit && cx.costs.vector_unit().is_none() => (
                 "this function has no vector instructions that passlens can use",

@@ -1,6 +1,6 @@
 //! Puts into words what was done with a loop.
 
-use passlens_ir::{Inst, Op, Origin};
+use passlens_ir::{Inst, Name, Op, Origin, Value};
 
 use super::choice::{Check, Plan};
 use super::dependence::Meeting;
@@ -10,6 +10,7 @@ use super::request::Request;
 use super::survey::Subject;
 use super::survey::accesses::Claim;
 use super::survey::carried::Carried;
+use crate::analysis::alias::underlying_objects;
 use crate::{Mark, Remedy, Verdict};
 
 pub fn refusal(reason: &str) -> Verdict {
@@ -45,7 +46,22 @@ impl Words<'_> {
         Mark { text: text.into(), origin: self.origin(insts) }
     }
 
-    pub fn noun(self, inst: Inst) -> &'static str {
+    /// With the array, if it has a name: one line of source can hold several accesses.
+    pub fn noun(self, inst: Inst) -> String {
+        let (body, module) = (self.0.scev.body, self.0.scev.module);
+        let array = body[inst].pointer().and_then(|pointer| match underlying_objects(module, body, pointer)[..] {
+            [Value::Arg(index)] => match body.params()[index as usize].name {
+                Name::Text(name) => Some(body.ctx.text(name)),
+                _ => None,
+            },
+            [object] => body.ctx.as_global(object).map(|id| module.name_of(id)),
+            _ => None,
+        });
+        let preposition = if body[inst].op == Op::Store { "to" } else { "from" };
+        array.map_or(self.kind(inst).into(), |array| format!("{} {preposition} `{array}`", self.kind(inst)))
+    }
+
+    fn kind(self, inst: Inst) -> &'static str {
         match self.0.scev.body[inst].op {
             Op::Load => "load",
             Op::Store => "store",
@@ -102,11 +118,11 @@ impl Words<'_> {
                 self.mark_all(
                     &overlap.accesses,
                     &match overlap.keeps_distance() {
-                        true => format!(
-                            "This {second} does not reach what this {first} gets to fewer than {span} iterations later."
-                        ),
+                        true => {
+                            format!("This {second} is not just ahead of this {first}, by fewer than {span} iterations.")
+                        }
                         false => {
-                            format!("All that this {first} goes through is apart from all that this {second} does.")
+                            format!("This {first} and this {second} go through separate memory.")
                         }
                     },
                 )
@@ -168,8 +184,8 @@ fn summary(plan: &Plan, request: &Request) -> String {
     if let Some(limit) = plan.limit {
         sentences.push(format!("A round cannot be longer, since iterations {} apart share memory.", limit.distance));
     }
-    if request.lanes == Some(lanes) {
-        sentences.push("A pragma or a flag has set the width.".into());
+    if let Some(asked) = request.lanes.filter(|&asked| asked > 1) {
+        sentences.push(format!("A pragma or a flag asks for {asked} lanes, whatever they cost."));
     }
     if let Some(number) = request.ignored_number {
         sentences.push(format!("The {number} that was asked for is too large or no power of two, and is ignored."));
