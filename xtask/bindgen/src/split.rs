@@ -1,6 +1,6 @@
 //! Shares a module out between the main file and its parts.
 //!
-//! A *door* is a function of a part that the main file calls or points at. The main file has all that is reached without
+//! A *door* is a function of a part that the main file or a target calls or points at. The main file has all that is reached without
 //! going through one. A part has the rest of what its doors reach, so two parts may each have a copy of something, and
 //! no part needs another. An address of a part's data can come only from its code, so that data is there when it is read.
 //!
@@ -75,6 +75,17 @@ fn find_main(module: &Module, parts: &[Part]) -> (BTreeSet<Node>, BTreeMap<usize
         let part = parts.iter().position(|part| is_cut(part) && part.claims(&module.functions[id].name));
         doors.extend(part.map(|part| (id, part)));
         part.is_none()
+    });
+    // A target's own code for a feature goes with that feature.
+    let is_target = |&(_, &part): &(&usize, &usize)| matches!(parts[part].doors, Doors::Target(_));
+    let targets: Vec<Node> = doors.iter().filter(is_target).map(|(&id, _)| Node::Function(id)).collect();
+    reach::closure(module, &targets, |_, to| {
+        let Node::Function(id) = to else { return !main.contains(&to) };
+        let claims = |part: &Part| matches!(part.doors, Doors::Feature(_)) && part.claims(&module.functions[id].name);
+        let part = parts.iter().position(claims).filter(|_| !main.contains(&to) && !doors.contains_key(&id));
+        let is_large = |_: &usize| reach::size(module, to) >= MIN_BYTES_BEHIND_DOOR;
+        doors.extend(part.filter(is_large).map(|part| (id, part)));
+        !main.contains(&to) && !doors.contains_key(&id)
     });
     let slight: Vec<_> = doors.keys().filter_map(|&door| slight_closure(module, door, &main)).collect();
     main.extend(slight.into_iter().flatten());
