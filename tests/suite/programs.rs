@@ -6,18 +6,16 @@ use passlens_harness::route::{self, Route};
 use passlens_harness::{check_all, programs};
 
 /// SQLite takes minutes with every step verified, so it is left to `cargo xtask programs`.
-fn check(route: &Route, except: &[&str]) -> Result<()> {
-    let chosen = programs::ALL.iter().filter(|program| program.name != "sqlite" && !except.contains(&program.name));
-    check_all(chosen, |program| program.check(&HOST, route))
+fn check(route: &Route) -> Result<()> {
+    check_all(programs::ALL.iter().filter(|program| program.name != "sqlite"), |program| program.check(&HOST, route))
 }
 
 #[test]
 fn from_unoptimised_ir() -> Result<()> {
-    check(&route::O2, &[])
+    check(&route::O2)
 }
 
 #[test]
 fn from_vectorised_ir() -> Result<()> {
-    // clang 22's own -O2 build of the coroutines runs some destructors twice, so its IR is no input to judge by.
-    check(&route::BACK_END, &["coroutines"])
+    check(&route::BACK_END)
 }
