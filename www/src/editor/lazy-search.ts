@@ -13,8 +13,8 @@ async function equip(view: EditorView): Promise<typeof import("./search")> {
 }
 
 function openWhenLoaded(view: EditorView): true {
-  // What is typed meanwhile is meant for the panel, and must not change the text.
-  view.contentDOM.blur();
+  // What is typed meanwhile is meant for the panel, and must neither change the text nor reach the page around an embed.
+  view.scrollDOM.focus({ preventScroll: true });
   equip(view).then(({ openSearchPanel }) => openSearchPanel(view), () => view.focus());
   return true;
 }
