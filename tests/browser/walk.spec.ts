@@ -104,7 +104,7 @@ for (let seed = FIRST_SEED; seed < END_SEED; seed++) {
 
     // Tall enough for the editor to draw every line.
     const finder = lens.on(await context.newPage());
-    await finder.page.setViewportSize({ width: 1440, height: 1600 });
+    await finder.page.setViewportSize({ width: 1440, height: 2400 });
     await load(finder);
     const found = (await texts(finder)).join("\n");
     expect([...walk.owed].filter((word) => !found.includes(word)), walk.log.join(" ")).toEqual([]);
