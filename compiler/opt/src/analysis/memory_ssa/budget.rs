@@ -3,10 +3,10 @@
 use std::cell::Cell;
 
 /// What each question may use, whatever the others have done.
-const OWN_STEPS: usize = 200;
+const OWN_STEPS: usize = 100;
 /// Beyond those, they share this many, and some more for each instruction.
-const SHARED_STEPS: usize = 1 << 21;
-const SHARED_STEPS_PER_INST: usize = 16;
+const SHARED_STEPS: usize = 1 << 15;
+const SHARED_STEPS_PER_INST: usize = 4;
 
 /// A step is one access or one edge that a walk passes.
 pub struct Budget {
