@@ -8,4 +8,4 @@ pub mod settings;
 mod target;
 
 pub use pipeline::{FunctionCompiler, Level, Options, Stage};
-pub use target::{Chosen, Machine, Secret, StackGuard, Target};
+pub use target::{Chosen, Machine, ObjectFormat, Secret, StackGuard, Target};

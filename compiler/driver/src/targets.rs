@@ -17,12 +17,20 @@ pub(crate) struct Family {
 }
 
 /// IR for a machine that we lack goes to the first of these with its pointer width.
-pub(crate) static FAMILIES: [Family; 4] = [
+pub(crate) static FAMILIES: [Family; 5] = [
     Family {
         name: "x86-64",
         architectures: &["x86_64", "x86-64", "amd64"],
         catalogue: &passlens_x86::features::CATALOGUE,
         create: |chosen| Box::new(passlens_x86::X86::new(chosen)),
+        mixes_cpus: true,
+        intrinsics: &[],
+    },
+    Family {
+        name: "aarch64",
+        architectures: &["aarch64", "arm64"],
+        catalogue: &passlens_aarch64::CATALOGUE,
+        create: |chosen| Box::new(passlens_aarch64::AArch64::new(chosen)),
         mixes_cpus: true,
         intrinsics: &[],
     },
@@ -55,8 +63,8 @@ pub(crate) static FAMILIES: [Family; 4] = [
 impl Family {
     pub fn of(triple: &str) -> Option<&'static Self> {
         let architecture = triple.split('-').next().unwrap_or(triple);
-        // These start like a target of ours, but are 64-bit or big-endian.
-        if architecture.starts_with("arm64") || architecture.contains("eb") {
+        // These start like a target of ours, but are big-endian or have narrower pointers.
+        if ["eb", "_be", "_32", "64ec"].iter().any(|mark| architecture.contains(mark)) {
             return None;
         }
         Self::resembling(triple)
@@ -106,7 +114,7 @@ pub struct TargetInfo {
 }
 
 pub fn targets() -> Vec<TargetInfo> {
-    static CPUS: std::sync::LazyLock<[Vec<&str>; 4]> =
+    static CPUS: std::sync::LazyLock<[Vec<&str>; 5]> =
         std::sync::LazyLock::new(|| FAMILIES.each_ref().map(|family| family.cpus().collect()));
     FAMILIES.iter().zip(&*CPUS).map(|(family, cpus)| TargetInfo { name: family.name, cpus }).collect()
 }

@@ -30,6 +30,7 @@ const ASKED_OF_ALL_TARGETS: &[&str] = &[
 
 const COMPILER: &[Part] = &[
     Part { name: "x86-64", doors: Doors::Target("passlens_x86") },
+    Part { name: "aarch64", doors: Doors::Target("passlens_aarch64") },
     Part { name: "arm", doors: Doors::Target("passlens_arm") },
     Part { name: "amdgpu", doors: Doors::Target("passlens_amdgpu") },
     Part { name: "bpf", doors: Doors::Target("passlens_bpf") },

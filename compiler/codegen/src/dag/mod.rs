@@ -22,6 +22,7 @@ mod lowering;
 mod node;
 mod op;
 mod parts;
+pub mod patterns;
 mod prepare;
 mod pressure;
 mod print;
@@ -178,6 +179,9 @@ impl FunctionDag {
 fn select_instructions(function: &mut FunctionDag, cx: &mut Context) -> Outcome {
     let env = Environment::new(cx, &function.state);
     function.selection = select::select_all(&function.dag, &function.graphs, env);
+    for run in &function.selection.runs {
+        run.pattern.into_iter().for_each(|rule| cx.log.fired(rule, run.origin));
+    }
     if let Err(cause) = env.settle_frame() {
         env.report(Source::default(), cause);
     }

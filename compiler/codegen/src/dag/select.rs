@@ -7,6 +7,7 @@ use std::cell::{Cell, RefCell};
 use std::ops::Deref;
 
 use passlens_ir::{HashMap, IdVec, Origin};
+use passlens_opt::Rule;
 use smallvec::SmallVec;
 
 use super::node::values_from;
@@ -84,6 +85,8 @@ pub struct Selector<'a> {
     /// The access that the next instruction with an address makes.
     access: Cell<Option<MemoryAccess>>,
     space: Cell<u32>,
+    /// The row that has selected the current node.
+    pub(super) pattern: Cell<Option<&'static Rule>>,
 }
 
 impl Deref for Selector<'_> {
@@ -109,6 +112,7 @@ pub(super) fn select_all(dag: &Dag, graphs: &[Graph], env: Environment) -> Selec
         origin: Cell::default(),
         access: Cell::default(),
         space: Cell::default(),
+        pattern: Cell::default(),
     };
     let mut runs = Vec::with_capacity(nodes);
     let blocks = graphs.iter().map(|graph| s.select_block(graph, &mut runs)).collect();
@@ -208,6 +212,7 @@ impl Selector<'_> {
             node: id,
             origin: self.origin(),
             inst_count: insts.len() as u32,
+            pattern: self.pattern.take(),
             registers: [first_input, first_output, registers.len()].map(|position| position as u32),
         }
     }

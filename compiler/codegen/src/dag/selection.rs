@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use passlens_ir::Origin;
+use passlens_opt::Rule;
 
 use super::{NodeId, Val};
 use crate::mir::{Inst, VReg};
@@ -28,6 +29,8 @@ pub(super) struct Run {
     /// Those of the node and of what it folded.
     pub origin: Origin,
     pub inst_count: u32,
+    /// The row that chose them, if one did.
+    pub pattern: Option<&'static Rule>,
     /// In [`Selection::registers`]: where its inputs start, where its outputs start, and where those end.
     pub registers: [u32; 3],
 }

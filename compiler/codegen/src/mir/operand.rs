@@ -143,7 +143,7 @@ pub struct Address {
     pub scale: u8,
     pub offset: i64,
     pub symbol: Option<SymbolRef>,
-    /// The target's own number for a segment; 0 is the ordinary one.
+    /// The target's own number for a segment, or for how the index is extended; 0 is the ordinary one.
     pub segment: u8,
 }
 

@@ -181,7 +181,7 @@ impl Writer {
             }
             Kind::Function(Function::Log2) => return self.call(tree, Intrinsic::Cttz, Flags::empty(), args, ty),
             Kind::Intrinsic(intrinsic) => return self.call(tree, intrinsic, node.flags, args, ty),
-            Kind::Function(_) | Kind::Letter(_) => return Err("a guard is no value".into()),
+            Kind::Function(_) | Kind::Letter(_) | Kind::Name(_) => return Err("a guard is no value".into()),
             Kind::Field(index) => {
                 let pair = self.node(tree, args[0], (index == 0).then(|| ty.clone()))?;
                 format!("extractvalue {}, {index}", self.typed(&pair))

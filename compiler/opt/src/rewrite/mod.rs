@@ -13,7 +13,7 @@ mod index;
 mod invert;
 mod matcher;
 mod plan;
-mod syntax;
+pub mod syntax;
 mod template;
 
 pub use index::RuleSet;

@@ -24,6 +24,8 @@ pub enum Kind {
     Function(Function),
     /// A predicate's letter, as the argument of a guard.
     Letter(u8),
+    /// A place in [`Parser::names`].
+    Name(u8),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -90,6 +92,8 @@ pub struct Tree {
 pub struct Parser<'a> {
     rest: &'a str,
     pub tree: Tree,
+    /// If set, names are only collected here, for a reader with a vocabulary of its own. They need no arguments.
+    pub names: Option<Vec<&'a str>>,
 }
 
 pub type Parsed<T = NodeId> = Result<T, String>;
@@ -120,6 +124,7 @@ fn flag_named(word: &str) -> Option<Flags> {
         "ninf" => Flags::NINF,
         "nsz" => Flags::NSZ,
         "arcp" => Flags::ARCP,
+        "contract" => Flags::CONTRACT,
         "afn" => Flags::AFN,
         "reassoc" => Flags::REASSOC,
         _ => return None,
@@ -146,7 +151,7 @@ pub fn operation_named(name: &str) -> Option<Kind> {
 
 impl<'a> Parser<'a> {
     pub fn new(text: &'a str) -> Self {
-        Self { rest: text.trim_ascii_start(), tree: Tree { nodes: Vec::with_capacity(16) } }
+        Self { rest: text.trim_ascii_start(), tree: Tree { nodes: Vec::with_capacity(16) }, names: None }
     }
 
     pub fn eat(&mut self, token: &str) -> bool {
@@ -164,7 +169,7 @@ impl<'a> Parser<'a> {
     }
 
     fn peek_word(&self) -> &'a str {
-        let end = self.rest.bytes().position(|byte| !byte.is_ascii_alphanumeric() && byte != b'.');
+        let end = self.rest.bytes().position(|byte| !byte.is_ascii_alphanumeric() && byte != b'.' && byte != b'_');
         &self.rest[..end.unwrap_or(self.rest.len())]
     }
 
@@ -268,10 +273,19 @@ impl<'a> Parser<'a> {
         }
     }
 
-    fn call(&mut self, name: &str) -> Parsed {
-        let kind = Function::from_name(name).map(Kind::Function).or_else(|| operation_named(name));
+    fn call(&mut self, name: &'a str) -> Parsed {
+        let kind = match &mut self.names {
+            Some(names) => {
+                names.push(name);
+                Some(Kind::Name(names.len() as u8 - 1))
+            }
+            None => Function::from_name(name).map(Kind::Function).or_else(|| operation_named(name)),
+        };
         let kind = kind.ok_or_else(|| format!("`{name}` before `{}` means nothing", self.rest))?;
         let flags = self.flags();
+        if self.names.is_some() && !self.rest.starts_with('(') {
+            return Ok(self.leaf(kind));
+        }
         self.expect("(")?;
         let mut args = SmallVec::<[NodeId; 3]>::new();
         while args.is_empty() || self.eat(",") {

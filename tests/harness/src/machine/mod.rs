@@ -1,5 +1,6 @@
 //! The machines on which tests run what the compiler emits.
 
+pub mod aarch64;
 pub mod arm;
 mod gpu;
 mod host;
@@ -67,6 +68,8 @@ pub const ALL: &[&dyn Machine] = &[
     &host::HOST_V2,
     &host::HOST_AVX,
     &host::HOST_V3,
+    &aarch64::A53,
+    &aarch64::N1,
     &arm::M55,
     &arm::M7,
     &arm::M4,

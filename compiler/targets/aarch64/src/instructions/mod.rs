@@ -1,0 +1,62 @@
+//! The instruction tables. An integer instruction has an opcode for each width, the 64-bit one right after the 32-bit
+//! one. A vector instruction has one opcode, and its arrangement as an operand.
+
+mod control;
+mod integer;
+mod memory;
+
+use passlens_codegen::mir::table::{condition, read};
+use passlens_codegen::mir::{Class, Inst, InstDesc, OperandDesc};
+use passlens_codegen::settings::FeatureSet;
+
+pub use self::control::Control;
+pub use self::integer::Int;
+pub use self::memory::{Extension, Mem};
+
+pub fn tables() -> Vec<&'static [InstDesc]> {
+    vec![
+        Int::table(),
+        Mem::table(),
+        Control::table(),
+        // One to a line.
+    ]
+}
+
+/// What an instruction needs for the type of its lanes, beyond what its row says.
+pub fn features_of_lanes(_inst: &Inst) -> FeatureSet {
+    0
+}
+
+/// In the hardware's order, where each is next to its opposite.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[rustfmt::skip]
+pub enum Condition { Eq, Ne, Hs, Lo, Mi, Pl, Vs, Vc, Hi, Ls, Ge, Lt, Gt, Le }
+
+impl Condition {
+    pub const ALL: [Self; 14] = {
+        use Condition::*;
+        [Eq, Ne, Hs, Lo, Mi, Pl, Vs, Vc, Hi, Ls, Ge, Lt, Gt, Le]
+    };
+    pub const NAMES: &[&str] = &["eq", "ne", "hs", "lo", "mi", "pl", "vs", "vc", "hi", "ls", "ge", "lt", "gt", "le"];
+
+    pub fn from_code(code: i64) -> Self {
+        Self::ALL[code as usize % Self::ALL.len()]
+    }
+
+    pub fn opposite(self) -> Self {
+        Self::ALL[self as usize ^ 1]
+    }
+
+    pub fn code(self) -> i64 {
+        self as i64
+    }
+
+    pub fn operand() -> OperandDesc {
+        condition("cc", Self::NAMES)
+    }
+}
+
+/// A general register, or the number 0, which is printed as the zero register.
+pub fn or_zero(name: &'static str, class: Class) -> OperandDesc {
+    read(name, class).or_imm(0..=0)
+}

@@ -1,0 +1,131 @@
+//! What AArch64 has, and how the rest is made of it.
+
+mod convention;
+mod floats;
+mod integers;
+mod neon;
+mod system;
+mod vectors;
+
+use passlens_codegen::dag::{
+    Action, Assignment, Builder, Convention, Declared, IntrinsicCall, Lowering, Memory, Node, NodeId, Op, Part,
+    Selector, Signature, Values, Vt,
+};
+use passlens_codegen::mir::{Address, Class, Opcode, PhysReg};
+
+use crate::AArch64;
+use crate::catalogue::{FLOATS, NEON, STRICT_ALIGN};
+use crate::features::Features;
+use crate::registers::{D, H, Q, S, W, X};
+
+pub(crate) fn legal_types(features: Features) -> Vec<Vt> {
+    let mut types = vec![Vt::I32, Vt::I64];
+    if features.has(FLOATS) {
+        types.extend(floats::TYPES);
+    }
+    if features.has(NEON) {
+        types.extend(vectors::TYPES);
+    }
+    types
+}
+
+impl Lowering for AArch64 {
+    fn legal_types(&self) -> &[Vt] {
+        &self.types
+    }
+
+    fn register_class(&self, ty: Vt, _: bool) -> Class {
+        match (ty, ty.total_bits()) {
+            (Vt::I32, _) => &W,
+            (Vt::I64, _) => &X,
+            (_, 16) => &H,
+            (_, 32) => &S,
+            (_, 64) => &D,
+            _ => &Q,
+        }
+    }
+
+    fn action(&self, op: Op, ty: Vt, input: Vt) -> Action {
+        use Op::*;
+        match op {
+            BrCond | BrTable | BrIndirect | Load | Store | AtomicRmw | CmpXchg | Fence | Trap | DebugTrap => {
+                Action::Legal
+            }
+            DynamicAlloca | StackSave | StackRestore | BitCast | Freeze => Action::Legal,
+            _ if ty.is_vector() || input.is_vector() => self.vector_action(op, ty, input),
+            _ if ty.is_float() || input.is_float() => self.float_action(op, ty, input),
+            _ => self.integer_action(op, ty),
+        }
+    }
+
+    fn allows_access(&self, ty: Vt, memory: &Memory) -> bool {
+        let is_aligned = !self.features.has(STRICT_ALIGN) || memory.align().bytes() >= memory.ty.bytes();
+        is_aligned && (ty == memory.ty || ty.is_scalar_int() && memory.ty.is_scalar_int())
+    }
+
+    fn lower(&self, b: &Builder, node: &Node) -> Option<Values> {
+        match (node.ty(), node.input_type()) {
+            (ty, input) if ty.is_vector() || input.is_vector() => self.lower_vector(b, node),
+            (ty, input) if ty.is_float() || input.is_float() => self.lower_float(b, node),
+            _ => self.lower_integer(b, node),
+        }
+    }
+
+    fn lower_illegal_types(&self, b: &Builder, node: &Node) -> Option<Values> {
+        (self.lower_illegal_vector(b, node))
+            .or_else(|| self.lower_illegal_float(b, node))
+            .or_else(|| self.lower_illegal_integer(b, node))
+    }
+
+    fn lower_intrinsic(&self, b: &Builder, call: &IntrinsicCall) -> Option<Values> {
+        (self.frame_intrinsic(b, call))
+            .or_else(|| self.float_intrinsic(b, call))
+            .or_else(|| self.system_intrinsic(b, call))
+            .or_else(|| self.neon_intrinsic(b, call))
+    }
+
+    // Integers.
+
+    fn widest_division(&self) -> u32 {
+        128
+    }
+
+    // Vectors.
+
+    fn is_free_cast(&self, op: Op, to: Vt, from: Vt) -> bool {
+        match op {
+            Op::BitCast => to.is_scalar_int() == from.is_scalar_int(),
+            _ => to.is_scalar_int() && from.is_scalar_int(),
+        }
+    }
+
+    // Calls.
+
+    fn convention(&self, declared: Declared) -> Option<Convention> {
+        self.find_convention(declared)
+    }
+
+    fn assign_arguments(&self, signature: &Signature, parts: &[Part]) -> Result<Assignment, String> {
+        self.place_arguments(signature, parts)
+    }
+
+    fn assign_results(&self, signature: &Signature, parts: &[Part]) -> Option<Vec<PhysReg>> {
+        Some(self.place_arguments(signature, parts).ok()?.registers().collect())
+    }
+
+    // Atomics and inline assembly.
+
+    fn widest_atomic(&self) -> u32 {
+        64
+    }
+
+    // Selection.
+
+    fn select(&self, s: &Selector, id: NodeId, node: &Node) -> Option<()> {
+        self.select_node(s, id, node)
+    }
+
+    fn select_address(&self, s: &Selector, pointer: passlens_codegen::dag::Val, opcode: Opcode) -> Address {
+        self.address(s, pointer, opcode)
+    }
+}

@@ -1,0 +1,97 @@
+//! The operands of AArch64's assembly. A register is named at the size of its place in the row.
+
+use passlens_codegen::emit::{Printer, Syntax, Writer, Written};
+use passlens_codegen::mir::{Address, Operand, OperandDesc, PhysReg, RegOperand};
+
+use crate::AArch64;
+use crate::immediates::is_scaled;
+use crate::instructions::Extension;
+use crate::registers::{REGISTERS, number_of};
+
+static ELF: Syntax = Syntax {
+    comment: "//",
+    integers: [".byte", ".hword", ".word", ".xword"],
+    relocations: &[":lo12:", ":got:", ":got_lo12:"],
+    function_align_log2: (2, 2),
+    has_dwarf_unwinding: true,
+    has_stack_note: true,
+    ..Syntax::ELF
+};
+
+fn physical(reg: Option<&RegOperand>) -> Result<PhysReg, String> {
+    Ok(reg.and_then(RegOperand::phys).ok_or("a register is still virtual")?)
+}
+
+fn register(out: &mut Writer, reg: PhysReg, bytes: u8) {
+    out.push(&REGISTERS.name(reg.with_bytes(bytes)));
+}
+
+/// What stands between an address's brackets.
+fn terms(out: &mut Writer, address: &Address) -> Written {
+    register(out, physical(address.base_reg())?, 8);
+    if let Some(symbol) = &address.symbol {
+        out.push(", ");
+        out.symbol(symbol, address.offset);
+    } else if address.index.is_some() {
+        let is_whole = address.segment == Extension::None as u8;
+        out.push(", ");
+        register(out, physical(address.index.as_ref())?, if is_whole { 8 } else { 4 });
+        if !is_whole || address.scale > 1 {
+            out.push([", lsl", ", uxtw", ", sxtw"][usize::from(address.segment)]);
+        }
+        if address.scale > 1 {
+            write!(out, " #{}", address.scale.ilog2());
+        }
+    } else if address.offset != 0 {
+        write!(out, ", #{}", address.offset);
+    }
+    Ok(())
+}
+
+fn address(out: &mut Writer, address: &Address, desc: &OperandDesc, modifier: &str) -> Written {
+    match modifier {
+        "u" if address.symbol.is_some() || is_scaled(address.offset, desc.memory_bytes.unwrap_or(1)) => {}
+        "u" => out.push("u"),
+        "sum" => {
+            register(out, physical(address.base_reg())?, 8);
+            write!(out, ", #{}", address.offset);
+        }
+        _ => {
+            out.push("[");
+            terms(out, address)?;
+            out.push("]");
+        }
+    }
+    Ok(())
+}
+
+fn immediate(out: &mut Writer, value: i64, desc: &OperandDesc, modifier: &str) {
+    match (modifier, desc.class) {
+        (_, Some(class)) if value == 0 => out.push(if class.bytes == 8 { "xzr" } else { "wzr" }),
+        ("bare", _) => out.number(value),
+        ("hex", _) => write!(out, "#{value:#x}"),
+        ("twelve", _) if value > 0xfff => write!(out, "#{}, lsl #12", value >> 12),
+        _ => write!(out, "#{value}"),
+    }
+}
+
+impl Printer for AArch64 {
+    fn syntax(&self) -> &'static Syntax {
+        &ELF
+    }
+
+    fn operand(&self, out: &mut Writer, operand: &Operand, desc: &OperandDesc, modifier: &str) -> Written {
+        match operand {
+            Operand::Reg(reg) if modifier == "v" => write!(out, "v{}", number_of(physical(Some(reg))?)),
+            Operand::Reg(reg) => {
+                let reg = physical(Some(reg))?;
+                register(out, reg, desc.class.map_or(reg.bytes, |class| class.bytes));
+            }
+            Operand::Imm(value) => immediate(out, *value, desc, modifier),
+            Operand::Address(at) => address(out, at, desc, modifier)?,
+            Operand::Symbol(symbol) => out.symbol(symbol, 0),
+            _ => return Err("an operand has no assembly form".into()),
+        }
+        Ok(())
+    }
+}

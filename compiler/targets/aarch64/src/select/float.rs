@@ -1,0 +1,11 @@
+//! Arithmetic on scalar floats.
+
+use passlens_codegen::dag::{Node, NodeId, Selector};
+
+use crate::AArch64;
+
+impl AArch64 {
+    pub(super) fn select_float(&self, _: &Selector, _: NodeId, _: &Node) -> Option<()> {
+        None
+    }
+}

@@ -1,0 +1,11 @@
+//! Vector instructions.
+
+use passlens_codegen::dag::{Node, NodeId, Selector};
+
+use crate::AArch64;
+
+impl AArch64 {
+    pub(super) fn select_vector(&self, _: &Selector, _: NodeId, _: &Node) -> Option<()> {
+        None
+    }
+}
