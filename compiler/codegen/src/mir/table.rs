@@ -69,6 +69,8 @@ pub struct OperandDesc {
     pub step: u8,
     /// If not empty, the immediate is an index into these names.
     pub choices: &'static [&'static str],
+    /// A bit for each of the first choices that this row lacks.
+    pub excluded: u16,
     pub role: Option<Role>,
     pub allows_symbol: bool,
     pub allows_block: bool,
@@ -182,6 +184,7 @@ impl OperandDesc {
     pub fn accepts_imm(&self, value: i64) -> bool {
         self.range.as_ref().is_some_and(|range| range.contains(&value))
             && (self.step <= 1 || value % i64::from(self.step) == 0)
+            && (self.excluded == 0 || value >= 16 || self.excluded >> value & 1 == 0)
     }
 }
 

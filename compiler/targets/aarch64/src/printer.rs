@@ -80,6 +80,18 @@ impl Printer for AArch64 {
         &ELF
     }
 
+    fn inst(
+        &self,
+        out: &mut Writer,
+        _: &passlens_codegen::mir::MachineFunction,
+        inst: &passlens_codegen::mir::Inst,
+    ) -> Written {
+        match crate::instructions::Arrangement::of(inst) {
+            Some(arrangement) => arrangement.write(out, inst),
+            None => out.template(inst),
+        }
+    }
+
     fn operand(&self, out: &mut Writer, operand: &Operand, desc: &OperandDesc, modifier: &str) -> Written {
         match operand {
             Operand::Reg(reg) if modifier == "v" => write!(out, "v{}", number_of(physical(Some(reg))?)),

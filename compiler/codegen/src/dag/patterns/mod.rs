@@ -39,13 +39,16 @@ pub struct Vocabulary {
     /// Names for lists of types, such as `("ints", "i32 i64")`.
     pub type_groups: &'static [(&'static str, &'static str)],
     pub shapes: &'static [(&'static str, Shape)],
+    /// The shapes that may be a row's root, each with the operation that it takes apart.
+    pub roots: &'static [(&'static str, Op)],
     pub functions: &'static [(&'static str, Function)],
     /// The operand for a `Role::LaneType` that a row leaves out, given the root's type.
     pub lane_type: fn(Vt) -> Option<i64>,
 }
 
 impl Vocabulary {
-    pub const EMPTY: Self = Self { tables: &[], type_groups: &[], shapes: &[], functions: &[], lane_type: |_| None };
+    pub const EMPTY: Self =
+        Self { tables: &[], type_groups: &[], shapes: &[], roots: &[], functions: &[], lane_type: |_| None };
 }
 
 /// A table of rows, each a name and `types: pattern => instruction if guards`. It is read on first use.

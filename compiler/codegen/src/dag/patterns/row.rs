@@ -101,6 +101,10 @@ impl Reader {
             }
         }
         let names = parser.names.take().unwrap_or_default();
+        let shaped_root = match parser.tree.nodes[pattern].kind {
+            Kind::Name(index) => named(self.vocabulary.roots, names[usize::from(index)]),
+            _ => None,
+        };
         let mut row = Row {
             rule: Rule::required(name, identity.trim()),
             types: self.types(types).ok_or("a type is unknown")?,
@@ -122,7 +126,7 @@ impl Reader {
                 _ => {}
             }
         }
-        Ok((row.operation(pattern).ok_or("its root is no operation")?, row))
+        Ok((shaped_root.or(row.operation(pattern)).ok_or("its root is no operation")?, row))
     }
 
     fn types(&self, names: &str) -> Option<Vec<Vt>> {

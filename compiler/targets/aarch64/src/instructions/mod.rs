@@ -4,27 +4,27 @@
 mod control;
 mod integer;
 mod memory;
+pub mod vector;
 
 use passlens_codegen::mir::table::{condition, read};
-use passlens_codegen::mir::{Class, Inst, InstDesc, OperandDesc};
-use passlens_codegen::settings::FeatureSet;
+use passlens_codegen::mir::{Class, InstDesc, OperandDesc};
 
 pub use self::control::Control;
 pub use self::integer::Int;
 pub use self::memory::{Extension, Mem};
+pub use self::vector::{Arrangement, Simd, SimdFloat, SimdMove, SimdResize, features_of_lanes};
 
 pub fn tables() -> Vec<&'static [InstDesc]> {
     vec![
         Int::table(),
         Mem::table(),
         Control::table(),
+        Simd::table(),
+        SimdResize::table(),
+        SimdFloat::table(),
+        SimdMove::table(),
         // One to a line.
     ]
-}
-
-/// What an instruction needs for the type of its lanes, beyond what its row says.
-pub fn features_of_lanes(_inst: &Inst) -> FeatureSet {
-    0
 }
 
 /// In the hardware's order, where each is next to its opposite.
