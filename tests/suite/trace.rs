@@ -73,6 +73,20 @@ fn with_their_rules_off_the_peephole_passes_change_nothing() -> Result<()> {
     })
 }
 
+#[test]
+fn selection_names_the_pattern_that_chose_each_instruction() -> Result<()> {
+    let ir = "define i32 @f(i32 %a, i32 %b) {\n  %not = xor i32 %b, -1\n  %and = and i32 %a, %not\n  ret i32 %and\n}";
+    let patterns = |cpu: &str| -> Result<Vec<_>> {
+        let mut compilation = compile(ir, |options| options.cpu = Some(cpu.into()))?;
+        let step = compilation.steps("f").iter().position(|step| step.pass == "isel").context("isel")?;
+        let rewrites = compilation.view("f", step, None).context("a view")?.rewrites;
+        Ok(rewrites.into_iter().map(|rewrite| (rewrite.identity, rewrite.lines)).collect())
+    };
+    assert_eq!(patterns("x86-64")?, [("~x => Not32(x)", vec![2]), ("x & y => And32(x, y)", vec![3])]);
+    assert_eq!(patterns("x86-64-v3")?, [("~x & y => Andn32(x, y) if !const(y)", vec![2, 3])]);
+    Ok(())
+}
+
 /// The instructions, each with the input's lines that it came from.
 fn instructions(assembly: &Listing) -> impl Iterator<Item = (&str, &[u32])> {
     let lines = assembly.text.lines().zip(assembly.origins.iter().map(Vec::as_slice));

@@ -104,7 +104,8 @@ pub const STAGES: &[Stage] = &[
         "isel",
         "Chooses instructions",
         "Each node that is needed becomes the target's instructions. One instruction often covers several nodes, such \
-         as an addition with the load that feeds it and the arithmetic of that load's address.",
+         as an addition with the load that feeds it and the arithmetic of that load's address. Most are chosen by the \
+         first of the target's patterns that fits.",
         Run::Dag(select_instructions),
     ),
     Stage::new(
@@ -180,7 +181,9 @@ fn select_instructions(function: &mut FunctionDag, cx: &mut Context) -> Outcome 
     let env = Environment::new(cx, &function.state);
     function.selection = select::select_all(&function.dag, &function.graphs, env);
     for run in &function.selection.runs {
-        run.pattern.into_iter().for_each(|rule| cx.log.fired(rule, run.origin));
+        let Some(rule) = run.pattern else { continue };
+        cx.log.fired(rule, run.origin);
+        cx.log.name_value(&|| format!("t{}", function.dag.number(run.node)));
     }
     if let Err(cause) = env.settle_frame() {
         env.report(Source::default(), cause);

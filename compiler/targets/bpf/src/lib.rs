@@ -15,7 +15,7 @@ use passlens_codegen::dag::Lowering;
 use passlens_codegen::emit::Printer;
 use passlens_codegen::mir::Inst;
 use passlens_codegen::pipeline::{Hook, Purpose};
-use passlens_codegen::settings::Support;
+use passlens_codegen::settings::{FeatureSet, Support};
 use passlens_codegen::{Chosen, Machine, Stage, Target};
 use passlens_opt::CostModel;
 
@@ -71,6 +71,10 @@ impl Target for Bpf {
         let is_store = matches!(Op::of(inst.opcode), Some(Op::Store8 | Op::Store16 | Op::Store32 | Op::Store64));
         let stores_constant = is_store && inst.operands[1].as_imm().is_some();
         ((inst.opcode.features & V4 != 0 || stores_constant) && !self.has_v4).then_some("v4")
+    }
+
+    fn features(&self) -> FeatureSet {
+        if self.has_v4 { V4 } else { 0 }
     }
 
     /// A pointer that runs beside the counter has none of the bounds that the verifier learns for the counter.

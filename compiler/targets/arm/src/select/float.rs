@@ -1,5 +1,6 @@
 //! Scalar floats.
 
+use passlens_codegen::dag::patterns::{Patterns, Vocabulary};
 use passlens_codegen::dag::{Node, NodeId, Op, Selector, Val, Vt};
 use passlens_codegen::emit;
 use passlens_codegen::mir::Inst;
@@ -9,6 +10,17 @@ use crate::Arm;
 use crate::encoding::float_constant;
 use crate::instructions::Vfp;
 use crate::registers::SPR;
+
+static VOCABULARY: Vocabulary = Vocabulary { tables: &[Vfp::table], ..Vocabulary::EMPTY };
+
+#[rustfmt::skip]
+static PATTERNS: Patterns = Patterns::new(&VOCABULARY, &[
+    ("float-arithmetic", "[f32,f64]: f{add,sub,mul,div}(x, y) => V{add,sub,mul,div}[S,D](x, y)"),
+    ("float-arithmetic", "[f32,f64]: {fneg,fabs,sqrt}(x) => V{neg,abs,sqrt}[S,D](x)"),
+    ("float-bound", "[f32,f64]: {min,max}num(x, y) => V{min,max}nm[S,D](x, y)"),
+    ("fused", "[f32,f64]: fma({fneg(x),x}, y, z) => {Vfms,Vfma}[S,D](z, x, y) if shared"),
+    ("change-precision", "{f64,f32}: {fpext,fptrunc}(x) => {Widen,Narrow}(x)"),
+]);
 
 /// The code of a constant that `vmov` can hold.
 fn constant_code(s: &Selector, value: Val) -> Option<i64> {
@@ -38,12 +50,6 @@ pub(super) fn select(arm: &Arm, s: &Selector, id: NodeId, node: &Node) -> Option
             let holds = flags::condition(s, test);
             emit!(s, sized(Vfp::VmovIfS), result, b, a, holds.code());
         }
-        (Op::Fma, &[a, b, c]) => {
-            match [(a, b), (b, a)].into_iter().find_map(|(x, y)| Some((s.as_unary(x, Op::FNeg)?, y))) {
-                Some((a, b)) => emit!(s, sized(Vfp::VfmsS), result, c, a, b),
-                None => emit!(s, sized(Vfp::VfmaS), result, c, a, b),
-            }
-        }
         (Op::SiToFp | Op::UiToFp, &[a]) => {
             let bits = s.temporary(&SPR);
             s.copy(bits, a);
@@ -55,24 +61,7 @@ pub(super) fn select(arm: &Arm, s: &Selector, id: NodeId, node: &Node) -> Option
             emit!(s, op.sized(a.ty.bits()), bits, a);
             s.push(Inst::copy(s.def(result), bits, s.origin()));
         }
-        (Op::FpExt, _) => s.emit_node(Vfp::Widen, id, node),
-        (Op::FpTrunc, _) => s.emit_node(Vfp::Narrow, id, node),
-        (op, _) => s.emit_node(sized(direct(op)?), id, node),
+        _ => PATTERNS.select(s, id)?,
     }
     Some(())
-}
-
-fn direct(op: Op) -> Option<Vfp> {
-    Some(match op {
-        Op::FAdd => Vfp::VaddS,
-        Op::FSub => Vfp::VsubS,
-        Op::FMul => Vfp::VmulS,
-        Op::FDiv => Vfp::VdivS,
-        Op::FNeg => Vfp::VnegS,
-        Op::FAbs => Vfp::VabsS,
-        Op::Sqrt => Vfp::VsqrtS,
-        Op::MinNum => Vfp::VminnmS,
-        Op::MaxNum => Vfp::VmaxnmS,
-        _ => return None,
-    })
 }

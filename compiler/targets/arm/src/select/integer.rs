@@ -1,5 +1,6 @@
 //! Integer arithmetic: flexible second operands, bit fields, and multiplications that add.
 
+use passlens_codegen::dag::patterns::{Patterns, Vocabulary};
 use passlens_codegen::dag::{Input, Node, NodeId, Op, Selector, Val};
 use passlens_codegen::emit;
 use passlens_codegen::mir::Inst;
@@ -12,8 +13,24 @@ use crate::encoding::{self, addition, is_modified_immediate};
 use crate::instructions::Op as I;
 use crate::registers::GPR;
 
+static VOCABULARY: Vocabulary = Vocabulary { tables: &[I::table], ..Vocabulary::EMPTY };
+
+#[rustfmt::skip]
+static PATTERNS: Patterns = Patterns::new(&VOCABULARY, &[
+    ("multiply-subtract", "i32: x - (y * z) => Mls(y, z, x)"),
+    ("high-product", "i32: mulhs(x, y) => Smmul(x, y)"),
+    ("divide", "i32: x {u,s}/ y => {U,S}div(x, y)"),
+    ("saturate", "i32: s{add,sub}.sat(x, y) => Q{add,sub}(x, y)"),
+    ("bits", "i32: {ctlz,ctlz_nonzero,bswap,bitreverse}(x) => {Clz,Clz,Rev,Rbit}(x)"),
+    ("extract-field", "i32: (x << C) {u,s}>> D => {U,S}bfx(x, D - C, 32 - D) if C u<= D, D != 0"),
+    ("shift-by-nothing", "i32: {x << C,x u>> C,x s>> C,rotr(x, C)} => x if (C & 31) == 0"),
+    ("shift", "i32: {x << C,x u>> C,x s>> C,rotr(x, C)} => {Lsl,Lsr,Asr,Ror}(x, C & 31)"),
+    ("rotation-wraps", "i32: rotr(x, y & 31) => Ror(x, y) if shared"),
+    ("shift", "i32: {x << y,x u>> y,x s>> y,rotr(x, y)} => {Lsl,Lsr,Asr,Ror}(x, y)"),
+]);
+
 /// In the order of `instructions::SHIFTS`.
-const SHIFTS: [(Op, I); 4] = [(Op::Shl, I::Lsl), (Op::LShr, I::Lsr), (Op::AShr, I::Asr), (Op::RotR, I::Ror)];
+const SHIFTS: [Op; 4] = [Op::Shl, Op::LShr, Op::AShr, Op::RotR];
 
 pub(super) fn word(s: &Selector, value: Val) -> Option<u32> {
     s.small_constant(value).map(|constant| constant as u32)
@@ -32,7 +49,7 @@ impl Flexible {
         if let Some(constant) = word(s, whole).filter(|&constant| is_modified_immediate(constant)) {
             return Self::Constant(constant);
         }
-        let shifted = |(shift, &(op, _))| {
+        let shifted = |(shift, &op)| {
             s.as_shift(whole, op).filter(|&(_, by)| by > 0).map(|(value, by)| Self::Shifted { whole, value, shift, by })
         };
         let is_worthwhile = !s.is_wanted(whole) && s.use_count(whole) <= 3;
@@ -142,30 +159,6 @@ fn bitwise(s: &Selector, op: Op, result: Val, a: Val, b: Val) {
     }
 }
 
-fn shift(s: &Selector, op: Op, result: Val, a: Val, amount: Val) -> Option<()> {
-    let &(_, shift) = SHIFTS.iter().find(|&&(known, _)| known == op)?;
-    match (word(s, amount).map(|by| by % 32), s.as_shift(a, Op::Shl)) {
-        (Some(0), _) => s.copy(s.def(result), a),
-        (Some(by), Some((source, left))) if matches!(op, Op::LShr | Op::AShr) && left <= by && s.has_one_use(a) => {
-            emit!(
-                s,
-                if op == Op::AShr { I::Sbfx } else { I::Ubfx },
-                result,
-                source,
-                i64::from(by - left),
-                i64::from(32 - by)
-            );
-        }
-        (Some(by), _) => emit!(s, shift, result, a, i64::from(by)),
-        _ => {
-            let unmasked =
-                s.as_binary(amount, Op::And).filter(|&(_, mask)| op == Op::RotR && word(s, mask) == Some(31));
-            emit!(s, shift, result, a, unmasked.map_or(amount, |(amount, _)| amount));
-        }
-    }
-    Some(())
-}
-
 /// A clamp to the range of a narrower integer.
 fn saturate(s: &Selector, op: Op, result: Val, inner: Val, outer_bound: Val) -> Option<()> {
     let (value, inner_bound) = sole(s, inner, if op == Op::SMin { Op::SMax } else { Op::SMin })?;
@@ -269,10 +262,6 @@ impl Arm {
         match (node.op, node.operands.as_slice()) {
             (Op::Constant, _) => s.push(encoding::constant(s.def(result), word(s, result)?, s.origin())),
             (Op::Add, &[a, b]) => self.add(s, result, a, b),
-            (Op::Sub, &[a, b]) => match sole(s, b, Op::Mul) {
-                Some((x, y)) => emit!(s, I::Mls, result, x, y, a),
-                None => data(s, I::Sub, I::Rsb, result, a, b),
-            },
             (Op::Mul, &[a, b]) => match (shifted_product(s, b), self.halves(s, a, b)) {
                 (Some((op, by)), _) => emit!(s, op, result, a, a, 0, by),
                 (_, Some((x, y, halves))) => emit!(s, I::SmulHalves, result, x, y, halves),
@@ -280,7 +269,6 @@ impl Arm {
             },
             (Op::Or, _) if s.as_sum(result).is_some() && address::stack_address(s, result).is_some() => {}
             (op @ (Op::And | Op::Or | Op::Xor), &[a, b]) => bitwise(s, op, result, a, b),
-            (op @ (Op::Shl | Op::LShr | Op::AShr | Op::RotR), &[a, b]) => shift(s, op, result, a, b)?,
             (Op::SExtInReg, &[a]) => extract(s, result, a, node.bits(), true),
             (Op::AddParts | Op::SubParts, _) => chain(s, id, node),
             (Op::ICmp | Op::ICmpParts | Op::FCmp, _) => self.set(s, result, flags::condition(s, result), 1),
@@ -299,7 +287,10 @@ impl Arm {
                 s.push(Inst::copy(s.def(result), sum, s.origin()));
                 s.is_wanted(overflowed).then(|| self.set(s, overflowed, holds, 1));
             }
-            (op, _) => s.emit_node(direct(op)?, id, node),
+            (Op::Sub, &[a, b]) => PATTERNS.select(s, id).unwrap_or_else(|| data(s, I::Sub, I::Rsb, result, a, b)),
+            (Op::UMulLoHi, _) => s.emit_node(I::Umull, id, node),
+            (Op::SMulLoHi, _) => s.emit_node(I::Smull, id, node),
+            _ => PATTERNS.select(s, id)?,
         }
         Some(())
     }
@@ -310,20 +301,4 @@ fn shifted_product(s: &Selector, factor: Val) -> Option<(I, i64)> {
     let factor = word(s, factor).filter(|&factor| factor > 2)?;
     let forms = [(I::AddShifted, factor - 1), (I::RsbShifted, factor.wrapping_add(1))];
     forms.into_iter().find(|(_, power)| power.is_power_of_two()).map(|(op, power)| (op, power.ilog2().into()))
-}
-
-fn direct(op: Op) -> Option<I> {
-    Some(match op {
-        Op::UDiv => I::Udiv,
-        Op::SDiv => I::Sdiv,
-        Op::UMulLoHi => I::Umull,
-        Op::SMulLoHi => I::Smull,
-        Op::MulHiS => I::Smmul,
-        Op::SAddSat => I::Qadd,
-        Op::SSubSat => I::Qsub,
-        Op::Ctlz | Op::CtlzNonZero => I::Clz,
-        Op::BSwap => I::Rev,
-        Op::BitReverse => I::Rbit,
-        _ => return None,
-    })
 }

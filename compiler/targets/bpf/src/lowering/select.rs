@@ -1,14 +1,29 @@
 //! Instruction selection for arithmetic and control.
 
+use passlens_codegen::dag::patterns::{Patterns, Vocabulary};
 use passlens_codegen::dag::{Data, Input, Node, NodeId, Op, Selector, Val};
 use passlens_codegen::emit;
 use passlens_codegen::mir::{Opcode, Operand, SymbolRef, VReg};
-use passlens_ir::{Flags, IntPredicate};
+use passlens_ir::IntPredicate;
 
 use super::memory;
 use crate::Bpf;
 use crate::instructions::{CONDITIONS, Op as I};
 use crate::registers::{CALL_CLOBBERS, GPR, RESULT};
+
+static VOCABULARY: Vocabulary = Vocabulary { tables: &[I::table], ..Vocabulary::EMPTY };
+
+#[rustfmt::skip]
+static PATTERNS: Patterns = Patterns::new(&VOCABULARY, &[
+    ("mask-by-moving", "i64: x & 4294967295 => Mov32(x) if !const(x)"),
+    // It may be moving a pointer, which the verifier lets only an addition do.
+    ("join-by-adding", "i64: x |disjoint y => Add64(x, y)"),
+    ("negate", "[i32,i64]: -x => Neg[32,64](x)"),
+    ("clear-top", "i32: x {u/,u%,s/,s%} y => ClearTop({UDiv,URem,SDiv,SRem}32(x, y))"),
+    ("clear-top", "i32: x {<<,u>>,s>>} y => ClearTop({Shl,LShr,AShr}32(x, y)) if !const(y)"),
+    ("divide", "i64: x {u/,u%,s/,s%} y => {UDiv,URem,SDiv,SRem}64(x, y)"),
+    ("arithmetic", "[i32,i64]: x {+,-,*,&,|,^,<<,u>>,s>>} y => {Add,Sub,Mul,And,Or,Xor,Shl,LShr,AShr}[32,64](x, y)"),
+]);
 
 pub fn node(bpf: &Bpf, s: &Selector, id: NodeId, node: &Node) -> Option<()> {
     match node.op {
@@ -51,9 +66,6 @@ fn value(bpf: &Bpf, s: &Selector, result: Val, node: &Node) -> Option<()> {
             emit!(s, I::FrameAddress, result, address);
         }
         Op::ZExt => emit!(s, I::Mov32, result, s.reg(node.operands[0])),
-        Op::And if bits == 64 && s.small_constant(node.operands[1]) == Some(u32::MAX.into()) => {
-            emit!(s, I::Mov32, result, s.reg(node.operands[0]));
-        }
         Op::SExt => extend_sign(bpf, s, result, node.operands[0], 32),
         Op::SExtInReg => extend_sign(bpf, s, result, node.operands[0], node.bits()),
         Op::BSwap => swap(bpf, s, result, node.operands[0], bits),
@@ -66,42 +78,10 @@ fn value(bpf: &Bpf, s: &Selector, result: Val, node: &Node) -> Option<()> {
         }
         Op::ICmp => choose(s, result, result, [1.into(), 0.into()]),
         Op::Select => choose(s, result, node.operands[0], [1, 2].map(|arm| choice(s, node.operands[arm]))),
-        Op::Sub if s.is_zero(node.operands[0]) => emit!(s, I::Neg32.of_bits(bits), result, node.operands[1]),
         Op::SDiv | Op::SRem if !bpf.has_v4 => {
             s.fail("BPF has signed division only from v4 on: choose that CPU, or divide unsigned numbers");
         }
-        _ => arithmetic(s, result, node)?,
-    }
-    Some(())
-}
-
-fn arithmetic(s: &Selector, result: Val, node: &Node) -> Option<()> {
-    let bits = result.ty.bits();
-    let family = match node.op {
-        // It may be moving a pointer, which the verifier lets only an addition do.
-        Op::Or if node.flags.contains(Flags::DISJOINT) && bits == 64 => I::Add32,
-        Op::Add => I::Add32,
-        Op::Sub => I::Sub32,
-        Op::Mul => I::Mul32,
-        Op::UDiv => I::UDiv32,
-        Op::URem => I::URem32,
-        Op::SDiv => I::SDiv32,
-        Op::SRem => I::SRem32,
-        Op::And => I::And32,
-        Op::Or => I::Or32,
-        Op::Xor => I::Xor32,
-        Op::Shl => I::Shl32,
-        Op::LShr => I::LShr32,
-        Op::AShr => I::AShr32,
-        _ => return None,
-    };
-    let is_variable_shift = matches!(node.op, Op::Shl | Op::LShr | Op::AShr) && !s.is_constant(node.operands[1]);
-    if bits == 32 && (is_variable_shift || matches!(node.op, Op::UDiv | Op::URem | Op::SDiv | Op::SRem)) {
-        let unbounded = s.temporary(&GPR);
-        emit!(s, family, unbounded, node.operands[0], node.operands[1]);
-        emit!(s, I::ClearTop, result, unbounded);
-    } else {
-        s.emit_node(family.of_bits(bits), result.node, node);
+        _ => PATTERNS.select(s, result.node)?,
     }
     Some(())
 }

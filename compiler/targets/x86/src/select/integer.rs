@@ -1,5 +1,6 @@
 //! Arithmetic in the general registers.
 
+use passlens_codegen::dag::patterns::{Patterns, Vocabulary};
 use passlens_codegen::dag::{Input, Node, NodeId, Op, Selector, Val};
 use passlens_codegen::emit;
 use passlens_codegen::mir::PhysReg;
@@ -7,25 +8,31 @@ use passlens_codegen::mir::PhysReg;
 use super::address::Mode;
 use super::{either, flags, sized};
 use crate::X86;
-use crate::features::{BMI, BMI2, LZCNT};
+use crate::features::BMI2;
 use crate::instructions::{Condition, Family, Op as I};
 use crate::registers::{RAX, RCX, RDX};
 
-pub(super) fn sign_extension(from_bits: u32, result: Val) -> I {
-    match from_bits {
-        8 => either(result, I::Movsx8To32, I::Movsx8To64),
-        16 => either(result, I::Movsx16To32, I::Movsx16To64),
-        _ => I::Movsx32To64,
-    }
-}
+static VOCABULARY: Vocabulary = Vocabulary { tables: &[I::table], ..Vocabulary::EMPTY };
 
-fn zero_extension(from_bits: u32) -> I {
-    match from_bits {
-        8 => I::Movzx8,
-        16 => I::Movzx16,
-        _ => I::Movzx32,
-    }
-}
+#[rustfmt::skip]
+static PATTERNS: Patterns = Patterns::new(&VOCABULARY, &[
+    ("subtract-negative", "i64: x + 2147483648 => Sub64(x, -2147483648)"),
+    ("negate", "[i8,i16,i32,i64]: {-,~}x => {Neg,Not}[8,16,32,64](x)"),
+    ("mask-by-moving", "i16 i32 i64: x & {255,65535} => Movzx{8,16}(x) if N u> {8,16}"),
+    ("mask-by-moving", "i64: x & 4294967295 => Movzx32(x)"),
+    // Only 32 bits of an immediate can be given, and writing 32 bits clears the rest.
+    ("mask-low-half", "i32 i64: x & C => And32(x, C) if (C u>> 31) == 1"),
+    ("and-not", "[i8 i16 i32,i64]: ~x & y => Andn[32,64](x, y) if !const(y)"),
+    ("arithmetic", "[i8,i16,i32,i64]: x {+,-,&,|,^} y => {Add,Sub,And,Or,Xor}[8,16,32,64](x, y)"),
+    ("extend-with-zeros", "i16 i32 i64: zext(x) => Movzx{8,16,32}(x) if {i8,i16,i32}(x)"),
+    ("extend-sign", "[i16 i32,i64]: sext(x) => Movsx{8,16}To[32,64](x) if {i8,i16}(x)"),
+    ("extend-sign", "[i16 i32,i64]: sext_inreg(x, {8,16}) => Movsx{8,16}To[32,64](x)"),
+    ("extend-sign", "i64: {sext(x),sext_inreg(x, 32)} => Movsx32To64(x)"),
+    ("swap-bytes", "[i32,i64]: bswap(x) => Bswap[32,64](x)"),
+    ("count-bits", "[i32,i64]: {ctpop,cttz,ctlz}(x) => {Popcnt,Tzcnt,Lzcnt}[32,64](x)"),
+    ("count-bits", "[i32,i64]: {cttz,ctlz,cttz}_nonzero(x) => {Tzcnt,Lzcnt,Bsf}[32,64](x)"),
+    ("count-by-searching", "[i32,i64]: ctlz_nonzero(x) => Xor[32,64](Bsr[32,64](x), N - 1)"),
+]);
 
 /// A shift count without the masks and extensions that make no difference modulo `modulus`.
 pub(super) fn bare_count(s: &Selector, mut count: Val, modulus: u32) -> Val {
@@ -68,14 +75,6 @@ impl X86 {
                     .is_some() => {}
             Op::Sub if flags::with_carry(s, Family::Sbb, result, a, b).is_some() => {}
             Op::Add | Op::Or | Op::Mul if load_address(s, result, a, b).is_some() => {}
-            Op::Add if s.small_constant(b) == Some(1 << 31) => emit!(s, I::Sub64, result, a, -1i64 << 31),
-            Op::Add => emit!(s, sized(Family::Add, a), result, a, b),
-            Op::Sub if s.is_zero(a) => emit!(s, sized(Family::Neg, a), result, b),
-            Op::Sub => emit!(s, sized(Family::Sub, a), result, a, b),
-            Op::And => self.and(s, result, a, b),
-            Op::Or => emit!(s, sized(Family::Or, a), result, a, b),
-            Op::Xor if s.is_all_ones(b) => emit!(s, sized(Family::Not, a), result, a),
-            Op::Xor => emit!(s, sized(Family::Xor, a), result, a, b),
             Op::Mul => multiply(s, result, a, b),
             Op::Shl if s.small_constant(b) == Some(1) => emit!(s, sized(Family::Add, a), result, s.reg(a), s.reg(a)),
             Op::Shl | Op::LShr | Op::AShr => self.shift(s, node.op, result, a, b),
@@ -86,19 +85,6 @@ impl X86 {
             }
             Op::FShr => {
                 emit!(s, either(a, I::Shrd32, I::Shrd64), result, b, a, count_operand(s, node.operands[2], bits))
-            }
-            Op::ZExt => emit!(s, zero_extension(a.ty.bits()), result, a),
-            Op::SExt => emit!(s, sign_extension(a.ty.bits(), result), result, a),
-            Op::SExtInReg => emit!(s, sign_extension(node.bits(), result), result, a),
-            Op::BSwap => emit!(s, either(a, I::Bswap32, I::Bswap64), result, a),
-            Op::CtPop => emit!(s, either(a, I::Popcnt32, I::Popcnt64), result, a),
-            Op::Cttz | Op::CttzNonZero if self.has(BMI) => emit!(s, either(a, I::Tzcnt32, I::Tzcnt64), result, a),
-            Op::Ctlz | Op::CtlzNonZero if self.has(LZCNT) => emit!(s, either(a, I::Lzcnt32, I::Lzcnt64), result, a),
-            Op::CttzNonZero => emit!(s, either(a, I::Bsf32, I::Bsf64), result, a),
-            Op::CtlzNonZero => {
-                let position = s.temporary(s.class_of(a));
-                emit!(s, either(a, I::Bsr32, I::Bsr64), position, a);
-                emit!(s, sized(Family::Xor, a), result, position, i64::from(bits - 1));
             }
             Op::Abs => {
                 let negated = s.temporary(s.class_of(a));
@@ -123,24 +109,9 @@ impl X86 {
                 }
             }
             op if op.reports_overflow() => overflowing(s, id, node),
-            _ => return None,
+            _ => PATTERNS.select(s, id)?,
         }
         Some(())
-    }
-
-    fn and(&self, s: &Selector, result: Val, a: Val, b: Val) {
-        let inverted = |(x, y): (Val, Val)| {
-            s.as_not(x).filter(|_| self.has(BMI) && s.has_one_use(x) && !s.is_constant(y)).map(|x| (x, y))
-        };
-        match s.constant(b).and_then(|mask| mask.to_u64()) {
-            Some(mask @ (0xff | 0xffff | 0xffff_ffff)) => emit!(s, zero_extension(mask.count_ones()), result, a),
-            // Only 32 bits of an immediate can be given, and writing 32 bits clears the rest.
-            Some(mask @ 0x8000_0000..=0xffff_ffff) => emit!(s, I::And32, result, a, mask as i64),
-            _ if let Some((x, y)) = inverted((a, b)).or_else(|| inverted((b, a))) => {
-                emit!(s, either(a, I::Andn32, I::Andn64), result, x, y)
-            }
-            _ => emit!(s, sized(Family::And, a), result, a, b),
-        }
     }
 
     fn shift(&self, s: &Selector, op: Op, result: Val, a: Val, count: Val) {

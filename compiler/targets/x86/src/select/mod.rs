@@ -102,7 +102,9 @@ impl X86 {
 fn load(s: &Selector, result: Val, node: &Node) {
     let is_signed = node.memory().extension == Op::SExt && result.ty != node.memory().ty;
     let op = match (node.memory().ty.bits(), is_signed) {
-        (bits, true) => integer::sign_extension(bits, result),
+        (8, true) => either(result, I::Movsx8To32, I::Movsx8To64),
+        (16, true) => either(result, I::Movsx16To32, I::Movsx16To64),
+        (_, true) => I::Movsx32To64,
         (8, _) => I::Movzx8,
         (16, _) => I::Movzx16,
         (32, _) => either(result, I::Mov32, I::Movzx32),
