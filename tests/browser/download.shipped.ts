@@ -7,7 +7,7 @@ import { expect, returning, SCALE, test } from "./support/test";
 import { example, onPath, passlens, run } from "./support/tools";
 
 /** After Brotli. Lower these when the download shrinks. */
-const MAX_KILOBYTES = { "x86-64": 1654, arm: 1692, amdgpu: 1710, bpf: 1585 };
+const MAX_KILOBYTES = { "x86-64": 1654, aarch64: 1750, arm: 1692, amdgpu: 1710, bpf: 1585 };
 
 const FLOATS = "define float @f() {\n  %sum = fadd float 1.0, 2.0\n  ret float %sum\n}";
 const VECTORS = `define <4 x i32> @f(<4 x i32> %v) {
@@ -48,6 +48,7 @@ const choosing = (target: string, code: string) => async (lens: Lens) => {
 
 /** Each starts from `SCALE` on x86-64. */
 const FIRST_USES: Record<string, (lens: Lens) => Promise<void>> = {
+  aarch64: choosing("aarch64", "w0"),
   arm: choosing("arm", "bx"),
   amdgpu: choosing("amdgpu", "s_setpc_b64"),
   bpf: choosing("bpf", "exit"),

@@ -8,6 +8,7 @@ pub(crate) struct Family {
     pub name: &'static str,
     /// How its triples start.
     architectures: &'static [&'static str],
+    systems: &'static [(&'static str, &'static str)],
     pub catalogue: &'static Catalogue,
     pub create: fn(&Chosen) -> Box<dyn Target>,
     /// Whether one file can hold functions for different CPUs.
@@ -21,6 +22,11 @@ pub(crate) static FAMILIES: [Family; 5] = [
     Family {
         name: "x86-64",
         architectures: &["x86_64", "x86-64", "amd64"],
+        systems: &[
+            ("Linux", "x86_64-unknown-linux-gnu"),
+            ("macOS", "x86_64-apple-macosx14"),
+            ("Windows", "x86_64-pc-windows-msvc"),
+        ],
         catalogue: &passlens_x86::features::CATALOGUE,
         create: |chosen| Box::new(passlens_x86::X86::new(chosen)),
         mixes_cpus: true,
@@ -29,6 +35,7 @@ pub(crate) static FAMILIES: [Family; 5] = [
     Family {
         name: "aarch64",
         architectures: &["aarch64", "arm64"],
+        systems: &[("Linux", "aarch64-unknown-linux-gnu"), ("macOS", "arm64-apple-macosx14")],
         catalogue: &passlens_aarch64::CATALOGUE,
         create: |chosen| Box::new(passlens_aarch64::AArch64::new(chosen)),
         mixes_cpus: true,
@@ -37,6 +44,7 @@ pub(crate) static FAMILIES: [Family; 5] = [
     Family {
         name: "arm",
         architectures: &["arm", "thumb"],
+        systems: &[],
         catalogue: &passlens_arm::CATALOGUE,
         create: |chosen| Box::new(passlens_arm::Arm::new(chosen)),
         mixes_cpus: true,
@@ -45,6 +53,7 @@ pub(crate) static FAMILIES: [Family; 5] = [
     Family {
         name: "amdgpu",
         architectures: &["amdgcn", "amdgpu"],
+        systems: &[],
         catalogue: &passlens_amdgpu::CATALOGUE,
         create: |chosen| Box::new(passlens_amdgpu::Amdgpu::new(chosen)),
         mixes_cpus: false,
@@ -53,6 +62,7 @@ pub(crate) static FAMILIES: [Family; 5] = [
     Family {
         name: "bpf",
         architectures: &["bpf"],
+        systems: &[],
         catalogue: &passlens_bpf::CATALOGUE,
         create: |chosen| Box::new(passlens_bpf::Bpf::new(chosen)),
         mixes_cpus: true,
@@ -111,12 +121,18 @@ pub struct TargetInfo {
     pub name: &'static str,
     /// The default comes first.
     pub cpus: &'static [&'static str],
+    /// The name and a triple of each system whose assembly and calling convention differ, if there are several.
+    pub systems: &'static [(&'static str, &'static str)],
 }
 
 pub fn targets() -> Vec<TargetInfo> {
     static CPUS: std::sync::LazyLock<[Vec<&str>; 5]> =
         std::sync::LazyLock::new(|| FAMILIES.each_ref().map(|family| family.cpus().collect()));
-    FAMILIES.iter().zip(&*CPUS).map(|(family, cpus)| TargetInfo { name: family.name, cpus }).collect()
+    FAMILIES
+        .iter()
+        .zip(&*CPUS)
+        .map(|(family, cpus)| TargetInfo { name: family.name, cpus, systems: family.systems })
+        .collect()
 }
 
 /// Each target with its default CPU, which has every stage.

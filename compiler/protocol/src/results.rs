@@ -15,6 +15,8 @@ pub struct Catalogue {
 pub struct TargetInfo {
     pub name: String,
     pub cpus: Vec<String>,
+    /// Each with its triple.
+    pub systems: Vec<(String, String)>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -5,7 +5,7 @@ import { brotliCompressSync } from "node:zlib";
 import type { Host } from "./server";
 import { root } from "./tools";
 
-export const TARGETS = ["x86-64", "arm", "amdgpu", "bpf"] as const;
+export const TARGETS = ["x86-64", "aarch64", "arm", "amdgpu", "bpf"] as const;
 
 const compressed = new Map<string, number>();
 

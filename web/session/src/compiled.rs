@@ -16,6 +16,7 @@ pub fn catalogue() -> Catalogue {
     let target = |target: passlens::TargetInfo| TargetInfo {
         name: target.name.to_owned(),
         cpus: target.cpus.iter().map(|&cpu| cpu.to_owned()).collect(),
+        systems: target.systems.iter().map(|&(name, triple)| (name.to_owned(), triple.to_owned())).collect(),
     };
     let pass = |pass: passlens::PassInfo| PassInfo {
         name: pass.name.to_owned(),

@@ -6,6 +6,8 @@ import type { Saved } from "./storage";
 /** Longer than any real link, and short enough that inflating it cannot exhaust memory. */
 const MAX_LENGTH = 100_000;
 
+/** By the id of a compiler. */
+const TARGETS = Object.entries({ bpf: /bpf/, aarch64: /arm(64|v8)|aarch64/, arm: /arm/ });
 /** By Compiler Explorer's names. */
 const LANGUAGES = new Map([["c", "c"], ["c++", "c++"], ["openclc", "opencl"], ["hip", "hip"]]);
 
@@ -43,7 +45,7 @@ function parametersOf(editor: Part, parts: Part[]): string {
   const candidates = [...partsOf(editor), ...parts.filter(({ source }) => source === (editor.id ?? 1))];
   const compiler = candidates.find(({ options }) => typeof options === "string");
   const name = [compiler?.compiler, compiler?.id].find((name) => typeof name === "string") ?? "";
-  const target = name.includes("bpf") ? "bpf" : /arm(?!64|v8)/.test(name) ? "arm" : "";
+  const [target = ""] = TARGETS.find(([, pattern]) => pattern.test(name)) ?? [];
   const pairs = Object.entries({ lang, target, flags: (compiler?.options ?? "") as string }).filter(([, value]) => value);
   return pairs.map(([key, value]) => `${key}=${encodeURIComponent(value)}`).join("&");
 }

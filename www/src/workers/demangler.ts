@@ -4,7 +4,7 @@ import wasmUrl from "#wasm/demangler_bg.wasm?url";
 import type { Engine } from "#wasm/worker.js";
 import { wasmSource } from "./wasm-source";
 
-const MANGLED = /(@"?|for function )_[ZR]/;
+const MANGLED = /(@"?|for function )(_[ZR]|\?)/;
 
 /** Without `text`, as for a file that is yet to be read, they are loaded anyway. If they cannot be, names stay mangled. */
 export async function loadDemanglers(engine: Engine, text?: string): Promise<void> {

@@ -2,7 +2,13 @@
 import type { Request } from "./envelopes";
 import { preload } from "./parts";
 
-const TARGETS = Object.entries({ "x86-64": /^(x86.64|amd64)/, arm: /^(arm(?!64)|thumb)/, amdgpu: /^amdg/, bpf: /^bpf/ });
+const TARGETS = Object.entries({
+  "x86-64": /^(x86.64|amd64)/,
+  aarch64: /^(aarch64|arm64)/,
+  arm: /^(arm|thumb)/,
+  amdgpu: /^amdg/,
+  bpf: /^bpf/,
+});
 /** A triple stands near the top. */
 const OPENING_CHARACTERS = 4096;
 

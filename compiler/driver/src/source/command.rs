@@ -110,8 +110,7 @@ impl Machine {
             return Ok(Machine { triple: triple.to_owned(), cpu: (fits && flagged_cpu.is_none()).then(|| cpu.into()) });
         }
         let usual = if language.is_for_gpus() { "amdgpu" } else { FAMILIES[0].name };
-        let by_architecture = || cpu.starts_with("armv").then_some("arm");
-        let by_cpu = || Family::with_cpu(cpu).map(|family| family.name).or_else(by_architecture);
+        let by_cpu = || family_of_cpu(cpu, flags);
         let target = settings.target.as_deref().or_else(by_cpu).unwrap_or(usual);
         let family = Family::named(target)?;
         if language == Language::Hip && family.name != "amdgpu" {
@@ -123,7 +122,7 @@ impl Machine {
         let is_triple = target != family.name;
         let cpu = match cpu {
             _ if flagged_cpu.is_some() => None,
-            "" if is_triple && family.name == "arm" => None,
+            "" if is_triple && !matches!(family.name, "amdgpu" | "bpf") => None,
             "" => Some(plain.cpu()),
             _ => Some(cpu),
         };
@@ -152,6 +151,19 @@ impl Machine {
         }
         arguments
     }
+}
+
+/// `cpu` may be an architecture, and may have extensions, as in `armv8.2-a+dotprod`.
+fn family_of_cpu(cpu: &str, flags: &[String]) -> Option<&'static str> {
+    let name = cpu.split('+').next().unwrap_or(cpu);
+    let is_for_32_bits =
+        |flag: &String| ["-mthumb", "-marm", "-mfpu=", "-mfloat-abi="].iter().any(|it| flag.starts_with(it));
+    let family = match name.strip_prefix("armv") {
+        Some(version) if version.starts_with(['8', '9']) && version.ends_with('a') => "aarch64",
+        Some(_) => "arm",
+        None => Family::with_cpu(name)?.name,
+    };
+    Some(if family == "aarch64" && flags.iter().any(is_for_32_bits) { "arm" } else { family })
 }
 
 fn cpu_in(flags: &[String]) -> Option<&str> {
@@ -219,6 +231,11 @@ mod tests {
         assert_eq!(machine(Language::C, "arm", "", ""), "--target=thumbv8.1m.main-none-eabihf -mcpu=cortex-m55");
         assert_eq!(machine(Language::C, "", "", "-mcpu=cortex-m3"), "--target=thumbv7m-none-eabi -mcpu=cortex-m3");
         assert_eq!(machine(Language::C, "thumbv7em-none-eabi", "", ""), "--target=thumbv7em-none-eabi");
+        assert_eq!(machine(Language::C, "arm64-apple-macosx14", "", ""), "--target=arm64-apple-macosx14");
+        for flag in ["-march=armv8.2-a+dotprod", "-mcpu=cortex-a53+crypto"] {
+            assert_eq!(machine(Language::C, "", "", flag), format!("--target=aarch64-unknown-linux-gnu {flag}"));
+        }
+        assert!(machine(Language::C, "", "", "-mcpu=cortex-a53 -mthumb").starts_with("--target=thumbv8a"));
         assert_eq!(machine(Language::Hip, "", "", "-mcpu=gfx942"), "--offload-arch=gfx942");
         assert_eq!(machine(Language::Hip, "", "gfx942", ""), "--offload-arch=gfx942");
         assert_eq!(machine(Language::Hip, "", "", "--offload-arch=gfx90a"), "--offload-arch=gfx90a");

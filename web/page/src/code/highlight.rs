@@ -85,7 +85,15 @@ pub fn classify(line: &str, level: Level) -> Vec<(Range<usize>, Role)> {
 }
 
 fn starts_comment(rest: &str, level: Level) -> bool {
-    rest.starts_with(';') || (level == Level::Assembly && ["# ", "@ ", "//"].iter().any(|mark| rest.starts_with(mark)))
+    rest.starts_with(';')
+        || (level == Level::Assembly && ["# ", "##", "@ ", "//"].iter().any(|mark| rest.starts_with(mark)))
+}
+
+/// One that has no sigil, with or without an arrangement such as `.4s`.
+fn is_register(word: &str) -> bool {
+    let name = word.split('.').next().unwrap_or(word);
+    let number = name.strip_prefix(['r', 'w', 'x', 'b', 'h', 's', 'd', 'q', 'v']);
+    number.is_some_and(|number| number == "zr" || number.parse::<u32>().is_ok()) || name == "sp"
 }
 
 fn of_word(word: &str, level: Level) -> Role {
@@ -101,7 +109,8 @@ fn of_word(word: &str, level: Level) -> Role {
         _ if word.ends_with('"') || word.starts_with('"') => Role::String,
         _ if is_number(word) || CONSTANTS.contains(&word) => Role::Number,
         _ if level == Level::Dag && is_numbered(&['t']) => Role::Value,
-        _ if level == Level::Assembly && is_numbered(&['r', 'w', 's', 'd', 'q', 'v']) => Role::Value,
+        _ if level == Level::Assembly && is_register(word) => Role::Value,
+        _ if level == Level::Assembly && word.starts_with("LBB") => Role::Label,
         _ if is_numbered(&['i', 'f']) || TYPES.contains(&word) => Role::Type,
         first if first.is_ascii_alphabetic() || first == b'_' => Role::Word,
         _ => Role::Punctuation,
@@ -115,6 +124,8 @@ fn each_word_has_its_role() {
     assert_eq!(classes("  %r = tail call i8 @f() ; x", Level::Ir), "value  word opcode type global   comment");
     assert_eq!(classes("  br label %next", Level::Ir), "opcode type label");
     assert_eq!(classes("\taddl\t$-1, %eax # x", Level::Assembly), "opcode number  value comment");
+    assert_eq!(classes("\tdup v0.4s, wzr ; x", Level::Assembly), "opcode value  value comment");
+    assert_eq!(classes("\tcbz x1, LBB0_2", Level::Assembly), "opcode value  label");
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! The target, CPU and level of one configuration.
 
-use passlens_protocol::{Contents, Settings};
+use passlens_protocol::{Contents, Settings, TargetInfo};
 use yew::prelude::*;
 
 use crate::state::Shared;
@@ -44,6 +44,9 @@ pub fn Pickers(props: &PickersProps) -> Html {
     let is_first_for_source = store.is_source() && props.prefix.is_empty();
     let unchosen_target = if is_first_for_source { "Default target" } else { AS_IN_THE_INPUT };
     let target_reset = (settings.target.is_some() || target.is_none()).then_some(unchosen_target);
+    let systems: Vec<_> = targets.iter().flat_map(systems_of).collect();
+    let chosen_system = chosen_target.filter(|&chosen| systems.iter().any(|(triple, _)| triple == chosen));
+    let target_options = [options(target_reset, target_names, target_name), systems].concat();
 
     let cpus: Vec<_> = target.iter().flat_map(|target| &target.cpus).collect();
     let resolved = props.resolved.as_ref().filter(|contents| target_name == Some(&contents.target));
@@ -72,8 +75,8 @@ pub fn Pickers(props: &PickersProps) -> Html {
     let label = |name: &str| format!("{}{name}", props.prefix);
     html! {
         <>
-            <Select label={label("Target")} options={options(target_reset, target_names, target_name)}
-                value={target_name.cloned().unwrap_or_default()}
+            <Select label={label("Target")} options={target_options}
+                value={chosen_system.or(target_name).cloned().unwrap_or_default()}
                 onchange={change(choose_target)} />
             <Select label={label("CPU")} options={options(cpu_reset, cpus, cpu)} value={cpu.cloned().unwrap_or_default()}
                 onchange={change(Settings::choose_cpu)} />
@@ -87,6 +90,10 @@ fn options(reset: Option<&str>, names: Vec<&String>, current: Option<&String>) -
     let unusual = current.filter(|name| !names.contains(name));
     let named = names.into_iter().chain(unusual).map(|name| (name.clone(), name.clone()));
     reset.map(|caption| (String::new(), caption.to_owned())).into_iter().chain(named).collect()
+}
+
+fn systems_of(target: &TargetInfo) -> impl Iterator<Item = (String, String)> {
+    target.systems.iter().map(|(system, triple)| (triple.clone(), format!("{} {system}", target.name)))
 }
 
 fn choose_target(settings: &mut Settings, target: String) {

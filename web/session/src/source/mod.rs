@@ -76,10 +76,13 @@ fn refuse_at_sight(source: &Source) -> Result<(), Vec<Diagnostic>> {
     Err(vec![Diagnostic::general(Severity::Error, message)])
 }
 
-/// A program for libbpf makes no sense on another target.
+/// A program for libbpf or for NEON makes no sense on another target.
 fn with_likely_target(source: &Source, settings: &Settings) -> Settings {
-    let is_open = settings.target.is_none() && settings.cpu.is_none() && !settings.has_flag(Settings::TARGET_FLAGS);
-    let likely = (is_open && recognise::is_for_bpf(source.text)).then(|| "bpf".to_owned());
+    let is_open = settings.target.is_none()
+        && settings.cpu.is_none()
+        && !settings.has_flag(Settings::TARGET_FLAGS)
+        && !settings.has_flag(Settings::CPU_FLAGS);
+    let likely = recognise::target_of_headers(source.text).filter(|_| is_open).map(String::from);
     Settings { target: likely.or_else(|| settings.target.clone()), ..settings.clone() }
 }
 

@@ -6,6 +6,7 @@ const HIP_MARKS: &[&str] = &["hip/hip_runtime", "__global__", "__device__", "thr
 const OPENCL_MARKS: &[&str] = &["__kernel ", "kernel void ", "get_global_id"];
 const CPP_MARKS: &[&str] =
     &["std::", "template <", "template<", "namespace ", "class ", "public:", "constexpr ", "extern \"C\"", "_cast<"];
+const HEADERS: &[(&str, &str)] = &[("bpf_helpers.h", "bpf"), ("vmlinux.h", "bpf"), ("arm_neon.h", "aarch64")];
 const RUST_STARTS: &[&str] = &["fn ", "pub fn ", "impl ", "use std", "#["];
 /// More is not read, since this runs at each keystroke of a text with an error.
 const OPENING_BYTES: usize = 64 << 10;
@@ -33,9 +34,14 @@ pub fn is_ir(text: &str) -> bool {
     lines.find(|line| starts_ir(line) || is_source(line)).is_some_and(starts_ir)
 }
 
-pub fn is_for_bpf(text: &str) -> bool {
-    let mut includes = words::lines(opening(text)).filter(|line| line.starts_with("#include"));
-    includes.any(|line| line.contains("bpf_helpers.h") || line.contains("vmlinux.h"))
+/// The target of the first header that makes sense on only one. Under a condition it may not be meant.
+pub fn target_of_headers(text: &str) -> Option<&'static str> {
+    let mut depth = 0u32;
+    words::lines(opening(text)).find_map(|line| {
+        depth = (depth + u32::from(line.starts_with("#if"))).saturating_sub(line.starts_with("#endif").into());
+        let &(_, target) = HEADERS.iter().find(|(header, _)| line.starts_with("#include") && line.contains(header))?;
+        (depth == 0).then_some(target)
+    })
 }
 
 fn opening(text: &str) -> &str {

@@ -58,6 +58,13 @@ fn a_program_for_libbpf_goes_to_bpf_unless_another_target_is_chosen() {
 }
 
 #[test]
+fn a_program_for_neon_goes_to_aarch64_unless_it_has_another_way() {
+    let target = |source| Page::open(source, settings(Language::C, "-ffreestanding")).program.contents.unwrap().target;
+    assert_eq!(target("#include <arm_neon.h>\nint f(void) { return 2; }"), "aarch64");
+    assert_eq!(target("#ifdef __ARM_NEON\n#include <arm_neon.h>\n#endif\nint f(void) { return 2; }"), "x86-64");
+}
+
+#[test]
 fn the_ir_of_an_earlier_source_is_not_handed_out() {
     let mut page = Page::open("int f(void) { return 1; }", settings(Language::C, ""));
     page.session.request(Request::Text("int g(void) { return 2; }".to_owned()));
