@@ -43,6 +43,11 @@ pub trait CostModel {
         i32::try_from(offset).is_ok() && matches!(scale, 0 | 1 | 2 | 4 | 8)
     }
 
+    /// Whether an access of type `ty` can add `step` to its pointer for free.
+    fn steps_pointer(&self, _ty: Type, _step: i64) -> bool {
+        false
+    }
+
     /// The cost of the arithmetic that turns a loop's `i < bound` into `i != limit`, on top of computing the limit.
     fn exit_test_rewrite_cost(&self) -> (Cost, &'static str) {
         (0, "")

@@ -34,16 +34,16 @@ impl Builder<'_> {
         let write = |chain, value: Val, offset| {
             self.store(chain, value, self.offset(target, offset), writing.piece(value.ty, offset))
         };
-        if kind == Transfer::Move {
-            let (values, loads): (Vec<_>, Vec<_>) = pieces.iter().map(read).unzip();
-            let loaded = self.token_factor(&[&loads[..], &[chain]].concat());
-            let stores = values.iter().zip(&pieces).map(|(&value, &(offset, _))| write(loaded, value, offset));
-            return self.token_factor(&stores.chain([loaded]).collect::<Vec<_>>());
-        }
+        let batch = if kind == Transfer::Move { pieces.len().max(1) } else { self.env.lowering.copy_batch() };
         let mut chains = Vec::new();
-        for piece in &pieces {
-            let (value, loaded) = read(piece);
-            chains.push(write(loaded, value, piece.0));
+        for pieces in pieces.chunks(batch) {
+            let (values, loads): (Vec<_>, Vec<_>) = pieces.iter().map(read).unzip();
+            let loaded = match loads[..] {
+                [only] if kind != Transfer::Move => only,
+                _ => self.token_factor(&[&loads[..], &[chain]].concat()),
+            };
+            chains.extend(values.iter().zip(pieces).map(|(&value, &(offset, _))| write(loaded, value, offset)));
+            chains.extend((kind == Transfer::Move).then_some(loaded));
         }
         if chains.is_empty() { chain } else { self.token_factor(&chains) }
     }

@@ -118,6 +118,11 @@ pub trait Lowering {
         if for_size { 4 } else { 8 }
     }
 
+    /// How many pieces of a `memcpy` are loaded before they are stored, so that they can be joined later.
+    fn copy_batch(&self) -> usize {
+        1
+    }
+
     /// Whether a value that is computed in each block that uses it is cheaper than one that is kept in a register.
     /// It is on targets whose comparisons set flags.
     fn sinks_comparisons(&self) -> bool {

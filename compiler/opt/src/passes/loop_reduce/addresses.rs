@@ -51,9 +51,13 @@ pub fn reduce(
     let mut expander = Expander::new(evolution);
     let entrance = shape.entrance(body);
     let mut counters = body.phis(shape.header).count();
+    // If no address needs the counter, it can go or count down, and the loop is an instruction shorter.
+    let avoids_indices = counters + streams.len() <= MAX_COUNTERS
+        && streams.iter().all(|stream| stream.steps_for_free(evolution.on(body), cx, shape));
+    let indices = if avoids_indices { Vec::new() } else { indices };
     for stream in streams {
         let origin = body[stream.accesses[0].inst].origin;
-        if stream.is_direct(body, cx, evolution, shape) {
+        if stream.is_direct(body, cx, evolution, shape, avoids_indices) {
             continue;
         }
         if let Some((index, scale)) =
@@ -163,8 +167,25 @@ impl Stream {
         cx.costs.is_legal_address(access.ty, space, offset, scale)
     }
 
+    /// Whether an access beside the loop's step could move a running pointer on.
+    fn steps_for_free(&self, scev: Scev, cx: &PassContext, shape: LoopShape) -> bool {
+        let Some(step) = scev.as_const(self.rec.step) else { return false };
+        self.accesses.iter().any(|access| {
+            access.offset == 0
+                && scev.body.block_of(access.inst) == shape.latch
+                && cx.costs.steps_pointer(access.ty, step)
+        })
+    }
+
     /// Whether each address is written in a form that the target takes as it is.
-    fn is_direct(&self, body: &Body, cx: &PassContext, evolution: &ScalarEvolution, shape: LoopShape) -> bool {
+    fn is_direct(
+        &self,
+        body: &Body,
+        cx: &PassContext,
+        evolution: &ScalarEvolution,
+        shape: LoopShape,
+        avoids_indices: bool,
+    ) -> bool {
         let is_counter = |value: Value| value.as_inst().is_some_and(|phi| shape.start_and_next(body, phi).is_some());
         self.accesses.iter().all(|access| {
             let (pointer, offset) = strip_constant_offsets(cx.module, body, Self::pointer(body, access));
@@ -175,7 +196,7 @@ impl Stream {
                     && body.type_of(index) == cx.layout.index_type(body.type_of(pointer))
                     && self.allows(body, cx, access, offset.wrapping_add(gep.offset), scale))
             };
-            is_counter(pointer) || Gep::of(cx.module, body, pointer).is_some_and(is_indexed)
+            is_counter(pointer) || !avoids_indices && Gep::of(cx.module, body, pointer).is_some_and(is_indexed)
         })
     }
 

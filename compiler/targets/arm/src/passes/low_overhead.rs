@@ -2,12 +2,13 @@
 
 use passlens_codegen::inst;
 use passlens_codegen::mir::analysis::{Cfg, LiveUnits};
+use passlens_codegen::mir::passes::branch_relaxation::Positions;
 use passlens_codegen::mir::{BlockId, Generic, Inst, MachineFunction};
 use passlens_codegen::pipeline::{Context, Outcome};
 use passlens_ir::IdSet;
 use passlens_opt::Rule;
 
-use super::ranges::{Positions, is_within, zero_test};
+use super::ranges::{is_within, positions_with_room, zero_test};
 use crate::instructions::{Condition, Mve, Op};
 use crate::registers::{FLAGS, LR};
 
@@ -49,7 +50,7 @@ pub fn run(func: &mut MachineFunction, cx: &mut Context) -> Outcome {
         return Ok(false);
     }
     let live = LiveUnits::new(func, &Cfg::new(func));
-    let positions = Positions::with_room(func);
+    let positions = positions_with_room(func);
     let mut headers = IdSet::default();
     for last in 0..func.layout.len() {
         let latch = func.layout[last];
@@ -97,7 +98,7 @@ pub fn merge_guards(func: &mut MachineFunction, cx: &mut Context) -> Outcome {
     }
     let cfg = Cfg::new(func);
     let live = LiveUnits::new(func, &cfg);
-    let positions = Positions::with_room(func);
+    let positions = positions_with_room(func);
     let mut changed = false;
     for guard in func.layout.clone() {
         if let Some((preheader, position, start)) = guarded_start(func, &cfg, &live, &positions, guard)

@@ -3,9 +3,10 @@
 
 use passlens_codegen::inst;
 use passlens_codegen::mir::analysis::{Cfg, LiveUnits};
+use passlens_codegen::mir::passes::branch_relaxation::{self, Branches, Positions};
 use passlens_codegen::mir::{Block, BlockId, Inst, MachineFunction, Operand, PhysReg};
 use passlens_codegen::pipeline::{Context, Outcome};
-use passlens_ir::{HashMap, IdVec};
+use passlens_ir::HashMap;
 use passlens_opt::Rule;
 
 use super::literals::{self, uses_literal};
@@ -20,51 +21,46 @@ pub const RULES: [Rule; 2] = [TEST_AND_BRANCH, BYTE_TABLE];
 const CONDITIONAL_REACH: u64 = (1 << 20) - 4;
 const TABLE_REACH: u64 = 2 * 0xffff;
 
-/// Where each block starts and ends.
-pub struct Positions(IdVec<BlockId, (u64, u64)>);
+/// A pool that lands between a branch and its destination takes no more than this.
+const POOL_ROOM: u64 = literals::REACH + 128;
 
-impl Positions {
-    fn new(func: &MachineFunction, size: impl Fn(&Inst) -> u64) -> Self {
-        let mut positions = IdVec::filled(func.blocks.len(), (0, 0));
-        let mut here = 0;
-        for &block in &func.layout {
-            let start = here;
-            here += func[block].insts.iter().map(&size).sum::<u64>();
-            positions[block] = (start, here);
-        }
-        Self(positions)
-    }
+struct Distances;
 
+impl Branches for Distances {
     /// With room for what later stages add: `vpst`, the expansion of loop pseudos, literals, and jumps for tables.
-    pub fn with_room(func: &MachineFunction) -> Self {
-        Self::new(func, |inst| match Op::of(inst.opcode) {
+    fn size(&self, func: &MachineFunction, inst: &Inst) -> u64 {
+        match Op::of(inst.opcode) {
             _ if uses_literal(inst) => 28,
             Some(Op::Tbh) => 3 * size(func, inst),
             Some(Op::LoopStart | Op::LoopDecrement | Op::LoopEnd | Op::Bcc) => 8,
             _ if is_lane_predicated(inst) => 8,
             _ => size(func, inst),
-        })
+        }
     }
 
-    /// From the end of `from` to `to`, if that lies ahead.
-    pub fn forward(&self, from: BlockId, to: BlockId) -> Option<u64> {
-        self.0[to].0.checked_sub(self.0[from].1)
+    fn reach(&self, branch: &Inst) -> Option<u64> {
+        branch.is(Op::Bcc).then_some(CONDITIONAL_REACH - POOL_ROOM)
     }
 
-    /// From the end of `from` to `to`, if that lies behind.
-    pub fn backward(&self, from: BlockId, to: BlockId) -> Option<u64> {
-        self.0[from].1.checked_sub(self.0[to].0).filter(|&distance| distance > 0)
+    fn lengthen(&self, branch: &mut Inst) -> bool {
+        branch.opcode = Op::BccFar.into();
+        true
     }
 }
 
-/// Whether a distance from [`Positions::with_room`] is within `reach`, even if an earlier pool lands in between.
+pub fn positions_with_room(func: &MachineFunction) -> Positions {
+    Positions::new(func, &|inst| Distances.size(func, inst))
+}
+
+/// Whether a distance from [`positions_with_room`] is within `reach`, even if an earlier pool lands in between.
 pub fn is_within(distance: Option<u64>, reach: u64) -> bool {
-    distance.is_some_and(|distance| distance + literals::REACH + 128 <= reach)
+    distance.is_some_and(|distance| distance + POOL_ROOM <= reach)
 }
 
 pub fn run(func: &mut MachineFunction, cx: &mut Context) -> Outcome {
-    let mut changed = extend_reach(func) | literals::place_pools(func);
-    let positions = Positions::new(func, |inst| size(func, inst));
+    let mut changed = branch_relaxation::run(func, cx.machine(), &Distances);
+    changed |= relay_far_cases(func) | literals::place_pools(func);
+    let positions = Positions::new(func, &|inst| size(func, inst));
     let live = LiveUnits::new(func, &Cfg::new(func));
     for block in func.layout.clone() {
         let end = func[block].insts.len() - 1;
@@ -110,21 +106,12 @@ fn test_and_branch(func: &MachineFunction, positions: &Positions, block: BlockId
 }
 
 /// A table branch only goes forward, and not far: its other cases go by way of a jump that follows the table.
-fn extend_reach(func: &mut MachineFunction) -> bool {
-    let positions = Positions::with_room(func);
+fn relay_far_cases(func: &mut MachineFunction) -> bool {
+    let positions = positions_with_room(func);
     let mut changed = false;
     for block in std::mem::take(&mut func.layout) {
         func.layout.push(block);
-        let end = func[block].body_end();
         let last = func[block].insts.len() - 1;
-        for branch in func[block].insts[end..].iter_mut().filter(|inst| inst.is(Op::Bcc)) {
-            let distance =
-                branch.branch_target().and_then(|to| positions.forward(block, to).or(positions.backward(block, to)));
-            if !is_within(distance, CONDITIONAL_REACH) {
-                branch.opcode = Op::BccFar.into();
-                changed = true;
-            }
-        }
         let jump = &func[block].insts[last];
         let origin = func[block].insts[last].origin;
         let Some(&Operand::JumpTable(table)) = jump.operands.get(1).filter(|_| jump.is(Op::Tbh)) else { continue };

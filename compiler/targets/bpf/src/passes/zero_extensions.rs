@@ -1,8 +1,8 @@
 //! Turns a 32-bit move of a register whose upper half is zero into a plain copy.
 
-use passlens_codegen::mir::{Inst, MachineFunction, VReg};
+use passlens_codegen::mir::passes::extensions::{self, ALL_BITS, Extensions};
+use passlens_codegen::mir::{Class, Inst, MachineFunction};
 use passlens_codegen::pipeline::{Context, Outcome};
-use passlens_ir::{IdMap, IdSet};
 use passlens_opt::Rule;
 
 use crate::instructions::{CLEARS_TOP, Op};
@@ -10,37 +10,27 @@ use crate::instructions::{CLEARS_TOP, Op};
 pub const ALREADY_EXTENDED: Rule = Rule::new("already-extended", "the low half of x = x, when its upper half is zero");
 
 pub fn run(func: &mut MachineFunction, cx: &mut Context) -> Outcome {
-    let wide = may_be_wide(func);
-    let mut changed = false;
-    for inst in func.insts_mut().filter(|inst| inst.is(Op::Mov32)) {
-        if let (Some(to), Some(from)) = (inst.operands[0].vreg(), inst.operands[1].vreg())
-            && !wide.contains(from)
-            && cx.log.fire(&ALREADY_EXTENDED, inst.origin)
-        {
-            *inst = Inst::copy(to, from, inst.origin);
-            changed = true;
-        }
-    }
-    Ok(changed)
+    Ok(extensions::run(func, cx, &Zeros, &ALREADY_EXTENDED))
 }
 
-/// The registers whose upper half may hold something.
-fn may_be_wide(func: &MachineFunction) -> IdSet<VReg> {
-    let (mut work, mut copies): (Vec<VReg>, IdMap<VReg, Vec<VReg>>) = Default::default();
-    for inst in func.insts() {
-        let passes_on = inst.is_phi() || inst.as_copy().is_some_and(|(_, from)| from.vreg().is_some());
+struct Zeros;
+
+impl Extensions for Zeros {
+    fn kept_bits(&self, inst: &Inst) -> Option<u8> {
+        inst.is(Op::Mov32).then_some(32)
+    }
+
+    fn bits_left_set(&self, inst: &Inst) -> u8 {
         let is_small_number = inst.is(Op::Mov64) && inst.operands[1].as_imm().is_some_and(|number| number >= 0);
-        if passes_on {
-            inst.used_vregs().for_each(|from| copies[from].extend(inst.defined_vregs()));
-        } else if !is_small_number && (Op::of(inst.opcode).is_none() || inst.opcode.target_flags & CLEARS_TOP == 0) {
-            work.extend(inst.defined_vregs());
-        }
+        let clears_top = Op::of(inst.opcode).is_some() && inst.opcode.target_flags & CLEARS_TOP != 0;
+        if is_small_number || clears_top { 32 } else { ALL_BITS }
     }
-    let mut wide = IdSet::default();
-    while let Some(vreg) = work.pop() {
-        if wide.insert(vreg) {
-            work.extend(&copies[vreg]);
-        }
+
+    fn is_general(&self, _: Class) -> bool {
+        true
     }
-    wide
+
+    fn class_keeping(&self, _: &Inst, result: Class) -> Class {
+        result
+    }
 }
