@@ -1,7 +1,11 @@
 //! What the code generator asks about the machine, worked out from its features and its triple.
 
+use passlens_codegen::mir::Unit;
 use passlens_codegen::settings::FeatureSet;
 use passlens_codegen::{Chosen, ObjectFormat};
+
+use crate::CATALOGUE;
+use crate::catalogue::{FIRST_RESERVED, RESERVABLE, RESERVE_X18};
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Features {
@@ -24,8 +28,18 @@ impl Features {
         self.set & features == features
     }
 
-    pub fn triple(self) -> &'static str {
+    /// The units of the registers that the system or the user keeps for itself.
+    pub fn reserved_units(self) -> impl Iterator<Item = Unit> {
+        let chosen = (0..).zip(RESERVABLE).filter(move |(position, _)| self.has(FIRST_RESERVED << position));
+        chosen.map(|(_, unit)| unit).chain(self.has(RESERVE_X18).then_some(18))
+    }
+
+    /// The triple that was `asked` for, if the code is for that.
+    pub fn triple(self, asked: &str) -> &str {
+        let (architecture, system) = asked.split_once('-').unwrap_or_default();
+        let is_ours = matches!(architecture, "aarch64" | "arm64") && !system.trim_matches('-').is_empty();
         match () {
+            _ if is_ours && CATALOGUE.knows_system(asked) => asked,
             _ if self.is_apple => "arm64-apple-macosx",
             _ if self.is_bare_metal => "aarch64-unknown-none-elf",
             _ => "aarch64-unknown-linux-gnu",

@@ -40,7 +40,7 @@ impl AArch64 {
         let features = Features::new(chosen);
         Self {
             cpu: chosen.cpu,
-            triple: features.triple().into(),
+            triple: features.triple(&chosen.triple).into(),
             features,
             types: lower::legal_types(features),
             may_vectorize: chosen.widest_vectors >= 128,

@@ -2,6 +2,7 @@
 //! one. A vector instruction has one opcode, and its arrangement as an operand.
 
 mod control;
+mod float;
 mod integer;
 mod memory;
 pub mod vector;
@@ -10,6 +11,7 @@ use passlens_codegen::mir::table::{condition, read};
 use passlens_codegen::mir::{Class, InstDesc, OperandDesc};
 
 pub use self::control::Control;
+pub use self::float::{Float, float_of_code};
 pub use self::integer::Int;
 pub use self::memory::{Extension, Mem};
 pub use self::vector::{Arrangement, Simd, SimdFloat, SimdMove, SimdResize, features_of_lanes};
@@ -19,6 +21,7 @@ pub fn tables() -> Vec<&'static [InstDesc]> {
         Int::table(),
         Mem::table(),
         Control::table(),
+        Float::table(),
         Simd::table(),
         SimdResize::table(),
         SimdFloat::table(),

@@ -113,7 +113,11 @@ impl Lowering for AArch64 {
         Some(self.place_arguments(signature, parts).ok()?.registers().collect())
     }
 
-    // Atomics and inline assembly.
+    // Floats, atomics and inline assembly.
+
+    fn library_routine(&self, name: &str) -> Option<(String, passlens_ir::CallConv)> {
+        Some((self.maths_name(name), passlens_ir::CallConv::C))
+    }
 
     fn widest_atomic(&self) -> u32 {
         64
