@@ -23,3 +23,11 @@ pub fn is_scaled(offset: i64, bytes: u8) -> bool {
     let bytes = i64::from(bytes.max(1));
     offset % bytes == 0 && (0..4096).contains(&(offset / bytes))
 }
+
+/// A logical immediate that differs from `number` only in the bits of `free`.
+pub fn logical_near(number: u64, free: u64, bits: u32) -> Option<u64> {
+    let all = u64::MAX >> (64 - bits);
+    let repeated = |period: u32| (number & ((1 << period) - 1)) * (all / ((1 << period) - 1));
+    let candidates = [number, number & !free, number | free, repeated(8), repeated(16)];
+    candidates.into_iter().map(|it| it & all).find(|&it| (it ^ number) & !free & all == 0 && is_logical(it, bits))
+}

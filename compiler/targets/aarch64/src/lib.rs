@@ -1,6 +1,7 @@
 //! The AArch64 target. Internal to passlens: its API is not stable.
 
 mod catalogue;
+mod constants;
 mod conventions;
 mod costs;
 mod features;

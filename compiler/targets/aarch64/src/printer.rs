@@ -70,6 +70,8 @@ fn immediate(out: &mut Writer, value: i64, desc: &OperandDesc, modifier: &str) {
         (_, Some(class)) if value == 0 => out.push(if class.bytes == 8 { "xzr" } else { "wzr" }),
         ("float", _) => write!(out, "#{:?}", crate::instructions::float_of_code(value as u8)),
         ("bare", _) => out.number(value),
+        ("optional", _) if value == 0 => {}
+        ("optional", _) => write!(out, " #{value}"),
         ("hex", _) => write!(out, "#{value:#x}"),
         ("twelve", _) if value > 0xfff => write!(out, "#{}, lsl #12", value >> 12),
         _ => write!(out, "#{value}"),

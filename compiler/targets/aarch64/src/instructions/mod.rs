@@ -3,6 +3,8 @@
 
 mod control;
 mod float;
+mod float_flags;
+mod forms;
 mod integer;
 mod memory;
 pub mod vector;
@@ -12,6 +14,8 @@ use passlens_codegen::mir::{Class, InstDesc, OperandDesc};
 
 pub use self::control::Control;
 pub use self::float::{Float, float_of_code};
+pub use self::float_flags::FloatFlags;
+pub use self::forms::Form;
 pub use self::integer::Int;
 pub use self::memory::{Extension, Mem};
 pub use self::vector::{Arrangement, Simd, SimdFloat, SimdMove, SimdResize, features_of_lanes};
@@ -19,6 +23,7 @@ pub use self::vector::{Arrangement, Simd, SimdFloat, SimdMove, SimdResize, featu
 pub fn tables() -> Vec<&'static [InstDesc]> {
     vec![
         Int::table(),
+        FloatFlags::table(),
         Mem::table(),
         Control::table(),
         Float::table(),
@@ -52,6 +57,17 @@ impl Condition {
 
     pub fn code(self) -> i64 {
         self as i64
+    }
+
+    /// A value of the four flags in which it holds.
+    pub fn flags(self) -> i64 {
+        match self {
+            Self::Mi | Self::Lt => 8,
+            Self::Eq | Self::Le => 4,
+            Self::Hs | Self::Hi => 2,
+            Self::Vs => 1,
+            _ => 0,
+        }
     }
 
     pub fn operand() -> OperandDesc {

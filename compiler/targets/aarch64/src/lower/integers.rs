@@ -1,19 +1,82 @@
 //! The operations on integers.
 
-use passlens_codegen::dag::{Action, Builder, Node, Op, Values, Vt};
+use passlens_codegen::dag::{Action, Builder, Combine, Data, Legality, Node, NodeId, Op, Val, Values, Vt, replacement};
+use passlens_ir::IntPredicate;
+use smallvec::smallvec;
 
 use crate::AArch64;
+use crate::catalogue::NEON;
+
+pub const COMBINES: &[Combine] = &[Combine::new(
+    "chain-equalities",
+    "((a ^ b) | c) == 0 = (a == b) & (c == 0), which conditional comparisons do",
+    &[Op::ICmp],
+    chain_equalities,
+)];
+
+fn chain_equalities(b: &Builder, _: NodeId, node: &Node) -> Option<Values> {
+    let (either, predicate) = (node.operands[0], node.int_predicate());
+    let is_zero_test = predicate.is_equality() && b.is_zero(node.operands[1]) && either.ty.is_scalar_int();
+    let (x, y) = b.as_binary(either, Op::Or).filter(|_| is_zero_test && b.has_one_use(either))?;
+    let is_difference = |value| b.op(value) == Op::Xor && b.has_one_use(value);
+    if b.legality == Legality::Nothing || !(is_difference(x) || is_difference(y)) {
+        return None;
+    }
+    let test = |value| b.make(node.like(&node.types, &[value, node.operands[1]]))[0];
+    replacement(b.binary(if predicate == IntPredicate::Eq { Op::And } else { Op::Or }, test(x), test(y)))
+}
+
+/// NEON counts the bits of each byte, and then adds the bytes.
+fn count_ones(b: &Builder, value: Val) -> Val {
+    let wide = if value.ty.bits() < 64 { b.cast(Op::ZExt, value, Vt::I64) } else { value };
+    let bytes = match wide.ty.bits() {
+        64 => b.bitcast(wide, Vt::I8.vector(8)),
+        _ => b.bitcast(b.build_vector(Vt::I64.vector(2), &b.parts(wide)), Vt::I8.vector(16)),
+    };
+    let total = b.value_with(Op::Reduce, Vt::I8, &[b.unary(Op::CtPop, bytes)], Data::Op(Op::Add));
+    b.cast(Op::ZExt, total, value.ty)
+}
+
+/// One long multiplication gives both the product and the bits that it loses.
+fn multiply_checked(b: &Builder, node: &Node) -> Values {
+    let extension = if node.op == Op::SMulO { Op::SExt } else { Op::ZExt };
+    let [x, y] = [0, 1].map(|index| b.cast(extension, node.operands[index], Vt::I64));
+    let product = b.mul(x, y);
+    let overflows = match node.op {
+        Op::SMulO => b.icmp(IntPredicate::Ne, product, b.extend_in_place(extension, product, 32)),
+        _ => b.compare(IntPredicate::Ne, b.with(Op::And, product, -1 << 32), 0),
+    };
+    smallvec![b.cast(Op::Trunc, product, Vt::I32), overflows]
+}
 
 impl AArch64 {
-    pub(super) fn integer_action(&self, _: Op, _: Vt) -> Action {
-        Action::Legal
+    pub(super) fn integer_action(&self, op: Op, ty: Vt) -> Action {
+        use Op::*;
+        match op {
+            Add | Sub | Mul | UDiv | SDiv | And | Or | Xor | Shl | LShr | AShr | RotR | ICmp | Select => Action::Legal,
+            Trunc | ZExt | SExt | AnyExt | SExtInReg | Ctlz | BSwap | BitReverse => Action::Legal,
+            AddParts | SubParts | ICmpParts | SAddO | UAddO | SSubO | USubO => Action::Legal,
+            MulHiU | MulHiS if ty == Vt::I64 => Action::Legal,
+            SMulO | UMulO if ty == Vt::I32 => Action::Custom,
+            CtPop if self.features.has(NEON) => Action::Custom,
+            Abs | FShl | FShr => Action::Custom,
+            _ => Action::Expand,
+        }
     }
 
-    pub(super) fn lower_integer(&self, _: &Builder, _: &Node) -> Option<Values> {
-        None
+    pub(super) fn lower_integer(&self, b: &Builder, node: &Node) -> Option<Values> {
+        let x = node.operands[0];
+        match node.op {
+            Op::Abs => replacement(b.select(b.compare(IntPredicate::Slt, x, 0), b.neg(x), x)),
+            Op::FShl | Op::FShr => b.is_constant(node.operands[2]).then(|| b.keep(node.clone())),
+            Op::CtPop => replacement(count_ones(b, x)),
+            Op::SMulO | Op::UMulO => Some(multiply_checked(b, node)),
+            _ => None,
+        }
     }
 
-    pub(super) fn lower_illegal_integer(&self, _: &Builder, _: &Node) -> Option<Values> {
-        None
+    pub(super) fn lower_illegal_integer(&self, b: &Builder, node: &Node) -> Option<Values> {
+        let is_wide_count = node.op == Op::CtPop && node.ty() == Vt::int(128) && self.features.has(NEON);
+        is_wide_count.then(|| smallvec![count_ones(b, node.operands[0])])
     }
 }

@@ -53,6 +53,8 @@ impl Lowering for AArch64 {
             }
             DynamicAlloca | StackSave | StackRestore | BitCast | Freeze => Action::Legal,
             _ if ty.is_vector() || input.is_vector() => self.vector_action(op, ty, input),
+            Select if ty.is_float() && ty.bits() <= 64 => Action::Legal,
+            Select if ty.is_float() => Action::Expand,
             _ if ty.is_float() || input.is_float() => self.float_action(op, ty, input),
             _ => self.integer_action(op, ty),
         }
@@ -85,6 +87,10 @@ impl Lowering for AArch64 {
     }
 
     // Integers.
+
+    fn combines(&self) -> &'static [passlens_codegen::dag::Combine] {
+        integers::COMBINES
+    }
 
     fn widest_division(&self) -> u32 {
         128

@@ -1,48 +1,72 @@
-//! Integer arithmetic.
+//! The integer operations that are no rows: constants, and those that pass values in the flags.
 
-use passlens_codegen::dag::patterns::{Patterns, Vocabulary};
-use passlens_codegen::dag::{Node, NodeId, Op, Selector, Val};
+use passlens_codegen::dag::{Node, NodeId, Op, Selector};
 use passlens_codegen::emit;
 use passlens_codegen::mir::VReg;
 
+use super::address::stack_address;
+use super::flags::{is_chain, set_boolean};
+use super::operands::{emit_arithmetic, number};
+use super::rows::TABLES;
 use crate::AArch64;
-use crate::immediates::is_arithmetic;
+use crate::constants::steps;
 use crate::instructions::Int;
-
-static VOCABULARY: Vocabulary = Vocabulary {
-    tables: &[Int::table],
-    functions: &[("twelve", |_, items| Some(is_arithmetic(items[0].number()?).into()))],
-    ..Vocabulary::EMPTY
-};
-
-static PATTERNS: Patterns = Patterns::new(
-    &VOCABULARY,
-    &[
-        ("add-immediate", "[i32,i64]: x + C => AddImm[32,64](x, C) if twelve(C)"),
-        ("add-negative", "[i32,i64]: x + C => SubImm[32,64](x, -C) if twelve(-C)"),
-        ("multiply-add", "[i32,i64]: x + (y * z) => Madd[32,64](y, z, x)"),
-        ("arithmetic", "[i32,i64]: x {+,-,*,&} y => {Add,Sub,Mul,And}[32,64](x, y)"),
-    ],
-);
+use crate::registers::{W, X};
 
 /// Puts a number in a general register.
 pub(crate) fn constant(s: &Selector, to: VReg, number: u64, bits: u32) {
-    let mut partial = s.temporary(s.env.lowering.register_class(passlens_codegen::dag::Vt::int(bits), false));
-    emit!(s, Int::MovImm32.of_bits(bits), partial, (number & 0xffff) as i64);
-    for shift in (16..bits).step_by(16) {
-        let next = if shift + 16 == bits { to } else { s.temporary(&crate::registers::X) };
-        emit!(s, Int::Movk32.of_bits(bits), next, partial, (number >> shift & 0xffff) as i64, i64::from(shift));
-        partial = next;
+    let steps = steps(number, bits);
+    let mut from = to;
+    for (done, step) in (1..).zip(&steps) {
+        let next = if done == steps.len() { to } else { s.temporary(if bits == 64 { &X } else { &W }) };
+        s.push(step.inst(next.into(), from.into(), if number >> 32 == 0 { 32 } else { bits }, s.origin()));
+        from = next;
+    }
+}
+
+/// A sum or difference of several limbs, with the carry going from each to the next.
+fn add_limbs(s: &Selector, id: NodeId, node: &Node) {
+    let (a, b) = node.operands.split_at(node.types.len());
+    let adds = node.op == Op::AddParts;
+    let first = if adds { [Int::Adds32, Int::Subs32] } else { [Int::Subs32, Int::Adds32] };
+    emit_arithmetic(s, first, &[s.result(id, 0).into(), a[0].into()], b[0]);
+    for index in 1..a.len() {
+        // Subtracting with a borrow is adding the complement with the carry.
+        let is_complemented = s.is_all_ones(b[index]);
+        let ops = if adds != is_complemented { [Int::Adcs32, Int::Adc32] } else { [Int::Sbcs32, Int::Sbc32] };
+        let op = ops[usize::from(index + 1 == a.len())].of_bits(node.ty().bits());
+        match is_complemented {
+            true => emit!(s, op, s.result(id, index), a[index], 0),
+            false => emit!(s, op, s.result(id, index), a[index], b[index]),
+        }
+    }
+}
+
+/// Whatever tests the overflow compares for itself, and `merge-compares` then makes one instruction of the two.
+fn overflowing(s: &Selector, id: NodeId, node: &Node) {
+    let (result, overflows) = (s.result(id, 0), s.result(id, 1));
+    if s.is_wanted(result) {
+        let adds = matches!(node.op, Op::SAddO | Op::UAddO);
+        let ops = if adds { [Int::Add32, Int::Sub32] } else { [Int::Sub32, Int::Add32] };
+        emit_arithmetic(s, ops, &[result.into(), node.operands[0].into()], node.operands[1]);
+    }
+    if s.is_wanted(overflows) {
+        set_boolean(s, overflows);
     }
 }
 
 impl AArch64 {
+    /// Also takes the comparisons and selects of scalar floats.
     pub(super) fn select_integer(&self, s: &Selector, id: NodeId, node: &Node) -> Option<()> {
-        if node.op == Op::Constant {
-            let result: Val = s.result(id, 0);
-            constant(s, s.def(result), s.constant(result)?.low_u64(), result.ty.bits());
-            return Some(());
+        let result = s.result(id, 0);
+        match node.op {
+            Op::Constant => constant(s, s.def(result), number(s, result)?, result.ty.bits()),
+            Op::AddParts | Op::SubParts => add_limbs(s, id, node),
+            Op::SAddO | Op::UAddO | Op::SSubO | Op::USubO => overflowing(s, id, node),
+            Op::ICmp | Op::FCmp | Op::ICmpParts => set_boolean(s, result),
+            op if op.is_bitwise() && is_chain(s, result) => set_boolean(s, result),
+            _ => return stack_address(s, result).or_else(|| TABLES.iter().find_map(|table| table.select(s, id))),
         }
-        PATTERNS.select(s, id)
+        Some(())
     }
 }

@@ -3,11 +3,15 @@
 mod address;
 mod atomics;
 mod calls;
+mod compare;
 mod flags;
 mod float;
 mod integer;
+mod operands;
+mod rows;
 mod symbols;
 mod vector;
+mod vocabulary;
 
 use passlens_codegen::dag::{Node, NodeId, Op, Selector};
 use passlens_codegen::emit;
@@ -39,7 +43,7 @@ impl AArch64 {
             Op::Undef | Op::Freeze | Op::Pin | Op::CopyToReg | Op::InlineAsm | Op::CallStart => return None,
             Op::LifetimeStart | Op::LifetimeEnd | Op::Unreachable => return None,
             _ if types.clone().any(|ty| ty.is_vector()) => return self.select_vector(s, id, node),
-            Op::ICmp | Op::FCmp | Op::Select => return self.select_conditional(s, id, node),
+            Op::ICmp | Op::FCmp | Op::Select => return self.select_integer(s, id, node),
             _ if types.any(|ty| ty.is_float()) => return self.select_float(s, id, node),
             _ => return self.select_integer(s, id, node),
         }
