@@ -5,7 +5,9 @@ pub mod emit;
 pub mod mir;
 pub mod pipeline;
 pub mod settings;
+mod system;
 mod target;
 
 pub use pipeline::{FunctionCompiler, Level, Options, Stage};
-pub use target::{Chosen, Machine, ObjectFormat, Secret, StackGuard, Target};
+pub use system::{ObjectFormat, System};
+pub use target::{Chosen, Machine, Secret, StackGuard, Target};

@@ -28,27 +28,6 @@ impl Chosen {
     }
 }
 
-/// The kind of object file that assembly is written for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum ObjectFormat {
-    Elf,
-    MachO,
-    Coff,
-}
-
-impl ObjectFormat {
-    pub fn of_triple(triple: &str) -> Self {
-        let has =
-            |words: &[&str]| triple.split('-').skip(1).any(|part| words.iter().any(|word| part.starts_with(word)));
-        match () {
-            _ if triple.ends_with("elf") => Self::Elf,
-            _ if has(&["apple", "darwin", "macos", "ios", "macho"]) => Self::MachO,
-            _ if has(&["windows", "uefi", "win32", "mingw"]) => Self::Coff,
-            _ => Self::Elf,
-        }
-    }
-}
-
 /// A machine to compile for: an architecture with one CPU's features.
 pub trait Target {
     fn triple(&self) -> &str;

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use passlens_codegen::settings::{self, Wish};
-use passlens_codegen::{Chosen, Target};
+use passlens_codegen::{Chosen, System, Target};
 use passlens_ir::{Attr, DataLayout, Diagnostic, GlobalId, IndexMap, Module, Type};
 
 use passlens_opt::OptLevel;
@@ -120,8 +120,8 @@ pub(crate) fn choose(module: &Module, options: &Options) -> Result<Choice, Diagn
 
     notices.splice(..0, system_notice(module, family, triple, &*target));
     notices.extend(relocation_notice(model, &*target));
-    let has_other_convention = ["windows", "uefi"].iter().any(|system| module.triple.contains(system));
-    let is_native = keeps_attributes && !has_other_convention;
+    let [own, chosen] = [&module.triple, target.triple()].map(|triple| family.convention_of(triple));
+    let is_native = keeps_attributes && (module.triple.is_empty() || own == chosen);
     Ok(Choice { name: family.name, target, others, is_native, level: OptLevel::O2, notices })
 }
 
@@ -167,10 +167,11 @@ fn mixed_notice(module: &Module, function: GlobalId, own: &Chosen, first: &Chose
 fn system_notice(module: &Module, family: &Family, triple: &str, target: &dyn Target) -> Option<Diagnostic> {
     let is_known =
         |triple| Family::of(triple).is_some_and(|own| own.name == family.name) && family.catalogue.knows_system(triple);
+    let is_same_system = System::of_triple(&module.triple) == System::of_triple(target.triple());
     let has_layout = !module.layout.text.is_empty();
     let runs = has_same_pointers(module, target) && !module.layout.big_endian;
     let made_for = match () {
-        _ if !module.triple.is_empty() && !is_known(&module.triple) => module.triple.clone(),
+        _ if !module.triple.is_empty() && !(is_known(&module.triple) && is_same_system) => module.triple.clone(),
         _ if has_layout && !(runs && has_same_alignments(module, target)) => {
             format!("the data layout \"{}\"", module.layout.text)
         }

@@ -1,7 +1,7 @@
 //! The targets, and the CPUs that each can be asked for.
 
 use passlens_codegen::settings::{Catalogue, Wish};
-use passlens_codegen::{Chosen, Target};
+use passlens_codegen::{Chosen, ObjectFormat, System, Target};
 use passlens_ir::{Diagnostic, Module};
 
 pub(crate) struct Family {
@@ -13,6 +13,8 @@ pub(crate) struct Family {
     pub create: fn(&Chosen) -> Box<dyn Target>,
     /// Whether one file can hold functions for different CPUs.
     pub mixes_cpus: bool,
+    /// Whether Apple's systems pass variable arguments in a way of their own.
+    has_apple_convention: bool,
     /// How the names of some intrinsics start, and the feature that their use asks for if nothing else names any.
     intrinsics: &'static [(&'static str, &'static str)],
 }
@@ -30,6 +32,7 @@ pub(crate) static FAMILIES: [Family; 5] = [
         catalogue: &passlens_x86::features::CATALOGUE,
         create: |chosen| Box::new(passlens_x86::X86::new(chosen)),
         mixes_cpus: true,
+        has_apple_convention: false,
         intrinsics: &[],
     },
     Family {
@@ -39,6 +42,7 @@ pub(crate) static FAMILIES: [Family; 5] = [
         catalogue: &passlens_aarch64::CATALOGUE,
         create: |chosen| Box::new(passlens_aarch64::AArch64::new(chosen)),
         mixes_cpus: true,
+        has_apple_convention: true,
         intrinsics: &[],
     },
     Family {
@@ -48,6 +52,7 @@ pub(crate) static FAMILIES: [Family; 5] = [
         catalogue: &passlens_arm::CATALOGUE,
         create: |chosen| Box::new(passlens_arm::Arm::new(chosen)),
         mixes_cpus: true,
+        has_apple_convention: false,
         intrinsics: &[("llvm.arm.mve.", "+mve")],
     },
     Family {
@@ -57,6 +62,7 @@ pub(crate) static FAMILIES: [Family; 5] = [
         catalogue: &passlens_amdgpu::CATALOGUE,
         create: |chosen| Box::new(passlens_amdgpu::Amdgpu::new(chosen)),
         mixes_cpus: false,
+        has_apple_convention: false,
         intrinsics: &[],
     },
     Family {
@@ -66,6 +72,7 @@ pub(crate) static FAMILIES: [Family; 5] = [
         catalogue: &passlens_bpf::CATALOGUE,
         create: |chosen| Box::new(passlens_bpf::Bpf::new(chosen)),
         mixes_cpus: true,
+        has_apple_convention: false,
         intrinsics: &[],
     },
 ];
@@ -91,6 +98,14 @@ impl Family {
 
     pub fn resembling(triple: &str) -> Option<&'static Self> {
         FAMILIES.iter().find(|family| family.architectures.iter().any(|start| triple.starts_with(start)))
+    }
+
+    /// The format whose systems have the same `va_list` as those of `triple`.
+    pub fn convention_of(&self, triple: &str) -> ObjectFormat {
+        match System::named_in(triple).format() {
+            ObjectFormat::MachO if !self.has_apple_convention => ObjectFormat::Elf,
+            format => format,
+        }
     }
 
     pub fn with_cpu(name: &str) -> Option<&'static Self> {

@@ -87,9 +87,19 @@ pub trait Lowering {
         &[]
     }
 
+    /// Whose linker and libraries the code is for.
+    fn system(&self) -> crate::System {
+        crate::System::Elf
+    }
+
     /// The name and convention of the routine that libgcc or the C library calls `name`, if there is one.
     fn library_routine(&self, name: &str) -> Option<(String, CallConv)> {
-        Some((name.into(), CallConv::C))
+        Some((self.system().routine(name)?, CallConv::C))
+    }
+
+    /// Whether the routines that convert between `half` and `float` or `double` take and give the half's bits.
+    fn converts_halves_as_bits(&self) -> bool {
+        false
     }
 
     /// Whether a cast to address space 0 still points at the same memory.

@@ -89,7 +89,13 @@ impl Writer<'_> {
 
     /// A directive whose last operand is a string.
     pub(super) fn quoted(&mut self, directive: &str, text: &[u8]) {
-        write!(self, "\t{directive} \"");
+        write!(self, "\t{directive} ");
+        self.string_literal(text);
+        self.push("\n");
+    }
+
+    pub(super) fn string_literal(&mut self, text: &[u8]) {
+        self.push("\"");
         for &byte in text {
             match byte {
                 b'"' => self.push("\\\""),
@@ -100,7 +106,7 @@ impl Writer<'_> {
                 _ => write!(self, "\\{byte:03o}"),
             }
         }
-        self.push("\"\n");
+        self.push("\"");
     }
 
     /// An address or an integer as an expression for the assembler.
@@ -127,6 +133,7 @@ impl Writer<'_> {
                     },
                     Op::Trunc | Op::PtrToInt | Op::PtrToAddr | Op::IntToPtr | Op::BitCast | Op::AddrSpaceCast => first,
                     Op::Add => format!("{first}+({})", self.expression(expr.operands[1])?),
+                    Op::Sub if let Some(own) = self.format.difference(self, expr.operands[0], expr.operands[1]) => own?,
                     Op::Sub => format!("{first}-({})", self.expression(expr.operands[1])?),
                     _ => return Err(unsupported()),
                 }

@@ -13,6 +13,8 @@ use crate::mir::{BlockId, Clause, Inst, MachineFunction};
 /// Pointer encodings: a signed 32-bit distance, to the thing itself or to a pointer to it.
 const RELATIVE: u8 = 0x1b;
 const INDIRECT_RELATIVE: u8 = 0x9b;
+/// A distance as wide as a pointer.
+const WIDE_RELATIVE: u8 = 0x10;
 const OMITTED: u8 = 0xff;
 const ULEB128: u8 = 0x01;
 
@@ -34,21 +36,11 @@ impl Writer<'_> {
         self.personality(func.global).is_some() && func.insts().any(|inst| inst.landing_pad().is_some())
     }
 
-    fn personality_pointer_name(&self, routine: GlobalId) -> Vec<u8> {
+    pub(super) fn personality_pointer_name(&self, routine: GlobalId) -> Vec<u8> {
         [b"DW.ref.", &self.raw_name(routine)[..]].concat()
     }
 
-    /// Writes the pointer through which unwind tables reach a personality routine; all objects share one.
-    pub(super) fn personality_pointer(&mut self, routine: GlobalId) {
-        let raw = self.personality_pointer_name(routine);
-        let name = quoted_if_needed(&raw);
-        let group = self.module.ctx.symbol(&raw);
-        self.section_directive(&[b".data.", &raw[..]].concat(), "aw", "progbits", Some(group));
-        writeln!(self, "\t.weak {name}\n\t.hidden {name}");
-        self.pointer_to(routine, &name);
-    }
-
-    fn pointer_to(&mut self, global: GlobalId, label: &str) {
+    pub(super) fn pointer_to(&mut self, global: GlobalId, label: &str) {
         let size = self.module.layout.pointer_bits(0) / 8;
         self.align(size.trailing_zeros());
         writeln!(self, "{label}:");
@@ -57,14 +49,16 @@ impl Writer<'_> {
 
     pub(super) fn name_exception_table(&mut self, func: &MachineFunction) {
         let Some(routine) = self.personality(func.global) else { return };
-        let pointer = quoted_if_needed(&self.personality_pointer_name(routine));
-        let number = self.function_number;
+        let [begin, table] = ["func_begin", "exception"].map(|kind| self.function_label(kind));
         if self.syntax.has_handler_data {
             let routine = self.name(routine);
-            return writeln!(self, ".Lfunc_begin{number}:\n\t.personality {routine}");
+            return writeln!(self, "{begin}:\n\t.personality {routine}");
         }
-        writeln!(self, ".Lfunc_begin{number}:\n\t.cfi_personality {INDIRECT_RELATIVE}, {pointer}");
-        writeln!(self, "\t.cfi_lsda {RELATIVE}, .Lexception{number}");
+        let (pointer, encoding) = match self.syntax.distance_to_pointer {
+            Some(_) => (self.name(routine), WIDE_RELATIVE),
+            None => (quoted_if_needed(&self.personality_pointer_name(routine)), RELATIVE),
+        };
+        writeln!(self, "{begin}:\n\t.cfi_personality {INDIRECT_RELATIVE}, {pointer}\n\t.cfi_lsda {encoding}, {table}");
     }
 
     /// Notes a call. For one with a landing pad, writes the label before it and returns the label to go after it.
@@ -84,39 +78,36 @@ impl Writer<'_> {
     }
 
     pub(super) fn exception_table(&mut self, func: &MachineFunction, sites: &[CallSite]) {
-        let number = self.function_number;
+        let [begin, table, header, types, sites_start, sites_end] =
+            ["func_begin", "exception", "header", "types", "sites", "sites_end"].map(|kind| self.function_label(kind));
         let mut actions = Actions::default();
         let first_actions: Vec<_> =
             sites.iter().map(|site| site.pad.map_or(0, |pad| actions.add(&func[pad].clauses))).collect();
         if self.syntax.has_handler_data {
             self.push("\t.handlerdata\n");
         } else {
-            self.section_beside(Section::EXCEPTIONS, Some(func.global));
+            self.section_beside(Section::Exceptions, Some(func.global));
         }
-        writeln!(self, "\t.p2align 2\n.Lexception{number}:\n\t.byte {OMITTED}");
+        writeln!(self, "\t.p2align 2\n{table}:\n\t.byte {OMITTED}");
         if actions.records.is_empty() {
             writeln!(self, "\t.byte {OMITTED}");
         } else {
-            writeln!(
-                self,
-                "\t.byte {INDIRECT_RELATIVE}\n\t.uleb128 .Ltypes{number}-.Lheader{number}\n.Lheader{number}:"
-            );
+            writeln!(self, "\t.byte {INDIRECT_RELATIVE}\n\t.uleb128 {types}-{header}\n{header}:");
         }
-        writeln!(self, "\t.byte {ULEB128}\n\t.uleb128 .Lsites_end{number}-.Lsites{number}\n.Lsites{number}:");
-        let begin = format!(".Lfunc_begin{number}");
+        writeln!(self, "\t.byte {ULEB128}\n\t.uleb128 {sites_end}-{sites_start}\n{sites_start}:");
         for (index, site) in sites.iter().enumerate() {
             let label = |kind, index: usize| self.local_label(kind, index as u32);
             let (start, end) = match site.pad {
                 Some(_) => (label("try", index), label("tried", index)),
                 None => (
                     if index == 0 { begin.clone() } else { label("tried", index - 1) },
-                    if index + 1 == sites.len() { format!(".Lfunc_end{number}") } else { label("try", index + 1) },
+                    if index + 1 == sites.len() { self.function_label("func_end") } else { label("try", index + 1) },
                 ),
             };
             let pad = site.pad.map_or("0".into(), |pad| format!("{}-{begin}", self.block_label(pad)));
             writeln!(self, "\t.uleb128 {start}-{begin}, {end}-{start}, {pad}, {}", first_actions[index]);
         }
-        writeln!(self, ".Lsites_end{number}:");
+        writeln!(self, "{sites_end}:");
         if !actions.records.is_empty() {
             self.caught_types(func, &actions);
         }
@@ -128,8 +119,8 @@ impl Writer<'_> {
             out.integer(4, &descriptor.map_or("0".into(), |descriptor| out.name(descriptor) + "(target2)"));
         };
         func.caught_types.iter().rev().for_each(|&descriptor| entry(self, descriptor));
-        let number = self.function_number;
-        writeln!(self, ".Ltypes{number}:");
+        let types = self.function_label("types");
+        writeln!(self, "{types}:");
         for &id in &actions.filters {
             entry(self, id.checked_sub(1).and_then(|index| func.caught_types[index as usize]));
         }
@@ -144,17 +135,18 @@ impl Writer<'_> {
             return self.relocated_types(func, actions);
         }
         for (index, descriptor) in func.caught_types.iter().enumerate().rev() {
-            self.integer(
-                4,
-                &descriptor.map_or("0".into(), |_| format!("{}-.", self.local_label("type", index as u32))),
-            );
+            let distance = |descriptor| match self.syntax.distance_to_pointer {
+                Some(suffix) => self.name(descriptor) + suffix,
+                None => self.local_label("type", index as u32) + "-.",
+            };
+            self.integer(4, &descriptor.map_or("0".into(), distance));
         }
-        let number = self.function_number;
-        writeln!(self, ".Ltypes{number}:");
+        let types = self.function_label("types");
+        writeln!(self, "{types}:");
         actions.filters.iter().for_each(|id| writeln!(self, "\t.uleb128 {id}"));
         for (index, descriptor) in (0..).zip(&func.caught_types) {
-            if let &Some(descriptor) = descriptor {
-                self.section_beside(Section::RELOCATED, Some(func.global));
+            if let Some(descriptor) = descriptor.filter(|_| self.syntax.distance_to_pointer.is_none()) {
+                self.section_beside(Section::Relocated, Some(func.global));
                 self.pointer_to(descriptor, &self.local_label("type", index));
             }
         }

@@ -4,9 +4,8 @@ use passlens_ir::listing::{Entity, Subject};
 use passlens_ir::{Diagnostic, IdSet, Listing, Origin};
 
 use super::exceptions::CallSite;
-use super::sections::Section;
 use super::{Writer, Written};
-use crate::mir::{BlockId, Generic, MachineFunction, Operand, Properties, SymbolKind};
+use crate::mir::{BlockId, Generic, Inst, MachineFunction, Operand, Properties, SymbolKind};
 use crate::pipeline::Context;
 
 /// A little under the average, with labels and directives.
@@ -29,10 +28,11 @@ pub fn function_assembly(func: &MachineFunction, cx: &Context, listing: Listing)
         out.name_exception_table(func);
     }
     let sites = out.blocks(func, cx)?;
-    let name = out.name(func.global);
-    let end = format!(".Lfunc_end{}", out.function_number);
-    writeln!(out, "{end}:\n\t.size {name}, {end}-{name}");
+    let end = out.function_label("func_end");
+    writeln!(out, "{end}:");
+    out.format.end_function(&mut out, func.global, &end);
     if has_cfi {
+        out.printer.unwinding_closing(&mut out, func);
         out.push("\t.cfi_endproc\n");
     }
     out.printer.function_footer(&mut out, func).map_err(fail)?;
@@ -46,18 +46,22 @@ pub fn function_assembly(func: &MachineFunction, cx: &Context, listing: Listing)
     Ok(out.listing)
 }
 
+fn may_end_at_label(func: &MachineFunction) -> bool {
+    let may_be_empty = |inst: &Inst| inst.has(Properties::META) || inst.is(Generic::InlineAsm);
+    func.layout.last().is_none_or(|&last| func[last].insts.iter().all(may_be_empty))
+}
+
 impl Writer<'_> {
     fn function_start(&mut self, func: &MachineFunction, cx: &Context) -> Written {
         let global = &self.module[func.global];
         let function = self.module.function(func.global);
         let (least, preferred) = self.syntax.function_align_log2;
         let usual = if cx.optimizes_for_size() { least } else { preferred };
-        self.section_of(func.global);
-        self.declare(func.global, "function");
+        self.format.begin_function(self, func.global)?;
         self.align(global.align.map_or(0, |align| align.log2()).max(usual.into()));
-        function.prefix.into_iter().try_for_each(|data| self.constant(data, 0))?;
+        function.prefix.into_iter().try_for_each(|data| self.format.function_prefix(self, func.global, data))?;
         self.printer.function_header(self, func);
-        self.listing.mark(Entity::Global, "", global.origin);
+        self.mark_global(func.global);
         let name = self.name(func.global);
         writeln!(self, "{name}:");
         // A block whose address is taken needs its label even if it was found to be unreachable.
@@ -93,6 +97,9 @@ impl Writer<'_> {
                 self.inst(func, block, position).map_err(|cause| cx.error(inst.origin, cause))?;
                 site.into_iter().for_each(|end| writeln!(self, "{end}:"));
             }
+        }
+        if let Some(filler) = self.syntax.filler.filter(|_| may_end_at_label(func)) {
+            writeln!(self, "\t{filler}");
         }
         self.listing.end_blocks();
         Ok(sites)
@@ -156,23 +163,19 @@ impl Writer<'_> {
         }
         for id in constants.iter() {
             let constant = &func.constants[id];
-            let size = func.constants[id].bytes.len();
-            if matches!(size, 4 | 8 | 16 | 32) && constant.align <= size as u64 {
-                self.mergeable_section(&format!("cst{size}"), "aM", size);
-            } else {
-                self.section_beside(Section::READ_ONLY, None);
-            }
+            self.format.constant_section(self, constant.bytes.len() as u64, constant.align);
             self.align(constant.align.max(1).trailing_zeros());
             self.label(&SymbolKind::Constant(id));
             self.bytes(&constant.bytes);
         }
         for id in tables.iter() {
             let name = self.symbol_name(&SymbolKind::JumpTable(id));
-            self.section_beside(Section::READ_ONLY, Some(func.global));
-            writeln!(self, "\t.p2align 2\n{name}:");
-            for &block in &func.jump_tables[id] {
-                self.integer(4, &format!("{}-{name}", self.block_label(block)));
-            }
+            self.format.jump_table(self, func.global, &|out| {
+                writeln!(out, "{name}:");
+                for &block in &func.jump_tables[id] {
+                    out.integer(4, &format!("{}-{name}", out.block_label(block)));
+                }
+            });
         }
     }
 }

@@ -11,10 +11,9 @@ use crate::pipeline::Options;
 pub fn stands_alone(module: &Module, target: &dyn Target, options: &Options, function: GlobalId) -> bool {
     let body = module.body(function);
     let mut constants = body.all_insts().flat_map(|inst| body[inst].operands()).filter_map(|value| value.as_const());
-    // A named section's flags suit all that is in it.
-    let is_in_named_section = Writer::new(module, target, options).named_section(&module[function]).is_some();
+    let out = Writer::new(module, target, options);
     !target.plans_whole_module()
-        && !is_in_named_section
+        && !out.format.rests_on_others(&out, function)
         && !constants.any(|constant| names_foreign_block(&module.ctx, constant, function))
 }
 

@@ -62,7 +62,7 @@ impl Writer<'_> {
                 "$" | "|" => self.push(reference),
                 ":uid" => self.push(unique),
                 ":comment" => self.push(self.syntax.comment),
-                ":private" => self.push(".L"),
+                ":private" => self.push(self.syntax.private_prefix),
                 _ => self.asm_reference(inst, asm, reference)?,
             }
         }

@@ -1,14 +1,19 @@
-//! Prints assembly for ELF. Sections, symbols and data are the same on every target; a [`Printer`] adds the operands.
+//! Prints assembly. A `Format` spells the sections and symbols of its kind of object file on every target, and a
+//! [`Printer`] adds the operands.
 //!
 //! A module's assembly is its header, its functions in any order, and its footer. Each part sets its own section and
 //! numbers its labels by its own function, so no part depends on another having been printed.
 
+mod coff;
 mod data;
+mod elf;
 mod exceptions;
+mod format;
 mod function;
 mod independence;
 mod inline_asm;
 mod lines;
+mod mach_o;
 mod module;
 mod sections;
 mod writer;
@@ -18,15 +23,27 @@ pub use independence::stands_alone;
 pub use lines::{LineTable, SourcePositions};
 pub use module::{functions_to_compile, gets_code, module_footer, module_header};
 pub use sections::Section;
-pub use writer::Writer;
+pub use writer::{IMPORT_POINTER, REFERENCE_POINTER, Writer};
 
+use crate::ObjectFormat;
 use crate::mir::{Inst, MachineFunction, Operand, OperandDesc};
 
 /// Success, or a sentence on what cannot be written in assembly.
 pub type Written = Result<(), String>;
 
-/// The few ways in which ELF assemblers differ.
+/// The few ways in which assemblers differ.
 pub struct Syntax {
+    pub format: ObjectFormat,
+    /// How a label starts that the object file does not keep.
+    pub private_prefix: &'static str,
+    /// What goes before a name of C.
+    pub global_prefix: &'static str,
+    /// Whether a relocation always names a symbol, so that the labels of data must reach the linker.
+    pub relocates_by_symbol: bool,
+    /// What follows a name in data to give the distance to a pointer to it, if the linker makes such pointers.
+    pub distance_to_pointer: Option<&'static str>,
+    /// The instruction that ends a function whose last label has no code, if that label would pass for the next symbol's.
+    pub filler: Option<&'static str>,
     pub comment: &'static str,
     /// What comes before `function` and `progbits`: `@`, or `%` where `@` starts a comment.
     pub type_prefix: char,
@@ -49,6 +66,12 @@ pub struct Syntax {
 
 impl Syntax {
     pub const ELF: Self = Self {
+        format: ObjectFormat::Elf,
+        private_prefix: ".L",
+        global_prefix: "",
+        relocates_by_symbol: false,
+        distance_to_pointer: None,
+        filler: None,
         comment: "#",
         type_prefix: '@',
         integers: [".byte", ".short", ".long", ".quad"],
@@ -59,6 +82,16 @@ impl Syntax {
         has_tables_in_rodata: true,
         has_stack_note: false,
     };
+
+    pub const MACH_O: Self = Self {
+        format: ObjectFormat::MachO,
+        private_prefix: "L",
+        global_prefix: "_",
+        has_dwarf_unwinding: true,
+        ..Self::ELF
+    };
+
+    pub const COFF: Self = Self { format: ObjectFormat::Coff, ..Self::ELF };
 }
 
 pub trait Printer {
@@ -98,6 +131,9 @@ pub trait Printer {
 
     /// Directives between the function's label and its code.
     fn function_opening(&self, _out: &mut Writer) {}
+
+    /// Directives just before `.cfi_endproc`.
+    fn unwinding_closing(&self, _out: &mut Writer, _func: &MachineFunction) {}
 
     /// Directives after everything that belongs to the function, its tables included.
     fn function_closing(&self, _out: &mut Writer) {}

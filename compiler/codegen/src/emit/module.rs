@@ -1,9 +1,9 @@
 //! What a module's assembly has besides its functions: variables, aliases, constructors and weak references.
 
 use passlens_ir::listing::Entity;
-use passlens_ir::{Const, Diagnostic, GlobalId, GlobalKind, IndexSet, Linkage, Listing, Module};
+use passlens_ir::{Const, Diagnostic, GlobalId, GlobalKind, Linkage, Listing, Module};
 
-use super::sections::Section;
+use super::format::{Contents, Moment, Routine};
 use super::{Writer, Written};
 use crate::pipeline::Options;
 use crate::target::Target;
@@ -19,6 +19,7 @@ pub fn gets_code(module: &Module, function: GlobalId) -> bool {
 
 pub fn module_header(module: &Module, target: &dyn Target, options: &Options) -> Listing {
     let mut out = Writer::new(module, target, options);
+    out.format.module_header(&mut out);
     out.printer.module_header(&mut out);
     for &line in &module.module_asm {
         writeln!(out, "{}", module.ctx.text(line));
@@ -37,27 +38,17 @@ pub fn module_footer(module: &Module, target: &dyn Target, options: &Options) ->
                 .at_origin(&module.ctx, global.origin)
         })?;
     }
-    if out.syntax.has_dwarf_unwinding {
-        let personalities = functions_to_compile(module).filter_map(|id| out.personality(id));
-        personalities.collect::<IndexSet<_>>().into_iter().for_each(|routine| out.personality_pointer(routine));
-    }
     out.printer.module_footer(&mut out).map_err(Diagnostic::error)?;
-    if out.syntax.has_stack_note {
-        out.section_directive(b".note.GNU-stack", "", "progbits", None);
-    }
+    out.format.module_footer(&mut out);
     Ok(out.listing)
 }
 
-impl Writer<'_> {
+impl<'a> Writer<'a> {
     fn global(&mut self, id: GlobalId) -> Written {
         let global = &self.module[id];
         if global.is_declaration() || global.linkage == Linkage::AvailableExternally {
-            if global.linkage == Linkage::ExternWeak {
-                let name = self.name(id);
-                writeln!(self, "\t.weak {name}");
-            }
             if !self.module.name_of(id).starts_with("llvm.") {
-                self.visibility(id);
+                self.format.undefined(self, id);
             }
             if global.variable().is_some() {
                 self.printer.special_variable(self, id);
@@ -68,17 +59,11 @@ impl Writer<'_> {
         match (&global.kind, &*self.module.name_of(id)) {
             (GlobalKind::Function(_), _) | (_, "llvm.used" | "llvm.compiler.used") => Ok(()),
             _ if is_metadata => Ok(()),
-            (GlobalKind::Variable(variable), "llvm.global_ctors") => {
-                self.routines(variable.init, Section::CONSTRUCTORS)
-            }
-            (GlobalKind::Variable(variable), "llvm.global_dtors") => self.routines(variable.init, Section::DESTRUCTORS),
+            (GlobalKind::Variable(variable), "llvm.global_ctors") => self.routines(variable.init, Moment::Start),
+            (GlobalKind::Variable(variable), "llvm.global_dtors") => self.routines(variable.init, Moment::Exit),
             (GlobalKind::Variable(_), _) if self.printer.special_variable(self, id) => Ok(()),
             (GlobalKind::Variable(variable), _) => variable.init.map_or(Ok(()), |init| self.variable(id, init)),
-            (&GlobalKind::IFunc(resolver), _) => self.alias(id, resolver, "gnu_indirect_function"),
-            (&GlobalKind::Alias(aliasee), _) => {
-                let is_function = self.module.ctx.signature(global.value_type).is_some();
-                self.alias(id, aliasee, if is_function { "function" } else { "object" })
-            }
+            (&(GlobalKind::IFunc(target) | GlobalKind::Alias(target)), _) => self.format.alias(self, id, target),
         }
     }
 
@@ -88,59 +73,76 @@ impl Writer<'_> {
         if !layout.has_fixed_size(global.value_type) {
             return Err("its type has no fixed size".into());
         }
-        let name = self.name(id);
         let size = layout.alloc_size(global.value_type);
         let align = global.align.unwrap_or_else(|| layout.preferred_align(global.value_type));
         self.push("\n");
-        if global.linkage == Linkage::Common && global.thread_local.is_none() && self.named_section(global).is_none() {
-            self.visibility(id);
-            self.listing.mark(Entity::Global, "", global.origin);
-            writeln!(self, "\t.comm {name},{},{}", size.max(1), align.bytes());
-            return Ok(());
-        }
-        self.section_of(id);
-        self.declare(id, "object");
-        self.align(align.log2());
-        self.listing.mark(Entity::Global, "", global.origin);
-        writeln!(self, "{name}:");
-        self.constant(init, size)?;
-        writeln!(self, "\t.size {name}, {size}");
-        Ok(())
+        self.format.variable(self, id, Contents { init, size, align })
     }
 
-    fn alias(&mut self, id: GlobalId, target: Const, kind: &str) -> Written {
-        let name = self.name(id);
-        let value = self.expression(target)?;
-        let ty = self.module[id].value_type;
-        self.declare(id, kind);
-        self.listing.mark(Entity::Global, "", self.module[id].origin);
-        writeln!(self, "\t.set {name}, {value}");
-        if kind == "object" && self.module.layout.has_fixed_size(ty) {
-            let size = self.module.layout.alloc_size(ty);
-            writeln!(self, "\t.size {name}, {size}");
-        }
-        Ok(())
-    }
-
-    /// Writes `llvm.global_ctors` or `llvm.global_dtors`, whose entries are a priority, a function and maybe a global
-    /// that the entry must be dropped with.
-    fn routines(&mut self, list: Option<Const>, Section(base, flags, kind): Section) -> Written {
-        const DEFAULT_PRIORITY: u64 = 65535;
+    /// Writes `llvm.global_ctors` or `llvm.global_dtors`.
+    fn routines(&mut self, list: Option<Const>, moment: Moment) -> Written {
         let ctx = &*self.module.ctx;
+        let mut routines = Vec::new();
         for &entry in list.map_or(&[][..], |list| ctx.const_operands(list)) {
-            let &[priority, routine, ref key @ ..] = ctx.const_operands(entry) else { continue };
-            let key = key.first().and_then(|&key| ctx.as_global(key)).map(|key| &self.module[key]);
-            if ctx.is_zero(routine) || key.is_some_and(|key| key.is_declaration()) {
-                continue;
+            let &[priority, address, ref key @ ..] = ctx.const_operands(entry) else { continue };
+            let key = key.first().and_then(|&key| ctx.as_global(key));
+            if !ctx.is_zero(address) && !key.is_some_and(|key| self.module[key].is_declaration()) {
+                let priority = ctx.as_int(priority).map_or(Routine::DEFAULT_PRIORITY, |priority| priority.low_u64());
+                routines.push(Routine { priority, address, key });
             }
-            let priority =
-                ctx.as_int(priority).map(|priority| priority.low_u64()).filter(|&given| given != DEFAULT_PRIORITY);
-            let name = priority.map_or(base.into(), |priority| format!("{base}.{priority:05}"));
-            let size = self.module.layout.alloc_size(ctx.const_type(routine));
-            self.section_directive(name.as_bytes(), flags, kind, key.and_then(|key| key.comdat));
-            self.align(size.trailing_zeros());
-            self.constant(routine, size)?;
         }
+        self.format.routines(self, moment, routines)
+    }
+
+    /// Whether the linker is left to make room for the variable.
+    pub(super) fn is_common(&self, id: GlobalId) -> bool {
+        let global = &self.module[id];
+        global.linkage == Linkage::Common && global.thread_local.is_none() && self.named_section(global).is_none()
+    }
+
+    /// Says that the next line defines `id`.
+    pub(super) fn mark_global(&mut self, id: GlobalId) {
+        self.listing.mark(Entity::Global, "", self.module[id].origin);
+    }
+
+    pub(super) fn symbol_directive(&mut self, directive: &str, id: GlobalId) {
+        let name = self.name(id);
+        writeln!(self, "\t{directive} {name}");
+    }
+
+    pub(super) fn globl_or_weak(&mut self, id: GlobalId) {
+        match self.module[id].linkage {
+            Linkage::Private | Linkage::Internal => {}
+            Linkage::External | Linkage::Appending => self.symbol_directive(".globl", id),
+            _ => self.symbol_directive(".weak", id),
+        }
+    }
+
+    pub(super) fn labelled_contents(&mut self, id: GlobalId, label: &str, contents: Contents) -> Written {
+        self.align(contents.align.log2());
+        self.mark_global(id);
+        writeln!(self, "{label}:");
+        self.constant(contents.init, contents.size)
+    }
+
+    pub(super) fn set_alias(&mut self, id: GlobalId, target: Const) -> Written {
+        let (name, value) = (self.name(id), self.expression(target)?);
+        self.mark_global(id);
+        writeln!(self, "\t.set {name}, {value}");
         Ok(())
+    }
+
+    pub(super) fn aligned_pointer(&mut self, address: Const) -> Written {
+        let size = self.module.layout.alloc_size(self.module.ctx.const_type(address));
+        self.align(size.trailing_zeros());
+        self.constant(address, size)
+    }
+
+    /// The words of each entry of `llvm.linker.options`.
+    pub(super) fn linker_options(&self) -> Vec<Vec<&'a [u8]>> {
+        let ctx = &*self.module.ctx;
+        let lists = self.module.named_metadata.iter().filter(|&(&name, _)| ctx.bytes(name) == b"llvm.linker.options");
+        let words = |&option| ctx.node(option).items().filter_map(|word| word.as_text(ctx)).collect();
+        lists.flat_map(|(_, options)| options).map(words).collect()
     }
 }

@@ -1,16 +1,25 @@
 //! The output, with what is needed to spell symbols, labels and instructions.
 
-use passlens_ir::{GlobalId, Linkage, Listing, Module, Name};
+use passlens_ir::{GlobalId, Listing, Module, Name};
 
+use super::format::{self, Format};
 use super::{Printer, Syntax, Written};
+use crate::System;
 use crate::mir::{BlockId, Inst, Operand, Piece, SymbolKind, SymbolRef};
 use crate::pipeline::Options;
 use crate::target::Target;
+
+/// In place of a relocation, these ask for one of COFF's pointers to the symbol: the loader's for what a DLL exports,
+/// or one that the end of the file defines.
+pub const IMPORT_POINTER: &str = "__imp_";
+pub const REFERENCE_POINTER: &str = ".refptr.";
 
 pub struct Writer<'a> {
     pub module: &'a Module,
     pub printer: &'a dyn Printer,
     pub syntax: &'static Syntax,
+    pub(super) format: &'static dyn Format,
+    pub(super) triple: &'a str,
     pub options: Options,
     pub other_dialect: bool,
     pub listing: Listing,
@@ -26,11 +35,17 @@ impl<'a> Writer<'a> {
             module,
             printer,
             syntax: printer.syntax(),
+            format: format::of(printer.syntax().format),
+            triple: target.triple(),
             options: *options,
             other_dialect,
             listing: Listing::default(),
             function_number: 0,
         }
+    }
+
+    pub fn system(&self) -> System {
+        System::of_triple(self.triple)
     }
 
     pub fn push(&mut self, text: &str) {
@@ -65,7 +80,7 @@ impl<'a> Writer<'a> {
 
     /// The global's name in the object file.
     pub fn raw_name(&self, global: GlobalId) -> Vec<u8> {
-        let prefix: &[u8] = if self.module[global].linkage == Linkage::Private { b".L" } else { b"" };
+        let prefix = self.format.name_prefix(self, global).as_bytes();
         match self.module[global].name {
             // A leading 1 asks for the rest of the name exactly as it is.
             Name::Text(name) => match self.module.ctx.bytes(name) {
@@ -87,7 +102,12 @@ impl<'a> Writer<'a> {
 
     /// A label that is private to this function, such as `.LBB0_3`.
     pub fn local_label(&self, kind: &str, number: u32) -> String {
-        format!(".L{kind}{}_{number}", self.function_number)
+        format!("{}{kind}{}_{number}", self.syntax.private_prefix, self.function_number)
+    }
+
+    /// A label of which a function has one, such as `.Lfunc_end0`.
+    pub fn function_label(&self, kind: &str) -> String {
+        format!("{}{kind}{}", self.syntax.private_prefix, self.function_number)
     }
 
     pub fn block_label(&self, block: BlockId) -> String {
@@ -95,7 +115,8 @@ impl<'a> Writer<'a> {
     }
 
     pub(super) fn push_block_label(&mut self, block: BlockId) {
-        self.push(".LBB");
+        self.push(self.syntax.private_prefix);
+        self.push("BB");
         self.number(self.function_number.into());
         self.push("_");
         self.number(block.0.into());
@@ -104,14 +125,21 @@ impl<'a> Writer<'a> {
     pub fn symbol_name(&self, kind: &SymbolKind) -> String {
         match *kind {
             SymbolKind::Global(global) => self.name(global),
-            SymbolKind::External(ref name) => quoted_if_needed(name.as_bytes()),
+            SymbolKind::External(ref name) => quoted_if_needed([self.syntax.global_prefix, name].concat().as_bytes()),
+            SymbolKind::Constant(constant) if self.syntax.relocates_by_symbol => {
+                format!("lCPI{}_{}", self.function_number, constant.0)
+            }
             SymbolKind::Constant(constant) => self.local_label("CPI", constant.0),
             SymbolKind::JumpTable(table) => self.local_label("JTI", table.0),
             SymbolKind::Label(number) => self.local_label("tmp", number),
             SymbolKind::BlockAddress(function, block) => match self.module[function].body() {
                 Some(body) if body.contains_block(block) => {
                     let place = body.blocks().take_while(|&other| other != block).count();
-                    format!(".Laddress{}_{place}", self.module.place_of_definition(function))
+                    format!(
+                        "{}address{}_{place}",
+                        self.syntax.private_prefix,
+                        self.module.place_of_definition(function)
+                    )
                 }
                 // Nothing can jump to a block that was deleted, so any address that is not null will do.
                 _ => self.name(function),
@@ -122,8 +150,12 @@ impl<'a> Writer<'a> {
     /// Writes a symbol with its relocation, and its offset plus `extra`.
     pub fn symbol(&mut self, symbol: &SymbolRef, extra: i64) {
         let name = self.symbol_name(&symbol.kind);
-        let parts =
-            if symbol.relocation.ends_with(':') { [symbol.relocation, &name] } else { [&name, symbol.relocation] };
+        let parts = match symbol.relocation {
+            IMPORT_POINTER | REFERENCE_POINTER if name.starts_with('"') => ["\"", symbol.relocation, &name[1..]],
+            IMPORT_POINTER | REFERENCE_POINTER => ["", symbol.relocation, &name],
+            prefix if prefix.ends_with(':') => ["", prefix, &name],
+            suffix => ["", &name, suffix],
+        };
         self.listing.text.extend(parts);
         let offset = symbol.offset.wrapping_add(extra);
         if offset != 0 {

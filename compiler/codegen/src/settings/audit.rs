@@ -7,7 +7,7 @@ use passlens_ir::{
     Module, Origin, Symbol,
 };
 
-use super::shared::{CONSEQUENCES, DEMANDING_METADATA, SUPPORT};
+use super::shared::{CONSEQUENCES, DEMANDING_METADATA, SUPPORT, of_format};
 use super::{Accepted, Support, notice};
 use crate::Target;
 
@@ -91,7 +91,8 @@ impl Audit<'_> {
         // The lists have spaces between their names, so they spell a space within one as a question mark.
         let name = name.replace(' ', "?");
         let own = self.target.support();
-        let is_listed = [&SUPPORT, own].iter().any(|support| kind.list(support).allows(&name, value));
+        let format = of_format(self.target.printer().syntax().format);
+        let is_listed = [&SUPPORT, own, format].iter().any(|support| kind.list(support).allows(&name, value));
         if !is_listed || own.exceptions.allows(&name, value) {
             self.report(kind.noun(), &name, &written());
         }

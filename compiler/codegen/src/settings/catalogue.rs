@@ -3,6 +3,7 @@
 use passlens_ir::Diagnostic;
 
 use super::{Names, notice};
+use crate::System;
 
 /// A bit for each feature that a target tells apart.
 pub type FeatureSet = u64;
@@ -243,6 +244,8 @@ impl Catalogue {
         let words: Vec<_> = triple.split('-').skip(1).filter(|word| !word.is_empty()).collect();
         let is_known = |word: &&str| self.systems.has(word);
         let has_vendor = words.len() > 1 && !is_known(&words[0]);
-        words[usize::from(has_vendor)..].iter().all(is_known)
+        // Such as Windows with ELF files.
+        let is_mixed = System::named_in(triple) != System::of_triple(triple) && !triple.contains("-none");
+        !is_mixed && words[usize::from(has_vendor)..].iter().all(is_known)
     }
 }

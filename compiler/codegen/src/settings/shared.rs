@@ -1,6 +1,7 @@
 //! The requests that every target accepts, and what is missed when some of the others are left out.
 
 use super::{Accepted, Names, Support};
+use crate::ObjectFormat;
 
 pub(super) const SUPPORT: Support = Support {
     function_attributes: Accepted::new(
@@ -44,6 +45,21 @@ pub(super) const SUPPORT: Support = Support {
     ..Support::NONE
 };
 
+/// What an object format adds.
+pub(super) fn of_format(format: ObjectFormat) -> &'static Support {
+    const COFF: Support = Support { metadata: Accepted::new("llvm.linker.options", ""), ..Support::NONE };
+    const MACH_O: Support = Support {
+        function_attributes: Accepted::new("", "darwin-stkchk-strong-link objc_arc_inert"),
+        variable_attributes: Accepted::new("", "objc_arc_inert"),
+        ..COFF
+    };
+    match format {
+        ObjectFormat::Elf => &Support::NONE,
+        ObjectFormat::MachO => &MACH_O,
+        ObjectFormat::Coff => &COFF,
+    }
+}
+
 /// Instructions' other metadata only promises or hints.
 pub(super) const DEMANDING_METADATA: Names = Names("pcsections callee_type make.implicit");
 
@@ -64,6 +80,7 @@ pub(super) const CONSEQUENCES: &[(Names, &str)] = &[
     (Names("instrument-function-*"), "the hook is not called"),
     (Names("save-fp"), "the handler does not save the float registers that a call may change"),
     (Names("funclet"), "exceptions are not handled as on Windows"),
+    (Names("CodeView"), "the line table is DWARF's, which Microsoft's debuggers do not read"),
     (Names("trap-func-name"), "a trap is an instruction, not a call"),
     (Names("function-instrument xray-*"), "there are no XRay sleds"),
     (Names("Code?Model Large?Data?Threshold code_model"), "code and data must lie within reach, as in the small code model"),

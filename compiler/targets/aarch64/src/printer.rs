@@ -18,6 +18,16 @@ static ELF: Syntax = Syntax {
     ..Syntax::ELF
 };
 
+static MACH_O: Syntax = Syntax {
+    comment: ";",
+    relocations: &["@PAGE", "@PAGEOFF", "@GOTPAGE", "@GOTPAGEOFF", "@TLVPPAGE", "@TLVPPAGEOFF"],
+    relocates_by_symbol: true,
+    distance_to_pointer: Some("@GOT-."),
+    filler: Some("brk #1"),
+    function_align_log2: (2, 2),
+    ..Syntax::MACH_O
+};
+
 fn physical(reg: Option<&RegOperand>) -> Result<PhysReg, String> {
     Ok(reg.and_then(RegOperand::phys).ok_or("a register is still virtual")?)
 }
@@ -80,7 +90,7 @@ fn immediate(out: &mut Writer, value: i64, desc: &OperandDesc, modifier: &str) {
 
 impl Printer for AArch64 {
     fn syntax(&self) -> &'static Syntax {
-        &ELF
+        if self.features.is_apple { &MACH_O } else { &ELF }
     }
 
     fn inst(

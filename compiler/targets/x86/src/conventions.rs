@@ -25,6 +25,7 @@ const fn and_vectors<const N: usize>(general: &[PhysReg], bytes: u8) -> [PhysReg
 const SAVED: &[PhysReg] = &[RBP, R15, R14, R13, R12, RBX];
 const SWIFT_TAIL_SAVED: &[PhysReg] = &[RBP, R15, R12, RBX];
 const MOST_SAVED: &[PhysReg] = &[RBP, R15, R14, R13, R12, RBX, R10, R9, R8, RDI, RSI, RDX, RCX, RAX];
+const THREAD_LOCAL_SAVED: &[PhysReg] = &[RBP, R15, R14, R13, R12, RBX, R11, R10, R9, R8, RSI, RDX, RCX];
 const ALL_SAVED: [[PhysReg; 30]; 2] = [and_vectors(MOST_SAVED, 16), and_vectors(MOST_SAVED, 32)];
 const COLD_SAVED: [PhysReg; 30] =
     and_vectors(&[RBP, R15, R14, R13, R12, RBX, R11, R10, R9, R8, RDI, RSI, RDX, RCX], 16);
@@ -119,6 +120,9 @@ const WINDOWS: Convention = Convention {
     ..SYSTEM_V
 };
 
+/// That of the functions through which C++ reaches its thread-local variables on Apple's systems.
+const CXX_FAST_TLS: CallConv = CallConv(17);
+
 /// Conventions that belong to 32-bit x86, ARM or a GPU mean nothing here, and count as the C one.
 fn is_foreign(conv: CallConv) -> bool {
     matches!(conv.0, 64..=68 | 70..=72 | 75 | 76 | 97) || conv == CallConv::AMDGPU_KERNEL
@@ -144,6 +148,8 @@ impl X86 {
             CallConv::PRESERVE_MOST => PRESERVE_MOST,
             CallConv::PRESERVE_ALL => Convention { saved: &all[width], clobbers: &ALL_CLOBBERS, ..PRESERVE_MOST },
             CallConv::COLD => Convention { saved: &COLD_SAVED, clobbers: &COLD_CLOBBERS, ..SYSTEM_V },
+            // Callers rely on no more than usual.
+            CXX_FAST_TLS => Convention { saved: THREAD_LOCAL_SAVED, ..SYSTEM_V },
             CallConv::WIN64 => WINDOWS,
             CallConv::X86_INTERRUPT if declared.is_definition => Convention { saved: &everything[width], ..SYSTEM_V },
             conv if is_foreign(conv) => SYSTEM_V,

@@ -48,9 +48,12 @@ pub static CATALOGUE: Catalogue = Catalogue {
         Gap::with(TAGGED_GLOBALS, "the addresses of globals have no tags"),
         Gap { off: LONG_MODE, ..Gap::with(NARROW_MODE, "this is 64-bit code") },
     ],
-    cpu_for_triple: |_, _| CPUS[0],
+    cpu_for_triple: |triple, _| if triple.starts_with("x86_64h") { Cpu::new("haswell", V3) } else { CPUS[0] },
     features_of_triple: |_| 0,
-    systems: Names("unknown pc none elf linux gnu musl"),
+    systems: Names(
+        "unknown pc none elf linux gnu musl apple darwin* macos* ios* tvos* watchos* driverkit* simulator macabi
+         windows win32 msvc* mingw32 uefi",
+    ),
 };
 
 const CPUS: &[Cpu] = &[

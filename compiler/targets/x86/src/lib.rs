@@ -13,13 +13,14 @@ pub mod registers;
 mod select;
 mod settings;
 mod stack_guard;
+mod symbols;
 
 use passlens_codegen::dag::{Lowering, MeasuredCosts, Vt};
 use passlens_codegen::emit::Printer;
 use passlens_codegen::mir::{Inst, Opcode};
 use passlens_codegen::pipeline::Hook;
 use passlens_codegen::settings::{FeatureSet, Support};
-use passlens_codegen::{Chosen, Machine, Stage, Target};
+use passlens_codegen::{Chosen, Machine, ObjectFormat, Stage, System, Target};
 use passlens_ir::{AtomicOrdering, Body, InstData, Module, Op};
 use passlens_opt::CostModel;
 
@@ -29,6 +30,8 @@ use self::instructions::Sse;
 pub struct X86 {
     cpu: &'static str,
     features: FeatureSet,
+    triple: String,
+    system: System,
     /// Its triple names no operating system, so there is no C library to set up `fs`.
     is_bare_metal: bool,
     types: Vec<Vt>,
@@ -41,10 +44,18 @@ impl X86 {
         // With neither float unit, there is no other way to pass a float.
         let is_soft = chosen.features & SOFT_FLOAT != 0 || chosen.features & (X87 | features::SSE) == 0;
         let features = if is_soft { chosen.features & !features::FLOAT_UNITS | SOFT_FLOAT } else { chosen.features };
-        let is_bare_metal =
-            chosen.triple.contains('-') && CATALOGUE.knows_system(&chosen.triple) && !chosen.triple.contains("linux");
+        let is_known = chosen.triple.contains('-') && CATALOGUE.knows_system(&chosen.triple);
+        let system = if is_known { System::of_triple(&chosen.triple) } else { System::Elf };
+        let is_bare_metal = is_known && system == System::Elf && !chosen.triple.contains("linux");
+        let triple = match system {
+            System::Elf if is_bare_metal => "x86_64-unknown-none-elf",
+            System::Elf => "x86_64-unknown-linux-gnu",
+            _ => &chosen.triple,
+        };
         Self {
             cpu: chosen.cpu,
+            triple: triple.into(),
+            system,
             is_bare_metal,
             features,
             types: lower::legal_types(features),
@@ -65,7 +76,7 @@ impl X86 {
 
 impl Target for X86 {
     fn triple(&self) -> &str {
-        if self.is_bare_metal { "x86_64-unknown-none-elf" } else { "x86_64-unknown-linux-gnu" }
+        &self.triple
     }
 
     fn cpu(&self) -> &str {
@@ -73,7 +84,11 @@ impl Target for X86 {
     }
 
     fn data_layout(&self) -> &'static str {
-        "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128"
+        match self.system.format() {
+            ObjectFormat::Elf => "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128",
+            ObjectFormat::MachO => "e-m:o-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128",
+            ObjectFormat::Coff => "e-m:w-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128",
+        }
     }
 
     fn cost_model(&self) -> &dyn CostModel {

@@ -1,14 +1,16 @@
-//! The stack protector's instructions. The C library keeps the secret in each thread's control block, and
-//! without one it is a variable. The module's flags can name another place.
+//! The stack protector's instructions. Linux's C library keeps the secret in each thread's control block, and
+//! elsewhere it is a variable. The module's flags can name another place.
 
+use passlens_codegen::emit::REFERENCE_POINTER;
 use passlens_codegen::mir::{Address, BlockId, Inst, MachineFunction, MemoryAccess, SlotId, SymbolRef, VReg};
-use passlens_codegen::{Secret, StackGuard, inst};
+use passlens_codegen::{Secret, StackGuard, System, inst};
 use passlens_ir::Origin;
 
 use crate::X86;
 use crate::conventions::SYSV_CLOBBERS;
 use crate::instructions::{Condition, Op};
 use crate::registers::{FS, GR64, GS};
+use crate::symbols::through_stub;
 
 const USUAL_OFFSET: i64 = 40;
 
@@ -17,9 +19,14 @@ fn load_secret(x86: &X86, func: &mut MachineFunction, place: &Secret) -> (VReg, 
     let origin = func.origin;
     let mut insts = Vec::new();
     let segment = if place.register.as_deref().map_or(place.is_in_kernel, |name| name == "gs") { GS } else { FS };
+    let is_global = place.is_global.unwrap_or(x86.is_bare_metal || x86.system != System::Elf);
+    let variable =
+        SymbolRef::external(if x86.system == System::Msvc { "__security_cookie" } else { Secret::USUAL_SYMBOL });
     let address = match &place.symbol {
-        _ if place.is_global.unwrap_or(x86.is_bare_metal) => {
-            let entry = SymbolRef::external(Secret::USUAL_SYMBOL).with_relocation("@GOTPCREL");
+        _ if is_global && matches!(x86.system, System::Msvc | System::Uefi) => Address::pc_relative(variable),
+        _ if is_global => {
+            let entry =
+                variable.with_relocation(if x86.system == System::MinGw { REFERENCE_POINTER } else { "@GOTPCREL" });
             let pointer = func.new_vreg(&GR64);
             insts.push(
                 inst!(origin, Op::Mov64, pointer, Address::pc_relative(entry)).with_memory(MemoryAccess::ORDERED),
@@ -48,7 +55,7 @@ impl StackGuard for X86 {
     }
 
     fn fail(&self, origin: Origin) -> Inst {
-        inst!(origin, Op::Call, SymbolRef::external("__stack_chk_fail").with_relocation("@PLT"))
-            .with_clobbers(&SYSV_CLOBBERS)
+        let routine = if self.system == System::Msvc { "__report_gsfailure" } else { "__stack_chk_fail" };
+        inst!(origin, Op::Call, through_stub(self.system, SymbolRef::external(routine))).with_clobbers(&SYSV_CLOBBERS)
     }
 }

@@ -62,7 +62,8 @@ impl Builder<'_> {
 
     fn split_exponent(&self, a: Val, exponent_type: Vt) -> Values {
         let of_lane = |lane: Val| {
-            let wide = if lane.ty.bits() < 32 { self.cast(Op::FpExt, lane, Vt::F32) } else { lane };
+            let narrowest = if self.has_only("frexp", "frexpf") { Vt::F64 } else { Vt::F32 };
+            let wide = if lane.ty.bits() < narrowest.bits() { self.cast(Op::FpExt, lane, narrowest) } else { lane };
             let (slot, memory) = self.temporary(Vt::I32);
             let results = self.call_library_in_order(
                 &self.maths_routine("frexp", wide.ty),

@@ -1,6 +1,6 @@
 //! Float operations that the hardware lacks: done on the bits, in a wider format, or by libgcc and the maths library.
 
-use passlens_ir::{ApFloat, ApInt, Flags, FloatKind, FloatPredicate, IntPredicate};
+use passlens_ir::{ApFloat, ApInt, Attr, Flags, FloatKind, FloatPredicate, IntPredicate};
 use smallvec::smallvec;
 
 use crate::dag::{Action, Builder, Node, Op, Val, Values, Vt};
@@ -26,6 +26,12 @@ impl Builder<'_> {
     pub(in crate::dag) fn maths_routine(&self, name: &str, ty: Vt) -> String {
         let suffix = [(Vt::F32, "f"), (Vt::F80, "l"), (Vt::F128, "f128")].into_iter().find(|&(of, _)| of == ty);
         format!("{name}{}", suffix.map_or("", |(_, suffix)| suffix))
+    }
+
+    /// Whether the target's library lacks the routine `name`, and has `other`.
+    pub(in crate::dag) fn has_only(&self, other: &str, name: &str) -> bool {
+        let has = |name| self.env.lowering.library_routine(name).is_some();
+        !has(name) && has(other)
     }
 
     pub(super) fn in_wider_float(&self, node: &Node, wide: Vt) -> Values {
@@ -61,6 +67,17 @@ impl Builder<'_> {
             FAdd | FSub | FMul | FDiv => {
                 self.call_library(&format!("__{}{}3", &node.op.name()[1..], float_mode(ty)?), ty, &[a, b])
             }
+            // A float cannot hold every exponent.
+            PowI if ty == Vt::F32 && self.has_only("pow", "__powisf2") => {
+                return Some(self.in_wider_float(node, Vt::F64));
+            }
+            PowI if self.has_only("pow", "__powidf2") => self.binary(Pow, a, self.cast(SiToFp, b, ty)),
+            Exp10 if self.has_only("pow", &self.maths_routine("exp10", ty)) => self.binary(Pow, self.real(ty, 10.0), a),
+            // They differ only in a rounding mode that was changed.
+            RoundEven if self.has_only("nearbyint", "roundeven") && !self.is_strict() => self.unary(NearbyInt, a),
+            LdExp if ty == Vt::F32 && self.has_only("ldexp", "ldexpf") => {
+                return Some(self.in_wider_float(node, Vt::F64));
+            }
             PowI => self.call_library(&format!("__powi{}2", float_mode(ty)?), ty, &[a, self.resize(SExt, b, Vt::I32)]),
             LdExp => {
                 let exponent = self.resize(SExt, if b.ty.bits() > 32 { self.clamp_signed(b, 32) } else { b }, Vt::I32);
@@ -79,6 +96,10 @@ impl Builder<'_> {
             }
         };
         Some(smallvec![value])
+    }
+
+    fn is_strict(&self) -> bool {
+        self.env.module.function(self.env.function).attrs.function.has(Attr::StrictFp)
     }
 
     /// `minimum` and `maximum`: a NaN wins, and -0 is less than +0.
@@ -135,6 +156,12 @@ impl Builder<'_> {
             }
             FpExt | FpToSi | FpToUi if a.ty.bits() < 32 && ty != Vt::F32 => {
                 self.cast(op, self.cast(FpExt, a, Vt::F32), ty)
+            }
+            FpExt if a.ty == Vt::F16 && self.env.lowering.converts_halves_as_bits() => {
+                self.call_library("__extendhfsf2", ty, &[self.cast(ZExt, self.to_bits(a), Vt::I32)])
+            }
+            FpTrunc if ty == Vt::F16 && a.ty.bits() <= 64 && self.env.lowering.converts_halves_as_bits() => {
+                self.bitcast(self.call_library(&format!("__trunc{}hf2", float_mode(a.ty)?), Vt::I16, &[a]), ty)
             }
             FpExt => self.call_library(&format!("__extend{}{}2", float_mode(a.ty)?, float_mode(ty)?), ty, &[a]),
             FpTrunc => self.call_library(&format!("__trunc{}{}2", float_mode(a.ty)?, float_mode(ty)?), ty, &[a]),

@@ -91,7 +91,8 @@ impl<'a> LineTable<'a> {
     fn enter(&mut self, out: &mut Writer, function: GlobalId, subprogram: Option<MdNode>) {
         if let Some(subprogram) = subprogram {
             self.functions.push(function);
-            writeln!(out, "{}:", unit::start_label(self.module, function));
+            let start = unit::start_label(out, function);
+            writeln!(out, "{start}:");
             self.locate(out, positions::opening(&self.module.ctx, subprogram), "");
         } else if let Some(nowhere) = self.nowhere() {
             self.move_to(out, nowhere);

@@ -1,7 +1,7 @@
 //! The least compilation unit of DWARF 4: a name, the functions' addresses, and where the line table is. Debuggers and
 //! symbolisers reach the table only through one.
 
-use passlens_ir::{GlobalId, Module};
+use passlens_ir::GlobalId;
 
 use crate::emit::Writer;
 
@@ -21,12 +21,14 @@ const BASE_ADDRESS: [u8; 2] = [0x11, FORM_ADDRESS];
 const RANGES: [u8; 2] = [0x55, FORM_SECTION_OFFSET];
 
 /// The function's own symbol will not do: another file can override it, and on Thumb it has its lowest bit set.
-pub fn start_label(module: &Module, function: GlobalId) -> String {
-    format!(".Ldebug_begin{}", module.place_of_definition(function))
+pub fn start_label(out: &Writer, function: GlobalId) -> String {
+    format!("{}debug_begin{}", out.syntax.private_prefix, out.module.place_of_definition(function))
 }
 
 pub fn write(out: &mut Writer, name: &[u8], functions: &[GlobalId]) {
     let module = out.module;
+    let private = out.syntax.private_prefix;
+    let offset = |out: &mut Writer, section| out.format.debug_offset(out, &format!("{private}debug_{section}"));
     let address_bytes = u64::from(module.layout.pointer_bits(0) / 8);
 
     start_section(out, "abbrev");
@@ -36,21 +38,21 @@ pub fn write(out: &mut Writer, name: &[u8], functions: &[GlobalId]) {
     writeln!(out, "\t.byte {}", table.iter().map(u8::to_string).collect::<Vec<_>>().join(", "));
 
     start_section(out, "info");
-    out.integer(4, &".Ldebug_info_end-.Ldebug_info-4");
+    out.integer(4, &format!("{private}debug_info_end-{private}debug_info-4"));
     out.integer(2, &VERSION);
-    out.integer(4, &".Ldebug_abbrev");
+    offset(out, "abbrev");
     writeln!(out, "\t.byte {address_bytes}, {ABBREVIATION}");
     out.quoted(".asciz", b"passlens");
     out.quoted(".asciz", name);
-    out.integer(4, &".Ldebug_line");
+    offset(out, "line");
     out.integer(address_bytes, &"0");
-    out.integer(4, &".Ldebug_ranges");
-    out.push(".Ldebug_info_end:\n");
+    offset(out, "ranges");
+    writeln!(out, "{private}debug_info_end:");
 
     start_section(out, "ranges");
     for &function in functions {
         let end = module.place_of_definition(function);
-        out.integer(address_bytes, &format!("{}, .Lfunc_end{end}", start_label(module, function)));
+        out.integer(address_bytes, &format!("{}, {private}func_end{end}", start_label(out, function)));
     }
     out.integer(address_bytes, &"0, 0");
 
@@ -60,6 +62,7 @@ pub fn write(out: &mut Writer, name: &[u8], functions: &[GlobalId]) {
 
 fn start_section(out: &mut Writer, name: &str) {
     out.push("\n");
-    out.section_directive(format!(".debug_{name}").as_bytes(), "", "progbits", None);
-    writeln!(out, ".Ldebug_{name}:");
+    out.format.debug_section(out, name);
+    let private = out.syntax.private_prefix;
+    writeln!(out, "{private}debug_{name}:");
 }

@@ -34,6 +34,10 @@ impl Lowering for AArch64 {
         &self.types
     }
 
+    fn system(&self) -> passlens_codegen::System {
+        passlens_codegen::System::of_triple(&self.triple)
+    }
+
     fn register_class(&self, ty: Vt, _: bool) -> Class {
         match (ty, ty.total_bits()) {
             (Vt::I32, _) => &W,

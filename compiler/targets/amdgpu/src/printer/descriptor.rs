@@ -98,7 +98,7 @@ impl<'a> Kernel<'a> {
         }
         let name = out.name(self.id);
         out.push("\n");
-        out.section_beside(Section::READ_ONLY, Some(self.id));
+        out.section_beside(Section::ReadOnly, Some(self.id));
         writeln!(out, "\t.p2align 6\n\t.amdhsa_kernel {name}");
         fields.iter().for_each(|(field, value)| writeln!(out, "\t\t.amdhsa_{field} {value}"));
         out.push("\t.end_amdhsa_kernel\n");

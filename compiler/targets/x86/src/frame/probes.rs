@@ -27,7 +27,8 @@ impl Probes {
         let live = LiveUnits::new(func, &Cfg::new(func)).live_in[*start];
         let is_kept = |reg| !func.frame.saved.contains(&reg) && preserved_registers(func, cx).any(|kept| kept == reg);
         let free = [R11, R10, RAX].into_iter().filter(|&reg| !live.overlaps(reg) && !is_kept(reg)).collect();
-        let routine = routine.map(|name| SymbolRef::external(&name).with_relocation("@PLT"));
+        let routine =
+            routine.map(|name| crate::symbols::through_stub(cx.target.lowering().system(), SymbolRef::external(&name)));
         Some(Self { page: page as i64, routine, free })
     }
 

@@ -23,9 +23,9 @@ use passlens_codegen::dag::{
     Action, AsmPlace, Assignment, AtomicUpdate, Builder, Combine, Convention, Data, Declared, IntrinsicCall, Lowering,
     Memory, Node, NodeId, Op, Parameter, Part, Selector, Signature, Val, Values, Vt,
 };
-use passlens_codegen::emit;
 use passlens_codegen::mir::{Address, Class, Opcode, PhysReg};
 use passlens_codegen::settings::FeatureSet;
+use passlens_codegen::{System, emit};
 use smallvec::smallvec;
 
 pub(crate) use self::floats::comparison_code;
@@ -165,6 +165,14 @@ impl Lowering for X86 {
     }
 
     /// These are relative to `gs`, `fs` and `ss`.
+    fn system(&self) -> System {
+        self.system
+    }
+
+    fn converts_halves_as_bits(&self) -> bool {
+        self.system == System::Apple
+    }
+
     fn is_within_generic_space(&self, space: u32) -> bool {
         !(256..=258).contains(&space)
     }

@@ -22,7 +22,8 @@ struct State {
 }
 
 pub fn run(func: &mut MachineFunction, cx: &mut Context) -> Outcome {
-    if !cx.needs_unwind_info() || !func.insts().any(|inst| inst.writes(RSP)) {
+    let has_cfi = cx.target.printer().syntax().has_dwarf_unwinding && cx.needs_unwind_info();
+    if !has_cfi || !func.insts().any(|inst| inst.writes(RSP)) {
         return Ok(false);
     }
     let uses_rbp = has_frame_pointer(&func.frame);

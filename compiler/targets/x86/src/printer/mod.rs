@@ -2,13 +2,14 @@
 
 mod intel;
 
-use passlens_codegen::emit::{Printer, Syntax, Writer, Written};
-use passlens_codegen::mir::{Address, Base, Inst, MachineFunction, Operand, OperandDesc, PhysReg, RegOperand};
+use passlens_codegen::ObjectFormat;
+use passlens_codegen::emit::{IMPORT_POINTER, Printer, REFERENCE_POINTER, Syntax, Writer, Written};
+use passlens_codegen::mir::{Address, Base, Generic, Inst, MachineFunction, Operand, OperandDesc, PhysReg, RegOperand};
 
 use crate::X86;
 use crate::registers::{FS, GS, REGISTERS, is_general};
 
-static SYNTAX: Syntax = Syntax {
+static ELF: Syntax = Syntax {
     relocations: &["@PLT", "@GOTPCREL", "@TPOFF", "@GOTTPOFF"],
     function_align_log2: (0, 4),
     has_dwarf_unwinding: true,
@@ -16,9 +17,29 @@ static SYNTAX: Syntax = Syntax {
     ..Syntax::ELF
 };
 
+static MACH_O: Syntax = Syntax {
+    comment: "##",
+    relocations: &["@GOTPCREL", "@TLVP"],
+    distance_to_pointer: Some("@GOTPCREL+4"),
+    filler: Some("ud2"),
+    function_align_log2: (0, 4),
+    ..Syntax::MACH_O
+};
+
+static COFF: Syntax = Syntax {
+    relocations: &[IMPORT_POINTER, REFERENCE_POINTER, "@SECREL32"],
+    filler: Some("int3"),
+    function_align_log2: (0, 4),
+    ..Syntax::COFF
+};
+
 impl Printer for X86 {
     fn syntax(&self) -> &'static Syntax {
-        &SYNTAX
+        match self.system.format() {
+            ObjectFormat::Elf => &ELF,
+            ObjectFormat::MachO => &MACH_O,
+            ObjectFormat::Coff => &COFF,
+        }
     }
 
     fn operand(&self, out: &mut Writer, operand: &Operand, desc: &OperandDesc, modifier: &str) -> Written {
@@ -93,6 +114,14 @@ impl Printer for X86 {
 
     fn inst(&self, out: &mut Writer, _: &MachineFunction, inst: &Inst) -> Written {
         if out.other_dialect { intel::inst(out, inst) } else { out.template(inst) }
+    }
+
+    /// Apple's assembler packs `.cfi` directives into one word if it knows them all. It then takes them for a prologue
+    /// of LLVM's at the function's start, and gets ours wrong.
+    fn unwinding_closing(&self, out: &mut Writer, func: &MachineFunction) {
+        if self.system.format() == ObjectFormat::MachO && func.insts().any(|inst| inst.is(Generic::Directive)) {
+            out.push("\t.cfi_escape 0                   ## does nothing, and rules out compact unwinding\n");
+        }
     }
 
     fn dialect_directive(&self, other_dialect: bool) -> Option<&'static str> {

@@ -3,12 +3,12 @@
 use passlens_codegen::dag::{Op, Selector, Val, Vt};
 use passlens_codegen::emit;
 use passlens_codegen::mir::{Address, Base, MemoryAccess, RegOperand, SymbolKind, SymbolRef};
-use passlens_ir::{Attr, Linkage};
 use smallvec::SmallVec;
 
 use super::either;
 use crate::instructions::Op as I;
 use crate::registers::{FS, GR64, GS, RSP};
+use crate::symbols;
 
 const MAX_DEPTH: u32 = 4;
 /// Leaves room for a frame offset or a symbol's address to be added.
@@ -23,25 +23,8 @@ pub(super) struct Mode {
     covered: SmallVec<[Val; 4]>,
 }
 
-/// Whether the linker knows how far away `symbol` is.
-pub(super) fn is_near(s: &Selector, symbol: &SymbolRef) -> bool {
-    match symbol.kind {
-        SymbolKind::Global(global) => {
-            s.env.module[global].is_dso_local() && s.env.module[global].linkage != Linkage::ExternWeak
-        }
-        SymbolKind::External(_) => false,
-        _ => true,
-    }
-}
-
-/// Whether a call reads the callee's address from the global offset table, and does not go through a stub.
-pub(super) fn is_bound_at_load(s: &Selector, callee: &SymbolRef) -> bool {
-    let module = s.env.module;
-    match callee.kind {
-        _ if callee.offset != 0 => false,
-        SymbolKind::Global(id) => module[id].function().is_some_and(|it| it.attrs.function.has(Attr::NonLazyBind)),
-        _ => module.has_flag("RtLibUseGOT"),
-    }
+fn is_near(s: &Selector, symbol: &SymbolRef) -> bool {
+    symbols::is_near(s.env.lowering.system(), s.env.module, symbol)
 }
 
 fn is_thread_local(s: &Selector, symbol: &SymbolRef) -> bool {
@@ -168,7 +151,7 @@ pub(super) fn materialize(s: &Selector, value: Val) {
         }
         Some(symbol) if !is_near(s, &symbol) => {
             s.set_access(MemoryAccess::CONSTANT);
-            emit!(s, I::Mov64, value, Address::pc_relative(symbol.with_relocation("@GOTPCREL")));
+            emit!(s, I::Mov64, value, symbols::pointer_to(s.env.lowering.system(), s.env.module, symbol));
         }
         _ => emit!(s, either(value, I::Lea32, I::Lea64), value, Mode::of(s, value, false).into_address(s)),
     }

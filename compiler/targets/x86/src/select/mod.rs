@@ -15,10 +15,10 @@ use passlens_codegen::emit;
 use passlens_codegen::mir::{Address, Inst, MemoryAccess, Operand, SymbolKind, SymbolRef};
 use passlens_ir::AtomicOrdering;
 
-use crate::X86;
 use crate::conventions::SYSV_CLOBBERS;
 use crate::instructions::{Family, Op as I, Sse};
 use crate::registers::{GR64, RAX, RDX, RSP, X87, is_vector, xmm};
+use crate::{X86, symbols};
 
 /// The member of `family` for operands like `value`.
 fn sized(family: Family, value: Val) -> I {
@@ -146,16 +146,16 @@ fn update_in_memory(s: &Selector, store: &Node) -> Option<()> {
 }
 
 fn call(stack: &x87::Stack, id: NodeId, node: &Node) -> Option<()> {
-    let s = stack.s;
+    let (s, x86, module) = (stack.s, stack.x86, stack.s.env.module);
     let call = node.call();
     let last = node.operands[node.operands.len() - 1];
     let callee = match &call.callee {
-        Some(symbol) if address::is_near(s, symbol) => Operand::from(symbol.clone()).into(),
-        Some(symbol) if address::is_bound_at_load(s, symbol) => {
+        Some(symbol) if symbols::is_near(x86.system, module, symbol) => Operand::from(symbol.clone()).into(),
+        Some(symbol) if x86.is_bound_at_load(module, symbol) => {
             s.set_access(MemoryAccess::CONSTANT);
-            Address::pc_relative(symbol.clone().with_relocation("@GOTPCREL")).into()
+            symbols::pointer_to(x86.system, module, symbol.clone()).into()
         }
-        Some(symbol) => Operand::from(symbol.clone().with_relocation("@PLT")).into(),
+        Some(symbol) => Operand::from(symbols::through_stub(x86.system, symbol.clone())).into(),
         None if node.is_root() => s.jump_destination(node)?.into(),
         None => last.into(),
     };
