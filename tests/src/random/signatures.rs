@@ -54,7 +54,12 @@ impl Features {
     pub const X86_64: Self = Self { scalars: &SCALARS, ..Self::PORTABLE };
 
     pub fn of(triple: &str) -> Self {
-        if triple.starts_with("x86_64") { Self::X86_64 } else { Self::PORTABLE }
+        match triple {
+            // It has no `__float128`.
+            _ if triple.contains("apple") => Self { scalars: SCALARS.split_at(15).0, ..Self::PORTABLE },
+            _ if triple.starts_with("x86_64") => Self::X86_64,
+            _ => Self::PORTABLE,
+        }
     }
 }
 

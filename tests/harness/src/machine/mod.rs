@@ -1,6 +1,7 @@
 //! The machines on which tests run what the compiler emits.
 
 pub mod aarch64;
+pub mod apple;
 pub mod arm;
 mod gpu;
 mod host;
@@ -49,10 +50,7 @@ pub trait Machine: Sync {
 
     /// Writes the object file beside the assembly.
     fn assemble(&self, assembly: &Path) -> Result<PathBuf> {
-        let object = assembly.with_extension("o");
-        let flags = [format!("-triple={}", self.triple()), format!("-mcpu={}", self.cpu())];
-        tool("llvm-mc-22").args(flags).arg("-filetype=obj").arg(assembly).arg("-o").arg(&object).succeed()?;
-        Ok(object)
+        assemble_for(self.triple(), self.cpu(), assembly)
     }
 
     /// Assembles, links and runs one file.
@@ -63,6 +61,13 @@ pub trait Machine: Sync {
     }
 }
 
+fn assemble_for(triple: &str, cpu: &str, assembly: &Path) -> Result<PathBuf> {
+    let object = assembly.with_extension("o");
+    let flags = [format!("-triple={triple}"), format!("-mcpu={cpu}")];
+    tool("llvm-mc-22").args(flags).arg("-filetype=obj").arg(assembly).arg("-o").arg(&object).succeed()?;
+    Ok(object)
+}
+
 pub const ALL: &[&dyn Machine] = &[
     &HOST,
     &host::HOST_V2,
@@ -70,6 +75,8 @@ pub const ALL: &[&dyn Machine] = &[
     &host::HOST_V3,
     &aarch64::A53,
     &aarch64::N1,
+    &apple::ARM64,
+    &apple::INTEL,
     &arm::M55,
     &arm::M7,
     &arm::M4,
