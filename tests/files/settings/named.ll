@@ -1,7 +1,7 @@
 ; Whatever is on no list is named once, as it was written. Promises and hints are not.
 ; test: llc --disable-output
 ; test: llc --disable-output -mcpu=x86-64-v2 -mattr=+see2 -relocation-model=static
-; test: llc --disable-output -mtriple=x86_64-unknown-uefi
+; test: llc --disable-output -mtriple=x86_64-unknown-haiku
 
 target triple = "x86_64-pc-linux-gnu"
 
