@@ -24,7 +24,7 @@ enum Family {
     Barrier,
 }
 
-/// A name here stands for all that begin with it and a dot. The longest one counts.
+/// A name here stands for all that begin with it and a dot, or with anything in place of its `*`. The longest one counts.
 #[rustfmt::skip]
 const FAMILIES: &[(Family, &str)] = &[
     (Family::Pure, "\
@@ -35,24 +35,25 @@ const FAMILIES: &[(Family, &str)] = &[
         amdgcn.tanh amdgcn.trig.preop amdgcn.ubfe amdgcn.udot4 amdgcn.wavefrontsize amdgcn.workgroup.id \
         amdgcn.workitem.id"),
     (Family::Computes, "\
-        amdgcn.cvt.f16.fp8 amdgcn.cvt.f32 amdgcn.mbcnt preserve vector.deinterleave2 vector.interleave2"),
+        amdgcn.cvt.f16.fp8 amdgcn.cvt.f32 amdgcn.mbcnt preserve vector.deinterleave* vector.interleave*"),
     (Family::Arithmetic, "\
+        aarch64.crypto aarch64.neon aarch64.sisd \
         arm.cde arm.cls arm.mve arm.neon arm.qadd arm.qadd16 arm.qadd8 arm.qsub arm.qsub16 arm.qsub8 arm.ssat \
         arm.uqadd16 arm.uqadd8 arm.uqsub16 arm.uqsub8 arm.usat x86.addcarry x86.aesni x86.avx x86.avx2 x86.avx512 \
         x86.bmi x86.fma x86.pclmulqdq x86.sse x86.sse2 x86.sse3 x86.sse41 x86.sse42 x86.ssse3 x86.subborrow \
         x86.vcvtps2ph"),
     (Family::Marker, "\
-        amdgcn.perm bpf.btf.type.id bpf.compare bpf.passthrough bpf.preserve"),
+        aarch64.crypto.sm* amdgcn.perm bpf.btf.type.id bpf.compare bpf.passthrough bpf.preserve"),
     (Family::Reads, "\
         amdgcn.image.load arm.mve.vldr.gather bpf.load x86.avx2.gather"),
     (Family::ReadsArguments, "\
-        arm.mve.vld2q arm.mve.vld4q coro.subfn.addr x86.avx.maskload x86.avx2.maskload"),
+        aarch64.neon.ld* arm.mve.vld2q arm.mve.vld4q coro.subfn.addr x86.avx.maskload x86.avx2.maskload"),
     (Family::WritesArguments, "\
-        arm.mve.vst2q arm.mve.vst4q"),
+        aarch64.neon.st* arm.mve.vst2q arm.mve.vst4q"),
     (Family::Acts, "\
         amdgcn.raw amdgcn.s.setprio amdgcn.s.sleep amdgcn.s.waitcnt amdgcn.struct arm.mve.vstr.scatter"),
     (Family::Anything, "\
-        amdgcn.s.sleep.var arm bpf instrprof x86"),
+        aarch64.neon.fmmla aarch64.neon.fp8 amdgcn.s.sleep.var arm bpf instrprof x86"),
     (Family::Constrained, "\
         experimental.constrained"),
     (Family::AcrossLanes, "\
@@ -93,8 +94,10 @@ pub(crate) fn settle_attributes(ctx: &Context, name: &str, signature: &Signature
 
 impl Family {
     fn of(name: &str) -> Option<Self> {
-        let covers =
-            |start: &str| name.strip_prefix(start).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'));
+        let covers = |start: &str| match start.strip_suffix('*') {
+            Some(stem) => name.starts_with(stem),
+            None => name.strip_prefix(start).is_some_and(|rest| rest.is_empty() || rest.starts_with('.')),
+        };
         let starts = FAMILIES.iter().flat_map(|&(family, starts)| starts.split(' ').map(move |start| (family, start)));
         let (family, _) = starts.filter(|&(_, start)| covers(start)).max_by_key(|&(_, start)| start.len())?;
         Some(family)

@@ -1,10 +1,10 @@
 //! What the optimiser is told about ARM.
 
+use passlens_codegen::dag::picked_member;
 use passlens_ir::{Intrinsic, Type};
 use passlens_opt::{Cost, CostModel, Element, Permission, Shape, VectorUnit, Work};
 
 use crate::Arm;
-use crate::lower::picked_member;
 
 impl CostModel for Arm {
     fn register_bits(&self) -> u32 {

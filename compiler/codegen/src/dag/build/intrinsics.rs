@@ -243,12 +243,13 @@ impl Builder<'_> {
             fits.then(|| self.shuffle(a, b, &mask))
         };
         let value = match *call.arguments {
-            [a, b] if is("vector.interleave2.") => shuffle(a, b, &|index| index / 2 + index % 2 * a.ty.lanes())?,
-            [a] if is("vector.deinterleave2.") && call.results == [ty, ty] => {
-                return [0, 1]
-                    .into_iter()
-                    .map(|first| shuffle(a, self.undef(a.ty), &|index| 2 * index + first))
-                    .collect();
+            [a, ref rest @ ..] if is("vector.interleave") && (1..=3).contains(&rest.len()) => {
+                let fits = a.ty.is_vector() && rest.iter().all(|member| member.ty == a.ty);
+                fits.then(|| self.interleave(call.arguments)).filter(|whole| whole.ty == ty)?
+            }
+            [a] if is("vector.deinterleave") && call.results.iter().all(|&member| member == ty) => {
+                let count = Some(call.results.len() as u32).filter(|count| count * ty.lanes() == a.ty.lanes())?;
+                return (0..count).map(|first| shuffle(a, self.undef(a.ty), &|index| count * index + first)).collect();
             }
             [a, b, offset] if is("vector.splice.v") => {
                 let start = self.small_constant(offset)?.rem_euclid(ty.lanes().into()) as u32;

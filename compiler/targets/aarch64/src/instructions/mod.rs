@@ -2,22 +2,28 @@
 //! one. A vector instruction has one opcode, and its arrangement as an operand.
 
 mod control;
+mod crypto;
 mod float;
 mod float_flags;
 mod forms;
 mod integer;
+mod lists;
 mod memory;
+mod neon;
 pub mod vector;
 
 use passlens_codegen::mir::table::{condition, read};
 use passlens_codegen::mir::{Class, InstDesc, OperandDesc};
 
 pub use self::control::Control;
+pub use self::crypto::Crypto;
 pub use self::float::{Float, float_of_code};
 pub use self::float_flags::FloatFlags;
 pub use self::forms::Form;
 pub use self::integer::Int;
+pub use self::lists::List;
 pub use self::memory::{Extension, Mem};
+pub use self::neon::Neon;
 pub use self::vector::{Arrangement, Simd, SimdFloat, SimdMove, SimdResize, features_of_lanes};
 
 pub fn tables() -> Vec<&'static [InstDesc]> {
@@ -31,6 +37,9 @@ pub fn tables() -> Vec<&'static [InstDesc]> {
         SimdResize::table(),
         SimdFloat::table(),
         SimdMove::table(),
+        Neon::table(),
+        Crypto::table(),
+        List::table(),
         // One to a line.
     ]
 }

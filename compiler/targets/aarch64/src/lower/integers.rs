@@ -7,12 +7,12 @@ use smallvec::smallvec;
 use crate::AArch64;
 use crate::catalogue::NEON;
 
-pub const COMBINES: &[Combine] = &[Combine::new(
+pub const CHAIN_EQUALITIES: Combine = Combine::new(
     "chain-equalities",
     "((a ^ b) | c) == 0 = (a == b) & (c == 0), which conditional comparisons do",
     &[Op::ICmp],
     chain_equalities,
-)];
+);
 
 fn chain_equalities(b: &Builder, _: NodeId, node: &Node) -> Option<Values> {
     let (either, predicate) = (node.operands[0], node.int_predicate());

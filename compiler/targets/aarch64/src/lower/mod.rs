@@ -8,8 +8,8 @@ mod system;
 mod vectors;
 
 use passlens_codegen::dag::{
-    Action, Assignment, Builder, Convention, Declared, IntrinsicCall, Lowering, Memory, Node, NodeId, Op, Part,
-    Selector, Signature, Values, Vt,
+    Action, Assignment, Builder, Combine, Convention, Declared, IntrinsicCall, Lowering, Memory, Node, NodeId, Op,
+    Part, Selector, Signature, Values, Vt,
 };
 use passlens_codegen::mir::{Address, Class, Opcode, PhysReg};
 
@@ -92,8 +92,8 @@ impl Lowering for AArch64 {
 
     // Integers.
 
-    fn combines(&self) -> &'static [passlens_codegen::dag::Combine] {
-        integers::COMBINES
+    fn combines(&self) -> &'static [Combine] {
+        &[integers::CHAIN_EQUALITIES, neon::interleaved::STORE]
     }
 
     fn widest_division(&self) -> u32 {
@@ -101,6 +101,10 @@ impl Lowering for AArch64 {
     }
 
     // Vectors.
+
+    fn vector_combines(&self) -> &'static [Combine] {
+        &[neon::interleaved::LOAD]
+    }
 
     fn is_free_cast(&self, op: Op, to: Vt, from: Vt) -> bool {
         match op {

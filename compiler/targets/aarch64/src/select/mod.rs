@@ -7,6 +7,7 @@ mod compare;
 mod flags;
 mod float;
 mod integer;
+mod lists;
 mod operands;
 mod rows;
 mod symbols;
@@ -42,6 +43,7 @@ impl AArch64 {
             Op::Load | Op::Store => return self.select_access(s, id, node),
             Op::Undef | Op::Freeze | Op::Pin | Op::CopyToReg | Op::InlineAsm | Op::CallStart => return None,
             Op::LifetimeStart | Op::LifetimeEnd | Op::Unreachable => return None,
+            Op::Machine if lists::select(s, id, node).is_some() => {}
             _ if types.clone().any(|ty| ty.is_vector()) => return self.select_vector(s, id, node),
             Op::ICmp | Op::FCmp | Op::Select => return self.select_integer(s, id, node),
             _ if types.any(|ty| ty.is_float()) => return self.select_float(s, id, node),

@@ -20,7 +20,6 @@ use passlens_codegen::mir::{Address, Class, Opcode, PhysReg};
 use passlens_ir::{CallConv, RmwOp};
 use smallvec::smallvec;
 
-pub(crate) use self::combines::picked_member;
 pub(crate) use self::intrinsics::{DECREMENT, DECREMENT_ELEMENTS, START, VCTP};
 use crate::Arm;
 use crate::catalogue::STRICT_ALIGN;

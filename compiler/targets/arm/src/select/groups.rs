@@ -2,7 +2,6 @@
 
 use passlens_codegen::dag::{Node, NodeId, Selector};
 use passlens_codegen::emit;
-use passlens_codegen::mir::{Generic, RegOperand, SubReg};
 
 use crate::instructions::Mve;
 use crate::registers::{QUAD_PAIRS, QUAD_QUADS};
@@ -15,14 +14,8 @@ pub(super) fn select(s: &Selector, id: NodeId, node: &Node) -> Option<()> {
         _ => return None,
     };
     let &[ref stored @ .., base, lanes] = node.inputs() else { return None };
-    let group = s.temporary(class);
-    if !stored.is_empty() {
-        let joined = s.inst(Generic::RegSequence.into(), &mut [group.into()]);
-        s.push((0i64..).step_by(4).zip(stored).fold(joined, |inst, (at, &member)| inst.with(s.reg(member)).with(at)));
-    }
+    let group = if stored.is_empty() { s.temporary(class) } else { s.join_list(class, stored) };
     emit!(s, op, group, base, lanes);
-    for (at, member) in (0..).step_by(4).zip(s.results(id)).filter(|(_, member)| member.ty.is_vector()) {
-        s.copy_result(member, RegOperand::part(group, SubReg::new(at, 4)));
-    }
+    s.split_list(id, group);
     Some(())
 }

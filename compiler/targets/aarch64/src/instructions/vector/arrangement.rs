@@ -42,6 +42,8 @@ impl Arrangement {
     /// | `same` | `wider` | `narrower` | `halves` | `bytes` | `lane` | `halflane` | `scalar` | `widescalar` | `general` |
     /// |---|---|---|---|---|---|---|---|---|---|
     /// | `v0.4s` | `v0.2d` | `v0.4h` | `v0.8h` | `v0.16b` | `v0.s` | `v0.h` | `s0` | `d0` | `w0` |
+    ///
+    /// `list`, `lanelist` and `bytelist` name each register of a list, as `v0.4s`, `v0.s` and `v0.16b`.
     pub fn write(self, out: &mut Writer, inst: &Inst) -> Written {
         out.push("\t");
         for piece in &inst.opcode.template {
@@ -77,7 +79,13 @@ impl Arrangement {
             1 => format!("{}{reg}", letter(bits)),
             _ => format!("v{reg}.{lanes}{}", letter(bits)),
         };
+        let count = operand.as_reg()?.phys()?.width.into();
+        let list =
+            |suffix: &str| (reg..).take(count).map(|it| format!("v{it}.{suffix}")).collect::<Vec<_>>().join(", ");
         Some(match modifier {
+            "list" => list(&format!("{lanes}{}", letter(bits))),
+            "lanelist" => list(&letter(bits).to_string()),
+            "bytelist" => list("16b"),
             "same" => whole(lanes, bits),
             "wider" => whole(lanes.min(64 / bits), 2 * bits),
             "narrower" => whole(lanes, bits / 2),

@@ -8,7 +8,6 @@ use crate::catalogue::{DOT_PRODUCT, NEON};
 const WITH_ZERO: &str = "{d:same}, {a:same}, #0";
 const PAIRS: &str = "{d:v}.{lanes}, {a:halves}";
 const PAIR_SUMS: &str = "4h 8h 2s 4s 1d 2d";
-const DOT: &str = "{d:same}, {a:bytes}, {b:bytes}";
 
 instructions! {
     pub enum Simd needs NEON;

@@ -39,7 +39,7 @@ pub fn features_of_lanes(inst: &Inst) -> FeatureSet {
 
 /// A row whose operands follow from their names in `template`, and end in one of the `allowed` arrangements.
 ///
-/// `d` is the result, and `t` what it held before, which `keeps` asks for. `a` and `b` are vectors, and `h` is one
+/// `d` is the result, and `t` what it held before, which `keeps` asks for. `a` to `c` are vectors, and `h` is one
 /// of the first sixteen. `i` and `j` number lanes, and `n` is a shift.
 #[inline(never)]
 pub fn row(template: &str, keeps: bool, allowed: &str) -> InstDesc {
@@ -50,6 +50,7 @@ pub fn row(template: &str, keeps: bool, allowed: &str) -> InstDesc {
         operands.extend(match placeholder.split([':', '}']).next() {
             Some("a") => vector("a", &Q),
             Some("b") => vector("b", &Q),
+            Some("c") => vector("c", &Q),
             Some("h") => vector("h", &LOW_Q),
             Some("i") => Some(imm("i", 0..=15)),
             Some("j") => Some(imm("j", 0..=15)),
@@ -82,6 +83,7 @@ pub const LONG_BY_LANE: &str = "{d:same}, {a:narrower}, {b:halflane}[{i:bare}]";
 pub const LONG_BY_HALF_LANE: &str = "{d:same}, {a:narrower}, {h:halflane}[{i:bare}]";
 pub const LONG_HIGH_BY_LANE: &str = "{d:same}, {a:halves}, {b:halflane}[{i:bare}]";
 pub const LONG_HIGH_BY_HALF_LANE: &str = "{d:same}, {a:halves}, {h:halflane}[{i:bare}]";
+pub const DOT: &str = "{d:same}, {a:bytes}, {b:bytes}";
 pub const TO_SCALAR: &str = "{d:scalar}, {a:same}";
 
 #[inline(never)]

@@ -3,7 +3,7 @@
 use passlens_codegen::dag::{Builder, Node, NodeId, Op, Val, Values, Vt};
 use smallvec::smallvec;
 
-use super::{container, machine_access};
+use super::container;
 use crate::instructions::{Lanes, Mve};
 
 /// The scalar part of the addresses, and the rest.
@@ -44,9 +44,9 @@ pub fn from_base(b: &Builder, _: NodeId, node: &Node) -> Option<Values> {
     operands.extend([base, offsets, b.immediate(scale.into()), b.immediate(lanes.of(register.bits()))]);
     operands.extend(Some(mask).filter(|&mask| !b.is_all_ones(mask)));
     if !is_load {
-        return Some(machine_access(b, op, &[], &operands, memory));
+        return Some(b.machine_access(op.into(), &[], &operands, memory));
     }
-    let results = machine_access(b, op, &[held], &operands, memory);
+    let results = b.machine_access(op.into(), &[held], &operands, memory);
     let loaded = if held == value.ty { results[0] } else { b.cast(Op::Trunc, results[0], value.ty) };
     let is_complete = b.is_undef(value) || b.is_zero(value);
     Some(smallvec![if is_complete { loaded } else { b.select(mask, loaded, value) }, results[1]])

@@ -7,10 +7,7 @@ mod interleaved;
 mod predicates;
 mod sums;
 
-use passlens_codegen::dag::{Builder, Combine, Data, Legality, Memory, Node, Op, Val, Values, Vt};
-
-pub(crate) use self::interleaved::picked_member;
-use crate::instructions::Mve;
+use passlens_codegen::dag::{Builder, Combine, Legality, Op, Vt};
 
 /// Those that start from a scalar or a store.
 pub const RULES: &[Combine] = &[
@@ -116,10 +113,4 @@ fn container(b: &Builder, ty: Vt) -> Option<Vt> {
 
 fn extension(is_signed: bool) -> Op {
     if is_signed { Op::SExt } else { Op::ZExt }
-}
-
-/// An instruction that accesses memory. Its chain is its first operand and its last result.
-fn machine_access(b: &Builder, op: Mve, results: &[Vt], operands: &[Val], memory: Memory) -> Values {
-    let types = [results, &[Vt::CHAIN]].concat();
-    b.make(Node::new(Op::Machine, &types, operands).with_data(Data::MemoryOpcode(op.into(), memory)))
 }
