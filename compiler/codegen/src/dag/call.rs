@@ -245,7 +245,8 @@ impl Builder<'_> {
             let value = values[index];
             let by_value = plan.parts[index].by_value.filter(|_| !assignment.by_reference.contains(&index));
             let Some((size, align)) = by_value else {
-                chains.push(self.store(start, value, self.offset(base, offset), on_stack(value.ty, offset)));
+                let stored = assignment.stored_type(index, &plan.parts[index], value.ty);
+                chains.push(self.store(start, value, self.offset(base, offset), on_stack(stored, offset)));
                 continue;
             };
             let word = self.word_type();

@@ -35,6 +35,10 @@ pub struct Convention {
     pub guarantees_tail_calls: bool,
     /// The other side may be hostile: it gets no stray bits, and its own are not believed to be extended.
     pub is_security_boundary: bool,
+    /// An `i1` is extended with zeros even if no attribute asks for that.
+    pub extends_booleans: bool,
+    /// A variable argument that is passed as a wider float is converted, and does not just keep its bits.
+    pub converts_variadic_floats: bool,
 }
 
 /// How arguments share out a convention's registers.
@@ -61,12 +65,14 @@ impl Convention {
         pinned: &[],
         sret_result: None,
         saved: &[],
-        clobbers: &RegMask { name: "nothing", clobbered: UnitSet::EMPTY },
+        clobbers: &const { RegMask::new("nothing", UnitSet::EMPTY) },
         pushes_return_address: false,
         callee_pops: false,
         jump_class: None,
         guarantees_tail_calls: false,
         is_security_boundary: false,
+        extends_booleans: false,
+        converts_variadic_floats: false,
     };
 
     /// The form that `tailcc` and `swifttailcc` take. Only its caller knows how many bytes a variadic function was given.
@@ -131,6 +137,14 @@ impl Hash for Signature {
     }
 }
 
+/// What a parameter is a member of.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Whole {
+    Itself,
+    Array,
+    Structure,
+}
+
 /// A scalar or vector that is passed or returned. An aggregate is several of these.
 #[derive(Clone, Debug)]
 pub struct Parameter {
@@ -141,6 +155,7 @@ pub struct Parameter {
     pub is_fixed: bool,
     /// Its position among the members of its aggregate, and how many those are.
     pub member: (u32, u32),
+    pub whole: Whole,
     /// How wide `zeroext` and `signext` make a narrower integer.
     pub extended_bits: u32,
     /// Which of the function's own parameters this is, or passes on.
@@ -149,7 +164,16 @@ pub struct Parameter {
 
 impl Parameter {
     pub fn new(ty: Vt, attrs: AttrSet) -> Self {
-        Self { ty, attrs, is_result: false, is_fixed: true, member: (0, 1), extended_bits: 32, own_index: None }
+        Self {
+            ty,
+            attrs,
+            is_result: false,
+            is_fixed: true,
+            member: (0, 1),
+            whole: Whole::Itself,
+            extended_bits: 32,
+            own_index: None,
+        }
     }
 
     pub fn result(ty: Vt, attrs: AttrSet) -> Self {
@@ -187,12 +211,19 @@ pub struct Assignment {
     pub by_reference: Vec<usize>,
     /// The parts that a caller also puts in a second register.
     pub duplicates: Vec<(usize, PhysReg)>,
+    /// The parts that are not extended on the stack, in ascending order: only the bytes of their own type are there.
+    pub unextended: Vec<usize>,
     pub stack_bytes: u64,
     /// The strictest alignment of anything on the stack.
     pub stack_align: u64,
 }
 
 impl Assignment {
+    /// What lies on the stack for the part at `index`, which is a `ty` in a register.
+    pub(super) fn stored_type(&self, index: usize, part: &Part, ty: Vt) -> Vt {
+        if self.unextended.binary_search(&index).is_ok() { Vt::int(8 * part.parameter.ty.bytes() as u32) } else { ty }
+    }
+
     /// Takes the next `size` bytes of stack.
     pub fn take_stack(&mut self, size: u64, align: Align) -> u64 {
         let offset = align.round_up(self.stack_bytes);

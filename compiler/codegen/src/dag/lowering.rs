@@ -193,7 +193,8 @@ pub trait Lowering {
         matches!(declared.conv, CallConv::C | CallConv::FAST | CallConv::COLD).then_some(Convention::PLAIN)
     }
 
-    /// The type that the convention passes a `ty` as: a bit cast, or an extension if it is wider.
+    /// The type that the convention passes a `ty` as: a bit cast, or an extension if it is wider. A vector may also get
+    /// more lanes, or the type of one lane if each is passed by itself.
     fn passed_as(&self, parameter: &Parameter, _signature: &Signature) -> Vt {
         parameter.ty
     }

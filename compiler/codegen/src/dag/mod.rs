@@ -31,6 +31,7 @@ mod schedule;
 mod select;
 mod selection;
 mod tail_call;
+mod thread_locals;
 mod twins;
 mod types;
 
@@ -40,7 +41,7 @@ use builder::FunctionState;
 pub use builder::{Builder, Environment, Legality};
 pub use call::{CallData, CallRequest};
 pub use combine::{Combine, replacement};
-pub use convention::{Assignment, Convention, Declared, Location, Parameter, Part, Placement, Signature};
+pub use convention::{Assignment, Convention, Declared, Location, Parameter, Part, Placement, Signature, Whole};
 pub use costs::MeasuredCosts;
 use graph::Graph;
 pub use graph::{Dag, Source};
@@ -56,6 +57,7 @@ pub use prepare::atomics::{AtomicUpdate, updated_value};
 pub use select::{Input, Selector};
 use selection::Selection;
 pub use tail_call::Tail;
+pub use thread_locals::cheapest_tls_model;
 pub use types::{TypeAction, Vt};
 
 use crate::mir::MachineFunction;

@@ -68,11 +68,16 @@ impl Builder<'_> {
         if is_extended { Vt::int(parameter.extended_bits) } else { ty }
     }
 
+    fn passed_parts(&self, ty: Vt, passed: Vt) -> (Vt, u32) {
+        let (part, count) = self.register_parts(passed);
+        (part, if passed == ty.scalar() { count * ty.lanes() } else { count })
+    }
+
     pub(super) fn parts_of(&self, parameters: &[Parameter], signature: &Signature) -> Vec<Part> {
         let layout = &self.env.module.layout;
         let mut parts = Vec::new();
         for parameter in parameters {
-            let (ty, count) = self.register_parts(self.passed_type(parameter, signature));
+            let (ty, count) = self.passed_parts(parameter.ty, self.passed_type(parameter, signature));
             let by_value = parameter.attrs.ty(Attr::ByVal).filter(|&ty| layout.has_fixed_size(ty));
             let align = parameter.attrs.int(Attr::AlignStack).map(Align::new).or(parameter.attrs.align());
             let by_value = by_value.map(|ty| (layout.alloc_size(ty), align.unwrap_or(layout.abi_align(ty))));
@@ -85,10 +90,22 @@ impl Builder<'_> {
         let passed = self.passed_type(parameter, signature);
         let extension = match extension(parameter) {
             Op::AnyExt if signature.convention.is_security_boundary => Op::ZExt,
+            Op::AnyExt if signature.convention.extends_booleans && value.ty == Vt::I1 => Op::ZExt,
             declared => declared,
         };
         let value = match value.ty {
+            ty if ty.is_vector() && passed == ty.scalar() => {
+                return self.lanes(value).into_iter().for_each(|lane| self.to_registers(lane, extension, out));
+            }
             ty if ty.total_bits() == passed.total_bits() => self.bitcast(value, passed),
+            ty if has_more_lanes(passed, ty) => self.bitcast(self.subvector(value, 0, passed.lanes()), passed),
+            ty if ty.is_float()
+                && !ty.is_vector()
+                && !parameter.is_fixed
+                && signature.convention.converts_variadic_floats =>
+            {
+                self.cast(Op::FpExt, value, passed)
+            }
             ty => {
                 let (narrow, wide) = extension_types(ty, passed);
                 self.bitcast(self.cast(extension, self.bitcast(value, narrow), wide), passed)
@@ -101,10 +118,20 @@ impl Builder<'_> {
     pub(super) fn unpack(&self, parameters: &[Parameter], signature: &Signature, mut parts: &[Val]) -> Vec<Val> {
         let mut unpack_one = |parameter: &Parameter| {
             let passed = self.passed_type(parameter, signature);
-            let own = parts.split_off(..self.register_parts(passed).1 as usize).unwrap_or_default();
+            let ty = parameter.ty;
+            let own = parts.split_off(..self.passed_parts(ty, passed).1 as usize).unwrap_or_default();
+            if ty.is_vector() && passed == ty.scalar() {
+                let each = own.len() / ty.lanes() as usize;
+                return self.vector_of(ty, |lane| {
+                    self.from_registers(passed, Op::AnyExt, &own[lane as usize * each..][..each])
+                });
+            }
             let value = self.from_registers(passed, Op::AnyExt, own);
-            if passed.total_bits() == parameter.ty.total_bits() {
-                return self.bitcast(value, parameter.ty);
+            if passed.total_bits() == ty.total_bits() {
+                return self.bitcast(value, ty);
+            }
+            if has_more_lanes(passed, ty) {
+                return self.subvector(self.bitcast(value, passed.with_scalar(ty.scalar())), 0, ty.lanes());
             }
             let (narrow, wide) = extension_types(parameter.ty, passed);
             let extension = if signature.convention.is_security_boundary { Op::AnyExt } else { extension(parameter) };
@@ -112,6 +139,10 @@ impl Builder<'_> {
         };
         parameters.iter().map(&mut unpack_one).collect()
     }
+}
+
+fn has_more_lanes(passed: Vt, ty: Vt) -> bool {
+    ty.is_vector() && passed.bits() == ty.bits() && passed.lanes() > ty.lanes()
 }
 
 /// The two ends of the extension that makes `ty` as long as `passed`. In one integer, integer lanes are spread out and

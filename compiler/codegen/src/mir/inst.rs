@@ -295,7 +295,7 @@ impl Inst {
         self.operands.iter().find_map(|operand| if let Operand::Clobbers(mask) = operand { Some(*mask) } else { None })
     }
 
-    /// The units that the instruction overwrites, a call's clobbers included.
+    /// The units that the instruction overwrites, a call's clobbers included. Those that a call only narrows are not.
     pub fn written_units(&self) -> UnitSet {
         let mut units = UnitSet::EMPTY;
         self.add_written_units(&mut units);
@@ -319,7 +319,7 @@ impl Inst {
     pub fn writes(&self, reg: PhysReg) -> bool {
         self.operands.iter().any(|operand| match operand.as_reg() {
             Some(own) => own.is_def() && own.phys().is_some_and(|own| own.overlaps(reg)),
-            None => matches!(operand, Operand::Clobbers(mask) if mask.clobbered.overlaps(reg)),
+            None => matches!(operand, Operand::Clobbers(mask) if mask.overwrites(reg)),
         })
     }
 

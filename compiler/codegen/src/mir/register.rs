@@ -381,9 +381,22 @@ impl std::hash::Hash for RegClass {
 pub struct RegMask {
     pub name: &'static str,
     pub clobbered: UnitSet,
+    /// Other units, of which only the low `kept_bytes` bytes survive.
+    pub narrowed: UnitSet,
+    pub kept_bytes: u8,
 }
 
 impl RegMask {
+    pub const fn new(name: &'static str, clobbered: UnitSet) -> Self {
+        Self { name, clobbered, narrowed: UnitSet::EMPTY, kept_bytes: u8::MAX }
+    }
+
+    /// Whether a value that fills `reg` is lost.
+    #[inline]
+    pub fn overwrites(&self, reg: PhysReg) -> bool {
+        self.clobbered.overlaps(reg) || reg.bytes > self.kept_bytes && self.narrowed.overlaps(reg)
+    }
+
     /// The mask that overwrites all of `units` but the `saved` registers.
     pub const fn sparing(name: &'static str, mut units: UnitSet, mut saved: &[PhysReg]) -> Self {
         while let [reg, rest @ ..] = saved {
@@ -394,7 +407,7 @@ impl RegMask {
             }
             saved = rest;
         }
-        Self { name, clobbered: units }
+        Self::new(name, units)
     }
 }
 

@@ -33,6 +33,7 @@ pub struct AArch64 {
     features: Features,
     types: Vec<Vt>,
     may_vectorize: bool,
+    is_position_independent: bool,
     costs: MeasuredCosts,
 }
 
@@ -45,6 +46,7 @@ impl AArch64 {
             features,
             types: lower::legal_types(features),
             may_vectorize: chosen.widest_vectors >= 128,
+            is_position_independent: chosen.is_position_independent,
             costs: MeasuredCosts::default(),
         }
     }

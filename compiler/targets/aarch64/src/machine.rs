@@ -1,14 +1,15 @@
 //! The instructions that shared machine passes need to write.
 
 use passlens_codegen::mir::{
-    Address, BlockId, Class, Inst, InstDesc, MachineFunction, PhysReg, RegisterFile, SlotId, UnitSet,
+    Address, BlockId, Class, Inst, InstDesc, MachineFunction, Opcode, PhysReg, RegisterFile, SlotId, UnitSet,
 };
 use passlens_codegen::pipeline::Context;
-use passlens_codegen::{Machine, inst};
+use passlens_codegen::{Machine, StackGuard, inst};
 use passlens_ir::{Diagnostic, Origin};
 
-use crate::instructions::{self, Condition, Control, Int, Mem};
-use crate::registers::{REGISTERS, X, vectors_in};
+use crate::catalogue::NEON;
+use crate::instructions::{self, Condition, Control, Int, Mem, Move};
+use crate::registers::{REGISTERS, X, is_general, vectors_in};
 use crate::{AArch64, frame};
 
 /// `direction` is 0 for a load and 1 for a store.
@@ -57,8 +58,24 @@ impl Machine for AArch64 {
     }
 
     fn copy(&self, to: PhysReg, from: PhysReg, origin: Origin, out: &mut Vec<Inst>) {
-        let bytes = to.bytes.min(from.bytes);
-        out.push(inst!(origin, Int::Mov32.of_bits(8 * u32::from(bytes)), to.with_bytes(bytes), from.with_bytes(bytes)));
+        let bytes = to.bytes.min(from.bytes).max(4);
+        if bytes >= 16 {
+            let opcode = if self.features.has(NEON) { Move::CopyQ } else { Move::CopyQThroughStack };
+            let start = out.len();
+            out.extend(vectors_in(to).zip(vectors_in(from)).map(|(to, from)| inst!(origin, opcode, to, from)));
+            // Lists may overlap.
+            if to.unit > from.unit {
+                out[start..].reverse();
+            }
+            return;
+        }
+        let opcodes: [Opcode; 2] = match (is_general(to), is_general(from)) {
+            (true, true) => [Int::Mov32, Int::Mov64].map(Into::into),
+            (true, false) => [Move::CopyFromS, Move::CopyFromD].map(Into::into),
+            (false, true) => [Move::CopyToS, Move::CopyToD].map(Into::into),
+            (false, false) => [Move::CopyS, Move::CopyD].map(Into::into),
+        };
+        out.push(inst!(origin, opcodes[usize::from(bytes == 8)], to.with_bytes(bytes), from.with_bytes(bytes)));
     }
 
     fn spill(&self, reg: PhysReg, slot: SlotId, origin: Origin, out: &mut Vec<Inst>) {
@@ -71,6 +88,14 @@ impl Machine for AArch64 {
 
     fn lower_frame(&self, func: &mut MachineFunction, cx: &mut Context) -> Result<(), Diagnostic> {
         self.build_frame(func, cx)
+    }
+
+    fn can_shrink_wrap(&self) -> bool {
+        true
+    }
+
+    fn stack_guard(&self) -> Option<&dyn StackGuard> {
+        Some(self)
     }
 
     fn address_class(&self) -> Option<Class> {

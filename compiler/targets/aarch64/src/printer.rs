@@ -3,15 +3,16 @@
 use passlens_codegen::emit::{Printer, Syntax, Writer, Written};
 use passlens_codegen::mir::{Address, Operand, OperandDesc, PhysReg, RegOperand};
 
-use crate::AArch64;
 use crate::immediates::is_scaled;
 use crate::instructions::Extension;
 use crate::registers::{REGISTERS, number_of};
+use crate::select::{ELF_RELOCATIONS, MACHO_RELOCATIONS};
+use crate::{AArch64, conventions, frame};
 
 static ELF: Syntax = Syntax {
     comment: "//",
     integers: [".byte", ".hword", ".word", ".xword"],
-    relocations: &[":lo12:", ":got:", ":got_lo12:"],
+    relocations: ELF_RELOCATIONS,
     function_align_log2: (2, 2),
     has_dwarf_unwinding: true,
     has_stack_note: true,
@@ -20,7 +21,7 @@ static ELF: Syntax = Syntax {
 
 static MACH_O: Syntax = Syntax {
     comment: ";",
-    relocations: &["@PAGE", "@PAGEOFF", "@GOTPAGE", "@GOTPAGEOFF", "@TLVPPAGE", "@TLVPPAGEOFF"],
+    relocations: MACHO_RELOCATIONS,
     relocates_by_symbol: true,
     distance_to_pointer: Some("@GOT-."),
     filler: Some("brk #1"),
@@ -102,6 +103,13 @@ impl Printer for AArch64 {
         match crate::instructions::Arrangement::of(inst) {
             Some(arrangement) => arrangement.write(out, inst),
             None => out.template(inst),
+        }
+    }
+
+    fn module_header(&self, out: &mut Writer) {
+        if !self.features.is_apple {
+            frame::write_properties(out);
+            conventions::write_variants(out);
         }
     }
 

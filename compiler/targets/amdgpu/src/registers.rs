@@ -94,20 +94,17 @@ pub const fn is_callee_saved(unit: Unit) -> bool {
 pub static CALLEE_SAVED: LazyLock<Vec<PhysReg>> =
     LazyLock::new(|| (0..512).filter(|&unit| is_callee_saved(unit)).map(|unit| PhysReg::new(unit, 4)).collect());
 
-pub static CALL_CLOBBERS: RegMask = RegMask {
-    name: "call",
-    clobbered: {
-        let mut set = UnitSet::of(&[SCC.unit]);
-        let mut unit = 0;
-        while unit < 512 {
-            if !is_callee_saved(unit) && (unit < SGPRS + 2 || unit >= FIRST_VGPR) {
-                set.insert(unit);
-            }
-            unit += 1;
+pub static CALL_CLOBBERS: RegMask = RegMask::new("call", {
+    let mut set = UnitSet::of(&[SCC.unit]);
+    let mut unit = 0;
+    while unit < 512 {
+        if !is_callee_saved(unit) && (unit < SGPRS + 2 || unit >= FIRST_VGPR) {
+            set.insert(unit);
         }
-        set
-    },
-};
+        unit += 1;
+    }
+    set
+});
 
 pub static REGISTERS: RegisterFile = RegisterFile {
     unit_count: 512,

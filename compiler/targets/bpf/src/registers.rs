@@ -14,7 +14,7 @@ pub const FRAME: PhysReg = r(10);
 
 pub static GPR: RegClass = RegClass::new("gpr", &[1, 2, 3, 4, 5, 0, 6, 7, 8, 9], 8);
 
-pub static CALL_CLOBBERS: RegMask = RegMask { name: "call", clobbered: UnitSet::EMPTY.and_range(0..6) };
+pub static CALL_CLOBBERS: RegMask = RegMask::new("call", UnitSet::EMPTY.and_range(0..6));
 
 pub static REGISTERS: RegisterFile = RegisterFile {
     unit_count: 11,

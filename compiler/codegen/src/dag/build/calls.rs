@@ -1,9 +1,9 @@
 //! The calls that the IR makes.
 
-use passlens_ir::{self as ir, Attr, AttrSet, ConstData, Flags, Intrinsic, Type, Value};
+use passlens_ir::{self as ir, Attr, AttrSet, ConstData, Flags, Intrinsic, Type, TypeData, Value};
 
 use super::BlockBuilder;
-use crate::dag::{CallRequest, Declared, Environment, Node, Op, Parameter, Signature, Tail, Values, Vt};
+use crate::dag::{CallRequest, Declared, Environment, Node, Op, Parameter, Signature, Tail, Values, Vt, Whole};
 use crate::mir::BlockId;
 
 /// The attributes that say how a value is passed. A call has them too if only its callee's declaration does.
@@ -50,7 +50,13 @@ impl BlockBuilder<'_, '_> {
     fn each_member(&self, ty: Type, describe: impl Fn(Vt) -> Parameter) -> Vec<Parameter> {
         let members = self.b.members(ty);
         let count = members.len() as u32;
-        (0..).zip(members).map(|(index, (ty, _))| Parameter { member: (index, count), ..describe(ty) }).collect()
+        let ctx = &self.b.env.module.ctx;
+        let whole = match ctx.type_data(ty) {
+            TypeData::Array { .. } => Whole::Array,
+            _ if ctx.is_aggregate(ty) => Whole::Structure,
+            _ => Whole::Itself,
+        };
+        (0..).zip(members).map(|(index, (ty, _))| Parameter { member: (index, count), whole, ..describe(ty) }).collect()
     }
 
     /// A `call` or an `invoke`.

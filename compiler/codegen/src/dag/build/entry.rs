@@ -4,6 +4,7 @@ use passlens_ir::{self as ir, Align, Attr, InstData, Intrinsic, Type, Value};
 
 use super::BlockBuilder;
 use crate::dag::call::Plan;
+use crate::dag::parts::extension;
 use crate::dag::{Dag, Data, Declared, Location, Memory, Op, Parameter, Transfer, Val, Values};
 
 impl BlockBuilder<'_, '_> {
@@ -78,11 +79,13 @@ impl BlockBuilder<'_, '_> {
             (&Location::Reg(reg), _) => self.b.live_in(ty, reg, is_divergent),
             (&Location::Stack(offset), Some((size, _))) => self.b.incoming(size, offset as i64),
             (&Location::Stack(offset), None) => {
-                let align = env.incoming_align().at_offset(offset).min(ty.natural_align());
+                let stored = plan.assignment.stored_type(index, part, ty);
+                let align = env.incoming_align().at_offset(offset).min(stored.natural_align());
                 // Only a tail call ever overwrites the arguments.
                 let is_constant = !self.shared.has_must_tail && !plan.signature.convention.callee_pops;
-                let memory = Memory { is_constant, ..Memory::new(ty, align, word.space) };
-                self.load_at_entry(self.b.incoming(ty.bytes(), offset as i64), memory)
+                let memory = Memory { is_constant, ..Memory::new(stored, align, word.space) };
+                let value = self.load_at_entry(self.b.incoming(stored.bytes(), offset as i64), memory);
+                if stored == ty { value } else { self.b.cast(extension(&part.parameter), value, ty) }
             }
             (Location::Split(registers, offset), by_value) => {
                 let b = &self.b;

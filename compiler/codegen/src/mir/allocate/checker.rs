@@ -14,7 +14,8 @@ use crate::pipeline::Context;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Content {
-    Lane(u32),
+    /// With the size of its virtual register.
+    Lane(u32, u8),
     /// Whatever the input itself left in this physical register.
     Fixed,
     Unknown,
@@ -145,10 +146,14 @@ impl<'a> Checker<'a> {
                 return Err("an early output shares a register with an input");
             }
         }
-        inst.clobber_mask()
-            .iter()
-            .flat_map(|mask| mask.clobbered.iter())
-            .for_each(|unit| state[usize::from(unit)] = Content::Fixed);
+        if let Some(mask) = inst.clobber_mask() {
+            mask.clobbered.iter().for_each(|unit| state[usize::from(unit)] = Content::Fixed);
+            for unit in mask.narrowed.iter().map(usize::from) {
+                if matches!(state[unit], Content::Lane(_, bytes) if bytes > mask.kept_bytes) {
+                    state[unit] = Content::Unknown;
+                }
+            }
+        }
         places
             .into_iter()
             .filter(|(wanted, _)| wanted.is_def())
@@ -175,14 +180,15 @@ impl<'a> Checker<'a> {
         let liveness = self.claim.liveness;
         let is_undefined = |lane| liveness.lanes[lane].contains(0);
         let mut lanes = liveness.lanes_of(self.claim.original, wanted).zip(&state[place]);
-        let is_there = lanes.all(|(lane, &content)| content == Content::Lane(lane.0) || is_undefined(lane));
+        let is_there = lanes
+            .all(|(lane, &content)| matches!(content, Content::Lane(held, _) if held == lane.0) || is_undefined(lane));
         if is_there { Ok(()) } else { Err("an input is not where the instruction looks for it") }
     }
 
     fn write(&self, state: &mut State, place: Range<usize>, written: &RegOperand) {
         let Some(vreg) = written.vreg() else { return state[place].fill(Content::Fixed) };
         for (lane, position) in self.claim.liveness.lanes_of(self.claim.original, written).zip(place) {
-            let name = Content::Lane(lane.0);
+            let name = Content::Lane(lane.0, self.func.vregs[vreg].bytes);
             if self.recipes[vreg].is_none() {
                 state.iter_mut().filter(|content| **content == name).for_each(|stale| *stale = Content::Unknown);
             }

@@ -4,17 +4,42 @@ use std::collections::BTreeMap;
 
 use super::pieces::PieceId;
 use crate::mir::analysis::{Cfg, LiveUnits, Numbering, Point, Span, Spans, def_point, middle};
-use crate::mir::{MachineFunction, PhysReg, Unit, UnitSet};
+use crate::mir::{MachineFunction, PhysReg, RegMask, Unit, UnitSet};
 
 #[derive(Clone, Default)]
 struct Timeline {
     /// When the code itself needs the unit: for arguments, results, clobbers and the like.
     fixed: Spans,
+    /// If some calls keep only the low bytes of the unit: how many, and `fixed` with those calls added.
+    narrowed: Option<(u8, Spans)>,
     /// Keyed by the end of a span, with its start and its owner.
     pieces: BTreeMap<Point, (Point, PieceId)>,
 }
 
 impl Timeline {
+    fn fixed_for(&self, reg: PhysReg) -> &Spans {
+        match &self.narrowed {
+            Some((kept_bytes, spans)) if reg.bytes > *kept_bytes => spans,
+            _ => &self.fixed,
+        }
+    }
+
+    /// `calls` are in program order.
+    #[inline(never)]
+    fn narrow(&mut self, unit: Unit, calls: &[(Span, &RegMask)]) {
+        let mut fixed = self.fixed.iter().copied().peekable();
+        let (mut kept_bytes, mut spans) = (u8::MAX, Spans::default());
+        for &(call, mask) in calls.iter().filter(|(_, mask)| mask.narrowed.contains(unit)) {
+            while let Some(earlier) = fixed.next_if(|span| span.start <= call.start) {
+                spans.insert(earlier);
+            }
+            spans.insert(call);
+            kept_bytes = kept_bytes.min(mask.kept_bytes);
+        }
+        fixed.for_each(|later| spans.insert(later));
+        self.narrowed = Some((kept_bytes, spans));
+    }
+
     fn pieces_in(&self, span: Span) -> impl Iterator<Item = (Span, PieceId)> {
         let later = self.pieces.range(span.start + 1..).map(|(&end, &(start, piece))| (Span { start, end }, piece));
         later.take_while(move |(held, _)| held.start < span.end)
@@ -29,6 +54,7 @@ impl Occupancy {
         let mut this = Self(vec![Timeline::default(); unit_count.into()]);
         // For each unit, the span that is still growing.
         let mut open = vec![Span { start: 0, end: 0 }; unit_count.into()];
+        let mut narrowing_calls = Vec::new();
         for &block in &func.layout {
             let whole = numbering.span(block);
             let mut begin = |open: &mut [Span], unit: Unit, span: Span| {
@@ -51,6 +77,7 @@ impl Occupancy {
                 let written = Span { start: middle(index), end: middle(index) + 1 };
                 if let Some(mask) = inst.clobber_mask() {
                     (mask.clobbered & usable).iter().for_each(|unit| begin(&mut open, unit, written));
+                    narrowing_calls.extend((!mask.narrowed.is_empty()).then_some((written, mask)));
                 }
                 for def in inst.defs().take_while(|_| writes) {
                     let Some(reg) = def.phys() else { continue };
@@ -61,6 +88,8 @@ impl Occupancy {
             (live.live_out[block] & usable).iter().for_each(|unit| open[usize::from(unit)].end = whole.end);
         }
         this.0.iter_mut().zip(open).for_each(|(timeline, span)| timeline.fixed.insert(span));
+        let narrowed = narrowing_calls.iter().fold(UnitSet::EMPTY, |units, (_, mask)| units | mask.narrowed);
+        narrowed.iter().for_each(|unit| this.0[usize::from(unit)].narrow(unit, &narrowing_calls));
         this
     }
 
@@ -69,7 +98,7 @@ impl Occupancy {
     }
 
     pub fn is_fixed(&self, reg: PhysReg, spans: &Spans) -> bool {
-        self.timelines(reg).iter().any(|timeline| timeline.fixed.overlaps(spans))
+        self.timelines(reg).iter().any(|timeline| timeline.fixed_for(reg).overlaps(spans))
     }
 
     /// The pieces that hold any of `reg` during `spans`, with repeats.
@@ -82,13 +111,13 @@ impl Occupancy {
         let is_held = |timeline: &Timeline| {
             !timeline.pieces.is_empty() && spans.iter().any(|&span| timeline.pieces_in(span).next().is_some())
         };
-        !self.timelines(reg).iter().any(|timeline| timeline.fixed.overlaps(spans) || is_held(timeline))
+        !self.timelines(reg).iter().any(|timeline| timeline.fixed_for(reg).overlaps(spans) || is_held(timeline))
     }
 
     /// The first point of `span` at which `reg` is taken.
     pub fn first_conflict(&self, reg: PhysReg, span: Span) -> Option<Point> {
         let firsts = self.timelines(reg).iter().flat_map(|timeline| {
-            [timeline.fixed.within(span).next(), timeline.pieces_in(span).next().map(|(held, _)| held)]
+            [timeline.fixed_for(reg).within(span).next(), timeline.pieces_in(span).next().map(|(held, _)| held)]
         });
         firsts.flatten().map(|held| held.start.max(span.start)).min()
     }
@@ -101,10 +130,10 @@ impl Occupancy {
         let is_dense = spans.size() > (whole.end - whole.start) / 8;
         for timeline in self.timelines(reg) {
             if is_dense {
-                spans.for_each_overlap(timeline.fixed.touching(whole).iter().copied(), &mut visit);
+                spans.for_each_overlap(timeline.fixed_for(reg).touching(whole).iter().copied(), &mut visit);
                 spans.for_each_overlap(timeline.pieces_in(whole).map(|(held, _)| held), &mut visit);
             } else {
-                spans.iter().flat_map(|&span| timeline.fixed.within(span)).for_each(&mut visit);
+                spans.iter().flat_map(|&span| timeline.fixed_for(reg).within(span)).for_each(&mut visit);
                 spans.iter().for_each(|&span| timeline.pieces_in(span).for_each(|(held, _)| visit(held.clipped(span))));
             }
         }

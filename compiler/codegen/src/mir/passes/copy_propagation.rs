@@ -98,7 +98,7 @@ fn forget(facts: &mut Facts, inst: &Inst, func: &MachineFunction) {
     }
     let written = inst.operands.iter().fold(0, |written, operand| match operand.as_reg() {
         Some(reg) => written | reg.phys().filter(|_| reg.is_def()).map_or(0, PhysReg::digest),
-        None if let Operand::Clobbers(mask) = operand => written | mask.clobbered.digest(),
+        None if let Operand::Clobbers(mask) = operand => written | (mask.clobbered | mask.narrowed).digest(),
         None => written,
     });
     let stored = inst.may_store().then(|| inst.operands.iter().find_map(Operand::slot)).flatten();

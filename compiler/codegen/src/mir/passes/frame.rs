@@ -44,11 +44,17 @@ pub fn run(func: &mut MachineFunction, cx: &mut Context) -> Outcome {
         return Err(cx.error(func.origin, "this function's stack frame would take more than 2 GiB"));
     }
     let mut written = UnitSet::EMPTY;
-    func.insts().filter(|inst| !inst.is_return()).for_each(|inst| inst.add_written_units(&mut written));
+    let mut narrowing = Vec::new();
+    for inst in func.insts().filter(|inst| !inst.is_return()) {
+        inst.add_written_units(&mut written);
+        let mask = inst.is_call().then(|| inst.clobber_mask()).flatten();
+        narrowing.extend(mask.filter(|mask| !mask.narrowed.is_empty() && !narrowing.contains(mask)));
+    }
     if !cx.attributes().has(Attr::Naked) {
         // Only by now is it known whether the function calls a library.
         func.frame.wants_frame_pointer |= func.frame.reserves_frame_pointer && func.has_calls();
-        func.frame.saved = preserved_registers(func, cx).filter(|&reg| written.overlaps(reg)).collect();
+        let is_lost = |&reg: &PhysReg| written.overlaps(reg) || narrowing.iter().any(|mask| mask.overwrites(reg));
+        func.frame.saved = preserved_registers(func, cx).filter(is_lost).collect();
         if !func.insts().any(|inst| inst.has(Properties::META) && inst.is(Generic::Prologue)) {
             let entry = func.entry();
             let origin = func.origin;

@@ -3,6 +3,7 @@
 pub mod block_placement;
 pub mod branch_folding;
 pub mod branch_relaxation;
+pub mod call_frames;
 pub mod copy_propagation;
 pub mod cse;
 pub mod dead_code;

@@ -2,28 +2,36 @@
 //! one. A vector instruction has one opcode, and its arrangement as an operand.
 
 mod control;
+mod copies;
 mod crypto;
 mod float;
 mod float_flags;
 mod forms;
+mod frame;
 mod integer;
 mod lists;
 mod memory;
 mod neon;
+mod pairs;
+mod symbols;
 pub mod vector;
 
 use passlens_codegen::mir::table::{condition, read};
 use passlens_codegen::mir::{Class, InstDesc, OperandDesc};
 
 pub use self::control::Control;
+pub use self::copies::Move;
 pub use self::crypto::Crypto;
 pub use self::float::{Float, float_of_code};
 pub use self::float_flags::FloatFlags;
 pub use self::forms::Form;
+pub use self::frame::Frame;
 pub use self::integer::Int;
 pub use self::lists::List;
 pub use self::memory::{Extension, Mem};
 pub use self::neon::Neon;
+pub use self::pairs::Pair;
+pub use self::symbols::Link;
 pub use self::vector::{Arrangement, Simd, SimdFloat, SimdMove, SimdResize, features_of_lanes};
 
 pub fn tables() -> Vec<&'static [InstDesc]> {
@@ -31,7 +39,11 @@ pub fn tables() -> Vec<&'static [InstDesc]> {
         Int::table(),
         FloatFlags::table(),
         Mem::table(),
+        Pair::table(),
         Control::table(),
+        Frame::table(),
+        Move::table(),
+        Link::table(),
         Float::table(),
         Simd::table(),
         SimdResize::table(),

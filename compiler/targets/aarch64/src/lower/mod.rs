@@ -2,21 +2,23 @@
 
 mod convention;
 mod floats;
+mod frame;
 mod integers;
 mod neon;
 mod system;
+mod variadic;
 mod vectors;
 
 use passlens_codegen::dag::{
     Action, Assignment, Builder, Combine, Convention, Declared, IntrinsicCall, Lowering, Memory, Node, NodeId, Op,
-    Part, Selector, Signature, Values, Vt,
+    Parameter, Part, Selector, Signature, Val, Values, Vt,
 };
 use passlens_codegen::mir::{Address, Class, Opcode, PhysReg};
 
 use crate::AArch64;
 use crate::catalogue::{FLOATS, NEON, STRICT_ALIGN};
 use crate::features::Features;
-use crate::registers::{D, H, Q, S, W, X};
+use crate::registers::{D, H, Q, S, W, X, x};
 
 pub(crate) fn legal_types(features: Features) -> Vec<Vt> {
     let mut types = vec![Vt::I32, Vt::I64];
@@ -124,7 +126,31 @@ impl Lowering for AArch64 {
     }
 
     fn assign_results(&self, signature: &Signature, parts: &[Part]) -> Option<Vec<PhysReg>> {
-        Some(self.place_arguments(signature, parts).ok()?.registers().collect())
+        self.place_results(signature, parts)
+    }
+
+    fn passed_as(&self, parameter: &Parameter, _: &Signature) -> Vt {
+        self.passed_type(parameter)
+    }
+
+    fn save_variadic_registers(&self, b: &Builder, chain: Val, fixed: &Assignment) -> Val {
+        self.save_open_registers(b, chain, fixed)
+    }
+
+    fn lower_va_arg(&self, b: &Builder, chain: Val, list: Val, ty: Vt) -> Option<(Val, Val)> {
+        self.next_argument(b, chain, list, ty)
+    }
+
+    fn variadic_registers(&self, signature: &Signature, fixed: &Assignment) -> Vec<(PhysReg, Vt)> {
+        self.open_registers(&signature.convention, fixed)
+    }
+
+    fn can_jump_to_undefined(&self) -> bool {
+        false
+    }
+
+    fn exception_registers(&self) -> Option<[PhysReg; 2]> {
+        Some([x(0), x(1)])
     }
 
     // Floats, atomics and inline assembly.
@@ -143,7 +169,7 @@ impl Lowering for AArch64 {
         self.select_node(s, id, node)
     }
 
-    fn select_address(&self, s: &Selector, pointer: passlens_codegen::dag::Val, opcode: Opcode) -> Address {
+    fn select_address(&self, s: &Selector, pointer: Val, opcode: Opcode) -> Address {
         self.address(s, pointer, opcode)
     }
 }

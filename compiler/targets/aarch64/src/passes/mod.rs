@@ -3,6 +3,11 @@
 use passlens_codegen::Stage;
 use passlens_codegen::pipeline::Hook;
 
-pub fn stages(_hook: Hook) -> &'static [Stage] {
-    &[]
+use crate::frame::{BRANCH_TARGETS, CALL_FRAMES};
+
+pub fn stages(hook: Hook) -> &'static [Stage] {
+    match hook {
+        Hook::BeforePrinting => &[BRANCH_TARGETS, CALL_FRAMES],
+        _ => &[],
+    }
 }

@@ -78,6 +78,9 @@ impl AArch64 {
         let Some(bytes) = Mem::of(opcode).and(opcode.operands.iter().find_map(|it| it.memory_bytes)) else {
             return whole();
         };
+        if let Some(address) = self.symbol_address(s, pointer, bytes) {
+            return address;
+        }
         let (base, offset) = s.base_and_offset(pointer);
         match s.op(base) {
             // The frame's layout decides whether this is in reach.

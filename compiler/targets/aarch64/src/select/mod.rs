@@ -18,8 +18,9 @@ use passlens_codegen::dag::{Node, NodeId, Op, Selector};
 use passlens_codegen::emit;
 use passlens_codegen::mir::Inst;
 
+pub use self::symbols::{ELF_RELOCATIONS, MACHO_RELOCATIONS};
 use crate::AArch64;
-use crate::instructions::Control;
+use crate::instructions::{Control, Frame, Link};
 
 impl AArch64 {
     pub(crate) fn select_node(&self, s: &Selector, id: NodeId, node: &Node) -> Option<()> {
@@ -37,6 +38,11 @@ impl AArch64 {
             Op::Return | Op::Call | Op::DynamicAlloca | Op::StackSave | Op::StackRestore | Op::OutgoingArguments => {
                 return self.select_call_or_stack(s, id, node);
             }
+            Op::Machine if node.opcode() == Frame::StripSignature.into() => {
+                return self.select_call_or_stack(s, id, node);
+            }
+            Op::Machine if node.opcode() == Link::ThreadPointer.into() => return None,
+            Op::Add if self.select_symbol_with_offset(s, id).is_some() => {}
             Op::Symbol | Op::BrTable => return self.select_symbol_or_table(s, id, node),
             Op::AtomicRmw | Op::CmpXchg | Op::Fence => return self.select_atomic(s, id, node),
             Op::Load | Op::Store if node.memory().is_atomic() => return self.select_atomic(s, id, node),

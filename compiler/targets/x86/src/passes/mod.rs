@@ -8,6 +8,7 @@ mod zero_extension;
 
 use passlens_codegen::Stage;
 use passlens_codegen::mir::Form;
+use passlens_codegen::mir::passes::call_frames;
 use passlens_codegen::pipeline::{Hook, Run};
 
 use crate::features::VZEROUPPER;
@@ -72,10 +73,4 @@ const AFTER_FRAME: &[Stage] = &[
     .on(Form::Allocated),
 ];
 
-const BEFORE_PRINTING: &[Stage] = &[Stage::new(
-    "cfi-instr-inserter",
-    "Describes the frame to unwinders",
-    "To throw an exception or print a backtrace, the runtime must find the caller's frame from any instruction. A \
-     directive after each push and each change to the stack pointer says where that is, and where registers were saved.",
-    Run::Machine(unwind::run),
-).on(Form::Allocated)];
+const BEFORE_PRINTING: &[Stage] = &[call_frames::stage(unwind::run)];

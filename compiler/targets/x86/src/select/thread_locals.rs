@@ -2,10 +2,10 @@
 //! and of the libraries that start with it lie at fixed distances from that. Any other is found by a call.
 //! Apple and Windows each have one way for all variables.
 
-use passlens_codegen::dag::{Selector, Val};
+use passlens_codegen::dag::{Selector, Val, cheapest_tls_model};
 use passlens_codegen::mir::{Address, MemoryAccess, SymbolRef};
 use passlens_codegen::{ObjectFormat, emit};
-use passlens_ir::{Global, Module, TlsModel};
+use passlens_ir::{Global, TlsModel};
 
 use crate::conventions::SYSV_CLOBBERS;
 use crate::instructions::Op as I;
@@ -13,18 +13,6 @@ use crate::registers::{FS, GR64, GS, RAX, RDI};
 
 /// Where Windows' block for a thread points at its variables, with an entry for each program or DLL.
 const THREAD_ARRAY_OFFSET: i64 = 88;
-
-/// The cheapest model that the variable allows.
-fn model(module: &Module, global: &Global) -> TlsModel {
-    let is_program = module.has_flag("PIE Level");
-    match global.thread_local {
-        Some(TlsModel::LocalExec) => TlsModel::LocalExec,
-        _ if is_program && global.is_dso_local() => TlsModel::LocalExec,
-        Some(TlsModel::InitialExec) => TlsModel::InitialExec,
-        _ if is_program => TlsModel::InitialExec,
-        _ => TlsModel::GeneralDynamic,
-    }
-}
 
 pub(super) fn materialize(s: &Selector, value: Val, global: &Global, symbol: SymbolRef) {
     match s.env.lowering.system().format() {
@@ -63,7 +51,7 @@ fn by_model(s: &Selector, value: Val, global: &Global, symbol: SymbolRef) {
         s.set_access(MemoryAccess::PLAIN);
         emit!(s, I::Mov64, thread, Address { segment: FS, ..Address::default() });
     };
-    match model(s.env.module, global) {
+    match cheapest_tls_model(global, s.env.module.has_flag("PIE Level")) {
         TlsModel::LocalExec => {
             load_thread();
             emit!(
