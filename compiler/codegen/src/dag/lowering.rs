@@ -145,7 +145,7 @@ pub trait Lowering {
     }
 
     /// Whether a branch on `a && b` should be two branches.
-    fn splits_branch_conditions(&self) -> bool {
+    fn splits_branch_on(&self, _ctx: &ir::Context, _body: &Body, _tests: [ir::Value; 2]) -> bool {
         true
     }
 

@@ -144,7 +144,7 @@ fn as_logical(body: &Body, inst: Inst) -> Option<(Value, Value, bool)> {
     .filter(|_| body[inst].ty == Type::I1)
 }
 
-pub(super) fn split_conditions(body: &mut Body, cx: &mut PassContext) {
+pub(super) fn split_conditions(body: &mut Body, cx: &mut PassContext, lowering: &dyn Lowering) {
     let mut work: Vec<_> = body.blocks().map(|block| body.terminator(block)).collect();
     while let Some(branch) = work.pop() {
         let Some((condition, if_true, if_false)) = body[branch].as_conditional_branch() else { continue };
@@ -162,6 +162,7 @@ pub(super) fn split_conditions(body: &mut Body, cx: &mut PassContext) {
         let is_worth = if_true != if_false
             && is_test(first)
             && is_test(second)
+            && lowering.splits_branch_on(cx.ctx, body, [first, second])
             && !body[branch].metadata.has(Symbol::UNPREDICTABLE);
         if !is_worth || !cx.log.fire(&SPLIT, body[branch].origin) {
             continue;

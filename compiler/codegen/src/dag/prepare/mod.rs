@@ -55,8 +55,6 @@ fn prepare(body: &mut Body, cx: &mut PassContext, lowering: &dyn Lowering) {
     branches::tidy(body, cx);
     branches::inline_square_roots(body, cx, lowering);
     branches::copy_returns(body, cx);
-    if lowering.splits_branch_conditions() {
-        branches::split_conditions(body, cx);
-    }
+    branches::split_conditions(body, cx, lowering);
     sink::run(body, cx, lowering);
 }

@@ -80,6 +80,13 @@ impl Condition {
         self as i64
     }
 
+    /// The same test, after a comparison whose operands have traded places.
+    pub fn swapped(self) -> Option<Self> {
+        use Condition::*;
+        let pairs = [[Eq, Eq], [Ne, Ne], [Hs, Ls], [Lo, Hi], [Ge, Le], [Lt, Gt]];
+        pairs.into_iter().find(|pair| pair.contains(&self)).map(|pair| pair[usize::from(pair[0] == self)])
+    }
+
     /// A value of the four flags in which it holds.
     pub fn flags(self) -> i64 {
         match self {

@@ -1,30 +1,11 @@
 //! The operations on integers.
 
-use passlens_codegen::dag::{Action, Builder, Combine, Data, Legality, Node, NodeId, Op, Val, Values, Vt, replacement};
+use passlens_codegen::dag::{Action, Builder, Data, Node, Op, Val, Values, Vt, replacement};
 use passlens_ir::IntPredicate;
 use smallvec::smallvec;
 
 use crate::AArch64;
 use crate::catalogue::NEON;
-
-pub const CHAIN_EQUALITIES: Combine = Combine::new(
-    "chain-equalities",
-    "((a ^ b) | c) == 0 = (a == b) & (c == 0), which conditional comparisons do",
-    &[Op::ICmp],
-    chain_equalities,
-);
-
-fn chain_equalities(b: &Builder, _: NodeId, node: &Node) -> Option<Values> {
-    let (either, predicate) = (node.operands[0], node.int_predicate());
-    let is_zero_test = predicate.is_equality() && b.is_zero(node.operands[1]) && either.ty.is_scalar_int();
-    let (x, y) = b.as_binary(either, Op::Or).filter(|_| is_zero_test && b.has_one_use(either))?;
-    let is_difference = |value| b.op(value) == Op::Xor && b.has_one_use(value);
-    if b.legality == Legality::Nothing || !(is_difference(x) || is_difference(y)) {
-        return None;
-    }
-    let test = |value| b.make(node.like(&node.types, &[value, node.operands[1]]))[0];
-    replacement(b.binary(if predicate == IntPredicate::Eq { Op::And } else { Op::Or }, test(x), test(y)))
-}
 
 /// NEON counts the bits of each byte, and then adds the bytes.
 fn count_ones(b: &Builder, value: Val) -> Val {
@@ -59,7 +40,7 @@ impl AArch64 {
             MulHiU | MulHiS if ty == Vt::I64 => Action::Legal,
             SMulO | UMulO if ty == Vt::I32 => Action::Custom,
             CtPop if self.features.has(NEON) => Action::Custom,
-            Abs | FShl | FShr => Action::Custom,
+            Abs | SMin | SMax | FShl | FShr => Action::Custom,
             _ => Action::Expand,
         }
     }
@@ -68,6 +49,8 @@ impl AArch64 {
         let x = node.operands[0];
         match node.op {
             Op::Abs => replacement(b.select(b.compare(IntPredicate::Slt, x, 0), b.neg(x), x)),
+            Op::SMin => b.is_zero(node.operands[1]).then(|| smallvec![b.and(x, b.sign_mask(x))]),
+            Op::SMax => b.is_zero(node.operands[1]).then(|| smallvec![b.and(x, b.not(b.sign_mask(x)))]),
             Op::FShl | Op::FShr => b.is_constant(node.operands[2]).then(|| b.keep(node.clone())),
             Op::CtPop => replacement(count_ones(b, x)),
             Op::SMulO | Op::UMulO => Some(multiply_checked(b, node)),
@@ -76,7 +59,15 @@ impl AArch64 {
     }
 
     pub(super) fn lower_illegal_integer(&self, b: &Builder, node: &Node) -> Option<Values> {
-        let is_wide_count = node.op == Op::CtPop && node.ty() == Vt::int(128) && self.features.has(NEON);
-        is_wide_count.then(|| smallvec![count_ones(b, node.operands[0])])
+        const I128: Vt = Vt::int(128);
+        let (ty, x) = (node.ty(), *node.operands.first()?);
+        replacement(match (node.op, ty) {
+            (Op::CtPop, I128) if self.features.has(NEON) => count_ones(b, x),
+            (Op::SExt, I128) if x.ty == Vt::I1 => b.assemble(ty, &[b.cast(Op::SExt, x, Vt::I64); 2]),
+            (Op::BSwap, Vt::I16) if !b.fits(b.parts(x)[0], 16, false) => {
+                b.assemble(ty, &[b.with(Op::RotR, b.unary(Op::BSwap, b.parts(x)[0]), 16)])
+            }
+            _ => return None,
+        })
     }
 }

@@ -1,5 +1,6 @@
 //! What AArch64 has, and how the rest is made of it.
 
+mod comparisons;
 mod convention;
 mod floats;
 mod frame;
@@ -14,6 +15,7 @@ use passlens_codegen::dag::{
     Parameter, Part, Selector, Signature, Val, Values, Vt,
 };
 use passlens_codegen::mir::{Address, Class, Opcode, PhysReg};
+use passlens_ir as ir;
 
 use crate::AArch64;
 use crate::catalogue::{FLOATS, NEON, STRICT_ALIGN};
@@ -94,8 +96,13 @@ impl Lowering for AArch64 {
 
     // Integers.
 
+    fn splits_branch_on(&self, ctx: &ir::Context, body: &ir::Body, tests: [ir::Value; 2]) -> bool {
+        !comparisons::chains_tests(ctx, body, tests)
+    }
+
     fn combines(&self) -> &'static [Combine] {
-        &[integers::CHAIN_EQUALITIES, neon::interleaved::STORE]
+        use comparisons::*;
+        &[CHAIN_EQUALITIES, FEW_BITS, NARROW_RANGE, SELECT_COMPARED, neon::interleaved::STORE]
     }
 
     fn widest_division(&self) -> u32 {

@@ -1,5 +1,7 @@
 //! AArch64's own stages.
 
+mod compares;
+
 use passlens_codegen::Stage;
 use passlens_codegen::pipeline::Hook;
 
@@ -7,7 +9,8 @@ use crate::frame::{BRANCH_TARGETS, CALL_FRAMES};
 
 pub fn stages(hook: Hook) -> &'static [Stage] {
     match hook {
-        Hook::BeforePrinting => &[BRANCH_TARGETS, CALL_FRAMES],
+        Hook::AfterSelection => &[compares::MERGE_COMPARES],
+        Hook::BeforePrinting => &[compares::INHERIT_FLAGS, BRANCH_TARGETS, CALL_FRAMES],
         _ => &[],
     }
 }

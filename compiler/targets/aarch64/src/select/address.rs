@@ -86,6 +86,8 @@ impl AArch64 {
             // The frame's layout decides whether this is in reach.
             Op::FrameIndex => Address::slot(s.node(base).slot(), offset),
             Op::OutgoingArguments if reaches(offset, bytes) => Address::reg(SP, offset),
+            // A pointer that steps on can then stay in its register.
+            Op::CopyFromReg if s.is_wanted(pointer) && s.has_one_use(base) => whole(),
             _ if offset != 0 && reaches(offset, bytes) => Address::reg(s.reg(base), offset),
             _ if offset != 0
                 && let Some(address) = split_offset(s, base, offset, bytes) =>

@@ -27,6 +27,7 @@ static CONDITIONAL: Patterns = Patterns::new(&VOCABULARY, &[
     ("order", "[i32,i64]: test(x) - test(c) => Csinv[32,64](x, 0, unless(c)) if exclusive(x, c)"),
     ("keep-if", "[i32,i64]: x & -test(c) => Csel[32,64](x, 0, when(c))"),
     ("fill-if", "[i32,i64]: x | -test(c) => Csinv[32,64](x, 0, unless(c))"),
+    ("flip-if", "[i32,i64]: x ^ -test(c) => Cinv[32,64](x, when(c))"),
     ("and-test", "[i32,i64]: x & test(c) => Csel[32,64](x, 0, when(c)) if zeros(x) u>= (N - 1)"),
     ("or-test", "[i32,i64]: x | test(c) => Csinc[32,64](x, 0, unless(c)) if zeros(x) u>= (N - 1)"),
 ]);
@@ -66,6 +67,7 @@ static FIELDS: Patterns = Patterns::new(&VOCABULARY, &[
     ("extend-sign", "i64: sext(sext_inreg(x, W)) => Sbfx64(x, 0, W) if shared"),
     ("extend-sign", "i64: {sext_inreg(x, 32),sext(x)} => Sxtw(x)"),
     ("extend-sign", "[i32,i64]: sext_inreg(x, W) => Sbfx[32,64](x, 0, W)"),
+    ("extend-zero", "i64: zext(x & M) => AndImm32(x, M) if logical(M, 32)"),
     ("extend-zero", "i64: {zext(x),x & 4294967295} => Uxtw(x)"),
 ]);
 
@@ -94,6 +96,7 @@ static SHIFTS: Patterns = Patterns::new(&VOCABULARY, &[
     ("shift", "[i32,i64]: {shl,lshr,ashr,rotr}(x, amount(y)) => {Lsl,Lsr,Asr,Ror}[32,64](x, y)"),
     ("funnel-shift", "[i32,i64]: {fshl,fshr}(x, y, C) => Extr[32,64](x, y, {-C,C} & (N - 1))"),
     ("count-signs", "[i32,i64]: ctlz(((x ^ (x s>> [31,63])) << 1) | 1) => Cls[32,64](x)"),
+    ("count-signs", "[i32,i64]: ctlz(x ^ (x s>> [31,63])) + -1 => Cls[32,64](x)"),
     ("bits", "[i32,i64]: {ctlz,bswap,bitreverse}(x) => {Clz,Rev,Rbit}[32,64](x)"),
 ]);
 

@@ -116,7 +116,7 @@ impl Lowering for Amdgpu {
         usize::MAX
     }
 
-    fn splits_branch_conditions(&self) -> bool {
+    fn splits_branch_on(&self, _: &passlens_ir::Context, _: &passlens_ir::Body, _: [passlens_ir::Value; 2]) -> bool {
         false
     }
 
