@@ -11,6 +11,8 @@ pub enum AsmPlace {
     Memory,
     /// A number or a symbol.
     Immediate,
+    /// A number that passes this test.
+    Number(fn(i64) -> bool),
     /// An output that is 1 if the flags meet the condition with this number.
     Condition(i64),
 }

@@ -37,7 +37,8 @@ const FAMILIES: &[(Family, &str)] = &[
     (Family::Computes, "\
         amdgcn.cvt.f16.fp8 amdgcn.cvt.f32 amdgcn.mbcnt preserve vector.deinterleave* vector.interleave*"),
     (Family::Arithmetic, "\
-        aarch64.crypto aarch64.neon aarch64.sisd \
+        aarch64.cls* aarch64.crc32* aarch64.crypto aarch64.fjcvtzs aarch64.frint* aarch64.neon aarch64.sdiv \
+        aarch64.sisd aarch64.udiv \
         arm.cde arm.cls arm.mve arm.neon arm.qadd arm.qadd16 arm.qadd8 arm.qsub arm.qsub16 arm.qsub8 arm.ssat \
         arm.uqadd16 arm.uqadd8 arm.uqsub16 arm.uqsub8 arm.usat x86.addcarry x86.aesni x86.avx x86.avx2 x86.avx512 \
         x86.bmi x86.fma x86.pclmulqdq x86.sse x86.sse2 x86.sse3 x86.sse41 x86.sse42 x86.ssse3 x86.subborrow \
@@ -53,7 +54,7 @@ const FAMILIES: &[(Family, &str)] = &[
     (Family::Acts, "\
         amdgcn.raw amdgcn.s.setprio amdgcn.s.sleep amdgcn.s.waitcnt amdgcn.struct arm.mve.vstr.scatter"),
     (Family::Anything, "\
-        aarch64.neon.fmmla aarch64.neon.fp8 amdgcn.s.sleep.var arm bpf instrprof x86"),
+        aarch64 aarch64.neon.fmmla aarch64.neon.fp8 amdgcn.s.sleep.var arm bpf instrprof x86"),
     (Family::Constrained, "\
         experimental.constrained"),
     (Family::AcrossLanes, "\

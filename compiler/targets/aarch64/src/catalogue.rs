@@ -48,11 +48,11 @@ pub const RESERVABLE: [u16; 16] = [9, 10, 11, 12, 13, 14, 15, 20, 21, 22, 23, 24
 pub const FIRST_RESERVED: FeatureSet = 1 << 48;
 
 const V8: FeatureSet = FLOATS | NEON;
-const V8_1: FeatureSet = V8 | CRC | LSE | RDM;
-const V8_3: FeatureSet = V8_1 | RCPC | POINTER_AUTH | COMPLEX | JAVASCRIPT;
-const V8_4: FeatureSet = V8_3 | DOT_PRODUCT | LSE2;
-const V8_5: FeatureSet = V8_4 | FLOAT_TO_INT_RANGE;
-const V8_6: FeatureSet = V8_5 | BF16 | I8MM;
+pub const V8_1: FeatureSet = V8 | CRC | LSE | RDM;
+pub const V8_3: FeatureSet = V8_1 | RCPC | POINTER_AUTH | COMPLEX | JAVASCRIPT;
+pub const V8_4: FeatureSet = V8_3 | DOT_PRODUCT | LSE2;
+pub const V8_5: FeatureSet = V8_4 | FLOAT_TO_INT_RANGE;
+pub const V8_6: FeatureSet = V8_5 | BF16 | I8MM;
 const CRYPTO: FeatureSet = AES | SHA2;
 const A76: FeatureSet = V8_1 | CRYPTO | FULL_FP16 | DOT_PRODUCT | RCPC;
 const M1: FeatureSet = V8_5 | AES | SHA3 | FP16_FML;

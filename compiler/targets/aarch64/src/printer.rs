@@ -1,7 +1,7 @@
 //! The operands of AArch64's assembly. A register is named at the size of its place in the row.
 
 use passlens_codegen::emit::{Printer, Syntax, Writer, Written};
-use passlens_codegen::mir::{Address, Operand, OperandDesc, PhysReg, RegOperand};
+use passlens_codegen::mir::{Address, Operand, OperandDesc, PhysReg, RegOperand, SymbolKind};
 
 use crate::immediates::is_scaled;
 use crate::instructions::Extension;
@@ -106,7 +106,16 @@ impl Printer for AArch64 {
         }
     }
 
+    fn asm_operand(&self, out: &mut Writer, operand: &Operand, _: u8, modifier: &str) -> Written {
+        crate::inline_asm::write_operand(out, operand, modifier)
+    }
+
+    fn cpu_directives(&self) -> String {
+        crate::directives::architecture(self.features)
+    }
+
     fn module_header(&self, out: &mut Writer) {
+        out.push(self.cpu_directives().trim_start_matches(crate::directives::PLAIN));
         if !self.features.is_apple {
             frame::write_properties(out);
             conventions::write_variants(out);
@@ -122,6 +131,9 @@ impl Printer for AArch64 {
             }
             Operand::Imm(value) => immediate(out, *value, desc, modifier),
             Operand::Address(at) => address(out, at, desc, modifier)?,
+            Operand::Symbol(symbol) if let (SymbolKind::External(name), "name") = (&symbol.kind, modifier) => {
+                out.push(name)
+            }
             Operand::Symbol(symbol) => out.symbol(symbol, 0),
             _ => return Err("an operand has no assembly form".into()),
         }

@@ -60,6 +60,8 @@ pub static Q: RegClass = RegClass::new("fpr128", FLOATS, 16);
 /// An operand of which one 16-bit lane is read has only four bits for its register.
 pub static LOW_Q: RegClass =
     RegClass::new("fpr128_lo", &[32, 33, 34, 35, 36, 37, 38, 39, 40, 41, 42, 43, 44, 45, 46, 47], 16);
+/// For the constraint `y` of inline assembly.
+pub static LOWEST_Q: RegClass = RegClass::new("fpr128_0to7", FLOATS.split_at(8).0, 16);
 /// Lists of neighbours, for `ld2` to `st4` and `tbl`.
 pub static QQ: RegClass = RegClass::new("qq", FLOATS, 32).tuples(2, 1);
 pub static QQQ: RegClass = RegClass::new("qqq", FLOATS, 48).tuples(3, 1);
@@ -67,7 +69,7 @@ pub static QQQQ: RegClass = RegClass::new("qqqq", FLOATS, 64).tuples(4, 1);
 
 pub static REGISTERS: RegisterFile = RegisterFile {
     unit_count: FLAGS.unit + 1,
-    classes: &[&W, &X, &TAIL, &B, &H, &S, &D, &Q, &LOW_Q, &QQ, &QQQ, &QQQQ],
+    classes: &[&W, &X, &TAIL, &B, &H, &S, &D, &Q, &LOW_Q, &LOWEST_Q, &QQ, &QQQ, &QQQQ],
     special: &[SP, FLAGS, SCRATCH[0], SCRATCH[1], SCRATCH[0].with_bytes(4), SCRATCH[1].with_bytes(4)],
     masks: &crate::conventions::MASKS,
     write_name,

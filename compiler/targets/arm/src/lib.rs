@@ -23,6 +23,7 @@ use passlens_codegen::mir::Inst;
 use passlens_codegen::pipeline::Hook;
 use passlens_codegen::settings::{FeatureSet, Support};
 use passlens_codegen::{Chosen, Machine, Stage, Target};
+use passlens_ir::{Body, InstData, Module};
 use passlens_opt::CostModel;
 
 pub use self::catalogue::CATALOGUE;
@@ -86,6 +87,12 @@ impl Target for Arm {
 
     fn missing_feature(&self, inst: &Inst) -> Option<&'static str> {
         CATALOGUE.missing(inst.opcode.features | instructions::features_of_lanes(inst), self.features.set)
+    }
+
+    fn unused_feature(&self, module: &Module, body: &Body, inst: &InstData) -> Option<(&'static str, &'static str)> {
+        let mut types = inst.operands().iter().map(|&operand| body.type_of(operand)).chain([inst.ty]);
+        (self.features.has(catalogue::NEON) && types.any(|ty| module.ctx.is_vector(ty)))
+            .then_some(("neon", "on 32-bit ARM, vectors are taken lane by lane"))
     }
 
     fn is_position_independent(&self) -> bool {

@@ -72,7 +72,11 @@ impl BlockBuilder<'_, '_> {
             "llrint" => Op::LRint,
             "llround" => Op::LRound,
             // Their expansions compare in a way that raises exceptions.
-            "minimum" | "maximum" => return None,
+            "minimum" | "maximum"
+                if !b.is_legal_type(ty) || b.env.lowering.action(Op::Minimum, ty, ty) != Action::Legal =>
+            {
+                return None;
+            }
             same => Op::from_name(same).filter(|op| op.is_float_arithmetic() || op.is_conversion())?,
         };
         let has_registers = b.is_legal_type(ty) && b.is_legal_type(first.ty);

@@ -88,6 +88,8 @@ impl BlockBuilder<'_, '_> {
         let text = AsmText { text: ctx.text(asm.text).into(), other_dialect: asm.intel, operand_bytes: built.sizes };
         let clobbers = clobbers.iter().filter_map(|name| lowering.asm_register(name.trim_matches(['~', '{', '}'])));
         let mut clobbers: Vec<_> = clobbers.collect();
+        let sets_flags = built.operands.iter().any(|operand| matches!(operand, AsmOperand::Condition(_)));
+        clobbers.extend(lowering.asm_register("cc").filter(|flags| sets_flags && !clobbers.contains(flags)));
         clobbers.dedup();
         let data =
             Data::Asm(Rc::new(AsmCall { text, operands: built.operands, clobbers, next: targets.first().copied() }));
@@ -194,9 +196,12 @@ impl BlockBuilder<'_, '_> {
     }
 
     fn input(&mut self, constraint: &Constraint, value: Val, built: &mut Assembly) -> Option<AsmOperand> {
-        let allows_immediate =
-            self.places(constraint, value.ty).iter().any(|place| matches!(place, AsmPlace::Immediate));
-        if let Some(known) = self.known_operand(value).filter(|_| allows_immediate) {
+        let takes = |place: &AsmPlace, known: &Operand| match place {
+            AsmPlace::Number(fits) => known.as_imm().is_some_and(fits),
+            _ => matches!(place, AsmPlace::Immediate),
+        };
+        let places = self.places(constraint, value.ty);
+        if let Some(known) = self.known_operand(value).filter(|known| places.iter().any(|place| takes(place, known))) {
             return Some(AsmOperand::Known(known));
         }
         let is_output = |&tie: &u8| matches!(built.operands.get(usize::from(tie)), Some(AsmOperand::Output { .. }));

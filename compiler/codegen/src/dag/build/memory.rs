@@ -62,7 +62,8 @@ impl BlockBuilder<'_, '_> {
         };
         let mut values = Values::new();
         for &(ty, offset) in &self.b.members(data.ty) {
-            let whole = if memory.is_atomic() && ty.is_vector() { Vt::int(ty.total_bits()) } else { ty };
+            let is_read_as_bits = memory.is_atomic() && (ty.is_vector() || ty.bits() > 64);
+            let whole = if is_read_as_bits { Vt::int(ty.total_bits()) } else { ty };
             let (value, loaded) =
                 self.b.load(whole, chain, self.b.offset(address, offset), memory.piece(whole, offset));
             values.push(self.b.bitcast(value, ty));

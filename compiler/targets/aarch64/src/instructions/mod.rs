@@ -1,6 +1,7 @@
 //! The instruction tables. An integer instruction has an opcode for each width, the 64-bit one right after the 32-bit
 //! one. A vector instruction has one opcode, and its arrangement as an operand.
 
+mod atomic;
 mod control;
 mod copies;
 mod crypto;
@@ -14,11 +15,13 @@ mod memory;
 mod neon;
 mod pairs;
 mod symbols;
+pub mod system;
 pub mod vector;
 
 use passlens_codegen::mir::table::{condition, read};
 use passlens_codegen::mir::{Class, InstDesc, OperandDesc};
 
+pub use self::atomic::{Atomic, CASP_REGISTERS, Order, Update};
 pub use self::control::Control;
 pub use self::copies::Move;
 pub use self::crypto::Crypto;
@@ -32,6 +35,7 @@ pub use self::memory::{Extension, Mem};
 pub use self::neon::Neon;
 pub use self::pairs::Pair;
 pub use self::symbols::Link;
+pub use self::system::System;
 pub use self::vector::{Arrangement, Simd, SimdFloat, SimdMove, SimdResize, features_of_lanes};
 
 pub fn tables() -> Vec<&'static [InstDesc]> {
@@ -45,6 +49,8 @@ pub fn tables() -> Vec<&'static [InstDesc]> {
         Move::table(),
         Link::table(),
         Float::table(),
+        Atomic::table(),
+        System::table(),
         Simd::table(),
         SimdResize::table(),
         SimdFloat::table(),

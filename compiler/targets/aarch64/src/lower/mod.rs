@@ -1,5 +1,6 @@
 //! What AArch64 has, and how the rest is made of it.
 
+pub mod atomics;
 mod comparisons;
 mod convention;
 mod floats;
@@ -7,14 +8,15 @@ mod frame;
 mod integers;
 mod neon;
 mod system;
+mod system_registers;
 mod variadic;
 mod vectors;
 
 use passlens_codegen::dag::{
-    Action, Assignment, Builder, Combine, Convention, Declared, IntrinsicCall, Lowering, Memory, Node, NodeId, Op,
-    Parameter, Part, Selector, Signature, Val, Values, Vt,
+    Action, AsmPlace, Assignment, AtomicUpdate, Builder, Combine, Convention, Declared, IntrinsicCall, Lowering,
+    Memory, Node, NodeId, Op, Parameter, Part, Selector, Signature, Val, Values, Vt,
 };
-use passlens_codegen::mir::{Address, Class, Opcode, PhysReg};
+use passlens_codegen::mir::{Address, Class, Generic, Opcode, PhysReg};
 use passlens_ir as ir;
 
 use crate::AArch64;
@@ -56,13 +58,12 @@ impl Lowering for AArch64 {
     fn action(&self, op: Op, ty: Vt, input: Vt) -> Action {
         use Op::*;
         match op {
+            AtomicRmw | CmpXchg if ty.is_float() || self.outlines_atomics() => Action::Custom,
             BrCond | BrTable | BrIndirect | Load | Store | AtomicRmw | CmpXchg | Fence | Trap | DebugTrap => {
                 Action::Legal
             }
             DynamicAlloca | StackSave | StackRestore | BitCast | Freeze => Action::Legal,
             _ if ty.is_vector() || input.is_vector() => self.vector_action(op, ty, input),
-            Select if ty.is_float() && ty.bits() <= 64 => Action::Legal,
-            Select if ty.is_float() => Action::Expand,
             _ if ty.is_float() || input.is_float() => self.float_action(op, ty, input),
             _ => self.integer_action(op, ty),
         }
@@ -75,6 +76,7 @@ impl Lowering for AArch64 {
 
     fn lower(&self, b: &Builder, node: &Node) -> Option<Values> {
         match (node.ty(), node.input_type()) {
+            _ if matches!(node.op, Op::AtomicRmw | Op::CmpXchg) => Some(self.lower_atomic(b, node)),
             (ty, input) if ty.is_vector() || input.is_vector() => self.lower_vector(b, node),
             (ty, input) if ty.is_float() || input.is_float() => self.lower_float(b, node),
             _ => self.lower_integer(b, node),
@@ -83,6 +85,7 @@ impl Lowering for AArch64 {
 
     fn lower_illegal_types(&self, b: &Builder, node: &Node) -> Option<Values> {
         (self.lower_illegal_vector(b, node))
+            .or_else(|| self.lower_illegal_atomic(b, node))
             .or_else(|| self.lower_illegal_float(b, node))
             .or_else(|| self.lower_illegal_integer(b, node))
     }
@@ -167,7 +170,24 @@ impl Lowering for AArch64 {
     }
 
     fn widest_atomic(&self) -> u32 {
-        64
+        128
+    }
+
+    fn has_atomic_rmw(&self, update: &AtomicUpdate) -> bool {
+        self.can_update(update)
+    }
+
+    fn asm_place(&self, code: &str, ty: Vt) -> Option<AsmPlace> {
+        crate::inline_asm::place(code, ty, self.features)
+    }
+
+    fn asm_register(&self, name: &str) -> Option<PhysReg> {
+        crate::inline_asm::register(name)
+    }
+
+    fn select_asm_condition(&self, s: &Selector, code: i64, result: Val) -> Option<()> {
+        passlens_codegen::emit!(s, crate::instructions::Int::Cset32, result, code);
+        Some(())
     }
 
     // Selection.
@@ -177,6 +197,10 @@ impl Lowering for AArch64 {
     }
 
     fn select_address(&self, s: &Selector, pointer: Val, opcode: Opcode) -> Address {
+        // Inline assembly may put its address in any instruction, and some take only one register.
+        if Generic::of(opcode).is_some() {
+            return Address::reg(s.reg(pointer), 0);
+        }
         self.address(s, pointer, opcode)
     }
 }

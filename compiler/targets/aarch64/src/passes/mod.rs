@@ -1,6 +1,8 @@
 //! AArch64's own stages.
 
 mod compares;
+mod erratum;
+mod exclusive_loops;
 
 use passlens_codegen::Stage;
 use passlens_codegen::pipeline::Hook;
@@ -10,7 +12,8 @@ use crate::frame::{BRANCH_TARGETS, CALL_FRAMES};
 pub fn stages(hook: Hook) -> &'static [Stage] {
     match hook {
         Hook::AfterSelection => &[compares::MERGE_COMPARES],
-        Hook::BeforePrinting => &[compares::INHERIT_FLAGS, BRANCH_TARGETS, CALL_FRAMES],
+        Hook::AfterFrame => &[exclusive_loops::STAGE],
+        Hook::BeforePrinting => &[compares::INHERIT_FLAGS, erratum::STAGE, BRANCH_TARGETS, CALL_FRAMES],
         _ => &[],
     }
 }

@@ -1,15 +1,19 @@
 //! Arithmetic on scalar floats, their conversions and their constants.
 
 use passlens_codegen::dag::patterns::{Item, Patterns, Vocabulary};
-use passlens_codegen::dag::{Data, Node, NodeId, Op, Selector, Val, Vt};
+use passlens_codegen::dag::{Data, Node, NodeId, Selector, Val, Vt};
 use passlens_codegen::emit;
 use passlens_ir::ApFloat;
 
 use super::integer;
 use crate::AArch64;
 use crate::catalogue::{FULL_FP16, NEON};
-use crate::instructions::{Arrangement, Float, Simd, SimdFloat, SimdMove, SimdResize, float_of_code};
-use crate::registers::{D, W, X};
+use crate::constants::steps;
+use crate::instructions::{Arrangement, Float, Mem, Simd, SimdFloat, SimdMove, SimdResize, float_of_code};
+use crate::registers::{W, X};
+
+/// A constant whose bits take more instructions than this is loaded from memory.
+const MOST_MOVES: usize = 2;
 
 static VOCABULARY: Vocabulary = Vocabulary {
     tables: &[Float::table, Simd::table, SimdFloat::table, SimdMove::table, SimdResize::table],
@@ -88,25 +92,17 @@ impl AArch64 {
         let ty = result.ty;
         let bits = float.to_bits();
         let has_immediates = ty == Vt::F32 || ty == Vt::F64 || ty == Vt::F16 && self.features.has(FULL_FP16);
-        let pieces = (0..4).filter(|piece| bits.low_u64() >> (16 * piece) & 0xffff != 0).count();
         if bits.is_zero() && self.features.has(NEON) {
             emit!(s, SimdMove::VMoviMask, result, 0, Arrangement::code(Vt::I64.vector(2))?);
         } else if let Some(code) = code_of(float).filter(|_| has_immediates) {
             emit!(s, Float::FmovImmH.of_bits(ty.bits()), result, code);
-        } else if ty != Vt::F128 && pieces <= 4 {
-            let is_wide = ty == Vt::F64;
-            let general = s.temporary(if is_wide { &X } else { &W });
+        } else if ty != Vt::F128 && steps(bits.low_u64(), ty.bits().max(32)).len() <= MOST_MOVES {
+            let (class, transfer) = if ty == Vt::F64 { (&X, Float::BitsToD) } else { (&W, Float::BitsToS) };
+            let general = s.temporary(class);
             integer::constant(s, general, bits.low_u64(), ty.bits().max(32));
-            emit!(s, if is_wide { Float::BitsToD } else { Float::BitsToS }, result, general);
+            emit!(s, transfer, result, general);
         } else {
-            let [low, high] = [0, 64].map(|start| {
-                let general = s.temporary(&X);
-                integer::constant(s, general, bits.extract(start, 64).low_u64(), 64);
-                general
-            });
-            let bottom = s.temporary(&D);
-            emit!(s, Float::BitsToD, bottom, low);
-            emit!(s, Float::BitsToTop, result, bottom, high);
+            emit!(s, Mem::transfers(ty.bytes() as u8, false)[0], result, self.pool_address(s, result)?);
         }
         Some(())
     }
