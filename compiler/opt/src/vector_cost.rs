@@ -148,6 +148,17 @@ pub trait VectorUnit {
         false
     }
 
+    /// The cost of adding the lanes of `from`, or the products of two such, to any lanes of `bits` bits, if the target
+    /// has a better way than to extend them all.
+    fn cost_of_partial_sums(&self, _from: Shape, _bits: u32, _multiplies: bool) -> Option<Cost> {
+        None
+    }
+
+    /// Whether a sum of floats that may not be reordered should be priced too, with its lanes added one by one.
+    fn adds_floats_in_order(&self) -> bool {
+        false
+    }
+
     /// Whether vector arithmetic on floats gives what scalar arithmetic does. Some units flush subnormals.
     fn has_exact_floats(&self) -> bool {
         true

@@ -16,6 +16,7 @@ mod facts;
 mod fold;
 mod frame;
 mod graph;
+pub mod idioms;
 mod inline_asm;
 mod interleaved;
 mod legalize;

@@ -383,8 +383,13 @@ impl Selector<'_> {
     }
 
     /// The load that computes `value`, if nothing else uses it and it can wait until the current node.
-    pub fn foldable_load(&self, mut value: Val) -> Option<&Node> {
-        while self.has_one_use(value) {
+    pub fn foldable_load(&self, value: Val) -> Option<&Node> {
+        self.foldable_load_with_uses(value, 1)
+    }
+
+    /// The same for a value that is `uses` of the current node's operands.
+    pub fn foldable_load_with_uses(&self, mut value: Val, mut uses: u32) -> Option<&Node> {
+        while self.use_count(value) == std::mem::replace(&mut uses, 1) {
             let Some(inner) = self.looks_through(value) else {
                 let deadline = self.facts[value.node].deadline;
                 let can_wait = self.env.optimizes && deadline.is_none_or(|deadline| deadline >= self.position());

@@ -1,12 +1,17 @@
 //! What the optimiser is told about AArch64.
 
 use passlens_ir::Type;
-use passlens_opt::CostModel;
+use passlens_opt::{CostModel, VectorUnit};
 
 use crate::AArch64;
+use crate::catalogue::NEON;
 use crate::immediates::reaches;
 
 impl CostModel for AArch64 {
+    fn vector_unit(&self) -> Option<&dyn VectorUnit> {
+        (self.features.has(NEON) && self.may_vectorize).then_some(self)
+    }
+
     /// An index may be scaled only by the size of the access, and leaves no room for an offset.
     fn is_legal_address(&self, ty: Type, _: u32, offset: i64, scale: i64) -> bool {
         let bytes = match ty {

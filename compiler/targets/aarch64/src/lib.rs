@@ -17,6 +17,7 @@ mod printer;
 mod registers;
 mod select;
 mod settings;
+mod vector_unit;
 
 use passlens_codegen::dag::{Lowering, MeasuredCosts, Vt};
 use passlens_codegen::emit::Printer;

@@ -83,7 +83,7 @@ impl Builder<'_> {
     }
 
     /// The nearest number to `value` that fits `bits` bits with a sign.
-    pub(in crate::dag) fn clamp_signed(&self, value: Val, bits: u32) -> Val {
+    pub fn clamp_signed(&self, value: Val, bits: u32) -> Val {
         let limit = |narrow: ApInt| narrow.sext_or_trunc(value.ty.bits());
         self.with_big(
             Op::SMax,

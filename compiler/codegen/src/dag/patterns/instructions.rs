@@ -39,6 +39,9 @@ impl Match<'_> {
                 let inputs = opcode.operands.iter().filter(|place| !place.is_def()).map(input);
                 Planned::Instruction(opcode, inputs.collect::<Option<_>>()?)
             }
+            Some(Meaning::Types(types)) if place.role == Some(Role::LaneType) => {
+                Planned::Number((self.row.lane_type)(types[0]).filter(|&ty| place.accepts_imm(ty))?)
+            }
             Some(Meaning::Choice(name)) => Planned::Number(place.choices.iter().position(|it| it == name)? as i64),
             _ if let Some(Item::Value(value)) = self.item(id) => Planned::Value(value),
             _ => Planned::Number(self.immediate(self.number(id)?, place)?),

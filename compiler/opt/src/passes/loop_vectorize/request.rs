@@ -15,6 +15,8 @@ pub struct Request {
     pub parts: Option<u32>,
     /// Vectors are wanted, whatever they cost.
     pub is_forced: bool,
+    /// A sum of floats that may not be reordered can still take the lanes one by one.
+    pub may_add_in_order: bool,
     pub folds_tail: Option<bool>,
     pub is_done: bool,
     /// The access groups whose members are promised to be independent of other iterations.
@@ -59,6 +61,7 @@ impl Request {
             lanes: if stays_narrow { Some(1) } else { lanes },
             parts: parts.or(stays_short.then_some(1)),
             is_forced,
+            may_add_in_order: is_forced || cx.costs.vector_unit().is_some_and(|unit| unit.adds_floats_in_order()),
             folds_tail: switch("vectorize.predicate.enable"),
             is_done: switch("isvectorized") == Some(true),
             parallel_groups: groups.filter_map(Metadata::as_node).collect(),

@@ -14,11 +14,12 @@ mod vectors;
 
 use passlens_codegen::dag::{
     Action, AsmPlace, Assignment, AtomicUpdate, Builder, Combine, Convention, Declared, IntrinsicCall, Lowering,
-    Memory, Node, NodeId, Op, Parameter, Part, Selector, Signature, Val, Values, Vt,
+    Memory, Node, NodeId, Op, Parameter, Part, Selector, Signature, TypeAction, Val, Values, Vt,
 };
 use passlens_codegen::mir::{Address, Class, Generic, Opcode, PhysReg};
 use passlens_ir as ir;
 
+pub(crate) use self::vectors::permutations;
 use crate::AArch64;
 use crate::catalogue::{FLOATS, NEON, STRICT_ALIGN};
 use crate::features::Features;
@@ -92,6 +93,7 @@ impl Lowering for AArch64 {
 
     fn lower_intrinsic(&self, b: &Builder, call: &IntrinsicCall) -> Option<Values> {
         (self.frame_intrinsic(b, call))
+            .or_else(|| self.vector_intrinsic(b, call))
             .or_else(|| self.float_intrinsic(b, call))
             .or_else(|| self.system_intrinsic(b, call))
             .or_else(|| self.neon_intrinsic(b, call))
@@ -114,8 +116,16 @@ impl Lowering for AArch64 {
 
     // Vectors.
 
+    fn type_action(&self, ty: Vt) -> TypeAction {
+        self.step_towards_legal(ty)
+    }
+
     fn vector_combines(&self) -> &'static [Combine] {
-        &[neon::interleaved::LOAD]
+        if self.features.has(NEON) { vectors::RULES } else { &[] }
+    }
+
+    fn vector_registers(&self) -> Option<u32> {
+        Some(32)
     }
 
     fn is_free_cast(&self, op: Op, to: Vt, from: Vt) -> bool {

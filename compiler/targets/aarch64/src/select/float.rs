@@ -73,7 +73,7 @@ static CONVERSIONS: Patterns = Patterns::new(&VOCABULARY, &[
 ]);
 
 /// The eight bits from which `fmov` makes this float.
-fn code_of(float: ApFloat) -> Option<i64> {
+pub(super) fn code_of(float: ApFloat) -> Option<i64> {
     let number = float.to_f64();
     let bits = number.to_bits();
     let code = (bits >> 56 & 0x80 | bits >> 48 & 0x7f) as u8;

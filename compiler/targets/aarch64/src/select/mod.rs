@@ -46,6 +46,7 @@ impl AArch64 {
             Op::Symbol | Op::BrTable => return self.select_symbol_or_table(s, id, node),
             Op::AtomicRmw | Op::CmpXchg | Op::Fence => return self.select_atomic(s, id, node),
             Op::Load | Op::Store if node.memory().is_atomic() => return self.select_atomic(s, id, node),
+            _ if self.select_from_lane(s, id, node).is_some() => {}
             Op::Load | Op::Store => return self.select_access(s, id, node),
             Op::Undef | Op::Freeze | Op::Pin | Op::CopyToReg | Op::InlineAsm | Op::CallStart => return None,
             Op::LifetimeStart | Op::LifetimeEnd | Op::Unreachable => return None,

@@ -79,6 +79,11 @@ impl<'a> Pricer<'a> {
         let mut vanishing = IdSet::default();
         for (id, node) in self.needed().filter(|(_, node)| node.form != Form::Hoisted) {
             costs[id] = self.own_cost(node);
+            if let Some((members, whole)) = self.partial_sums(node) {
+                members.iter().for_each(|&member| costs[member] = 0);
+                members.into_iter().chain([id]).for_each(|member| _ = vanishing.insert(member));
+                costs[id] = whole;
+            }
             let is_split = || self.vector_shape(&self.draft.nodes[node.operands[0]]).bits() > self.unit.register_bits();
             if node.op() == Some(Op::Trunc)
                 && node.form == Form::Vector
@@ -96,6 +101,32 @@ impl<'a> Pricer<'a> {
             }
         }
         (costs, vanishing)
+    }
+
+    /// For a step of a sum whose term is extended, or the product of two such: the nodes that it stands for, and its cost.
+    fn partial_sums(&self, sum: &Node) -> Option<(Vec<NodeId>, Cost)> {
+        let nodes = &self.draft.nodes;
+        let &[a, b] = &sum.operands[..] else { return None };
+        let is_accumulator = |id: NodeId| matches!(nodes[id].kind, Kind::Accumulator) && self.uses[id] <= 2;
+        let (total, term) = [(a, b), (b, a)].into_iter().find(|&(total, _)| is_accumulator(total))?;
+        if sum.op() != Some(Op::Add) || sum.form != Form::Vector || self.uses[term] != 1 {
+            return None;
+        }
+        let is_extension = |id: NodeId| matches!(nodes[id].op(), Some(Op::ZExt | Op::SExt));
+        let inner = if is_extension(term) { nodes[term].operands[0] } else { term };
+        let bits = self.element(sum.ty).bits();
+        let price = |extensions: &[NodeId]| {
+            let source = |id: NodeId| is_extension(id).then(|| (nodes[id].op(), nodes[nodes[id].operands[0]].ty));
+            source(extensions[0]).filter(|&first| extensions.iter().all(|&id| source(id) == Some(first)))?;
+            let from = self.vector_shape(&nodes[nodes[extensions[0]].operands[0]]);
+            self.unit.cost_of_partial_sums(from, bits, extensions.len() == 2)
+        };
+        let of_products = || {
+            let factors = &nodes[inner].operands[..];
+            let cost = (nodes[inner].op() == Some(Op::Mul)).then(|| price(factors))??;
+            Some(([&[total, term, inner], factors].concat(), cost))
+        };
+        of_products().or_else(|| Some((vec![total, term], price(&[term])?)))
     }
 
     fn needed(&self) -> impl Iterator<Item = (NodeId, &Node)> {

@@ -127,7 +127,7 @@ pub fn classify(subject: Subject, survey: &Survey, phi: Inst, request: &Request)
     let flags = if skips_nans { flags | needed } else { flags };
     let is_ordered = !flags.contains(needed);
     let can_keep_order = combine == Combine::Operator(Op::FAdd) && chain.len() == 1 && !is_fused(&body[last]);
-    if is_ordered && !(request.is_forced && can_keep_order) {
+    if is_ordered && !(request.may_add_in_order && can_keep_order) {
         return Err(Obstacle::FloatOrder(chain));
     }
     // Where every update can be skipped, the result may be a first value that their flags say nothing of.

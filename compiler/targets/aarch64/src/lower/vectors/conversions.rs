@@ -76,7 +76,7 @@ impl AArch64 {
             Intrinsic::FpToUiSat => (SimdFloat::VFcvtzu, false),
             _ => return None,
         };
-        let (x, ty) = (*call.args.first()?, *call.results.first()?);
+        let (x, ty) = (*call.arguments.first()?, *call.results.first()?);
         let lanes = ty.lanes().next_power_of_two();
         if !self.features.has(NEON) || lanes == 1 || !is_usual(ty.vector(lanes)) || !is_usual(x.ty.vector(lanes)) {
             return None;

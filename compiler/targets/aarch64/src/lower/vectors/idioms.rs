@@ -5,8 +5,10 @@ use passlens_codegen::dag::{Builder, Combine, Legality, Node, NodeId, Op, Val, V
 
 use super::{arithmetic, by_registers, is_regular, masks, sums};
 use crate::instructions::Simd::{self, *};
+use crate::lower::neon::interleaved;
 
 pub const RULES: &[Combine] = &[
+    interleaved::LOAD,
     Combine::new(
         "absolute-difference",
         "|extend a - extend b| = max(a, b) - min(a, b) = uabd or sabd",

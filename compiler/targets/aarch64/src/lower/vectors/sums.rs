@@ -18,10 +18,10 @@ fn as_extension(b: &Builder, value: Val) -> Option<(Val, bool)> {
 fn dot_products(b: &Builder, terms: Val) -> Option<Val> {
     let ty = Some(terms.ty).filter(|ty| b.env.features & DOT_PRODUCT != 0 && ty.bits() >= 32 && ty.lanes() >= 8)?;
     let extended = as_extension(b, terms).filter(|(narrow, _)| narrow.ty.bits() >= 16);
-    let (x, y) = (b.as_binary(extended.map_or(terms, |it| it.0), Op::Mul))
-        .unwrap_or_else(|| (terms, b.int(ty, 1)));
+    let (x, y) = (b.as_binary(extended.map_or(terms, |it| it.0), Op::Mul)).unwrap_or_else(|| (terms, b.int(ty, 1)));
     let are_bytes = |sign| [x, y].iter().all(|&it| source_bits(b, it, 0) <= 8 && b.fits(it, 8, sign));
-    let is_exact = |sign| x.ty == ty || extended.is_some_and(|(narrow, outer)| outer == sign || !sign && narrow.ty.bits() > 16);
+    let is_exact =
+        |sign| x.ty == ty || extended.is_some_and(|(narrow, outer)| outer == sign || !sign && narrow.ty.bits() > 16);
     let is_signed = [false, true].into_iter().find(|&sign| are_bytes(sign) && is_exact(sign))?;
     let [x, y] = [x, y].map(|factor| b.cast(Op::Trunc, factor, ty.with_bits(8)));
     let sums = Vt::I32.vector(ty.lanes() / 4);

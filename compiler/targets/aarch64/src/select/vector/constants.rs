@@ -6,7 +6,8 @@ use passlens_ir::{ApFloat, ApInt};
 
 use crate::AArch64;
 use crate::catalogue::FULL_FP16;
-use crate::instructions::{Arrangement, SimdMove};
+use crate::instructions::{Arrangement, Mem, SimdMove};
+use crate::select::float::code_of;
 
 /// `lane` in each `bits` bits of a word.
 fn repeated(lane: u64, bits: u32) -> u64 {
@@ -37,7 +38,11 @@ fn shifted_byte(word: u64, bits: u32) -> Option<(SimdMove, i64, i64)> {
 
 impl AArch64 {
     pub(super) fn select_vector_constant(&self, s: &Selector, result: Val) -> Option<()> {
-        pattern(s, result).and_then(|word| self.move_pattern(s, result, word)).or_else(|| self.load_constant(s, result))
+        if pattern(s, result).and_then(|word| self.move_pattern(s, result, word)).is_none() {
+            let [load, _] = Mem::transfers(result.ty.bytes() as u8, false);
+            emit!(s, load, result, self.pool_address(s, result)?);
+        }
+        Some(())
     }
 
     fn move_pattern(&self, s: &Selector, result: Val, word: u64) -> Option<()> {
@@ -45,7 +50,7 @@ impl AArch64 {
         let as_float = |ty: Vt| {
             let float = ApFloat::from_bits(ty.float_kind()?, &ApInt::new(64, word).zext_or_trunc(ty.bits()));
             let applies = repeated(word, ty.bits()) == word && (ty != Vt::F16 || self.features.has(FULL_FP16));
-            Some((ty.bits(), float.to_f64())).filter(|&(_, number)| applies && is_small_float(number))
+            (applies && code_of(float).is_some()).then(|| (ty.bits(), float.to_f64()))
         };
         if word.to_le_bytes().iter().all(|byte| matches!(byte, 0 | 0xff)) {
             emit!(s, SimdMove::VMoviMask, result, word as i64, lanes(64)?);

@@ -7,7 +7,7 @@ mod vocabulary;
 
 use passlens_codegen::dag::{Node, NodeId, Op, Selector};
 
-pub(crate) use self::vocabulary::VOCABULARY;
+use self::vocabulary::VOCABULARY;
 use crate::AArch64;
 
 impl AArch64 {
@@ -29,7 +29,7 @@ impl AArch64 {
         let first = s.holder(*node.inputs().first()?);
         match node.op {
             Op::Store => self.select_lane_store(s, node),
-            _ if s.op(first) == Op::ExtractElement => rows::MOVES.select(s, id),
+            _ if s.op(first) == Op::ExtractElement && !node.ty().is_vector() => rows::MOVES.select(s, id),
             _ => None,
         }
     }

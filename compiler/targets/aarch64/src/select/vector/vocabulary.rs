@@ -128,7 +128,8 @@ pub(super) fn element(s: &Selector, scalar: Val, bits: u32) -> Option<(Val, u32)
 fn lane(s: &Selector, value: Val) -> Parts {
     if let Some(shuffle) = s.node_if(value, Op::Shuffle) {
         let mut lanes = shuffle.mask().iter().filter_map(|&lane| u32::try_from(lane).ok());
-        let index = lanes.next().filter(|&first| first < shuffle.input_type().lanes() && lanes.all(|lane| lane == first))?;
+        let index =
+            lanes.next().filter(|&first| first < shuffle.input_type().lanes() && lanes.all(|lane| lane == first))?;
         return with_number(source(s, shuffle.operands[0], index));
     }
     let scalar = s.splat_value(value).filter(|&scalar| !s.is_constant(scalar))?;

@@ -7,6 +7,7 @@ mod interleaved;
 mod predicates;
 mod sums;
 
+use passlens_codegen::dag::idioms::extension;
 use passlens_codegen::dag::{Builder, Combine, Legality, Op, Vt};
 
 /// Those that start from a scalar or a store.
@@ -109,8 +110,4 @@ pub const VECTOR_RULES: &[Combine] = &[
 fn container(b: &Builder, ty: Vt) -> Option<Vt> {
     let fits = b.legality == Legality::Nothing && matches!(ty.lanes(), 4 | 8 | 16);
     fits.then(|| Vt::int(128 / ty.lanes()).vector(ty.lanes()))
-}
-
-fn extension(is_signed: bool) -> Op {
-    if is_signed { Op::SExt } else { Op::ZExt }
 }
