@@ -23,4 +23,8 @@ impl CostModel for AArch64 {
         };
         if scale == 0 { reaches(offset, bytes) } else { offset == 0 && (scale == 1 || scale == bytes.into()) }
     }
+
+    fn steps_pointer(&self, _: Type, step: i64) -> bool {
+        (-256..256).contains(&step)
+    }
 }

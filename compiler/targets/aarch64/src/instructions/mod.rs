@@ -14,6 +14,7 @@ mod lists;
 mod memory;
 mod neon;
 mod pairs;
+pub mod stepping;
 mod symbols;
 pub mod system;
 pub mod vector;
@@ -58,6 +59,7 @@ pub fn tables() -> Vec<&'static [InstDesc]> {
         Neon::table(),
         Crypto::table(),
         List::table(),
+        stepping::table(),
         // One to a line.
     ]
 }

@@ -110,6 +110,14 @@ impl Lowering for AArch64 {
         &[CHAIN_EQUALITIES, FEW_BITS, NARROW_RANGE, SELECT_COMPARED, neon::interleaved::STORE]
     }
 
+    fn inline_store_limit(&self, for_size: bool) -> usize {
+        if for_size { 4 } else { 16 }
+    }
+
+    fn copy_batch(&self) -> usize {
+        2
+    }
+
     fn widest_division(&self) -> u32 {
         128
     }
