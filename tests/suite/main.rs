@@ -1,5 +1,6 @@
 //! The tests that need the whole compiler, in one binary so that it is linked once.
 
+mod aarch64_integers;
 mod allocator;
 mod amdgpu;
 mod arm;

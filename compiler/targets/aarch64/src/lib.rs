@@ -29,6 +29,7 @@ use passlens_opt::CostModel;
 
 pub use self::catalogue::CATALOGUE;
 use self::features::Features;
+pub use self::select::integer_patterns;
 
 pub struct AArch64 {
     cpu: &'static str,

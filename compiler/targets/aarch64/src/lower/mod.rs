@@ -1,6 +1,7 @@
 //! What AArch64 has, and how the rest is made of it.
 
 pub mod atomics;
+mod carries;
 mod comparisons;
 mod convention;
 mod floats;
@@ -107,7 +108,15 @@ impl Lowering for AArch64 {
 
     fn combines(&self) -> &'static [Combine] {
         use comparisons::*;
-        &[CHAIN_EQUALITIES, FEW_BITS, NARROW_RANGE, SELECT_COMPARED, neon::interleaved::STORE]
+        &[
+            CHAIN_EQUALITIES,
+            FEW_BITS,
+            NARROW_RANGE,
+            SELECT_COMPARED,
+            carries::CARRY_THROUGH,
+            carries::LAST_CARRY,
+            neon::interleaved::STORE,
+        ]
     }
 
     fn inline_store_limit(&self, for_size: bool) -> usize {

@@ -2,7 +2,7 @@
 
 use passlens_codegen::Stage;
 use passlens_codegen::mir::analysis::Flow;
-use passlens_codegen::mir::{Form, Inst, MachineFunction, Opcode, Operand, Properties, RegOperand, Role};
+use passlens_codegen::mir::{Form, Inst, MachineFunction, Opcode, Operand, Properties, RegOperand, Role, VReg};
 use passlens_codegen::pipeline::{Context, Outcome, Run};
 use passlens_ir::IdVec;
 use passlens_opt::Rule;
@@ -15,6 +15,7 @@ const SAME: Rule = Rule::new("compare-by-operation", "d = sub a, b; cmp a, b  =>
 const RESULT: Rule = Rule::new("compare-result", "d = add a, b; cmp d, 0  =>  d = adds a, b");
 const CARRY: Rule = Rule::new("compare-sum", "d = add a, b; cmp d, a; b.lo  =>  d = adds a, b; b.hs");
 const MIRROR: Rule = Rule::new("mirror-compare", "cmp a, b; cmp b, a; b.lt  =>  cmp a, b; cmp a, b; b.gt");
+const KEEP_CARRY: Rule = Rule::new("keep-carry", "c = cset hs; cmp c, 1; adc  =>  c = cset hs; adc");
 const INHERIT: Rule = Rule::new("inherited-flags", "cmp a, b; b.eq; cmp a, b; b.lt  =>  cmp a, b; b.eq; b.lt");
 
 pub const MERGE_COMPARES: Stage = Stage::new(
@@ -26,7 +27,7 @@ pub const MERGE_COMPARES: Stage = Stage::new(
 )
 .on(Form::Ssa)
 .optional()
-.with_rules(|| vec![MIRROR, REPEAT, SAME, RESULT, CARRY]);
+.with_rules(|| vec![MIRROR, REPEAT, SAME, RESULT, CARRY, KEEP_CARRY]);
 
 pub const INHERIT_FLAGS: Stage = Stage::new(
     "inherit-flags",
@@ -201,10 +202,45 @@ fn absorb(insts: &mut [Inst], position: usize, other: usize, cx: &mut Context) -
     Some(())
 }
 
+/// Adds to `gone` the comparisons that only put a carry back which is still in the flags.
+fn find_restored_carries(insts: &[Inst], cx: &mut Context, gone: &mut Vec<usize>) {
+    use Int::*;
+    // The registers that are nonzero exactly if this condition holds.
+    let mut saved: Vec<(Option<VReg>, Condition)> = Vec::new();
+    for (position, inst) in insts.iter().enumerate() {
+        let condition_of = |operand: &Operand| saved.iter().find(|it| it.0 == operand.vreg()).map(|it| it.1);
+        let restores = match (Int::of(inst.opcode), named_operands(inst)) {
+            (Some(CmpImm32 | CmpImm64), [carry, Operand::Imm(1)]) => condition_of(carry) == Some(Condition::Hs),
+            (Some(Cmp32 | Cmp64), [Operand::Imm(0), borrow]) => condition_of(borrow) == Some(Condition::Lo),
+            (Some(Cset32 | Cset64 | Csetm32 | Csetm64), [to, Operand::Imm(code)]) => {
+                saved.push((to.vreg(), Condition::from_code(*code)));
+                false
+            }
+            (Some(Uxtw), [to, from]) => {
+                saved.extend(condition_of(from).map(|condition| (to.vreg(), condition)));
+                false
+            }
+            _ => false,
+        };
+        let next = insts.get(position + 1).and_then(|next| Int::of(next.opcode));
+        let takes_carry = next.is_some_and(|next| (Adc32 as usize..=Sbcs64 as usize).contains(&(next as usize)));
+        if restores && takes_carry && cx.log.fire(&KEEP_CARRY, inst.origin) {
+            gone.push(position);
+        }
+        if disturbs_flags(inst) || saved.len() > MAX_DISTANCE {
+            saved.clear();
+        }
+    }
+}
+
 fn merge(func: &mut MachineFunction, cx: &mut Context) -> Outcome {
     let mut changed = false;
     let mut gone = Vec::new();
     for block in func.blocks.values_mut() {
+        gone.clear();
+        find_restored_carries(&block.insts, cx, &mut gone);
+        block.remove_positions(&gone);
+        changed |= !gone.is_empty();
         gone.clear();
         changed |= align_mirrored(&mut block.insts, cx);
         find_repeats(&block.insts, &mut Vec::new(), cx, &REPEAT, &mut gone);

@@ -8,8 +8,8 @@ use super::operands::{Flexible, emit_arithmetic, low_mask};
 use crate::immediates::is_arithmetic;
 use crate::instructions::{Condition, FloatFlags, Int};
 
-const SUBTRACT: [Int; 2] = [Int::Cmp32, Int::Cmn32];
-const ADD: [Int; 2] = [Int::Cmn32, Int::Cmp32];
+pub const SUBTRACT: [Int; 2] = [Int::Cmp32, Int::Cmn32];
+pub const ADD: [Int; 2] = [Int::Cmn32, Int::Cmp32];
 
 fn int_condition(predicate: IntPredicate) -> Condition {
     use IntPredicate::*;
@@ -95,6 +95,14 @@ pub fn compare_integers(s: &Selector, node: &Node) -> Condition {
     let negated = |(x, y)| s.as_binary(y, Op::Sub).filter(|&(zero, _)| s.is_zero(zero)).map(|(_, y)| (x, y));
     if let Some((x, y)) = [(a, b), (b, a)].into_iter().find_map(negated).filter(|_| predicate.is_equality()) {
         emit_arithmetic(s, ADD, &[x.into()], y);
+        return int_condition(predicate);
+    }
+    let other_term = |(both, x): (Val, Val)| {
+        let (p, q) = s.as_binary(both, Op::And).filter(|_| s.has_one_use(both) && predicate.is_equality())?;
+        [(p, q), (q, p)].into_iter().find(|&(same, _)| same == x)
+    };
+    if let Some((x, y)) = [(a, b), (b, a)].into_iter().find_map(other_term) {
+        emit!(s, Int::Bics32.of_bits(a.ty.bits()), s.temporary(s.class_of(a)), x, y);
         return int_condition(predicate);
     }
     let swaps = Flexible::arithmetic(s, a).is_folded() && !Flexible::arithmetic(s, b).is_folded();

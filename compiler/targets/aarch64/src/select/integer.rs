@@ -5,12 +5,13 @@ use passlens_codegen::emit;
 use passlens_codegen::mir::VReg;
 
 use super::address::stack_address;
+use super::compare::{ADD, SUBTRACT};
 use super::flags::{is_chain, set_boolean};
 use super::operands::{emit_arithmetic, number};
 use super::rows::TABLES;
 use crate::AArch64;
 use crate::constants::steps;
-use crate::instructions::Int;
+use crate::instructions::{Condition, Int};
 use crate::registers::{W, X};
 
 /// Puts a number in a general register.
@@ -28,9 +29,23 @@ pub(crate) fn constant(s: &Selector, to: VReg, number: u64, bits: u32) {
 fn add_limbs(s: &Selector, id: NodeId, node: &Node) {
     let (a, b) = node.operands.split_at(node.types.len());
     let adds = node.op == Op::AddParts;
-    let first = if adds { [Int::Adds32, Int::Subs32] } else { [Int::Subs32, Int::Adds32] };
-    emit_arithmetic(s, first, &[s.result(id, 0).into(), a[0].into()], b[0]);
+    let lowest = s.result(id, 0);
+    if s.is_wanted(lowest) {
+        let ops = if adds { [Int::Adds32, Int::Subs32] } else { [Int::Subs32, Int::Adds32] };
+        emit_arithmetic(s, ops, &[lowest.into(), a[0].into()], b[0]);
+    } else if !adds && s.is_zero(a[0]) {
+        // Only whether it is zero matters.
+        let negation = s.as_binary(s.as_unary(b[0], Op::AssertZext).unwrap_or(b[0]), Op::Sub);
+        let borrow = negation.filter(|&(zero, _)| s.is_zero(zero)).map_or(b[0], |(_, negated)| negated);
+        emit!(s, Int::Cmp32.of_bits(lowest.ty.bits()), 0, borrow);
+    } else {
+        emit_arithmetic(s, if adds { ADD } else { SUBTRACT }, &[a[0].into()], b[0]);
+    }
     for index in 1..a.len() {
+        if index + 1 == a.len() && s.is_zero(a[index]) && s.is_zero(b[index]) {
+            let (op, carries) = if adds { (Int::Cset32, Condition::Hs) } else { (Int::Csetm32, Condition::Lo) };
+            return emit!(s, op.of_bits(lowest.ty.bits()), s.result(id, index), carries.code());
+        }
         // Subtracting with a borrow is adding the complement with the carry.
         let is_complemented = s.is_all_ones(b[index]);
         let ops = if adds != is_complemented { [Int::Adcs32, Int::Adc32] } else { [Int::Sbcs32, Int::Sbc32] };

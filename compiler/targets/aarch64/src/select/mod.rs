@@ -18,6 +18,7 @@ use passlens_codegen::dag::{Node, NodeId, Op, Selector};
 use passlens_codegen::emit;
 use passlens_codegen::mir::Inst;
 
+pub use self::rows::integer_patterns;
 pub use self::symbols::{ELF_RELOCATIONS, MACHO_RELOCATIONS};
 use crate::AArch64;
 use crate::instructions::{Control, Frame, Link};

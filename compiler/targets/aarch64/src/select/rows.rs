@@ -23,7 +23,7 @@ static CONDITIONAL: Patterns = Patterns::new(&VOCABULARY, &[
     ("select-float", "[f16,f16 bf16 f32,f64]: c ? x : y => Fcsel[H,S,D](x, y, when(c))"),
     ("mask-if", "[i32,i64]: {-test(c),sext_inreg(test(c), 1)} => Csetm[32,64](when(c))"),
     ("mask-unless", "[i32,i64]: test(c) + -1 => Csetm[32,64](unless(c))"),
-    ("count-if", "[i32,i64]: {x + test(c),x - -test(c)} => Cinc[32,64](x, when(c))"),
+    ("count-if", "[i32,i64]: x + test(c) => Cinc[32,64](x, when(c))"),
     ("order", "[i32,i64]: test(x) - test(c) => Csinv[32,64](x, 0, unless(c)) if exclusive(x, c)"),
     ("keep-if", "[i32,i64]: x & -test(c) => Csel[32,64](x, 0, when(c))"),
     ("fill-if", "[i32,i64]: x | -test(c) => Csinv[32,64](x, 0, unless(c))"),
@@ -53,6 +53,7 @@ static FIELDS: Patterns = Patterns::new(&VOCABULARY, &[
     ("place", "i64: anyext(x << C) & M => Ubfiz64(x, C, popcount(M u>> C)) if lowmask(M u>> C), (M u>> 32) == 0, shared"),
     ("place", "[i32,i64]: sext_inreg(x << C, W) => Sbfiz[32,64](x, C, W - C) if C u< W"),
     ("place", "i64: sext(x << C) => Sbfiz64(x, C, 32 - C)"),
+    ("spread-bit", "[i32,i64]: {-(x & 1),((x ^ 1) & 1) + -1} => Sbfx[32,64](x, 0, 1)"),
     ("insert-low", "[i32,i64]: (x & M) | extracted(y, C, W) => Bfxil[32,64](x, y, C, W) if clears(x, M, 0, W)"),
     ("insert", "[i32,i64]: (x & M) | placed(y, C, W) => Bfi[32,64](x, y, C, W) if clears(x, M, C, W)"),
     ("insert-low", "[i32,i64]: (x & M) | y => Bfxil[32,64](x, y, 0, N - zeros(y)) if !const(y), clears(x, M, 0, N - zeros(y))"),
@@ -127,3 +128,8 @@ static SUMS: Patterns = Patterns::new(&VOCABULARY, &[
     ("add-shifted", "[i32,i64]: x {+,-} shifted(y, K, C) => {Add,Sub}Shifted[32,64](x, y, K, C)"),
     ("add", "[i32,i64]: x {+,-} y => {Add,Sub}[32,64](x, y)"),
 ]);
+
+/// Each variant of each row, for the test that runs them all.
+pub fn integer_patterns() -> Vec<passlens_opt::Rule> {
+    TABLES.iter().flat_map(|table| table.rules()).collect()
+}
