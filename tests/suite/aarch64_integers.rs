@@ -48,8 +48,10 @@ impl Writer<'_> {
             (Kind::Word(Word::Width), _) => return ty[1..].into(),
             (Kind::Compare(Predicate::Int(predicate)), [a, b]) => format!("icmp {} {inner} {a}, {b}", predicate.name()),
             (Kind::Logic(op), [a, b]) => format!("{} i1 {a}, {b}", op.name()),
+            (Kind::Op(_), [a, b]) if !node.flags.is_empty() => format!("or disjoint {ty} {a}, {b}"),
             (Kind::Op(op), [a, b]) => format!("{} {ty} {a}, {b}", op.name()),
             (Kind::Op(_), [condition, a, b]) => format!("select i1 {condition}, {ty} {a}, {ty} {b}"),
+            (_, [a]) if name == "byte" => format!("sext i8 {} to {ty}", self.line(format!("trunc {ty} {a} to i8"))),
             (_, [a]) if name == "bit" => format!("zext i1 {a} to {ty}"),
             (_, [a]) if name == "mask" => format!("sext i1 {a} to {ty}"),
             (_, [a]) if inner != ty => format!("{name} {inner} {a} to {ty}"),
@@ -94,7 +96,7 @@ fn driver(count: usize) -> String {
   %{letter}.at = getelementptr i64, ptr @edges, i64 %{letter}.index
   %{letter}.i64 = load i64, ptr %{letter}.at
   %{letter}.i32 = trunc i64 %{letter}.i64 to i32\n",
-            step = if letter < "x" || letter > "y" { 5 } else { 1 }
+            step = if matches!(letter, "z" | "w") { 5 } else { 1 }
         )
     };
     let picks = [("x", 1), ("y", 13), ("z", 13), ("w", 1)].map(pick).concat();
@@ -143,7 +145,8 @@ fn program(examples: &[String]) -> Result<String> {
 #[test]
 fn every_row_has_an_example() -> Result<()> {
     let examples = examples();
-    let options = Options { cpu: Some(CPU.into()), passes: Some(String::new()), ..Options::default() };
+    let mut options = Options::default();
+    (options.cpu, options.passes) = (Some(CPU.into()), Some(String::new()));
     let mut compilation = Compilation::new(&program(&examples)?, &options).map_err(|errors| anyhow!("{errors:?}"))?;
     compilation.finish();
     let mut missing: Vec<_> = passlens_aarch64::integer_patterns().iter().map(|rule| rule.identity).collect();
@@ -162,7 +165,7 @@ fn the_examples_agree_with_the_interpreter() -> Result<()> {
     let (ir, executable) = (folder.path().join("rows.ll"), folder.path().join("rows"));
     fs::write(&ir, program(&examples)?)?;
     let expected = limited(120, passlens()).arg("run").arg(&ir).succeed()?;
-    machine.link(&[route::LLC.compile(machine, &ir, folder.path())?], &executable)?;
+    machine.link(&[route::BACK_END.compile(machine, &ir, folder.path())?], &executable)?;
     let actual = machine.run(&executable, &[])?.stdout;
     ensure!(actual.lines().count() == examples.len(), "the program stops early");
     for ((example, actual), expected) in examples.iter().zip(actual.lines()).zip(expected.lines()) {

@@ -208,7 +208,8 @@ fn find_restored_carries(insts: &[Inst], cx: &mut Context, gone: &mut Vec<usize>
     // The registers that are nonzero exactly if this condition holds.
     let mut saved: Vec<(Option<VReg>, Condition)> = Vec::new();
     for (position, inst) in insts.iter().enumerate() {
-        let condition_of = |operand: &Operand| saved.iter().find(|it| it.0 == operand.vreg()).map(|it| it.1);
+        let condition_of =
+            |operand: &Operand| saved.iter().find(|it| it.0.is_some() && it.0 == operand.vreg()).map(|it| it.1);
         let restores = match (Int::of(inst.opcode), named_operands(inst)) {
             (Some(CmpImm32 | CmpImm64), [carry, Operand::Imm(1)]) => condition_of(carry) == Some(Condition::Hs),
             (Some(Cmp32 | Cmp64), [Operand::Imm(0), borrow]) => condition_of(borrow) == Some(Condition::Lo),
@@ -216,7 +217,7 @@ fn find_restored_carries(insts: &[Inst], cx: &mut Context, gone: &mut Vec<usize>
                 saved.push((to.vreg(), Condition::from_code(*code)));
                 false
             }
-            (Some(Uxtw), [to, from]) => {
+            (_, [to, from]) if inst.is(Uxtw) || inst.is_copy() => {
                 saved.extend(condition_of(from).map(|condition| (to.vreg(), condition)));
                 false
             }

@@ -7,6 +7,7 @@ mod exclusive_loops;
 mod extensions;
 mod far_branches;
 mod if_conversion;
+mod known_zeros;
 mod load_store;
 
 use passlens_codegen::Stage;
@@ -17,7 +18,7 @@ use crate::frame::{BRANCH_TARGETS, CALL_FRAMES};
 
 pub fn stages(hook: Hook) -> &'static [Stage] {
     match hook {
-        Hook::AfterSelection => &[IF_CONVERSION, EXTENSIONS, compares::MERGE_COMPARES],
+        Hook::AfterSelection => &[IF_CONVERSION, EXTENSIONS, compares::MERGE_COMPARES, known_zeros::KNOWN_ZEROS],
         Hook::BeforePhiElimination => &[PAIRS],
         Hook::AfterFrame => &[LOAD_STORE, exclusive_loops::STAGE],
         Hook::BeforePrinting => &[compares::INHERIT_FLAGS, erratum::STAGE, BRANCH_TARGETS, FAR_BRANCHES, CALL_FRAMES],

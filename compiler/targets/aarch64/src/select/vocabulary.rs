@@ -87,7 +87,6 @@ const FUNCTIONS: &[(&str, Function)] = &[
         let [lsb, width] = numbers(&items[1..])?;
         Some(clears(s, items[0].value()?, [u64::MAX, lsb, width]).into())
     }),
-    ("successor", |s, items| related(s, items, |number| number.wrapping_add(1))),
     ("complement", |s, items| related(s, items, |number| !number)),
     ("negative", |s, items| related(s, items, u64::wrapping_neg)),
     // Two comparisons of the same values that cannot both hold.
