@@ -20,6 +20,7 @@ mod limits;
 mod loops;
 mod machine;
 mod memory;
+mod neon;
 mod probes;
 mod programs;
 mod random;

@@ -23,7 +23,8 @@ const HIGH_LANE: Form = (LONG_HIGH_BY_LANE, "2d");
 const HIGH_HALF_LANE: Form = (LONG_HIGH_BY_HALF_LANE, "4s");
 
 fn product(mnemonic: &str, (form, allowed): Form) -> InstDesc {
-    plain(mnemonic, form, allowed).latency(4)
+    let row = if form.contains('[') { plain } else { commuting };
+    row(mnemonic, form, allowed).latency(4)
 }
 
 fn accumulating(mnemonic: &str, (form, allowed): (&str, &str)) -> InstDesc {

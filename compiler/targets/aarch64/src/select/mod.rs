@@ -16,7 +16,7 @@ mod vocabulary;
 
 use passlens_codegen::dag::{Node, NodeId, Op, Selector};
 use passlens_codegen::emit;
-use passlens_codegen::mir::Inst;
+use passlens_codegen::mir::{Inst, Role};
 
 pub use self::rows::integer_patterns;
 pub use self::symbols::{ELF_RELOCATIONS, MACHO_RELOCATIONS};
@@ -52,6 +52,9 @@ impl AArch64 {
             Op::Undef | Op::Freeze | Op::Pin | Op::CopyToReg | Op::InlineAsm | Op::CallStart => return None,
             Op::LifetimeStart | Op::LifetimeEnd | Op::Unreachable => return None,
             Op::Machine if lists::select(s, id, node).is_some() => {}
+            Op::Machine if node.opcode().position_of(Role::LaneType).is_some() => {
+                return self.select_vector(s, id, node);
+            }
             _ if types.clone().any(|ty| ty.is_vector()) => return self.select_vector(s, id, node),
             Op::ICmp | Op::FCmp | Op::Select => return self.select_integer(s, id, node),
             _ if types.any(|ty| ty.is_float()) => return self.select_float(s, id, node),

@@ -100,7 +100,7 @@ fn instruction(b: &Builder, opcode: Opcode, shape: Vt, ty: Vt, inputs: &[Val]) -
 
 /// The arguments as operands, if they and the result `ty` fit a signature of the table.
 fn checked(b: &Builder, signature: &str, shape: Vt, ty: Vt, arguments: &[Val]) -> Lowered<Values> {
-    expect(signature.len() == 1 + arguments.len() && Arrangement::code(shape).is_some())?;
+    expect(signature.len() == 1 + arguments.len() && b.is_legal_type(shape))?;
     // The integer that goes with a half may be held in a wider one.
     let fits = |letter: char, ty: Vt| match (letter, shape) {
         ('i', Vt::F16) => matches!(ty, Vt::I16 | Vt::I32 | Vt::I64),

@@ -5,8 +5,8 @@ use passlens_ir::{ApInt, Intrinsic};
 
 use super::{by_registers, half, has_lanes_for, instruction, kept, widened};
 use crate::AArch64;
-use crate::catalogue::NEON;
-use crate::instructions::SimdFloat;
+use crate::catalogue::{BF16, NEON};
+use crate::instructions::{Neon, SimdFloat};
 
 pub(super) fn lower(b: &Builder, node: &Node) -> Val {
     let (ty, x) = (node.ty(), node.operands[0]);
@@ -37,6 +37,10 @@ pub(super) fn in_steps(b: &Builder, node: &Node) -> Option<Val> {
     if op == FpExt && x.ty.scalar() == Vt::BF16 {
         let singles = b.shift(Shl, b.cast(ZExt, b.to_bits(x), ty.with_bits(32)), 16);
         return Some(b.cast(FpExt, b.bitcast(singles, ty.with_scalar(Vt::F32)), ty));
+    }
+    let rounds_to_bfloats = op == FpTrunc && ty.scalar() == Vt::BF16 && x.ty == ty.with_scalar(Vt::F32);
+    if rounds_to_bfloats && b.env.features & BF16 != 0 && ty.lanes() >= 4 && ty.lanes().is_power_of_two() {
+        return Some(b.bitcast(by_registers(b, Neon::VBfcvtn.into(), ty.as_int(), &[x]), ty));
     }
     if !is_usual(ty) || !is_usual(x.ty) || ty.lanes() != x.ty.lanes() {
         return None;

@@ -2,6 +2,7 @@
 
 mod by_hand;
 mod constants;
+mod intrinsics;
 mod rows;
 mod vocabulary;
 
@@ -17,6 +18,7 @@ impl AArch64 {
             return self.select_vector_constant(s, result);
         }
         self.select_lane_load(s, id, node)
+            .or_else(|| intrinsics::ROWS.select(s, id))
             .or_else(|| rows::RESIZING.select(s, id))
             .or_else(|| rows::MOVES.select(s, id))
             .or_else(|| rows::FLOATS.select(s, id))

@@ -4,13 +4,13 @@ use passlens_codegen::dag::patterns::{Item, Vocabulary};
 use passlens_codegen::dag::{Data, Op, Selector, Val};
 use smallvec::SmallVec;
 
-use crate::instructions::{Arrangement, Simd, SimdFloat, SimdMove, SimdResize};
+use crate::instructions::{Arrangement, Crypto, Neon, Simd, SimdFloat, SimdMove, SimdResize};
 use crate::lower::permutations::{Permutation, insertion};
 
 type Parts = Option<SmallVec<[Item; 3]>>;
 
 pub(crate) static VOCABULARY: Vocabulary = Vocabulary {
-    tables: &[Simd::table, SimdResize::table, SimdFloat::table, SimdMove::table],
+    tables: &[Simd::table, SimdResize::table, SimdFloat::table, SimdMove::table, Neon::table, Crypto::table],
     type_groups: &[
         ("bytes", "v8i8 v16i8"),
         ("shorts", "v4i16 v8i16"),
