@@ -287,6 +287,8 @@ pub struct RegClass {
     /// Writes reach only the lanes that are enabled, so a spill must happen right after the write and a reload right
     /// before the read, under the same execution mask.
     pub is_masked: bool,
+    /// While one part of such a tuple holds nothing, its unit may serve another value.
+    pub lends_idle_units: bool,
 }
 
 pub type Class = &'static RegClass;
@@ -294,12 +296,20 @@ pub type Class = &'static RegClass;
 impl RegClass {
     /// Registers that start at the listed units, the cheapest first.
     pub const fn new(name: &'static str, order: &'static [Unit], bytes: u8) -> Self {
-        Self { name, width: 1, bytes, starts: UnitSet::of(order), order, is_masked: false }
+        Self { name, width: 1, bytes, starts: UnitSet::of(order), order, is_masked: false, lends_idle_units: false }
     }
 
     /// One register for each of `units`.
     pub const fn over(name: &'static str, units: Range<Unit>, bytes: u8) -> Self {
-        Self { name, width: 1, bytes, starts: UnitSet::EMPTY.and_range(units), order: &[], is_masked: false }
+        Self {
+            name,
+            width: 1,
+            bytes,
+            starts: UnitSet::EMPTY.and_range(units),
+            order: &[],
+            is_masked: false,
+            lends_idle_units: false,
+        }
     }
 
     /// Turns a class of single units into one of runs of `width` of them, which start at a multiple of `align`.
@@ -317,6 +327,11 @@ impl RegClass {
             unit += 1;
         }
         self.width = width;
+        self
+    }
+
+    pub const fn lending_idle_units(mut self) -> Self {
+        self.lends_idle_units = true;
         self
     }
 

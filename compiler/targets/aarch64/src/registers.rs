@@ -63,9 +63,9 @@ pub static LOW_Q: RegClass =
 /// For the constraint `y` of inline assembly.
 pub static LOWEST_Q: RegClass = RegClass::new("fpr128_0to7", FLOATS.split_at(8).0, 16);
 /// Lists of neighbours, for `ld2` to `st4` and `tbl`.
-pub static QQ: RegClass = RegClass::new("qq", FLOATS, 32).tuples(2, 1);
-pub static QQQ: RegClass = RegClass::new("qqq", FLOATS, 48).tuples(3, 1);
-pub static QQQQ: RegClass = RegClass::new("qqqq", FLOATS, 64).tuples(4, 1);
+pub static QQ: RegClass = RegClass::new("qq", FLOATS, 32).tuples(2, 1).lending_idle_units();
+pub static QQQ: RegClass = RegClass::new("qqq", FLOATS, 48).tuples(3, 1).lending_idle_units();
+pub static QQQQ: RegClass = RegClass::new("qqqq", FLOATS, 64).tuples(4, 1).lending_idle_units();
 
 pub static REGISTERS: RegisterFile = RegisterFile {
     unit_count: FLAGS.unit + 1,

@@ -58,14 +58,14 @@ impl Allocator<'_> {
     }
 
     pub fn assign(&mut self, id: PieceId, reg: PhysReg) {
-        self.occupancy.take(reg, &self.pieces[id].spans, id);
+        self.occupancy.take(reg, &self.pieces[id], id);
         self.untouched.remove_reg(reg);
         self.pieces[id].reg = Some(reg);
     }
 
     fn unassign(&mut self, id: PieceId) {
         if let Some(reg) = self.pieces[id].reg.take() {
-            self.occupancy.release(reg, &self.pieces[id].spans);
+            self.occupancy.release(reg, &self.pieces[id]);
         }
     }
 
@@ -104,7 +104,7 @@ impl Allocator<'_> {
     }
 
     fn free_register(&self, piece: &Piece) -> Option<PhysReg> {
-        let suits = |reg| self.occupancy.is_free(reg, &piece.spans) && self.is_affordable(piece, reg);
+        let suits = |reg| self.occupancy.is_free(reg, piece) && self.is_affordable(piece, reg);
         let hinted = self.hints(piece).iter().map(|&(reg, _)| reg).find(|&reg| suits(reg));
         hinted.or_else(|| self.candidates(piece.vreg).find(|&reg| suits(reg)))
     }
@@ -117,7 +117,7 @@ impl Allocator<'_> {
         }
         let mut best = None;
         let mut limit = piece.weight;
-        for reg in self.candidates(piece.vreg).filter(|&reg| !self.occupancy.is_fixed(reg, &piece.spans)) {
+        for reg in self.candidates(piece.vreg).filter(|&reg| !self.occupancy.is_fixed(reg, piece)) {
             if let Some((heaviest, victims)) = self.victims(piece, reg, limit) {
                 limit = heaviest;
                 best = Some((reg, victims));
@@ -136,7 +136,7 @@ impl Allocator<'_> {
     fn victims(&self, piece: &Piece, reg: PhysReg, limit: f32) -> Option<(f32, SmallVec<[PieceId; 4]>)> {
         let mut heaviest = 0f32;
         let mut victims = SmallVec::new();
-        for holder in self.occupancy.holders(reg, &piece.spans) {
+        for holder in self.occupancy.holders(reg, piece) {
             heaviest = heaviest.max(self.weight_against(&self.pieces[holder], piece));
             if heaviest >= limit || (victims.len() == MOST_VICTIMS && piece.extent != Extent::Minimal) {
                 return None;
@@ -164,7 +164,7 @@ impl Allocator<'_> {
         let piece = &self.pieces[id];
         let Some(current) = piece.reg else { return };
         let mut better = self.hints(piece).into_iter().map(|(reg, _)| reg).take_while(|&reg| reg != current);
-        if let Some(reg) = better.find(|&reg| self.occupancy.is_free(reg, &piece.spans)) {
+        if let Some(reg) = better.find(|&reg| self.occupancy.is_free(reg, piece)) {
             self.unassign(id);
             self.assign(id, reg);
         }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::pieces::PieceId;
+use super::pieces::{Piece, PieceId};
 use crate::mir::analysis::{Cfg, LiveUnits, Numbering, Point, Span, Spans, def_point, middle};
 use crate::mir::{MachineFunction, PhysReg, RegMask, Unit, UnitSet};
 
@@ -97,21 +97,23 @@ impl Occupancy {
         &self.0[usize::from(reg.unit)..][..reg.width.into()]
     }
 
-    pub fn is_fixed(&self, reg: PhysReg, spans: &Spans) -> bool {
-        self.timelines(reg).iter().any(|timeline| timeline.fixed_for(reg).overlaps(spans))
+    pub fn is_fixed(&self, reg: PhysReg, piece: &Piece) -> bool {
+        let mut units = self.timelines(reg).iter().zip(piece.spans_by_unit());
+        units.any(|(timeline, spans)| timeline.fixed_for(reg).overlaps(spans))
     }
 
-    /// The pieces that hold any of `reg` during `spans`, with repeats.
-    pub fn holders(&self, reg: PhysReg, spans: &Spans) -> impl Iterator<Item = PieceId> {
-        let in_timeline = |timeline| spans.iter().flat_map(move |&span| Timeline::pieces_in(timeline, span));
-        self.timelines(reg).iter().flat_map(in_timeline).map(|(_, piece)| piece)
+    /// The pieces that hold any of `reg` while `piece` would need it, with repeats.
+    pub fn holders(&self, reg: PhysReg, piece: &Piece) -> impl Iterator<Item = PieceId> {
+        let units = self.timelines(reg).iter().zip(piece.spans_by_unit());
+        units.flat_map(|(timeline, spans)| spans.iter().flat_map(|&span| timeline.pieces_in(span))).map(|(_, id)| id)
     }
 
-    pub fn is_free(&self, reg: PhysReg, spans: &Spans) -> bool {
-        let is_held = |timeline: &Timeline| {
+    pub fn is_free(&self, reg: PhysReg, piece: &Piece) -> bool {
+        let is_held = |timeline: &Timeline, spans: &Spans| {
             !timeline.pieces.is_empty() && spans.iter().any(|&span| timeline.pieces_in(span).next().is_some())
         };
-        !self.timelines(reg).iter().any(|timeline| timeline.fixed_for(reg).overlaps(spans) || is_held(timeline))
+        let mut units = self.timelines(reg).iter().zip(piece.spans_by_unit());
+        !units.any(|(timeline, spans)| timeline.fixed_for(reg).overlaps(spans) || is_held(timeline, spans))
     }
 
     /// The first point of `span` at which `reg` is taken.
@@ -139,14 +141,14 @@ impl Occupancy {
         }
     }
 
-    pub fn take(&mut self, reg: PhysReg, spans: &Spans, piece: PieceId) {
-        for unit in reg.units() {
-            self.0[usize::from(unit)].pieces.extend(spans.iter().map(|span| (span.end, (span.start, piece))));
+    pub fn take(&mut self, reg: PhysReg, piece: &Piece, id: PieceId) {
+        for (unit, spans) in reg.units().zip(piece.spans_by_unit()) {
+            self.0[usize::from(unit)].pieces.extend(spans.iter().map(|span| (span.end, (span.start, id))));
         }
     }
 
-    pub fn release(&mut self, reg: PhysReg, spans: &Spans) {
-        for unit in reg.units() {
+    pub fn release(&mut self, reg: PhysReg, piece: &Piece) {
+        for (unit, spans) in reg.units().zip(piece.spans_by_unit()) {
             spans.iter().for_each(|span| _ = self.0[usize::from(unit)].pieces.remove(&span.end));
         }
     }

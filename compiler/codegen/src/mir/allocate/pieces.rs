@@ -61,6 +61,8 @@ pub enum Extent {
 pub struct Piece {
     pub vreg: VReg,
     pub spans: Spans,
+    /// If not empty, when each unit is needed. Only a piece that is never loaded or stored can do with less than all.
+    lanes: Box<[Spans]>,
     /// Indices into the value's uses.
     pub uses: SmallVec<[u32; 4]>,
     pub extent: Extent,
@@ -70,6 +72,13 @@ pub struct Piece {
     pub evictions: u8,
     /// It has failed once, and waits until the others have their registers so that it is split around them.
     pub is_deferred: bool,
+}
+
+impl Piece {
+    /// When the piece needs each unit of its register, in order.
+    pub fn spans_by_unit(&self) -> impl Iterator<Item = &Spans> {
+        self.lanes.iter().chain(std::iter::repeat(&self.spans))
+    }
 }
 
 /// Greater goes first.
@@ -143,7 +152,7 @@ impl<'a> Allocator<'a> {
         };
         this.find_values(liveness);
         this.find_uses();
-        func.vregs.ids().for_each(|vreg| this.add_whole_piece(vreg));
+        func.vregs.ids().for_each(|vreg| this.add_whole_piece(vreg, liveness));
         this
     }
 
@@ -187,7 +196,7 @@ impl<'a> Allocator<'a> {
         });
     }
 
-    fn add_whole_piece(&mut self, vreg: VReg) {
+    fn add_whole_piece(&mut self, vreg: VReg, liveness: &Liveness) {
         let value = &self.values[vreg];
         let Some((first, last)) = value.spans.first().zip(value.spans.last()) else { return };
         let block = self.numbering.span(self.numbering.block(index_at(first.start)));
@@ -200,11 +209,18 @@ impl<'a> Allocator<'a> {
             () => Extent::Global(if value.class.is_masked { 0 } else { REGION_SPLITS }),
         };
         let piece = self.add_piece(vreg, value.spans.clone(), (0..value.uses.len() as u32).collect(), extent);
+        let class = self.values[vreg].class;
+        if class.lends_idle_units {
+            let spans_of = |lane| liveness.lanes[liveness.lane(vreg, lane)].clone();
+            self.pieces[piece].lanes = (0..class.width).map(spans_of).collect();
+        }
         self.enqueue(piece);
     }
 
     pub fn add_piece(&mut self, vreg: VReg, spans: Spans, uses: SmallVec<[u32; 4]>, extent: Extent) -> PieceId {
-        let piece = Piece { vreg, spans, uses, extent, weight: 0.0, reg: None, evictions: 0, is_deferred: false };
+        let lanes = Box::default();
+        let piece =
+            Piece { vreg, spans, lanes, uses, extent, weight: 0.0, reg: None, evictions: 0, is_deferred: false };
         let weight = match (extent, &piece.spans[..]) {
             // Among the operands of one instruction, those confined to fewer units, and then the wider, push the
             // others aside.

@@ -12,6 +12,7 @@ pub(super) static ROWS: Patterns = Patterns::new(&VOCABULARY, &[
     ("doubling-add", "[v4i32,v2i64]: VSq{add,sub}(x, VSqdmull(high(y), splat(z))) => VSqdml{a,s}l2(x, y, VDup(z, [v8i16,v4i32]))"),
     ("doubling-add", "f64: VSq{add,sub}(x, VSqdmull(y, element(z, C))) => VSqdml{a,s}lLane(x, y, z, C)"),
     ("doubling-add", "wide f64: VSq{add,sub}(x, VSqdmull(y, z)) => VSqdml{a,s}l(x, y, z)"),
+    ("doubling-add", "f32: VSq{add,sub}(x, element(bitcast(VSqdmull(y, lane(z, C))), 0)) => VSqdml{a,s}lHalfLane(x, y, z, C) if v4i16(y)"),
     ("doubling-add", "f32: VSq{add,sub}(x, element(bitcast(VSqdmull(y, z)), 0)) => VSqdml{a,s}l(x, y, z) if v4i16(y)"),
     ("doubling-long", "[v4i32,v2i64]: VSqdmull({high(x),x}, lane(y, C)) => VSqdmull{2,}[HalfLane,Lane](x, y, C)"),
     ("doubling-long", "wide: VSqdmull(high(x), high(y)) => VSqdmull2(x, y)"),

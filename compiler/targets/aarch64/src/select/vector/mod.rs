@@ -28,10 +28,10 @@ impl AArch64 {
 
     /// A scalar operation that can take its operand straight from a lane.
     pub(super) fn select_from_lane(&self, s: &Selector, id: NodeId, node: &Node) -> Option<()> {
-        let first = s.holder(*node.inputs().first()?);
+        let reads_lane = || node.inputs().iter().any(|&input| s.op(s.holder(input)) == Op::ExtractElement);
         match node.op {
             Op::Store => self.select_lane_store(s, node),
-            _ if s.op(first) == Op::ExtractElement && !node.ty().is_vector() => rows::MOVES.select(s, id),
+            _ if !node.ty().is_vector() && reads_lane() => rows::MOVES.select(s, id),
             _ => None,
         }
     }

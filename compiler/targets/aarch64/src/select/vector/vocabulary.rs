@@ -4,13 +4,21 @@ use passlens_codegen::dag::patterns::{Item, Vocabulary};
 use passlens_codegen::dag::{Data, Op, Selector, Val};
 use smallvec::SmallVec;
 
-use crate::instructions::{Arrangement, Crypto, Neon, Simd, SimdFloat, SimdMove, SimdResize};
+use crate::instructions::{Arrangement, Crypto, Float, Neon, Simd, SimdFloat, SimdMove, SimdResize};
 use crate::lower::permutations::{Permutation, insertion};
 
 type Parts = Option<SmallVec<[Item; 3]>>;
 
 pub(crate) static VOCABULARY: Vocabulary = Vocabulary {
-    tables: &[Simd::table, SimdResize::table, SimdFloat::table, SimdMove::table, Neon::table, Crypto::table],
+    tables: &[
+        Simd::table,
+        SimdResize::table,
+        SimdFloat::table,
+        SimdMove::table,
+        Neon::table,
+        Crypto::table,
+        Float::table,
+    ],
     type_groups: &[
         ("bytes", "v8i8 v16i8"),
         ("shorts", "v4i16 v8i16"),
