@@ -31,6 +31,7 @@ mod source_input;
 mod trace;
 mod vector_costs;
 mod views;
+mod windows;
 
 #[test]
 fn file_tests() -> anyhow::Result<()> {

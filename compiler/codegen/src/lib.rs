@@ -2,6 +2,7 @@
 
 pub mod dag;
 pub mod emit;
+pub mod funclets;
 pub mod mir;
 pub mod pipeline;
 pub mod settings;

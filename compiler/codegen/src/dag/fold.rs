@@ -41,7 +41,8 @@ impl Builder<'_> {
         let &[ty] = node.types.as_slice() else { return None };
         match node.op {
             Op::BitCast => self.fold_bitcast(ty, node.operands[0]),
-            Op::BuildVector => node.operands.iter().all(|&lane| self.is_undef(lane)).then(|| self.undef(ty)),
+            Op::BuildVector if node.operands.iter().all(|&lane| self.is_undef(lane)) => Some(self.undef(ty)),
+            Op::BuildVector => self.taken_apart(ty, &node.operands),
             Op::ExtractElement => self.fold_extract(ty, node.operands[0], node.operands[1]),
             Op::InsertElement => self.constant(node.operands[2])?.below(ty.lanes()).is_none().then(|| self.undef(ty)),
             Op::AssertZext | Op::AssertSext | Op::SExtInReg if node.bits() >= ty.bits() => Some(node.operands[0]),
@@ -235,6 +236,16 @@ impl Builder<'_> {
                 Some(if ty.is_vector() { self.vector_of(ty, lane) } else { lane(0) })
             }
         }
+    }
+
+    /// The vector whose lanes these are, in order.
+    fn taken_apart(&self, ty: Vt, lanes: &[Val]) -> Option<Val> {
+        let vector = self.node_if(lanes[0], Op::ExtractElement)?.operands[0];
+        let is_in_place = |(index, &lane): (i64, &Val)| {
+            self.node_if(lane, Op::ExtractElement)
+                .is_some_and(|it| it.operands[0] == vector && self.small_constant(it.operands[1]) == Some(index))
+        };
+        (vector.ty == ty && (0..).zip(lanes).all(is_in_place)).then_some(vector)
     }
 
     fn fold_extract(&self, ty: Vt, mut vector: Val, index: Val) -> Option<Val> {

@@ -6,7 +6,7 @@ use super::{
     AsmPlace, Assignment, AtomicUpdate, Builder, Combine, Convention, Declared, IntrinsicCall, Memory, Node, NodeId,
     Op, Parameter, Part, Selector, Signature, TypeAction, Val, Values, Vt,
 };
-use crate::mir::{Address, Class, Opcode, PhysReg};
+use crate::mir::{Address, Class, Opcode, PhysReg, RegMask};
 
 /// What becomes of an operation on legal types.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -238,6 +238,11 @@ pub trait Lowering {
 
     /// Where a landing pad finds the exception and its selector.
     fn exception_registers(&self) -> Option<[PhysReg; 2]> {
+        None
+    }
+
+    /// Every register that holds values, if the target's runtime calls funclets.
+    fn funclet_clobbers(&self) -> Option<&'static RegMask> {
         None
     }
 

@@ -35,7 +35,8 @@ passlens_ir::keywords! {
         /// `chain, values… ->`
         Return = "return",
         /// `chain ->`
-        Br = "br", Unreachable = "unreachable",
+        Br = "br", CatchSwitch = "catchswitch", CatchRet = "catchret", CleanupRet = "cleanupret",
+        Unreachable = "unreachable",
 
         /// `chain, condition ->`
         BrCond = "brcond",

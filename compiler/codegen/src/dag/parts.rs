@@ -2,7 +2,7 @@
 
 use passlens_ir::{Align, Attr};
 
-use super::{Builder, Data, Op, Parameter, Part, Signature, TypeAction, Val, Values, Vt};
+use super::{Builder, Data, Op, Parameter, Part, Placement, Signature, TypeAction, Val, Values, Vt};
 
 impl Builder<'_> {
     /// The legal type of the registers that hold a `ty`, and how many it takes.
@@ -63,9 +63,10 @@ impl Builder<'_> {
 
     fn passed_type(&self, parameter: &Parameter, signature: &Signature) -> Vt {
         let ty = self.env.lowering.passed_as(parameter, signature);
-        let is_extended =
-            ty.is_scalar_int() && ty.bits() < parameter.extended_bits && extension(parameter) != Op::AnyExt;
-        if is_extended { Vt::int(parameter.extended_bits) } else { ty }
+        // Code for Windows fills no more of a register than its value's bytes.
+        let bits = if signature.convention.placement == Placement::ByPosition { 8 } else { parameter.extended_bits };
+        let is_extended = ty.is_scalar_int() && ty.bits() < bits && extension(parameter) != Op::AnyExt;
+        if is_extended { Vt::int(bits) } else { ty }
     }
 
     fn passed_parts(&self, ty: Vt, passed: Vt) -> (Vt, u32) {

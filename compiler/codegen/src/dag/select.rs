@@ -13,6 +13,7 @@ use smallvec::SmallVec;
 use super::node::values_from;
 use super::selection::{Run, SelectedBlock, Selection};
 use super::{Dag, Data, Environment, Graph, Memory, Node, NodeId, Op, Source, Val, Vt};
+use crate::funclets;
 use crate::mir::{
     Address, BlockId, Class, Generic, Inst, JumpTableId, MemoryAccess, Opcode, Operand, OperandDesc, PhysReg, RegFlags,
     RegOperand, SlotId, SymbolKind, SymbolRef, VReg,
@@ -240,6 +241,7 @@ impl Selector<'_> {
             Op::InlineAsm => self.select_inline_asm(id, node, node.asm())?,
             Op::LifetimeStart => emit!(self, Generic::LifetimeStart, self.node(node.operands[1]).slot()),
             Op::LifetimeEnd => emit!(self, Generic::LifetimeEnd, self.node(node.operands[1]).slot()),
+            Op::CatchSwitch | Op::CatchRet | Op::CleanupRet => self.push(funclets::exit_for(node, self.origin())),
             Op::Unreachable => emit!(self, Generic::Unreachable),
             _ => return None,
         }

@@ -5,7 +5,7 @@ use passlens_ir::{Attr, Linkage};
 
 use super::call::Plan;
 use super::parts::extension;
-use super::{Builder, CallRequest, Convention, Location, Part};
+use super::{Builder, CallRequest, Convention, Location, Part, Placement};
 use crate::mir::{PhysReg, SymbolKind, SymbolRef};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -100,6 +100,8 @@ impl Builder<'_> {
     pub(super) fn check_conventions(&self, ours: &Convention, theirs: &Convention) -> Verdict {
         require(ours.jump_class.is_some() && theirs.jump_class.is_some(), "its convention has no tail calls here")?;
         require(ours.callee_pops == theirs.callee_pops, "only one of the two removes its own arguments")?;
+        let has_homes = |convention: &Convention| convention.placement == Placement::ByPosition;
+        require(has_homes(ours) || !has_homes(theirs), "its callee needs stack for the arguments in registers")?;
         let is_kept = |reg: &PhysReg| theirs.saved.iter().any(|kept| kept.same_units(*reg) && kept.bytes >= reg.bytes);
         require(ours.saved.iter().all(is_kept), "its callee preserves fewer registers than this function must")
     }

@@ -78,16 +78,20 @@ impl Writer<'_> {
     }
 
     pub(super) fn exception_table(&mut self, func: &MachineFunction, sites: &[CallSite]) {
-        let [begin, table, header, types, sites_start, sites_end] =
-            ["func_begin", "exception", "header", "types", "sites", "sites_end"].map(|kind| self.function_label(kind));
-        let mut actions = Actions::default();
-        let first_actions: Vec<_> =
-            sites.iter().map(|site| site.pad.map_or(0, |pad| actions.add(&func[pad].clauses))).collect();
         if self.syntax.has_handler_data {
             self.push("\t.handlerdata\n");
         } else {
             self.section_beside(Section::Exceptions, Some(func.global));
         }
+        self.call_site_table(func, sites);
+    }
+
+    pub(super) fn call_site_table(&mut self, func: &MachineFunction, sites: &[CallSite]) {
+        let [begin, table, header, types, sites_start, sites_end] =
+            ["func_begin", "exception", "header", "types", "sites", "sites_end"].map(|kind| self.function_label(kind));
+        let mut actions = Actions::default();
+        let first_actions: Vec<_> =
+            sites.iter().map(|site| site.pad.map_or(0, |pad| actions.add(&func[pad].clauses))).collect();
         writeln!(self, "\t.p2align 2\n{table}:\n\t.byte {OMITTED}");
         if actions.records.is_empty() {
             writeln!(self, "\t.byte {OMITTED}");

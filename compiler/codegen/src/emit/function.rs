@@ -5,6 +5,7 @@ use passlens_ir::{Diagnostic, IdSet, Listing, Origin};
 
 use super::exceptions::CallSite;
 use super::{Writer, Written};
+use crate::funclets::DESCRIBED_NOTE;
 use crate::mir::{BlockId, Generic, Inst, MachineFunction, Operand, Properties, SymbolKind};
 use crate::pipeline::Context;
 
@@ -27,7 +28,10 @@ pub fn function_assembly(func: &MachineFunction, cx: &Context, listing: Listing)
     if has_handlers {
         out.name_exception_table(func);
     }
-    let sites = out.blocks(func, cx)?;
+    let sites = match func.note(DESCRIBED_NOTE) {
+        None => out.blocks(func, cx)?,
+        Some(_) => out.blocks_for_windows(func, cx).map(|()| Vec::new())?,
+    };
     let end = out.function_label("func_end");
     writeln!(out, "{end}:");
     out.format.end_function(&mut out, func.global, &end);
@@ -79,7 +83,8 @@ impl Writer<'_> {
         writeln!(self, "{name}:");
     }
 
-    fn blocks(&mut self, func: &MachineFunction, cx: &Context) -> Result<Vec<CallSite>, Diagnostic> {
+    /// The blocks that need a label. It makes room for the text too.
+    pub(super) fn jump_targets(&mut self, func: &MachineFunction) -> IdSet<BlockId> {
         let mut targets = IdSet::default();
         let mut count = 0;
         func.insts().filter(|inst| !inst.has(Properties::META)).for_each(|inst| {
@@ -89,6 +94,11 @@ impl Writer<'_> {
             }
         });
         self.listing.text.reserve(BYTES_PER_INST * count);
+        targets
+    }
+
+    pub(super) fn blocks(&mut self, func: &MachineFunction, cx: &Context) -> Result<Vec<CallSite>, Diagnostic> {
+        let targets = self.jump_targets(func);
         let mut sites = Vec::new();
         for &block in &func.layout {
             self.block_start(func, block, targets.contains(block));
@@ -105,7 +115,7 @@ impl Writer<'_> {
         Ok(sites)
     }
 
-    fn block_start(&mut self, func: &MachineFunction, id: BlockId, is_target: bool) {
+    pub(super) fn block_start(&mut self, func: &MachineFunction, id: BlockId, is_target: bool) {
         let block = &func[id];
         self.align(block.align_log2.into());
         self.listing.start_block(func.block_shown(id));
@@ -126,7 +136,7 @@ impl Writer<'_> {
         }
     }
 
-    fn inst(&mut self, func: &MachineFunction, block: BlockId, position: usize) -> Written {
+    pub(super) fn inst(&mut self, func: &MachineFunction, block: BlockId, position: usize) -> Written {
         let inst = &func[block].insts[position];
         match (Generic::of(inst.opcode), inst.operands.first()) {
             (Some(Generic::Directive), Some(Operand::Text(asm))) => {

@@ -10,12 +10,14 @@ mod elf;
 mod exceptions;
 mod format;
 mod function;
+mod handlers;
 mod independence;
 mod inline_asm;
 mod lines;
 mod mach_o;
 mod module;
 mod sections;
+mod seh;
 mod writer;
 
 pub(crate) use function::function_assembly;

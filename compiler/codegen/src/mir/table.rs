@@ -38,6 +38,8 @@ bitflags! {
         const CONVERGENT = 1 << 12;
         /// Only `Generic::Copy`, which passes ask about more than any other opcode.
         const COPY = 1 << 13;
+        /// Hands control to an unwinder, which goes on at one of the landing pads among its operands.
+        const UNWINDS = 1 << 20;
     }
 }
 

@@ -147,7 +147,7 @@ impl Verifier<'_> {
         for to in self.func.destinations(inst) {
             require(is_unwinding || inst.is_terminator(), "only terminators and calls may name blocks")?;
             require(
-                self.func[to].is_landing_pad() == is_unwinding,
+                self.func[to].is_landing_pad() == (is_unwinding || inst.has(Properties::UNWINDS)),
                 "calls unwind to landing pads, and nothing else leads there",
             )?;
             require(to != self.func.entry(), "the entry has a predecessor")?;

@@ -79,7 +79,7 @@ pub(super) const CONSEQUENCES: &[(Names, &str)] = &[
     (Names("patchable-function* fentry-call mnop-mcount mrecord-mcount"), "the entry has no room for a patch or a hook"),
     (Names("instrument-function-*"), "the hook is not called"),
     (Names("save-fp"), "the handler does not save the float registers that a call may change"),
-    (Names("funclet"), "exceptions are not handled as on Windows"),
+    (Names("eh-asynch"), "a fault runs no destructor and no `catch`"),
     (Names("CodeView"), "the line table is DWARF's, which Microsoft's debuggers do not read"),
     (Names("trap-func-name"), "a trap is an instruction, not a call"),
     (Names("function-instrument xray-*"), "there are no XRay sleds"),

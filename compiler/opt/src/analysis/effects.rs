@@ -33,6 +33,12 @@ pub fn may_unwind(module: &Module, inst: &InstData) -> bool {
     }
 }
 
+/// Under Windows' structured exceptions a fault unwinds too, whatever the callee promises.
+pub fn catches_faults(module: &Module, personality: Option<passlens_ir::Const>) -> bool {
+    let name = personality.and_then(|constant| module.ctx.as_global(constant)).map(|id| module.name_of(id));
+    name.is_some_and(|name| name.starts_with("_except_handler") || name == "__C_specific_handler")
+}
+
 /// Whether the program may go on elsewhere, and see memory as it is then: by an exception, `longjmp` or `exit`.
 pub fn may_leave(module: &Module, inst: &InstData) -> bool {
     may_unwind(module, inst) || inst.op.is_call() && !module.call_has(inst, Attr::WillReturn) && may_write(module, inst)

@@ -34,6 +34,12 @@ pub fn is_available(module: &Module, caller: &Function, name: &str) -> bool {
         && !disowns(&module.ctx, &caller.attrs.function, name.as_bytes())
 }
 
+/// Whether a new call in `caller` might lie in one of Windows' funclets, whose pad it would have to name.
+pub fn may_be_in_funclet(module: &Module, caller: &Function) -> bool {
+    let routine = caller.personality.and_then(|routine| module.ctx.as_global(routine));
+    routine.is_some_and(|routine| module.name_of(routine).starts_with("__C"))
+}
+
 /// The function's attributes that take names away from the library: `"no-builtins"` and `"no-builtin-NAME"`.
 pub fn disowning_attributes<'a>(ctx: &'a Context, function: &'a AttrSet) -> impl Iterator<Item = &'a [u8]> {
     function.strings().iter().map(|&(key, _)| ctx.bytes(key)).filter(|key| key.starts_with(b"no-builtin"))

@@ -407,7 +407,10 @@ impl Plan<'_> {
         let is_other = |id| Some(module[id].value_type) != data.call().map(|call| call.signature);
         let is_available =
             library::is_available(module, self.q.function, name) && !module.find(name).is_some_and(is_other);
-        if !is_available || !self.permits(|costs| costs.may_call_library()) {
+        // A call of the library that a rule has matched names no pad, and so lies in no funclet.
+        let needs_pad = (!self.root.op.is_call() || self.root.intrinsic().is_some())
+            && library::may_be_in_funclet(module, self.q.function);
+        if !is_available || needs_pad || !self.permits(|costs| costs.may_call_library()) {
             return None;
         }
         let call = self.push(data, None);

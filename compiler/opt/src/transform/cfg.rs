@@ -1,6 +1,6 @@
 //! Edits of the control flow that keep the phis right. None of them logs, or removes blocks that become unreachable.
 
-use passlens_ir::{Block, Body, ConstData, IdSet, Inst, InstData, Module, Op, Position, Symbol, Type, Value};
+use passlens_ir::{Block, Body, ConstData, Flags, IdSet, Inst, InstData, Module, Op, Position, Symbol, Type, Value};
 
 use super::dead::erase_dead;
 
@@ -155,6 +155,24 @@ pub fn change_to_unreachable(body: &mut Body, first: Inst) {
         body.erase(last);
     }
     body.build_at(Position::End(block), first).unreachable();
+}
+
+/// Has a `catchswitch` or `cleanupret` unwind to `pad` or else to the caller, or an `invoke` to `pad`. Phis are left alone.
+#[inline(never)]
+pub fn set_unwind_target(body: &mut Body, end: Inst, pad: Option<Block>) {
+    let data = &body[end];
+    if let (Op::Invoke, Some(pad)) = (data.op, pad) {
+        return body.set_block(end, 1, pad);
+    }
+    let kept = if data.op == Op::CleanupRet {
+        0
+    } else {
+        data.blocks().len() - usize::from(data.flags.contains(Flags::UNWINDS_TO_BLOCK))
+    };
+    let blocks: Vec<Block> = data.blocks()[..kept].iter().copied().chain(pad).collect();
+    let mut data = data.clone().with_blocks(&blocks);
+    data.flags.set(Flags::UNWINDS_TO_BLOCK, pad.is_some() && data.op == Op::CatchSwitch);
+    body.rewrite(end, data);
 }
 
 /// Turns an `invoke` into a call, which keeps its id, and a jump.

@@ -7,6 +7,7 @@ use passlens_ir::{Attr, CallConv};
 use crate::X86;
 use crate::features::{AVX, SSE2};
 use crate::registers::*;
+use crate::windows::LIBRARY;
 
 /// The general registers, followed by as many vector registers of `bytes` bytes as fill the list, from the last down.
 const fn and_vectors<const N: usize>(general: &[PhysReg], bytes: u8) -> [PhysReg; N] {
@@ -30,6 +31,8 @@ const ALL_SAVED: [[PhysReg; 30]; 2] = [and_vectors(MOST_SAVED, 16), and_vectors(
 const COLD_SAVED: [PhysReg; 30] =
     and_vectors(&[RBP, R15, R14, R13, R12, RBX, R11, R10, R9, R8, RDI, RSI, RDX, RCX], 16);
 const WINDOWS_SAVED: [PhysReg; 18] = and_vectors(&[RBP, R15, R14, R13, R12, RBX, RDI, RSI], 16);
+const WINDOWS_SWIFT_TAIL_SAVED: [PhysReg; 16] = and_vectors(&[RBP, R15, R12, RBX, RDI, RSI], 16);
+const WINDOWS_MOST_SAVED: [PhysReg; 24] = and_vectors(MOST_SAVED, 16);
 const GENERAL: &[PhysReg] = &[RBP, R15, R14, R13, R12, RBX, R11, R10, R9, R8, RDI, RSI, RDX, RCX, RAX];
 const EVERYTHING_SAVED: [[PhysReg; 31]; 2] = [and_vectors(GENERAL, 16), and_vectors(GENERAL, 32)];
 
@@ -46,9 +49,17 @@ static NONE_CLOBBERS: RegMask = sparing("preserve_none", &[RBP]);
 static MOST_CLOBBERS: RegMask = sparing("preserve_most", MOST_SAVED);
 static ALL_CLOBBERS: RegMask = sparing("preserve_all", &ALL_SAVED[0]);
 static COLD_CLOBBERS: RegMask = sparing("cold", &COLD_SAVED);
-static WINDOWS_CLOBBERS: RegMask = sparing("win64", &WINDOWS_SAVED);
+pub static WINDOWS_CLOBBERS: RegMask = sparing("win64", &WINDOWS_SAVED);
+/// With AVX, since the upper halves of the vector registers are lost.
+pub static WINDOWS_WIDE_CLOBBERS: RegMask = sparing("win64_avx", WINDOWS_SAVED.split_at(8).0);
+static WINDOWS_SWIFT_TAIL_CLOBBERS: RegMask = sparing("win64_swifttail", &WINDOWS_SWIFT_TAIL_SAVED);
+static WINDOWS_MOST_CLOBBERS: RegMask = sparing("win64_preserve_most", &WINDOWS_MOST_SAVED);
+pub static FUNCLET_CLOBBERS: RegMask = sparing("everything", &[]);
 
-pub static MASKS: [&RegMask; 8] = [
+/// What a caller leaves above the return address on Windows, for the arguments that it passes in registers.
+pub const HOME_BYTES: u64 = 32;
+
+pub static MASKS: [&RegMask; 12] = [
     &SYSV_CLOBBERS,
     &SWIFT_TAIL_CLOBBERS,
     &GHC_CLOBBERS,
@@ -57,6 +68,10 @@ pub static MASKS: [&RegMask; 8] = [
     &ALL_CLOBBERS,
     &COLD_CLOBBERS,
     &WINDOWS_CLOBBERS,
+    &WINDOWS_WIDE_CLOBBERS,
+    &WINDOWS_SWIFT_TAIL_CLOBBERS,
+    &WINDOWS_MOST_CLOBBERS,
+    &FUNCLET_CLOBBERS,
 ];
 
 const PINNED: &[(Attr, PhysReg)] =
@@ -128,9 +143,53 @@ fn is_foreign(conv: CallConv) -> bool {
     matches!(conv.0, 64..=68 | 70..=72 | 75 | 76 | 97) || conv == CallConv::AMDGPU_KERNEL
 }
 
+/// Most conventions place their arguments as Windows' own does, and preserve at least what it does.
+#[inline(never)]
+fn on_windows(convention: Convention, declared: Declared) -> Option<Convention> {
+    let (saved, clobbers): (&[_], _) = match declared.conv {
+        CallConv::X86_64_SYSV | CallConv::GHC | CallConv::PRESERVE_NONE | CallConv::X86_INTERRUPT => {
+            return Some(convention);
+        }
+        conv if declared.is_variadic && !has_homes(conv) => return None,
+        CallConv::PRESERVE_ALL | CallConv::COLD => (convention.saved, convention.clobbers),
+        CallConv::PRESERVE_MOST => (&WINDOWS_MOST_SAVED, &WINDOWS_MOST_CLOBBERS),
+        CallConv::SWIFT_TAIL => (&WINDOWS_SWIFT_TAIL_SAVED, &WINDOWS_SWIFT_TAIL_CLOBBERS),
+        _ => (WINDOWS.saved, WINDOWS.clobbers),
+    };
+    let Convention { placement, integers, floats, pinned, .. } = WINDOWS;
+    Some(Convention {
+        placement,
+        integers,
+        floats,
+        pinned,
+        saved,
+        clobbers,
+        jump_class: Some(&GR64_WINDOWS_TAIL),
+        ..convention
+    })
+}
+
+/// Whether a convention that places its arguments by position has stack for those in registers too.
+pub fn has_homes(conv: CallConv) -> bool {
+    !matches!(conv, CallConv::PRESERVE_MOST | CallConv::PRESERVE_ALL | CallConv::COLD)
+}
+
 impl X86 {
     pub(crate) fn has_vector_registers(&self) -> bool {
         self.has(SSE2)
+    }
+
+    /// What a call in the system's C convention overwrites. An unwinder restores no more than the rest.
+    pub(crate) fn usual_clobbers(&self) -> &'static RegMask {
+        match (self.is_windows(), self.has(AVX)) {
+            (false, _) => &SYSV_CLOBBERS,
+            (true, false) => &WINDOWS_CLOBBERS,
+            (true, true) => &WINDOWS_WIDE_CLOBBERS,
+        }
+    }
+
+    pub(crate) fn windows_saved(&self) -> &'static [PhysReg] {
+        &WINDOWS_SAVED[..if self.has_vector_registers() { WINDOWS_SAVED.len() } else { 8 }]
     }
 
     pub(crate) fn find_convention(&self, declared: Declared) -> Option<Convention> {
@@ -153,11 +212,20 @@ impl X86 {
             CallConv::WIN64 => WINDOWS,
             CallConv::X86_INTERRUPT if declared.is_definition => Convention { saved: &everything[width], ..SYSTEM_V },
             conv if is_foreign(conv) => SYSTEM_V,
+            LIBRARY => WINDOWS,
             _ => return None,
         };
+        if self.is_windows() {
+            convention = on_windows(convention, declared)?;
+        }
         // A mask cannot say that only the low half of a register survives.
         if self.has(AVX) && convention.saved.iter().any(|&reg| is_vector(reg) && reg.bytes == 16) {
-            convention.clobbers = &SYSV_CLOBBERS;
+            let keeps_usual = WINDOWS_SAVED[..8].iter().all(|&reg| convention.saves(reg));
+            convention.clobbers = match declared.conv {
+                CallConv::SWIFT_TAIL => &SWIFT_TAIL_CLOBBERS,
+                _ if keeps_usual => self.usual_clobbers(),
+                _ => &SYSV_CLOBBERS,
+            };
         }
         // Callers rely on no more than usual, since LLVM's callees do not preserve their arguments.
         if declared.attribute("no_caller_saved_registers").is_some() {

@@ -9,12 +9,13 @@ mod probes;
 
 use passlens_codegen::inst;
 use passlens_codegen::mir::{
-    Address, Base, Frame, Generic, Inst, MachineFunction, Operand, PhysReg, RegOperand, Slot, SlotKind, UnitSet,
+    Address, Base, Frame, Generic, Inst, MachineFunction, Operand, PhysReg, Properties, RegOperand, Slot, SlotKind,
+    UnitSet,
 };
 use passlens_codegen::pipeline::Context;
 use passlens_ir::{Attr, CallConv, Diagnostic, Origin};
 
-use self::probes::Probes;
+pub(crate) use self::probes::{Probes, call as probing_call};
 use crate::X86;
 use crate::instructions::{Op, Sse};
 use crate::registers::{RBP, RBX, RSP, is_general, is_vector};
@@ -44,21 +45,25 @@ pub fn reserved_units(func: &MachineFunction) -> UnitSet {
     units
 }
 
-struct Layout {
-    headroom: i64,
-    has_frame_pointer: bool,
+pub(crate) struct Layout {
+    pub headroom: i64,
+    pub has_frame_pointer: bool,
     /// The frame pointer is there and nothing overwrites it, as inline assembly or a call of GHC's code may.
-    trusts_frame_pointer: bool,
+    pub trusts_frame_pointer: bool,
+    /// How far above the bottom of the frame it points.
+    pub frame_pointer_height: i64,
+    /// An epilogue may be a `leave`.
+    pub may_leave: bool,
     /// Not counting the frame pointer.
-    pushed: Vec<PhysReg>,
+    pub pushed: Vec<PhysReg>,
     /// From the last push down to the bottom of the frame.
-    size: i64,
+    pub size: i64,
     /// How much of `size` the stack pointer is lowered by. The rest is in the red zone.
-    lowered: i64,
-    realignment: Option<i64>,
+    pub lowered: i64,
+    pub realignment: Option<i64>,
     is_dynamic: bool,
     is_interrupt: bool,
-    probes: Option<Probes>,
+    pub probes: Option<Probes>,
 }
 
 impl X86 {
@@ -75,8 +80,12 @@ impl X86 {
                 cx.error(inst.origin, "this overwrites a register that the function needs to find its stack frame")
             );
         }
-        self.save_vectors(func);
-        let layout = Layout::new(func, cx);
+        let layout = if self.is_windows() {
+            self.windows_frame(func, cx)?
+        } else {
+            self.save_vectors(func);
+            Layout::new(func, cx)
+        };
         let pads_lose_base = reserved.overlaps(RBX) && func.insts().any(loses_base);
         let mut is_too_far = false;
         let mut is_after_epilogue = false;
@@ -104,7 +113,8 @@ impl X86 {
                 _ => {
                     inst.operands.iter_mut().for_each(|operand| is_too_far |= !layout.resolve(frame, operand));
                     let popped = if is_jump { 0 } else { inst.popped_bytes() };
-                    let needs_base = !is_jump && loses_base(&inst) || pads_lose_base && inst.is(Generic::LandingPad);
+                    let needs_base =
+                        !is_jump && loses_base(&inst) || pads_lose_base && inst.has(Properties::STARTS_BLOCK);
                     out.push(inst);
                     adjust_stack(-popped, origin, out);
                     if needs_base {
@@ -154,14 +164,14 @@ impl X86 {
     }
 }
 
-fn adjust_stack(bytes: i64, origin: Origin, out: &mut Vec<Inst>) {
+pub(crate) fn adjust_stack(bytes: i64, origin: Origin, out: &mut Vec<Inst>) {
     if bytes != 0 {
         out.push(inst!(origin, if bytes < 0 { Op::Sub64 } else { Op::Add64 }, RSP, RSP, bytes.abs()));
     }
 }
 
 impl Layout {
-    fn new(func: &MachineFunction, cx: &Context) -> Self {
+    pub fn new(func: &MachineFunction, cx: &Context) -> Self {
         let frame = &func.frame;
         let has_frame_pointer = has_frame_pointer(frame);
         let mut pushed = frame.saved.clone();
@@ -187,6 +197,8 @@ impl Layout {
             headroom: frame.headroom as i64,
             has_frame_pointer,
             trusts_frame_pointer: has_frame_pointer && !func.insts().any(|inst| inst.writes(RBP)),
+            frame_pointer_height: size + 8 * pushed.len() as i64,
+            may_leave: pushed.is_empty(),
             pushed,
             size,
             lowered: if has_red_zone { (size - RED_ZONE).max(0) } else { size },
@@ -199,6 +211,11 @@ impl Layout {
 
     fn pushed_bytes(&self) -> i64 {
         8 * self.pushed.len() as i64
+    }
+
+    /// From the caller's stack pointer down to the bottom of the frame.
+    pub fn depth(&self) -> i64 {
+        self.headroom + 8 + 8 * i64::from(self.has_frame_pointer) + self.pushed_bytes() + self.size
     }
 
     fn prologue(&self, origin: Origin, out: &mut Vec<Inst>) {
@@ -217,6 +234,10 @@ impl Layout {
             Some(probes) => probes.make_room(self, origin, out),
             None => adjust_stack(-self.lowered, origin, out),
         }
+        self.finish_prologue(origin, out);
+    }
+
+    pub fn finish_prologue(&self, origin: Origin, out: &mut Vec<Inst>) {
         if let Some(align) = self.realignment {
             out.push(inst!(origin, Op::And64, RSP, RSP, -align));
             out.extend(self.is_dynamic.then(|| inst!(origin, Op::Mov64, RBX, RSP)));
@@ -226,9 +247,9 @@ impl Layout {
     }
 
     /// Gives `rbx` the value that the prologue did.
-    fn find_base(&self, origin: Origin) -> [Inst; 2] {
+    pub fn find_base(&self, origin: Origin) -> [Inst; 2] {
         [
-            inst!(origin, Op::Lea64, RBX, Address::reg(RBP, -self.pushed_bytes() - self.lowered)),
+            inst!(origin, Op::Lea64, RBX, Address::reg(RBP, -self.frame_pointer_height)),
             inst!(origin, Op::And64, RBX, RBX, -self.realignment.unwrap_or(1)),
         ]
     }
@@ -236,11 +257,11 @@ impl Layout {
     /// All but giving up the headroom.
     fn epilogue(&self, origin: Origin, out: &mut Vec<Inst>) {
         let has_moved = self.is_dynamic || self.realignment.is_some();
-        if self.trusts_frame_pointer && self.pushed.is_empty() && (has_moved || self.lowered != 0) {
+        if self.trusts_frame_pointer && self.may_leave && (has_moved || self.lowered != 0) {
             return out.push(inst!(origin, Op::Leave));
         }
         match has_moved {
-            true => out.push(inst!(origin, Op::Lea64, RSP, Address::reg(RBP, -self.pushed_bytes()))),
+            true => out.push(inst!(origin, Op::Lea64, RSP, Address::reg(RBP, self.size - self.frame_pointer_height))),
             false => adjust_stack(self.lowered, origin, out),
         }
         let popped = self.pushed.iter().rev().copied().chain(self.has_frame_pointer.then_some(RBP));
@@ -269,12 +290,11 @@ impl Layout {
         }
         let Operand::Address(address) = operand else { return true };
         let Some(slot) = address.base_slot().map(|slot| &frame.slots[slot]) else { return true };
-        let above_pushes = self.headroom + if self.has_frame_pointer { 16 } else { 8 };
         let (base, start) = match slot.kind {
-            SlotKind::Incoming if self.trusts_frame_pointer => (RBP, above_pushes),
-            SlotKind::Incoming => (RSP, self.lowered + self.pushed_bytes() + above_pushes),
+            SlotKind::Incoming if self.trusts_frame_pointer => (RBP, self.depth() - self.frame_pointer_height),
+            SlotKind::Incoming => (RSP, self.depth() + self.lowered - self.size),
             _ if self.realignment.is_some() => (if self.is_dynamic { RBX } else { RSP }, 0),
-            _ if self.trusts_frame_pointer => (RBP, -self.pushed_bytes() - self.size),
+            _ if self.trusts_frame_pointer => (RBP, -self.frame_pointer_height),
             _ => (RSP, self.lowered - self.size),
         };
         address.base = Base::Reg(RegOperand::read(base));

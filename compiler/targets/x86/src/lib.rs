@@ -14,6 +14,7 @@ mod select;
 mod settings;
 mod stack_guard;
 mod symbols;
+mod windows;
 
 use passlens_codegen::dag::{Lowering, MeasuredCosts, Vt};
 use passlens_codegen::emit::Printer;
@@ -66,6 +67,10 @@ impl X86 {
 
     pub fn has(&self, features: FeatureSet) -> bool {
         self.features & features == features
+    }
+
+    fn is_windows(&self) -> bool {
+        self.system.format() == ObjectFormat::Coff
     }
 
     /// The form of `op` that this CPU should use on operands of `bytes` bytes.
@@ -128,6 +133,9 @@ impl Target for X86 {
     }
 
     fn stages(&self, hook: Hook) -> &'static [Stage] {
+        if let Some(stages) = windows::stages(hook).filter(|_| self.is_windows()) {
+            return stages;
+        }
         let has_floats = self.has(SSE2) || self.has(SOFT_FLOAT);
         if hook == Hook::EarlyIr && !has_floats { passes::WITHOUT_FLOATS } else { passes::stages(hook) }
     }

@@ -1,14 +1,16 @@
 //! The instructions that shared machine passes need to write.
 
+use passlens_codegen::funclets::Funclet;
 use passlens_codegen::mir::{
     Address, BlockId, Class, Inst, InstDesc, MachineFunction, Operand, PhysReg, RegisterFile, SlotId, UnitSet,
 };
 use passlens_codegen::pipeline::Context;
-use passlens_codegen::{Machine, StackGuard, inst};
+use passlens_codegen::{Machine, StackGuard, System, inst};
 use passlens_ir::{Diagnostic, Origin};
 
 use crate::instructions::{self, Condition, Family, Op, Sse};
 use crate::registers::{GR64, REGISTERS, is_general};
+use crate::windows::Cookie;
 use crate::{X86, frame};
 
 /// Each family that works on a register, with the one that works in memory.
@@ -28,7 +30,9 @@ impl Machine for X86 {
     }
 
     fn instruction_tables(&self) -> Vec<&'static [InstDesc]> {
-        instructions::tables()
+        let mut tables = instructions::tables();
+        tables.extend(self.is_windows().then(Funclet::table));
+        tables
     }
 
     fn reserved_units(&self, func: &MachineFunction) -> UnitSet {
@@ -109,7 +113,7 @@ impl Machine for X86 {
     }
 
     fn can_shrink_wrap(&self) -> bool {
-        true
+        !self.is_windows()
     }
 
     fn address_class(&self) -> Option<Class> {
@@ -117,7 +121,7 @@ impl Machine for X86 {
     }
 
     fn stack_guard(&self) -> Option<&dyn StackGuard> {
-        Some(self)
+        Some(if self.system == System::Msvc { &Cookie } else { self })
     }
 
     fn loop_align_log2(&self) -> u8 {

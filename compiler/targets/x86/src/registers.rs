@@ -49,6 +49,8 @@ pub static GR32: RegClass = RegClass::new("gr32", GENERAL, 4);
 pub static GR64: RegClass = RegClass::new("gr64", GENERAL, 8);
 /// The registers that an epilogue leaves alone, for the destination of a tail call.
 pub static GR64_TAIL: RegClass = RegClass::new("gr64_tail", GENERAL.split_at(9).0, 8);
+/// The same on Windows.
+pub static GR64_WINDOWS_TAIL: RegClass = RegClass::new("gr64_windows_tail", &[0, 1, 2, 8, 9, 10, 11], 8);
 /// The registers that have a high byte, for inline assembly's `Q`.
 pub static GR64_ABCD: RegClass = RegClass::new("gr64_abcd", &[0, 1, 2, 3], 8);
 
@@ -59,7 +61,7 @@ pub static VR256: RegClass = RegClass::over("vr256", FIRST_VECTOR..32, 32);
 
 pub static REGISTERS: RegisterFile = RegisterFile {
     unit_count: 34,
-    classes: &[&GR8, &GR16, &GR32, &GR64, &GR64_TAIL, &GR64_ABCD, &FR32, &FR64, &VR128, &VR256],
+    classes: &[&GR8, &GR16, &GR32, &GR64, &GR64_TAIL, &GR64_WINDOWS_TAIL, &GR64_ABCD, &FR32, &FR64, &VR128, &VR256],
     special: &[RSP, FLAGS, X87],
     masks: &crate::conventions::MASKS,
     write_name,

@@ -6,7 +6,8 @@ pub static SUPPORT: Support = Support {
     function_attributes: Accepted::new(
         "frame-pointer=all|non-leaf|non-leaf-no-reserve|reserved noredzone nonlazybind ssp sspreq sspstrong
          use-soft-float naked alignstack stackrealign no-realign-stack probe-stack stack-probe-size
-         no_caller_saved_registers zero-call-used-regs=used|used-gpr|used-arg|used-gpr-arg|all|all-gpr|all-arg|all-gpr-arg",
+         no_caller_saved_registers zero-call-used-regs=used|used-gpr|used-arg|used-gpr-arg|all|all-gpr|all-arg|all-gpr-arg
+         no-stack-arg-probe",
         "",
     ),
     parameter_attributes: Accepted::new("nest alignstack swiftasync swifterror swiftself", "byref inreg"),
@@ -16,5 +17,6 @@ pub static SUPPORT: Support = Support {
         // These repeat the functions' attributes, for functions that a later tool adds.
         "probe-stack stack-probe-size",
     ),
+    bundles: Accepted::new("funclet", ""),
     ..Support::NONE
 };

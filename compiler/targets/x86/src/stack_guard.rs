@@ -7,7 +7,7 @@ use passlens_codegen::{Secret, StackGuard, System, inst};
 use passlens_ir::Origin;
 
 use crate::X86;
-use crate::conventions::SYSV_CLOBBERS;
+use crate::conventions::HOME_BYTES;
 use crate::instructions::{Condition, Op};
 use crate::registers::{FS, GR64, GS};
 use crate::symbols::through_stub;
@@ -20,10 +20,9 @@ fn load_secret(x86: &X86, func: &mut MachineFunction, place: &Secret) -> (VReg, 
     let mut insts = Vec::new();
     let segment = if place.register.as_deref().map_or(place.is_in_kernel, |name| name == "gs") { GS } else { FS };
     let is_global = place.is_global.unwrap_or(x86.is_bare_metal || x86.system != System::Elf);
-    let variable =
-        SymbolRef::external(if x86.system == System::Msvc { "__security_cookie" } else { Secret::USUAL_SYMBOL });
+    let variable = SymbolRef::external(Secret::USUAL_SYMBOL);
     let address = match &place.symbol {
-        _ if is_global && matches!(x86.system, System::Msvc | System::Uefi) => Address::pc_relative(variable),
+        _ if is_global && x86.system == System::Uefi => Address::pc_relative(variable),
         _ if is_global => {
             let entry =
                 variable.with_relocation(if x86.system == System::MinGw { REFERENCE_POINTER } else { "@GOTPCREL" });
@@ -42,6 +41,9 @@ fn load_secret(x86: &X86, func: &mut MachineFunction, place: &Secret) -> (VReg, 
 
 impl StackGuard for X86 {
     fn set(&self, func: &mut MachineFunction, place: &Secret, slot: SlotId) -> Vec<Inst> {
+        if self.is_windows() {
+            func.frame.outgoing_bytes = func.frame.outgoing_bytes.max(HOME_BYTES);
+        }
         let (secret, mut insts) = load_secret(self, func, place);
         insts.push(inst!(func.origin, Op::Store64, Address::slot(slot, 0), secret).with_memory(MemoryAccess::ORDERED));
         insts
@@ -55,7 +57,7 @@ impl StackGuard for X86 {
     }
 
     fn fail(&self, origin: Origin) -> Inst {
-        let routine = if self.system == System::Msvc { "__report_gsfailure" } else { "__stack_chk_fail" };
-        inst!(origin, Op::Call, through_stub(self.system, SymbolRef::external(routine))).with_clobbers(&SYSV_CLOBBERS)
+        inst!(origin, Op::Call, through_stub(self.system, SymbolRef::external("__stack_chk_fail")))
+            .with_clobbers(self.usual_clobbers())
     }
 }

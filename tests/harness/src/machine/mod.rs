@@ -6,6 +6,7 @@ pub mod arm;
 mod gpu;
 mod host;
 mod scribbler;
+pub mod wine;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;

@@ -72,7 +72,7 @@ impl BlockBuilder<'_, '_> {
             return self.inline_asm(data, asm, &[]);
         }
         if let Some((tag, _)) =
-            data.bundles().find(|&(tag, _)| !matches!(module.ctx.bytes(tag), b"kcfi" | b"convergencectrl"))
+            data.bundles().find(|&(tag, _)| !matches!(module.ctx.bytes(tag), b"kcfi" | b"funclet" | b"convergencectrl"))
         {
             self.b
                 .fail(format!("the operand bundle `{}` is not supported by the code generator", module.ctx.text(tag)));

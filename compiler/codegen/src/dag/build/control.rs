@@ -79,6 +79,7 @@ impl BlockBuilder<'_, '_> {
                 self.chain = self.b.call_library_in_order("_Unwind_Resume", chain, &[], &[exception])[0];
                 self.finish(Op::Unreachable, &[], Data::None);
             }
+            ir::Op::CatchSwitch | ir::Op::CatchRet | ir::Op::CleanupRet => self.leave_funclet(data, targets)?,
             _ => return None,
         }
         Some(())

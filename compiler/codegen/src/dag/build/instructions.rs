@@ -29,6 +29,7 @@ impl BlockBuilder<'_, '_> {
             ir::Op::GetElementPtr => smallvec![self.address(inst.into())?],
             ir::Op::Call => self.call(inst, None)?,
             ir::Op::LandingPad => self.landing_pad(data)?,
+            ir::Op::CatchPad | ir::Op::CleanupPad => self.funclet_pad(inst)?,
             ir::Op::VaArg => {
                 let chain = self.ordered_chain();
                 let list = self.value(data.operand(0));

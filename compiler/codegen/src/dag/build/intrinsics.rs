@@ -129,6 +129,7 @@ impl BlockBuilder<'_, '_> {
                     b.load(Vt::I32, chain, b.add(base, b.resize(Op::SExt, offset, base.ty)), memory);
                 smallvec![b.add(base, b.resize(Op::SExt, distance, base.ty)), chain]
             }
+            (Other, []) if call.name == "llvm.eh.exceptioncode" => self.exception_code(call.inst)?,
             (EhTypeIdFor, _) => {
                 smallvec![self.b.int(*call.results.first()?, self.type_id(*call.inst.args().first()?).into())]
             }

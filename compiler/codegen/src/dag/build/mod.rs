@@ -5,6 +5,7 @@ mod constrained;
 mod control;
 mod entry;
 mod float_intrinsics;
+mod funclets;
 mod inline_asm;
 mod instructions;
 mod intrinsics;

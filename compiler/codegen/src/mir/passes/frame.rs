@@ -24,11 +24,14 @@ impl Probing {
     const USUAL_PAGE: u64 = 4096;
 
     pub fn of(attrs: &AttrSet, ctx: &ir::Context) -> Option<Self> {
-        let text = |name| attrs.string(ctx, name).map(String::from_utf8_lossy);
-        let way = text("probe-stack").filter(|way| !way.is_empty())?;
-        let page = text("stack-probe-size").and_then(|size| size.parse().ok()).unwrap_or(Self::USUAL_PAGE);
+        let way = attrs.string(ctx, "probe-stack").map(String::from_utf8_lossy).filter(|way| !way.is_empty())?;
+        Some(Self { page: Self::page(attrs, ctx), routine: (way != "inline-asm").then(|| way.into()) })
+    }
+
+    pub fn page(attrs: &AttrSet, ctx: &ir::Context) -> u64 {
+        let given = attrs.string(ctx, "stack-probe-size").and_then(|size| str::from_utf8(size).ok()?.parse().ok());
         // A shorter step is as safe, and any target can encode a power of two.
-        Some(Self { page: 1 << page.clamp(16, 1 << 30).ilog2(), routine: (way != "inline-asm").then(|| way.into()) })
+        1 << given.unwrap_or(Self::USUAL_PAGE).clamp(16, 1 << 30).ilog2()
     }
 }
 

@@ -55,7 +55,9 @@ fn captured_parts(module: &Module, data: &InstData, index: usize, is_base: bool)
 }
 
 fn captured_by_call(module: &Module, call: &InstData, index: usize) -> CaptureParts {
-    if index + 1 == call.operands().len() || call.intrinsic() == Some(Intrinsic::Assume) {
+    // A `va_list` comes to point at arguments, and never at itself.
+    let tells_nobody = matches!(call.intrinsic(), Some(Intrinsic::Assume | Intrinsic::VaStart | Intrinsic::VaEnd));
+    if index + 1 == call.operands().len() || tells_nobody {
         return CaptureParts::empty();
     }
     if index >= call.args().len() || super::is_volatile(call) {

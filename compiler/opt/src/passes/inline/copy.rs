@@ -2,12 +2,12 @@
 
 use passlens_ir::graph::reverse_postorder;
 use passlens_ir::{
-    Attr, AttrValue, Block, Body, DebugKind, DebugOperand, DebugRecord, Flags, GlobalId, IdMap, Inst, Intrinsic, Op,
-    Position, Symbol, Type, Value,
+    Attr, AttrValue, Block, Body, DebugKind, DebugOperand, DebugRecord, Flags, GlobalId, IdMap, IdSet, Inst, Intrinsic,
+    Op, Position, Symbol, Type, Value,
 };
 
 use super::locations::Locations;
-use super::unwinding;
+use super::{funclets, unwinding};
 use crate::PassContext;
 use crate::transform::cfg::merge_values;
 
@@ -24,6 +24,8 @@ pub fn inline(body: &mut Body, cx: &PassContext, call: Inst, callee_id: GlobalId
         stack_slots: Vec::new(),
         keeps_tail_marks: body[call].flags.contains(Flags::TAIL),
         copies: Vec::new(),
+        funclet: funclets::bundle(cx.ctx, &body[call]),
+        enclosed: IdSet::default(),
     };
     for index in 0..callee.params().len() {
         let arg = copier.argument(body, call, callee_id, index);
@@ -77,6 +79,10 @@ struct Copier<'a> {
     /// `tail` says that a call does not touch the function's stack, which is about to include the caller's.
     keeps_tail_marks: bool,
     copies: Vec<Inst>,
+    /// The bundle of the funclet that the call lies in.
+    funclet: Option<(Symbol, Value)>,
+    /// The copies from which no exception gets out, because their funclet unwinds to another.
+    enclosed: IdSet<Inst>,
 }
 
 impl Copier<'_> {
@@ -138,6 +144,14 @@ impl Copier<'_> {
             let pairs = source.incoming().filter_map(|(from, value)| Some((self.blocks[from]?, self.value(value))));
             let (blocks, values): (Vec<_>, Vec<_>) = pairs.unzip();
             data = data.with_operands(&values).with_blocks(&blocks);
+        }
+        if let Some(funclet) = self.funclet {
+            data = funclets::nest(self.cx.ctx, data, funclet);
+        }
+        if (source.op == Op::CatchSwitch || source.bundles().next().is_some())
+            && funclets::stays_inside(self.callee, inst)
+        {
+            self.enclosed.insert(copy);
         }
         data.name = body.derived_name(source.name, ".i");
         data.metadata.retain(|kind, _| !matches!(kind, Symbol::ALIAS_SCOPE | Symbol::NOALIAS | Symbol::DI_ASSIGN_ID));
@@ -229,7 +243,8 @@ impl Copier<'_> {
             return (result, Position::Before(call));
         }
         let (normal, pad) = (body[call].blocks()[0], body[call].blocks()[1]);
-        unwinding::redirect(self.cx.module, body, call, &self.copies);
+        let exposed: Vec<Inst> = self.copies.iter().copied().filter(|&copy| !self.enclosed.contains(copy)).collect();
+        unwinding::redirect(self.cx.module, body, call, &exposed);
         body.remove_phi_edge(pad, exit);
         if let Some(result) = result {
             body.replace_all_uses(call, result);

@@ -2,7 +2,8 @@
 
 use passlens_ir::{Attr, Body, Const, Flags, GlobalId, Inst, Intrinsic, Module, Op};
 
-use super::attributes;
+use super::{attributes, funclets};
+use crate::analysis::effects::catches_faults;
 use crate::{PassContext, Permission};
 
 pub fn require(condition: bool, reason: &'static str) -> Permission {
@@ -19,7 +20,8 @@ pub fn check(body: &Body, cx: &PassContext, call: Inst, callee: GlobalId, person
     require(!module[callee].is_interposable(), "the linker may replace its definition")?;
     require(call.call().is_some_and(|info| info.conv == function.conv), "the call uses another calling convention")?;
     require(call.op != Op::CallBr && !call.flags.contains(Flags::MUST_TAIL), "the call must stay a jump")?;
-    require(call.bundles().next().is_none(), "the call has operand bundles")?;
+    let is_in_funclet = funclets::bundle(cx.ctx, call).is_some();
+    require(call.bundles().count() == usize::from(is_in_funclet), "the call has operand bundles")?;
     require(!theirs.has(Attr::Naked) && !theirs.has(Attr::PresplitCoroutine), "its body is not an ordinary one")?;
     require(!module.call_has(call, Attr::ReturnsTwice), "it can return twice")?;
     require(!ours.has(Attr::Naked), "the caller is naked")?;
@@ -40,18 +42,23 @@ pub fn check(body: &Body, cx: &PassContext, call: Inst, callee: GlobalId, person
         let space = cx.ctx.address_space(body.type_of(call.operand(index)));
         require(!has(Attr::ByVal) || space == Some(cx.layout.alloca_space), "a byval argument is not on the stack")?;
     }
-    if call.op == Op::Invoke {
-        let pad = body.first_non_phi(call.blocks()[1]);
-        require(pad.is_some_and(|pad| body[pad].op == Op::LandingPad), "the call unwinds to a funclet")?;
+    let callee = module.body(callee);
+    let is_funclet = |body: &Body, block| {
+        body.first_non_phi(block).is_some_and(|pad| matches!(body[pad].op, Op::CleanupPad | Op::CatchSwitch))
+    };
+    if is_in_funclet
+        || call.op == Op::Invoke && is_funclet(body, call.blocks()[1])
+        || function.personality.is_some() && callee.blocks().any(|block| is_funclet(callee, block))
+    {
+        funclets::check(module, body, call, callee, !catches_faults(module, personality.or(function.personality)))?;
     }
-    check_body(module, module.body(callee))
+    check_body(module, callee)
 }
 
 fn check_body(module: &Module, body: &Body) -> Permission {
     require(!body.blocks().any(|block| body.is_address_taken(block)), "the address of one of its blocks is taken")?;
     for inst in body.all_insts().map(|inst| &body[inst]) {
         require(!matches!(inst.op, Op::IndirectBr | Op::CallBr), "it has an indirect branch")?;
-        require(!inst.op.is_pad() || inst.op == Op::LandingPad, "it has funclets")?;
         if !inst.op.is_call() {
             continue;
         }
@@ -66,6 +73,7 @@ fn check_body(module: &Module, body: &Body) -> Permission {
             let name = module.name_of(id);
             let tied = [
                 "llvm.localescape",
+                "llvm.localaddress",
                 "llvm.icall.",
                 "llvm.experimental.deoptimize",
                 "llvm.experimental.convergence",

@@ -4,6 +4,7 @@ mod attributes;
 mod copy;
 mod cost;
 mod foresight;
+mod funclets;
 mod legality;
 mod locations;
 mod threshold;

@@ -45,12 +45,13 @@ pub fn redirect(module: &Module, body: &mut Body, invoke: Inst, copies: &[Inst])
                 body.build_before(inst).jump(*handler);
                 body.erase(inst);
             }
+            Op::CatchSwitch | Op::CleanupRet => super::funclets::redirect(body, inst, pad_block, from),
             _ => {}
         }
     }
 }
 
-fn can_throw(module: &Module, call: &InstData) -> bool {
+pub fn can_throw(module: &Module, call: &InstData) -> bool {
     let is_plain_asm = matches!(call.callee().and_then(|callee| module.ctx.as_const_data(callee)), Some(ConstData::InlineAsm(asm)) if !asm.unwinds);
     call.intrinsic().is_none() && !is_plain_asm && may_unwind(module, call)
 }

@@ -4,6 +4,7 @@ use passlens_ir::{ApInt, Body, Inst, IntPredicate, Intrinsic, Op, Use, Value};
 
 use crate::analysis::effects::is_idle;
 use crate::analysis::fold::bool_const;
+use crate::analysis::library::may_be_in_funclet;
 use crate::analysis::loop_shape::{LoopShape, closes_irreducible_cycle, is_defined_outside, loop_insts};
 use crate::analysis::scev::{Expander, Expr, ScalarEvolution, Scev};
 use crate::analysis::{Compare, Query};
@@ -117,6 +118,9 @@ fn rewrite(
 impl Idiom {
     fn rule(&self, cx: &PassContext) -> (&'static Rule, Permission) {
         match *self {
+            Self::String { .. } if may_be_in_funclet(cx.module, cx.function) => {
+                (&STRING, Err("The call might lie in a funclet."))
+            }
             Self::String { function, .. } => (&STRING, cx.may_call(function)),
             Self::Bits { step, until_zero, .. } => {
                 let rule = match (step, until_zero) {

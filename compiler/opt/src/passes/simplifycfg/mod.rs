@@ -5,6 +5,7 @@ mod branches;
 mod chains;
 mod common;
 mod edit;
+mod funclets;
 mod outcomes;
 mod speculate;
 mod switches;
@@ -30,8 +31,8 @@ pub const PASS: Pass = Pass {
     run: Run::Function(run),
     rules: || {
         let shapes = [blocks::RULES, branches::RULES, speculate::RULES, common::RULES, undefined::RULES];
-        let choices = [chains::RULES, switches::RULES, outcomes::RULES, tables::RULES, unwind::RULES];
-        [shapes, choices].concat().concat()
+        let choices = [chains::RULES, switches::RULES, outcomes::RULES, tables::RULES, unwind::RULES, funclets::RULES];
+        [&shapes[..], &choices].concat().concat()
     },
 };
 
@@ -80,6 +81,7 @@ fn rewrites_for(body: &Body, terminator: Inst) -> &'static [Rewrite] {
         Op::Switch => ON_SWITCH,
         Op::IndirectBr => &[branches::fold_constant, branches::fold_select, branches::prune_indirect_targets],
         Op::Invoke => &[unwind::drop_needless_unwind],
+        Op::CleanupRet => &[funclets::skip_empty, funclets::join],
         Op::Unreachable => &[undefined::trim_before_unreachable, undefined::avoid_unreachable],
         _ => &[],
     }

@@ -1,11 +1,12 @@
 //! Removes exception edges and landing pads that make no difference.
 
-use passlens_ir::{Attr, Block, Body, Const, Flags, Inst, Intrinsic, Module, Op, Value};
+use passlens_ir::{Attr, Block, Body, Flags, Inst, Intrinsic, Op, Value};
 
 use super::Simplifier;
 use super::blocks::MAX_EDGES_SEARCHED;
 use super::edit::{has_phis, short_contents};
 use crate::Rule;
+use crate::analysis::effects::catches_faults;
 use crate::transform::cfg::invoke_to_call;
 use crate::transform::dead::erase_dead;
 
@@ -15,19 +16,13 @@ const NO_UNWIND: Rule = Rule::new("invoke-to-call", "an invoke that cannot unwin
 const EMPTY_CLEANUP: Rule = Rule::new("empty-cleanup", "catching an exception only to resume it is not catching it");
 const EQUAL_PADS: Rule = Rule::new("equal-pads", "landing pads that catch alike and jump to one place are one pad");
 
-/// Under Windows' structured exceptions a fault unwinds too, whatever the callee promises.
-fn catches_faults(module: &Module, personality: Option<Const>) -> bool {
-    let name = personality.and_then(|constant| module.ctx.as_global(constant)).map(|id| module.name_of(id));
-    name.is_some_and(|name| name.starts_with("_except_handler") || name == "__C_specific_handler")
-}
-
 /// Whether a pad runs no code and lets the exception go on to the caller.
 fn only_resumes(body: &Body, block: Block, pad: Inst, rest: &[Inst]) -> bool {
     let ends_lifetime = |inst: Inst| body[inst].intrinsic() == Some(Intrinsic::LifetimeEnd);
     let data = &body[pad];
     let exit = &body[body.terminator(block)];
     let resumed = match (exit.op, exit.as_jump()) {
-        (Op::Resume | Op::CleanupRet, _) if exit.blocks().is_empty() => Some(exit.operand(0)),
+        (Op::Resume, _) => Some(exit.operand(0)),
         (_, Some(shared)) if body[body.terminator(shared)].op == Op::Resume => {
             let is_empty = short_contents(body, shared, 8).is_some_and(|all| all.into_iter().all(ends_lifetime));
             let value = body[body.terminator(shared)].operand(0).as_inst();
@@ -35,10 +30,7 @@ fn only_resumes(body: &Body, block: Block, pad: Inst, rest: &[Inst]) -> bool {
         }
         _ => None,
     };
-    let is_cleanup = match data.op {
-        Op::LandingPad => data.flags.contains(Flags::CLEANUP) && data.operands().is_empty(),
-        op => op == Op::CleanupPad && data.operand(0).is_const(),
-    };
+    let is_cleanup = data.op == Op::LandingPad && data.flags.contains(Flags::CLEANUP) && data.operands().is_empty();
     is_cleanup && resumed == Some(Value::from(pad)) && rest.iter().copied().all(ends_lifetime)
 }
 

@@ -11,8 +11,9 @@ use passlens_ir::Origin;
 use super::{Layout, adjust_stack};
 use crate::instructions::{Condition, Op};
 use crate::registers::{FLAGS, R10, R11, RAX, RSP};
+use crate::symbols::through_stub;
 
-pub(super) struct Probes {
+pub(crate) struct Probes {
     page: i64,
     /// The function that does the touching, given the number of bytes in `rax`. It preserves every register.
     routine: Option<SymbolRef>,
@@ -23,17 +24,32 @@ pub(super) struct Probes {
 impl Probes {
     pub fn new(func: &MachineFunction, cx: &Context) -> Option<Self> {
         let Probing { page, routine } = Probing::of(cx.attributes(), &cx.module.ctx)?;
+        Self::with_routine(
+            func,
+            cx,
+            page,
+            routine.map(|name| through_stub(cx.target.lowering().system(), SymbolRef::external(&name))),
+        )
+    }
+
+    pub fn with_routine(func: &MachineFunction, cx: &Context, page: u64, routine: Option<SymbolRef>) -> Option<Self> {
         let start = func.layout.iter().find(|&&block| func[block].insts[0].is(Generic::Prologue))?;
         let live = LiveUnits::new(func, &Cfg::new(func)).live_in[*start];
         let is_kept = |reg| !func.frame.saved.contains(&reg) && preserved_registers(func, cx).any(|kept| kept == reg);
         let free = [R11, R10, RAX].into_iter().filter(|&reg| !live.overlaps(reg) && !is_kept(reg)).collect();
-        let routine =
-            routine.map(|name| crate::symbols::through_stub(cx.target.lowering().system(), SymbolRef::external(&name)));
         Some(Self { page: page as i64, routine, free })
     }
 
     pub fn are_needed_for(&self, bytes: i64) -> bool {
         bytes >= self.page
+    }
+
+    pub fn may_overwrite(&self, reg: PhysReg) -> bool {
+        self.free.contains(&reg)
+    }
+
+    pub fn call(&self, origin: Origin) -> Option<Inst> {
+        self.routine.as_ref().map(|routine| call(routine, origin))
     }
 
     /// Lowers the stack pointer for the prologue, which then realigns it.
@@ -93,7 +109,7 @@ impl Probes {
     }
 }
 
-fn call(routine: &SymbolRef, origin: Origin) -> Inst {
+pub fn call(routine: &SymbolRef, origin: Origin) -> Inst {
     inst!(origin, Op::Call, routine.clone()).with_use(RAX).with_def(FLAGS)
 }
 

@@ -2,7 +2,7 @@
 
 use passlens_codegen::instructions;
 use passlens_codegen::mir::table::{self, asm, def, imm, label, mem, pseudo, read, symbol, tied};
-use passlens_codegen::mir::{Class, InstDesc, OperandDesc};
+use passlens_codegen::mir::{Class, InstDesc, OperandDesc, Properties};
 
 use super::Condition;
 use super::flags::SUFFIXED;
@@ -235,6 +235,12 @@ instructions! {
     Call = asm("callq {f:callee}", [Q.rm("f").or_symbol()]).calls();
     /// Jumps to a function, which returns straight to our caller.
     TailCall = asm("jmp {f:callee}", [read("f", &GR64_TAIL).or_mem(8).or_symbol().fixed()]).calls().returns();
+    /// A tail call, with a prefix by which Windows' unwinder tells it from a jump within the function.
+    MarkedTailCall = asm("rex64 jmpq {f:callee}", [read("f", &GR64_TAIL).or_mem(8).fixed()]).calls().returns();
+    /// Returns from a funclet to Windows' runtime.
+    FuncletRet = asm("retq", []).side_effects().ends_block().with(Properties::UNWINDS);
+    /// d = a number that the assembler fills in.
+    MovAssembled = asm("movq {v}, {d}", [Q.d(), symbol("v")]).flagged(SUFFIXED);
     /// Pops the return address and jumps to it.
     Ret = asm("retq", []).returns();
     /// Pops the return address and n bytes of arguments, and jumps to that address.

@@ -6,7 +6,7 @@ use passlens_codegen::dag::{
 use passlens_codegen::mir::{PhysReg, UnitSet};
 use passlens_ir::{Align, CallConv};
 
-use crate::conventions::SYSTEM_V;
+use crate::conventions::{HOME_BYTES, SYSTEM_V, has_homes};
 use crate::frame::STACK_ALIGN;
 use crate::registers::{X87, xmm};
 
@@ -73,6 +73,7 @@ pub fn assign_arguments(signature: &Signature, parts: &[Part]) -> Result<Assignm
 fn assign_by_position(signature: &Signature, parts: &[Part]) -> Assignment {
     let convention = &signature.convention;
     let mut assignment = Assignment::default();
+    let left_out = if has_homes(signature.conv) { 0 } else { HOME_BYTES };
     for (index, part) in parts.iter().enumerate() {
         if let Some(pinned) = convention.pinned_register(&part.parameter.attrs) {
             assignment.locations.push(Location::Reg(pinned));
@@ -83,7 +84,7 @@ fn assign_by_position(signature: &Signature, parts: &[Part]) -> Assignment {
         let offset = assignment.take_stack(8, WORD);
         let position = offset as usize / 8;
         let location = match convention.integers.get(position) {
-            None => Location::Stack(offset),
+            None => Location::Stack(offset - left_out),
             Some(&general) if is_reference => Location::Reg(general),
             Some(&general) if part.ty.is_scalar_int() => Location::Reg(sized(general, part.ty)),
             Some(&general) => {
@@ -93,7 +94,7 @@ fn assign_by_position(signature: &Signature, parts: &[Part]) -> Assignment {
         };
         assignment.locations.push(location);
     }
-    assignment.stack_bytes = assignment.stack_bytes.max(8 * convention.integers.len() as u64);
+    assignment.stack_bytes = assignment.stack_bytes.max(HOME_BYTES) - left_out;
     assignment
 }
 

@@ -23,17 +23,20 @@ use passlens_codegen::dag::{
     Action, AsmPlace, Assignment, AtomicUpdate, Builder, Combine, Convention, Data, Declared, IntrinsicCall, Lowering,
     Memory, Node, NodeId, Op, Parameter, Part, Selector, Signature, Val, Values, Vt,
 };
-use passlens_codegen::mir::{Address, Class, Opcode, PhysReg};
+use passlens_codegen::mir::{Address, Class, Opcode, PhysReg, RegMask};
 use passlens_codegen::settings::FeatureSet;
 use passlens_codegen::{System, emit};
+use passlens_ir::CallConv;
 use smallvec::smallvec;
 
 pub(crate) use self::floats::comparison_code;
 pub(crate) use self::vectors::shift_instruction;
 use crate::X86;
+use crate::conventions::FUNCLET_CLOBBERS;
 use crate::features::{AVX, BMI, LZCNT, POPCNT, SSE2, X87};
 use crate::instructions::{Op as I, Sse};
 use crate::registers::{FR32, FR64, GR8, GR16, GR32, GR64, RAX, RDX, VR128, VR256};
+use crate::windows::LIBRARY;
 
 /// `__ptr32 __uptr`. Other 32-bit pointers are extended with their sign.
 const UNSIGNED_32_BIT_SPACE: u32 = 271;
@@ -125,7 +128,8 @@ impl Lowering for X86 {
     }
 
     fn lower_intrinsic(&self, b: &Builder, call: &IntrinsicCall) -> Option<Values> {
-        variadic::intrinsic(b, call).or_else(|| self.intrinsic(b, call))
+        let own = self.is_windows().then(|| self.windows_intrinsic(b, call)).flatten();
+        own.or_else(|| variadic::intrinsic(b, call)).or_else(|| self.intrinsic(b, call))
     }
 
     fn combines(&self) -> &'static [Combine] {
@@ -185,8 +189,9 @@ impl Lowering for X86 {
         8
     }
 
-    fn passed_as(&self, parameter: &Parameter, _: &Signature) -> Vt {
-        convention::passed_as(parameter.ty)
+    fn passed_as(&self, parameter: &Parameter, signature: &Signature) -> Vt {
+        let is_wide = signature.conv == LIBRARY && parameter.ty == Vt::int(128);
+        if is_wide { Vt::I64.vector(2) } else { convention::passed_as(parameter.ty) }
     }
 
     fn assign_arguments(&self, signature: &Signature, parts: &[Part]) -> Result<Assignment, String> {
@@ -194,7 +199,11 @@ impl Lowering for X86 {
     }
 
     fn assign_results(&self, signature: &Signature, parts: &[Part]) -> Option<Vec<PhysReg>> {
-        convention::assign_results(&signature.convention, parts, self.has(crate::features::X87))
+        // Windows returns nothing on the x87 stack.
+        if self.is_windows() && parts.iter().any(|part| part.ty == Vt::F80) {
+            return None;
+        }
+        convention::assign_results(&signature.convention, parts, self.has(X87))
     }
 
     fn convention(&self, declared: Declared) -> Option<Convention> {
@@ -213,6 +222,14 @@ impl Lowering for X86 {
 
     fn exception_registers(&self) -> Option<[PhysReg; 2]> {
         Some([RAX, RDX])
+    }
+
+    fn funclet_clobbers(&self) -> Option<&'static RegMask> {
+        self.is_windows().then_some(&FUNCLET_CLOBBERS)
+    }
+
+    fn library_routine(&self, name: &str) -> Option<(String, CallConv)> {
+        if self.is_windows() { self.windows_routine(name) } else { Some((self.system.routine(name)?, CallConv::C)) }
     }
 
     fn select(&self, s: &Selector, id: NodeId, node: &Node) -> Option<()> {

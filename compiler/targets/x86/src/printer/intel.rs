@@ -8,7 +8,7 @@ use crate::instructions::flags::SUFFIXED;
 use crate::registers::REGISTERS;
 
 /// Mnemonics that differ by more than the suffix which their row declares.
-const RENAMED: [(&str, &str); 20] = [
+const RENAMED: [(&str, &str); 21] = [
     ("movzbl", "movzx"),
     ("movzwl", "movzx"),
     ("movsbl", "movsx"),
@@ -21,6 +21,7 @@ const RENAMED: [(&str, &str); 20] = [
     ("cltd", "cdq"),
     ("cqto", "cqo"),
     ("jmpq", "jmp"),
+    ("rex64 jmpq", "rex64 jmp"),
     ("callq", "call"),
     ("retq", "ret"),
     ("pushq", "push"),

@@ -15,7 +15,6 @@ use passlens_codegen::emit;
 use passlens_codegen::mir::{Address, Inst, MemoryAccess, Operand, SymbolKind, SymbolRef};
 use passlens_ir::AtomicOrdering;
 
-use crate::conventions::SYSV_CLOBBERS;
 use crate::instructions::{Family, Op as I, Sse};
 use crate::registers::{GR64, RAX, RDX, RSP, X87, is_vector, xmm};
 use crate::{X86, symbols};
@@ -58,7 +57,12 @@ impl X86 {
             Op::Trap => emit!(s, I::Ud2),
             Op::DebugTrap => emit!(s, I::Int3),
             Op::Symbol | Op::FrameIndex | Op::OutgoingArguments => address::materialize(s, s.result(id, 0)),
-            Op::DynamicAlloca => emit!(s, I::DynamicAlloca, s.result(id, 0), inputs[0], i64::from(node.bits())),
+            Op::DynamicAlloca => {
+                if self.is_windows() {
+                    self.probe_allocation(s, inputs[0], node.bits().into());
+                }
+                emit!(s, I::DynamicAlloca, s.result(id, 0), inputs[0], i64::from(node.bits()));
+            }
             Op::StackSave => emit!(s, I::Mov64, s.result(id, 0), RSP),
             Op::StackRestore => emit!(s, I::Mov64, RSP, inputs[0]),
             Op::Load if node.ty().is_scalar_int() => load(s, s.result(id, 0), node),
@@ -162,13 +166,10 @@ fn call(stack: &x87::Stack, id: NodeId, node: &Node) -> Option<()> {
     let mut inst = s.inst(if node.is_root() { I::TailCall } else { I::Call }.into(), &mut [callee]);
     let convention = &call.signature.convention;
     if !node.is_root() {
-        // An unwinder restores no more than System V's callee-saved registers.
-        let preserves_more = !(SYSV_CLOBBERS.clobbered - convention.clobbers.clobbered).is_empty();
-        inst = inst.with_clobbers(if preserves_more && call.landing_pad.is_some() {
-            &SYSV_CLOBBERS
-        } else {
-            convention.clobbers
-        });
+        let usual = stack.x86.usual_clobbers();
+        let preserves_more = !(usual.clobbered - convention.clobbers.clobbered).is_empty();
+        inst =
+            inst.with_clobbers(if preserves_more && call.landing_pad.is_some() { usual } else { convention.clobbers });
     }
     let has_count = call.arguments.iter().any(|reg| reg.overlaps(RAX));
     if call.signature.is_variadic && convention.placement != Placement::ByPosition && !has_count {
