@@ -14,11 +14,21 @@ const CHAINS: u32 = 30;
 const SHARED: [&str; 8] =
     ["ccc", "fastcc", "tailcc", "swiftcc", "swifttailcc", "ghccc", "preserve_mostcc", "preserve_allcc"];
 const X86_ONLY: [&str; 3] = ["preserve_nonecc", "win64cc", "coldcc"];
+const AARCH64_ONLY: [&str; 4] = ["ccc", "preserve_nonecc", "aarch64_vector_pcs", "coldcc"];
+
+#[derive(Clone, Copy, PartialEq)]
+enum Family {
+    X86,
+    Arm,
+    AArch64,
+}
 
 #[derive(Clone, Copy, PartialEq)]
 enum Kind {
     /// A type, its attribute, and the integer type of its size.
     Plain(&'static str, &'static str, &'static str),
+    /// So many of a type, and the integer type of its size.
+    Array(u32, &'static str, &'static str),
     /// A pointer that is never followed, with its attribute.
     Pinned(&'static str),
     /// This many words.
@@ -30,6 +40,7 @@ const I32: Kind = Kind::Plain("i32", "", "i32");
 const FLOAT: Kind = Kind::Plain("float", "", "i32");
 const DOUBLE: Kind = Kind::Plain("double", "", "i64");
 const I64: Kind = Kind::Plain("i64", "", "i64");
+const VECTOR: Kind = Kind::Plain("<4 x float>", "", "i128");
 const PLAIN: [Kind; 9] = [
     I32,
     I32,
@@ -39,7 +50,31 @@ const PLAIN: [Kind; 9] = [
     DOUBLE,
     Kind::Plain("i8", "signext", "i8"),
     Kind::Plain("i16", "zeroext", "i16"),
-    Kind::Plain("<4 x float>", "", "i128"),
+    VECTOR,
+];
+/// What C never passes, or AArch64 has rules of its own for.
+const UNUSUAL: [Kind; 21] = [
+    Kind::Plain("i8", "", "i8"),
+    Kind::Plain("i24", "", "i24"),
+    Kind::Plain("i128", "", "i128"),
+    Kind::Plain("half", "", "i16"),
+    Kind::Plain("bfloat", "", "i16"),
+    Kind::Plain("fp128", "", "i128"),
+    Kind::Plain("<2 x i8>", "", "i16"),
+    Kind::Plain("<3 x i8>", "", "i24"),
+    Kind::Plain("<8 x i1>", "", "i8"),
+    Kind::Plain("<1 x i32>", "", "i32"),
+    Kind::Plain("<2 x half>", "", "i32"),
+    Kind::Plain("<3 x float>", "", "i96"),
+    Kind::Plain("<4 x i16>", "", "i64"),
+    Kind::Array(2, "i64", "i64"),
+    Kind::Array(2, "i128", "i128"),
+    Kind::Array(3, "i32", "i32"),
+    Kind::Array(3, "half", "i16"),
+    Kind::Array(3, "float", "i32"),
+    Kind::Array(4, "double", "i64"),
+    Kind::Array(2, "<2 x float>", "i64"),
+    Kind::Array(2, "<4 x i32>", "i128"),
 ];
 const RESULTS: [&[Kind]; 7] = [&[], &[I32], &[DOUBLE], &[I32, DOUBLE], &[I32; 4], &[FLOAT; 4], &[I64; 6]];
 
@@ -53,6 +88,7 @@ impl Argument {
     fn declaration(self) -> String {
         match self.kind {
             Kind::Plain(ty, attribute, _) => format!("{ty} {attribute}"),
+            Kind::Array(count, ty, _) => format!("[{count} x {ty}]"),
             Kind::Pinned(attribute) => format!("ptr {attribute}"),
             Kind::ByValue(words) => format!("ptr byval([{words} x i32]) align 4"),
             Kind::Error => "ptr swifterror".into(),
@@ -65,8 +101,18 @@ impl Argument {
         (u128::from(self.value) * 0x0001_0000_0003_0000_0005_0000_0007) & (u128::MAX >> (130 - width))
     }
 
+    /// Those of an array.
+    fn members(self) -> Vec<Self> {
+        let Kind::Array(count, ty, integer) = self.kind else { return Vec::new() };
+        (0..count).map(|index| Self { kind: Kind::Plain(ty, "", integer), value: self.value + index }).collect()
+    }
+
     fn constant(self) -> String {
         match self.kind {
+            Kind::Array(..) => {
+                let members = Vec::from_iter(self.members().iter().map(|it| it.declaration() + &it.constant()));
+                format!("[{}]", members.join(", "))
+            }
             Kind::Plain(ty, _, integer) => format!("bitcast ({integer} {} to {ty})", self.bits(integer)),
             Kind::Pinned(_) => format!("inttoptr (i32 {} to ptr)", self.value),
             Kind::ByValue(_) => format!("getelementptr (i32, ptr @counting, i32 {})", self.value % 8),
@@ -88,6 +134,10 @@ impl Argument {
                 let test = differs(name, format!("{integer} {name}.bits, {}", self.bits(integer)));
                 format!("  {name}.bits = bitcast {ty} {name} to {integer}\n{test}")
             }
+            Kind::Array(..) => String::from_iter(self.members().iter().enumerate().map(|(index, member)| {
+                let test = member.check(&format!("{name}.{index}"), chain);
+                format!("  {name}.{index} = extractvalue {} {name}, {index}\n{test}", self.declaration())
+            })),
             Kind::Pinned(_) => differs(name, format!("ptr {name}, {}", self.constant())),
             Kind::ByValue(words) => String::from_iter((0..words).map(|word| {
                 let test = differs(&format!("{name}.{word}"), format!("i32 {name}.{word}, {}", self.value % 8 + word));
@@ -139,7 +189,7 @@ impl Function {
 
 struct Generator {
     rng: Rng,
-    is_x86: bool,
+    family: Family,
     callers: String,
     relays: String,
     leaves: String,
@@ -155,7 +205,12 @@ impl Generator {
     }
 
     fn convention(&mut self) -> &'static str {
-        let all = [&SHARED[..], &["tailcc"], if self.is_x86 { &X86_ONLY } else { &[] }].concat();
+        let own: &[_] = match self.family {
+            Family::X86 => &X86_ONLY,
+            Family::Arm => &[],
+            Family::AArch64 => &AARCH64_ONLY,
+        };
+        let all = [&SHARED[..], &["tailcc"], own].concat();
         self.pick(&all)
     }
 
@@ -164,7 +219,10 @@ impl Generator {
         for _ in 0..self.rng.u32(..if convention == "ghccc" { 5 } else { 16 }) {
             kinds.push(match convention {
                 "ghccc" => self.pick(&[I32, I32, I64, FLOAT, DOUBLE]),
+                // LLVM puts the address in a register, and then looks for the bytes on the stack.
+                "preserve_nonecc" if self.family == Family::AArch64 => self.pick(&PLAIN),
                 _ if self.rng.u32(..14) == 0 => Kind::ByValue(self.rng.u32(1..9)),
+                _ if self.family == Family::AArch64 && self.rng.bool() => self.pick(&UNUSUAL),
                 _ => self.pick(&PLAIN),
             });
         }
@@ -177,15 +235,19 @@ impl Generator {
     }
 
     fn overwrite_registers(&self) -> String {
-        let (lines, names): (Vec<_>, Vec<_>) = if self.is_x86 {
+        let (lines, names): (Vec<_>, Vec<_>) = if self.family == Family::X86 {
             let general = "rax rcx rdx rbx rbp rsi rdi r8 r9 r10 r11 r12 r13 r14 r15".split(' ');
             let vectors = (0..16).map(|n| (format!("pcmpeqd %xmm{n}, %xmm{n}"), format!("~{{xmm{n}}}")));
             general.map(|reg| (format!("notq %{reg}"), format!("~{{{reg}}}"))).chain(vectors).unzip()
+        } else if self.family == Family::AArch64 {
+            let vectors = (0..32).map(|n| (format!("movi v{n}.16b, #{n}"), format!("~{{v{n}}}")));
+            let general = (0..29).filter(|&n| n != 18).map(|n| (format!("mvn x{n}, x{n}"), format!("~{{x{n}}}")));
+            general.chain(vectors).unzip()
         } else {
             let floats = (0..16).map(|n| (format!("vmov d{n}, r0, r0"), format!("~{{d{n}}}")));
             (0..13).map(|n| (format!("mvn r{n}, r{n}"), format!("~{{r{n}}}"))).chain(floats).unzip()
         };
-        format!("  call void asm sideeffect \"{}\", \"{}\"()\n", lines.join("; "), names.join(","))
+        format!("  call void asm sideeffect \"{}\", \"{}\"()\n", lines.join("\\0A"), names.join(","))
     }
 
     fn chain(&mut self, chain: u32) {
@@ -194,7 +256,7 @@ impl Generator {
         // LLVM's `coldcc` restores any other register over the result, and its `ghccc` on ARM loses `lr` when it is
         // short of registers.
         let involves = |convention| [first, second].contains(&convention);
-        let is_limited = involves("coldcc") || involves("ghccc") && !self.is_x86;
+        let is_limited = involves("coldcc") || involves("ghccc") && self.family != Family::X86;
         let members = self.pick(if is_limited { &RESULTS[..2] } else { &RESULTS });
         let results: Vec<_> = members.iter().map(|&kind| self.argument(kind)).collect();
         let types: Vec<_> = results.iter().map(|result| result.declaration()).collect();
@@ -238,7 +300,7 @@ impl Generator {
     ) {
         let mut text = format!("define void @caller{chain}() nounwind {{\n");
         let mut globals = String::new();
-        let kept: Vec<_> = [[I32; 12], [DOUBLE; 12]].concat().into_iter().map(|kind| self.argument(kind)).collect();
+        let kept: Vec<_> = [&[I32; 12][..], &[DOUBLE; 12], &[VECTOR; 3]].concat().into_iter().map(|kind| self.argument(kind)).collect();
         for (index, value) in kept.iter().enumerate() {
             let ty = value.declaration();
             _ = writeln!(globals, "@kept{chain}.{index} = global {ty} {}", value.constant());
@@ -258,7 +320,7 @@ impl Generator {
         text.extend(kept.iter().enumerate().map(|(index, value)| value.check(&format!("%k{index}"), chain)));
         let text = globals + &text + "  ret void\n}\n";
         // On ARM, LLVM's callers expect a multiple of 16 bytes to be popped, and its callees pop a multiple of 8.
-        if relay.convention.contains("tail") && !self.is_x86 {
+        if relay.convention.contains("tail") && self.family == Family::Arm {
             self.relays += &text;
             _ = writeln!(self.callers, "declare void @caller{chain}()");
         } else {
@@ -296,7 +358,7 @@ impl Generator {
 
     fn write_leaf(&mut self, leaf: &Function, results: &[Argument], thrown: Option<Argument>, chain: u32) {
         let mut text = leaf.opening(chain);
-        text.extend((self.is_x86 || leaf.convention != "ghccc").then(|| self.overwrite_registers()));
+        text.extend((self.family == Family::X86 || leaf.convention != "ghccc").then(|| self.overwrite_registers()));
         text.extend(thrown.map(|thrown| format!("  store ptr {}, ptr %error\n", thrown.constant())));
         let members: Vec<_> = results.iter().map(|member| member.declaration() + &member.constant()).collect();
         let value = if results.is_empty() { String::new() } else { format!("{{ {} }}", members.join(", ")) };
@@ -305,13 +367,13 @@ impl Generator {
 }
 
 /// The callers, the relays and the leaves. `main` returns the number of the last chain that went wrong.
-fn modules(seed: u64, is_x86: bool) -> [String; 3] {
+fn modules(seed: u64, family: Family) -> [String; 3] {
     let counting: Vec<_> = (0..16).map(|number| format!("i32 {number}")).collect();
     let data = format!("@counting = internal constant [16 x i32] [{}]\n", counting.join(", "));
     let start = |wrong: &str| format!("{data}@wrong = {wrong}\n");
     let mut generator = Generator {
         rng: Rng::with_seed(seed),
-        is_x86,
+        family,
         callers: start("dso_local global i32 0"),
         relays: start("external dso_local global i32"),
         leaves: start("external dso_local global i32"),
@@ -322,8 +384,8 @@ fn modules(seed: u64, is_x86: bool) -> [String; 3] {
     [generator.callers + &main, generator.relays, generator.leaves]
 }
 
-fn check_seed(seed: u64, machine: &dyn Machine) -> Result<()> {
-    let (folder, texts) = (tempdir()?, modules(seed, machine.triple().starts_with("x86")));
+fn check_seed(seed: u64, family: Family, machine: &dyn Machine) -> Result<()> {
+    let (folder, texts) = (tempdir()?, modules(seed, family));
     let compile = |index: usize, is_ours: bool, level: &str| {
         let (input, output) = (folder.path().join(format!("{index}.ll")), format!("{index}{is_ours}{level}.s"));
         fs::write(&input, &texts[index])?;
@@ -347,20 +409,25 @@ fn check_seed(seed: u64, machine: &dyn Machine) -> Result<()> {
 }
 
 /// `CONVENTION_SEEDS=100` runs more.
-fn check(cpus: &[&str]) -> Result<()> {
+fn check(family: Family, cpus: &[&str]) -> Result<()> {
     let count = std::env::var("CONVENTION_SEEDS").map_or(Ok(3), |count| count.parse())?;
     check_all(0..count, |seed: u64| {
         let cpu = cpus[seed as usize % cpus.len()];
-        check_seed(seed, machine::with_cpu(cpu)?).with_context(|| format!("seed {seed} on {cpu}"))
+        check_seed(seed, family, machine::with_cpu(cpu)?).with_context(|| format!("seed {seed} on {cpu}"))
     })
 }
 
 #[test]
 fn x86_conventions_agree_with_llvm() -> Result<()> {
-    check(&["x86-64", "x86-64-v3"])
+    check(Family::X86, &["x86-64", "x86-64-v3"])
 }
 
 #[test]
 fn arm_conventions_agree_with_llvm() -> Result<()> {
-    check(&["cortex-m4", "cortex-m55", "cortex-a15", "cortex-m4"])
+    check(Family::Arm, &["cortex-m4", "cortex-m55", "cortex-a15", "cortex-m4"])
+}
+
+#[test]
+fn aarch64_conventions_agree_with_llvm() -> Result<()> {
+    check(Family::AArch64, &["neoverse-n1", "apple-m1", "cortex-a53"])
 }

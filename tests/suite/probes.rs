@@ -95,6 +95,7 @@ fn check(machine: &dyn Machine, prelude: &str, attributes: &str) -> Result<()> {
 #[test]
 fn probes_in_line_hit_the_guard_page() -> Result<()> {
     check(&HOST, "", r#""probe-stack"="inline-asm""#)?;
+    check(machine::with_cpu("cortex-a53")?, "", r#""probe-stack"="inline-asm""#)?;
     check(machine::with_cpu("cortex-a15")?, "", r#""probe-stack"="inline-asm""#)
 }
 

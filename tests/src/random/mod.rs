@@ -91,6 +91,10 @@ impl Features {
     }
 }
 
+fn is_aarch64(triple: &str) -> bool {
+    triple.starts_with("aarch64") || triple.starts_with("arm64")
+}
+
 /// Saves an input that has failed, and gives its path.
 pub(crate) fn keep(name: &str, text: &str) -> anyhow::Result<String> {
     let folder = passlens_harness::root().join("target/failures");

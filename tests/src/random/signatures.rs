@@ -18,6 +18,8 @@ pub struct Features {
     /// Elements of vectors of 8 and 16 bytes.
     pub lanes: &'static [&'static str],
     pub structs: bool,
+    /// Many of the structures have members of one type.
+    pub homogeneous: bool,
     pub variadic: bool,
     pub max_params: u32,
 }
@@ -43,11 +45,12 @@ const SCALARS: [&str; 16] = [
 
 impl Features {
     pub const INTEGERS: Self =
-        Self { scalars: SCALARS.split_at(8).0, lanes: &[], structs: false, variadic: false, max_params: 5 };
+        Self { scalars: SCALARS.split_at(8).0, lanes: &[], structs: false, homogeneous: false, variadic: false, max_params: 5 };
     pub const PORTABLE: Self = Self {
         scalars: SCALARS.split_at(12).0,
         lanes: &["short", "int", "float"],
         structs: true,
+        homogeneous: false,
         variadic: true,
         max_params: 16,
     };
@@ -55,7 +58,8 @@ impl Features {
 
     pub fn of(triple: &str) -> Self {
         match triple {
-            // It has no `__float128`.
+            // These have no `__float128`.
+            _ if super::is_aarch64(triple) => Self { scalars: SCALARS.split_at(15).0, homogeneous: true, ..Self::PORTABLE },
             _ if triple.contains("apple") => Self { scalars: SCALARS.split_at(15).0, ..Self::PORTABLE },
             _ if triple.starts_with("x86_64") => Self::X86_64,
             _ => Self::PORTABLE,
@@ -106,6 +110,14 @@ impl Generator {
                 }
                 let packed = if self.rng.u32(..10) == 0 { " __attribute__((packed))" } else { "" };
                 self.declarations += &format!("typedef struct{packed} {{{fields} }} {name};\n");
+            }
+            5 | 6 if depth > 0 && self.features.homogeneous => {
+                let (member, count) = (self.any_type(0), self.rng.u32(1..6));
+                let align = if self.rng.u32(..5) == 0 { " __attribute__((aligned(16)))" } else { "" };
+                self.declarations += &format!("typedef struct {{ {} all[{count}]{align}; }} {name};\n", member.name);
+                for index in 0..count {
+                    leaves.extend(member.leaves.iter().map(|(path, it)| (format!(".all[{index}]{path}"), *it)));
+                }
             }
             4 if !self.features.lanes.is_empty() => {
                 let (lane, bytes) = (self.pick(self.features.lanes), 8 << self.rng.u32(..2));

@@ -16,6 +16,9 @@ static volatile unsigned ticks;
 #ifdef __x86_64__
 #define FREE_TOP(state) ((state).gregs[REG_RSP] - 128)
 #define PLACE(state) ((state).gregs[REG_RIP])
+#elif defined __aarch64__
+#define FREE_TOP(state) ((state).sp)
+#define PLACE(state) ((state).pc)
 #else
 #define FREE_TOP(state) ((state).arm_sp)
 #define PLACE(state) ((state).arm_pc)

@@ -31,6 +31,10 @@ impl Machine for Scribbled<'_> {
         true
     }
 
+    fn assemble(&self, assembly: &Path) -> Result<PathBuf> {
+        self.0.assemble(assembly)
+    }
+
     fn link(&self, inputs: &[PathBuf], program: &Path) -> Result<()> {
         let source = root().join("tests/harness/src/machine/scribbler.c");
         let scribbler = cached_for(&source, &format!("{}.o", self.cpu()), |object| {

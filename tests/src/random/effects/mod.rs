@@ -54,7 +54,7 @@ const CONVENTIONS: [&str; 11] = [
     "ccc", "fastcc", "coldcc", "tailcc", "tailcc", "swiftcc", "swifttailcc", "preserve_mostcc", "preserve_allcc",
     "preserve_nonecc", "win64cc",
 ];
-const X86_ONLY_CONVENTIONS: usize = 2;
+const NOT_ON_ARM: usize = 2;
 
 impl Effects {
     pub fn of(triple: &str, only: Option<Effect>) -> Self {
@@ -68,13 +68,17 @@ impl Effects {
                 has_ghc: true,
             };
         }
+        if super::is_aarch64(triple) {
+            let conventions = &CONVENTIONS[..CONVENTIONS.len() - 1];
+            return Self { only, size_bits: 64, max_atomic_bits: 128, unwinds: true, conventions, has_ghc: true };
+        }
         let has_runtime = triple.contains("linux");
         Self {
             only,
             size_bits: 32,
             max_atomic_bits: if has_runtime { 64 } else { 32 },
             unwinds: has_runtime,
-            conventions: &CONVENTIONS[..CONVENTIONS.len() - X86_ONLY_CONVENTIONS],
+            conventions: &CONVENTIONS[..CONVENTIONS.len() - NOT_ON_ARM],
             has_ghc: false,
         }
     }

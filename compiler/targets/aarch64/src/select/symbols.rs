@@ -1,10 +1,10 @@
 //! The addresses of globals, thread-locals, constants and jump tables. `adrp` gives a page within 4 GiB of the code,
 //! and the instruction after it adds the place in that page.
 
-use passlens_codegen::dag::{Node, NodeId, Op, Selector, Val, cheapest_tls_model};
+use passlens_codegen::dag::{Lowering, Node, NodeId, Op, Selector, Val, cheapest_tls_model};
 use passlens_codegen::mir::{Address, Inst, MemoryAccess, SymbolKind, SymbolRef, VReg};
 use passlens_codegen::{emit, inst};
-use passlens_ir::{Global, Linkage, Module, Origin, TlsModel};
+use passlens_ir::{Global, Module, Origin, TlsModel};
 
 use crate::AArch64;
 use crate::instructions::{Int, Link, Mem};
@@ -36,13 +36,10 @@ impl AArch64 {
         [0, 1].map(|half| symbol.clone().with_relocation(relocations[2 * usize::from(is_entry) + half]))
     }
 
-    /// Whether the linker knows how far away `symbol` is. An undefined weak one is null, which may be out of reach.
+    /// Whether the linker knows how far away `symbol` is.
     fn is_near(&self, module: &Module, symbol: &SymbolRef) -> bool {
         let Some(global) = global_of(module, symbol) else { return !matches!(symbol.kind, SymbolKind::External(_)) };
-        let is_strong = global.linkage == Linkage::External && !global.is_declaration();
-        global.linkage != Linkage::ExternWeak
-            && global.thread_local.is_none()
-            && (global.is_dso_local() || self.features.is_apple && is_strong)
+        global.thread_local.is_none() && self.system().is_near(global)
     }
 
     /// The instructions that put the address in a symbol's entry of the global offset table in `to`.
