@@ -1,7 +1,7 @@
 //! A seeded few of what `cargo xtask random` checks by the thousand.
 
 use anyhow::Result;
-use passlens_harness::machine::{self, HOST, Machine, Scribbled, arm};
+use passlens_harness::machine::{self, HOST, Machine, Scribbled, aarch64, arm};
 use passlens_harness::route;
 use passlens_tests::random::{Effect, Features, functions, nests, programs, signatures};
 
@@ -30,7 +30,7 @@ fn vector_idioms_agree_with_the_interpreter() -> Result<()> {
 
 #[test]
 fn programs_with_effects_are_right_while_the_stack_is_scribbled_on() -> Result<()> {
-    let machines: [(&dyn Machine, _); 3] = [(&HOST, 0..4), (&arm::A15, 4..6), (&arm::M4, 6..7)];
+    let machines: [(&dyn Machine, _); 4] = [(&HOST, 0..4), (&arm::A15, 4..6), (&arm::M4, 6..7), (&aarch64::A53, 7..9)];
     machines.into_iter().try_for_each(|(machine, seeds)| {
         let features = Features::with_effects(machine.triple(), None);
         programs::check(seeds, features, &Scribbled(machine), &[&route::BACK_END, &route::O2])
@@ -50,7 +50,8 @@ fn the_scribbler_reaches_the_first_free_word() -> Result<()> {
     let x86 = ".globl main\nmain: movl $0, -132(%rsp)\n1: cmpl $0, -132(%rsp)\nje 1b\nmovl $7, %eax\nret\n";
     let thumb = ".syntax unified\n.thumb\n.globl main\n.thumb_func\nmain: movs r0, #0\nstr r0, [sp, #-4]\nstr r0, [sp, #-8]\n\
                  1: ldrd r0, r1, [sp, #-8]\norrs r0, r1\nbeq 1b\nmovs r0, #7\nbx lr\n";
-    let machines: [(&dyn Machine, _); 3] = [(&HOST, x86), (&arm::A15, thumb), (&arm::M4, thumb)];
+    let a64 = ".globl main\nmain: stur xzr, [sp, #-8]\n1: ldur x0, [sp, #-8]\ncbz x0, 1b\nmov w0, #7\nret\n";
+    let machines: [(&dyn Machine, _); 4] = [(&HOST, x86), (&arm::A15, thumb), (&arm::M4, thumb), (&aarch64::A53, a64)];
     for (machine, text) in machines {
         let folder = passlens_harness::tempdir()?;
         let path = folder.path().join("wait.s");
@@ -62,7 +63,10 @@ fn the_scribbler_reaches_the_first_free_word() -> Result<()> {
 
 #[test]
 fn signatures_agree_with_llvm_in_both_directions() -> Result<()> {
-    signatures::check(0..3, signatures::Features::X86_64, &HOST, &[&route::BACK_END])
+    let machines: [(&dyn Machine, _); 3] = [(&HOST, 0..3), (&aarch64::N1, 3..4), (machine::with_cpu("apple-m1")?, 4..5)];
+    machines.into_iter().try_for_each(|(machine, seeds)| {
+        signatures::check(seeds, signatures::Features::of(machine.triple()), machine, &[&route::BACK_END])
+    })
 }
 
 #[test]

@@ -64,7 +64,7 @@ pub(super) trait Format {
     /// What follows `end`, the label after the function's last instruction.
     fn end_function(&self, _out: &mut Writer, _id: GlobalId, _end: &str) {}
     /// Writes a jump table of `function` by `write`, in the right place.
-    fn jump_table(&self, out: &mut Writer, function: GlobalId, write: &dyn Fn(&mut Writer)) {
+    fn jump_table(&self, out: &mut Writer, function: GlobalId, _entry_bytes: u64, write: &dyn Fn(&mut Writer)) {
         self.section_beside(out, Section::ReadOnly, Some(function));
         out.align(2);
         write(out);

@@ -180,11 +180,12 @@ impl Writer<'_> {
         }
         for id in tables.iter() {
             let name = self.symbol_name(&SymbolKind::JumpTable(id));
-            self.format.jump_table(self, func.global, &|out| {
+            let distance = |&block| format!("{}-{name}", self.block_label(block));
+            let (bytes, entries) = (self.printer.table_entries(self, func, id))
+                .unwrap_or_else(|| (4, func.jump_tables[id].iter().map(distance).collect()));
+            self.format.jump_table(self, func.global, bytes, &|out| {
                 writeln!(out, "{name}:");
-                for &block in &func.jump_tables[id] {
-                    out.integer(4, &format!("{}-{name}", out.block_label(block)));
-                }
+                entries.iter().for_each(|entry| out.integer(bytes, entry));
             });
         }
     }

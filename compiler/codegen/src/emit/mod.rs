@@ -28,7 +28,7 @@ pub use sections::Section;
 pub use writer::{IMPORT_POINTER, REFERENCE_POINTER, Writer};
 
 use crate::ObjectFormat;
-use crate::mir::{Inst, MachineFunction, Operand, OperandDesc};
+use crate::mir::{Inst, JumpTableId, MachineFunction, Operand, OperandDesc};
 
 /// Success, or a sentence on what cannot be written in assembly.
 pub type Written = Result<(), String>;
@@ -133,6 +133,11 @@ pub trait Printer {
 
     /// Directives between the function's label and its code.
     fn function_opening(&self, _out: &mut Writer) {}
+
+    /// The size and the text of a jump table's entries, if they are not the usual distances from the table.
+    fn table_entries(&self, _out: &Writer, _func: &MachineFunction, _table: JumpTableId) -> Option<(u64, Vec<String>)> {
+        None
+    }
 
     /// Directives just before `.cfi_endproc`.
     fn unwinding_closing(&self, _out: &mut Writer, _func: &MachineFunction) {}

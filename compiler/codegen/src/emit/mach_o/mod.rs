@@ -82,9 +82,9 @@ impl Format for MachO {
     }
 
     /// Within the function's own atom, the distances to its blocks are fixed.
-    fn jump_table(&self, out: &mut Writer, function: GlobalId, write: &dyn Fn(&mut Writer)) {
+    fn jump_table(&self, out: &mut Writer, function: GlobalId, entry_bytes: u64, write: &dyn Fn(&mut Writer)) {
         sections::enter_own(out, function);
-        out.push("\t.p2align 2\n\t.data_region jt32\n");
+        writeln!(out, "\t.p2align 2\n\t.data_region jt{}", 8 * entry_bytes);
         write(out);
         out.push("\t.end_data_region\n");
     }

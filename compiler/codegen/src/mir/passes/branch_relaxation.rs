@@ -36,6 +36,10 @@ impl Positions {
         Self(positions)
     }
 
+    pub fn start(&self, block: BlockId) -> u64 {
+        self.0[block].0
+    }
+
     /// From the end of `from` to `to`, if that lies ahead.
     pub fn forward(&self, from: BlockId, to: BlockId) -> Option<u64> {
         self.0[to].0.checked_sub(self.0[from].1)
@@ -46,7 +50,7 @@ impl Positions {
         self.0[from].1.checked_sub(self.0[to].0).filter(|&distance| distance > 0)
     }
 
-    fn distance(&self, from: BlockId, to: BlockId) -> u64 {
+    pub fn distance(&self, from: BlockId, to: BlockId) -> u64 {
         self.0[from].1.abs_diff(self.0[to].0)
     }
 }

@@ -41,7 +41,9 @@ impl Layout {
         let has_frame_pointer =
             !is_naked && (frame.wants_frame_pointer || has_moving_stack || is_apple && func.has_calls());
         let is_needed = |reg| frame.saved.contains(&reg) || reg == BASE_POINTER && has_base_pointer(frame);
-        let is_saved = |&reg: &PhysReg| !is_naked && (is_needed(reg) || is_apple && is_needed(partner(reg)));
+        let reserved = cx.machine().reserved_units(func);
+        let completes_pair = |reg| is_apple && is_needed(partner(reg)) && !reserved.overlaps(reg);
+        let is_saved = |&reg: &PhysReg| !is_naked && (is_needed(reg) || completes_pair(reg));
         let saved: Vec<_> = preserved_registers(func, cx).filter(is_saved).collect();
         let saves = Saves::new(&saved, has_frame_pointer, is_apple);
         let gap = saves.gap().filter(|_| frame.size <= 8 && frame.outgoing_bytes == 0 && frame.max_align() <= 8);

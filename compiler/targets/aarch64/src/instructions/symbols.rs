@@ -1,7 +1,7 @@
 //! The instructions that the linker completes, and jumps through tables.
 
 use passlens_codegen::instructions;
-use passlens_codegen::mir::table::{asm, def, read, symbol};
+use passlens_codegen::mir::table::{asm, def, label, read, symbol};
 
 use crate::registers::{FLAGS, LR, SCRATCH, X, x};
 
@@ -28,4 +28,11 @@ instructions! {
     TableJump = asm("ldrsw x16, [{table}, {i}, lsl #2]\nadd x16, {table}, x16\nbr x16", [read("table", &X), read("i", &X)])
         .writes(&[SCRATCH[0]])
         .ends_block();
+    /// Jumps as many instructions past the first of a table's blocks as its entry i says.
+    TableJumpByte("ldrb w17, [{table}, {i}]"), TableJumpHalf("ldrh w17, [{table}, {i}, lsl #1]") for load = asm(
+        format!("adr x16, {{first}}\n{load}\nadd x16, x16, x17, lsl #2\nbr x16"),
+        [read("table", &X), read("i", &X), label("first")],
+    )
+    .writes(&SCRATCH)
+    .ends_block();
 }
