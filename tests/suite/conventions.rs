@@ -14,7 +14,8 @@ const CHAINS: u32 = 30;
 const SHARED: [&str; 8] =
     ["ccc", "fastcc", "tailcc", "swiftcc", "swifttailcc", "ghccc", "preserve_mostcc", "preserve_allcc"];
 const X86_ONLY: [&str; 3] = ["preserve_nonecc", "win64cc", "coldcc"];
-const AARCH64_ONLY: [&str; 4] = ["ccc", "preserve_nonecc", "aarch64_vector_pcs", "coldcc"];
+/// LLVM has no `coldcc` there.
+const ON_AARCH64: [&str; 3] = ["ccc", "preserve_nonecc", "aarch64_vector_pcs"];
 
 #[derive(Clone, Copy, PartialEq)]
 enum Family {
@@ -65,7 +66,7 @@ const UNUSUAL: [Kind; 21] = [
     Kind::Plain("<8 x i1>", "", "i8"),
     Kind::Plain("<1 x i32>", "", "i32"),
     Kind::Plain("<2 x half>", "", "i32"),
-    Kind::Plain("<3 x float>", "", "i96"),
+    Kind::Plain("<3 x i16>", "", "i48"),
     Kind::Plain("<4 x i16>", "", "i64"),
     Kind::Array(2, "i64", "i64"),
     Kind::Array(2, "i128", "i128"),
@@ -208,7 +209,7 @@ impl Generator {
         let own: &[_] = match self.family {
             Family::X86 => &X86_ONLY,
             Family::Arm => &[],
-            Family::AArch64 => &AARCH64_ONLY,
+            Family::AArch64 => &ON_AARCH64,
         };
         let all = [&SHARED[..], &["tailcc"], own].concat();
         self.pick(&all)
@@ -300,10 +301,15 @@ impl Generator {
     ) {
         let mut text = format!("define void @caller{chain}() nounwind {{\n");
         let mut globals = String::new();
-        let kept: Vec<_> = [&[I32; 12][..], &[DOUBLE; 12], &[VECTOR; 3]].concat().into_iter().map(|kind| self.argument(kind)).collect();
+        let kept: Vec<_> = [&[I32; 12][..], &[DOUBLE; 12], &[VECTOR; 3]]
+            .concat()
+            .into_iter()
+            .map(|kind| self.argument(kind))
+            .collect();
         for (index, value) in kept.iter().enumerate() {
             let ty = value.declaration();
-            _ = writeln!(globals, "@kept{chain}.{index} = global {ty} {}", value.constant());
+            let Kind::Plain(.., integer) = value.kind else { continue };
+            _ = writeln!(globals, "@kept{chain}.{index} = global {integer} {}, align 16", value.bits(integer));
             _ = writeln!(text, "  %k{index} = load volatile {ty}, ptr @kept{chain}.{index}");
         }
         if let Some((before, _)) = error {
@@ -358,7 +364,10 @@ impl Generator {
 
     fn write_leaf(&mut self, leaf: &Function, results: &[Argument], thrown: Option<Argument>, chain: u32) {
         let mut text = leaf.opening(chain);
-        text.extend((self.family == Family::X86 || leaf.convention != "ghccc").then(|| self.overwrite_registers()));
+        // On AArch64, LLVM saves so many registers at offsets that `stp` cannot reach.
+        let is_spared = leaf.convention == "ghccc" && self.family != Family::X86
+            || leaf.convention == "preserve_allcc" && self.family == Family::AArch64;
+        text.extend((!is_spared).then(|| self.overwrite_registers()));
         text.extend(thrown.map(|thrown| format!("  store ptr {}, ptr %error\n", thrown.constant())));
         let members: Vec<_> = results.iter().map(|member| member.declaration() + &member.constant()).collect();
         let value = if results.is_empty() { String::new() } else { format!("{{ {} }}", members.join(", ")) };

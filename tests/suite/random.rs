@@ -63,7 +63,8 @@ fn the_scribbler_reaches_the_first_free_word() -> Result<()> {
 
 #[test]
 fn signatures_agree_with_llvm_in_both_directions() -> Result<()> {
-    let machines: [(&dyn Machine, _); 3] = [(&HOST, 0..3), (&aarch64::N1, 3..4), (machine::with_cpu("apple-m1")?, 4..5)];
+    let machines: [(&dyn Machine, _); 3] =
+        [(&HOST, 0..3), (&aarch64::N1, 3..4), (machine::with_cpu("apple-m1")?, 4..5)];
     machines.into_iter().try_for_each(|(machine, seeds)| {
         signatures::check(seeds, signatures::Features::of(machine.triple()), machine, &[&route::BACK_END])
     })

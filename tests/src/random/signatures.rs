@@ -44,8 +44,14 @@ const SCALARS: [&str; 16] = [
 ];
 
 impl Features {
-    pub const INTEGERS: Self =
-        Self { scalars: SCALARS.split_at(8).0, lanes: &[], structs: false, homogeneous: false, variadic: false, max_params: 5 };
+    pub const INTEGERS: Self = Self {
+        scalars: SCALARS.split_at(8).0,
+        lanes: &[],
+        structs: false,
+        homogeneous: false,
+        variadic: false,
+        max_params: 5,
+    };
     pub const PORTABLE: Self = Self {
         scalars: SCALARS.split_at(12).0,
         lanes: &["short", "int", "float"],
@@ -59,7 +65,9 @@ impl Features {
     pub fn of(triple: &str) -> Self {
         match triple {
             // These have no `__float128`.
-            _ if super::is_aarch64(triple) => Self { scalars: SCALARS.split_at(15).0, homogeneous: true, ..Self::PORTABLE },
+            _ if super::is_aarch64(triple) => {
+                Self { scalars: SCALARS.split_at(15).0, homogeneous: true, ..Self::PORTABLE }
+            }
             _ if triple.contains("apple") => Self { scalars: SCALARS.split_at(15).0, ..Self::PORTABLE },
             _ if triple.starts_with("x86_64") => Self::X86_64,
             _ => Self::PORTABLE,

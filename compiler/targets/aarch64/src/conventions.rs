@@ -9,7 +9,7 @@ use crate::AArch64;
 use crate::catalogue::FLOATS;
 use crate::registers::{FLAGS, FRAME_POINTER, LR, SP, TAIL, d, is_general, q, x};
 
-const VECTOR_PCS: CallConv = CallConv(97);
+pub const VECTOR_PCS: CallConv = CallConv(97);
 /// For the functions through which C++ reaches a thread-local variable.
 const FAST_TLS: CallConv = CallConv(17);
 
@@ -147,6 +147,7 @@ impl AArch64 {
             }
             CallConv::PRESERVE_NONE => PRESERVE_NONE,
             CallConv::GHC if !declared.is_variadic => GHC,
+            VECTOR_PCS if declared.is_variadic && self.features.is_apple => return None,
             VECTOR_PCS => Convention { saved: VECTOR_SAVED, clobbers: &VECTOR_CLOBBERS, ..BASE },
             FAST_TLS => Convention { saved: TLS_SAVED, ..BASE },
             _ => return None,

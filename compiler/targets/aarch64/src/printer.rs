@@ -1,7 +1,9 @@
 //! The operands of AArch64's assembly. A register is named at the size of its place in the row.
 
 use passlens_codegen::emit::{Printer, Syntax, Writer, Written};
-use passlens_codegen::mir::{Address, Operand, OperandDesc, PhysReg, RegOperand, SymbolKind};
+use passlens_codegen::mir::{
+    Address, JumpTableId, MachineFunction, Operand, OperandDesc, PhysReg, RegOperand, SymbolKind,
+};
 
 use crate::immediates::is_scaled;
 use crate::instructions::Extension;
@@ -120,6 +122,10 @@ impl Printer for AArch64 {
             frame::write_properties(out);
             conventions::write_variants(out);
         }
+    }
+
+    fn table_entries(&self, out: &Writer, func: &MachineFunction, table: JumpTableId) -> Option<(u64, Vec<String>)> {
+        crate::passes::short_entries(out, func, table)
     }
 
     fn operand(&self, out: &mut Writer, operand: &Operand, desc: &OperandDesc, modifier: &str) -> Written {

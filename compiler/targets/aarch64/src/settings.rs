@@ -5,7 +5,7 @@ use passlens_codegen::settings::{Accepted, Support};
 pub static SUPPORT: Support = Support {
     function_attributes: Accepted::new(
         "frame-pointer=all|non-leaf|non-leaf-no-reserve|reserved noredzone ssp sspreq sspstrong naked alignstack stackrealign
-         no-realign-stack probe-stack=inline-asm stack-probe-size branch-target-enforcement
+         no-realign-stack probe-stack=inline-asm|__chkstk_darwin stack-probe-size branch-target-enforcement
          sign-return-address=none|non-leaf|all sign-return-address-key=a_key|b_key",
         // Every return goes to where its call was.
         "guarded-control-stack",

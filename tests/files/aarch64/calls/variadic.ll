@@ -1,6 +1,6 @@
 ; `va_arg` goes through the registers of each kind and then the stack, and a copy of the list starts where it stood.
-; test: llc -mcpu=neoverse-n1 -o /dev/null
-; test: llc -mcpu=apple-m1 -mtriple=arm64-apple-macosx -o /dev/null
+; test: llc -mcpu=neoverse-n1
+; test: llc -mcpu=apple-m1 -mtriple=arm64-apple-macosx
 ; exits: 81
 
 define internal i32 @total(i32 %count, ...) nounwind {

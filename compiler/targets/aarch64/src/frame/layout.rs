@@ -38,8 +38,10 @@ impl Layout {
         let frame = &func.frame;
         let is_naked = cx.attributes().has(Attr::Naked);
         let has_moving_stack = has_moving_stack(frame);
-        let has_frame_pointer =
-            !is_naked && (frame.wants_frame_pointer || has_moving_stack || is_apple && func.has_calls());
+        let probes = Probes::of(cx);
+        let has_probe_loop = probes.as_ref().is_some_and(|probes| probes.wants_loop(frame.size as i64));
+        let has_frame_pointer = !is_naked
+            && (frame.wants_frame_pointer || has_moving_stack || is_apple && (has_probe_loop || func.has_calls()));
         let is_needed = |reg| frame.saved.contains(&reg) || reg == BASE_POINTER && has_base_pointer(frame);
         let reserved = cx.machine().reserved_units(func);
         let completes_pair = |reg| is_apple && is_needed(partner(reg)) && !reserved.overlaps(reg);
@@ -57,7 +59,7 @@ impl Layout {
             slots_depth: gap.unwrap_or(depth),
             realignment: frame.is_realigned(STACK_ALIGN).then(|| frame.max_align().max(STACK_ALIGN) as i64),
             is_dynamic: frame.is_dynamic,
-            probes: Probes::of(cx),
+            probes,
         }
     }
 
@@ -67,7 +69,8 @@ impl Layout {
 
     /// Whether the stack pointer moves once, for the slots and the saved registers together.
     fn moves_once(&self) -> bool {
-        self.depth != self.saves.bytes() && self.depth <= 2 * REACH && !self.has_moving_stack() && self.probes.is_none()
+        let is_small = self.depth <= 2 * REACH && self.probes.as_ref().is_none_or(|probes| probes.may_skip(self.depth));
+        is_small && self.depth != self.saves.bytes() && !self.has_moving_stack()
     }
 
     pub fn prologue(&self, origin: Origin, out: &mut Vec<Inst>) {

@@ -22,8 +22,23 @@ pub struct Probes {
 
 impl Probes {
     pub fn of(cx: &Context) -> Option<Self> {
-        let probing = Probing::of(cx.attributes(), &cx.module.ctx).filter(|probing| probing.routine.is_none())?;
+        // Apple's clang names a routine that does no more than these do.
+        let is_known = |probing: &Probing| probing.routine.as_ref().is_none_or(|name| name == "__chkstk_darwin");
+        let probing = Probing::of(cx.attributes(), &cx.module.ctx).filter(is_known)?;
         Some(Self { page: probing.page.min(LARGEST_PAGE) as i64 })
+    }
+
+    pub fn may_skip(&self, bytes: i64) -> bool {
+        bytes <= self.most_untouched()
+    }
+
+    fn most_untouched(&self) -> i64 {
+        MOST_UNTOUCHED.min(self.page / 4)
+    }
+
+    /// A loop needs a frame pointer, for unwinders to go by.
+    pub fn wants_loop(&self, bytes: i64) -> bool {
+        bytes > Probing::UNROLLED_PAGES as i64 * self.page
     }
 
     pub fn down_to(&self, limit: PhysReg, origin: Origin) -> Inst {
@@ -32,11 +47,11 @@ impl Probes {
 
     /// Lowers the stack pointer by `bytes` for the prologue.
     pub fn make_room(&self, layout: &Layout, bytes: i64, origin: Origin, out: &mut Vec<Inst>) {
-        if layout.has_frame_pointer && bytes > Probing::UNROLLED_PAGES as i64 * self.page {
+        if layout.has_frame_pointer && self.wants_loop(bytes) {
             add_offset(SCRATCH[0], SP, -bytes, origin, out);
             return out.push(self.down_to(SCRATCH[0], origin));
         }
-        let untouched = MOST_UNTOUCHED.min(self.page / 4);
+        let untouched = self.most_untouched();
         // With no saved register to touch it, the caller's share is still untouched.
         out.extend((layout.saves.bytes() == 0 && bytes > self.page - untouched).then(|| inst!(origin, Frame::Probe)));
         let pages = std::iter::repeat_n(self.page, (bytes / self.page) as usize);

@@ -6,16 +6,14 @@ use passlens_ir::Origin;
 
 use crate::AArch64;
 use crate::conventions::CALL_CLOBBERS;
-use crate::instructions::{Condition, Control, Int, Mem};
+use crate::instructions::{Condition, Control, Int, Link, Mem};
 use crate::registers::X;
 
 impl AArch64 {
-    /// The secret's address is found afresh each time, since a spilled one could be overwritten with the guard.
     fn load_secret(&self, func: &mut MachineFunction) -> (VReg, Vec<Inst>) {
-        let [page, address, secret] = [(); 3].map(|()| func.new_vreg(&X));
-        let [high, entry] = self.load_entry(address, page, &SymbolRef::external(Secret::USUAL_SYMBOL), func.origin);
-        let load = inst!(func.origin, Mem::LdrX, secret, Address::reg(address, 0));
-        (secret, vec![high, entry.with_memory(MemoryAccess::ORDERED), load.with_memory(MemoryAccess::ORDERED)])
+        let secret = func.new_vreg(&X);
+        let [page, entry] = self.halves(&SymbolRef::external(Secret::USUAL_SYMBOL), true);
+        (secret, vec![inst!(func.origin, Link::LoadSecret, secret, page, entry).with_memory(MemoryAccess::ORDERED)])
     }
 }
 

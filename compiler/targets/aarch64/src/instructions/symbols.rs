@@ -11,6 +11,8 @@ instructions! {
     Adrp = asm("adrp {d}, {page}", [def("d", &X), symbol("page")]).rematerializable();
     /// d = a + twelve bits of a symbol's address or offset.
     AddSymbol = asm("add {d}, {a}, {bits}", [def("d", &X), read("a", &X), symbol("bits")]);
+    /// d = the stack protector's secret. Its address is never kept, where an overflow could change it.
+    LoadSecret = asm("adrp {d}, {page}\nldr {d}, [{d}, {entry}]\nldr {d}, [{d}]", [def("d", &X), symbol("page"), symbol("entry")]).loads();
     /// d = the address that this thread's own variables are found from.
     ThreadPointer = asm("mrs {d}, tpidr_el0", [def("d", &X)]).rematerializable();
     /// x0 = how far a thread-local variable is from the thread pointer. The linker may replace this call by less.

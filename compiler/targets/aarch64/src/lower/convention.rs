@@ -5,7 +5,7 @@ use passlens_codegen::mir::{PhysReg, UnitSet};
 use passlens_ir::{Align, Attr};
 
 use crate::AArch64;
-use crate::conventions::INTEGERS;
+use crate::conventions::{INTEGERS, VECTOR_PCS};
 
 const WORD: Align = Align::new(8);
 const QUAD_WORD: Align = Align::new(16);
@@ -14,6 +14,8 @@ const QUAD_WORD: Align = Align::new(16);
 struct Places<'a> {
     signature: &'a Signature,
     is_apple: bool,
+    /// An array on the stack needs only its members' alignment.
+    packs_blocks: bool,
     taken: UnitSet,
     assignment: Assignment,
 }
@@ -46,11 +48,6 @@ impl Places<'_> {
         self.assignment.locations.push(Location::Stack(offset));
     }
 
-    /// Apple's fixed arguments lie on the stack as close as their alignment allows. Any other starts a word.
-    fn least_align(&self, part: &Part) -> Align {
-        if self.is_apple && part.parameter.is_fixed { Align::ONE } else { WORD }
-    }
-
     /// LLVM keeps no arrays of 32-bit integers together, except among Apple's variable arguments.
     fn is_block(&self, first: &Part) -> bool {
         first.ty != Vt::I32 || self.is_apple && !first.parameter.is_fixed
@@ -67,7 +64,8 @@ impl Places<'_> {
         let asked = first.parameter.attrs.int(Attr::AlignStack).map(Align::new);
         let align = match asked.unwrap_or(first.parameter.ty.natural_align()).min(QUAD_WORD) {
             _ if self.is_apple && !first.parameter.is_fixed => WORD,
-            align => align.max(self.least_align(first)),
+            align if self.packs_blocks => align,
+            align => align.max(WORD),
         };
         for (index, part) in parts.iter().enumerate() {
             self.put_on_stack(part.ty.bytes(), if index == 0 { align } else { Align::ONE });
@@ -88,8 +86,9 @@ impl Places<'_> {
         let is_narrow = is_narrow(parameter) && (parameter.is_fixed || !self.is_apple);
         self.assignment.unextended.extend(is_narrow.then_some(self.assignment.locations.len()));
         let size = if is_narrow { parameter.ty.bytes() } else { part.ty.bytes() };
-        let align = if starts_pair { QUAD_WORD } else { Align::new(size).max(self.least_align(part)) };
-        self.put_on_stack(size, align);
+        // Apple's fixed arguments lie as close as their alignment allows. Any other takes whole words.
+        let size = if self.is_apple && parameter.is_fixed { size } else { WORD.round_up(size) };
+        self.put_on_stack(size, if starts_pair { QUAD_WORD } else { Align::new(size) });
     }
 
     /// The register that the convention or an attribute gives a part, ahead of the usual rules.
@@ -167,8 +166,12 @@ impl AArch64 {
     }
 
     pub(super) fn place_arguments(&self, signature: &Signature, mut parts: &[Part]) -> Result<Assignment, String> {
-        let is_apple = self.features.is_apple;
-        let mut places = Places { signature, is_apple, taken: UnitSet::EMPTY, assignment: Assignment::default() };
+        // LLVM gives two conventions no variant for Apple, except in how it aligns arrays.
+        let packs_blocks = self.features.is_apple;
+        let is_apple =
+            packs_blocks && signature.conv != VECTOR_PCS && signature.convention.placement == Placement::InOrder;
+        let mut places =
+            Places { signature, is_apple, packs_blocks, taken: UnitSet::EMPTY, assignment: Assignment::default() };
         while let Some(part) = parts.first() {
             let mut count = 1;
             if let Some(reg) = places.special_register(part) {

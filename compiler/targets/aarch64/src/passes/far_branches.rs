@@ -13,7 +13,7 @@ pub fn run(func: &mut MachineFunction, cx: &mut Context) -> Outcome {
     Ok(branch_relaxation::run(func, cx.machine(), &Distances))
 }
 
-struct Distances;
+pub(super) struct Distances;
 
 impl Branches for Distances {
     fn size(&self, _: &MachineFunction, inst: &Inst) -> u64 {

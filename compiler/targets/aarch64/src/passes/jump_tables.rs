@@ -10,7 +10,8 @@ use passlens_opt::Rule;
 use super::far_branches::Distances;
 use crate::instructions::Link;
 
-const SHORTEN: Rule = Rule::new("short-entries", "a table's entries take one or two bytes if its blocks are that close");
+const SHORTEN: Rule =
+    Rule::new("short-entries", "a table's entries take one or two bytes if its blocks are that close");
 /// Of `adr`, less the jump that starts with it.
 const REACH: u64 = (1 << 20) - 16;
 
@@ -59,7 +60,8 @@ fn run(func: &mut MachineFunction, cx: &mut Context) -> Outcome {
 
 /// The size and the text of the entries of a table that was shortened.
 pub fn short_entries(out: &Writer, func: &MachineFunction, table: JumpTableId) -> Option<(u64, Vec<String>)> {
-    let jump = func.layout.iter().filter_map(|&block| func[block].insts.last()).find(|it| table_of(it) == Some(table))?;
+    let jump =
+        func.layout.iter().filter_map(|&block| func[block].insts.last()).find(|it| table_of(it) == Some(table))?;
     let first = out.block_label(jump.blocks().next()?);
     let entries = func.jump_tables[table].iter().map(|&case| format!("({}-{first})>>2", out.block_label(case)));
     Some((if jump.is(Link::TableJumpByte) { 1 } else { 2 }, entries.collect()))

@@ -7,6 +7,7 @@ mod exclusive_loops;
 mod extensions;
 mod far_branches;
 mod if_conversion;
+mod jump_tables;
 mod known_zeros;
 mod load_store;
 
@@ -14,6 +15,7 @@ use passlens_codegen::Stage;
 use passlens_codegen::mir::Form;
 use passlens_codegen::pipeline::{Hook, Run};
 
+pub use self::jump_tables::short_entries;
 use crate::frame::{BRANCH_TARGETS, CALL_FRAMES};
 
 pub fn stages(hook: Hook) -> &'static [Stage] {
@@ -21,7 +23,9 @@ pub fn stages(hook: Hook) -> &'static [Stage] {
         Hook::AfterSelection => &[IF_CONVERSION, EXTENSIONS, compares::MERGE_COMPARES, known_zeros::KNOWN_ZEROS],
         Hook::BeforePhiElimination => &[PAIRS],
         Hook::AfterFrame => &[LOAD_STORE, exclusive_loops::STAGE],
-        Hook::BeforePrinting => &[compares::INHERIT_FLAGS, erratum::STAGE, BRANCH_TARGETS, FAR_BRANCHES, CALL_FRAMES],
+        Hook::BeforePrinting => {
+            &[compares::INHERIT_FLAGS, erratum::STAGE, BRANCH_TARGETS, jump_tables::STAGE, FAR_BRANCHES, CALL_FRAMES]
+        }
         _ => &[],
     }
 }

@@ -2,9 +2,9 @@
 //! and the instruction after it adds the place in that page.
 
 use passlens_codegen::dag::{Lowering, Node, NodeId, Op, Selector, Val, cheapest_tls_model};
+use passlens_codegen::emit;
 use passlens_codegen::mir::{Address, Inst, MemoryAccess, SymbolKind, SymbolRef, VReg};
-use passlens_codegen::{emit, inst};
-use passlens_ir::{Global, Module, Origin, TlsModel};
+use passlens_ir::{Global, Module, TlsModel};
 
 use crate::AArch64;
 use crate::instructions::{Int, Link, Mem};
@@ -31,7 +31,7 @@ fn extent(module: &Module, global: &Global) -> (u64, u64) {
 
 impl AArch64 {
     /// The symbol's page and its place in that, or those of its entry in the global offset table.
-    fn halves(&self, symbol: &SymbolRef, is_entry: bool) -> [SymbolRef; 2] {
+    pub(crate) fn halves(&self, symbol: &SymbolRef, is_entry: bool) -> [SymbolRef; 2] {
         let relocations = if self.features.is_apple { MACHO_RELOCATIONS } else { ELF_RELOCATIONS };
         [0, 1].map(|half| symbol.clone().with_relocation(relocations[2 * usize::from(is_entry) + half]))
     }
@@ -40,11 +40,6 @@ impl AArch64 {
     fn is_near(&self, module: &Module, symbol: &SymbolRef) -> bool {
         let Some(global) = global_of(module, symbol) else { return !matches!(symbol.kind, SymbolKind::External(_)) };
         global.thread_local.is_none() && self.system().is_near(global)
-    }
-
-    /// The instructions that put the address in a symbol's entry of the global offset table in `to`.
-    pub(crate) fn load_entry(&self, to: VReg, page: VReg, symbol: &SymbolRef, origin: Origin) -> [Inst; 2] {
-        load_from_page(to, page, self.halves(symbol, true), origin)
     }
 
     fn near_address(&self, s: &Selector, to: VReg, symbol: &SymbolRef) {
@@ -105,7 +100,7 @@ impl AArch64 {
             }
             Some(global) => self.thread_local(s, to, global, symbol),
             None if self.is_near(s.env.module, symbol) => self.near_address(s, to, symbol),
-            None => self.load_entry(to, s.temporary(&X), symbol, s.origin()).into_iter().for_each(|inst| s.push(inst)),
+            None => load_entry(s, to, self.halves(symbol, true)),
         }
         Some(())
     }
@@ -120,10 +115,7 @@ impl AArch64 {
                 emit!(s, Link::AddSymbol, part, thread, with(":tprel_hi12:"));
                 return emit!(s, Link::AddSymbol, to, part, with(":tprel_lo12_nc:"));
             }
-            TlsModel::InitialExec => {
-                let halves = [with(":gottprel:"), with(":gottprel_lo12:")];
-                load_from_page(part, s.temporary(&X), halves, s.origin()).into_iter().for_each(|inst| s.push(inst));
-            }
+            TlsModel::InitialExec => load_entry(s, part, [with(":gottprel:"), with(":gottprel_lo12:")]),
             _ => {
                 emit!(s, Link::TlsDescriptorCall, symbol.clone());
                 s.push(Inst::copy(part, x(0), s.origin()));
@@ -140,7 +132,9 @@ fn page(s: &Selector, symbol: SymbolRef) -> VReg {
     page
 }
 
-fn load_from_page(to: VReg, page: VReg, [high, low]: [SymbolRef; 2], origin: Origin) -> [Inst; 2] {
-    let entry = Address { symbol: Some(low), ..Address::reg(page, 0) };
-    [inst!(origin, Link::Adrp, page, high), inst!(origin, Mem::LdrX, to, entry).with_memory(MemoryAccess::CONSTANT)]
+/// Loads an entry of one of the linker's tables.
+fn load_entry(s: &Selector, to: VReg, [high, low]: [SymbolRef; 2]) {
+    let entry = Address { symbol: Some(low), ..Address::reg(page(s, high), 0) };
+    s.set_access(MemoryAccess::CONSTANT);
+    emit!(s, Mem::LdrX, to, entry);
 }
