@@ -14,6 +14,7 @@ mod dag;
 mod debug_info;
 mod demand;
 mod flow;
+mod formats;
 mod intrinsics;
 mod lanes;
 mod limits;

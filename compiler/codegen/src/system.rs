@@ -39,11 +39,11 @@ impl System {
         let has =
             |words: &[&str]| triple.split('-').skip(1).any(|part| words.iter().any(|word| part.starts_with(word)));
         match () {
-            _ if has(&["apple", "darwin", "macos", "ios", "macho"]) => Self::Apple,
+            _ if has(&["mingw"]) || has(&["windows"]) && has(&["gnu"]) => Self::MinGw,
+            _ if has(&["windows", "win32"]) => Self::Msvc,
             _ if has(&["uefi"]) => Self::Uefi,
-            _ if !has(&["windows", "win32", "mingw"]) => Self::Elf,
-            _ if has(&["gnu", "mingw"]) => Self::MinGw,
-            _ => Self::Msvc,
+            _ if has(&["apple", "darwin", "macos", "ios", "macho"]) => Self::Apple,
+            _ => Self::Elf,
         }
     }
 

@@ -45,7 +45,7 @@ impl<'a> Backend<'a> {
         }
         let body = self.module.body(function);
         let starts_list = |&inst: &_| matches!(body[inst].intrinsic(), Some(Intrinsic::VaStart | Intrinsic::VaCopy));
-        if !self.choice.is_native
+        if !self.choice.has_same_lists
             && let Some(inst) = body.all_insts().find(starts_list)
         {
             let message = format!("`@{}` walks the `va_list` of another machine's ABI", self.module.name_of(function));

@@ -17,8 +17,10 @@ pub(crate) struct Choice {
     pub target: Box<dyn Target>,
     /// For the functions that ask for something else.
     others: IndexMap<Demand, Box<dyn Target>>,
-    /// The input was made for this architecture and calling convention, or names none.
+    /// The input was made for this architecture, or names none.
     pub is_native: bool,
+    /// It was made for this kind of `va_list` too.
+    pub has_same_lists: bool,
     /// That of the code generator.
     pub level: OptLevel,
     /// What to tell someone who will read the assembly.
@@ -121,8 +123,16 @@ pub(crate) fn choose(module: &Module, options: &Options) -> Result<Choice, Diagn
     notices.splice(..0, system_notice(module, family, triple, &*target));
     notices.extend(relocation_notice(model, &*target));
     let [own, chosen] = [&module.triple, target.triple()].map(|triple| family.convention_of(triple));
-    let is_native = keeps_attributes && (module.triple.is_empty() || own == chosen);
-    Ok(Choice { name: family.name, target, others, is_native, level: OptLevel::O2, notices })
+    let has_same_lists = keeps_attributes && (module.triple.is_empty() || own == chosen);
+    Ok(Choice {
+        name: family.name,
+        target,
+        others,
+        is_native: keeps_attributes,
+        has_same_lists,
+        level: OptLevel::O2,
+        notices,
+    })
 }
 
 fn choose_family(module: &Module, options: &Options) -> Result<&'static Family, Diagnostic> {
@@ -135,7 +145,9 @@ fn choose_family(module: &Module, options: &Options) -> Result<&'static Family, 
         Family::with_cpu(&Demand::of(module, first).cpu)
     };
     let by_width = || FAMILIES.iter().find(|family| has_same_pointers(module, &*family.plain("")));
-    let family = Family::with_cpu(given(&options.cpu)).or_else(|| Family::of(&module.triple));
+    // Some CPUs run the code of two targets.
+    let (own, cpu) = (Family::of(&module.triple), given(&options.cpu));
+    let family = own.filter(|own| own.catalogue.find_cpu(cpu).is_some()).or_else(|| Family::with_cpu(cpu)).or(own);
     let by_kinship =
         || Family::resembling(&module.triple).filter(|family| has_same_pointers(module, &*family.plain("")));
     Ok(family.or_else(by_attribute).or_else(by_kinship).or_else(by_width).unwrap_or(&FAMILIES[0]))

@@ -27,8 +27,13 @@ pub fn is_available(module: &Module, caller: &Function, name: &str) -> bool {
         let global: &passlens_ir::Global = &module[id];
         global.is_declaration() && global.function().is_some_and(|it| !it.attrs.function.has(Attr::NoBuiltin))
     };
-    // It is no part of standard C.
-    let is_missing = name == "bcmp" && (!module.triple.contains("-linux") || module.triple.contains("android"));
+    let is_missing = match name {
+        // It is no part of standard C.
+        "bcmp" => !module.triple.contains("-linux") || module.triple.contains("android"),
+        // Microsoft has these only in its headers, if at all.
+        "stpcpy" | "fabsf" | "ldexpf" | "ldexpl" => module.triple.contains("-win"),
+        _ => false,
+    };
     !is_missing
         && module.find(name).is_none_or(is_the_librarys)
         && !disowns(&module.ctx, &caller.attrs.function, name.as_bytes())
