@@ -6,4 +6,7 @@
 ; test: llc -mtriple=x86_64-pc-windows-elf
 ; test: llc -mtriple=aarch64
 target triple = "x86_64-apple-macosx14.0.0"
-@x = external global i32
+
+define available_externally void @no_code() {
+  ret void
+}

@@ -7,6 +7,8 @@ $"?shared@@3HA" = comdat any
 @elsewhere = external global i32
 @maybe = extern_weak global i32
 @per_thread = thread_local global i32 1
+@__ImageBase = external dso_local constant i8
+@relative = constant i32 trunc (i64 sub (i64 ptrtoint (ptr @elsewhere to i64), i64 ptrtoint (ptr @__ImageBase to i64)) to i32)
 @llvm.global_ctors = appending global [1 x {i32, ptr, ptr}] [{i32, ptr, ptr} {i32 65535, ptr @touch, ptr @"?shared@@3HA"}]
 
 declare dllimport void @imported_function()

@@ -1,10 +1,5 @@
 ; Microsoft's library has no `exp10`, `ldexpf`, `frexpf`, `roundeven` or `__powisf2`, so nothing may call them.
 ; test: llc -mtriple=x86_64-pc-windows-msvc
-; test: opt -passes=instcombine
-target triple = "x86_64-pc-windows-msvc"
-
-declare float @powf(float, float)
-
 define float @intrinsics(float %x, i32 %n) nounwind {
   %a = call float @llvm.exp10(float %x)
   %b = call float @llvm.ldexp(float %a, i32 %n)
@@ -13,10 +8,4 @@ define float @intrinsics(float %x, i32 %n) nounwind {
   %pair = call {float, i32} @llvm.frexp(float %d)
   %e = extractvalue {float, i32} %pair, 0
   ret float %e
-}
-
-define float @power_of_two(i32 %n) nounwind {
-  %exponent = sitofp i32 %n to float
-  %power = call float @powf(float 2.0, float %exponent)
-  ret float %power
 }

@@ -4,4 +4,7 @@
 ; test: llc -mtriple=x86_64-apple-darwin10
 ; test: llc -mtriple=arm64-apple-darwin25
 ; test: llc -mtriple=arm64-apple-darwin
-@x = external global i32
+
+define available_externally void @no_code() {
+  ret void
+}

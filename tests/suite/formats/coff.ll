@@ -17,8 +17,6 @@ $inline = comdat any
 @exported = dllexport global i32 1
 @named = global i32 1, section ".mine"
 @named_constant = constant i32 1, section ".CRT$XDU"
-@__ImageBase = external dso_local constant i8
-@relative = constant i32 trunc (i64 sub (i64 ptrtoint (ptr @data to i64), i64 ptrtoint (ptr @__ImageBase to i64)) to i32)
 
 define linkonce_odr dllexport double @inline(double %x) nounwind comdat {
   %square = fmul double %x, %x

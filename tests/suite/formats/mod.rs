@@ -54,7 +54,13 @@ fn description(object: &Path) -> Result<BTreeSet<String>> {
     let facts = |text: &str| {
         let is_fact =
             |line: &&str| !OF_PLACES.iter().any(|word| line.contains(word)) && !line.ends_with(['}', ']', '{']);
-        text.lines().filter(is_fact).filter_map(|line| line.trim().split(" (").next()).collect::<Vec<_>>().join(" ")
+        text.lines()
+            .filter(is_fact)
+            .filter_map(|line| line.trim().split(" (").next())
+            .collect::<Vec<_>>()
+            .join(" ")
+            .trim()
+            .to_owned()
     };
     let sections = tool("llvm-readobj-22").args(["--sections", "--section-symbols"]).arg(object).succeed()?;
     let mut lines = BTreeSet::new();

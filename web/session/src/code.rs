@@ -64,7 +64,11 @@ impl Code {
 
     /// Each made-up name stands as the number of those that were used before it.
     fn anonymous_words(&self) -> Vec<Result<&str, usize>> {
-        let sigils: &[&str] = if self.level == Level::Assembly { &[".L"] } else { &["%", "#", "!"] };
+        let sigils: &[&str] = if self.level == Level::Assembly {
+            &[".L", "LBB", "LCPI", "lCPI", "LJTI", "Ltr", "Lfunc"]
+        } else {
+            &["%", "#", "!"]
+        };
         let mut numbers: HashMap<(bool, &str), usize> = HashMap::default();
         let mut found = Vec::new();
         for line in self.lines() {

@@ -31,7 +31,7 @@ pub fn is_available(module: &Module, caller: &Function, name: &str) -> bool {
         // It is no part of standard C.
         "bcmp" => !module.triple.contains("-linux") || module.triple.contains("android"),
         // Microsoft has these only in its headers, if at all.
-        "stpcpy" | "fabsf" | "ldexpf" | "ldexpl" => module.triple.contains("-win"),
+        "stpcpy" | "fabsf" | "ldexpf" => module.triple.contains("-win"),
         _ => false,
     };
     !is_missing

@@ -102,7 +102,7 @@ impl Format for Coff {
     }
 
     fn routines(&self, out: &mut Writer, moment: Moment, mut routines: Vec<Routine>) -> Written {
-        if out.system() == System::MinGw {
+        if out.system() != System::Msvc {
             routines.reverse();
         }
         routines.iter().try_for_each(|routine| {
@@ -127,6 +127,14 @@ fn innermost_global(out: &Writer, mut constant: Const) -> Option<GlobalId> {
     out.module.ctx.as_global(constant)
 }
 
+/// The function or variable that the symbol `id` points into.
+fn holder(out: &Writer, id: GlobalId) -> GlobalId {
+    match out.module[id].kind {
+        GlobalKind::Alias(target) => innermost_global(out, target).unwrap_or(id),
+        _ => id,
+    }
+}
+
 fn check_alignment(bytes: u64, largest: u64) -> Written {
     if bytes > largest { Err(format!("COFF cannot align this to more than {largest} bytes")) } else { Ok(()) }
 }
@@ -141,9 +149,6 @@ fn declare(out: &mut Writer, id: GlobalId) {
         describe(out, &out.name(id), if global.linkage.is_local() { STATIC } else { EXTERNAL }, FUNCTION);
     }
     // A comdat's section already says how the linker picks one definition.
-    let is_in_comdat = match global.kind {
-        GlobalKind::Alias(target) => innermost_global(out, target).is_some_and(|it| out.module[it].comdat.is_some()),
-        _ => global.comdat.is_some(),
-    };
+    let is_in_comdat = out.module[holder(out, id)].comdat.is_some();
     if is_in_comdat && !global.linkage.is_local() { out.symbol_directive(".globl", id) } else { out.globl_or_weak(id) }
 }

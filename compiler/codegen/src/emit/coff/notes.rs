@@ -60,7 +60,7 @@ fn options_for(out: &Writer, id: GlobalId) -> Vec<Vec<u8>> {
     if is_gnu && !global.is_declaration() && global.visibility == Visibility::Hidden {
         options.push(option("-exclude-symbols:", ""));
     }
-    if !is_gnu && global.is_retained && !global.linkage.is_local() {
+    if out.system() == System::Msvc && global.is_retained && !global.linkage.is_local() {
         options.push(option("/INCLUDE:", ""));
     }
     options

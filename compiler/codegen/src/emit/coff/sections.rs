@@ -1,7 +1,8 @@
 //! COFF's sections. A comdat is a section with a key symbol, which others can be associated with.
 
-use passlens_ir::{ComdatKind, GlobalId, GlobalKind, Linkage};
+use passlens_ir::{ComdatKind, GlobalId, Linkage};
 
+use super::holder;
 use crate::System;
 use crate::emit::format::{Moment, Routine};
 use crate::emit::writer::quoted_if_needed;
@@ -19,22 +20,16 @@ fn usual(section: Section) -> (&'static str, &'static str) {
     }
 }
 
-/// The definition whose symbol stands for the comdat of `member`: the one of the same name, or else the first that
-/// other files can see.
+/// The global whose symbol stands for the comdat of `member`: the one of the same name, or else the first that other
+/// files can see.
 fn key_of(out: &Writer, member: GlobalId) -> Option<GlobalId> {
     let module = out.module;
     let comdat = module[member].comdat?;
-    let is_member = |&id: &GlobalId| module[id].comdat == Some(comdat) && module[id].linkage != Linkage::Private;
-    let is_visible = |&id: &GlobalId| is_member(&id) && !module[id].linkage.is_local();
-    let aliased = |id: GlobalId| {
-        let mut base = id;
-        if let GlobalKind::Alias(target) = module[id].kind {
-            module.ctx.visit_globals(target, &mut |found| base = found);
-        }
-        base
-    };
-    let namesake = module.find(module.ctx.bytes(comdat)).map(aliased);
-    namesake.filter(is_member).or_else(|| module.global_ids().find(is_visible))
+    let is_member = |&id: &GlobalId| module[holder(out, id)].comdat == Some(comdat);
+    let namesake = module.find(module.ctx.bytes(comdat)).filter(|&id| module[id].linkage != Linkage::Private);
+    namesake
+        .filter(is_member)
+        .or_else(|| module.global_ids().filter(is_member).find(|&id| !module[id].linkage.is_local()))
 }
 
 fn selection(kind: ComdatKind) -> &'static str {
@@ -69,7 +64,7 @@ pub(super) fn enter_own(out: &mut Writer, id: GlobalId) {
     let global = &out.module[id];
     let key = key_of(out, id);
     let kind = global.comdat.and_then(|comdat| out.module.comdats.get(&comdat)).copied().unwrap_or(ComdatKind::Any);
-    let selection = if key == Some(id) { selection(kind) } else { "associative" };
+    let selection = if key.is_some_and(|key| holder(out, key) == id) { selection(kind) } else { "associative" };
     let key = key.map(|key| out.raw_name(key));
     let (name, flags) = match out.named_section(global) {
         Some(name) => (name.clone(), flags_of_named(out, &name)),
@@ -103,7 +98,7 @@ pub(super) fn enter_beside(out: &mut Writer, section: Section, owner: Option<Glo
 pub(super) fn enter_for_routine(out: &mut Writer, moment: Moment, routine: &Routine) {
     let priority = routine.priority.min(Routine::DEFAULT_PRIORITY);
     let is_default = priority == Routine::DEFAULT_PRIORITY;
-    let (name, flags) = if out.system() == System::MinGw {
+    let (name, flags) = if out.system() != System::Msvc {
         let base = if moment == Moment::Start { ".ctors" } else { ".dtors" };
         // These are called from the last to the first.
         (if is_default { base.into() } else { format!("{base}.{:05}", Routine::DEFAULT_PRIORITY - priority) }, "dw")

@@ -130,7 +130,11 @@ impl Format for MachO {
             // It points into its target, which must stay in one piece.
             out.symbol_directive(".alt_entry", id);
         }
-        out.set_alias(id, target)
+        let (name, value) = (out.name(id), out.expression(target)?);
+        out.mark_global(id);
+        // `.set` would keep the linker from dropping it.
+        writeln!(out, "{name} = {value}");
+        Ok(())
     }
 
     /// Priorities order only the routines of one file.

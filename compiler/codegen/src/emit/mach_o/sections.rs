@@ -83,6 +83,11 @@ pub(super) fn check_name(out: &Writer, id: GlobalId) -> Written {
         [segment, section, ..] if !is_word(segment) || !is_word(section) => {
             "needs 1 to 16 letters, digits or underscores in each of its two names"
         }
+        all if out.module[id].thread_local.is_some()
+            && all.get(2).is_none_or(|kind| kind != "thread_local_regular") =>
+        {
+            "needs the type `thread_local_regular` for this variable"
+        }
         [_, _, kind, ..] if !TYPES.has(kind) => "has an unknown type",
         [_, _, _, attributes, ..] if !attributes.split('+').all(|attribute| ATTRIBUTES.has(attribute.trim())) => {
             "has an unknown attribute"
