@@ -51,7 +51,9 @@ impl Builder<'_> {
     /// Gives the new chain.
     pub fn set_memory(&self, chain: Val, to: (Val, Memory), byte: Val, size: Val, is_inline: bool) -> Val {
         let (target, writing) = self.aligning_slot(to);
-        let Some(pieces) = self.cut_into_pieces(size, &[writing], is_inline, self.is_constant(byte)) else {
+        let is_constant = self.is_constant(byte);
+        let allows_vectors = is_constant || self.env.lowering.splats_bytes();
+        let Some(pieces) = self.cut_into_pieces(size, &[writing], is_inline, allows_vectors) else {
             let arguments = [self.generic_pointer(to), self.resize(Op::ZExt, byte, Vt::I32), self.size_argument(size)];
             return self.call_library_in_order("memset", chain, &[], &arguments)[0];
         };
@@ -59,7 +61,10 @@ impl Builder<'_> {
         let ones = ApInt::from_le_bytes(widest, &vec![1; widest as usize / 8]);
         let repeated = self.with_big(Op::Mul, self.resize(Op::ZExt, byte, Vt::int(widest)), ones);
         let write = |&(offset, ty): &(u64, Vt)| {
-            let value = self.splat(ty, self.cast(Op::Trunc, repeated, ty.scalar()));
+            let value = match ty.is_vector() && !is_constant {
+                true => self.bitcast(self.splat(Vt::I8.filling(ty.total_bits()), byte), ty),
+                false => self.splat(ty, self.cast(Op::Trunc, repeated, ty.scalar())),
+            };
             self.store(chain, value, self.offset(target, offset), writing.piece(ty, offset))
         };
         self.token_factor(&pieces.iter().map(write).chain([chain]).collect::<Vec<_>>())

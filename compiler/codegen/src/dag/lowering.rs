@@ -128,6 +128,11 @@ pub trait Lowering {
         if for_size { 4 } else { 8 }
     }
 
+    /// Whether one instruction fills a vector with a byte, so that a `memset` of any byte can store vectors.
+    fn splats_bytes(&self) -> bool {
+        false
+    }
+
     /// How many pieces of a `memcpy` are loaded before they are stored, so that they can be joined later.
     fn copy_batch(&self) -> usize {
         1

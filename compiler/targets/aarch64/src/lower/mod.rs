@@ -123,6 +123,10 @@ impl Lowering for AArch64 {
         if for_size { 4 } else { 16 }
     }
 
+    fn splats_bytes(&self) -> bool {
+        true
+    }
+
     fn copy_batch(&self) -> usize {
         2
     }

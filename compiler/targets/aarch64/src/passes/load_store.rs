@@ -2,7 +2,7 @@
 
 use passlens_codegen::mir::passes::neighbours::{self, Access, Member, Neighbours, Run};
 use passlens_codegen::mir::passes::pointer_steps::{self, Indexing, POST, PRE, Steps};
-use passlens_codegen::mir::{Form, Inst, MachineFunction, Opcode, Operand, PhysReg};
+use passlens_codegen::mir::{Inst, MachineFunction, Opcode, Operand, PhysReg, SlotKind};
 use passlens_codegen::pipeline::{Context, Outcome};
 use passlens_ir::Origin;
 use passlens_opt::Rule;
@@ -13,11 +13,35 @@ use crate::instructions::{Int, Mem, Pair};
 use crate::registers::{FRAME_POINTER, SP};
 
 pub const PAIR: Rule = Rule::new("load-store-pair", "ldr a, [p]; ldr b, [p, #8]  =>  ldp a, b, [p]");
+pub const ALIGN: Rule = Rule::new("align-local", "a local that q registers move is aligned to 16 bytes");
 pub const RULES: [Rule; 3] = [PAIR, POST, PRE];
 
-pub fn run(func: &mut MachineFunction, cx: &mut Context) -> Outcome {
-    let has_paired = neighbours::run(func, cx, &Accesses);
-    Ok(has_paired | (func.form == Form::Allocated && pointer_steps::run(func, cx, &Accesses)))
+pub fn before_allocation(func: &mut MachineFunction, cx: &mut Context) -> Outcome {
+    Ok(align_locals(func, cx) | neighbours::run(func, cx, &Accesses))
+}
+
+pub fn after_frame(func: &mut MachineFunction, cx: &mut Context) -> Outcome {
+    Ok(neighbours::run(func, cx, &Accesses) | pointer_steps::run(func, cx, &Accesses))
+}
+
+/// The stack's own alignment is there for the asking, and a pair of q registers needs it for its offset.
+fn align_locals(func: &mut MachineFunction, cx: &mut Context) -> bool {
+    let mut changed = false;
+    for inst in func.blocks.values_mut().flat_map(|block| &mut block.insts) {
+        if matches!(Mem::of(inst.opcode), Some(Mem::LdrQ | Mem::StrQ))
+            && let Some(at) = inst.operands[1].as_address().filter(|at| at.offset % 16 == 0 && at.index.is_none())
+            && let Some(slot) = at.base_slot().map(|slot| &mut func.frame.slots[slot])
+            && let Some(memory) = inst.memory.as_mut().filter(|memory| memory.align_log2 < 4)
+            && slot.kind == SlotKind::Local
+            && slot.size >= 32
+            && cx.log.fire(&ALIGN, inst.origin)
+        {
+            slot.align = slot.align.max(16);
+            memory.align_log2 = 4;
+            changed = true;
+        }
+    }
+    changed
 }
 
 struct Accesses;

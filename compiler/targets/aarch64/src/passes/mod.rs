@@ -22,6 +22,7 @@ pub fn stages(hook: Hook) -> &'static [Stage] {
     match hook {
         Hook::AfterSelection => &[IF_CONVERSION, EXTENSIONS, compares::MERGE_COMPARES, known_zeros::KNOWN_ZEROS],
         Hook::BeforePhiElimination => &[PAIRS],
+        Hook::AfterAllocation => &[known_zeros::ZERO_MOVES],
         Hook::AfterFrame => &[LOAD_STORE, exclusive_loops::STAGE],
         Hook::BeforePrinting => {
             &[compares::INHERIT_FLAGS, erratum::STAGE, BRANCH_TARGETS, jump_tables::STAGE, FAR_BRANCHES, CALL_FRAMES]
@@ -57,18 +58,18 @@ const PAIRS: Stage = Stage::new(
     "Pairs loads and stores",
     "Two neighbouring accesses become one `ldp` or `stp`. That is done before allocation, which would otherwise give \
      both the same register.",
-    Run::Machine(load_store::run),
+    Run::Machine(load_store::before_allocation),
 )
 .on(Form::Ssa)
 .optional()
-.with_rules(|| vec![load_store::PAIR]);
+.with_rules(|| vec![load_store::PAIR, load_store::ALIGN]);
 
 const LOAD_STORE: Stage = Stage::new(
     "aarch64-ldst-opt",
     "Pairs accesses to the frame, and lets accesses move their pointers",
     "Now that stack slots have their places, neighbouring ones can share an `ldp` or `stp`. An access can also step \
      its own pointer, which saves the addition in a loop.",
-    Run::Machine(load_store::run),
+    Run::Machine(load_store::after_frame),
 )
 .on(Form::Allocated)
 .optional()
