@@ -19,7 +19,7 @@ pub fn place(code: &str, ty: Vt, features: Features) -> Option<AsmPlace> {
         return Some(AsmPlace::Condition(code as i64));
     }
     Some(match code {
-        "r" | "z" => AsmPlace::Class(sized(&[&W, &X])?),
+        "r" | "p" | "z" => AsmPlace::Class(sized(&[&W, &X])?),
         "w" | "x" | "y" if !features.has(FLOATS) => return None,
         "w" => AsmPlace::Class(sized(&[&H, &S, &D, &Q])?),
         "x" => AsmPlace::Class(&LOW_Q),

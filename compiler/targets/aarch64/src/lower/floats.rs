@@ -67,7 +67,10 @@ impl AArch64 {
             (Op::FpTrunc, &[x]) if self.features.has(NEON) => {
                 b.cast(Op::FpTrunc, b.machine(Float::FcvtToOdd, Vt::F32, &[x]), ty)
             }
-            // A double holds the integer exactly.
+            // The wider format holds the integer exactly.
+            (op @ (Op::SiToFp | Op::UiToFp), &[x]) if b.fits(x, 24, op == Op::SiToFp) => {
+                b.cast(Op::FpTrunc, b.cast(op, x, Vt::F32), ty)
+            }
             (op @ (Op::SiToFp | Op::UiToFp), &[x]) if self.features.has(NEON) => {
                 b.cast(Op::FpTrunc, b.cast(op, x, Vt::F64), ty)
             }
@@ -109,7 +112,7 @@ impl AArch64 {
         // `fminnm` makes a signalling NaN quiet, and holds -0 to be less than +0.
         let quiet = |x| if call.inst.flags.contains(Flags::NNAN) { x } else { b.binary(Op::MinNum, x, x) };
         let value = match (call.intrinsic, call.arguments) {
-            (Canonicalize, _) if is_native => b.binary(Op::MinNum, x, x),
+            (Canonicalize, _) if is_native || is_promoted => b.binary(Op::MinNum, x, x),
             (MinimumNum, &[x, y]) if is_native => b.binary(Op::MinNum, quiet(x), quiet(y)),
             (MaximumNum, &[x, y]) if is_native => b.binary(Op::MaxNum, quiet(x), quiet(y)),
             (FpToSiSat | FpToUiSat, _) if !x.ty.is_vector() && (is_native || is_promoted) => {
@@ -139,11 +142,21 @@ fn convert_saturating(b: &Builder, x: Val, ty: Vt, is_signed: bool) -> Option<Va
     Some(b.cast(Op::Trunc, clamped, ty))
 }
 
+/// Whether `x` can only be a NaN whose lower 16 bits are zero, which rounding leaves as it is.
+fn has_short_nans(b: &Builder, x: Val) -> bool {
+    let node = b.node(x);
+    let is_bfloat = |&operand: &Val| b.as_unary(operand, Op::FpExt).is_some_and(|narrow| narrow.ty == Vt::BF16);
+    matches!(node.op, Op::SiToFp | Op::UiToFp) || node.op.is_float_arithmetic() && node.operands.iter().all(is_bfloat)
+}
+
 /// Keeps the upper 16 bits of a single, rounded to nearest and even. A NaN is made quiet instead, so that it stays one.
 fn round_to_bfloat(b: &Builder, x: Val) -> Val {
     let bits = b.to_bits(x);
     let is_odd = b.with(Op::And, b.shift(Op::LShr, bits, 16), 1);
     let rounded = b.add(b.with(Op::Add, bits, 0x7fff), is_odd);
-    let chosen = b.select(b.fcmp(FloatPredicate::Uno, x, x), b.with(Op::Or, bits, 1 << 22), rounded);
+    let chosen = match has_short_nans(b, x) {
+        true => rounded,
+        false => b.select(b.fcmp(FloatPredicate::Uno, x, x), b.with(Op::Or, bits, 1 << 22), rounded),
+    };
     b.bitcast(b.cast(Op::Trunc, b.shift(Op::LShr, chosen, 16), Vt::I16), Vt::BF16)
 }

@@ -56,6 +56,7 @@ impl AArch64 {
                 return self.select_vector(s, id, node);
             }
             _ if types.clone().any(|ty| ty.is_vector()) => return self.select_vector(s, id, node),
+            Op::Machine if node.has_chain_result() => return None,
             Op::ICmp | Op::FCmp | Op::Select => return self.select_integer(s, id, node),
             _ if types.any(|ty| ty.is_float()) => return self.select_float(s, id, node),
             _ => return self.select_integer(s, id, node),
