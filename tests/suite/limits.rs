@@ -48,7 +48,7 @@ fn huge_work_is_done_or_refused() -> Result<()> {
         doubling_calls("alwaysinline"),
         unrolled_sum(i32::MAX as u32),
     ];
-    let cases = inputs.iter().flat_map(|ir| ["x86-64", "arm", "amdgpu", "bpf"].map(|target| (ir, target)));
+    let cases = inputs.iter().flat_map(|ir| ["x86-64", "aarch64", "arm", "amdgpu", "bpf"].map(|target| (ir, target)));
     check_all(cases, |(ir, target)| {
         let folder = tempdir()?;
         fs::write(folder.path().join("input.ll"), ir)?;

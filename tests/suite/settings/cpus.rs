@@ -1,5 +1,6 @@
 //! Each CPU gets only instructions that it has, by the word of assemblers and of clang.
 
+use std::collections::BTreeMap;
 use std::fs;
 
 use anyhow::{Context, Result, ensure};
@@ -100,6 +101,30 @@ fn arm_cpus() -> Result<()> {
             let Ok(features) = features_from_clang(&format!("--target={TRIPLE} -mthumb -mcpu={cpu}")) else {
                 return Ok(());
             };
+            agrees_with_clang(&assembly, TRIPLE, cpu, &features)
+        };
+        check().with_context(|| cpu.clone())
+    })
+}
+
+#[test]
+fn aarch64_cpus() -> Result<()> {
+    const TRIPLE: &str = "aarch64-linux-gnu";
+    // One CPU stands for all whose features give the same directives.
+    let mut kinds = BTreeMap::new();
+    for cpu in llvm_cpus("aarch64")? {
+        let empty = llc("", |options| (options.target, options.cpu) = (Some(TRIPLE.into()), Some(cpu.clone())))?;
+        kinds.entry(empty.text).or_insert(cpu);
+    }
+    check_all(kinds.values().collect::<Vec<_>>(), |cpu| {
+        let check = || {
+            let assembly = compile_for(TRIPLE, cpu)?.context("code of its own")?;
+            assemble_with_llvm(&assembly, TRIPLE, cpu)?;
+            // With our directives, an assembler needs to be told nothing.
+            let folder = tempdir()?;
+            fs::write(folder.path().join("a.s"), &assembly)?;
+            tool("aarch64-linux-gnu-as").arg("a.s").current_dir(folder.path()).succeed()?;
+            let features = features_from_clang(&format!("--target=aarch64-none-elf -mcpu={cpu}"))?;
             agrees_with_clang(&assembly, TRIPLE, cpu, &features)
         };
         check().with_context(|| cpu.clone())

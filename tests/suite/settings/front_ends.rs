@@ -12,6 +12,7 @@ const X86: &str = "--target=x86_64-linux-gnu";
 const M4: &str = "--target=thumbv7em-none-eabihf -mcpu=cortex-m4";
 const M55: &str = "--target=thumbv8.1m.main-none-eabihf -mcpu=cortex-m55";
 const A15: &str = "--target=armv7a-linux-gnueabihf -mcpu=cortex-a15 -mthumb";
+const AARCH64: &str = "--target=aarch64-linux-gnu";
 const GPU: &str = "--target=amdgcn-amd-amdhsa -mcpu=gfx1100 -nogpulib -cl-std=CL2.0";
 
 fn expect_no_notice(ir: &str) -> Result<()> {
@@ -32,9 +33,12 @@ fn ordinary_output_of_clang_gets_no_notice() -> Result<()> {
         (X86, programs.join("containers.cpp")),
         ("--target=thumbv7m-none-eabi", c.clone()),
         ("--target=thumbv8m.main-none-eabihf -mcpu=cortex-m33", c.clone()),
+        (AARCH64, c.clone()),
+        ("--target=arm64-apple-macosx14", c.clone()),
+        ("--target=aarch64-linux-android30 -mcpu=cortex-x4", c.clone()),
         (M4, c.clone()),
         (M55, c.clone()),
-        (A15, c.clone()),
+        ("--target=armv7a-linux-gnueabihf -mcpu=cortex-a15 -mthumb -fno-vectorize -fno-slp-vectorize", c.clone()),
         ("--target=bpf", c.clone()),
         ("--target=bpfel -mcpu=v4", c),
         (GPU, kernels.clone()),
@@ -61,7 +65,7 @@ fn ordinary_output_of_rustc_gets_no_notice() -> Result<()> {
 }
 
 /// Flags in the style of gcc, and for hardening. Where one makes no sense alone, a comma joins it to another.
-const FLAGS: [(&str, &str); 5] = [
+const FLAGS: [(&str, &str); 6] = [
     (
         X86,
         "-pg -pg,-mfentry -finstrument-functions-after-inlining -finstrument-function-entry-bare -fcf-protection
@@ -81,6 +85,13 @@ const FLAGS: [(&str, &str); 5] = [
          -mavx -mavx2 -mavx512f -mbmi2 -mpopcnt -mfma -march=znver3 -mtune=atom -mavx,-mno-vzeroupper -mapxf -mx32
          -frecord-command-line -fexperimental-sanitize-metadata=covered -fno-builtin -ftrivial-auto-var-init=zero
          -fshort-wchar -Os -Oz",
+    ),
+    (
+        AARCH64,
+        "-pg -mbranch-protection=bti -mbranch-protection=pac-ret -fstack-protector-all -fstack-clash-protection
+         -fsanitize=shadow-call-stack,-ffixed-x18 -ffixed-x9 -ffixed-x20 -ffixed-x1 -fcall-saved-x9 -mstrict-align
+         -mharden-sls=all -mtp=el1 -mcmodel=tiny -mcmodel=large,-fno-pic -fomit-frame-pointer
+         -fpatchable-function-entry=2 -fzero-call-used-regs=all -mfix-cortex-a53-835769 -mexecute-only -frounding-math",
     ),
     (
         M4,

@@ -3,7 +3,7 @@
 use std::fs;
 
 use anyhow::{Result, ensure};
-use passlens_harness::machine::{HOST, Machine, arm};
+use passlens_harness::machine::{HOST, Machine, aarch64, arm};
 use passlens_harness::process::{Run, limited, tool};
 use passlens_harness::{check_all, tempdir};
 
@@ -35,6 +35,21 @@ fn code_without_sse_leaves_the_vector_registers_alone() -> Result<()> {
 #[test]
 fn constrained_operations_round_and_raise_as_c_does() -> Result<()> {
     check_all(["", "+avx2,+fma"], |features| run_beside_c("constrained", "-O0 -frounding-math -lm", features))
+}
+
+#[test]
+fn constrained_operations_round_and_raise_as_c_does_on_aarch64() -> Result<()> {
+    let (folder, machine) = (tempdir()?, aarch64::A53);
+    // `long double` and `FE_UPWARD` differ from x86's.
+    let changes = [("x86_fp80", "fp128"), ("f80", "f128"), ("fesetround(i32 2048)", "fesetround(i32 4194304)")];
+    let ir = changes.iter().fold(fs::read_to_string(source("constrained.ll"))?, |ir, (old, new)| ir.replace(old, new));
+    let (assembly, program) = (folder.path().join("ours.s"), folder.path().join("program"));
+    fs::write(&assembly, llc(&ir, |options| options.target = Some(machine.triple().into()))?.text)?;
+    let mut gcc = machine.gcc()?;
+    gcc.arg(source("constrained.c")).arg(assembly).args(["-frounding-math", "-lm", "-o"]).arg(&program).succeed()?;
+    let outcome = machine.run(&program, &[])?;
+    ensure!(outcome.status == 0, "{outcome:?}");
+    Ok(())
 }
 
 #[test]
