@@ -42,6 +42,7 @@ const OTHER_CONVENTION: FeatureSet = 1 << 29;
 const OTHER_THREAD_REGISTER: FeatureSet = 1 << 30;
 const HARDENED: FeatureSet = 1 << 31;
 const TAGGED_GLOBALS: FeatureSet = 1 << 32;
+const EXECUTE_ONLY: FeatureSet = 1 << 33;
 
 /// The registers that the code can be told to leave alone, besides x18. Each has a bit, from this one on.
 pub const RESERVABLE: [u16; 16] = [9, 10, 11, 12, 13, 14, 15, 20, 21, 22, 23, 24, 25, 26, 27, 28];
@@ -71,6 +72,7 @@ pub static CATALOGUE: Catalogue = Catalogue {
         | OTHER_THREAD_REGISTER
         | HARDENED
         | TAGGED_GLOBALS
+        | EXECUTE_ONLY
         | !(FIRST_RESERVED - 1),
     gaps: &[
         Gap::without(UNSIGNED_POINTERS, "pointers are not signed, so this is for arm64"),
@@ -78,6 +80,7 @@ pub static CATALOGUE: Catalogue = Catalogue {
         Gap::with(OTHER_THREAD_REGISTER, "the thread pointer is read from TPIDR_EL0"),
         Gap::with(HARDENED, "no barrier follows returns and indirect calls"),
         Gap::with(TAGGED_GLOBALS, "the addresses of globals have no tags"),
+        Gap::with(EXECUTE_ONLY, "no data lies among the code, but its section does not say so"),
     ],
     cpu_for_triple,
     features_of_triple,
@@ -198,6 +201,7 @@ const FEATURES: &[Feature] = &[
     Feature::unused("tpidr*", OTHER_THREAD_REGISTER),
     Feature::unused("harden-sls-*", HARDENED),
     Feature::unused("tagged-globals", TAGGED_GLOBALS),
+    Feature::unused("execute-only", EXECUTE_ONLY),
     Feature::unused("v8.1a v8.2a", V8_1),
     Feature::unused("v8.3a", V8_3),
     Feature::unused("v8.4a", V8_4),
@@ -211,10 +215,10 @@ const FEATURES: &[Feature] = &[
     Feature::unused("sve2*", SVE2),
     Feature::unused("f32mm f64mm", SVE),
     Feature::unused("sme*", BF16 | FULL_FP16),
-    // No instruction of these is chosen. There is never data among the code, so `execute-only` holds.
+    // No instruction of these is chosen.
     Feature::unused(
         "v8a CONTEXTIDREL2 altnzcv am amvs brbe bti btie ccdp ccidx ccpp chk clrbhb cmh cmpbr cpa cssc d128 dit ecv \
-         el2vmsa el3 ete execute-only f16* f8f* faminmax fgt flagm fmv fp8* fpac fprcvt gcie gcs hbc hcx ite lor ls64 \
+         el2vmsa el3 ete f16* f8f* faminmax fgt flagm fmv fp8* fpac fprcvt gcie gcs hbc hcx ite lor ls64 \
          lscp lsfe lsui lut mec mops* mpam* mtetc nmi nv occmo pan pan-rwv pauth-lr pcdphint perfmon poe2 pops predres \
          prfm-slc-target ras rasv2 rme sb sel2 soft-float spe spe-eef specres* ssbs ssve-* sve-* tev the tlb* \
          tracev8.4 trbe uaops vh wfxt xs",

@@ -16,5 +16,6 @@ pub static SUPPORT: Support = Support {
         // These repeat the functions' attributes, for functions that a later tool adds.
         "probe-stack stack-probe-size branch-protection-pauth-lr=0",
     ),
+    metadata: Accepted::new("", "llvm.named.register.*"),
     ..Support::NONE
 };

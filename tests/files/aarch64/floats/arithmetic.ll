@@ -59,3 +59,13 @@ define float @without_float_registers(float %a) nounwind "target-features"="-fp-
   %r = fmul float %a, 3.0
   ret float %r
 }
+
+define float @fourth_root(float %a) nounwind {
+  %r = call afn ninf nsz float @llvm.pow.f32(float %a, float 0.25)
+  ret float %r
+}
+
+define float @fourth_root_of_any_zero(float %a) nounwind {
+  %r = call afn ninf float @llvm.pow.f32(float %a, float 0.25)
+  ret float %r
+}

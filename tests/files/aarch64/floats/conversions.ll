@@ -43,3 +43,16 @@ define bfloat @to_bfloat(double %a) nounwind "target-features"="+bf16" {
   %r = fptrunc double %a to bfloat
   ret bfloat %r
 }
+
+define i32 @byte(float %a) nounwind {
+  %byte = fptoui float %a to i8
+  %r = zext i8 %byte to i32
+  ret i32 %r
+}
+
+define i32 @frozen_byte(float %a) nounwind {
+  %byte = fptoui float %a to i8
+  %frozen = freeze i8 %byte
+  %r = zext i8 %frozen to i32
+  ret i32 %r
+}

@@ -1,7 +1,7 @@
 //! The operations on scalar floats. Where the CPU cannot compute with halves, and for bfloats always, shared code works
 //! in a wider format and rounds each result. An `fp128` lives in a vector register, and the library computes with it.
 
-use passlens_codegen::dag::{Action, Builder, IntrinsicCall, Node, Op, Val, Values, Vt};
+use passlens_codegen::dag::{Action, Builder, Data, IntrinsicCall, Node, Op, Val, Values, Vt};
 use passlens_ir::{ApInt, Flags, FloatPredicate, Intrinsic};
 use smallvec::smallvec;
 
@@ -79,10 +79,18 @@ impl AArch64 {
         Some(smallvec![value])
     }
 
-    /// The casts between a float and an integer that has no register of its size.
+    /// The casts and conversions between a float and an integer that has no register of its size.
     pub(super) fn lower_illegal_float(&self, b: &Builder, node: &Node) -> Option<Values> {
-        let x = *node.operands.first().filter(|_| node.op == Op::BitCast && self.features.has(FLOATS))?;
+        let is_cast = matches!(node.op, Op::BitCast | Op::FpToSi | Op::FpToUi);
+        let x = *node.operands.first().filter(|_| is_cast && self.features.has(FLOATS))?;
         let value = match (node.ty(), x.ty) {
+            // A result that does not fit is poison, so the word counts as its extension.
+            (ty @ (Vt::I8 | Vt::I16), _) if node.op != Op::BitCast => {
+                let fact = if node.op == Op::FpToSi { Op::AssertSext } else { Op::AssertZext };
+                let word = b.cast(node.op, x, Vt::I32);
+                b.assemble(ty, &[b.value_with(fact, Vt::I32, &[word], Data::Bits(ty.bits()))])
+            }
+            _ if node.op != Op::BitCast => return None,
             (ty @ (Vt::F16 | Vt::BF16), Vt::I16) => b.machine(Float::BitsToS, ty, &[b.cast(Op::AnyExt, x, Vt::I32)]),
             (Vt::I16, Vt::F16 | Vt::BF16) => {
                 let word = inputs_of(b, x, Float::BitsToS).map(|inputs| inputs[0]);
@@ -115,6 +123,7 @@ impl AArch64 {
             (Canonicalize, _) if is_native || is_promoted => b.binary(Op::MinNum, x, x),
             (MinimumNum, &[x, y]) if is_native => b.binary(Op::MinNum, quiet(x), quiet(y)),
             (MaximumNum, &[x, y]) if is_native => b.binary(Op::MaxNum, quiet(x), quiet(y)),
+            (Pow, &[x, exponent]) if is_native => quarter_power(b, x, exponent, call.inst.flags)?,
             (FpToSiSat | FpToUiSat, _) if !x.ty.is_vector() && (is_native || is_promoted) => {
                 let x = if is_native { x } else { b.cast(Op::FpExt, x, Vt::F32) };
                 convert_saturating(b, x, *call.results.first()?, call.intrinsic == FpToSiSat)?
@@ -123,6 +132,16 @@ impl AArch64 {
         };
         Some(smallvec![value])
     }
+}
+
+/// Powers of 1/4 and 3/4 by square roots, which differ in their rounding and for -0 and -inf.
+fn quarter_power(b: &Builder, x: Val, exponent: Val, flags: Flags) -> Option<Val> {
+    let Data::Float(exponent) = &b.node(b.splat_value(exponent)?).data else { return None };
+    let exponent = Some(exponent.to_f64()).filter(|it| [0.25, 0.75].contains(it))?;
+    let is_allowed = flags.contains(Flags::AFN | Flags::NINF) && (exponent == 0.75 || flags.contains(Flags::NSZ));
+    let root = (is_allowed && b.env.optimizes).then(|| b.unary(Op::Sqrt, x))?;
+    let quarter = b.unary(Op::Sqrt, root);
+    Some(if exponent == 0.25 { quarter } else { b.binary(Op::FMul, root, quarter) })
 }
 
 /// The instruction saturates by itself, at 32 or 64 bits.

@@ -17,7 +17,7 @@ use passlens_codegen::dag::{
     Action, AsmPlace, Assignment, AtomicUpdate, Builder, Combine, Convention, Declared, IntrinsicCall, Lowering,
     Memory, Node, NodeId, Op, Parameter, Part, Selector, Signature, TypeAction, Val, Values, Vt,
 };
-use passlens_codegen::mir::{Address, Class, Generic, Opcode, PhysReg};
+use passlens_codegen::mir::{Address, Class, Opcode, PhysReg};
 use passlens_ir as ir;
 
 pub(crate) use self::vectors::permutations;
@@ -228,10 +228,6 @@ impl Lowering for AArch64 {
     }
 
     fn select_address(&self, s: &Selector, pointer: Val, opcode: Opcode) -> Address {
-        // Inline assembly may put its address in any instruction, and some take only one register.
-        if Generic::of(opcode).is_some() {
-            return Address::reg(s.reg(pointer), 0);
-        }
         self.address(s, pointer, opcode)
     }
 }

@@ -9,7 +9,7 @@ use super::operands::as_word;
 use crate::AArch64;
 use crate::constants::steps;
 use crate::immediates::{is_arithmetic, reaches};
-use crate::instructions::{Extension, Int, Mem};
+use crate::instructions::{Extension, Int, Mem, System};
 use crate::registers::{SP, X};
 
 /// Defines `value`, if it is a fixed distance from a stack slot.
@@ -75,6 +75,13 @@ impl AArch64 {
     /// Only the plain loads and stores take more than a base register.
     pub(crate) fn address(&self, s: &Selector, pointer: Val, opcode: Opcode) -> Address {
         let whole = || Address::reg(s.reg(pointer), 0);
+        if opcode == System::Prfm.into() {
+            return match s.base_and_offset(pointer) {
+                (base, offset) if offset != 0 && reaches(offset, 8) => Address::reg(s.reg(base), offset),
+                _ => indexed(s, pointer, 8).unwrap_or_else(whole),
+            };
+        }
+        // Any other instruction, and so inline assembly too, takes only one register.
         let Some(bytes) = Mem::of(opcode).and(opcode.operands.iter().find_map(|it| it.memory_bytes)) else {
             return whole();
         };
