@@ -43,7 +43,7 @@ pub trait CostModel {
         i32::try_from(offset).is_ok() && matches!(scale, 0 | 1 | 2 | 4 | 8)
     }
 
-    /// Whether an access of type `ty` can add `step` to its pointer for free.
+    /// Whether an access of type `ty` can add `step` to its pointer for free. `void` stands for the target's intrinsics.
     fn steps_pointer(&self, _ty: Type, _step: i64) -> bool {
         false
     }

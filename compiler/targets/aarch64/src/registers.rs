@@ -47,6 +47,12 @@ const FLOATS: &[Unit] = &[
     32, 33, 34, 35, 36, 37, 38, 39, 48, 49, 50, 51, 52, 53, 54, 55, 56, 57, 58, 59, 60, 61, 62, 63,
     40, 41, 42, 43, 44, 45, 46, 47,
 ];
+/// The same for the first register of a list, which may reach into those.
+#[rustfmt::skip]
+const LISTS: &[Unit] = &[
+    32, 33, 34, 35, 36, 48, 49, 50, 51, 52, 53, 54, 55, 56, 57, 58, 59, 60, 61, 62, 63,
+    37, 38, 39, 40, 41, 42, 43, 44, 45, 46, 47,
+];
 
 pub static W: RegClass = RegClass::new("gpr32", GENERAL, 4);
 pub static X: RegClass = RegClass::new("gpr64", GENERAL, 8);
@@ -63,9 +69,9 @@ pub static LOW_Q: RegClass =
 /// For the constraint `y` of inline assembly.
 pub static LOWEST_Q: RegClass = RegClass::new("fpr128_0to7", FLOATS.split_at(8).0, 16);
 /// Lists of neighbours, for `ld2` to `st4` and `tbl`.
-pub static QQ: RegClass = RegClass::new("qq", FLOATS, 32).tuples(2, 1).lending_idle_units();
-pub static QQQ: RegClass = RegClass::new("qqq", FLOATS, 48).tuples(3, 1).lending_idle_units();
-pub static QQQQ: RegClass = RegClass::new("qqqq", FLOATS, 64).tuples(4, 1).lending_idle_units();
+pub static QQ: RegClass = RegClass::new("qq", LISTS, 32).tuples(2, 1).lending_idle_units();
+pub static QQQ: RegClass = RegClass::new("qqq", LISTS, 48).tuples(3, 1).lending_idle_units();
+pub static QQQQ: RegClass = RegClass::new("qqqq", LISTS, 64).tuples(4, 1).lending_idle_units();
 
 pub static REGISTERS: RegisterFile = RegisterFile {
     unit_count: FLAGS.unit + 1,

@@ -19,6 +19,7 @@ struct Access {
     inst: Inst,
     /// Which operand the address is.
     position: usize,
+    /// `void` for a target's own intrinsic, which takes nothing but a pointer.
     ty: Type,
     /// From the stream's own address.
     offset: i64,
@@ -88,13 +89,20 @@ pub fn reduce(
     }
 }
 
-/// A store has its value before its address.
-fn address_position(data: &InstData) -> Option<usize> {
+/// Which operand is the address, and the type that is accessed. A store has its value before its address.
+fn address_of(body: &Body, cx: &PassContext, data: &InstData) -> Option<(usize, Type)> {
     match (data.op, data.intrinsic()) {
-        (Op::Load, _) | (_, Some(Intrinsic::MaskedLoad)) => Some(0),
-        (Op::Store, _) | (_, Some(Intrinsic::MaskedStore)) => Some(1),
+        (Op::Load, _) | (_, Some(Intrinsic::MaskedLoad)) => Some((0, data.ty)),
+        (Op::Store, _) | (_, Some(Intrinsic::MaskedStore)) => Some((1, body.type_of(data.operand(0)))),
+        (_, Some(Intrinsic::Other)) if cx.costs.steps_pointer(Type::VOID, 1) => {
+            Some((data.args().iter().position(|&it| cx.ctx.is_ptr(body.type_of(it)))?, Type::VOID))
+        }
         _ => None,
     }
+}
+
+fn is_legal(cx: &PassContext, ty: Type, space: u32, offset: i64, scale: i64) -> bool {
+    if ty == Type::VOID { (offset, scale) == (0, 0) } else { cx.costs.is_legal_address(ty, space, offset, scale) }
 }
 
 fn find_streams(scev: Scev, cx: &PassContext, shape: LoopShape) -> Vec<Stream> {
@@ -103,18 +111,14 @@ fn find_streams(scev: Scev, cx: &PassContext, shape: LoopShape) -> Vec<Stream> {
     let mut streams: IndexMap<Expr, Vec<(i64, Stream)>> = IndexMap::default();
     let mut add = |inst: Inst| {
         let data = &body[inst];
-        let position = address_position(data)?;
+        let (position, ty) = address_of(body, cx, data)?;
         let pointer = data.operand(position);
         let address = scev.seen_from(pointer, body.block_of(inst))?;
         let rec = scev.as_affine(address, shape.id)?;
-        let ty = if position == 0 { data.ty } else { body.type_of(data.operand(0)) };
         let (core, offset) = scev.split_offset(address);
         let similar = streams.entry(core).or_default();
         let space = cx.ctx.address_space(body.type_of(pointer))?;
-        match similar
-            .iter()
-            .position(|(anchor, _)| cx.costs.is_legal_address(ty, space, offset.wrapping_sub(*anchor), 0))
-        {
+        match similar.iter().position(|(anchor, _)| is_legal(cx, ty, space, offset.wrapping_sub(*anchor), 0)) {
             Some(index) => {
                 let (anchor, stream) = &mut similar[index];
                 stream.accesses.push(Access { inst, position, ty, offset: offset.wrapping_sub(*anchor) });
@@ -164,7 +168,7 @@ impl Stream {
 
     fn allows(&self, body: &Body, cx: &PassContext, access: &Access, offset: i64, scale: i64) -> bool {
         let space = cx.ctx.address_space(body.type_of(self.base)).expect("a pointer");
-        cx.costs.is_legal_address(access.ty, space, offset, scale)
+        is_legal(cx, access.ty, space, offset, scale)
     }
 
     /// Whether an access beside the loop's step could move a running pointer on.

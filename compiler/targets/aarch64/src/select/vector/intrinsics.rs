@@ -37,7 +37,7 @@ pub(super) static ROWS: Patterns = Patterns::new(&VOCABULARY, &[
     ("extended-multiply-lane", "[f16,f32 f64]: VFmulx(x, element(y, C)) => VFmulx[HalfLane,Lane](x, y, C)"),
 
     ("carryless-high", "v8i16: VPmull(high(x), high(y)) => VPmull2(x, y)"),
-    ("carryless-high", "v16i8: VPmull64(element(x, 1), element(y, 1)) => VPmull64High(x, y)"),
+    ("carryless-high", "v16i8: VPmull64({element(x, 1),high(x)}, [element(y, 1),high(y)]) => VPmull64High(x, y)"),
     ("xor-cleared", "ints: x ^ (y & ~z) => VBcax(x, y, z) if !const(x)"),
     ("xor-of-three", "ints: (x ^ y) ^ z => VEor3(x, y, z) if !const(y), !const(z)"),
 ]);

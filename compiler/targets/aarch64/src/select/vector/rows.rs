@@ -144,7 +144,7 @@ pub(super) static MOVES: Patterns = Patterns::new(&VOCABULARY, &[
     ("first-lane", "floats: first(x) => x"),
     ("first-lane", "{bytes shorts words,longs}: first(x) => VFromGeneral(x, {v1i32,v1i64})"),
     ("splat-lane", "vectors: splat_lane(x, C) => VDupLane(x, C)"),
-    ("splat-lane", "shorts: splat(BitsOfS(x)) => VDupLane(x, 0)"),
+    ("splat-lane", "shorts: splat(BitsOfS(x)) => VDupLane(x, 0) if shared"),
     ("splat", "ints: splat(x) => VDup(x)"),
     ("move-lane", "vectors: insertelement(x, element(y, D), C) => VInsLane(x, C, y, D) if bits(y) == N"),
     ("move-lane", "shorts: insertelement(x, BitsOfS(y), C) => VInsLane(x, C, y, 0)"),
@@ -155,6 +155,7 @@ pub(super) static MOVES: Patterns = Patterns::new(&VOCABULARY, &[
     ("to-general", "i64: bitcast(x) => VToGeneral(x, v1i64) if vectors(x)"),
 
     ("add-first-lanes", "f32 f64: element(fadd(x, lane(x, 1)), 0) => VFaddpScalar(x, of(x))"),
+    ("extract", "f16 bf16: BitsToS(element(x, 0)) => x if shorts(x)"),
     ("extract", "f16 bf16: BitsToS(element(x, C)) => VMovScalar(x, C, of(x)) if shorts(x)"),
     ("extract", "f16 f32 f64: element(x, 0) => x"),
     ("extract", "f16 f32 f64: element(x, C) => VMovScalar(x, C, of(x))"),
