@@ -1,7 +1,7 @@
 //! The fewest instructions that put a number in a general register.
 
 use passlens_codegen::inst;
-use passlens_codegen::mir::{Inst, Operand, PhysReg};
+use passlens_codegen::mir::{Inst, Operand};
 use passlens_ir::Origin;
 
 use crate::immediates::is_logical;
@@ -69,10 +69,4 @@ pub fn steps(number: u64, bits: u32) -> Vec<Step> {
         return [steps(number, 32), vec![Step::Repeat]].concat();
     }
     patched
-}
-
-/// The instructions that put `number` in one physical register.
-pub fn load_constant(reg: PhysReg, number: u64, origin: Origin) -> Vec<Inst> {
-    let bits = 8 * u32::from(reg.bytes);
-    steps(number, bits).into_iter().map(|step| step.inst(reg.into(), reg.into(), bits, origin)).collect()
 }

@@ -1,21 +1,26 @@
 //! The operations on integers.
 
 use passlens_codegen::dag::{Action, Builder, Data, Node, Op, Val, Values, Vt, replacement};
-use passlens_ir::IntPredicate;
+use passlens_ir::{Attr, IntPredicate};
 use smallvec::smallvec;
 
 use crate::AArch64;
 use crate::catalogue::NEON;
+use crate::instructions::Float;
 
 /// NEON counts the bits of each byte, and then adds the bytes.
-fn count_ones(b: &Builder, value: Val) -> Val {
-    let wide = if value.ty.bits() < 64 { b.cast(Op::ZExt, value, Vt::I64) } else { value };
-    let bytes = match wide.ty.bits() {
-        64 => b.bitcast(wide, Vt::I8.vector(8)),
-        _ => b.bitcast(b.build_vector(Vt::I64.vector(2), &b.parts(wide)), Vt::I8.vector(16)),
+fn count_ones(b: &Builder, value: Val) -> Option<Val> {
+    if b.env.attributes().has(Attr::NoImplicitFloat) {
+        return None;
+    }
+    let bytes = match value.ty.bits() {
+        // The move clears the rest of the register.
+        32 => b.machine(Float::BitsToS, Vt::I8.vector(8), &[value]),
+        64 => b.bitcast(value, Vt::I8.vector(8)),
+        _ => b.bitcast(b.build_vector(Vt::I64.vector(2), &b.parts(value)), Vt::I8.vector(16)),
     };
     let total = b.value_with(Op::Reduce, Vt::I8, &[b.unary(Op::CtPop, bytes)], Data::Op(Op::Add));
-    b.cast(Op::ZExt, total, value.ty)
+    Some(b.cast(Op::ZExt, total, value.ty))
 }
 
 /// One long multiplication gives both the product and the bits that it loses.
@@ -52,7 +57,7 @@ impl AArch64 {
             Op::SMin => b.is_zero(node.operands[1]).then(|| smallvec![b.and(x, b.sign_mask(x))]),
             Op::SMax => b.is_zero(node.operands[1]).then(|| smallvec![b.and(x, b.not(b.sign_mask(x)))]),
             Op::FShl | Op::FShr => b.is_constant(node.operands[2]).then(|| b.keep(node.clone())),
-            Op::CtPop => replacement(count_ones(b, x)),
+            Op::CtPop => replacement(count_ones(b, x)?),
             Op::SMulO | Op::UMulO => Some(multiply_checked(b, node)),
             _ => None,
         }
@@ -62,7 +67,7 @@ impl AArch64 {
         const I128: Vt = Vt::int(128);
         let (ty, x) = (node.ty(), *node.operands.first()?);
         replacement(match (node.op, ty) {
-            (Op::CtPop, I128) if self.features.has(NEON) => count_ones(b, x),
+            (Op::CtPop, I128) if self.features.has(NEON) => count_ones(b, x)?,
             (Op::SExt, I128) if x.ty == Vt::I1 => b.assemble(ty, &[b.cast(Op::SExt, x, Vt::I64); 2]),
             (Op::BSwap, Vt::I16) if !b.fits(b.parts(x)[0], 16, false) => {
                 b.assemble(ty, &[b.with(Op::RotR, b.unary(Op::BSwap, b.parts(x)[0]), 16)])
