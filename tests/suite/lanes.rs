@@ -8,8 +8,12 @@ use passlens_check::interpret::{Limits, Outcome, run_with_text};
 use passlens_ir::Module;
 use passlens_tests::lanes::{MAX_SHIFT, generate};
 
-const MACHINES: &[(&str, &str)] =
-    &[("x86-64", "x86-64"), ("x86-64", "skylake"), ("thumbv8.1m.main-none-eabihf", "cortex-m55")];
+const MACHINES: &[(&str, &str)] = &[
+    ("x86-64", "x86-64"),
+    ("x86-64", "skylake"),
+    ("thumbv8.1m.main-none-eabihf", "cortex-m55"),
+    ("aarch64-linux-gnu", "neoverse-n1"),
+];
 const INPUTS_PER_PROGRAM: usize = 4;
 
 #[test]

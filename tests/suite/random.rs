@@ -25,7 +25,8 @@ fn compiled_programs_agree_with_the_interpreter() -> Result<()> {
 fn vector_idioms_agree_with_the_interpreter() -> Result<()> {
     let features = Features { idioms: true, ..Features::X86_64 };
     programs::check(0..6, features, &HOST, &[&route::BACK_END])?;
-    programs::check(6..18, features, machine::with_cpu("x86-64-v3")?, &[&route::BACK_END])
+    programs::check(6..18, features, machine::with_cpu("x86-64-v3")?, &[&route::BACK_END])?;
+    programs::check(18..26, features, machine::with_cpu("neoverse-n1")?, &[&route::BACK_END])
 }
 
 #[test]
@@ -72,7 +73,12 @@ fn signatures_agree_with_llvm_in_both_directions() -> Result<()> {
 
 #[test]
 fn vectorised_loops_agree_with_the_interpreter() -> Result<()> {
-    nests::check(0..30, &[&HOST, machine::with_cpu("x86-64-v3")?, &arm::M55], &[&route::O2]).map(drop)
+    nests::check(
+        0..30,
+        &[&HOST, machine::with_cpu("x86-64-v3")?, &arm::M55, machine::with_cpu("neoverse-n1")?],
+        &[&route::O2],
+    )
+    .map(drop)
 }
 
 #[test]

@@ -70,7 +70,7 @@ pub fn random(flags: &Flags) -> Result<()> {
 }
 
 fn random_loops(flags: &Flags, first: u64, count: u64) -> Result<()> {
-    let machines = flags.machines("x86-64,x86-64-v3,cortex-m55")?;
+    let machines = flags.machines("x86-64,x86-64-v3,cortex-m55,neoverse-n1")?;
     let tallies = random::nests::check(first..first + count, &machines, &flags.routes("O2")?)?;
     for random::nests::Tally { cpu, route, vectorised } in tallies {
         println!("{cpu} by route {route}: {vectorised} of {count} loops vectorised");

@@ -154,6 +154,11 @@ pub trait VectorUnit {
         None
     }
 
+    /// Whether one instruction extends two vectors and multiplies them.
+    fn has_long_products(&self) -> bool {
+        false
+    }
+
     /// Whether a sum of floats that may not be reordered should be priced too, with its lanes added one by one.
     fn adds_floats_in_order(&self) -> bool {
         false

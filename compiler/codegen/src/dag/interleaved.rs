@@ -54,6 +54,13 @@ impl Builder<'_> {
                 let index = self.constant(index)?.below(whole.ty.lanes())?;
                 Some(self.lane(members[index as usize % members.len()], index / count as u32))
             }
+            (Op::Shuffle, &[first, second]) if first == whole && self.is_constant(second) => {
+                let (picked, constants) = reader.mask().split_at_checked(lanes as usize)?;
+                let constant = |index: u32| u32::try_from(constants[index as usize] - count * lanes).ok();
+                let places: Vec<_> = (0..constants.len() as u32).map(constant).collect::<Option<_>>()?;
+                let member = members[picked_member(picked, count as u32).filter(|_| places.len() == picked.len())?];
+                Some(self.concat(member, self.vector_of(member.ty, |index| self.lane(second, places[index as usize]))))
+            }
             (Op::Shuffle, &[first, second]) if first == whole && self.is_undef(second) => {
                 let mut used = reader.mask().iter().filter(|&&lane| lane >= 0).map(|lane| lane % count);
                 let one = used.next()?;

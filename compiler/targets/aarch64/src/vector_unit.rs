@@ -55,6 +55,10 @@ impl VectorUnit for AArch64 {
         self.costs.is_whole(self, work)
     }
 
+    fn has_long_products(&self) -> bool {
+        true
+    }
+
     fn adds_floats_in_order(&self) -> bool {
         true
     }

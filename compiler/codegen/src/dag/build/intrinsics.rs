@@ -199,7 +199,9 @@ impl Builder<'_> {
                 } else {
                     self.lanes(vector)
                 };
-                terms.into_iter().fold(start, |total, term| self.binary(op, total, term))
+                let is_identity = start == self.real(ty, if op == Op::FAdd { -0.0 } else { 1.0 });
+                let terms = (!is_identity).then_some(start).into_iter().chain(terms);
+                terms.reduce(|total, term| self.binary(op, total, term))?
             }
             (reduction, &[vector]) if (ReduceAdd..=ReduceFMinimum).contains(&reduction) => {
                 let op = match reduction {

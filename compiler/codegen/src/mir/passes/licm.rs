@@ -6,7 +6,7 @@ use passlens_opt::Rule;
 
 use crate::mir::allocate::is_repeatable;
 use crate::mir::analysis::{Flow, Frequencies, LiveUnits};
-use crate::mir::{BlockId, Inst, MachineFunction, Properties, UnitSet, VReg};
+use crate::mir::{Address, BlockId, Inst, MachineFunction, Properties, SymbolKind, UnitSet, VReg};
 use crate::pipeline::{Context, Outcome};
 
 pub const HOIST: Rule =
@@ -98,7 +98,12 @@ pub fn is_movable(inst: &Inst) -> bool {
 
 fn is_speculatable(inst: &Inst) -> bool {
     // A table of constants is only readable at an index that was checked.
-    let is_safe_load = !inst.loads_mutable_memory() && inst.uses().next().is_none();
+    let is_in_pool = |at: &Address| {
+        at.index.is_none() && at.symbol.as_ref().is_some_and(|it| matches!(it.kind, SymbolKind::Constant(_)))
+    };
+    let has_fixed_place =
+        || inst.uses().next().is_none() || inst.operands.iter().filter_map(|it| it.as_address()).any(is_in_pool);
+    let is_safe_load = !inst.loads_mutable_memory() && has_fixed_place();
     !inst.has(Properties::MAY_TRAP) && (!inst.may_load() || is_safe_load)
 }
 

@@ -1,10 +1,10 @@
 //! Arithmetic that extends, computes and truncates again is priced as a whole, since it may be one instruction.
 
-use passlens_ir::Op;
+use passlens_ir::{Op, Value};
 
 use super::Pricer;
 use crate::passes::loop_vectorize::draft::{Form, Kind, NodeId};
-use crate::{Cost, Term, Work};
+use crate::{Cost, Element, Term, Work};
 
 const MAX_TERMS: usize = 16;
 
@@ -17,12 +17,18 @@ struct Formula {
 }
 
 impl Pricer<'_> {
-    /// The nodes that end in the truncation `root`, and their cost together.
+    /// The nodes that end in the truncation or product `root`, and their cost together.
     pub(super) fn formula(&self, root: NodeId) -> Option<(Vec<NodeId>, Cost)> {
         let mut formula = Formula::default();
         self.add_term(&mut formula, root, 0)?;
         let work = Work::Formula(self.draft.nodes[root].lanes, formula.terms.into());
         formula.extends.then(|| (formula.members, self.unit.cost(&work)))
+    }
+
+    /// How a value from outside was extended, if the target's products can make use of that.
+    fn extension_before_loop(&self, value: Value) -> Option<(Op, Element)> {
+        let data = &self.body[value.as_inst().filter(|_| self.unit.has_long_products())?];
+        matches!(data.op, Op::ZExt | Op::SExt).then(|| (data.op, self.element(self.body.type_of(data.operand(0)))))
     }
 
     fn add_term(&self, formula: &mut Formula, id: NodeId, depth: usize) -> Option<u8> {
@@ -39,6 +45,10 @@ impl Pricer<'_> {
         let term = match node.kind {
             Kind::Given(value) => match self.module.ctx.as_int(value).and_then(|constant| constant.to_i64()) {
                 Some(constant) => Term::Constant(element, constant),
+                None if let Some((op, narrow)) = self.extension_before_loop(value) => {
+                    formula.terms.extend([Term::Input(narrow), Term::Cast(op, element, formula.terms.len() as u8)]);
+                    return Some(formula.terms.len() as u8 - 1);
+                }
                 None => Term::Input(element),
             },
             Kind::Compute { op: op @ (Op::ZExt | Op::SExt), .. } if is_own => {

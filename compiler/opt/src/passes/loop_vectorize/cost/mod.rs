@@ -2,7 +2,7 @@
 
 mod formulas;
 
-use passlens_ir::{Extra, IdSet, IdVec, Module, Op, Type};
+use passlens_ir::{Body, Extra, IdSet, IdVec, Module, Op, Type};
 
 use super::draft::{Draft, Form, Kind, Node, NodeId};
 use super::survey::Subject;
@@ -30,6 +30,7 @@ pub struct Price {
 
 struct Pricer<'a> {
     module: &'a Module,
+    body: &'a Body,
     unit: &'a dyn VectorUnit,
     draft: &'a Draft,
     uses: IdVec<NodeId, u32>,
@@ -44,7 +45,7 @@ fn inputs(node: &Node) -> &[NodeId] {
 
 pub fn price(subject: Subject, unit: &dyn VectorUnit, draft: &Draft) -> Price {
     let body = subject.scev.body;
-    let pricer = Pricer::new(subject.scev.module, unit, draft);
+    let pricer = Pricer::new(subject.scev.module, body, unit, draft);
     let (costs, vanishing) = pricer.costs();
     let mut price = pricer.registers(&vanishing);
     // In halves, since a scalar loop is taken to run a conditional block every other time.
@@ -64,13 +65,13 @@ pub fn price(subject: Subject, unit: &dyn VectorUnit, draft: &Draft) -> Price {
 }
 
 impl<'a> Pricer<'a> {
-    fn new(module: &'a Module, unit: &'a dyn VectorUnit, draft: &'a Draft) -> Self {
+    fn new(module: &'a Module, body: &'a Body, unit: &'a dyn VectorUnit, draft: &'a Draft) -> Self {
         let uses = draft.count_uses(inputs);
         let wanted = |in_lanes: bool| {
             let users = draft.nodes.iter().filter(|&(id, user)| uses[id] > 0 && (user.form == Form::Lanes) == in_lanes);
             users.flat_map(|(_, user)| inputs(user)).copied().collect()
         };
-        Self { module, unit, draft, wanted_in_lanes: wanted(true), wanted_whole: wanted(false), uses }
+        Self { module, body, unit, draft, wanted_in_lanes: wanted(true), wanted_whole: wanted(false), uses }
     }
 
     /// The cost of each node, and the nodes that need no register because one instruction does several of them.
@@ -85,9 +86,10 @@ impl<'a> Pricer<'a> {
                 costs[id] = whole;
             }
             let is_split = || self.vector_shape(&self.draft.nodes[node.operands[0]]).bits() > self.unit.register_bits();
-            if node.op() == Some(Op::Trunc)
-                && node.form == Form::Vector
-                && is_split()
+            // A product of extended lanes may be the only one that the target has for their width.
+            let is_long_product = || node.op() == Some(Op::Mul) && self.unit.has_long_products();
+            if node.form == Form::Vector
+                && (node.op() == Some(Op::Trunc) && is_split() || is_long_product())
                 && let Some((members, whole)) = self.formula(id)
                 && whole < members.iter().map(|&member| costs[member]).sum()
             {

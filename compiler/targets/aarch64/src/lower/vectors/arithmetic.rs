@@ -44,7 +44,9 @@ fn multiply(b: &Builder, node: &Node) -> Option<Val> {
 fn long_product(b: &Builder, x: Val, y: Val, is_signed: bool) -> Option<Val> {
     let (ty, narrow) = (x.ty, x.ty.with_bits(x.ty.bits() / 2));
     let is_extended = |value| b.op(value).is_extension();
-    let is_free = |value| is_extended(value) || b.is_constant(value) || b.splat_value(value).is_some();
+    let is_invariant = |value| matches!(b.op(value), Op::AssertZext | Op::AssertSext);
+    let is_free =
+        |value| is_extended(value) || is_invariant(value) || b.is_constant(value) || b.splat_value(value).is_some();
     // Only 64-bit lanes, which have no other product, are worth narrowing first.
     let is_worth = ty.bits() == 64 || is_free(x) && is_free(y) && (is_extended(x) || is_extended(y));
     let both_fit = || [x, y].iter().all(|&factor| b.fits(factor, narrow.bits(), is_signed));

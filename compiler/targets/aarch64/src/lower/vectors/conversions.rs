@@ -63,6 +63,11 @@ pub(super) fn in_steps(b: &Builder, node: &Node) -> Option<Val> {
     }
 }
 
+pub(super) fn round_to_integers(b: &Builder, node: &Node) -> Option<Val> {
+    let x = Some(node.operands[0]).filter(|x| x.ty.lanes() > 1 && is_usual(x.ty))?;
+    Some(b.cast(Op::FpToSi, b.unary(if node.op == Op::LRint { Op::Rint } else { Op::Round }, x), node.ty()))
+}
+
 fn rounded_to_odd(b: &Builder, doubles: Val) -> Val {
     match doubles.ty.lanes() {
         lanes @ ..=2 => {

@@ -2,8 +2,9 @@
 
 use passlens_codegen::dag::idioms::{Halving, extension};
 use passlens_codegen::dag::{Builder, Combine, Legality, Node, NodeId, Op, Val, Values, Vt, replacement};
+use passlens_ir::IntPredicate;
 
-use super::{arithmetic, by_registers, is_regular, masks, sums};
+use super::{arithmetic, by_registers, is_regular, masks, reductions, sums};
 use crate::instructions::Simd::{self, *};
 use crate::lower::neon::interleaved;
 
@@ -26,6 +27,13 @@ pub const RULES: &[Combine] = &[
         "a clamped sum, difference or doubled product of extended lanes = the instruction that saturates",
         &[Op::SMin, Op::SMax, Op::UMin],
         saturate,
+    ),
+    Combine::new("select-extreme", "a < b ? a : b = min(a, b), and likewise for max", &[Op::Select], extreme),
+    Combine::new(
+        "reduce-before-extending",
+        "reduce (extend a) = extend (reduce a), for & | ^ min max",
+        &[Op::Reduce],
+        reductions::before_extending,
     ),
     Combine::new(
         "test-all-lanes",
@@ -117,6 +125,25 @@ fn saturate(b: &Builder, id: NodeId, node: &Node) -> Option<Values> {
     };
     let narrow_extreme = || b.extreme_within(node, register);
     replacement(b.saturating_within(b.result(id, 0), register).or_else(doubled_product).or_else(narrow_extreme)?)
+}
+
+fn extreme(b: &Builder, _: NodeId, node: &Node) -> Option<Values> {
+    use IntPredicate::*;
+    let &[condition, x, y] = node.operands.as_slice() else { return None };
+    let test = b.node_if(condition, Op::ICmp).filter(|_| unsplit(b, node.ty()).is_some())?;
+    let predicate = match test.operands[..] {
+        [lhs, rhs] if (lhs, rhs) == (x, y) => test.int_predicate(),
+        [lhs, rhs] if (lhs, rhs) == (y, x) => test.int_predicate().swapped(),
+        _ => return None,
+    };
+    let op = match predicate {
+        Slt | Sle => Op::SMin,
+        Sgt | Sge => Op::SMax,
+        Ult | Ule => Op::UMin,
+        Ugt | Uge => Op::UMax,
+        Eq | Ne => return None,
+    };
+    replacement(b.binary(op, x, y))
 }
 
 fn extend_result(b: &Builder, _: NodeId, node: &Node) -> Option<Values> {

@@ -39,7 +39,7 @@ impl AArch64 {
     pub(super) fn vector_action(&self, op: Op, ty: Vt, input: Vt) -> Action {
         use Op::*;
         match op {
-            BuildVector | InsertElement | ExtractElement | Shuffle | Reduce => Action::Custom,
+            BuildVector | InsertElement | ExtractElement | Shuffle | Reduce | LRint | LRound => Action::Custom,
             Select if input.is_vector() => Action::Legal,
             _ if op.is_conversion() => Action::Custom,
             _ if input.is_float() => self.float_lanes_action(op, input),
@@ -73,6 +73,7 @@ impl AArch64 {
             Op::InsertElement | Op::ExtractElement => shuffles::access_lane(b, node)?,
             Op::Shuffle => shuffles::lower(b, node),
             Op::Reduce => reductions::lower(b, node)?,
+            Op::LRint | Op::LRound => conversions::round_to_integers(b, node)?,
             Op::ICmp => masks::compare_integers(b, node),
             Op::FCmp => masks::compare_floats(b, node),
             op if op.is_conversion() => conversions::lower(b, node),
@@ -89,7 +90,8 @@ impl AArch64 {
             Op::Store => replacement(short::store(b, node)?),
             Op::BitCast => replacement(masks::cast(b, node).or_else(|| short::cast(b, node))?),
             Op::Shuffle => replacement(short::shuffle(b, node)?),
-            Op::Reduce => replacement(masks::reduce(b, node)?),
+            Op::Reduce => replacement(masks::reduce(b, node).or_else(|| reductions::pad(b, node))?),
+            Op::LRint | Op::LRound => replacement(conversions::round_to_integers(b, node)?),
             op if op.is_conversion() && node.ty().is_vector() => {
                 replacement(short::extend(b, node).or_else(|| conversions::in_steps(b, node))?)
             }

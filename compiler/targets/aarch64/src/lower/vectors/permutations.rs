@@ -14,9 +14,13 @@ pub enum Permutation {
     Trn(u32),
     /// From this lane on.
     Ext(u32),
+    /// This half of the first operand, and this one of the second: a permutation of two wide lanes.
+    Halves(u32, u32),
 }
 
 impl Permutation {
+    pub const OF_HALVES: [Self; 3] = [Self::Halves(0, 0), Self::Halves(0, 1), Self::Halves(1, 1)];
+
     pub fn all(ty: Vt) -> impl Iterator<Item = Self> {
         use Permutation::*;
         let reversals = [16, 32, 64].into_iter().filter(move |&group| group > ty.bits()).map(Rev);
@@ -34,6 +38,8 @@ impl Permutation {
             Self::Uzp(odd) => 2 * index + odd,
             Self::Trn(odd) => (index & !1) + odd + index % 2 * lanes,
             Self::Ext(start) => start + index,
+            Self::Halves(first, _) if index < lanes / 2 => first * lanes / 2 + index,
+            Self::Halves(_, second) => (second + 1) * lanes / 2 + index,
         };
         ((lane / lanes) as usize, lane % lanes)
     }

@@ -4,7 +4,7 @@ use passlens_codegen::dag::{Builder, Node, Op, Val, Vt};
 
 use super::permutations::{Permutation, differences, insertion};
 use super::{as_bytes, instruction, kept, widened};
-use crate::instructions::SimdMove;
+use crate::instructions::{List, SimdMove};
 
 /// Starts from the constants or from the commonest value, and inserts the rest.
 pub(super) fn build(b: &Builder, node: &Node) -> Val {
@@ -15,12 +15,33 @@ pub(super) fn build(b: &Builder, node: &Node) -> Val {
     if count(commonest) == defined().count() {
         return kept(b, node);
     }
+    if let Some(other) = defined().find(|&lane| lane != commonest).filter(|&other| count(other) > 3)
+        && count(commonest) + count(other) == defined().count()
+        && !(b.is_constant(commonest) || b.is_constant(other))
+    {
+        return of_two_values(b, node, [commonest, other]);
+    }
     let constants = defined().filter(|&lane| b.is_constant(lane)).count();
     let from_constants = constants > 1 && constants >= count(commonest);
     let is_in_base = |lane: Val| if from_constants { b.is_constant(lane) } else { lane == commonest };
     let base: Vec<_> = lanes.iter().map(|&lane| if is_in_base(lane) { lane } else { b.undef(lane.ty) }).collect();
     let rest = (0..).zip(lanes).filter(|&(_, &lane)| !is_in_base(lane) && !b.is_undef(lane));
     rest.fold(b.build_vector(ty, &base), |vector, (index, &lane)| b.insert_lane(vector, lane, index))
+}
+
+fn of_two_values(b: &Builder, node: &Node, values: [Val; 2]) -> Val {
+    let (ty, lanes) = (node.ty(), node.ty().lanes() as usize);
+    let side = |index: usize| usize::from(node.operands[index] == values[1]);
+    // Any lane of a splat will do, so these are the ones that `zip1` takes: of single lanes, or of halves.
+    let alternates = (0..lanes).all(|index| side(index) == index % 2);
+    let has_halves = (0..lanes).all(|index| side(index) == 2 * index / lanes);
+    let place = |index: usize| match () {
+        _ if alternates => index / 2,
+        _ if has_halves => index % (lanes / 2),
+        _ => index,
+    };
+    let mask: Vec<_> = (0..lanes).map(|index| (side(index) * lanes + place(index)) as i32).collect();
+    b.shuffle(b.splat(ty, values[0]), b.splat(ty, values[1]), &mask)
 }
 
 /// A lane whose number is not known is reached through the stack.
@@ -92,7 +113,7 @@ fn in_steps(b: &Builder, inputs: [Val; 2], mask: &[i32]) -> Option<Val> {
     let input = |side: usize| std::array::from_fn(|lane| (side * mask.len() + lane) as i8);
     let mut steps: Vec<_> = (0..count).map(|side| Step { lanes: input(side), made: None, cost: 0 }).collect();
     let add_steps = |steps: &mut Vec<Step>, operands: [usize; 2], cost: usize| {
-        for permutation in Permutation::all(ty) {
+        for permutation in Permutation::all(ty).chain(Permutation::OF_HALVES) {
             let mut lanes = [0; 16];
             for (index, lane) in (0..ty.lanes()).zip(&mut lanes) {
                 let (operand, from) = permutation.source(index, ty);
@@ -109,9 +130,10 @@ fn in_steps(b: &Builder, inputs: [Val; 2], mask: &[i32]) -> Option<Val> {
             (0..2 * count).for_each(|way| add_steps(&mut steps, [[first, way / 2], [way / 2, first]][way % 2], 2));
         }
     }
-    let total = |step: &Step| step.cost + differences(mask, |index| step.lanes[index].into()).count();
+    // Insertions overwrite their vector, so an input has to be copied first.
+    let total = |step: &Step| step.cost.max(1) + differences(mask, |index| step.lanes[index].into()).count();
     let best = (0..steps.len()).min_by_key(|&step| total(&steps[step]))?;
-    let limit = if ty.lanes() <= 4 { 2 + count } else { 1 + count };
+    let limit = if ty.lanes() <= 4 { 2 + count } else { 3 };
     (total(&steps[best]) <= limit).then(|| {
         let lanes = differences(mask, |index| steps[best].lanes[index].into());
         lanes.fold(build_step(b, inputs, &steps, best), |vector, index| {
@@ -150,10 +172,7 @@ fn by_table(b: &Builder, [first, second]: [Val; 2], mask: &[i32]) -> Val {
         _ if b.is_undef(second) || b.is_zero(second) => look_up(first, 0..lanes),
         _ if b.is_zero(first) => look_up(second, lanes..2 * lanes),
         _ if ty.total_bits() == 64 => look_up(b.concat(first, second), 0..2 * lanes),
-        _ => {
-            let operands = [look_up(first, 0..lanes), as_bytes(b, second), numbers(lanes..2 * lanes)];
-            instruction(b, SimdMove::VTbx, bytes, &operands)
-        }
+        _ => instruction(b, List::Tbl2, bytes, &[as_bytes(b, first), as_bytes(b, second), numbers(0..2 * lanes)]),
     };
     b.bitcast(picked, ty)
 }

@@ -168,5 +168,7 @@ pub(super) static MOVES: Patterns = Patterns::new(&VOCABULARY, &[
     ("convert-lane", "{f32,f64}: [si,ui]tofp(element(x, 0)) => V[S,U]cvtf(x, {v1i32,v1i64}) if bits(x) == N"),
     ("multiply-lane", "[f16,f32 f64]: fmul(x, element(y, C)) => VFmul[HalfLane,Lane](x, y, C) if C != 0"),
     ("fused-lane", "[f16,f32 f64]: fma({fneg(x),x}, element(y, C), z) => {VFmls,VFmla}[HalfLane,Lane](z, x, y, C) if C != 0"),
+    ("lane-as-float", "f32 f64: bitcast(element(x, 0)) => x if bits(x) == N"),
+    ("lane-as-float", "f32 f64: bitcast(element(x, C)) => VMovScalar(x, C, of(x)) if bits(x) == N"),
     ("add-first-lanes", "f32 f64: fadd(element(x, 0), element(x, 1)) => VFaddpScalar(x, of(x))"),
 ]);
