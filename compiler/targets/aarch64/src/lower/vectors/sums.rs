@@ -31,7 +31,7 @@ fn dot_products(b: &Builder, terms: Val) -> Option<Val> {
 
 /// Fewer lanes of the same width, whose sum is that of `terms`.
 fn partial_sums(b: &Builder, terms: Val) -> Option<Val> {
-    dot_products(b, terms).or_else(|| {
+    dot_products(b, Some(terms).filter(|&terms| !b.is_constant(terms))?).or_else(|| {
         let (mut sums, is_signed) = as_extension(b, terms).filter(|(narrow, _)| narrow.ty.total_bits() >= 128)?;
         while sums.ty.bits() < terms.ty.bits() {
             let wider = Vt::int(2 * sums.ty.bits()).vector(sums.ty.lanes() / 2);
