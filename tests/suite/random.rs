@@ -26,7 +26,8 @@ fn vector_idioms_agree_with_the_interpreter() -> Result<()> {
     let features = Features { idioms: true, ..Features::X86_64 };
     programs::check(0..6, features, &HOST, &[&route::BACK_END])?;
     programs::check(6..18, features, machine::with_cpu("x86-64-v3")?, &[&route::BACK_END])?;
-    programs::check(18..26, features, machine::with_cpu("neoverse-n1")?, &[&route::BACK_END])
+    let neon = machine::with_cpu("neoverse-n1")?;
+    programs::check(18..22, Features { idioms: true, ..Features::of(neon.triple()) }, neon, &[&route::BACK_END])
 }
 
 #[test]

@@ -93,7 +93,10 @@ fn the_functions_of_arm_neon_h_agree_with_llvms() -> Result<()> {
         ensure!(wrong.is_empty(), "by route {route}, these differ from LLVM's:\n{wrong}");
         let longer = lengths(&text).iter().filter(|&(name, length)| *length > their_lengths[name]).count();
         println!("{route}: {} functions agree, and {longer} are longer than LLVM's", functions.len());
-        ensure!(level == "-O0" || filter.is_some() || longer * 25 < functions.len(), "{longer} are too long by {route}");
+        ensure!(
+            level == "-O0" || filter.is_some() || longer * 25 < functions.len(),
+            "{longer} are too long by {route}"
+        );
     }
     Ok(())
 }
