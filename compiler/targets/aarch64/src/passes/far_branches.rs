@@ -39,11 +39,13 @@ impl Branches for Distances {
 
 /// The most bytes that a statement of inline assembly can take. If only the assembler can tell, no branch gets past it.
 fn statement_size(statement: &str) -> u64 {
-    let mut words = statement.split([' ', '\t', ',', ':']).filter(|word| !word.is_empty()).peekable();
-    let Some(first) = words.peek().copied() else { return 0 };
+    let statement = statement.split("//").next().unwrap_or_default();
     let is_directive = |word: &&str| word.starts_with('.') && !word.starts_with(".L");
-    let Some(directive) = words.find(is_directive).filter(|_| !first.starts_with("//")) else { return 4 };
-    let amount = words.next().and_then(|amount| amount.parse::<u32>().ok());
+    let Some(directive) = statement.split([' ', '\t', ':']).find(is_directive) else {
+        return if statement.trim().is_empty() { 0 } else { 4 };
+    };
+    let arguments = statement.split_once(directive).map_or("", |(_, arguments)| arguments);
+    let amount = arguments.split(',').next().and_then(|amount| amount.trim().parse::<u32>().ok());
     match (directive, amount) {
         (".space" | ".skip" | ".zero" | ".balign", Some(bytes)) => bytes.into(),
         (".align" | ".p2align", Some(log2)) => 1 << log2.min(32),
