@@ -301,11 +301,10 @@ impl Generator {
     ) {
         let mut text = format!("define void @caller{chain}() nounwind {{\n");
         let mut globals = String::new();
-        let kept: Vec<_> = [&[I32; 12][..], &[DOUBLE; 12], &[VECTOR; 3]]
-            .concat()
-            .into_iter()
-            .map(|kind| self.argument(kind))
-            .collect();
+        // There, half of some vector registers survives a call.
+        let vectors = &[VECTOR; 3][..if self.family == Family::AArch64 { 3 } else { 0 }];
+        let kept: Vec<_> =
+            [&[I32; 12], &[DOUBLE; 12], vectors].concat().into_iter().map(|kind| self.argument(kind)).collect();
         for (index, value) in kept.iter().enumerate() {
             let ty = value.declaration();
             let Kind::Plain(.., integer) = value.kind else { continue };

@@ -15,7 +15,7 @@ const PACKAGES: &[&str] = &[
     "qemu-system-x86", "cpio", "libbpf-dev", "libelf-dev", "zlib1g-dev",
     "qemu-system-arm", "gcc-arm-none-eabi", "libnewlib-arm-none-eabi",
     "qemu-user", "gcc-arm-linux-gnueabihf", "libc6-dev-armhf-cross", "libstdc++6-armhf-cross",
-    "gcc-aarch64-linux-gnu", "libc6-dev-arm64-cross", "libstdc++6-arm64-cross",
+    "gcc-aarch64-linux-gnu", "libc6-dev-arm64-cross", "libstdc++-12-dev-arm64-cross",
     "wine", "wine64",
     "chromium", "firefox-esr", "clang-14", "mkdocs", "mkdocs-material", "python3-sphinx",
 ];
