@@ -17,7 +17,7 @@ pub static LOW: RegClass = RegClass::over("low", 0..5, 4);
 pub static PAIR: RegClass = RegClass::over("pair", 0..16, 8).tuples(2, 2);
 pub static TRIPLE: RegClass = RegClass::over("triple", 0..16, 12).tuples(3, 1);
 pub static QUAD: RegClass = RegClass::over("quad", 0..16, 16).tuples(4, 4);
-pub static CALL: RegMask = RegMask { name: "call", clobbered: UnitSet::EMPTY.and_range(0..10) };
+pub static CALL: RegMask = RegMask::new("call", UnitSet::EMPTY.and_range(0..10));
 
 static REGISTERS: RegisterFile = RegisterFile {
     unit_count: 16,
