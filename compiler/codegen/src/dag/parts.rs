@@ -71,7 +71,7 @@ impl Builder<'_> {
 
     fn passed_parts(&self, ty: Vt, passed: Vt) -> (Vt, u32) {
         let (part, count) = self.register_parts(passed);
-        (part, if passed == ty.scalar() { count * ty.lanes() } else { count })
+        (part, if goes_by_lanes(ty, passed) { count * ty.lanes() } else { count })
     }
 
     pub(super) fn parts_of(&self, parameters: &[Parameter], signature: &Signature) -> Vec<Part> {
@@ -95,8 +95,11 @@ impl Builder<'_> {
             declared => declared,
         };
         let value = match value.ty {
-            ty if ty.is_vector() && passed == ty.scalar() => {
-                return self.lanes(value).into_iter().for_each(|lane| self.to_registers(lane, extension, out));
+            ty if goes_by_lanes(ty, passed) => {
+                return self
+                    .lanes(value)
+                    .into_iter()
+                    .for_each(|lane| self.to_registers(self.bitcast(lane, passed), extension, out));
             }
             ty if ty.total_bits() == passed.total_bits() => self.bitcast(value, passed),
             ty if has_more_lanes(passed, ty) => self.bitcast(self.subvector(value, 0, passed.lanes()), passed),
@@ -121,10 +124,13 @@ impl Builder<'_> {
             let passed = self.passed_type(parameter, signature);
             let ty = parameter.ty;
             let own = parts.split_off(..self.passed_parts(ty, passed).1 as usize).unwrap_or_default();
-            if ty.is_vector() && passed == ty.scalar() {
+            if goes_by_lanes(ty, passed) {
                 let each = own.len() / ty.lanes() as usize;
                 return self.vector_of(ty, |lane| {
-                    self.from_registers(passed, Op::AnyExt, &own[lane as usize * each..][..each])
+                    self.bitcast(
+                        self.from_registers(passed, Op::AnyExt, &own[lane as usize * each..][..each]),
+                        ty.scalar(),
+                    )
                 });
             }
             let value = self.from_registers(passed, Op::AnyExt, own);
@@ -140,6 +146,10 @@ impl Builder<'_> {
         };
         parameters.iter().map(&mut unpack_one).collect()
     }
+}
+
+fn goes_by_lanes(ty: Vt, passed: Vt) -> bool {
+    ty.is_vector() && !passed.is_vector() && passed.bits() == ty.bits()
 }
 
 fn has_more_lanes(passed: Vt, ty: Vt) -> bool {

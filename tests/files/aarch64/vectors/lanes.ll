@@ -1,11 +1,11 @@
 ; test: llc -mtriple=aarch64-unknown-linux-gnu -mcpu=cortex-a53
-; exits: 96
+; exits: 59
 ; Shuffles, masks and constants, on a CPU with no arithmetic on halves. `main` returns a digest of all results.
 
 @a = global [32 x i8] c"\03\3F\4D\BB\97\44\E1\41\2B\C2\75\3F\BF\BB\09\44\53\41\9D\C2\E7\3F\31\BB\7B\44\C5\41\0F\C2\59\3F", align 16
 @b = global [32 x i8] c"\C3\C2\8D\3F\57\BB\21\44\EB\41\B5\C2\7F\3F\49\BB\13\44\DD\41\A7\C2\71\3F\3B\BB\05\44\CF\41\99\C2", align 16
 @c = global [32 x i8] c"\8D\BB\23\44\B9\41\4F\C2\E5\3F\7B\BB\11\44\A7\41\3D\C2\D3\3F\69\BB\FF\44\95\41\2B\C2\C1\3F\57\BB", align 16
-@results = global [320 x i8] zeroinitializer, align 16
+@results = global [352 x i8] zeroinitializer, align 16
 
 define <8 x i16> @zip(<8 x i16> %a, <8 x i16> %b) nounwind {
   %r = shufflevector <8 x i16> %a, <8 x i16> %b, <8 x i32> <i32 12, i32 4, i32 13, i32 5, i32 14, i32 6, i32 15, i32 7>
@@ -55,6 +55,12 @@ define i8 @any_lane(<16 x i8> %a, <16 x i8> %b) nounwind {
   ret i8 %r
 }
 
+; As in LLVM, each lane has a vector register of its own.
+define <3 x i64> @odd_length(<3 x i64> %a, <3 x i64> %b) nounwind {
+  %r = add <3 x i64> %a, %b
+  ret <3 x i64> %r
+}
+
 define <8 x i16> @clear_bits(<8 x i16> %a) nounwind {
   %r = and <8 x i16> %a, splat (i16 -769)
   ret <8 x i16> %r
@@ -98,13 +104,17 @@ entry:
   %any_lane.b = load <16 x i8>, ptr @b
   %any_lane = call i8 @any_lane(<16 x i8> %any_lane.a, <16 x i8> %any_lane.b)
   store i8 %any_lane, ptr getelementptr ([32 x i8], ptr @results, i64 7)
+  %odd_length.a = load <3 x i64>, ptr @a
+  %odd_length.b = load <3 x i64>, ptr @b
+  %odd_length = call <3 x i64> @odd_length(<3 x i64> %odd_length.a, <3 x i64> %odd_length.b)
+  store <3 x i64> %odd_length, ptr getelementptr ([32 x i8], ptr @results, i64 8)
   %clear_bits.a = load <8 x i16>, ptr @a
   %clear_bits = call <8 x i16> @clear_bits(<8 x i16> %clear_bits.a)
-  store <8 x i16> %clear_bits, ptr getelementptr ([32 x i8], ptr @results, i64 8)
+  store <8 x i16> %clear_bits, ptr getelementptr ([32 x i8], ptr @results, i64 9)
   %add_halves.a = load <4 x half>, ptr @a
   %add_halves.b = load <4 x half>, ptr @b
   %add_halves = call <4 x half> @add_halves(<4 x half> %add_halves.a, <4 x half> %add_halves.b)
-  store <4 x half> %add_halves, ptr getelementptr ([32 x i8], ptr @results, i64 9)
+  store <4 x half> %add_halves, ptr getelementptr ([32 x i8], ptr @results, i64 10)
   br label %digest
 
 digest:
@@ -117,7 +127,7 @@ digest:
   %grown = add i32 %scaled, %term
   %mixed = urem i32 %grown, 113
   %next = add i64 %i, 1
-  %is_done = icmp eq i64 %next, 320
+  %is_done = icmp eq i64 %next, 352
   br i1 %is_done, label %done, label %digest
 
 done:

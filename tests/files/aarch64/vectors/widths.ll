@@ -1,11 +1,11 @@
 ; test: llc -mtriple=aarch64-unknown-linux-gnu -mcpu=neoverse-n1
-; exits: 57
+; exits: 9
 ; Lanes that get wider or narrower. `main` returns a digest of all results.
 
 @a = global [32 x i8] c"\03\3F\4D\BB\97\44\E1\41\2B\C2\75\3F\BF\BB\09\44\53\41\9D\C2\E7\3F\31\BB\7B\44\C5\41\0F\C2\59\3F", align 16
 @b = global [32 x i8] c"\C3\C2\8D\3F\57\BB\21\44\EB\41\B5\C2\7F\3F\49\BB\13\44\DD\41\A7\C2\71\3F\3B\BB\05\44\CF\41\99\C2", align 16
 @c = global [32 x i8] c"\8D\BB\23\44\B9\41\4F\C2\E5\3F\7B\BB\11\44\A7\41\3D\C2\D3\3F\69\BB\FF\44\95\41\2B\C2\C1\3F\57\BB", align 16
-@results = global [352 x i8] zeroinitializer, align 16
+@results = global [384 x i8] zeroinitializer, align 16
 
 define <8 x i32> @long_multiply_add(<8 x i32> %a, <8 x i16> %b, <8 x i16> %c) nounwind {
   %x = sext <8 x i16> %b to <8 x i32>
@@ -68,6 +68,15 @@ define i32 @dot_product(<16 x i8> %a, <16 x i8> %b) nounwind {
   ret i32 %r
 }
 
+define i32 @partial_sums(<4 x i32> %a, <16 x i8> %b, <16 x i8> %c) nounwind {
+  %x = sext <16 x i8> %b to <16 x i32>
+  %y = sext <16 x i8> %c to <16 x i32>
+  %p = mul <16 x i32> %x, %y
+  %s = call <4 x i32> @llvm.vector.partial.reduce.add.v4i32.v16i32(<4 x i32> %a, <16 x i32> %p)
+  %r = call i32 @llvm.vector.reduce.add(<4 x i32> %s)
+  ret i32 %r
+}
+
 define i32 @sum_of_distances(<16 x i8> %a, <16 x i8> %b) nounwind {
   %x = zext <16 x i8> %a to <16 x i32>
   %y = zext <16 x i8> %b to <16 x i32>
@@ -119,16 +128,21 @@ entry:
   %dot_product.b = load <16 x i8>, ptr @b
   %dot_product = call i32 @dot_product(<16 x i8> %dot_product.a, <16 x i8> %dot_product.b)
   store i32 %dot_product, ptr getelementptr ([32 x i8], ptr @results, i64 7)
+  %partial_sums.a = load <4 x i32>, ptr @a
+  %partial_sums.b = load <16 x i8>, ptr @b
+  %partial_sums.c = load <16 x i8>, ptr @c
+  %partial_sums = call i32 @partial_sums(<4 x i32> %partial_sums.a, <16 x i8> %partial_sums.b, <16 x i8> %partial_sums.c)
+  store i32 %partial_sums, ptr getelementptr ([32 x i8], ptr @results, i64 8)
   %sum_of_distances.a = load <16 x i8>, ptr @a
   %sum_of_distances.b = load <16 x i8>, ptr @b
   %sum_of_distances = call i32 @sum_of_distances(<16 x i8> %sum_of_distances.a, <16 x i8> %sum_of_distances.b)
-  store i32 %sum_of_distances, ptr getelementptr ([32 x i8], ptr @results, i64 8)
+  store i32 %sum_of_distances, ptr getelementptr ([32 x i8], ptr @results, i64 9)
   %divide.a = load <4 x i32>, ptr @a
   %divide = call <4 x i32> @divide(<4 x i32> %divide.a)
-  store <4 x i32> %divide, ptr getelementptr ([32 x i8], ptr @results, i64 9)
+  store <4 x i32> %divide, ptr getelementptr ([32 x i8], ptr @results, i64 10)
   %doubles_to_halves.a = load <4 x double>, ptr @a
   %doubles_to_halves = call <4 x half> @doubles_to_halves(<4 x double> %doubles_to_halves.a)
-  store <4 x half> %doubles_to_halves, ptr getelementptr ([32 x i8], ptr @results, i64 10)
+  store <4 x half> %doubles_to_halves, ptr getelementptr ([32 x i8], ptr @results, i64 11)
   br label %digest
 
 digest:
@@ -141,7 +155,7 @@ digest:
   %grown = add i32 %scaled, %term
   %mixed = urem i32 %grown, 113
   %next = add i64 %i, 1
-  %is_done = icmp eq i64 %next, 352
+  %is_done = icmp eq i64 %next, 384
   br i1 %is_done, label %done, label %digest
 
 done:

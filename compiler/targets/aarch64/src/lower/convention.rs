@@ -153,6 +153,8 @@ impl AArch64 {
             _ if is_legal(&ty) => Some(ty),
             1 if ty.scalar() == Vt::F16 || !matches!(ty.bits(), 8 | 16 | 32) => None,
             1 => Some(ty.scalar().filling(64)).filter(is_legal),
+            // Each is a vector of one lane.
+            lanes if !lanes.is_power_of_two() && ty.bits() == 64 => Some(Vt::F64).filter(|_| is_legal(&ty.vector(1))),
             lanes if !lanes.is_power_of_two() => Some(ty.vector(lanes.next_power_of_two())).filter(is_legal),
             _ if ty.total_bits() > 128 => Some(ty).filter(|_| ty.bits() <= 64 && is_legal(&ty.scalar().filling(128))),
             _ if ty.is_float() => Some(ty.scalar().filling(64)).filter(is_legal),

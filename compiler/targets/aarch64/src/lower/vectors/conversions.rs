@@ -4,7 +4,6 @@ use passlens_codegen::dag::{Builder, IntrinsicCall, Node, Op, Val, Values, Vt, r
 use passlens_ir::{ApInt, Intrinsic};
 
 use super::{by_registers, half, has_lanes_for, instruction, kept, widened};
-use crate::AArch64;
 use crate::catalogue::{BF16, NEON};
 use crate::instructions::{Neon, SimdFloat};
 
@@ -77,28 +76,26 @@ fn rounded_to_odd(b: &Builder, doubles: Val) -> Val {
     }
 }
 
-impl AArch64 {
-    /// The conversions that saturate, as the instructions do.
-    pub(in crate::lower) fn vector_intrinsic(&self, b: &Builder, call: &IntrinsicCall) -> Option<Values> {
-        let (opcode, is_signed) = match call.intrinsic {
-            Intrinsic::FpToSiSat => (SimdFloat::VFcvtzs, true),
-            Intrinsic::FpToUiSat => (SimdFloat::VFcvtzu, false),
-            _ => return None,
-        };
-        let (x, ty) = (*call.arguments.first()?, *call.results.first()?);
-        let lanes = ty.lanes().next_power_of_two();
-        if !self.features.has(NEON) || lanes == 1 || !is_usual(ty.vector(lanes)) || !is_usual(x.ty.vector(lanes)) {
-            return None;
-        }
-        let floats = working_floats(b, x.ty, ty.bits());
-        let floats = floats.vector(lanes.max(64 / floats.bits()));
-        let input = b.cast(Op::FpExt, b.subvector(x, 0, floats.lanes()), floats);
-        let wide = by_registers(b, opcode.into(), floats.as_int(), &[input]);
-        let clamped = match is_signed {
-            _ if ty.bits() == floats.bits() => wide,
-            true => b.clamp_signed(wide, ty.bits()),
-            false => b.with_big(Op::UMin, wide, ApInt::low_mask(floats.bits(), ty.bits())),
-        };
-        replacement(b.subvector(b.cast(Op::Trunc, clamped, ty.vector(floats.lanes())), 0, ty.lanes()))
+/// The conversions that saturate, as the instructions do.
+pub(super) fn saturating(b: &Builder, call: &IntrinsicCall) -> Option<Values> {
+    let (opcode, is_signed) = match call.intrinsic {
+        Intrinsic::FpToSiSat => (SimdFloat::VFcvtzs, true),
+        Intrinsic::FpToUiSat => (SimdFloat::VFcvtzu, false),
+        _ => return None,
+    };
+    let (x, ty) = (*call.arguments.first()?, *call.results.first()?);
+    let lanes = ty.lanes().next_power_of_two();
+    if b.env.features & NEON == 0 || lanes == 1 || !is_usual(ty.vector(lanes)) || !is_usual(x.ty.vector(lanes)) {
+        return None;
     }
+    let floats = working_floats(b, x.ty, ty.bits());
+    let floats = floats.vector(lanes.max(64 / floats.bits()));
+    let input = b.cast(Op::FpExt, b.subvector(x, 0, floats.lanes()), floats);
+    let wide = by_registers(b, opcode.into(), floats.as_int(), &[input]);
+    let clamped = match is_signed {
+        _ if ty.bits() == floats.bits() => wide,
+        true => b.clamp_signed(wide, ty.bits()),
+        false => b.with_big(Op::UMin, wide, ApInt::low_mask(floats.bits(), ty.bits())),
+    };
+    replacement(b.subvector(b.cast(Op::Trunc, clamped, ty.vector(floats.lanes())), 0, ty.lanes()))
 }

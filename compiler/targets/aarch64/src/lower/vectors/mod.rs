@@ -10,7 +10,7 @@ mod short;
 mod shuffles;
 mod sums;
 
-use passlens_codegen::dag::{Action, Builder, Node, Op, TypeAction, Val, Values, Vt, replacement};
+use passlens_codegen::dag::{Action, Builder, IntrinsicCall, Node, Op, TypeAction, Val, Values, Vt, replacement};
 use passlens_codegen::mir::Opcode;
 
 pub use self::idioms::RULES;
@@ -79,6 +79,13 @@ impl AArch64 {
             op if op.is_conversion() => conversions::lower(b, node),
             _ => arithmetic::lower(b, node)?,
         })
+    }
+
+    pub(super) fn vector_intrinsic(&self, b: &Builder, call: &IntrinsicCall) -> Option<Values> {
+        match call.name.starts_with("llvm.vector.partial.reduce.add") {
+            true => replacement(sums::partial_reduction(b, call)?),
+            false => conversions::saturating(b, call),
+        }
     }
 
     pub(super) fn lower_illegal_vector(&self, b: &Builder, node: &Node) -> Option<Values> {

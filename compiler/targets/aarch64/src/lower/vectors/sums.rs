@@ -1,12 +1,12 @@
 //! Sums of narrow terms, where it does not matter which lane each goes to.
 
 use passlens_codegen::dag::idioms::extension;
-use passlens_codegen::dag::{Builder, Node, NodeId, Op, Val, Values, Vt, replacement};
+use passlens_codegen::dag::{Builder, IntrinsicCall, Node, NodeId, Op, Val, Values, Vt, replacement};
 use passlens_ir::Flags;
 
 use super::idioms::{source_bits, unsplit};
 use super::{by_registers, instruction_on, is_regular};
-use crate::catalogue::DOT_PRODUCT;
+use crate::catalogue::{DOT_PRODUCT, NEON};
 use crate::instructions::Simd::*;
 
 fn as_extension(b: &Builder, value: Val) -> Option<(Val, bool)> {
@@ -55,14 +55,28 @@ pub(super) fn across_lanes(b: &Builder, _: NodeId, node: &Node) -> Option<Values
 
 pub(super) fn in_any_lanes(b: &Builder, _: NodeId, node: &Node) -> Option<Values> {
     let ty = unsplit(b, node.ty()).filter(|_| node.flags.contains(Flags::REASSOC))?;
-    let regrouped = |terms: Val| {
-        let mut sums = partial_sums(b, terms)?;
-        while sums.ty.lanes() < ty.lanes() {
-            sums = b.concat(sums, b.int(sums.ty, 0));
-        }
-        Some(sums)
-    };
+    let regrouped = |terms: Val| Some(padded_with_zeros(b, partial_sums(b, terms)?, ty));
     let (x, y) = (node.operands[0], node.operands[1]);
     let operands = regrouped(x).map(|x| [x, y]).or_else(|| Some([x, regrouped(y)?]))?;
     Some(b.make(node.like(&node.types, &operands)))
+}
+
+fn padded_with_zeros(b: &Builder, mut sums: Val, ty: Vt) -> Val {
+    while sums.ty.lanes() < ty.lanes() {
+        sums = b.concat(sums, b.int(sums.ty, 0));
+    }
+    sums
+}
+
+/// `llvm.vector.partial.reduce.add`, which LLVM's vectoriser writes for the CPUs that have `udot`.
+pub(super) fn partial_reduction(b: &Builder, call: &IntrinsicCall) -> Option<Val> {
+    let &[total, terms] = call.arguments else { return None };
+    let (ty, lanes) = (total.ty, total.ty.lanes());
+    if !ty.is_int() || !ty.is_vector() || terms.ty.vector(lanes) != ty || !terms.ty.lanes().is_multiple_of(lanes) {
+        return None;
+    }
+    let may_regroup = b.env.features & NEON != 0 && is_regular(terms.ty) && terms.ty.lanes() > lanes;
+    let sums = may_regroup.then(|| partial_sums(b, terms)).flatten().map_or(terms, |it| padded_with_zeros(b, it, ty));
+    let starts = (0..sums.ty.lanes()).step_by(lanes as usize);
+    Some(starts.fold(total, |total, start| b.add(total, b.subvector(sums, start, lanes))))
 }
