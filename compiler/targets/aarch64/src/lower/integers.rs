@@ -6,6 +6,7 @@ use smallvec::smallvec;
 
 use crate::AArch64;
 use crate::catalogue::NEON;
+use crate::immediates::{is_arithmetic, logical_near};
 use crate::instructions::Float;
 
 /// NEON counts the bits of each byte, and then adds the bytes.
@@ -33,6 +34,20 @@ fn multiply_checked(b: &Builder, node: &Node) -> Values {
         _ => b.compare(IntPredicate::Ne, b.with(Op::And, product, -1 << 32), 0),
     };
     smallvec![b.cast(Op::Trunc, product, Vt::I32), overflows]
+}
+
+/// A narrow operation with a constant, whose upper bits are chosen so that the instruction can encode it.
+fn with_fitting_constant(b: &Builder, node: &Node) -> Option<Val> {
+    let constant = b.constant(node.operands[1])?;
+    let (unsigned, signed, bits) = (constant.low_u64(), constant.to_i64()?, constant.bits());
+    let x = b.parts(node.operands[0])[0];
+    let fitting = match node.op {
+        Op::Add => Some(signed).filter(|it| !is_arithmetic(unsigned) && is_arithmetic(it.unsigned_abs()))?,
+        // `bic` and its kin can take this one in.
+        Op::Xor if signed == -1 && !b.fits(x, bits, false) => -1,
+        _ => logical_near(unsigned, u64::MAX << bits, 32).filter(|&it| it != unsigned)? as i64,
+    };
+    Some(b.assemble(node.ty(), &[b.with(node.op, x, fitting)]))
 }
 
 impl AArch64 {
@@ -69,6 +84,7 @@ impl AArch64 {
         replacement(match (node.op, ty) {
             (Op::CtPop, I128) if self.features.has(NEON) => count_ones(b, x)?,
             (Op::SExt, I128) if x.ty == Vt::I1 => b.assemble(ty, &[b.cast(Op::SExt, x, Vt::I64); 2]),
+            (Op::Add | Op::And | Op::Or | Op::Xor, Vt::I8 | Vt::I16) => with_fitting_constant(b, node)?,
             (Op::BSwap, Vt::I16) if !b.fits(b.parts(x)[0], 16, false) => {
                 b.assemble(ty, &[b.with(Op::RotR, b.unary(Op::BSwap, b.parts(x)[0]), 16)])
             }
