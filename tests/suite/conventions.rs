@@ -6,6 +6,7 @@ use std::fs;
 
 use anyhow::{Context, Result, ensure};
 use fastrand::Rng;
+use passlens_harness::machine::wine::{WINE, WINE_V3};
 use passlens_harness::machine::{self, Machine};
 use passlens_harness::process::{Run, tool};
 use passlens_harness::{check_all, passlens, tempdir};
@@ -428,6 +429,11 @@ fn check(family: Family, cpus: &[&str]) -> Result<()> {
 #[test]
 fn x86_conventions_agree_with_llvm() -> Result<()> {
     check(Family::X86, &["x86-64", "x86-64-v3"])
+}
+
+#[test]
+fn windows_conventions_agree_with_llvm() -> Result<()> {
+    check_all([(0, &WINE), (1, &WINE_V3), (2, &WINE)], |(seed, machine)| check_seed(seed, machine).context(seed))
 }
 
 #[test]

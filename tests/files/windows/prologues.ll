@@ -70,3 +70,7 @@ define x86_64_sysvcc double @from_system_v(double %x) nounwind {
   %r = call double @llvm.sin(double %x)
   ret double %r
 }
+
+define x86_vectorcallcc <4 x float> @vectorcall(i32 %first, <4 x float> %second) {
+  ret <4 x float> %second
+}

@@ -40,6 +40,6 @@ done:
   ret void
 }
 
-define x86_vectorcallcc void @vectorcall() {
+define x86_vectorcallcc void @vectorcall(...) {
   ret void
 }

@@ -26,6 +26,11 @@ fn what_is_shown_is_true() -> Result<()> {
     } else {
         inputs.extend(ir_in(&root().join("www/public/examples"))?.into_iter().map(|file| (file, None, usize::MAX)));
         inputs.push((root().join("tests/files/coro/generator.ll"), None, usize::MAX));
+        inputs.push((
+            root().join("tests/files/windows/funclets.ll"),
+            Some("x86_64-pc-windows-msvc".into()),
+            usize::MAX,
+        ));
         for file in real_programs()? {
             inputs.extend(TARGETS.map(|target| (file.clone(), Some(target.to_owned()), FUNCTIONS)));
         }

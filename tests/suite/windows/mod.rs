@@ -57,18 +57,27 @@ fn frames_are_probed_and_can_be_unwound() -> Result<()> {
     check("frames.c", &WINE_V3, &[])
 }
 
-#[test]
-fn ms_abi_agrees_with_clang_on_linux() -> Result<()> {
+fn check_both_directions(machine: &dyn Machine) -> Result<()> {
     let folder = tempdir()?;
     let sides = |route| -> Result<[PathBuf; 2]> {
-        let side = |flag| compile("ms_abi.c", &[flag], route, &HOST, folder.path());
+        let side = |flag| compile("ms_abi.c", &[flag], route, machine, folder.path());
         Ok([side("-UCALLEES")?, side("-DCALLEES")?])
     };
     let [caller, callees] = sides(&route::LLVM_O2)?;
-    let expected = printed(&HOST, &[caller.clone(), callees.clone()])?;
+    let expected = printed(machine, &[caller.clone(), callees.clone()])?;
     check_all([&route::O0, &route::O2], |route| {
         let [our_caller, our_callees] = sides(route)?;
-        expect_same_text(&printed(&HOST, &[our_caller, callees.clone()])?, &expected).context("our caller")?;
-        expect_same_text(&printed(&HOST, &[our_callees, caller.clone()])?, &expected).context("our callees")
+        expect_same_text(&printed(machine, &[our_caller, callees.clone()])?, &expected).context("our caller")?;
+        expect_same_text(&printed(machine, &[our_callees, caller.clone()])?, &expected).context("our callees")
     })
+}
+
+#[test]
+fn ms_abi_agrees_with_clang_on_linux() -> Result<()> {
+    check_both_directions(&HOST)
+}
+
+#[test]
+fn calls_agree_with_clang_under_wine() -> Result<()> {
+    check_both_directions(&WINE)
 }

@@ -16,7 +16,19 @@ MS Lanes lanes(Lanes a, int b, Lanes c, Lanes d, Lanes e);
 MS double variadic(const char *kinds, ...);
 MS double overwrites(double (*usual)(double), double x);
 
+#ifdef _WIN32
+typedef struct { Lanes a, b; } Two;
+typedef struct { double a, b, c, d; } Four;
+Four __vectorcall in_vectors(int a, Two b, float c, Lanes d, int e, double f, Lanes g, Two h, float i, int j);
+#endif
+
 #ifdef CALLEES
+#ifdef _WIN32
+Four __vectorcall in_vectors(int a, Two b, float c, Lanes d, int e, double f, Lanes g, Two h, float i, int j) {
+    return (Four){a + b.a[1] * b.b[2], c * d[3] + e, f * g[0] - h.b[1], i * j};
+}
+#endif
+
 MS double mixed(int a, double b, char c, float d, short e, double f, long long g) {
     return a + 2 * b + 3 * c + 4 * d + 5 * e + 6 * f + 7 * g;
 }
@@ -83,6 +95,10 @@ int main(void) {
     printf("%llx %llx %.4f\n", (long long)(difference >> 64), (long long)difference, (double)extended(1, 8));
     Lanes a = {1, 2, 3, 4};
     printf("%.1f %.1f\n", lanes(a, 3, a + 1, a + 2, a + 3)[3], variadic("didtdi", 0.5, 1, 1.5, triple, 2.5, 3));
+#ifdef _WIN32
+    Four four = in_vectors(1, (Two){a, a + 5}, 2.5f, a * 2, 3, 4.5, a * 7, (Two){a * 3, a * 4}, 5.5f, 6);
+    printf("%.1f %.1f %.1f %.1f\n", four.a, four.b, four.c, four.d);
+#endif
     double x = one, y = one * 2.5, z = one * 3.5;
     for (int round = 0; round < 3 * one; round++)
         x += overwrites(destroy, y) * z, y += x, z -= round;

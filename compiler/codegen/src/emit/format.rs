@@ -38,6 +38,11 @@ pub(super) trait Format {
     /// What goes before a global's name in the object file.
     fn name_prefix(&self, out: &Writer, id: GlobalId) -> &'static str;
 
+    /// A global's name, with whatever goes after it.
+    fn decorated(&self, _out: &Writer, _id: GlobalId, name: Vec<u8>) -> Vec<u8> {
+        name
+    }
+
     /// Whether the directives around a function's code rest on other globals.
     fn rests_on_others(&self, out: &Writer, function: GlobalId) -> bool;
 

@@ -20,6 +20,7 @@ mod sections;
 mod seh;
 mod writer;
 
+pub use coff::X86_VECTORCALL;
 pub(crate) use function::function_assembly;
 pub use independence::stands_alone;
 pub use lines::{LineTable, SourcePositions};

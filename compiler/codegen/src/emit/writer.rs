@@ -85,7 +85,7 @@ impl<'a> Writer<'a> {
             // A leading 1 asks for the rest of the name exactly as it is.
             Name::Text(name) => match self.module.ctx.bytes(name) {
                 [1, exact @ ..] => exact.to_vec(),
-                name => [prefix, name].concat(),
+                name => self.format.decorated(self, global, [prefix, name].concat()),
             },
             _ => [prefix, format!("__unnamed_{}", global.0).as_bytes()].concat(),
         }

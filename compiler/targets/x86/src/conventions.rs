@@ -1,6 +1,7 @@
 //! The calling conventions, each as what it changes in System V's. The registers are those that LLVM uses.
 
 use passlens_codegen::dag::{Convention, Declared, Placement};
+use passlens_codegen::emit::X86_VECTORCALL;
 use passlens_codegen::mir::{PhysReg, RegMask, Unit, UnitSet};
 use passlens_ir::{Attr, CallConv};
 
@@ -213,6 +214,9 @@ impl X86 {
             CallConv::X86_INTERRUPT if declared.is_definition => Convention { saved: &everything[width], ..SYSTEM_V },
             conv if is_foreign(conv) => SYSTEM_V,
             LIBRARY => WINDOWS,
+            X86_VECTORCALL if is_fixed && self.is_windows() && self.has(SSE2) => {
+                Convention { float_results: SWIFT.float_results, ..WINDOWS }
+            }
             _ => return None,
         };
         if self.is_windows() {

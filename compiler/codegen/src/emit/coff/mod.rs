@@ -3,7 +3,7 @@
 mod notes;
 mod sections;
 
-use passlens_ir::{Const, ConstData, GlobalId, GlobalKind, Linkage};
+use passlens_ir::{Attr, CallConv, Const, ConstData, GlobalId, GlobalKind, Linkage, Type};
 
 use super::format::{Contents, Format, Moment, Routine};
 use super::{Section, Writer, Written};
@@ -20,11 +20,29 @@ const LARGEST_ALIGN: u64 = 8192;
 /// Microsoft's linker aligns a common symbol by its size, up to this.
 const LARGEST_COMMON_ALIGN: u64 = 32;
 
+pub const X86_VECTORCALL: CallConv = CallConv(80);
+
 pub(super) struct Coff;
 
 impl Format for Coff {
     fn name_prefix(&self, out: &Writer, id: GlobalId) -> &'static str {
         if out.module[id].linkage == Linkage::Private { ".L" } else { "" }
+    }
+
+    /// The name of a `__vectorcall` function ends in the size of its arguments, unless C++ has mangled it.
+    fn decorated(&self, out: &Writer, id: GlobalId, mut name: Vec<u8>) -> Vec<u8> {
+        let module = out.module;
+        let function = module[id].function().filter(|it| it.conv == X86_VECTORCALL && !name.starts_with(b"?"));
+        if let Some((function, ty)) = function.zip(module.ctx.signature(module[id].value_type)) {
+            let size = |(index, &ty): (usize, &Type)| {
+                let attrs = function.attrs.param(index);
+                let ty = attrs.ty(Attr::ByVal).unwrap_or(ty);
+                let counts = !attrs.has(Attr::SRet) && module.layout.has_fixed_size(ty);
+                if counts { module.layout.alloc_size(ty).next_multiple_of(8) } else { 0 }
+            };
+            name.extend(format!("@@{}", ty.params.iter().enumerate().map(size).sum::<u64>()).bytes());
+        }
+        name
     }
 
     fn rests_on_others(&self, out: &Writer, function: GlobalId) -> bool {

@@ -3,12 +3,14 @@
 use passlens_codegen::dag::{
     Assignment, Builder, Convention, Dag, Location, Memory, Part, Placement, Signature, Val, Vt,
 };
+use passlens_codegen::emit::X86_VECTORCALL;
 use passlens_codegen::mir::{PhysReg, UnitSet};
 use passlens_ir::{Align, CallConv};
 
 use crate::conventions::{HOME_BYTES, SYSTEM_V, has_homes};
 use crate::frame::STACK_ALIGN;
 use crate::registers::{X87, xmm};
+use crate::windows::vectorcall;
 
 const WORD: Align = Align::new(8);
 
@@ -28,6 +30,9 @@ fn sized(reg: PhysReg, ty: Vt) -> PhysReg {
 
 pub fn assign_arguments(signature: &Signature, parts: &[Part]) -> Result<Assignment, String> {
     let convention = &signature.convention;
+    if signature.conv == X86_VECTORCALL {
+        return vectorcall::assign_arguments(convention, parts);
+    }
     if convention.placement == Placement::ByPosition {
         return Ok(assign_by_position(signature, parts));
     }

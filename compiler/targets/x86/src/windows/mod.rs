@@ -5,6 +5,7 @@ mod funclets;
 mod guard;
 mod lower;
 mod unwinding;
+pub mod vectorcall;
 
 pub(crate) use guard::Cookie;
 pub(crate) use lower::LIBRARY;
