@@ -433,7 +433,9 @@ fn x86_conventions_agree_with_llvm() -> Result<()> {
 
 #[test]
 fn windows_conventions_agree_with_llvm() -> Result<()> {
-    check_all([(0, &WINE), (1, &WINE_V3), (2, &WINE)], |(seed, machine)| check_seed(seed, machine).context(seed))
+    check_all([(0, &WINE), (1, &WINE_V3), (2, &WINE)], |(seed, machine)| {
+        check_seed(seed, Family::X86, machine).context(seed)
+    })
 }
 
 #[test]

@@ -43,6 +43,11 @@ const fn sparing(name: &'static str, saved: &[PhysReg]) -> RegMask {
     RegMask::sparing(name, units, saved)
 }
 
+/// Of the vector registers, only what SSE has survives.
+const fn sparing_low_halves(name: &'static str, saved: &[PhysReg]) -> RegMask {
+    RegMask { narrowed: UnitSet::EMPTY.and_range(xmm(6).unit..FLAGS.unit), kept_bytes: 16, ..sparing(name, saved) }
+}
+
 pub static SYSV_CLOBBERS: RegMask = sparing("sysv", SAVED);
 static SWIFT_TAIL_CLOBBERS: RegMask = sparing("swifttail", SWIFT_TAIL_SAVED);
 static GHC_CLOBBERS: RegMask = sparing("ghc", &[]);
@@ -50,17 +55,15 @@ static NONE_CLOBBERS: RegMask = sparing("preserve_none", &[RBP]);
 static MOST_CLOBBERS: RegMask = sparing("preserve_most", MOST_SAVED);
 static ALL_CLOBBERS: RegMask = sparing("preserve_all", &ALL_SAVED[0]);
 static COLD_CLOBBERS: RegMask = sparing("cold", &COLD_SAVED);
-pub static WINDOWS_CLOBBERS: RegMask = sparing("win64", &WINDOWS_SAVED);
-/// With AVX, since the upper halves of the vector registers are lost.
-pub static WINDOWS_WIDE_CLOBBERS: RegMask = sparing("win64_avx", WINDOWS_SAVED.split_at(8).0);
-static WINDOWS_SWIFT_TAIL_CLOBBERS: RegMask = sparing("win64_swifttail", &WINDOWS_SWIFT_TAIL_SAVED);
-static WINDOWS_MOST_CLOBBERS: RegMask = sparing("win64_preserve_most", &WINDOWS_MOST_SAVED);
+pub static WINDOWS_CLOBBERS: RegMask = sparing_low_halves("win64", &WINDOWS_SAVED);
+static WINDOWS_SWIFT_TAIL_CLOBBERS: RegMask = sparing_low_halves("win64_swifttail", &WINDOWS_SWIFT_TAIL_SAVED);
+static WINDOWS_MOST_CLOBBERS: RegMask = sparing_low_halves("win64_preserve_most", &WINDOWS_MOST_SAVED);
 pub static FUNCLET_CLOBBERS: RegMask = sparing("everything", &[]);
 
 /// What a caller leaves above the return address on Windows, for the arguments that it passes in registers.
 pub const HOME_BYTES: u64 = 32;
 
-pub static MASKS: [&RegMask; 12] = [
+pub static MASKS: [&RegMask; 11] = [
     &SYSV_CLOBBERS,
     &SWIFT_TAIL_CLOBBERS,
     &GHC_CLOBBERS,
@@ -69,7 +72,6 @@ pub static MASKS: [&RegMask; 12] = [
     &ALL_CLOBBERS,
     &COLD_CLOBBERS,
     &WINDOWS_CLOBBERS,
-    &WINDOWS_WIDE_CLOBBERS,
     &WINDOWS_SWIFT_TAIL_CLOBBERS,
     &WINDOWS_MOST_CLOBBERS,
     &FUNCLET_CLOBBERS,
@@ -182,11 +184,7 @@ impl X86 {
 
     /// What a call in the system's C convention overwrites. An unwinder restores no more than the rest.
     pub(crate) fn usual_clobbers(&self) -> &'static RegMask {
-        match (self.is_windows(), self.has(AVX)) {
-            (false, _) => &SYSV_CLOBBERS,
-            (true, false) => &WINDOWS_CLOBBERS,
-            (true, true) => &WINDOWS_WIDE_CLOBBERS,
-        }
+        if self.is_windows() { &WINDOWS_CLOBBERS } else { &SYSV_CLOBBERS }
     }
 
     pub(crate) fn windows_saved(&self) -> &'static [PhysReg] {
@@ -222,14 +220,9 @@ impl X86 {
         if self.is_windows() {
             convention = on_windows(convention, declared)?;
         }
-        // A mask cannot say that only the low half of a register survives.
-        if self.has(AVX) && convention.saved.iter().any(|&reg| is_vector(reg) && reg.bytes == 16) {
-            let keeps_usual = WINDOWS_SAVED[..8].iter().all(|&reg| convention.saves(reg));
-            convention.clobbers = match declared.conv {
-                CallConv::SWIFT_TAIL => &SWIFT_TAIL_CLOBBERS,
-                _ if keeps_usual => self.usual_clobbers(),
-                _ => &SYSV_CLOBBERS,
-            };
+        // Its callee keeps only the low halves of the vector registers.
+        if self.has(AVX) && declared.conv == CallConv::COLD {
+            convention.clobbers = self.usual_clobbers();
         }
         // Callers rely on no more than usual, since LLVM's callees do not preserve their arguments.
         if declared.attribute("no_caller_saved_registers").is_some() {

@@ -9,7 +9,7 @@ use passlens_opt::Rule;
 use crate::features::AVX;
 use crate::instructions::Sse;
 use crate::instructions::flags::MERGES;
-use crate::registers::{VR128, is_vector};
+use crate::registers::{VR256, is_vector};
 
 pub const CLEAR_FIRST: Rule =
     Rule::new("clear-merged-register", "a register that is only partly overwritten is cleared first");
@@ -64,7 +64,8 @@ pub fn clear_upper_halves(func: &mut MachineFunction, cx: &mut Context) -> Outco
         for inst in std::mem::take(&mut func[block].insts) {
             // A call or return that passes a ymm register needs its upper half.
             let passes_ymm = inst.uses().filter_map(RegOperand::phys).any(|reg| is_vector(reg) && reg.bytes > 16);
-            let ends_vectors = inst.is_return() || inst.is_call() && VR128.registers().all(|reg| inst.writes(reg));
+            let is_lost = |reg| inst.writes(reg) || inst.clobber_mask().is_some_and(|mask| mask.overwrites(reg));
+            let ends_vectors = inst.is_return() || inst.is_call() && VR256.registers().all(is_lost);
             if is_dirty && ends_vectors && !passes_ymm {
                 func[block].insts.push(inst!(inst.origin, Sse::Vzeroupper));
                 changed = true;

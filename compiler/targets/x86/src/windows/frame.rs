@@ -16,7 +16,6 @@ use passlens_ir::{self as ir, Attr, AttrSet, Diagnostic, Origin};
 
 use super::{BOTTOM_NOTE, LOCALS_NOTE};
 use crate::X86;
-use crate::conventions::{WINDOWS_CLOBBERS, WINDOWS_WIDE_CLOBBERS};
 use crate::frame::{Layout, Probes, STACK_ALIGN, adjust_stack, probing_call};
 use crate::instructions::{Op, Sse};
 use crate::registers::{GR64, RAX, RBP, REGISTERS, RSP, is_vector};
@@ -92,19 +91,12 @@ impl Prologue<'_> {
 /// The registers that the code in `blocks` must save.
 pub(super) fn saved_by(func: &MachineFunction, blocks: &[BlockId], preserved: &[PhysReg]) -> Vec<PhysReg> {
     let mut written = UnitSet::EMPTY;
-    let mut halved = UnitSet::EMPTY;
+    let mut narrowed = UnitSet::EMPTY;
     for inst in blocks.iter().flat_map(|&block| &func[block].insts).filter(|inst| !inst.is_return()) {
-        let units = inst.written_units();
-        // Such a call keeps the low halves of the vector registers, which is all that Windows' callers ask for.
-        if inst.clobber_mask() == Some(&WINDOWS_WIDE_CLOBBERS) {
-            let kept = WINDOWS_WIDE_CLOBBERS.clobbered - WINDOWS_CLOBBERS.clobbered;
-            halved |= kept;
-            written |= units - kept;
-        } else {
-            written |= units;
-        }
+        inst.add_written_units(&mut written);
+        narrowed |= inst.clobber_mask().map_or(UnitSet::EMPTY, |mask| mask.narrowed);
     }
-    preserved.iter().copied().filter(|&reg| written.overlaps(reg) || reg.bytes > 16 && halved.overlaps(reg)).collect()
+    preserved.iter().copied().filter(|&reg| written.overlaps(reg) || reg.bytes > 16 && narrowed.overlaps(reg)).collect()
 }
 
 /// Gives each vector register among `saved` a place from `size` on, and adds them to it.
