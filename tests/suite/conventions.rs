@@ -192,6 +192,7 @@ impl Function {
 struct Generator {
     rng: Rng,
     family: Family,
+    is_windows: bool,
     callers: String,
     relays: String,
     leaves: String,
@@ -278,8 +279,8 @@ impl Generator {
         arguments.extend(error);
         passed.extend(error);
         let has_memory = passed.iter().any(|it| matches!(it.kind, Kind::ByValue(_) | Kind::Plain(.., "i128")));
-        let passes_copies = has_memory && matches!(first, "win64cc" | "preserve_nonecc");
-        let can_jump = first == second && (first.contains("tail") || is_alike && !passes_copies);
+        let passes_copies = has_memory && (self.is_windows || matches!(first, "win64cc" | "preserve_nonecc"));
+        let can_jump = first == second && !passes_copies && (first.contains("tail") || is_alike);
         let is_by_value = |it: &Argument| matches!(it.kind, Kind::ByValue(_));
         let is_verified = !first.contains("tail") || !arguments.iter().chain(&passed).any(is_by_value);
         let can_jump = can_jump && is_verified;
@@ -376,13 +377,14 @@ impl Generator {
 }
 
 /// The callers, the relays and the leaves. `main` returns the number of the last chain that went wrong.
-fn modules(seed: u64, family: Family) -> [String; 3] {
+fn modules(seed: u64, family: Family, is_windows: bool) -> [String; 3] {
     let counting: Vec<_> = (0..16).map(|number| format!("i32 {number}")).collect();
     let data = format!("@counting = internal constant [16 x i32] [{}]\n", counting.join(", "));
     let start = |wrong: &str| format!("{data}@wrong = {wrong}\n");
     let mut generator = Generator {
         rng: Rng::with_seed(seed),
         family,
+        is_windows,
         callers: start("dso_local global i32 0"),
         relays: start("external dso_local global i32"),
         leaves: start("external dso_local global i32"),
@@ -394,7 +396,7 @@ fn modules(seed: u64, family: Family) -> [String; 3] {
 }
 
 fn check_seed(seed: u64, family: Family, machine: &dyn Machine) -> Result<()> {
-    let (folder, texts) = (tempdir()?, modules(seed, family));
+    let (folder, texts) = (tempdir()?, modules(seed, family, machine.triple().contains("windows")));
     let compile = |index: usize, is_ours: bool, level: &str| {
         let (input, output) = (folder.path().join(format!("{index}.ll")), format!("{index}{is_ours}{level}.s"));
         fs::write(&input, &texts[index])?;
@@ -418,9 +420,12 @@ fn check_seed(seed: u64, family: Family, machine: &dyn Machine) -> Result<()> {
 }
 
 /// `CONVENTION_SEEDS=100` runs more.
+fn seed_count() -> Result<u64> {
+    Ok(std::env::var("CONVENTION_SEEDS").map_or(Ok(3), |count| count.parse())?)
+}
+
 fn check(family: Family, cpus: &[&str]) -> Result<()> {
-    let count = std::env::var("CONVENTION_SEEDS").map_or(Ok(3), |count| count.parse())?;
-    check_all(0..count, |seed: u64| {
+    check_all(0..seed_count()?, |seed: u64| {
         let cpu = cpus[seed as usize % cpus.len()];
         check_seed(seed, family, machine::with_cpu(cpu)?).with_context(|| format!("seed {seed} on {cpu}"))
     })
@@ -433,8 +438,8 @@ fn x86_conventions_agree_with_llvm() -> Result<()> {
 
 #[test]
 fn windows_conventions_agree_with_llvm() -> Result<()> {
-    check_all([(0, &WINE), (1, &WINE_V3), (2, &WINE)], |(seed, machine)| {
-        check_seed(seed, Family::X86, machine).context(seed)
+    check_all(0..seed_count()?, |seed| {
+        check_seed(seed, Family::X86, [&WINE, &WINE_V3][seed as usize % 2]).with_context(|| format!("seed {seed}"))
     })
 }
 
