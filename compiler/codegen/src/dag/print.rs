@@ -6,7 +6,8 @@ use passlens_ir::{HashSet, Listing, Module, Origin};
 use super::selection::Selected;
 use super::{Dag, Data, Graph, Memory, Node, NodeId, Op, Val};
 use crate::mir::{
-    BlockId, Inst, MachineFunction, Operand, PhysReg, Reg, RegOperand, RegisterFile, SymbolKind, SymbolRef, VReg,
+    BlockId, Generic, Inst, MachineFunction, Operand, PhysReg, Reg, RegOperand, RegisterFile, SymbolKind, SymbolRef,
+    VReg,
 };
 
 pub(super) struct Printer<'a> {
@@ -45,6 +46,12 @@ impl Printer<'_> {
             let result = number(phi.defined_vregs().next());
             out.mark(Entity::Inst(result), "", phi.origin);
             writeln!(out, "  ; %{result} = phi {}", joined(incoming, ", "));
+        }
+        // A funclet's pad has no value, and so no node.
+        let is_pad = |inst: &&Inst| !inst.is_phi() && !inst.is(Generic::LandingPad) && (self.wanted)(inst.origin);
+        if let Some(pad) = func[self.block].insts.first().filter(|_| func[self.block].is_landing_pad()).filter(is_pad) {
+            out.mark(Entity::None, pad.opcode.name, pad.origin);
+            writeln!(out, "  ; {}", pad.opcode.name);
         }
     }
 
