@@ -75,17 +75,27 @@ SEC("xdp") int count_ip(struct xdp_md *ctx) {
 }
 `;
 
+const NEON = `#include <arm_neon.h>
+void brighten(uint8_t *pixels, uint8_t by) {
+  uint8x16x3_t colours = vld3q_u8(pixels);
+  colours.val[1] = vqaddq_u8(colours.val[1], vdupq_n_u8(by));
+  vst3q_u8(pixels, colours);
+}
+`;
+
 const X86 = { target: "x86-64", triple: "x86_64-unknown-linux-gnu", flags: "" };
+const AARCH64 = { target: "aarch64", triple: "aarch64-unknown-linux-gnu", flags: "" };
 const ARM = { target: "arm", triple: "thumbv8.1m.main-none-eabihf", flags: "-mcpu=cortex-m55" };
 const GPU = { target: "amdgpu", triple: "amdgcn-amd-amdhsa", flags: "-mcpu=gfx1100 -nogpulib" };
 const BPF = { target: "bpf", triple: "bpfel", flags: "-mcpu=v3 -g" };
 
 export const SAMPLES: Sample[] = [
-  ...[X86, ARM, GPU, BPF].map((machine) => ({ lang: "c", source: WITH_LIBC, ...machine })),
+  ...[X86, AARCH64, ARM, GPU, BPF].map((machine) => ({ lang: "c", source: WITH_LIBC, ...machine })),
   { lang: "c++", source: CONTAINERS, ...X86 },
   { lang: "opencl", source: OPENCL, ...GPU, flags: `${GPU.flags} -include passlens/opencl.h` },
   { lang: "hip", source: HIP, ...GPU, flags: "--cuda-device-only --offload-arch=gfx1100 -nogpulib -nogpuinc" },
   { lang: "c", source: LIBBPF, ...BPF },
+  { lang: "c", source: NEON, ...AARCH64 },
 ];
 
 /** The whole file, without the lines that only debug info adds. */
