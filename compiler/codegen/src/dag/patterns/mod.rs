@@ -10,6 +10,7 @@ mod instructions;
 mod matcher;
 mod numbers;
 mod row;
+mod sense;
 
 use std::sync::OnceLock;
 

@@ -1,10 +1,10 @@
 //! Reads the text of a row, and gives its names their meanings.
 
-use passlens_ir::{self as ir, HashMap};
+use passlens_ir::HashMap;
 use passlens_opt::Rule;
 use passlens_opt::rewrite::syntax::{Kind, NodeId, Parsed, Parser, Predicate, Tree, variants};
 
-use super::{Function, Shape, Vocabulary, numbers};
+use super::{Function, Shape, Vocabulary, numbers, sense};
 use crate::dag::{Op, Vt};
 use crate::mir::{InstDesc, Opcode};
 use crate::settings::FeatureSet;
@@ -80,10 +80,6 @@ fn named<T: Copy>(table: &[(&str, T)], name: &str) -> Option<T> {
     table.iter().find(|(known, _)| *known == name).map(|&(_, found)| found)
 }
 
-pub(super) fn same_in_dag(op: ir::Op) -> Option<Op> {
-    Op::from_name(op.name())
-}
-
 impl Reader {
     fn row(&self, name: &'static str, text: &'static str) -> Parsed<(Op, Row)> {
         let (types, identity) = text.split_once(':').ok_or("it names no types")?;
@@ -118,13 +114,12 @@ impl Reader {
             lane_type: self.vocabulary.lane_type,
         };
         for id in 0..row.tree.nodes.len() {
-            match row.meaning(id) {
-                Some(Meaning::Instruction(opcode)) => row.features |= opcode.features,
-                Some(Meaning::Choice(name)) if !row.tree.nodes[id].args.is_empty() => {
-                    return Err(format!("`{name}` means nothing"));
-                }
-                _ => {}
+            if let Some(Meaning::Instruction(opcode)) = row.meaning(id) {
+                row.features |= opcode.features;
             }
+        }
+        if cfg!(debug_assertions) {
+            sense::check(&row)?;
         }
         Ok((shaped_root.or(row.operation(pattern)).ok_or("its root is no operation")?, row))
     }
@@ -160,7 +155,7 @@ impl Row {
     /// The operation of the DAG that a node of the pattern stands for.
     pub fn operation(&self, id: NodeId) -> Option<Op> {
         match (self.tree.nodes[id].kind, self.meaning(id)) {
-            (Kind::Op(op), _) => same_in_dag(op),
+            (Kind::Op(op), _) => Op::from_name(op.name()),
             (Kind::Compare(Predicate::Int(_)), _) => Some(Op::ICmp),
             (Kind::Compare(Predicate::Float(_)), _) => Some(Op::FCmp),
             (_, Some(&Meaning::Op(op))) => Some(op),

@@ -89,7 +89,7 @@ impl Address {
         {
             return true;
         }
-        let stride = difference.terms.iter().fold(0, |stride, term| gcd(stride, term.scale.unsigned_abs()));
+        let stride = difference.terms.iter().fold(0, |stride, term| num_integer::gcd(stride, term.scale.unsigned_abs()));
         // Only a power of two survives wrapping.
         let stride = i128::from(if exact { stride } else { stride & stride.wrapping_neg() });
         let (Some(size), Some(other_size), true) = (size, other_size, stride > 0) else { return false };
@@ -193,13 +193,6 @@ fn keeps_sign(body: &Body, value: Value) -> bool {
 fn extended_constant(body: &Body, value: Value, extension: Extension) -> Option<i64> {
     let constant = body.ctx.as_int(value)?;
     if extension == Extension::Zero { constant.to_u64()?.try_into().ok() } else { constant.to_i64() }
-}
-
-fn gcd(mut a: u64, mut b: u64) -> u64 {
-    while b != 0 {
-        (a, b) = (b, a % b);
-    }
-    a
 }
 
 /// Another name for the same address, of the same type.

@@ -57,20 +57,13 @@ impl Sum {
         if self.factors.iter().any(|factor| factor.unsigned_abs() == 1) {
             return self;
         }
-        let divisor = self.factors.iter().fold(0, |divisor, factor| gcd(divisor, factor.unsigned_abs()));
+        let divisor = self.factors.iter().fold(0, |divisor, factor| num_integer::gcd(divisor, factor.unsigned_abs()));
         if let Ok(divisor @ 2..) = i32::try_from(divisor) {
             self.factors = self.factors.map(|factor| factor / divisor);
             self.constant = -self.constant.saturating_neg().div_euclid(divisor.into());
         }
         self
     }
-}
-
-fn gcd(mut a: u32, mut b: u32) -> u32 {
-    while b != 0 {
-        (a, b) = (b, a % b);
-    }
-    a
 }
 
 /// What some rows that no numbers satisfy were derived from.

@@ -199,7 +199,7 @@ impl Analysis<'_> {
             };
             let are_apart = reach(a).end <= reach(b).start || reach(b).end <= reach(a).start;
             // Strides with a common factor keep each stream to its own columns of the memory.
-            let columns = gcd(a.stride.abs(), b.stride.abs());
+            let columns = num_integer::gcd(a.stride.abs(), b.stride.abs());
             let take_turns = columns != 0
                 && (b.low - a.low).rem_euclid(columns) >= a.high - a.low
                 && (a.low - b.low).rem_euclid(columns) >= b.high - b.low;
@@ -265,11 +265,4 @@ impl Analysis<'_> {
         known.streams.iter_mut().zip(new.streams).for_each(|(known, new)| known.include(new));
         known.least_lead = known.least_lead.min(new.least_lead);
     }
-}
-
-fn gcd(mut a: i64, mut b: i64) -> i64 {
-    while b != 0 {
-        (a, b) = (b, a % b);
-    }
-    a
 }
