@@ -91,7 +91,7 @@ impl Match<'_> {
             return shape(s, value).is_some_and(|items| self.arguments(id, &items, pending));
         }
         let (wanted, node) = (&row.tree.nodes[id], s.node(value));
-        let is_same_operation = match row.operation(id) {
+        let is_same_operation = match row.operations[id] {
             Some(Op::Add) => s.as_sum(value).is_some(),
             op => op == Some(node.op),
         };

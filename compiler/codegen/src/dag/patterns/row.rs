@@ -28,6 +28,8 @@ pub(super) struct Row {
     pub types: Vec<Vt>,
     pub tree: Tree,
     pub meanings: Vec<Meaning>,
+    /// For each node of the pattern, the operation of the DAG that it stands for.
+    pub operations: Vec<Option<Op>>,
     pub pattern: NodeId,
     pub result: NodeId,
     pub guards: Vec<NodeId>,
@@ -106,6 +108,7 @@ impl Reader {
             types: self.types(types).ok_or("a type is unknown")?,
             tree: parser.finish()?,
             meanings: names.into_iter().map(|name| self.meaning(name)).collect(),
+            operations: Vec::new(),
             pattern,
             result,
             guards,
@@ -113,6 +116,7 @@ impl Reader {
             features: 0,
             lane_type: self.vocabulary.lane_type,
         };
+        row.operations = (0..=pattern).map(|id| row.operation(id)).collect();
         for id in 0..row.tree.nodes.len() {
             if let Some(Meaning::Instruction(opcode)) = row.meaning(id) {
                 row.features |= opcode.features;
@@ -121,7 +125,7 @@ impl Reader {
         if cfg!(debug_assertions) {
             sense::check(&row)?;
         }
-        Ok((shaped_root.or(row.operation(pattern)).ok_or("its root is no operation")?, row))
+        Ok((shaped_root.or(row.operations[pattern]).ok_or("its root is no operation")?, row))
     }
 
     fn types(&self, names: &str) -> Option<Vec<Vt>> {
@@ -152,8 +156,7 @@ impl Row {
         if let Kind::Name(index) = self.tree.nodes[id].kind { self.meanings.get(usize::from(index)) } else { None }
     }
 
-    /// The operation of the DAG that a node of the pattern stands for.
-    pub fn operation(&self, id: NodeId) -> Option<Op> {
+    fn operation(&self, id: NodeId) -> Option<Op> {
         match (self.tree.nodes[id].kind, self.meaning(id)) {
             (Kind::Op(op), _) => Op::from_name(op.name()),
             (Kind::Compare(Predicate::Int(_)), _) => Some(Op::ICmp),

@@ -89,7 +89,8 @@ impl Address {
         {
             return true;
         }
-        let stride = difference.terms.iter().fold(0, |stride, term| num_integer::gcd(stride, term.scale.unsigned_abs()));
+        let stride =
+            difference.terms.iter().fold(0, |stride, term| num_integer::gcd(stride, term.scale.unsigned_abs()));
         // Only a power of two survives wrapping.
         let stride = i128::from(if exact { stride } else { stride & stride.wrapping_neg() });
         let (Some(size), Some(other_size), true) = (size, other_size, stride > 0) else { return false };
