@@ -77,6 +77,7 @@ impl Writer<'_> {
         Some(self.local_label("tried", number))
     }
 
+    #[inline(never)] // Loads on first use.
     pub(super) fn exception_table(&mut self, func: &MachineFunction, sites: &[CallSite]) {
         if self.syntax.has_handler_data {
             self.push("\t.handlerdata\n");

@@ -21,6 +21,7 @@ fn require(holds: bool, otherwise: &'static str) -> Fault {
 }
 
 /// `when` completes "the machine IR is broken", as in "after `machine-cse`".
+#[inline(never)] // Loads on first use.
 pub fn verify(func: &MachineFunction, cx: &Context, when: &str) -> Result<(), Diagnostic> {
     let verifier = Verifier { func, laid_out: func.layout.iter().copied().collect() };
     let fail = |origin: Origin, fault: &str| cx.error(origin, format!("the machine IR is broken {when}: {fault}"));

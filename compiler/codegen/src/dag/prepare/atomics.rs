@@ -37,6 +37,7 @@ pub(super) fn run(body: &mut Body, cx: &mut PassContext, lowering: &dyn Lowering
     }
 }
 
+#[inline(never)] // Loads on first use.
 fn expand(body: &mut Body, cx: &PassContext, inst: Inst) -> Option<()> {
     let data = body[inst].clone();
     let before = body.block_of(inst);

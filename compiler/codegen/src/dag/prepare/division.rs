@@ -36,6 +36,7 @@ pub(super) fn run(body: &mut Body, cx: &mut PassContext, lowering: &dyn Lowering
     }
 }
 
+#[inline(never)] // Loads on first use.
 fn expand(body: &mut Body, cx: &PassContext, inst: Inst) {
     let op = body[inst].op;
     let ty = body[inst].ty;

@@ -10,9 +10,14 @@ use crate::pipeline::{Context, Outcome};
 const BUFFER_BYTES: u64 = 8;
 
 pub fn run(func: &mut MachineFunction, cx: &mut Context) -> Outcome {
+    if is_wanted(cx) { protect(func, cx) } else { Ok(false) }
+}
+
+#[inline(never)] // Loads on first use.
+fn protect(func: &mut MachineFunction, cx: &mut Context) -> Outcome {
     let exits: Vec<_> =
         func.layout.iter().copied().filter(|&block| func[block].terminators().iter().any(Inst::is_return)).collect();
-    if !is_wanted(cx) || exits.is_empty() {
+    if exits.is_empty() {
         return Ok(false);
     }
     let Some(guard) = cx.machine().stack_guard() else {
