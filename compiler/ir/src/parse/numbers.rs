@@ -118,7 +118,8 @@ fn float_literal(text: &str) -> Option<ApFloat> {
             (FloatKind::X86Fp80, word(high)? << 64 | word(low)?)
         }
         letter @ (b'L' | b'M') => {
-            let (low, high) = rest.split_at(if rest.len() < 16 { 0 } else { 16 });
+            // LLVM ignores any digits after these.
+            let (low, high) = rest[..rest.len().min(32)].split_at(if rest.len() < 16 { 0 } else { 16 });
             (if letter == b'L' { FloatKind::Fp128 } else { FloatKind::PpcFp128 }, word(high)? << 64 | word(low)?)
         }
         _ => (FloatKind::Double, word(digits)?),
