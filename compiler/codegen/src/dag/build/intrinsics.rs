@@ -254,6 +254,7 @@ impl Builder<'_> {
                 let count = Some(call.results.len() as u32).filter(|count| count * ty.lanes() == a.ty.lanes())?;
                 return (0..count).map(|first| shuffle(a, self.undef(a.ty), &|index| count * index + first)).collect();
             }
+            [total, terms] if is("vector.partial.reduce.add") => self.partial_sum(total, terms)?,
             [a, b, offset] if is("vector.splice.v") => {
                 let start = self.small_constant(offset)?.rem_euclid(ty.lanes().into()) as u32;
                 shuffle(a, b, &|index| start + index)?

@@ -239,6 +239,14 @@ impl Builder<'_> {
         self.value_with(Op::Reduce, vector.ty.scalar(), &[vector], Data::Op(op))
     }
 
+    /// Adds each of the longer vector `terms` to some lane of `total`.
+    pub fn partial_sum(&self, total: Val, terms: Val) -> Option<Val> {
+        let (ty, lanes) = (total.ty, total.ty.lanes());
+        let fits = ty.is_int() && terms.ty.vector(lanes) == ty && terms.ty.lanes().is_multiple_of(lanes);
+        let starts = (0..terms.ty.lanes()).step_by(lanes as usize);
+        fits.then(|| starts.fold(total, |total, start| self.add(total, self.subvector(terms, start, lanes))))
+    }
+
     pub(super) fn legalize_reduction(&self, node: &Node) -> Val {
         let op = node.reduction();
         let vector = node.operands[0];

@@ -71,12 +71,7 @@ fn padded_with_zeros(b: &Builder, mut sums: Val, ty: Vt) -> Val {
 /// `llvm.vector.partial.reduce.add`, which LLVM's vectoriser writes for the CPUs that have `udot`.
 pub(super) fn partial_reduction(b: &Builder, call: &IntrinsicCall) -> Option<Val> {
     let &[total, terms] = call.arguments else { return None };
-    let (ty, lanes) = (total.ty, total.ty.lanes());
-    if !ty.is_int() || !ty.is_vector() || terms.ty.vector(lanes) != ty || !terms.ty.lanes().is_multiple_of(lanes) {
-        return None;
-    }
-    let may_regroup = b.env.features & NEON != 0 && is_regular(terms.ty) && terms.ty.lanes() > lanes;
-    let sums = may_regroup.then(|| partial_sums(b, terms)).flatten().map_or(terms, |it| padded_with_zeros(b, it, ty));
-    let starts = (0..sums.ty.lanes()).step_by(lanes as usize);
-    Some(starts.fold(total, |total, start| b.add(total, b.subvector(sums, start, lanes))))
+    let is_longer = terms.ty.lanes() > total.ty.lanes() && terms.ty.vector(total.ty.lanes()) == total.ty;
+    let may_regroup = b.env.features & NEON != 0 && terms.ty.is_int() && is_regular(terms.ty) && is_longer;
+    b.partial_sum(total, padded_with_zeros(b, may_regroup.then(|| partial_sums(b, terms))??, total.ty))
 }
