@@ -1,7 +1,7 @@
 //! Real programs, built by passlens alone.
 
 use anyhow::Result;
-use passlens_harness::machine::HOST;
+use passlens_harness::machine::{HOST, aarch64};
 use passlens_harness::route::{self, Route};
 use passlens_harness::{check_all, programs};
 
@@ -18,4 +18,9 @@ fn from_unoptimised_ir() -> Result<()> {
 #[test]
 fn from_vectorised_ir() -> Result<()> {
     check(&route::BACK_END)
+}
+
+#[test]
+fn on_aarch64() -> Result<()> {
+    check_all(["containers", "lz4"], |name| programs::named(name)?.check(&aarch64::N1, &route::O2))
 }

@@ -173,7 +173,8 @@ impl Program {
         let compare = || {
             let (actual, expected) = (output(machine, route)?, output(&HOST, &route::LLVM_O0)?);
             // LLVM 22's optimiser makes the coroutines run some destructors twice, and a back end has to follow its IR.
-            let follows_its_ir = || route.preoptimised && output(machine, &route::LLVM_O2).is_ok_and(|it| it == actual);
+            let is_changed_by_llvm = route.preoptimised && self.name == "coroutines";
+            let follows_its_ir = || is_changed_by_llvm && output(machine, &route::LLVM_O2).is_ok_and(|it| it == actual);
             if actual != expected && follows_its_ir() { Ok(()) } else { expect_same_text(&actual, &expected) }
         };
         compare().with_context(|| format!("{} for {} by route {}", self.name, machine.cpu(), route.name))

@@ -10,7 +10,7 @@ export interface Options {
   flags?: string;
   /** Whose IR passes run. LLVM's have no cost model here, and give no assembly. */
   compiler?: "passlens" | "llvm";
-  /** `x86-64`, `arm`, `amdgpu`, `bpf` or a triple. By default, the input's triple decides. */
+  /** `x86-64`, `aarch64`, `arm`, `amdgpu`, `bpf` or a triple. By default, the input's triple decides. */
   target?: string;
   cpu?: string;
   /** A level such as `O2` (the default), `O3` or `Oz`, a pipeline such as `sroa,instcombine`, or `none`. */
