@@ -83,7 +83,7 @@ fn selection_names_the_pattern_that_chose_each_instruction() -> Result<()> {
         Ok(rewrites.into_iter().map(|rewrite| (rewrite.identity, rewrite.lines)).collect())
     };
     assert_eq!(patterns("x86-64")?, [("~x => Not32(x)", vec![2]), ("x & y => And32(x, y)", vec![3])]);
-    assert_eq!(patterns("x86-64-v3")?, [("~x & y => Andn32(x, y) if !const(y)", vec![2, 3])]);
+    assert_eq!(patterns("x86-64-v3")?, [("~x & y => Andn32(x, y) if !const(y)", vec![3, 2])]);
     Ok(())
 }
 

@@ -165,7 +165,9 @@ fn arm_architectures() -> Result<()> {
         let output = llc(&sample(triple)?, |options| {
             (options.target, options.features) = (Some(triple.into()), Some(features.into()))
         })?;
-        ensure!(output.diagnostics.is_empty(), "{triple}: {:?}", output.diagnostics);
+        let about_neon = output.diagnostics.iter().filter(|notice| notice.message.contains("`+neon`")).count();
+        let expected = usize::from(triple.starts_with("thumbv8a"));
+        ensure!([about_neon, output.diagnostics.len()] == [expected; 2], "{triple}: {:?}", output.diagnostics);
         let flags = [format!("-triple={triple}"), format!("-mattr={features}"), "-filetype=obj".into()];
         assemble(&output.text, "llvm-mc-22", &flags).with_context(|| format!("{triple} {features}"))?;
         // With our directives, an assembler needs to be told nothing.

@@ -15,7 +15,8 @@ use super::page::Page;
 /// Of each file, on each target. Every target gets others.
 const FUNCTIONS: usize = 3;
 const FOLLOWED_LINES: usize = 3;
-const TARGETS: [&str; 5] = ["x86-64", "thumbv8.1m.main-none-eabi", "armv7a-linux-gnueabihf", "amdgpu", "bpf"];
+const TARGETS: [&str; 6] =
+    ["x86-64", "aarch64", "thumbv8.1m.main-none-eabi", "armv7a-linux-gnueabihf", "amdgpu", "bpf"];
 
 #[test]
 fn what_is_shown_is_true() -> Result<()> {

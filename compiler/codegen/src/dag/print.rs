@@ -6,8 +6,7 @@ use passlens_ir::{HashSet, Listing, Module, Origin};
 use super::selection::Selected;
 use super::{Dag, Data, Graph, Memory, Node, NodeId, Op, Val};
 use crate::mir::{
-    BlockId, Generic, Inst, MachineFunction, Operand, PhysReg, Reg, RegOperand, RegisterFile, SymbolKind, SymbolRef,
-    VReg,
+    BlockId, Inst, MachineFunction, Operand, PhysReg, Reg, RegOperand, RegisterFile, SymbolKind, SymbolRef, VReg,
 };
 
 pub(super) struct Printer<'a> {
@@ -47,9 +46,9 @@ impl Printer<'_> {
             out.mark(Entity::Inst(result), "", phi.origin);
             writeln!(out, "  ; %{result} = phi {}", joined(incoming, ", "));
         }
-        // A funclet's pad has no value, and so no node.
-        let is_pad = |inst: &&Inst| !inst.is_phi() && !inst.is(Generic::LandingPad) && (self.wanted)(inst.origin);
-        if let Some(pad) = func[self.block].insts.first().filter(|_| func[self.block].is_landing_pad()).filter(is_pad) {
+        // A pad is in its block from the start, and has no node.
+        let first = func[self.block].insts.iter().find(|inst| !inst.is_phi());
+        if let Some(pad) = first.filter(|pad| func[self.block].is_landing_pad() && (self.wanted)(pad.origin)) {
             out.mark(Entity::None, pad.opcode.name, pad.origin);
             writeln!(out, "  ; {}", pad.opcode.name);
         }
