@@ -22,11 +22,15 @@ const EXTENSIONS: [(&str, FeatureSet); 18] = [
     ("bf16", BF16), ("i8mm", I8MM), ("sve", SVE), ("sve2", SVE2), ("memtag", MEMORY_TAGS), ("rng", RANDOM),
 ];
 
+/// GNU's assembler takes these only as extensions of 8.2.
+const NOT_BEFORE_8_2: FeatureSet = DOT_PRODUCT | I8MM | SHA3 | SM4 | FP16_FML;
+
 /// What an assembler takes unasked.
 pub const PLAIN: &str = "\t.arch armv8-a\n";
 
 pub fn architecture(features: Features) -> String {
-    let (version, _, included) = VERSIONS.into_iter().find(|row| features.has(row.1)).unwrap_or(("8", 0, 0));
+    let oldest = if features.set & NOT_BEFORE_8_2 == 0 { "8" } else { "8.2" };
+    let (version, _, included) = VERSIONS.into_iter().find(|row| features.has(row.1)).unwrap_or((oldest, 0, 0));
     let mut line = format!("\t.arch armv{version}-a");
     for (name, _) in EXTENSIONS.into_iter().filter(|&(_, own)| features.has(own) && included & own == 0) {
         line.push('+');

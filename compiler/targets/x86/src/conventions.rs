@@ -58,12 +58,15 @@ static COLD_CLOBBERS: RegMask = sparing("cold", &COLD_SAVED);
 pub static WINDOWS_CLOBBERS: RegMask = sparing_low_halves("win64", &WINDOWS_SAVED);
 static WINDOWS_SWIFT_TAIL_CLOBBERS: RegMask = sparing_low_halves("win64_swifttail", &WINDOWS_SWIFT_TAIL_SAVED);
 static WINDOWS_MOST_CLOBBERS: RegMask = sparing_low_halves("win64_preserve_most", &WINDOWS_MOST_SAVED);
+/// Apple's function that finds a thread-local variable.
+pub static DESCRIPTOR_CLOBBERS: RegMask = sparing("tlv", THREAD_LOCAL_SAVED);
 pub static FUNCLET_CLOBBERS: RegMask = sparing("everything", &[]);
 
 /// What a caller leaves above the return address on Windows, for the arguments that it passes in registers.
 pub const HOME_BYTES: u64 = 32;
 
-pub static MASKS: [&RegMask; 11] = [
+pub static MASKS: [&RegMask; 12] = [
+    &DESCRIPTOR_CLOBBERS,
     &SYSV_CLOBBERS,
     &SWIFT_TAIL_CLOBBERS,
     &GHC_CLOBBERS,

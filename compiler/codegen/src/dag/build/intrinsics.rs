@@ -136,6 +136,12 @@ impl BlockBuilder<'_, '_> {
             (LaunderInvariantGroup | StripInvariantGroup | Annotation | PtrAnnotation, &[value, ..]) => {
                 smallvec![value]
             }
+            (VScale, _) => self.b.fail_with(call.results, super::values::NO_SCALABLE_VECTORS),
+            (Other, _) if call.name.starts_with("llvm.objc.clang.arc.") => Values::new(),
+            (Other, _) if let Some(name) = call.name.strip_prefix("llvm.objc.") => {
+                let routine = format!("objc_{}", name.replace('.', "_"));
+                self.b.call_library_in_order(&routine, chain, call.results, arguments)
+            }
             (VaEnd | FakeUse | Prefetch, _) => Values::new(),
             (hint, _) if hint.is_hint() => call.results.iter().map(|&ty| self.b.undef(ty)).collect(),
             (Other, _) if call.name.starts_with("llvm.dbg.") || call.name == "llvm.pseudoprobe" => Values::new(),

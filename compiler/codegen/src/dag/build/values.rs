@@ -17,6 +17,9 @@ const MAX_MEMBERS: u64 = 1 << 14;
 /// The scalars and vectors in a type, each with its offset.
 pub type Members = SmallVec<[(Vt, u64); 2]>;
 
+pub(super) const NO_SCALABLE_VECTORS: &str = "scalable vectors are not supported by the code generator: if clang made them \
+    for SVE, give passlens the unoptimised IR, or add `+nosve` to clang's `-mcpu`";
+
 impl Builder<'_> {
     /// The DAG's type for an IR scalar or vector. For any other the function fails.
     pub fn value_type(&self, ty: Type) -> Vt {
@@ -27,7 +30,10 @@ impl Builder<'_> {
             TypeData::Float(FloatKind::PpcFp128) => "`ppc_fp128` is".into(),
             TypeData::Float(kind) => return Vt::float(kind),
             TypeData::Ptr(space) => return self.env.pointer_type(space),
-            TypeData::Vector { scalable: true, .. } => "scalable vectors are".into(),
+            TypeData::Vector { scalable: true, .. } => {
+                self.fail(NO_SCALABLE_VECTORS);
+                return Vt::I32;
+            }
             TypeData::Vector { element, len, .. } => {
                 let lane = self.value_type(element);
                 if len <= MAX_LANES && u64::from(len) * u64::from(lane.bits()) <= MAX_VECTOR_BITS {

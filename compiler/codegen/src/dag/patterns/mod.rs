@@ -56,16 +56,39 @@ impl Vocabulary {
 pub struct Patterns {
     vocabulary: &'static Vocabulary,
     texts: &'static [(&'static str, &'static str)],
-    by_root: OnceLock<Vec<Vec<Row>>>,
+    read: &'static Read,
+}
+
+/// The rows for each operation at the root. Data that can change is in every visitor's download, with all that it points
+/// at, so this stands apart from the texts.
+pub struct Read(OnceLock<Vec<Vec<Row>>>);
+
+impl Read {
+    pub const fn unread() -> Self {
+        Self(OnceLock::new())
+    }
+}
+
+/// Makes [`Patterns`] of a vocabulary and some rows.
+#[macro_export]
+macro_rules! patterns {
+    ($vocabulary:expr, $texts:expr) => {{
+        static READ: $crate::dag::patterns::Read = $crate::dag::patterns::Read::unread();
+        $crate::dag::patterns::Patterns::new($vocabulary, $texts, &READ)
+    }};
 }
 
 impl Patterns {
-    pub const fn new(vocabulary: &'static Vocabulary, texts: &'static [(&'static str, &'static str)]) -> Self {
-        Self { vocabulary, texts, by_root: OnceLock::new() }
+    pub const fn new(
+        vocabulary: &'static Vocabulary,
+        texts: &'static [(&'static str, &'static str)],
+        read: &'static Read,
+    ) -> Self {
+        Self { vocabulary, texts, read }
     }
 
     fn by_root(&'static self) -> &'static [Vec<Row>] {
-        self.by_root.get_or_init(|| row::read_all(self.vocabulary, self.texts))
+        self.read.0.get_or_init(|| row::read_all(self.vocabulary, self.texts))
     }
 
     /// Selects the node by the first row that fits it and whose instructions the CPU has.

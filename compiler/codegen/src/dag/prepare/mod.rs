@@ -4,6 +4,7 @@ pub(super) mod atomics;
 mod branches;
 mod comparisons;
 mod division;
+mod fills;
 mod sink;
 mod switch;
 
@@ -14,6 +15,12 @@ use super::Lowering;
 use crate::pipeline::{Run, Stage};
 
 pub const PREPARATION: &[Stage] = &[
+    Stage::new(
+        "pre-isel-intrinsic-lowering",
+        "Turns fills with a pattern into loops",
+        "No instruction fills memory with copies of a value that is wider than a byte, so a loop stores them one by one.",
+        Run::Prepare(fills::run),
+    ),
     Stage::new(
         "atomic-expand",
         "Turns atomic updates into loops",

@@ -31,7 +31,7 @@ fn exponent(s: &Selector, items: &[Item]) -> Option<i64> {
 }
 
 #[rustfmt::skip]
-static ARITHMETIC: Patterns = Patterns::new(&VOCABULARY, &[
+static ARITHMETIC: Patterns = passlens_codegen::patterns!(&VOCABULARY, &[
     ("float-negated-product", "[f16,f32,f64]: fneg(fmul(x, y)) => Fnmul[H,S,D](x, y)"),
     ("float-negated-factor", "[f16,f32,f64]: fmul(fneg(x), y) => Fnmul[H,S,D](x, y)"),
     ("float-distance", "[f16,f32,f64]: fabs(fsub(x, y)) => Fabd[H,S,D](x, y)"),
@@ -54,7 +54,7 @@ static ARITHMETIC: Patterns = Patterns::new(&VOCABULARY, &[
 ]);
 
 #[rustfmt::skip]
-static CONVERSIONS: Patterns = Patterns::new(&VOCABULARY, &[
+static CONVERSIONS: Patterns = passlens_codegen::patterns!(&VOCABULARY, &[
     ("float-to-fixed", "i32: {fptosi,fptoui}(fmul(x, y)) => To{Fixed,Ufixed}W[S,D](x, exponent(y)) if [f32,f64](x)"),
     ("float-to-fixed", "i64: {fptosi,fptoui}(fmul(x, y)) => To{Fixed,Ufixed}X[S,D](x, exponent(y)) if [f32,f64](x)"),
     ("round-to-signed", "i32: fptosi({floor,ceil,ftrunc,round,roundeven}(x)) => ToWord[H,S,D](x, {ms,ps,zs,as,ns}) if shared, [f16,f32,f64](x)"),

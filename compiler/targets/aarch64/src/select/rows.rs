@@ -8,7 +8,7 @@ use super::vocabulary::VOCABULARY;
 pub static TABLES: [&Patterns; 6] = [&CONDITIONAL, &FIELDS, &LOGIC, &SHIFTS, &PRODUCTS, &SUMS];
 
 #[rustfmt::skip]
-static CONDITIONAL: Patterns = Patterns::new(&VOCABULARY, &[
+static CONDITIONAL: Patterns = passlens_codegen::patterns!(&VOCABULARY, &[
     ("change-if", "[i32,i64]: c ? {(x + 1),~x,-x} : x => {Cinc,Cinv,Cneg}[32,64](x, when(c))"),
     ("change-unless", "[i32,i64]: c ? x : {(x + 1),~x,-x} => {Cinc,Cinv,Cneg}[32,64](x, unless(c))"),
     ("select-unit", "[i32,i64]: c ? x : {1,-1} => {Csinc,Csinv}[32,64](x, 0, when(c))"),
@@ -30,7 +30,7 @@ static CONDITIONAL: Patterns = Patterns::new(&VOCABULARY, &[
 ]);
 
 #[rustfmt::skip]
-static FIELDS: Patterns = Patterns::new(&VOCABULARY, &[
+static FIELDS: Patterns = passlens_codegen::patterns!(&VOCABULARY, &[
     ("swap-in-halves", "i32: rotr(bswap(x), {16,-16}) => RevHalves32(x)"),
     ("swap-in-halves", "i32: bswap(x) u>> 16 => RevHalves32(x) if zeros(x) u>= 16"),
     ("swap-in-halves", "[i32,i64]: ((x u>> 8) & M) | ((x << 8) & K) => RevHalves[32,64](x) if M == [16711935,71777214294589695], K == (M << 8)"),
@@ -70,7 +70,7 @@ static FIELDS: Patterns = Patterns::new(&VOCABULARY, &[
 ]);
 
 #[rustfmt::skip]
-static LOGIC: Patterns = Patterns::new(&VOCABULARY, &[
+static LOGIC: Patterns = passlens_codegen::patterns!(&VOCABULARY, &[
     ("xor-not", "[i32,i64]: ~(x ^ moved(y, K, C)) => EonShifted[32,64](x, y, K, C)"),
     ("xor-not", "[i32,i64]: ~(x ^ y) => Eon[32,64](x, y)"),
     ("not", "[i32,i64]: ~moved(x, K, C) => MvnShifted[32,64](x, K, C)"),
@@ -87,7 +87,7 @@ static LOGIC: Patterns = Patterns::new(&VOCABULARY, &[
 ]);
 
 #[rustfmt::skip]
-static SHIFTS: Patterns = Patterns::new(&VOCABULARY, &[
+static SHIFTS: Patterns = passlens_codegen::patterns!(&VOCABULARY, &[
     ("shift-immediate", "[i32,i64]: {shl,lshr,ashr,rotr}(x, C) => {Lsl,Lsr,Asr,Ror}Imm[32,64](x, C & (N - 1))"),
     ("shift-by-rest", "[i32,i64]: {shl,lshr,ashr,rotr}(x, amount(C - y)) => {Lsl,Lsr,Asr,Ror}[32,64](x, Neg32(y)) if (C & (N - 1)) == 0"),
     ("shift-by-rest", "[i32,i64]: {shl,lshr,ashr,rotr}(x, amount(C - y)) => {Lsl,Lsr,Asr,Ror}[32,64](x, Mvn32(y)) if (C & (N - 1)) == (N - 1)"),
@@ -99,7 +99,7 @@ static SHIFTS: Patterns = Patterns::new(&VOCABULARY, &[
 ]);
 
 #[rustfmt::skip]
-static PRODUCTS: Patterns = Patterns::new(&VOCABULARY, &[
+static PRODUCTS: Patterns = passlens_codegen::patterns!(&VOCABULARY, &[
     ("multiply-by-adding", "[i32,i64]: x * C => AddShifted[32,64](x, x, lsl, log2(C - 1)) if pow2(C - 1)"),
     ("multiply-by-subtracting", "[i32,i64]: x * C => SubShifted[32,64](x, x, lsl, log2(1 - C)) if pow2(1 - C)"),
     ("multiply-long", "i64: {s,u}word(x) * {s,u}word(y) => {S,U}mull(x, y)"),
@@ -114,7 +114,7 @@ static PRODUCTS: Patterns = Patterns::new(&VOCABULARY, &[
 ]);
 
 #[rustfmt::skip]
-static SUMS: Patterns = Patterns::new(&VOCABULARY, &[
+static SUMS: Patterns = passlens_codegen::patterns!(&VOCABULARY, &[
     ("add-immediate", "[i32,i64]: x + C => {Add,Sub}Imm[32,64](x, {C,-C}) if twelve({C,-C})"),
     ("multiply-add", "i64: z [+,-] ({s,u}word(x) * {s,u}word(y)) => {S,U}m[add,sub]l(x, y, z)"),
     ("multiply-add", "[i32,i64]: z {+,-} (x * y) => M{add,sub}[32,64](x, y, z)"),

@@ -14,7 +14,7 @@ use crate::registers::SPR;
 static VOCABULARY: Vocabulary = Vocabulary { tables: &[Vfp::table], ..Vocabulary::EMPTY };
 
 #[rustfmt::skip]
-static PATTERNS: Patterns = Patterns::new(&VOCABULARY, &[
+static PATTERNS: Patterns = passlens_codegen::patterns!(&VOCABULARY, &[
     ("float-arithmetic", "[f32,f64]: f{add,sub,mul,div}(x, y) => V{add,sub,mul,div}[S,D](x, y)"),
     ("float-arithmetic", "[f32,f64]: {fneg,fabs,sqrt}(x) => V{neg,abs,sqrt}[S,D](x)"),
     ("float-bound", "[f32,f64]: {min,max}num(x, y) => V{min,max}nm[S,D](x, y)"),

@@ -16,7 +16,7 @@ use crate::registers::GPR;
 static VOCABULARY: Vocabulary = Vocabulary { tables: &[I::table], ..Vocabulary::EMPTY };
 
 #[rustfmt::skip]
-static PATTERNS: Patterns = Patterns::new(&VOCABULARY, &[
+static PATTERNS: Patterns = passlens_codegen::patterns!(&VOCABULARY, &[
     ("multiply-subtract", "i32: x - (y * z) => Mls(y, z, x)"),
     ("high-product", "i32: mulhs(x, y) => Smmul(x, y)"),
     ("divide", "i32: x {u,s}/ y => {U,S}div(x, y)"),

@@ -14,7 +14,7 @@ use crate::registers::{CALL_CLOBBERS, GPR, RESULT};
 static VOCABULARY: Vocabulary = Vocabulary { tables: &[I::table], ..Vocabulary::EMPTY };
 
 #[rustfmt::skip]
-static PATTERNS: Patterns = Patterns::new(&VOCABULARY, &[
+static PATTERNS: Patterns = passlens_codegen::patterns!(&VOCABULARY, &[
     ("mask-by-moving", "i64: x & 4294967295 => Mov32(x) if !const(x)"),
     // It may be moving a pointer, which the verifier lets only an addition do.
     ("join-by-adding", "i64: x |disjoint y => Add64(x, y)"),

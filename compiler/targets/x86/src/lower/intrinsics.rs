@@ -41,6 +41,9 @@ impl X86 {
                 smallvec![b.value_with(Op::Machine, Vt::CHAIN, &[call.chain, address], data)]
             }
             (Intrinsic::ReadCycleCounter, []) => read_time_stamp(b, call),
+            (Intrinsic::Other, []) if call.name.starts_with("llvm.addressofreturnaddress") => {
+                smallvec![b.incoming(8, -8)]
+            }
             (Intrinsic::Other, _) => match call.name.strip_prefix("llvm.x86.")? {
                 "rdtsc" => read_time_stamp(b, call),
                 "sse2.pause" => effect(I::Pause),

@@ -15,7 +15,7 @@ use crate::registers::{RAX, RCX, RDX};
 static VOCABULARY: Vocabulary = Vocabulary { tables: &[I::table], ..Vocabulary::EMPTY };
 
 #[rustfmt::skip]
-static PATTERNS: Patterns = Patterns::new(&VOCABULARY, &[
+static PATTERNS: Patterns = passlens_codegen::patterns!(&VOCABULARY, &[
     ("subtract-negative", "i64: x + 2147483648 => Sub64(x, -2147483648)"),
     ("negate", "[i8,i16,i32,i64]: {-,~}x => {Neg,Not}[8,16,32,64](x)"),
     ("mask-by-moving", "i16 i32 i64: x & {255,65535} => Movzx{8,16}(x) if N u> {8,16}"),

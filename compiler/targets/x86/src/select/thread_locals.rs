@@ -7,7 +7,7 @@ use passlens_codegen::mir::{Address, MemoryAccess, SymbolRef};
 use passlens_codegen::{ObjectFormat, emit};
 use passlens_ir::{Global, TlsModel};
 
-use crate::conventions::SYSV_CLOBBERS;
+use crate::conventions::{DESCRIPTOR_CLOBBERS, SYSV_CLOBBERS};
 use crate::instructions::Op as I;
 use crate::registers::{FS, GR64, GS, RAX, RDI};
 
@@ -27,7 +27,9 @@ pub(super) fn materialize(s: &Selector, value: Val, global: &Global, symbol: Sym
 fn by_descriptor(s: &Selector, value: Val, symbol: SymbolRef) {
     s.set_access(MemoryAccess::PLAIN);
     emit!(s, I::Mov64, RDI, Address::pc_relative(symbol.with_relocation("@TLVP")));
-    s.push(s.inst(I::Call.into(), &mut [Address::reg(RDI, 0).into()]).with_clobbers(&SYSV_CLOBBERS).with_def(RAX));
+    s.push(
+        s.inst(I::Call.into(), &mut [Address::reg(RDI, 0).into()]).with_clobbers(&DESCRIPTOR_CLOBBERS).with_def(RAX),
+    );
     s.copy_result(value, RAX);
 }
 

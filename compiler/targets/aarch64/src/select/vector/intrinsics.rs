@@ -5,7 +5,7 @@ use passlens_codegen::dag::patterns::Patterns;
 use super::VOCABULARY;
 
 #[rustfmt::skip]
-pub(super) static ROWS: Patterns = Patterns::new(&VOCABULARY, &[
+pub(super) static ROWS: Patterns = passlens_codegen::patterns!(&VOCABULARY, &[
     ("doubling-add", "[v4i32,v2i64]: VSq{add,sub}(x, VSqdmull(high(y), lane(z, C))) => VSqdml{a,s}l2[HalfLane,Lane](x, y, z, C)"),
     ("doubling-add", "[v4i32,v2i64]: VSq{add,sub}(x, VSqdmull(y, lane(z, C))) => VSqdml{a,s}l[HalfLane,Lane](x, y, z, C)"),
     ("doubling-add", "wide: VSq{add,sub}(x, VSqdmull(high(y), high(z))) => VSqdml{a,s}l2(x, y, z)"),

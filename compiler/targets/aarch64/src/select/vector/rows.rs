@@ -5,7 +5,7 @@ use passlens_codegen::dag::patterns::Patterns;
 use super::VOCABULARY;
 
 #[rustfmt::skip]
-pub(super) static INTEGERS: Patterns = Patterns::new(&VOCABULARY, &[
+pub(super) static INTEGERS: Patterns = passlens_codegen::patterns!(&VOCABULARY, &[
     ("multiply-add-lane", "[shorts,words]: x {+,-} (y * lane(z, C)) => {VMla,VMls}[HalfLane,Lane](x, y, z, C)"),
     ("multiply-add", "ints: x {+,-} (y * z) => {VMla,VMls}(x, y, z)"),
     ("multiply-lane", "[shorts,words]: x * lane(y, C) => VMul[HalfLane,Lane](x, y, C)"),
@@ -48,7 +48,7 @@ pub(super) static INTEGERS: Patterns = Patterns::new(&VOCABULARY, &[
 ]);
 
 #[rustfmt::skip]
-pub(super) static RESIZING: Patterns = Patterns::new(&VOCABULARY, &[
+pub(super) static RESIZING: Patterns = passlens_codegen::patterns!(&VOCABULARY, &[
     ("long-multiply-add", "v4i32: x [+,-] V{U,S}mull(high(y), lane(z, C)) => V{U,S}[mlal,mlsl]2HalfLane(x, y, z, C)"),
     ("long-multiply-add", "v2i64: x [+,-] V{U,S}mull(high(y), lane(z, C)) => V{U,S}[mlal,mlsl]2Lane(x, y, z, C)"),
     ("long-multiply-add", "v4i32: x [+,-] V{U,S}mull{,,2,2}(y, lane(z, C)) => V{U,S}[mlal,mlsl]{,,2,2}HalfLane(x, y, z, C)"),
@@ -99,7 +99,7 @@ pub(super) static RESIZING: Patterns = Patterns::new(&VOCABULARY, &[
 ]);
 
 #[rustfmt::skip]
-pub(super) static FLOATS: Patterns = Patterns::new(&VOCABULARY, &[
+pub(super) static FLOATS: Patterns = passlens_codegen::patterns!(&VOCABULARY, &[
     ("fused-lane", "[halves,reals]: fma({fneg(x),x}, lane(y, C), z) => {VFmls,VFmla}[HalfLane,Lane](z, x, y, C)"),
     ("fused", "floats: fma({fneg(x),x}, y, z) => {VFmls,VFmla}(z, x, y)"),
     ("fused-alone", "v1f64: fma({fneg(x),x}, y, z) => {VFmls,VFmla}Lane(z, x, y, 0)"),
@@ -120,7 +120,7 @@ pub(super) static FLOATS: Patterns = Patterns::new(&VOCABULARY, &[
 ]);
 
 #[rustfmt::skip]
-pub(super) static MOVES: Patterns = Patterns::new(&VOCABULARY, &[
+pub(super) static MOVES: Patterns = passlens_codegen::patterns!(&VOCABULARY, &[
     ("low-half", "vectors: low(x) => x"),
     ("high-half", "vectors: high(x) => VExt(x, x, 8, v16i8)"),
     ("join", "vectors: concat(x, undef) => x"),

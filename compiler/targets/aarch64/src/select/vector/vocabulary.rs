@@ -44,7 +44,8 @@ pub(crate) static VOCABULARY: Vocabulary = Vocabulary {
         ("clamp_unsigned", |s, value| clamped(s, value, false)),
         ("power_of_two", power_of_two),
         ("first", |s, value| values(&[only_first_lane(s, value)?])),
-        ("splat", |s, value| values(&[s.splat_value(value)?])),
+        // A constant's lanes may be narrower than any register.
+        ("splat", |s, value| values(&[s.splat_value(value).filter(|it| it.ty.is_float() || it.ty.bits() >= 32)?])),
         // One lane of a register: as a scalar, and in every lane.
         ("element", |s, value| element(s, value, s.node(value).input_type().bits()).and_then(with_number)),
         ("lane", lane),
