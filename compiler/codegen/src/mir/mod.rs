@@ -4,6 +4,7 @@ pub mod allocate;
 pub mod analysis;
 mod function;
 mod inst;
+pub mod nzcv;
 mod operand;
 pub mod passes;
 mod register;

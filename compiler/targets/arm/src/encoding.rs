@@ -5,7 +5,7 @@ use passlens_codegen::mir::{Address, Generic, Inst, MachineFunction, Opcode, Ope
 use passlens_ir::{Order, Origin};
 
 use crate::instructions::traits::NARROW;
-use crate::instructions::{Condition, Mve, Op, Vfp, appended, has_trait, line_count};
+use crate::instructions::{Condition, Guard, Mve, Op, Vfp, appended, has_trait, line_count};
 use crate::registers::{LR, PC, SP, is_low};
 
 /// Whether data instructions can hold it: a byte that is shifted, or repeated in every byte or every other one.

@@ -9,7 +9,7 @@ use crate::catalogue::{CATALOGUE, DIVIDE, DSP, RESERVE_R9, STRICT_ALIGN, V8_1M};
 use crate::encoding::{Width, float_constant, width};
 use crate::frame::{Layout, UNWINDS};
 use crate::instructions::traits::{LIST, TWO_WIDTHS};
-use crate::instructions::{Condition, Mve, Op, Secure, appended, has_trait, is_lane_predicated};
+use crate::instructions::{Condition, Guard, Mve, Op, Secure, appended, has_trait, is_lane_predicated};
 use crate::registers::REGISTERS;
 
 static SYNTAX: Syntax = Syntax {

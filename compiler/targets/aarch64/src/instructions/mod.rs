@@ -19,7 +19,8 @@ mod symbols;
 pub mod system;
 pub mod vector;
 
-use passlens_codegen::mir::table::{condition, read};
+pub use passlens_codegen::mir::nzcv::Condition;
+use passlens_codegen::mir::table::read;
 use passlens_codegen::mir::{Class, InstDesc, OperandDesc};
 
 pub use self::atomic::{Atomic, CASP_REGISTERS, Order, Update};
@@ -62,53 +63,6 @@ pub fn tables() -> Vec<&'static [InstDesc]> {
         stepping::table(),
         // One to a line.
     ]
-}
-
-/// In the hardware's order, where each is next to its opposite.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[rustfmt::skip]
-pub enum Condition { Eq, Ne, Hs, Lo, Mi, Pl, Vs, Vc, Hi, Ls, Ge, Lt, Gt, Le }
-
-impl Condition {
-    pub const ALL: [Self; 14] = {
-        use Condition::*;
-        [Eq, Ne, Hs, Lo, Mi, Pl, Vs, Vc, Hi, Ls, Ge, Lt, Gt, Le]
-    };
-    pub const NAMES: &[&str] = &["eq", "ne", "hs", "lo", "mi", "pl", "vs", "vc", "hi", "ls", "ge", "lt", "gt", "le"];
-
-    pub fn from_code(code: i64) -> Self {
-        Self::ALL[code as usize % Self::ALL.len()]
-    }
-
-    pub fn opposite(self) -> Self {
-        Self::ALL[self as usize ^ 1]
-    }
-
-    pub fn code(self) -> i64 {
-        self as i64
-    }
-
-    /// The same test, after a comparison whose operands have traded places.
-    pub fn swapped(self) -> Option<Self> {
-        use Condition::*;
-        let pairs = [[Eq, Eq], [Ne, Ne], [Hs, Ls], [Lo, Hi], [Ge, Le], [Lt, Gt]];
-        pairs.into_iter().find(|pair| pair.contains(&self)).map(|pair| pair[usize::from(pair[0] == self)])
-    }
-
-    /// A value of the four flags in which it holds.
-    pub fn flags(self) -> i64 {
-        match self {
-            Self::Mi | Self::Lt => 8,
-            Self::Eq | Self::Le => 4,
-            Self::Hs | Self::Hi => 2,
-            Self::Vs => 1,
-            _ => 0,
-        }
-    }
-
-    pub fn operand() -> OperandDesc {
-        condition("cc", Self::NAMES)
-    }
 }
 
 /// A general register, or the number 0, which is printed as the zero register.

@@ -11,42 +11,6 @@ use crate::instructions::{Condition, FloatFlags, Int};
 pub const SUBTRACT: [Int; 2] = [Int::Cmp32, Int::Cmn32];
 pub const ADD: [Int; 2] = [Int::Cmn32, Int::Cmp32];
 
-fn int_condition(predicate: IntPredicate) -> Condition {
-    use IntPredicate::*;
-    match predicate {
-        Eq => Condition::Eq,
-        Ne => Condition::Ne,
-        Ugt => Condition::Hi,
-        Uge => Condition::Hs,
-        Ult => Condition::Lo,
-        Ule => Condition::Ls,
-        Sgt => Condition::Gt,
-        Sge => Condition::Ge,
-        Slt => Condition::Lt,
-        Sle => Condition::Le,
-    }
-}
-
-/// `None` for the two predicates that take two conditions.
-fn float_condition(predicate: FloatPredicate) -> Option<Condition> {
-    use FloatPredicate::*;
-    Some(match predicate {
-        Oeq => Condition::Eq,
-        Une => Condition::Ne,
-        Ogt => Condition::Gt,
-        Oge => Condition::Ge,
-        Olt => Condition::Mi,
-        Ole => Condition::Ls,
-        Ord => Condition::Vc,
-        Uno => Condition::Vs,
-        Ugt => Condition::Hi,
-        Uge => Condition::Pl,
-        Ult => Condition::Lt,
-        Ule => Condition::Le,
-        _ => return None,
-    })
-}
-
 /// The same test against the neighbour of `bound`.
 fn neighbouring(predicate: IntPredicate, bound: i64, bits: u32) -> Option<(IntPredicate, i64)> {
     use IntPredicate::*;
@@ -90,12 +54,12 @@ pub fn compare_integers(s: &Selector, node: &Node) -> Condition {
         } else {
             Flexible::Immediate(bound.unsigned_abs()).emit(s, SUBTRACT[usize::from(bound < 0)], a.ty, &[a.into()]);
         }
-        return int_condition(predicate);
+        return Condition::of_ints(predicate);
     }
     let negated = |(x, y)| s.as_binary(y, Op::Sub).filter(|&(zero, _)| s.is_zero(zero)).map(|(_, y)| (x, y));
     if let Some((x, y)) = [(a, b), (b, a)].into_iter().find_map(negated).filter(|_| predicate.is_equality()) {
         emit_arithmetic(s, ADD, &[x.into()], y);
-        return int_condition(predicate);
+        return Condition::of_ints(predicate);
     }
     let other_term = |(both, x): (Val, Val)| {
         let (p, q) = s.as_binary(both, Op::And).filter(|_| s.has_one_use(both) && predicate.is_equality())?;
@@ -103,19 +67,19 @@ pub fn compare_integers(s: &Selector, node: &Node) -> Condition {
     };
     if let Some((x, y)) = [(a, b), (b, a)].into_iter().find_map(other_term) {
         emit!(s, Int::Bics32.of_bits(a.ty.bits()), s.temporary(s.class_of(a)), x, y);
-        return int_condition(predicate);
+        return Condition::of_ints(predicate);
     }
     let swaps = Flexible::arithmetic(s, a).is_folded() && !Flexible::arithmetic(s, b).is_folded();
     let (predicate, a, b) = if swaps { (predicate.swapped(), b, a) } else { (predicate, a, b) };
     emit_arithmetic(s, SUBTRACT, &[a.into()], b);
-    int_condition(predicate)
+    Condition::of_ints(predicate)
 }
 
 pub fn compare_limbs(s: &Selector, node: &Node) -> Condition {
     let (a, b) = node.operands.split_at(node.operands.len() / 2);
     emit_arithmetic(s, SUBTRACT, &[a[0].into()], b[0]);
     a.iter().zip(b).skip(1).for_each(|(&a, &b)| emit!(s, Int::CmpWithCarry, a, b));
-    int_condition(node.int_predicate())
+    Condition::of_ints(node.int_predicate())
 }
 
 pub fn detect_overflow(s: &Selector, node: &Node) -> Condition {
@@ -138,7 +102,7 @@ pub fn compare_floats(s: &Selector, node: &Node) -> Condition {
         (true, false) => emit!(s, FloatFlags::FcmpeH.of_bits(bits), a, b),
         (true, true) => emit!(s, FloatFlags::FcmpeZeroH.of_bits(bits), a),
     }
-    float_condition(node.float_predicate()).unwrap_or_else(|| {
+    Condition::of_floats(node.float_predicate()).unwrap_or_else(|| {
         // Equal operands are made to look unordered.
         let second = if is_with_zero { a } else { b };
         emit!(s, FloatFlags::FccmpH.of_bits(bits), a, second, Condition::Vs.flags(), Condition::Ne.code());
@@ -149,7 +113,9 @@ pub fn compare_floats(s: &Selector, node: &Node) -> Condition {
 /// Whether [`compare_if`] takes it. A pinned comparison has to raise its exceptions whatever came before.
 pub fn can_be_conditional(s: &Selector, node: &Node) -> bool {
     node.op == Op::ICmp
-        || node.op == Op::FCmp && float_condition(node.float_predicate()).is_some() && s.op(node.operands[0]) != Op::Pin
+        || node.op == Op::FCmp
+            && Condition::of_floats(node.float_predicate()).is_some()
+            && s.op(node.operands[0]) != Op::Pin
 }
 
 /// Compares only if the flags meet `when`, and otherwise makes the comparison seem to give `fallback`.
@@ -157,13 +123,13 @@ pub fn compare_if(s: &Selector, node: &Node, when: Condition, fallback: bool) ->
     let (a, b) = (node.operands[0], node.operands[1]);
     let bits = a.ty.bits();
     let (opcode, second, holds) = if node.op == Op::FCmp {
-        let holds = float_condition(node.float_predicate()).expect("it can be conditional");
+        let holds = Condition::of_floats(node.float_predicate()).expect("it can be conditional");
         (FloatFlags::FccmpH.of_bits(bits), b.into(), holds)
     } else if let Some((predicate, bound)) = with_bound(s, node, |magnitude| magnitude < 32) {
         let op = if bound < 0 { Int::CcmnImm32 } else { Int::CcmpImm32 };
-        (op.of_bits(bits), Input::from(bound.abs()), int_condition(predicate))
+        (op.of_bits(bits), Input::from(bound.abs()), Condition::of_ints(predicate))
     } else {
-        (Int::Ccmp32.of_bits(bits), b.into(), int_condition(node.int_predicate()))
+        (Int::Ccmp32.of_bits(bits), b.into(), Condition::of_ints(node.int_predicate()))
     };
     emit!(s, opcode, a, second, if fallback { holds } else { holds.opposite() }.flags(), when.code());
     holds

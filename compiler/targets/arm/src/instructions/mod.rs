@@ -8,7 +8,8 @@ mod integer;
 mod secure;
 mod vector;
 
-use passlens_codegen::mir::{Inst, Operand, PhysReg, Piece, Properties, RegOperand, Role};
+pub use passlens_codegen::mir::nzcv::Condition;
+use passlens_codegen::mir::{Inst, Operand, PhysReg, Piece, Properties, RegOperand};
 
 pub use self::float::Vfp;
 pub use self::integer::Op;
@@ -36,42 +37,20 @@ pub fn has_trait(inst: &Inst, wanted: u32) -> bool {
     inst.opcode.target_flags & wanted != 0
 }
 
-/// In the hardware's order, where each is next to its opposite.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[rustfmt::skip]
-pub enum Condition { Eq, Ne, Hs, Lo, Mi, Pl, Vs, Vc, Hi, Ls, Ge, Lt, Gt, Le }
-
-impl Condition {
-    pub const ALL: [Self; 14] = {
-        use Condition::*;
-        [Eq, Ne, Hs, Lo, Mi, Pl, Vs, Vc, Hi, Ls, Ge, Lt, Gt, Le]
-    };
-    pub const NAMES: &[&str] = &["eq", "ne", "hs", "lo", "mi", "pl", "vs", "vc", "hi", "ls", "ge", "lt", "gt", "le"];
-
-    pub fn from_code(code: i64) -> Self {
-        Self::ALL[code as usize % Self::ALL.len()]
-    }
-
-    pub fn opposite(self) -> Self {
-        Self::ALL[self as usize ^ 1]
-    }
-
-    pub fn code(self) -> i64 {
-        self as i64
-    }
-
-    /// The operand of `inst` that names a condition, as a branch's does.
-    pub fn named_by(inst: &Inst) -> Option<Self> {
-        inst.immediate(Role::Condition).map(Self::from_code)
-    }
-
+/// Nearly any instruction can be made conditional.
+pub trait Guard: Sized {
     /// The condition under which `inst` runs, unless it always does.
-    pub fn guarding(inst: &Inst) -> Option<Self> {
+    fn guarding(inst: &Inst) -> Option<Self>;
+    /// `inst`, run only under this condition.
+    fn guard(self, inst: Inst) -> Inst;
+}
+
+impl Guard for Condition {
+    fn guarding(inst: &Inst) -> Option<Self> {
         appended(inst).iter().filter_map(Operand::phys).find_map(as_condition)
     }
 
-    /// `inst`, run only under this condition.
-    pub fn guard(self, inst: Inst) -> Inst {
+    fn guard(self, inst: Inst) -> Inst {
         let kept: Vec<PhysReg> = inst.defs().filter_map(RegOperand::phys).filter(|&reg| !inst.reads(reg)).collect();
         kept.into_iter().fold(inst.with_use(flags_as(self)), Inst::with_use)
     }

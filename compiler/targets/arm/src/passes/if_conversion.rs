@@ -10,7 +10,7 @@ use passlens_ir::IdSet;
 use passlens_opt::Rule;
 
 use super::ranges::zero_test;
-use crate::instructions::{Condition, Op, appended, can_be_conditional};
+use crate::instructions::{Condition, Guard, Op, appended, can_be_conditional};
 use crate::registers::{FLAGS, LR};
 
 const DIAMOND: Rule = Rule::new("if-else", "if (c) a; else b;  =>  a under c, then b under its opposite");

@@ -5,7 +5,7 @@ use passlens_codegen::mir::{Block, Generic, Inst, MachineFunction, Operand, Prop
 use passlens_ir::Origin;
 
 use crate::encoding::size;
-use crate::instructions::{Condition, Op, Vfp, is_lane_predicated};
+use crate::instructions::{Condition, Guard, Op, Vfp, is_lane_predicated};
 
 /// `vldr` reaches 1,020 bytes. The rest is for an IT or VPT block, which cannot be interrupted, and a last literal.
 pub const REACH: u64 = 940;

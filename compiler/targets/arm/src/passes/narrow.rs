@@ -6,7 +6,7 @@ use passlens_codegen::pipeline::{Context, Outcome};
 use passlens_opt::{Log, Rule};
 
 use crate::encoding::{Width, width};
-use crate::instructions::{Condition, Op};
+use crate::instructions::{Condition, Guard, Op};
 use crate::registers::{FLAGS, SP};
 
 const COMPARE: Rule =

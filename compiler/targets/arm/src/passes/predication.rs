@@ -6,7 +6,7 @@ use passlens_codegen::pipeline::{Context, Outcome};
 use passlens_ir::Origin;
 
 use crate::encoding::constant;
-use crate::instructions::{Condition, Mve, Op, Vfp, is_lane_predicated};
+use crate::instructions::{Condition, Guard, Mve, Op, Vfp, is_lane_predicated};
 use crate::registers::{IT_STATE, P0};
 
 const LONGEST_BLOCK: usize = 4;

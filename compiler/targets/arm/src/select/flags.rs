@@ -11,39 +11,9 @@ use crate::instructions::{Condition, Op as I, Vfp};
 use crate::lower::machine_inputs;
 use crate::registers::{COUNTER, GPR};
 
-pub(super) fn int_condition(predicate: IntPredicate) -> Condition {
-    use IntPredicate::*;
-    match predicate {
-        Eq => Condition::Eq,
-        Ne => Condition::Ne,
-        Ugt => Condition::Hi,
-        Uge => Condition::Hs,
-        Ult => Condition::Lo,
-        Ule => Condition::Ls,
-        Sgt => Condition::Gt,
-        Sge => Condition::Ge,
-        Slt => Condition::Lt,
-        Sle => Condition::Le,
-    }
-}
-
-/// After a comparison with a NaN, the carry and overflow flags are set and the others clear.
+/// Lowering has taken apart the predicates that need two conditions.
 pub(super) fn float_condition(predicate: FloatPredicate) -> Condition {
-    use FloatPredicate::*;
-    match predicate {
-        Oeq => Condition::Eq,
-        Ogt => Condition::Gt,
-        Oge => Condition::Ge,
-        Olt => Condition::Mi,
-        Ole => Condition::Ls,
-        Ord => Condition::Vc,
-        Uno => Condition::Vs,
-        Ugt => Condition::Hi,
-        Uge => Condition::Pl,
-        Ult => Condition::Lt,
-        Ule => Condition::Le,
-        _ => Condition::Ne,
-    }
+    Condition::of_floats(predicate).unwrap_or(Condition::Ne)
 }
 
 /// The same test against the neighbour of `bound`, for when `bound` itself fits no instruction.
@@ -71,7 +41,7 @@ pub(super) fn compare(s: &Selector, predicate: IntPredicate, a: Val, b: Val) -> 
     {
         s.absorb(a);
         Flexible::of(s, y).emit(s, I::Tst, [x.into()]);
-        return int_condition(predicate);
+        return Condition::of_ints(predicate);
     }
     if let Some(bound) = word(s, b) {
         for (predicate, bound) in [(predicate, bound)].into_iter().chain(neighbouring(predicate, bound)) {
@@ -79,14 +49,14 @@ pub(super) fn compare(s: &Selector, predicate: IntPredicate, a: Val, b: Val) -> 
             forms.order_by_key(|&(_, operand)| operand);
             if let Some((op, operand)) = forms.into_iter().find(|&(_, operand)| is_modified_immediate(operand)) {
                 emit!(s, op, a, i64::from(operand));
-                return int_condition(predicate);
+                return Condition::of_ints(predicate);
             }
         }
     }
     let swaps = Flexible::of(s, a).is_folded() && !Flexible::of(s, b).is_folded();
     let (predicate, a, b) = if swaps { (predicate.swapped(), b, a) } else { (predicate, a, b) };
     Flexible::of(s, b).emit(s, I::Cmp, [a.into()]);
-    int_condition(predicate)
+    Condition::of_ints(predicate)
 }
 
 /// Does an addition or subtraction that reports overflow, and gives the condition that says it happened.
@@ -114,7 +84,7 @@ pub(super) fn condition(s: &Selector, value: Val) -> Condition {
             for (&a, &b) in a.iter().zip(b).skip(1) {
                 Flexible::of(s, b).emit(s, I::Sbcs, [s.temporary(&GPR).into(), a.into()]);
             }
-            int_condition(node.int_predicate())
+            Condition::of_ints(node.int_predicate())
         }
         (Op::FCmp, &[a, b]) => {
             let compare = if s.signals_on_nan(a) { Vfp::VcmpeS } else { Vfp::VcmpS };

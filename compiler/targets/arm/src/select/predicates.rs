@@ -5,7 +5,7 @@ use passlens_codegen::emit;
 use passlens_codegen::mir::{Inst, RegFlags, RegOperand, VReg};
 use passlens_ir::{FloatPredicate, IntPredicate};
 
-use super::flags::{float_condition, int_condition};
+use super::flags::float_condition;
 use super::lanewise::lanewise;
 use super::vector::{in_core, predicated};
 use crate::instructions::{Condition, Lanes, Mve, Op as I};
@@ -18,7 +18,7 @@ pub(super) fn compare(s: &Selector, node: &Node, result: impl Into<Input>) -> In
     let (swaps, condition, lanes) = if node.op == Op::ICmp {
         let predicate = node.int_predicate();
         let swaps = matches!(predicate, IntPredicate::Ult | IntPredicate::Ule);
-        let condition = int_condition(if swaps { predicate.swapped() } else { predicate });
+        let condition = Condition::of_ints(if swaps { predicate.swapped() } else { predicate });
         let is_equality = matches!(condition, Condition::Eq | Condition::Ne);
         (swaps, condition, if is_equality { Lanes::Int } else { Lanes::with_sign(predicate.is_signed()) })
     } else {

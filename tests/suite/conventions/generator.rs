@@ -1,15 +1,10 @@
-//! Random calls in every convention. A caller with many live values calls a relay, which calls or jumps to a leaf that
-//! overwrites every register. The relay is ours, and the other two are ours or LLVM's.
+//! Writes the chains of calls.
 
 use std::fmt::Write;
-use std::fs;
 
-use anyhow::{Context, Result, ensure};
 use fastrand::Rng;
-use passlens_harness::machine::wine::{WINE, WINE_V3};
-use passlens_harness::machine::{self, Machine};
-use passlens_harness::process::{Run, tool};
-use passlens_harness::{check_all, passlens, tempdir};
+
+use super::arguments::*;
 
 const CHAINS: u32 = 30;
 const SHARED: [&str; 8] =
@@ -19,145 +14,10 @@ const X86_ONLY: [&str; 3] = ["preserve_nonecc", "win64cc", "coldcc"];
 const ON_AARCH64: [&str; 3] = ["ccc", "preserve_nonecc", "aarch64_vector_pcs"];
 
 #[derive(Clone, Copy, PartialEq)]
-enum Family {
+pub enum Family {
     X86,
     Arm,
     AArch64,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum Kind {
-    /// A type, its attribute, and the integer type of its size.
-    Plain(&'static str, &'static str, &'static str),
-    /// So many of a type, and the integer type of its size.
-    Array(u32, &'static str, &'static str),
-    /// A pointer that is never followed, with its attribute.
-    Pinned(&'static str),
-    /// This many words.
-    ByValue(u32),
-    Error,
-}
-
-const I32: Kind = Kind::Plain("i32", "", "i32");
-const FLOAT: Kind = Kind::Plain("float", "", "i32");
-const DOUBLE: Kind = Kind::Plain("double", "", "i64");
-const I64: Kind = Kind::Plain("i64", "", "i64");
-const VECTOR: Kind = Kind::Plain("<4 x float>", "", "i128");
-const PLAIN: [Kind; 9] = [
-    I32,
-    I32,
-    I32,
-    I64,
-    FLOAT,
-    DOUBLE,
-    Kind::Plain("i8", "signext", "i8"),
-    Kind::Plain("i16", "zeroext", "i16"),
-    VECTOR,
-];
-/// What C never passes, or AArch64 has rules of its own for.
-const UNUSUAL: [Kind; 21] = [
-    Kind::Plain("i8", "", "i8"),
-    Kind::Plain("i24", "", "i24"),
-    Kind::Plain("i128", "", "i128"),
-    Kind::Plain("half", "", "i16"),
-    Kind::Plain("bfloat", "", "i16"),
-    Kind::Plain("fp128", "", "i128"),
-    Kind::Plain("<2 x i8>", "", "i16"),
-    Kind::Plain("<3 x i8>", "", "i24"),
-    Kind::Plain("<8 x i1>", "", "i8"),
-    Kind::Plain("<1 x i32>", "", "i32"),
-    Kind::Plain("<2 x half>", "", "i32"),
-    Kind::Plain("<3 x i16>", "", "i48"),
-    Kind::Plain("<4 x i16>", "", "i64"),
-    Kind::Array(2, "i64", "i64"),
-    Kind::Array(2, "i128", "i128"),
-    Kind::Array(3, "i32", "i32"),
-    Kind::Array(3, "half", "i16"),
-    Kind::Array(3, "float", "i32"),
-    Kind::Array(4, "double", "i64"),
-    Kind::Array(2, "<2 x float>", "i64"),
-    Kind::Array(2, "<4 x i32>", "i128"),
-];
-const RESULTS: [&[Kind]; 7] = [&[], &[I32], &[DOUBLE], &[I32, DOUBLE], &[I32; 4], &[FLOAT; 4], &[I64; 6]];
-
-#[derive(Clone, Copy, PartialEq)]
-struct Argument {
-    kind: Kind,
-    value: u32,
-}
-
-impl Argument {
-    fn declaration(self) -> String {
-        match self.kind {
-            Kind::Plain(ty, attribute, _) => format!("{ty} {attribute}"),
-            Kind::Array(count, ty, _) => format!("[{count} x {ty}]"),
-            Kind::Pinned(attribute) => format!("ptr {attribute}"),
-            Kind::ByValue(words) => format!("ptr byval([{words} x i32]) align 4"),
-            Kind::Error => "ptr swifterror".into(),
-        }
-    }
-
-    /// Never a NaN, which a return on the x87 stack could change.
-    fn bits(self, integer: &str) -> u128 {
-        let width: u32 = integer[1..].parse().unwrap_or(0);
-        (u128::from(self.value) * 0x0001_0000_0003_0000_0005_0000_0007) & (u128::MAX >> (130 - width))
-    }
-
-    /// Those of an array.
-    fn members(self) -> Vec<Self> {
-        let Kind::Array(count, ty, integer) = self.kind else { return Vec::new() };
-        (0..count).map(|index| Self { kind: Kind::Plain(ty, "", integer), value: self.value + index }).collect()
-    }
-
-    fn constant(self) -> String {
-        match self.kind {
-            Kind::Array(..) => {
-                let members = Vec::from_iter(self.members().iter().map(|it| it.declaration() + &it.constant()));
-                format!("[{}]", members.join(", "))
-            }
-            Kind::Plain(ty, _, integer) => format!("bitcast ({integer} {} to {ty})", self.bits(integer)),
-            Kind::Pinned(_) => format!("inttoptr (i32 {} to ptr)", self.value),
-            Kind::ByValue(_) => format!("getelementptr (i32, ptr @counting, i32 {})", self.value % 8),
-            Kind::Error => "%error".into(),
-        }
-    }
-
-    /// Counts a fault unless `name` holds this argument.
-    fn check(self, name: &str, chain: u32) -> String {
-        let differs = |name: &str, test: String| {
-            format!(
-                "  {name}.bad = icmp ne {test}\n  {name}.old = load volatile i32, ptr @wrong\n  \
-                 {name}.new = select i1 {name}.bad, i32 {chain}, i32 {name}.old\n  \
-                 store volatile i32 {name}.new, ptr @wrong\n"
-            )
-        };
-        match self.kind {
-            Kind::Plain(ty, _, integer) => {
-                let test = differs(name, format!("{integer} {name}.bits, {}", self.bits(integer)));
-                format!("  {name}.bits = bitcast {ty} {name} to {integer}\n{test}")
-            }
-            Kind::Array(..) => String::from_iter(self.members().iter().enumerate().map(|(index, member)| {
-                let test = member.check(&format!("{name}.{index}"), chain);
-                format!("  {name}.{index} = extractvalue {} {name}, {index}\n{test}", self.declaration())
-            })),
-            Kind::Pinned(_) => differs(name, format!("ptr {name}, {}", self.constant())),
-            Kind::ByValue(words) => String::from_iter((0..words).map(|word| {
-                let test = differs(&format!("{name}.{word}"), format!("i32 {name}.{word}, {}", self.value % 8 + word));
-                format!(
-                    "  {name}.at{word} = getelementptr i32, ptr {name}, i32 {word}\n  \
-                     {name}.{word} = load i32, ptr {name}.at{word}\n{test}"
-                )
-            })),
-            Kind::Error => {
-                let held = format!("{name}.held");
-                format!("  {held} = load ptr, ptr {name}\n{}", pointer(self.value).check(&held, chain))
-            }
-        }
-    }
-}
-
-fn pointer(value: u32) -> Argument {
-    Argument { kind: Kind::Pinned(""), value }
 }
 
 struct Function {
@@ -377,7 +237,7 @@ impl Generator {
 }
 
 /// The callers, the relays and the leaves. `main` returns the number of the last chain that went wrong.
-fn modules(seed: u64, family: Family, is_windows: bool) -> [String; 3] {
+pub fn modules(seed: u64, family: Family, is_windows: bool) -> [String; 3] {
     let counting: Vec<_> = (0..16).map(|number| format!("i32 {number}")).collect();
     let data = format!("@counting = internal constant [16 x i32] [{}]\n", counting.join(", "));
     let start = |wrong: &str| format!("{data}@wrong = {wrong}\n");
@@ -393,62 +253,4 @@ fn modules(seed: u64, family: Family, is_windows: bool) -> [String; 3] {
     let calls: String = (1..=CHAINS).map(|chain| format!("  call void @caller{chain}()\n")).collect();
     let main = format!("define i32 @main() {{\n{calls}  %wrong = load i32, ptr @wrong\n  ret i32 %wrong\n}}\n");
     [generator.callers + &main, generator.relays, generator.leaves]
-}
-
-fn check_seed(seed: u64, family: Family, machine: &dyn Machine) -> Result<()> {
-    let (folder, texts) = (tempdir()?, modules(seed, family, machine.triple().contains("windows")));
-    let compile = |index: usize, is_ours: bool, level: &str| {
-        let (input, output) = (folder.path().join(format!("{index}.ll")), format!("{index}{is_ours}{level}.s"));
-        fs::write(&input, &texts[index])?;
-        let mut llc = if is_ours { tool(passlens()) } else { tool("llc-22") };
-        llc.arg(if is_ours { "llc" } else { "-relocation-model=pic" }).args(machine.flags()).arg(level);
-        llc.arg(&input).arg("-o").arg(folder.path().join(&output)).succeed()?;
-        machine.assemble(&folder.path().join(output))
-    };
-    let level = if seed % 3 == 2 { "-O0" } else { "-O2" };
-    let relays = compile(1, true, level)?;
-    for (whose, is_ours, level) in [("our", true, level), ("LLVM's", false, "-O2")] {
-        let program = folder.path().join("program");
-        machine.link(&[compile(0, is_ours, level)?, relays.clone(), compile(2, is_ours, level)?], &program)?;
-        let status = machine.run(&program, &[])?.status;
-        let relay = texts[1]
-            .lines()
-            .filter(|line| line.contains(&format!("relay{status}(")) || line.contains(&format!("leaf{status}(")));
-        ensure!(status == 0, "between {whose} code, main exits with {status}:\n{}", Vec::from_iter(relay).join("\n"));
-    }
-    Ok(())
-}
-
-/// `CONVENTION_SEEDS=100` runs more.
-fn seed_count() -> Result<u64> {
-    Ok(std::env::var("CONVENTION_SEEDS").map_or(Ok(3), |count| count.parse())?)
-}
-
-fn check(family: Family, cpus: &[&str]) -> Result<()> {
-    check_all(0..seed_count()?, |seed: u64| {
-        let cpu = cpus[seed as usize % cpus.len()];
-        check_seed(seed, family, machine::with_cpu(cpu)?).with_context(|| format!("seed {seed} on {cpu}"))
-    })
-}
-
-#[test]
-fn x86_conventions_agree_with_llvm() -> Result<()> {
-    check(Family::X86, &["x86-64", "x86-64-v3"])
-}
-
-#[test]
-fn windows_conventions_agree_with_llvm() -> Result<()> {
-    check_all(0..seed_count()?, |seed| {
-        check_seed(seed, Family::X86, [&WINE, &WINE_V3][seed as usize % 2]).with_context(|| format!("seed {seed}"))
-    })
-}
-
-#[test]
-fn arm_conventions_agree_with_llvm() -> Result<()> {
-    check(Family::Arm, &["cortex-m4", "cortex-m55", "cortex-a15", "cortex-m4"])
-}
-
-#[test]
-fn aarch64_conventions_agree_with_llvm() -> Result<()> {
-    check(Family::AArch64, &["neoverse-n1", "apple-m1", "cortex-a53"])
 }
