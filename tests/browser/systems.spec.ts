@@ -46,5 +46,20 @@ test("a system is picked with its target, and a link keeps it", async ({ lens, p
 
 test("Why names the pattern that chose an instruction", async ({ lens }) => {
   await lens.open(ADD, "target=aarch64&step=isel");
-  await expect(lens.details).toContainText(/x \+ \(y \* z\) => Madd32/);
+  await expect(lens.details).toContainText("z + (x * y) => Madd32(x, y, z)");
+  await expect(lens.line(lens.after, "Madd32")).toContainText("multiply-add");
+});
+
+test("C++ for Windows is compared with the same source for Linux, whose names differ", async ({ lens }) => {
+  await lens.openSource("int add(int a, int b) { return a + b; }", "lang=c%2B%2B&target=x86_64-pc-windows-msvc&vs-target=x86-64&step=asm-printer");
+  await expect(lens.assembly).toContainText("x86-64, Windows");
+  await expect(lens.page.locator(".before")).toContainText("%rcx");
+  await expect(lens.page.locator(".after")).toContainText("%rdi");
+  await lens.type("#include <stdio.h>\nint main() { return 0; }");
+  await expect(lens.diagnostics).toContainText("only clang's own headers");
+});
+
+test("a second configuration that has no code says why", async ({ lens, page }) => {
+  await lens.open(madeFor("x86_64-pc-windows-msvc"), "vs-target=x86_64-unknown-linux-gnu&step=asm-printer");
+  await expect(page.getByText("B has no code for this function: funclets")).toBeVisible();
 });

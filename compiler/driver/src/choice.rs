@@ -63,7 +63,7 @@ fn given(option: &Option<String>) -> &str {
 
 pub(crate) fn choose(module: &Module, options: &Options) -> Result<Choice, Diagnostic> {
     let family = choose_family(module, options)?;
-    let chosen_cpu = given(&options.cpu);
+    let chosen_cpu = family.chosen_cpu(options.cpu.as_deref());
     if !chosen_cpu.is_empty() && family.catalogue.find_cpu(chosen_cpu).is_none() {
         let help = format!("its CPUs are {}", family.cpus().collect::<Vec<_>>().join(", "));
         return Err(

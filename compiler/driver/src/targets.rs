@@ -112,6 +112,11 @@ impl Family {
         FAMILIES.iter().find(|family| name != "generic" && family.catalogue.find_cpu(name).is_some())
     }
 
+    /// The CPU that the user chose, or nothing. `generic` leaves the choice to the input, unless it is the default CPU.
+    pub fn chosen_cpu<'a>(&self, asked: Option<&'a str>) -> &'a str {
+        asked.filter(|&cpu| cpu != "generic" || self.catalogue.cpus[0].names.has(cpu)).unwrap_or("")
+    }
+
     pub fn features_of_intrinsics(&self, module: &Module) -> &'static str {
         let is_declared = |start| module.global_ids().any(|id| module.name_of(id).starts_with(start));
         self.intrinsics.iter().find(|(start, _)| is_declared(*start)).map_or("", |(_, feature)| feature)

@@ -47,6 +47,8 @@ pub struct Contents {
     /// The user's own functions come first.
     pub functions: Vec<FunctionInfo>,
     pub target: String,
+    /// Unless the assembly is for ELF.
+    pub system: Option<String>,
     pub cpu: String,
     /// The notices which say that the assembly is not what the input asked for.
     pub caveats: Vec<Diagnostic>,

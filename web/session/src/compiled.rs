@@ -157,6 +157,7 @@ impl Trace for Compiled {
         Contents {
             functions,
             target: self.compilation.target().to_owned(),
+            system: self.compilation.system().map(String::from),
             cpu: self.compilation.cpu().to_owned(),
             caveats: self.diagnostics().into_iter().filter(is_caveat).collect(),
             pipeline: self.compilation.pipeline(),

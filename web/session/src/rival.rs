@@ -25,7 +25,8 @@ enum Pairing {
 }
 
 impl Rival {
-    pub fn new(trace: Box<dyn Trace>, own: &Contents) -> Self {
+    pub fn new(mut trace: Box<dyn Trace>, own: &Contents) -> Self {
+        trace.learn_names(own);
         let other = trace.contents();
         let pairing = match (own.is_log, other.is_log) {
             (false, false) => Pairing::Ours,

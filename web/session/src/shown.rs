@@ -242,15 +242,20 @@ impl Shown {
     fn rivals(&mut self, index: usize) -> Option<Sides> {
         let rival = self.rival.as_mut()?;
         let (moments, step) = (rival.moments(index), &self.steps[index]);
+        let refusal = (step.only_in == Some(Configuration::Own)).then(|| rival.trace.assembly(&self.function).err());
+        let refusal = refusal.flatten().map(|why| format!("B has no code for this function: {}", why.message));
         if !rival.is_compared(index) {
             let doer = moments[step.only_in? as usize];
-            return Some(self.step_of(doer.configuration, doer.step as usize));
+            let mut sides = self.step_of(doer.configuration, doer.step as usize);
+            sides.reasons.note = refusal.or(sides.reasons.note);
+            return Some(sides);
         }
         let mut code = rival.results(&mut *self.trace, &self.function, index);
         // The two may have different IR, and then only the source is common to them.
         self.trace.locate(&mut code.0);
         rival.trace.locate(&mut code.1);
         let mut reasons = rival.reasons(&mut *self.trace, &self.function, index, step);
+        reasons.note = refusal.or(reasons.note);
         reasons.verdicts = self.verdicts(moments[step.only_in.unwrap_or_default() as usize]);
         Some(Sides { showing: Showing::Rivals, code, moments, reasons })
     }

@@ -59,6 +59,8 @@ pub trait Trace {
         1.0
     }
     fn contents(&self) -> Contents;
+    /// Lets it answer to the names that another configuration has for its functions. Systems mangle them differently.
+    fn learn_names(&mut self, _other: &Contents) {}
     fn diagnostics(&self) -> Vec<Diagnostic>;
     fn steps(&mut self, function: &str) -> Vec<Step>;
     /// Before and after the step, or before and after one of its rewrites.

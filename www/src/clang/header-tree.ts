@@ -5,6 +5,9 @@ import type { Activity } from "./job";
 import { readOnlyFile } from "./program";
 import type { Catalogue, Pack } from "./release";
 
+const NO_SYSTEM_HEADERS =
+  "clang: note: only clang's own headers are here for this target: declare what you use, or paste the IR from your own clang\n";
+
 /** Ends a run, which cannot wait for a download. */
 export class PackNeeded extends Error {
   readonly pack: Pack;
@@ -43,8 +46,10 @@ export class HeaderTree {
 
   /** A note for clang's messages, where a header was not found and may be in a pack that the site lacks. */
   noteOnLacking(messages: string, folders: string[]): string {
+    if (!messages.includes("' file not found")) return "";
+    if (!folders.some((folder) => /musl|newlib/.test(folder))) return NO_SYSTEM_HEADERS;
     const lacking = this.#lacking.filter(({ folder }) => folders.includes(`/include/${folder}`));
-    if (lacking.length === 0 || !messages.includes("' file not found")) return "";
+    if (lacking.length === 0) return "";
     return `clang: note: this site was built without the headers of ${lacking.map(({ title }) => title).join(", ")}\n`;
   }
 

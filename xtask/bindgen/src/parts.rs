@@ -21,6 +21,7 @@ pub enum Doors {
 /// Every visit asks these of all targets, to list their stages or to choose among them.
 const ASKED_OF_ALL_TARGETS: &[&str] = &[
     "cpu_for_triple",
+    "features_of_triple",
     "Target>::data_layout",
     "Target>::stages",
     "Target>::omits",

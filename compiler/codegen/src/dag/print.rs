@@ -102,10 +102,12 @@ impl Printer<'_> {
             [only] if !node.is_root() || only.is_terminator() => {
                 out.mark(entity, only.opcode.name, only.origin);
                 self.line(out, run.node, only.opcode.name, self.machine_operands(run, only, false));
+                name_pattern(run, out);
             }
             several => {
                 out.mark(entity, "", Origin::NONE);
                 self.line(out, run.node, "", vec!["{".into()]);
+                name_pattern(run, out);
                 for inst in several {
                     let outputs = self.machine_operands(run, inst, true).join(", ");
                     out.mark(entity, inst.opcode.name, inst.origin);
@@ -240,6 +242,14 @@ impl Printer<'_> {
             SymbolKind::BlockAddress(_, block) => format!("BlockAddress<{}>", block.0),
             SymbolKind::Label(label) => format!("Label<{label}>"),
         }
+    }
+}
+
+/// Adds it to the line that was just written.
+fn name_pattern(run: &Selected, out: &mut Listing) {
+    if let Some(rule) = run.pattern {
+        out.text.pop();
+        writeln!(out, "  ; {}", rule.name);
     }
 }
 

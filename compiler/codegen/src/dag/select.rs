@@ -199,7 +199,9 @@ impl Selector<'_> {
             self.fail(format!("the target has no instruction for `{}` on {on}", node.op.name()));
         }
         let registers = &mut *self.registers.borrow_mut();
-        self.absorb_folded(node, &registers[first_input..]);
+        if node.op != Op::CallStart {
+            self.absorb_folded(node, &registers[first_input..]);
+        }
         let insts = &mut self.emitted.borrow_mut()[first_inst..];
         insts.iter_mut().for_each(|inst| inst.origin = self.origin());
         let first_output = registers.len();

@@ -39,6 +39,7 @@ pub(super) struct Run {
 pub(super) struct Selected<'a> {
     pub node: NodeId,
     pub origin: Origin,
+    pub pattern: Option<&'static Rule>,
     pub insts: &'a [Inst],
     pub inputs: &'a [(Val, VReg)],
     pub outputs: &'a [(Val, VReg)],
@@ -52,6 +53,7 @@ impl Selection {
             Selected {
                 node: run.node,
                 origin: run.origin,
+                pattern: run.pattern,
                 insts: rest.split_off(..run.inst_count as usize).unwrap_or_default(),
                 inputs: &self.registers[inputs..outputs],
                 outputs: &self.registers[outputs..end],

@@ -9,6 +9,7 @@ mod subjects;
 
 use code::Code;
 use edits::Earlier;
+use passlens_codegen::ObjectFormat;
 use passlens_ir::{Diagnostic, Editable, GlobalId, HashMap, IndexMap, Module, Parsed};
 use schedule::Schedule;
 
@@ -81,6 +82,15 @@ impl Compilation {
     /// The short name of the chosen target.
     pub fn target(&self) -> &'static str {
         self.choice.name
+    }
+
+    /// `Apple` or `Windows`, if the assembly is for one of those.
+    pub fn system(&self) -> Option<&'static str> {
+        match ObjectFormat::of_triple(self.choice.target.triple()) {
+            ObjectFormat::Elf => None,
+            ObjectFormat::MachO => Some("Apple"),
+            ObjectFormat::Coff => Some("Windows"),
+        }
     }
 
     /// The CPU that one function is compiled for.

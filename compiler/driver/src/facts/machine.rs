@@ -26,10 +26,24 @@ pub fn about_assembly(machine: &dyn Machine, name: &str, with_template: bool) ->
     let Some(row) = rows(machine).find(|row| row.name == name) else { return Vec::new() };
     let spell = |piece: &Piece| match piece {
         Piece::Text(text) => text.replace('\n', ";"),
+        // Such as the `u` of `ldur`, which follows from the address.
+        Piece::Operand { index, modifier } if row.operands[*index].memory_bytes.is_some() && modifier == "u" => {
+            String::new()
+        }
         Piece::Operand { index, .. } => format!("‹{}›", row.operands[*index].name),
     };
     let template = Some(row.template.iter().map(spell).collect::<String>());
-    template.filter(|text| with_template && !text.is_empty()).into_iter().chain([row.explanation.to_owned()]).collect()
+    let is_written = |name| template.as_ref().is_some_and(|text| text.contains(&format!("‹{name}›")));
+    let is_explained = |name| row.explanation.split(|c: char| !c.is_alphanumeric()).any(|word| word == name);
+    let tied = row.operands.iter().filter(|input| input.is_tied).zip(&row.operands);
+    let unwritten = tied.filter(|(input, _)| with_template && !is_written(input.name) && is_explained(input.name));
+    let notes: String =
+        unwritten.map(|(input, output)| format!(" Here {} is what {} held.", input.name, output.name)).collect();
+    template
+        .filter(|text| with_template && !text.is_empty())
+        .into_iter()
+        .chain([row.explanation.to_owned() + &notes])
+        .collect()
 }
 
 /// For the last of `lines`, which start the function's listing.

@@ -104,19 +104,21 @@ struct Machine {
 impl Machine {
     fn choose(language: Language, settings: &Settings, flags: &[String]) -> Result<Machine, Diagnostic> {
         let flagged_cpu = cpu_in(flags);
-        let cpu = flagged_cpu.or(settings.cpu.as_deref()).filter(|&cpu| cpu != "generic").unwrap_or("");
+        let asked = flagged_cpu.or(settings.cpu.as_deref());
         if let Some(triple) = triple_in(flags) {
-            let fits = Family::of(triple).is_some_and(|family| family.catalogue.find_cpu(cpu).is_some());
-            return Ok(Machine { triple: triple.to_owned(), cpu: (fits && flagged_cpu.is_none()).then(|| cpu.into()) });
+            let known = Family::of(triple).and_then(|family| family.catalogue.find_cpu(family.chosen_cpu(asked)));
+            let cpu = known.filter(|_| flagged_cpu.is_none()).map(|(name, _)| name.into());
+            return Ok(Machine { triple: triple.to_owned(), cpu });
         }
         let usual = if language.is_for_gpus() { "amdgpu" } else { FAMILIES[0].name };
-        let by_cpu = || family_of_cpu(cpu, flags);
+        let by_cpu = || family_of_cpu(asked?, flags);
         let target = settings.target.as_deref().or_else(by_cpu).unwrap_or(usual);
         let family = Family::named(target)?;
         if language == Language::Hip && family.name != "amdgpu" {
             let help = "choose the target amdgpu, or the language C++";
             return Err(Diagnostic::error(format!("HIP is for AMD's GPUs, and not for {target}")).with_help(help));
         }
+        let cpu = family.chosen_cpu(asked);
         let is_known = family.catalogue.find_cpu(cpu).is_some();
         let plain = family.plain(if is_known { cpu } else { "" });
         let is_triple = target != family.name;
@@ -232,6 +234,7 @@ mod tests {
         assert_eq!(machine(Language::C, "", "", "-mcpu=cortex-m3"), "--target=thumbv7m-none-eabi -mcpu=cortex-m3");
         assert_eq!(machine(Language::C, "thumbv7em-none-eabi", "", ""), "--target=thumbv7em-none-eabi");
         assert_eq!(machine(Language::C, "arm64-apple-macosx14", "", ""), "--target=arm64-apple-macosx14");
+        assert!(machine(Language::C, "arm64-apple-macosx14", "generic", "").ends_with("-mcpu=generic"));
         for flag in ["-march=armv8.2-a+dotprod", "-mcpu=cortex-a53+crypto"] {
             assert_eq!(machine(Language::C, "", "", flag), format!("--target=aarch64-unknown-linux-gnu {flag}"));
         }

@@ -114,11 +114,12 @@ fn heading(store: &Store, pane: Pane, title: Html, tools: Html) -> Html {
 
 #[component]
 fn Assembly() -> Html {
-    let store = use_store(reads!(assembly, contents.target));
+    let store = use_store(reads!(assembly, contents.target, contents.system));
     let node = use_node_ref();
     let sheet = store.assembly.clone();
     let layer = use_memo(sheet.clone(), |sheet| Layer::alone(Pane::Assembly, sheet, None));
-    let title = html! { <>{"Assembly"}<small>{&store.contents.target}</small></> };
+    let system = store.contents.system.as_ref().map_or(String::new(), |system| format!(", {system}"));
+    let title = html! { <>{"Assembly"}<small>{&store.contents.target}{system}</small></> };
     let copy = html! { <CopyButton label="Copy the assembly" text={move |()| sheet.listing.text.clone()} /> };
     html! {
         <>

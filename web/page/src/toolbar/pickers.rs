@@ -31,7 +31,7 @@ pub struct PickersProps {
 
 #[component]
 pub fn Pickers(props: &PickersProps) -> Html {
-    let store = use_store(reads!(catalogue, settings, contents, trace.function));
+    let store = use_store(reads!(catalogue, settings, contents, trace.function, is_stale()));
     let settings = &props.settings;
     let targets = &store.catalogue.targets;
     // What the compiler made of the first configuration holds for a second one that names the same target.
@@ -49,7 +49,9 @@ pub fn Pickers(props: &PickersProps) -> Html {
     let target_options = [options(target_reset, target_names, target_name), systems].concat();
 
     let cpus: Vec<_> = target.iter().flat_map(|target| &target.cpus).collect();
-    let resolved = props.resolved.as_ref().filter(|contents| target_name == Some(&contents.target));
+    // After an error, the last result may be that of another choice.
+    let is_current = !store.is_stale() || settings.target.is_none();
+    let resolved = props.resolved.as_ref().filter(|contents| is_current && target_name == Some(&contents.target));
     let used = resolved.map(|contents| {
         let shown = contents.functions.iter().find(|function| function.name == store.trace.function);
         shown.and_then(|function| function.cpu.as_ref()).unwrap_or(&contents.cpu)

@@ -6,8 +6,8 @@ use std::rc::Rc;
 use passlens_ir::HashSet;
 use passlens_ir::listing::{Line, Structure};
 use passlens_protocol::{
-    CLANG_STEP, Chunk, Contents, Declined, Diagnostic, JobOutcome, Level, Moment, Readiness, Reasons, Settings,
-    Severity, Side, Step, Word, words,
+    CLANG_STEP, Chunk, Contents, Declined, Diagnostic, FunctionInfo, JobOutcome, Level, Moment, Readiness, Reasons,
+    Settings, Severity, Side, Step, Word, words,
 };
 
 use crate::code::Code;
@@ -107,6 +107,8 @@ pub struct Sourced {
     made: Made,
     inner: Box<dyn Trace>,
     contents: Contents,
+    /// What another configuration calls a function, and what this one does.
+    other_names: Vec<(String, String)>,
 }
 
 impl Sourced {
@@ -115,7 +117,11 @@ impl Sourced {
         contents.functions.iter_mut().for_each(|it| it.lines = it.lines.and_then(|lines| made.extent(lines)));
         contents.caveats = contents.caveats.into_iter().map(|caveat| made.placed(caveat)).collect();
         contents.flags = crate::compiled::flags(settings);
-        Sourced { made, inner, contents }
+        Sourced { made, inner, contents, other_names: Vec::new() }
+    }
+
+    fn own_name(&self, function: &str) -> String {
+        self.other_names.iter().find(|(other, _)| other == function).map_or(function, |(_, own)| own).to_owned()
     }
 
     fn extent_of(&self, function: &str) -> Option<(u32, u32)> {
@@ -129,6 +135,21 @@ fn inner_step(step: usize, side: Side) -> (usize, Side) {
 }
 
 impl Trace for Sourced {
+    fn learn_names(&mut self, other: &Contents) {
+        let own = &self.contents.functions;
+        let at = |functions: &[FunctionInfo], lines| match &*functions
+            .iter()
+            .filter(|it| it.lines == Some(lines))
+            .collect::<Vec<_>>()
+        {
+            [only] => Some(only.name.clone()),
+            _ => None,
+        };
+        let unknown = other.functions.iter().filter(|function| own.iter().all(|it| it.name != function.name));
+        let pair = |lines| at(&other.functions, lines).zip(at(own, lines));
+        self.other_names = unknown.filter_map(|function| pair(function.lines?)).collect();
+    }
+
     fn advance(&mut self) -> bool {
         self.inner.advance()
     }
@@ -138,10 +159,12 @@ impl Trace for Sourced {
     }
 
     fn hurry(&mut self, function: &str) {
+        let function = &*self.own_name(function);
         self.inner.hurry(function);
     }
 
     fn readiness(&self, function: &str) -> Readiness {
+        let function = &*self.own_name(function);
         self.inner.readiness(function)
     }
 
@@ -162,6 +185,7 @@ impl Trace for Sourced {
     }
 
     fn steps(&mut self, function: &str) -> Vec<Step> {
+        let function = &*self.own_name(function);
         let mut steps = self.inner.steps(function);
         for judged in steps.iter_mut().flat_map(|step| &mut step.judged) {
             judged.line = self.made.source_line(judged.line);
@@ -174,6 +198,7 @@ impl Trace for Sourced {
     }
 
     fn sides(&mut self, function: &str, step: usize, rewrite: Option<u32>) -> (Code, Code) {
+        let function = &*self.own_name(function);
         if let Some(step) = step.checked_sub(1) {
             return self.inner.sides(function, step, rewrite);
         }
@@ -193,6 +218,7 @@ impl Trace for Sourced {
     }
 
     fn descendants(&mut self, function: &str, step: usize, side: Side, lines: &[u32]) -> Code {
+        let function = &*self.own_name(function);
         if (step, side) == (0, Side::Before) {
             return Code { level: Level::Source, ..Code::default() };
         }
@@ -205,6 +231,7 @@ impl Trace for Sourced {
     }
 
     fn reasons(&mut self, function: &str, step: usize) -> Reasons {
+        let function = &*self.own_name(function);
         let Some(step) = step.checked_sub(1) else {
             let unwritten = "This function is not in your source: it comes from a header, or clang made it up.";
             return Reasons {
@@ -224,6 +251,7 @@ impl Trace for Sourced {
     }
 
     fn verdicts(&mut self, function: &str, step: usize) -> Vec<passlens::Verdict> {
+        let function = &*self.own_name(function);
         let mut verdicts = step.checked_sub(1).map(|step| self.inner.verdicts(function, step)).unwrap_or_default();
         for verdict in &mut verdicts {
             let marks = verdict.culprits.iter_mut().chain(&mut verdict.checks).map(|mark| &mut mark.lines);
@@ -233,10 +261,12 @@ impl Trace for Sourced {
     }
 
     fn assembly(&mut self, function: &str) -> Result<Code, Diagnostic> {
+        let function = &*self.own_name(function);
         self.inner.assembly(function).map_err(|why| self.made.placed(why))
     }
 
     fn module(&mut self, function: &str, step: usize, rewrite: Option<u32>, side: Side) -> Result<String, String> {
+        let function = &*self.own_name(function);
         match (step.checked_sub(1), side) {
             (Some(step), _) => self.inner.module(function, step, rewrite, side),
             (None, Side::Before) => Err(NO_IR_BEFORE.to_owned()),
@@ -250,15 +280,18 @@ impl Trace for Sourced {
         steps: RangeInclusive<usize>,
         rewrite: Option<u32>,
     ) -> Result<(String, String), String> {
+        let function = &*self.own_name(function);
         let first = steps.start().checked_sub(1).ok_or(NO_IR_BEFORE)?;
         self.inner.change(function, first..=steps.end() - 1, rewrite)
     }
 
     fn timeline(&mut self, function: &str) -> Vec<(String, usize)> {
+        let function = &*self.own_name(function);
         self.inner.timeline(function).into_iter().map(|(function, step)| (function, step + 1)).collect()
     }
 
     fn facts(&mut self, function: &str, moment: Moment, word: &Word) -> Vec<String> {
+        let function = &*self.own_name(function);
         let (step, side) = inner_step(moment.step as usize, moment.side);
         self.inner.facts(function, Moment { step: step as u32, side, ..moment }, word)
     }
