@@ -183,7 +183,7 @@ fn system_notice(module: &Module, family: &Family, triple: &str, target: &dyn Ta
     let has_layout = !module.layout.text.is_empty();
     let runs = has_same_pointers(module, target) && !module.layout.big_endian;
     let made_for = match () {
-        _ if !module.triple.is_empty() && !(is_known(&module.triple) && is_same_system) => module.triple.clone(),
+        _ if !(module.triple.is_empty() || is_known(&module.triple) && is_same_system) => module.triple.clone(),
         _ if has_layout && !(runs && has_same_alignments(module, target)) => {
             format!("the data layout \"{}\"", module.layout.text)
         }

@@ -84,7 +84,7 @@ impl Layout {
         }
         if self.has_frame_pointer {
             let above = reached - self.saves.record_depth();
-            out.push(inst!(origin, if above == 0 { Frame::LinkFrame } else { Frame::LinkFrameAbove }, above));
+            out.push(inst!(origin, if above == 0 { Frame::LinkRecord } else { Frame::LinkRecordAbove }, above));
         }
         let rest = self.depth - reached;
         match (self.realignment, &self.probes) {

@@ -63,7 +63,7 @@ fn step(state: &mut FrameState, inst: &Inst) -> bool {
             }
             state.depth -= number;
         }
-        LinkFrame | LinkFrameAbove => state.pointer_depth = Some(state.depth - number),
+        LinkRecord | LinkRecordAbove => state.pointer_depth = Some(state.depth - number),
         SignReturn | AuthenticateReturn => state.is_signed = op == SignReturn,
         _ => {}
     }

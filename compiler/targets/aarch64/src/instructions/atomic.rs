@@ -88,9 +88,9 @@ instructions! {
     Stlrb("b", &W), Stlrh("h", &W), StlrW("", &W), StlrX("", &X) for (suffix, class) =
         asm(format!("stlr{suffix} {{a}}, [{{p}}]"), [or_zero("a", class), pointer()]).stores().side_effects();
     /// Loads d and e in one indivisible access.
-    LdpAtomic = asm("ldp {d}, {e}, [{p}]", [def("d", &X), def("e", &X), pointer()]).loads().side_effects().needs(LSE2);
+    LdpWhole = asm("ldp {d}, {e}, [{p}]", [def("d", &X), def("e", &X), pointer()]).loads().side_effects().needs(LSE2);
     /// Stores a and b in one indivisible access.
-    StpAtomic =
+    StpWhole =
         asm("stp {a}, {b}, [{p}]", [or_zero("a", &X), or_zero("b", &X), pointer()]).stores().side_effects().needs(LSE2);
 
     /// In one step, d = memory, and memory is combined with a, or replaced. A final `a` acquires, and `l` releases.

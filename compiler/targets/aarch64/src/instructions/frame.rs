@@ -42,7 +42,7 @@ instructions! {
     /// Restores two registers from where the stack pointer points, and then raises that by n.
     PopPair = moving_stack("ldp {d}, {e}, [sp], {n}", [any_def("d"), any_def("e"), imm("n", 0..=504)]).loads();
     /// Points the frame pointer at the saved x29 and x30, which links this frame to the caller's.
-    LinkFrame("mov x29, sp"), LinkFrameAbove("add x29, sp, {n}") for template =
+    LinkRecord("mov x29, sp"), LinkRecordAbove("add x29, sp, {n}") for template =
         asm(template, [distance()]).reads(&[SP]).writes(&[FRAME_POINTER]).side_effects();
     /// Puts the stack pointer back at the saved registers, wherever it has moved since.
     ResetStack("mov sp, x29"), ResetStackBelow("sub sp, x29, {n}") for template =

@@ -116,7 +116,7 @@ impl AArch64 {
             if order.releases {
                 chain = accessing(b, Atomic::LdarX, &PAIR[1..], &[chain, address], memory)[1];
             }
-            let mut results = accessing(b, Atomic::LdpAtomic, &PAIR, &[chain, address], memory);
+            let mut results = accessing(b, Atomic::LdpWhole, &PAIR, &[chain, address], memory);
             if order.acquires {
                 results[2] = barrier(b, results[2], AFTER_LOADS);
             }
@@ -142,7 +142,7 @@ impl AArch64 {
         }
         let barrier_if = |is_needed, chain| if is_needed { barrier(b, chain, AFTER_ALL) } else { chain };
         let operands = [barrier_if(order.releases, chain), halves[0], halves[1], address];
-        barrier_if(order.acquires, accessing(b, Atomic::StpAtomic, &[Vt::CHAIN], &operands, memory)[0])
+        barrier_if(order.acquires, accessing(b, Atomic::StpWhole, &[Vt::CHAIN], &operands, memory)[0])
     }
 }
 

@@ -10,6 +10,8 @@ const PAIRS: &str = "{d:v}.{lanes}, {a:halves}";
 const PAIR_SUMS: &str = "4h 8h 2s 4s 1d 2d";
 
 instructions! {
+    // Rows and machine IR name an opcode without its table, so the prefix tells `VAdd` from the scalar ones.
+    #[allow(clippy::enum_variant_names)]
     pub enum Simd needs NEON;
     /// d = a + b, in each lane.
     VAdd = commuting("add", BINARY, ALL);
