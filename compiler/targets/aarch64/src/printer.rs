@@ -91,6 +91,14 @@ fn immediate(out: &mut Writer, value: i64, desc: &OperandDesc, modifier: &str) {
     }
 }
 
+/// An assembler takes such a name for a symbol only within an expression.
+fn is_like_register(name: &str) -> bool {
+    const NAMED: [&str; 11] = ["sp", "wsp", "fp", "lr", "xzr", "wzr", "nzcv", "fpcr", "ffr", "zt0", "vg"];
+    let name = name.split('.').next().unwrap_or(name).to_ascii_lowercase();
+    let number = name.strip_prefix(['w', 'x', 'b', 'h', 's', 'd', 'q', 'v']).and_then(|it| it.parse::<u8>().ok());
+    number.is_some_and(|number| number < 32) || NAMED.contains(&&*name)
+}
+
 impl Printer for AArch64 {
     fn syntax(&self) -> &'static Syntax {
         if self.features.is_apple { &MACH_O } else { &ELF }
@@ -139,6 +147,13 @@ impl Printer for AArch64 {
             Operand::Address(at) => address(out, at, desc, modifier)?,
             Operand::Symbol(symbol) if let (SymbolKind::External(name), "name") = (&symbol.kind, modifier) => {
                 out.push(name)
+            }
+            Operand::Symbol(symbol)
+                if symbol.relocation.is_empty() && is_like_register(&out.symbol_name(&symbol.kind)) =>
+            {
+                out.push("(");
+                out.symbol(symbol, 0);
+                out.push(")");
             }
             Operand::Symbol(symbol) => out.symbol(symbol, 0),
             _ => return Err("an operand has no assembly form".into()),
