@@ -213,6 +213,8 @@ pub struct Assignment {
     pub duplicates: Vec<(usize, PhysReg)>,
     /// The parts that are not extended on the stack, in ascending order: only the bytes of their own type are there.
     pub unextended: Vec<usize>,
+    /// The registers that hold nothing, and that no later argument may take.
+    pub passed_over: Vec<PhysReg>,
     pub stack_bytes: u64,
     /// The strictest alignment of anything on the stack.
     pub stack_align: u64,

@@ -36,6 +36,7 @@ impl Places<'_> {
 
     fn give_up(&mut self, registers: &[PhysReg]) {
         registers.iter().for_each(|&reg| self.taken.insert_reg(reg));
+        self.assignment.passed_over.extend(registers);
     }
 
     fn put_in(&mut self, reg: PhysReg, part: &Part) {

@@ -27,9 +27,10 @@ fn plain(ty: Vt) -> Memory {
     Memory::new(ty, ty.natural_align().min(Align::new(8)), 0)
 }
 
-/// The registers of `list` after the last that a fixed argument has, each as a `ty`.
+/// The registers of `list` after the last that a fixed argument has taken or passed over, each as a `ty`.
 fn open(list: &[PhysReg], fixed: &Assignment, ty: Vt) -> Vec<(PhysReg, Vt)> {
-    let last = list.iter().rposition(|&reg| fixed.registers().any(|taken| taken.overlaps(reg)));
+    let used = || fixed.registers().chain(fixed.passed_over.iter().copied());
+    let last = list.iter().rposition(|&reg| used().any(|taken| taken.overlaps(reg)));
     list[last.map_or(0, |last| last + 1)..].iter().map(|&reg| (reg, ty)).collect()
 }
 
