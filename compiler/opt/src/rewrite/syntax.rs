@@ -112,6 +112,14 @@ static OPERATORS: [(&str, Kind); 25] = {
     ]
 };
 
+/// Both numbers are exact, so their quotient is rounded once. The library's reader has tables that every visitor would
+/// have to download.
+fn short_decimal(word: &str) -> Option<f64> {
+    let Some((whole, fraction)) = word.split_once('.') else { return (word == "inf").then_some(f64::INFINITY) };
+    let digits: u32 = [whole, fraction].concat().parse().ok()?;
+    Some(f64::from(digits) / f64::from(10u32.checked_pow(fraction.len() as u32)?))
+}
+
 fn flag_named(word: &str) -> Option<Flags> {
     Some(match word {
         "nuw" => Flags::NUW,
@@ -254,9 +262,9 @@ impl<'a> Parser<'a> {
         if word.starts_with(|first: char| first.is_ascii_digit()) || word == "inf" {
             self.eat(word);
             let sign = if negative { -1 } else { 1 };
-            let float = || word.parse().map(|number: f64| Kind::Float(number * sign as f64));
-            let kind = word.parse().map(|number: i64| Kind::Int(number * sign)).or_else(|_| float());
-            return Ok(self.leaf(kind.map_err(|_| format!("`{word}` is no number"))?));
+            let float = || short_decimal(word).map(|number| Kind::Float(number * sign as f64));
+            let kind = word.parse().ok().map(|number: i64| Kind::Int(number * sign)).or_else(float);
+            return Ok(self.leaf(kind.ok_or_else(|| format!("`{word}` is no number"))?));
         }
         if negative {
             let flags = self.flags();
