@@ -14,7 +14,7 @@ use super::{
 pub struct MemoryAccess {
     /// Volatile or atomic: never removed, repeated or reordered.
     pub is_ordered: bool,
-    /// Always readable and never changes, like the constant pool and the global offset table.
+    /// Never changes, like the constant pool, the global offset table and a constant variable.
     pub is_constant: bool,
     pub address_space: u8,
     pub align_log2: u8,

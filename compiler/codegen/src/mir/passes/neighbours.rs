@@ -159,8 +159,9 @@ impl<'a> Merger<'a> {
 
     /// Whether memory keeps `member` from passing `inst`, which is the access `other` if the target knows it.
     fn is_in_the_way(&self, func: &MachineFunction, member: &Member, inst: &Inst, other: Option<Member>) -> bool {
+        // A table of constants is only readable at an index that was checked, and a call may be that check.
         if member.memory.is_constant {
-            return false;
+            return inst.has(Properties::SIDE_EFFECTS | Properties::CALL);
         }
         // Moving the stack pointer can free the memory.
         let is_barrier = inst.has(Properties::SIDE_EFFECTS | Properties::CALL)

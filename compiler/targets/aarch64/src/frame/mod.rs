@@ -85,6 +85,8 @@ impl AArch64 {
         }
         let layout = Layout::new(func, cx, self.features.is_apple);
         let pads_lose_base = func.insts().any(writes_base);
+        // Inline assembly may have an operand in one, and an indirect tail call its destination.
+        let scratch: Vec<_> = SCRATCH.into_iter().filter(|&reg| !func.insts().any(|inst| inst.reads(reg))).collect();
         let mut failure = None;
         let mut is_after_epilogue = false;
         Protection::of(cx.module, cx.function).sign_return_address(func, cx, layout.saves.has(LR))?;
@@ -104,7 +106,7 @@ impl AArch64 {
                 _ => {
                     let popped = inst.popped_bytes();
                     let needs_base = writes_base(&inst) || pads_lose_base && inst.is(Generic::LandingPad);
-                    if !layout.resolve_slots(frame, inst, out) {
+                    if !layout.resolve_slots(frame, inst, &scratch, out) {
                         failure = Some(origin);
                     }
                     adjust_stack(-popped, origin, out);
@@ -115,6 +117,8 @@ impl AArch64 {
             }
         });
         probes::expand_loops(func);
-        failure.map_or(Ok(()), |origin| Err(cx.error(origin, "this has too many operands in the stack frame")))
+        failure.map_or(Ok(()), |origin| {
+            Err(cx.error(origin, "neither x16 nor x17 is left to reach this place in the stack frame"))
+        })
     }
 }

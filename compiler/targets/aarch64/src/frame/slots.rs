@@ -6,7 +6,7 @@ use super::layout::Layout;
 use super::{BASE_POINTER, add_offset};
 use crate::immediates::{is_arithmetic, reaches};
 use crate::instructions::{Int, Mem, Pair};
-use crate::registers::{FRAME_POINTER, SCRATCH, SP};
+use crate::registers::{FRAME_POINTER, SP};
 
 fn can_add(opcode: Opcode, address: &Address, offset: i64) -> bool {
     let bytes = opcode.operands.iter().find_map(|desc| desc.memory_bytes).unwrap_or(1);
@@ -38,10 +38,10 @@ impl Layout {
     }
 
     /// Pushes `inst` with real addresses, unless it needs more scratch registers than there are.
-    pub fn resolve_slots(&self, frame: &mir::Frame, mut inst: Inst, out: &mut Vec<Inst>) -> bool {
+    pub fn resolve_slots(&self, frame: &mir::Frame, mut inst: Inst, scratch: &[PhysReg], out: &mut Vec<Inst>) -> bool {
         let (opcode, origin) = (inst.opcode, inst.origin);
         let result = inst.operands.first().and_then(Operand::phys).filter(|_| opcode == Int::FrameAddress.into());
-        let mut scratch = SCRATCH.into_iter();
+        let mut scratch = scratch.iter().copied();
         for operand in &mut inst.operands {
             if let Operand::Slot(slot) = *operand {
                 *operand = Address::slot(slot, 0).into();

@@ -51,7 +51,7 @@ fn run(func: &mut MachineFunction, cx: &mut Context) -> Outcome {
         };
         if cx.log.fire(&SHORTEN, jump.origin) {
             let [address, index] = [0, 1].map(|position| jump.operands[position].clone());
-            *jump = Inst { serial: jump.serial, ..inst!(jump.origin, opcode, address, index, first, table) };
+            *jump = Inst { serial: jump.serial, ..inst!(jump.origin, opcode, address, index, first).with(table) };
             changed = true;
         }
     }

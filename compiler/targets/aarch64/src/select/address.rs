@@ -12,10 +12,15 @@ use crate::immediates::{is_arithmetic, reaches};
 use crate::instructions::{Extension, Int, Mem, System};
 use crate::registers::{SP, X};
 
+/// The frame's code reaches a slot by additions alone, each of at most 24 bits.
+fn is_within_two_additions(offset: i64) -> bool {
+    offset.unsigned_abs() < 1 << 24
+}
+
 /// Defines `value`, if it is a fixed distance from a stack slot.
 pub(super) fn stack_address(s: &Selector, value: Val) -> Option<()> {
     let (base, offset) = s.base_and_offset(value);
-    let slot = s.node_if(base, Op::FrameIndex)?.slot();
+    let slot = s.node_if(base, Op::FrameIndex).filter(|_| is_within_two_additions(offset))?.slot();
     emit!(s, Int::FrameAddress, value, Address::slot(slot, offset));
     Some(())
 }
@@ -91,7 +96,7 @@ impl AArch64 {
         let (base, offset) = s.base_and_offset(pointer);
         match s.op(base) {
             // The frame's layout decides whether this is in reach.
-            Op::FrameIndex => Address::slot(s.node(base).slot(), offset),
+            Op::FrameIndex if is_within_two_additions(offset) => Address::slot(s.node(base).slot(), offset),
             Op::OutgoingArguments if reaches(offset, bytes) => Address::reg(SP, offset),
             // A pointer that steps on can then stay in its register.
             Op::CopyFromReg if s.is_wanted(pointer) && s.has_one_use(base) => whole(),

@@ -89,7 +89,8 @@ impl AArch64 {
         if node.op == Op::BrTable {
             let table = s.temporary(&X);
             self.near_address(s, table, &SymbolRef::new(SymbolKind::JumpTable(node.table())));
-            emit!(s, Link::TableJump, table, s.reg(node.inputs()[0]), node.table());
+            let jump = s.inst(Link::TableJump.into(), &mut [table.into(), s.reg(node.inputs()[0]).into()]);
+            s.push(jump.with(node.table()));
             return Some(());
         }
         let (to, symbol) = (s.def(s.result(id, 0)), node.symbol());
