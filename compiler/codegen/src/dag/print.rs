@@ -61,7 +61,8 @@ impl Printer<'_> {
             let node = self.dag.node(id);
             let inline = node.operands.iter().filter(|used| is_inline(self.dag.op(**used)));
             let merged = |origin, used: &Val| self.module.ctx.merge_origins(origin, self.dag.source(*used).origin);
-            let origin = inline.fold(self.dag.source(id).origin, merged);
+            let origin = inline.clone().fold(self.dag.source(id).origin, merged);
+            inline.for_each(|&used| self.crowded_out(used, origin, out));
             if !is_inline(node.op) && (self.wanted)(origin) {
                 self.note_operands(out, node.operands.iter().copied().filter(|used| !is_inline(self.dag.op(*used))));
                 let opcode = if node.op == Op::Machine { node.opcode().name } else { "" };
@@ -69,6 +70,15 @@ impl Printer<'_> {
                 let operands = node.operands.iter().map(|&operand| self.operand(operand));
                 self.line(out, id, &self.operation(node), operands.collect());
             }
+        }
+    }
+
+    /// An origin holds only so many lines. An operand whose lines its user has no room for gets a line of its own.
+    fn crowded_out(&self, operand: Val, user: Origin, out: &mut Listing) {
+        let (ctx, origin) = (&self.module.ctx, self.dag.source(operand).origin);
+        if ctx.origin_lines(origin).iter().any(|line| !ctx.origin_lines(user).contains(line)) && (self.wanted)(origin) {
+            out.mark(Entity::None, "", origin);
+            writeln!(out, "  ; {}", self.operand(operand));
         }
     }
 

@@ -60,6 +60,7 @@ impl Builder<'_> {
             CopySign => self.bitcast(self.join(on_bits(And, a, sign.not()), on_bits(And, b, sign)), ty),
             Minimum | Maximum if ty.bits() >= 32 => self.propagating_extreme(node, a, b),
             _ if ty.is_vector() => return None,
+            Fma if ty == Vt::BF16 => self.fuse_bfloats(node),
             // The product of two halves is exact in a double, so the sum is in effect rounded once.
             Fma if ty.bits() < 32 => return Some(self.in_wider_float(node, Vt::F64)),
             _ if ty.bits() < 32 => return Some(self.in_wider_float(node, Vt::F32)),
@@ -100,6 +101,21 @@ impl Builder<'_> {
 
     fn is_strict(&self) -> bool {
         self.env.module.function(self.env.function).attrs.function.has(Attr::StrictFp)
+    }
+
+    /// The product is exact in a double, but the sum is not. An inexact sum is made odd, so that it cannot pass for a tie.
+    fn fuse_bfloats(&self, node: &Node) -> Val {
+        let [a, b, c] = [0, 1, 2].map(|index| self.cast(Op::FpExt, node.operands[index], Vt::F64));
+        let minus = |x, y| self.binary(Op::FSub, x, y);
+        let product = self.binary(Op::FMul, a, b);
+        let sum = self.binary(Op::FAdd, product, c);
+        let share = minus(sum, product);
+        let error = self.binary(Op::FAdd, minus(product, minus(sum, share)), minus(c, share));
+        let bits = self.to_bits(sum);
+        let towards_zero = self.add(bits, self.sign_mask(self.xor(bits, self.to_bits(error))));
+        let is_inexact = self.fcmp(FloatPredicate::One, error, self.real(Vt::F64, 0.0));
+        let odd = self.select(is_inexact, self.with(Op::Or, towards_zero, 1), bits);
+        self.cast(Op::FpTrunc, self.bitcast(odd, Vt::F64), Vt::BF16)
     }
 
     /// `minimum` and `maximum`: a NaN wins, and -0 is less than +0.

@@ -69,6 +69,9 @@ fn pad_calls(func: &mut MachineFunction, blocks: &[BlockId], is_structured: bool
             // Inline assembly may be empty.
             if !inst.has(Properties::META) && !inst.is(Generic::InlineAsm) {
                 next = Some((releases_stack(inst) || inst.is_return(), is_call.then_some(pad)));
+            } else if inst.is(Generic::InlineAsm) {
+                // It has to be reached, so what goes before it is a `nop` and no trap.
+                next = next.or(Some((true, None)));
             }
             if let Some(filler) = filler {
                 insts.insert(position + 1, inst!(insts[position].origin, filler));

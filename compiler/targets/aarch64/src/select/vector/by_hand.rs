@@ -56,8 +56,10 @@ fn both_ways((x, y): (Val, Val)) -> [(Val, Val); 2] {
 fn as_bitwise_select(s: &Selector, node: &Node) -> Option<[Val; 3]> {
     let inner = |value, op| s.as_binary(value, op).filter(|_| s.has_one_use(value));
     let is_complement = |mask: Val, other: Val| {
+        // An undefined lane reads as zero here, and may be built as something else.
+        let is_defined = || (0..mask.ty.lanes()).all(|lane| s.constant_lane(mask, lane).is_some());
         s.as_not(other) == Some(mask)
-            || s.constant_bits(mask).is_some_and(|bits| s.constant_bits(other) == Some(bits.not()))
+            || s.constant_bits(mask).is_some_and(|bits| s.constant_bits(other) == Some(bits.not())) && is_defined()
     };
     match (node.op, &*node.operands) {
         (Op::Select, &[mask, x, y]) => Some([mask, x, y]),
