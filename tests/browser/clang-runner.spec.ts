@@ -81,9 +81,9 @@ SEC("xdp") int filter(struct xdp_md *context) {
 
 test("C with each target's C library gives native clang's IR", async ({ warm }) => {
   for (const triple of [X86, "aarch64-linux-gnu", "armv7a-linux-gnueabihf", CORTEX_M, "bpfel"]) {
-    // Debian's clang has a default of its own.
-    const unit = triple.startsWith("armv7") ? "-mfpu=neon" : "";
-    await expectAsNative(warm, job("c", `--target=${triple} ${unit}`, C_LIBRARY), triple);
+    // Debian's clang has a default of its own, and another where it finds a libgcc for AArch64.
+    const settled = triple.startsWith("armv7") ? "-mfpu=neon" : triple.startsWith("aarch64") ? "-mno-outline-atomics" : "";
+    await expectAsNative(warm, job("c", `--target=${triple} ${settled}`, C_LIBRARY), triple);
   }
   await expectAsNative(warm, job("c", `--target=${GPU} -mcpu=gfx942 -nogpulib`, C_LIBRARY), GPU);
 });

@@ -131,8 +131,9 @@ test("metadata folds", async ({ lens }) => {
 
 test("every target and level gives what the command line gives", async ({ lens }) => {
   await lens.open(SCALE);
-  const targets = await lens.combobox("Target").locator("option").allTextContents();
-  expect(targets).toContain("x86-64");
+  const options = await lens.combobox("Target").locator("option").all();
+  const targets = await Promise.all(options.map(async (option) => (await option.getAttribute("value")) ?? ""));
+  expect(targets).toEqual(expect.arrayContaining(["x86-64", "aarch64", "x86_64-pc-windows-msvc"]));
   for (const [target, level] of [...targets.map((target) => [target, "O2"] as const), ["x86-64", "O0"] as const]) {
     await lens.combobox("Target").selectOption(target);
     await lens.combobox("Level").selectOption(level);

@@ -52,7 +52,7 @@ test("Why names the pattern that chose an instruction", async ({ lens }) => {
 
 test("C++ for Windows is compared with the same source for Linux, whose names differ", async ({ lens }) => {
   await lens.openSource("int add(int a, int b) { return a + b; }", "lang=c%2B%2B&target=x86_64-pc-windows-msvc&vs-target=x86-64&step=asm-printer");
-  await expect(lens.assembly).toContainText("x86-64, Windows");
+  await expect(lens.page.getByText("x86-64, Windows")).toBeVisible();
   await expect(lens.page.locator(".before")).toContainText("%rcx");
   await expect(lens.page.locator(".after")).toContainText("%rdi");
   await lens.type("#include <stdio.h>\nint main() { return 0; }");
