@@ -61,7 +61,6 @@ pub fn tables() -> Vec<&'static [InstDesc]> {
         Crypto::table(),
         List::table(),
         stepping::table(),
-        // One to a line.
     ]
 }
 
